@@ -1,0 +1,65 @@
+// Package testbed describes what a testbed recorded: scenarios, the sensors
+// that watched them, and the attacks that took place.
+package testbed
+
+import "time"
+
+// Domain says whether a feature describes the network or the process.
+type Domain string
+
+// The two domains of the fusion paper.
+const (
+	Cyber    Domain = "cyber"
+	Physical Domain = "physical"
+)
+
+// Feature is one measured quantity, with a value for each row of its sensor.
+// NaN marks a missing value.
+type Feature struct {
+	Name   string
+	Domain Domain
+	Values []float64
+}
+
+// Sensor is what one location saw in one scenario. Sensors of different
+// scenarios match by Location and their features by Name; a feature may be
+// absent from some scenarios.
+type Sensor struct {
+	Location string
+	// Times holds each row's Unix time in nanoseconds, ascending.
+	Times    []int64
+	Features []Feature
+}
+
+// Interval is a span of Unix time in nanoseconds that includes both ends.
+type Interval struct {
+	Start, End int64
+}
+
+// Contains reports whether the Unix time t, in nanoseconds, lies in the span.
+func (i Interval) Contains(t int64) bool { return i.Start <= t && t <= i.End }
+
+// Alert is one report of an intrusion detection system.
+type Alert struct {
+	Time    time.Time
+	Message string
+}
+
+// Scenario is one recording, such as UC2_5OS_30.
+type Scenario struct {
+	Name    string
+	Sensors []Sensor
+	// Marked tells a scenario known to be free of attacks from one whose
+	// attacks nobody marked.
+	Marked  bool
+	Attacks []Interval
+	// Alerts are in time order.
+	Alerts []Alert
+}
+
+// Dataset is a set of scenarios from one testbed, sorted by name. It is never
+// changed after loading, so trials may share it.
+type Dataset struct {
+	Simulated bool
+	Scenarios []Scenario
+}
