@@ -1,0 +1,85 @@
+package bayes
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+)
+
+// Shape describes a family of synthetic attack graphs.
+type Shape struct {
+	// Clusters is the number of clusters, and Nodes the number of nodes in each.
+	Clusters, Nodes int
+	// MaxParents bounds a node's parents within its cluster. Edges between
+	// clusters come on top.
+	MaxParents int
+	// ORShare is the chance that a node with parents is an OR gate.
+	ORShare float64
+}
+
+// DefaultORShare is the ORShare of the paper's experiments.
+const DefaultORShare = 0.8
+
+const entryProbability = 0.8
+
+// cvssPerMille is the share of vulnerabilities in each tenth of the CVSS scale.
+var cvssPerMille = [10]int{1, 7, 41, 23, 194, 207, 119, 264, 4, 140}
+
+// Generate draws an attack graph by Algorithms 2 and 3 of the structure-learning
+// paper. Within a cluster every node but the first takes 1 to MaxParents earlier
+// nodes as parents, and each cluster draws one edge to or from another cluster.
+// Clusters, Nodes and MaxParents must be positive.
+//
+// The nodes are sorted by name, and the names are dealt at random, so that
+// neither a name nor a position tells a learner the true order.
+func Generate(shape Shape, rng *rand.Rand) *AttackGraph {
+	n := shape.Clusters * shape.Nodes
+	names, width := make([]string, n), max(2, len(strconv.Itoa(n)))
+	for i := range names {
+		names[i] = fmt.Sprintf("n%0*d", width, i+1)
+	}
+	a := &AttackGraph{Graph: NewGraph(names), Nodes: make([]Node, n)}
+	clusters := slices.Collect(slices.Chunk(rng.Perm(n), shape.Nodes))
+	for c, members := range clusters {
+		for i, node := range members {
+			a.Nodes[node].Cluster = c
+			for count := min(i, 1+rng.IntN(shape.MaxParents)); len(a.in[node]) < count; {
+				a.AddEdge(members[rng.IntN(i)], node)
+			}
+		}
+	}
+	if len(clusters) > 1 {
+		for c := range clusters {
+			other := (c + 1 + rng.IntN(len(clusters)-1)) % len(clusters)
+			a.AddEdge(clusters[min(c, other)][rng.IntN(shape.Nodes)], clusters[max(c, other)][rng.IntN(shape.Nodes)])
+		}
+	}
+	for i := range a.Nodes {
+		a.Nodes[i].drawGate(len(a.in[i]), shape.ORShare, rng)
+	}
+	return a
+}
+
+func (n *Node) drawGate(parents int, orShare float64, rng *rand.Rand) {
+	switch {
+	case parents == 0:
+		n.Gate, n.EntryProbability = Entry, entryProbability
+	case rng.Float64() < orShare:
+		n.Gate = OR
+	default:
+		n.Gate = AND
+	}
+	for range parents {
+		n.Exploits = append(n.Exploits, drawExploit(rng))
+	}
+}
+
+// drawExploit returns the middle of a tenth of the CVSS scale, as a probability.
+func drawExploit(rng *rand.Rand) float64 {
+	tenth := 0
+	for draw := rng.IntN(1000); draw >= cvssPerMille[tenth]; tenth++ {
+		draw -= cvssPerMille[tenth]
+	}
+	return float64(2*tenth+1) / 20
+}

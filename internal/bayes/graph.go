@@ -1,0 +1,153 @@
+package bayes
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Edge leads from one node to another, by their indices.
+type Edge struct{ From, To int }
+
+// Graph is a partially directed graph over named nodes. An undirected edge
+// stands in both directions. Memory grows with the number of edges.
+type Graph struct {
+	Names []string
+	// in and out hold each node's tails and heads, sorted.
+	in, out [][]int
+}
+
+// NewGraph returns a graph of the named nodes with the given edges.
+func NewGraph(names []string, edges ...Edge) *Graph {
+	g := &Graph{Names: names, in: make([][]int, len(names)), out: make([][]int, len(names))}
+	for _, e := range edges {
+		g.AddEdge(e.From, e.To)
+	}
+	return g
+}
+
+// AddEdge adds the edge from → to, if it is absent. Adding its reverse too
+// makes it undirected.
+func (g *Graph) AddEdge(from, to int) {
+	g.out[from] = withNode(g.out[from], to)
+	g.in[to] = withNode(g.in[to], from)
+}
+
+// RemoveEdge removes the edge from → to, and leaves its reverse.
+func (g *Graph) RemoveEdge(from, to int) {
+	g.out[from] = withoutNode(g.out[from], to)
+	g.in[to] = withoutNode(g.in[to], from)
+}
+
+func withNode(nodes []int, node int) []int {
+	if i, found := slices.BinarySearch(nodes, node); !found {
+		return slices.Insert(nodes, i, node)
+	}
+	return nodes
+}
+
+func withoutNode(nodes []int, node int) []int {
+	if i, found := slices.BinarySearch(nodes, node); found {
+		return slices.Delete(nodes, i, i+1)
+	}
+	return nodes
+}
+
+// HasEdge reports whether from → to is an edge, directed or not.
+func (g *Graph) HasEdge(from, to int) bool {
+	_, found := slices.BinarySearch(g.out[from], to)
+	return found
+}
+
+// Adjacent reports whether any edge joins a and b.
+func (g *Graph) Adjacent(a, b int) bool { return g.HasEdge(a, b) || g.HasEdge(b, a) }
+
+// Directed reports whether from → to is an edge and its reverse is not.
+func (g *Graph) Directed(from, to int) bool { return g.HasEdge(from, to) && !g.HasEdge(to, from) }
+
+// Undirected reports whether an undirected edge joins a and b.
+func (g *Graph) Undirected(a, b int) bool { return g.HasEdge(a, b) && g.HasEdge(b, a) }
+
+// Edges returns the edges sorted by tail, then head. An undirected edge appears
+// in both directions.
+func (g *Graph) Edges() []Edge {
+	edges := []Edge{}
+	for from, heads := range g.out {
+		for _, to := range heads {
+			edges = append(edges, Edge{from, to})
+		}
+	}
+	return edges
+}
+
+// Parents returns the nodes with a directed edge to node, sorted.
+func (g *Graph) Parents(node int) []int {
+	return slices.DeleteFunc(slices.Clone(g.in[node]), func(tail int) bool { return g.HasEdge(node, tail) })
+}
+
+// Children returns the nodes with a directed edge from node, sorted.
+func (g *Graph) Children(node int) []int {
+	return slices.DeleteFunc(slices.Clone(g.out[node]), func(head int) bool { return g.HasEdge(head, node) })
+}
+
+// Neighbours returns the nodes with an undirected edge to node, sorted.
+func (g *Graph) Neighbours(node int) []int {
+	return slices.DeleteFunc(slices.Clone(g.out[node]), func(head int) bool { return !g.HasEdge(head, node) })
+}
+
+// Reaches reports whether a path of directed edges, possibly empty, leads from
+// one node to another.
+func (g *Graph) Reaches(from, to int) bool {
+	seen := make([]bool, len(g.Names))
+	for stack := []int{from}; len(stack) > 0; {
+		node := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		if node == to {
+			return true
+		}
+		for _, head := range g.out[node] {
+			if !seen[head] && !g.HasEdge(head, node) {
+				seen[head] = true
+				stack = append(stack, head)
+			}
+		}
+	}
+	return false
+}
+
+// TopologicalOrder returns the nodes with every parent before its children,
+// and whether that is possible: ok is false if directed edges form a cycle.
+func (g *Graph) TopologicalOrder() (order []int, ok bool) {
+	waiting := make([]int, len(g.Names))
+	for node := range waiting {
+		if waiting[node] = len(g.Parents(node)); waiting[node] == 0 {
+			order = append(order, node)
+		}
+	}
+	for i := 0; i < len(order); i++ {
+		for _, child := range g.Children(order[i]) {
+			if waiting[child]--; waiting[child] == 0 {
+				order = append(order, child)
+			}
+		}
+	}
+	return order, len(order) == len(g.Names)
+}
+
+// Over returns the same edges in a graph of the named nodes. It panics unless
+// names holds every node of g.
+func (g *Graph) Over(names []string) *Graph {
+	index := make(map[string]int, len(names))
+	for i, name := range names {
+		index[name] = i
+	}
+	for _, name := range g.Names {
+		if _, ok := index[name]; !ok {
+			panic(fmt.Sprintf("bayes: no node named %q", name))
+		}
+	}
+	moved := NewGraph(names)
+	for _, e := range g.Edges() {
+		moved.AddEdge(index[g.Names[e.From]], index[g.Names[e.To]])
+	}
+	return moved
+}

@@ -1,0 +1,85 @@
+// Package bayes holds what structure learning reads and writes: samples,
+// partially directed graphs, synthetic attack graphs, and graph distances.
+package bayes
+
+import "math/bits"
+
+// Bits is a set of rows. Row r is bit r%64 of word r/64, and the bits past the
+// last row are zero.
+type Bits []uint64
+
+// AllRows returns the set of the first n rows.
+func AllRows(n int) Bits {
+	set := make(Bits, wordsFor(n))
+	for i := range set {
+		set[i] = ^uint64(0)
+	}
+	if n%64 != 0 {
+		set[len(set)-1] = 1<<(n%64) - 1
+	}
+	return set
+}
+
+// Has reports whether the set holds the row.
+func (b Bits) Has(row int) bool { return b[row/64]>>(row%64)&1 == 1 }
+
+// Count returns the number of rows in the set.
+func (b Bits) Count() int {
+	n := 0
+	for _, word := range b {
+		n += bits.OnesCount64(word)
+	}
+	return n
+}
+
+func wordsFor(rows int) int { return (rows + 63) / 64 }
+
+// Samples is an immutable table of discrete observations, stored as one set of
+// rows per column and state. A cell that is in no set of its column is
+// unobserved. Callers must not modify the slices that the methods return.
+type Samples struct {
+	names  []string
+	states [][]string
+	sets   [][]Bits
+	rows   int
+}
+
+// Names returns the names of the columns.
+func (s *Samples) Names() []string { return s.names }
+
+// Rows returns the number of rows.
+func (s *Samples) Rows() int { return s.rows }
+
+// States returns the names of a column's states, sorted.
+func (s *Samples) States(column int) []string { return s.states[column] }
+
+// Sets returns, for each state of a column, the rows that are in it.
+func (s *Samples) Sets(column int) []Bits { return s.sets[column] }
+
+// Cell returns the name of a cell's state, or "" if it is unobserved.
+func (s *Samples) Cell(row, column int) string {
+	for state, set := range s.sets[column] {
+		if set.Has(row) {
+			return s.states[column][state]
+		}
+	}
+	return ""
+}
+
+// Select returns the given columns in the given order, sharing their storage.
+func (s *Samples) Select(columns []int) *Samples {
+	return &Samples{
+		names:  pick(s.names, columns),
+		states: pick(s.states, columns),
+		sets:   pick(s.sets, columns),
+		rows:   s.rows,
+	}
+}
+
+func pick[T any](values []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = values[index]
+	}
+	return picked
+}
