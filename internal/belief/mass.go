@@ -1,0 +1,128 @@
+// Package belief implements Dempster-Shafer mass functions on small frames,
+// and the rules that combine them.
+package belief
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// MaxFrame is the largest number of hypotheses in a frame. A frame of n has 2ⁿ
+// subsets, and combining two masses takes up to 4ⁿ steps.
+const MaxFrame = 12
+
+// sumTolerance is how far rounding may take the sum of masses from 1.
+const sumTolerance = 1e-9
+
+var (
+	// ErrTotalConflict is the outcome when the evidence rules out every hypothesis.
+	ErrTotalConflict = errors.New("the sources are in total conflict")
+	// ErrDogmatic reports a mass that has no weights, as it leaves nothing on the whole frame.
+	ErrDogmatic = errors.New("weights and the cautious rule need some mass on the whole frame")
+)
+
+// Set is a subset of a frame: bit i stands for hypothesis i.
+type Set uint
+
+// Empty is the set of no hypotheses.
+const Empty Set = 0
+
+// Focal is a set with the mass that is committed to exactly that set.
+type Focal struct {
+	Set  Set
+	Mass float64
+}
+
+// Mass is an immutable mass function. It may hold mass on the empty set. The
+// zero value is not valid.
+type Mass struct {
+	of []float64 // indexed by Set
+}
+
+// New returns the mass function on a frame of the given size. The masses must
+// be non-negative and sum to 1; those of a repeated set add up.
+func New(size int, focals ...Focal) (Mass, error) {
+	if size < 1 || size > MaxFrame {
+		return Mass{}, fmt.Errorf("a frame has 1 to %d hypotheses, not %d", MaxFrame, size)
+	}
+	m := Mass{make([]float64, 1<<size)}
+	sum := 0.0
+	for _, focal := range focals {
+		if focal.Set > m.Frame() {
+			return Mass{}, fmt.Errorf("hypothesis %d is outside the frame of %d", bits.Len(uint(focal.Set)), size)
+		}
+		if focal.Mass < 0 || math.IsNaN(focal.Mass) {
+			return Mass{}, fmt.Errorf("a mass lies between 0 and 1, not at %g", focal.Mass)
+		}
+		m.of[focal.Set] += focal.Mass
+		sum += focal.Mass
+	}
+	if math.Abs(sum-1) > sumTolerance {
+		return Mass{}, fmt.Errorf("the masses sum to %.10g, not to 1", sum)
+	}
+	return m, nil
+}
+
+// Frame returns the set of all hypotheses.
+func (m Mass) Frame() Set { return Set(len(m.of) - 1) }
+
+// Of returns the mass of exactly the set a, which must lie within the frame.
+func (m Mass) Of(a Set) float64 { return m.of[a] }
+
+// Belief returns the mass of the non-empty subsets of a.
+func (m Mass) Belief(a Set) float64 {
+	return m.sum(func(b Set) bool { return b != Empty && b&a == b })
+}
+
+// Plausibility returns the mass of the sets that meet a.
+func (m Mass) Plausibility(a Set) float64 {
+	return m.sum(func(b Set) bool { return b&a != Empty })
+}
+
+// Commonality returns the mass of the supersets of a.
+func (m Mass) Commonality(a Set) float64 {
+	return m.sum(func(b Set) bool { return b&a == a })
+}
+
+func (m Mass) sum(counts func(Set) bool) float64 {
+	total := 0.0
+	for b, mass := range m.of {
+		if counts(Set(b)) {
+			total += mass
+		}
+	}
+	return total
+}
+
+// Pignistic returns the probability of a when each set's mass is shared equally
+// among its hypotheses (Smets and Kennes 1994), or ErrTotalConflict if all mass
+// is on the empty set.
+func (m Mass) Pignistic(a Set) (float64, error) {
+	var share, total float64
+	for b := Set(1); b <= m.Frame(); b++ {
+		share += m.of[b] * float64(bits.OnesCount(uint(a&b))) / float64(bits.OnesCount(uint(b)))
+		total += m.of[b]
+	}
+	if total == 0 {
+		return 0, ErrTotalConflict
+	}
+	return share / total, nil
+}
+
+// normalised spreads the empty set's mass over the others. It divides by their
+// sum, as 1 − m(∅) loses its digits under high conflict.
+func (m Mass) normalised() (Mass, error) {
+	total := m.Plausibility(m.Frame())
+	if total == 0 {
+		return Mass{}, ErrTotalConflict
+	}
+	of := slices.Clone(m.of)
+	of[Empty] = 0
+	for a := range of {
+		of[a] /= total
+	}
+	return Mass{of}, nil
+}

@@ -1,0 +1,80 @@
+// Package classify holds the classifiers that turn a row of features into the
+// probability of an attack.
+package classify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Training is what a classifier learns from.
+type Training struct {
+	Table *Table
+	// Attack labels every row of the table.
+	Attack []bool
+	// Rows lists the rows to learn from; a repeated row counts each time. No
+	// other row reaches the model, so folds can share one table.
+	Rows []int
+}
+
+// Settings holds the classifiers' parameters. The zero value gives the
+// defaults of scikit-learn.
+type Settings struct {
+	// MaxDepth limits the splits on a path through a tree; 0 sets no limit.
+	MaxDepth int `json:"max_depth,omitempty"`
+}
+
+// Validate reports a parameter that is out of range.
+func (s Settings) Validate() error {
+	if s.MaxDepth < 0 {
+		return fmt.Errorf("the maximum depth must not be negative, and is %d", s.MaxDepth)
+	}
+	return nil
+}
+
+// Model is a fitted classifier. It is plain data that encodes as JSON, and is
+// safe for concurrent use.
+type Model interface {
+	// Predict returns the probability of an attack for each of the given rows
+	// of a table that has the same columns as the one it learned from.
+	Predict(table *Table, rows []int) []float64
+}
+
+// Classifier is a way to fit a model.
+type Classifier struct {
+	Name, Title string
+	fit         func(ctx context.Context, training Training, settings Settings, seed uint64) (Model, error)
+}
+
+var classifiers = []Classifier{
+	{Name: "dt", Title: "Decision tree", fit: fitTree},
+}
+
+// Classifiers returns every classifier, in the order in which to offer them.
+func Classifiers() []Classifier { return slices.Clone(classifiers) }
+
+// Lookup returns the classifier of the given name.
+func Lookup(name string) (Classifier, bool) {
+	for _, c := range classifiers {
+		if c.Name == name {
+			return c, true
+		}
+	}
+	return Classifier{}, false
+}
+
+// Fit learns a model. Equal arguments give equal models.
+func (c Classifier) Fit(ctx context.Context, training Training, settings Settings, seed uint64) (Model, error) {
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
+	if len(training.Attack) != training.Table.rows {
+		return nil, fmt.Errorf("there are %d labels for %d rows", len(training.Attack), training.Table.rows)
+	}
+	if len(training.Rows) == 0 {
+		return nil, errors.New("there are no rows to learn from")
+	}
+	return c.fit(ctx, training, settings, seed)
+}

@@ -1,0 +1,84 @@
+package fusion
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"sort"
+	"time"
+
+	"credence/internal/testbed"
+)
+
+// alertReach is how far an alert labels the time before and after it. An alert
+// is an instant, but rows and windows need spans; with this reach, the paper's
+// shortest window, of 5 s, is an attack just when it holds an alert.
+const alertReach = 2500 * time.Millisecond
+
+// labellingAlert matches the alerts that the paper takes for the truth. "ARP"
+// must start a word, as in "spp_arpspoof" but not in "sharp".
+var labellingAlert = regexp.MustCompile(`(?i)dnp3|(^|[^a-z])arp`)
+
+// truth is a list of attacks that are ascending and disjoint.
+type truth []testbed.Interval
+
+// newTruth sorts spans and merges those that overlap.
+func newTruth(spans []testbed.Interval) truth {
+	spans = slices.Clone(spans)
+	slices.SortFunc(spans, func(a, b testbed.Interval) int { return cmp.Compare(a.Start, b.Start) })
+	merged := spans[:0]
+	for _, span := range spans {
+		if last := len(merged) - 1; last >= 0 && span.Start <= merged[last].End {
+			merged[last].End = max(merged[last].End, span.End)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
+
+func (t truth) contains(instant int64) bool {
+	i := sort.Search(len(t), func(i int) bool { return t[i].End >= instant })
+	return i < len(t) && t[i].Contains(instant)
+}
+
+// labelled is a scenario with its truth.
+type labelled struct {
+	*testbed.Scenario
+	truth truth
+}
+
+// label returns the data set's scenarios that have labels, and the others.
+func label(dataset *testbed.Dataset, labels Labels) (scenarios []labelled, skipped []Skipped) {
+	for i := range dataset.Scenarios {
+		s := &dataset.Scenarios[i]
+		switch {
+		case labels == LabelIntervals && s.Marked:
+			scenarios = append(scenarios, labelled{s, newTruth(s.Attacks)})
+		case labels == LabelIntervals:
+			skipped = append(skipped, Skipped{s.Name, "its attacks are not marked"})
+		case len(s.Alerts) > 0:
+			scenarios = append(scenarios, labelled{s, alertTruth(s.Alerts)})
+		default:
+			skipped = append(skipped, Skipped{s.Name, "it has no alerts to take labels from"})
+		}
+	}
+	return scenarios, skipped
+}
+
+func alertTruth(alerts []testbed.Alert) truth {
+	var spans []testbed.Interval
+	matches := map[string]bool{} // a log repeats a few messages many times
+	for _, alert := range alerts {
+		match, known := matches[alert.Message]
+		if !known {
+			match = labellingAlert.MatchString(alert.Message)
+			matches[alert.Message] = match
+		}
+		if match {
+			at := alert.Time.UnixNano()
+			spans = append(spans, testbed.Interval{Start: at - int64(alertReach), End: at + int64(alertReach)})
+		}
+	}
+	return newTruth(spans)
+}

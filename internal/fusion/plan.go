@@ -1,0 +1,153 @@
+package fusion
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"credence/internal/classify"
+	"credence/internal/seed"
+	"credence/internal/testbed"
+)
+
+// foldCount gives the splits within a scenario the paper's 67/33 proportion.
+const foldCount = 3
+
+// Skipped is a scenario that cannot be scored.
+type Skipped struct {
+	Scenario string `json:"scenario"`
+	Reason   string `json:"reason"`
+}
+
+// Scorable returns the scenarios that Score accepts under the settings, and why
+// it refuses the others, both by name. It is an error if it accepts none.
+func Scorable(dataset *testbed.Dataset, settings ScoreSettings) (names []string, skipped []Skipped, err error) {
+	if err := settings.Validate(); err != nil {
+		return nil, nil, err
+	}
+	scenarios, skipped := label(dataset, settings.Labels)
+	for _, scenario := range scenarios {
+		if _, err := plan(scenario, scenarios, settings); err != nil {
+			skipped = append(skipped, Skipped{scenario.Name, err.Error()})
+		} else {
+			names = append(names, scenario.Name)
+		}
+	}
+	slices.SortFunc(skipped, func(a, b Skipped) int { return strings.Compare(a.Scenario, b.Scenario) })
+	if len(names) == 0 {
+		return nil, skipped, noneScorable(skipped)
+	}
+	return names, skipped, nil
+}
+
+// noneScorable names each reason once, with its first scenario.
+func noneScorable(skipped []Skipped) error {
+	if len(skipped) == 0 {
+		return errors.New("the data set has no scenarios")
+	}
+	var reasons, examples []string
+	for _, s := range skipped {
+		if !slices.Contains(reasons, s.Reason) {
+			reasons = append(reasons, s.Reason)
+			examples = append(examples, s.Scenario+": "+s.Reason)
+		}
+	}
+	return fmt.Errorf("no scenario can be scored (%s)", strings.Join(examples, "; "))
+}
+
+// task is the work of scoring one source in one scenario.
+type task struct {
+	source  source
+	scored  recording
+	learned []recording
+	attack  []bool // by row of learned
+	folds   []fold
+}
+
+// fold is one model's rows: those of learned to fit, and those of scored to score.
+type fold struct {
+	fit, score []int
+}
+
+// plan returns a task for each source that has attacks and normal rows to learn
+// from. Any other could only repeat one answer, and is left out as if silent.
+func plan(target labelled, scenarios []labelled, settings ScoreSettings) ([]task, error) {
+	var tasks []task
+	reason := "it has no rows with features"
+	for _, src := range sourcesOf(target, settings.Architecture) {
+		scored, ok := src.in(target)
+		if !ok {
+			continue
+		}
+		t := task{source: src, scored: scored, learned: []recording{scored}}
+		if settings.Split == SplitScenario {
+			t.learned = src.inOthers(target, scenarios)
+		}
+		t.attack = attackLabels(t.learned)
+		switch {
+		case len(t.learned) == 0:
+			reason = "no other labelled scenario has its locations to learn from; add one, or use the time split"
+		case !slices.Contains(t.attack, true):
+			reason = "the rows to learn from hold no attack"
+		case !slices.Contains(t.attack, false):
+			reason = "the rows to learn from hold nothing but attacks"
+		default:
+			t.folds = t.split(target, settings)
+			if len(t.folds) > 0 {
+				tasks = append(tasks, t)
+			}
+			reason = "its rows are too few, or too close in time, to split"
+		}
+	}
+	if len(tasks) == 0 {
+		return nil, errors.New(reason)
+	}
+	return tasks, nil
+}
+
+// split returns the task's folds, or none if some rows would have nothing to
+// learn from.
+func (t task) split(target labelled, settings ScoreSettings) []fold {
+	times := t.scored.Times
+	if settings.Split == SplitScenario {
+		return []fold{{fit: classify.FirstRows(len(t.attack)), score: classify.FirstRows(len(times))}}
+	}
+	var foldOf []int
+	if settings.Split == SplitTime {
+		foldOf = periods(times, target.Sensors)
+	} else {
+		// A location's domains share their folds, as they share their rows.
+		foldOf = seed.Rand(settings.Seed, "folds", target.Name, t.source.location).Perm(len(times))
+	}
+	folds := make([]fold, foldCount)
+	for row, number := range foldOf {
+		for i := range folds {
+			if i == number%foldCount {
+				folds[i].score = append(folds[i].score, row)
+			} else {
+				folds[i].fit = append(folds[i].fit, row)
+			}
+		}
+	}
+	if slices.ContainsFunc(folds, func(f fold) bool { return len(f.fit) == 0 }) {
+		return nil
+	}
+	return folds
+}
+
+// periods returns the period of each time, where the periods hold equal shares
+// of all the sensors' rows.
+func periods(times []int64, sensors []testbed.Sensor) []int {
+	var pooled []int64
+	for _, sensor := range sensors {
+		pooled = append(pooled, sensor.Times...)
+	}
+	slices.Sort(pooled)
+	numbers := make([]int, len(times))
+	for row, t := range times {
+		earlier, _ := slices.BinarySearch(pooled, t)
+		numbers[row] = earlier * foldCount / len(pooled)
+	}
+	return numbers
+}

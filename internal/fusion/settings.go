@@ -1,0 +1,203 @@
+// Package fusion detects attacks by fusing the evidence of several sensors, as
+// in IDEA-I (Sahu and Davis, "Inter-Domain Fusion for Enhanced Intrusion
+// Detection in Power Systems", Sensors 2022).
+//
+// Score runs the classifiers, which is the costly stage. Fuse turns one set of
+// scores into decisions under any window, rule and criterion, and Tally judges
+// the decisions.
+package fusion
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"credence/internal/belief"
+	"credence/internal/classify"
+)
+
+// Architecture says what counts as one source of evidence.
+type Architecture string
+
+// The architectures.
+const (
+	ByLocation          Architecture = "fl"
+	ByLocationAndDomain Architecture = "fld"
+)
+
+// Split says which rows a model learns from before it scores others.
+type Split string
+
+// The splits. Each scores every row by a model that did not learn from it.
+const (
+	// SplitScenario learns from all the other scenarios.
+	SplitScenario Split = "scenario"
+	// SplitTime cuts a scenario into three consecutive periods, the same for
+	// all sources, and scores each by the other two.
+	SplitTime Split = "time"
+	// SplitShuffle deals a scenario's rows into three folds at random. It
+	// flatters: a packet's neighbours are among the rows learned from.
+	SplitShuffle Split = "shuffle"
+)
+
+// Labels says where the truth comes from.
+type Labels string
+
+// The sources of labels.
+const (
+	LabelIntervals Labels = "intervals"
+	LabelAlerts    Labels = "alerts"
+)
+
+// Masses says how a score becomes a mass function.
+type Masses string
+
+// The mass functions of the paper's Eq. 2 and Eq. 1.
+const (
+	NonDogmatic Masses = "non-dogmatic"
+	Dogmatic    Masses = "dogmatic"
+)
+
+// Criterion says which score for an attack is drawn from the fused mass.
+type Criterion string
+
+// Pignistic scores a window by the pignistic probability of an attack.
+const Pignistic Criterion = "pignistic"
+
+// Choice is one value of a setting, with the title to show for it.
+type Choice struct {
+	Name, Title string
+}
+
+// Choices lists the values of a setting, with its default first.
+type Choices []Choice
+
+// Names returns the values without their titles.
+func (c Choices) Names() []string {
+	names := make([]string, len(c))
+	for i, choice := range c {
+		names[i] = choice.Name
+	}
+	return names
+}
+
+// The values that each setting takes.
+var (
+	ClassifierChoices   = choicesOf(classify.Classifiers(), func(c classify.Classifier) Choice { return Choice{c.Name, c.Title} })
+	RuleChoices         = choicesOf(belief.Rules(), func(r belief.Rule) Choice { return Choice{r.Name, r.Title} })
+	CriterionChoices    = choicesOf(criteria, func(c criterion) Choice { return c.Choice })
+	ArchitectureChoices = Choices{
+		{string(ByLocation), "By location"},
+		{string(ByLocationAndDomain), "By location and domain"},
+	}
+	SplitChoices = Choices{
+		{string(SplitScenario), "Held-out scenarios"},
+		{string(SplitTime), "Held-out periods of each scenario"},
+		{string(SplitShuffle), "Shuffled rows (the paper's protocol)"},
+	}
+	LabelsChoices = Choices{
+		{string(LabelIntervals), "Marked attacks"},
+		{string(LabelAlerts), "DNP3 and ARP alerts"},
+	}
+	MassesChoices = Choices{
+		{string(NonDogmatic), "Non-dogmatic"},
+		{string(Dogmatic), "Dogmatic"},
+	}
+)
+
+func choicesOf[T any](items []T, describe func(T) Choice) Choices {
+	choices := make(Choices, len(items))
+	for i, item := range items {
+		choices[i] = describe(item)
+	}
+	return choices
+}
+
+// SettingError reports a setting that cannot be used.
+type SettingError struct {
+	// Field is the setting's name in JSON.
+	Field  string
+	Reason string
+}
+
+func (e *SettingError) Error() string { return e.Field + ": " + e.Reason }
+
+func (c Choices) check(field, name string) error {
+	if names := c.Names(); !slices.Contains(names, name) {
+		return &SettingError{field, fmt.Sprintf("%q is not one of %s", name, strings.Join(names, ", "))}
+	}
+	return nil
+}
+
+// ScoreSettings configures Score.
+type ScoreSettings struct {
+	Classifier   string            `json:"classifier"`
+	Parameters   classify.Settings `json:"parameters"`
+	Architecture Architecture      `json:"architecture"`
+	Split        Split             `json:"split"`
+	Labels       Labels            `json:"labels"`
+	Seed         uint64            `json:"seed"`
+}
+
+// DefaultScoreSettings returns a decision tree per location, judged on held-out
+// scenarios against the marked attacks.
+func DefaultScoreSettings() ScoreSettings {
+	return ScoreSettings{Classifier: "dt", Architecture: ByLocation, Split: SplitScenario, Labels: LabelIntervals}
+}
+
+// Validate returns a *SettingError for the first setting that cannot be used.
+func (s ScoreSettings) Validate() error {
+	if err := s.Parameters.Validate(); err != nil {
+		return &SettingError{"parameters", err.Error()}
+	}
+	return cmp.Or(
+		ClassifierChoices.check("classifier", s.Classifier),
+		ArchitectureChoices.check("architecture", string(s.Architecture)),
+		SplitChoices.check("split", string(s.Split)),
+		LabelsChoices.check("labels", string(s.Labels)),
+	)
+}
+
+// FuseSettings configures Fuse.
+type FuseSettings struct {
+	Window time.Duration `json:"window"`
+	Rule   string        `json:"rule"`
+	Masses Masses        `json:"masses"`
+	// Epsilon is the mass that a non-dogmatic source leaves uncommitted.
+	Epsilon   float64   `json:"epsilon"`
+	Criterion Criterion `json:"criterion"`
+	// Threshold is what the criterion's score must exceed to call an attack.
+	Threshold float64 `json:"threshold"`
+}
+
+// DefaultFuseSettings returns Dempster's rule on the paper's 15 s windows and
+// non-dogmatic masses.
+func DefaultFuseSettings() FuseSettings {
+	return FuseSettings{
+		Window: 15 * time.Second, Rule: "dempster", Masses: NonDogmatic,
+		Epsilon: 0.1, Criterion: Pignistic, Threshold: 0.5,
+	}
+}
+
+// Validate returns a *SettingError for the first setting that cannot be used.
+func (s FuseSettings) Validate() error {
+	rule, _ := belief.Lookup(s.Rule)
+	epsilonFits := 0 < s.Epsilon && s.Epsilon < 1
+	switch {
+	case s.Window <= 0:
+		return &SettingError{"window", fmt.Sprintf("must be longer than 0s, and is %v", s.Window)}
+	case s.Masses == Dogmatic && rule.NonDogmatic:
+		return &SettingError{"masses", fmt.Sprintf("the %s rule needs non-dogmatic masses", rule.Name)}
+	case s.Masses == NonDogmatic && !epsilonFits:
+		return &SettingError{"epsilon", fmt.Sprintf("must be above 0 and below 1, and is %g", s.Epsilon)}
+	case !isProbability(s.Threshold):
+		return &SettingError{"threshold", fmt.Sprintf("must be from 0 to 1, and is %g", s.Threshold)}
+	}
+	return cmp.Or(
+		RuleChoices.check("rule", s.Rule),
+		MassesChoices.check("masses", string(s.Masses)),
+		CriterionChoices.check("criterion", string(s.Criterion)),
+	)
+}

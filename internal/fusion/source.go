@@ -1,0 +1,123 @@
+package fusion
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"credence/internal/classify"
+	"credence/internal/testbed"
+)
+
+// source is the part of a sensor that one classifier reads.
+type source struct {
+	location string
+	domain   testbed.Domain // empty for all features
+}
+
+func (s source) name() string {
+	if s.domain == "" {
+		return s.location
+	}
+	return s.location + "/" + string(s.domain)
+}
+
+func (s source) reads(feature testbed.Feature) bool {
+	return s.domain == "" || s.domain == feature.Domain
+}
+
+// recording is what one source saw in one scenario.
+type recording struct {
+	*testbed.Sensor
+	truth truth
+}
+
+// in returns the source's recording, if it has rows and features in the scenario.
+func (s source) in(scenario labelled) (recording, bool) {
+	for i := range scenario.Sensors {
+		sensor := &scenario.Sensors[i]
+		if sensor.Location == s.location && len(sensor.Times) > 0 && slices.ContainsFunc(sensor.Features, s.reads) {
+			return recording{sensor, scenario.truth}, true
+		}
+	}
+	return recording{}, false
+}
+
+// inOthers returns the source's recordings in all scenarios but the target.
+func (s source) inOthers(target labelled, scenarios []labelled) []recording {
+	var recordings []recording
+	for _, other := range scenarios {
+		if r, ok := s.in(other); ok && other.Name != target.Name {
+			recordings = append(recordings, r)
+		}
+	}
+	return recordings
+}
+
+// sourcesOf returns the sources that a scenario's sensors could be, by name.
+func sourcesOf(scenario labelled, architecture Architecture) []source {
+	var sources []source
+	for _, sensor := range scenario.Sensors {
+		if architecture == ByLocation {
+			sources = append(sources, source{location: sensor.Location})
+		} else {
+			sources = append(sources, source{sensor.Location, testbed.Cyber}, source{sensor.Location, testbed.Physical})
+		}
+	}
+	slices.SortFunc(sources, func(a, b source) int { return strings.Compare(a.name(), b.name()) })
+	return sources
+}
+
+// features returns the names of what the source reads in any of the recordings.
+// They are sorted, so that the order of a file's columns changes nothing.
+func (s source) features(recordings []recording) []string {
+	var names []string
+	for _, r := range recordings {
+		for _, feature := range r.Features {
+			if !s.reads(feature) {
+				continue
+			}
+			if i, found := slices.BinarySearch(names, feature.Name); !found {
+				names = slices.Insert(names, i, feature.Name)
+			}
+		}
+	}
+	return names
+}
+
+// stack joins the rows of recordings into a table of the sorted features. A
+// feature that a recording lacks is 0 there.
+func stack(recordings []recording, features []string) (*classify.Table, error) {
+	rows := 0
+	for _, r := range recordings {
+		rows += len(r.Times)
+	}
+	columns := make([][]float64, len(features))
+	for i := range columns {
+		columns[i] = make([]float64, rows)
+	}
+	offset := 0
+	for _, r := range recordings {
+		for _, feature := range r.Features {
+			if len(feature.Values) != len(r.Times) {
+				return nil, fmt.Errorf("feature %q has %d values for %d rows", feature.Name, len(feature.Values), len(r.Times))
+			}
+			if i, found := slices.BinarySearch(features, feature.Name); found {
+				copy(columns[i][offset:], feature.Values)
+			}
+		}
+		offset += len(r.Times)
+	}
+	return classify.NewTable(columns)
+}
+
+// attackLabels labels the rows of recordings, in the order of stack.
+func attackLabels(recordings []recording) []bool {
+	var labels []bool
+	for _, r := range recordings {
+		for _, t := range r.Times {
+			labels = append(labels, r.truth.contains(t))
+		}
+	}
+	return labels
+}
