@@ -1,0 +1,80 @@
+package simulate
+
+import (
+	"slices"
+
+	"credence/internal/ingest/traffic"
+)
+
+// intruder is the man in the middle, between the router and the outstations.
+type intruder struct {
+	active spell
+	// relayDelay is the median time that it holds a packet.
+	relayDelay float64
+	// spoofPeriod is the time between its forged ARP replies.
+	spoofPeriod float64
+	// keepsSourceMAC hides it from the receivers of the frames it relays.
+	keepsSourceMAC bool
+}
+
+const (
+	// lowSetPoint is the share of a generator's set-point that the intruder leaves.
+	lowSetPoint = 0.2
+	// lowReading is the share of a generator's output that it reports.
+	lowReading = 0.6
+)
+
+func (r *recording) newIntruder() intruder {
+	from := r.duration * r.uniform(0.2, 0.45)
+	return intruder{
+		active:         spell{from, from + r.duration*r.uniform(0.3, 0.42)},
+		relayDelay:     r.uniform(0.025, 0.07),
+		spoofPeriod:    r.uniform(3, 8),
+		keepsSourceMAC: r.chance(0.7),
+	}
+}
+
+// spoofARP poisons both caches. Now and then a victim learns its peer's true
+// address and locks the entry, and the intruder leaves it alone for a while:
+// only the other direction is then diverted.
+func (r *recording) spoofARP() {
+	active := r.intruder.active
+	for _, pair := range r.network.pairs() {
+		victim, peer := pair[0], pair[1]
+		for t := active.from; t < active.to; {
+			hold := spell{t, min(t+r.uniform(40, 180), active.to)}
+			victim.poisoned = append(victim.poisoned, hold)
+			r.announce(victim, peer, intruderHost.mac, hold, r.intruder.spoofPeriod)
+			r.capture(victim.location, hold.to, arp(true, peer.host, peer.macAt(hold.to), victim.host))
+			t = hold.to + r.uniform(10, 35)
+		}
+	}
+}
+
+// tamper returns the points that the intruder forwards in place of the message's.
+func (r *recording) tamper(t float64, s *station, message *traffic.DNP3) []traffic.Point {
+	if !s.targeted {
+		return message.Points
+	}
+	active := r.intruder.active
+	hiding := r.useCase == hideContingency && t > (active.from+active.to)/2
+	points := slices.Clone(message.Points)
+	for i := range points {
+		point := &points[i]
+		kind := point.Kind()
+		isGenerator := kind == traffic.AnalogInput && point.Index < generators
+		switch {
+		case message.Function == traffic.Response && (kind == traffic.RelayCommand || kind == traffic.SetPoint):
+			*point = s.lastCommand // the echo must be what the master sent
+		case kind == traffic.RelayCommand && r.useCase == tripBreakers:
+			point.Value = traffic.ControlTrip
+		case kind == traffic.SetPoint && r.useCase != tripBreakers:
+			point.Value *= lowSetPoint
+		case isGenerator && hiding:
+			point.Value = r.around(s.scheduled[point.Index], meterNoise)
+		case isGenerator && r.useCase >= falsifyReadings:
+			point.Value *= lowReading
+		}
+	}
+	return points
+}

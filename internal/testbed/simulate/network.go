@@ -1,0 +1,185 @@
+package simulate
+
+import (
+	"net/netip"
+
+	"credence/internal/ingest/traffic"
+)
+
+// host is a network interface. Its standby port, if any, takes over in a fail-over.
+type host struct {
+	ip           netip.Addr
+	mac, standby traffic.MAC
+}
+
+func newHost(subnet, number byte) host {
+	return host{
+		ip:      netip.AddrFrom4([4]byte{10, 0, subnet, number}),
+		mac:     traffic.MAC{2, 0, 0, 0, subnet, number},
+		standby: traffic.MAC{2, 0, 0, 1, subnet, number},
+	}
+}
+
+var (
+	masterHost     = newHost(1, 2)
+	masterGateway  = newHost(1, 1)
+	routerHost     = newHost(2, 1)
+	outstationHost = newHost(2, 5)
+	intruderHost   = newHost(2, 66)
+	broadcast      = traffic.MAC{0xff, 0xff, 0xff, 0xff, 0xff, 0xff}
+)
+
+// Delays are in seconds, and rates per packet.
+const (
+	lanLatency            = 0.002
+	congestionDelay       = 0.045
+	standbyDelay          = 0.015
+	retransmissionTimeout = 0.4
+	quietLossRate         = 0.004
+	congestedLossRate     = 0.08
+	quietMissRate         = 0.01
+	overloadedMissRate    = 0.6
+	arpRefreshSeconds     = 45
+	announceSeconds       = 4
+)
+
+// neighbour is one end of the substation's network, where a sensor listens.
+type neighbour struct {
+	host
+	location
+	// failedOver holds while the standby port carries its traffic. Its own
+	// sensor listens on the bonded interface and notices nothing.
+	failedOver spells
+	// poisoned holds while its ARP cache has the intruder for its peer.
+	poisoned spells
+}
+
+func (n *neighbour) macAt(t float64) traffic.MAC {
+	if n.failedOver.cover(t) {
+		return n.standby
+	}
+	return n.mac
+}
+
+// network is the path from the master over a wide-area link to the
+// substation's router, and from there over its local network to the outstations.
+type network struct {
+	wanLatency         float64
+	congested          spells
+	router, outstation neighbour
+	// busy holds while the outstations' server is slow to answer.
+	busy spells
+	// overloaded holds while a sensor cannot keep up with its port.
+	overloaded [len(locationNames)]spells
+}
+
+func (r *recording) newNetwork() network {
+	n := network{
+		wanLatency: r.uniform(0.03, 0.06),
+		congested:  r.episodes(300, 25),
+		router:     neighbour{host: routerHost, location: atRouter, failedOver: r.episodes(500, 40)},
+		outstation: neighbour{host: outstationHost, location: atOutstation, failedOver: r.episodes(500, 40)},
+		busy:       r.episodes(600, 15),
+	}
+	for at := range n.overloaded {
+		n.overloaded[at] = r.episodes(250, 30)
+	}
+	return n
+}
+
+func (n *network) missRate(at location, t float64) float64 {
+	if n.overloaded[at].cover(t) {
+		return overloadedMissRate
+	}
+	return quietMissRate
+}
+
+// crossWAN returns when a packet sent at t arrives. The sensor at the sending
+// end sees a retransmission for each copy that is lost.
+func (r *recording) crossWAN(t float64, from location, packet traffic.Event) float64 {
+	delay, lossRate := r.around(r.network.wanLatency, 0.05), quietLossRate
+	if r.network.congested.cover(t) {
+		delay, lossRate = delay+r.around(congestionDelay, 0.6), congestedLossRate
+	}
+	packet.DNP3.Retransmission = true
+	for r.chance(lossRate) {
+		t += retransmissionTimeout
+		r.capture(from, t, packet)
+	}
+	return t + delay
+}
+
+// crossLAN carries a packet between the router and the outstations, through the
+// intruder if the sender's cache is poisoned. It returns the time of arrival
+// and the packet that arrives.
+func (r *recording) crossLAN(t float64, from, to *neighbour, s *station, packet traffic.Event) (float64, traffic.Event) {
+	diverted := from.poisoned.cover(t)
+	packet.SrcMAC, packet.DstMAC = from.mac, to.macAt(t)
+	if diverted {
+		packet.DstMAC = intruderHost.mac
+	}
+	r.capture(from.location, t, packet)
+
+	packet.SrcMAC, packet.DstMAC = from.macAt(t), to.mac
+	if from.failedOver.cover(t) || to.failedOver.cover(t) {
+		t += r.around(standbyDelay, 0.6)
+	}
+	if diverted {
+		t += r.around(r.intruder.relayDelay, 0.4)
+		packet.DNP3.Points = r.tamper(t, s, &packet.DNP3)
+		if !r.intruder.keepsSourceMAC {
+			packet.SrcMAC = intruderHost.mac
+		}
+	}
+	t += r.around(lanLatency, 0.3)
+	r.capture(to.location, t, packet)
+	return t, packet
+}
+
+// arp returns a message in which the holder of mac claims the sender's address.
+func arp(reply bool, sender host, mac traffic.MAC, target host) traffic.Event {
+	event := traffic.Event{
+		Protocol: traffic.ProtocolARP,
+		Src:      netip.AddrPortFrom(sender.ip, 0),
+		Dst:      netip.AddrPortFrom(target.ip, 0),
+		SrcMAC:   mac,
+		DstMAC:   broadcast,
+		ARP:      traffic.ARP{Reply: reply, SenderMAC: mac},
+	}
+	if reply {
+		event.DstMAC = target.mac
+	}
+	return event
+}
+
+// routineARP records the ARP traffic of a healthy network: caches being
+// refreshed, and standby ports announcing themselves.
+func (r *recording) routineARP() {
+	refresh := func(at location, asker, subject host, macAt func(float64) traffic.MAC) {
+		for t := 0.0; t < r.duration; t += r.around(arpRefreshSeconds, 0.3) {
+			r.capture(at, t, arp(false, asker, asker.mac, subject))
+			r.capture(at, t+lanLatency, arp(true, subject, macAt(t), asker))
+		}
+	}
+	refresh(atMaster, masterHost, masterGateway, func(float64) traffic.MAC { return masterGateway.mac })
+	for _, pair := range r.network.pairs() {
+		listener, peer := pair[0], pair[1]
+		refresh(listener.location, listener.host, peer.host, peer.macAt)
+		for _, failover := range peer.failedOver {
+			r.announce(listener, peer, peer.standby, failover, announceSeconds)
+		}
+	}
+}
+
+// pairs returns each neighbour with its peer.
+func (n *network) pairs() [2][2]*neighbour {
+	return [2][2]*neighbour{{&n.router, &n.outstation}, {&n.outstation, &n.router}}
+}
+
+// announce tells listener, unasked and about every period, that its peer is at mac.
+func (r *recording) announce(listener, peer *neighbour, mac traffic.MAC, during spell, period float64) {
+	for t := during.from; t < during.to; t += r.around(period, 0.1) {
+		r.capture(listener.location, t, arp(true, peer.host, mac, listener.host))
+		r.alert(t, arpAlert, arpAlertRate)
+	}
+}
