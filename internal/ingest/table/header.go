@@ -1,0 +1,92 @@
+package table
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strings"
+
+	"credence/internal/ingest/textfile"
+)
+
+// headRows is how many rows are examined to find the separator and the header.
+const headRows = 50
+
+func (t *Reader) readHeader() error {
+	var head []record
+	for len(head) < headRows {
+		row, err := t.nextFilled()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		head = append(head, record{slices.Clone(row.cells), row.line})
+	}
+	if len(head) == 0 {
+		return textfile.Errorf(t.name, 0, "the file is empty; expected a table with a header")
+	}
+	t.titleLines = countTitleRows(head)
+	header := head[t.titleLines]
+	t.ahead = head[t.titleLines+1:]
+	t.columns = header.cells[:extent(header.cells)]
+
+	t.byKey = make(map[string]int, len(t.columns))
+	for i, name := range t.columns {
+		key := strings.ToLower(name)
+		if first, seen := t.byKey[key]; seen {
+			return t.Errorf(header.line, i, "column %d has the same name; the header must give each column its own", first+1)
+		}
+		if name != "" {
+			t.byKey[key] = i
+		}
+	}
+	return nil
+}
+
+// countTitleRows returns how many rows stand above the header. A title is
+// much narrower than the table, or somewhat narrower and set apart from it.
+// A row that falls just short stays the header, so that its fault is reported.
+func countTitleRows(head []record) int {
+	extents := make([]int, len(head))
+	for i, row := range head {
+		extents[i] = extent(row.cells)
+	}
+	// The upper quartile discounts both an overlong row and rows that end in
+	// missing values.
+	width := slices.Sorted(slices.Values(extents))[len(head)*3/4]
+	margin := width
+	for _, row := range head {
+		margin = min(margin, slices.IndexFunc(row.cells, isFilled))
+	}
+	isMuchNarrower := func(extent int) bool { return 2*(extent-margin) <= width-margin }
+
+	titles := 0
+	for i, row := range head[:len(head)-1] {
+		if extents[i] >= width {
+			break
+		}
+		setApart := head[i+1].line > row.line+1 || strings.HasPrefix(row.cells[0], "#")
+		if isMuchNarrower(extents[i]) && titles == i || setApart && !hasNumber(head[i+1].cells) {
+			titles = i + 1
+		}
+	}
+	return titles
+}
+
+// extent returns the number of cells up to the last one that is filled.
+func extent(cells []string) int {
+	n := len(cells)
+	for n > 0 && cells[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+func hasNumber(cells []string) bool {
+	return slices.ContainsFunc(cells, func(cell string) bool {
+		_, ok := parseNumber(cell)
+		return ok
+	})
+}

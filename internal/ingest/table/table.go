@@ -1,0 +1,167 @@
+// Package table reads tables as people and spreadsheets save them: delimited
+// text, gzipped or not, and xlsx workbooks. It is the one place where the
+// product reads tables. Faults in a file are *textfile.Error values.
+package table
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"credence/internal/ingest/textfile"
+)
+
+// Limits on a table, beside those of package textfile.
+const (
+	MaxColumns = 16384
+	MaxRows    = 50_000_000
+)
+
+// source yields the rows of one file format, empty ones included.
+type source interface {
+	// next returns a row's trimmed cells, valid until the next call, and the
+	// line on which it starts. The error after the last row is io.EOF.
+	next() (cells []string, line int, err error)
+	close() error
+}
+
+// Reader streams the rows below a table's header.
+type Reader struct {
+	name   string
+	source source
+	// workbook is the source again, or nil if the table is text.
+	workbook *workbook
+
+	columns    []string
+	byKey      map[string]int
+	titleLines int
+
+	// ahead holds the rows that were read in search of the header.
+	ahead   []record
+	current record
+	rows    int
+	err     error
+}
+
+type record struct {
+	cells []string
+	line  int
+}
+
+// Open reads r as far as its header. The content decides the format; name
+// serves only in errors. The caller closes the Reader.
+func Open(ctx context.Context, name string, r io.Reader) (*Reader, error) {
+	buffered := bufio.NewReader(r)
+	magic, err := buffered.Peek(4)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, &textfile.Error{File: name, Err: err}
+	}
+	t := &Reader{name: name}
+	switch string(magic) {
+	case "PK\x03\x04":
+		t.workbook, err = openWorkbook(ctx, name, buffered)
+		t.source = t.workbook
+	case "\xd0\xcf\x11\xe0":
+		err = textfile.Errorf(name, 0, "this is an old or password-protected workbook; save it as xlsx or CSV")
+	default:
+		t.source, err = openDelimited(ctx, name, buffered)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if err := t.readHeader(); err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// Close releases the temporary files of a workbook. It leaves the underlying
+// reader open.
+func (t *Reader) Close() error { return t.source.close() }
+
+// Columns returns the header's cells. A column without a name has "".
+func (t *Reader) Columns() []string { return t.columns }
+
+// Column returns the index of the column with the name, in any letter case.
+func (t *Reader) Column(name string) (index int, ok bool) {
+	index, ok = t.byKey[strings.ToLower(name)]
+	return index, ok
+}
+
+// TitleLines returns how many rows with text stood above the header.
+func (t *Reader) TitleLines() int { return t.titleLines }
+
+// Next moves to the next row that is not empty. It returns false at the end
+// of the table or at a fault, which Err then returns.
+func (t *Reader) Next() bool {
+	if t.err != nil {
+		return false
+	}
+	if len(t.ahead) > 0 {
+		t.current, t.ahead = t.ahead[0], t.ahead[1:]
+	} else if t.current, t.err = t.nextFilled(); t.err != nil {
+		return false
+	}
+	t.err = t.fitRow()
+	return t.err == nil
+}
+
+// Row returns the current row: one cell per column, without padding or
+// quotes. Next reuses the slice.
+func (t *Reader) Row() []string { return t.current.cells }
+
+// Line returns the line on which the current row starts.
+func (t *Reader) Line() int { return t.current.line }
+
+// Err returns the fault that stopped Next, if any.
+func (t *Reader) Err() error {
+	if errors.Is(t.err, io.EOF) {
+		return nil
+	}
+	return t.err
+}
+
+// Errorf returns an error at a line and at the column with the given index.
+// Line 0 is the whole column.
+func (t *Reader) Errorf(line, column int, format string, args ...any) error {
+	err := &textfile.Error{File: t.name, Line: line, Column: column + 1, Err: fmt.Errorf(format, args...)}
+	if column < len(t.columns) {
+		err.ColumnName = t.columns[column]
+	}
+	return err
+}
+
+func (t *Reader) nextFilled() (record, error) {
+	for {
+		cells, line, err := t.source.next()
+		if err != nil || slices.ContainsFunc(cells, isFilled) {
+			return record{cells, line}, err
+		}
+	}
+}
+
+// fitRow gives the current row the header's width.
+func (t *Reader) fitRow() error {
+	if t.rows++; t.rows > MaxRows {
+		return textfile.Errorf(t.name, t.Line(), "the table has more than the limit of %d rows", MaxRows)
+	}
+	cells, width := t.current.cells, len(t.columns)
+	if len(cells) < width {
+		// A workbook does not store the empty cells that end a row.
+		if t.workbook == nil {
+			return t.Errorf(t.Line(), len(cells), "the row ends after %d of the header's %d columns", len(cells), width)
+		}
+		cells = append(cells, make([]string, width-len(cells))...)
+	}
+	if extra := slices.IndexFunc(cells[width:], isFilled); extra >= 0 {
+		return t.Errorf(t.Line(), width+extra, "%.40q stands beyond the header's %d columns", cells[width+extra], width)
+	}
+	t.current.cells = cells[:width]
+	return nil
+}
+
+func isFilled(cell string) bool { return cell != "" }

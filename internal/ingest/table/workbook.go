@@ -1,0 +1,97 @@
+package table
+
+import (
+	"context"
+	"errors"
+	"io"
+	"math"
+	"strings"
+	"time"
+
+	"github.com/xuri/excelize/v2"
+
+	"credence/internal/ingest/textfile"
+)
+
+// Limits on an xlsx file, which is held in memory while it is read.
+const (
+	MaxWorkbookBytes         = 128 << 20
+	MaxUnpackedWorkbookBytes = 1 << 30
+)
+
+// workbook yields the rows of an xlsx file's first visible sheet. Cells come
+// as stored, not as formatted, so that no digit is lost.
+type workbook struct {
+	ctx  context.Context
+	name string
+	file *excelize.File
+	rows *excelize.Rows
+	line int
+	// dayZero is the date from which the workbook counts days.
+	dayZero time.Time
+}
+
+func openWorkbook(ctx context.Context, name string, r io.Reader) (*workbook, error) {
+	file, err := excelize.OpenReader(textfile.Guard(ctx, r, MaxWorkbookBytes), excelize.Options{UnzipSizeLimit: MaxUnpackedWorkbookBytes})
+	if err != nil {
+		return nil, textfile.Errorf(name, 0, "cannot be read as an xlsx workbook: %w", err)
+	}
+	w := &workbook{ctx: ctx, name: name, file: file, dayZero: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
+	if err := w.openSheet(); err != nil {
+		return nil, textfile.Errorf(name, 0, "cannot be read as an xlsx workbook: %w", errors.Join(err, file.Close()))
+	}
+	return w, nil
+}
+
+func (w *workbook) openSheet() error {
+	properties, err := w.file.GetWorkbookProps()
+	if err != nil {
+		return err
+	}
+	if properties.Date1904 != nil && *properties.Date1904 {
+		w.dayZero = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
+	}
+	for _, sheet := range w.file.GetSheetList() {
+		visible, err := w.file.GetSheetVisible(sheet)
+		if err != nil {
+			return err
+		}
+		if visible {
+			w.rows, err = w.file.Rows(sheet)
+			return err
+		}
+	}
+	return errors.New("it has no sheet")
+}
+
+func (w *workbook) next() ([]string, int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return nil, 0, err
+	}
+	if w.line++; w.line > excelize.TotalRows || !w.rows.Next() {
+		if err := w.rows.Error(); err != nil {
+			return nil, 0, &textfile.Error{File: w.name, Line: w.line, Err: err}
+		}
+		return nil, 0, io.EOF
+	}
+	cells, err := w.rows.Columns(excelize.Options{RawCellValue: true})
+	if err != nil {
+		return nil, 0, &textfile.Error{File: w.name, Line: w.line, Err: err}
+	}
+	for i, cell := range cells {
+		cells[i] = strings.TrimSpace(cell)
+	}
+	return cells, w.line, nil
+}
+
+func (w *workbook) close() error { return errors.Join(w.rows.Close(), w.file.Close()) }
+
+// date converts a stored date to a time, to the millisecond that Excel keeps.
+func (w *workbook) date(cell string) (time.Time, bool) {
+	const lastDay = 100_000 // Larger numbers are Unix times.
+	days, ok := parseNumber(cell)
+	if !ok || days.value < 1 || days.value > lastDay {
+		return time.Time{}, false
+	}
+	return w.dayZero.Add(time.Duration(math.Round(days.value*86_400_000)) * time.Millisecond), true
+}

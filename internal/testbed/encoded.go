@@ -1,0 +1,97 @@
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"credence/internal/ingest/table"
+	"credence/internal/ingest/textfile"
+)
+
+// The features of a published table. Its other columns are the row index, the
+// time and Snort's verdict, none of which a classifier may see.
+var (
+	cyberColumns = []string{
+		"frame_len", "frame_protocols", "eth_src", "eth_dst", "ip_src", "ip_dst", "ip_len", "ip_flags",
+		"tcp_srcport", "tcp_dstport", "tcp_len", "tcp_flags", "tcp_retransmission", "tcp_rtt",
+		"flow_count", "flow_final_count", "packets",
+	}
+	physicalColumns = []string{
+		"LL_dnp3_src", "LL_dnp3_dst", "LL_dnp3_len", "LL_dnp3_ctl", "TL_dnp3_tr_ctl",
+		"AL_dnp3_al_func", "AL_dnp3_al_ctl", "AL_dnp3_obj", "DNP3 Object Count", "DNP3 Objects", "AL_Payload",
+	}
+	// measurementColumn matches the physical columns whose number varies.
+	measurementColumn = regexp.MustCompile(`^value\d+$`)
+)
+
+// readEncodedTable reads one location's table. Features get their published
+// spelling and order, and rows are sorted by time.
+func readEncodedTable(ctx context.Context, name string, r io.Reader) (Sensor, error) {
+	rows, err := table.Open(ctx, name, r)
+	if err != nil {
+		return Sensor{}, err
+	}
+	defer rows.Close()
+	timeColumn, ok := rows.Column("Time")
+	if !ok {
+		return Sensor{}, textfile.Errorf(name, 0, "the header has no column named Time")
+	}
+	var sensor Sensor
+	var columns []int
+	include := func(domain Domain, features []string) {
+		for _, feature := range features {
+			if column, ok := rows.Column(feature); ok {
+				columns = append(columns, column)
+				sensor.Features = append(sensor.Features, Feature{Name: feature, Domain: domain})
+			}
+		}
+	}
+	include(Cyber, cyberColumns)
+	include(Physical, physicalColumns)
+	include(Physical, measurements(rows.Columns()))
+	if len(columns) == 0 {
+		return Sensor{}, textfile.Errorf(name, 0, "the header has none of the published features, such as frame_len or LL_dnp3_src")
+	}
+
+	series, err := rows.ReadSeries(timeColumn, columns)
+	if err != nil {
+		return Sensor{}, err
+	}
+	if len(series.Times) == 0 {
+		return Sensor{}, textfile.Errorf(name, 0, "the table has no rows below its header")
+	}
+	order := make([]int, len(series.Times))
+	for i := range order {
+		order[i] = i
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(series.Times[a], series.Times[b]) })
+	sensor.Times = inOrder(series.Times, order)
+	for i, values := range series.Values {
+		sensor.Features[i].Values, series.Values[i] = inOrder(values, order), nil
+	}
+	return sensor, nil
+}
+
+// measurements returns the names value1, value2 and so on that a header has.
+func measurements(header []string) []string {
+	var names []string
+	for _, name := range header {
+		if name = strings.ToLower(name); measurementColumn.MatchString(name) {
+			names = append(names, name)
+		}
+	}
+	slices.SortFunc(names, func(a, b string) int { return cmp.Or(len(a)-len(b), cmp.Compare(a, b)) })
+	return names
+}
+
+func inOrder[T any](values []T, order []int) []T {
+	ordered := make([]T, len(order))
+	for i, from := range order {
+		ordered[i] = values[from]
+	}
+	return ordered
+}

@@ -1,0 +1,99 @@
+package testbed
+
+import (
+	"archive/zip"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+)
+
+// Limits on a data set, as a folder or unpacked from a zip.
+const (
+	MaxFiles = 20_000
+	MaxBytes = 8 << 30
+	// MaxDepth limits the nesting of folders, both around and in a data set.
+	MaxDepth = 8
+)
+
+var (
+	errTooManyFiles = fmt.Errorf("the data set has more than the limit of %d files", MaxFiles)
+	errTooLarge     = fmt.Errorf("the data set holds more than the limit of %d GiB, unpacked", MaxBytes>>30)
+)
+
+// Open reads the data set in a folder or a zip file. Errors name files by
+// their place in the data set and never mention path, which may mean nothing
+// to the person who uploaded it.
+func Open(ctx context.Context, path string) (*Dataset, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, cannotRead("the data set", err)
+	}
+	if info.IsDir() {
+		return read(ctx, os.DirFS(path))
+	}
+	if !info.Mode().IsRegular() {
+		return nil, errors.New("the data set is neither a folder nor a zip file")
+	}
+	archive, err := zip.OpenReader(path)
+	if errors.Is(err, zip.ErrFormat) {
+		return nil, errors.New("the data set is neither a folder nor a whole zip file")
+	}
+	if err != nil {
+		return nil, cannotRead("the data set", err)
+	}
+	defer archive.Close()
+	if err := checkArchive(archive.File); err != nil {
+		return nil, err
+	}
+	return read(ctx, archive)
+}
+
+func read(ctx context.Context, fsys fs.FS) (*Dataset, error) {
+	found, err := survey(ctx, fsys)
+	if err != nil {
+		return nil, err
+	}
+	return found.layout.load(ctx, found.root)
+}
+
+// checkArchive trusts the stated sizes, as archive/zip fails any read beyond them.
+func checkArchive(files []*zip.File) error {
+	if len(files) > MaxFiles {
+		return errTooManyFiles
+	}
+	room := uint64(MaxBytes)
+	for _, f := range files {
+		parts := strings.Split(strings.ReplaceAll(f.Name, `\`, "/"), "/")
+		if parts[0] == "" || slices.Contains(parts, "..") {
+			return fmt.Errorf("the zip holds %.200q, a path that leads out of it", f.Name)
+		}
+		if len(parts) > 2*MaxDepth {
+			return errTooDeep(f.Name)
+		}
+		const encrypted = 1
+		if f.Flags&encrypted != 0 {
+			return errors.New("the zip is protected by a password; pack it without one")
+		}
+		if f.UncompressedSize64 > room {
+			return errTooLarge
+		}
+		room -= f.UncompressedSize64
+	}
+	return nil
+}
+
+func errTooDeep(name string) error {
+	return fmt.Errorf("%.200s: folders are nested deeper than the limit of %d", name, MaxDepth)
+}
+
+// cannotRead reports a file system's error without the path that it carries.
+func cannotRead(name string, err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	return fmt.Errorf("cannot read %s: %w", name, err)
+}

@@ -1,0 +1,118 @@
+package testbed
+
+import (
+	"context"
+	"io"
+	"io/fs"
+	"path"
+	"slices"
+	"strings"
+)
+
+// layout is one way to arrange a data set's files, applied to one data set.
+type layout interface {
+	load(ctx context.Context, root fs.FS) (*Dataset, error)
+}
+
+// contents is what a data set holds, found without opening any file.
+type contents struct {
+	root   fs.FS
+	layout layout
+	// files are paths below the root, in an order that only the names decide.
+	files []string
+	bytes int64
+	// links are the symbolic links that were followed.
+	links []string
+}
+
+// survey finds the data set in fsys, below any folders that merely wrap it.
+// It looks no further, so that a wrong folder is refused at once.
+func survey(ctx context.Context, fsys fs.FS) (*contents, error) {
+	for range MaxDepth {
+		entries, err := listFolder(fsys, ".")
+		if err != nil {
+			return nil, err
+		}
+		if own := publishedFolders(entries); own != nil {
+			c := &contents{root: fsys}
+			if err := c.add(ctx, ".", own); err != nil {
+				return nil, err
+			}
+			c.layout, err = planPublished(c.files)
+			return c, err
+		}
+		folders := slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() })
+		if len(folders) != 1 {
+			break
+		}
+		if fsys, err = fs.Sub(fsys, folders[0].Name()); err != nil {
+			return nil, cannotRead(folders[0].Name(), err)
+		}
+	}
+	return nil, errNotADataset
+}
+
+// add records the files among and below the entries of a folder.
+func (c *contents) add(ctx context.Context, folder string, entries []fs.DirEntry) error {
+	for _, entry := range entries {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		name := path.Join(folder, entry.Name())
+		if entry.Type()&fs.ModeSymlink != 0 {
+			c.links = append(c.links, name)
+		}
+		info, err := fs.Stat(c.root, name)
+		if err != nil {
+			return cannotRead(name, err)
+		}
+		if info.IsDir() {
+			err = c.addFolder(ctx, name)
+		} else if info.Mode().IsRegular() {
+			c.files = append(c.files, name)
+			c.bytes += info.Size()
+		}
+		switch {
+		case err != nil:
+			return err
+		case len(c.files)+len(c.links) > MaxFiles:
+			return errTooManyFiles
+		case c.bytes > MaxBytes:
+			return errTooLarge
+		}
+	}
+	return nil
+}
+
+func (c *contents) addFolder(ctx context.Context, name string) error {
+	if strings.Count(name, "/") >= MaxDepth {
+		return errTooDeep(name)
+	}
+	entries, err := listFolder(c.root, name)
+	if err != nil {
+		return err
+	}
+	return c.add(ctx, name, entries)
+}
+
+// listFolder leaves out what file managers and office programs leave behind.
+func listFolder(fsys fs.FS, name string) ([]fs.DirEntry, error) {
+	entries, err := fs.ReadDir(fsys, name)
+	if err != nil {
+		return nil, cannotRead("the folder "+name, err)
+	}
+	return slices.DeleteFunc(entries, func(e fs.DirEntry) bool {
+		name := strings.ToLower(e.Name())
+		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
+			name == "__macosx" || name == "thumbs.db" || name == "desktop.ini"
+	}), nil
+}
+
+func withFile(root fs.FS, name string, use func(io.Reader) error) error {
+	file, err := root.Open(name)
+	if err != nil {
+		return cannotRead(name, err)
+	}
+	defer file.Close()
+	return use(file)
+}
