@@ -11,8 +11,13 @@ import (
 	"credence/internal/testbed"
 )
 
-// foldCount gives the splits within a scenario the paper's 67/33 proportion.
-const foldCount = 3
+const (
+	// foldCount gives the splits within a scenario the paper's 67/33 proportion.
+	foldCount = 3
+	// periodCount gives each fold several periods. With one each, a scenario's
+	// only attack could fall within one fold, and leave none to learn from.
+	periodCount = 3 * foldCount
+)
 
 // Skipped is a scenario that cannot be scored.
 type Skipped struct {
@@ -147,7 +152,7 @@ func periods(times []int64, sensors []testbed.Sensor) []int {
 	numbers := make([]int, len(times))
 	for row, t := range times {
 		earlier, _ := slices.BinarySearch(pooled, t)
-		numbers[row] = earlier * foldCount / len(pooled)
+		numbers[row] = earlier * periodCount / len(pooled)
 	}
 	return numbers
 }

@@ -1,6 +1,5 @@
 // Package fusion detects attacks by fusing the evidence of several sensors, as
-// in IDEA-I (Sahu and Davis, "Inter-Domain Fusion for Enhanced Intrusion
-// Detection in Power Systems", Sensors 2022).
+// the IDEA-I paper describes.
 //
 // Score runs the classifiers, which is the costly stage. Fuse turns one set of
 // scores into decisions under any window, rule and criterion, and Tally judges
@@ -34,8 +33,9 @@ type Split string
 const (
 	// SplitScenario learns from all the other scenarios.
 	SplitScenario Split = "scenario"
-	// SplitTime cuts a scenario into three consecutive periods, the same for
-	// all sources, and scores each by the other two.
+	// SplitTime cuts a scenario into nine consecutive periods, the same for all
+	// sources, and deals them in turn into three folds. It is blocked
+	// cross-validation, so a model also learns from later periods.
 	SplitTime Split = "time"
 	// SplitShuffle deals a scenario's rows into three folds at random. It
 	// flatters: a packet's neighbours are among the rows learned from.
