@@ -28,7 +28,7 @@ func (r *recording) newIntruder() intruder {
 	from := r.duration * r.uniform(0.2, 0.45)
 	return intruder{
 		active:         spell{from, from + r.duration*r.uniform(0.3, 0.42)},
-		relayDelay:     r.uniform(0.025, 0.07),
+		relayDelay:     r.uniform(0.04, 0.09),
 		spoofPeriod:    r.uniform(3, 8),
 		keepsSourceMAC: r.chance(0.7),
 	}
@@ -46,7 +46,7 @@ func (r *recording) spoofARP() {
 			victim.poisoned = append(victim.poisoned, hold)
 			r.announce(victim, peer, intruderHost.mac, hold, r.intruder.spoofPeriod)
 			r.capture(victim.location, hold.to, arp(true, peer.host, peer.macAt(hold.to), victim.host))
-			t = hold.to + r.uniform(10, 35)
+			t = hold.to + r.uniform(10, 30)
 		}
 	}
 }

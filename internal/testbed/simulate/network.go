@@ -32,8 +32,8 @@ var (
 // Delays are in seconds, and rates per packet.
 const (
 	lanLatency            = 0.002
-	congestionDelay       = 0.045
-	standbyDelay          = 0.015
+	congestionDelay       = 0.035
+	standbyDelay          = 0.025
 	retransmissionTimeout = 0.4
 	quietLossRate         = 0.004
 	congestedLossRate     = 0.08
@@ -76,9 +76,9 @@ type network struct {
 func (r *recording) newNetwork() network {
 	n := network{
 		wanLatency: r.uniform(0.03, 0.06),
-		congested:  r.episodes(300, 25),
-		router:     neighbour{host: routerHost, location: atRouter, failedOver: r.episodes(500, 40)},
-		outstation: neighbour{host: outstationHost, location: atOutstation, failedOver: r.episodes(500, 40)},
+		congested:  r.episodes(400, 20),
+		router:     neighbour{host: routerHost, location: atRouter, failedOver: r.episodes(550, 40)},
+		outstation: neighbour{host: outstationHost, location: atOutstation, failedOver: r.episodes(550, 40)},
 		busy:       r.episodes(600, 15),
 	}
 	for at := range n.overloaded {
