@@ -20,6 +20,10 @@ type histogram struct {
 	present         []uint32
 }
 
+// denseLevels is the most levels per row at which walking all the counts is
+// faster than marking those in use.
+const denseLevels = 8
+
 const (
 	oneNormal = 1
 	oneAttack = 1 << 32
@@ -38,7 +42,7 @@ func newHistogram(levels int) histogram {
 // toBeat, and whether the column varies among the rows at all.
 func (h *histogram) bestCut(c *ranking, rows nodeRows, toBeat float64) (best cut, varies bool) {
 	var present []uint32
-	if len(c.levels) <= 2*(len(rows.normal)+len(rows.attack)) {
+	if len(c.levels) <= denseLevels*(len(rows.normal)+len(rows.attack)) {
 		count(h.counts, c.ranks, rows.normal, oneNormal)
 		count(h.counts, c.ranks, rows.attack, oneAttack)
 		present = h.nonZeroRanks(len(c.levels))

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"sync"
 )
@@ -19,13 +18,6 @@ type Table struct {
 type column struct {
 	values []float64
 	ranked func() ranking
-}
-
-// ranking is a column in which each value is replaced by its place among the
-// distinct values.
-type ranking struct {
-	levels []float64 // ascending
-	ranks  []uint32  // by row
 }
 
 // NewTable returns a table of one or more columns of equal length, which must
@@ -70,39 +62,4 @@ func finite(values []float64) []float64 {
 		}
 	}
 	return cleaned
-}
-
-// rank sorts only the distinct values, of which protocol fields have few. They
-// are found by open addressing, which is several times faster than a map here.
-func rank(values []float64) ranking {
-	width := bits.Len(uint(len(values))) + 1
-	slots := make([]uint32, 1<<width) // a level's index plus one, or 0 if free
-	var seen []float64
-	find := func(v float64) *uint32 {
-		key := math.Float64bits(v + 0) // adding zero turns −0 into 0
-		slot := (key ^ key>>32) * 0x9e3779b97f4a7c15 >> (64 - width)
-		for slots[slot] != 0 && seen[slots[slot]-1] != v {
-			slot = (slot + 1) & uint64(len(slots)-1)
-		}
-		return &slots[slot]
-	}
-	ranks := make([]uint32, len(values))
-	for row, v := range values {
-		slot := find(v)
-		if *slot == 0 {
-			seen = append(seen, v)
-			*slot = uint32(len(seen))
-		}
-		ranks[row] = *slot - 1
-	}
-	levels := slices.Clone(seen)
-	slices.Sort(levels)
-	place := make([]uint32, len(levels))
-	for i, v := range levels {
-		place[*find(v)-1] = uint32(i)
-	}
-	for row, index := range ranks {
-		ranks[row] = place[index]
-	}
-	return ranking{levels, ranks}
 }

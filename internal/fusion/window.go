@@ -56,7 +56,7 @@ func meanWindows(scores Scores, length time.Duration) ([]Window, error) {
 		for first := 0; first < len(source.Times); {
 			start := windowStart(source.Times[first], length)
 			sum, next := 0.0, first
-			for ; next < len(source.Times) && source.Times[next]-start < int64(length); next++ {
+			for ; next < len(source.Times) && windowStart(source.Times[next], length) == start; next++ {
 				sum += source.Scores[next]
 			}
 			means[start] = append(means[start], SourceMean{source.Name, sum / float64(next-first)})
