@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,6 +14,9 @@ import (
 const firstYear, lastYear = 1678, 2261
 
 const maxTimeBytes = 80
+
+// ErrDayOrMonth is the cause of the error for a date such as 01/02/2024.
+var ErrDayOrMonth = errors.New("the day and month could be either way round; write dates as year-month-day")
 
 var (
 	unixSeconds = regexp.MustCompile(`^(\d{9,10})(?:[.,](\d{1,9})\d*)?$`)
@@ -82,7 +86,7 @@ func putMonthFirst(text string) (string, error) {
 	case month > 12 || parts[2] == ".":
 		month, day = day, month
 	default:
-		return "", fmt.Errorf("in %q the day and month could be either way round; write dates as year-month-day", text)
+		return "", fmt.Errorf("in %q %w", text, ErrDayOrMonth)
 	}
 	return fmt.Sprintf("%02d/%02d/%s%s", month, day, parts[4], parts[5]), nil
 }
