@@ -23,7 +23,8 @@ func (s sample) impurity(rows []int) float64 {
 		}
 	}
 	n := float64(len(rows))
-	return n * (1 - math.Pow(attacks/n, 2) - math.Pow(1-attacks/n, 2))
+	p, q := attacks/n, 1-attacks/n
+	return n * (1 - p*p - q*q)
 }
 
 func (s sample) divide(rows []int, feature int, threshold float64) (left, right []int) {

@@ -45,7 +45,7 @@ func TestPrintedMassesNormaliseToOurs(t *testing.T) {
 	for i := range 200 {
 		a, epsilon := random.Float64(), []float64{0, 0.1}[i%2]
 		centre := (1 - epsilon) / 2
-		empty := -1 / (math.Pow(a-centre, 2) + math.Pow(1-a-centre, 2))
+		empty := -1 / ((a-centre)*(a-centre) + (1-a-centre)*(1-a-centre))
 		printed := map[belief.Set]float64{
 			attackSet: a * (1 - empty) * (1 - epsilon),
 			normalSet: (1 - a) * (1 - empty) * (1 - epsilon),
