@@ -1,0 +1,66 @@
+// Package blob keeps uploads and large results as files named by their hash.
+package blob
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// ErrNotFound means that no blob has the hash.
+var ErrNotFound = errors.New("no such file is stored here; upload it again")
+
+// Store is a folder of blobs, for one process at a time.
+type Store struct {
+	folder, incoming string
+}
+
+// Open creates the folder if need be, and drops what a crash left half written.
+func Open(folder string) (*Store, error) {
+	store := &Store{folder: folder, incoming: filepath.Join(folder, "incoming")}
+	if err := os.RemoveAll(store.incoming); err != nil {
+		return nil, err
+	}
+	return store, os.MkdirAll(store.incoming, 0o700)
+}
+
+// Put stores what write produces and returns its SHA-256 in hexadecimal. A
+// blob is on disk whole or not at all.
+func (s *Store) Put(write func(io.Writer) error) (string, error) {
+	file, err := os.CreateTemp(s.incoming, "")
+	if err != nil {
+		return "", fmt.Errorf("store the file: %w", err)
+	}
+	defer os.Remove(file.Name())
+	defer file.Close()
+	digest := sha256.New()
+	if err := write(io.MultiWriter(file, digest)); err != nil {
+		return "", err
+	}
+	hash := hex.EncodeToString(digest.Sum(nil))
+	if _, err := s.Path(hash); err == nil {
+		return hash, nil
+	}
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return "", fmt.Errorf("store the file: %w", err)
+	}
+	return hash, os.Rename(file.Name(), filepath.Join(s.folder, hash))
+}
+
+// Path returns the file that holds the blob.
+func (s *Store) Path(hash string) (string, error) {
+	if raw, err := hex.DecodeString(hash); err != nil || len(raw) != sha256.Size {
+		return "", ErrNotFound
+	}
+	path := filepath.Join(s.folder, hash)
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", ErrNotFound
+	}
+	return path, err
+}

@@ -1,0 +1,52 @@
+package experiment
+
+import (
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// "1,500" may be one number or two.
+	groupedNumber = regexp.MustCompile(`(^|\s)\d{1,2},\d{3}\b`)
+	// "15 s" is one item.
+	spaceBeforeUnit = regexp.MustCompile(`(\d) +(ms|s|m|h)\b`)
+)
+
+// FromForm returns the spec that a submitted form describes.
+func (k *Kind) FromForm(form url.Values) (Spec, error) {
+	var settings []Setting
+	for _, field := range k.Fields {
+		texts, sent := form[field.Name]
+		switch {
+		case field.Widget == SomeOf: // a browser leaves unticked boxes out
+		case field.Widget == Switch && !sent:
+			texts = []string{"false"}
+		case !sent:
+			continue
+		case field.Widget == File: // an upload, then a typed path, which wins
+			texts = append([]string{""}, slices.DeleteFunc(slices.Clone(texts), func(t string) bool { return t == "" })...)
+			texts = texts[len(texts)-1:]
+		case field.List:
+			if number := groupedNumber.FindString(texts[0]); number != "" {
+				return nil, Invalid(field.Name, "%s could be one number or two: drop the comma, or put a space after it", strings.TrimSpace(number))
+			}
+			texts = strings.FieldsFunc(spaceBeforeUnit.ReplaceAllString(texts[0], "$1$2"), func(r rune) bool { return strings.ContainsRune(",; \t", r) })
+		}
+		settings = append(settings, Setting{Name: field.Name, Texts: texts})
+	}
+	return k.New(settings)
+}
+
+// FormOf returns the form that FromForm turns into spec.
+func FormOf(spec Spec) url.Values {
+	form := url.Values{}
+	for _, field := range spec.Kind().Fields {
+		form[field.Name] = field.texts(spec.value())
+		if field.List && field.Widget == TextBox {
+			form.Set(field.Name, strings.Join(form[field.Name], ", "))
+		}
+	}
+	return form
+}

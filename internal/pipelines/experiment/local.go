@@ -1,0 +1,46 @@
+package experiment
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+)
+
+// RunHere runs a plan's trials in this process, on the given number of threads,
+// and returns their outcomes in order. It calls finished after each trial, from
+// any goroutine.
+func RunHere(ctx context.Context, spec Spec, plan Plan[[]byte], threads int, finished func()) ([]Outcome, error) {
+	if plan.Exclusive {
+		threads = 1
+	}
+	env := Env{Threads: ThreadsPerTrial(threads, len(plan.Trials))}
+	outcomes := make([]Outcome, len(plan.Trials))
+	var group errgroup.Group
+	group.SetLimit(threads)
+	for i, task := range plan.Trials {
+		if ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			outcomes[i] = spec.Run(ctx, env, i+1, task)
+			finished()
+			return nil
+		})
+	}
+	_ = group.Wait() // a trial's error is in its outcome
+	return outcomes, ctx.Err()
+}
+
+// ThreadsPerTrial shares threads among a run's trials, so that a run of few
+// trials still uses every core.
+func ThreadsPerTrial(threads, trials int) int { return max(1, threads/trials) }
+
+// ResultsOf gathers the outcomes of trials 1, 2, … of a kind.
+func ResultsOf(kind *Kind, outcomes []Outcome) Results {
+	results := Results{Detail: func(trial int) ([]byte, error) { return outcomes[trial-1].Detail, nil }}
+	results.Table.Columns = kind.Columns
+	for _, outcome := range outcomes {
+		results.Table.Rows = append(results.Table.Rows, outcome.Rows...)
+	}
+	return results
+}

@@ -1,0 +1,119 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// Graph is a picture of nodes and edges. The browser lays out its DOT.
+type Graph struct {
+	Title string
+	// Caption is drawn inside the picture, so that a download keeps it.
+	Caption string
+	Nodes   []Node
+	Edges   []Edge
+}
+
+// NodeStyle is one look of a node, with its meaning for the legend.
+type NodeStyle struct {
+	Meaning, Shape, Fill string
+}
+
+// EdgeStyle is one look of an edge, with its meaning for the legend. Line is a
+// Graphviz style: solid, dashed, dotted, bold or invis.
+type EdgeStyle struct {
+	Meaning, Colour, Line string
+	// Head is a Graphviz arrow shape; "none" draws an undirected edge.
+	Head string
+}
+
+// Hidden edges shape the layout unseen, so that pictures can share one.
+var Hidden = EdgeStyle{Line: "invis", Colour: "black", Head: "normal"}
+
+// Node is one node. Nodes with the same Cluster are boxed together.
+type Node struct {
+	Label, Tooltip, Cluster string
+	Style                   NodeStyle
+}
+
+// Edge joins two nodes, by their positions.
+type Edge struct {
+	From, To       int
+	Label, Tooltip string
+	Style          EdgeStyle
+	// Backward points the arrow at From, and leaves the layout as it is.
+	Backward bool
+}
+
+// Layout takes minutes in a browser beyond these sizes.
+const (
+	maxDrawnNodes = 400
+	maxDrawnEdges = 1200
+)
+
+// Drawable reports whether a browser can lay the graph out in a few seconds.
+func (g Graph) Drawable() bool { return len(g.Nodes) <= maxDrawnNodes && len(g.Edges) <= maxDrawnEdges }
+
+// Graphviz reads backslash escapes and HTML entities inside a quoted label.
+var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`, "\n", `\n`, "\r", "", "\x00", "")
+
+func quote(text string) string { return `"` + dotEscaper.Replace(text) + `"` }
+
+// DOT returns the graph in Graphviz's language. Users' text appears only in
+// quoted labels, never as an identifier.
+func (g Graph) DOT() string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "digraph {\ngraph [bgcolor=transparent fontname=Helvetica fontsize=11 rankdir=LR nodesep=0.22 ranksep=0.42 label=%s];\n", quote(g.Caption))
+	out.WriteString("node [fontname=Helvetica fontsize=11 style=filled height=0.32 width=0.5 margin=\"0.07,0.03\"];\n")
+	out.WriteString("edge [fontname=Helvetica fontsize=9 arrowsize=0.7 penwidth=1.3];\n")
+	var clusters []string
+	for i, node := range g.Nodes {
+		fmt.Fprintf(&out, "n%d [label=%s tooltip=%s shape=%s fillcolor=%q];\n", i, quote(node.Label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
+		if node.Cluster != "" && !slices.Contains(clusters, node.Cluster) {
+			clusters = append(clusters, node.Cluster)
+		}
+	}
+	slices.Sort(clusters)
+	for c, cluster := range clusters {
+		fmt.Fprintf(&out, "subgraph cluster_%d { label=%s; tooltip=%[2]s; labeljust=l; style=rounded; color=\"#8891a4\";", c, quote(cluster))
+		for i, node := range g.Nodes {
+			if node.Cluster == cluster {
+				fmt.Fprintf(&out, " n%d;", i)
+			}
+		}
+		out.WriteString(" }\n")
+	}
+	for _, edge := range g.Edges {
+		direction := "forward"
+		if edge.Backward {
+			direction = "back"
+		}
+		// An xlabel, unlike a label, does not move the nodes.
+		fmt.Fprintf(&out, "n%d -> n%d [color=%q style=%s dir=%s arrowhead=%s arrowtail=%[6]s xlabel=%s tooltip=%s",
+			edge.From, edge.To, edge.Style.Colour, edge.Style.Line, direction, edge.Style.Head, quote(edge.Label), quote(edge.Tooltip))
+		if edge.Style.Line == "bold" {
+			out.WriteString(" penwidth=2.8")
+		}
+		out.WriteString("];\n")
+	}
+	out.WriteString("}\n")
+	return out.String()
+}
+
+// Legend returns the styles in use that have a meaning, sorted by it.
+func (g Graph) Legend() (nodes []NodeStyle, edges []EdgeStyle) {
+	for _, node := range g.Nodes {
+		if node.Style.Meaning != "" && !slices.Contains(nodes, node.Style) {
+			nodes = append(nodes, node.Style)
+		}
+	}
+	for _, edge := range g.Edges {
+		if edge.Style.Meaning != "" && !slices.Contains(edges, edge.Style) {
+			edges = append(edges, edge.Style)
+		}
+	}
+	slices.SortFunc(nodes, func(a, b NodeStyle) int { return strings.Compare(a.Meaning, b.Meaning) })
+	slices.SortFunc(edges, func(a, b EdgeStyle) int { return strings.Compare(a.Meaning, b.Meaning) })
+	return nodes, edges
+}

@@ -1,0 +1,111 @@
+package report
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"credence/internal/tabular"
+)
+
+// Estimate is a value with its 95% confidence interval, which is NaN where
+// there is too little data for one.
+type Estimate struct {
+	Value, Low, High float64
+	Count            int
+}
+
+// Mean returns the mean of the values that are not NaN, with Student's
+// interval.
+func Mean(values []float64) Estimate {
+	kept := make([]float64, 0, len(values))
+	for _, value := range values {
+		if !math.IsNaN(value) {
+			kept = append(kept, value)
+		}
+	}
+	mean, deviation := stat.MeanStdDev(kept, nil)
+	margin := math.NaN()
+	if n := float64(len(kept)); n > 1 {
+		margin = distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+	}
+	return Estimate{Value: mean, Low: mean - margin, High: mean + margin, Count: len(kept)}
+}
+
+// Within cuts the interval to the values that are possible.
+func (e Estimate) Within(low, high float64) Estimate {
+	e.Low, e.High = max(e.Low, low), min(e.High, high)
+	return e
+}
+
+// ExcludesZero reports whether there is an interval, and zero lies outside it.
+func (e Estimate) ExcludesZero() bool { return e.Low > 0 || e.High < 0 }
+
+// At returns the estimate as a chart's point.
+func (e Estimate) At(x tabular.Cell) Point {
+	return Point{X: x, Y: tabular.Number(e.Value), Low: tabular.Number(e.Low), High: tabular.Number(e.High)}
+}
+
+// String reads as "1.20 (95% interval 0.80 to 1.60)".
+func (e Estimate) String() string {
+	if math.IsNaN(e.Low) {
+		return Round(e.Value)
+	}
+	return Round(e.Value) + " (95% interval " + Round(e.Low) + " to " + Round(e.High) + ")"
+}
+
+// Round returns a number for a sentence.
+func Round(x float64) string {
+	if cell := tabular.Number(x); !cell.IsEmpty() {
+		return cell.Rounded()
+	}
+	return "undefined"
+}
+
+// Group is the items that share a key.
+type Group[K comparable, T any] struct {
+	Key   K
+	Items []T
+}
+
+// GroupBy groups items by key, in the order in which keys first appear.
+func GroupBy[K comparable, T any](items []T, key func(T) K) []Group[K, T] {
+	var groups []Group[K, T]
+	positions := map[K]int{}
+	for _, item := range items {
+		k := key(item)
+		at, seen := positions[k]
+		if !seen {
+			at, positions[k] = len(groups), len(groups)
+			groups = append(groups, Group[K, T]{Key: k})
+		}
+		groups[at].Items = append(groups[at].Items, item)
+	}
+	return groups
+}
+
+// MeanOf returns the Mean of a measure of the items.
+func MeanOf[T any](items []T, measure func(T) float64) Estimate {
+	values := make([]float64, len(items))
+	for i, item := range items {
+		values[i] = measure(item)
+	}
+	return Mean(values)
+}
+
+// PairedDifference returns the mean of measure(a) − measure(b) over the items
+// of a and b that have the same key.
+func PairedDifference[K comparable, T any](a, b []T, key func(T) K, measure func(T) float64) Estimate {
+	others := make(map[K]float64, len(b))
+	for _, item := range b {
+		others[key(item)] = measure(item)
+	}
+	var differences []float64
+	for _, item := range a {
+		if other, paired := others[key(item)]; paired {
+			differences = append(differences, measure(item)-other)
+		}
+	}
+	return Mean(differences)
+}

@@ -1,0 +1,87 @@
+package tabular
+
+import (
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// Layout maps the fields of a struct to cells. A field with a `label` tag is a
+// column, named by its `json` tag; `role:"parameter"` marks a parameter. Such
+// fields are strings, booleans, ints or float64s.
+type Layout[T any] struct {
+	Columns []Column
+	fields  [][]int
+}
+
+// LayoutOf returns the layout of the struct type T.
+func LayoutOf[T any]() Layout[T] {
+	var layout Layout[T]
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
+		if label, ok := field.Tag.Lookup("label"); ok {
+			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
+			layout.Columns = append(layout.Columns, Column{Name: name, Label: label, Parameter: field.Tag.Get("role") == "parameter"})
+			layout.fields = append(layout.fields, field.Index)
+		}
+	}
+	return layout
+}
+
+// Append appends the cells of value to row.
+func (l Layout[T]) Append(row []Cell, value T) []Cell {
+	whole := reflect.ValueOf(value)
+	for _, index := range l.fields {
+		switch field := whole.FieldByIndex(index); {
+		case field.CanInt():
+			row = append(row, Number(field.Int()))
+		case field.CanFloat():
+			row = append(row, Number(field.Float()))
+		case field.Kind() != reflect.Bool:
+			row = append(row, Text(field.String()))
+		case field.Bool():
+			row = append(row, Text("yes"))
+		default:
+			row = append(row, Text("no"))
+		}
+	}
+	return row
+}
+
+// Reader returns a function that fills a T from a row of the table. Columns
+// match by name, so a table stored with other columns still reads: a field
+// without one is zero, or NaN if it is a float.
+func (l Layout[T]) Reader(table Table) func(row []Cell, into *T) {
+	positions := make([]int, len(l.Columns))
+	for i, column := range l.Columns {
+		positions[i] = table.Index(column.Name)
+	}
+	return func(row []Cell, into *T) {
+		whole := reflect.ValueOf(into).Elem()
+		for i, index := range l.fields {
+			var cell Cell
+			if positions[i] >= 0 {
+				cell = row[positions[i]]
+			}
+			switch field := whole.FieldByIndex(index); {
+			case field.CanInt():
+				field.SetInt(int64(cell.number))
+			case field.CanFloat():
+				field.SetFloat(cell.Float())
+			case field.Kind() == reflect.Bool:
+				field.SetBool(cell.text == "yes")
+			default:
+				field.SetString(cell.String())
+			}
+		}
+	}
+}
+
+// Of returns a table with a row for each struct.
+func Of[T any](values []T) Table {
+	layout := LayoutOf[T]()
+	table := Table{Columns: slices.Clone(layout.Columns), Rows: make([][]Cell, len(values))}
+	for i, value := range values {
+		table.Rows[i] = layout.Append(make([]Cell, 0, len(layout.Columns)), value)
+	}
+	return table
+}

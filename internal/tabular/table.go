@@ -1,0 +1,67 @@
+package tabular
+
+import "slices"
+
+// Column describes one column of a table.
+type Column struct {
+	// Name heads the column in CSV and stands for it in URLs.
+	Name string `json:"name"`
+	// Label heads it on a page and in LaTeX.
+	Label string `json:"label"`
+	// Parameter marks what was set, as against what was measured.
+	Parameter bool `json:"parameter,omitempty"`
+}
+
+// Table is rows of cells under columns. Its methods leave it unchanged.
+type Table struct {
+	Columns []Column
+	Rows    [][]Cell
+}
+
+// Index returns the position of the named column, or -1.
+func (t Table) Index(name string) int {
+	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// Where returns the rows whose cell in the column reads as value.
+func (t Table) Where(column int, value string) Table {
+	kept := Table{Columns: t.Columns}
+	for _, row := range t.Rows {
+		if row[column].String() == value {
+			kept.Rows = append(kept.Rows, row)
+		}
+	}
+	return kept
+}
+
+// Sorted returns the rows in a stable order of one column, empty cells last.
+func (t Table) Sorted(column int, descending bool) Table {
+	rows := slices.Clone(t.Rows)
+	slices.SortStableFunc(rows, func(a, b []Cell) int {
+		x, y := a[column], b[column]
+		switch {
+		case x.IsEmpty() && !y.IsEmpty():
+			return 1
+		case y.IsEmpty() && !x.IsEmpty():
+			return -1
+		case descending:
+			return y.Compare(x)
+		}
+		return x.Compare(y)
+	})
+	return Table{Columns: t.Columns, Rows: rows}
+}
+
+// Distinct returns the column's different cells, sorted.
+func (t Table) Distinct(column int) []Cell {
+	seen := map[Cell]bool{}
+	var cells []Cell
+	for _, row := range t.Rows {
+		if cell := row[column]; !seen[cell] {
+			seen[cell] = true
+			cells = append(cells, cell)
+		}
+	}
+	slices.SortFunc(cells, Cell.Compare)
+	return cells
+}
