@@ -1,0 +1,75 @@
+package learn
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Settings tunes the learners. Start from DefaultSettings.
+type Settings struct {
+	Seed uint64
+	// Threads is the most threads to use, or 0 for one per core.
+	Threads int
+	// Score is what K2 maximises, and MCMC takes as the log posterior.
+	Score Score
+	// MaxParents bounds a node's parents in K2 and MCMC, and the size of a
+	// separating set in PC.
+	MaxParents int
+	// Alpha is the significance level of PC's tests.
+	Alpha float64
+	// Steps is the number of steps that each MCMC chain records, or 0 for a
+	// number that grows with the pairs of nodes.
+	Steps int
+	// BurnIn is the number of steps before those, or 0 for as many as Steps.
+	BurnIn int
+	// Chains is the number of independent MCMC chains.
+	Chains int
+}
+
+// DefaultSettings returns the settings that suit most problems.
+func DefaultSettings() Settings {
+	return Settings{Seed: 1, Score: BIC, MaxParents: 8, Alpha: 0.05, Chains: 4}
+}
+
+// The largest values of the settings.
+const (
+	maxParentsLimit = 64
+	stepsLimit      = 1_000_000_000
+	chainsLimit     = 256
+)
+
+// SettingError reports a field of Settings that is out of range.
+type SettingError struct {
+	// Field is the setting's name in lower case, such as "max parents".
+	Field string
+	// Want describes the values that are allowed.
+	Want string
+}
+
+func (e *SettingError) Error() string { return e.Field + " must be " + e.Want }
+
+// Validate returns a *SettingError for the first field that is out of range.
+func (s Settings) Validate() error {
+	switch {
+	case !slices.Contains(Scores(), s.Score):
+		return &SettingError{"score", fmt.Sprintf("one of %q", Scores())}
+	case !(s.Alpha > 0 && s.Alpha < 1):
+		return &SettingError{"alpha", "above 0 and below 1"}
+	case s.Threads < 0:
+		return &SettingError{"threads", "0 or more"}
+	}
+	for _, r := range []struct {
+		field            string
+		value, low, high int
+	}{
+		{"max parents", s.MaxParents, 1, maxParentsLimit},
+		{"steps", s.Steps, 0, stepsLimit},
+		{"burn-in", s.BurnIn, 0, stepsLimit},
+		{"chains", s.Chains, 1, chainsLimit},
+	} {
+		if r.value < r.low || r.value > r.high {
+			return &SettingError{r.field, fmt.Sprintf("from %d to %d", r.low, r.high)}
+		}
+	}
+	return nil
+}

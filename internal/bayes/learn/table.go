@@ -1,0 +1,85 @@
+package learn
+
+import (
+	"math"
+	"math/bits"
+
+	"credence/internal/bayes"
+)
+
+// table is the samples as counters read them. It is shared between threads.
+type table struct {
+	names   []string
+	columns []column
+	rows    int
+	// nLogN and logFactorial are indexed by a count.
+	nLogN, logFactorial []float64
+}
+
+type column struct {
+	// states holds the rows of each state that occurs.
+	states []part
+	// observed is the number of cells that are, and complete whether all are.
+	observed int
+	complete bool
+}
+
+// part is a set of rows with its size. If index is not nil, the set is sparse:
+// it keeps only its non-zero words, and index gives their places.
+type part struct {
+	words bayes.Bits
+	index []int32
+	size  int
+}
+
+func newTable(samples *bayes.Samples) *table {
+	t := &table{names: samples.Names(), columns: make([]column, len(samples.Names())), rows: samples.Rows()}
+	for i := range t.columns {
+		states, observed := occurring(samples.Sets(i)), 0
+		for _, state := range states {
+			observed += state.size
+		}
+		t.columns[i] = column{states: states, observed: observed, complete: observed == t.rows}
+	}
+	t.nLogN = make([]float64, t.rows+bayes.MaxStates)
+	t.logFactorial = make([]float64, len(t.nLogN))
+	for n := 2; n < len(t.nLogN); n++ {
+		log := math.Log(float64(n))
+		t.nLogN[n], t.logFactorial[n] = float64(n)*log, t.logFactorial[n-1]+log
+	}
+	return t
+}
+
+// occurring returns the sets that are not empty.
+func occurring(sets []bayes.Bits) []part {
+	parts := make([]part, 0, len(sets))
+	for _, set := range sets {
+		if size := set.Count(); size > 0 {
+			parts = append(parts, part{words: set, size: size})
+		}
+	}
+	return parts
+}
+
+// arity returns the number of a node's states.
+func (t *table) arity(node int) int { return len(t.columns[node].states) }
+
+// overlap returns the number of the part's rows that are in set.
+func (p *part) overlap(set bayes.Bits) int {
+	n, words := 0, p.words
+	if p.index != nil {
+		for i, place := range p.index[:len(words)] {
+			n += bits.OnesCount64(words[i] & set[place])
+		}
+		return n
+	}
+	for len(words) >= 4 && len(set) >= 4 {
+		n += bits.OnesCount64(words[0]&set[0]) + bits.OnesCount64(words[1]&set[1]) +
+			bits.OnesCount64(words[2]&set[2]) + bits.OnesCount64(words[3]&set[3])
+		words, set = words[4:], set[4:]
+	}
+	for i, word := range words {
+		n += bits.OnesCount64(word & set[i])
+	}
+	return n
+}
