@@ -96,9 +96,6 @@ func (c *growingColumn) code(cell string) (code uint8, ok bool) {
 
 // flush writes the block to the last word of every set.
 func (b *SamplesBuilder) flush() {
-	if b.rows == 0 {
-		return
-	}
 	last, filled := (b.rows-1)/64, (b.rows-1)%64+1
 	var words [256]uint64
 	for i := range b.columns {
@@ -118,7 +115,9 @@ func (b *SamplesBuilder) flush() {
 // Samples returns the rows added so far. A column's states are the values that
 // occur in it, sorted by name.
 func (b *SamplesBuilder) Samples() *Samples {
-	b.flush()
+	if b.rows%64 != 0 {
+		b.flush()
+	}
 	s := &Samples{
 		names:  b.names,
 		states: make([][]string, len(b.columns)),

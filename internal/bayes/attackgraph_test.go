@@ -1,0 +1,86 @@
+package bayes
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	"credence/internal/seed"
+)
+
+func TestGenerateKeepsToItsShapeAndHidesTheOrder(t *testing.T) {
+	var edges, forward, gates, ors, exploits float64
+	for trial := range 300 {
+		shape := Shape{Clusters: 1 + trial%4, Nodes: 1 + trial%13, MaxParents: 1 + trial%5, ORShare: DefaultORShare}
+		a := Generate(shape, seed.Rand(uint64(trial)))
+		if _, ok := a.TopologicalOrder(); !ok || !slices.IsSorted(a.Names) || len(a.Nodes) != shape.Clusters*shape.Nodes {
+			t.Fatalf("%+v: a cycle, or wrong nodes %v", shape, a.Names)
+		}
+		between, firsts := 0, 0
+		for i, node := range a.Nodes {
+			parents, within := a.Parents(i), 0
+			for k, parent := range parents {
+				edges, exploits = edges+1, exploits+node.Exploits[k]
+				if parent < i {
+					forward++
+				}
+				if a.Nodes[parent].Cluster == node.Cluster {
+					within++
+				}
+			}
+			if within > shape.MaxParents || (node.Gate == Entry) != (len(parents) == 0) {
+				t.Fatalf("%+v: node %+v has the parents %v", shape, node, parents)
+			}
+			between += len(parents) - within
+			firsts += 1 - min(within, 1)
+			gates += float64(min(len(parents), 1))
+			if node.Gate == OR {
+				ors++
+			}
+		}
+		if firsts != shape.Clusters || between > shape.Clusters || 2*between < shape.Clusters-1 {
+			t.Fatalf("%+v: %d first nodes and %d edges between clusters", shape, firsts, between)
+		}
+	}
+	// The mean of the CVSS histogram is 0.6323.
+	if math.Abs(forward/edges-0.5) > 0.03 || math.Abs(ors/gates-0.8) > 0.02 || math.Abs(exploits/edges-0.6323) > 0.01 {
+		t.Errorf("shares of edges along the columns %.3f and of OR gates %.3f; mean exploit %.3f", forward/edges, ors/gates, exploits/edges)
+	}
+}
+
+func TestSampleFollowsTheGates(t *testing.T) {
+	a := &AttackGraph{
+		Graph: NewGraph([]string{"and", "or", "x", "y"}, Edge{2, 0}, Edge{3, 0}, Edge{2, 1}, Edge{3, 1}),
+		Nodes: []Node{
+			{Gate: AND, Exploits: []float64{0.95, 0.45}},
+			{Gate: OR, Exploits: []float64{0.25, 0.65}},
+			{Gate: Entry, EntryProbability: 0.8},
+			{Gate: Entry, EntryProbability: 0.5},
+		},
+	}
+	const rows = 200_001
+	s := a.Sample(rows, seed.Rand(1))
+	seen, and, or := map[string]float64{}, map[string]float64{}, map[string]float64{}
+	for r := range rows {
+		parents := s.Cell(r, 2) + s.Cell(r, 3)
+		seen[parents]++
+		if s.Cell(r, 0) == "1" {
+			and[parents]++
+		}
+		if s.Cell(r, 1) == "1" {
+			or[parents]++
+		}
+	}
+	for parents, want := range map[string][3]float64{
+		"00": {0.1, 0, 0}, "01": {0.1, 0, 0.65}, "10": {0.4, 0, 0.25}, "11": {0.4, 0.95 * 0.45, 1 - 0.75*0.35},
+	} {
+		for i, got := range [3]float64{seen[parents] / rows, and[parents] / seen[parents], or[parents] / seen[parents]} {
+			if math.Abs(got-want[i]) > 0.03*want[i] {
+				t.Errorf("parents %s: share %d is %.4f, want %.4f", parents, i, got, want[i])
+			}
+		}
+	}
+	if sets := s.Sets(0); sets[0].Count()+sets[1].Count() != rows {
+		t.Error("the states do not add up to the rows")
+	}
+}
