@@ -8,9 +8,12 @@ import (
 	"slices"
 )
 
-// Bounds on the families that estimateOrder tries.
+// Bounds on the families that estimateOrder tries. A node's candidates are a
+// third of all nodes, within the bounds: in a large graph, many nodes that are
+// not its parents tell as much about it as those that are.
 const (
-	orderCandidates = 12
+	minCandidates   = 12
+	maxCandidates   = 32
 	orderMaxParents = 4
 )
 
@@ -31,7 +34,7 @@ func estimateOrder(ctx context.Context, t *task) ([]int, error) {
 		roots:      make([]choice, len(info)),
 	}
 	for node := range info {
-		g.candidates = append(g.candidates, info.closest(node, orderCandidates))
+		g.candidates = append(g.candidates, info.closest(node, min(max(len(info)/3, minCandidates), maxCandidates)))
 	}
 	search := newOrderSearch(t.byActivity(), g.candidates, g.rate)
 	err = search.climb(ctx)
