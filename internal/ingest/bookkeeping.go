@@ -10,8 +10,9 @@ import (
 )
 
 var (
-	indexName = regexp.MustCompile(`(?i)^(|#|n|no\.?|nr\.?|i|x|idx|index|row|row[ _.]?(names?|number)|sample|trial|run|case|unnamed: \d+|(.*[ _.-])?id)$`)
-	timeName  = regexp.MustCompile(`(?i)^(t|ts|when|epoch|seconds|.*_at)$|(^|[ _.-])(date|time|datetime|timestamp)($|[ _.(-])`)
+	indexName   = regexp.MustCompile(`(?i)^(|#|n|no\.?|nr\.?|i|x|idx|index|row|row[ _.]?(names?|number)|sample|trial|run|case|unnamed: \d+|(.*[ _.-])?id)$`)
+	totalsLabel = regexp.MustCompile(`(?i)^((grand )?totals?|sum):?$`)
+	timeName    = regexp.MustCompile(`(?i)^(t|ts|when|epoch|seconds|.*_at)$|(^|[ _.-])(date|time|datetime|timestamp)($|[ _.(-])`)
 )
 
 // bookkeepingRole returns "an index" or "a time" for a column that labels the

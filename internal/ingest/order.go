@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
 )
 
@@ -24,7 +25,7 @@ func ReadOrder(name string, r io.Reader, nodes []string) ([]int, error) {
 	}
 	indices := make(map[string]int, 2*len(nodes))
 	for i, node := range nodes {
-		indices[strings.ToLower(node)] = i
+		indices[table.Key(node)] = i
 	}
 	for i, node := range nodes {
 		indices[node] = i
@@ -45,7 +46,7 @@ func ReadOrder(name string, r io.Reader, nodes []string) ([]int, error) {
 		line = strings.TrimSpace(line)
 		// A spreadsheet may add quotes, and separators for empty columns.
 		bare := strings.Trim(line, "\",; \t")
-		spellings := []string{line, bare, strings.ToLower(line), strings.ToLower(bare)}
+		spellings := []string{line, bare, table.Key(line), table.Key(bare)}
 		known := slices.IndexFunc(spellings, func(spelling string) bool {
 			_, ok := indices[spelling]
 			return ok

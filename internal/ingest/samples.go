@@ -67,6 +67,9 @@ func ReadSamples(ctx context.Context, name string, r io.Reader) (samples *bayes.
 	if err := rows.Err(); err != nil {
 		return nil, nil, err
 	}
+	if totalsLabel.MatchString(s.lastLabel) && slices.ContainsFunc(s.states, table.IsNumber) {
+		return nil, nil, textfile.Errorf(name, s.lastLine, "the last row holds totals, not a sample; remove it")
+	}
 	if samples, err = s.finish(ctx); err != nil {
 		return nil, nil, err
 	}
@@ -80,8 +83,11 @@ type sampleReader struct {
 	builder *bayes.SamplesBuilder
 	// states is the row being added.
 	states []string
-	bits   int64
-	notes  []string
+	// lastLabel is the first cell of the row last added, which is on lastLine.
+	lastLabel string
+	lastLine  int
+	bits      int64
+	notes     []string
 }
 
 func (s *sampleReader) notef(format string, args ...any) {
@@ -125,13 +131,14 @@ func (s *sampleReader) errNoNodes() error {
 
 func (s *sampleReader) add(row tableRow) error {
 	nodes, states := s.nodes, s.states[:len(s.nodes)]
+	s.lastLabel, s.lastLine = row.cells[0], row.line
 	bits := 0
 	for i := range nodes {
 		node := &nodes[i]
 		cell := row.cells[node.index]
 		// A digit is its own state.
 		if len(cell) != 1 || cell[0]-'0' > 9 {
-			cell = node.state(cell)
+			cell = node.state(cell, row.line)
 		}
 		states[i] = cell
 		bits += max(2, len(node.byKey))
@@ -142,7 +149,7 @@ func (s *sampleReader) add(row tableRow) error {
 	err := s.builder.Add(states)
 	if tooMany, ok := errors.AsType[*bayes.TooManyStatesError](err); ok {
 		column, _ := s.rows.Column(tooMany.Column)
-		if _, isNumber := table.Number(row.cells[column]); isNumber {
+		if table.IsNumber(row.cells[column]) {
 			return s.errContinuous(row.line, column, row.cells[column])
 		}
 		return &textfile.Error{File: s.name, Line: row.line, Err: err}
@@ -167,6 +174,10 @@ func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
 		}
 		observed = append(observed, i)
 		kinds := sortStates(states)
+		if word, ok := kinds.strayWord(samples, i); ok {
+			return nil, s.rows.Errorf(node.firstLine[word], node.index,
+				"%.40q stands alone among numbers or truth values; correct the cell, or empty it if it was not observed", word)
+		}
 		switch {
 		case kinds.isContinuous(samples.Rows()):
 			return nil, s.errContinuous(0, node.index, kinds.numbers[len(kinds.numbers)/2])

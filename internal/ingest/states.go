@@ -2,6 +2,7 @@ package ingest
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -19,32 +20,34 @@ type nodeColumn struct {
 	bySpelling map[string]string
 	// byKey gives the state for a name in lower case.
 	byKey map[string]string
+	// firstLine gives the line on which each state in byKey first stood.
+	firstLine map[string]int
 	// truthWords holds the words that first became "0" and "1". They get their
 	// names back if the column proves to hold other words: yes, no, maybe.
 	truthWords map[string]string
 }
 
 // state returns the state that a cell names, or "" if it is unobserved.
-func (c *nodeColumn) state(cell string) string {
+func (c *nodeColumn) state(cell string, line int) string {
 	if state, ok := c.bySpelling[cell]; ok {
 		return state
 	}
 	if c.bySpelling == nil {
-		c.bySpelling, c.byKey = map[string]string{}, map[string]string{}
+		c.bySpelling, c.byKey, c.firstLine = map[string]string{}, map[string]string{}, map[string]int{}
 	}
 	cell = strings.Clone(cell) // The cell shares its memory with a whole line.
-	state := c.interpret(cell)
+	state := c.interpret(cell, line)
 	if len(c.bySpelling) < maxSpellings {
 		c.bySpelling[cell] = state
 	}
 	return state
 }
 
-func (c *nodeColumn) interpret(cell string) string {
+func (c *nodeColumn) interpret(cell string, line int) string {
 	if table.IsMissing(cell) {
 		return ""
 	}
-	key := strings.ToLower(cell)
+	key := table.Key(cell)
 	switch key {
 	case "true", "yes":
 		return c.truth("1", cell)
@@ -57,7 +60,7 @@ func (c *nodeColumn) interpret(cell string) string {
 		key = cell
 	}
 	if _, seen := c.byKey[key]; !seen {
-		c.byKey[key] = cell
+		c.byKey[key], c.firstLine[cell] = cell, line
 	}
 	return c.byKey[key]
 }
@@ -103,4 +106,22 @@ func (k stateKinds) isContinuous(rows int) bool {
 		return levels > fewLevels || levels > 3 && 2*levels > rows
 	}
 	return levels > fewLevels && 4*levels > rows
+}
+
+// strayWord returns a word that occurs once in a column where nearly all else
+// is numbers or truth values. It is far likelier a slip than a state.
+func (k stateKinds) strayWord(samples *bayes.Samples, column int) (word string, ok bool) {
+	const numbersPerWord = 10
+	numbers, words := 0, 0
+	for i, state := range samples.States(column) {
+		count := samples.Sets(column)[i].Count()
+		if slices.Contains(k.numbers, state) {
+			numbers += count
+		} else if slices.Contains(k.words, state) {
+			if words += count; count == 1 && !ok {
+				word, ok = state, true
+			}
+		}
+	}
+	return word, ok && numbers >= numbersPerWord*words
 }

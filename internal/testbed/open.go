@@ -46,6 +46,10 @@ func Open(ctx context.Context, path string) (*Dataset, error) {
 		return nil, cannotRead("the data set", err)
 	}
 	defer archive.Close()
+	for _, f := range archive.File {
+		// Windows PowerShell writes backslashes, which archive/zip only half mends.
+		f.Name = strings.ReplaceAll(f.Name, `\`, "/")
+	}
 	if err := checkArchive(archive.File); err != nil {
 		return nil, err
 	}
@@ -67,7 +71,7 @@ func checkArchive(files []*zip.File) error {
 	}
 	room := uint64(MaxBytes)
 	for _, f := range files {
-		parts := strings.Split(strings.ReplaceAll(f.Name, `\`, "/"), "/")
+		parts := strings.Split(f.Name, "/")
 		if parts[0] == "" || slices.Contains(parts, "..") {
 			return fmt.Errorf("the zip holds %.200q, a path that leads out of it", f.Name)
 		}

@@ -34,7 +34,7 @@ func (t *Reader) readHeader() error {
 
 	t.byKey = make(map[string]int, len(t.columns))
 	for i, name := range t.columns {
-		key := strings.ToLower(name)
+		key := Key(name)
 		if first, seen := t.byKey[key]; seen {
 			return t.Errorf(header.line, i, "column %d has the same name; the header must give each column its own", first+1)
 		}
@@ -68,11 +68,22 @@ func countTitleRows(head []record) int {
 			break
 		}
 		setApart := head[i+1].line > row.line+1 || strings.HasPrefix(row.cells[0], "#")
-		if isMuchNarrower(extents[i]) && titles == i || setApart && !hasNumber(head[i+1].cells) {
+		if isMuchNarrower(extents[i]) && titles == i || setApart && !slices.ContainsFunc(head[i+1].cells, IsNumber) {
 			titles = i + 1
 		}
 	}
+	// Numbers are no header: what looked like a title is one that lacks names.
+	if cells := head[titles].cells; !slices.ContainsFunc(cells, isWord) {
+		return 0
+	}
 	return titles
+}
+
+// repeatsHeader reports whether the current row is the header of a further
+// file that was appended. Names such as 0,1 or A,B could as well be values.
+func (t *Reader) repeatsHeader() bool {
+	return len(t.columns) > 1 && slices.Equal(t.Row(), t.columns) &&
+		slices.ContainsFunc(t.columns, func(name string) bool { return len(name) > 1 && isWord(name) })
 }
 
 // extent returns the number of cells up to the last one that is filled.
@@ -84,9 +95,4 @@ func extent(cells []string) int {
 	return n
 }
 
-func hasNumber(cells []string) bool {
-	return slices.ContainsFunc(cells, func(cell string) bool {
-		_, ok := parseNumber(cell)
-		return ok
-	})
-}
+func isWord(cell string) bool { return cell != "" && !IsNumber(cell) }

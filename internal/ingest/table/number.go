@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // IsMissing reports whether a cell stands for no value. It leaves out "None",
@@ -28,6 +30,12 @@ func Number(cell string) (value float64, ok bool) {
 	return n.value, ok
 }
 
+// IsNumber reports whether Number reads the cell.
+func IsNumber(cell string) bool {
+	_, ok := parseNumber(cell)
+	return ok
+}
+
 type number struct {
 	value float64
 	// mark is the decimal mark that gives the value, or 0 if either would.
@@ -37,7 +45,7 @@ type number struct {
 }
 
 var (
-	typography = strings.NewReplacer("\u2212", "-", "\u00a0", " ", "\u202f", " ", "\u2009", " ", "'", " ", "\u2019", " ")
+	typography = strings.NewReplacer("\u2212", "-", "'", " ", "\u2019", " ")
 
 	groupedWithPoint = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}((,\d{3})+|( \d{3})+)(\.\d+)?$`)
 	groupedWithComma = regexp.MustCompile(`^[+-]?[1-9]\d{0,2}((\.\d{3})+|( \d{3})+)(,\d+)?$`)
@@ -49,7 +57,7 @@ func parseNumber(cell string) (number, bool) {
 	if n, ok := parseUngrouped(cell); ok {
 		return n, true
 	}
-	cell = typography.Replace(cell)
+	cell = typography.Replace(norm.NFKC.String(cell))
 	if n, ok := parseUngrouped(cell); ok {
 		return n, true
 	}

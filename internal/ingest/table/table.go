@@ -12,6 +12,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"credence/internal/ingest/textfile"
 )
 
@@ -87,27 +89,39 @@ func (t *Reader) Close() error { return t.source.close() }
 func (t *Reader) Columns() []string { return t.columns }
 
 // Column returns the index of the column with the name, in any letter case.
+// Failing that, "Frame Len" serves for frame_len.
 func (t *Reader) Column(name string) (index int, ok bool) {
-	index, ok = t.byKey[strings.ToLower(name)]
-	return index, ok
+	if index, ok = t.byKey[Key(name)]; ok {
+		return index, true
+	}
+	joined := wordBreaks.Replace(Key(name))
+	index = slices.IndexFunc(t.columns, func(column string) bool { return wordBreaks.Replace(Key(column)) == joined })
+	return index, index >= 0
 }
+
+var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
+
+// Key returns a form that is equal for names which differ only in letter case
+// or in how Unicode spells their letters.
+func Key(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
 // TitleLines returns how many rows with text stood above the header.
 func (t *Reader) TitleLines() int { return t.titleLines }
 
-// Next moves to the next row that is not empty. It returns false at the end
-// of the table or at a fault, which Err then returns.
+// Next moves to the next row that is neither empty nor the header again. It
+// returns false at the end of the table or at a fault, which Err then returns.
 func (t *Reader) Next() bool {
-	if t.err != nil {
-		return false
+	for t.err == nil {
+		if len(t.ahead) > 0 {
+			t.current, t.ahead = t.ahead[0], t.ahead[1:]
+		} else if t.current, t.err = t.nextFilled(); t.err != nil {
+			break
+		}
+		if t.err = t.fitRow(); t.err == nil && !t.repeatsHeader() {
+			return true
+		}
 	}
-	if len(t.ahead) > 0 {
-		t.current, t.ahead = t.ahead[0], t.ahead[1:]
-	} else if t.current, t.err = t.nextFilled(); t.err != nil {
-		return false
-	}
-	t.err = t.fitRow()
-	return t.err == nil
+	return false
 }
 
 // Row returns the current row: one cell per column, without padding or
