@@ -51,11 +51,16 @@ func TestSpellingsOfOneTable(t *testing.T) {
 	}
 }
 
+// xlsx returns a workbook with the rows on a sheet behind a cover sheet.
 func xlsx(t *testing.T, rows ...[]any) string {
 	file := excelize.NewFile()
 	defer file.Close()
+	_, err := file.NewSheet("Data")
+	if err := errors.Join(err, file.SetCellStr("Sheet1", "A1", "Cover")); err != nil {
+		t.Fatal(err)
+	}
 	for i, row := range rows {
-		if err := file.SetSheetRow("Sheet1", fmt.Sprint("A", i+1), &row); err != nil {
+		if err := file.SetSheetRow("Data", fmt.Sprint("A", i+1), &row); err != nil {
 			t.Fatal(err)
 		}
 	}

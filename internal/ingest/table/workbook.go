@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,8 +20,8 @@ const (
 	MaxUnpackedWorkbookBytes = 1 << 30
 )
 
-// workbook yields the rows of an xlsx file's first visible sheet. Cells come
-// as stored, not as formatted, so that no digit is lost.
+// workbook yields the rows of an xlsx file's first visible sheet with a table.
+// Cells come as stored, not as formatted, so that no digit is lost.
 type workbook struct {
 	ctx  context.Context
 	name string
@@ -51,17 +52,51 @@ func (w *workbook) openSheet() error {
 	if properties.Date1904 != nil && *properties.Date1904 {
 		w.dayZero = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
+	chosen := ""
 	for _, sheet := range w.file.GetSheetList() {
 		visible, err := w.file.GetSheetVisible(sheet)
 		if err != nil {
 			return err
 		}
-		if visible {
-			w.rows, err = w.file.Rows(sheet)
+		if !visible {
+			continue
+		}
+		found, err := w.holdsTable(sheet)
+		if err != nil {
 			return err
 		}
+		if found || chosen == "" {
+			chosen = sheet
+		}
+		if found {
+			break
+		}
 	}
-	return errors.New("it has no sheet")
+	w.rows, err = w.file.Rows(chosen)
+	return err
+}
+
+// holdsTable tells a sheet with two rows of two cells from a cover sheet.
+func (w *workbook) holdsTable(sheet string) (bool, error) {
+	rows, err := w.file.Rows(sheet)
+	if err != nil {
+		return false, err
+	}
+	defer rows.Close()
+	wide := 0
+	for range headRows {
+		if wide == 2 || !rows.Next() {
+			break
+		}
+		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+		if err != nil {
+			return false, err
+		}
+		if len(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })) > 1 {
+			wide++
+		}
+	}
+	return wide == 2, w.ctx.Err()
 }
 
 func (w *workbook) next() ([]string, int, error) {
