@@ -3,8 +3,11 @@
 package report
 
 import (
+	"errors"
+	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 
 	"credence/internal/tabular"
 )
@@ -16,7 +19,18 @@ type Page struct {
 	// Support says how sure that is, and what qualifies it.
 	Support  []string
 	Sections []Section
+	// Exports are tables too long to show, built only when downloaded.
+	Exports []Export
 }
+
+// Export is a table that can be downloaded.
+type Export struct {
+	ID, Title string
+	Build     func() (tabular.Table, error)
+}
+
+// ErrNoTable means that a report has no table of that ID.
+var ErrNoTable = errors.New("this run has no such table")
 
 // InspectID is the ID of the section that shows the trial which the query's
 // "trial" names.
@@ -40,16 +54,22 @@ type Table struct {
 	tabular.Table
 }
 
-// Table returns the table with the ID.
-func (p Page) Table(id string) (Table, bool) {
+// Table returns the table or the export with the ID.
+func (p Page) Table(id string) (Table, error) {
 	for _, section := range p.Sections {
 		for _, table := range section.Tables {
 			if table.ID == id {
-				return table, true
+				return table, nil
 			}
 		}
 	}
-	return Table{}, false
+	for _, export := range p.Exports {
+		if export.ID == id {
+			table, err := export.Build()
+			return Table{ID: id, Title: export.Title, Table: table}, err
+		}
+	}
+	return Table{}, ErrNoTable
 }
 
 // Option is one value of a control.
@@ -76,4 +96,62 @@ func Choose[T any](query url.Values, key, label string, items []T, fallback int,
 	}
 	control.Value = control.Options[chosen].Value
 	return items[chosen], control
+}
+
+// Facet is a parameter in which trials of type T differ.
+type Facet[T any] struct {
+	Label string
+	Of    func(T) Option
+}
+
+// Navigate returns the item whose trial the query names, or else the first,
+// and for each facet that varies a control that leads to the trial which
+// differs from it in that facet alone.
+func Navigate[T any](query url.Values, items []T, number func(T) int, facets []Facet[T]) (T, []Control) {
+	wanted, _ := strconv.Atoi(query.Get("trial"))
+	current := items[max(0, slices.IndexFunc(items, func(item T) bool { return number(item) == wanted }))]
+	own := make([]Option, len(facets))
+	controls := make([]Control, len(facets))
+	for f, facet := range facets {
+		own[f] = facet.Of(current)
+		controls[f] = Control{Key: "trial", Label: facet.Label, Value: strconv.Itoa(number(current))}
+	}
+	previous := 0
+	for _, item := range items {
+		if number(item) == previous {
+			continue // a further row of the same trial
+		}
+		previous = number(item)
+		differences, differing := 0, 0
+		for f := 0; f < len(facets) && differences < 2; f++ {
+			if facets[f].Of(item) != own[f] {
+				differences, differing = differences+1, f
+			}
+		}
+		for f, facet := range facets {
+			if differences == 0 || differences == 1 && f == differing {
+				controls[f].Options = append(controls[f].Options, Option{strconv.Itoa(previous), facet.Of(item).Label})
+			}
+		}
+	}
+	return current, Varying(controls...)
+}
+
+// Varying returns the controls that offer a choice.
+func Varying(controls ...Control) []Control {
+	return slices.DeleteFunc(controls, func(c Control) bool { return len(c.Options) < 2 })
+}
+
+// Plain returns the option that shows its value.
+func Plain[T any](value T) Option {
+	text := fmt.Sprint(value)
+	return Option{text, text}
+}
+
+// Count returns "1 graph" or "3 graphs".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
 }

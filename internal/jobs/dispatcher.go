@@ -1,0 +1,231 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/nats-io/nats.go"
+	"github.com/nats-io/nats.go/jetstream"
+
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/pipelines"
+)
+
+var errInterrupted = fmt.Errorf("its process stopped %d times while it ran; it may need more memory than there is", maxAttempts)
+
+// dispatcher owns the schedule. Only its goroutine touches its fields; others
+// send it events.
+type dispatcher struct {
+	schedule
+	db      *db.DB
+	blobs   *blob.Store
+	broker  *broker
+	changes *changes
+	slots   int
+	events  chan func()
+	// unsaved results wait for the next batch, with the requests to answer.
+	unsaved  []db.FinishedTrial
+	requests []*nats.Msg
+}
+
+// send hands an event to the dispatcher's goroutine.
+func (d *dispatcher) send(ctx context.Context, event func()) {
+	select {
+	case d.events <- event:
+	case <-ctx.Done():
+	}
+}
+
+func (d *dispatcher) subscribe(ctx context.Context) error {
+	_, resultsErr := d.broker.conn.Subscribe(resultSubject, func(request *nats.Msg) {
+		finished, took, err := d.decodeResult(request.Data)
+		if err != nil {
+			slog.Error("a worker sent an unreadable result", "error", err)
+			return
+		}
+		d.send(ctx, func() { d.receive(finished, took, request) })
+	})
+	_, lostErr := d.broker.conn.Subscribe(lostSubject, func(message *nats.Msg) {
+		var advisory struct {
+			Sequence uint64 `json:"stream_seq"`
+		}
+		if json.Unmarshal(message.Data, &advisory) == nil {
+			d.send(ctx, func() { d.recoverLost(ctx, advisory.Sequence) })
+		}
+	})
+	return errors.Join(resultsErr, lostErr, d.broker.conn.Flush())
+}
+
+func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration, error) {
+	var r result
+	if err := json.Unmarshal(data, &r); err != nil {
+		return db.FinishedTrial{}, 0, err
+	}
+	outcome, err := readOutcome(d.blobs, r.Outcome, r.OutcomeHash)
+	finished := finishedTrial(r.Trial, outcome)
+	finished.Worker, finished.Architecture = r.Worker, r.Architecture
+	if r.OutcomeHash != "" {
+		finished.Detail = db.Detail{BlobHash: r.OutcomeHash}
+	}
+	return finished, r.Took, err
+}
+
+// loop handles all waiting events and then writes once, so batches grow with
+// the load.
+func (d *dispatcher) loop(ctx context.Context) {
+	// A write that has begun is finished, even during shutdown.
+	writing := context.WithoutCancel(ctx)
+	for {
+		var retry <-chan time.Time
+		if err := errors.Join(d.save(writing), d.dispatch(writing)); err != nil {
+			slog.Error("cannot store progress; trying again", "error", err)
+			retry = time.After(time.Second)
+		}
+		select {
+		case <-ctx.Done():
+			d.shutDown(writing)
+			return
+		case <-retry:
+		case event := <-d.events:
+			event()
+			for range len(d.events) {
+				(<-d.events)()
+			}
+		}
+	}
+}
+
+func (d *dispatcher) activate(e db.Experiment, pending []db.PendingTrial) {
+	run := &activeRun{Experiment: e, inFlight: map[int]flight{}}
+	d.runs[e.ID] = run
+	for _, trial := range pending {
+		d.retryOrFail(trial)
+	}
+}
+
+func (d *dispatcher) retryOrFail(trial db.PendingTrial) {
+	if trial.Attempts < maxAttempts {
+		d.putBack(trial)
+		return
+	}
+	run := d.runs[trial.Experiment]
+	delete(run.inFlight, trial.Number)
+	finished := db.FinishedTrial{TrialKey: trial.TrialKey, Failed: true}
+	if spec, err := pipelines.Restore(run.Spec); err == nil {
+		finished = finishedTrial(trial.TrialKey, spec.Fail(trial.Number, trial.Task, errInterrupted))
+	}
+	d.unsaved = append(d.unsaved, finished)
+}
+
+func (d *dispatcher) receive(finished db.FinishedTrial, took time.Duration, request *nats.Msg) {
+	d.requests = append(d.requests, request)
+	if run, active := d.runs[finished.Experiment]; active {
+		delete(run.inFlight, finished.Number)
+		run.observe(took)
+		d.unsaved = append(d.unsaved, finished)
+	}
+}
+
+func (d *dispatcher) recoverLost(ctx context.Context, sequence uint64) {
+	// JetStream keeps a message that it has given up on. It is gone already if
+	// its run was cancelled.
+	_ = d.broker.stream.DeleteMsg(ctx, sequence)
+	for _, run := range d.runs {
+		for _, lost := range run.inFlight {
+			if lost.sequence == sequence {
+				slog.Warn("a trial's worker fell silent", "run", run.PublicID, "trial", lost.Number, "attempt", lost.Attempts)
+				d.retryOrFail(lost.PendingTrial)
+			}
+		}
+	}
+}
+
+func (d *dispatcher) cancel(ctx context.Context, id int64) {
+	delete(d.runs, id)
+	// A purge does not reach the trials that workers already hold.
+	err := errors.Join(
+		d.broker.stream.Purge(ctx, jetstream.WithPurgeSubject(trialSubject(id))),
+		d.broker.conn.Publish(cancelSubject, fmt.Append(nil, id)))
+	if err != nil {
+		slog.Error("cannot stop the trials of a cancelled run", "error", err)
+	}
+}
+
+func (d *dispatcher) save(ctx context.Context) error {
+	if len(d.unsaved) > 0 {
+		completed, err := d.db.FinishTrials(ctx, d.unsaved)
+		if err != nil {
+			return err
+		}
+		for _, id := range completed {
+			delete(d.runs, id)
+		}
+		for _, trial := range d.unsaved {
+			d.changes.announce(trial.Experiment)
+		}
+	}
+	for _, request := range d.requests {
+		_ = request.Respond(nil) // a worker that has gone needs no answer
+	}
+	d.unsaved, d.requests = nil, nil
+	return nil
+}
+
+func (d *dispatcher) dispatch(ctx context.Context) error {
+	if len(d.unsaved) > 0 {
+		return nil // more work is pointless while results cannot be stored
+	}
+	trials := d.next(d.slots)
+	if len(trials) == 0 {
+		return nil
+	}
+	err := d.db.RecordAttempts(ctx, trials)
+	for _, trial := range trials {
+		if err == nil {
+			err = d.publish(ctx, trial)
+		}
+		if err != nil {
+			trial.Attempts--
+			d.putBack(trial)
+		}
+	}
+	return err
+}
+
+func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial) error {
+	run := d.runs[trial.Experiment]
+	if run.Status == db.Queued {
+		run.Status = db.Running
+		d.changes.announce(run.ID)
+	}
+	message, err := json.Marshal(assignment{Trial: trial.TrialKey, Spec: run.Spec, Task: trial.Task, Siblings: run.Total})
+	if err != nil {
+		return err
+	}
+	// De-duplication outlives the ack, so the ID holds the attempt too.
+	ack, err := d.broker.js.Publish(ctx, trialSubject(run.ID), message,
+		jetstream.WithMsgID(fmt.Sprint(run.ID, "/", trial.Number, "/", trial.Attempts)))
+	if err == nil {
+		run.inFlight[trial.Number] = flight{PendingTrial: trial, sequence: ack.Sequence}
+	}
+	return err
+}
+
+// shutDown gives back the attempts in flight, which were not at fault.
+func (d *dispatcher) shutDown(ctx context.Context) {
+	var interrupted []db.PendingTrial
+	for _, run := range d.runs {
+		for _, trial := range run.inFlight {
+			trial.Attempts--
+			interrupted = append(interrupted, trial.PendingTrial)
+		}
+	}
+	if err := errors.Join(d.save(ctx), d.db.RecordAttempts(ctx, interrupted)); err != nil {
+		slog.Error("cannot store progress at shutdown", "error", err)
+	}
+}

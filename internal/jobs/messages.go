@@ -1,0 +1,53 @@
+package jobs
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"credence/internal/db"
+	"credence/internal/pipelines/experiment"
+)
+
+const (
+	streamName    = "TRIALS"
+	consumerName  = "workers"
+	trialSubjects = "credence.trial.*"
+	resultSubject = "credence.result"
+	cancelSubject = "credence.cancel"
+	// lostSubject carries the advisory that a trial's worker fell silent.
+	lostSubject = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES." + streamName + "." + consumerName
+
+	maxAttempts = 3
+	// ackWait is how long a worker may be silent, and heartbeat how often it
+	// speaks.
+	ackWait   = 5 * time.Second
+	heartbeat = 500 * time.Millisecond
+	// maxInlineOutcome keeps a result well under NATS's limit of 1 MiB.
+	maxInlineOutcome = 512 << 10
+)
+
+func trialSubject(experiment int64) string { return fmt.Sprint("credence.trial.", experiment) }
+
+// assignment asks a worker to run a trial.
+type assignment struct {
+	Trial db.TrialKey     `json:"trial"`
+	Spec  json.RawMessage `json:"spec"`
+	Task  json.RawMessage `json:"task"`
+	// Siblings is the number of trials that may share the worker's threads.
+	Siblings int `json:"siblings"`
+}
+
+// result is a worker's answer. A large outcome travels as a blob.
+type result struct {
+	Trial        db.TrialKey     `json:"trial"`
+	Worker       string          `json:"worker"`
+	Architecture string          `json:"architecture"`
+	Took         time.Duration   `json:"took"`
+	Outcome      json.RawMessage `json:"outcome,omitempty"`
+	OutcomeHash  string          `json:"outcome_hash,omitempty"`
+}
+
+func finishedTrial(key db.TrialKey, outcome experiment.Outcome) db.FinishedTrial {
+	return db.FinishedTrial{TrialKey: key, Failed: outcome.Error != "", Rows: outcome.Rows, Detail: db.Detail{Content: outcome.Detail}}
+}

@@ -1,0 +1,40 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"os"
+
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/pipelines/experiment"
+)
+
+// Results returns what a run has produced so far. Its details are read when
+// asked for, under ctx.
+func (r *Runner) Results(ctx context.Context, run db.Experiment) (experiment.Results, error) {
+	table, err := r.DB.Results(ctx, run)
+	return experiment.Results{Table: table, Detail: func(trial int) ([]byte, error) {
+		detail, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
+		if err != nil || detail.BlobHash == "" {
+			return detail.Content, err
+		}
+		outcome, err := readOutcome(r.Blobs, nil, detail.BlobHash)
+		return outcome.Detail, err
+	}}, err
+}
+
+// readOutcome decodes an outcome that is inline or, if there is a hash, a blob.
+func readOutcome(blobs *blob.Store, encoded []byte, hash string) (outcome experiment.Outcome, err error) {
+	if hash != "" {
+		path, err := blobs.Path(hash)
+		if err != nil {
+			return outcome, err
+		}
+		if encoded, err = os.ReadFile(path); err != nil {
+			return outcome, err
+		}
+	}
+	err = json.Unmarshal(encoded, &outcome)
+	return outcome, err
+}

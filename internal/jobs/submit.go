@@ -1,0 +1,102 @@
+package jobs
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"credence/internal/db"
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/version"
+)
+
+// MaxInputBytes bounds one uploaded or named file.
+const MaxInputBytes = 8 << 30
+
+// ErrInputTooLarge refuses a file past MaxInputBytes.
+var ErrInputTooLarge = fmt.Errorf("a file may take at most %d GiB", MaxInputBytes>>30)
+
+// Upload stores a file and returns the input by which a spec can name it.
+func (r *Runner) Upload(name string, content io.Reader) (experiment.Input, error) {
+	hash, err := r.Blobs.Put(func(w io.Writer) error {
+		written, err := io.Copy(w, io.LimitReader(content, MaxInputBytes+1))
+		if written > MaxInputBytes {
+			return ErrInputTooLarge
+		}
+		return err
+	})
+	return experiment.Input{Name: name, SHA256: hash}, err
+}
+
+// snapshot stores what a path holds now, so that a later change to it cannot
+// reach the run, and any worker can fetch it.
+func (r *Runner) snapshot(ctx context.Context, in *experiment.Input) error {
+	if in.Path == "" {
+		_, err := r.Blobs.Path(in.SHA256)
+		return err
+	}
+	info, err := os.Stat(in.Path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return fmt.Errorf("there is no %s on the server", in.Path)
+	case err != nil:
+		return err
+	case info.IsDir():
+		in.SHA256, err = r.Blobs.Put(func(w io.Writer) error { return pipelines.PackFolder(ctx, in.Path, w) })
+		in.Path = ""
+		return err
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%s is neither a file nor a folder", in.Path)
+	case info.Size() > MaxInputBytes:
+		return ErrInputTooLarge
+	}
+	file, err := os.Open(in.Path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	*in, err = r.Upload(in.Name, file)
+	return err
+}
+
+// Plan stores the spec's inputs, puts their hashes in it, and lists its trials.
+// A fault of the spec or its inputs gives experiment.Problems.
+func (r *Runner) Plan(ctx context.Context, spec experiment.Spec) (experiment.Plan[[]byte], error) {
+	if err := experiment.EachInput(spec, func(in *experiment.Input) error { return r.snapshot(ctx, in) }); err != nil {
+		return experiment.Plan[[]byte]{}, err
+	}
+	return spec.Plan(ctx, experiment.Env{Locate: r.locate, Threads: r.Slots})
+}
+
+// Submit stores and starts a run, and returns its public ID. After an error
+// there is no run.
+func (r *Runner) Submit(ctx context.Context, spec experiment.Spec) (string, error) {
+	plan, err := r.Plan(ctx, spec)
+	if err != nil {
+		return "", err
+	}
+	kind := spec.Kind()
+	run := db.Experiment{
+		PublicID: strings.ToLower(rand.Text()[:12]), Name: spec.Name(),
+		Kind: kind.Name, KindVersion: kind.Version, ProductVersion: version.String(), Columns: kind.Columns,
+		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive, Status: db.Queued, Total: len(plan.Trials),
+	}
+	if run.Spec, err = spec.MarshalJSON(); err != nil {
+		return "", err
+	}
+	if run.ID, err = r.DB.CreateExperiment(ctx, run, plan.Trials); err != nil {
+		return "", err
+	}
+	pending := make([]db.PendingTrial, len(plan.Trials))
+	for i, task := range plan.Trials {
+		pending[i] = db.PendingTrial{TrialKey: db.TrialKey{Experiment: run.ID, Number: i + 1}, Task: task}
+	}
+	r.dispatcher.send(r.lifetime, func() { r.dispatcher.activate(run, pending) })
+	return run.PublicID, nil
+}

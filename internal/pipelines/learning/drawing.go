@@ -1,0 +1,64 @@
+package learning
+
+import (
+	"fmt"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/pipelines/report"
+)
+
+// edgeList is a graph's edges as compact JSON.
+type edgeList [][2]int
+
+func edgesOf(graph *bayes.Graph) edgeList {
+	edges := edgeList{}
+	for _, edge := range graph.Edges() {
+		edges = append(edges, [2]int{edge.From, edge.To})
+	}
+	return edges
+}
+
+func (edges edgeList) over(names []string) *bayes.Graph {
+	graph := bayes.NewGraph(names)
+	for _, edge := range edges {
+		graph.AddEdge(edge[0], edge[1])
+	}
+	return graph
+}
+
+// Fills are translucent, so that they suit a light page, a dark one and paper.
+var gateStyles = map[bayes.Gate]report.NodeStyle{
+	bayes.Entry: {Meaning: "entry point", Shape: "hexagon", Fill: "#e69f0055"},
+	bayes.AND:   {Meaning: "AND", Shape: "box", Fill: "#8f7ee644"},
+	bayes.OR:    {Meaning: "OR", Shape: "ellipse", Fill: "#56b4e933"},
+}
+
+// Statuses differ in line style as well as colour.
+var statusStyles = map[bayes.EdgeStatus]report.EdgeStyle{
+	bayes.Right:      {Meaning: "right", Colour: "#009e73", Line: "solid", Head: "normal"},
+	bayes.Missing:    {Meaning: "missing", Colour: "#8891a4", Line: "dotted", Head: "empty"},
+	bayes.Extra:      {Meaning: "extra", Colour: "#e0483d", Line: "dashed", Head: "normal"},
+	bayes.Reversed:   {Meaning: "reversed", Colour: "#d98a00", Line: "bold", Head: "normal"},
+	bayes.Undirected: {Meaning: "undirected", Colour: "#3d8fd9", Line: "bold", Head: "none"},
+}
+
+// overlay draws the learned graph over the true one.
+func (d sweepDetail) overlay() report.Graph {
+	var picture report.Graph
+	clustered := slices.Max(d.Clusters) > 0
+	for i, name := range d.Names {
+		node := report.Node{Label: name, Style: gateStyles[d.Gates[i]], Tooltip: gateStyles[d.Gates[i]].Meaning}
+		if clustered {
+			node.Cluster = fmt.Sprint("cluster ", d.Clusters[i]+1)
+		}
+		picture.Nodes = append(picture.Nodes, node)
+	}
+	for _, diff := range bayes.Diff(d.True.over(d.Names), d.Learned.over(d.Names)) {
+		picture.Edges = append(picture.Edges, report.Edge{
+			From: diff.From, To: diff.To, Style: statusStyles[diff.Status], Backward: diff.Status == bayes.Reversed,
+			Tooltip: fmt.Sprintf("%s → %s: %s", d.Names[diff.From], d.Names[diff.To], diff.Status),
+		})
+	}
+	return picture
+}

@@ -1,0 +1,96 @@
+package learning
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+// sweepAxis is a parameter that a sweep can vary.
+type sweepAxis struct {
+	report.Option
+	of func(sweepTrial) float64
+}
+
+var sweepAxes = []sweepAxis{
+	{report.Option{Value: "nodes", Label: "Nodes per cluster"}, func(t sweepTrial) float64 { return float64(t.Nodes) }},
+	{report.Option{Value: "samples", Label: "Samples"}, func(t sweepTrial) float64 { return float64(t.Samples) }},
+	{report.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
+	{report.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }},
+}
+
+// split groups rows by their value on the axis, in ascending order.
+func (a sweepAxis) split(rows []sweepRow) []report.Group[float64, sweepRow] {
+	groups := report.GroupBy(rows, func(r sweepRow) float64 { return a.of(r.Trial) })
+	slices.SortFunc(groups, func(a, b report.Group[float64, sweepRow]) int { return cmp.Compare(a.Key, b.Key) })
+	return groups
+}
+
+// filter keeps the rows that the query selects on the axis, or all of them.
+func (a sweepAxis) filter(view sweepView, rows []sweepRow) ([]sweepRow, report.Control) {
+	groups := append([]report.Group[float64, sweepRow]{{Key: math.NaN(), Items: rows}}, a.split(rows)...)
+	chosen, control := report.Choose(view.Query, a.Value, a.Label, groups, 0, func(g report.Group[float64, sweepRow]) report.Option {
+		if math.IsNaN(g.Key) {
+			return report.Option{Label: "All"}
+		}
+		return report.Plain(tabular.Number(g.Key))
+	})
+	return chosen.Items, control
+}
+
+func sweepCurves(view sweepView, rows []sweepRow) report.Section {
+	section := report.Section{ID: "curves", Title: "Accuracy and time", Note: "Means with 95% confidence bands over graphs."}
+	varying := slices.DeleteFunc(slices.Clone(sweepAxes), func(a sweepAxis) bool { return len(a.split(rows)) < 2 })
+	var across *sweepAxis
+	if len(varying) > 0 {
+		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) report.Option { return a.Option })
+		across, section.Controls = &chosen, report.Varying(control)
+		for _, axis := range varying {
+			if axis.Value != chosen.Value {
+				rows, control = axis.filter(view, rows)
+				section.Controls = append(section.Controls, control)
+			}
+		}
+	}
+	adjacency := curves(rows, across, "The paper's adjacency accuracy", report.Axis{Label: "Equal cells / N²"}, accuracy, 1)
+	adjacency.Series = append(adjacency.Series, curve(rows, across, report.Series{Name: "Empty graph", Colour: report.Muted, Dashed: true}, emptyAccuracy, 1))
+	section.Charts = []report.Chart{
+		curves(rows, across, "Wrong edges (lower is better)", report.Axis{Label: "SHD"}, shd, math.Inf(1)),
+		curves(rows, across, "Edge F1 (higher is better)", report.Axis{Label: "F1", Domain: []float64{0, 1}}, edgeF1, 1),
+		adjacency,
+		curves(rows, across, "Time to learn", report.Axis{Label: "Seconds", Scale: report.Log}, seconds, math.Inf(1)),
+	}
+	return section
+}
+
+// curves draws a measure for each learner along an axis or, without one, side
+// by side.
+func curves(rows []sweepRow, across *sweepAxis, title string, y report.Axis, of measure, highest float64) report.Chart {
+	chart := report.Chart{Title: title, Caption: syntheticCaption, X: report.Axis{Scale: report.Category}, Y: y}
+	if across != nil {
+		chart.X = report.Axis{Label: across.Label}
+		if groups := across.split(rows); groups[0].Key > 0 && groups[len(groups)-1].Key >= 20*groups[0].Key {
+			chart.X.Scale = report.Log
+		}
+	}
+	for _, learner := range byLearner(rows) {
+		style := report.Series{Name: learnerTitle(learner.Key), Colour: learnerColour(learner.Key)}
+		chart.Series = append(chart.Series, curve(learner.Items, across, style, of, highest))
+	}
+	return chart
+}
+
+func curve(rows []sweepRow, across *sweepAxis, series report.Series, of measure, highest float64) report.Series {
+	if across == nil {
+		series.Mark, series.Points = report.Dots, []report.Point{estimate(rows, of).Within(0, highest).At(tabular.Text(series.Name))}
+		return series
+	}
+	series.Mark = report.Line
+	for _, group := range across.split(rows) {
+		series.Points = append(series.Points, estimate(group.Items, of).Within(0, highest).At(tabular.Number(group.Key)))
+	}
+	return series
+}

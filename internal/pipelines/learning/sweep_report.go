@@ -1,0 +1,156 @@
+package learning
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+type (
+	sweepView   = experiment.View[sweepSpec, sweepTrial, sweepResult, sweepDetail]
+	sweepRow    = experiment.Row[sweepTrial, sweepResult]
+	learnerRows = report.Group[string, sweepRow]
+	measure     = func(sweepRow) float64
+)
+
+const syntheticCaption = "Simulated attack graphs"
+
+func shd(r sweepRow) float64           { return float64(r.Result.SHD) }
+func edgeF1(r sweepRow) float64        { return r.Result.F1 }
+func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
+func emptyAccuracy(r sweepRow) float64 { return r.Result.EmptyAccuracy }
+func seconds(r sweepRow) float64       { return r.Result.Seconds }
+
+// graphMean is a measure's mean over the rows of one true graph.
+type graphMean struct {
+	graph graphCase
+	value float64
+}
+
+// byGraph reduces rows to one value for each true graph. Rows of one graph are
+// not independent, so intervals are taken over graphs.
+func byGraph(rows []sweepRow, of measure) (means []graphMean) {
+	for _, group := range report.GroupBy(rows, func(r sweepRow) graphCase { return r.Trial.graphCase }) {
+		sum := 0.0
+		for _, row := range group.Items {
+			sum += of(row)
+		}
+		means = append(means, graphMean{group.Key, sum / float64(len(group.Items))})
+	}
+	return means
+}
+
+func (m graphMean) key() graphCase { return m.graph }
+func (m graphMean) mean() float64  { return m.value }
+
+func estimate(rows []sweepRow, of measure) report.Estimate {
+	return report.MeanOf(byGraph(rows, of), graphMean.mean)
+}
+
+func byLearner(rows []sweepRow) []learnerRows {
+	return report.GroupBy(rows, func(r sweepRow) string { return r.Trial.Learner })
+}
+
+// paired keeps the cases that every learner with a result has finished, so
+// that a learner's mean never looks better for lacking the hard ones.
+func paired(rows []sweepRow) []sweepRow {
+	learners := len(byLearner(rows))
+	finished := map[dataCase]int{}
+	for _, row := range rows {
+		finished[row.Trial.dataCase]++
+	}
+	return slices.DeleteFunc(slices.Clone(rows), func(r sweepRow) bool { return finished[r.Trial.dataCase] < learners })
+}
+
+func reportSweep(view sweepView) (report.Page, error) {
+	inspect, err := inspectSweep(view)
+	rows := paired(view.Rows)
+	if len(rows) == 0 {
+		return report.Page{Sections: []report.Section{inspect}}, err
+	}
+	ranking := byLearner(rows)
+	means := map[string]float64{}
+	for _, learner := range ranking {
+		means[learner.Key] = estimate(learner.Items, shd).Value
+	}
+	slices.SortStableFunc(ranking, func(a, b learnerRows) int { return cmp.Compare(means[a.Key], means[b.Key]) })
+	page := answerSweep(ranking)
+	page.Sections = []report.Section{sweepCurves(view, rows), inspect, {
+		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means over simulated attack graphs", Table: summariseSweep(ranking)}},
+		Note: "SHD counts the node pairs whose edge is missing, extra, reversed or undirected. Adjacency accuracy is the paper's measure: read it beside the empty graph's.",
+	}}
+	return page, err
+}
+
+func answerSweep(ranking []learnerRows) report.Page {
+	best := ranking[0]
+	errors := estimate(best.Items, shd)
+	edges := estimate(best.Items, func(r sweepRow) float64 { return float64(r.Result.TrueEdges) })
+	scale := fmt.Sprintf("Measured on %s with %s true edges on average, which is what guessing no edge at all would get wrong.",
+		report.Count(errors.Count, "graph"), report.Round(edges.Value))
+	if len(ranking) == 1 {
+		return report.Page{Answer: fmt.Sprintf("%s gets %s edges wrong per graph.", learnerTitle(best.Key), errors), Support: []string{scale}}
+	}
+	second := ranking[1]
+	lead := report.PairedDifference(byGraph(second.Items, shd), byGraph(best.Items, shd), graphMean.key, graphMean.mean)
+	verdict, certainty := "%s wins, with %s wrong edges per graph against %s for %s.", "The lead is %s edges, paired by graph."
+	if !lead.ExcludesZero() {
+		verdict, certainty = "No clear winner: %s gets %s edges wrong per graph, against %s for %s.", "The lead of %s edges may be chance; more repeats would tell."
+	}
+	return report.Page{
+		Answer:  fmt.Sprintf(verdict, learnerTitle(best.Key), report.Round(errors.Value), report.Round(errors.Value+lead.Value), learnerTitle(second.Key)),
+		Support: []string{fmt.Sprintf(certainty, lead), scale},
+	}
+}
+
+type learnerSummary struct {
+	Learner       string  `json:"learner" label:"Learner"`
+	SHD           float64 `json:"shd" label:"SHD"`
+	Margin        float64 `json:"shd_margin" label:"± 95%"`
+	CPDAGSHD      float64 `json:"cpdag_shd" label:"CPDAG SHD"`
+	Precision     float64 `json:"precision" label:"Precision"`
+	Recall        float64 `json:"recall" label:"Recall"`
+	F1            float64 `json:"f1" label:"F1"`
+	Accuracy      float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
+	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's"`
+	Seconds       float64 `json:"seconds" label:"Seconds"`
+}
+
+func summariseSweep(ranking []learnerRows) tabular.Table {
+	var summaries []learnerSummary
+	for _, learner := range ranking {
+		mean := func(of measure) float64 { return estimate(learner.Items, of).Value }
+		errors := estimate(learner.Items, shd)
+		summaries = append(summaries, learnerSummary{
+			Learner: learnerTitle(learner.Key), SHD: errors.Value, Margin: errors.High - errors.Value,
+			CPDAGSHD:  mean(func(r sweepRow) float64 { return float64(r.Result.CPDAGSHD) }),
+			Precision: mean(func(r sweepRow) float64 { return r.Result.Precision }),
+			Recall:    mean(func(r sweepRow) float64 { return r.Result.Recall }),
+			F1:        mean(edgeF1), Accuracy: mean(accuracy), EmptyAccuracy: mean(emptyAccuracy), Seconds: mean(seconds),
+		})
+	}
+	return tabular.Of(summaries)
+}
+
+func inspectSweep(view sweepView) (report.Section, error) {
+	facets := []report.Facet[sweepRow]{{Label: "Learner", Of: func(r sweepRow) report.Option {
+		return report.Option{Value: r.Trial.Learner, Label: learnerTitle(r.Trial.Learner)}
+	}}}
+	for _, axis := range sweepAxes {
+		facets = append(facets, report.Facet[sweepRow]{Label: axis.Label, Of: func(r sweepRow) report.Option { return report.Plain(axis.of(r.Trial)) }})
+	}
+	facets = append(facets, report.Facet[sweepRow]{Label: "Repeat", Of: func(r sweepRow) report.Option { return report.Plain(r.Trial.Repeat) }})
+	row, controls := report.Navigate(view.Query, view.Rows, func(r sweepRow) int { return r.Number }, facets)
+	detail, err := view.Detail(row.Number)
+	if err != nil {
+		return report.Section{}, err
+	}
+	picture := detail.overlay()
+	picture.Title = fmt.Sprintf("%s: %s, against %s", learnerTitle(row.Trial.Learner), report.Count(row.Result.SHD, "error"), report.Count(row.Result.TrueEdges, "true edge"))
+	picture.Caption = "Simulated attack graph, learned by " + learnerTitle(row.Trial.Learner)
+	return report.Section{ID: report.InspectID, Title: "Learned graph over the true one", Controls: controls, Graphs: []report.Graph{picture}}, nil
+}

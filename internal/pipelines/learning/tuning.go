@@ -1,0 +1,56 @@
+package learning
+
+import (
+	"slices"
+
+	"credence/internal/bayes/learn"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+)
+
+// Tuning is the part of a spec that sets the learners' parameters.
+type Tuning struct {
+	Score       learn.Score `json:"score" group:"More learner settings" label:"Score" help:"What the score-based learners maximise."`
+	ParentLimit int         `json:"parent_limit" group:"More learner settings" label:"Parent limit" min:"1" max:"30" help:"The most parents that a learner gives a node."`
+	Alpha       float64     `json:"alpha" group:"More learner settings" label:"PC's significance level" min:"1e-12" max:"0.5" help:"Lower keeps fewer edges."`
+	Steps       int         `json:"mcmc_steps" group:"More learner settings" label:"MCMC steps" min:"0" max:"1000000000" help:"Recorded steps of each chain; 0 grows with the graph."`
+	BurnIn      int         `json:"mcmc_burn_in" group:"More learner settings" label:"MCMC burn-in" min:"0" max:"1000000000" help:"Steps dropped first; 0 drops as many as are recorded."`
+	Chains      int         `json:"mcmc_chains" group:"More learner settings" label:"MCMC chains" min:"1" max:"64" help:"Independent chains."`
+}
+
+func defaultTuning() Tuning {
+	s := learn.DefaultSettings()
+	return Tuning{Score: s.Score, ParentLimit: s.MaxParents, Alpha: s.Alpha, Steps: s.Steps, BurnIn: s.BurnIn, Chains: s.Chains}
+}
+
+func (t Tuning) settings(seed uint64, threads int) learn.Settings {
+	s := learn.DefaultSettings()
+	s.Seed, s.Threads = seed, threads
+	s.Score, s.MaxParents, s.Alpha, s.Steps, s.BurnIn, s.Chains = t.Score, t.ParentLimit, t.Alpha, t.Steps, t.BurnIn, t.Chains
+	return s
+}
+
+var scoreChoices = []experiment.Choice{
+	{Value: string(learn.BIC), Label: "BIC"}, {Value: string(learn.K2), Label: "K2"}, {Value: string(learn.BDeu), Label: "BDeu"},
+}
+
+func learnerChoices() (choices []experiment.Choice) {
+	for _, learner := range learn.All() {
+		choices = append(choices, experiment.Choice{Value: learner.Name, Label: learner.Title})
+	}
+	return choices
+}
+
+func learnerNames() []string { return experiment.Field{Choices: learnerChoices()}.ChoiceValues() }
+
+func learnerTitle(name string) string {
+	if learner, err := learn.Find(name); err == nil {
+		return learner.Title
+	}
+	return name
+}
+
+// learnerColour is the same in every run.
+func learnerColour(name string) report.Colour {
+	return report.Colour(slices.Index(learnerNames(), name))
+}

@@ -1,0 +1,58 @@
+// Package pipelines registers the kinds of experiment, and reads specs.
+package pipelines
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"slices"
+	"strings"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/fusing"
+	"credence/internal/pipelines/learning"
+	"credence/internal/testbed"
+)
+
+// Kinds lists every kind of experiment, in the order in which to offer them.
+var Kinds = []*experiment.Kind{
+	learning.Sweep,
+	fusing.Evaluation,
+}
+
+// Find returns the named kind.
+func Find(name string) (*experiment.Kind, bool) {
+	for _, kind := range Kinds {
+		if strings.EqualFold(kind.Name, name) {
+			return kind, true
+		}
+	}
+	return nil, false
+}
+
+// Parse reads a spec in JSON. A bad one gives experiment.Problems.
+func Parse(r io.Reader) (experiment.Spec, error) {
+	settings, err := experiment.ReadSettings(r)
+	if err != nil {
+		return nil, err
+	}
+	if at := slices.IndexFunc(settings, func(s experiment.Setting) bool { return s.Name == "kind" }); at >= 0 {
+		if kind, ok := Find(strings.Join(settings[at].Texts, ",")); ok {
+			return kind.New(slices.Delete(settings, at, at+1))
+		}
+	}
+	names := make([]string, len(Kinds))
+	for i, kind := range Kinds {
+		names[i] = kind.Name
+	}
+	return nil, experiment.Invalid("kind", "must be one of %s", strings.Join(names, ", "))
+}
+
+// Restore reads a spec that a run stored.
+func Restore(stored []byte) (experiment.Spec, error) { return Parse(bytes.NewReader(stored)) }
+
+// PackFolder writes a folder that a spec names as one file, which its kind
+// reads as it would the folder. Only data sets come as folders.
+func PackFolder(ctx context.Context, folder string, w io.Writer) error {
+	return testbed.Pack(ctx, folder, w)
+}

@@ -1,0 +1,28 @@
+package pipelines
+
+import (
+	"credence/examples"
+	"credence/internal/pipelines/experiment"
+)
+
+// Preset is an example spec that the home page offers.
+type Preset struct {
+	// ID is the name of its file in examples/, without ".json".
+	ID, About string
+}
+
+// Presets lists the presets, in the order in which to offer them.
+var Presets = []Preset{
+	{"learning-sweep", "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
+	{"fusion", "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under three rules."},
+	{"paper-learning", "Run the structure-learning paper's whole grid of sizes and densities."},
+}
+
+// Spec returns a fresh copy of the preset's spec.
+func (p Preset) Spec() (experiment.Spec, error) {
+	file, err := examples.Files.ReadFile(p.ID + ".json")
+	if err != nil {
+		return nil, err
+	}
+	return Restore(file)
+}
