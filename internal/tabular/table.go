@@ -10,6 +10,9 @@ type Column struct {
 	Label string `json:"label"`
 	// Parameter marks what was set, as against what was measured.
 	Parameter bool `json:"parameter,omitempty"`
+	// Selects marks a parameter that tells the rows of one trial apart. A link
+	// to a row carries it in the query.
+	Selects bool `json:"selects,omitempty"`
 }
 
 // Table is rows of cells under columns. Its methods leave it unchanged.

@@ -64,12 +64,16 @@ func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 	for i := range parameters {
 		parameters[i].Parameter = true
 	}
+	outputs := slices.Clone(defined.results.Columns)
+	for i := range outputs {
+		outputs[i].Selects = outputs[i].Parameter
+	}
 	defined.kind = &Kind{
 		Name: d.Name, Title: d.Title, About: d.About, Version: d.Version,
 		Fields: fieldsOf(reflect.TypeFor[S](), d.Choices),
 		Columns: slices.Concat(
 			[]tabular.Column{{Name: TrialColumn, Label: "Trial"}}, parameters,
-			defined.results.Columns, []tabular.Column{{Name: ErrorColumn, Label: "Error"}}),
+			outputs, []tabular.Column{{Name: ErrorColumn, Label: "Error"}}),
 		Defaults: func() Spec {
 			spec := &typedSpec[S, T, R, D]{of: defined, settings: d.Defaults()}
 			spec.value().FieldByName("Kind").SetString(d.Name)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -80,4 +81,20 @@ func itemTexts(raw json.RawMessage) (texts []string, err error) {
 		}
 	}
 	return texts, nil
+}
+
+// Indent lays a stored spec out with one field a line.
+func Indent(stored []byte) string {
+	var lines []string
+	decoder := json.NewDecoder(bytes.NewReader(stored))
+	_, _ = decoder.Token() // a stored spec is a valid object
+	for decoder.More() {
+		name, _ := decoder.Token()
+		var value json.RawMessage
+		if decoder.Decode(&value) != nil {
+			break
+		}
+		lines = append(lines, fmt.Sprintf("  %q: %s", name, value))
+	}
+	return "{\n" + strings.Join(lines, ",\n") + "\n}\n"
 }

@@ -163,3 +163,12 @@ func CheckSize(factors ...int) error {
 	}
 	return nil
 }
+
+// Inputs returns the inputs that the spec gives.
+func Inputs(spec Spec) (inputs []Input) {
+	_ = EachInput(spec, func(in *Input) error {
+		inputs = append(inputs, *in)
+		return nil
+	})
+	return inputs
+}

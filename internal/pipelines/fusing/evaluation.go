@@ -52,9 +52,9 @@ type spec struct {
 
 // scoring is what decides the sources' scores.
 type scoring struct {
-	Split        fusion.Split        `json:"split" label:"Split"`
-	Classifier   string              `json:"classifier" label:"Classifier"`
-	Architecture fusion.Architecture `json:"architecture" label:"Architecture"`
+	Split        fusion.Split        `json:"split" label:"Split" role:"parameter"`
+	Classifier   string              `json:"classifier" label:"Classifier" role:"parameter"`
+	Architecture fusion.Architecture `json:"architecture" label:"Architecture" role:"parameter"`
 }
 
 // A trial scores one scenario once, for all of its rules and windows.

@@ -1,0 +1,59 @@
+// Command credence is the dashboard, and the same experiments for scripts.
+package main
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"credence/internal/version"
+)
+
+type commands struct {
+	Serve   serveCommand     `cmd:"" default:"withargs" help:"Start the dashboard (the default)."`
+	Run     runCommand       `cmd:"" help:"Run one experiment from a spec, and print its trials."`
+	Learn   learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
+	Fuse    fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
+	Version kong.VersionFlag `help:"Print the version."`
+}
+
+// console is where a command writes: results to out, messages to err.
+type console struct {
+	out, err io.Writer
+}
+
+// threadsFlag is shared by the commands that compute.
+type threadsFlag struct {
+	Threads uint16 `placeholder:"N" help:"Threads to use; all cores by default. Results do not depend on it."`
+}
+
+func (f threadsFlag) threads() int {
+	if f.Threads == 0 {
+		return runtime.GOMAXPROCS(0)
+	}
+	return int(f.Threads)
+}
+
+func newParser(ctx context.Context, console console) *kong.Kong {
+	return kong.Must(&commands{},
+		kong.Name("credence"),
+		kong.Description("Learns Bayesian attack graphs and fuses intrusion evidence, for people who defend power grids."),
+		kong.Vars{"version": version.String()}, learnVars(), fuseVars(),
+		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console), kong.Writers(console.out, console.err),
+	)
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second interrupt ends the process at once.
+	context.AfterFunc(ctx, stop)
+	parser := newParser(ctx, console{os.Stdout, os.Stderr})
+	command, err := parser.Parse(os.Args[1:])
+	parser.FatalIfErrorf(err)
+	parser.FatalIfErrorf(command.Run())
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"credence/internal/auth"
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/jobs"
+	"credence/internal/server"
+)
+
+type serveCommand struct {
+	Addr     string `default:"127.0.0.1:8080" help:"Address to listen on."`
+	Data     string `default:"credence-data" placeholder:"DIR" help:"Folder for the database and uploads (default: ${default})."`
+	BasePath string `placeholder:"/PREFIX" help:"Path under which a reverse proxy shows the dashboard."`
+	threadsFlag
+}
+
+// lockData keeps a second server out of the data folder.
+func lockData(folder string) (unlock func() error, err error) {
+	if err := os.MkdirAll(folder, 0o700); err != nil {
+		return nil, err
+	}
+	lock := flock.New(filepath.Join(folder, "lock"))
+	locked, err := lock.TryLock()
+	if err == nil && !locked {
+		err = fmt.Errorf("another Credence is using %s; stop it, or choose another folder with --data", folder)
+	}
+	return lock.Unlock, err
+}
+
+func (c serveCommand) Run(ctx context.Context, console console) (err error) {
+	unlock, err := lockData(c.Data)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, unlock()) }()
+	listener, err := net.Listen("tcp", c.Addr)
+	if err != nil {
+		return fmt.Errorf("%w; choose another address with --addr", err)
+	}
+	defer listener.Close()
+	database, err := db.Open(ctx, filepath.Join(c.Data, "credence.db"))
+	if err != nil {
+		return err
+	}
+	defer database.Close()
+	blobs, err := blob.Open(filepath.Join(c.Data, "blobs"))
+	if err != nil {
+		return err
+	}
+	runner, err := jobs.Start(ctx, jobs.Config{DB: database, Blobs: blobs, Folder: filepath.Join(c.Data, "nats"), Slots: c.threads()})
+	if err != nil {
+		return err
+	}
+	defer runner.Close()
+
+	address := *listener.Addr().(*net.TCPAddr)
+	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
+	site := server.New(server.Config{DB: database, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: strconv.Itoa(address.Port)})
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  http://%s%ssignin?token=%s\n\n", &address, server.BaseOf(c.BasePath), accounts.LinkToken)
+	return serve(ctx, listener, site)
+}
+
+// serve answers requests until ctx ends, which also ends the websockets.
+func serve(ctx context.Context, listener net.Listener, site http.Handler) error {
+	web := &http.Server{
+		Handler: site, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		BaseContext: func(net.Listener) context.Context { return ctx },
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	patience, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer stop()
+	if web.Shutdown(patience) != nil {
+		return web.Close()
+	}
+	return nil
+}

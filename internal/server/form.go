@@ -1,0 +1,133 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+	"credence/web/templates"
+)
+
+// formOf returns the empty form of the kind that the URL names.
+func formOf(c echo.Context) (templates.Form, error) {
+	kind, ok := pipelines.Find(c.Param("kind"))
+	if !ok {
+		return templates.Form{}, echo.ErrNotFound
+	}
+	return templates.Form{Kind: kind, Values: url.Values{}}, nil
+}
+
+func (s *server) newForm(c echo.Context) error {
+	form, err := formOf(c)
+	if err != nil {
+		return err
+	}
+	spec, err := s.startingSpec(c, form.Kind)
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.SpecForm(s.site(c), templates.Form{Kind: spec.Kind(), Values: experiment.FormOf(spec)}))
+}
+
+func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {
+	if preset := c.QueryParam("preset"); preset != "" {
+		return presetSpec(preset)
+	}
+	if original := c.QueryParam("clone"); original != "" {
+		run, err := s.DB.Experiment(c.Request().Context(), original)
+		if err != nil {
+			return nil, err
+		}
+		return pipelines.Restore(run.Spec)
+	}
+	return kind.Defaults(), nil
+}
+
+// usePostedSpec passes the posted spec to use. Faults that either finds in the
+// spec come back in the form, not as an error.
+func usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
+	form, err := formOf(c)
+	if err != nil {
+		return form, err
+	}
+	c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, experiment.MaxSpecBytes)
+	if form.Values, err = c.FormParams(); err != nil {
+		return form, echo.NewHTTPError(http.StatusBadRequest, "The form could not be read: "+err.Error())
+	}
+	spec, err := form.Kind.FromForm(form.Values)
+	if err == nil {
+		err = use(spec)
+	}
+	if errors.As(err, &form.Problems) {
+		return form, nil
+	}
+	return form, err
+}
+
+func (s *server) submitForm(c echo.Context) error {
+	var id string
+	form, err := usePostedSpec(c, func(spec experiment.Spec) (err error) {
+		id, err = s.Runner.Submit(c.Request().Context(), spec)
+		return err
+	})
+	switch {
+	case err != nil:
+		return err
+	case form.Problems != nil:
+		return render(c, http.StatusUnprocessableEntity, templates.SpecForm(s.site(c), form))
+	}
+	return s.redirect(c, templates.RunPath(id))
+}
+
+func (s *server) countTrials(c echo.Context) error {
+	var trials int
+	form, err := usePostedSpec(c, func(spec experiment.Spec) error {
+		plan, err := s.Runner.Plan(c.Request().Context(), spec)
+		trials = len(plan.Trials)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.TrialCount(trials, form.Problems))
+}
+
+// fileField returns a file field that holds the posted file, or else is empty.
+func (s *server) fileField(c echo.Context) error {
+	form, err := formOf(c)
+	if err != nil {
+		return err
+	}
+	at := slices.IndexFunc(form.Kind.Fields, func(f experiment.Field) bool { return f.Name == c.Param("field") && f.Widget == experiment.File })
+	if at < 0 {
+		return echo.ErrNotFound
+	}
+	if c.Request().Method == http.MethodPost {
+		upload, err := s.receiveFile(c)
+		if err != nil {
+			return err
+		}
+		form.Values.Set(c.Param("field"), upload.String())
+	}
+	c.Response().Header().Set("HX-Trigger-After-Settle", `{"uploaded": {"target": "body"}}`)
+	return render(c, http.StatusOK, templates.FileField(form, form.Kind.Fields[at]))
+}
+
+// receiveFile streams the first part of a multipart form into the store.
+func (s *server) receiveFile(c echo.Context) (experiment.Input, error) {
+	errNoFile := echo.NewHTTPError(http.StatusBadRequest, "No file arrived.")
+	parts, err := c.Request().MultipartReader()
+	if err != nil {
+		return experiment.Input{}, errNoFile
+	}
+	part, err := parts.NextPart()
+	if err != nil || part.FileName() == "" {
+		return experiment.Input{}, errNoFile
+	}
+	return s.Runner.Upload(part.FileName(), part)
+}

@@ -1,0 +1,92 @@
+package server
+
+import (
+	"context"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+)
+
+const (
+	// updatePause is the least time between two updates of a page.
+	updatePause = 200 * time.Millisecond
+	// A reader that takes longer than writeTimeout is dropped; its page
+	// reconnects.
+	writeTimeout = 10 * time.Second
+	pingInterval = 30 * time.Second
+)
+
+// The zero Upgrader refuses a request whose Origin is not its Host.
+var upgrader websocket.Upgrader
+
+// frame is a page's HTML at one moment.
+type frame struct {
+	html string
+	// changed closes when the HTML is out of date. It is nil in the last frame.
+	changed <-chan struct{}
+}
+
+func (s *server) streamRun(c echo.Context, run db.Experiment) error {
+	return s.stream(c, updatePause, func(ctx context.Context) (f frame, err error) {
+		f.changed = s.Runner.Watch(run)
+		if run, err = s.DB.Experiment(ctx, run.PublicID); err != nil {
+			return f, err
+		}
+		if run.Status.Final() {
+			f.changed = nil
+		}
+		f.html, err = s.runBody(ctx, run, c.QueryParams())
+		return f, err
+	})
+}
+
+// stream sends whole frames over a websocket, never differences, so a slow
+// reader skips some and a reconnected one misses nothing.
+func (s *server) stream(c echo.Context, pause time.Duration, next func(context.Context) (frame, error)) error {
+	socket, err := upgrader.Upgrade(c.Response(), c.Request(), nil)
+	if err != nil {
+		return nil //nolint:nilerr // Upgrade has answered the client.
+	}
+	defer socket.Close()
+	c.Response().Committed = true
+	ctx, hangUp := context.WithCancel(c.Request().Context())
+	defer hangUp()
+	go func() {
+		// Pages send nothing, but only reading notices that one has gone.
+		_, _, _ = socket.NextReader()
+		hangUp()
+	}()
+	send := func(kind int, data string) bool {
+		return socket.SetWriteDeadline(time.Now().Add(writeTimeout)) == nil && socket.WriteMessage(kind, []byte(data)) == nil
+	}
+	for s.authenticate(c) == nil {
+		started := time.Now()
+		current, err := next(ctx)
+		if err != nil {
+			return err
+		}
+		// Drawing a large run must not take the cores from its trials.
+		rested := time.After(max(pause, 10*time.Since(started)))
+		if !send(websocket.TextMessage, current.html) || current.changed == nil {
+			return nil
+		}
+		for changed := current.changed; changed != nil || rested != nil; {
+			select {
+			case <-ctx.Done():
+				return nil
+			case <-changed:
+				changed = nil
+			case <-rested:
+				rested = nil
+			case <-time.After(pingInterval):
+				if !send(websocket.PingMessage, "") {
+					return nil
+				}
+			}
+		}
+	}
+	return nil
+}

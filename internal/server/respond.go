@@ -1,0 +1,83 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+	"credence/internal/jobs"
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/web/templates"
+)
+
+func (s *server) site(c echo.Context) templates.Site {
+	site := templates.Site{Base: s.base, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: c.Get(signedInKey) != nil}
+	site.Links = append(site.Links, templates.Link{Label: "Runs", URL: "runs"})
+	for _, kind := range pipelines.Kinds {
+		site.Links = append(site.Links, templates.Link{Label: kind.Title, URL: "new/" + kind.Name})
+	}
+	return site
+}
+
+func render(c echo.Context, status int, component templ.Component) error {
+	html, err := templ.ToGoHTML(c.Request().Context(), component)
+	if err != nil {
+		return err
+	}
+	return c.HTML(status, string(html))
+}
+
+// redirect leads to a path relative to the site's base.
+func (s *server) redirect(c echo.Context, path string) error {
+	return c.Redirect(http.StatusSeeOther, s.base+path)
+}
+
+type apiError struct {
+	Error    string              `json:"error"`
+	Problems experiment.Problems `json:"problems,omitempty"`
+}
+
+// explain returns an error's status, and a message that is safe to show.
+func explain(err error) (int, string) {
+	if problems, ok := errors.AsType[experiment.Problems](err); ok {
+		return http.StatusUnprocessableEntity, problems.Error()
+	}
+	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
+		return known.Code, fmt.Sprint(known.Message)
+	}
+	switch {
+	case errors.Is(err, db.ErrNotFound), errors.Is(err, report.ErrNoTable):
+		return http.StatusNotFound, "There is nothing at this address."
+	case errors.Is(err, jobs.ErrInputTooLarge):
+		return http.StatusRequestEntityTooLarge, err.Error()
+	}
+	return http.StatusInternalServerError, "Something went wrong on the server; its log says what."
+}
+
+func (s *server) showError(err error, c echo.Context) {
+	status, message := explain(err)
+	if status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
+		slog.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
+	}
+	switch {
+	case c.Response().Committed:
+	case isAPI(c):
+		problems, _ := errors.AsType[experiment.Problems](err)
+		_ = c.JSON(status, apiError{message, problems})
+	case c.Request().Header.Get("HX-Request") != "":
+		_ = c.String(status, message)
+	case status == http.StatusUnauthorized:
+		_ = render(c, status, templates.Message(s.site(c), "Sign in", message))
+	default:
+		_ = render(c, status, templates.Message(s.site(c), http.StatusText(status), message))
+	}
+}

@@ -1,0 +1,79 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/web/templates"
+)
+
+func (s *server) showRun(c echo.Context, run db.Experiment) error {
+	body, err := s.runBody(c.Request().Context(), run, c.QueryParams())
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.RunPage(s.site(c), run.Name, body))
+}
+
+func (s *server) cancelRun(c echo.Context, run db.Experiment) error {
+	if err := s.Runner.Cancel(c.Request().Context(), run); err != nil {
+		return err
+	}
+	return s.redirect(c, templates.RunPath(run.PublicID))
+}
+
+// revision changes whenever a run does.
+func revision(run db.Experiment) string { return fmt.Sprint(run.ID, " ", run.Done, " ", run.Status) }
+
+func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.Results, error) {
+	return s.results.Get(ctx, revision(run), func(ctx context.Context) (experiment.Results, error) { return s.Runner.Results(ctx, run) })
+}
+
+func (s *server) runBody(ctx context.Context, run db.Experiment, query url.Values) (string, error) {
+	return s.bodies.Get(ctx, revision(run)+"?"+query.Encode(), func(ctx context.Context) (string, error) {
+		view, err := s.runView(ctx, run, query)
+		if err != nil {
+			return "", err
+		}
+		html, err := templ.ToGoHTML(ctx, templates.RunBody(view))
+		return string(html), err
+	})
+}
+
+const trialsTableID = "trials"
+
+func (s *server) runView(ctx context.Context, run db.Experiment, query url.Values) (templates.RunView, error) {
+	view := templates.RunView{Experiment: run, Place: templates.Place{Path: templates.RunPath(run.PublicID), Query: query}}
+	spec, err := pipelines.Restore(run.Spec)
+	if err != nil {
+		return view, err
+	}
+	results, err := s.runResults(ctx, run)
+	if err != nil {
+		return view, err
+	}
+	if view.Report, err = spec.Report(results, query); err != nil {
+		return view, err
+	}
+	view.Trials = report.Table{ID: trialsTableID, Title: "A row for each result", Table: results.Table}
+	if run.Simulated {
+		view.Trials.Title += ", on simulated data"
+	}
+	for _, row := range results.Table.Rows {
+		if view.FirstError = row[len(row)-1].String(); view.FirstError != "" {
+			break
+		}
+	}
+	view.Inputs, view.SpecJSON = experiment.Inputs(spec), experiment.Indent(run.Spec)
+	view.Machines, err = s.DB.Machines(ctx, run.ID)
+	return view, err
+}

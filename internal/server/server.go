@@ -1,0 +1,118 @@
+// Package server serves the pages, the websockets and the API.
+package server
+
+import (
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"credence/internal/auth"
+	"credence/internal/db"
+	"credence/internal/jobs"
+	"credence/internal/memo"
+	"credence/internal/pipelines/experiment"
+	"credence/web/static"
+)
+
+// Config is what the server stands on.
+type Config struct {
+	DB     *db.DB
+	Runner *jobs.Runner
+	Auth   *auth.Service
+	// BasePath is the path under which a proxy shows the site, or empty.
+	BasePath string
+	// Instance tells this server's cookie from that of another on the same host.
+	Instance string
+}
+
+type server struct {
+	Config
+	// base is BasePath between slashes.
+	base string
+	// Viewers of one state of a run share its results and its HTML.
+	results *memo.Cache[experiment.Results]
+	bodies  *memo.Cache[string]
+}
+
+// Plot styles its SVG inline, and Graphviz is WebAssembly.
+const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; " +
+	"img-src 'self' data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
+
+// New returns the whole site.
+func New(config Config) http.Handler {
+	s := &server{Config: config, base: BaseOf(config.BasePath), results: memo.New[experiment.Results](8), bodies: memo.New[string](64)}
+	e := echo.New()
+	e.HTTPErrorHandler = s.showError
+	e.Pre(s.stripBase)
+	e.Use(
+		middleware.Recover(),
+		middleware.SecureWithConfig(middleware.SecureConfig{ContentTypeNosniff: "nosniff", ContentSecurityPolicy: contentSecurityPolicy, ReferrerPolicy: "same-origin"}),
+		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
+		s.requireSignIn,
+	)
+	s.route(e)
+	return e
+}
+
+// BaseOf returns a base path with a slash at either end.
+func BaseOf(path string) string {
+	return strings.TrimSuffix("/"+strings.Trim(path, "/"), "/") + "/"
+}
+
+// stripBase serves a proxy that passes the base path on, and one that does not.
+func (s *server) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		url := c.Request().URL
+		if strings.HasPrefix(url.Path+"/", s.base) {
+			url.Path, url.RawPath = "/"+url.Path[min(len(s.base), len(url.Path)):], ""
+		}
+		return next(c)
+	}
+}
+
+func (s *server) route(e *echo.Echo) {
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/"+static.Prefix()+"*", echo.StaticDirectoryHandler(static.Files, false), cacheForEver)
+	e.GET("/signin", s.signIn)
+	e.POST("/signout", s.signOut)
+
+	e.GET("/", s.home)
+	e.POST("/presets/:preset", s.runPreset)
+	e.GET("/new/:kind", s.newForm)
+	e.POST("/new/:kind", s.submitForm)
+	e.POST("/new/:kind/count", s.countTrials)
+	e.GET("/new/:kind/files/:field", s.fileField)
+	e.POST("/new/:kind/files/:field", s.fileField)
+
+	e.GET("/runs", s.listRuns)
+	e.GET("/runs/:id", s.withRun(s.showRun))
+	e.GET("/runs/:id/live", s.withRun(s.streamRun))
+	e.POST("/runs/:id/cancel", s.withRun(s.cancelRun))
+	e.GET("/runs/:id/spec.json", s.withRun(s.downloadSpec))
+	e.GET("/runs/:id/tables/:file", s.withRun(s.downloadTable))
+
+	e.POST(apiPrefix+"uploads", s.apiUpload)
+	e.POST(apiPrefix+"experiments", s.apiSubmit)
+	e.GET(apiPrefix+"experiments/:id", s.withRun(s.apiStatus))
+	e.GET(apiPrefix+"experiments/:id/trials.csv", s.withRun(s.apiTrials))
+	e.POST(apiPrefix+"experiments/:id/cancel", s.withRun(s.apiCancel))
+}
+
+func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		c.Response().Header().Set(echo.HeaderCacheControl, "public, max-age=31536000, immutable")
+		return next(c)
+	}
+}
+
+func (s *server) withRun(handle func(echo.Context, db.Experiment) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		run, err := s.DB.Experiment(c.Request().Context(), c.Param("id"))
+		if err != nil {
+			return err
+		}
+		return handle(c, run)
+	}
+}

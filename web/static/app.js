@@ -1,0 +1,68 @@
+// Keeps a page current: htmx swaps its parts, and a websocket pushes a run's.
+import "./chart.js";
+import "./graph.js";
+
+const { callbacks } = Idiomorph.defaults;
+Idiomorph.defaults.ignoreActiveValue = true;
+callbacks.beforeAttributeUpdated = (/** @type {string} */ name) => name !== "open";
+// Our elements draw their own content, and redraw only if their source changes.
+callbacks.beforeNodeMorphed = (/** @type {Element} */ old, /** @type {Element} */ fresh) => {
+  if (!old.localName?.startsWith("credence-")) return true;
+  const source = fresh.getAttribute("source") ?? "";
+  if (old.getAttribute("source") !== source) old.setAttribute("source", source);
+  return false;
+};
+
+/** Replaces its parent with each page that the websocket at `source` sends. */
+class Live extends HTMLElement {
+  static observedAttributes = ["source"];
+  /** @type {WebSocket | undefined} */ #socket;
+  #retry = 0;
+
+  attributeChangedCallback() { if (this.isConnected) this.#connect(); }
+  connectedCallback() { this.#connect(); }
+  disconnectedCallback() { this.#close(); }
+
+  #close() {
+    clearTimeout(this.#retry);
+    if (!this.#socket) return;
+    this.#socket.onclose = this.#socket.onmessage = null;
+    this.#socket.close();
+    this.#socket = undefined;
+  }
+
+  #connect() {
+    const url = new URL(this.getAttribute("source") ?? "", document.baseURI).href.replace(/^http/, "ws");
+    if (this.#socket?.url === url && this.#socket.readyState <= WebSocket.OPEN) return;
+    this.#close();
+    this.#socket = new WebSocket(url);
+    this.#socket.onmessage = ({ data }) => {
+      const page = this.parentElement;
+      this.textContent = "";
+      Idiomorph.morph(page, data);
+      htmx.process(page);
+    };
+    this.#socket.onclose = () => {
+      this.textContent = "The connection is lost. Trying again…";
+      this.#retry = setTimeout(() => this.#connect(), 1000);
+    };
+  }
+}
+customElements.define("credence-live", Live);
+
+document.addEventListener("htmx:xhr:progress", (/** @type {CustomEvent<ProgressEvent>} */ event) => {
+  const bar = /** @type {Element} */ (event.target).closest(".field")?.querySelector("progress");
+  if (bar && event.detail.lengthComputable) bar.value = event.detail.loaded / event.detail.total;
+});
+
+// A part that fails to load would otherwise fail in silence.
+for (const failure of ["htmx:responseError", "htmx:sendError"]) {
+  document.addEventListener(failure, (/** @type {CustomEvent<{xhr: XMLHttpRequest}>} */ { detail }) => {
+    const toast = document.getElementById("toast");
+    toast.textContent = detail.xhr.status ? detail.xhr.responseText : "The server does not answer.";
+    setTimeout(() => (toast.textContent = ""), 8000);
+  });
+}
+
+// A field at fault may be far down the form.
+document.querySelector("[aria-invalid=true]")?.focus();

@@ -1,0 +1,101 @@
+// Draws a report.Chart with Observable Plot.
+import { Figure, textWidth } from "./figure.js";
+
+/** @typedef {{x?: number | string, end?: number, y?: number, low?: number, high?: number, note?: string}} Point */
+/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "spans" | "level", colour: number, dashed?: boolean, points: Point[] | null}} Series */
+/** @typedef {{label: string, scale?: "linear" | "log" | "utc" | "band", domain?: number[]}} Axis */
+/** @typedef {{title: string, caption?: string, x: Axis, y: Axis, series: Series[], short?: boolean}} Chart */
+
+// After Okabe and Ito, for colour-blind readers; symbols differ too, for print.
+const PALETTE = ["#3d7fd9", "#e08a00", "#009e73", "#cc6fa7", "#8f7ee6", "#46b3d9", "#a89a00", "#a86b45"];
+const NAMED = { "-1": "currentColor", "-2": "#8891a4", "-3": "#e0483d" };
+
+/** @param {Series} series */
+const colourOf = ({ colour }) => NAMED[colour] ?? PALETTE[colour % PALETTE.length];
+/** @param {Series} series */
+const symbolOf = ({ colour }) => d3.symbolsFill[Math.max(colour, 0) % d3.symbolsFill.length];
+/** @param {Series} series */
+const dashesOf = ({ dashed }) => (dashed ? "5 4" : null);
+/** @param {number | string} value */
+const format = (value) => (typeof value === "number" ? String(+value.toPrecision(Math.abs(value) < 100 ? 3 : 12)) : value);
+
+/** @param {Series} series @param {number} dx moves it aside from its neighbours in a category */
+function marksOf(series, dx) {
+  const [points, colour] = [series.points, colourOf(series)];
+  const stroke = { stroke: colour, strokeWidth: 1.8, strokeDasharray: dashesOf(series) };
+  const banded = points.filter((p) => p.low !== undefined);
+  const band = { y1: "low", y2: "high", fill: colour, fillOpacity: 0.16 };
+  const dots = () => Plot.dot(points, { x: "x", y: "y", dx, fill: colour, symbol: symbolOf(series), r: 3.4 });
+  switch (series.mark) {
+    case "line":
+      return [Plot.areaY(banded, { x: "x", ...band, clip: true }), Plot.line(points, { x: "x", y: "y", ...stroke }), points.length < 30 && !series.dashed ? dots() : null];
+    case "steps": {
+      // A window that does not touch the one before starts a new stretch.
+      const path = points.flatMap((p, i) => [...(points[i - 1]?.end === p.x ? [] : [[p.x, NaN]]), [p.x, p.y], [p.end, p.y]]);
+      return [Plot.rect(banded, { x1: "x", x2: "end", ...band, fillOpacity: 0.22 }), Plot.line(path, stroke)];
+    }
+    case "spans":
+      return [Plot.rect(points, { x1: "x", x2: "end", ...(banded.length ? { ...band, fillOpacity: 0.7 } : { fill: colour, fillOpacity: 0.13 }) })];
+    case "level":
+      return [Plot.ruleY(points, { y: "y", ...stroke, strokeWidth: 1 })];
+    default:
+      return [Plot.ruleX(banded, { x: "x", y1: "low", y2: "high", dx, ...stroke, clip: true }), dots()];
+  }
+}
+
+/** @param {Series} series @returns {import("./figure.js").LegendEntry} */
+function legendOf(series) {
+  const colour = colourOf(series);
+  const draw = (/** @type {d3.Selection} */ into) => {
+    const opacity = series.points[0].low === undefined ? 0.2 : 0.7;
+    if (series.mark === "spans") into.append("rect").attr("width", 24).attr("height", 12).attr("fill", colour).attr("opacity", opacity);
+    else if (series.mark !== "dots") into.append("path").attr("d", "M0 6H24").attr("stroke", colour).attr("stroke-width", 2).attr("stroke-dasharray", dashesOf(series));
+    if (series.mark === "dots" || (series.mark === "line" && !series.dashed)) {
+      into.append("path").attr("transform", "translate(12,6)").attr("d", d3.symbol(symbolOf(series), 40)()).attr("fill", colour);
+    }
+  };
+  return { label: series.name, draw };
+}
+
+/** @param {Chart} chart @param {Series[]} series */
+function tooltips(chart, series) {
+  const where = (/** @type {Point} */ p) => (chart.x.scale === "utc" ? new Date(p.x).toISOString().slice(11, 19) : `${chart.x.label} ${format(p.x)}`);
+  const tips = series.filter((s) => s.mark !== "level").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
+    x: p.end === undefined ? p.x : (p.x + p.end) / 2,
+    y: p.y,
+    text: [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
+  })));
+  return Plot.tip(tips, Plot.pointer({ x: "x", y: "y", title: "text" }));
+}
+
+class ChartFigure extends Figure {
+  /** @param {number} width @param {boolean} forPaper */
+  async draw(width, forPaper) {
+    const chart = /** @type {Chart} */ (this.source);
+    const series = (chart.series ?? []).filter((s) => s.points?.length);
+    const points = series.flatMap((s) => s.points);
+    if (chart.y.scale === "log") for (const p of points) if (p.low <= 0) p.low = p.y;
+    const xs = [...new Set(points.map((p) => p.x).filter((x) => x !== undefined))];
+    const categorical = chart.x.scale === "band";
+    const [slot, longest] = [(width - 60) / xs.length, categorical ? d3.max(xs, textWidth) ?? 0 : 0];
+    const slanted = longest > slot - 6;
+    const shared = categorical && points.length > xs.length;
+    const dodge = (/** @type {number} */ i) => (shared ? (i - (series.length - 1) / 2) * Math.min(10, (0.7 * slot) / series.length) : 0);
+    const marginBottom = slanted ? 26 + 0.6 * longest : 38;
+    const height = (chart.short ? 150 : 230) + marginBottom;
+    const few = !categorical && chart.x.scale !== "utc" && xs.length <= width / 55 && !chart.x.domain;
+    const body = Plot.plot({
+      width, height, marginBottom, marginLeft: slanted ? Math.max(50, 0.8 * longest - slot / 2) : 50, marginTop: 26, marginRight: 16,
+      style: { fontSize: "11px", fontFamily: "inherit", background: "none", overflow: "visible" },
+      x: {
+        type: categorical ? "point" : chart.x.scale, label: chart.x.label || null, labelAnchor: "center", labelArrow: "none", inset: few ? 8 : 0,
+        domain: categorical ? xs : chart.x.domain, tickRotate: slanted ? -35 : 0,
+        ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
+      },
+      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: true, ticks: 5, ...(chart.y.scale === "log" && { tickFormat: "~g" }) },
+      marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
+    });
+    return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.map(legendOf) };
+  }
+}
+customElements.define("credence-chart", ChartFigure);

@@ -1,0 +1,63 @@
+// Package templates draws the pages. Each takes plain data from the server.
+package templates
+
+import (
+	"maps"
+	"net/url"
+	"time"
+)
+
+// Link is a labelled URL, relative to the site's base.
+type Link struct {
+	Label, URL string
+}
+
+// Site is what every page's frame needs.
+type Site struct {
+	// Base is the site's root path, ending in a slash.
+	Base string
+	// Here is the page's own URL, relative to Base.
+	Here     string
+	SignedIn bool
+	Links    []Link
+}
+
+// Place is a page with the reader's selections, from which links to other
+// selections are made.
+type Place struct {
+	Path  string
+	Query url.Values
+}
+
+// With returns the place with one selection changed, or dropped if empty.
+func (p Place) With(key, value string) Place {
+	query := url.Values{}
+	maps.Copy(query, p.Query)
+	if query.Set(key, value); value == "" {
+		query.Del(key)
+	}
+	return Place{p.Path, query}
+}
+
+// Below returns a place under this one, with the same selections.
+func (p Place) Below(path string) Place { return Place{p.Path + "/" + path, p.Query} }
+
+// URL returns the place's address.
+func (p Place) URL() string {
+	if len(p.Query) == 0 {
+		return p.Path
+	}
+	return p.Path + "?" + p.Query.Encode()
+}
+
+// RunPath returns the permanent address of a run.
+func RunPath(publicID string) string { return "runs/" + publicID }
+
+func moment(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") }
+
+func elapsed(d time.Duration) string {
+	if d < time.Minute {
+		return d.Round(10 * time.Millisecond).String()
+	}
+	return d.Round(time.Second).String()
+}

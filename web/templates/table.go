@@ -1,0 +1,115 @@
+package templates
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+const (
+	rowsPerPage = 20
+	// A parameter with more values than this gets no filter.
+	maxFilterOptions = 200
+	// A longer text wraps.
+	proseLength = 48
+)
+
+// Arrange filters and sorts a table as the place selects: TABLE.COLUMN=VALUE
+// filters, and TABLE:sort=COLUMN sorts, downwards with a leading minus.
+func Arrange(place Place, table report.Table) tabular.Table {
+	arranged := table.Table
+	for i, column := range table.Columns {
+		if value := place.Query.Get(table.ID + "." + column.Name); value != "" {
+			arranged = arranged.Where(i, value)
+		}
+	}
+	name, descending := strings.CutPrefix(place.Query.Get(table.ID+":sort"), "-")
+	if column := table.Index(name); column >= 0 {
+		arranged = arranged.Sorted(column, descending)
+	}
+	return arranged
+}
+
+// tableView is one page of an arranged table.
+type tableView struct {
+	filters             []report.Control
+	headings            []heading
+	rows                [][]tabular.Cell
+	first, count        int
+	previous, following string
+}
+
+type heading struct {
+	tabular.Column
+	index          int
+	numeric        bool
+	order, sortURL string
+}
+
+func viewTable(place Place, table report.Table) tableView {
+	arranged := Arrange(place, table)
+	pageKey, sortKey := table.ID+":page", table.ID+":sort"
+	page, _ := strconv.Atoi(place.Query.Get(pageKey))
+	pages := (len(arranged.Rows) + rowsPerPage - 1) / rowsPerPage
+	page = max(1, min(page, pages))
+	view := tableView{first: (page - 1) * rowsPerPage, count: len(arranged.Rows)}
+	view.rows = arranged.Rows[view.first:min(view.first+rowsPerPage, view.count)]
+	if page > 1 {
+		view.previous = place.With(pageKey, strconv.Itoa(page-1)).URL()
+	}
+	if page < pages {
+		view.following = place.With(pageKey, strconv.Itoa(page+1)).URL()
+	}
+	for i, column := range table.Columns {
+		if !slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return !row[i].IsEmpty() }) {
+			continue
+		}
+		h, next := heading{Column: column, index: i, numeric: table.IsNumeric(i)}, column.Name
+		switch place.Query.Get(sortKey) {
+		case column.Name:
+			h.order, next = "ascending", "-"+column.Name
+		case "-" + column.Name:
+			h.order = "descending"
+		}
+		h.sortURL = place.With(pageKey, "").With(sortKey, next).URL()
+		view.headings = append(view.headings, h)
+		if column.Parameter && len(table.Rows) > rowsPerPage {
+			view.filters = append(view.filters, filterOf(place, table, i)...)
+		}
+	}
+	return view
+}
+
+func filterOf(place Place, table report.Table, column int) []report.Control {
+	values := table.Distinct(column)
+	if len(values) < 2 || len(values) > maxFilterOptions {
+		return nil
+	}
+	key := table.ID + "." + table.Columns[column].Name
+	filter := report.Control{Key: key, Label: table.Columns[column].Label, Value: place.Query.Get(key), Options: []report.Option{{Label: "All"}}}
+	for _, value := range values {
+		if !value.IsEmpty() {
+			filter.Options = append(filter.Options, report.Plain(value))
+		}
+	}
+	return []report.Control{filter}
+}
+
+// inspectURL leads from a row of the trials table to its picture, and is empty
+// for a trial that failed. The row's parameters go along for the controls that
+// bear their names.
+func inspectURL(place Place, table report.Table, row []tabular.Cell) string {
+	if failure := table.Index(experiment.ErrorColumn); failure < 0 || !row[failure].IsEmpty() {
+		return ""
+	}
+	for i, column := range table.Columns {
+		if column.Name == experiment.TrialColumn || column.Selects {
+			place = place.With(column.Name, row[i].String())
+		}
+	}
+	return place.URL() + "#" + report.InspectID
+}
