@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -60,7 +61,10 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	if err != nil {
 		return err
 	}
-	runner, err := jobs.Start(ctx, jobs.Config{DB: database, Blobs: blobs, Folder: filepath.Join(c.Data, "nats"), Slots: c.threads()})
+	slots := c.threads()
+	// With every processor in a trial, each request would wait to preempt one.
+	runtime.GOMAXPROCS(max(slots, runtime.GOMAXPROCS(0)) + 2)
+	runner, err := jobs.Start(ctx, jobs.Config{DB: database, Blobs: blobs, Folder: filepath.Join(c.Data, "nats"), Slots: slots})
 	if err != nil {
 		return err
 	}

@@ -57,17 +57,24 @@ func (c Cell) isWhole() bool { return c.number == math.Trunc(c.number) && math.A
 
 // Rounded returns the cell for reading: about three significant digits.
 func (c Cell) Rounded() string {
+	if c.isWhole() {
+		return c.String()
+	}
+	return c.withDecimals()
+}
+
+func (c Cell) withDecimals() string {
 	size := math.Abs(c.number)
 	switch {
-	case !c.isNumber || c.isWhole():
-		return c.String()
+	case !c.isNumber:
+		return c.text
 	case size >= 100:
 		return strconv.FormatFloat(c.number, 'f', 0, 64)
 	case size >= 10:
 		return strconv.FormatFloat(c.number, 'f', 1, 64)
-	case size >= 1:
+	case size > 1:
 		return strconv.FormatFloat(c.number, 'f', 2, 64)
-	case size >= 0.01:
+	case size >= 0.01 || size == 0:
 		return strconv.FormatFloat(c.number, 'f', 3, 64)
 	case size >= 1e-5:
 		return strconv.FormatFloat(c.number, 'f', 1-int(math.Floor(math.Log10(size))), 64)

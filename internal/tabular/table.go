@@ -68,3 +68,15 @@ func (t Table) Distinct(column int) []Cell {
 	slices.SortFunc(cells, Cell.Compare)
 	return cells
 }
+
+// Formatter returns how to show the column's cells. Beside fractions, a whole
+// number gets decimals too, so that the column lines up.
+func (t Table) Formatter(column int) func(Cell) string {
+	if t.Columns[column].Parameter {
+		return Cell.String
+	}
+	if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].isNumber && !row[column].isWhole() }) {
+		return Cell.withDecimals
+	}
+	return Cell.Rounded
+}

@@ -53,9 +53,10 @@ var latexEscaper = strings.NewReplacer(
 func (t Table) WriteLaTeX(w io.Writer, caption string) error {
 	out := bufio.NewWriter(w)
 	texts := make([]string, len(t.Columns))
+	formats := make([]func(Cell) string, len(t.Columns))
 	alignment := ""
 	for i, column := range t.Columns {
-		texts[i] = latexEscaper.Replace(column.Label)
+		texts[i], formats[i] = latexEscaper.Replace(column.Label), t.Formatter(i)
 		if t.IsNumeric(i) {
 			alignment += "r"
 		} else {
@@ -68,7 +69,7 @@ func (t Table) WriteLaTeX(w io.Writer, caption string) error {
 	write("\\begin{tabular}{" + alignment + "}\n\\toprule\n" + strings.Join(texts, " & ") + " \\\\\n\\midrule\n")
 	for _, row := range t.Rows {
 		for i, cell := range row {
-			texts[i] = latexEscaper.Replace(cell.Rounded())
+			texts[i] = latexEscaper.Replace(formats[i](cell))
 		}
 		write(strings.Join(texts, " & ") + " \\\\\n")
 	}

@@ -68,6 +68,12 @@ function tooltips(chart, series) {
   return Plot.tip(tips, Plot.pointer({ x: "x", y: "y", title: "text" }));
 }
 
+/** A tick at each power of ten. @param {Point[]} points */
+function decades(points) {
+  const [low, high] = d3.extent(points.flatMap((p) => [p.y, p.low, p.high]).filter((y) => y > 0), Math.log10);
+  return { ticks: d3.range(Math.floor(low), Math.ceil(high) + 1).map((power) => 10 ** power), tickFormat: "~g" };
+}
+
 class ChartFigure extends Figure {
   /** @param {number} width @param {boolean} forPaper */
   async draw(width, forPaper) {
@@ -92,7 +98,7 @@ class ChartFigure extends Figure {
         domain: categorical ? xs : chart.x.domain, tickRotate: slanted ? -35 : 0,
         ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
       },
-      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: true, ticks: 5, ...(chart.y.scale === "log" && { tickFormat: "~g" }) },
+      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: true, ticks: 5, ...(chart.y.scale === "log" && decades(points)) },
       marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
     return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.map(legendOf) };

@@ -47,6 +47,7 @@ type heading struct {
 	tabular.Column
 	index          int
 	numeric        bool
+	format         func(tabular.Cell) string
 	order, sortURL string
 }
 
@@ -68,7 +69,7 @@ func viewTable(place Place, table report.Table) tableView {
 		if !slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return !row[i].IsEmpty() }) {
 			continue
 		}
-		h, next := heading{Column: column, index: i, numeric: table.IsNumeric(i)}, column.Name
+		h, next := heading{Column: column, index: i, numeric: table.IsNumeric(i), format: table.Formatter(i)}, column.Name
 		switch place.Query.Get(sortKey) {
 		case column.Name:
 			h.order, next = "ascending", "-"+column.Name

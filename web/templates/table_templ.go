@@ -206,7 +206,7 @@ func dataTable(place Place, table report.Table) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, h := range view.headings {
-				text := row[h.index].Rounded()
+				text := h.format(row[h.index])
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 					templ_7745c5c3_Buffer := templ.GetBuffer()

@@ -5,11 +5,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"credence/internal/fusion"
 	"credence/internal/memo"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 	"credence/internal/testbed/simulate"
@@ -153,7 +156,7 @@ func plan(ctx context.Context, env experiment.Env, s spec) (plan experiment.Plan
 	if plan.Simulated = dataset.Simulated; plan.Simulated {
 		data = simulatedData
 	}
-	noted := map[fusion.Skipped]bool{}
+	var allSkipped []fusion.Skipped
 	for _, scoring := range s.scorings() {
 		scenarios, skipped, err := fusion.Scorable(dataset, s.scoreSettings(scoring))
 		if err != nil {
@@ -163,11 +166,17 @@ func plan(ctx context.Context, env experiment.Env, s spec) (plan experiment.Plan
 			plan.Trials = append(plan.Trials, trial{data, scenario, scoring})
 		}
 		for _, skip := range skipped {
-			if !noted[skip] {
-				noted[skip] = true
-				plan.Notes = append(plan.Notes, fmt.Sprintf("Skipped %s: %s.", skip.Scenario, skip.Reason))
+			if !slices.Contains(allSkipped, skip) {
+				allSkipped = append(allSkipped, skip)
 			}
 		}
+	}
+	for _, group := range report.GroupBy(allSkipped, func(s fusion.Skipped) string { return s.Reason }) {
+		var names []string
+		for _, skip := range group.Items {
+			names = append(names, skip.Scenario)
+		}
+		plan.Notes = append(plan.Notes, fmt.Sprintf("Skipped (%s): %s.", group.Key, strings.Join(names, ", ")))
 	}
 	return plan, nil
 }

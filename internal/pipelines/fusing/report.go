@@ -110,7 +110,7 @@ func answer(ranking []contender) report.Page {
 		page.Support = append(page.Support, fmt.Sprintf("Next is %s, at %s. Scenario by scenario the difference is %s, %s.",
 			second.title, report.Round(second.pooled.F1), lead, certainty))
 	}
-	page.Support = append(page.Support, fmt.Sprintf("%s: %s. Always saying “attack” would score %s.",
+	page.Support = append(page.Support, fmt.Sprintf("%s, from %s. Always saying “attack” would score %s.",
 		titleOf(fusion.SplitChoices, string(best.Split)), report.Count(len(best.rows), "scenario"), report.Round(always.F1())))
 	return page
 }

@@ -1,0 +1,149 @@
+package e2e
+
+import (
+	"archive/zip"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"credence/internal/sharedtest"
+)
+
+func TestPresetsSurviveReloadAndRestart(t *testing.T) {
+	s := startServer(t, "--base-path", "/lab")
+	b := signIn(t, s)
+	type page struct{ url, answer, picture string }
+	var pages []page
+	for preset, picture := range map[string]string{"learning-sweep": drawnGraph, "fusion": "#inspect " + drawnCurves} {
+		b.open(s.base)
+		b.click("#run-" + preset)
+		b.see(finished)
+		b.see(picture)
+		b.see(drawnCurves)
+		b.see(".badge.simulated")
+		pages = append(pages, page{b.location(), b.text("#answer"), picture})
+		b.do(chromedp.Reload())
+		b.read("#answer", pages[len(pages)-1].answer)
+	}
+	s.restart()
+	for _, page := range pages {
+		b.open(page.url)
+		b.read("#answer", page.answer)
+		b.see(page.picture)
+	}
+}
+
+func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "new/learning-sweep")
+	b.fill("#field-name", "<b>long</b>")
+	b.fill("#field-nodes", "15, 20")
+	b.fill("#field-max_parents", "3")
+	b.fill("#field-repeats", "2000")
+	b.read("#trial-count", "000 trials")
+	b.click("#submit")
+	b.see(drawnGraph)
+	b.read("h1", "<b>long</b>")
+	b.eval(`window.neverReloaded = true`)
+	advances := func() {
+		before := b.text("#progress")
+		eventually(t, "progress", func() bool { return b.text("#progress") != before })
+	}
+	advances()
+	s.restart()
+	advances()
+	advances()
+	b.eval(`window.neverReloaded`)
+
+	b.click("#cancel")
+	b.see("#heading .status.cancelled")
+	b.see(drawnCurves)
+	b.click("#clone")
+	b.eval(`document.querySelector("#field-nodes")?.value === "15, 20"`)
+}
+
+func TestSelectionsLiveInTheURL(t *testing.T) {
+	s := startServer(t)
+	started := s.submit(`{"kind": "learning-sweep", "learners": ["k2", "pc"], "nodes": [5, 12]}`)
+	s.trials(started.ID)
+	b := signIn(t, s)
+	b.open(started.URL)
+	b.fill("#inspect select", "2")
+	b.read("#inspect figcaption", "PC")
+	b.fill(`select[name="trials.learner"]`, "k2")
+	b.eval(`location.search.includes("trials.learner=k2")`)
+	b.click(`#table-trials th a[href*="sort=nodes"]`)
+	b.see("#table-trials th[aria-sort=ascending]")
+	b.click("#table-trials th[aria-sort] a")
+	b.see("#table-trials th[aria-sort=descending]")
+	table := b.text("#table-trials")
+	b.do(chromedp.Reload())
+	b.read("#table-trials", table)
+	b.read("#inspect figcaption", "PC")
+
+	download := readSheet(s.call("GET", b.eval(`document.querySelector("#table-trials a[download]").getAttribute("href")`), "").body)
+	if nodes := download.column("nodes"); nodes[0] != "12" || len(nodes) != 20 {
+		t.Errorf("the download is not the 20 rows of K2 with 12 before 5: %v", nodes)
+	}
+}
+
+func TestBadFormComesBackFilledInAndStartsNothing(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "new/fusion")
+	b.upload("#upload-dataset", writeFile(t, "notes.zip", "not a zip"))
+	b.read(".upload", "notes.zip")
+	b.fill("#field-windows", "soon")
+	b.click("#submit")
+	b.read("#help-windows .problem", "soon")
+	b.read(".upload", "notes.zip")
+	b.fill("#field-windows", "5 s")
+	b.click("#submit")
+	b.read("#help-dataset .problem", "notes.zip")
+	b.open(s.base + "runs")
+	b.read("main", "No runs")
+}
+
+func zipFolder(t *testing.T, folder string) string {
+	path := filepath.Join(t.TempDir(), filepath.Base(folder)+".zip")
+	file := must(os.Create(path))
+	defer file.Close()
+	archive := zip.NewWriter(file)
+	if err := archive.AddFS(os.DirFS(folder)); err != nil || archive.Close() != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
+	folder := sharedtest.Path(t, "mitm")
+	windows := filepath.Join(t.TempDir(), "windows.csv")
+	summary := command(t, "fuse", folder, "--input", "tables", "--classifier", "dt", "--rule", "dempster", "--architecture", "fl", "--windows", windows)
+	if f1 := summary.number(0, "f1"); f1 < 0.70 {
+		t.Errorf("F1 is %v, want 0.70 or more", f1)
+	}
+	decided := readSheet(string(must(os.ReadFile(windows))))
+	if len(decided.column("decision")) != 505 || strings.Count(strings.Join(decided.column("label"), " "), "attack") != 208 {
+		t.Errorf("want 505 windows, 208 of them attacks")
+	}
+
+	s := startServer(t)
+	b := signIn(t, s)
+	for _, give := range []func(){
+		func() { b.fill("#field-dataset", folder) },
+		func() { b.upload("#upload-dataset", zipFolder(t, folder)); b.see(".upload") },
+	} {
+		b.open(s.base + "new/fusion")
+		give()
+		b.read("#trial-count", "12 trials")
+		b.click("#submit")
+		b.see(finished)
+		b.read("#answer", summary.column("wrong")[0]+" of 505 windows wrong")
+		b.read("#answer", "UC3_10OS_30")
+		b.see("#inspect " + drawnCurves)
+	}
+}
