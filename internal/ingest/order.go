@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
 )
 
@@ -23,13 +22,7 @@ func ReadOrder(name string, r io.Reader, nodes []string) ([]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	indices := make(map[string]int, 2*len(nodes))
-	for i, node := range nodes {
-		indices[table.Key(node)] = i
-	}
-	for i, node := range nodes {
-		indices[node] = i
-	}
+	find := NodeFinder(nodes)
 	order := make([]int, 0, len(nodes))
 	lineOf := make([]int, len(nodes))
 	for lines.Number() <= maxOrderLines {
@@ -44,20 +37,14 @@ func ReadOrder(name string, r io.Reader, nodes []string) ([]int, error) {
 			return nil, err
 		}
 		line = strings.TrimSpace(line)
-		// A spreadsheet may add quotes, and separators for empty columns.
-		bare := strings.Trim(line, "\",; \t")
-		spellings := []string{line, bare, table.Key(line), table.Key(bare)}
-		known := slices.IndexFunc(spellings, func(spelling string) bool {
-			_, ok := indices[spelling]
-			return ok
-		})
-		if known < 0 {
+		node, known := find(line)
+		if !known {
+			bare := trimSeparators(line)
 			if bare == "" || bare[0] == '#' || len(order) == 0 && isOrderHeading(bare) {
 				continue
 			}
 			return nil, textfile.Errorf(name, lines.Number(), "%.60q is not a node of the samples; expected one node a line", line)
 		}
-		node := indices[spellings[known]]
 		if lineOf[node] != 0 {
 			return nil, textfile.Errorf(name, lines.Number(), "node %q already stands on line %d", nodes[node], lineOf[node])
 		}

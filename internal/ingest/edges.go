@@ -1,0 +1,126 @@
+package ingest
+
+import (
+	"context"
+	"io"
+	"math"
+	"strings"
+
+	"credence/internal/ingest/table"
+	"credence/internal/ingest/textfile"
+)
+
+// EdgeKind says what a user claims about an edge.
+type EdgeKind int
+
+// The kinds of edges.
+const (
+	Expected  EdgeKind = iota // likely, but the data may overrule it
+	Required                  // in the graph, whatever the data say
+	Forbidden                 // never in the graph
+)
+
+var edgeKinds = map[string]EdgeKind{"": Expected, "expected": Expected, "required": Required, "forbidden": Forbidden}
+
+// NamedEdge is an edge between nodes as a user's file names them.
+type NamedEdge struct {
+	From, To string
+	Kind     EdgeKind
+	// Probability is the belief that the edge exists, or NaN if none was given.
+	Probability float64
+	Line        int
+}
+
+// ReadEdges reads a table with a row per edge. Its columns are from and to (or
+// source and target, or parent and child), and optionally constraint (or kind)
+// and confidence (or probability); others are ignored. Without a header they
+// are the two nodes, then a kind, a probability or both.
+func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
+	t, err := table.Open(context.Background(), name, r)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	var edges []NamedEdge
+	columns, hasHeader := namedEdgeColumns(t)
+	if !hasHeader {
+		first := t.Columns()
+		// What stands above a table without a header could be an edge as well as a title.
+		if len(first) < 2 || len(first) > 4 || t.TitleLines() > 0 || findColumn(t, "from", "to") >= 0 {
+			return nil, textfile.Errorf(name, 0, "the table starts with %.80q; expected a header with the columns from and to", strings.Join(first, ", "))
+		}
+		columns = unnamedEdgeColumns(first)
+		edge, err := columns.edge(t, first, 1)
+		if err != nil {
+			return nil, err
+		}
+		edges = append(edges, edge)
+	}
+	for t.Next() {
+		if len(edges) == maxListRows {
+			return nil, textfile.Errorf(name, t.Line(), "the table has more than the limit of %d edges", maxListRows)
+		}
+		edge, err := columns.edge(t, t.Row(), t.Line())
+		if err != nil {
+			return nil, err
+		}
+		edges = append(edges, edge)
+	}
+	if err := t.Err(); err != nil {
+		return nil, err
+	}
+	return edges, nil
+}
+
+// edgeColumns holds indices of columns, and -1 for one that is absent.
+type edgeColumns struct{ from, to, kind, probability int }
+
+func namedEdgeColumns(t *table.Reader) (columns edgeColumns, ok bool) {
+	for _, ends := range [][2]string{{"from", "to"}, {"source", "target"}, {"parent", "child"}} {
+		if from, to := findColumn(t, ends[0]), findColumn(t, ends[1]); from >= 0 && to >= 0 {
+			return edgeColumns{from, to, findColumn(t, "constraint", "kind"), findColumn(t, "confidence", "probability")}, true
+		}
+	}
+	return edgeColumns{}, false
+}
+
+func unnamedEdgeColumns(first []string) edgeColumns {
+	columns := edgeColumns{from: 0, to: 1, kind: -1, probability: -1}
+	if len(first) > 2 {
+		columns.kind = 2
+		if len(first) > 3 {
+			columns.probability = 3
+		}
+		if table.IsNumber(strings.TrimSuffix(first[2], "%")) {
+			columns.kind, columns.probability = columns.probability, columns.kind
+		}
+	}
+	return columns
+}
+
+func (c edgeColumns) edge(t *table.Reader, row []string, line int) (NamedEdge, error) {
+	edge := NamedEdge{From: strings.Clone(row[c.from]), To: strings.Clone(row[c.to]), Probability: math.NaN(), Line: line}
+	for _, end := range []int{c.from, c.to} {
+		if row[end] == "" {
+			return edge, t.Errorf(line, end, "the edge lacks a node")
+		}
+	}
+	if edge.From == edge.To {
+		return edge, t.Errorf(line, c.to, "the edge leads from %.60q to itself", edge.From)
+	}
+	var ok bool
+	if edge.Kind, ok = edgeKinds[table.Key(optionalCell(row, c.kind))]; !ok {
+		return edge, t.Errorf(line, c.kind, "%.40q is no kind of edge; write expected, required or forbidden", row[c.kind])
+	}
+	if cell := optionalCell(row, c.probability); cell != "" && !table.IsNone(cell) {
+		number, isPercent := strings.CutSuffix(cell, "%")
+		edge.Probability, ok = table.Number(strings.TrimSpace(number))
+		if isPercent {
+			edge.Probability /= 100
+		}
+		if !ok || edge.Probability < 0 || edge.Probability > 1 {
+			return edge, t.Errorf(line, c.probability, "%.40q is not a probability between 0 and 1", cell)
+		}
+	}
+	return edge, nil
+}
