@@ -151,3 +151,29 @@ func (g *Graph) Over(names []string) *Graph {
 	}
 	return moved
 }
+
+// Cycle returns the names along a cycle, the first of them again at the end, or
+// nil if there is none. An edge that stands in both directions is a cycle.
+func (g *Graph) Cycle() []string {
+	onPath, cleared := make([]bool, len(g.Names)), make([]bool, len(g.Names))
+	var path []int
+	var visit func(node int) bool
+	visit = func(node int) bool {
+		if cleared[node] {
+			return false
+		}
+		if path = append(path, node); onPath[node] {
+			return true
+		}
+		onPath[node] = true
+		if slices.ContainsFunc(g.out[node], visit) {
+			return true
+		}
+		path, cleared[node] = path[:len(path)-1], true
+		return false
+	}
+	if !slices.ContainsFunc(ByName(g.Names), visit) {
+		return nil
+	}
+	return pick(g.Names, path[slices.Index(path, path[len(path)-1]):])
+}

@@ -32,6 +32,16 @@ func newDAG(nodes int) *dag {
 	return d
 }
 
+// dagOf returns the directed edges of a graph.
+func dagOf(graph *bayes.Graph) *dag {
+	d := newDAG(len(graph.Names))
+	for node := range d.parents {
+		d.parents[node] = graph.Parents(node)
+	}
+	d.refresh()
+	return d
+}
+
 func (d *dag) has(from, to int) bool { return slices.Contains(d.parents[to], from) }
 
 // legal reports whether the move (u, v) keeps the graph acyclic.

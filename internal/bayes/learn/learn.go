@@ -35,6 +35,8 @@ func All() []Learner {
 		{Name: "mcmc", Title: "MCMC", run: mcmc},
 		{Name: "chow-liu", Title: "Chow-Liu", UsesOrder: true, run: chowLiu},
 		{Name: "pc", Title: "PC", run: pc},
+		{Name: "hill-climb", Title: "Hill climbing", run: hillClimb},
+		{Name: "tabu", Title: "Tabu search", run: tabuSearch},
 	}
 }
 
@@ -50,100 +52,32 @@ func Find(name string) (Learner, error) {
 	return Learner{}, fmt.Errorf("there is no learner %q: choose from %s", name, strings.Join(names, ", "))
 }
 
-// Problem is what a learner is given.
-type Problem struct {
-	Samples *bayes.Samples
-	// Order optionally lists every column once, causes before their effects.
-	Order []int
-}
-
-// Result is what a learner found. Its nodes are the problem's columns.
-type Result struct {
-	// Graph has no directed cycle.
-	Graph *bayes.Graph
-	// Probabilities holds the posterior probability of each directed edge that
-	// has any, likeliest first, if the learner estimates them.
-	Probabilities []EdgeProbability
-}
-
-// EdgeProbability is the probability that a directed edge is in the graph.
-type EdgeProbability struct {
-	bayes.Edge
-	Probability float64
-}
-
-// task is a problem in canonical form: its nodes are the columns that vary,
-// sorted by name.
-type task struct {
-	*table
-	Settings
-	// order is nil unless the user gave one.
-	order []int
-}
-
 // Learn runs the named learner. A column that never varies says nothing about
-// any other, and is left without edges. If ctx ends first, its error is returned.
+// any other, and has only the edges that are required. If ctx ends first, its
+// error is returned.
 func Learn(ctx context.Context, name string, problem Problem, settings Settings) (Result, error) {
 	learner, err := Find(name)
 	if err != nil {
 		return Result{}, err
 	}
-	if err := errors.Join(settings.Validate(), problem.validate(), ctx.Err()); err != nil {
+	if err := errors.Join(settings.Validate(), problem.Validate(), ctx.Err()); err != nil {
 		return Result{}, err
 	}
 	samples := problem.Samples
 	columns := slices.DeleteFunc(bayes.ByName(samples.Names()), func(column int) bool {
 		return len(occurring(samples.Sets(column))) < 2
 	})
+	return learner.among(ctx, problem, settings, columns)
+}
+
+// among learns the edges among some columns, which are sorted by name.
+func (l Learner) among(ctx context.Context, problem Problem, settings Settings, columns []int) (Result, error) {
 	if len(columns) < 2 {
-		return Result{Graph: bayes.NewGraph(samples.Names())}, nil
+		return Result{Graph: bayes.NewGraph(problem.Samples.Names(), problem.Knowledge.Required...)}, nil
 	}
-	t := &task{table: newTable(samples.Select(columns)), Settings: settings}
-	for _, column := range problem.Order {
-		if node := slices.Index(columns, column); node >= 0 {
-			t.order = append(t.order, node)
-		}
-	}
-	result, err := learner.run(ctx, t)
+	result, err := l.run(ctx, newTask(problem, settings, columns))
 	if err != nil {
 		return Result{}, err
 	}
-	result.Graph = result.Graph.Over(samples.Names())
-	for i, p := range result.Probabilities {
-		result.Probabilities[i].Edge = bayes.Edge{From: columns[p.From], To: columns[p.To]}
-	}
-	return result, nil
-}
-
-func (p Problem) validate() error {
-	names := p.Samples.Names()
-	if p.Samples.Rows() == 0 {
-		return errors.New("the samples have no rows")
-	}
-	if len(names) > MaxNodes {
-		return fmt.Errorf("the samples have %d columns, and the limit is %d", len(names), MaxNodes)
-	}
-	sorted := slices.Sorted(slices.Values(names))
-	for i := 1; i < len(sorted); i++ {
-		if sorted[i] == sorted[i-1] {
-			return fmt.Errorf("two columns are named %q", sorted[i])
-		}
-	}
-	if len(p.Order) == 0 {
-		return nil
-	}
-	listed := make([]bool, len(names))
-	for _, column := range p.Order {
-		if column < 0 || column >= len(names) {
-			return fmt.Errorf("the order lists column %d, but the columns are 0 to %d", column, len(names)-1)
-		}
-		if listed[column] {
-			return fmt.Errorf("the order lists %q twice", names[column])
-		}
-		listed[column] = true
-	}
-	if column := slices.Index(listed, false); column >= 0 {
-		return fmt.Errorf("the order leaves out %q", names[column])
-	}
-	return nil
+	return result.over(problem, columns), nil
 }

@@ -17,7 +17,7 @@ func TestK2KeepsToTheOrderAndTheParentLimit(t *testing.T) {
 		order := seed.Rand(uint64(trial)).Perm(len(samples.Names()))
 		settings := DefaultSettings()
 		settings.Score, settings.MaxParents = score, 2
-		graph := must(Learn(t.Context(), "k2", Problem{samples, order}, settings)).Graph
+		graph := must(Learn(t.Context(), "k2", Problem{Samples: samples, Order: order}, settings)).Graph
 		if len(graph.Edges()) == 0 {
 			t.Errorf("%s: no edges", score)
 		}
@@ -34,7 +34,7 @@ func TestAnEstimatedOrderHalvesTheErrorsOfARandomOne(t *testing.T) {
 	for trial := range 30 {
 		truth, samples := attack(trial, 2000)
 		estimated += bayes.Compare(truth, learned(t, "k2", samples)).SHD
-		problem := Problem{samples, seed.Rand(uint64(trial)).Perm(len(truth.Names))}
+		problem := Problem{Samples: samples, Order: seed.Rand(uint64(trial)).Perm(len(truth.Names))}
 		random += bayes.Compare(truth, must(Learn(t.Context(), "k2", problem, DefaultSettings())).Graph).SHD
 	}
 	if 2*estimated > random {
@@ -45,7 +45,7 @@ func TestAnEstimatedOrderHalvesTheErrorsOfARandomOne(t *testing.T) {
 func TestChowLiuIsRootedAtTheFirstOfTheOrder(t *testing.T) {
 	_, samples := attack(1, 1000)
 	order := seed.Rand(1).Perm(len(samples.Names()))
-	tree := must(Learn(t.Context(), "chow-liu", Problem{samples, order}, DefaultSettings())).Graph
+	tree := must(Learn(t.Context(), "chow-liu", Problem{Samples: samples, Order: order}, DefaultSettings())).Graph
 	for _, e := range tree.Edges() {
 		if !tree.Reaches(order[0], e.To) || len(tree.Parents(e.To)) != 1 {
 			t.Errorf("edge %v does not lead away from node %d", e, order[0])
@@ -146,14 +146,14 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 			t.Errorf("error %v, want one with %q", err, want)
 		}
 	}
-	refused("choose from k2", "k3", Problem{Samples: good}, DefaultSettings())
+	refused("k2, mcmc", "k3", Problem{Samples: good}, DefaultSettings())
 	for want, problem := range map[string]Problem{
 		"no rows":        {Samples: build([]string{"a"}, nil)},
 		"the limit is":   {Samples: build(numbered(MaxNodes+1), [][]string{numbered(MaxNodes + 1)})},
 		`named "a"`:      {Samples: build([]string{"a", "a"}, rows)},
-		`"b" twice`:      {good, []int{1, 1}},
-		`leaves out "a"`: {good, []int{1}},
-		"lists column 2": {good, []int{0, 2}},
+		`"b" twice`:      {Samples: good, Order: []int{1, 1}},
+		`leaves out "a"`: {Samples: good, Order: []int{1}},
+		"lists column 2": {Samples: good, Order: []int{0, 2}},
 	} {
 		refused(want, "k2", problem, DefaultSettings())
 	}

@@ -10,10 +10,10 @@ type Settings struct {
 	Seed uint64
 	// Threads is the most threads to use, or 0 for one per core.
 	Threads int
-	// Score is what K2 maximises, and MCMC takes as the log posterior.
+	// Score is what K2, hill climbing and tabu search maximise, and MCMC takes
+	// as the log posterior.
 	Score Score
-	// MaxParents bounds a node's parents in K2 and MCMC, and the size of a
-	// separating set in PC.
+	// MaxParents bounds a node's parents, or in PC the size of a separating set.
 	MaxParents int
 	// Alpha is the significance level of PC's tests.
 	Alpha float64
@@ -24,6 +24,14 @@ type Settings struct {
 	BurnIn int
 	// Chains is the number of independent MCMC chains.
 	Chains int
+	// LastGraph runs MCMC as the paper did: one chain from the empty graph,
+	// whose last graph is the result.
+	LastGraph bool
+	// Root names the root of Chow-Liu's tree, or is "" to leave the choice open.
+	Root string
+	// Segregate learns each part of the network alone, then joins the parts.
+	// They are Knowledge.Parts, or else are detected.
+	Segregate bool
 }
 
 // DefaultSettings returns the settings that suit most problems.

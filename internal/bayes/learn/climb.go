@@ -1,0 +1,161 @@
+package learn
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"credence/internal/bayes"
+)
+
+// tabuLength is the number of recent graphs that tabu search does not return to,
+// and of the moves it makes without finding a better graph. It is bnlearn's.
+const tabuLength = 10
+
+// hillClimb adds, deletes or reverses the edge that raises the score most, until
+// none does.
+func hillClimb(ctx context.Context, t *task) (Result, error) { return climb(ctx, t, 0) }
+
+// tabuSearch climbs, and at a peak goes on by the least harmful moves that lead
+// to no recent graph. It returns the best graph it saw.
+func tabuSearch(ctx context.Context, t *task) (Result, error) { return climb(ctx, t, tabuLength) }
+
+func climb(ctx context.Context, t *task, patience int) (Result, error) {
+	c, err := newClimber(ctx, t)
+	if err != nil {
+		return Result{}, err
+	}
+	best, score, bestScore := slices.Clone(c.graph.parents), 0.0, 0.0
+	// Gains on different rows need not sum to zero round a loop of moves, so
+	// where cells are unobserved a climb could circle. No graph is seen twice.
+	seen := map[uint64]int{c.key: 0}
+	for step, stale := 1, 0; ctx.Err() == nil; step++ {
+		m := c.bestMove(func(m move) bool {
+			last, ok := seen[c.keyAfter(m)]
+			return !ok || m.gain < minGain && step-last > patience
+		})
+		if score += m.gain; score > bestScore+minGain {
+			stale = 0
+		} else if stale++; stale > patience || math.IsInf(m.gain, -1) {
+			break
+		}
+		c.apply(m)
+		seen[c.key] = step
+		if stale == 0 {
+			bestScore = score
+			copy(best, c.graph.parents)
+		}
+	}
+	return Result{Graph: graphOf(t.names, best)}, ctx.Err()
+}
+
+// graphOf returns the graph in which each node has the given parents.
+func graphOf(names []string, families [][]int) *bayes.Graph {
+	graph := bayes.NewGraph(names)
+	for child, parents := range families {
+		for _, parent := range parents {
+			graph.AddEdge(parent, child)
+		}
+	}
+	return graph
+}
+
+// move is a dag's move (u, v), with the change of score that it brings.
+type move struct {
+	u, v int
+	gain float64
+}
+
+// climber keeps the gain of every move, so that a move recounts only the one or
+// two families that it changes.
+type climber struct {
+	*task
+	counter      *counter
+	graph, spare *dag
+	// key is a hash of the graph's edges.
+	key uint64
+	// gains[v][u] is what v's score gains if u joins or leaves its parents, or
+	// minus infinity if it may not. bound[v] is the largest of gains[v].
+	gains [][]float64
+	bound []float64
+}
+
+func newClimber(ctx context.Context, t *task) (*climber, error) {
+	n := len(t.columns)
+	c := &climber{task: t, counter: &counter{table: t.table}, graph: dagOf(t.start), spare: newDAG(n), bound: make([]float64, n)}
+	c.gains = slices.Collect(slices.Chunk(make([]float64, n*n), n))
+	return c, t.each(ctx, n, c.rescore)
+}
+
+// rescore fills in the gains of a node's family.
+func (c *climber) rescore(counter *counter, v int) {
+	parents, gains := c.graph.parents[v], c.gains[v]
+	counter.focus(v, parents)
+	for u := range gains {
+		gains[u] = math.Inf(-1)
+		if len(parents) < c.MaxParents && c.allowed(u, v) && !slices.Contains(parents, u) {
+			gains[u] = counter.gain(c.Score, u) + c.logPrior(u, v)
+		}
+	}
+	for _, u := range slices.Backward(parents) {
+		if !c.mandatory.HasEdge(u, v) {
+			counter.focus(v, toggled(nil, parents, u))
+			gains[u] = -counter.gain(c.Score, u) - c.logPrior(u, v)
+		}
+	}
+	c.bound[v] = slices.Max(gains)
+}
+
+// bestMove returns the legal and admitted move that gains most, the first of
+// equals. If there is none, its gain is minus infinity.
+func (c *climber) bestMove(admit func(move) bool) move {
+	best := move{gain: math.Inf(-1)}
+	consider := func(m move) {
+		if m.gain > best.gain+minGain && c.graph.legal(m.u, m.v) && admit(m) {
+			best = m
+		}
+	}
+	for v, gains := range c.gains {
+		if c.bound[v] <= best.gain+minGain {
+			continue
+		}
+		for u, gain := range gains {
+			if gain > best.gain+minGain && !c.graph.has(v, u) {
+				consider(move{u, v, gain})
+			}
+		}
+	}
+	for u, parents := range c.graph.parents {
+		for _, v := range parents {
+			consider(move{u, v, c.gains[v][u] + c.gains[u][v]})
+		}
+	}
+	return best
+}
+
+func (c *climber) apply(m move) {
+	reverses := c.graph.has(m.v, m.u)
+	c.key = c.keyAfter(m)
+	c.spare.setMoved(c.graph, m.u, m.v)
+	c.graph, c.spare = c.spare, c.graph
+	c.rescore(c.counter, m.v)
+	if reverses {
+		c.rescore(c.counter, m.u)
+	}
+}
+
+func (c *climber) keyAfter(m move) uint64 {
+	key := c.key ^ edgeHash(m.u, m.v)
+	if c.graph.has(m.v, m.u) {
+		key ^= edgeHash(m.v, m.u)
+	}
+	return key
+}
+
+// edgeHash scatters an edge over 64 bits, by the finaliser of SplitMix64.
+func edgeHash(from, to int) uint64 {
+	h := uint64(from*MaxNodes + to)
+	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
+	h = (h ^ h>>27) * 0x94d049bb133111eb
+	return h ^ h>>31
+}

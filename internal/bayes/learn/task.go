@@ -1,0 +1,117 @@
+package learn
+
+import (
+	"slices"
+
+	"credence/internal/bayes"
+)
+
+// task is a problem in canonical form: its nodes are the columns that vary,
+// sorted by name.
+//
+// A learner honours the user's knowledge by starting each node's parents with
+// required(node) and never removing those, by adding a parent only where
+// allowed, by adding logPrior to the score of each edge, and by starting its
+// search from start. An order of the nodes must keep the required edges
+// pointing forward; consistentOrder makes it so.
+type task struct {
+	*table
+	Settings
+	// order is nil unless the user gave one.
+	order []int
+	// start is acyclic and never nil. It holds the required edges, and those of
+	// the prior graph that the constraints and the parent limit admit.
+	start *bayes.Graph
+	// oracle is nil unless the user gave one and the learner reads it.
+	oracle *bayes.Graph
+
+	prior, mandatory, forbidden *bayes.Graph
+	priorStrength               float64
+	tiers                       []int
+	// constrained reports whether any edge is ruled out, and fixed whether all
+	// are but the required ones.
+	constrained, fixed bool
+}
+
+// allowed reports whether the graph may have the edge. Every required edge is
+// allowed, and its reverse is not.
+func (t *task) allowed(from, to int) bool {
+	if !t.constrained {
+		return from != to
+	}
+	if t.fixed {
+		return t.mandatory.HasEdge(from, to)
+	}
+	return from != to && !descends(t.tiers, from, to) && !t.forbidden.HasEdge(from, to) && !t.mandatory.HasEdge(to, from)
+}
+
+// required returns the parents that a node must have, sorted, in a new slice.
+// They may be more than MaxParents.
+func (t *task) required(node int) []int { return t.mandatory.Parents(node) }
+
+// logPrior returns the log-odds in favour of an edge before any sample is seen.
+func (t *task) logPrior(from, to int) float64 {
+	if t.priorStrength != 0 && t.prior.HasEdge(from, to) {
+		return t.priorStrength
+	}
+	return 0
+}
+
+// newTask returns the problem among some of its columns, which become the nodes.
+func newTask(p Problem, settings Settings, columns []int) *task {
+	t := &task{table: newTable(p.Samples.Select(columns)), Settings: settings, priorStrength: p.Knowledge.PriorStrength}
+	nodes := slices.Repeat([]int{-1}, len(p.Samples.Names()))
+	for node, column := range columns {
+		nodes[column] = node
+		if len(p.Knowledge.Tiers) > 0 {
+			t.tiers = append(t.tiers, p.Knowledge.Tiers[column])
+		}
+	}
+	for _, column := range p.Order {
+		if nodes[column] >= 0 {
+			t.order = append(t.order, nodes[column])
+		}
+	}
+	among := func(edges []bayes.Edge) *bayes.Graph {
+		graph := bayes.NewGraph(t.names)
+		for _, e := range edges {
+			if nodes[e.From] >= 0 && nodes[e.To] >= 0 {
+				graph.AddEdge(nodes[e.From], nodes[e.To])
+			}
+		}
+		return graph
+	}
+	k := p.Knowledge
+	t.prior, t.mandatory, t.forbidden, t.start = among(k.Prior), among(k.Required), among(k.Forbidden), among(k.Required)
+	t.constrained = len(k.Required)+len(k.Forbidden)+len(k.Tiers) > 0
+	if p.Oracle != nil {
+		t.oracle = among(p.Oracle.Over(p.Samples.Names()).Edges())
+	}
+	for _, e := range t.prior.Edges() {
+		if t.allowed(e.From, e.To) && len(t.start.Parents(e.To)) < t.MaxParents && !t.start.Reaches(e.To, e.From) {
+			t.start.AddEdge(e.From, e.To)
+		}
+	}
+	return t
+}
+
+// consistentOrder returns the nodes in the given order, except that each comes
+// after its parents in the acyclic graph.
+func consistentOrder(order []int, graph *bayes.Graph) []int {
+	sorted, placed := make([]int, 0, len(order)), make([]bool, len(order))
+	var place func(node int)
+	place = func(node int) {
+		if placed[node] {
+			return
+		}
+		placed[node] = true
+		for _, parent := range graph.Parents(node) {
+			place(parent)
+		}
+		sorted = append(sorted, node)
+	}
+	for _, node := range order {
+		place(node)
+	}
+	return sorted
+}
