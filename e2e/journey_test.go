@@ -43,7 +43,7 @@ func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
 	b.fill("#field-name", "<b>long</b>")
 	b.fill("#field-nodes", "15, 20")
 	b.fill("#field-max_parents", "3")
-	b.fill("#field-repeats", "2000")
+	b.fill("#field-repeats", "1000")
 	b.read("#trial-count", "000 trials")
 	b.click("#submit")
 	b.see(drawnGraph)
@@ -145,5 +145,41 @@ func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
 		b.read("#answer", summary.column("wrong")[0]+" of 505 windows wrong")
 		b.read("#answer", "UC3_10OS_30")
 		b.see("#inspect " + drawnCurves)
+	}
+}
+
+func TestUploadedSamplesAreLearnedSideBySide(t *testing.T) {
+	samples := sharedtest.Path(t, "golden", "learning", "attack-graph.csv")
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "new/learn")
+	b.upload("#upload-samples", samples)
+	b.read("#trial-count", "2 trials")
+	b.click("#submit")
+	b.see(finished)
+	b.see("#inspect figure:nth-child(2) " + drawnGraph)
+	b.eval(`new Set([...document.querySelectorAll("credence-graph")].map(g => [...g.querySelectorAll(".node text")].map(n => n.getAttribute("x") + n.getAttribute("y")).join())).size === 1`)
+	download := func() sheet {
+		return readSheet(s.call("GET", b.eval(`document.querySelector("#table-edges a[download]").getAttribute("href")`), "").body)
+	}
+	learned := download()
+	if learned.timeless() != command(t, "learn", samples).timeless() {
+		t.Error("the page and the command learn different graphs")
+	}
+	b.fill("[name=confidence]", "0.95")
+	b.read("#inspect .controls strong", "0.95")
+	if sure := download(); len(sure) >= len(learned) || len(sure) < 2 {
+		t.Errorf("%d edges at a confidence of 0.95, of %d", len(sure)-1, len(learned)-1)
+	}
+}
+
+func TestPaperPresetLabelsItsAdvantagesAndJudgesEachClaim(t *testing.T) {
+	s := startServer(t)
+	id := s.submit(`{"kind": "learning-paper", "protocol": "paper", "repeats": 3}`).ID
+	s.trials(id)
+	wantText(t, s.call("GET", "runs/"+id, "").body, "K2 (true order)", "PC (oracle)", "Under the paper")
+	claims := readSheet(s.call("GET", "runs/"+id+"/tables/claims.csv", "").body)
+	if verdict := claims.column("verdict")[0]; verdict != "holds" {
+		t.Errorf("given the true order, K2's lead %s", verdict)
 	}
 }

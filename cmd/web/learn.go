@@ -2,63 +2,43 @@ package main
 
 import (
 	"context"
-	"os"
-	"strings"
 
-	"github.com/alecthomas/kong"
-
-	"credence/internal/bayes/learn"
-	"credence/internal/ingest"
-	"credence/internal/tabular"
+	"credence/internal/pipelines/learning"
 )
 
+// A flag left out takes the default of the spec's field.
 type learnCommand struct {
-	Samples   string `arg:"" help:"A table with one column per node."`
-	Algorithm string `default:"k2" enum:"${learners}" help:"One of ${enum}."`
-	Order     string `placeholder:"FILE" help:"The nodes, one a line, causes first."`
-	Seed      uint64 `default:"1" placeholder:"N" help:"Seeds the learners that draw at random."`
+	Samples       string `arg:"" help:"A table with one column per node."`
+	Algorithm     string `default:"auto" placeholder:"NAME" help:"One of ${learn_learners_choices}. Default: ${default}, which needs no order and learns through noisy alerts."`
+	Order         string `placeholder:"FILE" help:"${learn_order}"`
+	Prior         string `placeholder:"FILE" help:"${learn_prior}"`
+	PriorStrength string `placeholder:"X" help:"${learn_prior_strength}"`
+	Nodes         string `placeholder:"FILE" help:"${learn_node_table}"`
+	Segregate     bool   `help:"${learn_segregate}"`
+	Root          string `placeholder:"NODE" help:"${learn_root}"`
+	Score         string `placeholder:"NAME" help:"${learn_score}"`
+	MaxParents    string `placeholder:"N" help:"${learn_parent_limit}"`
+	Alpha         string `placeholder:"X" help:"${learn_alpha}"`
+	Steps         string `placeholder:"N" help:"${learn_mcmc_steps}"`
+	BurnIn        string `placeholder:"N" help:"${learn_mcmc_burn_in}"`
+	Chains        string `placeholder:"N" help:"${learn_mcmc_chains}"`
+	Seed          string `placeholder:"N" help:"${learn_seed}"`
+	Gates         string `placeholder:"FILE" help:"Also write each node's gate to this file (the default learner)."`
 	threadsFlag
 }
 
-func learnVars() kong.Vars {
-	var names []string
-	for _, learner := range learn.All() {
-		names = append(names, learner.Name)
-	}
-	return kong.Vars{"learners": strings.Join(names, ",")}
-}
-
 func (c learnCommand) Run(ctx context.Context, console console) error {
-	file, err := os.Open(c.Samples)
+	done, err := console.executeFlags(ctx, learning.FromSamples, c.threads(), []flag{
+		{"", "samples", c.Samples}, {"--algorithm", "learners", c.Algorithm}, {"--order", "order", c.Order}, {"--prior", "prior", c.Prior},
+		{"--prior-strength", "prior_strength", c.PriorStrength}, {"--nodes", "node_table", c.Nodes}, {"--segregate", "segregate", switched(c.Segregate)},
+		{"--root", "root", c.Root}, {"--score", "score", c.Score}, {"--max-parents", "parent_limit", c.MaxParents}, {"--alpha", "alpha", c.Alpha},
+		{"--steps", "mcmc_steps", c.Steps}, {"--burn-in", "mcmc_burn_in", c.BurnIn}, {"--chains", "mcmc_chains", c.Chains}, {"--seed", "seed", c.Seed},
+	})
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	samples, notes, err := ingest.ReadSamples(ctx, c.Samples, file)
-	if err != nil {
+	if err := done.printTable("edges", console.out); err != nil {
 		return err
 	}
-	console.say(notes...)
-	problem := learn.Problem{Samples: samples}
-	if c.Order != "" {
-		order, err := os.Open(c.Order)
-		if err != nil {
-			return err
-		}
-		defer order.Close()
-		if problem.Order, err = ingest.ReadOrder(c.Order, order, samples.Names()); err != nil {
-			return err
-		}
-	}
-	settings := learn.DefaultSettings()
-	settings.Seed, settings.Threads = c.Seed, c.threads()
-	result, err := learn.Learn(ctx, c.Algorithm, problem, settings)
-	if err != nil {
-		return err
-	}
-	table := tabular.Table{Columns: []tabular.Column{{Name: "from"}, {Name: "to"}}}
-	for _, edge := range result.Graph.Edges() {
-		table.Rows = append(table.Rows, []tabular.Cell{tabular.Text(result.Graph.Names[edge.From]), tabular.Text(result.Graph.Names[edge.To])})
-	}
-	return table.WriteCSV(console.out)
+	return done.saveTable("gates", c.Gates)
 }

@@ -16,8 +16,10 @@ import (
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
 var Kinds = []*experiment.Kind{
+	learning.FromSamples,
 	learning.Sweep,
 	fusing.Evaluation,
+	learning.Paper,
 }
 
 // Find returns the named kind.

@@ -13,19 +13,15 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/jobs"
-	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/web/templates"
 )
 
+var siteLinks = []templates.Link{{Label: "New run", URL: "new"}, {Label: "Runs", URL: "runs"}}
+
 func (s *server) site(c echo.Context) templates.Site {
-	site := templates.Site{Base: s.base, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: c.Get(signedInKey) != nil}
-	site.Links = append(site.Links, templates.Link{Label: "Runs", URL: "runs"})
-	for _, kind := range pipelines.Kinds {
-		site.Links = append(site.Links, templates.Link{Label: kind.Title, URL: "new/" + kind.Name})
-	}
-	return site
+	return templates.Site{Base: s.base, Links: siteLinks, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: c.Get(signedInKey) != nil}
 }
 
 func render(c echo.Context, status int, component templ.Component) error {

@@ -14,6 +14,7 @@ import (
 	"credence/internal/memo"
 	"credence/internal/pipelines/experiment"
 	"credence/web/static"
+	"credence/web/templates"
 )
 
 // Config is what the server stands on.
@@ -80,6 +81,7 @@ func (s *server) route(e *echo.Echo) {
 
 	e.GET("/", s.home)
 	e.POST("/presets/:preset", s.runPreset)
+	e.GET("/new", func(c echo.Context) error { return render(c, http.StatusOK, templates.Kinds(s.site(c))) })
 	e.GET("/new/:kind", s.newForm)
 	e.POST("/new/:kind", s.submitForm)
 	e.POST("/new/:kind/count", s.countTrials)

@@ -6,7 +6,9 @@ package experiment
 import (
 	"context"
 	"encoding/json"
+	"io"
 	"net/url"
+	"os"
 	"reflect"
 	"slices"
 	"strings"
@@ -83,6 +85,27 @@ func (e Env) Path(ctx context.Context, in Input) (string, error) {
 		return "", Invalid("", "%s is an upload on a server; give its path instead", in.Name)
 	}
 	return e.Locate(ctx, in.SHA256)
+}
+
+// Read passes an input, if it is given, to read. An error comes back as a
+// problem of the field.
+func (e Env) Read(ctx context.Context, field string, in Input, read func(name string, file io.Reader) error) error {
+	if !in.Given() {
+		return nil
+	}
+	path, err := e.Path(ctx, in)
+	if err != nil {
+		return Invalid(field, "%v", err)
+	}
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		err = read(in.Name, file)
+	}
+	if err != nil {
+		return Invalid(field, "%v", err)
+	}
+	return nil
 }
 
 // Plan is the trials of a spec, and what is known before they run.

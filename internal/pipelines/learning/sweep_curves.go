@@ -15,11 +15,17 @@ type sweepAxis struct {
 	of func(sweepTrial) float64
 }
 
+var (
+	nodesAxis   = sweepAxis{report.Option{Value: "nodes", Label: "Nodes per cluster"}, func(t sweepTrial) float64 { return float64(t.Nodes) }}
+	samplesAxis = sweepAxis{report.Option{Value: "samples", Label: "Samples"}, func(t sweepTrial) float64 { return float64(t.Samples) }}
+	parentsAxis = sweepAxis{report.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }}
+)
+
 var sweepAxes = []sweepAxis{
-	{report.Option{Value: "nodes", Label: "Nodes per cluster"}, func(t sweepTrial) float64 { return float64(t.Nodes) }},
-	{report.Option{Value: "samples", Label: "Samples"}, func(t sweepTrial) float64 { return float64(t.Samples) }},
+	nodesAxis, samplesAxis, parentsAxis,
 	{report.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
-	{report.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }},
+	{report.Option{Value: "false_alerts", Label: "False-alert rate"}, func(t sweepTrial) float64 { return t.FalseAlerts }},
+	{report.Option{Value: "missed_alerts", Label: "Miss rate"}, func(t sweepTrial) float64 { return t.MissedAlerts }},
 }
 
 // split groups rows by their value on the axis, in ascending order.
@@ -77,7 +83,7 @@ func curves(rows []sweepRow, across *sweepAxis, title string, y report.Axis, of 
 		}
 	}
 	for _, learner := range byLearner(rows) {
-		style := report.Series{Name: learnerTitle(learner.Key), Colour: learnerColour(learner.Key)}
+		style := report.Series{Name: learner.Key.title(), Colour: learnerColour(learner.Key.Learner)}
 		chart.Series = append(chart.Series, curve(learner.Items, across, style, of, highest))
 	}
 	return chart

@@ -3,6 +3,7 @@ package learning
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"slices"
 
 	"credence/internal/pipelines/experiment"
@@ -13,13 +14,14 @@ import (
 type (
 	sweepView   = experiment.View[sweepSpec, sweepTrial, sweepResult, sweepDetail]
 	sweepRow    = experiment.Row[sweepTrial, sweepResult]
-	learnerRows = report.Group[string, sweepRow]
+	learnerRows = report.Group[entrant, sweepRow]
 	measure     = func(sweepRow) float64
 )
 
 const syntheticCaption = "Simulated attack graphs"
 
 func shd(r sweepRow) float64           { return float64(r.Result.SHD) }
+func cpdagSHD(r sweepRow) float64      { return float64(r.Result.CPDAGSHD) }
 func edgeF1(r sweepRow) float64        { return r.Result.F1 }
 func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
 func emptyAccuracy(r sweepRow) float64 { return r.Result.EmptyAccuracy }
@@ -52,7 +54,7 @@ func estimate(rows []sweepRow, of measure) report.Estimate {
 }
 
 func byLearner(rows []sweepRow) []learnerRows {
-	return report.GroupBy(rows, func(r sweepRow) string { return r.Trial.Learner })
+	return report.GroupBy(rows, func(r sweepRow) entrant { return r.Trial.entrant })
 }
 
 // paired keeps the cases that every learner with a result has finished, so
@@ -67,23 +69,32 @@ func paired(rows []sweepRow) []sweepRow {
 }
 
 func reportSweep(view sweepView) (report.Page, error) {
-	inspect, err := inspectSweep(view)
+	inspect, err := inspectSweep(view.Query, view.Rows, view.Detail)
 	rows := paired(view.Rows)
 	if len(rows) == 0 {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
+	ranking := rankBySHD(rows)
+	page := answerSweep(ranking)
+	page.Sections = []report.Section{sweepCurves(view, rows), inspect, summarySection(ranking)}
+	return page, err
+}
+
+func rankBySHD(rows []sweepRow) []learnerRows {
 	ranking := byLearner(rows)
-	means := map[string]float64{}
+	means := map[entrant]float64{}
 	for _, learner := range ranking {
 		means[learner.Key] = estimate(learner.Items, shd).Value
 	}
 	slices.SortStableFunc(ranking, func(a, b learnerRows) int { return cmp.Compare(means[a.Key], means[b.Key]) })
-	page := answerSweep(ranking)
-	page.Sections = []report.Section{sweepCurves(view, rows), inspect, {
+	return ranking
+}
+
+func summarySection(ranking []learnerRows) report.Section {
+	return report.Section{
 		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means over simulated attack graphs", Table: summariseSweep(ranking)}},
 		Note: "SHD counts the node pairs whose edge is missing, extra, reversed or undirected. Adjacency accuracy is the paper's measure: read it beside the empty graph's.",
-	}}
-	return page, err
+	}
 }
 
 func answerSweep(ranking []learnerRows) report.Page {
@@ -93,7 +104,7 @@ func answerSweep(ranking []learnerRows) report.Page {
 	scale := fmt.Sprintf("Measured on %s with %s true edges on average, which is what guessing no edge at all would get wrong.",
 		report.Count(errors.Count, "graph"), report.Round(edges.Value))
 	if len(ranking) == 1 {
-		return report.Page{Answer: fmt.Sprintf("%s gets %s edges wrong per graph.", learnerTitle(best.Key), errors), Support: []string{scale}}
+		return report.Page{Answer: fmt.Sprintf("%s gets %s edges wrong per graph.", best.Key.title(), errors), Support: []string{scale}}
 	}
 	second := ranking[1]
 	lead := report.PairedDifference(byGraph(second.Items, shd), byGraph(best.Items, shd), graphMean.key, graphMean.mean)
@@ -102,7 +113,7 @@ func answerSweep(ranking []learnerRows) report.Page {
 		verdict, certainty = "No clear winner: %s gets %s edges wrong per graph, against %s for %s.", "The lead of %s edges may be chance; more repeats would tell."
 	}
 	return report.Page{
-		Answer:  fmt.Sprintf(verdict, learnerTitle(best.Key), report.Round(errors.Value), report.Round(errors.Value+lead.Value), learnerTitle(second.Key)),
+		Answer:  fmt.Sprintf(verdict, best.Key.title(), report.Round(errors.Value), report.Round(errors.Value+lead.Value), second.Key.title()),
 		Support: []string{fmt.Sprintf(certainty, lead), scale},
 	}
 }
@@ -126,8 +137,8 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 		mean := func(of measure) float64 { return estimate(learner.Items, of).Value }
 		errors := estimate(learner.Items, shd)
 		summaries = append(summaries, learnerSummary{
-			Learner: learnerTitle(learner.Key), SHD: errors.Value, Margin: errors.High - errors.Value,
-			CPDAGSHD:  mean(func(r sweepRow) float64 { return float64(r.Result.CPDAGSHD) }),
+			Learner: learner.Key.title(), SHD: errors.Value, Margin: errors.High - errors.Value,
+			CPDAGSHD:  mean(cpdagSHD),
 			Precision: mean(func(r sweepRow) float64 { return r.Result.Precision }),
 			Recall:    mean(func(r sweepRow) float64 { return r.Result.Recall }),
 			F1:        mean(edgeF1), Accuracy: mean(accuracy), EmptyAccuracy: mean(emptyAccuracy), Seconds: mean(seconds),
@@ -136,21 +147,21 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 	return tabular.Of(summaries)
 }
 
-func inspectSweep(view sweepView) (report.Section, error) {
+func inspectSweep(query url.Values, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
 	facets := []report.Facet[sweepRow]{{Label: "Learner", Of: func(r sweepRow) report.Option {
-		return report.Option{Value: r.Trial.Learner, Label: learnerTitle(r.Trial.Learner)}
+		return report.Option{Value: r.Trial.Learner, Label: r.Trial.title()}
 	}}}
 	for _, axis := range sweepAxes {
 		facets = append(facets, report.Facet[sweepRow]{Label: axis.Label, Of: func(r sweepRow) report.Option { return report.Plain(axis.of(r.Trial)) }})
 	}
 	facets = append(facets, report.Facet[sweepRow]{Label: "Repeat", Of: func(r sweepRow) report.Option { return report.Plain(r.Trial.Repeat) }})
-	row, controls := report.Navigate(view.Query, view.Rows, func(r sweepRow) int { return r.Number }, facets)
-	detail, err := view.Detail(row.Number)
+	row, controls := report.Navigate(query, rows, func(r sweepRow) int { return r.Number }, facets)
+	detail, err := detailOf(row.Number)
 	if err != nil {
 		return report.Section{}, err
 	}
 	picture := detail.overlay()
-	picture.Title = fmt.Sprintf("%s: %s, against %s", learnerTitle(row.Trial.Learner), report.Count(row.Result.SHD, "error"), report.Count(row.Result.TrueEdges, "true edge"))
-	picture.Caption = "Simulated attack graph, learned by " + learnerTitle(row.Trial.Learner)
+	picture.Title = fmt.Sprintf("%s: %s, against %s", row.Trial.title(), report.Count(row.Result.SHD, "error"), report.Count(row.Result.TrueEdges, "true edge"))
+	picture.Caption = "Simulated attack graph, learned by " + row.Trial.title()
 	return report.Section{ID: report.InspectID, Title: "Learned graph over the true one", Controls: controls, Graphs: []report.Graph{picture}}, nil
 }

@@ -23,9 +23,8 @@ func defaultTuning() Tuning {
 	return Tuning{Score: s.Score, ParentLimit: s.MaxParents, Alpha: s.Alpha, Steps: s.Steps, BurnIn: s.BurnIn, Chains: s.Chains}
 }
 
-func (t Tuning) settings(seed uint64, threads int) learn.Settings {
+func (t Tuning) settings() learn.Settings {
 	s := learn.DefaultSettings()
-	s.Seed, s.Threads = seed, threads
 	s.Score, s.MaxParents, s.Alpha, s.Steps, s.BurnIn, s.Chains = t.Score, t.ParentLimit, t.Alpha, t.Steps, t.BurnIn, t.Chains
 	return s
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Graph is a picture of nodes and edges. The browser lays out its DOT.
@@ -13,6 +14,9 @@ type Graph struct {
 	Caption string
 	Nodes   []Node
 	Edges   []Edge
+	// SameSizes sizes nodes by their labels alone, so that pictures whose nodes
+	// differ in shape still share a layout.
+	SameSizes bool
 }
 
 // NodeStyle is one look of a node, with its meaning for the legend.
@@ -69,7 +73,11 @@ func (g Graph) DOT() string {
 	out.WriteString("edge [fontname=Helvetica fontsize=9 arrowsize=0.7 penwidth=1.3];\n")
 	var clusters []string
 	for i, node := range g.Nodes {
-		fmt.Fprintf(&out, "n%d [label=%s tooltip=%s shape=%s fillcolor=%q];\n", i, quote(node.Label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
+		fmt.Fprintf(&out, "n%d [label=%s tooltip=%s shape=%s fillcolor=%q", i, quote(node.Label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
+		if g.SameSizes {
+			fmt.Fprintf(&out, " fixedsize=true width=%.2f", 0.3+0.105*float64(utf8.RuneCountInString(node.Label)))
+		}
+		out.WriteString("];\n")
 		if node.Cluster != "" && !slices.Contains(clusters, node.Cluster) {
 			clusters = append(clusters, node.Cluster)
 		}

@@ -41,7 +41,9 @@ type Section struct {
 	ID, Title, Note string
 	Controls        []Control
 	// Wide puts each chart on a row of its own.
-	Wide   bool
+	Wide bool
+	// Thirds fits three small charts on a row.
+	Thirds bool
 	Charts []Chart
 	Graphs []Graph
 	Tables []Table
@@ -81,6 +83,17 @@ type Option struct {
 type Control struct {
 	Key, Label, Value string
 	Options           []Option
+	// Slider makes it a slider from 0 to 1, which has no Options.
+	Slider bool
+}
+
+// Slide returns the share that the query selects under key, and its slider.
+func Slide(query url.Values, key, label string, fallback float64) (float64, Control) {
+	value, err := strconv.ParseFloat(query.Get(key), 64)
+	if err != nil || !(value >= 0 && value <= 1) {
+		value = fallback
+	}
+	return value, Control{Key: key, Label: label, Value: fmt.Sprint(value), Slider: true}
 }
 
 // Choose returns the item that the query selects under key, and its control.

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/alecthomas/kong"
+
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+)
+
+// fieldHelp words the help of flags that stand for fields, as ${KIND_FIELD}.
+func fieldHelp() kong.Vars {
+	vars := kong.Vars{}
+	for _, kind := range pipelines.Kinds {
+		defaults := experiment.FormOf(kind.Defaults())
+		for _, field := range kind.Fields {
+			name, help := kind.Name+"_"+field.Name, field.Help
+			if field.Choices != nil {
+				vars[name+"_choices"] = strings.Join(field.ChoiceValues(), ", ")
+				help += " One of " + vars[name+"_choices"] + "."
+			}
+			if value := defaults.Get(field.Name); value != "" && field.Widget != experiment.Switch {
+				help += " Default: " + value + "."
+			}
+			vars[name] = help
+		}
+	}
+	return vars
+}
+
+// flag is a flag's name, the spec field that it sets, and its value if given.
+type flag struct{ name, field, value string }
+
+func switched(on bool) string {
+	if on {
+		return "true"
+	}
+	return ""
+}
+
+// executeFlags runs a kind's defaults with the flags applied. Every trial must
+// succeed, and problems are worded as those of the flags.
+func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, threads int, flags []flag) (done execution, err error) {
+	var settings []experiment.Setting
+	names := map[string]string{}
+	for _, flag := range flags {
+		if names[flag.field] = flag.name; flag.value != "" {
+			settings = append(settings, experiment.Setting{Name: flag.field, Texts: []string{flag.value}})
+		}
+	}
+	spec, err := kind.New(settings)
+	if err == nil {
+		done, err = c.execute(ctx, spec, threads)
+	}
+	problems, _ := errors.AsType[experiment.Problems](err)
+	for i, problem := range problems {
+		if name, isFlag := names[problem.Field]; isFlag {
+			problems[i].Field = name
+		}
+	}
+	return done, errors.Join(err, done.failure)
+}
+
+func (e execution) printTable(id string, out io.Writer) error {
+	table, err := e.report.Table(id)
+	if err != nil {
+		return err
+	}
+	return table.WriteCSV(out)
+}
+
+// saveTable writes a table of the report to a file, if a path is given.
+func (e execution) saveTable(id, path string) error {
+	if path == "" {
+		return nil
+	}
+	table, err := e.report.Table(id)
+	if err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(table.WriteCSV(file), file.Close())
+}

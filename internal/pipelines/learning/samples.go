@@ -1,0 +1,149 @@
+package learning
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/seed"
+)
+
+// FromSamples learns graphs from a user's own table.
+var FromSamples = experiment.Define(experiment.Definition[samplesSpec, samplesTrial, samplesResult, learnedGraph]{
+	Name: "learn", Title: "Learn from your alerts", Version: 1,
+	About: "Learns a graph from your table of alerts with several methods, and draws the results side by side with each edge's confidence.",
+	Defaults: func() samplesSpec {
+		return samplesSpec{Learners: []string{learnerNames()[0], "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning()}
+	},
+	Choices: map[string][]experiment.Choice{"learners": learnerChoices(), "score": scoreChoices},
+	Plan:    planSamples, Run: runSamplesTrial, Report: reportSamples,
+})
+
+// defaultPriorStrength makes an expert's edge about 20 times as likely as another.
+const defaultPriorStrength = 3
+
+type samplesSpec struct {
+	experiment.Common
+	Samples       experiment.Input `json:"samples" group:"Data" label:"Samples" help:"CSV or xlsx, with a column per node and a row per episode. An empty cell is unobserved."`
+	Learners      []string         `json:"learners" group:"Data" label:"Learners" help:"Credence's own needs no order, and learns through false and missed alerts."`
+	Order         experiment.Input `json:"order" group:"More: what you already know" label:"Node order" help:"One node a line, causes first. Without it the order is estimated."`
+	Prior         experiment.Input `json:"prior" group:"More: what you already know" label:"Expert's graph" help:"A table from,to. A column constraint can mark edges required or forbidden."`
+	NodeTable     experiment.Input `json:"node_table" group:"More: what you already know" label:"Tiers and substations" help:"A table node,tier,substation. No edge leads to a lower tier; substations are learned apart, then joined."`
+	PriorStrength float64          `json:"prior_strength" group:"More: what you already know" label:"Strength of the expert's graph" min:"0" max:"1000" help:"Log-odds in favour of each of its edges; 0 makes it a starting point only."`
+	Root          string           `json:"root" group:"More: what you already know" label:"Chow-Liu's root" help:"The node that the tree grows from."`
+	Segregate     bool             `json:"segregate" group:"More: what you already know" label:"Segregate" help:"Detect parts of a large network, learn them apart, then join them."`
+	Tuning
+}
+
+type samplesTrial struct {
+	Learner string `json:"learner" label:"Learner"`
+}
+
+type samplesResult struct {
+	Edges       int     `json:"edges" label:"Edges"`
+	Undirected  int     `json:"undirected_edges" label:"Of them undirected"`
+	FalseAlerts float64 `json:"estimated_false_alerts" label:"Estimated false alerts"`
+	Misses      float64 `json:"estimated_missed_alerts" label:"Estimated misses"`
+	RHat        float64 `json:"r_hat" label:"R-hat"`
+	Seconds     float64 `json:"seconds" label:"Seconds"`
+}
+
+// learnedGraph is all that one learner found.
+type learnedGraph struct {
+	Names []string `json:"names"`
+	// Substations is nil unless the user gave them.
+	Substations []string `json:"substations,omitempty"`
+	// Gates is nil unless the learner fits gates.
+	Gates []learnedGate `json:"gates,omitempty"`
+	Edges []learnedEdge `json:"edges"`
+	Notes []string      `json:"notes,omitempty"`
+}
+
+type learnedGate struct {
+	Gate bayes.Gate `json:"gate"`
+	// Leak is the chance of a compromise without any parent.
+	Leak float64 `json:"leak"`
+}
+
+// learnedEdge is an edge of the graph or, if not Chosen, one that was considered.
+type learnedEdge struct {
+	From       int      `json:"from"`
+	To         int      `json:"to"`
+	Chosen     bool     `json:"chosen"`
+	Confidence *float64 `json:"confidence,omitempty"`
+	Exploit    *float64 `json:"exploit,omitempty"`
+}
+
+// leastConfidence is below the slider's range.
+const leastConfidence = 0.04
+
+func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (plan experiment.Plan[samplesTrial], err error) {
+	given, err := spec.read(ctx, env)
+	if err != nil {
+		return plan, err
+	}
+	plan.Notes = given.notes
+	for _, learner := range spec.Learners {
+		plan.Trials = append(plan.Trials, samplesTrial{learner})
+	}
+	return plan, nil
+}
+
+func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, trial samplesTrial) ([]samplesResult, learnedGraph, error) {
+	given, err := spec.read(ctx, env)
+	if err != nil {
+		return nil, learnedGraph{}, err
+	}
+	settings := spec.settings()
+	settings.Seed, settings.Threads, settings.Root, settings.Segregate = seed.Derive(spec.Seed, trial.Learner), env.Threads, given.root, spec.Segregate
+	started := time.Now()
+	learned, err := learn.Learn(ctx, trial.Learner, given.Problem, settings)
+	if err != nil {
+		return nil, learnedGraph{}, err
+	}
+	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: math.NaN()}
+	if learned.RHat > 0 {
+		result.RHat = learned.RHat
+	}
+	result.FalseAlerts, result.Misses = noiseOf(learned)
+	for _, edge := range learned.Graph.Edges() {
+		if learned.Graph.Directed(edge.From, edge.To) {
+			result.Edges++
+		} else if edge.From < edge.To {
+			result.Edges++
+			result.Undirected++
+		}
+	}
+	detail := describe(learned)
+	detail.Substations = given.substations
+	return []samplesResult{result}, detail, nil
+}
+
+func describe(learned learn.Result) learnedGraph {
+	graph := learned.Graph
+	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes}
+	for _, gate := range learned.Gates {
+		detail.Gates = append(detail.Gates, learnedGate{gate.Gate, gate.Leak})
+	}
+	confidences := map[bayes.Edge]*float64{}
+	for _, p := range learned.Probabilities {
+		confidences[p.Edge] = &p.Probability
+		if !graph.HasEdge(p.From, p.To) && p.Probability >= leastConfidence {
+			detail.Edges = append(detail.Edges, learnedEdge{From: p.From, To: p.To, Confidence: &p.Probability})
+		}
+	}
+	var chosen []learnedEdge
+	for _, edge := range graph.Edges() {
+		described := learnedEdge{From: edge.From, To: edge.To, Chosen: true, Confidence: confidences[edge]}
+		if at := slices.Index(graph.Parents(edge.To), edge.From); learned.Gates != nil && at >= 0 && at < len(learned.Gates[edge.To].Exploits) {
+			described.Exploit = &learned.Gates[edge.To].Exploits[at]
+		}
+		chosen = append(chosen, described)
+	}
+	detail.Edges = append(chosen, detail.Edges...)
+	return detail
+}

@@ -1,0 +1,118 @@
+package learning
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn"
+	"credence/internal/ingest"
+	"credence/internal/memo"
+	"credence/internal/pipelines/experiment"
+)
+
+// givens is what a spec's files hold.
+type givens struct {
+	learn.Problem
+	notes, substations []string
+	root               string
+}
+
+var sampleFiles = memo.New[givens](2)
+
+// read reads and cross-checks the spec's files. Its errors name their fields.
+func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, error) {
+	if !s.Samples.Given() {
+		return givens{}, experiment.Invalid("samples", "give a table of samples")
+	}
+	g, err := sampleFiles.Get(ctx, s.Samples.String(), func(ctx context.Context) (g givens, err error) {
+		err = env.Read(ctx, "samples", s.Samples, func(name string, file io.Reader) (err error) {
+			if g.Samples, g.notes, err = ingest.ReadSamples(ctx, name, file); err != nil {
+				return err
+			}
+			return g.Validate()
+		})
+		return g, err
+	})
+	if err != nil {
+		return g, err
+	}
+	names := g.Samples.Names()
+	if s.Root != "" {
+		root, found := ingest.NodeFinder(names)(s.Root)
+		if !found {
+			return g, experiment.Invalid("root", "the samples have no node %q", s.Root)
+		}
+		g.root = names[root]
+	}
+	g.Knowledge.PriorStrength = s.PriorStrength
+	for _, file := range []struct {
+		field string
+		input experiment.Input
+		read  func(string, io.Reader) error
+	}{{"order", s.Order, g.readOrder}, {"node_table", s.NodeTable, g.readNodeTable}, {"prior", s.Prior, g.readPrior}} {
+		if err := env.Read(ctx, file.field, file.input, file.read); err != nil {
+			return g, err
+		}
+		if err := g.Validate(); err != nil {
+			return g, experiment.Invalid(file.field, "%s: %v", file.input.Name, err)
+		}
+	}
+	return g, nil
+}
+
+func (g *givens) readOrder(name string, file io.Reader) (err error) {
+	g.Order, err = ingest.ReadOrder(name, file, g.Samples.Names())
+	return err
+}
+
+func unknownNode(file string, line int, node string) error {
+	return fmt.Errorf("%s, line %d: the samples have no node %q", file, line, node)
+}
+
+func (g *givens) readPrior(name string, file io.Reader) error {
+	edges, err := ingest.ReadEdges(name, file)
+	if err != nil {
+		return err
+	}
+	find := ingest.NodeFinder(g.Samples.Names())
+	lists := map[ingest.EdgeKind]*[]bayes.Edge{ingest.Expected: &g.Knowledge.Prior, ingest.Required: &g.Knowledge.Required, ingest.Forbidden: &g.Knowledge.Forbidden}
+	for _, edge := range edges {
+		var ends [2]int
+		for i, node := range []string{edge.From, edge.To} {
+			var found bool
+			if ends[i], found = find(node); !found {
+				return unknownNode(name, edge.Line, node)
+			}
+		}
+		*lists[edge.Kind] = append(*lists[edge.Kind], bayes.Edge{From: ends[0], To: ends[1]})
+	}
+	return nil
+}
+
+func (g *givens) readNodeTable(name string, file io.Reader) error {
+	rows, err := ingest.ReadNodeTable(name, file)
+	if err != nil {
+		return err
+	}
+	names := g.Samples.Names()
+	find, substations := ingest.NodeFinder(names), make([]string, len(names))
+	g.Knowledge.Tiers = make([]int, len(names))
+	for _, row := range rows {
+		node, found := find(row.Node)
+		if !found {
+			return unknownNode(name, row.Line, row.Node)
+		}
+		g.Knowledge.Tiers[node], substations[node] = row.Tier, row.Substation
+	}
+	// Nodes without a substation form a part of their own.
+	if parts := slices.Compact(slices.Sorted(slices.Values(substations))); len(parts) > 1 {
+		g.substations = substations
+		for _, substation := range substations {
+			g.Knowledge.Parts = append(g.Knowledge.Parts, slices.Index(parts, substation))
+		}
+	}
+	return nil
+}

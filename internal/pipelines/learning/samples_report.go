@@ -1,0 +1,233 @@
+package learning
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+type samplesView = experiment.View[samplesSpec, samplesTrial, samplesResult, learnedGraph]
+
+// asLearned is the threshold at which each learner's own graph is shown.
+const asLearned = 0.5
+
+// finding is one learner's graph, with the edges that pass the threshold.
+type finding struct {
+	learner string
+	learnedGraph
+	shown map[bayes.Edge]learnedEdge
+}
+
+func (e learnedEdge) passes(threshold float64) bool {
+	switch {
+	case e.Confidence == nil:
+		return true
+	case e.Chosen:
+		return threshold <= asLearned || *e.Confidence >= threshold
+	}
+	return threshold < asLearned && *e.Confidence >= threshold
+}
+
+func (e learnedEdge) ends() bayes.Edge { return bayes.Edge{From: e.From, To: e.To} }
+
+func reversed(e bayes.Edge) bayes.Edge { return bayes.Edge{From: e.To, To: e.From} }
+
+func (f finding) joins(e bayes.Edge) bool {
+	_, forward := f.shown[e]
+	_, backward := f.shown[reversed(e)]
+	return forward || backward
+}
+
+func reportSamples(view samplesView) (report.Page, error) {
+	threshold, slider := report.Slide(view.Query, "confidence", "Confidence threshold (0.5 is as learned):", asLearned)
+	var findings []finding
+	for _, row := range view.Rows {
+		detail, err := view.Detail(row.Number)
+		if err != nil {
+			return report.Page{}, err
+		}
+		f := finding{row.Trial.Learner, detail, map[bayes.Edge]learnedEdge{}}
+		for _, edge := range detail.Edges {
+			if edge.passes(threshold) {
+				f.shown[edge.ends()] = edge
+			}
+		}
+		findings = append(findings, f)
+	}
+	page := answerSamples(view.Rows[0].Result, findings)
+	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Note: "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."}
+	pairs := layoutPairs(findings)
+	for _, f := range findings {
+		graphs.Graphs = append(graphs.Graphs, f.draw(pairs, findings))
+		if slices.ContainsFunc(f.Edges, func(e learnedEdge) bool { return e.Confidence != nil }) {
+			graphs.Controls = []report.Control{slider}
+		}
+	}
+	chosen, picker := report.Choose(view.Query, "learner", "Learner", findings, 0, func(f finding) report.Option {
+		return report.Option{Value: f.learner, Label: learnerTitle(f.learner)}
+	})
+	tables := report.Section{ID: "edges", Title: "Edges", Controls: report.Varying(picker), Note: "The edges drawn above. An undirected edge stands in both directions."}
+	tables.Tables = []report.Table{{ID: "edges", Title: "Edges learned by " + learnerTitle(chosen.learner), Table: chosen.edgeTable()}}
+	if chosen.Gates != nil {
+		tables.Tables = append(tables.Tables, report.Table{ID: "gates", Title: "Each node's gate", Table: chosen.gateTable()})
+	}
+	page.Sections = []report.Section{graphs, tables}
+	return page, nil
+}
+
+const sureConfidence = 0.9
+
+func answerSamples(result samplesResult, findings []finding) report.Page {
+	first := findings[0]
+	sure, rated := 0, false
+	for _, edge := range first.Edges {
+		if edge.Confidence != nil {
+			if rated = true; edge.Chosen && *edge.Confidence >= sureConfidence {
+				sure++
+			}
+		}
+	}
+	page := report.Page{Answer: fmt.Sprintf("%s finds %s among %d nodes", learnerTitle(first.learner), report.Count(result.Edges, "edge"), len(first.Names))}
+	if rated {
+		page.Answer += fmt.Sprintf(", %d of them with a confidence of %v or more", sure, sureConfidence)
+	}
+	page.Answer += "."
+	if !math.IsNaN(result.FalseAlerts) {
+		page.Support = append(page.Support, fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses))
+	}
+	if pairs := layoutPairs(findings); len(findings) > 1 {
+		agreed := slices.DeleteFunc(slices.Clone(pairs), func(e bayes.Edge) bool { return !allJoin(findings, e) })
+		page.Support = append(page.Support, fmt.Sprintf("Of %d pairs of nodes that some learner joins, all %d learners join %d. Without a true graph, agreement is the check.",
+			len(pairs), len(findings), len(agreed)))
+	}
+	for _, f := range findings {
+		for _, note := range f.Notes {
+			page.Support = append(page.Support, learnerTitle(f.learner)+": "+note)
+		}
+	}
+	return page
+}
+
+func allJoin(findings []finding, e bayes.Edge) bool {
+	return !slices.ContainsFunc(findings, func(f finding) bool { return !f.joins(e) })
+}
+
+// layoutPairs lists once each pair of nodes that any picture may join. Every
+// picture holds them all, some unseen, and so gets the same layout.
+func layoutPairs(findings []finding) (pairs []bayes.Edge) {
+	seen := map[bayes.Edge]bool{}
+	for _, f := range findings {
+		for _, edge := range f.Edges {
+			if ends := edge.ends(); (edge.Chosen || f.joins(ends)) && !seen[ends] {
+				seen[ends], seen[reversed(ends)] = true, true
+				pairs = append(pairs, ends)
+			}
+		}
+	}
+	return pairs
+}
+
+var (
+	plainNode    = report.NodeStyle{Shape: "ellipse", Fill: "#8891a422"}
+	agreedEdge   = report.EdgeStyle{Meaning: "found by all", Colour: "#009e73", Line: "solid", Head: "normal"}
+	ownEdge      = report.EdgeStyle{Meaning: "not by all", Colour: "#d98a00", Line: "dashed", Head: "normal"}
+	possibleEdge = report.EdgeStyle{Meaning: "possible", Colour: "#8891a4", Line: "dotted", Head: "empty"}
+)
+
+func (f finding) draw(pairs []bayes.Edge, all []finding) report.Graph {
+	picture := report.Graph{Title: learnerTitle(f.learner), Caption: "Learned by " + learnerTitle(f.learner), SameSizes: true}
+	for i, name := range f.Names {
+		node := report.Node{Label: name, Style: plainNode}
+		if f.Gates != nil && f.Gates[i].Gate != "" {
+			node.Style = gateStyles[f.Gates[i].Gate]
+		}
+		if f.Substations != nil {
+			node.Cluster = f.Substations[i]
+		}
+		picture.Nodes = append(picture.Nodes, node)
+	}
+	for _, pair := range pairs {
+		forward, hasForward := f.shown[pair]
+		backward, hasBackward := f.shown[reversed(pair)]
+		drawn := report.Edge{From: pair.From, To: pair.To, Style: report.Hidden, Backward: hasBackward && !forward.Chosen && (backward.Chosen || !hasForward)}
+		edge := forward
+		if drawn.Backward {
+			edge = backward
+		}
+		switch {
+		case !hasForward && !hasBackward:
+		case !edge.Chosen:
+			drawn.Style = possibleEdge
+		case allJoin(all, pair):
+			drawn.Style = agreedEdge
+		default:
+			drawn.Style = ownEdge
+		}
+		if len(all) == 1 && drawn.Style == agreedEdge {
+			drawn.Style.Meaning = "learned"
+		}
+		if forward.Chosen && backward.Chosen {
+			drawn.Style.Meaning, drawn.Style.Head = drawn.Style.Meaning+", undirected", "none"
+		}
+		if drawn.Style != report.Hidden {
+			drawn.Tooltip = f.Names[edge.From] + " → " + f.Names[edge.To] + remark("confidence", edge.Confidence) + remark("exploit probability", edge.Exploit)
+		}
+		picture.Edges = append(picture.Edges, drawn)
+	}
+	return picture
+}
+
+func remark(what string, value *float64) string {
+	if value == nil {
+		return ""
+	}
+	return fmt.Sprintf("\n%s %.2f", what, *value)
+}
+
+func orNaN(value *float64) float64 {
+	if value == nil {
+		return math.NaN()
+	}
+	return *value
+}
+
+func (f finding) edgeTable() tabular.Table {
+	type line struct {
+		From       string     `json:"from" label:"From"`
+		To         string     `json:"to" label:"To"`
+		Confidence float64    `json:"confidence" label:"Confidence"`
+		Exploit    float64    `json:"exploit_probability" label:"Exploit probability"`
+		Gate       bayes.Gate `json:"gate" label:"Gate at its head"`
+	}
+	var lines []line
+	for _, edge := range f.Edges {
+		if _, shown := f.shown[edge.ends()]; shown {
+			lines = append(lines, line{From: f.Names[edge.From], To: f.Names[edge.To], Confidence: orNaN(edge.Confidence), Exploit: orNaN(edge.Exploit)})
+			if f.Gates != nil {
+				lines[len(lines)-1].Gate = f.Gates[edge.To].Gate
+			}
+		}
+	}
+	// By name, so that the order of the columns does not show.
+	return tabular.Of(lines).Sorted(1, false).Sorted(0, false)
+}
+
+func (f finding) gateTable() tabular.Table {
+	type line struct {
+		Node string     `json:"node" label:"Node"`
+		Gate bayes.Gate `json:"gate" label:"Gate"`
+		Leak float64    `json:"leak" label:"Chance of compromise without a parent"`
+	}
+	lines := make([]line, len(f.Names))
+	for i, gate := range f.Gates {
+		if lines[i] = (line{f.Names[i], gate.Gate, gate.Leak}); gate.Gate == "" {
+			lines[i].Gate, lines[i].Leak = "full table", math.NaN()
+		}
+	}
+	return tabular.Of(lines)
+}

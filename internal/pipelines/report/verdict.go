@@ -1,0 +1,60 @@
+package report
+
+import (
+	"fmt"
+
+	"credence/internal/tabular"
+)
+
+// Finding is what a run says of a claim.
+type Finding string
+
+// The findings.
+const (
+	Holds   Finding = "holds"
+	Fails   Finding = "does not hold"
+	Unclear Finding = "unclear"
+)
+
+// Verdict is one claim of a paper, judged by a run.
+type Verdict struct {
+	Claim    string  `json:"claim" label:"The paper's claim"`
+	Finding  Finding `json:"verdict" label:"Verdict"`
+	Evidence string  `json:"evidence" label:"Evidence from this run"`
+}
+
+// Positive judges the claim that every one of the estimates is above zero.
+func Positive(estimates ...Estimate) Finding {
+	finding := Holds
+	for _, e := range estimates {
+		if e.High <= 0 {
+			return Fails
+		}
+		if !(e.Low > 0) {
+			finding = Unclear
+		}
+	}
+	return finding
+}
+
+// Judge returns Holds or Fails.
+func Judge(holds bool) Finding {
+	if holds {
+		return Holds
+	}
+	return Fails
+}
+
+// Tally reads as "5 of 8 claims hold (2 failed, 1 unclear)".
+func Tally(verdicts []Verdict) string {
+	counts := map[Finding]int{}
+	for _, verdict := range verdicts {
+		counts[verdict.Finding]++
+	}
+	return fmt.Sprintf("%d of %d claims hold (%d failed, %d unclear)", counts[Holds], len(verdicts), counts[Fails], counts[Unclear])
+}
+
+// VerdictTable returns the verdicts as a table.
+func VerdictTable(id, title string, verdicts []Verdict) Table {
+	return Table{ID: id, Title: title, Table: tabular.Of(verdicts)}
+}
