@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	rowsPerPage = 20
+	rowsPerPage = 25
 	// A parameter with more values than this gets no filter.
 	maxFilterOptions = 200
 	// A longer text wraps.

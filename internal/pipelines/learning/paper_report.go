@@ -83,10 +83,9 @@ func reportPaper(view paperView) (report.Page, error) {
 		name, support = "Under the paper's protocol", "This protocol flatters: K2 is given the true order, Chow-Liu the true root, and PC an oracle in place of data."
 	}
 	caption := syntheticCaption + "; " + protocol + " protocol"
-	figure := func(title string, of selection, across sweepAxis, y report.Axis, m measure) report.Chart {
-		return densityChart(fmt.Sprintf("%s: %s", title, of[0].Trial.title()), caption, of, across, y, m)
+	figure := func(title string, of selection, across sweepAxis, y plotted) report.Chart {
+		return densityChart(fmt.Sprintf("%s: %s", title, of[0].Trial.title()), caption, of, across, y)
 	}
-	timeAxis, accuracyAxis := report.Axis{Label: "Seconds", Scale: report.Log}, report.Axis{Label: "Adjacency accuracy"}
 	k2, tree := rows.asPublished(protocol, "k2").inFigures(), rows.asPublished(protocol, "chow-liu")
 	chain := rows.learner("mcmc").nodes(paperNodes).where(func(t sweepTrial) bool { return t.Samples >= paperSamples })
 	pc := rows.asPublished(protocol, "pc")
@@ -95,10 +94,10 @@ func reportPaper(view paperView) (report.Page, error) {
 		Sections: []report.Section{
 			{ID: "claims", Title: "The claims", Tables: []report.Table{report.VerdictTable("claims", caption, verdicts)}},
 			{ID: "figures", Title: "Figures 3 to 5", Thirds: true, Note: "A curve for each parent limit u, with 95% bands. The paper gives PC no accuracy; here it has one.", Charts: []report.Chart{
-				figure("3a", k2.samples(paperSamples), nodesAxis, timeAxis, seconds), figure("3b", chain, samplesAxis, timeAxis, seconds), figure("3c", tree, nodesAxis, timeAxis, seconds),
-				figure("4a", k2, nodesAxis, accuracyAxis, accuracy), figure("4b", chain, samplesAxis, accuracyAxis, accuracy), figure("4c", tree, nodesAxis, accuracyAxis, accuracy),
-				figure("5", pc, nodesAxis, timeAxis, seconds), figure("New", pc, nodesAxis, report.Axis{Label: "CPDAG SHD"}, cpdagSHD),
-				curves(rows.samples(paperSamples).inFigures(), &nodesAxis, "New: wrong edges", report.Axis{Label: "SHD"}, shd, math.Inf(1)),
+				figure("3a", k2.samples(paperSamples), nodesAxis, timePlot), figure("3b", chain, samplesAxis, timePlot), figure("3c", tree, nodesAxis, timePlot),
+				figure("4a", k2, nodesAxis, accuracyPlot), figure("4b", chain, samplesAxis, accuracyPlot), figure("4c", tree, nodesAxis, accuracyPlot),
+				figure("5", pc, nodesAxis, timePlot), figure("New", pc, nodesAxis, bounded("CPDAG SHD", cpdagSHD, math.Inf(1))),
+				curves(rows.samples(paperSamples).inFigures(), &nodesAxis, "New: wrong edges", shdPlot),
 			}},
 			{ID: "comparison", Title: "Table I, and the authors' figures beside ours", Note: "The authors timed MATLAB on a laptop, so the times show orders of magnitude only.", Tables: []report.Table{
 				{ID: "table-1", Title: "Table I, measured. " + caption, Table: tableOne(rows)},
@@ -109,10 +108,10 @@ func reportPaper(view paperView) (report.Page, error) {
 	}, err
 }
 
-func densityChart(title, caption string, rows selection, across sweepAxis, y report.Axis, of measure) report.Chart {
-	chart := report.Chart{Title: title, Caption: caption, X: report.Axis{Label: across.Label}, Y: y}
+func densityChart(title, caption string, rows selection, across sweepAxis, y plotted) report.Chart {
+	chart := report.Chart{Title: title, Caption: caption, X: report.Axis{Label: across.Label}, Y: y.Axis}
 	for i, u := range paperDensities {
-		chart.Series = append(chart.Series, curve(rows.parents(u), &across, report.Series{Name: fmt.Sprint("u = ", u), Colour: report.Colour(i)}, of, math.Inf(1)))
+		chart.Series = append(chart.Series, curve(rows.parents(u), &across, report.Series{Name: fmt.Sprint("u = ", u), Colour: report.Colour(i)}, y))
 	}
 	return chart
 }

@@ -47,6 +47,26 @@ func (a sweepAxis) filter(view sweepView, rows []sweepRow) ([]sweepRow, report.C
 	return chosen.Items, control
 }
 
+// plotted is a vertical axis with what it shows of a set of rows.
+type plotted struct {
+	report.Axis
+	estimate func([]sweepRow) report.Estimate
+}
+
+// bounded plots the mean of a measure that lies between 0 and highest.
+func bounded(label string, of measure, highest float64) plotted {
+	return plotted{report.Axis{Label: label}, func(rows []sweepRow) report.Estimate { return estimate(rows, of).Within(0, highest) }}
+}
+
+var (
+	shdPlot      = bounded("SHD", shd, math.Inf(1))
+	accuracyPlot = bounded("Adjacency accuracy", accuracy, 1)
+	// One pause of the machine would swamp an arithmetic mean of short times.
+	timePlot = plotted{report.Axis{Label: "Seconds (geometric mean)", Scale: report.Log}, func(rows []sweepRow) report.Estimate {
+		return ratio(estimate(rows, logSeconds))
+	}}
+)
+
 func sweepCurves(view sweepView, rows []sweepRow) report.Section {
 	section := report.Section{ID: "curves", Title: "Accuracy and time", Note: "Means with 95% confidence bands over graphs."}
 	varying := slices.DeleteFunc(slices.Clone(sweepAxes), func(a sweepAxis) bool { return len(a.split(rows)) < 2 })
@@ -61,21 +81,21 @@ func sweepCurves(view sweepView, rows []sweepRow) report.Section {
 			}
 		}
 	}
-	adjacency := curves(rows, across, "The paper's adjacency accuracy", report.Axis{Label: "Equal cells / N²"}, accuracy, 1)
-	adjacency.Series = append(adjacency.Series, curve(rows, across, report.Series{Name: "Empty graph", Colour: report.Muted, Dashed: true}, emptyAccuracy, 1))
+	adjacency := curves(rows, across, "The paper's adjacency accuracy", accuracyPlot)
+	adjacency.Series = append(adjacency.Series, curve(rows, across, report.Series{Name: "Empty graph", Colour: report.Muted, Dashed: true}, bounded("", emptyAccuracy, 1)))
 	section.Charts = []report.Chart{
-		curves(rows, across, "Wrong edges (lower is better)", report.Axis{Label: "SHD"}, shd, math.Inf(1)),
-		curves(rows, across, "Edge F1 (higher is better)", report.Axis{Label: "F1", Domain: []float64{0, 1}}, edgeF1, 1),
+		curves(rows, across, "Wrong edges (lower is better)", shdPlot),
+		curves(rows, across, "Edge F1 (higher is better)", bounded("F1", edgeF1, 1)),
 		adjacency,
-		curves(rows, across, "Time to learn", report.Axis{Label: "Seconds", Scale: report.Log}, seconds, math.Inf(1)),
+		curves(rows, across, "Time to learn", timePlot),
 	}
 	return section
 }
 
 // curves draws a measure for each learner along an axis or, without one, side
 // by side.
-func curves(rows []sweepRow, across *sweepAxis, title string, y report.Axis, of measure, highest float64) report.Chart {
-	chart := report.Chart{Title: title, Caption: syntheticCaption, X: report.Axis{Scale: report.Category}, Y: y}
+func curves(rows []sweepRow, across *sweepAxis, title string, of plotted) report.Chart {
+	chart := report.Chart{Title: title, Caption: syntheticCaption, X: report.Axis{Scale: report.Category}, Y: of.Axis}
 	if across != nil {
 		chart.X = report.Axis{Label: across.Label}
 		if groups := across.split(rows); groups[0].Key > 0 && groups[len(groups)-1].Key >= 20*groups[0].Key {
@@ -84,19 +104,19 @@ func curves(rows []sweepRow, across *sweepAxis, title string, y report.Axis, of 
 	}
 	for _, learner := range byLearner(rows) {
 		style := report.Series{Name: learner.Key.title(), Colour: learnerColour(learner.Key.Learner)}
-		chart.Series = append(chart.Series, curve(learner.Items, across, style, of, highest))
+		chart.Series = append(chart.Series, curve(learner.Items, across, style, of))
 	}
 	return chart
 }
 
-func curve(rows []sweepRow, across *sweepAxis, series report.Series, of measure, highest float64) report.Series {
+func curve(rows []sweepRow, across *sweepAxis, series report.Series, of plotted) report.Series {
 	if across == nil {
-		series.Mark, series.Points = report.Dots, []report.Point{estimate(rows, of).Within(0, highest).At(tabular.Text(series.Name))}
+		series.Mark, series.Points = report.Dots, []report.Point{of.estimate(rows).At(tabular.Text(series.Name))}
 		return series
 	}
 	series.Mark = report.Line
 	for _, group := range across.split(rows) {
-		series.Points = append(series.Points, estimate(group.Items, of).Within(0, highest).At(tabular.Number(group.Key)))
+		series.Points = append(series.Points, of.estimate(group.Items).At(tabular.Number(group.Key)))
 	}
 	return series
 }
