@@ -33,7 +33,7 @@ func (g *Graph) Orient(from, to int) bool {
 }
 
 // ApplyMeekRules directs every edge whose other direction would make a cycle or
-// a new v-structure, by rules 1 to 3 of Meek (1995), "Causal inference and
+// a new v-structure, by the four rules of Meek (1995), "Causal inference and
 // causal explanation with background knowledge". Where the directions already
 // in g contradict each other, it still never closes a cycle.
 func (g *Graph) ApplyMeekRules() {
@@ -60,6 +60,9 @@ func (g *Graph) compelled(a, b int) bool {
 	for _, c := range g.Parents(b) {
 		if g.Directed(a, c) {
 			return true // a → c → b
+		}
+		if g.Adjacent(a, c) && slices.ContainsFunc(g.Parents(c), func(d int) bool { return g.Undirected(a, d) && d != b && !g.Adjacent(d, b) }) {
+			return true // a - d → c → b
 		}
 		if !g.Undirected(a, c) {
 			continue

@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"credence/internal/bayes"
@@ -11,26 +12,72 @@ import (
 // chowLiu finds the tree with the most mutual information along its edges (Chow
 // and Liu, 1968). Nodes that share no information stay apart.
 //
-// Every root fits the samples equally well. Edges lead away from the first node
-// of the given order or, without one, from the node that is most often on.
+// Every root fits the samples equally well. Edges lead away from the user's
+// root, else from the first node of the given order, else from the node that is
+// most often on, as far as the constraints let them.
 func chowLiu(ctx context.Context, t *task) (Result, error) {
 	info, err := t.information(ctx)
 	if err != nil {
 		return Result{}, err
 	}
+	t.weigh(info)
+	required := t.mandatory.Edges()
 	tree := bayes.NewGraph(t.names)
-	for _, e := range kruskal(info) {
+	for _, e := range append(kruskal(info), required...) {
 		tree.AddEdge(e.From, e.To)
 		tree.AddEdge(e.To, e.From)
 	}
-	roots := t.order
-	if roots == nil {
-		roots = t.byActivity()
-	}
-	for _, root := range roots {
+	t.directByConstraints(tree)
+	for _, root := range t.roots(tree) {
 		directAway(tree, root)
 	}
-	return Result{Graph: tree}, ctx.Err()
+	result := Result{Graph: tree}
+	if len(t.prior.Edges()) > 0 {
+		result.note("Chow-Liu adds the prior's strength to the weight of its edges. It does not start from them, and the root decides their direction.")
+	}
+	for node, name := range t.names {
+		if parents := len(tree.Parents(node)); parents > 1 || parents > 0 && name == t.Root {
+			result.note("The constraints direct some edges toward the root, so the graph is not a rooted tree.")
+		}
+	}
+	return result, ctx.Err()
+}
+
+// weigh turns information into the weights of undirected edges.
+func (t *task) weigh(info information) {
+	for _, e := range t.prior.Edges() {
+		if t.allowed(e.From, e.To) {
+			info[e.From][e.To] += t.priorStrength
+			info[e.To][e.From] += t.priorStrength
+		}
+	}
+	if !t.constrained {
+		return
+	}
+	for x, row := range info {
+		for y := range row {
+			if t.mandatory.Adjacent(x, y) {
+				row[y] = math.Inf(1)
+			} else if !t.allowed(x, y) && !t.allowed(y, x) {
+				row[y] = 0
+			}
+		}
+	}
+}
+
+// roots lists the nodes to direct edges away from, by precedence. A node that
+// has a parent comes early, so that it gets no second one.
+func (t *task) roots(tree *bayes.Graph) []int {
+	var roots []int
+	if root := slices.Index(t.names, t.Root); root >= 0 {
+		roots = append(roots, root)
+	}
+	for node := range t.names {
+		if len(tree.Parents(node)) > 0 {
+			roots = append(roots, node)
+		}
+	}
+	return slices.Concat(roots, t.order, t.byActivity())
 }
 
 func directAway(tree *bayes.Graph, node int) {

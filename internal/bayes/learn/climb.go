@@ -8,17 +8,17 @@ import (
 	"credence/internal/bayes"
 )
 
-// tabuLength is the number of recent graphs that tabu search does not return to,
-// and of the moves it makes without finding a better graph. It is bnlearn's.
-const tabuLength = 10
+// tabuPatience is the number of moves that tabu search makes without finding a
+// better graph. It is bnlearn's.
+const tabuPatience = 10
 
 // hillClimb adds, deletes or reverses the edge that raises the score most, until
 // none does.
 func hillClimb(ctx context.Context, t *task) (Result, error) { return climb(ctx, t, 0) }
 
 // tabuSearch climbs, and at a peak goes on by the least harmful moves that lead
-// to no recent graph. It returns the best graph it saw.
-func tabuSearch(ctx context.Context, t *task) (Result, error) { return climb(ctx, t, tabuLength) }
+// to no graph that it has seen. It returns the best graph it saw.
+func tabuSearch(ctx context.Context, t *task) (Result, error) { return climb(ctx, t, tabuPatience) }
 
 func climb(ctx context.Context, t *task, patience int) (Result, error) {
 	c, err := newClimber(ctx, t)
@@ -26,21 +26,19 @@ func climb(ctx context.Context, t *task, patience int) (Result, error) {
 		return Result{}, err
 	}
 	best, score, bestScore := slices.Clone(c.graph.parents), 0.0, 0.0
-	// Gains on different rows need not sum to zero round a loop of moves, so
-	// where cells are unobserved a climb could circle. No graph is seen twice.
-	seen := map[uint64]int{c.key: 0}
-	for step, stale := 1, 0; ctx.Err() == nil; step++ {
-		m := c.bestMove(func(m move) bool {
-			last, ok := seen[c.keyAfter(m)]
-			return !ok || m.gain < minGain && step-last > patience
-		})
+	seen := map[uint64]bool{c.key: true}
+	for stale := 0; ctx.Err() == nil; {
+		m := c.bestMove(func(m move) bool { return !seen[c.keyAfter(m)] })
+		if c.revise(m) {
+			continue
+		}
 		if score += m.gain; score > bestScore+minGain {
 			stale = 0
 		} else if stale++; stale > patience || math.IsInf(m.gain, -1) {
 			break
 		}
 		c.apply(m)
-		seen[c.key] = step
+		seen[c.key] = true
 		if stale == 0 {
 			bestScore = score
 			copy(best, c.graph.parents)
@@ -131,6 +129,33 @@ func (c *climber) bestMove(admit func(move) bool) move {
 		}
 	}
 	return best
+}
+
+// revise replaces a move's gain by the change in its families' scores, and
+// reports whether that differs. It does where cells are unobserved: gains on
+// different rows need not sum to zero round a loop of moves, and a climb by them
+// could go on for ever.
+func (c *climber) revise(m move) bool {
+	if math.IsInf(m.gain, -1) {
+		return false
+	}
+	return c.reviseToggle(m.u, m.v) || c.graph.has(m.v, m.u) && c.reviseToggle(m.v, m.u)
+}
+
+func (c *climber) reviseToggle(u, v int) bool {
+	parents := c.graph.parents[v]
+	if c.columns[u].complete && c.complete(parents) {
+		return false
+	}
+	gain := c.counter.familyScore(c.Score, v, toggled(nil, parents, u)) - c.counter.familyScore(c.Score, v, parents)
+	if c.graph.has(u, v) {
+		gain -= c.logPrior(u, v)
+	} else {
+		gain += c.logPrior(u, v)
+	}
+	differs := gain != c.gains[v][u]
+	c.gains[v][u], c.bound[v] = gain, max(c.bound[v], gain)
+	return differs
 }
 
 func (c *climber) apply(m move) {

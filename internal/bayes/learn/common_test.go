@@ -96,13 +96,18 @@ func learned(t *testing.T, name string, samples *bayes.Samples) *bayes.Graph {
 func TestEveryLearner(t *testing.T) {
 	for _, learner := range All() {
 		for name, check := range map[string]func(*testing.T, string){
-			"finds a chain":      checkChain,
-			"finds attack edges": checkAttackGraphs,
-			"column order":       checkColumnOrder,
-			"threads":            checkThreads,
-			"cancellation":       checkCancellation,
-			"degenerate columns": checkDegenerateColumns,
-			"a single row":       checkSingleRow,
+			"finds a chain":           checkChain,
+			"finds attack edges":      checkAttackGraphs,
+			"column order":            checkColumnOrder,
+			"threads":                 checkThreads,
+			"cancellation":            checkCancellation,
+			"degenerate columns":      checkDegenerateColumns,
+			"constraints":             checkConstraints,
+			"required at a constant":  checkRequiredAtAConstant,
+			"required past the limit": checkRequiredPastTheLimit,
+			"prior":                   checkPrior,
+			"segregation":             checkSegregation,
+			"a single row":            checkSingleRow,
 		} {
 			t.Run(learner.Name+"/"+name, func(t *testing.T) { check(t, learner.Name) })
 		}

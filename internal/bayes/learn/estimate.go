@@ -17,6 +17,9 @@ const (
 	orderMaxParents = 4
 )
 
+// requiredGain outweighs what samples and prior can say against a required edge.
+const requiredGain = 10 * maxPriorStrength
+
 // estimateOrder returns an order in which greedily chosen parents score well.
 //
 // The score is BIC, which cannot tell many directions apart, plus a term that
@@ -29,22 +32,45 @@ func estimateOrder(ctx context.Context, t *task) ([]int, error) {
 		return nil, err
 	}
 	g := &greedyFamilies{
+		task:       t,
 		counter:    &counter{table: t.table},
 		maxParents: min(t.MaxParents, orderMaxParents),
 		roots:      make([]choice, len(info)),
 	}
 	for node := range info {
-		g.candidates = append(g.candidates, info.closest(node, min(max(len(info)/3, minCandidates), maxCandidates)))
+		candidates := t.start.Parents(node)
+		for _, other := range info.closest(node, min(max(len(info)/3, minCandidates), maxCandidates)) {
+			if t.allowed(other, node) && !t.start.HasEdge(other, node) {
+				candidates = append(candidates, other)
+			}
+		}
+		g.candidates = append(g.candidates, candidates[:min(len(candidates), 64)])
 	}
-	search := newOrderSearch(t.byActivity(), g.candidates, g.rate)
+	search := newOrderSearch(consistentOrder(t.byTier(t.byActivity()), t.start), g.candidates, g.rate)
 	err = search.climb(ctx)
-	return search.order, err
+	return consistentOrder(t.byTier(search.order), t.mandatory), err
+}
+
+// byTier returns the nodes in the given order, except that each comes after all
+// those of lower tiers.
+func (t *task) byTier(order []int) []int {
+	if t.tiers == nil {
+		return order
+	}
+	// A node without a tier stays behind the node that it follows.
+	rank, last := make([]int, len(order)), 0
+	for _, node := range order {
+		last = cmp.Or(t.tiers[node], last)
+		rank[node] = last
+	}
+	return slices.SortedStableFunc(slices.Values(order), func(a, b int) int { return cmp.Compare(rank[a], rank[b]) })
 }
 
 // greedyFamilies rates a node by the parents that a greedy choice gives it. It
 // remembers the choices as a tree per node, so most ratings count nothing.
 type greedyFamilies struct {
 	*counter
+	task       *task
 	candidates [][]int
 	maxParents int
 	roots      []choice
@@ -92,7 +118,10 @@ func (g *greedyFamilies) try(node int, at *choice, untried uint64) {
 		if untried>>i&1 == 0 {
 			continue
 		}
-		next := choice{candidate: i, gain: g.gain(BIC, parent), explained: at.explained}
+		next := choice{candidate: i, gain: g.gain(BIC, parent) + g.task.logPrior(parent, node), explained: at.explained}
+		if g.task.mandatory.HasEdge(parent, node) {
+			next.gain += requiredGain
+		}
 		if !at.explained {
 			if quiet, ok := g.explains(node, parent); ok {
 				next.explained = true

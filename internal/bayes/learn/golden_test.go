@@ -26,6 +26,7 @@ type golden struct {
 		G2, DF, P float64
 	} `json:"g2_tests"`
 	ChowLiu  []string `json:"chow_liu"`
+	ClimbBIC float64  `json:"hill_climb_bic"`
 	Skeleton []string `json:"pc_stable_skeleton_alpha_0.05"`
 }
 
@@ -121,5 +122,27 @@ func TestChowLiuAgreesWithBnlearn(t *testing.T) {
 func TestPCSkeletonAgreesWithBnlearn(t *testing.T) {
 	eachGolden(t, func(t *testing.T, g *golden) {
 		wantArrows(t, undirected(learned(t, "pc", g.samples)), g.Skeleton)
+	})
+}
+
+func TestClimbsScoreAsHighAsBnlearn(t *testing.T) {
+	eachGolden(t, func(t *testing.T, g *golden) {
+		c, least := &counter{table: newTable(g.samples)}, 1.001*g.ClimbBIC
+		for _, name := range []string{"hill-climb", "tabu"} {
+			graph, sum := learned(t, name, g.samples), 0.0
+			for node := range graph.Names {
+				sum += c.familyScore(BIC, node, graph.Parents(node))
+			}
+			if t.Logf("%s: BIC %.1f, bnlearn's climb %.1f", name, sum, g.ClimbBIC); sum < least {
+				t.Errorf("%s: BIC %v, want at least %v", name, sum, least)
+			}
+			least = sum - minGain // Tabu search passes the climb's peak.
+		}
+	})
+}
+
+func TestOraclePCGivesBnlearnsCPDAG(t *testing.T) {
+	eachGolden(t, func(t *testing.T, g *golden) {
+		wantArrows(t, must(Learn(t.Context(), "pc", Problem{Samples: g.samples, Oracle: g.truth}, DefaultSettings())).Graph, g.CPDAG)
 	})
 }

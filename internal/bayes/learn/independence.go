@@ -3,6 +3,7 @@ package learn
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/mathext"
@@ -30,6 +31,16 @@ func (g gTest) p() float64 {
 		return 1
 	}
 	return mathext.GammaIncRegComp(g.freedom/2, g.statistic/2)
+}
+
+// rejects reports whether p is at most alpha.
+func (g gTest) rejects(alpha float64) bool {
+	// Most statistics are so large that the bound of Laurent and Massart (2000)
+	// on the tail spares computing it.
+	if x := -math.Log(alpha); g.freedom > 0 && g.statistic > g.freedom+2*math.Sqrt(g.freedom*x)+2*x {
+		return true
+	}
+	return g.p() <= alpha
 }
 
 // information holds, for each pair of nodes, their mutual information times the

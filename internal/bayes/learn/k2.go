@@ -2,9 +2,8 @@ package learn
 
 import (
 	"context"
+	"math"
 	"slices"
-
-	"credence/internal/bayes"
 )
 
 // k2 is the algorithm of Cooper and Herskovits (1992): each node takes, from the
@@ -20,12 +19,20 @@ func k2(ctx context.Context, t *task) (Result, error) {
 	}
 	families := make([][]int, len(order))
 	err := t.each(ctx, len(order), func(c *counter, place int) {
-		child, candidates := order[place], slices.Clone(order[:place])
-		var parents []int
+		child := order[place]
+		parents := t.required(child)
+		candidates := slices.DeleteFunc(slices.Clone(order[:place]), func(other int) bool {
+			return !t.allowed(other, child) || slices.Contains(parents, other)
+		})
 		for len(parents) < t.MaxParents && ctx.Err() == nil {
 			c.focus(child, parents)
-			best, gain := c.bestParent(t.Score, candidates)
-			if gain < minGain {
+			best, bestGain := 0, math.Inf(-1)
+			for i, candidate := range candidates {
+				if gain := c.gain(t.Score, candidate) + t.logPrior(candidate, child); gain > bestGain+minGain {
+					best, bestGain = i, gain
+				}
+			}
+			if bestGain < minGain {
 				break
 			}
 			parents = append(parents, candidates[best])
@@ -33,11 +40,9 @@ func k2(ctx context.Context, t *task) (Result, error) {
 		}
 		families[child] = parents
 	})
-	graph := bayes.NewGraph(t.names)
-	for child, parents := range families {
-		for _, parent := range parents {
-			graph.AddEdge(parent, child)
-		}
+	result := Result{Graph: graphOf(t.names, families)}
+	if t.order != nil && t.priorStrength == 0 && len(t.prior.Edges()) > 0 {
+		result.note("K2 in a given order has no graph to start from, so a prior of strength 0 changed nothing.")
 	}
-	return Result{Graph: graph}, err
+	return result, err
 }

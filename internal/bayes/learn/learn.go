@@ -25,7 +25,8 @@ type Learner struct {
 	// UsesOrder reports whether the learner reads Problem.Order.
 	UsesOrder bool
 
-	run func(context.Context, *task) (Result, error)
+	readsRoot, readsOracle bool
+	run                    func(context.Context, *task) (Result, error)
 }
 
 // All returns every learner.
@@ -33,8 +34,8 @@ func All() []Learner {
 	return []Learner{
 		{Name: "k2", Title: "K2", UsesOrder: true, run: k2},
 		{Name: "mcmc", Title: "MCMC", run: mcmc},
-		{Name: "chow-liu", Title: "Chow-Liu", UsesOrder: true, run: chowLiu},
-		{Name: "pc", Title: "PC", run: pc},
+		{Name: "chow-liu", Title: "Chow-Liu", UsesOrder: true, readsRoot: true, run: chowLiu},
+		{Name: "pc", Title: "PC", readsOracle: true, run: pc},
 		{Name: "hill-climb", Title: "Hill climbing", run: hillClimb},
 		{Name: "tabu", Title: "Tabu search", run: tabuSearch},
 	}
@@ -64,20 +65,73 @@ func Learn(ctx context.Context, name string, problem Problem, settings Settings)
 		return Result{}, err
 	}
 	samples := problem.Samples
-	columns := slices.DeleteFunc(bayes.ByName(samples.Names()), func(column int) bool {
-		return len(occurring(samples.Sets(column))) < 2
-	})
-	return learner.among(ctx, problem, settings, columns)
-}
-
-// among learns the edges among some columns, which are sorted by name.
-func (l Learner) among(ctx context.Context, problem Problem, settings Settings, columns []int) (Result, error) {
-	if len(columns) < 2 {
-		return Result{Graph: bayes.NewGraph(problem.Samples.Names(), problem.Knowledge.Required...)}, nil
+	if learner.readsRoot && settings.Root != "" && !slices.Contains(samples.Names(), settings.Root) {
+		return Result{}, &SettingError{"root", fmt.Sprintf("the name of a column, and %q is none", settings.Root)}
 	}
-	result, err := l.run(ctx, newTask(problem, settings, columns))
+	notes := learner.unused(problem, settings)
+	if !learner.readsOracle {
+		problem.Oracle = nil
+	}
+	columns := slices.DeleteFunc(bayes.ByName(samples.Names()), func(column int) bool {
+		return problem.Oracle == nil && constant(samples, column)
+	})
+	result := newResult(problem)
+	if settings.segregates(problem) && problem.Oracle == nil && len(columns) > 1 {
+		result, err = learner.segregated(ctx, problem, settings, columns)
+	} else {
+		err = learner.learnInto(ctx, &result, newTask(problem, settings, columns), columns)
+	}
 	if err != nil {
 		return Result{}, err
 	}
-	return result.over(problem, columns), nil
+	result.makeCertain(problem.Knowledge.Required)
+	if result.RHat > maxRHat {
+		result.note(fmt.Sprintf("The chains disagree (R-hat %.2f, above %v), so the edge probabilities are rough. More steps or chains, or a prior graph, may help.", result.RHat, maxRHat))
+	}
+	result.Notes = append(notes, result.Notes...)
+	return result, nil
+}
+
+func constant(samples *bayes.Samples, column int) bool {
+	return len(occurring(samples.Sets(column))) < 2
+}
+
+// learnInto runs a task whose nodes are the given columns, and adds its result.
+func (l Learner) learnInto(ctx context.Context, result *Result, t *task, columns []int) error {
+	if len(columns) < 2 {
+		return nil
+	}
+	found, err := l.run(ctx, t)
+	if err == nil {
+		result.merge(found, columns)
+	}
+	return err
+}
+
+// unused returns a note for each thing that the user gave and that cannot apply.
+func (l Learner) unused(p Problem, settings Settings) []string {
+	var notes []string
+	names, k := p.Samples.Names(), p.Knowledge
+	switch {
+	case p.Oracle != nil && !l.readsOracle:
+		notes = append(notes, "Only PC reads an oracle, so "+l.Title+" used the samples.")
+	case p.Oracle != nil && settings.segregates(p):
+		notes = append(notes, "The oracle answers for the whole network, so it was not segregated.")
+	}
+	if root := slices.Index(names, settings.Root); l.readsRoot && root >= 0 && constant(p.Samples, root) {
+		notes = append(notes, fmt.Sprintf("The column %q never varies, so it is not the root.", settings.Root))
+	}
+	forbidden, required, place := bayes.NewGraph(names, k.Forbidden...), bayes.NewGraph(names, k.Required...), places(p.Order)
+	var overruled []string
+	for _, e := range k.Prior {
+		ruledOut := forbidden.HasEdge(e.From, e.To) || required.HasEdge(e.To, e.From) || descends(k.Tiers, e.From, e.To) ||
+			l.UsesOrder && len(place) > 0 && place[e.From] > place[e.To]
+		if ruledOut || !required.HasEdge(e.From, e.To) && (constant(p.Samples, e.From) || constant(p.Samples, e.To)) {
+			overruled = append(overruled, names[e.From]+" → "+names[e.To])
+		}
+	}
+	if slices.Sort(overruled); len(overruled) > 0 {
+		notes = append(notes, "These edges of the prior go against a constraint or the order, or touch a column that never varies: "+listSome(overruled, 10)+".")
+	}
+	return notes
 }

@@ -53,6 +53,53 @@ func TestChowLiuIsRootedAtTheFirstOfTheOrder(t *testing.T) {
 	}
 }
 
+func TestChowLiuIsRootedByName(t *testing.T) {
+	_, samples := attack(1, 1000)
+	settings := DefaultSettings()
+	for root, name := range samples.Names() {
+		settings.Root = name
+		tree := must(Learn(t.Context(), "chow-liu", Problem{Samples: samples}, settings)).Graph
+		if len(tree.Parents(root)) > 0 || len(tree.Children(root)) == 0 {
+			t.Errorf("%s is not the root of %v", name, arrows(tree))
+		}
+	}
+	settings.Root = "nowhere"
+	if _, err := Learn(t.Context(), "chow-liu", Problem{Samples: samples}, settings); err == nil || !strings.Contains(err.Error(), "nowhere") {
+		t.Errorf("error %v, want one that names the root", err)
+	}
+}
+
+func TestOraclePCRecoversTheTrueClass(t *testing.T) {
+	for trial := range 24 {
+		rng := seed.Rand(uint64(trial), "oracle")
+		a := bayes.Generate(bayes.Shape{Clusters: 1 + trial%2, Nodes: 12, MaxParents: 2 + trial/2%4}, rng)
+		problem := Problem{Samples: a.Sample(1, rng).Select(rng.Perm(len(a.Names))), Oracle: a.Graph}
+		wantArrows(t, must(Learn(t.Context(), "pc", problem, DefaultSettings())).Graph, arrows(a.CPDAG()))
+	}
+}
+
+func TestRHatTellsStuckChainsFromMixedOnes(t *testing.T) {
+	for rows, stuck := range map[int]bool{8: false, 2000: true} {
+		_, samples := attack(1, rows)
+		settings := DefaultSettings()
+		settings.Steps = 50_000
+		result := must(Learn(t.Context(), "mcmc", Problem{Samples: samples}, settings))
+		if result.RHat < 1 || math.IsInf(result.RHat, 0) || hasNote(result, "chains disagree") != stuck {
+			t.Errorf("%d rows: R-hat %v and the notes %q", rows, result.RHat, result.Notes)
+		}
+	}
+}
+
+func TestThePapersChainReportsItsLastGraph(t *testing.T) {
+	truth, samples := attack(1, 1000)
+	settings := DefaultSettings()
+	settings.LastGraph, settings.BurnIn, settings.Steps = true, 2, 3
+	result := must(Learn(t.Context(), "mcmc", Problem{Samples: samples, Knowledge: Knowledge{Prior: truth.Edges()}}, settings))
+	if edges := len(result.Graph.Edges()); edges == 0 || edges > 5 || result.Probabilities != nil || result.RHat != 0 {
+		t.Errorf("five steps from the empty graph gave %+v", result)
+	}
+}
+
 func TestPCDirectsAColliderAndWhatFollows(t *testing.T) {
 	rng := seed.Rand(1, "collider")
 	samples := tabulate([]string{"x", "y", "sum", "echo"}, 5000, func(int) []string {
@@ -63,8 +110,9 @@ func TestPCDirectsAColliderAndWhatFollows(t *testing.T) {
 	wantArrows(t, learned(t, "pc", samples), []string{"x>sum", "y>sum", "sum>echo"})
 }
 
-// exactPosterior sums over every acyclic graph within the parent limit.
-func exactPosterior(samples *bayes.Samples, settings Settings) map[bayes.Edge]float64 {
+// exactPosterior sums over every acyclic graph within the parent limit and the
+// constraints.
+func exactPosterior(samples *bayes.Samples, k Knowledge, settings Settings) map[bayes.Edge]float64 {
 	n, c := len(samples.Names()), &counter{table: newTable(samples)}
 	posterior, total := map[bayes.Edge]float64{}, 0.0
 	for cells := range 1 << (n * (n - 1)) {
@@ -80,7 +128,16 @@ func exactPosterior(samples *bayes.Samples, settings Settings) map[bayes.Edge]fl
 			allowed = allowed && len(graph.Neighbours(node)) == 0 && len(graph.Parents(node)) <= settings.MaxParents
 			score += c.familyScore(settings.Score, node, graph.Parents(node))
 		}
-		if allowed {
+		has := func(e bayes.Edge) bool { return graph.HasEdge(e.From, e.To) }
+		for _, e := range k.Required {
+			allowed = allowed && has(e)
+		}
+		for _, e := range k.Prior {
+			if has(e) {
+				score += k.PriorStrength
+			}
+		}
+		if allowed && !slices.ContainsFunc(k.Forbidden, has) {
 			total += math.Exp(score)
 			for _, e := range graph.Edges() {
 				posterior[e] += math.Exp(score)
@@ -94,7 +151,9 @@ func exactPosterior(samples *bayes.Samples, settings Settings) map[bayes.Edge]fl
 }
 
 func TestMCMCReachesTheExactPosterior(t *testing.T) {
-	for _, names := range [][]string{{"c", "a", "b"}, {"d", "b", "c", "a"}} {
+	expert := Knowledge{Prior: []bayes.Edge{edge(0, 3)}, PriorStrength: 1.5, Required: []bayes.Edge{edge(2, 1)}, Forbidden: []bayes.Edge{edge(0, 2)}}
+	for trial, k := range []Knowledge{{}, {}, expert} {
+		names := []string{"d", "b", "c", "a"}[:min(3+trial, 4)]
 		rng := seed.Rand(1, names...)
 		samples := tabulate(names, 25, func(int) []string {
 			row := []string{strconv.Itoa(rng.IntN(2))}
@@ -105,8 +164,8 @@ func TestMCMCReachesTheExactPosterior(t *testing.T) {
 		})
 		settings := DefaultSettings()
 		settings.Score, settings.MaxParents, settings.Steps, settings.BurnIn = K2, 2, 300_000, 1000
-		want := exactPosterior(samples, settings)
-		got := must(Learn(t.Context(), "mcmc", Problem{Samples: samples}, settings)).Probabilities
+		want := exactPosterior(samples, k, settings)
+		got := must(Learn(t.Context(), "mcmc", Problem{Samples: samples, Knowledge: k}, settings)).Probabilities
 		if len(got) != len(want) {
 			t.Errorf("%d edges have a probability, want %d", len(got), len(want))
 		}

@@ -6,8 +6,9 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"strconv"
+
+	"gonum.org/v1/gonum/stat"
 
 	"credence/internal/bayes"
 	"credence/internal/seed"
@@ -23,50 +24,85 @@ const (
 // maxCachedFamilies bounds the memory of a chain.
 const maxCachedFamilies = 1 << 18
 
+// maxRHat is the usual limit past which chains are said to disagree.
+const maxRHat = 1.1
+
 // mcmc samples graphs from their posterior by Metropolis-Hastings (Giudici and
-// Castelo, 2003), under a uniform prior on the graphs within the parent limit.
-// Each chain starts from the empty graph. The result joins the pairs that are
-// joined in most sampled graphs, each in its likelier direction.
+// Castelo, 2003). Apart from the expert's edges, the prior is uniform on the
+// graphs within the constraints and the parent limit. The result joins the pairs
+// that are joined in most sampled graphs, each in its likelier direction.
 func mcmc(ctx context.Context, t *task) (Result, error) {
 	n := len(t.columns)
 	steps := cmp.Or(t.Steps, min(max(proposalsPerMove*n*n, minSteps), maxSteps))
-	visits := make([]map[bayes.Edge]int, t.Chains)
-	err := t.each(ctx, t.Chains, func(c *counter, i int) {
-		chain := newChain(c, t.Settings, seed.Rand(t.Seed, "mcmc", strconv.Itoa(i)))
+	start, chains := t.start, t.Chains
+	if t.LastGraph {
+		start, chains = t.mandatory, 1
+	}
+	visits, last := make([]map[bayes.Edge]int, chains), make([][][]int, chains)
+	err := t.each(ctx, chains, func(c *counter, i int) {
+		chain := newChain(c, t, start, seed.Rand(t.Seed, "mcmc", strconv.Itoa(i)))
 		chain.run(ctx, cmp.Or(t.BurnIn, steps))
 		visits[i] = chain.run(ctx, steps)
+		last[i] = chain.graph.parents
 	})
 	if err != nil {
 		return Result{}, err
 	}
+	if !t.LastGraph {
+		return t.summarise(visits, steps), nil
+	}
+	result := Result{Graph: graphOf(t.names, last[0])}
+	if len(t.prior.Edges()) > 0 {
+		result.note("The paper's chain starts from the empty graph, so the prior counted only by its strength.")
+	}
+	return result, nil
+}
+
+// summarise returns the consensus of chains that each recorded so many steps.
+func (t *task) summarise(visits []map[bayes.Edge]int, steps int) Result {
 	total := map[bayes.Edge]int{}
 	for _, chain := range visits {
 		for edge, count := range chain {
 			total[edge] += count
 		}
 	}
-	result, recorded := Result{Graph: bayes.NewGraph(t.names)}, steps*t.Chains
+	result := Result{Graph: bayes.NewGraph(t.names, t.mandatory.Edges()...), Probabilities: []EdgeProbability{}}
+	recorded := steps * len(visits)
 	for edge, count := range total {
 		if count > 0 {
 			result.Probabilities = append(result.Probabilities, EdgeProbability{edge, float64(count) / float64(recorded)})
+			result.RHat = max(result.RHat, rHat(visits, edge, steps))
 		}
 	}
-	slices.SortFunc(result.Probabilities, func(a, b EdgeProbability) int {
-		return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
-	})
+	sortLikeliestFirst(result.Probabilities, t.names)
 	for _, p := range result.Probabilities {
 		joined := total[p.Edge] + total[bayes.Edge{From: p.To, To: p.From}]
 		if 2*joined > recorded && len(result.Graph.Parents(p.To)) < t.MaxParents && !result.Graph.Reaches(p.To, p.From) {
 			result.Graph.AddEdge(p.From, p.To)
 		}
 	}
-	return result, nil
+	return result
+}
+
+// rHat is the potential scale reduction of Gelman and Rubin (1992) for whether
+// an edge is in the graph, or 0 for a single chain.
+func rHat(visits []map[bayes.Edge]int, edge bayes.Edge, steps int) float64 {
+	if len(visits) < 2 {
+		return 0
+	}
+	shares, within := make([]float64, len(visits)), 0.0
+	for i, chain := range visits {
+		shares[i] = float64(chain[edge]) / float64(steps)
+		within += shares[i] * (1 - shares[i]) / float64(len(visits))
+	}
+	// Chains that never moved count as if they had for one step, which keeps it finite.
+	return math.Sqrt(1 + stat.Variance(shares, nil)/max(within, 1/float64(steps)))
 }
 
 // chain is one Markov chain over graphs.
 type chain struct {
 	counter         *counter
-	settings        Settings
+	task            *task
 	rng             *rand.Rand
 	graph, proposed *dag
 	// scores holds each node's current score, and families the scores seen so
@@ -77,16 +113,23 @@ type chain struct {
 	parents  []int
 }
 
-func newChain(c *counter, settings Settings, rng *rand.Rand) *chain {
-	n := len(c.columns)
+func newChain(c *counter, t *task, start *bayes.Graph, rng *rand.Rand) *chain {
 	ch := &chain{
-		counter: c, settings: settings, rng: rng,
-		graph: newDAG(n), proposed: newDAG(n), families: map[string]float64{},
+		counter: c, task: t, rng: rng,
+		graph: dagOf(start), proposed: newDAG(len(t.names)), families: map[string]float64{},
 	}
-	for node := range n {
-		ch.scores = append(ch.scores, c.familyScore(settings.Score, node, nil))
+	for node, parents := range ch.graph.parents {
+		ch.scores = append(ch.scores, ch.logPosterior(node, parents))
 	}
 	return ch
+}
+
+func (ch *chain) logPosterior(child int, parents []int) float64 {
+	score := ch.counter.familyScore(ch.task.Score, child, parents)
+	for _, parent := range parents {
+		score += ch.task.logPrior(parent, child)
+	}
+	return score
 }
 
 // run takes the steps, and returns for each edge after how many of them it was
@@ -149,10 +192,11 @@ func (ch *chain) accept(u, v int, reverses bool) bool {
 	return true
 }
 
-// scoreToggled returns the child's score once it gains or loses the parent.
+// scoreToggled returns the child's score once it gains or loses the parent. A
+// graph outside the constraints has no probability, but counts as a neighbour.
 func (ch *chain) scoreToggled(child, parent int) float64 {
 	ch.parents = toggled(ch.parents[:0], ch.graph.parents[child], parent)
-	if len(ch.parents) > ch.settings.MaxParents {
+	if len(ch.parents) > ch.task.MaxParents || !ch.task.allowed(parent, child) || ch.task.mandatory.HasEdge(parent, child) {
 		return math.Inf(-1)
 	}
 	ch.key = binary.AppendUvarint(ch.key[:0], uint64(child))
@@ -164,7 +208,7 @@ func (ch *chain) scoreToggled(child, parent int) float64 {
 		if len(ch.families) == maxCachedFamilies {
 			clear(ch.families)
 		}
-		score = ch.counter.familyScore(ch.settings.Score, child, ch.parents)
+		score = ch.logPosterior(child, ch.parents)
 		ch.families[string(ch.key)] = score
 	}
 	return score

@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -13,30 +12,59 @@ import (
 // hub would take exponential time.
 const maxSubsets = 5000
 
-// pc is PC-stable (Colombo and Maathuis, 2014) with G² tests. It leaves an edge
-// undirected where the tests do not tell its direction.
+// pc is PC-stable (Colombo and Maathuis, 2014) with G² tests or an oracle. It
+// leaves an edge undirected where the tests do not tell its direction.
 func pc(ctx context.Context, t *task) (Result, error) {
-	info, err := t.information(ctx)
-	if err != nil {
-		return Result{}, err
-	}
-	s := &skeleton{task: t, adjacent: make([][]int, len(info)), separators: map[bayes.Edge][]int{}}
-	err = t.each(ctx, len(info), func(_ *counter, x int) {
-		for y, gain := range info[x] {
-			if t.newTest(x, y, gain, 1).p() <= t.Alpha {
-				s.adjacent[x] = append(s.adjacent[x], y)
-			}
+	s := &skeleton{task: t, adjacent: make([][]int, len(t.names)), separators: map[bayes.Edge][]int{}}
+	connect, largest := s.connectBySamples, t.MaxParents
+	if t.oracle != nil {
+		connect, largest = s.connectByOracle, 0
+		for node := range t.names {
+			largest = max(largest, len(t.oracle.Parents(node)))
 		}
-		slices.SortFunc(s.adjacent[x], info.strongerFirst(x))
-	})
-	for size := 1; err == nil && size <= t.MaxParents; size++ {
+	}
+	err := connect(ctx)
+	for size := 1; err == nil && size <= largest; size++ {
 		err = s.thin(ctx, size)
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	graph, err := s.orient(ctx)
-	return Result{Graph: graph}, err
+	result := Result{Graph: graph}
+	if len(t.prior.Edges()) > 0 {
+		result.note("PC tests independence and has no score, so the prior graph changed nothing. Required and forbidden edges and tiers do apply.")
+	}
+	return result, err
+}
+
+// connectBySamples joins the pairs that are dependent or required.
+func (s *skeleton) connectBySamples(ctx context.Context) error {
+	info, err := s.information(ctx)
+	if err != nil {
+		return err
+	}
+	return s.each(ctx, len(info), func(_ *counter, x int) {
+		for y, gain := range info[x] {
+			if s.newTest(x, y, gain, 1).rejects(s.Alpha) || s.mandatory.Adjacent(x, y) {
+				s.adjacent[x] = append(s.adjacent[x], y)
+			}
+		}
+		slices.SortFunc(s.adjacent[x], info.strongerFirst(x))
+	})
+}
+
+// connectByOracle joins the pairs that are d-connected or required. A node's
+// parents come first, so that maxSubsets never hides the set that separates.
+func (s *skeleton) connectByOracle(ctx context.Context) error {
+	return s.each(ctx, len(s.adjacent), func(_ *counter, x int) {
+		s.adjacent[x] = s.oracle.Parents(x)
+		for y, connected := range s.oracle.Connected(x, nil) {
+			if y != x && !s.oracle.HasEdge(y, x) && (connected || s.mandatory.Adjacent(x, y)) {
+				s.adjacent[x] = append(s.adjacent[x], y)
+			}
+		}
+	})
 }
 
 // skeleton is the undirected graph that PC thins out.
@@ -63,7 +91,7 @@ func (s *skeleton) thin(ctx context.Context, size int) error {
 		found := make([][]separation, len(s.adjacent))
 		err := s.each(ctx, len(s.adjacent), func(c *counter, x int) {
 			open := slices.DeleteFunc(slices.Clone(s.adjacent[x]), func(y int) bool {
-				return (x < y) != fromLower || s.separated(x, y)
+				return (x < y) != fromLower || s.separated(x, y) || s.mandatory.Adjacent(x, y)
 			})
 			found[x] = s.separate(ctx, c, x, open, size)
 		})
@@ -103,12 +131,21 @@ func (s *skeleton) separate(ctx context.Context, c *counter, x int, open []int, 
 			}
 			return
 		}
+		var connected []bool
+		if s.oracle != nil {
+			connected = s.oracle.Connected(x, given)
+		}
 		open = slices.DeleteFunc(open, func(y int) bool {
 			if slices.Contains(given, y) {
 				return false
 			}
-			c.focus(x, given)
-			independent := c.test(y).p() > s.Alpha
+			var independent bool
+			if s.oracle != nil {
+				independent = !connected[y]
+			} else {
+				c.focus(x, given)
+				independent = !c.test(y).rejects(s.Alpha)
+			}
 			if independent {
 				found = append(found, separation{y, slices.Clone(given)})
 			}
@@ -129,48 +166,4 @@ func poolSize(neighbours, size int) int {
 		}
 	}
 	return pool
-}
-
-// collider is a v-structure x → z ← y, with the p-value of x and y being
-// independent once z joins their separating set.
-type collider struct {
-	x, y, z int
-	p       float64
-}
-
-// orient directs the v-structures, then whatever Meek's rules compel. Tests on
-// samples can contradict each other: the better supported v-structure wins, and
-// one that would undo another or close a cycle is dropped.
-func (s *skeleton) orient(ctx context.Context) (*bayes.Graph, error) {
-	graph := bayes.NewGraph(s.names)
-	for x, neighbours := range s.adjacent {
-		for _, y := range neighbours {
-			graph.AddEdge(x, y)
-			graph.AddEdge(y, x)
-		}
-	}
-	found := make([][]collider, len(s.adjacent))
-	err := s.each(ctx, len(s.adjacent), func(c *counter, z int) {
-		for i, x := range s.adjacent[z] {
-			for _, y := range s.adjacent[z][:i] {
-				if given := s.separators[pair(x, y)]; !graph.Adjacent(x, y) && !slices.Contains(given, z) && ctx.Err() == nil {
-					c.focus(x, append([]int{z}, given...))
-					found[z] = append(found[z], collider{x, y, z, c.test(y).p()})
-				}
-			}
-		}
-	})
-	if err != nil {
-		return nil, err
-	}
-	colliders := slices.Concat(found...)
-	slices.SortStableFunc(colliders, func(a, b collider) int { return cmp.Compare(a.p, b.p) })
-	for _, v := range colliders {
-		if ctx.Err() == nil && !graph.Reaches(v.z, v.x) && !graph.Reaches(v.z, v.y) {
-			graph.Orient(v.x, v.z)
-			graph.Orient(v.y, v.z)
-		}
-	}
-	graph.ApplyMeekRules()
-	return graph, ctx.Err()
 }

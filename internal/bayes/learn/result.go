@@ -57,43 +57,62 @@ func sortLikeliestFirst(probabilities []EdgeProbability, names []string) {
 	})
 }
 
-// over returns a task's result in terms of the problem, whose columns its nodes
-// are, with the required edges at the columns that the task left out.
-func (r Result) over(p Problem, columns []int) Result {
-	found, names := r.Graph, p.Samples.Names()
-	r.Graph = bayes.NewGraph(names, p.Knowledge.Required...)
-	outside := slices.DeleteFunc(r.Graph.Edges(), func(e bayes.Edge) bool {
-		return slices.Contains(columns, e.From) && slices.Contains(columns, e.To)
-	})
-	for _, e := range found.Edges() {
+// newResult returns the result before any learning: the required edges.
+func newResult(p Problem) Result {
+	return Result{Graph: bayes.NewGraph(p.Samples.Names(), p.Knowledge.Required...)}
+}
+
+// note adds a sentence, unless it is there.
+func (r *Result) note(sentence string) {
+	if !slices.Contains(r.Notes, sentence) {
+		r.Notes = append(r.Notes, sentence)
+	}
+}
+
+// merge adds what was found in a task whose nodes are the given columns. The
+// task cannot see paths through other columns, so an edge may close a cycle.
+func (r *Result) merge(found Result, columns []int) {
+	names, empty := r.Graph.Names, len(r.Graph.Edges()) == 0
+	for _, e := range found.Graph.Edges() {
 		from, to := columns[e.From], columns[e.To]
-		switch {
-		case found.Undirected(e.From, e.To):
+		if empty || found.Graph.Undirected(e.From, e.To) || !r.Graph.Reaches(to, from) {
 			r.Graph.AddEdge(from, to)
-			r.Graph.AddEdge(to, from)
-		case len(outside) > 0 && r.Graph.Reaches(to, from):
-			r.Notes = append(r.Notes, fmt.Sprintf("The edge %s → %s was left out: it would close a cycle with required edges.", names[from], names[to]))
-		default:
-			r.Graph.AddEdge(from, to)
+		} else {
+			r.note(fmt.Sprintf("The edge %s → %s was left out: it would close a cycle with required edges.", names[from], names[to]))
 		}
 	}
-	for i, edge := range r.Probabilities {
-		r.Probabilities[i].Edge = bayes.Edge{From: columns[edge.From], To: columns[edge.To]}
+	if found.Probabilities != nil && r.Probabilities == nil {
+		r.Probabilities = []EdgeProbability{}
 	}
-	if r.Probabilities != nil {
-		for _, e := range outside {
-			r.Probabilities = append(r.Probabilities, EdgeProbability{e, 1})
-		}
-		sortLikeliestFirst(r.Probabilities, names)
+	for _, p := range found.Probabilities {
+		r.Probabilities = append(r.Probabilities, EdgeProbability{bayes.Edge{From: columns[p.From], To: columns[p.To]}, p.Probability})
 	}
-	if r.Gates != nil {
-		gates := make([]NodeGate, len(names))
-		for node, gate := range r.Gates {
-			gates[columns[node]] = gate.over(found.Parents(node), columns, r.Graph.Parents(columns[node]))
-		}
-		r.Gates = gates
+	if found.Gates != nil && r.Gates == nil {
+		r.Gates = make([]NodeGate, len(names))
 	}
-	return r
+	for node, gate := range found.Gates {
+		r.Gates[columns[node]] = gate.over(found.Graph.Parents(node), columns, r.Graph.Parents(columns[node]))
+	}
+	if found.Gates != nil || found.Noise != nil {
+		r.Noise = found.Noise
+	}
+	r.RHat = max(r.RHat, found.RHat)
+	for _, sentence := range found.Notes {
+		r.note(sentence)
+	}
+}
+
+// makeCertain gives the required edges the probability 1, if edges have any.
+func (r *Result) makeCertain(required []bayes.Edge) {
+	if r.Probabilities == nil {
+		return
+	}
+	certain := bayes.NewGraph(r.Graph.Names, required...)
+	r.Probabilities = slices.DeleteFunc(r.Probabilities, func(p EdgeProbability) bool { return certain.Adjacent(p.From, p.To) })
+	for _, e := range certain.Edges() {
+		r.Probabilities = append(r.Probabilities, EdgeProbability{e, 1})
+	}
+	sortLikeliestFirst(r.Probabilities, r.Graph.Names)
 }
 
 // over returns the gate with its exploits in the order of the parent columns.

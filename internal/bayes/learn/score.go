@@ -51,7 +51,7 @@ func (c *counter) bestParent(score Score, candidates []int) (best int, gain floa
 // unobserved, it is the child's own score plus each parent's gain, the largest
 // first; on complete columns that sum is the usual score.
 func (c *counter) familyScore(score Score, child int, parents []int) float64 {
-	if len(parents) > 0 && !slices.ContainsFunc(parents, func(p int) bool { return !c.columns[p].complete }) {
+	if len(parents) > 0 && c.complete(parents) {
 		c.focus(child, parents[:len(parents)-1])
 		t := c.count(parents[len(parents)-1])
 		return c.evaluate(score, &t.with, t.rows)

@@ -39,6 +39,8 @@ func DefaultSettings() Settings {
 	return Settings{Seed: 1, Score: BIC, MaxParents: 8, Alpha: 0.05, Chains: 4}
 }
 
+func (s Settings) segregates(p Problem) bool { return s.Segregate || len(p.Knowledge.Parts) > 0 }
+
 // The largest values of the settings.
 const (
 	maxParentsLimit = 64

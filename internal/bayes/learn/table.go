@@ -3,6 +3,7 @@ package learn
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"credence/internal/bayes"
 )
@@ -63,6 +64,11 @@ func occurring(sets []bayes.Bits) []part {
 
 // arity returns the number of a node's states.
 func (t *table) arity(node int) int { return len(t.columns[node].states) }
+
+// complete reports whether every cell of the nodes is observed.
+func (t *table) complete(nodes []int) bool {
+	return !slices.ContainsFunc(nodes, func(node int) bool { return !t.columns[node].complete })
+}
 
 // overlap returns the number of the part's rows that are in set.
 func (p *part) overlap(set bayes.Bits) int {

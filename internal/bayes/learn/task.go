@@ -28,9 +28,10 @@ type task struct {
 	prior, mandatory, forbidden *bayes.Graph
 	priorStrength               float64
 	tiers                       []int
-	// constrained reports whether any edge is ruled out, and fixed whether all
-	// are but the required ones.
-	constrained, fixed bool
+	// constrained reports whether any edge is ruled out.
+	constrained bool
+	// only is nil, or admits the edges that may join the required ones.
+	only func(from, to int) bool
 }
 
 // allowed reports whether the graph may have the edge. Every required edge is
@@ -39,7 +40,7 @@ func (t *task) allowed(from, to int) bool {
 	if !t.constrained {
 		return from != to
 	}
-	if t.fixed {
+	if t.only != nil && !t.only(from, to) {
 		return t.mandatory.HasEdge(from, to)
 	}
 	return from != to && !descends(t.tiers, from, to) && !t.forbidden.HasEdge(from, to) && !t.mandatory.HasEdge(to, from)
@@ -82,17 +83,28 @@ func newTask(p Problem, settings Settings, columns []int) *task {
 		return graph
 	}
 	k := p.Knowledge
-	t.prior, t.mandatory, t.forbidden, t.start = among(k.Prior), among(k.Required), among(k.Forbidden), among(k.Required)
+	t.prior, t.mandatory, t.forbidden = among(k.Prior), among(k.Required), among(k.Forbidden)
 	t.constrained = len(k.Required)+len(k.Forbidden)+len(k.Tiers) > 0
 	if p.Oracle != nil {
 		t.oracle = among(p.Oracle.Over(p.Samples.Names()).Edges())
 	}
+	t.setStart()
+	return t
+}
+
+// restrict rules out every edge that is neither required nor admitted.
+func (t *task) restrict(admit func(from, to int) bool) {
+	t.only, t.constrained = admit, true
+	t.setStart()
+}
+
+func (t *task) setStart() {
+	t.start = bayes.NewGraph(t.names, t.mandatory.Edges()...)
 	for _, e := range t.prior.Edges() {
 		if t.allowed(e.From, e.To) && len(t.start.Parents(e.To)) < t.MaxParents && !t.start.Reaches(e.To, e.From) {
 			t.start.AddEdge(e.From, e.To)
 		}
 	}
-	return t
 }
 
 // consistentOrder returns the nodes in the given order, except that each comes

@@ -1,0 +1,150 @@
+package learn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"gonum.org/v1/gonum/graph/community"
+	"gonum.org/v1/gonum/graph/simple"
+
+	"credence/internal/bayes"
+	"credence/internal/seed"
+)
+
+// Parts are detected in the graph that links each node to so many others, those
+// that tell most about it.
+const partNeighbours = 4
+
+// segregated learns the edges within each part alone, then those between parts.
+func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, columns []int) (Result, error) {
+	result, parts := newResult(p), p.Knowledge.Parts
+	detected := len(parts) == 0
+	if detected {
+		found, err := detectParts(ctx, newTask(p, settings, columns))
+		if err != nil {
+			return Result{}, err
+		}
+		parts = make([]int, len(p.Samples.Names()))
+		for node, part := range found {
+			parts[columns[node]] = part
+		}
+	}
+	groups := groupByPart(columns, parts)
+	if detected {
+		result.note(describeParts(groups, p.Samples.Names()))
+	}
+	for _, group := range groups {
+		if err := l.learnInto(ctx, &result, newTask(p, settings, group), group); err != nil {
+			return Result{}, err
+		}
+	}
+	if len(groups) == 1 {
+		return result, nil
+	}
+	across := func(from, to int) bool { return parts[columns[from]] != parts[columns[to]] }
+	err := l.join(ctx, &result, p, settings, columns, across)
+	return result, err
+}
+
+// join adds edges across the parts by hill climbing, and keeps those within.
+func (l Learner) join(ctx context.Context, result *Result, p Problem, settings Settings, columns []int, across func(from, to int) bool) error {
+	p.Knowledge.Required = directedEdges(result.Graph)
+	t := newTask(p, settings, columns)
+	place := places(t.order)
+	t.restrict(func(from, to int) bool {
+		return across(from, to) && (!l.UsesOrder || t.order == nil || place[from] < place[to])
+	})
+	joined, err := hillClimb(ctx, t)
+	if err != nil {
+		return err
+	}
+	// Only the learner can give gates and probabilities, so it then chooses
+	// among the edges that the climb found.
+	if result.Gates != nil || result.Probabilities != nil {
+		proposed := joined.Graph
+		t.restrict(proposed.Adjacent)
+		if joined, err = l.run(ctx, t); err != nil {
+			return err
+		}
+	}
+	for _, e := range joined.Graph.Edges() {
+		if result.Graph.Undirected(columns[e.From], columns[e.To]) {
+			joined.Graph.RemoveEdge(e.From, e.To)
+		}
+	}
+	joined.Probabilities = slices.DeleteFunc(joined.Probabilities, func(e EdgeProbability) bool { return !across(e.From, e.To) })
+	result.merge(joined, columns)
+	return nil
+}
+
+// directedEdges returns a graph's edges, with directions for the undirected ones
+// that close no cycle.
+func directedEdges(graph *bayes.Graph) []bayes.Edge {
+	place := places(consistentOrder(bayes.ByName(graph.Names), graph))
+	return slices.DeleteFunc(graph.Edges(), func(e bayes.Edge) bool { return place[e.From] > place[e.To] })
+}
+
+// groupByPart returns the columns of each part, in the order in which they come.
+func groupByPart(columns, parts []int) [][]int {
+	var groups [][]int
+	index := map[int]int{}
+	for _, column := range columns {
+		if _, ok := index[parts[column]]; !ok {
+			index[parts[column]] = len(groups)
+			groups = append(groups, nil)
+		}
+		group := &groups[index[parts[column]]]
+		*group = append(*group, column)
+	}
+	return groups
+}
+
+// detectParts numbers each node's community, by the Louvain method.
+func detectParts(ctx context.Context, t *task) ([]int, error) {
+	info, err := t.information(ctx)
+	if err != nil {
+		return nil, err
+	}
+	links := simple.NewUndirectedGraph()
+	for node := range info {
+		links.AddNode(simple.Node(node))
+	}
+	for x := range info {
+		for _, y := range info.closest(x, partNeighbours) {
+			if t.newTest(x, y, info[x][y], 1).p() <= t.Alpha/float64(len(info)) {
+				links.SetEdge(simple.Edge{F: simple.Node(x), T: simple.Node(y)})
+			}
+		}
+	}
+	parts := make([]int, len(info))
+	for part, members := range community.Modularize(links, 1, seed.Rand(t.Seed, "parts")).Communities() {
+		for _, member := range members {
+			parts[member.ID()] = part
+		}
+	}
+	return parts, ctx.Err()
+}
+
+// describeParts names the first few members of the first few parts.
+func describeParts(groups [][]int, names []string) string {
+	const mostParts, mostMembers = 10, 12
+	var parts []string
+	for _, group := range groups {
+		var members []string
+		for _, column := range group {
+			members = append(members, names[column])
+		}
+		parts = append(parts, "("+listSome(members, mostMembers)+")")
+	}
+	return fmt.Sprintf("Parts detected: %d. They are %s.", len(groups), listSome(parts, mostParts))
+}
+
+// listSome joins up to limit items, and counts the rest.
+func listSome(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}
