@@ -138,7 +138,11 @@ func (l *level) addOverlap(p *part, set bayes.Bits) {
 
 // count tallies the current family with one more parent, without splitting by
 // it. The tally is valid until the next call.
-func (c *counter) count(parent int) *tally {
+func (c *counter) count(parent int) *tally { return c.countSome(parent, 0, c.current().ends) }
+
+// countSome tallies the configurations whose runs of parts lead from start to
+// each of the ends.
+func (c *counter) countSome(parent, start int, ends []int) *tally {
 	l, col, t := c.current(), &c.columns[parent], &c.tally
 	counted := col.states
 	if col.complete { // The last state has whatever the others leave.
@@ -146,8 +150,8 @@ func (c *counter) count(parent int) *tally {
 	}
 	cells, totals := t.with.cells[:0], t.with.totals[:0]
 	oldCells, oldTotals := t.without.cells[:0], t.without.totals[:0]
-	rows, start := 0, 0
-	for _, end := range l.ends {
+	rows := 0
+	for _, end := range ends {
 		first, total := len(totals), 0
 		for range col.states {
 			totals = append(totals, 0)

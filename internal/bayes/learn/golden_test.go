@@ -105,6 +105,11 @@ func TestGSquaredAgreesWithBnlearn(t *testing.T) {
 			if !near(got.statistic, want.G2) || got.freedom != want.DF || !near(got.p(), want.P) {
 				t.Errorf("got %+v and p = %v, want %+v", got, got.p(), want)
 			}
+			for _, alpha := range []float64{1e-9, 0.01, 0.05, 0.5} {
+				if c.dependent(g.node(want.Y), newGLevel(alpha)) != (want.P <= alpha) {
+					t.Errorf("the decision at %v differs from %+v", alpha, want)
+				}
+			}
 		}
 	})
 }

@@ -33,14 +33,38 @@ func (g gTest) p() float64 {
 	return mathext.GammaIncRegComp(g.freedom/2, g.statistic/2)
 }
 
-// rejects reports whether p is at most alpha.
-func (g gTest) rejects(alpha float64) bool {
-	// Most statistics are so large that the bound of Laurent and Massart (2000)
-	// on the tail spares computing it.
-	if x := -math.Log(alpha); g.freedom > 0 && g.statistic > g.freedom+2*math.Sqrt(g.freedom*x)+2*x {
-		return true
+// gLevel decides G² tests at a significance level.
+type gLevel struct {
+	// surprise is minus the logarithm of alpha.
+	alpha, surprise float64
+}
+
+func newGLevel(alpha float64) gLevel { return gLevel{alpha, -math.Log(alpha)} }
+
+// ample returns a statistic that rejects for certain, by the tail bound of
+// Laurent and Massart (2000). Most are larger, and need no p-value.
+func (l gLevel) ample(freedom float64) float64 {
+	return freedom + 2*math.Sqrt(freedom*l.surprise) + 2*l.surprise
+}
+
+func (l gLevel) rejects(g gTest) bool { return g.statistic > l.ample(g.freedom) || g.p() <= l.alpha }
+
+// dependent reports whether test(other) rejects. Each configuration of the
+// parents can only add to the statistic, so it stops counting once that is ample.
+func (c *counter) dependent(other int, at gLevel) bool {
+	l := c.current()
+	g := c.newTest(c.family[0], other, 0, l.configurations)
+	ample, start := at.ample(g.freedom), 0
+	for i, end := range l.ends {
+		if end-start > 1 { // A child in one state tells nothing.
+			t := c.countSome(other, start, l.ends[i:i+1])
+			if g.statistic += 2 * (c.logLikelihood(&t.with) - c.logLikelihood(&t.without)); g.statistic > ample {
+				break
+			}
+		}
+		start = end
 	}
-	return g.p() <= alpha
+	return at.rejects(g)
 }
 
 // information holds, for each pair of nodes, their mutual information times the

@@ -200,3 +200,33 @@ func TestGatesFollowTheCallersColumns(t *testing.T) {
 		t.Errorf("gates %+v, want %+v", result.Gates, want)
 	}
 }
+
+func TestAPriorOfNoStrengthDirectsWhatSamplesCannot(t *testing.T) {
+	for _, name := range []string{"k2", "hill-climb", "tabu"} {
+		for want, e := range map[string]bayes.Edge{"x>copy": edge(0, 2), "copy>x": edge(2, 0)} {
+			problem := Problem{Samples: coins(), Knowledge: Knowledge{Prior: []bayes.Edge{e}}}
+			wantArrows(t, must(Learn(t.Context(), name, problem, DefaultSettings())).Graph, []string{want})
+		}
+	}
+}
+
+func TestPCFollowsRequiredEdgesByMeeksFourthRule(t *testing.T) {
+	oracle := bayes.NewGraph(coins().Names(), edge(0, 1), edge(0, 2), edge(0, 3), edge(1, 2), edge(2, 3))
+	problem := Problem{Samples: coins(), Oracle: oracle, Knowledge: Knowledge{Required: []bayes.Edge{edge(1, 2)}}}
+	graph := must(Learn(t.Context(), "pc", problem, DefaultSettings())).Graph
+	if !graph.Directed(2, 3) || !graph.Directed(0, 3) || !graph.Undirected(0, 1) || !graph.Undirected(0, 2) {
+		t.Errorf("got %v, want only the required edge and those into the last node directed", arrows(graph))
+	}
+}
+
+func TestWhatCannotApplyIsNoted(t *testing.T) {
+	settings := DefaultSettings()
+	settings.Root = "constant"
+	k := Knowledge{Prior: []bayes.Edge{edge(0, 1)}, Tiers: []int{2, 1, 0, 0}}
+	result := must(Learn(t.Context(), "chow-liu", Problem{Samples: coins(), Knowledge: k, Oracle: bayes.NewGraph(coins().Names())}, settings))
+	for _, want := range []string{"Only PC reads an oracle", "not the root", "x → other"} {
+		if !hasNote(result, want) {
+			t.Errorf("no note with %q in %q", want, result.Notes)
+		}
+	}
+}

@@ -32,6 +32,7 @@ type Learner struct {
 // All returns every learner.
 func All() []Learner {
 	return []Learner{
+		{Name: "auto", Title: "Credence", UsesOrder: true, run: auto},
 		{Name: "k2", Title: "K2", UsesOrder: true, run: k2},
 		{Name: "mcmc", Title: "MCMC", run: mcmc},
 		{Name: "chow-liu", Title: "Chow-Liu", UsesOrder: true, readsRoot: true, run: chowLiu},

@@ -15,7 +15,7 @@ const maxSubsets = 5000
 // pc is PC-stable (Colombo and Maathuis, 2014) with G² tests or an oracle. It
 // leaves an edge undirected where the tests do not tell its direction.
 func pc(ctx context.Context, t *task) (Result, error) {
-	s := &skeleton{task: t, adjacent: make([][]int, len(t.names)), separators: map[bayes.Edge][]int{}}
+	s := &skeleton{task: t, level: newGLevel(t.Alpha), adjacent: make([][]int, len(t.names)), separators: map[bayes.Edge][]int{}}
 	connect, largest := s.connectBySamples, t.MaxParents
 	if t.oracle != nil {
 		connect, largest = s.connectByOracle, 0
@@ -46,7 +46,7 @@ func (s *skeleton) connectBySamples(ctx context.Context) error {
 	}
 	return s.each(ctx, len(info), func(_ *counter, x int) {
 		for y, gain := range info[x] {
-			if s.newTest(x, y, gain, 1).rejects(s.Alpha) || s.mandatory.Adjacent(x, y) {
+			if s.level.rejects(s.newTest(x, y, gain, 1)) || s.mandatory.Adjacent(x, y) {
 				s.adjacent[x] = append(s.adjacent[x], y)
 			}
 		}
@@ -70,6 +70,7 @@ func (s *skeleton) connectByOracle(ctx context.Context) error {
 // skeleton is the undirected graph that PC thins out.
 type skeleton struct {
 	*task
+	level gLevel
 	// adjacent holds each node's neighbours, the most informative first.
 	adjacent [][]int
 	// separators holds the set that made a pair independent, unless it was empty.
@@ -144,7 +145,7 @@ func (s *skeleton) separate(ctx context.Context, c *counter, x int, open []int, 
 				independent = !connected[y]
 			} else {
 				c.focus(x, given)
-				independent = !c.test(y).rejects(s.Alpha)
+				independent = !c.dependent(y, s.level)
 			}
 			if independent {
 				found = append(found, separation{y, slices.Clone(given)})
