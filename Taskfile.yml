@@ -24,6 +24,10 @@ tasks:
     desc: Run the concurrent packages under the race detector
     cmd: go test -race ./internal/jobs/... ./internal/pipelines/... ./internal/bayes/learn/... ./internal/testbed
 
+  bench:
+    desc: Measure accuracy and speed beside the peers
+    cmd: go run ./bench {{.CLI_ARGS}}
+
   lint:
     desc: Vet and lint all code
     cmds:

@@ -1,0 +1,56 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestVerdicts(t *testing.T) {
+	for want, f := range map[string]figure{
+		"|0.25||||≤ 0.2|**missed**":                {ours: 0.25, target: 0.2},
+		"|13|p|26|0.5×|≤ 0.5×|met":                 {ours: 13, peer: "p", theirs: 26, target: 0.5},
+		"|1|p|0||≤ 1×|**missed**":                  {ours: 1, peer: "p", target: 1},
+		"|2|p|30|15× as fast|≥ 20×|**missed**":     {ours: 2, peer: "p", theirs: 30, speedUp: true, target: 20},
+		"|0.0123|p|> 60|> 4862× as fast|≥ 20×|met": {ours: 0.01234, peer: "p", theirs: 60, lowerBound: true, speedUp: true, target: 20},
+		"|7|||||": {ours: 7},
+	} {
+		if got := strings.Join(f.cells(), "|"); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestParseCalls(t *testing.T) {
+	got, err := parseCalls("start\t1\na\tb\nseconds\t0.5\nstart\t2\n")
+	want := []peerCall{{seconds: 0.5, results: [][]string{{"a", "b"}}}, {seconds: -2, stopped: true}}
+	if err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestEverySuiteHasItsOwnSection(t *testing.T) {
+	content, err := os.ReadFile(filepath.Join("..", page))
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := filepath.Join(t.TempDir(), "page.md")
+	if err := os.WriteFile(path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{"STALE\n", "FRESH\n"} {
+		for _, s := range suites {
+			if err := writeSection(path, s.name, text); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	content, err = os.ReadFile(path)
+	if got := string(content); err != nil || strings.Contains(got, "STALE") || strings.Count(got, "FRESH") != len(suites) {
+		t.Errorf("got %s, %v", got, err)
+	}
+}

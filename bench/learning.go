@@ -1,0 +1,171 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn"
+)
+
+const defaultLearner = "auto"
+
+var learningPackages = []string{"r-bnlearn", "pyagrum"}
+
+// peerLearner is a method in one of the peers' scripts.
+type peerLearner struct{ title, script, method string }
+
+var (
+	bnlearnHillClimb = peerLearner{"bnlearn hill climbing", "bnlearn.R", "hc"}
+	bnlearnRestarts  = peerLearner{"bnlearn hill climbing, 30 restarts", "bnlearn.R", "hc-restarts"}
+	bnlearnTabu      = peerLearner{"bnlearn tabu", "bnlearn.R", "tabu"}
+	bnlearnMMHC      = peerLearner{"bnlearn MMHC", "bnlearn.R", "mmhc"}
+	bnlearnPC        = peerLearner{"bnlearn PC-stable", "bnlearn.R", "pc"}
+	bnlearnChowLiu   = peerLearner{"bnlearn Chow-Liu", "bnlearn.R", "chow-liu"}
+	agrumMIIC        = peerLearner{"pyAgrum MIIC", "agrum.py", "miic"}
+	agrumHillClimb   = peerLearner{"pyAgrum hill climbing", "agrum.py", "hc"}
+	agrumK2          = peerLearner{"pyAgrum K2", "agrum.py", "k2"}
+)
+
+// learningCase is a true graph and samples of it, which both sides learn from.
+type learningCase struct {
+	truth   *bayes.Graph
+	samples *bayes.Samples
+	// file holds the samples as CSV.
+	file string
+}
+
+// attempt is how one learner did on one case. A stopped one has no distance.
+type attempt struct {
+	bayes.Distance
+	seconds float64
+	stopped bool
+}
+
+// newCase shuffles the columns of samples, and writes them for the peers.
+func (s *session) newCase(truth *bayes.Graph, samples *bayes.Samples, rng *rand.Rand) (learningCase, error) {
+	samples = samples.Select(rng.Perm(len(samples.Names())))
+	file, err := os.CreateTemp(s.scratch, "*.csv")
+	if err != nil {
+		return learningCase{}, err
+	}
+	out := bufio.NewWriter(file)
+	cells := make([]string, len(samples.Names()))
+	fmt.Fprintln(out, strings.Join(samples.Names(), ","))
+	for row := range samples.Rows() {
+		for column := range cells {
+			cells[column] = samples.Cell(row, column)
+		}
+		fmt.Fprintln(out, strings.Join(cells, ","))
+	}
+	return learningCase{truth.Over(samples.Names()), samples, file.Name()}, errors.Join(out.Flush(), file.Close())
+}
+
+// attackCase draws an attack graph and rows of it, with a share of cells flipped.
+func (s *session) attackCase(shape bayes.Shape, rows int, flipped float64, rng *rand.Rand) (learningCase, error) {
+	shape.ORShare = bayes.DefaultORShare
+	truth := bayes.Generate(shape, rng)
+	samples := truth.Sample(rows, rng)
+	if flipped > 0 {
+		samples = samples.WithErrors(flipped, flipped, rng)
+	}
+	return s.newCase(truth.Graph, samples, rng)
+}
+
+// learn runs one of our learners with its default settings, on one thread.
+func (c learningCase) learn(ctx context.Context, learner string, order []int, atLeast float64) (attempt, error) {
+	settings := learn.DefaultSettings()
+	settings.Threads = 1
+	var result learn.Result
+	seconds, err := timed(atLeast, func() (err error) {
+		result, err = learn.Learn(ctx, learner, learn.Problem{Samples: c.samples, Order: order}, settings)
+		return err
+	})
+	if err != nil {
+		return attempt{}, err
+	}
+	return attempt{Distance: bayes.Compare(c.truth, result.Graph), seconds: seconds}, nil
+}
+
+// learnAll runs the default learner once on each case.
+func learnAll(ctx context.Context, cases []learningCase) ([]attempt, error) {
+	attempts := make([]attempt, len(cases))
+	for i, c := range cases {
+		var err error
+		if attempts[i], err = c.learn(ctx, defaultLearner, nil, 0); err != nil {
+			return nil, err
+		}
+	}
+	return attempts, nil
+}
+
+// peerLearn runs a peer on the cases in one process, until limit CPU seconds
+// are spent. Calls are repeated as by timed.
+func (s *session) peerLearn(ctx context.Context, peer peerLearner, limit, atLeast float64, cases ...learningCase) ([]attempt, error) {
+	args := []string{peer.method, s.peerSeed(), fmt.Sprint(atLeast)}
+	for _, c := range cases {
+		args = append(args, c.file)
+	}
+	calls, err := s.peers.run(ctx, limit, peer.script, args...)
+	if err != nil {
+		return nil, err
+	}
+	attempts := make([]attempt, len(calls))
+	for i, call := range calls {
+		attempts[i] = attempt{seconds: call.seconds, stopped: call.stopped}
+		if call.stopped {
+			break
+		}
+		learned, err := graphOf(cases[i].truth.Names, call.results)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", peer.title, err)
+		}
+		attempts[i].Distance = bayes.Compare(cases[i].truth, learned)
+	}
+	return attempts, nil
+}
+
+// peerLearnAll runs a peer once on each case, and needs it to finish them all.
+func (s *session) peerLearnAll(ctx context.Context, peer peerLearner, cases []learningCase) ([]attempt, error) {
+	attempts, err := s.peerLearn(ctx, peer, peerSeconds*float64(len(cases)), 0, cases...)
+	if err == nil && (len(attempts) < len(cases) || attempts[len(cases)-1].stopped) {
+		err = fmt.Errorf("%s did not finish its %d cases", peer.title, len(cases))
+	}
+	return attempts, err
+}
+
+// peerSeed fits the run's seed into R's integers.
+func (s *session) peerSeed() string { return fmt.Sprint(s.seed % (1 << 31)) }
+
+// graphOf returns the graph whose edges are the given pairs of names.
+func graphOf(names []string, edges [][]string) (*bayes.Graph, error) {
+	index := make(map[string]int, len(names))
+	for i, name := range names {
+		index[name] = i
+	}
+	graph := bayes.NewGraph(names)
+	for _, edge := range edges {
+		from, knowsFrom := index[edge[0]]
+		to, knowsTo := index[edge[len(edge)-1]]
+		if len(edge) != 2 || !knowsFrom || !knowsTo {
+			return nil, fmt.Errorf("%q is no edge between known nodes", edge)
+		}
+		graph.AddEdge(from, to)
+	}
+	return graph, nil
+}
+
+func mean[T any](values []T, measure func(T) int) float64 {
+	sum := 0
+	for _, value := range values {
+		sum += measure(value)
+	}
+	return float64(sum) / float64(len(values))
+}

@@ -1,0 +1,125 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/seed"
+)
+
+// A race sets one of our learners against the fastest of its peers.
+type race struct {
+	title, learner string
+	peers          []peerLearner
+	trueOrder      bool
+	// small and large are the least speed-ups at 20 nodes and above.
+	small, large float64
+	// asGood asks for an SHD no higher than the peer's, above 20 nodes.
+	asGood bool
+}
+
+// bnlearn has no K2, and pyAgrum neither PC nor Chow-Liu.
+var races = []race{
+	{title: "K2 given the true order", learner: "k2", peers: []peerLearner{agrumK2}, trueOrder: true, small: 10, large: 20, asGood: true},
+	{title: "Hill climbing", learner: "hill-climb", peers: []peerLearner{bnlearnHillClimb, agrumHillClimb}, small: 10, large: 20, asGood: true},
+	{title: "PC", learner: "pc", peers: []peerLearner{bnlearnPC}, small: 10, large: 20, asGood: true},
+	{title: "Chow-Liu", learner: "chow-liu", peers: []peerLearner{bnlearnChowLiu}, small: 10, large: 10},
+	{title: "Default learner", learner: defaultLearner, peers: []peerLearner{bnlearnHillClimb}, large: 10},
+}
+
+// startUpSeconds is ample for a peer to start and read its samples.
+const startUpSeconds = 5
+
+func speedSuite(ctx context.Context, s *session) (report, error) {
+	result := report{packages: learningPackages}
+	var sizes []string
+	for _, size := range sized(s, [][2]int{{20, 1000}, {100, 10000}, {300, 10000}}, [][2]int{{20, 300}}) {
+		nodes, rows := size[0], size[1]
+		sizes = append(sizes, fmt.Sprintf("%d nodes with %d rows", nodes, rows))
+		c, err := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "speed", fmt.Sprint(nodes)))
+		if err != nil {
+			return report{}, err
+		}
+		t := track{s, c, map[peerLearner]attempt{}, &result}
+		for _, r := range races {
+			if err := t.run(ctx, r); err != nil {
+				return report{}, fmt.Errorf("%s, %d nodes: %w", r.title, nodes, err)
+			}
+		}
+	}
+	result.setting = "One graph of each size: " + strings.Join(sizes, ", ") + "."
+	return result, nil
+}
+
+// tens is the shape of the timed graphs: clusters of ten nodes.
+func tens(nodes int) bayes.Shape { return bayes.Shape{Clusters: nodes / 10, Nodes: 10, MaxParents: 3} }
+
+// track holds the races on one case, so that no peer runs twice.
+type track struct {
+	*session
+	learningCase
+	attempts map[peerLearner]attempt
+	report   *report
+}
+
+func (t track) run(ctx context.Context, r race) error {
+	var order []int
+	if r.trueOrder {
+		order, _ = t.truth.TopologicalOrder()
+		var names strings.Builder
+		for _, node := range order {
+			names.WriteString(t.truth.Names[node] + "\n")
+		}
+		if err := os.WriteFile(t.file+".order", []byte(names.String()), 0o600); err != nil {
+			return err
+		}
+	}
+	ours, err := t.learn(ctx, r.learner, order, steadySeconds)
+	if err != nil {
+		return err
+	}
+	peer, err := t.fastest(ctx, r.peers)
+	if err != nil {
+		return err
+	}
+	theirs, nodes := t.attempts[peer], len(t.truth.Names)
+	name := fmt.Sprintf("%s, %d nodes", r.title, nodes)
+	speed := figure{name: name + ", seconds", ours: ours.seconds, peer: peer.title, theirs: theirs.seconds, lowerBound: theirs.stopped, speedUp: true, target: r.small}
+	errs := figure{name: name + ", SHD", ours: float64(ours.SHD), peer: peer.title, theirs: float64(theirs.SHD)}
+	if nodes > 20 {
+		speed.target = r.large
+		if r.asGood {
+			errs.target = 1
+		}
+	}
+	if theirs.stopped {
+		errs = figure{name: errs.name, ours: errs.ours}
+		t.report.notes = append(t.report.notes, fmt.Sprintf("At %d nodes, %s was stopped: its time and the ratio are lower bounds, and it has no SHD.", nodes, peer.title))
+	}
+	t.report.figures = append(t.report.figures, speed, errs)
+	return nil
+}
+
+// fastest runs the peers in turn, and stops each once it has lost.
+func (t track) fastest(ctx context.Context, peers []peerLearner) (peerLearner, error) {
+	best, limit := peers[0], float64(peerSeconds)
+	for _, peer := range peers {
+		if _, ran := t.attempts[peer]; !ran {
+			attempts, err := t.peerLearn(ctx, peer, limit+startUpSeconds, steadySeconds, t.learningCase)
+			if err != nil {
+				return peer, err
+			}
+			t.attempts[peer] = attempts[0]
+		}
+		if t.attempts[peer].seconds < t.attempts[best].seconds {
+			best = peer
+		}
+		limit = min(limit, t.attempts[best].seconds)
+	}
+	return best, nil
+}

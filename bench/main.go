@@ -1,0 +1,124 @@
+//go:build linux
+
+// Bench runs Credence beside its peers and holds the figures to their targets.
+// Run it from the repository's root; docs/benchmarks.md gives the method.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/signal"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/alecthomas/kong"
+)
+
+// A suite is a group of figures with one table in the documentation.
+type suite struct {
+	name string
+	run  func(context.Context, *session) (report, error)
+}
+
+var suites = []suite{
+	{"clean", cleanSuite},
+	{"noisy", noisySuite},
+	{"networks", networksSuite},
+	{"speed", speedSuite},
+	{"scale", scaleSuite},
+}
+
+// session is what the suites of one run share.
+type session struct {
+	seed  uint64
+	quick bool
+	// scratch is a folder that is removed after the run.
+	scratch string
+	peers   *peers
+}
+
+// sized picks a suite's full setting, or the tiny one of a quick run.
+func sized[T any](s *session, full, quick T) T {
+	if s.quick {
+		return quick
+	}
+	return full
+}
+
+type options struct {
+	Suites []string `arg:"" optional:"" enum:"${suites}" help:"Any of ${enum}; all by default."`
+	Seed   *uint64  `placeholder:"N" help:"Seeds all data; random by default."`
+	Quick  bool     `xor:"mode" help:"Try the suites on tiny settings, where a missed target is no failure."`
+	Write  bool     `xor:"mode" help:"Replace the suites' tables in ${page}."`
+}
+
+func main() {
+	var names []string
+	for _, s := range suites {
+		names = append(names, s.name)
+	}
+	var o options
+	command := kong.Parse(&o, kong.Name("bench"), kong.Vars{"suites": strings.Join(names, ","), "page": page})
+	// With one thread, the process's CPU time holds the collector's work too.
+	runtime.GOMAXPROCS(1)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := o.run(ctx)
+	stop()
+	command.FatalIfErrorf(err)
+}
+
+func (o options) run(ctx context.Context) error {
+	if _, err := os.Stat(page); err != nil {
+		return fmt.Errorf("run this from the repository's root: %w", err)
+	}
+	scratch, err := os.MkdirTemp("", "credence-bench")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(scratch)
+	s := &session{seed: uint64(rand.Uint32()), quick: o.Quick, scratch: scratch}
+	if o.Seed != nil {
+		s.seed = *o.Seed
+	}
+	if s.peers, err = findPeers(ctx); err != nil {
+		return err
+	}
+	fmt.Printf("Seed %d\n\n", s.seed)
+	var faults []error
+	for _, suite := range suites {
+		if ctx.Err() != nil || len(o.Suites) > 0 && !slices.Contains(o.Suites, suite.name) {
+			continue
+		}
+		if err := o.runSuite(ctx, suite, s); err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", suite.name, err))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func (o options) runSuite(ctx context.Context, suite suite, s *session) error {
+	fmt.Printf("## %s\n\n", suite.name)
+	result, err := suite.run(ctx, s)
+	if err != nil {
+		return err
+	}
+	origin, err := s.origin(result.packages)
+	if err != nil {
+		return err
+	}
+	text := result.markdown() + "\n" + origin + "\n"
+	fmt.Println(text)
+	if o.Write {
+		if err := writeSection(page, suite.name, text); err != nil {
+			return err
+		}
+	}
+	if missed := result.missed(); len(missed) > 0 && !o.Quick {
+		return fmt.Errorf("missed the target for %s", strings.Join(missed, "; "))
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+//go:build linux
+
+package main
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"regexp"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+)
+
+const page = "docs/benchmarks.md"
+
+// report is the outcome of one suite.
+type report struct {
+	// setting says in a sentence or two what was run.
+	setting string
+	figures []figure
+	notes   []string
+	// packages names the peers' conda packages, whose versions are shown.
+	packages []string
+}
+
+// figure is one measure of Credence, beside a peer's if peer is not "".
+type figure struct {
+	name   string
+	ours   float64
+	peer   string
+	theirs float64
+	// lowerBound marks a peer that was stopped: its true figure is higher.
+	lowerBound bool
+	// speedUp gives the ratio as theirs over ours, not ours over theirs.
+	speedUp bool
+	// target is the least speed-up, else the highest ratio, or without a peer
+	// the highest value. Zero is no target.
+	target float64
+}
+
+func (f figure) met() bool {
+	switch {
+	case f.target == 0:
+		return true
+	case f.peer == "":
+		return f.ours <= f.target
+	case f.speedUp:
+		return f.theirs >= f.target*f.ours
+	}
+	return f.ours <= f.target*f.theirs
+}
+
+func (f figure) cells() []string {
+	var theirs, ratio, target, verdict string
+	limit := "≤ " + number(f.target)
+	if f.peer != "" {
+		bound := ""
+		if f.lowerBound {
+			bound = "> "
+		}
+		theirs = bound + number(f.theirs)
+		if f.speedUp {
+			ratio, limit = bound+number(f.theirs/f.ours)+"× as fast", "≥ "+number(f.target)+"×"
+		} else if limit += "×"; f.theirs > 0 {
+			ratio = number(f.ours/f.theirs) + "×"
+		}
+	}
+	if f.target != 0 {
+		target, verdict = limit, "met"
+		if !f.met() {
+			verdict = "**missed**"
+		}
+	}
+	return []string{f.name, number(f.ours), f.peer, theirs, ratio, target, verdict}
+}
+
+// number rounds to three digits, or to a whole number, and has no exponent.
+func number(x float64) string {
+	if x == 0 {
+		return "0"
+	}
+	scale := math.Pow(10, max(0, 2-math.Floor(math.Log10(math.Abs(x)))))
+	return strconv.FormatFloat(math.Round(x*scale)/scale, 'f', -1, 64)
+}
+
+func (r report) markdown() string {
+	var text strings.Builder
+	text.WriteString(r.setting + "\n\n| Figure | Credence | Peer | Peer's figure | Ratio | Target | Verdict |\n|---|--:|---|--:|--:|--:|---|\n")
+	for _, f := range r.figures {
+		text.WriteString("| " + strings.Join(f.cells(), " | ") + " |\n")
+	}
+	if len(r.notes) > 0 {
+		text.WriteString("\n- " + strings.Join(r.notes, "\n- ") + "\n")
+	}
+	return text.String()
+}
+
+func (r report) missed() []string {
+	var names []string
+	for _, f := range r.figures {
+		if !f.met() {
+			names = append(names, f.name)
+		}
+	}
+	return names
+}
+
+var cpuModel = regexp.MustCompile(`model name\s*: (.+)`)
+
+// origin says when, on what and against which versions figures were measured.
+func (s *session) origin(packages []string) (string, error) {
+	cpu := runtime.GOARCH
+	info, err := os.ReadFile("/proc/cpuinfo")
+	if err != nil {
+		return "", err
+	}
+	if model := cpuModel.FindSubmatch(info); model != nil {
+		cpu = string(model[1])
+	}
+	facts := []string{time.Now().Format(time.DateOnly), fmt.Sprint("seed ", s.seed), cpu, runtime.Version()}
+	for _, name := range packages {
+		version, err := s.peers.version(name)
+		if err != nil {
+			return "", err
+		}
+		facts = append(facts, name+" "+version)
+	}
+	return "Measured " + strings.Join(facts, ", ") + ".", nil
+}
+
+// writeSection replaces what stands between a suite's markers in a file.
+func writeSection(path, suite, text string) error {
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	begin, end := "<!-- begin "+suite+" -->\n", "<!-- end "+suite+" -->"
+	before, rest, _ := strings.Cut(string(content), begin)
+	_, after, found := strings.Cut(rest, end)
+	if !found {
+		return fmt.Errorf("%s lacks the lines %s and %s", path, strings.TrimSpace(begin), end)
+	}
+	return os.WriteFile(path, []byte(before+begin+text+end+after), 0o644)
+}
