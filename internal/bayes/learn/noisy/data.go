@@ -1,0 +1,128 @@
+package noisy
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/bits"
+
+	"slices"
+
+	"credence/internal/bayes"
+)
+
+const (
+	// startRate is the guess at both error rates from which a chain starts.
+	startRate = 0.02
+	maxRate   = 0.3
+	// maxCandidates bounds the parents that are considered for a node.
+	maxCandidates = 24
+)
+
+var Temp, RevTemp, Rev, Edge, Root, Burn = 1.0, 1.0, 0.5, 1.5, 2.0, 0.5
+var Steps, RevSteps, PerChain, Work = 12, 8, 150, 3200
+
+// data is what all chains share.
+type data struct {
+	rows int
+	all  bayes.Bits
+	// alerts and quiets hold each node's rows with and without an alert.
+	alerts, quiets world
+	// candidates holds the parents that a node may gain or lose.
+	candidates, required [][]int
+	maxParents           int
+	logPrior             func(from, to int) float64
+}
+
+// newData keeps about the given number of rows, spread evenly over the samples.
+func newData(ctx context.Context, p *Problem, rows int) (*data, error) {
+	n := len(p.Alerts)
+	d := &data{
+		rows: p.Rows, alerts: p.Alerts, quiets: p.Quiets, maxParents: p.MaxParents,
+		candidates: make([][]int, n), required: make([][]int, n), logPrior: p.LogPrior,
+	}
+	copy(d.required, p.Required)
+	if rows < p.Rows {
+		d.rows = rows &^ 63
+		d.alerts, d.quiets = spread(p.Alerts, p.Rows/64, rows/64), spread(p.Quiets, p.Rows/64, rows/64)
+	}
+	d.all = bayes.AllRows(d.rows)
+	place := make([]int, n)
+	for i, node := range p.Order {
+		place[node] = i
+	}
+	for node := range n {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		d.chooseCandidates(node, func(from int) bool {
+			return place[from] <= place[node] && (p.Allowed == nil || p.Allowed(from, node))
+		})
+	}
+	return d, nil
+}
+
+// spread returns some of the first words of each set, evenly spaced.
+func spread(sets []bayes.Bits, words, some int) world {
+	kept := make(world, len(sets))
+	for node, set := range sets {
+		for i := range some {
+			kept[node] = append(kept[node], set[i*words/some])
+		}
+	}
+	return kept
+}
+
+func (d *data) newWorld(nodes int) world {
+	sets := make(world, nodes)
+	for node := range sets {
+		sets[node] = make(bayes.Bits, len(d.all))
+	}
+	return sets
+}
+
+// admits reports whether a node may have a family of this size.
+func (d *data) admits(node int, f *family) bool {
+	return len(f.parents) <= max(d.maxParents, len(d.required[node])) && len(f.parents) <= maxInputs && f.inputCount() <= maxInputs
+}
+
+func (d *data) familyLogPrior(node int, f *family) float64 {
+	sum := kindLogPrior[f.kind] - Edge*float64(len(f.parents))
+	if len(f.parents) == 0 {
+		sum -= Root
+	}
+	if d.logPrior != nil {
+		for _, parent := range f.parents {
+			sum += d.logPrior(parent, node)
+		}
+	}
+	return sum
+}
+
+func both(a, b bayes.Bits) float64 {
+	n := 0
+	for w, word := range a {
+		n += bits.OnesCount64(word & b[w])
+	}
+	return float64(n)
+}
+
+// correlation returns the correlation of two columns where both are observed.
+func (d *data) correlation(a, b int) float64 {
+	n11, n10 := both(d.alerts[a], d.alerts[b]), both(d.alerts[a], d.quiets[b])
+	n01, n00 := both(d.quiets[a], d.alerts[b]), both(d.quiets[a], d.quiets[b])
+	return (n11*n00 - n10*n01) / math.Sqrt(max(1, (n11+n10)*(n01+n00)*(n11+n01)*(n10+n00)))
+}
+
+func (d *data) chooseCandidates(node int, allowed func(from int) bool) {
+	strength := make([]float64, len(d.alerts))
+	var candidates []int
+	for other := range d.alerts {
+		if other != node && allowed(other) && !slices.Contains(d.required[node], other) {
+			candidates = append(candidates, other)
+			strength[other] = d.correlation(other, node)
+		}
+	}
+	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })
+	d.candidates[node] = slices.Clone(candidates[:min(len(candidates), maxCandidates)])
+}

@@ -1,0 +1,174 @@
+// Package noisy learns attack graphs through false alerts, missed alerts and
+// empty cells. The true states are hidden, and Markov chains sample them
+// together with the graph, the gates and the two error rates.
+package noisy
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+
+	"golang.org/x/sync/errgroup"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn/gates"
+	"credence/internal/seed"
+)
+
+// Problem is what Learn is given.
+type Problem struct {
+	// Names names the nodes. Alerts and Quiets hold, for each, the rows with and
+	// without an alert. A row in neither is unobserved.
+	Names          []string
+	Alerts, Quiets []bayes.Bits
+	Rows           int
+	// Parents holds each node's parents in a graph that was learned as if the
+	// alerts were true. It serves to tell whether they are.
+	Parents [][]int
+	// MaxParents bounds a node's parents, unless more are required.
+	MaxParents int
+	// Threads bounds the threads; 0 means one per core.
+	Threads int
+	Seed    uint64
+	// The rest is optional. Order lists every node, causes first. The others tell
+	// whether an edge may be there, each node's parents that must (without a
+	// cycle), and what an edge adds to the log prior. LogPrior is called from
+	// several threads.
+	Order    []int
+	Allowed  func(from, to int) bool
+	Required [][]int
+	LogPrior func(from, to int) float64
+}
+
+// Result is what Learn found.
+type Result struct {
+	// Graph is acyclic, and is chosen for the least expected number of wrong edges.
+	Graph *bayes.Graph
+	// Edges holds the plausible edges with their confidence, likeliest first.
+	Edges []gates.Belief
+	// Fits holds each node's gate, with exploits in the order of Graph.Parents.
+	// Their scores are not set.
+	Fits []gates.Fit
+	// FalseAlert is the chance of an alert on a safe node, and Miss that of none
+	// on a compromised one.
+	FalseAlert, Miss float64
+	// Rows is the number of rows used: fewer than all if there were too many.
+	Rows int
+	// Hurried is set if the problem was too large for more than one short chain.
+	// Confidences are then too high.
+	Hurried bool
+}
+
+// The bounds on effort.
+const (
+	// Rows are dropped to stay within maxCells, but not below minRows.
+	maxCells, minRows = 1 << 20, 1024
+	// The work allowed grows from baseWork at baseCells up to maxWork.
+	baseCells, maxWork = 40_000, 36e9
+	pilotSweeps        = 16
+	maxChains          = 8
+)
+
+// Learn learns an attack graph from alerts that may be false, missed or
+// unobserved. It returns nil, and no error, where it has nothing to add: if the
+// samples are complete and clean, which takes one pass over them to see, or if
+// gates behind noise do not describe them, which may take a short trial chain.
+//
+// Effort is counted in work, not time, so the result depends only on the problem
+// and its seed, whatever the threads. If ctx ends first, its error is returned.
+func Learn(ctx context.Context, p Problem) (*Result, error) {
+	if !p.suspect() || slices.ContainsFunc(p.Required, func(parents []int) bool { return len(parents) > maxInputs }) {
+		return nil, ctx.Err()
+	}
+	d, err := newData(ctx, &p, max(minRows, maxCells/len(p.Names)))
+	if err != nil {
+		return nil, err
+	}
+	pilot, err := startChain(ctx, d, p.Seed, 0)
+	if err != nil || !pilot.convincing(p.Parents) {
+		return nil, err
+	}
+	chains, sweeps := plan(len(p.Names)*d.rows, pilot.work/pilotSweeps)
+	sampled := int(float64(sweeps) * (1 - Burn))
+	counts := make([]map[bayes.Edge]int, chains)
+	var group errgroup.Group
+	group.SetLimit(cmp.Or(p.Threads, runtime.GOMAXPROCS(0)))
+	for i := range chains {
+		group.Go(func() (err error) {
+			c := pilot
+			if i > 0 {
+				if c, err = startChain(ctx, d, p.Seed, i); err != nil {
+					return err
+				}
+			}
+			if err := c.search(ctx, sweeps-sampled-pilotSweeps); err != nil {
+				return err
+			}
+			counts[i], err = c.sample(ctx, sampled)
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	Log("plan", chains, sweeps)
+	r := &Result{Edges: pool(counts, sampled), Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
+	r.Graph = d.consensus(p.Names, r.Edges)
+	if err := r.describe(ctx, *d, seed.Rand(p.Seed, "noisy", "gates")); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// startChain runs the first sweeps of a chain.
+func startChain(ctx context.Context, d *data, parentSeed uint64, index int) (*chain, error) {
+	c := newChain(d, seed.Rand(parentSeed, "noisy", strconv.Itoa(index)))
+	if err := c.begin(ctx, c.startGraph()); err != nil {
+		return nil, err
+	}
+	return c, c.search(ctx, pilotSweeps)
+}
+
+// plan divides the work that a table of so many cells is worth into chains.
+func plan(cells, workPerSweep int) (chains, sweeps int) {
+	work := min(maxWork, float64(Work)*1e6*math.Max(1, float64(cells)/baseCells))
+	total := int(work) / workPerSweep
+	chains = max(1, min(maxChains, total/PerChain))
+	return chains, max(2*pilotSweeps, min(2*PerChain, total/chains))
+}
+
+// pool returns the share of all chains' graphs that had each edge, likeliest first.
+func pool(counts []map[bayes.Edge]int, graphsPerChain int) []gates.Belief {
+	const minProbability = 0.01
+	totals := map[bayes.Edge]int{}
+	for _, chain := range counts {
+		for edge, count := range chain {
+			totals[edge] += count
+		}
+	}
+	var beliefs []gates.Belief
+	for edge, total := range totals {
+		if probability := float64(total) / float64(len(counts)*graphsPerChain); probability >= minProbability {
+			beliefs = append(beliefs, gates.Belief{Edge: edge, Probability: probability})
+		}
+	}
+	slices.SortFunc(beliefs, func(a, b gates.Belief) int {
+		return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
+	})
+	return beliefs
+}
+
+// consensus returns the graph of least expected error. A node keeps only as many
+// parents as it may have, the likeliest first.
+func (d *data) consensus(names []string, edges []gates.Belief) *bayes.Graph {
+	g := (&gates.Posterior{Edges: edges}).Consensus(names)
+	for _, e := range slices.Backward(edges) {
+		if !d.admits(e.To, &family{parents: g.Parents(e.To)}) && !slices.Contains(d.required[e.To], e.From) {
+			g.RemoveEdge(e.From, e.To)
+		}
+	}
+	return g
+}

@@ -1,0 +1,141 @@
+package noisy
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn/gates"
+)
+
+// startGraph returns a dense graph from which a chain can prune. An attack
+// thins out as it goes, so nodes with more alerts come first, give or take a
+// little that makes the chains differ.
+func (c *chain) startGraph() *bayes.Graph {
+	const jitter, nearest, most = 0.02, 12, 5
+	n := len(c.families)
+	g, rank := bayes.NewGraph(make([]string, n)), make([]float64, n)
+	constrained := false
+	for node := range n {
+		alerts := c.alerts[node].Count()
+		rank[node] = float64(alerts)/float64(max(1, alerts+c.quiets[node].Count())) + jitter*c.rng.NormFloat64()
+		for _, parent := range c.required[node] {
+			g.AddEdge(parent, node)
+			constrained = true
+		}
+	}
+	for node, candidates := range c.candidates {
+		for _, parent := range candidates[:min(len(candidates), nearest)] {
+			if rank[parent] > rank[node] && len(g.Parents(node)) < min(most, c.maxParents) && (!constrained || !g.Reaches(node, parent)) {
+				g.AddEdge(parent, node)
+			}
+		}
+	}
+	return g
+}
+
+// begin gives every node the parents in start that pay, and draws states that
+// agree with them.
+func (c *chain) begin(ctx context.Context, start *bayes.Graph) error {
+	order, _ := start.TopologicalOrder()
+	for _, node := range order {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		c.setFamily(node, new(family).edited(start.Parents(node), or))
+		c.update(node, 0, true)
+	}
+	return nil
+}
+
+// sweep updates every node by so many steps, tries a reversal at a share of
+// them, and estimates the error rates.
+func (c *chain) sweep(ctx context.Context, steps int, reversals float64) error {
+	for _, node := range c.rng.Perm(len(c.families)) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		c.update(node, steps, false)
+		if parents := c.families[node].parents; len(parents) > 0 && c.rng.Float64() < reversals {
+			c.reverse(parents[c.rng.IntN(len(parents))], node)
+		}
+	}
+	c.estimateRates()
+	return nil
+}
+
+// search runs sweeps that change the graph.
+func (c *chain) search(ctx context.Context, sweeps int) error {
+	for range sweeps {
+		if err := c.sweep(ctx, Steps, Rev); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// sample runs sweeps, and returns how many of the graphs had each edge.
+func (c *chain) sample(ctx context.Context, sweeps int) (map[bayes.Edge]int, error) {
+	counts := map[bayes.Edge]int{}
+	for range sweeps {
+		if err := c.search(ctx, 1); err != nil {
+			return nil, err
+		}
+		for node := range c.families {
+			for _, parent := range c.families[node].parents {
+				counts[bayes.Edge{From: parent, To: node}]++
+			}
+		}
+	}
+	return counts, nil
+}
+
+// describe fits the gates and the error rates of the result's graph.
+func (r *Result) describe(ctx context.Context, d data, rng *rand.Rand) error {
+	const settling, averaged, gateSteps = 16, 8, 2
+	n := len(d.alerts)
+	d.candidates, d.maxParents = make([][]int, n), maxInputs
+	fixed := newChain(&d, rng)
+	fixed.sensor = newSensor(r.FalseAlert, r.Miss)
+	if err := fixed.begin(ctx, r.Graph); err != nil {
+		return err
+	}
+	for range settling {
+		if err := fixed.sweep(ctx, gateSteps, 0); err != nil {
+			return err
+		}
+	}
+	means := slices.Clone(fixed.families)
+	r.FalseAlert, r.Miss = 0, 0
+	for i := range averaged {
+		if err := fixed.sweep(ctx, 0, 0); err != nil {
+			return err
+		}
+		r.FalseAlert += fixed.sensor.falseAlert / averaged
+		r.Miss += fixed.sensor.miss / averaged
+		for node := range means {
+			for j, chance := range fixed.families[node].chance {
+				means[node].chance[j] += (chance - means[node].chance[j]) / float64(i+1)
+			}
+		}
+	}
+	for node := range means {
+		r.Fits = append(r.Fits, means[node].report())
+	}
+	return nil
+}
+
+func (f *family) report() gates.Fit {
+	k := len(f.parents)
+	switch {
+	case k == 0:
+		return gates.Fit{Gate: bayes.Entry, Leak: f.chance[0]}
+	case f.conjunctive():
+		return gates.Fit{Gate: bayes.AND, Exploits: slices.Repeat([]float64{math.Pow(f.chance[0], 1/float64(k))}, k)}
+	case f.spontaneous():
+		return gates.Fit{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k]), Leak: f.chance[k]}
+	}
+	return gates.Fit{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k])}
+}
