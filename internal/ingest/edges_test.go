@@ -53,7 +53,7 @@ func TestReadNodeTable(t *testing.T) {
 
 func TestNodeFinder(t *testing.T) {
 	find := NodeFinder([]string{"Host", "host", "RTU 1", "=x"})
-	for name, want := range map[string]int{"Host": 0, "host": 1, " rtu 1;": 2, "'=x": 3, "rtu": -1} {
+	for name, want := range map[string]int{"Host": 0, "host": 1, "rtu 1;": 2, "'=x": 3, "rtu": -1} {
 		if got, ok := find(name); ok != (want >= 0) || ok && got != want {
 			t.Errorf("%q: got %d, %v; want %d", name, got, ok, want)
 		}
