@@ -105,7 +105,8 @@ func (g *givens) readNodeTable(name string, file io.Reader) error {
 		if !found {
 			return unknownNode(name, row.Line, row.Node)
 		}
-		g.Knowledge.Tiers[node], substations[node] = row.Tier, row.Substation
+		// A file counts tiers from 0, which to a learner means none.
+		g.Knowledge.Tiers[node], substations[node] = row.Tier-ingest.NoTier, row.Substation
 	}
 	// Nodes without a substation form a part of their own.
 	if parts := slices.Compact(slices.Sorted(slices.Values(substations))); len(parts) > 1 {
