@@ -20,6 +20,8 @@ type counter struct {
 	family []int
 	levels []level
 	tally  tally
+	// priorRows is the weight of the BDeu prior, if it is not one row.
+	priorRows float64
 	// rising memoises the terms of the BDeu score by their prior count.
 	rising map[float64]*risingFactorial
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"credence/internal/bayes/learn/gates"
 )
 
 // Bounds on the families that estimateOrder tries. A node's candidates are a
@@ -46,9 +48,9 @@ func estimateOrder(ctx context.Context, t *task) ([]int, error) {
 		}
 		g.candidates = append(g.candidates, candidates[:min(len(candidates), 64)])
 	}
-	search := newOrderSearch(consistentOrder(t.byTier(t.byActivity()), t.start), g.candidates, g.rate)
-	err = search.climb(ctx)
-	return consistentOrder(t.byTier(search.order), t.mandatory), err
+	search := gates.NewOrdering(consistentOrder(t.byTier(t.byActivity()), t.start), g.candidates, g.rate)
+	err = search.Climb(ctx)
+	return consistentOrder(t.byTier(search.Order), t.mandatory), err
 }
 
 // byTier returns the nodes in the given order, except that each comes after all

@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"math"
 	"slices"
 )
@@ -83,8 +84,9 @@ func (c *counter) evaluate(score Score, n *counts, rows int) float64 {
 		return sumAt(c.logFactorial, n.cells) - sumAt(c.logFactorial[states-1:], n.totals) +
 			float64(len(n.totals))*c.logFactorial[states-1]
 	case BDeu:
-		return c.risingFrom(1/(n.configurations*float64(states))).sum(n.cells) -
-			c.risingFrom(1/n.configurations).sum(n.totals)
+		prior := cmp.Or(c.priorRows, 1)
+		return c.risingFrom(prior/(n.configurations*float64(states))).sum(n.cells) -
+			c.risingFrom(prior/n.configurations).sum(n.totals)
 	default:
 		return c.logLikelihood(n)
 	}

@@ -8,7 +8,7 @@ import (
 )
 
 // negligible is how far below the best a family's score may lie and still count.
-var negligible = 6.0
+const negligible = 5.5
 
 // family is a set of parents, as a mask over a node's candidates, with its score.
 type family struct {
@@ -33,6 +33,8 @@ type families struct {
 	known                map[uint64]scored
 	// list holds the families that may matter under some order, best first.
 	list []family
+	// related marks the candidates that, alone, tell something of the node.
+	related uint64
 	// recruited holds the families to which the whole pool has been offered.
 	recruited []uint64
 	// memo holds recent ratings. One is valid while the list has its length.
@@ -54,7 +56,7 @@ func (f *families) parents(dst []int, mask uint64) []int {
 
 // posterior returns the score of a set of parents with its prior.
 func (f *families) posterior(parents []int) float64 {
-	score := f.Scorer.Score(f.node, parents) + f.sizePrior[len(parents)-len(f.required)]
+	score := f.Scorer.Score(f.node, parents) + f.prior.anywhere[len(parents)-len(f.required)]
 	if f.LogPrior != nil {
 		for _, parent := range parents[len(f.required):] {
 			score += f.LogPrior(parent, f.node)
@@ -124,14 +126,14 @@ func (f *families) best(allowed uint64) int {
 // its weight relative to the best. It returns the log of their summed posterior.
 func (f *families) weigh(allowed uint64, visit func(mask uint64, weight float64)) float64 {
 	rest := f.list[f.best(allowed):]
-	top, sum := rest[0].score, 0.0
+	top, sum, nearby := rest[0].score, 0.0, f.prior.nearby[bits.OnesCount64(allowed&f.related)]
 	for _, other := range rest {
 		if other.score < top-negligible {
 			break
 		}
 		f.work++
 		if other.mask&^allowed == 0 {
-			weight := math.Exp(other.score - top)
+			weight := math.Exp(other.score-top) * nearby[bits.OnesCount64(other.mask&f.related)]
 			sum += weight
 			f.work += 15
 			if visit != nil {

@@ -10,7 +10,8 @@ import (
 type noisyOR struct {
 	hazard [MaxParents + 1]float64
 	// size is the number of parameters: the leak is one only if it was seen.
-	size int
+	size  int
+	prior beta
 	// These are indexed by a configuration of the parents.
 	fired, quiet, slope, curve [1 << MaxParents]float64
 	hessian                    [MaxParents + 1][MaxParents + 1]float64
@@ -29,7 +30,7 @@ func (o *noisyOR) probability(i int) float64 {
 // overwritten.
 func (o *noisyOR) fit(counts []int, failed []float64) float64 {
 	k := len(failed) - 1
-	score := float64(k) * math.Log(exploitFailures*(exploitFailures+1))
+	score := -float64(k) * o.prior.logNorm
 	o.size = k
 	if counts[0] > 0 {
 		o.size++
@@ -68,7 +69,7 @@ func (o *noisyOR) fit(counts []int, failed []float64) float64 {
 			density *= o.probability(i)
 		}
 	}
-	return score + remaining + math.Log(density/math.Sqrt(determinant)) + float64(o.size)*math.Log(2*math.Pi)/2
+	return score + remaining + (o.prior.a-1)*math.Log(density) - math.Log(determinant)/2 + float64(o.size)*math.Log(2*math.Pi)/2
 }
 
 // guess starts from hazards that share each firing equally among its causes.
@@ -130,8 +131,8 @@ func (o *noisyOR) differentiate(k int, failed []float64, gradient *[MaxParents +
 		o.hessian[i][i] += 1 / (h * h)
 		if i < k {
 			r := 1 / (1 - miss[i])
-			gradient[i] += miss[i] * r
-			o.hessian[i][i] += miss[i] * r * r
+			gradient[i] += (o.prior.a - 1) * miss[i] * r
+			o.hessian[i][i] += (o.prior.a - 1) * miss[i] * r * r
 		}
 	}
 }

@@ -89,8 +89,8 @@ func (o *Ordering) admit(parent, child, i int) {
 	}
 }
 
-// Fix keeps two nodes from passing each other.
-func (o *Ordering) Fix(a, b int) { o.link(a, b).fixed, o.link(b, a).fixed = true, true }
+// fix keeps two nodes from passing each other.
+func (o *Ordering) fix(a, b int) { o.link(a, b).fixed, o.link(b, a).fixed = true, true }
 
 // Climb moves each node to its best place, until no move raises the score.
 func (o *Ordering) Climb(ctx context.Context) error {

@@ -1,6 +1,14 @@
 package gates
 
-import "credence/internal/bayes"
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/bits"
+	"slices"
+
+	"credence/internal/bayes"
+)
 
 // minProbability is the least probability of an edge that is reported.
 const minProbability = 0.01
@@ -20,6 +28,10 @@ type Posterior struct {
 	Best  [][]int
 	Order []int
 	Score float64
+	// Graphs holds the likeliest parents under each of some sampled orders.
+	Graphs [][][]int
+	// Related holds the possible parents that tell most of each node, best first.
+	Related [][]int
 }
 
 // Consensus returns the acyclic graph that is chosen, likeliest edge first, to
@@ -37,4 +49,153 @@ func (p *Posterior) Consensus(names []string) *bayes.Graph {
 		}
 	}
 	return g
+}
+
+// A run records at least minSweeps orders, and keeps graphsPerRun of their graphs.
+const minSweeps, graphsPerRun = 2, 12
+
+// run sums over the orders that one stretch of sampling visited.
+type run struct {
+	sweeps float64
+	// rating is the orders' summed log posterior, and edges each candidate's
+	// summed probability of being its node's parent.
+	rating float64
+	edges  [][64]float64
+	last   []int
+	// graphs holds the best families under a fair draw of the orders.
+	graphs [][]uint64
+	// best is the likeliest graph: its families, an order, and its score.
+	best struct {
+		masks []uint64
+		order []int
+		score float64
+	}
+}
+
+func (r *run) meanRating() float64 { return r.rating / r.sweeps }
+
+func compareRuns(a, b *run) int { return cmp.Compare(a.meanRating(), b.meanRating()) }
+
+// sample records orders until a share of the effort is spent.
+func (s *search) sample(ctx context.Context, end float64) (*run, error) {
+	r := &run{edges: make([][64]float64, len(s.nodes))}
+	masks := make([]uint64, len(s.nodes))
+	for ; r.sweeps < minSweeps || s.spent() < end; r.sweeps++ {
+		if err := s.sweep(ctx, 1); err != nil {
+			return nil, err
+		}
+		score := 0.0
+		for node, allowed := range s.allowed {
+			f := &s.nodes[node]
+			var weights [64]float64
+			total := 0.0
+			r.rating += f.weigh(allowed, func(mask uint64, weight float64) {
+				for total += weight; mask != 0; mask &= mask - 1 {
+					weights[bits.TrailingZeros64(mask)] += weight
+				}
+			})
+			for i := range f.candidates {
+				r.edges[node][i] += weights[i] / total
+			}
+			best := f.list[f.best(allowed)]
+			masks[node], score = best.mask, score+best.score
+		}
+		if len(r.graphs) < graphsPerRun {
+			r.graphs = append(r.graphs, slices.Clone(masks))
+		} else if i := s.rng.IntN(int(r.sweeps) + 1); i < graphsPerRun {
+			copy(r.graphs[i], masks)
+		}
+		if r.sweeps == 0 || score > r.best.score {
+			r.best.masks, r.best.order, r.best.score = slices.Clone(masks), slices.Clone(s.Order), score
+		}
+	}
+	r.last = slices.Clone(s.Order)
+	return r, nil
+}
+
+// posterior pools the runs. One that was stuck among poor orders counts less,
+// but gently, since a run that is poor in one part may be right in the others.
+func (s *search) posterior(runs []*run) *Posterior {
+	top, weights, total := slices.MaxFunc(runs, compareRuns).meanRating(), make([]float64, len(runs)), 0.0
+	for i, r := range runs {
+		weights[i] = math.Exp((r.meanRating() - top) / (1 + float64(len(s.nodes))/4))
+		total += weights[i] * r.sweeps
+	}
+	best := slices.MaxFunc(runs, func(a, b *run) int { return cmp.Compare(a.best.score, b.best.score) }).best
+	p := &Posterior{Best: s.parentLists(best.masks), Order: best.order, Score: best.score, Related: s.pools}
+	for i, r := range runs {
+		for _, masks := range r.graphs[:int(math.Round(weights[i]*float64(len(r.graphs))))] {
+			p.Graphs = append(p.Graphs, s.parentLists(masks))
+		}
+	}
+	for node := range s.nodes {
+		f := &s.nodes[node]
+		for _, parent := range f.required {
+			p.Edges = append(p.Edges, Belief{bayes.Edge{From: parent, To: node}, 1})
+		}
+		for c, parent := range f.candidates {
+			probability := 0.0
+			for i, r := range runs {
+				probability += weights[i] * r.edges[node][c] / total
+			}
+			if probability >= minProbability {
+				p.Edges = append(p.Edges, Belief{bayes.Edge{From: parent, To: node}, min(probability, 1)})
+			}
+		}
+	}
+	slices.SortStableFunc(p.Edges, func(a, b Belief) int { return cmp.Compare(b.Probability, a.Probability) })
+	return p
+}
+
+func (s *search) parentLists(masks []uint64) [][]int {
+	lists := make([][]int, len(masks))
+	for node, mask := range masks {
+		lists[node] = s.nodes[node].parents(nil, mask)
+	}
+	return lists
+}
+
+// Typical returns the sampled graph whose equivalence class differs least from
+// those of the others. It suits scores that leave many directions open, where
+// choosing edge by edge would make colliders that no likely graph has.
+func (p *Posterior) Typical(names []string) *bayes.Graph {
+	// A mark is an edge of a class. An undirected one runs from the lower node.
+	type mark struct {
+		bayes.Edge
+		directed bool
+	}
+	graphs, marks := make([]*bayes.Graph, len(p.Graphs)), make([][]mark, len(p.Graphs))
+	// saved counts, for each mark, the differences that it saves over an empty pair.
+	saved := map[mark]int{}
+	for i, lists := range p.Graphs {
+		graphs[i] = bayes.NewGraph(names)
+		for child, parents := range lists {
+			for _, parent := range parents {
+				graphs[i].AddEdge(parent, child)
+			}
+		}
+		class := graphs[i].CPDAG()
+		for _, e := range graphs[i].Edges() {
+			pair := bayes.Edge{From: min(e.From, e.To), To: max(e.From, e.To)}
+			m := mark{pair, false}
+			if class.Directed(e.From, e.To) {
+				m = mark{e, true}
+			}
+			marks[i] = append(marks[i], m)
+			for _, joined := range []mark{m, {pair, false}, {e, true}, {bayes.Edge{From: e.To, To: e.From}, true}} {
+				saved[joined]++
+			}
+		}
+	}
+	best, bestSaving := 0, math.MinInt
+	for i := range graphs {
+		saving := 0
+		for _, m := range marks[i] {
+			saving += saved[m] - len(graphs)
+		}
+		if saving > bestSaving {
+			best, bestSaving = i, saving
+		}
+	}
+	return graphs[best]
 }

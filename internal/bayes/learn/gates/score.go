@@ -6,7 +6,6 @@ package gates
 import (
 	"math"
 	"math/bits"
-	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 
@@ -16,13 +15,14 @@ import (
 // MaxParents is the most parents that a gate can have.
 const MaxParents = 10
 
-// The priors. An exploit probability is Beta(2, exploitFailures): anything, but
+// The priors. An exploit probability is Beta(3, 1.5): anything, but
 // seldom near zero, where the edge would not be one. A leak is uniform if there
 // is one at all.
-var (
-	exploitFailures = 1.5
-	andShare        = 0.3
-	leakShare       = 0.02
+const (
+	exploitSuccesses = 3.0
+	exploitFailures  = 1.5
+	andShare         = 0.3
+	leakShare        = 0.02
 )
 
 // Fit is a gate with its parameters.
@@ -69,7 +69,7 @@ func NewScorer(on []bayes.Bits, rows int) *Scorer {
 			s.priors[k] = productPrior(k)
 		}
 	}
-	s.all[0] = bayes.AllRows(rows)
+	s.or.prior = s.priors[1]
 	return s
 }
 
@@ -87,7 +87,7 @@ func (s *Scorer) Score(child int, parents []int) float64 {
 		return math.Inf(-1)
 	}
 	and, or, _ := s.weigh(child, parents)
-	return LogAdd(and, or)
+	return logAdd(and, or)
 }
 
 // Fit returns the likelier gate of a child with at most MaxParents parents.
@@ -184,10 +184,13 @@ func (s *Scorer) count(child int, parents []int) (counts []int, open int) {
 func (s *Scorer) split(level int, set bayes.Bits) {
 	words, half := len(set), 1<<level
 	if s.levels[level+1] == nil {
-		s.levels[level+1], s.all[level+1] = make(bayes.Bits, 2*half*words), slices.Clone(set)
+		s.levels[level+1], s.all[level+1] = make(bayes.Bits, 2*half*words), make(bayes.Bits, words)
 	}
 	for w, word := range set {
-		s.all[level+1][w] = s.all[level][w] & word
+		if level > 0 {
+			word &= s.all[level][w]
+		}
+		s.all[level+1][w] = word
 	}
 	below := s.levels[level+1]
 	for c, size := range s.counts[level] {
@@ -222,8 +225,8 @@ type beta struct{ a, b, logNorm float64 }
 
 // productPrior matches the mean and variance of a product of k exploit probabilities.
 func productPrior(k int) beta {
-	total := 2 + exploitFailures
-	mean, square := math.Pow(2/total, float64(k)), math.Pow(6/(total*(total+1)), float64(k))
+	total := exploitSuccesses + exploitFailures
+	mean, square := math.Pow(exploitSuccesses/total, float64(k)), math.Pow(exploitSuccesses*(exploitSuccesses+1)/(total*(total+1)), float64(k))
 	weight := (mean - square) / (square - mean*mean)
 	a, b := mean*weight, (1-mean)*weight
 	return beta{a, b, mathext.Lbeta(a, b)}
@@ -237,8 +240,8 @@ func logUniform(successes, failures int) float64 {
 	return beta{a: 1, b: 1}.logMarginal(successes, failures)
 }
 
-// LogAdd returns log(exp(a) + exp(b)).
-func LogAdd(a, b float64) float64 {
+// logAdd returns log(exp(a) + exp(b)).
+func logAdd(a, b float64) float64 {
 	if a < b {
 		a, b = b, a
 	}

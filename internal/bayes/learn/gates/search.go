@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
-	"credence/internal/bayes"
 	"credence/internal/seed"
 )
 
@@ -41,47 +39,78 @@ type Problem struct {
 	LogPrior func(from, to int) float64
 }
 
-// Bounds on a node's candidate parents. It starts with those that tell most
-// about it alone, and recruits from a larger pool those that add to its parents.
-var (
-	firstCandidates = 10
-	poolSize        = 100
-	maxCandidates   = 64
-	Gamma           = 1.0
-	Heat            = 8.0
-	Hopeless        = 60.0
-	Root            = 1.0
-	Recruit         = 4.0
-	Rounds          = 4
-	Burn            = 0.6
-	Tau             = 1.0
+// The schedule. After some greedy climbs, the effort is shared among runs, each
+// of which cools from a high temperature and then samples.
+const (
+	maxClimbs    = 8
+	maxRuns      = 6
+	heat         = 8.0
+	coolingShare = 0.5
+	// sweepsPerRun is about the fewest sweeps that make a run worth its heating.
+	sweepsPerRun = 25.0
+	// hopelessLoss is the loss at which a node is moved no further.
+	hopelessLoss = 25.0
 )
 
 type search struct {
 	Problem
 	*Ordering
 	nodes []families
-	pools [][]int
-	// sizePrior is the log prior of one set of parents, by its size.
-	sizePrior []float64
-	rng       *rand.Rand
-	scratch   []int
-	work      int
+	// alone holds, for each pair, what one node adds to the score of the other
+	// as its only parent, and pools each node's best by that measure.
+	alone   []float32
+	pools   [][]int
+	prior   *parentPrior
+	rng     *rand.Rand
+	scratch []int
+	work    int
 }
 
 // Search samples orders of the nodes, and averages over the parent sets that
 // each order permits (Friedman and Koller, 2003).
 func Search(ctx context.Context, p Problem) (*Posterior, error) {
-	n := len(p.Start)
-	s := &search{Problem: p, nodes: make([]families, n), rng: seed.Rand(p.Seed, "orders"), work: -p.Scorer.Work()}
-	s.Ordering = NewOrdering(slices.Clone(p.Start), nil, func(node int, allowed uint64) float64 { return s.nodes[node].rate(allowed) })
-	s.hopeless = Hopeless
-	// Each number of parents is equally likely, and so is each set of that size.
-	s.sizePrior = make([]float64, p.MaxParents+1)
-	for k := 1; k <= p.MaxParents; k++ {
-		s.sizePrior[k] = s.sizePrior[k-1] - Gamma*math.Log(float64(max(n-k, k))/float64(k))
+	s := newSearch(p)
+	if err := s.shortlist(ctx); err != nil {
+		return nil, err
 	}
-	s.sizePrior[0] -= Root
+	for round := 0; round < 2 || round < maxClimbs && s.spent() < 0.5; round++ {
+		if err := cmp.Or(s.sweep(ctx, 0), s.recruit(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	begin := s.spent()
+	first, err := s.sample(ctx, begin)
+	if err != nil {
+		return nil, err
+	}
+	sweepCost := (s.spent() - begin) / minSweeps
+	runs, count := []*run{first}, min(int((1-s.spent())/sweepCost/sweepsPerRun), maxRuns)
+	if count < 1 || s.Fixed { // What effort is left goes into one run, without heat.
+		last, err := s.run(ctx, 1, 1)
+		if err != nil {
+			return nil, err
+		}
+		return s.posterior([]*run{last}), nil
+	}
+	for ; count > 0; count-- {
+		s.reset(slices.MaxFunc(runs, compareRuns).last)
+		next, err := s.run(ctx, heat, s.spent()+(1-s.spent())/float64(count))
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, next)
+	}
+	return s.posterior(runs), nil
+}
+
+func newSearch(p Problem) *search {
+	n := len(p.Start)
+	s := &search{
+		Problem: p, nodes: make([]families, n), prior: newParentPrior(n, p.MaxParents),
+		rng: seed.Rand(p.Seed, "orders"), work: -p.Scorer.Work(),
+	}
+	s.Ordering = NewOrdering(slices.Clone(p.Start), nil, func(node int, allowed uint64) float64 { return s.nodes[node].rate(allowed) })
+	s.hopeless = hopelessLoss
 	for node := range s.nodes {
 		f := &s.nodes[node]
 		f.search, f.node, f.known = s, node, map[uint64]scored{}
@@ -89,117 +118,31 @@ func Search(ctx context.Context, p Problem) (*Posterior, error) {
 			f.required = p.Required[node]
 		}
 		for _, parent := range f.required {
-			s.Fix(parent, node)
+			s.fix(parent, node)
 		}
 		f.consider(0, f.required, math.Inf(-1))
 	}
-	if err := s.shortlist(ctx); err != nil {
-		return nil, err
-	}
-	if err := s.anneal(ctx); err != nil {
-		return nil, err
-	}
-	return s.sample(ctx)
+	return s
 }
 
 // spent returns the share of the effort that has been used.
 func (s *search) spent() float64 { return float64(s.work+s.Scorer.Work()) / float64(max(s.Effort, 1)) }
 
-func (s *search) eligible(parent, child int) bool {
-	return parent != child && (s.Allowed == nil || s.Allowed(parent, child)) &&
-		(!s.Fixed || s.place[parent] < s.place[child]) && !slices.Contains(s.nodes[child].required, parent)
-}
-
-// enlist makes parent a candidate of child, if it may be and there is room.
-func (s *search) enlist(parent, child int) {
-	f := &s.nodes[child]
-	if len(f.candidates) < maxCandidates && s.eligible(parent, child) && !slices.Contains(f.candidates, parent) {
-		s.admit(parent, child, len(f.candidates))
-		f.candidates = append(f.candidates, parent)
-	}
-}
-
-// shortlist ranks each node's possible parents by what they tell of it alone.
-func (s *search) shortlist(ctx context.Context) error {
-	n := len(s.nodes)
-	gains := make([]float32, n*n)
-	for child := range n {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		alone := s.Scorer.Score(child, nil)
-		for parent := range child {
-			s.scratch = append(s.scratch[:0], parent)
-			gain := float32(s.Scorer.Score(child, s.scratch) - alone)
-			gains[child*n+parent], gains[parent*n+child] = gain, gain
+// run cools from a temperature to 1, and samples until a share of the effort is spent.
+func (s *search) run(ctx context.Context, temperature, end float64) (*run, error) {
+	begin := s.spent()
+	cooled := begin + coolingShare*(end-begin)
+	for at := begin; at < cooled; at = s.spent() {
+		if err := s.sweep(ctx, math.Pow(temperature, (cooled-at)/(cooled-begin))); err != nil {
+			return nil, err
 		}
 	}
-	s.pools = make([][]int, n)
-	for child := range n {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		pool, gain := s.scratch[:0], gains[child*n:]
-		for parent := range n {
-			if s.eligible(parent, child) {
-				pool = append(pool, parent)
-				if s.LogPrior != nil {
-					gain[parent] += float32(s.LogPrior(parent, child))
-				}
-			}
-		}
-		slices.SortFunc(pool, func(a, b int) int { return cmp.Or(cmp.Compare(gain[b], gain[a]), a-b) })
-		s.scratch, s.pools[child] = pool, slices.Clone(pool[:min(len(pool), poolSize)])
-		for _, parent := range pool[:min(len(pool), firstCandidates)] {
-			s.enlist(parent, child)
+	if begin < end {
+		if err := cmp.Or(s.sweep(ctx, 1), s.recruit(ctx), s.sweep(ctx, 1)); err != nil {
+			return nil, err
 		}
 	}
-	return nil
-}
-
-// recruit enlists the nodes that would add most to each node's best parents, and
-// makes each of those parents a possible child, so that its edge can turn.
-func (s *search) recruit(ctx context.Context) error {
-	type recruit struct {
-		node  int
-		score float64
-	}
-	for child := range s.nodes {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		f := &s.nodes[child]
-		best := f.list[f.best(s.allowed[child])]
-		parents := f.parents(nil, best.mask)
-		for _, parent := range parents {
-			s.enlist(child, parent)
-			for _, other := range parents {
-				s.enlist(other, parent)
-			}
-		}
-		if len(parents) >= s.MaxParents || slices.Contains(f.recruited, best.mask) {
-			continue
-		}
-		var found []recruit
-		parents = append(parents, 0)
-		for _, other := range s.pools[child] {
-			if !slices.Contains(f.candidates, other) {
-				parents[len(parents)-1] = other
-				if score := f.posterior(parents); score > best.score-Recruit {
-					found = append(found, recruit{other, score})
-				}
-			}
-		}
-		slices.SortStableFunc(found, func(a, b recruit) int { return cmp.Compare(b.score, a.score) })
-		if len(found) <= 4 {
-			f.recruited = append(f.recruited, best.mask)
-		}
-		for _, r := range found[:min(len(found), 4)] {
-			s.enlist(r.node, child)
-			s.enlist(child, r.node)
-		}
-	}
-	return nil
+	return s.sample(ctx, end)
 }
 
 // sweep resamples every node's place. At a temperature of 1 that leaves the
@@ -221,87 +164,4 @@ func (s *search) sweep(ctx context.Context, temperature float64) error {
 		}
 	}
 	return nil
-}
-
-func (s *search) total() float64 {
-	sum := 0.0
-	for node, allowed := range s.allowed {
-		sum += s.rate(node, allowed)
-	}
-	return sum
-}
-
-// anneal finds a good order, and the candidates that go with it.
-func (s *search) anneal(ctx context.Context) error {
-	for range 3 {
-		if err := cmp.Or(s.recruit(ctx), s.sweep(ctx, 0)); err != nil {
-			return err
-		}
-	}
-	for round := range Rounds {
-		begin, end := s.spent(), Burn*float64(round+1)/float64(Rounds)
-		if begin >= end {
-			continue
-		}
-		before := slices.Clone(s.Order)
-		for at := begin; at < end; at = s.spent() {
-			if err := s.sweep(ctx, math.Pow(Heat, (end-at)/(end-begin))); err != nil {
-				return err
-			}
-		}
-		if err := cmp.Or(s.sweep(ctx, 1), s.recruit(ctx), s.sweep(ctx, 0)); err != nil {
-			return err
-		}
-		after, score := slices.Clone(s.Order), s.total()
-		if s.reset(before); s.total() < score {
-			s.reset(after)
-		}
-	}
-	return nil
-}
-
-// sample averages the edges over the orders that the remaining effort visits.
-func (s *search) sample(ctx context.Context) (*Posterior, error) {
-	p := &Posterior{Best: make([][]int, len(s.nodes)), Score: math.Inf(-1)}
-	sums, sweeps := make([][64]float64, len(s.nodes)), 0
-	masks := make([]uint64, len(s.nodes))
-	for ; sweeps < 3 || s.spent() < 1; sweeps++ {
-		if err := s.sweep(ctx, Tau); err != nil {
-			return nil, err
-		}
-		score := 0.0
-		for node, allowed := range s.allowed {
-			f := &s.nodes[node]
-			var weights [64]float64
-			total := 0.0
-			f.weigh(allowed, func(mask uint64, weight float64) {
-				for total += weight; mask != 0; mask &= mask - 1 {
-					weights[bits.TrailingZeros64(mask)] += weight
-				}
-			})
-			for i := range f.candidates {
-				sums[node][i] += weights[i] / total
-			}
-			best := f.list[f.best(allowed)]
-			masks[node], score = best.mask, score+best.score
-		}
-		if score > p.Score || sweeps == 0 {
-			p.Score, p.Order = score, slices.Clone(s.Order)
-			for node, mask := range masks {
-				p.Best[node] = s.nodes[node].parents(nil, mask)
-			}
-		}
-	}
-	for node := range s.nodes {
-		for _, parent := range s.nodes[node].required {
-			p.Edges = append(p.Edges, Belief{bayes.Edge{From: parent, To: node}, 1})
-		}
-		for i, parent := range s.nodes[node].candidates {
-			if probability := sums[node][i] / float64(sweeps); probability >= minProbability {
-				p.Edges = append(p.Edges, Belief{bayes.Edge{From: parent, To: node}, min(probability, 1)})
-			}
-		}
-	}
-	slices.SortStableFunc(p.Edges, func(a, b Belief) int { return cmp.Compare(b.Probability, a.Probability) })
-	return p, nil
 }

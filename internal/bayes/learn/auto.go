@@ -1,0 +1,114 @@
+package learn
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"credence/internal/bayes/learn/gates"
+	"credence/internal/bayes/learn/noisy"
+)
+
+// auto is the default learner. It takes the samples for the true states of an
+// attack graph first. As far as they prove not to be, it turns to noisy alerts
+// and then to full tables.
+func auto(ctx context.Context, t *task) (Result, error) {
+	models := newFamilyModels(t.table)
+	problem := t.searchProblem(models)
+	found, err := models.search(ctx, problem)
+	if err != nil {
+		return Result{}, err
+	}
+	if !slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) > 2 }) {
+		hidden, err := noisy.Learn(ctx, t.noisyProblem(problem, found.Best))
+		if err != nil {
+			return Result{}, err
+		}
+		if hidden != nil {
+			return t.noisyResult(hidden), nil
+		}
+	}
+	if !models.tablesOnly {
+		if found, err = models.reconsider(ctx, problem, found); err != nil {
+			return Result{}, err
+		}
+	}
+	result := Result{Probabilities: edgeProbabilities(found.Edges)}
+	if models.tablesOnly {
+		result.Graph = found.Typical(t.names)
+		result.Notes = append(result.Notes, "The samples were scored with full tables, which cannot tell the direction of every edge.")
+	} else {
+		result.Graph = found.Consensus(t.names)
+	}
+	if rows := models.tables.rows; rows < t.rows {
+		result.Notes = append(result.Notes, fmt.Sprintf("Rows with empty cells were set aside: %d of %d.", t.rows-rows, t.rows))
+	}
+	for node := range t.names {
+		if err := ctx.Err(); err != nil {
+			return Result{}, err
+		}
+		result.Gates = append(result.Gates, models.gate(node, result.Graph.Parents(node)))
+	}
+	return result, nil
+}
+
+func edgeProbabilities(beliefs []gates.Belief) []EdgeProbability {
+	probabilities := make([]EdgeProbability, len(beliefs))
+	for i, belief := range beliefs {
+		probabilities[i] = EdgeProbability(belief)
+	}
+	return probabilities
+}
+
+func (t *task) searchProblem(scorer gates.FamilyScorer) gates.Problem {
+	p := gates.Problem{
+		Scorer: scorer, Start: t.order, Fixed: t.order != nil, MaxParents: t.MaxParents, Seed: t.Seed,
+		Effort: effort(len(t.names), t.rows), Allowed: t.allowed, LogPrior: t.logPrior,
+	}
+	if !p.Fixed {
+		p.Start = consistentOrder(t.byActivity(), t.start)
+	}
+	for node := range t.names {
+		p.Required = append(p.Required, t.required(node))
+	}
+	return p
+}
+
+// effort returns the work that a search may spend. Small graphs get more than
+// their share, since it costs little and their orders are averaged the better.
+func effort(nodes, rows int) int {
+	small := min(nodes*nodes*200_000, 90_000_000)
+	return max(small, nodes*min(nodes, 250)*(1000+rows*6/10))
+}
+
+func (t *task) noisyProblem(clean gates.Problem, parents [][]int) noisy.Problem {
+	p := noisy.Problem{
+		Names: t.names, Rows: t.rows, Parents: parents, MaxParents: t.MaxParents, Threads: t.Threads, Seed: t.Seed,
+		Order: t.order, Allowed: t.allowed, Required: clean.Required, LogPrior: t.logPrior,
+	}
+	for _, c := range t.columns {
+		p.Quiets, p.Alerts = append(p.Quiets, c.states[0].words), append(p.Alerts, c.states[1].words)
+	}
+	return p
+}
+
+func (t *task) noisyResult(found *noisy.Result) Result {
+	result := Result{Graph: found.Graph, Probabilities: edgeProbabilities(found.Edges)}
+	for _, fit := range found.Fits {
+		result.Gates = append(result.Gates, nodeGate(fit))
+	}
+	// Clean samples with empty cells also come this way, with rates near zero.
+	if max(found.FalseAlert, found.Miss) >= minErrorRate {
+		result.Noise = &Noise{FalseAlert: found.FalseAlert, Miss: found.Miss}
+	}
+	if found.Rows < t.rows {
+		result.Notes = append(result.Notes, fmt.Sprintf("To bound the time, %d of the %d rows were used.", found.Rows, t.rows))
+	}
+	if found.Hurried {
+		result.Notes = append(result.Notes, "The problem is too large for more than one short chain, so the confidences are too high.")
+	}
+	return result
+}
+
+// minErrorRate is the least rate of false or missed alerts that counts as noise.
+const minErrorRate = 0.002
