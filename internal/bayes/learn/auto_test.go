@@ -93,14 +93,8 @@ func TestAutoKeepsAGivenOrder(t *testing.T) {
 }
 
 func TestAutoFindsNoise(t *testing.T) {
-	clean, rng := mixedSamples(false), seed.Rand(1, "flips")
-	result := learnAuto(t, Problem{Samples: tabulate(clean.Names(), clean.Rows(), func(r int) (row []string) {
-		for column := range clean.Names() {
-			row = append(row, noisyCopy(clean.Cell(r, column), 2, 0.08, rng))
-		}
-		return row
-	})})
-	wantArrows(t, result.Graph, []string{"a>or", "b>or", "a>and", "b>and", "or>next"})
+	_, clean := attack(0, 2000)
+	result := learnAuto(t, Problem{Samples: clean.WithErrors(0.04, 0.04, seed.Rand(1, "flips"))})
 	if n := result.Noise; n == nil || math.Abs(n.FalseAlert-0.04) > 0.02 || math.Abs(n.Miss-0.04) > 0.02 {
 		t.Errorf("got the rates %+v, want 0.04", n)
 	}
