@@ -1,11 +1,21 @@
 package noisy
 
 import (
+	"math"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
 
 	"credence/internal/bayes"
+)
+
+const (
+	// A chain starts from high error rates. From low ones it would explain the
+	// errors by leaks and extra edges, and be slow to give those up.
+	startFalseAlert, startMiss = 0.05, 0.1
+	// The prior of a rate is worth one error in priorCells cells.
+	priorCells = 50
+	maxRate    = 0.3
 )
 
 // world holds, for each node, the rows in which it is truly compromised.
@@ -19,6 +29,8 @@ type luck [maxInputs + 1]bayes.Bits
 // chain is one Markov chain over graphs, gates, true states and error rates.
 type chain struct {
 	*data
+	// source feeds rng, and is called directly in the inner loops.
+	source   *rand.PCG
 	rng      *rand.Rand
 	sensor   sensor
 	families []family
@@ -27,6 +39,8 @@ type chain struct {
 	luck     []luck
 	// work counts the words and rows visited, in units of about a nanosecond.
 	work int
+	// sweeps counts the sweeps made.
+	sweeps int
 
 	fitter
 	// other is a world in which one node differs, as do its descendants.
@@ -42,10 +56,11 @@ type chain struct {
 	pair            pairScratch
 }
 
-func newChain(d *data, rng *rand.Rand) *chain {
+func newChain(d *data, stream uint64) *chain {
+	source := rand.NewPCG(stream, stream)
 	n, words := len(d.alerts), len(d.all)
 	c := &chain{
-		data: d, rng: rng, sensor: newSensor(startRate, startRate),
+		data: d, source: source, rng: rand.New(source), sensor: newSensor(startFalseAlert, startMiss),
 		families: make([]family, n), children: make([][]int, n), luck: make([]luck, n),
 		state: d.newWorld(n), other: d.newWorld(n), view: make(world, n), descends: make([]bool, n),
 		conjunction: make(bayes.Bits, words), off: make([]float64, 64*words), pair: newPairScratch(d),
@@ -135,7 +150,7 @@ func (c *chain) imagine(store world, held ...int) world {
 			}
 		}
 	}
-	c.work += len(c.descendants) * len(c.all) * 30
+	c.work += len(c.descendants) * len(c.all) * 6
 	return c.view
 }
 
@@ -149,23 +164,42 @@ func (c *chain) weigh(node int) {
 		c.other[node][w] = word &^ c.state[node][w]
 	}
 	c.imagine(c.other, node)
+	// Gates are monotone, so whatever changes follows the node.
+	c.tally(c.other, c.state)
+	c.classify(&c.sensor, c.rows)
+	c.work += 2 * c.rows
+}
+
+// tally sets the ticks to the evidence of the listed descendants' alerts for
+// their being on, in the cells where two worlds differ.
+func (c *chain) tally(a, b world) {
 	clear(c.ticks)
-	for _, d := range c.descendants {
-		for w, word := range c.other[d] {
-			// Gates are monotone, so whatever changes follows the node.
-			changed := word ^ c.state[d][w]
-			addTo(c.ticks, w, changed&c.alerts[d][w], c.sensor.alert)
-			addTo(c.ticks, w, changed&c.quiets[d][w], -c.sensor.quiet)
+	for some := range slices.Chunk(c.descendants, math.MaxUint8) {
+		for w := range c.all {
+			var alerts, quiets lanes
+			for _, d := range some {
+				if changed := a[d][w] ^ b[d][w]; changed != 0 {
+					alerts.add(changed&c.alerts[d][w], 1)
+					quiets.add(changed&c.quiets[d][w], 1)
+				}
+			}
+			for i := range alerts {
+				block, pro, con := (*[8]int32)(c.ticks[w*64+i*8:]), alerts[i], quiets[i]
+				for row := range block {
+					block[row] += int32(uint8(pro))*c.sensor.alert - int32(uint8(con))*c.sensor.quiet
+					pro, con = pro>>8, con>>8
+				}
+			}
 		}
 	}
-	c.classify(&c.sensor, c.rows)
-	c.work += 4 * c.rows
+	c.work += c.rows + 10*len(c.descendants)*len(c.all)
 }
 
 // score fits a family to the evidence about its node.
 func (c *chain) score(node int, f *family) {
 	inputs := c.inputsOf(f, c.state)
 	c.cells = c.cells[:0]
+	c.alpha = f.priorAlpha()
 	c.tabulate(inputs, c.all, 0, 0)
 	logLikelihood, occam := c.fit(&f.chance, len(inputs))
 	f.penalty = occam + c.familyLogPrior(node, f)
@@ -184,16 +218,17 @@ func (c *chain) silences(f *family, in world, off []float64) {
 		}
 	}
 	for w := range c.all {
-		var patterns [64]int32
+		var patterns lanes
 		for j, input := range inputs {
-			addTo(patterns[:], 0, input[w], 1<<j)
+			patterns.add(input[w], 1<<j)
 		}
-		block := (*[64]float64)(off[w*64:])
-		for i, pattern := range &patterns {
-			block[i] = table[pattern&(1<<maxInputs-1)]
+		for i, p := range &patterns {
+			block := (*[8]float64)(off[w*64+i*8:])
+			block[0], block[1], block[2], block[3] = table[uint8(p)], table[uint8(p>>8)], table[uint8(p>>16)], table[uint8(p>>24)]
+			block[4], block[5], block[6], block[7] = table[uint8(p>>32)], table[uint8(p>>40)], table[uint8(p>>48)], table[p>>56]
 		}
 	}
-	c.work += 3 * c.rows
+	c.work += c.rows
 }
 
 // impute draws the state of the node that was last weighed, and moves its
@@ -205,7 +240,7 @@ func (c *chain) impute(node int) {
 		ticks, offs := (*[64]int32)(c.ticks[w*64:]), (*[64]float64)(c.off[w*64:])
 		for i, off := range offs {
 			if random >>= 32; i%2 == 0 {
-				random = c.rng.Uint64()
+				random = c.source.Uint64()
 			}
 			weight := (1 - off) * ratioOfTicks[tickIndex(ticks[i])]
 			var bit uint64
@@ -273,7 +308,7 @@ func (c *chain) coins(p float64) uint64 {
 	var word uint64
 	digits := min(uint(p*(1<<precision)+0.5), 1<<precision-1)
 	for range precision {
-		random, digit := c.rng.Uint64(), -uint64(digits&1)
+		random, digit := c.source.Uint64(), -uint64(digits&1)
 		word = word&random | digit&(word|random)
 		digits >>= 1
 	}
@@ -292,6 +327,6 @@ func (c *chain) estimateRates() {
 			compromised += bits.OnesCount64((alert | quiet) & on)
 		}
 	}
-	rate := func(errors, cells int) float64 { return min(maxRate, float64(errors+1)/(float64(cells)+1/startRate)) }
+	rate := func(errors, cells int) float64 { return min(maxRate, float64(errors+1)/float64(cells+priorCells)) }
 	c.sensor = newSensor(rate(falseAlerts, safe), rate(misses, compromised))
 }

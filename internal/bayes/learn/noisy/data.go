@@ -12,15 +12,11 @@ import (
 )
 
 const (
-	// startRate is the guess at both error rates from which a chain starts.
-	startRate = 0.02
-	maxRate   = 0.3
+	// In log odds, each parent costs parentCost, and having none entryCost.
+	parentCost, entryCost = 0.2, 3
 	// maxCandidates bounds the parents that are considered for a node.
 	maxCandidates = 24
 )
-
-var Temp, RevTemp, Rev, Edge, Root, Burn = 1.0, 1.0, 0.5, 1.5, 2.0, 0.5
-var Steps, RevSteps, PerChain, Work = 12, 8, 150, 3200
 
 // data is what all chains share.
 type data struct {
@@ -30,8 +26,10 @@ type data struct {
 	alerts, quiets world
 	// candidates holds the parents that a node may gain or lose.
 	candidates, required [][]int
-	maxParents           int
-	logPrior             func(from, to int) float64
+	// sizePrior is the log prior of one set of parents, by its size.
+	sizePrior  [maxInputs + 1]float64
+	maxParents int
+	logPrior   func(from, to int) float64
 }
 
 // newData keeps about the given number of rows, spread evenly over the samples.
@@ -42,6 +40,12 @@ func newData(ctx context.Context, p *Problem, rows int) (*data, error) {
 		candidates: make([][]int, n), required: make([][]int, n), logPrior: p.LogPrior,
 	}
 	copy(d.required, p.Required)
+	// Each number of parents is about as likely as the next, and so is each set of
+	// that size among the half of the nodes that come earlier.
+	for k := 1; k <= maxInputs; k++ {
+		d.sizePrior[k] = d.sizePrior[k-1] - math.Log(max(2, float64(n)/2/float64(k))) - parentCost
+	}
+	d.sizePrior[0] = -entryCost
 	if rows < p.Rows {
 		d.rows = rows &^ 63
 		d.alerts, d.quiets = spread(p.Alerts, p.Rows/64, rows/64), spread(p.Quiets, p.Rows/64, rows/64)
@@ -87,10 +91,7 @@ func (d *data) admits(node int, f *family) bool {
 }
 
 func (d *data) familyLogPrior(node int, f *family) float64 {
-	sum := kindLogPrior[f.kind] - Edge*float64(len(f.parents))
-	if len(f.parents) == 0 {
-		sum -= Root
-	}
+	sum := kindLogPrior[f.kind] + d.sizePrior[len(f.parents)]
 	if d.logPrior != nil {
 		for _, parent := range f.parents {
 			sum += d.logPrior(parent, node)
@@ -107,11 +108,12 @@ func both(a, b bayes.Bits) float64 {
 	return float64(n)
 }
 
-// correlation returns the correlation of two columns where both are observed.
-func (d *data) correlation(a, b int) float64 {
+// correlation returns the correlation of two columns in the rows where both are
+// observed, and the number of those rows.
+func (d *data) correlation(a, b int) (r, rows float64) {
 	n11, n10 := both(d.alerts[a], d.alerts[b]), both(d.alerts[a], d.quiets[b])
 	n01, n00 := both(d.quiets[a], d.alerts[b]), both(d.quiets[a], d.quiets[b])
-	return (n11*n00 - n10*n01) / math.Sqrt(max(1, (n11+n10)*(n01+n00)*(n11+n01)*(n10+n00)))
+	return (n11*n00 - n10*n01) / math.Sqrt(max(1, (n11+n10)*(n01+n00)*(n11+n01)*(n10+n00))), n11 + n10 + n01 + n00
 }
 
 func (d *data) chooseCandidates(node int, allowed func(from int) bool) {
@@ -120,7 +122,7 @@ func (d *data) chooseCandidates(node int, allowed func(from int) bool) {
 	for other := range d.alerts {
 		if other != node && allowed(other) && !slices.Contains(d.required[node], other) {
 			candidates = append(candidates, other)
-			strength[other] = d.correlation(other, node)
+			strength[other], _ = d.correlation(other, node)
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })

@@ -1,6 +1,8 @@
 package noisy
 
 import (
+	"context"
+	"math"
 	"slices"
 
 	"credence/internal/bayes"
@@ -61,34 +63,57 @@ func (c *chain) simulate() *data {
 	return d
 }
 
-var Log = func(...any) {}
+// convinces runs the first sweeps of a chain, and reports whether its models
+// describe the samples: few gates leak, and the correlations between neighbours,
+// in its own graph and in the given one, are reproduced. It gives up early if
+// that is far from so.
+func (c *chain) convinces(ctx context.Context, parents [][]int, tolerance float64) (bool, error) {
+	const looks = 4
+	maxLeaky, maxMisfit := 0.25*tolerance, 0.015*tolerance
+	if err := c.search(ctx, pilotSweeps/2); err != nil || c.leakyShare() > 2*maxLeaky || c.misfit(parents) > 2*maxMisfit {
+		return false, err
+	}
+	var leaky, misfit float64
+	for look := range looks {
+		if err := c.search(ctx, pilotSweeps-2*(looks-1-look)); err != nil {
+			return false, err
+		}
+		leaky += c.leakyShare() / looks
+		misfit += c.misfit(parents) / looks
+	}
+	return leaky <= maxLeaky && misfit < maxMisfit, nil
+}
 
-// convincing reports whether the chain's present model describes the samples:
-// few of its nodes fire without a cause, and it reproduces the correlations
-// between neighbours in its own graph and in the given one.
-func (c *chain) convincing(parents [][]int) bool {
-	const maxSpontaneous, maxMisfit = 0.4, 0.015
-	simulated := c.simulate()
-	var spontaneous, linked, leaky, misfit, signal float64
+// leakyShare returns the share of the gates that fire without a cause, or 1 if
+// there are no gates.
+func (c *chain) leakyShare() float64 {
+	var leaky, total float64
 	for node := range c.families {
-		f := &c.families[node]
-		if len(f.parents)+len(c.children[node]) > 0 {
-			if linked++; f.spontaneous() {
-				spontaneous++
-				if len(f.parents) > 0 {
-					leaky++
-				}
+		if f := &c.families[node]; len(f.parents) > 0 {
+			if total++; f.spontaneous() {
+				leaky++
 			}
 		}
-		for _, parent := range slices.Concat(f.parents, parents[node]) {
-			seen := c.correlation(parent, node)
-			gap := seen - simulated.correlation(parent, node)
-			pairs := both(c.alerts[parent], c.alerts[node]) + both(c.alerts[parent], c.quiets[node]) + both(c.quiets[parent], c.alerts[node]) + both(c.quiets[parent], c.quiets[node])
-			// Sampling alone gives a correlation a variance of about 1/pairs.
-			misfit += gap*gap - 1/max(pairs, 1)
+	}
+	if total == 0 {
+		return 1
+	}
+	return leaky / total
+}
+
+// misfit returns the share of the squared correlations between neighbours that
+// the present model fails to reproduce.
+func (c *chain) misfit(parents [][]int) float64 {
+	simulated := c.simulate()
+	misfit, signal := 0.0, math.SmallestNonzeroFloat64
+	for node := range c.families {
+		for _, parent := range slices.Concat(c.families[node].parents, parents[node]) {
+			seen, rows := c.correlation(parent, node)
+			expected, _ := simulated.correlation(parent, node)
+			// Sampling alone gives a correlation a variance of about 1/rows.
+			misfit += (seen-expected)*(seen-expected) - 1/max(rows, 1)
 			signal += seen * seen
 		}
 	}
-	Log("spont", spontaneous, "leaky", leaky, "of", linked, "misfit", misfit/signal, c.sensor.falseAlert, c.sensor.miss)
-	return spontaneous <= maxSpontaneous*linked && misfit < maxMisfit*signal
+	return misfit / signal
 }

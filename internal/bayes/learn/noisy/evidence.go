@@ -9,7 +9,7 @@ import (
 
 const (
 	// Log-likelihood ratios are whole numbers of ticks, up to maxTicks in size.
-	ticksPerNat = 16
+	ticksPerNat = 64
 	maxTicks    = 24 * ticksPerNat
 	// Rows are grouped by their evidence: worth about -3 or less, -2, ..., 3 or
 	// more alerts.
@@ -98,10 +98,27 @@ func (e *evidence) count(rows bayes.Bits) [classes]float64 {
 	return [classes]float64{float64(n0), float64(n1), float64(n2), float64(n3), float64(n4), float64(n5), float64(n6)}
 }
 
-// addTo adds amount to the values of the rows whose bits are set in word w.
-func addTo(values []int32, w int, word uint64, amount int32) {
-	block := (*[64]int32)(values[w*64:])
-	for ; word != 0; word &= word - 1 {
-		block[bits.TrailingZeros64(word)&63] += amount
+// lanes holds a byte for each of the 64 rows of a word.
+type lanes [8]uint64
+
+// byteLanes[b] has bit i of b in its byte i.
+var byteLanes = func() (table [256]uint64) {
+	for b := range table {
+		for i := range 8 {
+			table[b] |= uint64(b>>i&1) << (8 * i)
+		}
 	}
+	return table
+}()
+
+// add adds amount to the bytes of the rows in word. None may overflow.
+func (l *lanes) add(word, amount uint64) {
+	l[0] += amount * byteLanes[uint8(word)]
+	l[1] += amount * byteLanes[uint8(word>>8)]
+	l[2] += amount * byteLanes[uint8(word>>16)]
+	l[3] += amount * byteLanes[uint8(word>>24)]
+	l[4] += amount * byteLanes[uint8(word>>32)]
+	l[5] += amount * byteLanes[uint8(word>>40)]
+	l[6] += amount * byteLanes[uint8(word>>48)]
+	l[7] += amount * byteLanes[word>>56]
 }

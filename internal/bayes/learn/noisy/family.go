@@ -19,8 +19,8 @@ const (
 )
 
 const (
-	// maxInputs bounds the inputs of an OR gate, whose table has 2^maxInputs rows.
-	maxInputs = 9
+	// maxInputs bounds the inputs of an OR gate, so that their pattern fits a byte.
+	maxInputs = 8
 	// floor is the chance that any gate fires without a cause. It keeps every
 	// state possible.
 	floor = 1e-4
@@ -56,6 +56,16 @@ func (f *family) inputCount() int {
 	return len(f.parents)
 }
 
+// priorAlpha returns α of the Beta(α, 2) prior of a family's chances. An exploit
+// that an attacker bothers with is taken to work a little more often than not;
+// leaks and products of exploits get no such lean.
+func (f *family) priorAlpha() float64 {
+	if f.conjunctive() || f.kind == leakyOR {
+		return 2
+	}
+	return 3
+}
+
 // cell counts the rows of each evidence class that have one pattern of inputs.
 type cell struct {
 	pattern uint
@@ -66,6 +76,8 @@ type cell struct {
 type fitter struct {
 	*evidence
 	cells []cell
+	// alpha is the first parameter of the chances' Beta(alpha, 2) prior.
+	alpha float64
 	// split holds a set of rows for each depth of the tabulation.
 	split [maxInputs]bayes.Bits
 }
@@ -105,7 +117,7 @@ func silence(chance *[maxInputs]float64, pattern uint) float64 {
 }
 
 // fit moves the k chances to their posterior mode, by Gauss-Newton steps on
-// their logits under Beta(2, 2) priors. It returns the log-likelihood there,
+// their logits. It returns the log-likelihood there,
 // and what Laplace's approximation adds to it to give the marginal likelihood.
 func (t *fitter) fit(chance *[maxInputs]float64, k int) (logLikelihood, occam float64) {
 	const maxSteps, maxStep, tolerance = 12, 1.2, 0.1
@@ -137,7 +149,7 @@ func (t *fitter) fit(chance *[maxInputs]float64, k int) (logLikelihood, occam fl
 	}
 	volume := 1 / math.Sqrt(determinant)
 	for _, p := range chance[:k] {
-		volume *= 6 * p * p * (1 - p) * (1 - p) * math.Sqrt2 * math.SqrtPi
+		volume *= t.alpha * (t.alpha + 1) * math.Pow(p, t.alpha) * (1 - p) * (1 - p) * math.Sqrt2 * math.SqrtPi
 	}
 	return logLikelihood, math.Log(volume) + min(gain, tolerance)
 }
@@ -166,11 +178,11 @@ func (t *fitter) differentiate(chance *[maxInputs]float64, k int, slope *[maxInp
 		}
 	}
 	for j, p := range chance[:k] {
-		slope[j] = slope[j]*p + 2 - 4*p
+		slope[j] = slope[j]*p + t.alpha - (t.alpha+2)*p
 		for l := range j + 1 {
 			curvature[j][l] *= p * chance[l]
 		}
-		curvature[j][j] += 4 * p * (1 - p)
+		curvature[j][j] += (t.alpha + 2) * p * (1 - p)
 	}
 }
 

@@ -6,7 +6,6 @@ package noisy
 import (
 	"cmp"
 	"context"
-	"math"
 	"runtime"
 	"slices"
 	"strconv"
@@ -67,9 +66,10 @@ const (
 	// Rows are dropped to stay within maxCells, but not below minRows.
 	maxCells, minRows = 1 << 20, 1024
 	// The work allowed grows from baseWork at baseCells up to maxWork.
-	baseCells, maxWork = 40_000, 36e9
-	pilotSweeps        = 16
-	maxChains          = 8
+	baseCells, baseWork, maxWork = 40_000, 3.6e9, 30e9
+	// Chains settle in different orders, so several short ones beat a long one.
+	maxChains, minSweeps, maxSweeps = 12, 60, 150
+	pilotSweeps                     = minSweeps / 2
 )
 
 // Learn learns an attack graph from alerts that may be false, missed or
@@ -83,28 +83,27 @@ func Learn(ctx context.Context, p Problem) (*Result, error) {
 	if !p.suspect() || slices.ContainsFunc(p.Required, func(parents []int) bool { return len(parents) > maxInputs }) {
 		return nil, ctx.Err()
 	}
-	d, err := newData(ctx, &p, max(minRows, maxCells/len(p.Names)))
+	rows := max(minRows, maxCells/len(p.Names))
+	pilot, err := findPilot(ctx, &p, rows)
+	if pilot == nil {
+		return nil, err
+	}
+	d, err := newData(ctx, &p, rows)
 	if err != nil {
 		return nil, err
 	}
-	pilot, err := startChain(ctx, d, p.Seed, 0)
-	if err != nil || !pilot.convincing(p.Parents) {
-		return nil, err
-	}
 	chains, sweeps := plan(len(p.Names)*d.rows, pilot.work/pilotSweeps)
-	sampled := int(float64(sweeps) * (1 - Burn))
+	sampled := sweeps / 2
 	counts := make([]map[bayes.Edge]int, chains)
 	var group errgroup.Group
 	group.SetLimit(cmp.Or(p.Threads, runtime.GOMAXPROCS(0)))
 	for i := range chains {
-		group.Go(func() (err error) {
-			c := pilot
-			if i > 0 {
-				if c, err = startChain(ctx, d, p.Seed, i); err != nil {
-					return err
-				}
+		group.Go(func() error {
+			c, err := startChain(ctx, d, seed.Derive(p.Seed, "noisy", strconv.Itoa(i)))
+			if err != nil {
+				return err
 			}
-			if err := c.search(ctx, sweeps-sampled-pilotSweeps); err != nil {
+			if err := c.search(ctx, sweeps-sampled); err != nil {
 				return err
 			}
 			counts[i], err = c.sample(ctx, sampled)
@@ -114,30 +113,52 @@ func Learn(ctx context.Context, p Problem) (*Result, error) {
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	Log("plan", chains, sweeps)
 	r := &Result{Edges: pool(counts, sampled), Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
 	r.Graph = d.consensus(p.Names, r.Edges)
-	if err := r.describe(ctx, *d, seed.Rand(p.Seed, "noisy", "gates")); err != nil {
+	if err := r.describe(ctx, *d, seed.Derive(p.Seed, "noisy", "gates")); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-// startChain runs the first sweeps of a chain.
-func startChain(ctx context.Context, d *data, parentSeed uint64, index int) (*chain, error) {
-	c := newChain(d, seed.Rand(parentSeed, "noisy", strconv.Itoa(index)))
-	if err := c.begin(ctx, c.startGraph()); err != nil {
+// findPilot returns a chain that shows gates behind noise to describe the
+// samples, or nil. A chain can fail by a bad start, so cheap ones are repeated.
+// It is free of the constraints: a wrong one must not hide the noise.
+func findPilot(ctx context.Context, p *Problem, rows int) (*chain, error) {
+	const maxTries, cheap = 3, baseWork / 8
+	d, err := newData(ctx, &Problem{Alerts: p.Alerts, Quiets: p.Quiets, Rows: p.Rows, MaxParents: maxInputs}, rows)
+	if err != nil {
 		return nil, err
 	}
-	return c, c.search(ctx, pilotSweeps)
+	tolerance := 1.0
+	for try, work := 0, 0; try < maxTries && work < cheap; try++ {
+		c, err := startChain(ctx, d, seed.Derive(p.Seed, "noisy", "pilot", strconv.Itoa(try)))
+		if err != nil {
+			return nil, err
+		}
+		if ok, err := c.convinces(ctx, p.Parents, tolerance); err != nil {
+			return nil, err
+		} else if ok {
+			return c, nil
+		}
+		// Later tries must do better, or trying often would pass anything.
+		work, tolerance = work+c.work, 0.6
+	}
+	return nil, nil
+}
+
+// startChain returns a chain at its start.
+func startChain(ctx context.Context, d *data, stream uint64) (*chain, error) {
+	c := newChain(d, stream)
+	return c, c.begin(ctx, c.startGraph())
 }
 
 // plan divides the work that a table of so many cells is worth into chains.
 func plan(cells, workPerSweep int) (chains, sweeps int) {
-	work := min(maxWork, float64(Work)*1e6*math.Max(1, float64(cells)/baseCells))
+	work := min(maxWork, baseWork*max(1, float64(cells)/baseCells))
 	total := int(work) / workPerSweep
-	chains = max(1, min(maxChains, total/PerChain))
-	return chains, max(2*pilotSweeps, min(2*PerChain, total/chains))
+	chains = max(1, min(maxChains, total/minSweeps))
+	return chains, max(minSweeps, min(maxSweeps, total/chains))
 }
 
 // pool returns the share of all chains' graphs that had each edge, likeliest first.

@@ -3,7 +3,6 @@ package noisy
 import (
 	"context"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"credence/internal/bayes"
@@ -14,7 +13,7 @@ import (
 // thins out as it goes, so nodes with more alerts come first, give or take a
 // little that makes the chains differ.
 func (c *chain) startGraph() *bayes.Graph {
-	const jitter, nearest, most = 0.02, 12, 5
+	const jitter, nearest, most = 0.1, 12, 5
 	n := len(c.families)
 	g, rank := bayes.NewGraph(make([]string, n)), make([]float64, n)
 	constrained := false
@@ -63,13 +62,15 @@ func (c *chain) sweep(ctx context.Context, steps int, reversals float64) error {
 		}
 	}
 	c.estimateRates()
+	c.sweeps++
 	return nil
 }
 
-// search runs sweeps that change the graph.
-func (c *chain) search(ctx context.Context, sweeps int) error {
-	for range sweeps {
-		if err := c.sweep(ctx, Steps, Rev); err != nil {
+// search runs sweeps that change the graph, until the chain has made so many.
+func (c *chain) search(ctx context.Context, until int) error {
+	const steps, reversals = 24, 0.7
+	for c.sweeps < until {
+		if err := c.sweep(ctx, steps, reversals); err != nil {
 			return err
 		}
 	}
@@ -80,7 +81,7 @@ func (c *chain) search(ctx context.Context, sweeps int) error {
 func (c *chain) sample(ctx context.Context, sweeps int) (map[bayes.Edge]int, error) {
 	counts := map[bayes.Edge]int{}
 	for range sweeps {
-		if err := c.search(ctx, 1); err != nil {
+		if err := c.search(ctx, c.sweeps+1); err != nil {
 			return nil, err
 		}
 		for node := range c.families {
@@ -93,11 +94,11 @@ func (c *chain) sample(ctx context.Context, sweeps int) (map[bayes.Edge]int, err
 }
 
 // describe fits the gates and the error rates of the result's graph.
-func (r *Result) describe(ctx context.Context, d data, rng *rand.Rand) error {
+func (r *Result) describe(ctx context.Context, d data, stream uint64) error {
 	const settling, averaged, gateSteps = 16, 8, 2
 	n := len(d.alerts)
 	d.candidates, d.maxParents = make([][]int, n), maxInputs
-	fixed := newChain(&d, rng)
+	fixed := newChain(&d, stream)
 	fixed.sensor = newSensor(r.FalseAlert, r.Miss)
 	if err := fixed.begin(ctx, r.Graph); err != nil {
 		return err
