@@ -4,6 +4,7 @@ package classify
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
@@ -19,21 +20,6 @@ type Training struct {
 	Rows []int
 }
 
-// Settings holds the classifiers' parameters. The zero value gives the
-// defaults of scikit-learn.
-type Settings struct {
-	// MaxDepth limits the splits on a path through a tree; 0 sets no limit.
-	MaxDepth int `json:"max_depth,omitempty"`
-}
-
-// Validate reports a parameter that is out of range.
-func (s Settings) Validate() error {
-	if s.MaxDepth < 0 {
-		return fmt.Errorf("the maximum depth must not be negative, and is %d", s.MaxDepth)
-	}
-	return nil
-}
-
 // Model is a fitted classifier. It is plain data that encodes as JSON, and is
 // safe for concurrent use.
 type Model interface {
@@ -46,10 +32,11 @@ type Model interface {
 type Classifier struct {
 	Name, Title string
 	fit         func(ctx context.Context, training Training, settings Settings, seed uint64) (Model, error)
+	decode      func(saved []byte) (Model, error)
 }
 
 var classifiers = []Classifier{
-	{Name: "dt", Title: "Decision tree", fit: fitTree},
+	{Name: "dt", Title: "Decision tree", fit: fitTree, decode: decodeAs[Tree]},
 }
 
 // Classifiers returns every classifier, in the order in which to offer them.
@@ -77,4 +64,19 @@ func (c Classifier) Fit(ctx context.Context, training Training, settings Setting
 		return nil, errors.New("there are no rows to learn from")
 	}
 	return c.fit(ctx, training, settings, seed)
+}
+
+// Decode restores a model that this classifier fitted from its JSON.
+func (c Classifier) Decode(saved []byte) (Model, error) {
+	model, err := c.decode(saved)
+	if err != nil {
+		return nil, fmt.Errorf("the saved %s model cannot be read: %w", c.Name, err)
+	}
+	return model, nil
+}
+
+func decodeAs[M Model](saved []byte) (Model, error) {
+	var model M
+	err := json.Unmarshal(saved, &model)
+	return model, err
 }

@@ -38,6 +38,16 @@ func NewTable(columns [][]float64) (*Table, error) {
 	return table, nil
 }
 
+// Select returns a table of one or more of t's columns, in the given order. The
+// two tables share the values and their ranks.
+func (t *Table) Select(columns []int) *Table {
+	selected := &Table{rows: t.rows, columns: make([]column, len(columns))}
+	for i, c := range columns {
+		selected.columns[i] = t.columns[c]
+	}
+	return selected
+}
+
 // FirstRows returns the row indices 0 to n−1.
 func FirstRows(n int) []int {
 	rows := make([]int, n)
