@@ -66,9 +66,9 @@ const (
 	// Rows are dropped to stay within maxCells, but not below minRows.
 	maxCells, minRows = 1 << 20, 1024
 	// The work allowed grows from baseWork at baseCells up to maxWork.
-	baseCells, baseWork, maxWork = 40_000, 3.6e9, 30e9
+	baseCells, baseWork, maxWork = 40_000, 3.1e9, 30e9
 	// Chains settle in different orders, so several short ones beat a long one.
-	maxChains, minSweeps, maxSweeps = 12, 60, 150
+	maxChains, minSweeps, maxSweeps = 12, 60, 100
 	pilotSweeps                     = minSweeps / 2
 )
 
