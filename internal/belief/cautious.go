@@ -8,18 +8,19 @@ import (
 // Weights returns the conjunctive weight of every proper subset of the frame,
 // indexed by Set (Denœux 2008), or ErrDogmatic.
 func (m Mass) Weights() ([]float64, error) {
-	weights, err := m.logWeights()
+	weights, err := m.logWeights(make([]float64, len(m.of)))
 	for a, w := range weights {
 		weights[a] = math.Exp(w)
 	}
 	return weights, err
 }
 
-func (m Mass) logWeights() ([]float64, error) {
+// logWeights works in values, which has a place for every set.
+func (m Mass) logWeights(values []float64) ([]float64, error) {
 	if m.Of(m.Frame()) == 0 {
 		return nil, ErrDogmatic
 	}
-	values := slices.Clone(m.of)
+	copy(values, m.of)
 	sumSupersets(values)
 	for a, commonality := range values {
 		values[a] = -math.Log(commonality)
@@ -31,9 +32,9 @@ func (m Mass) logWeights() ([]float64, error) {
 // cautious is the normalised cautious rule (Denœux 2008): each set keeps its
 // least weight, so evidence that sources share counts once.
 func cautious(masses []Mass) (Mass, error) {
-	values := make([]float64, len(masses[0].of))
+	values, work := scratch(len(masses[0].of))
 	for i, m := range masses {
-		weights, err := m.logWeights()
+		weights, err := m.logWeights(work)
 		if err != nil {
 			return Mass{}, err
 		}
@@ -55,7 +56,7 @@ func cautious(masses []Mass) (Mass, error) {
 	for a, mass := range values {
 		values[a] = max(mass, 0) // rounding can leave a zero slightly negative
 	}
-	return Mass{values}.normalised()
+	return Mass{values}, normalise(values)
 }
 
 // sumSupersets replaces each set's value by the sum over its supersets.

@@ -16,9 +16,12 @@ type example struct {
 	Name, Operation string
 	Frame           []string
 	Masses          []map[string]float64
-	Parameters      struct{ Kind string }
-	Expected        map[string]float64
-	Tolerance       float64
+	Parameters      struct {
+		Kind         string
+		DiscountRate float64 `json:"discount_rate"`
+	}
+	Expected  map[string]float64
+	Tolerance float64
 }
 
 func (e example) set(names string) (set Set) {
@@ -38,6 +41,13 @@ func (e example) mass(t *testing.T, masses map[string]float64) Mass {
 	return must(New(len(e.Frame), focals...))(t)
 }
 
+func (e example) rule() (Rule, bool) {
+	if e.Operation == "pcr5" && len(e.Masses) == 2 {
+		return Lookup("pcr6") // the two differ only from three sources on
+	}
+	return Lookup(strings.ReplaceAll(strings.TrimSuffix(e.Operation, "_unnormalised"), "_", "-"))
+}
+
 // compute returns the example's result by set, or nil for an operation that the
 // package lacks.
 func (e example) compute(t *testing.T) func(Set) float64 {
@@ -45,7 +55,7 @@ func (e example) compute(t *testing.T) func(Set) float64 {
 	for _, m := range e.Masses {
 		masses = append(masses, e.mass(t, m))
 	}
-	if rule, ok := Lookup(e.Operation); ok {
+	if rule, ok := e.rule(); ok {
 		return must(rule.Combine(masses...))(t).Of
 	}
 	switch e.Operation + e.Parameters.Kind {
@@ -59,13 +69,8 @@ func (e example) compute(t *testing.T) func(Set) float64 {
 		return func(a Set) float64 { return must(masses[0].Pignistic(a))(t) }
 	case "weightsconjunctive":
 		return func(a Set) float64 { return must(masses[0].Weights())(t)[a] }
-	case "conjunctive_unnormalised":
-		return func(a Set) float64 {
-			if a == Empty {
-				return must(Conflict(masses...))(t)
-			}
-			return fold(masses, intersection).Of(a)
-		}
+	case "discount":
+		return masses[0].Discount(e.Parameters.DiscountRate).Of
 	}
 	return nil
 }
@@ -83,7 +88,8 @@ func TestWorkedExamples(t *testing.T) {
 		}
 		checked[e.Operation] = true
 		expected := map[Set]float64{}
-		if _, isRule := Lookup(e.Operation); isRule {
+		if rule, isRule := e.rule(); isRule {
+			checked[rule.Name] = true
 			for a := range Set(1) << len(e.Frame) {
 				expected[a] = 0
 			}
@@ -97,7 +103,7 @@ func TestWorkedExamples(t *testing.T) {
 			}
 		}
 	}
-	operations := []string{"belief", "plausibility", "commonality", "pignistic", "weights", "conjunctive_unnormalised"}
+	operations := []string{"belief", "plausibility", "commonality", "pignistic", "weights", "discount"}
 	for _, rule := range Rules() {
 		operations = append(operations, rule.Name)
 	}

@@ -48,9 +48,14 @@ func swapped(m Mass) Mass {
 
 func TestLawsOfTheRules(t *testing.T) {
 	particular := map[string][]string{
-		"dempster":    {"associative", "vacuous is neutral", "multiplies commonalities"},
-		"disjunctive": {"associative", "vacuous absorbs", "multiplies beliefs"},
-		"cautious":    {"associative", "idempotent"},
+		"dempster":     {"associative", "vacuous is neutral", "multiplies commonalities"},
+		"disjunctive":  {"associative", "vacuous absorbs", "multiplies beliefs"},
+		"cautious":     {"associative", "idempotent"},
+		"conjunctive":  {"associative", "vacuous is neutral", "keeps the conflict"},
+		"yager":        {"vacuous is neutral", "conflict becomes ignorance"},
+		"dubois-prade": {"vacuous is neutral", "between conjunction and disjunction"},
+		"pcr6":         {"vacuous is neutral", "adds to the conjunction"},
+		"murphy":       {"is Dempster on equal sources", "depends on the mean alone"},
 	}
 	for _, rule := range Rules() {
 		t.Run(rule.Name, func(t *testing.T) {
@@ -62,21 +67,29 @@ func TestLawsOfTheRules(t *testing.T) {
 				vacuous := must(New(size, Focal{a.Frame(), 1}))(t)
 				set := 1 + Set(random.UintN(uint(a.Frame())))
 				ab, before := combine(a, b), slices.Clone(a.of)
+				both, either, mean := fold([]Mass{a, b}, intersect), fold([]Mass{a, b}, unite), average([]Mass{a, b})
 				holds := map[string]bool{
-					"gives a mass":       slices.Min(ab.of) >= 0 && near(ab.Plausibility(a.Frame()), 1),
-					"commutative":        equal(combine(a, b, c), combine(c, a, b)),
-					"keeps one source":   equal(combine(a), a),
-					"symmetric":          equal(combine(swapped(a), swapped(b)), swapped(ab)),
-					"leaves its input":   slices.Equal(a.of, before),
-					"associative":        equal(combine(ab, c), combine(a, combine(b, c))) && equal(combine(ab, c), combine(a, b, c)),
-					"idempotent":         equal(combine(a, b, a), ab),
-					"vacuous is neutral": equal(combine(a, vacuous), a),
-					"vacuous absorbs":    equal(combine(a, vacuous), vacuous),
-					"multiplies beliefs": near(ab.Belief(set), a.Belief(set)*b.Belief(set)),
+					"gives a mass":                        slices.Min(ab.of) >= 0 && near(ab.Commonality(Empty), 1),
+					"normal":                              ab.Of(Empty) == 0 || rule.Name == "conjunctive",
+					"commutative":                         equal(combine(a, b, c), combine(c, a, b)),
+					"keeps one source":                    equal(combine(a), a),
+					"symmetric":                           equal(combine(swapped(a), swapped(b)), swapped(ab)),
+					"leaves its input":                    slices.Equal(a.of, before),
+					"associative":                         equal(combine(ab, c), combine(a, combine(b, c))) && equal(combine(ab, c), combine(a, b, c)),
+					"idempotent":                          equal(combine(a, b, a), ab),
+					"vacuous is neutral":                  equal(combine(a, vacuous), a),
+					"vacuous absorbs":                     equal(combine(a, vacuous), vacuous),
+					"multiplies beliefs":                  near(ab.Belief(set), a.Belief(set)*b.Belief(set)),
+					"keeps the conflict":                  near(ab.Of(Empty), must(Conflict(a, b))(t)) && near(ab.Commonality(set), a.Commonality(set)*b.Commonality(set)),
+					"conflict becomes ignorance":          near(ab.Commonality(set), both.Commonality(set)+both.Of(Empty)),
+					"adds to the conjunction":             ab.Of(set) >= both.Of(set)-1e-12,
+					"between conjunction and disjunction": ab.Plausibility(set) >= both.Plausibility(set)-1e-12 && ab.Plausibility(set) <= either.Plausibility(set)+1e-12,
+					"is Dempster on equal sources":        equal(combine(a, a, a), must(dempster([]Mass{a, a, a}))(t)),
+					"depends on the mean alone":           equal(ab, combine(mean, mean)),
 					"multiplies commonalities": near(
 						ab.Commonality(set)*(1-must(Conflict(a, b))(t)), a.Commonality(set)*b.Commonality(set)),
 				}
-				common := []string{"gives a mass", "commutative", "keeps one source", "symmetric", "leaves its input"}
+				common := []string{"gives a mass", "normal", "commutative", "keeps one source", "symmetric", "leaves its input"}
 				for _, law := range append(common, particular[rule.Name]...) {
 					if !holds[law] {
 						t.Fatalf("law %q fails for %v, %v, %v", law, a, b, c)
@@ -101,7 +114,10 @@ func TestPignisticLiesBetweenBeliefAndPlausibility(t *testing.T) {
 
 func TestTotalConflictAndDogmaticMasses(t *testing.T) {
 	a, b := must(New(2, Focal{1, 1}))(t), must(New(2, Focal{2, 1}))(t)
-	for name, want := range map[string]error{"dempster": ErrTotalConflict, "cautious": ErrDogmatic, "disjunctive": nil} {
+	for name, want := range map[string]error{
+		"dempster": ErrTotalConflict, "cautious": ErrDogmatic, "disjunctive": nil,
+		"conjunctive": ErrTotalConflict, "yager": nil, "dubois-prade": nil, "pcr6": nil, "murphy": nil,
+	} {
 		rule, _ := Lookup(name)
 		if _, err := rule.Combine(a, b, a); !errors.Is(err, want) {
 			t.Errorf("%s: got %v, want %v", name, err, want)
@@ -121,6 +137,9 @@ func TestNearTotalConflictKeepsItsDigits(t *testing.T) {
 		masses = append(masses, must(New(2, Focal{Set(1 + i%2), 1}, Focal{3, 1e-200}))(t))
 	}
 	for _, rule := range Rules() {
+		if rule.Name == "conjunctive" {
+			continue // its masses are truly too small for a float64
+		}
 		if bet := must(must(rule.Combine(masses...))(t).Pignistic(1))(t); !near(bet, 0.5) {
 			t.Errorf("%s: evenly opposed sources give %g", rule.Name, bet)
 		}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
-	"slices"
 )
 
 // MaxFrame is the largest number of hypotheses in a frame. A frame of n has 2ⁿ
@@ -29,6 +28,9 @@ type Set uint
 
 // Empty is the set of no hypotheses.
 const Empty Set = 0
+
+// Size returns the number of hypotheses in the set.
+func (s Set) Size() int { return bits.OnesCount(uint(s)) }
 
 // Focal is a set with the mass that is committed to exactly that set.
 type Focal struct {
@@ -103,7 +105,7 @@ func (m Mass) sum(counts func(Set) bool) float64 {
 func (m Mass) Pignistic(a Set) (float64, error) {
 	var share, total float64
 	for b := Set(1); b <= m.Frame(); b++ {
-		share += m.of[b] * float64(bits.OnesCount(uint(a&b))) / float64(bits.OnesCount(uint(b)))
+		share += m.of[b] * float64((a & b).Size()) / float64(b.Size())
 		total += m.of[b]
 	}
 	if total == 0 {
@@ -112,17 +114,57 @@ func (m Mass) Pignistic(a Set) (float64, error) {
 	return share / total, nil
 }
 
-// normalised spreads the empty set's mass over the others. It divides by their
-// sum, as 1 − m(∅) loses its digits under high conflict.
-func (m Mass) normalised() (Mass, error) {
-	total := m.Plausibility(m.Frame())
-	if total == 0 {
-		return Mass{}, ErrTotalConflict
+// GBT returns the pignistic probability of a after the generalised Bayesian
+// theorem (Smets 1993), with each hypothesis's plausibility as its likelihood,
+// or ErrTotalConflict if no hypothesis is plausible.
+func (m Mass) GBT(a Set) (float64, error) {
+	var small [4]float64 // keeps two hypotheses off the heap
+	posterior := append(small[:0], 1)
+	for hypothesis := Set(1); hypothesis <= m.Frame(); hypothesis <<= 1 {
+		likelihood := min(m.Plausibility(hypothesis), 1)
+		for without := range hypothesis {
+			posterior = append(posterior, posterior[without]*likelihood)
+			posterior[without] *= 1 - likelihood
+		}
 	}
-	of := slices.Clone(m.of)
+	return Mass{posterior}.Pignistic(a)
+}
+
+// NonSpecificity returns the sum of m(A) log₂|A| over the non-empty sets, in
+// bits (Dubois and Prade 1985). It is 0 for a probability distribution.
+func (m Mass) NonSpecificity() float64 {
+	total := 0.0
+	for a := Set(1); a <= m.Frame(); a++ {
+		total += m.of[a] * math.Log2(float64(a.Size()))
+	}
+	return total
+}
+
+// Discount moves a share of every mass to the whole frame (Shafer 1976): rate 0
+// trusts the source and 1 ignores it. A rate beyond either counts as that end.
+func (m Mass) Discount(rate float64) Mass {
+	rate = min(max(rate, 0), 1)
+	of := make([]float64, len(m.of))
+	for a, mass := range m.of {
+		of[a] = (1 - rate) * mass
+	}
+	of[m.Frame()] += rate
+	return Mass{of}
+}
+
+// normalise spreads the empty set's mass over the others, in place. It divides
+// by their sum, as 1 − m(∅) loses its digits under high conflict.
+func normalise(of []float64) error {
+	total := Mass{of}.nonEmpty()
+	if total == 0 {
+		return ErrTotalConflict
+	}
 	of[Empty] = 0
 	for a := range of {
 		of[a] /= total
 	}
-	return Mass{of}, nil
+	return nil
 }
+
+// nonEmpty returns the mass that is not on the empty set.
+func (m Mass) nonEmpty() float64 { return m.Plausibility(m.Frame()) }

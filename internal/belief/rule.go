@@ -2,21 +2,34 @@ package belief
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 )
+
+// MaxJointFrame is the largest frame for Dubois-Prade and PCR6, which follow
+// each conflict back to the sets that caused it. Like every rule, they take
+// any number of sources, in time proportional to that number.
+const MaxJointFrame = 8
 
 // Rule is a way to combine the evidence of several sources.
 type Rule struct {
 	Name, Title string
 	// NonDogmatic is set if every mass must leave something on the whole frame.
 	NonDogmatic bool
-	combine     func([]Mass) (Mass, error)
+	// joint is set if the rule is limited to MaxJointFrame.
+	joint   bool
+	combine func([]Mass) (Mass, error)
 }
 
 var rules = []Rule{
 	{Name: "dempster", Title: "Dempster", combine: dempster},
 	{Name: "disjunctive", Title: "Disjunctive", combine: disjunctive},
 	{Name: "cautious", Title: "Cautious", NonDogmatic: true, combine: cautious},
+	{Name: "conjunctive", Title: "Conjunctive (unnormalised)", combine: conjunctive},
+	{Name: "yager", Title: "Yager", combine: yager},
+	{Name: "dubois-prade", Title: "Dubois-Prade", joint: true, combine: duboisPrade},
+	{Name: "pcr6", Title: "PCR6", joint: true, combine: pcr6},
+	{Name: "murphy", Title: "Murphy", combine: murphy},
 }
 
 // Rules returns every rule, in the order in which to offer them.
@@ -31,11 +44,15 @@ func Lookup(name string) (Rule, bool) {
 	return rules[i], true
 }
 
-// Combine fuses one or more masses on the same frame. A rule that normalises
-// returns ErrTotalConflict where the sources agree on nothing.
+// Combine fuses one or more masses on the same frame. Where the sources agree
+// on nothing, a rule that has no set to give the conflict to returns
+// ErrTotalConflict.
 func (r Rule) Combine(masses ...Mass) (Mass, error) {
 	if err := checkFrames(masses); err != nil {
 		return Mass{}, err
+	}
+	if size := masses[0].Frame().Size(); r.joint && size > MaxJointFrame {
+		return Mass{}, fmt.Errorf("%s takes at most %d hypotheses, not %d", r.Title, MaxJointFrame, size)
 	}
 	return r.combine(masses)
 }
@@ -46,7 +63,7 @@ func Conflict(masses ...Mass) (float64, error) {
 	if err := checkFrames(masses); err != nil {
 		return 0, err
 	}
-	return min(fold(masses, intersection).Of(Empty), 1), nil
+	return min(fold(masses, intersect).Of(Empty), 1), nil
 }
 
 func checkFrames(masses []Mass) error {
@@ -61,41 +78,19 @@ func checkFrames(masses []Mass) error {
 	return nil
 }
 
-// dempster is the normalised conjunctive rule (Shafer 1976). Normalising at
-// each step keeps many conflicting sources from underflowing to zero.
-func dempster(masses []Mass) (Mass, error) {
-	fused, err := masses[0].normalised()
-	for i := 1; i < len(masses) && err == nil; i++ {
-		fused, err = product(fused, masses[i], intersection).normalised()
-	}
-	return fused, err
+// scratch returns two vectors of the given length from one allocation.
+func scratch(length int) (first, second []float64) {
+	both := make([]float64, 2*length)
+	return both[:length:length], both[length:]
 }
 
-// disjunctive assumes only that some source is reliable (Smets 1993).
-func disjunctive(masses []Mass) (Mass, error) { return fold(masses, union), nil }
-
-func intersection(a, b Set) Set { return a & b }
-func union(a, b Set) Set        { return a | b }
-
-func fold(masses []Mass, join func(a, b Set) Set) Mass {
-	fused := masses[0]
+// fold joins the masses one by one. The caller owns the result.
+func fold(masses []Mass, join func(into, left, right []float64)) Mass {
+	fused, next := scratch(len(masses[0].of))
+	copy(fused, masses[0].of)
 	for _, m := range masses[1:] {
-		fused = product(fused, m, join)
+		join(next, m.of, fused)
+		fused, next = next, fused
 	}
-	return fused
-}
-
-// product gives the mass of each pair of sets to their join. It never
-// subtracts, so a mass that should be zero is exactly zero.
-func product(left, right Mass, join func(a, b Set) Set) Mass {
-	of := make([]float64, len(left.of))
-	for a, x := range left.of {
-		if x == 0 {
-			continue
-		}
-		for b, y := range right.of {
-			of[join(Set(a), Set(b))] += x * y
-		}
-	}
-	return Mass{of}
+	return Mass{fused}
 }
