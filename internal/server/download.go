@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 	"credence/internal/tabular"
 	"credence/web/templates"
 )
@@ -27,24 +28,32 @@ func (s *server) downloadSpec(c echo.Context, run db.Experiment) error {
 	return c.JSONBlob(http.StatusOK, []byte(experiment.Indent(run.Spec)))
 }
 
-// downloadTable sends a table of a run's page, filtered and sorted as it is there.
 func (s *server) downloadTable(c echo.Context, run db.Experiment) error {
-	id, format, _ := strings.Cut(c.Param("file"), ".")
-	if format != "csv" && format != "tex" {
-		return echo.ErrNotFound
-	}
 	view, err := s.runView(c.Request().Context(), run, c.QueryParams())
 	if err != nil {
 		return err
 	}
-	table := view.Trials
-	if id != trialsTableID {
-		if table, err = view.Report.Table(id); err != nil {
-			return err
+	return sendTable(c, run.PublicID, view.Place, func(id string) (report.Table, error) {
+		if id == trialsTableID {
+			return view.Trials, nil
 		}
+		return view.Report.Table(id)
+	})
+}
+
+// sendTable sends the table that the route's file names, filtered and sorted as
+// it is on its page. The download's name starts with prefix.
+func sendTable(c echo.Context, prefix string, place templates.Place, find func(id string) (report.Table, error)) error {
+	id, format, _ := strings.Cut(c.Param("file"), ".")
+	if format != "csv" && format != "tex" {
+		return echo.ErrNotFound
 	}
-	arranged := templates.Arrange(view.Place, table)
-	attach(c, run.PublicID+"-"+c.Param("file"))
+	table, err := find(id)
+	if err != nil {
+		return err
+	}
+	arranged := templates.Arrange(place, table)
+	attach(c, prefix+"-"+c.Param("file"))
 	if format == "csv" {
 		return sendCSV(c, arranged)
 	}

@@ -95,6 +95,9 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/runs/:id/spec.json", s.withRun(s.downloadSpec))
 	e.GET("/runs/:id/tables/:file", s.withRun(s.downloadTable))
 
+	e.GET("/calculator", s.showCalculator)
+	e.GET("/calculator/tables/:file", downloadCalculation)
+
 	e.POST(apiPrefix+"uploads", s.apiUpload)
 	e.POST(apiPrefix+"experiments", s.apiSubmit)
 	e.GET(apiPrefix+"experiments/:id", s.withRun(s.apiStatus))

@@ -1,0 +1,88 @@
+package calculator
+
+import (
+	"errors"
+	"math"
+	"reflect"
+	"strings"
+	"testing"
+)
+
+func TestSpellingsGiveOneResult(t *testing.T) {
+	want, err := Report(Input{"a, b, c", "a: 0.5, b|c: 0.25\nb: 0.5"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, in := range []Input{
+		{"a b c", "\r\n A = .5 ; C | B = 25 %,\r\n;;\r\nb 0.5\r\n"},
+		{"{a; b; c}", "a: 0,5, {b, c}: 0,25, *: 0,25\nSource 2: b: 1, Discount: 50%"},
+		{"a,b,c,", "Source 1: a 0.5,b|c:2.5e-1\ndiscount: 0.5, b:\t1"},
+	} {
+		if got, err := Report(in); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gives %v, %v", in, got, err)
+		}
+	}
+}
+
+func TestProblemsNameTheLineAndTheCause(t *testing.T) {
+	for in, want := range map[Input]string{
+		{"a", "a: 1"}:                               "name 2 to 8",
+		{"a b c d e f g h i", "a: 1"}:               "not 9",
+		{"a, A", "a: 1"}:                            "named twice",
+		{"a, discount", "a: 1"}:                     "cannot name",
+		{"a, b", " "}:                               "Give each source a line",
+		{"a, b", "a: 1\n\nc: 1"}:                    `Line 3: "c" is not among`,
+		{"a, b", "a: 0.7, b: 0.4"}:                  "Line 1: the masses sum to 1.1",
+		{"a, b", "a: 60"}:                           "between 0 and 1",
+		{"a, b", "a: NaN"}:                          "between 0 and 1",
+		{"a, b", "a: high"}:                         "not a number",
+		{"a, b", "a"}:                               "needs a hypothesis",
+		{"a, b", ": 1"}:                             "no hypothesis",
+		{"a, b", "a: 0.1 b: 0.2"}:                   "comma missing",
+		{"a, b", "a: 0.1, A: 0.2"}:                  "two masses",
+		{"a, b", "a: 1, discount: 0, discount: 1"}:  "more than one discount",
+		{"a, b", strings.Repeat("a: 0.1\n", 5_000)}: "Line 101: the calculator takes at most 100",
+	} {
+		_, err := Report(in)
+		if problems, ok := errors.AsType[Problems](err); !ok || !strings.Contains(problems.Error(), want) {
+			t.Errorf("%.40q gives %v, want %q", in, err, want)
+		}
+	}
+}
+
+func TestExamples(t *testing.T) {
+	// The first hypothesis's mass, worked out from each rule's definition.
+	wants := map[string]struct {
+		rule string
+		mass float64
+	}{
+		"lying":      {"conjunctive", 0.01 * (0.9*0.9 - 0.1*0.2)},
+		"discounted": {"yager", 0.505 * (0.9*0.9 - 0.1*0.2)},
+		"zadeh":      {"pcr6", 0.99*0.99/2 + 0.99*0.99*0.01},
+		"sets":       {"dempster", 0.45 / 0.95},
+		"conflict":   {"murphy", 0.5},
+	}
+	for _, example := range Examples() {
+		page, err := Report(InputOf(example.Query()))
+		if err != nil {
+			t.Fatal(err)
+		}
+		table, _ := page.Table("masses")
+		want := wants[example.ID]
+		got := table.Where(0, split(example.Hypotheses, ",")[0]).Rows[0][table.Index(want.rule)].Float()
+		if !(math.Abs(got-want.mass) < 1e-12) {
+			t.Errorf("%s: %s gives %g, want %g", example.ID, want.rule, got, want.mass)
+		}
+	}
+}
+
+func TestRoundingDoesNotHideTotalConflict(t *testing.T) {
+	page, err := Report(Input{"a, b, c", "a: 0.7, b: 0.2, a|b: 0.1\nc: 1"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, _ := page.Table("decisions")
+	if note := table.Where(0, "Dempster").Rows[0][table.Index("note")].String(); !strings.Contains(note, "total conflict") {
+		t.Errorf("Dempster's note is %q", note)
+	}
+}
