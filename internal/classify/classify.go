@@ -36,7 +36,13 @@ type Classifier struct {
 }
 
 var classifiers = []Classifier{
+	{Name: "svc", Title: "Support vector classifier", fit: fitSVC, decode: decodeAs[SVC]},
+	{Name: "knn", Title: "Nearest neighbours", fit: fitKNN, decode: decodeAs[KNN]},
 	{Name: "dt", Title: "Decision tree", fit: fitTree, decode: decodeAs[Tree]},
+	{Name: "rf", Title: "Random forest", fit: fitForest, decode: decodeAs[Forest]},
+	{Name: "gnb", Title: "Gaussian naive Bayes", fit: fitGaussianBayes, decode: decodeAs[GaussianBayes]},
+	{Name: "bnb", Title: "Bernoulli naive Bayes", fit: fitBernoulliBayes, decode: decodeAs[BernoulliBayes]},
+	{Name: "mlp", Title: "Multilayer perceptron", fit: fitPerceptron, decode: decodeAs[Perceptron]},
 }
 
 // Classifiers returns every classifier, in the order in which to offer them.

@@ -74,9 +74,18 @@ func accuracy(scores []float64, attack []bool) float64 {
 	return float64(right) / float64(len(scores))
 }
 
+// leastAccuracy allows for Bernoulli naive Bayes, which sees only whether a value
+// is above the mean and so can reach about 0.75 on randomSample.
+func leastAccuracy(c Classifier) float64 {
+	if c.Name == "bnb" {
+		return 0.7
+	}
+	return 0.8
+}
+
 var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 	"learns": func(t *testing.T, c Classifier, a, b sample) {
-		if got := accuracy(scores(t, c, a, b), b.attack); got < 0.8 {
+		if got := accuracy(scores(t, c, a, b), b.attack); got < leastAccuracy(c) {
 			t.Errorf("the accuracy is %g", got)
 		}
 	},
@@ -90,7 +99,7 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 	},
 	"a constant feature": func(t *testing.T, c Classifier, a, b sample) {
 		a.columns[1] = slices.Repeat([]float64{3}, len(a.attack))
-		if got := accuracy(scores(t, c, a, b), b.attack); got < 0.8 {
+		if got := accuracy(scores(t, c, a, b), b.attack); got < leastAccuracy(c) {
 			t.Errorf("the accuracy is %g", got)
 		}
 		a.columns, b.columns = a.columns[1:2], a.columns[1:2]
@@ -135,17 +144,32 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 		}
 		group.Wait()
 	},
-	"survives JSON, with infinite values": func(t *testing.T, c Classifier, a, _ sample) {
+	"survives JSON, with infinite values": func(t *testing.T, c Classifier, a, b sample) {
 		a.columns[3][0], a.columns[3][1] = math.Inf(1), math.Inf(-1)
 		a.attack[0], a.attack[1] = false, true
 		model := fit(t, c, a.training(t), Settings{})
-		restored := reflect.New(reflect.TypeOf(model))
 		saved, err := json.Marshal(model)
-		if err = errors.Join(err, json.Unmarshal(saved, restored.Interface())); err != nil {
+		if err != nil {
 			t.Fatal(err)
 		}
-		if !reflect.DeepEqual(restored.Elem().Interface(), model) {
-			t.Error("the restored model differs")
+		restored, err := c.Decode(saved)
+		if err != nil {
+			t.Fatal(err)
+		}
+		test := b.training(t)
+		if !slices.Equal(restored.Predict(test.Table, test.Rows), model.Predict(test.Table, test.Rows)) {
+			t.Error("the restored model scores differently")
+		}
+		if _, err := c.Decode(saved[:len(saved)/2]); err == nil {
+			t.Error("half a model is accepted")
+		}
+	},
+	"selected columns are a table": func(t *testing.T, c Classifier, a, _ sample) {
+		selected := a.training(t)
+		selected.Table = selected.Table.Select([]int{3, 0})
+		a.columns = [][]float64{a.columns[3], a.columns[0]}
+		if !reflect.DeepEqual(fit(t, c, selected, Settings{}), fit(t, c, a.training(t), Settings{})) {
+			t.Error("the models differ")
 		}
 	},
 	"stops when cancelled": func(t *testing.T, c Classifier, a, _ sample) {
@@ -181,5 +205,26 @@ func TestBadTables(t *testing.T) {
 		if _, err := NewTable(columns); err == nil {
 			t.Errorf("%v is accepted", columns)
 		}
+	}
+}
+
+func TestBadSettings(t *testing.T) {
+	for _, s := range []Settings{
+		{MaxDepth: -1}, {Trees: mostTrees + 1}, {Neighbours: -1}, {C: math.NaN()}, {Gamma: math.Inf(1)},
+		{Layers: []int{5, 0}}, {Layers: slices.Repeat([]int{1}, mostLayers+1)}, {Iterations: -1},
+	} {
+		if s.Validate() == nil {
+			t.Errorf("%+v is accepted", s)
+		}
+	}
+}
+
+func TestStandardiser(t *testing.T) {
+	const huge = math.MaxFloat64
+	table := sample{columns: [][]float64{{1, 5, 9}, {0.1, 0.1, 2.1}, {-huge, huge, 0}, {0, 2, huge}}}.training(t).Table
+	got := fitStandardiser(table, []int{0, 1}).apply(table, FirstRows(3))
+	want := []float64{-1, 0, -1, -1, 1, 0, 1, 1, 3, 2, 0, farthest}
+	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-12 }) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -3,6 +3,7 @@ package classify
 import (
 	"context"
 	"math/rand/v2"
+	"slices"
 
 	"credence/internal/seed"
 )
@@ -24,101 +25,110 @@ type Node struct {
 
 // Predict returns the share of attacks in each row's leaf.
 func (t Tree) Predict(table *Table, rows []int) []float64 {
-	scores := make([]float64, len(rows))
-	for i, row := range rows {
-		at := int32(0)
-		for node := &t.Nodes[0]; node.Right != 0; node = &t.Nodes[at] {
-			at++
-			if table.columns[node.Feature].values[row] > node.Threshold {
-				at = node.Right
-			}
-		}
-		scores[i] = t.Nodes[at].Attack
-	}
-	return scores
+	return Forest{[]Tree{t}}.Predict(table, rows)
 }
 
 // fitTree grows an unpruned CART (Breiman et al. 1984). Each split is the exact
 // best by Gini impurity, midway between two values; the seed picks among
 // equally good features.
 func fitTree(ctx context.Context, training Training, settings Settings, treeSeed uint64) (Model, error) {
-	g := grower{maxDepth: settings.MaxDepth, random: seed.Rand(treeSeed, "tree")}
-	var features []int32
+	g, err := newGrower(ctx, training, settings.MaxDepth, len(training.Table.columns), seed.Rand(treeSeed, "tree"))
+	if err != nil {
+		return nil, err
+	}
+	return g.tree(ctx, onceEach(training))
+}
+
+func onceEach(training Training) []weighted {
+	rows := make([]weighted, len(training.Rows))
+	for i, row := range training.Rows {
+		rows[i] = weighted{oneNormal, uint32(row)}
+		if training.Attack[row] {
+			rows[i].tally = oneAttack
+		}
+	}
+	return rows
+}
+
+// grower grows trees on one table, one after another.
+type grower struct {
+	columns  []ranking
+	maxDepth int
+	// tries is how many features are drawn for a split.
+	tries     int
+	random    *rand.Rand
+	histogram histogram
+	features  []int32
+	spare     []weighted
+	nodes     []Node
+}
+
+func newGrower(ctx context.Context, training Training, maxDepth, tries int, random *rand.Rand) (*grower, error) {
+	g := &grower{maxDepth: maxDepth, tries: tries, random: random, spare: make([]weighted, len(training.Rows))}
 	mostLevels := 0
 	for i, c := range training.Table.columns {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		g.columns = append(g.columns, c.ranked())
-		features = append(features, int32(i))
+		g.features = append(g.features, int32(i))
 		mostLevels = max(mostLevels, len(g.columns[i].levels))
 	}
-	g.histogram = newHistogram(mostLevels)
-	g.spare = make([]uint32, len(training.Rows))
-	var root nodeRows
-	for _, row := range training.Rows {
-		if training.Attack[row] {
-			root.attack = append(root.attack, uint32(row))
-		} else {
-			root.normal = append(root.normal, uint32(row))
-		}
-	}
-	if err := g.grow(ctx, root, features, 1); err != nil {
-		return nil, err
-	}
-	return Tree{g.nodes}, nil
+	g.histogram = newHistogram(mostLevels, len(training.Rows))
+	return g, nil
 }
 
-// nodeRows keeps the classes apart, so that counting never reads a label.
-type nodeRows struct {
-	normal, attack []uint32
-}
-
-type grower struct {
-	columns   []ranking
-	maxDepth  int
-	random    *rand.Rand
-	histogram histogram
-	spare     []uint32
-	nodes     []Node
+// tree grows a tree on rows, which it overwrites.
+func (g *grower) tree(ctx context.Context, rows []weighted) (Tree, error) {
+	var total tally
+	for _, w := range rows {
+		total += w.tally
+	}
+	g.nodes = g.nodes[:0]
+	err := g.grow(ctx, rows, g.spare[:len(rows)], total, g.features, 1)
+	return Tree{slices.Clone(g.nodes)}, err
 }
 
 // grow appends the subtree of rows, whose first split would be at the given
-// depth. It reorders rows and features.
-func (g *grower) grow(ctx context.Context, rows nodeRows, features []int32, depth int) error {
+// depth. It overwrites rows and spare, and reorders features.
+func (g *grower) grow(ctx context.Context, rows, spare []weighted, total tally, features []int32, depth int) error {
 	at := len(g.nodes)
-	g.nodes = append(g.nodes, Node{Attack: float64(len(rows.attack)) / float64(len(rows.attack)+len(rows.normal))})
-	if len(rows.attack) == 0 || len(rows.normal) == 0 || g.maxDepth > 0 && depth > g.maxDepth {
+	normals, attacks := total.classes()
+	g.nodes = append(g.nodes, Node{Attack: float64(attacks) / float64(attacks+normals)})
+	if attacks == 0 || normals == 0 || g.maxDepth > 0 && depth > g.maxDepth {
 		return nil
 	}
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	feature, best, features := g.bestSplit(rows, features)
+	feature, best, features := g.bestSplit(rows, total, features)
 	if len(features) == 0 {
 		return nil
 	}
-	c := g.columns[feature]
+	c := &g.columns[feature]
 	g.nodes[at].Feature = feature
 	g.nodes[at].Threshold = midway(c.levels[best.below], c.levels[best.above])
-	var left, right nodeRows
-	left.normal, right.normal = g.partition(rows.normal, c.ranks, best.below)
-	left.attack, right.attack = g.partition(rows.attack, c.ranks, best.below)
-	if err := g.grow(ctx, left, features, depth+1); err != nil {
+	left := partition(rows, spare, c.ranks, best.below)
+	right := len(rows) - left
+	if err := g.grow(ctx, rows[:left], spare[right:], best.left, features, depth+1); err != nil {
 		return err
 	}
 	g.nodes[at].Right = int32(len(g.nodes))
-	return g.grow(ctx, right, features, depth+1)
+	return g.grow(ctx, spare[:right], rows[left:], total-best.left, features, depth+1)
 }
 
-// bestSplit tries the features in random order. It also returns those that vary
-// among the rows, as no other can split a descendant.
-func (g *grower) bestSplit(rows nodeRows, features []int32) (feature int32, best cut, varying []int32) {
+// bestSplit tries features in random order. As in scikit-learn, a constant one
+// uses up a try, but the draws go on until one varies. It also returns the
+// features not found constant, as no other can split a descendant.
+func (g *grower) bestSplit(rows []weighted, total tally, features []int32) (feature int32, best cut, varying []int32) {
 	best.gain = -1
-	for i := 0; i < len(features); {
-		drawn := i + g.random.IntN(len(features)-i)
+	for i, tried := 0, 0; i < len(features) && (tried < g.tries || i == 0); tried++ {
+		drawn := i + g.random.IntN(len(g.columns)-tried)
+		if drawn >= len(features) {
+			continue // one that an ancestor found constant
+		}
 		features[i], features[drawn] = features[drawn], features[i]
-		found, varies := g.histogram.bestCut(&g.columns[features[i]], rows, best.gain)
+		found, varies := g.histogram.bestCut(&g.columns[features[i]], rows, total, best.gain)
 		if !varies {
 			last := len(features) - 1
 			features[i], features[last] = features[last], features[i]
@@ -133,16 +143,18 @@ func (g *grower) bestSplit(rows nodeRows, features []int32) (feature int32, best
 	return feature, best, features
 }
 
-// partition moves the rows ranked at most limit to the front. It keeps their
-// order, so that columns are still read front to back.
-func (g *grower) partition(rows, ranks []uint32, limit uint32) (left, right []uint32) {
+// partition moves the rows ranked at most limit to the front, and the rest to
+// the front of spare. It keeps their order, so that columns are still read front
+// to back, and returns how many stay.
+//
+//go:noinline
+func partition(rows, spare []weighted, ranks []uint32, limit uint32) int {
 	kept := 0
-	for i, row := range rows {
-		rows[kept], g.spare[i-kept] = row, row
-		kept += int((uint64(ranks[row]) - uint64(limit) - 1) >> 63) // a branch here would be unpredictable
+	for i, w := range rows {
+		rows[kept], spare[i-kept] = w, w
+		kept += int((uint64(ranks[w.row]) - uint64(limit) - 1) >> 63) // a branch here would be unpredictable
 	}
-	copy(rows[kept:], g.spare)
-	return rows[:kept], rows[kept:]
+	return kept
 }
 
 // midway returns a threshold t with below ≤ t < above, even for adjacent floats.
