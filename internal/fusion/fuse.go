@@ -28,6 +28,13 @@ type criterion struct {
 
 var criteria = []criterion{
 	{Choice{string(Pignistic), "Pignistic probability"}, func(m belief.Mass) (float64, error) { return m.Pignistic(attackSet) }},
+	{Choice{string(Belief), "Belief"}, func(m belief.Mass) (float64, error) { return min(m.Belief(attackSet), 1), nil }},
+	{Choice{string(Plausibility), "Plausibility"}, func(m belief.Mass) (float64, error) { return min(m.Plausibility(attackSet), 1), nil }},
+	{Choice{string(GBT), "Generalised Bayesian theorem"}, func(m belief.Mass) (float64, error) { return m.GBT(attackSet) }},
+}
+
+func criterionOf(name Criterion) criterion {
+	return criteria[slices.IndexFunc(criteria, func(c criterion) bool { return c.Name == string(name) })]
 }
 
 // Fuse decides every window in which some source has a row. A source with no
@@ -61,49 +68,74 @@ func massOf(score, epsilon float64) (belief.Mass, error) {
 }
 
 type decider struct {
-	rule               belief.Rule
-	criterion          criterion
-	epsilon, threshold float64
+	FuseSettings
+	rule      belief.Rule
+	criterion criterion
 }
 
 // newDecider resolves the names in valid settings.
 func newDecider(settings FuseSettings) decider {
-	d := decider{threshold: settings.Threshold}
-	d.rule, _ = belief.Lookup(settings.Rule)
-	d.criterion = criteria[slices.Index(CriterionChoices.Names(), string(settings.Criterion))]
-	if settings.Masses == NonDogmatic {
-		d.epsilon = settings.Epsilon
+	if settings.Masses == Dogmatic {
+		settings.Epsilon = 0
 	}
-	return d
+	rule, _ := belief.Lookup(settings.Rule)
+	return decider{settings, rule, criterionOf(settings.Criterion)}
+}
+
+// combine fuses masses. If there are none, or the rule meets total conflict, it
+// returns the vacuous mass, and informed is false.
+func (d decider) combine(masses []belief.Mass) (fused belief.Mass, informed bool, err error) {
+	if len(masses) > 0 {
+		fused, err = d.rule.Combine(masses...)
+		// A rule that does not normalise leaves everything on the empty set.
+		if !errors.Is(err, belief.ErrTotalConflict) && (err != nil || fused.Plausibility(eitherSet) > 0) {
+			return fused, true, err
+		}
+	}
+	fused, err = belief.New(frameSize, belief.Focal{Set: eitherSet, Mass: 1})
+	return fused, false, err
 }
 
 // decide fills in what follows from the window's sources.
 func (d decider) decide(w *Window) (err error) {
 	masses := make([]belief.Mass, len(w.Sources))
 	for i, source := range w.Sources {
-		if masses[i], err = massOf(source.Score, d.epsilon); err != nil {
+		if masses[i], err = massOf(source.Score, d.Epsilon); err != nil {
 			return err
 		}
 	}
-	if w.Conflict, err = belief.Conflict(masses...); err != nil {
-		return err
+	if len(masses) > 0 {
+		if w.Conflict, err = belief.Conflict(masses...); err != nil {
+			return err
+		}
 	}
-	fused, err := d.rule.Combine(masses...)
-	if errors.Is(err, belief.ErrTotalConflict) {
-		w.Decision = Undecided
-		fused, err = belief.New(frameSize, belief.Focal{Set: eitherSet, Mass: 1})
-	}
+	fused, informed, err := d.combine(masses)
 	if err != nil {
 		return err
 	}
-	w.Belief, w.Plausibility = fused.Belief(attackSet), min(fused.Plausibility(attackSet), 1)
-	if w.Score, err = d.criterion.score(fused); err != nil || w.Decision == Undecided {
+	w.Belief, w.Plausibility = min(fused.Belief(attackSet), 1), min(fused.Plausibility(attackSet), 1)
+	w.Ignorance, w.NonSpecificity = min(fused.Of(eitherSet), 1), fused.NonSpecificity()
+	if w.Score, err = d.criterion.score(fused); err != nil {
 		return err
 	}
-	w.Tied = math.Abs(w.Score-d.threshold) <= tieTolerance
-	w.Decision = Normal
-	if w.Score > d.threshold && !w.Tied {
-		w.Decision = Attack
+	if !informed || w.Conflict > d.MaxConflict+tieTolerance || w.Ignorance > d.MaxIgnorance+tieTolerance {
+		w.Decision = Undecided
+	} else {
+		w.holdAgainst(d.Threshold)
 	}
 	return nil
+}
+
+// holdAgainst decides the window by its score.
+func (w *Window) holdAgainst(threshold float64) {
+	w.Tied = math.Abs(w.Score-threshold) <= tieTolerance
+	w.Decision = Normal
+	if w.Score > threshold && !w.Tied {
+		w.Decision = Attack
+	}
+}
+
+// withSources returns the window's time and label with other, unfused evidence.
+func (w Window) withSources(sources []SourceMean) Window {
+	return Window{Start: w.Start, Label: w.Label, Sources: sources}
 }

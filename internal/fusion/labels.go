@@ -2,6 +2,7 @@ package fusion
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"slices"
 	"sort"
@@ -68,6 +69,15 @@ func label(dataset *testbed.Dataset, labels Labels) (scenarios []labelled, skipp
 
 func alertTruth(alerts []testbed.Alert) truth {
 	var spans []testbed.Interval
+	for _, at := range alertTimes(alerts) {
+		spans = append(spans, testbed.Interval{Start: at - int64(alertReach), End: at + int64(alertReach)})
+	}
+	return newTruth(spans)
+}
+
+// alertTimes returns the times of the DNP3 and ARP alerts.
+func alertTimes(alerts []testbed.Alert) []int64 {
+	var times []int64
 	matches := map[string]bool{} // a log repeats a few messages many times
 	for _, alert := range alerts {
 		match, known := matches[alert.Message]
@@ -76,9 +86,26 @@ func alertTruth(alerts []testbed.Alert) truth {
 			matches[alert.Message] = match
 		}
 		if match {
-			at := alert.Time.UnixNano()
-			spans = append(spans, testbed.Interval{Start: at - int64(alertReach), End: at + int64(alertReach)})
+			times = append(times, alert.Time.UnixNano())
 		}
 	}
-	return newTruth(spans)
+	return times
 }
+
+// pick returns the labelled scenario of the given name, and the others.
+func pick(dataset *testbed.Dataset, name string, labels Labels) (target labelled, others []labelled, err error) {
+	scenarios, skipped := label(dataset, labels)
+	for _, s := range skipped {
+		if s.Scenario == name {
+			return labelled{}, nil, fmt.Errorf("scenario %s: %s", name, s.Reason)
+		}
+	}
+	i := slices.IndexFunc(scenarios, func(s labelled) bool { return s.Name == name })
+	if i < 0 {
+		return labelled{}, nil, fmt.Errorf("the data set has no scenario %q", name)
+	}
+	return scenarios[i], without(scenarios, i), nil
+}
+
+// without returns a copy of items that lacks the one at index i.
+func without[T any](items []T, i int) []T { return slices.Concat(items[:i], items[i+1:]) }

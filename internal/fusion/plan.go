@@ -32,8 +32,8 @@ func Scorable(dataset *testbed.Dataset, settings ScoreSettings) (names []string,
 		return nil, nil, err
 	}
 	scenarios, skipped := label(dataset, settings.Labels)
-	for _, scenario := range scenarios {
-		if _, err := plan(scenario, scenarios, settings); err != nil {
+	for i, scenario := range scenarios {
+		if _, err := plan(scenarios[i:i+1], without(scenarios, i), settings); err != nil {
 			skipped = append(skipped, Skipped{scenario.Name, err.Error()})
 		} else {
 			names = append(names, scenario.Name)
@@ -61,10 +61,10 @@ func noneScorable(skipped []Skipped) error {
 	return fmt.Errorf("no scenario can be scored (%s)", strings.Join(examples, "; "))
 }
 
-// task is the work of scoring one source in one scenario.
+// task is the work of scoring one source.
 type task struct {
 	source  source
-	scored  recording
+	scored  []recording
 	learned []recording
 	attack  []bool // by row of learned
 	folds   []fold
@@ -77,17 +77,21 @@ type fold struct {
 
 // plan returns a task for each source that has attacks and normal rows to learn
 // from. Any other could only repeat one answer, and is left out as if silent.
-func plan(target labelled, scenarios []labelled, settings ScoreSettings) ([]task, error) {
+// Only the scenario split takes several targets.
+func plan(targets, others []labelled, settings ScoreSettings) ([]task, error) {
 	var tasks []task
 	reason := "it has no rows with features"
-	for _, src := range sourcesOf(target, settings.Architecture) {
-		scored, ok := src.in(target)
-		if !ok {
+	if settings.Features == CyberFeatures || settings.Features == PhysicalFeatures {
+		reason = fmt.Sprintf("it has no rows with %s features", settings.Features)
+	}
+	for _, src := range sourcesOf(targets, settings) {
+		scored := src.inAll(targets)
+		if len(scored) == 0 {
 			continue
 		}
-		t := task{source: src, scored: scored, learned: []recording{scored}}
+		t := task{source: src, scored: scored, learned: scored}
 		if settings.Split == SplitScenario {
-			t.learned = src.inOthers(target, scenarios)
+			t.learned = src.inAll(others)
 		}
 		t.attack = attackLabels(t.learned)
 		switch {
@@ -98,7 +102,7 @@ func plan(target labelled, scenarios []labelled, settings ScoreSettings) ([]task
 		case !slices.Contains(t.attack, false):
 			reason = "the rows to learn from hold nothing but attacks"
 		default:
-			t.folds = t.split(target, settings)
+			t.folds = t.split(settings)
 			if len(t.folds) > 0 {
 				tasks = append(tasks, t)
 			}
@@ -113,10 +117,10 @@ func plan(target labelled, scenarios []labelled, settings ScoreSettings) ([]task
 
 // split returns the task's folds, or none if some rows would have nothing to
 // learn from.
-func (t task) split(target labelled, settings ScoreSettings) []fold {
-	times := t.scored.Times
+func (t task) split(settings ScoreSettings) []fold {
+	times, target := t.scored[0].Times, t.scored[0].scenario
 	if settings.Split == SplitScenario {
-		return []fold{{fit: classify.FirstRows(len(t.attack)), score: classify.FirstRows(len(times))}}
+		return []fold{{fit: classify.FirstRows(len(t.attack)), score: classify.FirstRows(rowCount(t.scored))}}
 	}
 	var foldOf []int
 	if settings.Split == SplitTime {
@@ -125,18 +129,25 @@ func (t task) split(target labelled, settings ScoreSettings) []fold {
 		// A location's domains share their folds, as they share their rows.
 		foldOf = seed.Rand(settings.Seed, "folds", target.Name, t.source.location).Perm(len(times))
 	}
+	folds := deal(classify.FirstRows(len(times)), foldOf)
+	if slices.ContainsFunc(folds, func(f fold) bool { return len(f.fit) == 0 }) {
+		return nil
+	}
+	return folds
+}
+
+// deal returns foldCount folds of the rows. Each row is scored in the fold that
+// its number gives, and fitted in the others.
+func deal(rows, numbers []int) []fold {
 	folds := make([]fold, foldCount)
-	for row, number := range foldOf {
+	for _, row := range rows {
 		for i := range folds {
-			if i == number%foldCount {
+			if i == numbers[row]%foldCount {
 				folds[i].score = append(folds[i].score, row)
 			} else {
 				folds[i].fit = append(folds[i].fit, row)
 			}
 		}
-	}
-	if slices.ContainsFunc(folds, func(f fold) bool { return len(f.fit) == 0 }) {
-		return nil
 	}
 	return folds
 }

@@ -3,6 +3,7 @@ package fusion
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 
@@ -17,6 +18,12 @@ type Scores struct {
 	// Sources are sorted by name.
 	Sources []SourceScores     `json:"sources"`
 	Attacks []testbed.Interval `json:"attacks"`
+	// Alerts holds the Unix times in nanoseconds of the DNP3 and ARP alerts,
+	// ascending. It is nil if there are none, or if they are the labels.
+	Alerts []int64 `json:"alerts,omitempty"`
+	// Selection is set if features were selected. Under the splits within a
+	// scenario each fold selects its own, and this is the first fold's.
+	Selection *Selection `json:"selection,omitempty"`
 }
 
 // SourceScores holds one source's probability of an attack for each of its rows.
@@ -29,59 +36,144 @@ type SourceScores struct {
 }
 
 // Score scores every row of a scenario with models that did not learn from that
-// row. Features match across scenarios by name, and missing values are 0. The
-// result shares memory with the data set, and must not be changed.
+// row. Features match across scenarios by name, and missing values are 0. A
+// source that reads none of the selected features is silent.
 func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, settings ScoreSettings) (Scores, error) {
 	if err := settings.Validate(); err != nil {
 		return Scores{}, err
 	}
-	scenarios, skipped := label(dataset, settings.Labels)
-	for _, s := range skipped {
-		if s.Scenario == scenario {
-			return Scores{}, fmt.Errorf("scenario %s: %s", scenario, s.Reason)
-		}
+	target, others, err := pick(dataset, scenario, settings.Labels)
+	if err != nil {
+		return Scores{}, err
 	}
-	i := slices.IndexFunc(scenarios, func(s labelled) bool { return s.Name == scenario })
-	if i < 0 {
-		return Scores{}, fmt.Errorf("the data set has no scenario %q", scenario)
-	}
-	tasks, err := plan(scenarios[i], scenarios, settings)
+	targets := []labelled{target}
+	tasks, err := plan(targets, others, settings)
 	if err != nil {
 		return Scores{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
-	result := Scores{Scenario: scenario, Attacks: scenarios[i].truth}
-	for _, t := range tasks {
-		scores, err := t.run(ctx, scenario, settings)
-		if err != nil {
-			return Scores{}, fmt.Errorf("scenario %s, source %s: %w", scenario, t.source.name(), err)
-		}
-		result.Sources = append(result.Sources, SourceScores{t.source.name(), t.scored.Times, scores})
+	scores, err := execute(ctx, tasks, targets, settings)
+	if err != nil {
+		return Scores{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
-	return result, nil
+	return scores[0], nil
 }
 
-func (t task) run(ctx context.Context, scenario string, settings ScoreSettings) ([]float64, error) {
-	features := t.source.features(t.learned)
-	learned, err := stack(t.learned, features)
-	if err != nil {
-		return nil, err
+// job is a task with its tables.
+type job struct {
+	task
+	features                  []string
+	learnedTable, scoredTable *classify.Table
+	// scores is by row of scored, and NaN where the source is silent.
+	scores []float64
+}
+
+func newJob(t task) (j job, err error) {
+	j = job{task: t, features: t.source.features(t.learned), scores: slices.Repeat([]float64{math.NaN()}, rowCount(t.scored))}
+	if j.learnedTable, err = stack(t.learned, j.features); err == nil {
+		j.scoredTable, err = stack(t.scored, j.features)
 	}
-	scored, err := stack([]recording{t.scored}, features)
+	return j, j.blame(err)
+}
+
+func (t task) blame(err error) error {
 	if err != nil {
-		return nil, err
+		return fmt.Errorf("source %s: %w", t.source.name(), err)
 	}
-	classifier, _ := classify.Lookup(settings.Classifier)
-	scores := make([]float64, len(t.scored.Times))
-	for i, f := range t.folds {
-		training := classify.Training{Table: learned, Attack: t.attack, Rows: f.fit}
-		modelSeed := seed.Derive(settings.Seed, "model", scenario, t.source.name(), strconv.Itoa(i))
-		model, err := classifier.Fit(ctx, training, settings.Parameters, modelSeed)
-		if err != nil {
+	return nil
+}
+
+// execute runs the tasks planned for the targets, and returns each one's scores.
+func execute(ctx context.Context, tasks []task, targets []labelled, settings ScoreSettings) (_ []Scores, err error) {
+	jobs := make([]job, len(tasks))
+	for i, t := range tasks {
+		if jobs[i], err = newJob(t); err != nil {
 			return nil, err
 		}
-		for j, score := range model.Predict(scored, f.score) {
-			scores[f.score[j]] = score
+	}
+	var reported *Selection
+	for i := range tasks[0].folds {
+		chosen := featuresOf(jobs)
+		if settings.Selection != nil {
+			selection, err := selectFeatures(ctx, jobs, i, settings)
+			if err != nil {
+				return nil, err
+			}
+			if chosen = selection.Chosen; i == 0 {
+				reported, settings.OnGeneration = &selection, nil
+			}
+		}
+		for _, j := range jobs {
+			modelSeed := seed.Derive(settings.Seed, "model", targets[0].Name, j.source.name(), strconv.Itoa(i))
+			if err := j.predict(ctx, j.folds[i], j.columns(chosen), settings, modelSeed); err != nil {
+				return nil, err
+			}
 		}
 	}
-	return scores, nil
+	results := make([]Scores, len(targets))
+	for i, target := range targets {
+		results[i] = Scores{Scenario: target.Name, Attacks: target.truth, Selection: reported}
+		if settings.Labels != LabelAlerts {
+			results[i].Alerts = alertTimes(target.Alerts)
+		}
+		for _, j := range jobs {
+			if scores := j.scoresIn(target); len(scores.Times) > 0 {
+				results[i].Sources = append(results[i].Sources, scores)
+			}
+		}
+	}
+	return results, nil
+}
+
+// featuresOf returns the sorted names of the features that any job reads.
+func featuresOf(jobs []job) []string {
+	var names []string
+	for _, j := range jobs {
+		names = append(names, j.features...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// columns returns the job's columns for those of the features that it reads.
+func (j job) columns(features []string) []int {
+	var columns []int
+	for _, name := range features {
+		if i, found := slices.BinarySearch(j.features, name); found {
+			columns = append(columns, i)
+		}
+	}
+	return columns
+}
+
+// predict fills in the scores of a fold's rows, unless there are no columns.
+func (j job) predict(ctx context.Context, f fold, columns []int, settings ScoreSettings, modelSeed uint64) error {
+	if len(columns) == 0 {
+		return nil
+	}
+	classifier, _ := classify.Lookup(settings.Classifier)
+	training := classify.Training{Table: j.learnedTable.Select(columns), Attack: j.attack, Rows: f.fit}
+	model, err := classifier.Fit(ctx, training, settings.Parameters, modelSeed)
+	if err != nil {
+		return j.blame(err)
+	}
+	for i, score := range model.Predict(j.scoredTable.Select(columns), f.score) {
+		j.scores[f.score[i]] = score
+	}
+	return nil
+}
+
+// scoresIn returns the rows of a scenario that have a score.
+func (j job) scoresIn(scenario labelled) SourceScores {
+	result := SourceScores{Name: j.source.name()}
+	i := slices.IndexFunc(j.scored, func(r recording) bool { return r.scenario.Name == scenario.Name })
+	if i < 0 {
+		return result
+	}
+	scores := j.scores[rowCount(j.scored[:i]):]
+	for row, t := range j.scored[i].Times {
+		if !math.IsNaN(scores[row]) {
+			result.Times, result.Scores = append(result.Times, t), append(result.Scores, scores[row])
+		}
+	}
+	return result
 }

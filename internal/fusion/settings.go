@@ -15,6 +15,7 @@ import (
 
 	"credence/internal/belief"
 	"credence/internal/classify"
+	"credence/internal/testbed"
 )
 
 // Architecture says what counts as one source of evidence.
@@ -63,8 +64,25 @@ const (
 // Criterion says which score for an attack is drawn from the fused mass.
 type Criterion string
 
-// Pignistic scores a window by the pignistic probability of an attack.
-const Pignistic Criterion = "pignistic"
+// The criteria of the paper's Eq. 12.
+const (
+	Pignistic    Criterion = "pignistic"
+	Belief       Criterion = "belief"
+	Plausibility Criterion = "plausibility"
+	// GBT takes the fused plausibilities as likelihoods in the generalised
+	// Bayesian theorem, and scores the pignistic probability of the result.
+	GBT Criterion = "gbt"
+)
+
+// FeatureSet says which domains the classifiers read.
+type FeatureSet string
+
+// The sets of features.
+const (
+	AllFeatures      FeatureSet = "all"
+	CyberFeatures               = FeatureSet(testbed.Cyber)
+	PhysicalFeatures            = FeatureSet(testbed.Physical)
+)
 
 // Choice is one value of a setting, with the title to show for it.
 type Choice struct {
@@ -91,6 +109,11 @@ var (
 	ArchitectureChoices = Choices{
 		{string(ByLocation), "By location"},
 		{string(ByLocationAndDomain), "By location and domain"},
+	}
+	FeatureChoices = Choices{
+		{string(AllFeatures), "Cyber and physical"},
+		{string(CyberFeatures), "Cyber only"},
+		{string(PhysicalFeatures), "Physical only"},
 	}
 	SplitChoices = Choices{
 		{string(SplitScenario), "Held-out scenarios"},
@@ -131,6 +154,13 @@ func (c Choices) check(field, name string) error {
 	return nil
 }
 
+func checkProbability(field string, p float64) error {
+	if !isProbability(p) {
+		return &SettingError{field, fmt.Sprintf("must be from 0 to 1, and is %g", p)}
+	}
+	return nil
+}
+
 // ScoreSettings configures Score.
 type ScoreSettings struct {
 	Classifier   string            `json:"classifier"`
@@ -139,12 +169,18 @@ type ScoreSettings struct {
 	Split        Split             `json:"split"`
 	Labels       Labels            `json:"labels"`
 	Seed         uint64            `json:"seed"`
+	// Features, if empty, is AllFeatures.
+	Features FeatureSet `json:"features"`
+	// Selection, if set, narrows the features by NSGA-II.
+	Selection *SelectionSettings `json:"selection,omitempty"`
+	// OnGeneration, if set, receives the selection so far after each generation.
+	OnGeneration func(Selection) `json:"-"`
 }
 
 // DefaultScoreSettings returns a decision tree per location, judged on held-out
 // scenarios against the marked attacks.
 func DefaultScoreSettings() ScoreSettings {
-	return ScoreSettings{Classifier: "dt", Architecture: ByLocation, Split: SplitScenario, Labels: LabelIntervals}
+	return ScoreSettings{Classifier: "dt", Architecture: ByLocation, Split: SplitScenario, Labels: LabelIntervals, Features: AllFeatures}
 }
 
 // Validate returns a *SettingError for the first setting that cannot be used.
@@ -157,6 +193,8 @@ func (s ScoreSettings) Validate() error {
 		ArchitectureChoices.check("architecture", string(s.Architecture)),
 		SplitChoices.check("split", string(s.Split)),
 		LabelsChoices.check("labels", string(s.Labels)),
+		FeatureChoices.check("features", string(cmp.Or(s.Features, AllFeatures))),
+		s.Selection.Validate(),
 	)
 }
 
@@ -170,6 +208,9 @@ type FuseSettings struct {
 	Criterion Criterion `json:"criterion"`
 	// Threshold is what the criterion's score must exceed to call an attack.
 	Threshold float64 `json:"threshold"`
+	// A window whose Conflict or Ignorance exceeds these is undecided; 1 is no limit.
+	MaxConflict  float64 `json:"max_conflict"`
+	MaxIgnorance float64 `json:"max_ignorance"`
 }
 
 // DefaultFuseSettings returns Dempster's rule on the paper's 15 s windows and
@@ -177,7 +218,7 @@ type FuseSettings struct {
 func DefaultFuseSettings() FuseSettings {
 	return FuseSettings{
 		Window: 15 * time.Second, Rule: "dempster", Masses: NonDogmatic,
-		Epsilon: 0.1, Criterion: Pignistic, Threshold: 0.5,
+		Epsilon: 0.1, Criterion: Pignistic, Threshold: 0.5, MaxConflict: 1, MaxIgnorance: 1,
 	}
 }
 
@@ -192,10 +233,11 @@ func (s FuseSettings) Validate() error {
 		return &SettingError{"masses", fmt.Sprintf("the %s rule needs non-dogmatic masses", rule.Name)}
 	case s.Masses == NonDogmatic && !epsilonFits:
 		return &SettingError{"epsilon", fmt.Sprintf("must be above 0 and below 1, and is %g", s.Epsilon)}
-	case !isProbability(s.Threshold):
-		return &SettingError{"threshold", fmt.Sprintf("must be from 0 to 1, and is %g", s.Threshold)}
 	}
 	return cmp.Or(
+		checkProbability("threshold", s.Threshold),
+		checkProbability("max_conflict", s.MaxConflict),
+		checkProbability("max_ignorance", s.MaxIgnorance),
 		RuleChoices.check("rule", s.Rule),
 		MassesChoices.check("masses", string(s.Masses)),
 		CriterionChoices.check("criterion", string(s.Criterion)),

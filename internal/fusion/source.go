@@ -1,6 +1,7 @@
 package fusion
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,8 @@ import (
 // source is the part of a sensor that one classifier reads.
 type source struct {
 	location string
-	domain   testbed.Domain // empty for all features
+	domain   testbed.Domain // empty for both
+	only     FeatureSet
 }
 
 func (s source) name() string {
@@ -23,13 +25,14 @@ func (s source) name() string {
 }
 
 func (s source) reads(feature testbed.Feature) bool {
-	return s.domain == "" || s.domain == feature.Domain
+	return (s.domain == "" || s.domain == feature.Domain) &&
+		(s.only == AllFeatures || s.only == FeatureSet(feature.Domain))
 }
 
 // recording is what one source saw in one scenario.
 type recording struct {
 	*testbed.Sensor
-	truth truth
+	scenario labelled
 }
 
 // in returns the source's recording, if it has rows and features in the scenario.
@@ -37,35 +40,47 @@ func (s source) in(scenario labelled) (recording, bool) {
 	for i := range scenario.Sensors {
 		sensor := &scenario.Sensors[i]
 		if sensor.Location == s.location && len(sensor.Times) > 0 && slices.ContainsFunc(sensor.Features, s.reads) {
-			return recording{sensor, scenario.truth}, true
+			return recording{sensor, scenario}, true
 		}
 	}
 	return recording{}, false
 }
 
-// inOthers returns the source's recordings in all scenarios but the target.
-func (s source) inOthers(target labelled, scenarios []labelled) []recording {
+// inAll returns the source's recordings in the scenarios that have one.
+func (s source) inAll(scenarios []labelled) []recording {
 	var recordings []recording
-	for _, other := range scenarios {
-		if r, ok := s.in(other); ok && other.Name != target.Name {
+	for _, scenario := range scenarios {
+		if r, ok := s.in(scenario); ok {
 			recordings = append(recordings, r)
 		}
 	}
 	return recordings
 }
 
-// sourcesOf returns the sources that a scenario's sensors could be, by name.
-func sourcesOf(scenario labelled, architecture Architecture) []source {
+// sourcesOf returns the sources that the scenarios' sensors could be, by name.
+func sourcesOf(scenarios []labelled, settings ScoreSettings) []source {
+	domains := []testbed.Domain{""}
+	if settings.Architecture == ByLocationAndDomain {
+		domains = []testbed.Domain{testbed.Cyber, testbed.Physical}
+	}
 	var sources []source
-	for _, sensor := range scenario.Sensors {
-		if architecture == ByLocation {
-			sources = append(sources, source{location: sensor.Location})
-		} else {
-			sources = append(sources, source{sensor.Location, testbed.Cyber}, source{sensor.Location, testbed.Physical})
+	for _, scenario := range scenarios {
+		for _, sensor := range scenario.Sensors {
+			for _, domain := range domains {
+				sources = append(sources, source{sensor.Location, domain, cmp.Or(settings.Features, AllFeatures)})
+			}
 		}
 	}
 	slices.SortFunc(sources, func(a, b source) int { return strings.Compare(a.name(), b.name()) })
-	return sources
+	return slices.Compact(sources)
+}
+
+func rowCount(recordings []recording) int {
+	rows := 0
+	for _, r := range recordings {
+		rows += len(r.Times)
+	}
+	return rows
 }
 
 // features returns the names of what the source reads in any of the recordings.
@@ -88,10 +103,7 @@ func (s source) features(recordings []recording) []string {
 // stack joins the rows of recordings into a table of the sorted features. A
 // feature that a recording lacks is 0 there.
 func stack(recordings []recording, features []string) (*classify.Table, error) {
-	rows := 0
-	for _, r := range recordings {
-		rows += len(r.Times)
-	}
+	rows := rowCount(recordings)
 	columns := make([][]float64, len(features))
 	for i := range columns {
 		columns[i] = make([]float64, rows)
@@ -116,7 +128,7 @@ func attackLabels(recordings []recording) []bool {
 	var labels []bool
 	for _, r := range recordings {
 		for _, t := range r.Times {
-			labels = append(labels, r.truth.contains(t))
+			labels = append(labels, r.scenario.truth.contains(t))
 		}
 	}
 	return labels

@@ -28,12 +28,17 @@ type Window struct {
 	Plausibility float64 `json:"plausibility"`
 	// Conflict is that among the sources, whatever the rule.
 	Conflict float64 `json:"conflict"`
+	// Ignorance is the fused mass on "attack or normal", and NonSpecificity the
+	// fused mass's Hartley measure, in bits.
+	Ignorance      float64 `json:"ignorance"`
+	NonSpecificity float64 `json:"non_specificity"`
 	// Score is the criterion's score for an attack.
 	Score float64 `json:"score"`
 	// Label is the truth at the window's midpoint.
 	Label Decision `json:"label"`
-	// Decision is Undecided where the rule meets total conflict. Belief,
-	// Plausibility and Score are then those of knowing nothing.
+	// Decision is Undecided above a limit on conflict or ignorance, and where the
+	// rule meets total conflict. In that last case, the other measures of the
+	// fused mass are those of knowing nothing.
 	Decision Decision `json:"decision"`
 	// Tied is set if Score equals the threshold, which decides for Normal.
 	Tied bool `json:"tied"`

@@ -1,0 +1,41 @@
+package fusion
+
+// Explanation shows what each source adds to a window's decision.
+type Explanation struct {
+	Sources []SourceExplanation `json:"sources"`
+}
+
+// SourceExplanation is one source's part in a window.
+type SourceExplanation struct {
+	Name  string  `json:"name"`
+	Score float64 `json:"score"`
+	// Attack, Normal and Either are the source's masses.
+	Attack float64 `json:"attack"`
+	Normal float64 `json:"normal"`
+	Either float64 `json:"either"`
+	// Without is the window fused without the source; undecided if no other is left.
+	Without Window `json:"without"`
+}
+
+// Explain explains a window that Fuse returned under the same settings.
+func Explain(w Window, settings FuseSettings) (Explanation, error) {
+	if err := settings.Validate(); err != nil {
+		return Explanation{}, err
+	}
+	d := newDecider(settings)
+	var explanation Explanation
+	for i, source := range w.Sources {
+		mass, err := massOf(source.Score, d.Epsilon)
+		if err != nil {
+			return Explanation{}, err
+		}
+		rest := w.withSources(without(w.Sources, i))
+		if err := d.decide(&rest); err != nil {
+			return Explanation{}, err
+		}
+		explanation.Sources = append(explanation.Sources, SourceExplanation{
+			source.Name, source.Score, mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), rest,
+		})
+	}
+	return explanation, nil
+}

@@ -1,0 +1,191 @@
+package fusion
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+
+	"credence/internal/belief"
+	"credence/internal/seed"
+)
+
+// objectives are in the order of Candidate.Errors.
+var objectives = []criterion{criterionOf(Belief), criterionOf(Plausibility), criterionOf(Pignistic), criterionOf(GBT)}
+
+// fitness judges sets of features by cross-validation inside training rows.
+type fitness struct {
+	settings ScoreSettings
+	decider  decider
+	sources  []innerJob
+	windows  []innerWindow
+}
+
+// innerJob scores a job's training rows, in inner folds.
+type innerJob struct {
+	job
+	// windowOf is the index of each scored row's window.
+	windowOf []int
+	// sums and counts are by window.
+	sums, counts []float64
+}
+
+type innerWindow struct {
+	attack float64 // 1 or 0
+	// distance is that from the midpoint to the row that gave the label.
+	distance int64
+}
+
+type windowKey struct {
+	scenario string
+	start    int64
+}
+
+func newFitness(jobs []job, outer int, settings ScoreSettings) (*fitness, error) {
+	f := &fitness{settings: settings, decider: newDecider(settings.Selection.Fuse)}
+	var scenarios []string
+	for _, j := range jobs {
+		for _, r := range j.learned {
+			scenarios = append(scenarios, r.scenario.Name)
+		}
+	}
+	slices.Sort(scenarios)
+	scenarios = slices.Compact(scenarios)
+	index := map[windowKey]int{}
+	for _, j := range jobs {
+		j.folds = slices.DeleteFunc(deal(j.folds[outer].fit, j.innerNumbers(scenarios, settings.Split)),
+			func(f fold) bool { return len(f.fit) == 0 || len(f.score) == 0 })
+		j.scoredTable, j.scores = j.learnedTable, make([]float64, len(j.attack))
+		f.sources = append(f.sources, innerJob{job: j, windowOf: f.place(j, index)})
+	}
+	if len(f.windows) == 0 {
+		return nil, errors.New("the rows to learn from are too few, or too close in time, to select features on")
+	}
+	for i := range f.sources {
+		s := &f.sources[i]
+		s.sums, s.counts = make([]float64, len(f.windows)), make([]float64, len(f.windows))
+		for _, inner := range s.folds {
+			for _, row := range inner.score {
+				s.counts[s.windowOf[row]]++
+			}
+		}
+	}
+	return f, nil
+}
+
+// innerNumbers numbers the learned rows for deal, in the way of the outer split:
+// by scenario, by period if there is only one, or else by outer fold.
+func (t task) innerNumbers(scenarios []string, split Split) []int {
+	if split != SplitScenario {
+		numbers := make([]int, len(t.attack))
+		for i, f := range t.folds {
+			for _, row := range f.score {
+				numbers[row] = i
+			}
+		}
+		return numbers
+	}
+	if len(scenarios) == 1 {
+		return periods(t.learned[0].Times, t.learned[0].scenario.Sensors)
+	}
+	var numbers []int
+	for _, r := range t.learned {
+		numbers = append(numbers, slices.Repeat([]int{slices.Index(scenarios, r.scenario.Name)}, len(r.Times))...)
+	}
+	return numbers
+}
+
+// place returns the window of each row that the job scores, and adds those that
+// index lacks. Under the splits within a scenario, a window's midpoint may lie
+// among the held-out rows, so the nearest training row labels it instead.
+func (f *fitness) place(j job, index map[windowKey]int) []int {
+	scored := make([]bool, len(j.attack))
+	for _, inner := range j.folds {
+		for _, row := range inner.score {
+			scored[row] = true
+		}
+	}
+	windowOf, row := make([]int, len(j.attack)), -1
+	for _, r := range j.learned {
+		for _, t := range r.Times {
+			if row++; !scored[row] {
+				continue
+			}
+			key := windowKey{r.scenario.Name, windowStart(t, f.decider.Window)}
+			if _, known := index[key]; !known {
+				index[key] = len(f.windows)
+				f.windows = append(f.windows, innerWindow{distance: math.MaxInt64})
+			}
+			windowOf[row] = index[key]
+			midpoint := key.start + int64(f.decider.Window/2)
+			if f.settings.Split == SplitScenario {
+				t = midpoint
+			}
+			if w, distance := &f.windows[windowOf[row]], max(t-midpoint, midpoint-t); distance < w.distance {
+				*w = innerWindow{indicator(r.scenario.truth.contains(t)), distance}
+			}
+		}
+	}
+	return windowOf
+}
+
+// errors returns the objectives of a set of features. A window in which every
+// source is silent has the scores of knowing nothing.
+func (f *fitness) errors(ctx context.Context, features []string) ([]float64, error) {
+	var heard []innerJob
+	for _, s := range f.sources {
+		if columns := s.columns(features); len(columns) > 0 {
+			if err := s.sumScores(ctx, columns, f.settings); err != nil {
+				return nil, err
+			}
+			heard = append(heard, s)
+		}
+	}
+	means := make([]float64, len(objectives))
+	masses := make([]belief.Mass, 0, len(heard))
+	for i, w := range f.windows {
+		masses = masses[:0]
+		for k := range heard {
+			if s := &heard[k]; s.counts[i] > 0 {
+				mass, err := massOf(s.sums[i]/s.counts[i], f.decider.Epsilon)
+				if err != nil {
+					return nil, err
+				}
+				masses = append(masses, mass)
+			}
+		}
+		fused, _, err := f.decider.combine(masses)
+		if err != nil {
+			return nil, err
+		}
+		for k, objective := range objectives {
+			score, err := objective.score(fused)
+			if err != nil {
+				return nil, err
+			}
+			means[k] += math.Abs(score-w.attack) / float64(len(f.windows))
+		}
+	}
+	return means, nil
+}
+
+func (s innerJob) sumScores(ctx context.Context, columns []int, settings ScoreSettings) error {
+	clear(s.sums)
+	for i, inner := range s.folds {
+		if err := s.predict(ctx, inner, columns, settings, seed.Derive(settings.Seed, "inner", s.source.name(), strconv.Itoa(i))); err != nil {
+			return err
+		}
+		for _, row := range inner.score {
+			s.sums[s.windowOf[row]] += s.scores[row]
+		}
+	}
+	return nil
+}
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}

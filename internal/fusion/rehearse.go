@@ -1,0 +1,115 @@
+package fusion
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"credence/internal/testbed"
+)
+
+// maxAlarmShare is the share of normal windows above which false alarms have
+// merged into one that is simply on, however few they count as.
+const maxAlarmShare = 0.5
+
+// Rehearse returns out-of-fold scores of the other labelled scenarios, by name,
+// on which to tune a detector for the given one. Nothing of that scenario
+// reaches them.
+//
+// Under the scenario split, the others are its training data; they are dealt
+// into three folds, or split by time if there is only one. Under the other
+// splits, each is scored on its own. Those that cannot be scored are left out.
+// Each fold selects its own features, without calling OnGeneration.
+func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, settings ScoreSettings) ([]Scores, error) {
+	if err := settings.Validate(); err != nil {
+		return nil, err
+	}
+	_, others, err := pick(dataset, scenario, settings.Labels)
+	if err != nil {
+		return nil, err
+	}
+	settings.OnGeneration = nil
+	groups := len(others)
+	if settings.Split == SplitScenario {
+		if groups = min(groups, foldCount); groups == 1 {
+			settings.Split = SplitTime
+		}
+	}
+	var rehearsal []Scores
+	reason := "there is no other labelled scenario"
+	for group := range groups {
+		var targets, rest []labelled
+		for i, other := range others {
+			if i%groups == group {
+				targets = append(targets, other)
+			} else {
+				rest = append(rest, other)
+			}
+		}
+		tasks, err := plan(targets, rest, settings)
+		if err != nil {
+			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", targets[0].Name, err)
+			continue
+		}
+		scores, err := execute(ctx, tasks, targets, settings)
+		if err != nil {
+			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
+		}
+		rehearsal = append(rehearsal, slices.DeleteFunc(scores, func(s Scores) bool { return len(s.Sources) == 0 })...)
+	}
+	if len(rehearsal) == 0 {
+		return nil, fmt.Errorf("scenario %s has nothing to rehearse on: %s", scenario, reason)
+	}
+	slices.SortFunc(rehearsal, func(a, b Scores) int { return strings.Compare(a.Scenario, b.Scenario) })
+	return rehearsal, nil
+}
+
+// OperatingPoint returns the lowest threshold at and above which the rehearsal
+// has at most the given false alarms an hour, as Respond counts them. Alarms
+// merge as the threshold falls, so one that covers over half of the normal
+// windows fails under any budget.
+func OperatingPoint(rehearsal []Scores, settings FuseSettings, falseAlarmsPerHour float64) (threshold float64, err error) {
+	if valid := falseAlarmsPerHour >= 0; !valid {
+		return 0, &SettingError{"false_alarms_per_hour", fmt.Sprintf("must be 0 or more, and is %g", falseAlarmsPerHour)}
+	}
+	var normals []Window
+	var joined []bool // whether a normal window is consecutive to the one before
+	hours := 0.0
+	for _, scores := range rehearsal {
+		windows, err := Fuse(scores, settings)
+		if err != nil {
+			return 0, err
+		}
+		hours += Respond(windows, settings.Window).NormalHours
+		for i, w := range windows {
+			if w.Label == Normal {
+				normals = append(normals, w)
+				joined = append(joined, follows(windows, i, settings.Window) && windows[i-1].Label == Normal)
+			}
+		}
+	}
+	if len(normals) == 0 {
+		return 0, errors.New("the training data has no normal window to count false alarms on")
+	}
+	alarming := make([]bool, len(normals))
+	alarms, covered := 0, 0
+	for _, level := range scoreLevels(normals) {
+		for _, i := range level {
+			alarming[i] = true
+			alarms++
+			if joined[i] && alarming[i-1] {
+				alarms--
+			}
+			if i+1 < len(normals) && joined[i+1] && alarming[i+1] {
+				alarms--
+			}
+		}
+		covered += len(level)
+		if float64(alarms)/hours > falseAlarmsPerHour || ratio(covered, len(normals)) > maxAlarmShare {
+			return normals[level[0]].Score, nil
+		}
+	}
+	return 0, nil
+}

@@ -1,0 +1,128 @@
+package fusion
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"credence/internal/nsga"
+	"credence/internal/seed"
+)
+
+// maxSearch bounds the population and the number of generations.
+const maxSearch = 1000
+
+// SelectionSettings configures the selection of features by NSGA-II.
+type SelectionSettings struct {
+	// Generations includes the first, random one.
+	Population  int `json:"population"`
+	Generations int `json:"generations"`
+	// MinFeatures and MaxFeatures bound the number chosen; 0 sets no bound.
+	MinFeatures int `json:"min_features"`
+	MaxFeatures int `json:"max_features"`
+	// Fuse gives the window, masses and rule under which features are judged.
+	Fuse FuseSettings `json:"fuse"`
+}
+
+// DefaultSelectionSettings returns a short search without bounds, under the
+// default fusion.
+func DefaultSelectionSettings() SelectionSettings {
+	return SelectionSettings{Population: 16, Generations: 10, Fuse: DefaultFuseSettings()}
+}
+
+// Validate returns a *SettingError for the first setting that cannot be used.
+// Nil settings, which select nothing, are valid.
+func (s *SelectionSettings) Validate() error {
+	switch {
+	case s == nil:
+		return nil
+	case s.Population < 2 || s.Population > maxSearch:
+		return &SettingError{"population", fmt.Sprintf("must be from 2 to %d, and is %d", maxSearch, s.Population)}
+	case s.Generations < 1 || s.Generations > maxSearch:
+		return &SettingError{"generations", fmt.Sprintf("must be from 1 to %d, and is %d", maxSearch, s.Generations)}
+	case s.MinFeatures < 0:
+		return &SettingError{"min_features", fmt.Sprintf("must not be negative, and is %d", s.MinFeatures)}
+	case s.MaxFeatures != 0 && s.MaxFeatures < s.MinFeatures:
+		return &SettingError{"max_features", fmt.Sprintf("must be 0, for no bound, or at least %d, and is %d", max(s.MinFeatures, 1), s.MaxFeatures)}
+	}
+	return s.Fuse.Validate()
+}
+
+// Selection is the course and the outcome of a search for features. All sources
+// share one choice.
+type Selection struct {
+	// Features lists all the candidates, sorted.
+	Features []string `json:"features"`
+	// Chosen is the member of the last front with the least sum of errors, and
+	// among equals the fewest features.
+	Chosen []string `json:"chosen"`
+	// Fronts holds the first front of each generation.
+	Fronts [][]Candidate `json:"fronts"`
+	// LastFront holds the features of each member of the last of Fronts.
+	LastFront [][]string `json:"last_front"`
+}
+
+// Candidate is the size and the fitness of a set of features.
+type Candidate struct {
+	Count int `json:"count"`
+	// Errors holds the objectives of the paper's Eq. 12, as means per window:
+	// how far belief, plausibility, pignistic probability and GBT lie from the
+	// label.
+	Errors [4]float64 `json:"errors"`
+}
+
+func (c Candidate) total() float64 { return c.Errors[0] + c.Errors[1] + c.Errors[2] + c.Errors[3] }
+
+// selectFeatures searches on the rows that the jobs fit in an outer fold.
+func selectFeatures(ctx context.Context, jobs []job, outer int, settings ScoreSettings) (Selection, error) {
+	selection, bounds := Selection{Features: featuresOf(jobs)}, settings.Selection
+	count := len(selection.Features)
+	if bounds.MinFeatures > count {
+		return Selection{}, &SettingError{"min_features", fmt.Sprintf("must be at most %d, the number of features, and is %d", count, bounds.MinFeatures)}
+	}
+	f, err := newFitness(jobs, outer, settings)
+	if err != nil {
+		return Selection{}, err
+	}
+	_, err = nsga.Minimise(ctx, nsga.Problem{
+		Bits: count, MinOnes: max(bounds.MinFeatures, 1), MaxOnes: min(cmp.Or(bounds.MaxFeatures, count), count),
+		Evaluate: func(bits []bool) ([]float64, error) { return f.errors(ctx, selection.named(bits)) },
+	}, nsga.Settings{
+		Population: bounds.Population, Generations: bounds.Generations,
+		Seed: seed.Derive(settings.Seed, "selection", jobs[0].scored[0].scenario.Name, strconv.Itoa(outer)),
+		OnGeneration: func(front []nsga.Individual) {
+			selection.record(front)
+			if settings.OnGeneration != nil {
+				settings.OnGeneration(selection)
+			}
+		},
+	})
+	return selection, err
+}
+
+func (s *Selection) named(bits []bool) []string {
+	var names []string
+	for i, bit := range bits {
+		if bit {
+			names = append(names, s.Features[i])
+		}
+	}
+	return names
+}
+
+// record adds a generation, and leaves earlier copies of s as they are.
+func (s *Selection) record(front []nsga.Individual) {
+	candidates := make([]Candidate, len(front))
+	s.LastFront = make([][]string, len(front))
+	for i, member := range front {
+		s.LastFront[i] = s.named(member.Bits)
+		candidates[i] = Candidate{len(s.LastFront[i]), [4]float64(member.Objectives)}
+	}
+	best := slices.MinFunc(candidates, func(a, b Candidate) int {
+		return cmp.Or(cmp.Compare(a.total(), b.total()), cmp.Compare(a.Count, b.Count))
+	})
+	s.Chosen = s.LastFront[slices.Index(candidates, best)]
+	s.Fronts = append(slices.Clip(s.Fronts), candidates)
+}
