@@ -1,0 +1,242 @@
+package classify
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+)
+
+// KNN scores a row by the share of attacks among its K nearest training rows.
+// Rows that tie for the last places share them equally.
+//
+// The distinct training rows are held in a k-d tree. Trees prune little in many
+// dimensions, so each value is also coded by its cell in a coarse grid, which
+// bounds a distance from below (the VA-file of Weber, Schek and Blott, 1998).
+type KNN struct {
+	K int `json:"k"`
+	// Features lists the columns that vary, as no other changes who is nearest.
+	Features     []int        `json:"features"`
+	Standardiser Standardiser `json:"standardiser"`
+	// Points holds the standardised distinct rows, one after another.
+	Points []float64 `json:"points"`
+	Votes  []Votes   `json:"votes"`
+	// Regions holds the tree, with the root first.
+	Regions []Region `json:"regions"`
+	// Spans holds the least and greatest value in each cell of each feature.
+	Spans [][gridCells][2]float64 `json:"spans"`
+	// Cells holds a byte for each point and pair of features.
+	Cells []byte `json:"cells"`
+}
+
+// Votes counts training rows, and the attacks among them.
+type Votes struct {
+	Rows    int `json:"rows"`
+	Attacks int `json:"attacks"`
+}
+
+// Region is a node of a k-d tree: the points from Start to End, and their
+// bounding box. Unless Right is 0, it is split on Feature into the region that
+// follows it and the region Right.
+type Region struct {
+	Start   int       `json:"start"`
+	End     int       `json:"end"`
+	Feature int       `json:"feature"`
+	Right   int       `json:"right"`
+	Low     []float64 `json:"low"`
+	High    []float64 `json:"high"`
+}
+
+const (
+	gridCells  = 16  // per feature, so that a pair fits in a byte
+	leafPoints = 128 // the most in a region that is not split
+)
+
+func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64) (Model, error) {
+	m := KNN{K: min(cmp.Or(settings.Neighbours, 5), len(training.Rows)), Features: varyingColumns(training)}
+	if len(m.Features) == 0 {
+		m.Features = []int{0}
+	}
+	table, width := training.Table.Select(m.Features), len(m.Features)
+	m.Standardiser = fitStandardiser(table, training.Rows)
+	points, pointOf := mergeEqualRows(m.Standardiser.apply(table, training.Rows), width)
+	votes := make([]Votes, len(points)/width)
+	for i, row := range training.Rows {
+		votes[pointOf[i]].Rows++
+		if training.Attack[row] {
+			votes[pointOf[i]].Attacks++
+		}
+	}
+	order := FirstRows(len(votes))
+	m.Points = points
+	if err := m.divide(ctx, order, 0, make([]float64, len(order))); err != nil {
+		return nil, err
+	}
+	m.Points, m.Votes = gatherRows(points, width, order), gather(votes, order)
+	m.layGrid()
+	return m, nil
+}
+
+func varyingColumns(training Training) (varying []int) {
+	for i, c := range training.Table.columns {
+		first := c.values[training.Rows[0]]
+		if slices.ContainsFunc(training.Rows, func(row int) bool { return c.values[row] != first }) {
+			varying = append(varying, i)
+		}
+	}
+	return varying
+}
+
+func (m *KNN) point(i int) []float64 { return m.Points[i*len(m.Features):][:len(m.Features)] }
+
+// divide appends the tree over some points, which it puts in the tree's order.
+func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float64) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	at, first := len(m.Regions), m.point(points[0])
+	m.Regions = append(m.Regions, Region{Start: start, End: start + len(points), Low: slices.Clone(first), High: slices.Clone(first)})
+	if len(points) <= leafPoints {
+		for _, i := range points {
+			m.Regions[at].include(m.point(i))
+		}
+		return nil
+	}
+	feature, half := m.widestFeature(points), len(points)/2
+	for _, i := range points {
+		keys[i] = m.point(i)[feature]
+	}
+	moveSmallestFirst(points, keys, half)
+	if err := m.divide(ctx, points[:half], start, keys); err != nil {
+		return err
+	}
+	right := len(m.Regions)
+	if err := m.divide(ctx, points[half:], start+half, keys); err != nil {
+		return err
+	}
+	region := &m.Regions[at]
+	region.Feature, region.Right = feature, right
+	for _, child := range []int{at + 1, right} {
+		region.include(m.Regions[child].Low)
+		region.include(m.Regions[child].High)
+	}
+	return nil
+}
+
+func (r *Region) include(point []float64) {
+	for j, v := range point {
+		if v < r.Low[j] {
+			r.Low[j] = v
+		} else if v > r.High[j] {
+			r.High[j] = v
+		}
+	}
+}
+
+// widestFeature returns the feature that differs most between a sample of pairs.
+func (m *KNN) widestFeature(points []int) int {
+	spread := make([]float64, len(m.Features))
+	for i, half := 0, len(points)/2; i < half; i += 1 + half/32 {
+		other := m.point(points[half+i])
+		for j, v := range m.point(points[i]) {
+			spread[j] += math.Abs(v - other[j])
+		}
+	}
+	return slices.Index(spread, slices.Max(spread))
+}
+
+// layGrid codes every point by its cells.
+func (m *KNN) layGrid() {
+	count, pairs := len(m.Votes), (len(m.Features)+1)/2
+	grid := make([][gridCells]float64, len(m.Features))
+	m.Spans = make([][gridCells][2]float64, len(m.Features))
+	for j := range grid {
+		grid[j] = m.cellEdges(j)
+		for cell := range gridCells {
+			m.Spans[j][cell] = [2]float64{farthest, -farthest}
+		}
+	}
+	m.Cells = make([]byte, count*pairs)
+	for i := range count {
+		cells := m.Cells[i*pairs:][:pairs]
+		for j, v := range m.point(i) {
+			edges := &grid[j]
+			cell := 4 * (reaches(v, edges[4]) + reaches(v, edges[8]) + reaches(v, edges[12]))
+			cell += reaches(v, edges[(cell+1)&15]) + reaches(v, edges[(cell+2)&15]) + reaches(v, edges[(cell+3)&15])
+			cells[j>>1] |= byte(cell << (j & 1 * 4))
+			span := &m.Spans[j][cell&15]
+			if v < span[0] {
+				span[0] = v
+			}
+			if v > span[1] {
+				span[1] = v
+			}
+		}
+	}
+}
+
+// cellEdges returns where a feature's cells start: at quantiles of a sample's
+// distinct values, drawn towards the tails so that no cell is very wide. One of
+// few values gets a cell to itself.
+func (m *KNN) cellEdges(feature int) (edges [gridCells]float64) {
+	count := len(m.Votes)
+	stride := 1 + count/min(32+count/64, 1024)
+	sample := make([]float64, 0, count/stride+1)
+	for i := 0; i < count; i += stride {
+		sample = append(sample, m.point(i)[feature])
+	}
+	slices.Sort(sample)
+	sample = slices.Compact(sample)
+	edges[0] = math.Inf(-1)
+	for cell := 1; cell < gridCells; cell++ {
+		t := float64(cell) / gridCells
+		edges[cell] = max(sample[int(t*t*(3-2*t)*float64(len(sample)))], math.Nextafter(edges[cell-1], farthest+1))
+	}
+	return edges
+}
+
+// reaches compiles to code without a branch, which would be mispredicted.
+func reaches(v, edge float64) int {
+	if v >= edge {
+		return 1
+	}
+	return 0
+}
+
+// Predict implements Model.
+func (m KNN) Predict(table *Table, rows []int) []float64 {
+	width := len(m.Features)
+	points, pointOf := mergeEqualRows(m.Standardiser.apply(table.Select(m.Features), rows), width)
+	queries := make([]knnQuery, len(points)/width)
+	order := make([]*knnQuery, len(queries))
+	for i := range queries {
+		point := points[i*width:][:width]
+		queries[i] = knnQuery{point: point, home: m.home(point), radius: math.Inf(1)}
+		order[i] = &queries[i]
+	}
+	// Queries from one part of the tree visit much the same regions.
+	slices.SortFunc(order, func(a, b *knnQuery) int { return a.home - b.home })
+	search := knnSearch{KNN: &m, bounds: make([][gridCells * gridCells]lanes, (width+1)/2)}
+	for batch := range slices.Chunk(order, batchQueries) {
+		search.run(batch)
+	}
+	scores := make([]float64, len(rows))
+	for i, query := range pointOf {
+		scores[i] = queries[query].score
+	}
+	return scores
+}
+
+// home returns the smallest region around a point that holds K points, or the root.
+func (m *KNN) home(point []float64) (at int) {
+	for {
+		region, child := &m.Regions[at], at+1
+		if region.Right == 0 || (region.End-region.Start)/2 < m.K {
+			return at
+		}
+		if point[region.Feature] > m.Regions[child].High[region.Feature] {
+			child = region.Right
+		}
+		at = child
+	}
+}

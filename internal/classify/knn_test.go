@@ -1,0 +1,58 @@
+package classify
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"credence/internal/seed"
+)
+
+// noisySample has normal features, rounded to the given number of levels per
+// unit, and classes that overlap.
+func noisySample(random *rand.Rand, rows, width int, levels float64) sample {
+	s := sample{columns: make([][]float64, width)}
+	for row := range rows {
+		for j := range s.columns {
+			s.columns[j] = append(s.columns[j], math.Round(random.NormFloat64()*levels))
+		}
+		s.attack = append(s.attack, s.columns[0][row]/levels+0.5*random.NormFloat64() > 0.3)
+	}
+	return s
+}
+
+func TestKNNEqualsExhaustiveSearch(t *testing.T) {
+	knn, _ := Lookup("knn")
+	random := seed.Rand(1, "knn")
+	for range 60 {
+		width, levels := 1+random.IntN(35), []float64{0.4, 2, 1e9}[random.IntN(3)]
+		train := noisySample(random, 100+random.IntN(1500), width, levels).training(t)
+		test := noisySample(random, 45, width, levels).training(t)
+		k := min([]int{1, 5, 20, 200}[random.IntN(4)], len(train.Rows))
+		got := fit(t, knn, train, Settings{Neighbours: k}).Predict(test.Table, test.Rows)
+		standardiser := fitStandardiser(train.Table, train.Rows)
+		points := standardiser.apply(train.Table, train.Rows)
+		for row := range got {
+			query := standardiser.apply(test.Table, []int{row})
+			var distances []float64
+			for point := range slices.Chunk(points, width) {
+				distances = append(distances, squaredDistance(query, point))
+			}
+			sorted := slices.Sorted(slices.Values(distances))
+			radius, want := sorted[k-1], 0.0
+			nearer := slices.Index(sorted, radius)
+			within, _ := slices.BinarySearch(sorted, math.Nextafter(radius, math.Inf(1)))
+			for i, d := range distances {
+				if train.Attack[i] && d < radius {
+					want++
+				} else if train.Attack[i] && d == radius {
+					want += float64(k-nearer) / float64(within-nearer)
+				}
+			}
+			if want /= float64(k); math.Abs(got[row]-want) > 1e-9 {
+				t.Fatalf("%d features, k = %d: got %g, want %g", width, k, got[row], want)
+			}
+		}
+	}
+}

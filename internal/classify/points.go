@@ -1,0 +1,80 @@
+package classify
+
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
+
+// mergeEqualRows moves the distinct rows, each of the given width, to the front
+// of values. It returns them, and each original row's index among them.
+func mergeEqualRows(values []float64, width int) (points []float64, pointOf []int) {
+	pointOf = make([]int, len(values)/width)
+	slotBits := bits.Len(uint(len(pointOf))) + 1
+	slots := make([]int32, 1<<slotBits) // a point's index plus one, or 0 if free
+	points = values[:0]
+	for i := range pointOf {
+		row := values[i*width:][:width]
+		var hash uint64
+		for _, v := range row {
+			hash = (bits.RotateLeft64(hash, 29) ^ orderKey(v)) * 0x9e3779b97f4a7c15
+		}
+		slot := int(hash >> (64 - slotBits))
+		for slots[slot] != 0 && !slices.Equal(row, points[int(slots[slot]-1)*width:][:width]) {
+			slot = (slot + 1) & (len(slots) - 1)
+		}
+		if slots[slot] == 0 {
+			points = append(points, row...)
+			slots[slot] = int32(len(points) / width)
+		}
+		pointOf[i] = int(slots[slot] - 1)
+	}
+	return points, pointOf
+}
+
+// gather returns the values at the given indices.
+func gather[T any](values []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = values[index]
+	}
+	return picked
+}
+
+// gatherRows returns the rows, each of the given width, at the given indices.
+func gatherRows(values []float64, width int, indices []int) []float64 {
+	picked := make([]float64, 0, len(indices)*width)
+	for _, index := range indices {
+		picked = append(picked, values[index*width:][:width]...)
+	}
+	return picked
+}
+
+// nonNegative is max(v, 0) for a finite v, without the builtin's care for NaN.
+func nonNegative(v float64) float64 { return (v + math.Abs(v)) * 0.5 }
+
+// moveSmallestFirst reorders indices so that no key of the first n exceeds a
+// key of the rest (Hoare's selection).
+func moveSmallestFirst(indices []int, keys []float64, n int) {
+	for low, high := 0, len(indices)-1; low < high && n <= high; {
+		pivot, i, j := keys[indices[n]], low, high
+		for i <= j {
+			for keys[indices[i]] < pivot {
+				i++
+			}
+			for keys[indices[j]] > pivot {
+				j--
+			}
+			if i <= j {
+				indices[i], indices[j] = indices[j], indices[i]
+				i, j = i+1, j-1
+			}
+		}
+		if j < n {
+			low = i
+		}
+		if n < i {
+			high = j
+		}
+	}
+}
