@@ -16,6 +16,13 @@ type fuseCommand struct {
 	Window       string `placeholder:"DURATION" help:"${fusion_windows}"`
 	Labels       string `placeholder:"NAME" help:"${fusion_labels}"`
 	Split        string `placeholder:"NAME" help:"${fusion_splits}"`
+	Features     string `placeholder:"NAME" help:"${fusion_features}"`
+	Selection    string `placeholder:"NAME" help:"${fusion_selections}"`
+	Criterion    string `placeholder:"NAME" help:"${fusion_criteria}"`
+	FalseAlarms  string `placeholder:"N" help:"${fusion_false_alarms_per_hour}"`
+	MaxConflict  string `placeholder:"X" help:"${fusion_max_conflict}"`
+	MaxIgnorance string `placeholder:"X" help:"${fusion_max_ignorance}"`
+	Trees        string `placeholder:"N" help:"${fusion_trees}"`
 	Masses       string `placeholder:"NAME" help:"${fusion_masses}"`
 	Epsilon      string `placeholder:"X" help:"${fusion_epsilon}"`
 	Threshold    string `placeholder:"X" help:"${fusion_threshold}"`
@@ -29,12 +36,14 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 		{"", "dataset", c.Dataset}, {"--classifier", "classifiers", c.Classifier}, {"--rule", "rules", c.Rule},
 		{"--architecture", "architectures", c.Architecture}, {"--window", "windows", c.Window}, {"--labels", "labels", c.Labels},
 		{"--split", "splits", c.Split}, {"--masses", "masses", c.Masses}, {"--epsilon", "epsilon", c.Epsilon},
-		{"--threshold", "threshold", c.Threshold}, {"--seed", "seed", c.Seed},
+		{"--threshold", "threshold", c.Threshold}, {"--seed", "seed", c.Seed}, {"--features", "features", c.Features},
+		{"--selection", "selections", c.Selection}, {"--criterion", "criteria", c.Criterion}, {"--false-alarms", "false_alarms_per_hour", c.FalseAlarms},
+		{"--max-conflict", "max_conflict", c.MaxConflict}, {"--max-ignorance", "max_ignorance", c.MaxIgnorance}, {"--trees", "trees", c.Trees},
 	})
 	if err != nil {
 		return err
 	}
-	if err := done.printTable("summary", console.out); err != nil {
+	if err := done.printTable("baselines", console.out); err != nil {
 		return err
 	}
 	return done.saveTable("windows", c.Windows)

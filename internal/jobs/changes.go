@@ -5,8 +5,9 @@ import "sync"
 // changes tells watchers that a run has changed. It never waits for one: a
 // watcher that is busy learns of many changes as one.
 type changes struct {
-	mutex sync.Mutex
-	next  map[int64]chan struct{}
+	mutex    sync.Mutex
+	next     map[int64]chan struct{}
+	previews map[int64][]byte
 }
 
 // watch returns a channel that closes at the run's next change.
@@ -26,4 +27,19 @@ func (c *changes) announce(run int64) {
 		close(watched)
 		delete(c.next, run)
 	}
+}
+
+func (c *changes) setPreview(run int64, detail []byte) {
+	c.mutex.Lock()
+	if c.previews[run] = detail; detail == nil {
+		delete(c.previews, run)
+	}
+	c.mutex.Unlock()
+	c.announce(run)
+}
+
+func (c *changes) preview(run int64) []byte {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	return c.previews[run]
 }

@@ -58,7 +58,13 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 			d.send(ctx, func() { d.recoverLost(ctx, advisory.Sequence) })
 		}
 	})
-	return errors.Join(resultsErr, lostErr, d.broker.conn.Flush())
+	_, previewErr := d.broker.conn.Subscribe(previewSubject, func(message *nats.Msg) {
+		var p preview
+		if json.Unmarshal(message.Data, &p) == nil {
+			d.send(ctx, func() { d.show(p) })
+		}
+	})
+	return errors.Join(resultsErr, lostErr, previewErr, d.broker.conn.Flush())
 }
 
 func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration, error) {
@@ -131,6 +137,23 @@ func (d *dispatcher) receive(finished db.FinishedTrial, took time.Duration, requ
 	}
 }
 
+// show follows one trial of a run to its end, so that the picture does not
+// jump between trials.
+func (d *dispatcher) show(p preview) {
+	if !d.isInFlight(p.Trial) {
+		return
+	}
+	if run := d.runs[p.Trial.Experiment]; run.previewed == p.Trial || !d.isInFlight(run.previewed) {
+		run.previewed = p.Trial
+		d.changes.setPreview(run.ID, p.Detail)
+	}
+}
+
+func (d *dispatcher) forget(run int64) {
+	delete(d.runs, run)
+	d.changes.setPreview(run, nil)
+}
+
 func (d *dispatcher) recoverLost(ctx context.Context, sequence uint64) {
 	// JetStream keeps a message that it has given up on. It is gone already if
 	// its run was cancelled.
@@ -146,7 +169,7 @@ func (d *dispatcher) recoverLost(ctx context.Context, sequence uint64) {
 }
 
 func (d *dispatcher) cancel(ctx context.Context, id int64) {
-	delete(d.runs, id)
+	d.forget(id)
 	// A purge does not reach the trials that workers already hold.
 	err := errors.Join(
 		d.broker.stream.Purge(ctx, jetstream.WithPurgeSubject(trialSubject(id))),
@@ -163,7 +186,7 @@ func (d *dispatcher) save(ctx context.Context) error {
 			return err
 		}
 		for _, id := range completed {
-			delete(d.runs, id)
+			d.forget(id)
 		}
 		for _, trial := range d.unsaved {
 			d.changes.announce(trial.Experiment)

@@ -10,19 +10,21 @@ import (
 )
 
 const (
-	streamName    = "TRIALS"
-	consumerName  = "workers"
-	trialSubjects = "credence.trial.*"
-	resultSubject = "credence.result"
-	cancelSubject = "credence.cancel"
+	streamName     = "TRIALS"
+	consumerName   = "workers"
+	trialSubjects  = "credence.trial.*"
+	resultSubject  = "credence.result"
+	previewSubject = "credence.preview"
+	cancelSubject  = "credence.cancel"
 	// lostSubject carries the advisory that a trial's worker fell silent.
 	lostSubject = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES." + streamName + "." + consumerName
 
 	maxAttempts = 3
 	// ackWait is how long a worker may be silent, and heartbeat how often it
 	// speaks.
-	ackWait   = 5 * time.Second
-	heartbeat = 500 * time.Millisecond
+	ackWait      = 5 * time.Second
+	heartbeat    = 500 * time.Millisecond
+	previewPause = 100 * time.Millisecond
 	// maxInlineOutcome keeps a result well under NATS's limit of 1 MiB.
 	maxInlineOutcome = 512 << 10
 )
@@ -46,6 +48,12 @@ type result struct {
 	Took         time.Duration   `json:"took"`
 	Outcome      json.RawMessage `json:"outcome,omitempty"`
 	OutcomeHash  string          `json:"outcome_hash,omitempty"`
+}
+
+// preview is a running trial's detail so far.
+type preview struct {
+	Trial  db.TrialKey     `json:"trial"`
+	Detail json.RawMessage `json:"detail"`
 }
 
 func finishedTrial(key db.TrialKey, outcome experiment.Outcome) db.FinishedTrial {

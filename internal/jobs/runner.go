@@ -38,7 +38,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 	r := &Runner{Config: config, dispatcher: &dispatcher{
 		schedule: schedule{runs: map[int64]*activeRun{}},
 		db:       config.DB, blobs: config.Blobs, broker: broker, slots: config.Slots,
-		changes: &changes{next: map[int64]chan struct{}{}}, events: make(chan func(), 1024),
+		changes: &changes{next: map[int64]chan struct{}{}, previews: map[int64][]byte{}}, events: make(chan func(), 1024),
 	}}
 	r.lifetime, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := r.start(r.lifetime); err != nil {
@@ -97,3 +97,11 @@ func (r *Runner) Cancel(ctx context.Context, run db.Experiment) error {
 // Watch returns a channel that closes when the run next changes. Call it
 // before reading the run, so that no change is missed.
 func (r *Runner) Watch(run db.Experiment) <-chan struct{} { return r.dispatcher.changes.watch(run.ID) }
+
+// Preview returns the latest preview from an unfinished run's trials, or nil.
+func (r *Runner) Preview(run db.Experiment) []byte {
+	if run.Status.Final() {
+		return nil
+	}
+	return r.dispatcher.changes.preview(run.ID)
+}

@@ -21,6 +21,8 @@ type activeRun struct {
 	// typical is the recent time of a trial, or 0 before the first result.
 	typical  time.Duration
 	lastTurn int
+	// previewed is the trial whose previews viewers see.
+	previewed db.TrialKey
 }
 
 // flight is a trial that is in the stream or with a worker.

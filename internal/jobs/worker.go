@@ -14,7 +14,9 @@ import (
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+	"golang.org/x/time/rate"
 
+	"credence/internal/db"
 	"credence/internal/memo"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
@@ -120,6 +122,20 @@ func beat(message jetstream.Msg) (stop func()) {
 	return func() { close(stopped) }
 }
 
+// previewer sends a trial's previews, but not too often. One that is lost does
+// not matter.
+func (w *worker) previewer(trial db.TrialKey) func(func() ([]byte, error)) {
+	pace := rate.Sometimes{Interval: previewPause}
+	return func(encode func() ([]byte, error)) {
+		pace.Do(func() {
+			if detail, err := encode(); err == nil {
+				message, _ := json.Marshal(preview{trial, detail})
+				_ = w.conn.Publish(previewSubject, message)
+			}
+		})
+	}
+}
+
 // run runs an assignment and returns the encoded result.
 func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
 	var job assignment
@@ -131,7 +147,7 @@ func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
 		return nil, err
 	}
 	ctx = w.scope(ctx, job.Trial.Experiment).ctx
-	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.slots, job.Siblings)}
+	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.slots, job.Siblings), Preview: w.previewer(job.Trial)}
 	started := time.Now()
 	outcome := spec.Run(ctx, env, job.Trial.Number, job.Task)
 	if ctx.Err() != nil {

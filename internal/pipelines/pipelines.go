@@ -20,6 +20,7 @@ var Kinds = []*experiment.Kind{
 	learning.Sweep,
 	fusing.Evaluation,
 	learning.Paper,
+	fusing.Paper,
 }
 
 // Find returns the named kind.

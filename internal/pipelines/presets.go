@@ -9,15 +9,19 @@ import (
 type Preset struct {
 	// ID is the name of its file in examples/, without ".json".
 	ID, About string
+	// NeedsData sends the user to the form first.
+	NeedsData bool
 }
 
 // Presets lists the presets, in the order in which to offer them.
 var Presets = []Preset{
-	{"learning-sweep", "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
-	{"fusion", "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under three rules."},
-	{"noisy-alerts", "Add false and missed alerts, at rates that no learner is told, and see which still finds the graph."},
-	{"paper-learning", "Figures 3 to 5 and Table I under the authors' protocol, with their figures beside ours and a verdict on each claim."},
-	{"paper-learning-fair", "The same grid with no true order and no oracle, and with Credence's own learner beside the paper's four."},
+	{ID: "learning-sweep", About: "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
+	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under three rules."},
+	{ID: "noisy-alerts", About: "Add false and missed alerts, at rates that no learner is told, and see which still finds the graph."},
+	{ID: "paper-learning", About: "Figures 3 to 5 and Table I under the authors' protocol, with their figures beside ours and a verdict on each claim."},
+	{ID: "paper-learning-fair", About: "The same grid with no true order and no oracle, and with Credence's own learner beside the paper's four."},
+	{ID: "feature-selection", About: "Watch NSGA-II move the Pareto front, and see whether fewer features detect better on scenarios that it never saw."},
+	{ID: "paper-fusion", About: "Table 1 and Figures 4 to 9 on the published tables, under the paper's protocol and on held-out scenarios, with a verdict on each claim.", NeedsData: true},
 }
 
 // Spec returns a fresh copy of the preset's spec.

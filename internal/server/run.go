@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"hash/crc32"
 	"net/http"
 	"net/url"
 
@@ -39,7 +40,7 @@ func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.
 }
 
 func (s *server) runBody(ctx context.Context, run db.Experiment, query url.Values) (string, error) {
-	return s.bodies.Get(ctx, revision(run)+"?"+query.Encode(), func(ctx context.Context) (string, error) {
+	return s.bodies.Get(ctx, fmt.Sprint(revision(run), " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), "?", query.Encode()), func(ctx context.Context) (string, error) {
 		view, err := s.runView(ctx, run, query)
 		if err != nil {
 			return "", err
@@ -61,6 +62,7 @@ func (s *server) runView(ctx context.Context, run db.Experiment, query url.Value
 	if err != nil {
 		return view, err
 	}
+	results.Preview = s.Runner.Preview(run)
 	if view.Report, err = spec.Report(results, query); err != nil {
 		return view, err
 	}

@@ -1,10 +1,10 @@
 // Draws a report.Chart with Observable Plot.
 import { Figure, textWidth } from "./figure.js";
 
-/** @typedef {{x?: number | string, end?: number, y?: number, low?: number, high?: number, note?: string}} Point */
+/** @typedef {{x?: number | string, end?: number, y?: number, low?: number, high?: number, note?: string, pick?: string}} Point */
 /** @typedef {{name: string, mark: "line" | "steps" | "dots" | "spans" | "level", colour: number, dashed?: boolean, points: Point[] | null}} Series */
 /** @typedef {{label: string, scale?: "linear" | "log" | "utc" | "band", domain?: number[]}} Axis */
-/** @typedef {{title: string, caption?: string, x: Axis, y: Axis, series: Series[], short?: boolean}} Chart */
+/** @typedef {{title: string, caption?: string, x: Axis, y: Axis, series: Series[], short?: boolean, picks?: string}} Chart */
 
 // After Okabe and Ito, for colour-blind readers; symbols differ too, for print.
 const PALETTE = ["#3d7fd9", "#e08a00", "#009e73", "#cc6fa7", "#8f7ee6", "#46b3d9", "#a89a00", "#a86b45"];
@@ -63,9 +63,10 @@ function tooltips(chart, series) {
   const tips = series.filter((s) => s.mark !== "level").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
     x: p.end === undefined ? p.x : (p.x + p.end) / 2,
     y: p.y,
+    pick: p.pick,
     text: [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
   })));
-  return Plot.tip(tips, Plot.pointer({ x: "x", y: "y", title: "text" }));
+  return Plot.tip(tips, (chart.picks ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
 }
 
 /** A tick at each power of ten. @param {Point[]} points */
@@ -89,7 +90,7 @@ class ChartFigure extends Figure {
     const dodge = (/** @type {number} */ i) => (shared ? (i - (series.length - 1) / 2) * Math.min(10, (0.7 * slot) / series.length) : 0);
     const marginBottom = slanted ? 26 + 0.6 * longest : 38;
     const height = (chart.short ? 150 : 230) + marginBottom;
-    const few = !categorical && chart.x.scale !== "utc" && xs.length <= width / 55 && !chart.x.domain;
+    const few = !categorical && chart.x.scale !== "utc" && xs.length <= width / 40 && !chart.x.domain && series.every((s) => s.mark === "line");
     const body = Plot.plot({
       width, height, marginBottom, marginLeft: slanted ? Math.max(50, 0.8 * longest - slot / 2) : 50, marginTop: 26, marginRight: 16,
       style: { fontSize: "11px", fontFamily: "inherit", background: "none", overflow: "visible" },
@@ -101,6 +102,16 @@ class ChartFigure extends Figure {
       y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: true, ticks: 5, ...(chart.y.scale === "log" && decades(points)) },
       marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
+    if (chart.picks) {
+      body.style.cursor = "pointer";
+      // In the capture phase: the tooltip's own handler stops the event.
+      body.addEventListener("pointerdown", () => {
+        const control = document.querySelector(`select[name="${chart.picks}"]`);
+        if (!body.value?.pick || !control) return;
+        control.value = body.value.pick;
+        control.dispatchEvent(new Event("change"));
+      }, true);
+    }
     return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.map(legendOf) };
   }
 }

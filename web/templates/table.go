@@ -14,6 +14,8 @@ const (
 	rowsPerPage = 25
 	// A parameter with more values than this gets no filter.
 	maxFilterOptions = 200
+	// In a table with more columns, a parameter that never varies stands below it.
+	maxColumns = 12
 	// A longer text wraps.
 	proseLength = 48
 )
@@ -39,6 +41,7 @@ type tableView struct {
 	filters             []report.Control
 	headings            []heading
 	rows                [][]tabular.Cell
+	constants           []string
 	first, count        int
 	previous, following string
 }
@@ -67,6 +70,11 @@ func viewTable(place Place, table report.Table) tableView {
 	}
 	for i, column := range table.Columns {
 		if !slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return !row[i].IsEmpty() }) {
+			continue
+		}
+		if first := table.Rows[0][i]; column.Parameter && len(table.Columns) > maxColumns &&
+			!slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return row[i] != first }) {
+			view.constants = append(view.constants, column.Label+": "+first.String())
 			continue
 		}
 		h, next := heading{Column: column, index: i, numeric: table.IsNumeric(i), format: table.Formatter(i)}, column.Name

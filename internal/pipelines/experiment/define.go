@@ -29,7 +29,7 @@ type Definition[S embedsCommon, T, R, D any] struct {
 	Choices map[string][]Choice
 	Plan    func(context.Context, Env, S) (Plan[T], error)
 	Run     func(context.Context, Env, S, T) ([]R, D, error)
-	// Report is called only once there is at least one row.
+	// Report is called only once there is a row or a preview.
 	Report func(View[S, T, R, D]) (report.Page, error)
 }
 
@@ -48,6 +48,8 @@ type View[S, T, R, D any] struct {
 	// Query holds the reader's selections.
 	Query  url.Values
 	Detail func(trial int) (D, error)
+	// Preview is the latest from a trial that is still running, or nil.
+	Preview *D
 }
 
 type definition[S embedsCommon, T, R, D any] struct {
@@ -164,7 +166,12 @@ func (s *typedSpec[S, T, R, D]) Report(results Results, query url.Values) (repor
 			readResult(cells, &row.Result)
 		}
 	}
-	if len(view.Rows) == 0 {
+	if results.Preview != nil {
+		if err := json.Unmarshal(results.Preview, &view.Preview); err != nil {
+			return report.Page{}, err
+		}
+	}
+	if len(view.Rows) == 0 && view.Preview == nil {
 		return report.Page{}, nil
 	}
 	return s.of.Report(view)

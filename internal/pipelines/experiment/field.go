@@ -30,17 +30,18 @@ type Choice struct {
 
 // Field describes one field of a spec. It comes from the struct field's tags:
 // json, label, help, group, and for numbers and durations min and max. A list
-// may be empty only with `optional:"true"`.
+// may be empty only with `optional:"true"`, and repeat a value only with
+// `repeats:"true"`.
 type Field struct {
 	Name, Label, Help string
 	// Group heads the part of the form; one that starts with "More" is folded.
-	Group    string
-	Widget   Widget
-	Choices  []Choice
-	List     bool
-	Min, Max string
-	optional bool
-	index    []int
+	Group             string
+	Widget            Widget
+	Choices           []Choice
+	List              bool
+	Min, Max          string
+	optional, repeats bool
+	index             []int
 }
 
 const (
@@ -58,7 +59,7 @@ func fieldsOf(spec reflect.Type, choices map[string][]Choice) []Field {
 		field := Field{
 			Name: tag.Get("json"), Label: tag.Get("label"), Help: tag.Get("help"), Group: tag.Get("group"),
 			Min: tag.Get("min"), Max: tag.Get("max"), Choices: choices[tag.Get("json")],
-			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", index: source.Index,
+			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", repeats: tag.Get("repeats") != "", index: source.Index,
 		}
 		switch {
 		case field.Choices != nil && field.List:
@@ -97,7 +98,7 @@ func (f Field) set(spec reflect.Value, texts []string) error {
 			return err
 		}
 		for earlier := range i {
-			if list.Index(earlier).Equal(list.Index(i)) {
+			if !f.repeats && list.Index(earlier).Equal(list.Index(i)) {
 				return fmt.Errorf("lists %s twice", text)
 			}
 		}

@@ -74,6 +74,16 @@ type Env struct {
 	Locate func(ctx context.Context, sha256 string) (string, error)
 	// Threads is how many threads one trial may use.
 	Threads int
+	// Preview, if set, takes a running trial's detail so far. It calls encode
+	// only when it has use for it.
+	Preview func(encode func() ([]byte, error))
+}
+
+// Preview shows viewers a running trial's detail so far.
+func Preview[D any](env Env, detail D) {
+	if env.Preview != nil {
+		env.Preview(func() ([]byte, error) { return json.Marshal(detail) })
+	}
 }
 
 // Path returns where an input can be read.
@@ -131,6 +141,8 @@ type Results struct {
 	Table tabular.Table
 	// Detail returns a finished trial's Outcome.Detail.
 	Detail func(trial int) ([]byte, error)
+	// Preview is the latest from a trial that is still running, or nil.
+	Preview []byte
 }
 
 // New returns the kind's defaults with the settings applied, or Problems.

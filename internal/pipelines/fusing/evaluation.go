@@ -3,80 +3,88 @@ package fusing
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"credence/internal/fusion"
-	"credence/internal/memo"
 	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
-	"credence/internal/seed"
-	"credence/internal/testbed"
-	"credence/internal/testbed/simulate"
+	"credence/internal/tabular"
 )
 
 // Evaluation is the fusion paper's chain, judged scenario by scenario.
 var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fusion.Scores]{
 	Name: "fusion", Title: "Fusion evaluation", Version: 1,
-	About: "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, and judges the decisions against the true attacks.",
-	Defaults: func() spec {
-		scoring, fusing := fusion.DefaultScoreSettings(), fusion.DefaultFuseSettings()
-		return spec{
-			Labels: scoring.Labels, Splits: []fusion.Split{scoring.Split},
-			Classifiers: []string{scoring.Classifier}, Architectures: []fusion.Architecture{scoring.Architecture},
-			Rules: []string{fusing.Rule}, Windows: []experiment.Duration{experiment.Duration(fusing.Window)},
-			Masses: fusing.Masses, Epsilon: fusing.Epsilon, Threshold: fusing.Threshold,
-		}
-	},
+	About:    "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, and judges the decisions against the true attacks.",
+	Defaults: defaultSpec,
 	Choices: map[string][]experiment.Choice{
 		"labels": choices(fusion.LabelsChoices), "splits": choices(fusion.SplitChoices),
 		"classifiers": choices(fusion.ClassifierChoices), "architectures": choices(fusion.ArchitectureChoices),
-		"rules": choices(fusion.RuleChoices), "masses": choices(fusion.MassesChoices),
+		"features": choices(fusion.FeatureChoices), "selections": choices(selectionChoices),
+		"rules": choices(fusion.RuleChoices), "criteria": choices(fusion.CriterionChoices), "masses": choices(fusion.MassesChoices),
 	},
-	Plan: plan, Run: run, Report: reportEvaluation,
+	Plan: func(ctx context.Context, env experiment.Env, s spec) (experiment.Plan[trial], error) {
+		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), max(1, len(s.Budgets)), len(s.scorings())); err != nil {
+			return experiment.Plan[trial]{}, err
+		}
+		return s.plan(ctx, env, s.scorings(), s.decidings())
+	},
+	Run: func(ctx context.Context, env experiment.Env, s spec, t trial) ([]result, fusion.Scores, error) {
+		return s.run(ctx, env, t, s.decidings())
+	},
+	Report: reportEvaluation,
 })
+
+const noSelection, nsga2 = "none", "nsga2"
+
+var selectionChoices = fusion.Choices{{Name: noSelection, Title: "No selection"}, {Name: nsga2, Title: "NSGA-II"}}
 
 type spec struct {
 	experiment.Common
-	Dataset       experiment.Input      `json:"dataset" group:"Data" label:"Data set" help:"A zip or folder in the published layout of the MiTM data set. Leave it empty for the simulated testbed."`
-	Labels        fusion.Labels         `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
-	Splits        []fusion.Split        `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
+	Dataset experiment.Input `json:"dataset" group:"Data" label:"Data set" help:"A zip or folder in the published layout of the MiTM data set. Leave it empty for the simulated testbed."`
+	Labels  fusion.Labels    `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
+	Splits  []fusion.Split   `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
+
 	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source."`
 	Architectures []fusion.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
-	Rules         []string              `json:"rules" group:"Fusion" label:"Rules" help:"How the sources' masses are combined."`
-	Windows       []experiment.Duration `json:"windows" group:"Fusion" label:"Windows" min:"10ms" max:"24h" help:"Lengths over which scores are averaged, such as 5s, 15s."`
-	Masses        fusion.Masses         `json:"masses" group:"More fusion settings" label:"Masses" help:"Non-dogmatic masses leave ε uncommitted."`
-	Epsilon       float64               `json:"epsilon" group:"More fusion settings" label:"Ignorance (ε)" min:"0" max:"1" help:"The mass that each source leaves on “either”."`
-	Threshold     float64               `json:"threshold" group:"More fusion settings" label:"Threshold" min:"0" max:"1" help:"A window is an attack if its score exceeds this; a tie is normal."`
+	Features      []fusion.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
+	Selections    []string              `json:"selections" group:"Sources" label:"Feature selection" help:"Chosen inside the training data. With both, the page compares them."`
+
+	Rules    []string              `json:"rules" group:"Fusion" label:"Rules" help:"How the sources' masses are combined."`
+	Criteria []fusion.Criterion    `json:"criteria" group:"Fusion" label:"Criteria" help:"The score for an attack that is held against the threshold."`
+	Windows  []experiment.Duration `json:"windows" group:"Fusion" label:"Windows" min:"10ms" max:"24h" help:"The length over which scores are averaged, such as 15s."`
+	Budgets  []float64             `json:"false_alarms_per_hour" group:"Fusion" label:"False alarms an hour, at most" min:"0" max:"3600" optional:"true" help:"Sets the threshold from training data. Without it the threshold is fixed."`
+
+	Threshold    float64       `json:"threshold" group:"More fusion settings" label:"Threshold" min:"0" max:"1" help:"A window is an attack if its score exceeds this; a tie is normal."`
+	Masses       fusion.Masses `json:"masses" group:"More fusion settings" label:"Masses" help:"Non-dogmatic masses leave ε uncommitted."`
+	Epsilon      float64       `json:"epsilon" group:"More fusion settings" label:"Ignorance (ε)" min:"0" max:"1" help:"The mass that each source leaves on “either”."`
+	MaxConflict  float64       `json:"max_conflict" group:"More fusion settings" label:"Undecided above this conflict" min:"0" max:"1" help:"A window whose sources conflict more is left undecided; 1 never does."`
+	MaxIgnorance float64       `json:"max_ignorance" group:"More fusion settings" label:"Undecided above this ignorance" min:"0" max:"1" help:"A window with more fused mass on “either” is left undecided; 1 never does."`
+
+	Trees      int     `json:"trees" group:"More classifier settings" label:"Trees in a forest" min:"1" max:"2000" help:"The paper used 10."`
+	MaxDepth   int     `json:"max_depth" group:"More classifier settings" label:"Deepest tree" min:"0" max:"1000" help:"0 sets no limit."`
+	Neighbours int     `json:"neighbours" group:"More classifier settings" label:"Neighbours (k)" min:"1" max:"1000" help:"For kNN."`
+	C          float64 `json:"c" group:"More classifier settings" label:"SVC's C" min:"1e-06" max:"1e+06" help:"The cost of a row inside the margin."`
+	Gamma      float64 `json:"gamma" group:"More classifier settings" label:"SVC's gamma" min:"0" max:"1e+06" help:"The kernel's sharpness; 0 takes it from the data's variance."`
+	Layers     []int   `json:"layers" group:"More classifier settings" label:"MLP's layers" min:"1" max:"256" repeats:"true" help:"The units in each hidden layer."`
+	Iterations int     `json:"iterations" group:"More classifier settings" label:"MLP's iterations" min:"1" max:"10000" help:"Steps of L-BFGS."`
+
+	Population  int `json:"population" group:"More selection settings" label:"Population" min:"4" max:"1000" help:"Feature sets in each generation."`
+	Generations int `json:"generations" group:"More selection settings" label:"Generations" min:"1" max:"1000" help:"Selection is judged under the first rule and window."`
+	MinFeatures int `json:"min_features" group:"More selection settings" label:"Fewest features" min:"0" max:"16384" help:"0 sets no bound."`
+	MaxFeatures int `json:"max_features" group:"More selection settings" label:"Most features" min:"0" max:"16384" help:"0 sets no bound."`
 }
 
-// scoring is what decides the sources' scores.
-type scoring struct {
-	Split        fusion.Split        `json:"split" label:"Split" role:"parameter"`
-	Classifier   string              `json:"classifier" label:"Classifier" role:"parameter"`
-	Architecture fusion.Architecture `json:"architecture" label:"Architecture" role:"parameter"`
-}
-
-// A trial scores one scenario once, for all of its rules and windows.
-type trial struct {
-	// Data is "simulated" or "recorded", so that an exported table says which.
-	Data     string `json:"data" label:"Data"`
-	Scenario string `json:"scenario" label:"Scenario"`
-	scoring
-}
-
-// deciding is what turns scores into decisions.
-type deciding struct {
-	Rule   string  `json:"rule" label:"Rule" role:"parameter"`
-	Window float64 `json:"window_s" label:"Window (s)" role:"parameter"`
-}
-
-type result struct {
-	deciding
-	metrics
+func defaultSpec() spec {
+	scoring, fusing, selection := fusion.DefaultScoreSettings(), fusion.DefaultFuseSettings(), fusion.DefaultSelectionSettings()
+	return spec{
+		Labels: scoring.Labels, Splits: []fusion.Split{scoring.Split},
+		Classifiers: []string{scoring.Classifier}, Architectures: []fusion.Architecture{scoring.Architecture},
+		Features: []fusion.FeatureSet{scoring.Features}, Selections: []string{noSelection},
+		Rules: []string{fusing.Rule}, Criteria: []fusion.Criterion{fusing.Criterion},
+		Windows: []experiment.Duration{experiment.Duration(fusing.Window)}, Budgets: []float64{},
+		Masses: fusing.Masses, Epsilon: fusing.Epsilon, Threshold: fusing.Threshold, MaxConflict: fusing.MaxConflict, MaxIgnorance: fusing.MaxIgnorance,
+		Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200,
+		Population: selection.Population, Generations: selection.Generations,
+	}
 }
 
 func choices(from fusion.Choices) []experiment.Choice {
@@ -87,114 +95,31 @@ func choices(from fusion.Choices) []experiment.Choice {
 	return converted
 }
 
-func (s spec) scorings() (all []scoring) {
-	for _, split := range s.Splits {
-		for _, classifier := range s.Classifiers {
-			for _, architecture := range s.Architectures {
-				all = append(all, scoring{split, classifier, architecture})
-			}
+// vary returns every item with every value set.
+func vary[T, V any](items []T, values []V, set func(*T, V)) (varied []T) {
+	for _, item := range items {
+		for _, value := range values {
+			set(&item, value)
+			varied = append(varied, item)
 		}
 	}
-	return all
+	return varied
 }
 
-func (s spec) decidings() (all []deciding) {
-	for _, window := range s.Windows {
-		for _, rule := range s.Rules {
-			all = append(all, deciding{rule, time.Duration(window).Seconds()})
-		}
-	}
-	return all
+func (s spec) scorings() []scoring {
+	all := vary([]scoring{{Labels: s.Labels}}, s.Splits, func(o *scoring, v fusion.Split) { o.Split = v })
+	all = vary(all, s.Selections, func(o *scoring, v string) { o.Selection = v })
+	all = vary(all, s.Classifiers, func(o *scoring, v string) { o.Classifier = v })
+	all = vary(all, s.Architectures, func(o *scoring, v fusion.Architecture) { o.Architecture = v })
+	return vary(all, s.Features, func(o *scoring, v fusion.FeatureSet) { o.Features = v })
 }
 
-func (s spec) scoreSettings(of scoring) fusion.ScoreSettings {
-	settings := fusion.DefaultScoreSettings()
-	settings.Classifier, settings.Architecture, settings.Split = of.Classifier, of.Architecture, of.Split
-	settings.Labels, settings.Seed = s.Labels, seed.Derive(s.Seed, "scores")
-	return settings
-}
-
-func (s spec) fuseSettings(of deciding) fusion.FuseSettings {
-	settings := fusion.DefaultFuseSettings()
-	settings.Rule, settings.Window = of.Rule, time.Duration(of.Window*float64(time.Second)+0.5)
-	settings.Masses, settings.Epsilon, settings.Threshold = s.Masses, s.Epsilon, s.Threshold
-	return settings
-}
-
-var datasets = memo.New[*testbed.Dataset](4)
-
-// dataset loads the spec's data once for all of its trials.
-func (s spec) dataset(ctx context.Context, env experiment.Env) (*testbed.Dataset, error) {
-	if !s.Dataset.Given() {
-		return datasets.Get(ctx, fmt.Sprint("\x00simulated ", s.Seed), func(context.Context) (*testbed.Dataset, error) {
-			return simulate.Testbed(seed.Derive(s.Seed, "testbed")), nil
-		})
+func (s spec) decidings() []deciding {
+	all := vary([]deciding{{Method: fused}}, s.Windows, func(o *deciding, v experiment.Duration) { o.Window = time.Duration(v).Seconds() })
+	all = vary(all, s.Rules, func(o *deciding, v string) { o.Rule = v })
+	all = vary(all, s.Criteria, func(o *deciding, v fusion.Criterion) { o.Criterion = v })
+	if len(s.Budgets) == 0 {
+		return all
 	}
-	return datasets.Get(ctx, s.Dataset.String(), func(ctx context.Context) (*testbed.Dataset, error) {
-		path, err := env.Path(ctx, s.Dataset)
-		if err != nil {
-			return nil, err
-		}
-		return testbed.Open(ctx, path)
-	})
-}
-
-func plan(ctx context.Context, env experiment.Env, s spec) (plan experiment.Plan[trial], err error) {
-	for _, deciding := range s.decidings() {
-		if bad, ok := errors.AsType[*fusion.SettingError](s.fuseSettings(deciding).Validate()); ok {
-			return plan, experiment.Invalid(bad.Field, "%s", bad.Reason)
-		}
-	}
-	dataset, err := s.dataset(ctx, env)
-	if err != nil {
-		return plan, experiment.Invalid("dataset", "%s: %v", s.Dataset.Name, err)
-	}
-	if err := experiment.CheckSize(len(s.scorings()), len(dataset.Scenarios)); err != nil {
-		return plan, err
-	}
-	data := "recorded"
-	if plan.Simulated = dataset.Simulated; plan.Simulated {
-		data = simulatedData
-	}
-	var allSkipped []fusion.Skipped
-	for _, scoring := range s.scorings() {
-		scenarios, skipped, err := fusion.Scorable(dataset, s.scoreSettings(scoring))
-		if err != nil {
-			return plan, experiment.Invalid("dataset", "%v", err)
-		}
-		for _, scenario := range scenarios {
-			plan.Trials = append(plan.Trials, trial{data, scenario, scoring})
-		}
-		for _, skip := range skipped {
-			if !slices.Contains(allSkipped, skip) {
-				allSkipped = append(allSkipped, skip)
-			}
-		}
-	}
-	for _, group := range report.GroupBy(allSkipped, func(s fusion.Skipped) string { return s.Reason }) {
-		var names []string
-		for _, skip := range group.Items {
-			names = append(names, skip.Scenario)
-		}
-		plan.Notes = append(plan.Notes, fmt.Sprintf("Skipped (%s): %s.", group.Key, strings.Join(names, ", ")))
-	}
-	return plan, nil
-}
-
-func run(ctx context.Context, env experiment.Env, s spec, t trial) (results []result, scores fusion.Scores, err error) {
-	dataset, err := s.dataset(ctx, env)
-	if err != nil {
-		return nil, scores, err
-	}
-	if scores, err = fusion.Score(ctx, dataset, t.Scenario, s.scoreSettings(t.scoring)); err != nil {
-		return nil, scores, err
-	}
-	for _, deciding := range s.decidings() {
-		windows, err := fusion.Fuse(scores, s.fuseSettings(deciding))
-		if err != nil {
-			return nil, scores, err
-		}
-		results = append(results, result{deciding, metricsOf(fusion.Tally(windows))})
-	}
-	return results, scores, nil
+	return vary(all, s.Budgets, func(o *deciding, v float64) { o.Budget = tabular.Number(v).String() })
 }

@@ -1,6 +1,11 @@
 package fusing
 
-import "credence/internal/fusion"
+import (
+	"time"
+
+	"credence/internal/fusion"
+	"credence/internal/pipelines/report"
+)
 
 // metrics judges a set of windows. The counts let sets be pooled.
 type metrics struct {
@@ -10,6 +15,12 @@ type metrics struct {
 	Accuracy         float64 `json:"accuracy" label:"Accuracy"`
 	Wrong            int     `json:"wrong" label:"Wrong"`
 	Windows          int     `json:"windows" label:"Windows"`
+	AlarmRate        float64 `json:"false_alarms_per_hour" label:"False alarms an hour"`
+	Delay            float64 `json:"delay_s" label:"Delay (s)"`
+	Missed           int     `json:"attacks_missed" label:"Attacks missed"`
+	Attacks          int     `json:"attacks" label:"Attacks"`
+	FalseAlarms      int     `json:"false_alarms" label:"False alarms"`
+	NormalHours      float64 `json:"normal_hours" label:"Normal hours"`
 	TruePositives    int     `json:"true_positives" label:"TP"`
 	FalsePositives   int     `json:"false_positives" label:"FP"`
 	FalseNegatives   int     `json:"false_negatives" label:"FN"`
@@ -19,9 +30,14 @@ type metrics struct {
 	Ties             int     `json:"ties" label:"Ties"`
 }
 
-func metricsOf(c fusion.Counts) metrics {
+func judge(windows []fusion.Window, length time.Duration) metrics {
+	return metricsOf(fusion.Tally(windows), fusion.Respond(windows, length))
+}
+
+func metricsOf(c fusion.Counts, r fusion.Response) metrics {
 	return metrics{
 		c.F1(), c.Precision(), c.Recall(), c.Accuracy(), c.Wrong(), c.Windows(),
+		r.FalseAlarmsPerHour(), r.MeanDelay(), r.Missed, r.Attacks, r.FalseAlarms, r.NormalHours,
 		c.TruePositives, c.FalsePositives, c.FalseNegatives, c.TrueNegatives, c.UndecidedAttacks, c.UndecidedNormals, c.Ties,
 	}
 }
@@ -33,11 +49,34 @@ func (m metrics) counts() fusion.Counts {
 	}
 }
 
+func (m metrics) response() fusion.Response {
+	response := fusion.Response{FalseAlarms: m.FalseAlarms, NormalHours: m.NormalHours, Attacks: m.Attacks, Missed: m.Missed}
+	if detected := m.Attacks - m.Missed; detected > 0 {
+		response.DelaySum = m.Delay * float64(detected)
+	}
+	return response
+}
+
 // pool judges the windows of all rows together.
 func pool(rows []row) metrics {
-	var total fusion.Counts
-	for _, row := range rows {
-		total = total.Add(row.Result.counts())
+	var counts fusion.Counts
+	var response fusion.Response
+	for i := range rows {
+		counts, response = counts.Add(rows[i].Result.counts()), response.Add(rows[i].Result.response())
 	}
-	return metricsOf(total)
+	return metricsOf(counts, response)
+}
+
+// pooledEstimate returns a pooled metric with its interval over scenarios.
+func pooledEstimate(rows []row, of func(metrics) float64) report.Estimate {
+	return report.Bootstrap(rows, func(drawn []row) float64 { return of(pool(drawn)) })
+}
+
+func f1(m metrics) float64 { return m.F1 }
+
+func scenarioOf(r row) string { return r.Trial.Scenario }
+
+// lead returns how far a is ahead of b in a metric, scenario by scenario.
+func lead(a, b []row, of func(metrics) float64) report.Estimate {
+	return report.PairedDifference(a, b, scenarioOf, func(r row) float64 { return of(r.Result.metrics) })
 }

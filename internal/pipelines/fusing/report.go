@@ -17,13 +17,15 @@ type (
 	row  = experiment.Row[trial, result]
 )
 
-const simulatedData = "simulated"
-
 // configuration is one way to get from data to decisions.
 type configuration struct {
 	scoring
 	deciding
 }
+
+func configurationOf(r row) configuration { return configuration{r.Trial.scoring, r.Result.deciding} }
+
+func isFused(r row) bool { return r.Result.Method == fused }
 
 // contender is a configuration with its rows, one for each scenario.
 type contender struct {
@@ -33,33 +35,45 @@ type contender struct {
 	pooled metrics
 }
 
-func titleOf(from fusion.Choices, name string) string {
-	if at := slices.Index(from.Names(), name); at >= 0 {
+var baselineChoices = fusion.Choices{
+	{Name: "majority", Title: "Majority vote"}, {Name: "mean", Title: "Mean score"}, {Name: "bayes", Title: "Bayesian fusion"},
+	{Name: "alerts", Title: "Alerts alone"}, {Name: "always", Title: "Always “attack”"},
+}
+
+func titleOf[S ~string](from fusion.Choices, name S) string {
+	if at := slices.IndexFunc(from, func(c fusion.Choice) bool { return c.Name == string(name) }); at >= 0 {
 		return from[at].Title
 	}
-	return name
+	return string(name)
 }
 
 // title names a configuration by its rule and whatever else the spec varies.
 func (s spec) title(c configuration) string {
+	if c.Method == baseline {
+		return strings.Replace(titleOf(baselineChoices, c.Rule), "only ", "Only ", 1)
+	}
 	parts := []string{titleOf(fusion.RuleChoices, c.Rule)}
-	add := func(varies bool, part string) {
-		if varies {
+	add := func(values int, part string) {
+		if values > 1 {
 			parts = append(parts, part)
 		}
 	}
-	add(len(s.Classifiers) > 1, titleOf(fusion.ClassifierChoices, c.Classifier))
-	add(len(s.Architectures) > 1, strings.ToUpper(string(c.Architecture)))
-	add(len(s.Windows) > 1, fmt.Sprint(c.Window, " s"))
-	add(len(s.Splits) > 1, string(c.Split)+" split")
+	add(len(s.Classifiers), titleOf(fusion.ClassifierChoices, c.Classifier))
+	add(len(s.Architectures), strings.ToUpper(string(c.Architecture)))
+	add(len(s.Features), string(c.Features)+" features")
+	add(len(s.Selections), titleOf(selectionChoices, c.Selection))
+	add(len(s.Criteria), string(c.Criterion))
+	add(len(s.Windows), fmt.Sprint(c.Window, " s"))
+	add(len(s.Budgets), c.Budget+" alarms/h")
+	add(len(s.Splits), string(c.Split)+" split")
 	return strings.Join(parts, ", ")
 }
 
-// rank returns the configurations, best first. Splits keep the order of their
-// choices, as a flattering split must not win over an honest one.
-func rank(v view) (ranking []contender) {
-	for _, group := range report.GroupBy(v.Rows, func(r row) configuration { return configuration{r.Trial.scoring, r.Result.deciding} }) {
-		ranking = append(ranking, contender{group.Key, v.Spec.title(group.Key), group.Items, pool(group.Items)})
+// rank returns the rows' configurations, best first. Splits keep the order of
+// their choices, as a flattering split must not win over an honest one.
+func (s spec) rank(rows []row) (ranking []contender) {
+	for _, group := range report.GroupBy(rows, configurationOf) {
+		ranking = append(ranking, contender{group.Key, s.title(group.Key), group.Items, pool(group.Items)})
 	}
 	splits := fusion.SplitChoices.Names()
 	slices.SortStableFunc(ranking, func(a, b contender) int {
@@ -71,55 +85,80 @@ func rank(v view) (ranking []contender) {
 	return ranking
 }
 
+// baselinesOf ranks the baselines that share a configuration's scores and windows.
+func baselinesOf(v view, c configuration) []contender {
+	return v.Spec.rank(report.Where(v.Rows, func(r row) bool {
+		return !isFused(r) && r.Trial.scoring == c.scoring && r.Result.Window == c.Window
+	}))
+}
+
 func caption(v view) string {
-	if v.Rows[0].Trial.Data == simulatedData {
+	if !v.Spec.Dataset.Given() {
 		return "Simulated testbed"
 	}
 	return v.Spec.Dataset.Name
 }
 
-func reportEvaluation(v view) (report.Page, error) {
-	ranking := rank(v)
-	page := answer(ranking)
+func reportEvaluation(v view) (page report.Page, err error) {
+	selection, err := selectionSections(v)
+	if err != nil || len(v.Rows) == 0 {
+		return report.Page{Sections: selection}, err
+	}
+	ranking := v.Spec.rank(report.Where(v.Rows, isFused))
+	page = answer(v, ranking)
 	timeline, err := inspect(v)
-	page.Sections = []report.Section{timeline, {
-		ID: "summary", Title: "All scenarios", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
-		Note:   "The table pools the windows of all scenarios. A tie is a window whose score equals the threshold; it counts as normal.",
-		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios: " + caption(v), Table: summarise(ranking)}},
-	}}
+	if err != nil {
+		return page, err
+	}
+	comparison, err := compareWithBaselines(v, ranking)
+	page.Sections = slices.Concat(selection, timeline, []report.Section{comparison, {
+		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
+		Note:   "The table pools the windows of all scenarios.",
+		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},
+	}})
 	page.Exports = []report.Export{{ID: "windows", Title: "Every window's decision", Build: func() (tabular.Table, error) { return allWindows(v) }}}
 	return page, err
 }
 
-func scenarioF1(r row) float64 { return r.Result.F1 }
+func compare(introduction string, best, other contender) string {
+	difference := lead(best.rows, other.rows, f1)
+	certainty := ", which may be chance"
+	switch {
+	case difference.Low == 0 && difference.High == 0:
+		return fmt.Sprintf("%s %s, with the same F1 in every scenario.", introduction, other.title)
+	case difference.Low > 0:
+		certainty = ", a clear lead"
+	case difference.High < 0:
+		certainty = ", clearly in its favour"
+	}
+	return fmt.Sprintf("%s %s, at F1 %s. Scenario by scenario the difference is %s%s.", introduction, other.title, report.Round(other.pooled.F1), difference, certainty)
+}
 
-func answer(ranking []contender) report.Page {
+func answer(v view, ranking []contender) report.Page {
 	best := ranking[0]
-	attacks := best.pooled.counts().Attacks()
-	always := fusion.Counts{TruePositives: attacks, FalsePositives: best.pooled.Windows - attacks}
-	page := report.Page{
-		Answer: fmt.Sprintf("%s reaches F1 %s, with %d of %d windows wrong.", best.title, report.Round(best.pooled.F1), best.pooled.Wrong, best.pooled.Windows),
+	m := best.pooled
+	page := report.Page{Answer: fmt.Sprintf("%s reaches F1 %s, with %d of %d windows wrong.", best.title, report.Round(m.F1), m.Wrong, m.Windows)}
+	page.Support = []string{fmt.Sprintf("%s, from %s: it misses %d of %s and raises %s false alarms an hour.",
+		titleOf(fusion.SplitChoices, best.Split), report.Count(len(best.rows), "scenario"), m.Missed, report.Count(m.Attacks, "attack"), report.Round(m.AlarmRate))}
+	if undecided := m.counts().Undecided(); undecided > 0 {
+		page.Support = append(page.Support, fmt.Sprintf("It leaves %d windows (%.1f%%) undecided, which count as wrong.", undecided, 100*float64(undecided)/float64(m.Windows)))
 	}
 	if len(ranking) > 1 && ranking[1].Split == best.Split {
-		second := ranking[1]
-		lead := report.PairedDifference(best.rows, second.rows, func(r row) string { return r.Trial.Scenario }, scenarioF1)
-		certainty := "so the order may be chance"
-		if lead.Low > 0 {
-			certainty = "a clear lead"
-		}
-		page.Support = append(page.Support, fmt.Sprintf("Next is %s, at %s. Scenario by scenario the difference is %s, %s.",
-			second.title, report.Round(second.pooled.F1), lead, certainty))
+		page.Support = append(page.Support, compare("Next is", best, ranking[1])+" The best of several is picked on the scored data, which flatters it a little.")
 	}
-	page.Support = append(page.Support, fmt.Sprintf("%s, from %s. Always saying “attack” would score %s.",
-		titleOf(fusion.SplitChoices, string(best.Split)), report.Count(len(best.rows), "scenario"), report.Round(always.F1())))
+	if baselines := baselinesOf(v, best.configuration); len(baselines) > 0 {
+		page.Support = append(page.Support, compare("The best simpler method is", best, baselines[0]))
+	}
 	return page
 }
 
 // maxCharted keeps a legend readable.
 const maxCharted = 6
 
+var unitAxis = []float64{0, 1}
+
 func scenarioChart(v view, ranking []contender) report.Chart {
-	chart := report.Chart{Title: "F1 by scenario", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1", Domain: []float64{0, 1}}}
+	chart := report.Chart{Title: "F1 by scenario", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1", Domain: unitAxis}}
 	if len(ranking) > maxCharted {
 		ranking, chart.Title = ranking[:maxCharted], fmt.Sprintf("F1 by scenario, for the best %d", maxCharted)
 	}

@@ -10,26 +10,12 @@ import (
 	"credence/internal/pipelines/report"
 )
 
-// repeatMean is a measure's mean over the rows of one repeat. Repeats share no
-// graph, so any two selections can be compared repeat by repeat.
-type repeatMean struct {
-	repeat int
-	value  float64
-}
+func repeatOf(r sweepRow) int { return r.Trial.Repeat }
 
-func byRepeat(rows selection) []report.Group[int, sweepRow] {
-	return report.GroupBy(rows, func(r sweepRow) int { return r.Trial.Repeat })
-}
-
-// difference returns the mean of a measure over a, less that over b.
+// difference returns the mean of a measure over a, less that over b. Repeats
+// share no graph, so any two selections can be compared repeat by repeat.
 func difference(a, b selection, of measure) report.Estimate {
-	means := func(rows selection) (means []repeatMean) {
-		for _, group := range byRepeat(rows) {
-			means = append(means, repeatMean{group.Key, report.MeanOf(group.Items, of).Value})
-		}
-		return means
-	}
-	return report.PairedDifference(means(a), means(b), func(m repeatMean) int { return m.repeat }, func(m repeatMean) float64 { return m.value })
+	return report.PairedDifference(a, b, repeatOf, of)
 }
 
 // logSeconds is safe from a clock too coarse to see a trial.
@@ -41,7 +27,7 @@ func ratio(logs report.Estimate) report.Estimate {
 
 // timeExponent returns the slope of log time against log size.
 func timeExponent(rows selection) report.Estimate {
-	return report.MeanOf(byRepeat(rows.samples(paperSamples).inFigures()), func(repeat report.Group[int, sweepRow]) float64 {
+	return report.MeanOf(report.GroupBy(rows.samples(paperSamples).inFigures(), repeatOf), func(repeat report.Group[int, sweepRow]) float64 {
 		var sizes, times []float64
 		for _, row := range repeat.Items {
 			sizes, times = append(sizes, math.Log(float64(row.Trial.Nodes))), append(times, logSeconds(row))

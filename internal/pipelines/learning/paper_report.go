@@ -15,13 +15,8 @@ type paperView = experiment.View[paperSpec, sweepTrial, sweepResult, sweepDetail
 // selection is some of a run's rows.
 type selection []sweepRow
 
-func (s selection) where(keep func(sweepTrial) bool) (kept selection) {
-	for _, row := range s {
-		if keep(row.Trial) {
-			kept = append(kept, row)
-		}
-	}
-	return kept
+func (s selection) where(keep func(sweepTrial) bool) selection {
+	return report.Where(s, func(r sweepRow) bool { return keep(r.Trial) })
 }
 
 func (s selection) learner(name string) selection {

@@ -27,30 +27,11 @@ func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
 func emptyAccuracy(r sweepRow) float64 { return r.Result.EmptyAccuracy }
 func seconds(r sweepRow) float64       { return r.Result.Seconds }
 
-// graphMean is a measure's mean over the rows of one true graph.
-type graphMean struct {
-	graph graphCase
-	value float64
-}
-
-// byGraph reduces rows to one value for each true graph. Rows of one graph are
-// not independent, so intervals are taken over graphs.
-func byGraph(rows []sweepRow, of measure) (means []graphMean) {
-	for _, group := range report.GroupBy(rows, func(r sweepRow) graphCase { return r.Trial.graphCase }) {
-		sum := 0.0
-		for _, row := range group.Items {
-			sum += of(row)
-		}
-		means = append(means, graphMean{group.Key, sum / float64(len(group.Items))})
-	}
-	return means
-}
-
-func (m graphMean) key() graphCase { return m.graph }
-func (m graphMean) mean() float64  { return m.value }
+func graphOf(r sweepRow) graphCase { return r.Trial.graphCase }
 
 func estimate(rows []sweepRow, of measure) report.Estimate {
-	return report.MeanOf(byGraph(rows, of), graphMean.mean)
+	_, means := report.ByUnit(rows, graphOf, of)
+	return report.Mean(means)
 }
 
 func byLearner(rows []sweepRow) []learnerRows {
@@ -107,7 +88,7 @@ func answerSweep(ranking []learnerRows) report.Page {
 		return report.Page{Answer: fmt.Sprintf("%s gets %s edges wrong per graph.", best.Key.title(), errors), Support: []string{scale}}
 	}
 	second := ranking[1]
-	lead := report.PairedDifference(byGraph(second.Items, shd), byGraph(best.Items, shd), graphMean.key, graphMean.mean)
+	lead := report.PairedDifference(second.Items, best.Items, graphOf, shd)
 	verdict, certainty := "%s wins, with %s wrong edges per graph against %s for %s.", "The lead is %s edges, paired by graph."
 	if !lead.ExcludesZero() {
 		verdict, certainty = "No clear winner: %s gets %s edges wrong per graph, against %s for %s.", "The lead of %s edges may be chance; more repeats would tell."

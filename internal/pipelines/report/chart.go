@@ -12,6 +12,8 @@ type Chart struct {
 	Series  []Series `json:"series"`
 	// Short makes a flat strip, for charts that are stacked.
 	Short bool `json:"short,omitempty"`
+	// Picks is the key of the control that a click sets to a point's Pick.
+	Picks string `json:"picks,omitempty"`
 }
 
 // Scale is how an axis maps values to places.
@@ -77,4 +79,5 @@ type Point struct {
 	High tabular.Cell `json:"high,omitzero"`
 	// Note is added to the tooltip.
 	Note string `json:"note,omitempty"`
+	Pick string `json:"pick,omitempty"`
 }

@@ -111,6 +111,13 @@ func Choose[T any](query url.Values, key, label string, items []T, fallback int,
 	return items[chosen], control
 }
 
+// Narrow keeps the items whose option the query selects under key, or else
+// those that share the option of the first.
+func Narrow[T any](query url.Values, key string, items []T, facet Facet[T]) ([]T, Control) {
+	chosen, control := Choose(query, key, facet.Label, GroupBy(items, facet.Of), 0, func(g Group[Option, T]) Option { return g.Key })
+	return chosen.Items, control
+}
+
 // Facet is a parameter in which trials of type T differ.
 type Facet[T any] struct {
 	Label string

@@ -2,6 +2,8 @@ package report
 
 import (
 	"math"
+	"math/rand/v2"
+	"slices"
 
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -52,7 +54,7 @@ func (e Estimate) String() string {
 	if math.IsNaN(e.Low) {
 		return Round(e.Value)
 	}
-	return Round(e.Value) + " (95% interval " + Round(e.Low) + " to " + Round(e.High) + ")"
+	return Round(e.Value) + " (95% interval " + e.Range() + ")"
 }
 
 // Round returns a number for a sentence.
@@ -94,18 +96,76 @@ func MeanOf[T any](items []T, measure func(T) float64) Estimate {
 	return Mean(values)
 }
 
-// PairedDifference returns the mean of measure(a) − measure(b) over the items
-// of a and b that have the same key.
-func PairedDifference[K comparable, T any](a, b []T, key func(T) K, measure func(T) float64) Estimate {
-	others := make(map[K]float64, len(b))
-	for _, item := range b {
-		others[key(item)] = measure(item)
+// ByUnit returns a measure's mean within each unit, such as a graph or a
+// scenario. Items of one unit are not independent, so intervals are over units.
+func ByUnit[K comparable, T any](items []T, unit func(T) K, measure func(T) float64) (units []K, means []float64) {
+	for _, group := range GroupBy(items, unit) {
+		sum, count := 0.0, 0.0
+		for _, item := range group.Items {
+			if value := measure(item); !math.IsNaN(value) {
+				sum, count = sum+value, count+1
+			}
+		}
+		units, means = append(units, group.Key), append(means, sum/count)
+	}
+	return units, means
+}
+
+// PairedDifference returns the mean, over the units in both a and b, of a
+// measure in a less that in b.
+func PairedDifference[K comparable, T any](a, b []T, unit func(T) K, measure func(T) float64) Estimate {
+	others := map[K]float64{}
+	units, means := ByUnit(b, unit, measure)
+	for i, unit := range units {
+		others[unit] = means[i]
 	}
 	var differences []float64
-	for _, item := range a {
-		if other, paired := others[key(item)]; paired {
-			differences = append(differences, measure(item)-other)
+	units, means = ByUnit(a, unit, measure)
+	for i, unit := range units {
+		if other, paired := others[unit]; paired {
+			differences = append(differences, means[i]-other)
 		}
 	}
 	return Mean(differences)
+}
+
+const resamples = 400
+
+// Bootstrap returns a statistic of independent items, with the percentile
+// interval of resampling them. Equal items give equal intervals.
+func Bootstrap[T any](items []T, statistic func([]T) float64) Estimate {
+	estimate := Estimate{Value: statistic(items), Low: math.NaN(), High: math.NaN(), Count: len(items)}
+	rng, drawn := rand.New(rand.NewPCG(1, 1)), make([]T, len(items))
+	var values []float64
+	for range resamples {
+		for i := range drawn {
+			drawn[i] = items[rng.IntN(len(items))]
+		}
+		if value := statistic(drawn); !math.IsNaN(value) {
+			values = append(values, value)
+		}
+	}
+	if len(items) > 1 && len(values) > 0 {
+		slices.Sort(values)
+		estimate.Low, estimate.High = stat.Quantile(0.025, stat.Empirical, values, nil), stat.Quantile(0.975, stat.Empirical, values, nil)
+	}
+	return estimate
+}
+
+// Range reads as "0.80 to 1.60", or is empty without an interval.
+func (e Estimate) Range() string {
+	if math.IsNaN(e.Low) {
+		return ""
+	}
+	return Round(e.Low) + " to " + Round(e.High)
+}
+
+// Where returns the items that pass a test.
+func Where[S ~[]T, T any](items S, keep func(T) bool) (kept S) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
 }

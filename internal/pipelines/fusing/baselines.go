@@ -1,0 +1,137 @@
+package fusing
+
+import (
+	"math"
+	"slices"
+
+	"credence/internal/fusion"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+type comparisonLine struct {
+	Method     string  `json:"method" label:"Method"`
+	F1         float64 `json:"f1" label:"F1"`
+	F1Range    string  `json:"f1_interval" label:"95% interval"`
+	Precision  float64 `json:"precision" label:"Precision"`
+	Recall     float64 `json:"recall" label:"Recall"`
+	Accuracy   float64 `json:"accuracy" label:"Accuracy"`
+	Wrong      int     `json:"wrong" label:"Wrong"`
+	Windows    int     `json:"windows" label:"Windows"`
+	AlarmRate  float64 `json:"false_alarms_per_hour" label:"False alarms an hour"`
+	AlarmRange string  `json:"false_alarms_interval" label:"95% interval"`
+	Delay      float64 `json:"delay_s" label:"Delay (s)"`
+	DelayRange string  `json:"delay_interval" label:"95% interval"`
+	Missed     float64 `json:"share_of_attacks_missed" label:"Share of attacks missed"`
+	MissRange  string  `json:"missed_interval" label:"95% interval"`
+	Undecided  float64 `json:"share_undecided" label:"Share undecided"`
+	Ties       float64 `json:"share_tied" label:"Share tied"`
+}
+
+func share(part, whole int) float64 { return float64(part) / float64(whole) }
+
+// compareWithBaselines holds one configuration against the simpler methods.
+func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
+	chosen, control := report.Choose(v.Query, "configuration", "Configuration", ranking, 0, func(c contender) report.Option { return report.Plain(c.title) })
+	scores := report.Chart{Title: "F1 of each method", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1"}}
+	var lines []comparisonLine
+	for i, c := range slices.Concat([]contender{chosen}, baselinesOf(v, chosen.configuration)) {
+		m, score := c.pooled, pooledEstimate(c.rows, f1)
+		missed := pooledEstimate(c.rows, func(m metrics) float64 { return share(m.Missed, m.Attacks) })
+		lines = append(lines, comparisonLine{
+			c.title, m.F1, score.Range(), m.Precision, m.Recall, m.Accuracy, m.Wrong, m.Windows,
+			m.AlarmRate, pooledEstimate(c.rows, func(m metrics) float64 { return m.AlarmRate }).Range(),
+			m.Delay, pooledEstimate(c.rows, func(m metrics) float64 { return m.Delay }).Range(),
+			missed.Value, missed.Range(), share(m.counts().Undecided(), m.Windows), share(m.Ties, m.Windows),
+		})
+		series := report.Series{Name: c.title, Mark: report.Dots, Colour: report.Muted, Points: []report.Point{score.At(tabular.Text(c.title))}}
+		if i == 0 {
+			series.Colour = 0
+		}
+		scores.Series = append(scores.Series, series)
+	}
+	var scenarios [][]fusion.Window
+	for _, r := range chosen.rows {
+		replayed, err := replayRow(v, r)
+		if err != nil {
+			return report.Section{}, err
+		}
+		scenarios = append(scenarios, replayed.windows)
+	}
+	return report.Section{
+		ID: "baselines", Title: "Beside simpler methods", Thirds: true, Controls: report.Varying(control),
+		Note:   "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. A tie, a score equal to the threshold, counts as normal.",
+		Charts: []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
+		Tables: []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},
+	}, nil
+}
+
+func replayRow(v view, r row) (replay, error) {
+	scores, err := v.Detail(r.Number)
+	if err != nil {
+		return replay{}, err
+	}
+	return v.Spec.replay(scores, r.Result)
+}
+
+const recallSteps, calibrationBins = 20, 8
+
+// precisionRecallChart averages, over scenarios, the best precision that
+// reaches each recall.
+func precisionRecallChart(name, caption string, scenarios [][]fusion.Window) report.Chart {
+	var curves [][]fusion.PRPoint
+	for _, windows := range scenarios {
+		if fusion.Tally(windows).Attacks() > 0 {
+			curves = append(curves, fusion.PrecisionRecall(windows))
+		}
+	}
+	series := report.Series{Name: name, Mark: report.Line}
+	for step := 1; step <= recallSteps; step++ {
+		recall := share(step, recallSteps)
+		series.Points = append(series.Points, report.MeanOf(curves, func(curve []fusion.PRPoint) (best float64) {
+			for _, point := range curve {
+				if point.Recall >= recall && point.Precision > best {
+					best = point.Precision
+				}
+			}
+			return best
+		}).Within(0, 1).At(tabular.Number(recall)))
+	}
+	return report.Chart{
+		Title: "Precision and recall", Caption: caption, Series: []report.Series{series},
+		X: report.Axis{Label: "Recall", Domain: unitAxis}, Y: report.Axis{Label: "Precision", Domain: unitAxis},
+	}
+}
+
+func calibrationChart(name, caption string, scenarios [][]fusion.Window) report.Chart {
+	var bins [calibrationBins][]fusion.Bin
+	for _, windows := range scenarios {
+		for _, bin := range fusion.Calibration(windows, calibrationBins) {
+			if bin.Count > 0 {
+				at := min(int(bin.Score*calibrationBins), calibrationBins-1)
+				bins[at] = append(bins[at], bin)
+			}
+		}
+	}
+	weighted := func(of func(fusion.Bin) float64) func([]fusion.Bin) float64 {
+		return func(bins []fusion.Bin) float64 {
+			sum, count := 0.0, 0.0
+			for _, bin := range bins {
+				sum, count = sum+of(bin)*float64(bin.Count), count+float64(bin.Count)
+			}
+			return sum / count
+		}
+	}
+	series := report.Series{Name: name, Mark: report.Line}
+	for _, bin := range bins {
+		if score := weighted(func(b fusion.Bin) float64 { return b.Score })(bin); !math.IsNaN(score) {
+			series.Points = append(series.Points, report.Bootstrap(bin, weighted(func(b fusion.Bin) float64 { return b.Share })).At(tabular.Number(score)))
+		}
+	}
+	zero, one := tabular.Number(0), tabular.Number(1)
+	perfect := report.Series{Name: "Perfect", Mark: report.Line, Colour: report.Muted, Dashed: true, Points: []report.Point{{X: zero, Y: zero}, {X: one, Y: one}}}
+	return report.Chart{
+		Title: "Calibration", Caption: caption, Series: []report.Series{series, perfect},
+		X: report.Axis{Label: "Score", Domain: unitAxis}, Y: report.Axis{Label: "Share that are attacks", Domain: unitAxis},
+	}
+}

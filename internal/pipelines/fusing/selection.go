@@ -1,0 +1,113 @@
+package fusing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"credence/internal/fusion"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+// selectionSections shows feature selection, if the run has any.
+func selectionSections(v view) ([]report.Section, error) {
+	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isFused(r) })
+	section := report.Section{ID: "selection", Title: "Feature selection", Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored scenario never guides the choice."}
+	if v.Preview != nil {
+		section.Charts = []report.Chart{frontChart("Pareto front, now moving, for ", caption(v), *v.Preview)}
+	}
+	if len(selected) > 0 {
+		own, control := report.Narrow(v.Query, "selected_for", selected, report.Facet[row]{Label: "Selected for", Of: func(r row) report.Option {
+			t := r.Trial
+			return report.Plain(fmt.Sprintf("%s, %s, %s features, %s split, labels from %s", t.Classifier, t.Architecture, t.Features, t.Split, t.Labels))
+		}})
+		var all []fusion.Scores
+		for _, trial := range report.GroupBy(own, func(r row) int { return r.Number }) {
+			scores, err := v.Detail(trial.Key)
+			if err != nil {
+				return nil, err
+			}
+			all = append(all, scores)
+		}
+		section.Controls = report.Varying(control)
+		if v.Preview == nil {
+			scores, control := report.Choose(v.Query, "front", "Front for", all, 0, func(s fusion.Scores) report.Option { return report.Plain(s.Scenario) })
+			section.Controls = append(section.Controls, report.Varying(control)...)
+			section.Charts = []report.Chart{frontChart("Pareto front for ", caption(v), scores)}
+		}
+		section.Charts = append(section.Charts, frequencyChart(caption(v), all))
+		if table := withAndWithout(v, selected); len(table.Rows) > 0 {
+			section.Tables = []report.Table{{ID: "selection", Title: "With and without selection. " + caption(v), Table: table}}
+		}
+	}
+	if len(section.Charts) == 0 {
+		return nil, nil
+	}
+	return []report.Section{section}, nil
+}
+
+func frontChart(title, caption string, scores fusion.Scores) report.Chart {
+	chart := report.Chart{Title: title + scores.Scenario, Caption: caption, X: report.Axis{Label: "Error of belief"}, Y: report.Axis{Label: "Error of plausibility"}}
+	fronts := scores.Selection.Fronts
+	last := len(fronts) - 1
+	for _, generation := range slices.Compact([]int{0, last / 2, last}) {
+		series := report.Series{Name: fmt.Sprint("Generation ", generation), Mark: report.Dots}
+		switch generation {
+		case last:
+		case 0:
+			series.Colour = report.Muted
+		default:
+			series.Colour = 1
+		}
+		for _, c := range fronts[generation] {
+			series.Points = append(series.Points, report.Point{
+				X: tabular.Number(c.Errors[0]), Y: tabular.Number(c.Errors[1]),
+				Note: fmt.Sprintf("%s; pignistic %.3f, GBT %.3f", report.Count(c.Count, "feature"), c.Errors[2], c.Errors[3]),
+			})
+		}
+		chart.Series = append(chart.Series, series)
+	}
+	return chart
+}
+
+func frequencyChart(caption string, all []fusion.Scores) report.Chart {
+	chosen := map[string]int{}
+	var features []string
+	for _, scores := range all {
+		features = append(features, scores.Selection.Features...)
+		for _, feature := range scores.Selection.Chosen {
+			chosen[feature]++
+		}
+	}
+	slices.SortFunc(features, func(a, b string) int { return cmp.Or(chosen[b]-chosen[a], cmp.Compare(a, b)) })
+	series := report.Series{Name: "Chosen", Mark: report.Dots}
+	for _, feature := range slices.Compact(features) {
+		times := tabular.Number(share(chosen[feature], len(all)))
+		series.Points = append(series.Points, report.Point{X: tabular.Text(feature), Y: times, Low: tabular.Number(0), High: times})
+	}
+	return report.Chart{
+		Title: "How often each feature is chosen", Caption: caption, Series: []report.Series{series},
+		X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Share of scenarios", Domain: unitAxis},
+	}
+}
+
+func withAndWithout(v view, selected []row) tabular.Table {
+	type line struct {
+		Configuration string  `json:"configuration" label:"Configuration"`
+		Without       float64 `json:"f1_without" label:"F1 without"`
+		With          float64 `json:"f1_with" label:"F1 with"`
+		Gain          float64 `json:"gain" label:"Mean gain by scenario"`
+		Range         string  `json:"gain_interval" label:"95% interval"`
+	}
+	var lines []line
+	for _, with := range v.Spec.rank(selected) {
+		plain := with.configuration
+		plain.Selection = noSelection
+		if without := report.Where(v.Rows, func(r row) bool { return configurationOf(r) == plain }); len(without) > 0 {
+			gain := lead(with.rows, without, f1)
+			lines = append(lines, line{with.title, pool(without).F1, with.pooled.F1, gain.Value, gain.Range()})
+		}
+	}
+	return tabular.Of(lines)
+}

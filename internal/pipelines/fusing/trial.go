@@ -1,0 +1,138 @@
+package fusing
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"time"
+
+	"credence/internal/classify"
+	"credence/internal/fusion"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/seed"
+)
+
+// scoring is what decides the sources' scores.
+type scoring struct {
+	Split        fusion.Split        `json:"split" label:"Split" role:"parameter"`
+	Labels       fusion.Labels       `json:"labels" label:"Labels" role:"parameter"`
+	Classifier   string              `json:"classifier" label:"Classifier" role:"parameter"`
+	Architecture fusion.Architecture `json:"architecture" label:"Architecture" role:"parameter"`
+	Features     fusion.FeatureSet   `json:"features" label:"Features" role:"parameter"`
+	Selection    string              `json:"selection" label:"Selection" role:"parameter"`
+}
+
+// A trial scores one scenario once, for all of its rules, windows and criteria.
+type trial struct {
+	// Data is "simulated" or "recorded", so that an exported table says which.
+	Data     string `json:"data" label:"Data"`
+	Scenario string `json:"scenario" label:"Scenario"`
+	scoring
+}
+
+// The methods: a Dempster-Shafer rule, or something simpler to hold it against.
+const fused, baseline = "fusion", "baseline"
+
+// deciding is what turns scores into decisions.
+type deciding struct {
+	Method    string           `json:"method" label:"Method" role:"parameter"`
+	Rule      string           `json:"rule" label:"Rule" role:"parameter"`
+	Criterion fusion.Criterion `json:"criterion" label:"Criterion" role:"parameter"`
+	Window    float64          `json:"window_s" label:"Window (s)" role:"parameter"`
+	// Budget is the false alarms allowed an hour, or empty for a fixed threshold.
+	Budget string `json:"alarm_budget" label:"Alarm budget (/h)" role:"parameter"`
+}
+
+type result struct {
+	deciding
+	metrics
+	Threshold float64 `json:"threshold" label:"Threshold"`
+}
+
+func (s spec) scoreSettings(of scoring) fusion.ScoreSettings {
+	settings := fusion.DefaultScoreSettings()
+	settings.Classifier, settings.Architecture, settings.Split = of.Classifier, of.Architecture, of.Split
+	settings.Labels, settings.Features, settings.Seed = of.Labels, of.Features, seed.Derive(s.Seed, "scores")
+	settings.Parameters = classify.Settings{
+		MaxDepth: s.MaxDepth, Trees: s.Trees, Neighbours: s.Neighbours, C: s.C, Gamma: s.Gamma, Layers: s.Layers, Iterations: s.Iterations,
+	}
+	if of.Selection == nsga2 {
+		settings.Selection = &fusion.SelectionSettings{
+			Population: s.Population, Generations: s.Generations, MinFeatures: s.MinFeatures, MaxFeatures: s.MaxFeatures,
+			Fuse: s.fuseSettings(s.decidings()[0]),
+		}
+	}
+	return settings
+}
+
+func (s spec) fuseSettings(of deciding) fusion.FuseSettings {
+	settings := fusion.DefaultFuseSettings()
+	settings.Rule, settings.Criterion, settings.Window = of.Rule, of.Criterion, time.Duration(of.Window*float64(time.Second)+0.5)
+	settings.Masses, settings.Epsilon, settings.Threshold = s.Masses, s.Epsilon, s.Threshold
+	settings.MaxConflict, settings.MaxIgnorance = s.MaxConflict, s.MaxIgnorance
+	return settings
+}
+
+func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, scores fusion.Scores, err error) {
+	dataset, err := s.dataset(ctx, env)
+	if err != nil {
+		return nil, scores, err
+	}
+	scoring := s.scoreSettings(t.scoring)
+	scoring.OnGeneration = func(selection fusion.Selection) {
+		experiment.Preview(env, fusion.Scores{Scenario: t.Scenario, Selection: &selection})
+	}
+	if scores, err = fusion.Score(ctx, dataset, t.Scenario, scoring); err != nil {
+		return nil, scores, err
+	}
+	var rehearsal []fusion.Scores
+	if len(s.Budgets) > 0 {
+		if rehearsal, err = fusion.Rehearse(ctx, dataset, t.Scenario, scoring); err != nil {
+			return nil, scores, err
+		}
+	}
+	var baselines []result
+	var compared []float64
+	for _, deciding := range decidings {
+		settings := s.fuseSettings(deciding)
+		if !slices.Contains(compared, deciding.Window) {
+			compared = append(compared, deciding.Window)
+			if baselines, err = appendBaselines(baselines, scores, settings); err != nil {
+				return nil, scores, err
+			}
+		}
+		if budget, err := strconv.ParseFloat(deciding.Budget, 64); err == nil {
+			if settings.Threshold, err = fusion.OperatingPoint(rehearsal, settings, budget); err != nil {
+				return nil, scores, err
+			}
+		}
+		windows, err := fusion.Fuse(scores, settings)
+		if err != nil {
+			return nil, scores, err
+		}
+		results = append(results, result{deciding, judge(windows, settings.Window), settings.Threshold})
+	}
+	return append(results, baselines...), scores, ctx.Err()
+}
+
+func appendBaselines(results []result, scores fusion.Scores, settings fusion.FuseSettings) ([]result, error) {
+	baselines, err := fusion.Baselines(scores, settings)
+	for _, b := range baselines {
+		results = append(results, result{deciding{Method: baseline, Rule: b.Name, Window: settings.Window.Seconds()}, judge(b.Windows, settings.Window), settings.Threshold})
+	}
+	return results, err
+}
+
+// replay is a stored result's windows, fused again from its trial's scores.
+type replay struct {
+	fusion.Scores
+	settings fusion.FuseSettings
+	windows  []fusion.Window
+}
+
+func (s spec) replay(scores fusion.Scores, of result) (r replay, err error) {
+	r = replay{Scores: scores, settings: s.fuseSettings(of.deciding)}
+	r.settings.Threshold = of.Threshold
+	r.windows, err = fusion.Fuse(scores, r.settings)
+	return r, err
+}
