@@ -25,7 +25,7 @@ var rules = []Rule{
 	{Name: "dempster", Title: "Dempster", combine: dempster},
 	{Name: "disjunctive", Title: "Disjunctive", combine: disjunctive},
 	{Name: "cautious", Title: "Cautious", NonDogmatic: true, combine: cautious},
-	{Name: "conjunctive", Title: "Conjunctive (unnormalised)", combine: conjunctive},
+	{Name: "conjunctive", Title: "Conjunctive", combine: conjunctive},
 	{Name: "yager", Title: "Yager", combine: yager},
 	{Name: "dubois-prade", Title: "Dubois-Prade", joint: true, combine: duboisPrade},
 	{Name: "pcr6", Title: "PCR6", joint: true, combine: pcr6},
