@@ -30,6 +30,9 @@ var suites = []suite{
 	{"networks", networksSuite},
 	{"speed", speedSuite},
 	{"scale", scaleSuite},
+	{"classifiers", classifiersSuite},
+	{"grid", gridSuite},
+	{"selection", selectionSuite},
 }
 
 // session is what the suites of one run share.

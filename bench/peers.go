@@ -18,7 +18,7 @@ import (
 )
 
 // peerPackages is what the peers' scripts need from conda-forge.
-var peerPackages = []string{"r-base", "r-bnlearn", "pyagrum", "pandas"}
+var peerPackages = []string{"r-base", "r-bnlearn", "pyagrum", "pandas", "scikit-learn", "pymoo"}
 
 var interpreters = map[string]string{".R": "Rscript", ".py": "python"}
 

@@ -52,6 +52,7 @@ type stretch struct {
 
 // histogram finds a column's best cut without sorting: it counts the rows of
 // each rank, then walks the ranks in order. It is all zeros between calls.
+// The loops over rows are kept from inlining, which would cost them registers.
 type histogram struct {
 	counts []tally
 	// used has a bit per rank and usedWords a bit per word of used, so that few
@@ -66,7 +67,7 @@ const (
 	// faster than marking those in use.
 	denseLevels = 4
 	// Narrowing pays from this many rows, and this many levels to a bin.
-	narrowRows, narrowShift = 24, 3
+	narrowRows, narrowShift = 48, 4
 )
 
 func newHistogram(levels, rows int) histogram {
@@ -156,8 +157,6 @@ func within(kept, rows []weighted, ranks []uint32, low, high uint32) []weighted 
 	return kept[:n]
 }
 
-// count is not inlined, because its loop would then run out of registers.
-//
 //go:noinline
 func count(counts []tally, ranks []uint32, rows []weighted, shift uint) {
 	for _, w := range rows {
@@ -165,6 +164,7 @@ func count(counts []tally, ranks []uint32, rows []weighted, shift uint) {
 	}
 }
 
+//go:noinline
 func (h *histogram) nonZeroRanks(low, high uint32) []uint32 {
 	present, n := h.present, 0
 	for r, rows := range h.counts[low:high] {
@@ -174,6 +174,7 @@ func (h *histogram) nonZeroRanks(low, high uint32) []uint32 {
 	return present[:n]
 }
 
+//go:noinline
 func (h *histogram) countAndMark(ranks []uint32, rows []weighted) {
 	counts, used, usedWords := h.counts, h.used, h.usedWords
 	for _, w := range rows {
