@@ -29,7 +29,7 @@ type SelectionSettings struct {
 // DefaultSelectionSettings returns a short search without bounds, under the
 // default fusion.
 func DefaultSelectionSettings() SelectionSettings {
-	return SelectionSettings{Population: 16, Generations: 10, Fuse: DefaultFuseSettings()}
+	return SelectionSettings{Population: 20, Generations: 20, Fuse: DefaultFuseSettings()}
 }
 
 // Validate returns a *SettingError for the first setting that cannot be used.
