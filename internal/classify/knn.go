@@ -25,8 +25,8 @@ type KNN struct {
 	Regions []Region `json:"regions"`
 	// Spans holds the least and greatest value in each cell of each feature.
 	Spans [][gridCells][2]float64 `json:"spans"`
-	// Cells holds a byte for each point and pair of features.
-	Cells []byte `json:"cells"`
+	// Cells holds, by group of features and by point, four bits for each feature.
+	Cells [][]uint32 `json:"cells"`
 }
 
 // Votes counts training rows, and the attacks among them.
@@ -48,8 +48,9 @@ type Region struct {
 }
 
 const (
-	gridCells  = 16  // per feature, so that a pair fits in a byte
-	leafPoints = 128 // the most in a region that is not split
+	gridCells     = 16  // per feature, so that a pair fits in a byte
+	groupFeatures = 8   // whose cells fill a uint32
+	leafPoints    = 256 // the most in a region that is not split
 )
 
 func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64) (Model, error) {
@@ -72,7 +73,8 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	if err := m.divide(ctx, order, 0, make([]float64, len(order))); err != nil {
 		return nil, err
 	}
-	m.Points, m.Votes = gatherRows(points, width, order), gather(votes, order)
+	m.Votes = gather(votes, order)
+	m.reorder(order)
 	m.layGrid()
 	return m, nil
 }
@@ -89,6 +91,22 @@ func varyingColumns(training Training) (varying []int) {
 
 func (m *KNN) point(i int) []float64 { return m.Points[i*len(m.Features):][:len(m.Features)] }
 
+// reorder moves point order[i] to place i without a second copy of the points,
+// and uses up order.
+func (m *KNN) reorder(order []int) {
+	first := make([]float64, len(m.Features))
+	for start := range order {
+		copy(first, m.point(start))
+		at := start
+		for order[at] != start {
+			copy(m.point(at), m.point(order[at]))
+			at, order[at] = order[at], at
+		}
+		copy(m.point(at), first)
+		order[at] = at
+	}
+}
+
 // divide appends the tree over some points, which it puts in the tree's order.
 func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float64) error {
 	if err := ctx.Err(); err != nil {
@@ -96,7 +114,8 @@ func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float6
 	}
 	at, first := len(m.Regions), m.point(points[0])
 	m.Regions = append(m.Regions, Region{Start: start, End: start + len(points), Low: slices.Clone(first), High: slices.Clone(first)})
-	if len(points) <= leafPoints {
+	// Large leaves scan faster, but each query measures its own leaf in full.
+	if len(points) <= min(32+len(keys)/64, leafPoints) {
 		for _, i := range points {
 			m.Regions[at].include(m.point(i))
 		}
@@ -145,64 +164,6 @@ func (m *KNN) widestFeature(points []int) int {
 	return slices.Index(spread, slices.Max(spread))
 }
 
-// layGrid codes every point by its cells.
-func (m *KNN) layGrid() {
-	count, pairs := len(m.Votes), (len(m.Features)+1)/2
-	grid := make([][gridCells]float64, len(m.Features))
-	m.Spans = make([][gridCells][2]float64, len(m.Features))
-	for j := range grid {
-		grid[j] = m.cellEdges(j)
-		for cell := range gridCells {
-			m.Spans[j][cell] = [2]float64{farthest, -farthest}
-		}
-	}
-	m.Cells = make([]byte, count*pairs)
-	for i := range count {
-		cells := m.Cells[i*pairs:][:pairs]
-		for j, v := range m.point(i) {
-			edges := &grid[j]
-			cell := 4 * (reaches(v, edges[4]) + reaches(v, edges[8]) + reaches(v, edges[12]))
-			cell += reaches(v, edges[(cell+1)&15]) + reaches(v, edges[(cell+2)&15]) + reaches(v, edges[(cell+3)&15])
-			cells[j>>1] |= byte(cell << (j & 1 * 4))
-			span := &m.Spans[j][cell&15]
-			if v < span[0] {
-				span[0] = v
-			}
-			if v > span[1] {
-				span[1] = v
-			}
-		}
-	}
-}
-
-// cellEdges returns where a feature's cells start: at quantiles of a sample's
-// distinct values, drawn towards the tails so that no cell is very wide. One of
-// few values gets a cell to itself.
-func (m *KNN) cellEdges(feature int) (edges [gridCells]float64) {
-	count := len(m.Votes)
-	stride := 1 + count/min(32+count/64, 1024)
-	sample := make([]float64, 0, count/stride+1)
-	for i := 0; i < count; i += stride {
-		sample = append(sample, m.point(i)[feature])
-	}
-	slices.Sort(sample)
-	sample = slices.Compact(sample)
-	edges[0] = math.Inf(-1)
-	for cell := 1; cell < gridCells; cell++ {
-		t := float64(cell) / gridCells
-		edges[cell] = max(sample[int(t*t*(3-2*t)*float64(len(sample)))], math.Nextafter(edges[cell-1], farthest+1))
-	}
-	return edges
-}
-
-// reaches compiles to code without a branch, which would be mispredicted.
-func reaches(v, edge float64) int {
-	if v >= edge {
-		return 1
-	}
-	return 0
-}
-
 // Predict implements Model.
 func (m KNN) Predict(table *Table, rows []int) []float64 {
 	width := len(m.Features)
@@ -216,7 +177,7 @@ func (m KNN) Predict(table *Table, rows []int) []float64 {
 	}
 	// Queries from one part of the tree visit much the same regions.
 	slices.SortFunc(order, func(a, b *knnQuery) int { return a.home - b.home })
-	search := knnSearch{KNN: &m, bounds: make([][gridCells * gridCells]lanes, (width+1)/2)}
+	search := knnSearch{KNN: &m, bounds: make([]groupBounds, len(m.Cells))}
 	for batch := range slices.Chunk(order, batchQueries) {
 		search.run(batch)
 	}

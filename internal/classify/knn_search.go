@@ -1,8 +1,8 @@
 package classify
 
 import (
+	"math"
 	"math/bits"
-	"slices"
 )
 
 // knnQuery is a point whose neighbours are sought. Distances are squared.
@@ -22,18 +22,18 @@ type shell struct {
 	Votes
 }
 
-// consider adds a training point to the neighbours, if it is near enough.
-func (q *knnQuery) consider(m *KNN, point int) {
-	distance := squaredDistance(q.point, m.point(point))
-	if distance > q.radius {
-		return
-	}
+// admit adds a training point within the radius to the neighbours.
+func (q *knnQuery) admit(m *KNN, point int, distance float64) {
 	at := len(q.nearest)
 	for at > 0 && q.nearest[at-1].distance >= distance {
 		at--
 	}
 	if at == len(q.nearest) || q.nearest[at].distance != distance {
-		q.nearest = slices.Insert(q.nearest, at, shell{distance: distance})
+		q.nearest = append(q.nearest, shell{})
+		for i := len(q.nearest) - 1; i > at; i-- { // too few for slices.Insert to pay
+			q.nearest[i] = q.nearest[i-1]
+		}
+		q.nearest[at] = shell{distance: distance}
 	}
 	votes := m.Votes[point]
 	q.nearest[at].Rows += votes.Rows
@@ -54,7 +54,8 @@ func squaredDistance(a, b []float64) (sum float64) {
 	b = b[:len(a)]
 	j := 0
 	for ; j < len(a)-3; j += 4 {
-		w, x, y, z := a[j]-b[j], a[j+1]-b[j+1], a[j+2]-b[j+2], a[j+3]-b[j+3]
+		p, q := (*[4]float64)(a[j:j+4]), (*[4]float64)(b[j:j+4])
+		w, x, y, z := p[0]-q[0], p[1]-q[1], p[2]-q[2], p[3]-q[3]
 		sum += (w*w + x*x) + (y*y + z*z)
 	}
 	for ; j < len(a); j++ {
@@ -96,7 +97,7 @@ const (
 	laneTop  = 1 << (laneBits - 1)
 	laneTops = laneTop * ((1<<(wordLanes*laneBits) - 1) / (1<<laneBits - 1))
 	// radiusUnits is a query's first radius in lane units.
-	radiusUnits = 320
+	radiusUnits = 200
 )
 
 func (l *lanes) set(lane, value int) {
@@ -107,10 +108,33 @@ func (l *lanes) set(lane, value int) {
 // knnSearch finds the exact neighbours of a batch of queries in one walk.
 type knnSearch struct {
 	*KNN
-	batch []*knnQuery
-	// bounds holds the least distance to each cell of each pair of features.
-	bounds [][gridCells * gridCells]lanes
+	batch   []*knnQuery
+	bounds  []groupBounds
+	sums    [leafPoints]lanes
+	pending []candidate
 }
+
+// candidate is a point that the bounds could not rule out for a query.
+type candidate struct {
+	lane, point int
+	distance    float64
+}
+
+// settle measures the pending candidates together, so that their cache misses overlap.
+func (s *knnSearch) settle() {
+	for i, c := range s.pending {
+		s.pending[i].distance = squaredDistance(s.batch[c.lane].point, s.point(c.point))
+	}
+	for _, c := range s.pending {
+		if q := s.batch[c.lane]; c.distance <= q.radius {
+			q.admit(s.KNN, c.point, c.distance)
+		}
+	}
+	s.pending = s.pending[:0]
+}
+
+// groupBounds holds the least distance to each cell of each pair of a group's features.
+type groupBounds [groupFeatures / 2][gridCells * gridCells]lanes
 
 func (s *knnSearch) run(batch []*knnQuery) {
 	s.batch = batch
@@ -118,23 +142,26 @@ func (s *knnSearch) run(batch []*knnQuery) {
 	for lane, q := range batch {
 		q.nearest = make([]shell, 0, min(s.K, len(s.Votes))+1)
 		for point := s.Regions[q.home].Start; point < s.Regions[q.home].End; point++ {
-			q.consider(s.KNN, point)
+			s.pending = append(s.pending, candidate{lane: lane, point: point})
 		}
+		s.settle()
 		q.units = radiusUnits / max(q.radius, 1e-200)
 		open |= 1 << lane
 	}
 	s.tabulate()
 	s.visit(0, open)
+	s.settle()
 	for _, q := range batch {
 		q.score, q.nearest = q.attackShare(s.K), nil
 	}
 }
 
 func (s *knnSearch) tabulate() {
-	for pair := range s.bounds {
+	for pair := range (len(s.Spans) + 1) / 2 {
+		table := &s.bounds[pair/len(groupBounds{})][pair%len(groupBounds{})]
 		first, second := s.cellBounds(2*pair), s.cellBounds(2*pair+1)
-		for cell := range s.bounds[pair] {
-			a, b, sum := &first[cell%gridCells], &second[cell/gridCells], &s.bounds[pair][cell]
+		for cell := range table {
+			a, b, sum := &first[cell%gridCells], &second[cell/gridCells], &table[cell]
 			sum[0], sum[1], sum[2], sum[3] = a[0]+b[0], a[1]+b[1], a[2]+b[2], a[3]+b[3]
 			sum[4], sum[5], sum[6], sum[7] = a[4]+b[4], a[5]+b[5], a[6]+b[6], a[7]+b[7]
 		}
@@ -146,12 +173,17 @@ func (s *knnSearch) cellBounds(feature int) (bounds [gridCells]lanes) {
 	if feature == len(s.Spans) {
 		return bounds
 	}
-	spans, most := &s.Spans[feature], float64((laneTop-1)/len(s.Spans))
+	spans, most := &s.Spans[feature], math.Float64bits(float64((laneTop-1)/len(s.Spans)))
 	for lane, q := range s.batch {
 		v, word, shift := q.point[feature], lane/wordLanes, uint(lane%wordLanes*laneBits)
 		for cell := range bounds {
+			if spans[cell][0] > spans[cell][1] {
+				continue // empty
+			}
 			gap := nonNegative(spans[cell][0]-v) + nonNegative(v-spans[cell][1])
-			bounds[cell][word] |= uint64(int(min(gap*gap*q.units, most))) << (shift % 64)
+			// Positive floats are ordered as their bits, which compare without a branch.
+			bound := math.Float64frombits(min(math.Float64bits(gap*gap*q.units), most))
+			bounds[cell][word] |= uint64(int(bound)) << (shift % 64)
 		}
 	}
 	return bounds
@@ -189,42 +221,43 @@ func (s *knnSearch) scanLeaf(leaf *Region, open uint64) {
 			start.set(lane, laneTop-2-int(q.radius*q.units)) // one unit spare, for rounding
 		}
 	}
-	var sums lanes
-	for point := leaf.Start; ; point++ {
-		point += skipFar(s.bounds, s.Cells[point*len(s.bounds):leaf.End*len(s.bounds)], &start, &sums)
-		if point == leaf.End {
-			return
+	sums := s.sums[:leaf.End-leaf.Start]
+	for i := range sums {
+		sums[i] = start
+	}
+	for group := range s.bounds {
+		addBounds(sums, &s.bounds[group], s.Cells[group][leaf.Start:leaf.End])
+	}
+	for i := range sums {
+		sum := &sums[i]
+		if sum[0]&sum[1]&sum[2]&sum[3]&sum[4]&sum[5]&sum[6]&sum[7]&laneTops == laneTops {
+			continue
 		}
-		for word, sum := range sums {
-			for near := ^sum & laneTops; near != 0; near &= near - 1 {
-				s.batch[word*wordLanes+bits.TrailingZeros64(near)/laneBits].consider(s.KNN, point)
-			}
+		// One mask for all words, as a loop for each would be mispredicted.
+		near := ^sum[0]&laneTops>>7 | ^sum[1]&laneTops>>6 | ^sum[2]&laneTops>>5 | ^sum[3]&laneTops>>4 |
+			^sum[4]&laneTops>>3 | ^sum[5]&laneTops>>2 | ^sum[6]&laneTops>>1 | ^sum[7]&laneTops
+		for near >>= laneBits - len(sum); near != 0; near &= near - 1 {
+			bit := uint(bits.TrailingZeros64(near))
+			s.pending = append(s.pending, candidate{lane: int(bit%laneBits*wordLanes + bit/laneBits), point: leaf.Start + i})
 		}
+	}
+	if len(s.pending) >= 64 {
+		s.settle()
 	}
 }
 
-// skipFar counts the leading points that are too far from every query, and
-// leaves the bounds of the next in sums.
-func skipFar(bounds [][gridCells * gridCells]lanes, cells []byte, start, sums *lanes) (skipped int) {
-	for ; len(cells) >= len(bounds); cells = cells[len(bounds):] {
-		a, b, c, d := start[0], start[1], start[2], start[3]
-		e, f, g, h := start[4], start[5], start[6], start[7]
-		for pair := range bounds {
-			bound := &bounds[pair][cells[pair]]
-			a += bound[0]
-			b += bound[1]
-			c += bound[2]
-			d += bound[3]
-			e += bound[4]
-			f += bound[5]
-			g += bound[6]
-			h += bound[7]
-		}
-		if a&b&c&d&e&f&g&h&laneTops != laneTops {
-			*sums = lanes{a, b, c, d, e, f, g, h}
-			break
-		}
-		skipped++
+// addBounds adds a group of features' bounds to the sums of some points.
+func addBounds(sums []lanes, bounds *groupBounds, cells []uint32) {
+	sums = sums[:len(cells)]
+	for i, c := range cells {
+		sum, p, q, r, s := &sums[i], &bounds[0][byte(c)], &bounds[1][byte(c>>8)], &bounds[2][byte(c>>16)], &bounds[3][c>>24]
+		sum[0] += p[0] + q[0] + r[0] + s[0]
+		sum[1] += p[1] + q[1] + r[1] + s[1]
+		sum[2] += p[2] + q[2] + r[2] + s[2]
+		sum[3] += p[3] + q[3] + r[3] + s[3]
+		sum[4] += p[4] + q[4] + r[4] + s[4]
+		sum[5] += p[5] + q[5] + r[5] + s[5]
+		sum[6] += p[6] + q[6] + r[6] + s[6]
+		sum[7] += p[7] + q[7] + r[7] + s[7]
 	}
-	return skipped
 }

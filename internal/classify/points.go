@@ -9,6 +9,7 @@ import (
 // mergeEqualRows moves the distinct rows, each of the given width, to the front
 // of values. It returns them, and each original row's index among them.
 func mergeEqualRows(values []float64, width int) (points []float64, pointOf []int) {
+	const golden = 0x9e3779b97f4a7c15
 	pointOf = make([]int, len(values)/width)
 	slotBits := bits.Len(uint(len(pointOf))) + 1
 	slots := make([]int32, 1<<slotBits) // a point's index plus one, or 0 if free
@@ -17,9 +18,9 @@ func mergeEqualRows(values []float64, width int) (points []float64, pointOf []in
 		row := values[i*width:][:width]
 		var hash uint64
 		for _, v := range row {
-			hash = (bits.RotateLeft64(hash, 29) ^ orderKey(v)) * 0x9e3779b97f4a7c15
+			hash = bits.RotateLeft64(hash, 23) + math.Float64bits(v+0)*golden // −0 + 0 is 0
 		}
-		slot := int(hash >> (64 - slotBits))
+		slot := int((hash ^ hash>>32) * golden >> (64 - slotBits))
 		for slots[slot] != 0 && !slices.Equal(row, points[int(slots[slot]-1)*width:][:width]) {
 			slot = (slot + 1) & (len(slots) - 1)
 		}

@@ -99,12 +99,8 @@ func (c *kernelCache) row(i int) []float32 {
 	return row
 }
 
-// subtractRow is unrolled, which lets the conversions overlap.
 func subtractRow(from []float64, weight float64, row []float32) {
-	for ; len(from) >= 4 && len(row) >= 4; from, row = from[4:], row[4:] {
-		a, b, c, d := float64(row[0]), float64(row[1]), float64(row[2]), float64(row[3])
-		from[0], from[1], from[2], from[3] = from[0]-weight*a, from[1]-weight*b, from[2]-weight*c, from[3]-weight*d
-	}
+	from = from[:len(row)]
 	for j, v := range row {
 		from[j] -= weight * float64(v)
 	}

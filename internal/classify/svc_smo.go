@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
 )
 
@@ -73,6 +74,7 @@ func (d dual) solve(ctx context.Context, cache *kernelCache, tolerance float64) 
 	var points []int
 	solver := newChunkSolver(cache)
 	order, keys := FirstRows(len(d.weight)), make([]float64, len(d.weight))
+	shift := blas32.Vector{N: len(order), Inc: 1, Data: make([]float32, len(order))} // of the margins, by one chunk
 	for ctx.Err() == nil {
 		top, bottom := d.extremes()
 		if top-bottom < tolerance {
@@ -85,16 +87,18 @@ func (d dual) solve(ctx context.Context, cache *kernelCache, tolerance float64) 
 		}
 		solver.optimise(chunk, points, max(tolerance, (top-bottom)/5))
 		moved := points[:0]
+		clear(shift.Data)
 		for c, i := range points {
 			if change := chunk.weight[c] - d.weight[i]; change != 0 {
 				d.weight[i] = chunk.weight[c]
-				subtractRow(d.residual, change, cache.row(i))
+				blas32.Axpy(float32(change), blas32.Vector{N: shift.N, Inc: 1, Data: cache.row(i)}, shift)
 				moved = append(moved, i)
 			}
 		}
 		if len(moved) == 0 {
 			return nil // the steps are below the weights' precision
 		}
+		subtractRow(d.residual, 1, shift.Data)
 		points = moved
 	}
 	return ctx.Err()

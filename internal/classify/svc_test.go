@@ -1,6 +1,8 @@
 package classify
 
 import (
+	"context"
+	"errors"
 	"math"
 	"slices"
 	"testing"
@@ -64,5 +66,28 @@ func TestSigmoidMeetsPlattsTargets(t *testing.T) {
 	s := fitSigmoid([]marginVotes{{-1, Votes{8, 0}}, {2, Votes{3, 3}}})
 	if math.Abs(s.at(-1)-0.1) > 1e-5 || math.Abs(s.at(2)-0.8) > 1e-5 {
 		t.Errorf("got %g and %g, want 0.1 and 0.8", s.at(-1), s.at(2))
+	}
+}
+
+// expiring is cancelled once it has been asked a number of times.
+type expiring struct {
+	context.Context
+	left int
+}
+
+func (e *expiring) Err() error {
+	if e.left--; e.left < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestSVCStopsPartWay(t *testing.T) {
+	train := noisySample(seed.Rand(1, "stop"), 600, 3, 1e9).training(t)
+	for _, checks := range []int{1, 30, 300} {
+		ctx := &expiring{t.Context(), checks}
+		if _, err := fitSVC(ctx, train, Settings{}, 1); !errors.Is(err, context.Canceled) {
+			t.Errorf("after %d checks: got %v", checks, err)
+		}
 	}
 }
