@@ -5,7 +5,10 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
+
+	"gonum.org/v1/gonum/stat"
 
 	"credence/internal/sharedtest"
 	"credence/internal/testbed"
@@ -52,35 +55,74 @@ func readBaseline(t *testing.T) (header []string, rows [][]string) {
 	return records[0], records[1:]
 }
 
-// The seed breaks ties between splits and so moves F1; its mean is compared.
-func TestMeetsTheScikitLearnBaseline(t *testing.T) {
-	const seeds = 5
-	dataset := openMitM(t)
-	header, rows := readBaseline(t)
-	rows = slices.DeleteFunc(rows, func(row []string) bool { return !slices.Contains(ClassifierChoices.Names(), row[2]) })
-	if len(rows) == 0 {
-		t.Fatal("the baseline has none of the classifiers")
-	}
-	for _, row := range rows {
-		settings := ScoreSettings{Split: Split(row[0]), Architecture: Architecture(row[1]), Classifier: row[2], Labels: LabelIntervals}
-		mean := map[string]float64{}
-		for settings.Seed = range seeds {
-			for rule, counts := range evaluate(t, dataset, settings) {
-				if counts.Windows() != 505 || counts.Attacks() != 208 {
-					t.Fatalf("%v: %d windows with %d attacks, want 505 with 208", row[:3], counts.Windows(), counts.Attacks())
+// signsOf replaces each value of a data set by whether it is positive.
+func signsOf(dataset *testbed.Dataset) *testbed.Dataset {
+	for _, scenario := range dataset.Scenarios {
+		for _, sensor := range scenario.Sensors {
+			for _, feature := range sensor.Features {
+				for row, v := range feature.Values {
+					feature.Values[row] = 0
+					if v > 0 {
+						feature.Values[row] = 1
+					}
 				}
-				mean[rule] += counts.F1() / seeds
 			}
 		}
-		for _, rule := range []string{"dempster", "disjunctive", "cautious"} {
-			want, err := strconv.ParseFloat(row[slices.Index(header, "f1_"+rule)], 64)
-			if err != nil {
-				t.Fatal(err)
+	}
+	return dataset
+}
+
+func TestMeetsTheScikitLearnBaseline(t *testing.T) {
+	header, rows := readBaseline(t)
+	if want := 4 * len(ClassifierChoices); len(rows) != want {
+		t.Fatalf("the baseline has %d rows, want %d", len(rows), want)
+	}
+	values, signs := openMitM(t), signsOf(openMitM(t))
+	for _, row := range rows {
+		t.Run(strings.Join(row[:3], "/"), func(t *testing.T) {
+			t.Parallel()
+			settings := DefaultScoreSettings()
+			settings.Split, settings.Architecture, settings.Classifier = Split(row[0]), Architecture(row[1]), row[2]
+			dataset := values
+			if settings.Classifier == "bnb" {
+				// The baseline's Bernoulli model splits features at 0, and ours at
+				// their mean. Only on signs are they the same model.
+				dataset = signs
 			}
-			t.Logf("%v %s: F1 %.3f, scikit-learn %.3f", row[:3], rule, mean[rule], want)
-			if mean[rule] < want-0.05 {
-				t.Errorf("%v %s: F1 is more than 0.05 lower", row[:3], rule)
+			want := map[string]float64{}
+			for _, rule := range []string{"dempster", "disjunctive", "cautious"} {
+				f1, err := strconv.ParseFloat(row[slices.Index(header, "f1_"+rule)], 64)
+				if err != nil {
+					t.Fatal(err)
+				}
+				want[rule] = f1
 			}
+			checkBaseline(t, dataset, settings, want)
+		})
+	}
+}
+
+// checkBaseline holds the F1 of the settings' seed, and the mean F1 with the
+// seeds after it, to the baseline of each rule.
+func checkBaseline(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings, want map[string]float64) {
+	seeds := 3
+	if settings.Split == SplitScenario && (settings.Classifier == "svc" || settings.Classifier == "rf") {
+		seeds = 1 // These take most of the time.
+	}
+	got := map[string][]float64{}
+	for range seeds {
+		for rule, counts := range evaluate(t, dataset, settings) {
+			if counts.Windows() != 505 || counts.Attacks() != 208 {
+				t.Fatalf("%d windows with %d attacks, want 505 with 208", counts.Windows(), counts.Attacks())
+			}
+			got[rule] = append(got[rule], counts.F1())
+		}
+		settings.Seed++
+	}
+	for rule, baseline := range want {
+		t.Logf("%s: F1 by seed %.3f, scikit-learn %.3f", rule, got[rule], baseline)
+		if min(got[rule][0], stat.Mean(got[rule], nil)) < baseline-0.05 {
+			t.Errorf("%s: F1 is more than 0.05 lower", rule)
 		}
 	}
 }
