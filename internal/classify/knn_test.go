@@ -6,6 +6,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"credence/internal/seed"
 )
 
@@ -54,5 +56,13 @@ func TestKNNEqualsExhaustiveSearch(t *testing.T) {
 				t.Fatalf("%d features, k = %d: got %g, want %g", width, k, got[row], want)
 			}
 		}
+	}
+}
+
+func TestKNNEqualsScikitLearn(t *testing.T) {
+	knn, _ := Lookup("knn")
+	got := scores(t, knn, goldenSample(t, "train.csv"), goldenSample(t, "test.csv"))
+	if names, expected := readGolden(t, "expected.csv"); !floats.EqualApprox(got, expected[slices.Index(names, "knn")], 1e-6) {
+		t.Errorf("got %v", got)
 	}
 }
