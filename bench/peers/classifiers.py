@@ -31,7 +31,7 @@ def build(name: str, seed: int) -> BaseEstimator:
         "dt": DecisionTreeClassifier(random_state=seed),
         "rf": RandomForestClassifier(random_state=seed),
         "gnb": GaussianNB(),
-        "bnb": scaled(BernoulliNB()),
+        "bnb": BernoulliNB(),
         "mlp": scaled(MLPClassifier((5, 2), solver="lbfgs", random_state=seed)),
     }[name]
 

@@ -50,7 +50,7 @@ def estimator(name: str, seed: int) -> BaseEstimator:
         "dt": DecisionTreeClassifier(random_state=seed),
         "rf": RandomForestClassifier(random_state=seed),
         "gnb": GaussianNB(),
-        "bnb": make_pipeline(StandardScaler(), BernoulliNB()),
+        "bnb": BernoulliNB(),
         "mlp": make_pipeline(StandardScaler(), MLPClassifier((5, 2), solver="lbfgs", random_state=seed)),
     }[name]
 

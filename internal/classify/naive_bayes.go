@@ -22,13 +22,13 @@ type Gaussian struct {
 }
 
 // BernoulliBayes is a fitted naive Bayes classifier that asks of each feature
-// only whether it is above its mean, that is, positive once standardised.
+// only whether it is above a split.
 type BernoulliBayes struct {
-	// Bias is the log odds of an attack if no feature is above its mean.
+	// Bias is the log odds of an attack if no feature is above its split.
 	Bias float64 `json:"bias"`
-	// Weights holds what each feature adds to the log odds if it exceeds its Mean.
+	// Weights holds what each feature adds to the log odds if it exceeds its split.
 	Weights []float64 `json:"weights"`
-	Mean    []float64 `json:"mean"`
+	Splits  []float64 `json:"splits"`
 }
 
 const (
@@ -112,27 +112,30 @@ func boundGaussian(v float64) float64 {
 func (m BernoulliBayes) Predict(table *Table, rows []int) []float64 {
 	logOdds := make([]float64, len(rows))
 	for j, weight := range m.Weights {
-		values, mean, terms := table.columns[j].values, m.Mean[j], [2]float64{0, weight}
+		values, split, terms := table.columns[j].values, m.Splits[j], [2]float64{0, weight}
 		for i, row := range rows {
-			logOdds[i] += terms[exceeds(values[row], mean)]
+			logOdds[i] += terms[exceeds(values[row], split)]
 		}
 	}
 	return probabilities(logOdds, m.Bias)
 }
 
 // fitBernoulliBayes smooths each count by Laplace's rule.
-func fitBernoulliBayes(ctx context.Context, training Training, _ Settings, _ uint64) (Model, error) {
+func fitBernoulliBayes(ctx context.Context, training Training, settings Settings, _ uint64) (Model, error) {
 	normals, attacks := rowsByClass(training)
 	m := BernoulliBayes{Bias: priorLogOdds(len(normals), len(attacks))}
 	if len(normals) == 0 || len(attacks) == 0 {
 		return m, ctx.Err()
 	}
-	m.Mean = fitStandardiser(training.Table, training.Rows).Mean
+	m.Splits = make([]float64, len(training.Table.columns))
+	if settings.SplitAtMean {
+		m.Splits = fitStandardiser(training.Table, training.Rows).Mean
+	}
 	for j, c := range training.Table.columns {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
-		normal, attack := shareAbove(c.values, normals, m.Mean[j]), shareAbove(c.values, attacks, m.Mean[j])
+		normal, attack := shareAbove(c.values, normals, m.Splits[j]), shareAbove(c.values, attacks, m.Splits[j])
 		below := math.Log((1 - attack) / (1 - normal))
 		m.Bias += below
 		m.Weights = append(m.Weights, math.Log(attack/normal)-below)
@@ -140,10 +143,10 @@ func fitBernoulliBayes(ctx context.Context, training Training, _ Settings, _ uin
 	return m, nil
 }
 
-func shareAbove(values []float64, rows []int, mean float64) float64 {
+func shareAbove(values []float64, rows []int, split float64) float64 {
 	above := 0
 	for _, row := range rows {
-		above += exceeds(values[row], mean)
+		above += exceeds(values[row], split)
 	}
 	return float64(above+1) / float64(len(rows)+2)
 }

@@ -19,6 +19,9 @@ type Settings struct {
 	// Gamma is the RBF kernel's coefficient; by default, the inverse of the number
 	// of features times the variance of the scaled values.
 	Gamma float64 `json:"gamma,omitempty"`
+	// SplitAtMean makes Bernoulli naive Bayes split each feature at its mean, as on
+	// standardised features; by default it splits at 0.
+	SplitAtMean bool `json:"split_at_mean,omitempty"`
 	// Layers holds the sizes of the MLP's hidden layers; by default the paper's, 5 and 2.
 	Layers []int `json:"layers,omitempty"`
 	// Iterations limits the MLP's training; 200 by default.

@@ -55,7 +55,8 @@ func fit(t *testing.T, c Classifier, training Training, settings Settings) Model
 func scores(t *testing.T, c Classifier, learned, scored sample) []float64 {
 	t.Helper()
 	test := scored.training(t)
-	got := fit(t, c, learned.training(t), Settings{}).Predict(test.Table, test.Rows)
+	// The references are for standardised features.
+	got := fit(t, c, learned.training(t), Settings{SplitAtMean: true}).Predict(test.Table, test.Rows)
 	for row, p := range got {
 		if p < 0 || p > 1 || math.IsNaN(p) {
 			t.Fatalf("row %d has the probability %g", row, p)

@@ -55,40 +55,17 @@ func readBaseline(t *testing.T) (header []string, rows [][]string) {
 	return records[0], records[1:]
 }
 
-// signsOf replaces each value of a data set by whether it is positive.
-func signsOf(dataset *testbed.Dataset) *testbed.Dataset {
-	for _, scenario := range dataset.Scenarios {
-		for _, sensor := range scenario.Sensors {
-			for _, feature := range sensor.Features {
-				for row, v := range feature.Values {
-					feature.Values[row] = 0
-					if v > 0 {
-						feature.Values[row] = 1
-					}
-				}
-			}
-		}
-	}
-	return dataset
-}
-
 func TestMeetsTheScikitLearnBaseline(t *testing.T) {
 	header, rows := readBaseline(t)
 	if want := 4 * len(ClassifierChoices); len(rows) != want {
 		t.Fatalf("the baseline has %d rows, want %d", len(rows), want)
 	}
-	values, signs := openMitM(t), signsOf(openMitM(t))
+	dataset := openMitM(t)
 	for _, row := range rows {
 		t.Run(strings.Join(row[:3], "/"), func(t *testing.T) {
 			t.Parallel()
 			settings := DefaultScoreSettings()
 			settings.Split, settings.Architecture, settings.Classifier = Split(row[0]), Architecture(row[1]), row[2]
-			dataset := values
-			if settings.Classifier == "bnb" {
-				// The baseline's Bernoulli model splits features at 0, and ours at
-				// their mean. Only on signs are they the same model.
-				dataset = signs
-			}
 			want := map[string]float64{}
 			for _, rule := range []string{"dempster", "disjunctive", "cautious"} {
 				f1, err := strconv.ParseFloat(row[slices.Index(header, "f1_"+rule)], 64)

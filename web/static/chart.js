@@ -16,6 +16,8 @@ const colourOf = ({ colour }) => NAMED[colour] ?? PALETTE[colour % PALETTE.lengt
 const symbolOf = ({ colour }) => d3.symbolsFill[Math.max(colour, 0) % d3.symbolsFill.length];
 /** @param {Series} series */
 const dashesOf = ({ dashed }) => (dashed ? "5 4" : null);
+/** @param {Point} p */
+const middle = (p) => (p.end === undefined ? p.x : (p.x + p.end) / 2);
 /** @param {number | string} value */
 const format = (value) => (typeof value === "number" ? String(+value.toPrecision(Math.abs(value) < 100 ? 3 : 12)) : value);
 
@@ -61,9 +63,8 @@ function legendOf(series) {
 function tooltips(chart, series) {
   const where = (/** @type {Point} */ p) => (chart.x.scale === "utc" ? new Date(p.x).toISOString().slice(11, 19) : `${chart.x.label} ${format(p.x)}`);
   const tips = series.filter((s) => s.mark !== "level").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
-    x: p.end === undefined ? p.x : (p.x + p.end) / 2,
+    x: middle(p),
     y: p.y,
-    pick: p.pick,
     text: [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
   })));
   return Plot.tip(tips, (chart.picks ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
@@ -85,18 +86,19 @@ class ChartFigure extends Figure {
     const xs = [...new Set(points.map((p) => p.x).filter((x) => x !== undefined))];
     const categorical = chart.x.scale === "band";
     const [slot, longest] = [(width - 60) / xs.length, categorical ? d3.max(xs, textWidth) ?? 0 : 0];
-    const slanted = longest > slot - 6;
+    const slant = longest <= slot - 6 ? 0 : slot < 24 ? 90 : 35;
+    const [drop, reach] = [Math.sin, Math.cos].map((f) => 0.92 * longest * f((slant * Math.PI) / 180));
     const shared = categorical && points.length > xs.length;
     const dodge = (/** @type {number} */ i) => (shared ? (i - (series.length - 1) / 2) * Math.min(10, (0.7 * slot) / series.length) : 0);
-    const marginBottom = slanted ? 26 + 0.6 * longest : 38;
+    const marginBottom = slant ? 22 + drop : 38;
     const height = (chart.short ? 150 : 230) + marginBottom;
     const few = !categorical && chart.x.scale !== "utc" && xs.length <= width / 40 && !chart.x.domain && series.every((s) => s.mark === "line");
     const body = Plot.plot({
-      width, height, marginBottom, marginLeft: slanted ? Math.max(50, 0.8 * longest - slot / 2) : 50, marginTop: 26, marginRight: 16,
+      width, height, marginBottom, marginLeft: slant ? Math.max(50, reach - slot / 2) : 50, marginTop: 26, marginRight: 16,
       style: { fontSize: "11px", fontFamily: "inherit", background: "none", overflow: "visible" },
       x: {
-        type: categorical ? "point" : chart.x.scale, label: chart.x.label || null, labelAnchor: "center", labelArrow: "none", inset: few ? 8 : 0,
-        domain: categorical ? xs : chart.x.domain, tickRotate: slanted ? -35 : 0,
+        type: categorical ? "point" : chart.x.scale, label: chart.x.label || null, labelAnchor: "center", labelArrow: "none", inset: categorical || chart.x.domain ? 0 : 8,
+        domain: categorical ? xs : chart.x.domain, tickRotate: -slant,
         ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
       },
       y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: true, ticks: 5, ...(chart.y.scale === "log" && decades(points)) },
@@ -104,13 +106,12 @@ class ChartFigure extends Figure {
     });
     if (chart.picks) {
       body.style.cursor = "pointer";
-      // In the capture phase: the tooltip's own handler stops the event.
-      body.addEventListener("pointerdown", () => {
+      body.addEventListener("click", (event) => {
+        const at = +body.scale("x").invert(d3.pointer(event, body)[0]);
         const control = document.querySelector(`select[name="${chart.picks}"]`);
-        if (!body.value?.pick || !control) return;
-        control.value = body.value.pick;
+        control.value = d3.least(points.filter((p) => p.pick), (p) => Math.abs(middle(p) - at)).pick;
         control.dispatchEvent(new Event("change"));
-      }, true);
+      });
     }
     return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.map(legendOf) };
   }

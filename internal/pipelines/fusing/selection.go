@@ -15,8 +15,9 @@ func selectionSections(v view) ([]report.Section, error) {
 	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isFused(r) })
 	section := report.Section{ID: "selection", Title: "Feature selection", Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored scenario never guides the choice."}
 	if v.Preview != nil {
-		section.Charts = []report.Chart{frontChart("Pareto front, now moving, for ", caption(v), *v.Preview)}
+		section.Charts = frontCharts("Pareto front, now moving, for ", caption(v), *v.Preview)
 	}
+	var frequency []report.Section
 	if len(selected) > 0 {
 		own, control := report.Narrow(v.Query, "selected_for", selected, report.Facet[row]{Label: "Selected for", Of: func(r row) report.Option {
 			t := r.Trial
@@ -34,9 +35,9 @@ func selectionSections(v view) ([]report.Section, error) {
 		if v.Preview == nil {
 			scores, control := report.Choose(v.Query, "front", "Front for", all, 0, func(s fusion.Scores) report.Option { return report.Plain(s.Scenario) })
 			section.Controls = append(section.Controls, report.Varying(control)...)
-			section.Charts = []report.Chart{frontChart("Pareto front for ", caption(v), scores)}
+			section.Charts = frontCharts("Pareto front for ", caption(v), scores)
 		}
-		section.Charts = append(section.Charts, frequencyChart(caption(v), all))
+		frequency = []report.Section{{ID: "features", Title: "Chosen features", Charts: []report.Chart{frequencyChart(caption(v), all)}}}
 		if table := withAndWithout(v, selected); len(table.Rows) > 0 {
 			section.Tables = []report.Table{{ID: "selection", Title: "With and without selection. " + caption(v), Table: table}}
 		}
@@ -44,31 +45,36 @@ func selectionSections(v view) ([]report.Section, error) {
 	if len(section.Charts) == 0 {
 		return nil, nil
 	}
-	return []report.Section{section}, nil
+	return append([]report.Section{section}, frequency...), nil
 }
 
-func frontChart(title, caption string, scores fusion.Scores) report.Chart {
-	chart := report.Chart{Title: title + scores.Scenario, Caption: caption, X: report.Axis{Label: "Error of belief"}, Y: report.Axis{Label: "Error of plausibility"}}
+// frontCharts draws the front against its trail, and the fall of each error.
+// The four errors move together, so a front is often a single point.
+func frontCharts(title, caption string, scores fusion.Scores) []report.Chart {
 	fronts := scores.Selection.Fronts
-	last := len(fronts) - 1
-	for _, generation := range slices.Compact([]int{0, last / 2, last}) {
-		series := report.Series{Name: fmt.Sprint("Generation ", generation), Mark: report.Dots}
-		switch generation {
-		case last:
-		case 0:
-			series.Colour = report.Muted
-		default:
-			series.Colour = 1
-		}
-		for _, c := range fronts[generation] {
-			series.Points = append(series.Points, report.Point{
+	trail := report.Series{Name: "Earlier fronts", Mark: report.Dots, Colour: report.Muted}
+	latest := report.Series{Name: fmt.Sprint("Generation ", len(fronts)), Mark: report.Dots}
+	progress := report.Chart{Title: "Least error by generation", Caption: caption, X: report.Axis{Label: "Generation"}, Y: report.Axis{Label: "Error"}}
+	for i, criterion := range paperCriteria {
+		progress.Series = append(progress.Series, report.Series{Name: titleOf(fusion.CriterionChoices, criterion), Mark: report.Line, Colour: report.Colour(i)})
+	}
+	for generation, front := range fronts {
+		trail.Points, latest.Points = append(trail.Points, latest.Points...), nil
+		for _, c := range front {
+			latest.Points = append(latest.Points, report.Point{
 				X: tabular.Number(c.Errors[0]), Y: tabular.Number(c.Errors[1]),
 				Note: fmt.Sprintf("%s; pignistic %.3f, GBT %.3f", report.Count(c.Count, "feature"), c.Errors[2], c.Errors[3]),
 			})
 		}
-		chart.Series = append(chart.Series, series)
+		for i := range progress.Series {
+			best := slices.MinFunc(front, func(a, b fusion.Candidate) int { return cmp.Compare(a.Errors[i], b.Errors[i]) })
+			progress.Series[i].Points = append(progress.Series[i].Points, report.Point{X: tabular.Number(generation + 1), Y: tabular.Number(best.Errors[i])})
+		}
 	}
-	return chart
+	return []report.Chart{{
+		Title: title + scores.Scenario, Caption: caption, Series: []report.Series{trail, latest},
+		X: report.Axis{Label: "Error of belief"}, Y: report.Axis{Label: "Error of plausibility"},
+	}, progress}
 }
 
 func frequencyChart(caption string, all []fusion.Scores) report.Chart {

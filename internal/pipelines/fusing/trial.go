@@ -54,7 +54,8 @@ func (s spec) scoreSettings(of scoring) fusion.ScoreSettings {
 	settings.Classifier, settings.Architecture, settings.Split = of.Classifier, of.Architecture, of.Split
 	settings.Labels, settings.Features, settings.Seed = of.Labels, of.Features, seed.Derive(s.Seed, "scores")
 	settings.Parameters = classify.Settings{
-		MaxDepth: s.MaxDepth, Trees: s.Trees, Neighbours: s.Neighbours, C: s.C, Gamma: s.Gamma, Layers: s.Layers, Iterations: s.Iterations,
+		MaxDepth: s.MaxDepth, Trees: s.Trees, Neighbours: s.Neighbours, C: s.C, Gamma: s.Gamma,
+		SplitAtMean: s.SplitAtMean, Layers: s.Layers, Iterations: s.Iterations,
 	}
 	if of.Selection == nsga2 {
 		settings.Selection = &fusion.SelectionSettings{
