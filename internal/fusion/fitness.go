@@ -3,16 +3,21 @@ package fusion
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 	"strconv"
 
 	"credence/internal/belief"
 	"credence/internal/seed"
+	"credence/internal/testbed"
 )
 
 // objectives are in the order of Candidate.Errors.
 var objectives = []criterion{criterionOf(Belief), criterionOf(Plausibility), criterionOf(Pignistic), criterionOf(GBT)}
+
+// maxKnown bounds the sets of columns whose scores a source remembers.
+const maxKnown = 1024
 
 // fitness judges sets of features by cross-validation inside training rows.
 type fitness struct {
@@ -29,6 +34,10 @@ type innerJob struct {
 	windowOf []int
 	// sums and counts are by window.
 	sums, counts []float64
+	// varies is by column. known holds the sums of recent sets of columns, as
+	// many candidates differ only in features that tell this source nothing.
+	varies []bool
+	known  map[string][]float64
 }
 
 type innerWindow struct {
@@ -64,7 +73,10 @@ func newFitness(jobs []job, outer int, settings ScoreSettings) (*fitness, error)
 	}
 	for i := range f.sources {
 		s := &f.sources[i]
-		s.sums, s.counts = make([]float64, len(f.windows)), make([]float64, len(f.windows))
+		s.counts, s.known = make([]float64, len(f.windows)), map[string][]float64{}
+		for _, name := range s.features {
+			s.varies = append(s.varies, varies(s.learned, name))
+		}
 		for _, inner := range s.folds {
 			for _, row := range inner.score {
 				s.counts[s.windowOf[row]]++
@@ -170,8 +182,17 @@ func (f *fitness) errors(ctx context.Context, features []string) ([]float64, err
 	return means, nil
 }
 
-func (s innerJob) sumScores(ctx context.Context, columns []int, settings ScoreSettings) error {
-	clear(s.sums)
+// sumScores sets the sums for a set of columns. Constant ones are left out,
+// unless there are no others.
+func (s *innerJob) sumScores(ctx context.Context, columns []int, settings ScoreSettings) error {
+	if varying := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !s.varies[c] }); len(varying) > 0 {
+		columns = varying
+	}
+	key := fmt.Sprint(columns)
+	if s.sums = s.known[key]; s.sums != nil {
+		return nil
+	}
+	s.sums = make([]float64, len(s.counts))
 	for i, inner := range s.folds {
 		if err := s.predict(ctx, inner, columns, settings, seed.Derive(settings.Seed, "inner", s.source.name(), strconv.Itoa(i))); err != nil {
 			return err
@@ -180,7 +201,29 @@ func (s innerJob) sumScores(ctx context.Context, columns []int, settings ScoreSe
 			s.sums[s.windowOf[row]] += s.scores[row]
 		}
 	}
+	if len(s.known) == maxKnown {
+		clear(s.known)
+	}
+	s.known[key] = s.sums
 	return nil
+}
+
+// varies reports whether a feature has two values, where a missing one is 0.
+func varies(recordings []recording, name string) bool {
+	low, high := math.Inf(1), math.Inf(-1)
+	for _, r := range recordings {
+		values := []float64{0}
+		if i := slices.IndexFunc(r.Features, func(f testbed.Feature) bool { return f.Name == name }); i >= 0 {
+			values = r.Features[i].Values
+		}
+		for _, v := range values {
+			if math.IsNaN(v) {
+				v = 0
+			}
+			low, high = min(low, v), max(high, v)
+		}
+	}
+	return low < high
 }
 
 func indicator(holds bool) float64 {
