@@ -14,7 +14,7 @@ import (
 // asked for, under ctx.
 func (r *Runner) Results(ctx context.Context, run db.Experiment) (experiment.Results, error) {
 	table, err := r.DB.Results(ctx, run)
-	return experiment.Results{Table: table, Detail: func(trial int) ([]byte, error) {
+	return experiment.Results{Table: table, Env: r.env(), Detail: func(trial int) ([]byte, error) {
 		detail, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
 		if err != nil || detail.BlobHash == "" {
 			return detail.Content, err

@@ -34,11 +34,31 @@ func (r *Runner) Upload(name string, content io.Reader) (experiment.Input, error
 	return experiment.Input{Name: name, SHA256: hash}, err
 }
 
+// libraryPrefix lets a spec name the latest version of an item in place of a path.
+const libraryPrefix = "library:"
+
+// InputOf returns the input by which a spec names a version of an item.
+func InputOf(item db.Item) experiment.Input {
+	return experiment.Input{Name: item.Name, SHA256: item.SHA256}
+}
+
+func (r *Runner) env() experiment.Env {
+	return experiment.Env{Locate: r.locate, Threads: max(1, r.Slots)}
+}
+
 // snapshot stores what a path holds now, so that a later change to it cannot
 // reach the run, and any worker can fetch it.
-func (r *Runner) snapshot(ctx context.Context, in *experiment.Input) error {
+func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *experiment.Input) error {
 	if in.Path == "" {
 		_, err := r.Blobs.Path(in.SHA256)
+		return err
+	}
+	if name, saved := strings.CutPrefix(in.Path, libraryPrefix); saved {
+		item, err := r.DB.ItemNamed(ctx, field.Shelf, name)
+		if errors.Is(err, db.ErrNotFound) {
+			return fmt.Errorf("the library has nothing named %q for this field", name)
+		}
+		*in = InputOf(item)
 		return err
 	}
 	info, err := os.Stat(in.Path)
@@ -68,10 +88,10 @@ func (r *Runner) snapshot(ctx context.Context, in *experiment.Input) error {
 // Plan stores the spec's inputs, puts their hashes in it, and lists its trials.
 // A fault of the spec or its inputs gives experiment.Problems.
 func (r *Runner) Plan(ctx context.Context, spec experiment.Spec) (experiment.Plan[[]byte], error) {
-	if err := experiment.EachInput(spec, func(in *experiment.Input) error { return r.snapshot(ctx, in) }); err != nil {
+	if err := experiment.EachInput(spec, func(field experiment.Field, in *experiment.Input) error { return r.snapshot(ctx, field, in) }); err != nil {
 		return experiment.Plan[[]byte]{}, err
 	}
-	return spec.Plan(ctx, experiment.Env{Locate: r.locate, Threads: r.Slots})
+	return spec.Plan(ctx, r.env())
 }
 
 // Submit stores and starts a run, and returns its public ID. After an error

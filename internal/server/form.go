@@ -8,22 +8,36 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/jobs"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
 	"credence/web/templates"
 )
 
 // formOf returns the empty form of the kind that the URL names.
-func formOf(c echo.Context) (templates.Form, error) {
+func (s *server) formOf(c echo.Context) (templates.Form, error) {
 	kind, ok := pipelines.Find(c.Param("kind"))
 	if !ok {
 		return templates.Form{}, echo.ErrNotFound
 	}
-	return templates.Form{Kind: kind, Values: url.Values{}}, nil
+	form := templates.Form{Kind: kind, Values: url.Values{}, Library: map[string][]experiment.Input{}}
+	for _, field := range kind.Fields {
+		if field.Shelf == "" || form.Library[field.Shelf] != nil {
+			continue
+		}
+		items, err := s.DB.Items(c.Request().Context(), field.Shelf)
+		if err != nil {
+			return form, err
+		}
+		for _, item := range items {
+			form.Library[field.Shelf] = append(form.Library[field.Shelf], jobs.InputOf(item))
+		}
+	}
+	return form, nil
 }
 
 func (s *server) newForm(c echo.Context) error {
-	form, err := formOf(c)
+	form, err := s.formOf(c)
 	if err != nil {
 		return err
 	}
@@ -31,7 +45,19 @@ func (s *server) newForm(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.SpecForm(s.site(c), templates.Form{Kind: spec.Kind(), Values: experiment.FormOf(spec)}))
+	if spec.Kind() != form.Kind {
+		return echo.ErrNotFound
+	}
+	form.Values = experiment.FormOf(spec)
+	// A link may bring a stored file along, but never a path, which the form
+	// would read at once to count its trials.
+	for _, field := range form.Kind.Fields {
+		var input experiment.Input
+		if field.Widget == experiment.File && input.UnmarshalText([]byte(c.QueryParam(field.Name))) == nil && input.SHA256 != "" {
+			form.Values.Set(field.Name, input.String())
+		}
+	}
+	return render(c, http.StatusOK, templates.SpecForm(s.site(c), form))
 }
 
 func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {
@@ -50,8 +76,8 @@ func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment
 
 // usePostedSpec passes the posted spec to use. Faults that either finds in the
 // spec come back in the form, not as an error.
-func usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
-	form, err := formOf(c)
+func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
+	form, err := s.formOf(c)
 	if err != nil {
 		return form, err
 	}
@@ -71,7 +97,7 @@ func usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.F
 
 func (s *server) submitForm(c echo.Context) error {
 	var id string
-	form, err := usePostedSpec(c, func(spec experiment.Spec) (err error) {
+	form, err := s.usePostedSpec(c, func(spec experiment.Spec) (err error) {
 		id, err = s.Runner.Submit(c.Request().Context(), spec)
 		return err
 	})
@@ -86,7 +112,7 @@ func (s *server) submitForm(c echo.Context) error {
 
 func (s *server) countTrials(c echo.Context) error {
 	var trials int
-	form, err := usePostedSpec(c, func(spec experiment.Spec) error {
+	form, err := s.usePostedSpec(c, func(spec experiment.Spec) error {
 		plan, err := s.Runner.Plan(c.Request().Context(), spec)
 		trials = len(plan.Trials)
 		return err
@@ -99,7 +125,7 @@ func (s *server) countTrials(c echo.Context) error {
 
 // fileField returns a file field that holds the posted file, or else is empty.
 func (s *server) fileField(c echo.Context) error {
-	form, err := formOf(c)
+	form, err := s.formOf(c)
 	if err != nil {
 		return err
 	}

@@ -18,7 +18,7 @@ import (
 	"credence/web/templates"
 )
 
-var siteLinks = []templates.Link{{Label: "New run", URL: "new"}, {Label: "Runs", URL: "runs"}, {Label: "Calculator", URL: templates.CalculatorPath}}
+var siteLinks = []templates.Link{{Label: "New run", URL: "new"}, {Label: "Runs", URL: "runs"}, {Label: "Detectors", URL: "detectors"}, {Label: "Calculator", URL: templates.CalculatorPath}}
 
 func (s *server) site(c echo.Context) templates.Site {
 	return templates.Site{Base: s.base, Links: siteLinks, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: c.Get(signedInKey) != nil}
@@ -53,6 +53,10 @@ func explain(err error) (int, string) {
 	switch {
 	case errors.Is(err, db.ErrNotFound), errors.Is(err, report.ErrNoTable):
 		return http.StatusNotFound, "There is nothing at this address."
+	case errors.Is(err, db.ErrNameTaken), errors.Is(err, db.ErrStale):
+		return http.StatusConflict, err.Error()
+	case errors.Is(err, db.ErrBadName):
+		return http.StatusUnprocessableEntity, err.Error()
 	case errors.Is(err, jobs.ErrInputTooLarge):
 		return http.StatusRequestEntityTooLarge, err.Error()
 	}

@@ -92,6 +92,9 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/runs/:id", s.withRun(s.showRun))
 	e.GET("/runs/:id/live", s.withRun(s.streamRun))
 	e.POST("/runs/:id/cancel", s.withRun(s.cancelRun))
+	e.POST("/runs/:id/keep/:keepsake", s.withRun(s.keepFromPage))
+	e.GET("/detectors", s.listDetectors)
+	e.GET("/detectors/:item/detector.json", s.downloadDetector)
 	e.GET("/runs/:id/spec.json", s.withRun(s.downloadSpec))
 	e.GET("/runs/:id/tables/:file", s.withRun(s.downloadTable))
 
@@ -103,6 +106,8 @@ func (s *server) route(e *echo.Echo) {
 	e.GET(apiPrefix+"experiments/:id", s.withRun(s.apiStatus))
 	e.GET(apiPrefix+"experiments/:id/trials.csv", s.withRun(s.apiTrials))
 	e.POST(apiPrefix+"experiments/:id/cancel", s.withRun(s.apiCancel))
+	e.POST(apiPrefix+"experiments/:id/keep/:keepsake", s.withRun(s.apiKeep))
+	e.GET(apiPrefix+"experiments/:id/tables/:file", s.withRun(s.downloadTable))
 }
 
 func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {

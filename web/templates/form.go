@@ -16,6 +16,8 @@ type Form struct {
 	Kind     *experiment.Kind
 	Values   url.Values
 	Problems experiment.Problems
+	// Library holds, by shelf, the saved inputs that file fields offer.
+	Library map[string][]experiment.Input
 }
 
 func (f Form) action() string { return "new/" + f.Kind.Name }

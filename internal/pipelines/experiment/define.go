@@ -50,6 +50,7 @@ type View[S, T, R, D any] struct {
 	Detail func(trial int) (D, error)
 	// Preview is the latest from a trial that is still running, or nil.
 	Preview *D
+	Env     Env
 }
 
 type definition[S embedsCommon, T, R, D any] struct {
@@ -149,7 +150,7 @@ func (s *typedSpec[S, T, R, D]) Fail(number int, task []byte, cause error) Outco
 }
 
 func (s *typedSpec[S, T, R, D]) Report(results Results, query url.Values) (report.Page, error) {
-	view := View[S, T, R, D]{Spec: s.settings, Query: query, Detail: func(trial int) (detail D, err error) {
+	view := View[S, T, R, D]{Spec: s.settings, Query: query, Env: results.Env, Detail: func(trial int) (detail D, err error) {
 		encoded, err := results.Detail(trial)
 		if err == nil {
 			err = json.Unmarshal(encoded, &detail)

@@ -35,9 +35,11 @@ type Choice struct {
 type Field struct {
 	Name, Label, Help string
 	// Group heads the part of the form; one that starts with "More" is folded.
-	Group             string
-	Widget            Widget
-	Choices           []Choice
+	Group   string
+	Widget  Widget
+	Choices []Choice
+	// Shelf, from the tag shelf, is where a server's library keeps files for it.
+	Shelf             string
 	List              bool
 	Min, Max          string
 	optional, repeats bool
@@ -58,7 +60,7 @@ func fieldsOf(spec reflect.Type, choices map[string][]Choice) []Field {
 		}
 		field := Field{
 			Name: tag.Get("json"), Label: tag.Get("label"), Help: tag.Get("help"), Group: tag.Get("group"),
-			Min: tag.Get("min"), Max: tag.Get("max"), Choices: choices[tag.Get("json")],
+			Min: tag.Get("min"), Max: tag.Get("max"), Choices: choices[tag.Get("json")], Shelf: tag.Get("shelf"),
 			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", repeats: tag.Get("repeats") != "", index: source.Index,
 		}
 		switch {

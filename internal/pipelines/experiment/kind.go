@@ -143,6 +143,8 @@ type Results struct {
 	Detail func(trial int) ([]byte, error)
 	// Preview is the latest from a trial that is still running, or nil.
 	Preview []byte
+	// Env lets a report read the run's inputs again.
+	Env Env
 }
 
 // New returns the kind's defaults with the settings applied, or Problems.
@@ -176,10 +178,10 @@ func SetSeed(spec Spec, seed uint64) { spec.value().FieldByName("Seed").SetUint(
 
 // EachInput calls visit with every input that the spec gives, which it may
 // replace. An error comes back as a problem of that field.
-func EachInput(spec Spec, visit func(*Input) error) error {
+func EachInput(spec Spec, visit func(Field, *Input) error) error {
 	for _, field := range spec.Kind().Fields {
 		if input, ok := reflect.TypeAssert[*Input](spec.value().FieldByIndex(field.index).Addr()); ok && input.Given() {
-			if err := visit(input); err != nil {
+			if err := visit(field, input); err != nil {
 				return Invalid(field.Name, "%v", err)
 			}
 		}
@@ -201,7 +203,7 @@ func CheckSize(factors ...int) error {
 
 // Inputs returns the inputs that the spec gives.
 func Inputs(spec Spec) (inputs []Input) {
-	_ = EachInput(spec, func(in *Input) error {
+	_ = EachInput(spec, func(_ Field, in *Input) error {
 		inputs = append(inputs, *in)
 		return nil
 	})

@@ -39,7 +39,7 @@ var selectionChoices = fusion.Choices{{Name: noSelection, Title: "No selection"}
 
 type spec struct {
 	experiment.Common
-	Dataset experiment.Input `json:"dataset" group:"Data" label:"Data set" help:"A zip or folder in the published layout of the MiTM data set. Leave it empty for the simulated testbed."`
+	Dataset experiment.Input `json:"dataset" shelf:"datasets" group:"Data" label:"Data set" help:"A zip or folder in the published layout of the MiTM data set. Leave it empty for the simulated testbed."`
 	Labels  fusion.Labels    `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
 	Splits  []fusion.Split   `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
 

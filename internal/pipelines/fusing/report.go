@@ -147,7 +147,7 @@ func answer(v view, ranking []contender) report.Page {
 		page.Support = append(page.Support, compare("Next is", best, ranking[1])+" The best of several is picked on the scored data, which flatters it a little.")
 	}
 	if baselines := baselinesOf(v, best.configuration); best.Budget != "" {
-		page.Support = append(page.Support, fmt.Sprintf("Its threshold was set on training data for at most %s false alarms an hour; the simpler methods below keep the fixed one.", best.Budget))
+		page.Support = append(page.Support, fmt.Sprintf("Its threshold was set on training data for at most %s false alarms an hour; the simpler methods below keep 0.5.", best.Budget))
 	} else if len(baselines) > 0 {
 		page.Support = append(page.Support, compare("The best simpler method is", best, baselines[0]))
 	}

@@ -2,6 +2,7 @@ package fusing
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -119,7 +120,7 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 func appendBaselines(results []result, scores fusion.Scores, settings fusion.FuseSettings) ([]result, error) {
 	baselines, err := fusion.Baselines(scores, settings)
 	for _, b := range baselines {
-		results = append(results, result{deciding{Method: baseline, Rule: b.Name, Window: settings.Window.Seconds()}, judge(b.Windows, settings.Window), settings.Threshold})
+		results = append(results, result{deciding{Method: baseline, Rule: b.Name, Window: settings.Window.Seconds()}, judge(b.Windows, settings.Window), math.NaN()})
 	}
 	return results, err
 }

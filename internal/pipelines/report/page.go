@@ -3,8 +3,10 @@
 package report
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/url"
 	"slices"
 	"strconv"
@@ -47,6 +49,29 @@ type Section struct {
 	Charts []Chart
 	Graphs []Graph
 	Tables []Table
+	// Keepsakes are offered for saving, below the rest.
+	Keepsakes []Keepsake
+}
+
+// Keepsake is something of a run's that can be kept in the library under a
+// name, such as a detector. Its ID is unique on the page.
+type Keepsake struct {
+	ID, Shelf string
+	// Label is the text of its button, and Note says where it came from.
+	Label, Note string
+	Write       func(context.Context, io.Writer) error
+}
+
+// Keepsake returns the keepsake with the ID.
+func (p Page) Keepsake(id string) (Keepsake, bool) {
+	for _, section := range p.Sections {
+		for _, keepsake := range section.Keepsakes {
+			if keepsake.ID == id {
+				return keepsake, true
+			}
+		}
+	}
+	return Keepsake{}, false
 }
 
 // Table is a titled table. Its ID is unique on the page, and names its

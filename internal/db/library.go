@@ -1,0 +1,100 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Errors of the library, safe to show.
+var (
+	ErrNameTaken = errors.New("that name is taken; choose another")
+	ErrBadName   = errors.New("a name takes 1 to 200 characters")
+	ErrStale     = errors.New("someone changed this meanwhile; reload, and try again")
+)
+
+// Item is one version of a named blob on a shelf of the library.
+type Item struct {
+	ID          int64
+	Shelf, Name string
+	// Version counts from 1.
+	Version int
+	SHA256  string
+	// Note says what the version changed, or where it came from.
+	Note    string
+	Created time.Time
+}
+
+// CreateItem stores version 1 of a new item from its Shelf, Name, SHA256 and Note.
+func (db *DB) CreateItem(ctx context.Context, item Item) (Item, error) {
+	item.Name, item.Version = strings.TrimSpace(item.Name), 0
+	if length := utf8.RuneCountInString(item.Name); length < 1 || length > 200 {
+		return item, ErrBadName
+	}
+	err := db.transact(ctx, func(tx *sql.Tx) error {
+		err := tx.QueryRow(`INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`, item.Shelf, item.Name).Scan(&item.ID)
+		if errors.Is(err, sql.ErrNoRows) {
+			return ErrNameTaken
+		}
+		if err != nil {
+			return err
+		}
+		return insertVersion(tx, &item)
+	})
+	return item, err
+}
+
+// ReviseItem stores the version after the given one, which must be the latest.
+func (db *DB) ReviseItem(ctx context.Context, item Item, sha256, note string) (Item, error) {
+	item.SHA256, item.Note = sha256, note
+	err := db.transact(ctx, func(tx *sql.Tx) error { return insertVersion(tx, &item) })
+	return item, err
+}
+
+func insertVersion(tx *sql.Tx, item *Item) error {
+	item.Version, item.Created = item.Version+1, time.Now()
+	result, err := tx.Exec(`INSERT INTO library_versions (item_id, version, sha256, note, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		item.ID, item.Version, item.SHA256, item.Note, item.Created.UnixMilli())
+	if err != nil {
+		return err
+	}
+	if inserted, _ := result.RowsAffected(); inserted == 0 {
+		return ErrStale
+	}
+	return nil
+}
+
+const (
+	selectItems = `SELECT id, shelf, name, version, sha256, note, created_at FROM library_items JOIN library_versions ON item_id = id WHERE shelf = ? `
+	onlyLatest  = `AND version = (SELECT max(version) FROM library_versions WHERE item_id = id) `
+)
+
+func scanItem(rows *sql.Rows) (item Item, err error) {
+	var created int64
+	err = rows.Scan(&item.ID, &item.Shelf, &item.Name, &item.Version, &item.SHA256, &item.Note, &created)
+	item.Created = time.UnixMilli(created)
+	return item, err
+}
+
+// Items returns the latest version of each item on a shelf, by name.
+func (db *DB) Items(ctx context.Context, shelf string) ([]Item, error) {
+	return collect(ctx, db, scanItem, selectItems+onlyLatest+`ORDER BY name`, shelf)
+}
+
+// Item returns an item's latest version.
+func (db *DB) Item(ctx context.Context, shelf string, id int64) (Item, error) {
+	return only(collect(ctx, db, scanItem, selectItems+onlyLatest+`AND id = ?`, shelf, id))
+}
+
+// ItemNamed returns the latest version of the item with a name, in any letter case.
+func (db *DB) ItemNamed(ctx context.Context, shelf, name string) (Item, error) {
+	return only(collect(ctx, db, scanItem, selectItems+onlyLatest+`AND name = ?`, shelf, name))
+}
+
+// ItemVersions returns every version of an item, newest first.
+func (db *DB) ItemVersions(ctx context.Context, shelf string, id int64) ([]Item, error) {
+	return collect(ctx, db, scanItem, selectItems+`AND id = ? ORDER BY version DESC`, shelf, id)
+}
