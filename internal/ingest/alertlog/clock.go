@@ -11,6 +11,8 @@ const (
 	day = 24 * time.Hour
 	// maxDisorder is how far a line may step back in a log that runs forward.
 	maxDisorder = 7 * day
+	// maxLag is the longest step back that is not taken for the end of summer time.
+	maxLag = 5 * time.Minute
 	// The years whose times fit in 64 bits of Unix nanoseconds, from the epoch on.
 	firstYear, lastYear = 1970, 2261
 )
@@ -109,7 +111,7 @@ func (l *parsedLog) setTimes(clock Clock) error {
 			return textfile.Errorf(l.name, s.line, "%d has no 29 February; check the log's year", t.Year())
 		case s.lacksZone:
 			early, late := instants(t, clock.Zone)
-			if t = early; previous.Sub(early) > late.Sub(early)/2 {
+			if t = early; previous.Sub(early) > maxLag {
 				t = late
 			}
 			if !early.Equal(late) && !noted {
