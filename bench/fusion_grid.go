@@ -32,7 +32,7 @@ type gridResult struct {
 
 // gridSuite runs the fusion paper's whole pipeline on its published tables.
 func gridSuite(ctx context.Context, s *session) (report, error) {
-	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"))
+	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"), testbed.Options{Input: testbed.Tables})
 	if err != nil {
 		return report{}, err
 	}

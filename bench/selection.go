@@ -29,7 +29,7 @@ type selectionProblem struct {
 type selectionOutcome struct{ seconds, hypervolume float64 }
 
 func selectionSuite(ctx context.Context, s *session) (report, error) {
-	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"))
+	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"), testbed.Options{Input: testbed.Tables})
 	if err != nil {
 		return report{}, err
 	}

@@ -16,7 +16,7 @@ import (
 
 func openMitM(t *testing.T) *testbed.Dataset {
 	t.Helper()
-	dataset, err := testbed.Open(t.Context(), sharedtest.Path(t, "mitm"))
+	dataset, err := testbed.Open(t.Context(), sharedtest.Path(t, "mitm"), testbed.Options{Input: testbed.Tables})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -31,7 +31,7 @@ func evaluate(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) ma
 		t.Fatal(err)
 	}
 	counts := map[string]Counts{}
-	fusing := DefaultFuseSettings()
+	fusing := dempsterSettings()
 	for _, name := range names {
 		scores := score(t, dataset, name, settings)
 		for _, fusing.Rule = range RuleChoices.Names() {
@@ -64,7 +64,7 @@ func TestMeetsTheScikitLearnBaseline(t *testing.T) {
 	for _, row := range rows {
 		t.Run(strings.Join(row[:3], "/"), func(t *testing.T) {
 			t.Parallel()
-			settings := DefaultScoreSettings()
+			settings := treeSettings()
 			settings.Split, settings.Architecture, settings.Classifier = Split(row[0]), Architecture(row[1]), row[2]
 			want := map[string]float64{}
 			for _, rule := range []string{"dempster", "disjunctive", "cautious"} {
@@ -104,8 +104,8 @@ func checkBaseline(t *testing.T, dataset *testbed.Dataset, settings ScoreSetting
 	}
 }
 
-func TestDefaultsOnTheRealData(t *testing.T) {
-	dataset, settings := openMitM(t), DefaultScoreSettings()
+func TestTreesOnTheRealTables(t *testing.T) {
+	dataset, settings := openMitM(t), treeSettings()
 	for settings.Seed = range 5 {
 		if f1 := evaluate(t, dataset, settings)["dempster"].F1(); f1 < 0.70 {
 			t.Errorf("seed %d: F1 is %.3f", settings.Seed, f1)

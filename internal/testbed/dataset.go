@@ -29,6 +29,9 @@ type Sensor struct {
 	// Times holds each row's Unix time in nanoseconds, ascending.
 	Times    []int64
 	Features []Feature
+	// Scored marks a sensor whose one feature is a ready-made score from 0 to 1,
+	// from the user's own detector.
+	Scored bool
 }
 
 // Interval is a span of Unix time in nanoseconds that includes both ends.
@@ -43,6 +46,8 @@ func (i Interval) Contains(t int64) bool { return i.Start <= t && t <= i.End }
 type Alert struct {
 	Time    time.Time
 	Message string
+	// Log names the alert sensor that made the report.
+	Log string
 }
 
 // Scenario is one recording, such as UC2_5OS_30.
@@ -62,4 +67,17 @@ type Scenario struct {
 type Dataset struct {
 	Simulated bool
 	Scenarios []Scenario
+	// Input is Captures if any sensor comes from a capture, and otherwise Tables.
+	Input Input
+	// Published marks the layout of the fusion paper's data set.
+	Published bool
+	Skipped   []Skipped
+	// Notes tell the user what was inferred, left out or could not be read.
+	Notes []string
+}
+
+// Skipped is a scenario that was left out.
+type Skipped struct {
+	Scenario string `json:"scenario"`
+	Reason   string `json:"reason"`
 }

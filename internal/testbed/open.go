@@ -24,16 +24,38 @@ var (
 	errTooLarge     = fmt.Errorf("the data set holds more than the limit of %d GiB, unpacked", MaxBytes>>30)
 )
 
+// Input says where the features come from. The zero value means Auto.
+type Input string
+
+// The inputs. Alert logs and ready-made scores are read with any of them.
+const (
+	// Auto is Captures where the data set has any, and otherwise Tables. From a
+	// manifest it also reads the tables of locations that have no capture.
+	Auto     Input = "auto"
+	Tables   Input = "tables"
+	Captures Input = "captures"
+)
+
+// Options says how to read a data set. The zero value is ready to use.
+type Options struct {
+	Input Input
+	// Locate returns the path of the upload with a hash. Where it is set, a
+	// manifest outside a folder or zip may name uploads only.
+	Locate func(ctx context.Context, sha256 string) (path string, err error)
+	// Progress is told the bytes read so far, by one goroutine at a time.
+	Progress func(read, total int64)
+}
+
 // Open reads the data set in a folder or a zip file. Errors name files by
 // their place in the data set and never mention path, which may mean nothing
 // to the person who uploaded it.
-func Open(ctx context.Context, path string) (*Dataset, error) {
+func Open(ctx context.Context, path string, options Options) (*Dataset, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, cannotRead("the data set", err)
 	}
 	if info.IsDir() {
-		return read(ctx, os.DirFS(path))
+		return read(ctx, os.DirFS(path), options)
 	}
 	if !info.Mode().IsRegular() {
 		return nil, errors.New("the data set is neither a folder nor a zip file")
@@ -53,15 +75,15 @@ func Open(ctx context.Context, path string) (*Dataset, error) {
 	if err := checkArchive(archive.File); err != nil {
 		return nil, err
 	}
-	return read(ctx, archive)
+	return read(ctx, archive, options)
 }
 
-func read(ctx context.Context, fsys fs.FS) (*Dataset, error) {
+func read(ctx context.Context, fsys fs.FS, options Options) (*Dataset, error) {
 	found, err := survey(ctx, fsys)
 	if err != nil {
 		return nil, err
 	}
-	return found.layout.load(ctx, found.root)
+	return found.layout.load(ctx, found.root, options)
 }
 
 // checkArchive trusts the stated sizes, as archive/zip fails any read beyond them.

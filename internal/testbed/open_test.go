@@ -32,9 +32,9 @@ func small() map[string]string {
 }
 
 const smallPrinted = "&{false [{UC2_5OS_30 [" +
-	"{master [1602957601000000000 1602957602000000000] [{frame_len cyber [42 72]} {value1 physical [1.5 NaN]}]} " +
-	"{outstation [1602957603000000000] [{packets cyber [7]}]}] " +
-	"true [{1602957601500000000 1602957603000000000}] [{2020-10-17 18:00:04 +0000 UTC Operate}]}]}"
+	"{master [1602957601000000000 1602957602000000000] [{frame_len cyber [42 72]} {value1 physical [1.5 NaN]}] false} " +
+	"{outstation [1602957603000000000] [{packets cyber [7]}] false}] " +
+	"true [{1602957601500000000 1602957603000000000}] [{2020-10-17 18:00:04 +0000 UTC Operate snort}]}] tables true [] []}"
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -98,7 +98,7 @@ func TestFolderAndZipAgree(t *testing.T) {
 		"backslashes":    zipOf(t, fromWindows),
 		"packed":         fileOf(t, packed(t, folderOf(t, small()))),
 	} {
-		dataset, err := Open(t.Context(), path)
+		dataset, err := Open(t.Context(), path, Options{Input: Tables})
 		if got := fmt.Sprint(dataset); err != nil || got != smallPrinted {
 			t.Errorf("%s: got %s, %v", name, got, err)
 		}
@@ -106,7 +106,7 @@ func TestFolderAndZipAgree(t *testing.T) {
 }
 
 func TestTablesAloneAreUnmarked(t *testing.T) {
-	dataset, err := Open(t.Context(), folderOf(t, map[string]string{masterTable: small()[masterTable]}))
+	dataset, err := Open(t.Context(), folderOf(t, map[string]string{masterTable: small()[masterTable]}), Options{Input: Tables})
 	check(t, err)
 	if s := dataset.Scenarios[0]; s.Marked || s.Alerts != nil || len(s.Sensors) != 1 {
 		t.Errorf("got %+v", s)
@@ -135,17 +135,17 @@ func TestOpenFaults(t *testing.T) {
 		"nested deeper":                                                      with("RawFiles"+strings.Repeat("/a", MaxDepth+2), ""),
 		"GiB, unpacked":                                                      fileOf(t, huge.String()),
 		"limit of 20000 files":                                               zipOf(t, many),
-		"expected a folder RawFiles":                                         folderOf(t, map[string]string{"a/x": "", "b/x": ""}),
+		"or a folder RawFiles":                                               folderOf(t, map[string]string{"a/x": "", "b/x": ""}),
 		"neither a folder nor a whole zip":                                   fileOf(t, "a,b\n"),
 		"cannot read the data set":                                           filepath.Join(t.TempDir(), "absent"),
 	} {
-		if _, err := Open(t.Context(), path); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
+		if _, err := Open(t.Context(), path, Options{Input: Tables}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %q without the path", err, want)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Open(ctx, zipOf(t, small())); !errors.Is(err, context.Canceled) {
+	if _, err := Open(ctx, zipOf(t, small()), Options{Input: Tables}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
@@ -174,7 +174,7 @@ func TestPackRefusesBeforeWriting(t *testing.T) {
 
 // The window counts are those of the scikit-learn baseline on the same files.
 func TestPublishedDataSet(t *testing.T) {
-	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"))
+	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"), Options{Input: Tables})
 	check(t, err)
 	const window = int64(15 * time.Second)
 	type counts struct{ scenarios, marked, rows, alerts, windows, attacked int }

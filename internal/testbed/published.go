@@ -9,18 +9,17 @@ import (
 	"io/fs"
 	"maps"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
 	"credence/internal/ingest/alertlog"
 	"credence/internal/ingest/capture"
+	"credence/internal/ingest/traffic"
 )
 
-var errNotADataset = errors.New("this is not a testbed data set: expected a folder RawFiles with tables such as " +
+var errNotADataset = errors.New("this is not a testbed data set: expected a file manifest.json, or a folder RawFiles with captures such as " +
+	"RawFiles/master/Raw/UC2_master_5OS_poll30_dnp3_arp.json or tables such as " +
 	"RawFiles/master/csvs/uc2_master_merged_phy_cyb_5os_30poll_encoded.csv, " +
 	"and optionally Snort's alerts in RawFiles/snort and the attacker's captures in Adversary")
 
@@ -29,10 +28,11 @@ var snortZone = time.FixedZone("UTC-5", -5*60*60)
 
 // The patterns match paths in lower case.
 var (
-	scenarioPattern  = regexp.MustCompile(`uc(\d+)_[^/]*?(\d+)_?os_(\d+)[^/]*$`)
+	scenarioPattern  = regexp.MustCompile(`uc(\d+)_[^/]*?(\d+)_?os_(?:poll_?)?(\d+)[^/]*$`)
 	tablePattern     = regexp.MustCompile(`^rawfiles/([^/]+)/csvs/[^/]*encoded\.(csv|tsv|txt|xlsx)(\.gz)?$`)
+	capturePattern   = regexp.MustCompile(`^rawfiles/([^/]+)/raw/[^/]+\.(json|pcap|pcapng|cap)(\.gz)?$`)
 	snortPattern     = regexp.MustCompile(`^rawfiles/snort/[^/]+$`)
-	adversaryPattern = regexp.MustCompile(`^adversary/[^/]+\.json(\.gz)?$`)
+	adversaryPattern = regexp.MustCompile(`^adversary/[^/]+\.(json|pcap|pcapng|cap)(\.gz)?$`)
 )
 
 // published is the layout of the "Cyber-Physical Dataset for MiTM attacks in
@@ -40,8 +40,8 @@ var (
 type published map[string]*scenarioFiles
 
 type scenarioFiles struct {
-	// tables is keyed by location.
-	tables           map[string]string
+	// tables and captures are keyed by location.
+	tables, captures map[string]string
 	snort, adversary string
 }
 
@@ -57,120 +57,161 @@ func publishedFolders(entries []fs.DirEntry) []fs.DirEntry {
 	})
 }
 
-// planPublished assigns files to scenarios. A scenario needs a table.
+// planPublished assigns files to scenarios.
 func planPublished(files []string) (published, error) {
-	plan := published{}
+	plan, sensors := published{}, 0
 	for _, file := range files {
 		lower := strings.ToLower(file)
-		table := tablePattern.FindStringSubmatch(lower)
+		table, raw := tablePattern.FindStringSubmatch(lower), capturePattern.FindStringSubmatch(lower)
 		parts := scenarioPattern.FindStringSubmatch(lower)
 		if parts == nil {
-			if table != nil {
-				return nil, fmt.Errorf("%s: the name tells no scenario; expected one like uc2_master_merged_phy_cyb_5os_30poll_encoded.csv", file)
+			if table != nil || raw != nil {
+				return nil, fmt.Errorf("%s: the name tells no scenario; expected one like "+
+					"uc2_master_merged_phy_cyb_5os_30poll_encoded.csv or UC2_master_5OS_poll30_dnp3_arp.json", file)
 			}
 			continue
 		}
 		name := fmt.Sprintf("UC%s_%sOS_%s", parts[1], parts[2], parts[3])
-		if plan[name] == nil {
-			plan[name] = &scenarioFiles{tables: map[string]string{}}
-		}
+		own := cmp.Or(plan[name], &scenarioFiles{tables: map[string]string{}, captures: map[string]string{}})
 		var rival string
-		switch own := plan[name]; {
+		switch {
 		case table != nil:
-			location := table[1]
-			if location == "ds" {
-				location = "outstation"
-			}
+			location := publishedLocation(table[1])
 			rival, own.tables[location] = own.tables[location], file
+			sensors++
+		case raw != nil:
+			location := publishedLocation(raw[1])
+			rival, own.captures[location] = preferOriginal(own.captures[location], file)
+			sensors++
 		case snortPattern.MatchString(lower):
 			rival, own.snort = own.snort, file
 		case adversaryPattern.MatchString(lower):
-			rival, own.adversary = own.adversary, file
+			rival, own.adversary = preferOriginal(own.adversary, file)
+		default:
+			continue
 		}
 		if rival != "" {
 			return nil, fmt.Errorf("%s and %s play the same part in scenario %s; keep one of them", rival, file, name)
 		}
+		plan[name] = own
 	}
-	maps.DeleteFunc(plan, func(_ string, own *scenarioFiles) bool { return len(own.tables) == 0 })
-	if len(plan) == 0 {
+	if sensors == 0 {
 		return nil, errNotADataset
 	}
 	return plan, nil
 }
 
-// load reads the scenarios in parallel. Of several faults it reports the one
-// in the first scenario, however the work was scheduled.
-func (p published) load(ctx context.Context, root fs.FS) (*Dataset, error) {
-	names := slices.Sorted(maps.Keys(p))
-	dataset := &Dataset{Scenarios: make([]Scenario, len(names))}
-	faults := make([]error, len(names))
-	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, name := range names {
-		if running.Err() != nil {
-			break
-		}
-		group.Go(func() error {
-			dataset.Scenarios[i].Name = name
-			faults[i] = p[name].load(ctx, root, &dataset.Scenarios[i])
-			return faults[i]
-		})
+func publishedLocation(folder string) string {
+	if folder == "ds" {
+		return "outstation"
 	}
-	if group.Wait() != nil {
-		return nil, cmp.Or(faults...)
+	return folder
+}
+
+// preferOriginal chooses a capture over tshark's JSON, which is an export of it.
+// Two files of one sort are rivals.
+func preferOriginal(held, found string) (rival, kept string) {
+	switch {
+	case held == "" || isExport(held) == isExport(found):
+		return held, found
+	case isExport(found):
+		return "", held
 	}
-	if err := ctx.Err(); err != nil {
+	return "", found
+}
+
+func isExport(name string) bool {
+	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".json")
+}
+
+func (p published) load(ctx context.Context, root fs.FS, options Options) (*Dataset, error) {
+	l, err := newLoader(options)
+	if err != nil {
 		return nil, err
 	}
-	return dataset, nil
+	dataset := &Dataset{Published: true, Input: Tables}
+	hasCaptures := func(f *scenarioFiles) bool { return len(f.captures) > 0 }
+	if l.Input == Captures || l.Input == Auto && slices.ContainsFunc(slices.Collect(maps.Values(p)), hasCaptures) {
+		dataset.Input = Captures
+	}
+	var drafts []*draft
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		d, err := p[name].draft(l, root, dataset.Input)
+		if err != nil {
+			return nil, err
+		}
+		d.Name = name
+		drafts = append(drafts, d)
+	}
+	return l.load(ctx, dataset, drafts)
 }
 
-func (f *scenarioFiles) load(ctx context.Context, root fs.FS, scenario *Scenario) error {
-	for _, location := range slices.Sorted(maps.Keys(f.tables)) {
-		err := withFile(root, f.tables[location], func(r io.Reader) error {
-			sensor, err := readEncodedTable(ctx, f.tables[location], r)
-			sensor.Location = location
-			scenario.Sensors = append(scenario.Sensors, sensor)
+func (f *scenarioFiles) draft(l *loader, root fs.FS, input Input) (*draft, error) {
+	d, files := &draft{}, f.tables
+	if input == Captures {
+		files = f.captures
+	}
+	if len(files) == 0 {
+		return d, nil
+	}
+	for _, location := range slices.Sorted(maps.Keys(files)) {
+		file, err := sourceIn(root, files[location])
+		if err != nil {
+			return nil, err
+		}
+		file = l.count(file)
+		d.addSensor(location, func(ctx context.Context) (sensor Sensor, notes []string, err error) {
+			if input == Captures {
+				return readCaptures(ctx, []source{file})
+			}
+			err = file.read(ctx, func(r io.Reader) error {
+				sensor, err = readEncodedTable(ctx, file.name, r)
+				return err
+			})
+			return sensor, nil, err
+		})
+	}
+	if f.adversary != "" {
+		file, err := sourceIn(root, f.adversary)
+		if err != nil {
+			return nil, err
+		}
+		d.steps = append(d.steps, d.markAttack(l.count(file)))
+	}
+	if f.snort != "" {
+		file, err := sourceIn(root, f.snort)
+		if err != nil {
+			return nil, err
+		}
+		file.Location = "snort"
+		file = l.count(file)
+		d.steps = append(d.steps, func(ctx context.Context) error {
+			// Snort leaves out the year.
+			year := time.Unix(0, d.span().Start).In(snortZone).Year()
+			return d.addAlerts(ctx, file, alertlog.Clock{Year: year, Zone: snortZone})
+		})
+	}
+	return d, nil
+}
+
+// markAttack returns the step that marks the time from the attacker's first
+// packet to the last.
+func (d *draft) markAttack(file source) step {
+	return func(ctx context.Context) error {
+		d.Marked = true
+		return file.read(ctx, func(r io.Reader) error {
+			if isExport(file.name) {
+				first, last, err := capture.Span(ctx, file.name, r)
+				d.Attacks = []Interval{{Start: first.UnixNano(), End: last.UnixNano()}}
+				return err
+			}
+			summary, err := capture.Read(ctx, file.name, r, func(*traffic.Event) error { return nil })
+			d.Attacks = []Interval{{Start: summary.First, End: summary.Last}}
+			d.notes = append(d.notes, file.about(summary.Notes...)...)
+			if errors.Is(err, capture.ErrNoDNP3) && summary.Packets > 0 {
+				return nil
+			}
 			return err
 		})
-		if err != nil {
-			return err
-		}
 	}
-	if err := f.loadAttack(ctx, root, scenario); err != nil {
-		return err
-	}
-	return f.loadAlerts(ctx, root, scenario)
-}
-
-// loadAttack marks the time from the attacker's first packet to the last.
-func (f *scenarioFiles) loadAttack(ctx context.Context, root fs.FS, scenario *Scenario) error {
-	if f.adversary == "" {
-		return nil
-	}
-	return withFile(root, f.adversary, func(r io.Reader) error {
-		first, last, err := capture.Span(ctx, f.adversary, r)
-		if err != nil {
-			return err
-		}
-		scenario.Marked = true
-		scenario.Attacks = []Interval{{Start: first.UnixNano(), End: last.UnixNano()}}
-		return nil
-	})
-}
-
-// loadAlerts takes the year, which Snort leaves out, from the loaded tables.
-func (f *scenarioFiles) loadAlerts(ctx context.Context, root fs.FS, scenario *Scenario) error {
-	if f.snort == "" {
-		return nil
-	}
-	return withFile(root, f.snort, func(r io.Reader) error {
-		start := time.Unix(0, scenario.Sensors[0].Times[0]).In(snortZone)
-		alerts, err := alertlog.ReadSnortFull(ctx, f.snort, r, start)
-		for _, alert := range alerts {
-			scenario.Alerts = append(scenario.Alerts, Alert{Time: alert.Time, Message: alert.Message})
-		}
-		slices.SortStableFunc(scenario.Alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
-		return err
-	})
 }

@@ -11,7 +11,7 @@ import (
 
 // layout is one way to arrange a data set's files, applied to one data set.
 type layout interface {
-	load(ctx context.Context, root fs.FS) (*Dataset, error)
+	load(ctx context.Context, root fs.FS, options Options) (*Dataset, error)
 }
 
 // contents is what a data set holds, found without opening any file.

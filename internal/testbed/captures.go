@@ -1,0 +1,155 @@
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"time"
+
+	"credence/internal/ingest/capture"
+	"credence/internal/ingest/traffic"
+	"credence/internal/testbed/features"
+)
+
+// maxOverlapping limits the captures of one location that cover the same moment.
+const maxOverlapping = 32
+
+var errEnough = errors.New("no more events are needed")
+
+// captureFile is a capture, and how its latest reading ended.
+type captureFile struct {
+	source
+	first   int64
+	summary capture.Summary
+	err     error
+}
+
+// events streams the capture on the scenario's clock.
+func (c *captureFile) events(ctx context.Context) iter.Seq[*traffic.Event] {
+	return func(yield func(*traffic.Event) bool) {
+		c.err = c.read(ctx, func(r io.Reader) (err error) {
+			var shifted traffic.Event
+			c.summary, err = capture.Read(ctx, c.name, r, func(event *traffic.Event) error {
+				shifted = *event
+				shifted.Time += int64(c.Offset)
+				if !yield(&shifted) {
+					return errEnough
+				}
+				return nil
+			})
+			return err
+		})
+	}
+}
+
+// fault returns the error that ended the reading, unless the capture merely had
+// no DNP3, as one of a rotating series may.
+func (c *captureFile) fault() error {
+	if errors.Is(c.err, errEnough) || errors.Is(c.err, capture.ErrNoDNP3) {
+		return nil
+	}
+	return c.err
+}
+
+// readCaptures returns the sensor whose traffic is in the files.
+func readCaptures(ctx context.Context, files []source) (Sensor, []string, error) {
+	captures := make([]*captureFile, len(files))
+	for i, file := range files {
+		captures[i] = &captureFile{source: file}
+	}
+	extractor := features.NewExtractor()
+	rows := thinner{limit: MaxSensorRows}
+	late := 0
+	err := mergeCaptures(ctx, captures, func(event *traffic.Event) {
+		if row := extractor.Observe(event); row != nil {
+			rows.add(row)
+			if row.Time-event.Time > int64(time.Second) {
+				late++
+			}
+		}
+	})
+	if err != nil {
+		return Sensor{}, nil, err
+	}
+	if rows.seen == 0 {
+		return Sensor{}, nil, cmp.Or(captures[0].err, fmt.Errorf("%s: %w", files[0].name, capture.ErrNoDNP3))
+	}
+	var notes []string
+	for _, c := range captures {
+		notes = append(notes, c.about(c.summary.Notes...)...)
+		if c.err != nil {
+			notes = append(notes, c.about(c.err.Error())...)
+		}
+	}
+	if late > 0 {
+		notes = append(notes, files[0].about(fmt.Sprintf(
+			"%d messages are stamped over a second earlier than one before them, and take its time; reordercap sorts a capture", late))...)
+	}
+	if kept := len(rows.Times); kept < rows.seen {
+		notes = append(notes, files[0].about(fmt.Sprintf(
+			"the features come from all %d messages at this location, and %d rows are kept, evenly in time", rows.seen, kept))...)
+	}
+	return SensorFromTraffic("", &rows.Table), notes, nil
+}
+
+// mergeCaptures visits the events of all captures in time order. It opens a
+// capture only once its time has come, so a long series takes the memory of one.
+func mergeCaptures(ctx context.Context, captures []*captureFile, visit func(*traffic.Event)) error {
+	if len(captures) == 1 {
+		for event := range captures[0].events(ctx) {
+			visit(event)
+		}
+		return captures[0].fault()
+	}
+	for _, c := range captures {
+		for event := range c.events(ctx) {
+			c.first = event.Time
+			break
+		}
+		if err := c.fault(); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(captures, func(a, b *captureFile) int { return cmp.Or(cmp.Compare(a.first, b.first), cmp.Compare(a.name, b.name)) })
+
+	type cursor struct {
+		*captureFile
+		event *traffic.Event
+		next  func() (*traffic.Event, bool)
+		stop  func()
+	}
+	var open []*cursor
+	defer func() {
+		for _, c := range open {
+			c.stop()
+		}
+	}()
+	for waiting := captures; len(waiting)+len(open) > 0; {
+		var due *cursor
+		if len(open) > 0 {
+			due = slices.MinFunc(open, func(a, b *cursor) int { return cmp.Compare(a.event.Time, b.event.Time) })
+		}
+		if due == nil || len(waiting) > 0 && waiting[0].first < due.event.Time {
+			if len(open) == maxOverlapping {
+				return fmt.Errorf("%s: more than the limit of %d captures at one location overlap in time", waiting[0].name, maxOverlapping)
+			}
+			due, waiting = &cursor{captureFile: waiting[0]}, waiting[1:]
+			due.next, due.stop = iter.Pull(due.events(ctx))
+			open = append(open, due)
+		} else {
+			visit(due.event)
+		}
+		var more bool
+		if due.event, more = due.next(); !more {
+			if err := due.fault(); err != nil {
+				return err
+			}
+			open = slices.DeleteFunc(open, func(c *cursor) bool { return c == due })
+		}
+	}
+	return nil
+}

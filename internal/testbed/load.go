@@ -1,0 +1,168 @@
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"runtime"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"credence/internal/ingest/alertlog"
+)
+
+// maxParallelFiles bounds the memory of loading on a machine with many cores.
+const maxParallelFiles = 4
+
+type step func(context.Context) error
+
+// draft is a scenario and the work that fills it, whatever the layout.
+type draft struct {
+	Scenario
+	// readers fill one sensor each, and may run at the same time.
+	readers     []step
+	sensorNotes [][]string
+	// steps run in order once the sensors are read.
+	steps []step
+	notes []string
+}
+
+func (d *draft) addSensor(location string, read func(context.Context) (Sensor, []string, error)) {
+	i := len(d.Sensors)
+	d.Sensors, d.sensorNotes = append(d.Sensors, Sensor{}), append(d.sensorNotes, nil)
+	d.readers = append(d.readers, func(ctx context.Context) (err error) {
+		d.Sensors[i], d.sensorNotes[i], err = read(ctx)
+		d.Sensors[i].Location = location
+		return err
+	})
+}
+
+// span returns the time from the sensors' first row to their last.
+func (d *draft) span() Interval {
+	span := Interval{Start: math.MaxInt64, End: math.MinInt64}
+	for _, sensor := range d.Sensors {
+		span = Interval{Start: min(span.Start, sensor.Times[0]), End: max(span.End, sensor.Times[len(sensor.Times)-1])}
+	}
+	return span
+}
+
+func (d *draft) addAlerts(ctx context.Context, file source, clock alertlog.Clock) error {
+	return file.read(ctx, func(r io.Reader) error {
+		alerts, notes, err := alertlog.Read(file.name, r, clock)
+		if err != nil {
+			return err
+		}
+		for _, alert := range alerts {
+			d.Alerts = append(d.Alerts, Alert{Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message, Log: file.Location})
+		}
+		d.notes = append(d.notes, file.about(notes...)...)
+		return nil
+	})
+}
+
+func (d *draft) finish(ctx context.Context) error {
+	for _, step := range d.steps {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	slices.SortStableFunc(d.Alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
+	return nil
+}
+
+// loader reads drafts and reports the progress.
+type loader struct {
+	Options
+	mutex                 sync.Mutex
+	read, reported, total int64
+}
+
+func newLoader(options Options) (*loader, error) {
+	options.Input = cmp.Or(options.Input, Auto)
+	if !slices.Contains([]Input{Auto, Tables, Captures}, options.Input) {
+		return nil, fmt.Errorf("the input %.40q is none of auto, tables and captures", options.Input)
+	}
+	return &loader{Options: options}, nil
+}
+
+// count adds a file to the progress. A byte that is read twice counts once.
+func (l *loader) count(file source) source {
+	l.total += file.size
+	if l.Progress == nil {
+		return file
+	}
+	const reports = 500
+	var furthest int64
+	file.reached = func(offset int64) {
+		l.mutex.Lock()
+		defer l.mutex.Unlock()
+		if offset = min(offset, file.size); offset > furthest {
+			l.read, furthest = l.read+offset-furthest, offset
+		}
+		if l.read-l.reported > l.total/reports {
+			l.reported = l.read
+			l.Progress(l.read, l.total)
+		}
+	}
+	return file
+}
+
+// load adds the drafts to the data set, and lists those without a sensor as skipped.
+func (l *loader) load(ctx context.Context, dataset *Dataset, drafts []*draft) (*Dataset, error) {
+	if l.total > MaxBytes {
+		return nil, errTooLarge
+	}
+	var readers, finishers []step
+	for _, d := range drafts {
+		if len(d.Sensors) == 0 {
+			dataset.Skipped = append(dataset.Skipped, Skipped{Scenario: d.Name, Reason: "it has no " + string(dataset.Input)})
+			continue
+		}
+		readers, finishers = append(readers, d.readers...), append(finishers, d.finish)
+	}
+	if len(readers) == 0 {
+		return nil, fmt.Errorf("the data set has no %s; choose the input auto", dataset.Input)
+	}
+	for _, steps := range [][]step{readers, finishers} {
+		if err := inParallel(ctx, steps); err != nil {
+			return nil, err
+		}
+	}
+	for _, d := range drafts {
+		if len(d.Sensors) > 0 {
+			dataset.Scenarios = append(dataset.Scenarios, d.Scenario)
+			dataset.Notes = append(append(dataset.Notes, slices.Concat(d.sensorNotes...)...), d.notes...)
+		}
+	}
+	if l.Progress != nil && l.reported < l.total {
+		l.Progress(l.total, l.total)
+	}
+	return dataset, nil
+}
+
+// inParallel runs the steps. Of several faults it reports the one in the first
+// step, however the work was scheduled.
+func inParallel(ctx context.Context, steps []step) error {
+	faults := make([]error, len(steps))
+	var failed atomic.Bool
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxParallelFiles))
+	for i, step := range steps {
+		if failed.Load() || ctx.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			if faults[i] = step(ctx); faults[i] != nil {
+				failed.Store(true)
+			}
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err(), cmp.Or(faults...))
+}

@@ -1,0 +1,72 @@
+package testbed
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"io/fs"
+	"strings"
+
+	"credence/internal/ingest/textfile"
+)
+
+// source is a file of a data set, with what the manifest says about it.
+type source struct {
+	ManifestFile
+	// name is what messages call the file.
+	name string
+	size int64
+	open func() (io.ReadCloser, error)
+	// reached, if set, is told how far into the file a reading has come.
+	reached func(offset int64)
+}
+
+func sourceIn(root fs.FS, name string) (source, error) {
+	info, err := fs.Stat(root, name)
+	if err != nil {
+		return source{}, cannotRead(name, err)
+	}
+	if !info.Mode().IsRegular() {
+		return source{}, fmt.Errorf("%s is not a file", name)
+	}
+	return source{name: name, size: info.Size(), open: func() (io.ReadCloser, error) { return root.Open(name) }}, nil
+}
+
+// read opens the file anew and passes it to use.
+func (s source) read(ctx context.Context, use func(io.Reader) error) error {
+	file, err := s.open()
+	if err != nil {
+		return cannotRead(s.name, err)
+	}
+	defer file.Close()
+	r := textfile.Guard(ctx, file, MaxBytes)
+	if s.reached != nil {
+		r = &watchedReader{Reader: r, reached: s.reached}
+	}
+	return use(r)
+}
+
+// about returns notes that each begin with the file's name.
+func (s source) about(notes ...string) []string {
+	var named []string
+	for _, note := range notes {
+		if !strings.HasPrefix(note, s.name) {
+			note = s.name + ": " + note
+		}
+		named = append(named, note)
+	}
+	return named
+}
+
+type watchedReader struct {
+	io.Reader
+	offset  int64
+	reached func(offset int64)
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.Reader.Read(p)
+	w.offset += int64(n)
+	w.reached(w.offset)
+	return n, err
+}
