@@ -32,7 +32,7 @@ type Model interface {
 type Classifier struct {
 	Name, Title string
 	fit         func(ctx context.Context, training Training, settings Settings, seed uint64) (Model, error)
-	decode      func(saved []byte) (Model, error)
+	decode      func(saved []byte, width int) (Model, error)
 }
 
 var classifiers = []Classifier{
@@ -72,17 +72,20 @@ func (c Classifier) Fit(ctx context.Context, training Training, settings Setting
 	return c.fit(ctx, training, settings, seed)
 }
 
-// Decode restores a model that this classifier fitted from its JSON.
-func (c Classifier) Decode(saved []byte) (Model, error) {
-	model, err := c.decode(saved)
+// Decode restores a model that this classifier fitted from its JSON, and
+// checks that it can predict on tables of the given number of columns.
+func (c Classifier) Decode(saved []byte, width int) (Model, error) {
+	model, err := c.decode(saved, width)
 	if err != nil {
 		return nil, fmt.Errorf("the saved %s model cannot be read: %w", c.Name, err)
 	}
 	return model, nil
 }
 
-func decodeAs[M Model](saved []byte) (Model, error) {
+func decodeAs[M checked](saved []byte, width int) (Model, error) {
 	var model M
-	err := json.Unmarshal(saved, &model)
-	return model, err
+	if err := json.Unmarshal(saved, &model); err != nil {
+		return nil, err
+	}
+	return model, model.check(width)
 }

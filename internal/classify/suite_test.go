@@ -153,7 +153,7 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 		if err != nil {
 			t.Fatal(err)
 		}
-		restored, err := c.Decode(saved)
+		restored, err := c.Decode(saved, len(a.columns))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -161,7 +161,7 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 		if !slices.Equal(restored.Predict(test.Table, test.Rows), model.Predict(test.Table, test.Rows)) {
 			t.Error("the restored model scores differently")
 		}
-		if _, err := c.Decode(saved[:len(saved)/2]); err == nil {
+		if _, err := c.Decode(saved[:len(saved)/2], len(a.columns)); err == nil {
 			t.Error("half a model is accepted")
 		}
 	},

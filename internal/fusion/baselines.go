@@ -24,7 +24,7 @@ func Baselines(scores Scores, settings FuseSettings) ([]Baseline, error) {
 		return nil, err
 	}
 	bayes := DefaultFuseSettings()
-	bayes.Window, bayes.Masses = settings.Window, Dogmatic // Dempster's rule is then Bayes's
+	bayes.Window, bayes.Rule, bayes.Masses = settings.Window, "dempster", Dogmatic // Dempster's rule is then Bayes's
 	windows, err := Fuse(scores, bayes)
 	if err != nil {
 		return nil, err
@@ -68,6 +68,6 @@ func meanOf(vote func(score float64) float64) func(Window) float64 {
 		for _, source := range w.Sources {
 			sum += vote(source.Score)
 		}
-		return sum / float64(len(w.Sources))
+		return sum / float64(max(len(w.Sources), 1))
 	}
 }

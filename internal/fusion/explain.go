@@ -9,11 +9,12 @@ type Explanation struct {
 type SourceExplanation struct {
 	Name  string  `json:"name"`
 	Score float64 `json:"score"`
-	// Attack, Normal and Either are the source's masses.
+	// Attack, Normal and Either are the source's masses, after any discounting.
 	Attack float64 `json:"attack"`
 	Normal float64 `json:"normal"`
 	Either float64 `json:"either"`
 	// Without is the window fused without the source; undecided if no other is left.
+	// The others keep their reliabilities.
 	Without Window `json:"without"`
 }
 
@@ -29,6 +30,7 @@ func Explain(w Window, settings FuseSettings) (Explanation, error) {
 		if err != nil {
 			return Explanation{}, err
 		}
+		mass = source.discount(mass)
 		rest := w.withSources(without(w.Sources, i))
 		if err := d.decide(&rest); err != nil {
 			return Explanation{}, err

@@ -48,6 +48,9 @@ func Fuse(scores Scores, settings FuseSettings) ([]Window, error) {
 	if err != nil {
 		return nil, err
 	}
+	if settings.Rule == Adaptive {
+		weigh(windows, scores.Sources, settings.Trusted)
+	}
 	d := newDecider(settings)
 	for i := range windows {
 		if err := d.decide(&windows[i]); err != nil {
@@ -67,6 +70,13 @@ func massOf(score, epsilon float64) (belief.Mass, error) {
 	)
 }
 
+func (s SourceMean) discount(mass belief.Mass) belief.Mass {
+	if s.Reliability == 1 {
+		return mass
+	}
+	return mass.Discount(1 - s.Reliability)
+}
+
 type decider struct {
 	FuseSettings
 	rule      belief.Rule
@@ -78,7 +88,11 @@ func newDecider(settings FuseSettings) decider {
 	if settings.Masses == Dogmatic {
 		settings.Epsilon = 0
 	}
-	rule, _ := belief.Lookup(settings.Rule)
+	name := settings.Rule
+	if name == Adaptive {
+		name = "dempster"
+	}
+	rule, _ := belief.Lookup(name)
 	return decider{settings, rule, criterionOf(settings.Criterion)}
 }
 
@@ -108,6 +122,9 @@ func (d decider) decide(w *Window) (err error) {
 		if w.Conflict, err = belief.Conflict(masses...); err != nil {
 			return err
 		}
+	}
+	for i, source := range w.Sources {
+		masses[i] = source.discount(masses[i])
 	}
 	fused, informed, err := d.combine(masses)
 	if err != nil {

@@ -17,6 +17,18 @@ import (
 
 const second = int64(time.Second)
 
+func treeSettings() ScoreSettings {
+	settings := DefaultScoreSettings()
+	settings.Classifier, settings.RateSources = "dt", false
+	return settings
+}
+
+func dempsterSettings() FuseSettings {
+	settings := DefaultFuseSettings()
+	settings.Rule = "dempster"
+	return settings
+}
+
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
 func fuse(t *testing.T, scores Scores, settings FuseSettings) []Window {
@@ -33,9 +45,9 @@ func fuseOne(t *testing.T, rule string, masses Masses, values ...float64) Window
 	t.Helper()
 	var scores Scores
 	for i, value := range values {
-		scores.Sources = append(scores.Sources, SourceScores{strconv.Itoa(i), []int64{0}, []float64{value}})
+		scores.Sources = append(scores.Sources, SourceScores{strconv.Itoa(i), []int64{0}, []float64{value}, nil})
 	}
-	settings := DefaultFuseSettings()
+	settings := dempsterSettings()
 	settings.Rule, settings.Masses = rule, masses
 	return fuse(t, scores, settings)[0]
 }
@@ -65,12 +77,12 @@ func TestPrintedMassesNormaliseToOurs(t *testing.T) {
 }
 
 func TestWindows(t *testing.T) {
-	settings := DefaultFuseSettings()
+	settings := dempsterSettings()
 	settings.Window, settings.Rule = 7*time.Second, "disjunctive"
 	windows := fuse(t, Scores{
 		Sources: []SourceScores{
-			{"a", []int64{-1, 0, 7*second - 1, 7 * second}, []float64{0, 1, 0.5, 1}},
-			{"b", []int64{3 * second, 71 * second}, []float64{1, 0}},
+			{"a", []int64{-1, 0, 7*second - 1, 7 * second}, []float64{0, 1, 0.5, 1}, nil},
+			{"b", []int64{3 * second, 71 * second}, []float64{1, 0}, nil},
 		},
 		Attacks: []testbed.Interval{{Start: 70 * second, End: 73 * second}, {Start: 3 * second, End: 10 * second}},
 	}, settings)
@@ -79,10 +91,10 @@ func TestWindows(t *testing.T) {
 		sources         []SourceMean
 		label, decision Decision
 	}{
-		{-7, []SourceMean{{"a", 0}}, Normal, Normal},
-		{0, []SourceMean{{"a", 0.75}, {"b", 1}}, Attack, Attack},
-		{7, []SourceMean{{"a", 1}}, Normal, Attack},
-		{70, []SourceMean{{"b", 0}}, Normal, Normal},
+		{-7, []SourceMean{{"a", 0, 1}}, Normal, Normal},
+		{0, []SourceMean{{"a", 0.75, 1}, {"b", 1, 1}}, Attack, Attack},
+		{7, []SourceMean{{"a", 1, 1}}, Normal, Attack},
+		{70, []SourceMean{{"b", 0, 1}}, Normal, Normal},
 	}
 	if len(windows) != len(want) {
 		t.Fatalf("got %+v", windows)
@@ -151,7 +163,7 @@ func TestBadFuseSettingsNameTheirField(t *testing.T) {
 		"criterion": func(s *FuseSettings) { s.Criterion = "" },
 		"threshold": func(s *FuseSettings) { s.Threshold = math.NaN() },
 	} {
-		settings := DefaultFuseSettings()
+		settings := dempsterSettings()
 		spoil(&settings)
 		_, err := Fuse(Scores{}, settings)
 		if bad, ok := errors.AsType[*SettingError](err); !ok || bad.Field != field {
@@ -162,11 +174,11 @@ func TestBadFuseSettingsNameTheirField(t *testing.T) {
 
 func TestBadScoresNameTheirPlace(t *testing.T) {
 	for want, source := range map[string]SourceScores{
-		"1 scores for 2 times": {"a", []int64{0, 1}, []float64{0}},
-		"row 2: the score NaN": {"a", []int64{0, 1}, []float64{0, math.NaN()}},
-		"row 2 is earlier":     {"a", []int64{1, 0}, []float64{0, 0}},
+		"1 scores for 2 times": {"a", []int64{0, 1}, []float64{0}, nil},
+		"row 2: the score NaN": {"a", []int64{0, 1}, []float64{0, math.NaN()}, nil},
+		"row 2 is earlier":     {"a", []int64{1, 0}, []float64{0, 0}, nil},
 	} {
-		if _, err := Fuse(Scores{Sources: []SourceScores{source}}, DefaultFuseSettings()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Fuse(Scores{Sources: []SourceScores{source}}, dempsterSettings()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

@@ -11,9 +11,9 @@ import (
 
 func TestCriteriaAndLimits(t *testing.T) {
 	// Dempster's rule gives (0.54, 0.045, 0.01) / 0.595, under a conflict of 0.405.
-	scores := Scores{Sources: []SourceScores{{"a", []int64{0}, []float64{1}}, {"b", []int64{0}, []float64{0.5}}}}
+	scores := Scores{Sources: []SourceScores{{"a", []int64{0}, []float64{1}, nil}, {"b", []int64{0}, []float64{0.5}, nil}}}
 	attack, normal, either := 0.55/0.595, 0.055/0.595, 0.01/0.595
-	settings := DefaultFuseSettings()
+	settings := dempsterSettings()
 	for name, want := range map[Criterion]float64{
 		Belief: attack - either, Plausibility: attack, GBT: attack * (1 - normal/2) / (1 - (1-attack)*(1-normal)),
 	} {
@@ -34,7 +34,7 @@ func TestCriteriaAndLimits(t *testing.T) {
 }
 
 func TestOnlyMatchingAlertsThatAreNotLabelsAreKept(t *testing.T) {
-	dataset, settings := smallDataset(1), DefaultScoreSettings()
+	dataset, settings := smallDataset(1), treeSettings()
 	for i := range dataset.Scenarios {
 		dataset.Scenarios[i].Alerts = []testbed.Alert{{Time: time.Unix(5, 0), Message: "DNP3"}, {Time: time.Unix(6, 0), Message: "ICMP"}}
 	}
@@ -49,9 +49,9 @@ func TestOnlyMatchingAlertsThatAreNotLabelsAreKept(t *testing.T) {
 func TestBaselines(t *testing.T) {
 	times := []int64{0, 15 * second, 30 * second}
 	baselines, err := Baselines(Scores{
-		Sources: []SourceScores{{"a", times, []float64{0.7, 0.6, 1}}, {"b", times, []float64{0.8, 0.6, 0}}, {"c", times[:2], []float64{0.05, 0.1}}},
+		Sources: []SourceScores{{"a", times, []float64{0.7, 0.6, 1}, nil}, {"b", times, []float64{0.8, 0.6, 0}, nil}, {"c", times[:2], []float64{0.05, 0.1}, nil}},
 		Alerts:  []int64{15 * second, 45 * second},
-	}, DefaultFuseSettings())
+	}, dempsterSettings())
 	got := map[string]string{}
 	for _, b := range baselines {
 		for _, w := range b.Windows {
@@ -96,7 +96,7 @@ func TestCurves(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	e, err := Explain(fuseOne(t, "dempster", NonDogmatic, 1, 0.25), DefaultFuseSettings())
+	e, err := Explain(fuseOne(t, "dempster", NonDogmatic, 1, 0.25), dempsterSettings())
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -104,7 +104,7 @@ func TestExplain(t *testing.T) {
 		!near(s.Without.Score, 0.95) || e.Sources[0].Without.Decision != Normal {
 		t.Errorf("got %+v", e)
 	}
-	if e, err = Explain(fuseOne(t, "yager", Dogmatic, 1), DefaultFuseSettings()); err != nil || e.Sources[0].Without.Decision != Undecided {
+	if e, err = Explain(fuseOne(t, "yager", Dogmatic, 1), dempsterSettings()); err != nil || e.Sources[0].Without.Decision != Undecided {
 		t.Errorf("a lone source gives %+v, %v", e, err)
 	}
 }

@@ -47,19 +47,25 @@ func (t truth) contains(instant int64) bool {
 type labelled struct {
 	*testbed.Scenario
 	truth truth
+	// logs holds the alert logs as sensors, if they are to be sources.
+	logs []testbed.Sensor
 }
 
 // label returns the data set's scenarios that have labels, and the others.
-func label(dataset *testbed.Dataset, labels Labels) (scenarios []labelled, skipped []Skipped) {
+func label(dataset *testbed.Dataset, settings ScoreSettings) (scenarios []labelled, skipped []Skipped) {
 	for i := range dataset.Scenarios {
 		s := &dataset.Scenarios[i]
 		switch {
-		case labels == LabelIntervals && s.Marked:
-			scenarios = append(scenarios, labelled{s, newTruth(s.Attacks)})
-		case labels == LabelIntervals:
+		case settings.Labels == LabelIntervals && s.Marked:
+			scenario := labelled{Scenario: s, truth: newTruth(s.Attacks)}
+			if settings.AlertSensor {
+				scenario.logs = logSensors(s)
+			}
+			scenarios = append(scenarios, scenario)
+		case settings.Labels == LabelIntervals:
 			skipped = append(skipped, Skipped{s.Name, "its attacks are not marked"})
 		case len(s.Alerts) > 0:
-			scenarios = append(scenarios, labelled{s, alertTruth(s.Alerts)})
+			scenarios = append(scenarios, labelled{Scenario: s, truth: alertTruth(s.Alerts)})
 		default:
 			skipped = append(skipped, Skipped{s.Name, "it has no alerts to take labels from"})
 		}
@@ -93,8 +99,8 @@ func alertTimes(alerts []testbed.Alert) []int64 {
 }
 
 // pick returns the labelled scenario of the given name, and the others.
-func pick(dataset *testbed.Dataset, name string, labels Labels) (target labelled, others []labelled, err error) {
-	scenarios, skipped := label(dataset, labels)
+func pick(dataset *testbed.Dataset, name string, settings ScoreSettings) (target labelled, others []labelled, err error) {
+	scenarios, skipped := label(dataset, settings)
 	for _, s := range skipped {
 		if s.Scenario == name {
 			return labelled{}, nil, fmt.Errorf("scenario %s: %s", name, s.Reason)

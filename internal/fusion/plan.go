@@ -31,7 +31,7 @@ func Scorable(dataset *testbed.Dataset, settings ScoreSettings) (names []string,
 	if err := settings.Validate(); err != nil {
 		return nil, nil, err
 	}
-	scenarios, skipped := label(dataset, settings.Labels)
+	scenarios, skipped := label(dataset, settings)
 	for i, scenario := range scenarios {
 		if _, err := plan(scenarios[i:i+1], without(scenarios, i), settings); err != nil {
 			skipped = append(skipped, Skipped{scenario.Name, err.Error()})
@@ -80,6 +80,7 @@ type fold struct {
 // Only the scenario split takes several targets.
 func plan(targets, others []labelled, settings ScoreSettings) ([]task, error) {
 	var tasks []task
+	heard := slices.ContainsFunc(targets, func(s labelled) bool { return len(readyMade(s.Scenario)) > 0 })
 	reason := "it has no rows with features"
 	if settings.Features == CyberFeatures || settings.Features == PhysicalFeatures {
 		reason = fmt.Sprintf("it has no rows with %s features", settings.Features)
@@ -94,25 +95,35 @@ func plan(targets, others []labelled, settings ScoreSettings) ([]task, error) {
 			t.learned = src.inAll(others)
 		}
 		t.attack = attackLabels(t.learned)
+		obstacle := t.prepare(settings)
 		switch {
-		case len(t.learned) == 0:
-			reason = "no other labelled scenario has its locations to learn from; add one, or use the time split"
-		case !slices.Contains(t.attack, true):
-			reason = "the rows to learn from hold no attack"
-		case !slices.Contains(t.attack, false):
-			reason = "the rows to learn from hold nothing but attacks"
-		default:
-			t.folds = t.split(settings)
-			if len(t.folds) > 0 {
-				tasks = append(tasks, t)
-			}
-			reason = "its rows are too few, or too close in time, to split"
+		case obstacle == "":
+			tasks = append(tasks, t)
+			heard = heard || !src.log
+		case !src.log:
+			reason = obstacle
 		}
 	}
-	if len(tasks) == 0 {
+	if !heard {
 		return nil, errors.New(reason)
 	}
 	return tasks, nil
+}
+
+// prepare sets the task's folds, or says what prevents that.
+func (t *task) prepare(settings ScoreSettings) (obstacle string) {
+	switch {
+	case len(t.learned) == 0:
+		return "no other labelled scenario has its locations to learn from; add one, or use the time split"
+	case !slices.Contains(t.attack, true):
+		return "the rows to learn from hold no attack"
+	case !slices.Contains(t.attack, false):
+		return "the rows to learn from hold nothing but attacks"
+	}
+	if t.folds = t.split(settings); len(t.folds) == 0 {
+		return "its rows are too few, or too close in time, to split"
+	}
+	return ""
 }
 
 // split returns the task's folds, or none if some rows would have nothing to

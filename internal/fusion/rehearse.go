@@ -26,7 +26,7 @@ func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, se
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	_, others, err := pick(dataset, scenario, settings.Labels)
+	_, others, err := pick(dataset, scenario, settings)
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +53,7 @@ func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, se
 			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", targets[0].Name, err)
 			continue
 		}
-		scores, err := execute(ctx, tasks, targets, settings)
+		scores, err := execute(ctx, tasks, targets, rest, settings)
 		if err != nil {
 			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
 		}

@@ -40,10 +40,10 @@ func TestScenariosThatShareAFoldKeepTheirOwnScores(t *testing.T) {
 		calm.Name, calm.Attacks = name, nil
 		dataset.Scenarios = append(dataset.Scenarios, calm)
 	}
-	rehearsal := rehearse(t, dataset, DefaultScoreSettings())
+	rehearsal := rehearse(t, dataset, treeSettings())
 	var all Counts
 	for _, scores := range rehearsal {
-		all = all.Add(Tally(fuse(t, scores, DefaultFuseSettings())))
+		all = all.Add(Tally(fuse(t, scores, dempsterSettings())))
 	}
 	if all != (Counts{TruePositives: 20, TrueNegatives: 60}) {
 		t.Errorf("got %+v", all)
@@ -58,7 +58,7 @@ func TestOperatingPointIsTheLowestThatHoldsFromAbove(t *testing.T) {
 			source.Times, source.Scores = append(source.Times, at), append(source.Scores, float64(random.IntN(20))/20)
 		}
 		scores := Scores{Sources: []SourceScores{source}, Attacks: []testbed.Interval{{Start: source.Times[9], End: source.Times[20]}}}
-		settings, budget := DefaultFuseSettings(), 80*random.Float64()
+		settings, budget := dempsterSettings(), 80*random.Float64()
 		lowest, err := OperatingPoint([]Scores{scores, scores}, settings, budget)
 		if err != nil {
 			t.Fatal(err)
@@ -81,8 +81,8 @@ func TestOperatingPointIsTheLowestThatHoldsFromAbove(t *testing.T) {
 }
 
 func TestAnEndlessAlarmIsNoOperatingPoint(t *testing.T) {
-	scores := Scores{Sources: []SourceScores{{"s", []int64{0, 15 * second, 30 * second}, []float64{1, 1, 1}}}}
-	if threshold, err := OperatingPoint([]Scores{scores}, DefaultFuseSettings(), 1000); err != nil || !near(threshold, 0.95) {
+	scores := Scores{Sources: []SourceScores{{"s", []int64{0, 15 * second, 30 * second}, []float64{1, 1, 1}, nil}}}
+	if threshold, err := OperatingPoint([]Scores{scores}, dempsterSettings(), 1000); err != nil || !near(threshold, 0.95) {
 		t.Errorf("got %g, %v", threshold, err)
 	}
 }

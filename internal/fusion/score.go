@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"credence/internal/classify"
 	"credence/internal/seed"
@@ -21,6 +22,8 @@ type Scores struct {
 	// Alerts holds the Unix times in nanoseconds of the DNP3 and ARP alerts,
 	// ascending. It is nil if there are none, or if they are the labels.
 	Alerts []int64 `json:"alerts,omitempty"`
+	// Lost holds the times of rows that a fault silenced. Their windows still count.
+	Lost []int64 `json:"lost,omitempty"`
 	// Selection is set if features were selected. Under the splits within a
 	// scenario each fold selects its own, and this is the first fold's.
 	Selection *Selection `json:"selection,omitempty"`
@@ -33,6 +36,40 @@ type SourceScores struct {
 	// Times holds each row's Unix time in nanoseconds, ascending.
 	Times  []int64   `json:"times"`
 	Scores []float64 `json:"scores"`
+	// Rating is nil if the source was not rated.
+	Rating *Rating `json:"rating,omitempty"`
+}
+
+// keep returns the source with only some of its rows.
+func (s SourceScores) keep(wanted func(row int) bool) SourceScores {
+	kept := SourceScores{Name: s.Name, Rating: s.Rating}
+	for row, t := range s.Times {
+		if wanted(row) {
+			kept.Times, kept.Scores = append(kept.Times, t), append(kept.Scores, s.Scores[row])
+		}
+	}
+	return kept
+}
+
+// spoken returns the source without the rows whose score is NaN.
+func (s SourceScores) spoken() SourceScores {
+	return s.keep(func(row int) bool { return !math.IsNaN(s.Scores[row]) })
+}
+
+func unscored(rows int) []float64 { return slices.Repeat([]float64{math.NaN()}, rows) }
+
+func sortSources(sources []SourceScores) {
+	slices.SortStableFunc(sources, func(a, b SourceScores) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// assemble returns the sensors' and the alert logs' sources that have rows, sorted.
+func assemble(sensors, logs []SourceScores) []SourceScores {
+	sources := slices.Clone(sensors)
+	for _, log := range logs {
+		sources = append(sources, alongside(log, sensors))
+	}
+	sortSources(sources)
+	return slices.DeleteFunc(sources, func(s SourceScores) bool { return len(s.Times) == 0 })
 }
 
 // Score scores every row of a scenario with models that did not learn from that
@@ -42,7 +79,7 @@ func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, setti
 	if err := settings.Validate(); err != nil {
 		return Scores{}, err
 	}
-	target, others, err := pick(dataset, scenario, settings.Labels)
+	target, others, err := pick(dataset, scenario, settings)
 	if err != nil {
 		return Scores{}, err
 	}
@@ -51,7 +88,7 @@ func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, setti
 	if err != nil {
 		return Scores{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
-	scores, err := execute(ctx, tasks, targets, settings)
+	scores, err := execute(ctx, tasks, targets, others, settings)
 	if err != nil {
 		return Scores{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
@@ -65,10 +102,11 @@ type job struct {
 	learnedTable, scoredTable *classify.Table
 	// scores is by row of scored, and NaN where the source is silent.
 	scores []float64
+	rating *Rating
 }
 
 func newJob(t task) (j job, err error) {
-	j = job{task: t, features: t.source.features(t.learned), scores: slices.Repeat([]float64{math.NaN()}, rowCount(t.scored))}
+	j = job{task: t, features: t.source.features(t.learned), scores: unscored(rowCount(t.scored))}
 	if j.learnedTable, err = stack(t.learned, j.features); err == nil {
 		j.scoredTable, err = stack(t.scored, j.features)
 	}
@@ -82,46 +120,80 @@ func (t task) blame(err error) error {
 	return nil
 }
 
-// execute runs the tasks planned for the targets, and returns each one's scores.
-func execute(ctx context.Context, tasks []task, targets []labelled, settings ScoreSettings) (_ []Scores, err error) {
-	jobs := make([]job, len(tasks))
+func newJobs(tasks []task) (jobs []job, err error) {
+	jobs = make([]job, len(tasks))
 	for i, t := range tasks {
 		if jobs[i], err = newJob(t); err != nil {
 			return nil, err
 		}
 	}
-	var reported *Selection
-	for i := range tasks[0].folds {
-		chosen := featuresOf(jobs)
-		if settings.Selection != nil {
-			selection, err := selectFeatures(ctx, jobs, i, settings)
-			if err != nil {
-				return nil, err
-			}
-			if chosen = selection.Chosen; i == 0 {
-				reported, settings.OnGeneration = &selection, nil
-			}
-		}
-		for _, j := range jobs {
-			modelSeed := seed.Derive(settings.Seed, "model", targets[0].Name, j.source.name(), strconv.Itoa(i))
-			if err := j.predict(ctx, j.folds[i], j.columns(chosen), settings, modelSeed); err != nil {
-				return nil, err
-			}
-		}
+	return jobs, nil
+}
+
+// execute runs the tasks planned for the targets, and returns each one's scores.
+func execute(ctx context.Context, tasks []task, targets, others []labelled, settings ScoreSettings) ([]Scores, error) {
+	settings.RateSources = settings.RateSources && settings.Split == SplitScenario
+	jobs, err := newJobs(tasks)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := runFolds(ctx, jobs, targets[0].Name, settings)
+	if err != nil {
+		return nil, err
 	}
 	results := make([]Scores, len(targets))
 	for i, target := range targets {
-		results[i] = Scores{Scenario: target.Name, Attacks: target.truth, Selection: reported}
+		sensors := readyMade(target.Scenario)
+		if settings.RateSources {
+			for k := range sensors {
+				if sensors[k].Rating, err = rateReadyMade(sensors[k].Name, others); err != nil {
+					return nil, err
+				}
+			}
+		}
+		var logs []SourceScores
+		for _, j := range jobs {
+			if j.source.log {
+				logs = append(logs, j.scoresIn(target))
+			} else {
+				sensors = append(sensors, j.scoresIn(target))
+			}
+		}
+		results[i] = Scores{Scenario: target.Name, Sources: assemble(sensors, logs), Attacks: target.truth, Selection: selection}
 		if settings.Labels != LabelAlerts {
 			results[i].Alerts = alertTimes(target.Alerts)
 		}
-		for _, j := range jobs {
-			if scores := j.scoresIn(target); len(scores.Times) > 0 {
-				results[i].Sources = append(results[i].Sources, scores)
+	}
+	return results, nil
+}
+
+// runFolds fills in the jobs' scores and ratings, and returns the first fold's selection.
+func runFolds(ctx context.Context, jobs []job, scenario string, settings ScoreSettings) (reported *Selection, err error) {
+	if len(jobs) == 0 {
+		return nil, ctx.Err()
+	}
+	for i := range jobs[0].folds {
+		selection, err := selectAmong(ctx, jobs, i, settings)
+		if err != nil {
+			return nil, err
+		}
+		if i == 0 {
+			reported, settings.OnGeneration = selection, nil
+		}
+		for k, j := range jobs {
+			columns := j.selected(selection)
+			modelSeed := seed.Derive(settings.Seed, "model", scenario, j.source.name(), strconv.Itoa(i))
+			if err := j.predict(ctx, j.folds[i], columns, settings, modelSeed); err != nil {
+				return nil, err
+			}
+			if settings.RateSources {
+				if jobs[k].rating, err = j.rate(ctx, columns, settings); err != nil {
+					return nil, err
+				}
 			}
 		}
 	}
-	return results, nil
+	return reported, nil
 }
 
 // featuresOf returns the sorted names of the features that any job reads.
@@ -145,16 +217,30 @@ func (j job) columns(features []string) []int {
 	return columns
 }
 
+// selected returns the job's columns under a selection, which may be nil. An
+// alert log takes no part in it.
+func (j job) selected(selection *Selection) []int {
+	if selection == nil || j.source.log {
+		return j.columns(j.features)
+	}
+	return j.columns(selection.Chosen)
+}
+
+func (j job) fit(ctx context.Context, rows, columns []int, settings ScoreSettings, modelSeed uint64) (classify.Model, error) {
+	classifier, _ := classify.Lookup(settings.Classifier)
+	training := classify.Training{Table: j.learnedTable.Select(columns), Attack: j.attack, Rows: rows}
+	model, err := classifier.Fit(ctx, training, settings.Parameters, modelSeed)
+	return model, j.blame(err)
+}
+
 // predict fills in the scores of a fold's rows, unless there are no columns.
 func (j job) predict(ctx context.Context, f fold, columns []int, settings ScoreSettings, modelSeed uint64) error {
 	if len(columns) == 0 {
 		return nil
 	}
-	classifier, _ := classify.Lookup(settings.Classifier)
-	training := classify.Training{Table: j.learnedTable.Select(columns), Attack: j.attack, Rows: f.fit}
-	model, err := classifier.Fit(ctx, training, settings.Parameters, modelSeed)
+	model, err := j.fit(ctx, f.fit, columns, settings, modelSeed)
 	if err != nil {
-		return j.blame(err)
+		return err
 	}
 	for i, score := range model.Predict(j.scoredTable.Select(columns), f.score) {
 		j.scores[f.score[i]] = score
@@ -164,16 +250,11 @@ func (j job) predict(ctx context.Context, f fold, columns []int, settings ScoreS
 
 // scoresIn returns the rows of a scenario that have a score.
 func (j job) scoresIn(scenario labelled) SourceScores {
-	result := SourceScores{Name: j.source.name()}
+	result := SourceScores{Name: j.source.name(), Rating: j.rating}
 	i := slices.IndexFunc(j.scored, func(r recording) bool { return r.scenario.Name == scenario.Name })
 	if i < 0 {
 		return result
 	}
-	scores := j.scores[rowCount(j.scored[:i]):]
-	for row, t := range j.scored[i].Times {
-		if !math.IsNaN(scores[row]) {
-			result.Times, result.Scores = append(result.Times, t), append(result.Scores, scores[row])
-		}
-	}
-	return result
+	result.Times, result.Scores = j.scored[i].Times, j.scores[rowCount(j.scored[:i]):]
+	return result.spoken()
 }

@@ -58,7 +58,7 @@ func score(t *testing.T, dataset *testbed.Dataset, scenario string, settings Sco
 func TestEverySplitFindsSignalAndNoneInNoise(t *testing.T) {
 	for _, split := range SplitChoices.Names() {
 		for signal, want := range map[float64]float64{0: 0.5, 5: 1} {
-			settings := DefaultScoreSettings()
+			settings := treeSettings()
 			settings.Split = Split(split)
 			scores := score(t, smallDataset(signal), "a", settings)
 			right := 0.0
@@ -78,14 +78,14 @@ func TestEverySplitFindsSignalAndNoneInNoise(t *testing.T) {
 
 func TestOwnLabelsDoNotChangeDecisions(t *testing.T) {
 	dataset := smallDataset(0.5)
-	before := fuse(t, score(t, dataset, "b", DefaultScoreSettings()), DefaultFuseSettings())
-	neighbour := score(t, dataset, "a", DefaultScoreSettings())
+	before := fuse(t, score(t, dataset, "b", treeSettings()), dempsterSettings())
+	neighbour := score(t, dataset, "a", treeSettings())
 	dataset.Scenarios[1].Attacks = []testbed.Interval{{Start: 30 * second, End: 200 * second}}
-	after := fuse(t, score(t, dataset, "b", DefaultScoreSettings()), DefaultFuseSettings())
+	after := fuse(t, score(t, dataset, "b", treeSettings()), dempsterSettings())
 	if !slices.EqualFunc(before, after, func(a, b Window) bool { return a.Decision == b.Decision && a.Score == b.Score }) {
 		t.Error("the decisions changed")
 	}
-	if Tally(before) == Tally(after) || reflect.DeepEqual(neighbour, score(t, dataset, "a", DefaultScoreSettings())) {
+	if Tally(before) == Tally(after) || reflect.DeepEqual(neighbour, score(t, dataset, "a", treeSettings())) {
 		t.Error("the new labels had no effect at all")
 	}
 }
@@ -96,13 +96,13 @@ func TestFeaturesMatchByNameAndMissingOnesAreZero(t *testing.T) {
 	for _, sensor := range lacking {
 		clear(sensor.Features[2].Values)
 	}
-	want := score(t, dataset, "a", DefaultScoreSettings())
+	want := score(t, dataset, "a", treeSettings())
 	for _, sensor := range lacking {
 		sensor.Features = sensor.Features[:2]
 	}
 	slices.Reverse(dataset.Scenarios[1].Sensors[0].Features)
 	slices.Reverse(dataset.Scenarios[0].Sensors)
-	if !reflect.DeepEqual(score(t, dataset, "a", DefaultScoreSettings()), want) {
+	if !reflect.DeepEqual(score(t, dataset, "a", treeSettings()), want) {
 		t.Error("the scores changed")
 	}
 }
@@ -112,7 +112,7 @@ func TestSourcesByDomainSurviveJSON(t *testing.T) {
 	sensors := dataset.Scenarios[0].Sensors
 	sensors[0].Features = sensors[0].Features[:2]
 	sensors[0].Times[299] = 1602957921931890965
-	settings := DefaultScoreSettings()
+	settings := treeSettings()
 	settings.Architecture = ByLocationAndDomain
 	scores := score(t, dataset, "a", settings)
 	var names []string
@@ -155,7 +155,7 @@ func TestScorableAgreesWithScore(t *testing.T) {
 			s[0].Attacks[0].End, settings.Split = math.MaxInt64, SplitShuffle
 		},
 	} {
-		dataset, settings := smallDataset(1), DefaultScoreSettings()
+		dataset, settings := smallDataset(1), treeSettings()
 		spoil(dataset.Scenarios, &settings)
 		names, skipped, err := Scorable(dataset, settings)
 		if len(names)+len(skipped) != 3 || skipped[0].Scenario != "a" || !strings.Contains(skipped[0].Reason, reason) {
@@ -174,7 +174,7 @@ func TestScorableAgreesWithScore(t *testing.T) {
 }
 
 func TestScoreErrors(t *testing.T) {
-	dataset, settings := smallDataset(1), DefaultScoreSettings()
+	dataset, settings := smallDataset(1), treeSettings()
 	if _, err := Score(t.Context(), dataset, "z", settings); err == nil || !strings.Contains(err.Error(), `"z"`) {
 		t.Errorf("an unknown scenario gives %v", err)
 	}

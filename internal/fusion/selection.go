@@ -23,6 +23,7 @@ type SelectionSettings struct {
 	MinFeatures int `json:"min_features"`
 	MaxFeatures int `json:"max_features"`
 	// Fuse gives the window, masses and rule under which features are judged.
+	// The adaptive rule counts as Dempster's here: its discounts would hide poor features.
 	Fuse FuseSettings `json:"fuse"`
 }
 
@@ -74,6 +75,17 @@ type Candidate struct {
 }
 
 func (c Candidate) total() float64 { return c.Errors[0] + c.Errors[1] + c.Errors[2] + c.Errors[3] }
+
+// selectAmong selects among the features of the sensors' jobs. It returns nil
+// if the settings ask for no selection, or there are no such jobs.
+func selectAmong(ctx context.Context, jobs []job, outer int, settings ScoreSettings) (*Selection, error) {
+	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return j.source.log })
+	if settings.Selection == nil || len(jobs) == 0 {
+		return nil, nil
+	}
+	selection, err := selectFeatures(ctx, jobs, outer, settings)
+	return &selection, err
+}
 
 // selectFeatures searches on the rows that the jobs fit in an outer fold.
 func selectFeatures(ctx context.Context, jobs []job, outer int, settings ScoreSettings) (Selection, error) {

@@ -11,7 +11,7 @@ import (
 )
 
 func selecting(split Split) ScoreSettings {
-	settings, selection := DefaultScoreSettings(), DefaultSelectionSettings()
+	settings, selection := treeSettings(), DefaultSelectionSettings()
 	selection.Population, selection.Generations = 3, 3
 	settings.Split, settings.Selection = split, &selection
 	return settings
@@ -31,7 +31,7 @@ func TestSelectionFindsTheSignal(t *testing.T) {
 			if len(live) != 3 || len(live[0].Fronts) != 1 || !reflect.DeepEqual(&live[2], scores.Selection) {
 				t.Errorf("%s, %s: reported %v", split, architecture, live)
 			}
-			if wrong := Tally(fuse(t, scores, DefaultFuseSettings())).Wrong(); wrong != 0 {
+			if wrong := Tally(fuse(t, scores, dempsterSettings())).Wrong(); wrong != 0 {
 				t.Errorf("%s, %s: %d windows are wrong", split, architecture, wrong)
 			}
 		}
@@ -47,7 +47,7 @@ func TestFitnessIsTheMeanErrorOfFuse(t *testing.T) {
 		got := score(t, dataset, "a", settings).Selection.Fronts[0][0].Errors
 		settings.Selection = nil
 		for i, name := range []Criterion{Belief, Plausibility, Pignistic, GBT} {
-			fusing, want := DefaultFuseSettings(), 0.0
+			fusing, want := dempsterSettings(), 0.0
 			fusing.Criterion = name
 			for _, scores := range rehearse(t, dataset, settings) {
 				for _, w := range fuse(t, scores, fusing) {

@@ -104,7 +104,7 @@ func (c Choices) Names() []string {
 // The values that each setting takes.
 var (
 	ClassifierChoices   = choicesOf(classify.Classifiers(), func(c classify.Classifier) Choice { return Choice{c.Name, c.Title} })
-	RuleChoices         = choicesOf(belief.Rules(), func(r belief.Rule) Choice { return Choice{r.Name, r.Title} })
+	RuleChoices         = append(Choices{{Adaptive, "Adaptive discounting"}}, choicesOf(belief.Rules(), func(r belief.Rule) Choice { return Choice{r.Name, r.Title} })...)
 	CriterionChoices    = choicesOf(criteria, func(c criterion) Choice { return c.Choice })
 	ArchitectureChoices = Choices{
 		{string(ByLocation), "By location"},
@@ -171,16 +171,22 @@ type ScoreSettings struct {
 	Seed         uint64            `json:"seed"`
 	// Features, if empty, is AllFeatures.
 	Features FeatureSet `json:"features"`
+	// RateSources rates each source on the other scenarios, for the adaptive rule.
+	// The splits within a scenario have no labels to spare, and rate nothing.
+	RateSources bool `json:"rate_sources"`
+	// AlertSensor makes each alert log a source, unless alerts are the labels or
+	// only physical features are read.
+	AlertSensor bool `json:"alert_sensor"`
 	// Selection, if set, narrows the features by NSGA-II.
 	Selection *SelectionSettings `json:"selection,omitempty"`
 	// OnGeneration, if set, receives the selection so far after each generation.
 	OnGeneration func(Selection) `json:"-"`
 }
 
-// DefaultScoreSettings returns a decision tree per location, judged on held-out
+// DefaultScoreSettings returns a rated random forest per location, judged on held-out
 // scenarios against the marked attacks.
 func DefaultScoreSettings() ScoreSettings {
-	return ScoreSettings{Classifier: "dt", Architecture: ByLocation, Split: SplitScenario, Labels: LabelIntervals, Features: AllFeatures}
+	return ScoreSettings{Classifier: "rf", Architecture: ByLocation, Split: SplitScenario, Labels: LabelIntervals, Features: AllFeatures, RateSources: true}
 }
 
 // Validate returns a *SettingError for the first setting that cannot be used.
@@ -211,13 +217,16 @@ type FuseSettings struct {
 	// A window whose Conflict or Ignorance exceeds these is undecided; 1 is no limit.
 	MaxConflict  float64 `json:"max_conflict"`
 	MaxIgnorance float64 `json:"max_ignorance"`
+	// Trusted lists locations that the adaptive rule never doubts, and judges the
+	// others by.
+	Trusted []string `json:"trusted,omitempty"`
 }
 
-// DefaultFuseSettings returns Dempster's rule on the paper's 15 s windows and
+// DefaultFuseSettings returns the adaptive rule on the paper's 15 s windows and
 // non-dogmatic masses.
 func DefaultFuseSettings() FuseSettings {
 	return FuseSettings{
-		Window: 15 * time.Second, Rule: "dempster", Masses: NonDogmatic,
+		Window: 15 * time.Second, Rule: Adaptive, Masses: NonDogmatic,
 		Epsilon: 0.1, Criterion: Pignistic, Threshold: 0.5, MaxConflict: 1, MaxIgnorance: 1,
 	}
 }

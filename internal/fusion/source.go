@@ -15,6 +15,7 @@ type source struct {
 	location string
 	domain   testbed.Domain // empty for both
 	only     FeatureSet
+	log      bool // whether the sensor is an alert log
 }
 
 func (s source) name() string {
@@ -22,6 +23,29 @@ func (s source) name() string {
 		return s.location
 	}
 	return s.location + "/" + string(s.domain)
+}
+
+// locationOf returns the location in a source's name.
+func locationOf(name string) string {
+	for _, domain := range []testbed.Domain{testbed.Cyber, testbed.Physical} {
+		if location, found := strings.CutSuffix(name, "/"+string(domain)); found {
+			return location
+		}
+	}
+	return name
+}
+
+// readyMade returns the scores of the sensors that bring their own.
+func readyMade(scenario *testbed.Scenario) []SourceScores {
+	var sources []SourceScores
+	for _, sensor := range scenario.Sensors {
+		if sensor.Scored && len(sensor.Features) > 0 {
+			if source := (SourceScores{Name: sensor.Location, Times: sensor.Times, Scores: sensor.Features[0].Values}).spoken(); len(source.Times) > 0 {
+				sources = append(sources, source)
+			}
+		}
+	}
+	return sources
 }
 
 func (s source) reads(feature testbed.Feature) bool {
@@ -37,9 +61,13 @@ type recording struct {
 
 // in returns the source's recording, if it has rows and features in the scenario.
 func (s source) in(scenario labelled) (recording, bool) {
-	for i := range scenario.Sensors {
-		sensor := &scenario.Sensors[i]
-		if sensor.Location == s.location && len(sensor.Times) > 0 && slices.ContainsFunc(sensor.Features, s.reads) {
+	sensors := scenario.Sensors
+	if s.log {
+		sensors = scenario.logs
+	}
+	for i := range sensors {
+		sensor := &sensors[i]
+		if sensor.Location == s.location && !sensor.Scored && len(sensor.Times) > 0 && slices.ContainsFunc(sensor.Features, s.reads) {
 			return recording{sensor, scenario}, true
 		}
 	}
@@ -63,12 +91,16 @@ func sourcesOf(scenarios []labelled, settings ScoreSettings) []source {
 	if settings.Architecture == ByLocationAndDomain {
 		domains = []testbed.Domain{testbed.Cyber, testbed.Physical}
 	}
+	only := cmp.Or(settings.Features, AllFeatures)
 	var sources []source
 	for _, scenario := range scenarios {
 		for _, sensor := range scenario.Sensors {
 			for _, domain := range domains {
-				sources = append(sources, source{sensor.Location, domain, cmp.Or(settings.Features, AllFeatures)})
+				sources = append(sources, source{location: sensor.Location, domain: domain, only: only})
 			}
+		}
+		for _, log := range scenario.logs {
+			sources = append(sources, source{location: log.Location, only: only, log: true})
 		}
 	}
 	slices.SortFunc(sources, func(a, b source) int { return strings.Compare(a.name(), b.name()) })

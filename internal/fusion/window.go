@@ -23,6 +23,8 @@ type Window struct {
 	Start time.Time `json:"start"`
 	// Sources lists only the sources that have rows in the window.
 	Sources []SourceMean `json:"sources"`
+	// Distrusted names those of them that the adaptive rule holds to be faulty.
+	Distrusted []string `json:"distrusted,omitempty"`
 	// Belief and Plausibility are those of an attack, after fusion.
 	Belief       float64 `json:"belief"`
 	Plausibility float64 `json:"plausibility"`
@@ -48,12 +50,18 @@ type Window struct {
 type SourceMean struct {
 	Name  string  `json:"name"`
 	Score float64 `json:"score"`
+	// Reliability is the share of its mass that discounting leaves. It is 1 unless
+	// the rule is adaptive.
+	Reliability float64 `json:"reliability"`
 }
 
-// meanWindows returns the windows that hold any row, in order, with their
+// meanWindows returns the windows that hold or lost any row, in order, with their
 // starts, sources and labels.
 func meanWindows(scores Scores, length time.Duration) ([]Window, error) {
 	means := map[int64][]SourceMean{}
+	for _, t := range scores.Lost {
+		means[windowStart(t, length)] = nil
+	}
 	for _, source := range scores.Sources {
 		if err := source.check(); err != nil {
 			return nil, fmt.Errorf("scenario %s, source %s: %w", scores.Scenario, source.Name, err)
@@ -64,7 +72,7 @@ func meanWindows(scores Scores, length time.Duration) ([]Window, error) {
 			for ; next < len(source.Times) && windowStart(source.Times[next], length) == start; next++ {
 				sum += source.Scores[next]
 			}
-			means[start] = append(means[start], SourceMean{source.Name, sum / float64(next-first)})
+			means[start] = append(means[start], SourceMean{source.Name, sum / float64(next-first), 1})
 			first = next
 		}
 	}
@@ -101,7 +109,7 @@ func (s SourceScores) check() error {
 			return fmt.Errorf("row %d is earlier than the row before it", row+1)
 		}
 	}
-	return nil
+	return s.Rating.check()
 }
 
 func isProbability(p float64) bool { return 0 <= p && p <= 1 }

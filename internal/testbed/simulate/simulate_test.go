@@ -128,7 +128,9 @@ func TestUseCasesRewriteTheirOwnPointsDuringTheAttack(t *testing.T) {
 
 func tally(t *testing.T, scores fusion.Scores) fusion.Counts {
 	t.Helper()
-	windows, err := fusion.Fuse(scores, fusion.DefaultFuseSettings())
+	settings := fusion.DefaultFuseSettings()
+	settings.Rule = "dempster"
+	windows, err := fusion.Fuse(scores, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +139,7 @@ func tally(t *testing.T, scores fusion.Scores) fusion.Counts {
 
 func TestSensorsErrAndFusionHelps(t *testing.T) {
 	settings := fusion.DefaultScoreSettings()
-	settings.Classifier = "dt"
+	settings.Classifier, settings.RateSources = "dt", false
 	for seed := range uint64(3) {
 		dataset := Testbed(seed)
 		var fused fusion.Counts

@@ -1,0 +1,140 @@
+package fusion
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Adaptive names the rule that discounts each source by its estimated
+// reliability, and then combines by Dempster's rule.
+const Adaptive = "adaptive"
+
+// The conditions that a source may be in. Only a sound one is believed.
+const (
+	sound = iota
+	blind
+	alarmist
+	contrary
+	erratic
+	conditionCount
+)
+
+var (
+	// faultPrior is the chance that a source is not sound, before it is heard.
+	faultPrior = 0.1
+	// turnover is the chance, in each window, that its condition is drawn anew.
+	turnover = 0.05
+	// slip is the chance that a blind or alarmist source departs from its habit.
+	slip = 0.02
+)
+
+// health is the probability of each condition of a source.
+type health [conditionCount]float64
+
+func priorHealth() health {
+	var h health
+	for condition := range h {
+		h[condition] = faultPrior / (conditionCount - 1)
+	}
+	h[sound] = 1 - faultPrior
+	return h
+}
+
+// witness is what the adaptive rule believes about a source.
+type witness struct {
+	location string
+	trusted  bool
+	// conditions holds how the source behaves in each condition.
+	conditions [conditionCount]Rating
+	health     health
+}
+
+func newWitness(source SourceScores, trusted []string) *witness {
+	rating := *cmp.Or(source.Rating, &neutralRating)
+	w := &witness{location: locationOf(source.Name), health: priorHealth(), conditions: [...]Rating{
+		sound:    rating,
+		blind:    {slip, slip},
+		alarmist: {1 - slip, 1 - slip},
+		contrary: {1 - rating.Detection, 1 - rating.FalseAlarm},
+		erratic:  {0.5, 0.5},
+	}}
+	if w.trusted = slices.Contains(trusted, w.location); w.trusted {
+		w.health = health{sound: 1}
+	}
+	return w
+}
+
+// age lets a window pass, in which the source may have failed or recovered.
+func (w *witness) age() {
+	if !w.trusted {
+		for condition, prior := range priorHealth() {
+			w.health[condition] += turnover * (prior - w.health[condition])
+		}
+	}
+}
+
+// odds returns the likelihood ratio for an attack of the source's score.
+func (w *witness) odds(score float64) float64 {
+	var attack, normal float64
+	for condition, p := range w.health {
+		attack += p * w.conditions[condition].likelihood(score, 1)
+		normal += p * w.conditions[condition].likelihood(score, 0)
+	}
+	return attack / normal
+}
+
+// learn applies Bayes's rule to a score, given the chance of an attack.
+func (w *witness) learn(score, attack float64) {
+	total := 0.0
+	for condition := range w.health {
+		w.health[condition] *= w.conditions[condition].likelihood(score, attack)
+		total += w.health[condition]
+	}
+	for condition := range w.health {
+		w.health[condition] /= total
+	}
+}
+
+// weigh sets each source's reliability in the windows, which are in order. It
+// filters forwards, so no window depends on a later one.
+func weigh(windows []Window, sources []SourceScores, trusted []string) {
+	witnesses := map[string]*witness{}
+	for _, source := range sources {
+		witnesses[source.Name] = newWitness(source, trusted)
+	}
+	var heard []*witness
+	var odds []float64
+	for i := range windows {
+		window := &windows[i]
+		heard, odds = heard[:0], odds[:0]
+		for _, source := range window.Sources {
+			w := witnesses[source.Name]
+			w.age()
+			heard, odds = append(heard, w), append(odds, w.odds(source.Score))
+		}
+		for k, w := range heard {
+			source := &window.Sources[k]
+			if attack, judged := verdictOfOthers(w, heard, odds); judged {
+				w.learn(source.Score, attack)
+			}
+			source.Reliability = w.health[sound] * w.conditions[sound].skill()
+			if w.health[sound] < 0.5 {
+				window.Distrusted = append(window.Distrusted, source.Name)
+			}
+		}
+	}
+}
+
+// verdictOfOthers returns the chance of an attack according to the witnesses at
+// other locations, if there are any. Where some are trusted only they count, so
+// that liars cannot vouch for each other.
+func verdictOfOthers(judged *witness, heard []*witness, odds []float64) (attack float64, ok bool) {
+	trustedOnly := slices.ContainsFunc(heard, func(w *witness) bool { return w.trusted })
+	product := 1.0
+	for k, w := range heard {
+		if w.location != judged.location && (w.trusted || !trustedOnly) {
+			product, ok = product*odds[k], true
+		}
+	}
+	return 1 - 1/(1+product), ok
+}

@@ -1,0 +1,104 @@
+package fusion
+
+import (
+	"bytes"
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"credence/internal/seed"
+	"credence/internal/testbed"
+)
+
+func saved(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) []byte {
+	t.Helper()
+	detector, err := Train(t.Context(), dataset, settings, DefaultFuseSettings())
+	if err != nil {
+		t.Fatal(err)
+	}
+	file, err := json.Marshal(detector)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return file
+}
+
+func reread(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) *Detector {
+	t.Helper()
+	detector, err := ReadDetector(bytes.NewReader(saved(t, dataset, settings)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return detector
+}
+
+func TestASavedDetectorFindsUnlabelledAttacks(t *testing.T) {
+	alerting, byDomain := DefaultScoreSettings(), DefaultScoreSettings()
+	alerting.AlertSensor, alerting.Parameters.Trees, byDomain.Architecture = true, 10, ByLocationAndDomain
+	for dataset, settings := range map[*testbed.Dataset]ScoreSettings{
+		alertedDataset(): alerting, smallDataset(5): byDomain, smallDataset(4): selecting(SplitTime),
+	} {
+		tomorrow := &dataset.Scenarios[2]
+		tomorrow.Marked, tomorrow.Attacks = false, nil
+		detector := reread(t, dataset, settings)
+		scores, err := detector.Score(t.Context(), tomorrow)
+		if err != nil {
+			t.Fatal(err)
+		}
+		incidents := Incidents(fuse(t, scores, detector.Fuse), detector.Fuse.Window)
+		if len(incidents) != 5 || slices.ContainsFunc(incidents, func(i Incident) bool { return i.Start.Unix()%60 != 0 || i.Windows != 2 }) {
+			t.Errorf("%+v: got %+v", settings, incidents)
+		}
+	}
+}
+
+func TestADetectorSaysWhatDoesNotFit(t *testing.T) {
+	detector := reread(t, smallDataset(5), treeSettings())
+	for want, spoil := range map[string]func(*testbed.Scenario){
+		`"relay"; it knows master, router`: func(s *testbed.Scenario) { s.Sensors[0].Location = "relay" },
+		": length, power":                  func(s *testbed.Scenario) { s.Sensors[0].Features = s.Sensors[0].Features[:1] },
+		"no rows":                          func(s *testbed.Scenario) { s.Sensors = nil },
+	} {
+		scenario := &smallDataset(5).Scenarios[0]
+		spoil(scenario)
+		if _, err := detector.Score(t.Context(), scenario); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	for file, want := range map[string]string{"": "not a usable", "{}": "no format", `{"format":9}`: "format 9", `{"format":1}`: "no sources"} {
+		if _, err := ReadDetector(strings.NewReader(file)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestADamagedDetectorIsRefusedOrHarmless(t *testing.T) {
+	dataset, settings, random := smallDataset(0.5), DefaultScoreSettings(), seed.Rand(1)
+	dataset.Scenarios = dataset.Scenarios[:1]
+	sensor := dataset.Scenarios[0].Sensors[0]
+	sensor.Times = sensor.Times[:80]
+	for i := range sensor.Features {
+		sensor.Features[i].Values = sensor.Features[i].Values[:80]
+	}
+	dataset.Scenarios[0].Sensors, settings.Parameters.Trees = []testbed.Sensor{sensor}, 2
+	values := regexp.MustCompile(`[:\[,]-?\d[\d.e+-]*`)
+	damage := []string{"0", "-1", "1", "3", "2000000000", "1e308", "-1e308", "null", "1,1"}
+	for _, settings.Classifier = range ClassifierChoices.Names() {
+		file, refused := saved(t, dataset, settings), 0
+		places := values.FindAllIndex(file, -1)
+		for range 300 {
+			at := places[random.IntN(len(places))]
+			detector, err := ReadDetector(bytes.NewReader(slices.Concat(file[:at[0]+1], []byte(damage[random.IntN(len(damage))]), file[at[1]:])))
+			if err != nil {
+				refused++
+			} else if scores, err := detector.Score(t.Context(), &dataset.Scenarios[0]); err == nil {
+				fuse(t, scores, detector.Fuse)
+			}
+		}
+		if refused == 0 {
+			t.Errorf("%s: no damage was noticed", settings.Classifier)
+		}
+	}
+}
