@@ -60,7 +60,7 @@ func TestBadSpecsNameTheCauseAndLeaveNoRun(t *testing.T) {
 
 func TestOnlyHealthAndAssetsAreOpen(t *testing.T) {
 	s := startServer(t)
-	id := s.submit(`{"kind": "fusion"}`).ID
+	id := s.submit(quickFusion).ID
 	for _, route := range []string{
 		"GET ", "GET runs", "GET runs/" + id, "GET runs/" + id + "/live", "GET runs/" + id + "/spec.json", "GET runs/" + id + "/tables/trials.csv",
 		"POST runs/" + id + "/cancel", "GET new/fusion", "POST new/fusion", "POST presets/fusion", "GET nowhere", "GET signin?token=wrong", "GET signin",
@@ -81,7 +81,7 @@ func TestOnlyHealthAndAssetsAreOpen(t *testing.T) {
 func TestOtherOriginsAreRefused(t *testing.T) {
 	s := startServer(t)
 	cookie, _, _ := strings.Cut(s.request("GET", strings.TrimPrefix(s.link, s.base), "").header.Get("Set-Cookie"), ";")
-	live := "ws://" + s.addr + "/runs/" + s.submit(`{"kind": "fusion"}`).ID + "/live"
+	live := "ws://" + s.addr + "/runs/" + s.submit(quickFusion).ID + "/live"
 	for origin, allowed := range map[string]bool{"http://" + s.addr: true, "http://elsewhere.example": false, "http://127.0.0.1:1": false} {
 		form := s.request("POST", "presets/fusion", "", "Cookie", cookie, "Origin", origin)
 		socket, response, err := websocket.DefaultDialer.Dial(live, http.Header{"Cookie": {cookie}, "Origin": {origin}})

@@ -1,16 +1,22 @@
 package e2e
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"credence/internal/sharedtest"
 )
+
+const quickFusion = `{"kind": "fusion", "classifiers": "dt"}`
 
 func TestClickOnAWindowExplainsIt(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.submit(`{"kind": "fusion"}`).URL)
+	b.open(s.submit(quickFusion).URL)
 	b.see(finished)
 	b.see("#inspect " + drawnCurves)
 	before := b.text("#explanation h2")
@@ -28,7 +34,7 @@ func TestClickOnAWindowExplainsIt(t *testing.T) {
 func TestParetoFrontMovesBeforeATrialEnds(t *testing.T) {
 	s := startServer(t, "--threads", "1")
 	b := signIn(t, s)
-	b.open(s.submit(`{"kind": "fusion", "selections": "nsga2", "generations": 1000, "population": 10}`).URL)
+	b.open(s.submit(`{"kind": "fusion", "classifiers": "dt", "rules": "dempster", "selections": "nsga2", "generations": 1000, "population": 10}`).URL)
 	b.read("#selection", "now moving")
 	first := b.text("#selection credence-chart svg")
 	eventually(t, "the next generation", func() bool { return b.text("#selection credence-chart svg") != first })
@@ -36,11 +42,11 @@ func TestParetoFrontMovesBeforeATrialEnds(t *testing.T) {
 }
 
 func TestTighterBudgetRaisesFewerFalseAlarms(t *testing.T) {
-	strict, lax := command(t, "fuse", "--false-alarms", "0.5"), command(t, "fuse", "--false-alarms", "30")
+	strict, lax := command(t, "fuse", "--classifier", "dt", "--false-alarms", "0.5"), command(t, "fuse", "--classifier", "dt", "--false-alarms", "30")
 	if strict.number(0, "false_alarms_per_hour") >= lax.number(0, "false_alarms_per_hour") {
 		t.Errorf("strict %v, lax %v", strict[1], lax[1])
 	}
-	if cautious := command(t, "fuse", "--max-conflict", "0.3"); cautious.number(0, "share_undecided") == 0 {
+	if cautious := command(t, "fuse", "--classifier", "dt", "--max-conflict", "0.3"); cautious.number(0, "share_undecided") == 0 {
 		t.Error("no window is undecided")
 	}
 }
@@ -52,5 +58,53 @@ func TestFusionPaperJudgesSixClaimsUnderThreeProtocols(t *testing.T) {
 	claims := readSheet(s.call("GET", "runs/"+id+"/tables/claims.csv", "").body)
 	if len(claims) != 1+18 || len(slices.Compact(claims.column("protocol"))) != 3 {
 		t.Errorf("got %v", claims)
+	}
+}
+
+func TestCapturesAreTheDefaultAndFewWindowsAreWrong(t *testing.T) {
+	detector := filepath.Join(t.TempDir(), "detector.json")
+	stdout, stderr, err := tryCommand(t, "fuse", sharedtest.Path(t, "mitm"), "--save-detector", detector)
+	if err != nil {
+		t.Fatal(stderr)
+	}
+	wantText(t, stderr, "Skipped", "UC4_5OS_30")
+	if summary := readSheet(stdout); summary.number(0, "wrong") > 0.02*summary.number(0, "windows") {
+		t.Errorf("got %v", summary[1])
+	}
+	if incidents := command(t, "detect", detector, sharedtest.Path(t, "mitm")); len(slices.Compact(incidents.column("scenario"))) != 4 {
+		t.Errorf("want an incident in each of four recordings, got %v", incidents)
+	}
+	whole := must(os.ReadFile(detector))
+	_, stderr, _ = tryCommand(t, "detect", writeFile(t, "cut.json", string(whole[:len(whole)/2])), sharedtest.Path(t, "mitm"))
+	wantText(t, stderr, "cut.json")
+}
+
+func TestDistrustedSensorIsNamedOnTheTimeline(t *testing.T) {
+	s := startServer(t)
+	started := s.submit(`{"kind": "fusion", "classifiers": "dt", "faults": "inverted", "faulty": "router"}`)
+	s.trials(started.ID)
+	b := signIn(t, s)
+	b.open(started.URL)
+	b.read("#answer", "1 faulty sensor")
+	b.fill("[name=fault]", "inverted")
+	b.read("#inspect", "router distrusted")
+}
+
+func TestKeptDetectorRunsFromThePageAndTheAPI(t *testing.T) {
+	s := startServer(t)
+	started := s.submit(quickFusion)
+	s.trials(started.ID)
+	b := signIn(t, s)
+	b.open(started.URL)
+	b.fill("#keep-detector input", "Night watch")
+	b.click("#keep-detector button")
+	b.click("a.apply")
+	b.read("#trial-count", "14 trials")
+	b.click("#submit")
+	b.see(finished)
+	b.read("#table-incidents", "UC1_10OS_30")
+	b.see("#inspect " + drawnCurves)
+	if found := s.trials(s.submit(`{"kind": "detect", "detector": "library:night watch"}`).ID); found.number(0, "incidents") == 0 {
+		t.Errorf("got %v", found)
 	}
 }

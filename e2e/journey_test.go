@@ -139,6 +139,12 @@ func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
 	} {
 		b.open(s.base + "new/fusion")
 		give()
+		b.fill("#field-input", "tables")
+		b.click("[name=classifiers]:checked")
+		b.click("[name=classifiers][value=dt]")
+		b.click("[name=rules]:checked")
+		b.click("[name=rules][value=dempster]")
+		b.eval(`[...document.querySelectorAll("[name=classifiers]:checked, [name=rules]:checked")].map(box => box.value).join() === "dt,dempster"`)
 		b.read("#trial-count", "12 trials")
 		b.click("#submit")
 		b.see(finished)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -75,18 +76,19 @@ func (e execution) printTable(id string, out io.Writer) error {
 	return table.WriteCSV(out)
 }
 
-// saveTable writes a table of the report to a file, if a path is given.
 func (e execution) saveTable(id, path string) error {
+	return save(path, func(w io.Writer) error { return e.printTable(id, w) })
+}
+
+// save writes a file, if a path is given. A failure to produce the content
+// leaves an existing file as it is.
+func save(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
-	table, err := e.report.Table(id)
-	if err != nil {
+	var content bytes.Buffer
+	if err := write(&content); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(table.WriteCSV(file), file.Close())
+	return os.WriteFile(path, content.Bytes(), 0o666)
 }

@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"errors"
+	"io"
 
 	"credence/internal/pipelines/fusing"
 )
@@ -9,7 +11,7 @@ import (
 // A flag left out takes the default of the spec's field.
 type fuseCommand struct {
 	Dataset      string `arg:"" optional:"" help:"A folder or zip. Without one, the simulated testbed."`
-	Input        string `default:"tables" enum:"tables" help:"What the sensors' features come from: ${enum}."`
+	Input        string `placeholder:"NAME" help:"${fusion_input}"`
 	Classifier   string `placeholder:"NAME" help:"${fusion_classifiers}"`
 	Rule         string `placeholder:"NAME" help:"${fusion_rules}"`
 	Architecture string `placeholder:"NAME" help:"${fusion_architectures}"`
@@ -28,6 +30,13 @@ type fuseCommand struct {
 	Threshold    string `placeholder:"X" help:"${fusion_threshold}"`
 	Seed         string `placeholder:"N" help:"${fusion_seed}"`
 	Windows      string `placeholder:"FILE" help:"Also write a CSV row for each window to this file."`
+	AlertSensor  string `placeholder:"NAME" help:"${fusion_alert_sensor}"`
+	Trusted      string `placeholder:"LOCATION" help:"A location that the adaptive rule never distrusts."`
+	Fault        string `placeholder:"NAME" help:"Also judge with this fault, and print that table instead: ${fusion_faults_choices}."`
+	Faulty       string `placeholder:"LOCATION" help:"${fusion_faulty}"`
+	FaultFrom    string `placeholder:"X" help:"When the fault begins. ${fusion_fault_from}"`
+	FaultTo      string `placeholder:"X" help:"When the fault ends. ${fusion_fault_to}"`
+	SaveDetector string `placeholder:"FILE" help:"Also train on all labelled scenarios, and write the detector to this file."`
 	threadsFlag
 }
 
@@ -39,12 +48,18 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 		{"--threshold", "threshold", c.Threshold}, {"--seed", "seed", c.Seed}, {"--features", "features", c.Features},
 		{"--selection", "selections", c.Selection}, {"--criterion", "criteria", c.Criterion}, {"--false-alarms", "false_alarms_per_hour", c.FalseAlarms},
 		{"--max-conflict", "max_conflict", c.MaxConflict}, {"--max-ignorance", "max_ignorance", c.MaxIgnorance}, {"--trees", "trees", c.Trees},
+		{"--input", "input", c.Input}, {"--alert-sensor", "alert_sensor", c.AlertSensor}, {"--trusted", "trusted", c.Trusted},
+		{"--fault", "faults", c.Fault}, {"--faulty", "faulty", c.Faulty}, {"--fault-from", "fault_from", c.FaultFrom}, {"--fault-to", "fault_to", c.FaultTo},
 	})
 	if err != nil {
 		return err
 	}
-	if err := done.printTable("baselines", console.out); err != nil {
-		return err
+	summary := "baselines"
+	if c.Fault != "" {
+		summary = "faults"
 	}
-	return done.saveTable("windows", c.Windows)
+	detector, _ := done.report.Keepsake("detector")
+	return errors.Join(
+		done.printTable(summary, console.out), done.saveTable("windows", c.Windows),
+		save(c.SaveDetector, func(w io.Writer) error { return detector.Write(ctx, w) }))
 }

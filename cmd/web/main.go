@@ -19,6 +19,7 @@ type commands struct {
 	Run     runCommand       `cmd:"" help:"Run one experiment from a spec, and print its trials."`
 	Learn   learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
 	Fuse    fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
+	Detect  detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

@@ -53,7 +53,12 @@ type execution struct {
 
 // execute runs a spec in this process, and tells the user its answer.
 func (c console) execute(ctx context.Context, spec experiment.Spec, threads int) (done execution, err error) {
-	plan, err := spec.Plan(ctx, experiment.Env{Threads: threads})
+	reading := c.progress(-1, "Reading", progressbar.OptionShowBytes(true))
+	plan, err := spec.Plan(ctx, experiment.Env{Threads: threads, Reading: func(read, total int64) {
+		reading.ChangeMax64(total)
+		_ = reading.Set64(read)
+	}})
+	_ = reading.Finish()
 	if err != nil {
 		return done, err
 	}

@@ -19,6 +19,7 @@ var Kinds = []*experiment.Kind{
 	learning.FromSamples,
 	learning.Sweep,
 	fusing.Evaluation,
+	fusing.Detection,
 	learning.Paper,
 	fusing.Paper,
 }

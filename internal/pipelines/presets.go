@@ -16,7 +16,8 @@ type Preset struct {
 // Presets lists the presets, in the order in which to offer them.
 var Presets = []Preset{
 	{ID: "learning-sweep", About: "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
-	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under three rules."},
+	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under four rules."},
+	{ID: "lying-sensors", About: "Silence, jam or invert one sensor, or two of the three, and see which rule still tells the truth."},
 	{ID: "noisy-alerts", About: "Add false and missed alerts, at rates that no learner is told, and see which still finds the graph."},
 	{ID: "paper-learning", About: "Figures 3 to 5 and Table I under the authors' protocol, with their figures beside ours and a verdict on each claim."},
 	{ID: "paper-learning-fair", About: "The same grid with no true order and no oracle, and with Credence's own learner beside the paper's four."},

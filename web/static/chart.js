@@ -101,7 +101,7 @@ class ChartFigure extends Figure {
         domain: categorical ? xs : chart.x.domain, tickRotate: -slant,
         ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
       },
-      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: true, ticks: 5, ...(chart.y.scale === "log" && decades(points)) },
+      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)) },
       marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
     if (chart.picks) {

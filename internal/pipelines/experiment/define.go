@@ -105,6 +105,9 @@ func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte]
 	if err != nil {
 		return Plan[[]byte]{}, err
 	}
+	if len(typed.Trials) == 0 {
+		return Plan[[]byte]{}, Invalid("", "there is nothing to run")
+	}
 	plan := Plan[[]byte]{Trials: make([][]byte, len(typed.Trials)), Notes: typed.Notes, Simulated: typed.Simulated, Exclusive: typed.Exclusive}
 	for i, trial := range typed.Trials {
 		if plan.Trials[i], err = json.Marshal(trial); err != nil {

@@ -28,6 +28,8 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 		case field.Widget == File: // an upload, then a typed path, which wins
 			texts = append([]string{""}, slices.DeleteFunc(slices.Clone(texts), func(t string) bool { return t == "" })...)
 			texts = texts[len(texts)-1:]
+		case field.List && field.Min == "": // names, which may hold spaces
+			texts = strings.FieldsFunc(strings.TrimSpace(texts[0]), func(r rune) bool { return r == ',' })
 		case field.List:
 			if number := groupedNumber.FindString(texts[0]); number != "" {
 				return nil, Invalid(field.Name, "%s could be one number or two: drop the comma, or put a space after it", strings.TrimSpace(number))

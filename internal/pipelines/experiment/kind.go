@@ -74,6 +74,8 @@ type Env struct {
 	Locate func(ctx context.Context, sha256 string) (string, error)
 	// Threads is how many threads one trial may use.
 	Threads int
+	// Reading, if set, hears how many bytes of a large input have been read.
+	Reading func(read, total int64)
 	// Preview, if set, takes a running trial's detail so far. It calls encode
 	// only when it has use for it.
 	Preview func(encode func() ([]byte, error))

@@ -60,9 +60,10 @@ func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
 	}
 	return report.Section{
 		ID: "baselines", Title: "Beside simpler methods", Thirds: true, Controls: report.Varying(control),
-		Note:   "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. A tie, a score equal to the threshold, counts as normal.",
-		Charts: []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
-		Tables: []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},
+		Note:      "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. A tie, a score equal to the threshold, counts as normal.",
+		Charts:    []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
+		Keepsakes: []report.Keepsake{detectorOf(v, chosen)},
+		Tables:    []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},
 	}, nil
 }
 

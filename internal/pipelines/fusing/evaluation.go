@@ -3,11 +3,13 @@ package fusing
 
 import (
 	"context"
+	"strings"
 	"time"
 
 	"credence/internal/fusion"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/tabular"
+	"credence/internal/testbed"
 )
 
 // Evaluation is the fusion paper's chain, judged scenario by scenario.
@@ -19,10 +21,11 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fu
 		"labels": choices(fusion.LabelsChoices), "splits": choices(fusion.SplitChoices),
 		"classifiers": choices(fusion.ClassifierChoices), "architectures": choices(fusion.ArchitectureChoices),
 		"features": choices(fusion.FeatureChoices), "selections": choices(selectionChoices),
+		"input": choices(inputChoices), "alert_sensor": choices(alertSensorChoices), "faults": choices(fusion.FaultChoices),
 		"rules": choices(fusion.RuleChoices), "criteria": choices(fusion.CriterionChoices), "masses": choices(fusion.MassesChoices),
 	},
 	Plan: func(ctx context.Context, env experiment.Env, s spec) (experiment.Plan[trial], error) {
-		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), max(1, len(s.Budgets)), len(s.scorings())); err != nil {
+		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), max(1, len(s.Budgets)), max(1, len(s.Faults)), max(1, len(s.Faulty)), len(s.scorings())); err != nil {
 			return experiment.Plan[trial]{}, err
 		}
 		return s.plan(ctx, env, s.scorings(), s.decidings())
@@ -35,23 +38,39 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fu
 
 const noSelection, nsga2 = "none", "nsga2"
 
+const automatic, on, off = "auto", "on", "off"
+
+var alertSensorChoices = fusion.Choices{{Name: automatic, Title: "Yes, but not on the published tables"}, {Name: on, Title: "Yes"}, {Name: off, Title: "No"}}
+
+var inputChoices = fusion.Choices{
+	{Name: string(testbed.Auto), Title: "Captures if there are any"}, {Name: string(testbed.Captures), Title: "Captures"}, {Name: string(testbed.Tables), Title: "Tables"},
+}
+
 var selectionChoices = fusion.Choices{{Name: noSelection, Title: "No selection"}, {Name: nsga2, Title: "NSGA-II"}}
 
 type spec struct {
 	experiment.Common
-	Dataset experiment.Input `json:"dataset" shelf:"datasets" group:"Data" label:"Data set" help:"A zip or folder in the published layout of the MiTM data set. Leave it empty for the simulated testbed."`
+	Dataset experiment.Input `json:"dataset" shelf:"datasets" group:"Data" label:"Data set" help:"One that you imported, or a zip or folder with a manifest or in the published MiTM layout. Leave it empty for the simulated testbed."`
+	Input   testbed.Input    `json:"input" group:"Data" label:"Input" help:"Captures carry far more signal than encoded tables."`
 	Labels  fusion.Labels    `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
 	Splits  []fusion.Split   `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
 
 	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source."`
 	Architectures []fusion.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
 	Features      []fusion.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
+	AlertSensor   string                `json:"alert_sensor" group:"Sources" label:"Alert logs as sensors" help:"Never where the labels come from the alerts."`
 	Selections    []string              `json:"selections" group:"Sources" label:"Feature selection" help:"Chosen inside the training data. With both, the page compares them."`
 
 	Rules    []string              `json:"rules" group:"Fusion" label:"Rules" help:"How the sources' masses are combined."`
 	Criteria []fusion.Criterion    `json:"criteria" group:"Fusion" label:"Criteria" help:"The score for an attack that is held against the threshold."`
 	Windows  []experiment.Duration `json:"windows" group:"Fusion" label:"Windows" min:"10ms" max:"24h" help:"The length over which scores are averaged, such as 15s."`
 	Budgets  []float64             `json:"false_alarms_per_hour" group:"Fusion" label:"False alarms an hour, at most" min:"0" max:"3600" optional:"true" help:"Sets the threshold from training data. Without it the threshold is fixed."`
+
+	Trusted   []string           `json:"trusted" group:"More: faulty sensors" label:"Trusted sensors" optional:"true" help:"Locations that the adaptive rule never distrusts. Faults are then reported with and without that trust."`
+	Faults    []fusion.FaultKind `json:"faults" group:"More: faulty sensors" label:"Faults to try" optional:"true" help:"Each is put on the scored data only; no rule is told."`
+	Faulty    []string           `json:"faulty" group:"More: faulty sensors" label:"Faulty sensors" optional:"true" help:"Such as router, or router+outstation for both at once. Without any, each in turn."`
+	FaultFrom float64            `json:"fault_from" group:"More: faulty sensors" label:"The fault begins at" min:"0" max:"1" help:"A share of each scenario's time."`
+	FaultTo   float64            `json:"fault_to" group:"More: faulty sensors" label:"The fault ends at" min:"0" max:"1" help:"A share of each scenario's time."`
 
 	Threshold    float64       `json:"threshold" group:"More fusion settings" label:"Threshold" min:"0" max:"1" help:"A window is an attack if its score exceeds this; a tie is normal."`
 	Masses       fusion.Masses `json:"masses" group:"More fusion settings" label:"Masses" help:"Non-dogmatic masses leave ε uncommitted."`
@@ -83,6 +102,7 @@ func defaultSpec() spec {
 		Rules: []string{fusing.Rule}, Criteria: []fusion.Criterion{fusing.Criterion},
 		Windows: []experiment.Duration{experiment.Duration(fusing.Window)}, Budgets: []float64{},
 		Masses: fusing.Masses, Epsilon: fusing.Epsilon, Threshold: fusing.Threshold, MaxConflict: fusing.MaxConflict, MaxIgnorance: fusing.MaxIgnorance,
+		Input: testbed.Auto, AlertSensor: automatic, Trusted: []string{}, Faults: []fusion.FaultKind{}, Faulty: []string{}, FaultTo: 1,
 		Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200,
 		Population: selection.Population, Generations: selection.Generations,
 	}
@@ -118,6 +138,11 @@ func (s spec) scorings() []scoring {
 func (s spec) decidings() []deciding {
 	all := vary([]deciding{{Method: fused}}, s.Windows, func(o *deciding, v experiment.Duration) { o.Window = time.Duration(v).Seconds() })
 	all = vary(all, s.Rules, func(o *deciding, v string) { o.Rule = v })
+	for i := range all {
+		if all[i].Rule == adaptiveRule {
+			all[i].Trusted = strings.Join(s.Trusted, together)
+		}
+	}
 	all = vary(all, s.Criteria, func(o *deciding, v fusion.Criterion) { o.Criterion = v })
 	if len(s.Budgets) == 0 {
 		return all

@@ -3,7 +3,6 @@ package fusing
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"credence/internal/fusion"
 	"credence/internal/pipelines/report"
@@ -26,6 +25,8 @@ var trialFacets = []report.Facet[row]{
 	facet("Labels", fusion.LabelsChoices, func(r row) fusion.Labels { return r.Trial.Labels }),
 }
 
+var noneChoice = fusion.Choices{{Title: "None"}}
+
 // resultFacets tell a trial's rows apart. Their keys are their columns' names.
 var resultFacets = []struct {
 	key string
@@ -35,6 +36,9 @@ var resultFacets = []struct {
 	{"criterion", facet("Criterion", fusion.CriterionChoices, func(r row) fusion.Criterion { return r.Result.Criterion })},
 	{"window_s", facet("Window (s)", nil, func(r row) string { return tabular.Number(r.Result.Window).String() })},
 	{"alarm_budget", facet("Alarm budget (/h)", nil, func(r row) string { return r.Result.Budget })},
+	{"fault", facet("Fault", slices.Concat(noneChoice, fusion.FaultChoices), func(r row) fusion.FaultKind { return r.Result.Fault })},
+	{"faulty", facet("Faulty", nil, func(r row) string { return r.Result.Faulty })},
+	{"trusted", facet("Trusted", noneChoice, func(r row) string { return r.Result.Trusted })},
 }
 
 // inspect shows the timeline of the result that the query selects.
@@ -54,41 +58,4 @@ func inspect(v view) ([]report.Section, error) {
 	sections[0].Controls = slices.Concat(controls, sections[0].Controls)
 	sections[0].Note = fmt.Sprintf("%d of %d windows wrong. %s", own[0].Result.Wrong, own[0].Result.Windows, sections[0].Note)
 	return sections, err
-}
-
-// allWindows lists every window of every fused result.
-func allWindows(v view) (tabular.Table, error) {
-	type record struct {
-		Scenario       string          `json:"scenario" label:"Scenario"`
-		Start          string          `json:"start" label:"Start"`
-		Label          fusion.Decision `json:"label" label:"Label"`
-		Decision       fusion.Decision `json:"decision" label:"Decision"`
-		Score          float64         `json:"score" label:"Score"`
-		Belief         float64         `json:"belief" label:"Belief"`
-		Plausibility   float64         `json:"plausibility" label:"Plausibility"`
-		Conflict       float64         `json:"conflict" label:"Conflict"`
-		NonSpecificity float64         `json:"non_specificity" label:"Non-specificity"`
-		Data           string          `json:"data" label:"Data"`
-		configuration
-	}
-	var records []record
-	for _, group := range report.GroupBy(report.Where(v.Rows, isFused), func(r row) int { return r.Number }) {
-		scores, err := v.Detail(group.Key)
-		if err != nil {
-			return tabular.Table{}, err
-		}
-		for _, r := range group.Items {
-			replayed, err := v.Spec.replay(scores, r.Result)
-			if err != nil {
-				return tabular.Table{}, err
-			}
-			for _, w := range replayed.windows {
-				records = append(records, record{
-					r.Trial.Scenario, w.Start.Format(time.RFC3339Nano), w.Label, w.Decision, w.Score, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity,
-					r.Trial.Data, configurationOf(r),
-				})
-			}
-		}
-	}
-	return tabular.Of(records), nil
 }

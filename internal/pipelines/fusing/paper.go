@@ -6,6 +6,7 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/testbed"
 )
 
 // Paper runs the experiments of the evidence-fusion paper.
@@ -63,7 +64,7 @@ var protocols = []protocol{
 func (p paperSpec) spec() spec {
 	s := defaultSpec()
 	s.Common, s.Dataset, s.Trees, s.Population, s.Generations = p.Common, p.Dataset, p.Trees, p.Population, p.Generations
-	s.Rules, s.Classifiers = paperRules[:1], paperClassifiers
+	s.Rules, s.Classifiers, s.Input, s.AlertSensor = paperRules[:1], paperClassifiers, testbed.Tables, off
 	return s
 }
 

@@ -33,7 +33,9 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 		always := s.rows(treeClassifiers[:1], func(c *configuration) { c.deciding = deciding{Method: baseline, Rule: "always", Window: c.Window} })
 		page.Support = append(page.Support, fmt.Sprintf("%s: %s. A decision tree reaches F1 %s, and always saying “attack” %s.",
 			p.title, report.Tally(verdicts), report.Round(pool(s.rows(treeClassifiers[:1])).F1), report.Round(pool(always).F1)))
-		page.Answer = fmt.Sprintf("%s: %s.", p.title, report.Tally(verdicts))
+		if p.labels == fusion.LabelIntervals {
+			page.Answer += fmt.Sprintf("%s: %s. ", p.title, report.Tally(verdicts))
+		}
 	}
 	if len(started) == 0 {
 		return page, nil
@@ -49,7 +51,9 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 	if err != nil {
 		return page, err
 	}
-	selection, err := selectionSections(v)
+	usualRows := v
+	usualRows.Rows = slices.Concat(whole.rows(treeClassifiers), whole.rows(treeClassifiers, selected))
+	selection, err := selectionSections(usualRows)
 	if err != nil {
 		return page, err
 	}

@@ -16,24 +16,54 @@ import (
 	"credence/internal/testbed/simulate"
 )
 
-const simulatedData, recordedData = "simulated", "recorded"
-
 var datasets = memo.New[*testbed.Dataset](4)
 
 // dataset loads the spec's data once for all of its trials.
 func (s spec) dataset(ctx context.Context, env experiment.Env) (*testbed.Dataset, error) {
-	if !s.Dataset.Given() {
-		return datasets.Get(ctx, fmt.Sprint("\x00simulated ", s.Seed), func(context.Context) (*testbed.Dataset, error) {
-			return simulate.Testbed(seed.Derive(s.Seed, "testbed")), nil
+	return loadDataset(ctx, env, s.Dataset, s.Input, s.Seed)
+}
+
+// loadDataset reads a data set or, without one, simulates it from the seed.
+func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input, input testbed.Input, runSeed uint64) (*testbed.Dataset, error) {
+	if !file.Given() {
+		return datasets.Get(ctx, fmt.Sprint("simulated ", runSeed), func(context.Context) (*testbed.Dataset, error) {
+			return simulate.Testbed(seed.Derive(runSeed, "testbed")), nil
 		})
 	}
-	return datasets.Get(ctx, s.Dataset.String(), func(ctx context.Context) (*testbed.Dataset, error) {
-		path, err := env.Path(ctx, s.Dataset)
+	dataset, err := datasets.Get(ctx, fmt.Sprint(input, " ", file), func(ctx context.Context) (*testbed.Dataset, error) {
+		path, err := env.Path(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		return testbed.Open(ctx, path)
+		return testbed.Open(ctx, path, testbed.Options{Input: input, Locate: env.Locate, Progress: env.Reading})
 	})
+	if err != nil {
+		return nil, experiment.Invalid("dataset", "%s: %v", file.Name, err)
+	}
+	return dataset, nil
+}
+
+// notesOn tells what loading found, and which scenarios are left out and why.
+func notesOn(dataset *testbed.Dataset, skipped []fusion.Skipped) (notes []string) {
+	for _, skip := range dataset.Skipped {
+		skipped = append(skipped, fusion.Skipped{Scenario: skip.Scenario, Reason: skip.Reason})
+	}
+	for _, group := range report.GroupBy(skipped, func(s fusion.Skipped) string { return s.Reason }) {
+		var names []string
+		for _, skip := range group.Items {
+			names = append(names, skip.Scenario)
+		}
+		notes = append(notes, fmt.Sprintf("Skipped (%s): %s.", group.Key, strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")))
+	}
+	return append(notes, dataset.Notes...)
+}
+
+// dataOf returns what a result's Data column says.
+func dataOf(dataset *testbed.Dataset) string {
+	if dataset.Simulated {
+		return "simulated"
+	}
+	return string(dataset.Input)
 }
 
 // blame names the field behind an error: a setting's, or else the data set's.
@@ -52,32 +82,31 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 	}
 	dataset, err := s.dataset(ctx, env)
 	if err != nil {
-		return plan, experiment.Invalid("dataset", "%s: %v", s.Dataset.Name, err)
+		return plan, err
+	}
+	if err := s.checkFaults(dataset); err != nil {
+		return plan, err
 	}
 	if err := experiment.CheckSize(len(scorings), len(dataset.Scenarios)); err != nil {
 		return plan, err
 	}
-	data := recordedData
-	if plan.Simulated = dataset.Simulated; plan.Simulated {
-		data = simulatedData
-	}
+	plan.Simulated = dataset.Simulated
 	var allSkipped []fusion.Skipped
 	for _, scoring := range scorings {
-		scenarios, skipped, err := fusion.Scorable(dataset, s.scoreSettings(scoring))
+		scenarios, skipped, err := fusion.Scorable(dataset, s.scoreSettings(dataset, scoring))
 		if err != nil {
 			return plan, blame(err)
 		}
 		for _, scenario := range scenarios {
-			plan.Trials = append(plan.Trials, trial{data, scenario, scoring})
+			plan.Trials = append(plan.Trials, trial{dataOf(dataset), scenario, scoring})
 		}
 		allSkipped = append(allSkipped, skipped...)
 	}
-	for _, group := range report.GroupBy(allSkipped, func(s fusion.Skipped) string { return s.Reason }) {
-		var names []string
-		for _, skip := range group.Items {
-			names = append(names, skip.Scenario)
-		}
-		plan.Notes = append(plan.Notes, fmt.Sprintf("Skipped (%s): %s.", group.Key, strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")))
-	}
+	plan.Notes = notesOn(dataset, allSkipped)
 	return plan, nil
+}
+
+// scenarioNamed returns a scenario that a plan listed.
+func scenarioNamed(dataset *testbed.Dataset, name string) *testbed.Scenario {
+	return &dataset.Scenarios[slices.IndexFunc(dataset.Scenarios, func(s testbed.Scenario) bool { return s.Name == name })]
 }

@@ -27,6 +27,8 @@ func configurationOf(r row) configuration { return configuration{r.Trial.scoring
 
 func isFused(r row) bool { return r.Result.Method == fused }
 
+func isHealthy(r row) bool { return isFused(r) && r.Result.Fault == "" }
+
 // contender is a configuration with its rows, one for each scenario.
 type contender struct {
 	configuration
@@ -66,6 +68,9 @@ func (s spec) title(c configuration) string {
 	add(len(s.Windows), fmt.Sprint(c.Window, " s"))
 	add(len(s.Budgets), c.Budget+" alarms/h")
 	add(len(s.Splits), string(c.Split)+" split")
+	if c.Trusted != "" {
+		parts = append(parts, "trusting "+c.Trusted)
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -92,11 +97,13 @@ func baselinesOf(v view, c configuration) []contender {
 	}))
 }
 
-func caption(v view) string {
-	if !v.Spec.Dataset.Given() {
+func caption(v view) string { return captionOf(v.Spec.Dataset) }
+
+func captionOf(dataset experiment.Input) string {
+	if !dataset.Given() {
 		return "Simulated testbed"
 	}
-	return v.Spec.Dataset.Name
+	return dataset.Name
 }
 
 func reportEvaluation(v view) (page report.Page, err error) {
@@ -104,14 +111,16 @@ func reportEvaluation(v view) (page report.Page, err error) {
 	if err != nil || len(v.Rows) == 0 {
 		return report.Page{Sections: selection}, err
 	}
-	ranking := v.Spec.rank(report.Where(v.Rows, isFused))
+	ranking := v.Spec.rank(report.Where(v.Rows, isHealthy))
 	page = answer(v, ranking)
 	timeline, err := inspect(v)
 	if err != nil {
 		return page, err
 	}
 	comparison, err := compareWithBaselines(v, ranking)
-	page.Sections = slices.Concat(selection, timeline, []report.Section{comparison, {
+	faults, worst := faultSections(v)
+	page.Support = append(page.Support, worst...)
+	page.Sections = slices.Concat(faults, selection, timeline, []report.Section{comparison, {
 		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
 		Note:   "The table pools the windows of all scenarios.",
 		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},

@@ -12,8 +12,8 @@ import (
 
 // selectionSections shows feature selection, if the run has any.
 func selectionSections(v view) ([]report.Section, error) {
-	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isFused(r) })
-	section := report.Section{ID: "selection", Title: "Feature selection", Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored scenario never guides the choice."}
+	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isHealthy(r) })
+	section := report.Section{ID: "selection", Title: "Feature selection", Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored rows never guide the choice."}
 	if v.Preview != nil {
 		section.Charts = frontCharts("Pareto front, now moving, for ", caption(v), *v.Preview)
 	}

@@ -69,6 +69,9 @@ func (t timeline) steps(name string, colour report.Colour, of func(fusion.Window
 func (t timeline) frame(title, y string) report.Chart {
 	first, last := t.windows[0].Start.UnixNano(), t.windows[len(t.windows)-1].Start.Add(t.settings.Window).UnixNano()
 	truth := report.Series{Name: "True attack", Mark: report.Spans, Colour: report.Danger}
+	if t.unlabelled {
+		truth.Name = "Incident"
+	}
 	for _, attack := range t.Attacks {
 		if attack.End >= first && attack.Start <= last {
 			truth.Points = append(truth.Points, report.Point{X: tabular.Number(max(attack.Start, first) / 1e6), End: tabular.Number(min(attack.End, last) / 1e6)})
@@ -97,7 +100,7 @@ func (t timeline) fused() report.Chart {
 		dot := report.Point{X: tabular.Number(w.Start.Add(t.settings.Window / 2).UnixMilli()), Y: point.Y, Note: point.Note, Pick: point.Pick}
 		if w.Decision == fusion.Undecided {
 			undecided.Points = append(undecided.Points, dot)
-		} else if w.Decision != w.Label {
+		} else if w.Decision != w.Label && !t.unlabelled {
 			wrong.Points = append(wrong.Points, dot)
 		}
 	}
@@ -120,24 +123,42 @@ func (t timeline) sources() report.Chart {
 	for i, name := range slices.Sorted(maps.Keys(points)) {
 		chart.Series = append(chart.Series, report.Series{Name: name, Mark: report.Steps, Colour: report.Colour(i), Points: points[name]})
 	}
+	// Each distrusted source gets a lane above the scores.
+	const lane = 0.07
+	top := 1.0
+	for i, name := range slices.Sorted(maps.Keys(points)) {
+		distrusted := report.Series{Name: name + " distrusted", Mark: report.Spans, Colour: report.Colour(i)}
+		for _, w := range t.windows {
+			if slices.Contains(w.Distrusted, name) {
+				point := t.span(w)
+				point.Low, point.High = tabular.Number(top+lane/3), tabular.Number(top+lane)
+				distrusted.Points = append(distrusted.Points, point)
+			}
+		}
+		if distrusted.Points != nil {
+			chart.Series, top = append(chart.Series, distrusted), top+lane
+		}
+	}
+	chart.Y.Domain = []float64{0, top}
 	return chart
 }
 
 func (t timeline) explain() (report.Section, error) {
 	type line struct {
-		Source   string          `json:"source" label:"Source"`
-		Score    float64         `json:"score" label:"Score"`
-		Attack   float64         `json:"mass_attack" label:"Mass on attack"`
-		Normal   float64         `json:"mass_normal" label:"on normal"`
-		Either   float64         `json:"mass_either" label:"on either"`
-		Without  float64         `json:"score_without" label:"Fused score without it"`
-		Decision fusion.Decision `json:"decision_without" label:"Decision without it"`
+		Source      string          `json:"source" label:"Source"`
+		Score       float64         `json:"score" label:"Score"`
+		Reliability float64         `json:"reliability" label:"Reliability"`
+		Attack      float64         `json:"mass_attack" label:"Mass on attack"`
+		Normal      float64         `json:"mass_normal" label:"on normal"`
+		Either      float64         `json:"mass_either" label:"on either"`
+		Without     float64         `json:"score_without" label:"Fused score without it"`
+		Decision    fusion.Decision `json:"decision_without" label:"Decision without it"`
 	}
 	w := t.explained
 	explanation, err := fusion.Explain(w, t.settings)
 	var lines []line
-	for _, s := range explanation.Sources {
-		lines = append(lines, line{s.Name, s.Score, s.Attack, s.Normal, s.Either, s.Without.Score, s.Without.Decision})
+	for i, s := range explanation.Sources {
+		lines = append(lines, line{s.Name, s.Score, w.Sources[i].Reliability, s.Attack, s.Normal, s.Either, s.Without.Score, s.Without.Decision})
 	}
 	return report.Section{
 		ID: "explanation", Title: fmt.Sprintf("Why %s was decided “%s”", w.Start.Format("15:04:05.999"), w.Decision),

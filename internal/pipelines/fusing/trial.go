@@ -11,6 +11,7 @@ import (
 	"credence/internal/fusion"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/seed"
+	"credence/internal/testbed"
 )
 
 // scoring is what decides the sources' scores.
@@ -25,7 +26,7 @@ type scoring struct {
 
 // A trial scores one scenario once, for all of its rules, windows and criteria.
 type trial struct {
-	// Data is "simulated" or "recorded", so that an exported table says which.
+	// Data is "simulated", "captures" or "tables", so that an exported table says which.
 	Data     string `json:"data" label:"Data"`
 	Scenario string `json:"scenario" label:"Scenario"`
 	scoring
@@ -41,7 +42,11 @@ type deciding struct {
 	Criterion fusion.Criterion `json:"criterion" label:"Criterion" role:"parameter"`
 	Window    float64          `json:"window_s" label:"Window (s)" role:"parameter"`
 	// Budget is the false alarms allowed an hour, or empty for a fixed threshold.
-	Budget string `json:"alarm_budget" label:"Alarm budget (/h)" role:"parameter"`
+	Budget string           `json:"alarm_budget" label:"Alarm budget (/h)" role:"parameter"`
+	Fault  fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
+	// Faulty and Trusted are locations joined by a plus sign.
+	Faulty  string `json:"faulty" label:"Faulty" role:"parameter"`
+	Trusted string `json:"trusted" label:"Trusted" role:"parameter"`
 }
 
 type result struct {
@@ -50,7 +55,7 @@ type result struct {
 	Threshold float64 `json:"threshold" label:"Threshold"`
 }
 
-func (s spec) scoreSettings(of scoring) fusion.ScoreSettings {
+func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) fusion.ScoreSettings {
 	settings := fusion.DefaultScoreSettings()
 	settings.Classifier, settings.Architecture, settings.Split = of.Classifier, of.Architecture, of.Split
 	settings.Labels, settings.Features, settings.Seed = of.Labels, of.Features, seed.Derive(s.Seed, "scores")
@@ -58,6 +63,9 @@ func (s spec) scoreSettings(of scoring) fusion.ScoreSettings {
 		MaxDepth: s.MaxDepth, Trees: s.Trees, Neighbours: s.Neighbours, C: s.C, Gamma: s.Gamma,
 		SplitAtMean: s.SplitAtMean, Layers: s.Layers, Iterations: s.Iterations,
 	}
+	settings.RateSources = slices.Contains(s.Rules, adaptiveRule)
+	// The published tables are judged as the paper and its baseline judge them.
+	settings.AlertSensor = s.AlertSensor == on || s.AlertSensor == automatic && (!dataset.Published || dataset.Input != testbed.Tables)
 	if of.Selection == nsga2 {
 		settings.Selection = &fusion.SelectionSettings{
 			Population: s.Population, Generations: s.Generations, MinFeatures: s.MinFeatures, MaxFeatures: s.MaxFeatures,
@@ -72,6 +80,7 @@ func (s spec) fuseSettings(of deciding) fusion.FuseSettings {
 	settings.Rule, settings.Criterion, settings.Window = of.Rule, of.Criterion, time.Duration(of.Window*float64(time.Second)+0.5)
 	settings.Masses, settings.Epsilon, settings.Threshold = s.Masses, s.Epsilon, s.Threshold
 	settings.MaxConflict, settings.MaxIgnorance = s.MaxConflict, s.MaxIgnorance
+	settings.Trusted = locationsOf(of.Trusted)
 	return settings
 }
 
@@ -80,7 +89,7 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	if err != nil {
 		return nil, scores, err
 	}
-	scoring := s.scoreSettings(t.scoring)
+	scoring := s.scoreSettings(dataset, t.scoring)
 	scoring.OnGeneration = func(selection fusion.Selection) {
 		experiment.Preview(env, fusion.Scores{Scenario: t.Scenario, Selection: &selection})
 	}
@@ -95,7 +104,7 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	}
 	var baselines []result
 	var compared []float64
-	for _, deciding := range decidings {
+	for _, deciding := range s.withFaults(decidings, dataset, t.Scenario) {
 		settings := s.fuseSettings(deciding)
 		if !slices.Contains(compared, deciding.Window) {
 			compared = append(compared, deciding.Window)
@@ -108,7 +117,7 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 				return nil, scores, err
 			}
 		}
-		windows, err := fusion.Fuse(scores, settings)
+		windows, err := fusion.Fuse(s.inject(scores, deciding), settings)
 		if err != nil {
 			return nil, scores, err
 		}
@@ -130,11 +139,13 @@ type replay struct {
 	fusion.Scores
 	settings fusion.FuseSettings
 	windows  []fusion.Window
+	// unlabelled data has no wrong decisions.
+	unlabelled bool
 }
 
 func (s spec) replay(scores fusion.Scores, of result) (r replay, err error) {
-	r = replay{Scores: scores, settings: s.fuseSettings(of.deciding)}
+	r = replay{Scores: s.inject(scores, of.deciding), settings: s.fuseSettings(of.deciding)}
 	r.settings.Threshold = of.Threshold
-	r.windows, err = fusion.Fuse(scores, r.settings)
+	r.windows, err = fusion.Fuse(r.Scores, r.settings)
 	return r, err
 }

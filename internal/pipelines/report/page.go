@@ -128,7 +128,7 @@ func Choose[T any](query url.Values, key, label string, items []T, fallback int,
 	for _, item := range items {
 		control.Options = append(control.Options, describe(item))
 	}
-	chosen := slices.IndexFunc(control.Options, func(o Option) bool { return o.Value == query.Get(key) })
+	chosen := slices.IndexFunc(control.Options, func(o Option) bool { return query.Has(key) && o.Value == query.Get(key) })
 	if chosen < 0 {
 		chosen = fallback
 	}

@@ -1,0 +1,184 @@
+package fusing
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"credence/internal/fusion"
+	"credence/internal/memo"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+	"credence/internal/testbed"
+)
+
+// Detection applies a saved detector to data that needs no labels.
+var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial, detectResult, detection]{
+	Name: "detect", Title: "Apply a detector", Version: 1,
+	About:    "Runs a saved detector on new, unlabelled captures, and gives a timeline and a list of incidents.",
+	Defaults: func() detectSpec { return detectSpec{} },
+	Plan:     planDetection, Run: runDetection, Report: reportDetection,
+})
+
+type detectSpec struct {
+	experiment.Common
+	Detector experiment.Input `json:"detector" shelf:"detectors" group:"Detector and data" label:"Detector" help:"One that you kept from a fusion evaluation."`
+	Dataset  experiment.Input `json:"dataset" shelf:"datasets" group:"Detector and data" label:"Data set" help:"Its locations must bear the names that the detector learned. Leave it empty for a simulated day."`
+}
+
+type detectTrial struct {
+	Data     string `json:"data" label:"Data"`
+	Scenario string `json:"scenario" label:"Scenario"`
+}
+
+type detectResult struct {
+	Incidents int `json:"incidents" label:"Incidents"`
+	Alarming  int `json:"attack_windows" label:"Windows decided as attacks"`
+	Windows   int `json:"windows" label:"Windows"`
+}
+
+// detection holds the settings too, so that a page needs no detector.
+type detection struct {
+	Scores   fusion.Scores       `json:"scores"`
+	Settings fusion.FuseSettings `json:"settings"`
+}
+
+// detectorOf offers a configuration as a detector. Each scenario of a run is
+// scored by its own models, so the detector's are trained afresh on them all.
+func detectorOf(v view, c contender) report.Keepsake {
+	return report.Keepsake{
+		ID: "detector", Shelf: "detectors", Label: "Keep as a detector",
+		Note: fmt.Sprintf("%s; %s. Trained on: %s. It scored F1 %s on %s.", c.title, titleOf(fusion.ClassifierChoices, c.Classifier),
+			caption(v), report.Round(c.pooled.F1), strings.ToLower(titleOf(fusion.SplitChoices, c.Split))),
+		Write: func(ctx context.Context, w io.Writer) error {
+			dataset, err := v.Spec.dataset(ctx, v.Env)
+			if err != nil {
+				return err
+			}
+			// Under a budget each scenario has its own threshold; the median stands for them.
+			_, thresholds := report.ByUnit(c.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
+			slices.Sort(thresholds)
+			settings := v.Spec.fuseSettings(c.deciding)
+			settings.Threshold = thresholds[len(thresholds)/2]
+			detector, err := fusion.Train(ctx, dataset, v.Spec.scoreSettings(dataset, c.scoring), settings)
+			if err != nil {
+				return blame(err)
+			}
+			return json.NewEncoder(w).Encode(detector)
+		},
+	}
+}
+
+var detectors = memo.New[*fusion.Detector](2)
+
+func (s detectSpec) read(ctx context.Context, env experiment.Env) (*fusion.Detector, *testbed.Dataset, error) {
+	if !s.Detector.Given() {
+		return nil, nil, experiment.Invalid("detector", "choose a detector")
+	}
+	detector, err := detectors.Get(ctx, s.Detector.String(), func(ctx context.Context) (detector *fusion.Detector, err error) {
+		err = env.Read(ctx, "detector", s.Detector, func(name string, file io.Reader) error {
+			if detector, err = fusion.ReadDetector(file); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+			return nil
+		})
+		return detector, err
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	// The complement, so that a simulated day is not the one that was learned.
+	dataset, err := loadDataset(ctx, env, s.Dataset, detector.Input, ^s.Seed)
+	return detector, dataset, err
+}
+
+func planDetection(ctx context.Context, env experiment.Env, s detectSpec) (plan experiment.Plan[detectTrial], err error) {
+	detector, dataset, err := s.read(ctx, env)
+	if err != nil {
+		return plan, err
+	}
+	plan.Simulated, plan.Notes = dataset.Simulated, notesOn(dataset, nil)
+	if detector.Simulated {
+		plan.Notes = append(plan.Notes, "The detector was trained on simulated data.")
+	}
+	for _, scenario := range dataset.Scenarios {
+		plan.Trials = append(plan.Trials, detectTrial{dataOf(dataset), scenario.Name})
+	}
+	return plan, nil
+}
+
+func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detectTrial) (_ []detectResult, d detection, _ error) {
+	detector, dataset, err := s.read(ctx, env)
+	if err != nil {
+		return nil, d, err
+	}
+	d.Settings = detector.Fuse
+	if d.Scores, err = detector.Score(ctx, scenarioNamed(dataset, t.Scenario)); err != nil {
+		return nil, d, err
+	}
+	replayed, incidents, err := d.replay()
+	result := detectResult{Incidents: len(incidents), Windows: len(replayed.windows)}
+	for _, incident := range incidents {
+		result.Alarming += incident.Windows
+	}
+	return []detectResult{result}, d, err
+}
+
+// replay shades the incidents where an evaluation shades the true attacks.
+func (d detection) replay() (replay, []fusion.Incident, error) {
+	windows, err := fusion.Fuse(d.Scores, d.Settings)
+	r := replay{Scores: d.Scores, settings: d.Settings, windows: windows, unlabelled: true}
+	incidents := fusion.Incidents(windows, d.Settings.Window)
+	r.Attacks = nil
+	for _, incident := range incidents {
+		r.Attacks = append(r.Attacks, testbed.Interval{Start: incident.Start.UnixNano(), End: incident.End.UnixNano()})
+	}
+	return r, incidents, err
+}
+
+func reportDetection(v experiment.View[detectSpec, detectTrial, detectResult, detection]) (report.Page, error) {
+	type detectRow = experiment.Row[detectTrial, detectResult]
+	type incidentLine struct {
+		Scenario   string  `json:"scenario" label:"Scenario" role:"parameter"`
+		Start      string  `json:"start" label:"Start"`
+		End        string  `json:"end" label:"End"`
+		Windows    int     `json:"windows" label:"Windows"`
+		Peak       float64 `json:"peak_score" label:"Peak score"`
+		Distrusted string  `json:"distrusted" label:"Distrusted"`
+	}
+	label := captionOf(v.Spec.Dataset)
+	current, controls := report.Navigate(v.Query, v.Rows, func(r detectRow) int { return r.Number },
+		[]report.Facet[detectRow]{{Label: "Scenario", Of: func(r detectRow) report.Option { return report.Plain(r.Trial.Scenario) }}})
+	var lines []incidentLine
+	var windows []windowLine
+	var timeline []report.Section
+	for _, r := range v.Rows {
+		d, err := v.Detail(r.Number)
+		if err != nil {
+			return report.Page{}, err
+		}
+		replayed, incidents, err := d.replay()
+		if err == nil && r.Number == current.Number {
+			timeline, err = replayed.sections(v.Query, label)
+		}
+		if err != nil {
+			return report.Page{}, err
+		}
+		for _, i := range incidents {
+			lines = append(lines, incidentLine{r.Trial.Scenario, i.Start.Format(time.RFC3339Nano), i.End.Format(time.RFC3339Nano), i.Windows, i.Peak, strings.Join(i.Distrusted, together)})
+		}
+		windows = append(windows, replayed.lines(r.Trial.Data)...)
+	}
+	timeline[0].Controls = append(controls, timeline[0].Controls...)
+	return report.Page{
+		Answer:   fmt.Sprintf("%s finds %s in %s.", v.Spec.Detector.Name, report.Count(len(lines), "incident"), report.Count(len(v.Rows), "recording")),
+		Support:  []string{"An incident is a run of windows decided as attacks. No labels were used, so some may be false alarms."},
+		Sections: append(timeline, report.Section{ID: "incidents", Title: "Incidents", Tables: []report.Table{{ID: "incidents", Title: "Incidents. " + label, Table: tabular.Of(lines)}}}),
+		Exports:  []report.Export{{ID: "windows", Title: "Every window's decision", Build: func() (tabular.Table, error) { return tabular.Of(windows), nil }}},
+	}, nil
+}

@@ -1,0 +1,141 @@
+package fusing
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"credence/internal/fusion"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/seed"
+	"credence/internal/tabular"
+	"credence/internal/testbed"
+)
+
+const adaptiveRule = "adaptive"
+
+// together joins the locations that are faulty, or trusted, at once.
+const together = "+"
+
+func locationsOf(joined string) (locations []string) {
+	for location := range strings.SplitSeq(joined, together) {
+		if location = strings.TrimSpace(location); location != "" {
+			locations = append(locations, location)
+		}
+	}
+	return locations
+}
+
+func (s spec) checkFaults(dataset *testbed.Dataset) error {
+	if s.FaultFrom >= s.FaultTo {
+		return experiment.Invalid("fault_to", "must come after the fault's beginning")
+	}
+	if len(s.Faulty) > 0 && len(s.Faults) == 0 {
+		return experiment.Invalid("faults", "choose a fault for the faulty sensors")
+	}
+	known := fusion.Locations(dataset)
+	for field, lists := range [2][]string{s.Faulty, s.Trusted} {
+		for _, location := range locationsOf(strings.Join(lists, together)) {
+			if !slices.Contains(known, location) {
+				return experiment.Invalid([2]string{"faulty", "trusted"}[field], "the data has no location %q, only %s", location, strings.Join(known, ", "))
+			}
+		}
+	}
+	return nil
+}
+
+// withFaults adds, to each healthy way to decide, one for each fault on each of
+// the scenario's sensors that it is meant for.
+func (s spec) withFaults(healthy []deciding, dataset *testbed.Dataset, scenario string) []deciding {
+	var present []string
+	for _, sensor := range scenarioNamed(dataset, scenario).Sensors {
+		present = append(present, sensor.Location)
+	}
+	targets := slices.Compact(slices.Sorted(slices.Values(present)))
+	if len(s.Faulty) > 0 {
+		targets = report.Where(s.Faulty, func(joined string) bool {
+			return !slices.ContainsFunc(locationsOf(joined), func(l string) bool { return !slices.Contains(present, l) })
+		})
+	}
+	all := slices.Clone(healthy)
+	for _, d := range vary(vary(healthy, s.Faults, func(d *deciding, f fusion.FaultKind) { d.Fault = f }), targets, func(d *deciding, t string) { d.Faulty = t }) {
+		trusted := locationsOf(d.Trusted)
+		// Trust is a promise that those sensors are sound.
+		if len(trusted) > 0 && !slices.ContainsFunc(locationsOf(d.Faulty), func(l string) bool { return slices.Contains(trusted, l) }) {
+			all = append(all, d)
+		}
+		d.Trusted = ""
+		all = append(all, d)
+	}
+	return all
+}
+
+func (s spec) inject(scores fusion.Scores, d deciding) fusion.Scores {
+	if d.Fault == "" {
+		return scores
+	}
+	return fusion.Inject(scores, fusion.Fault{
+		Kind: d.Fault, Locations: locationsOf(d.Faulty), From: s.FaultFrom, To: s.FaultTo, Seed: seed.Derive(s.Seed, "fault", scores.Scenario, d.Faulty),
+	})
+}
+
+func shareWrong(m metrics) float64 { return share(m.Wrong, m.Windows) }
+
+func worstOf(cases []contender) contender {
+	return slices.MaxFunc(cases, func(a, b contender) int { return cmp.Compare(shareWrong(a.pooled), shareWrong(b.pooled)) })
+}
+
+// faultSections shows how each rule degrades, and words its worst cases.
+func faultSections(v view) (sections []report.Section, worst []string) {
+	cases := v.Spec.rank(report.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" }))
+	if len(cases) == 0 {
+		return nil, nil
+	}
+	slices.SortStableFunc(cases, func(a, b contender) int {
+		return cmp.Or(slices.Index(v.Spec.Rules, a.Rule)-slices.Index(v.Spec.Rules, b.Rule), cmp.Compare(a.title, b.title),
+			slices.Index(v.Spec.Faults, a.Fault)-slices.Index(v.Spec.Faults, b.Fault), cmp.Compare(a.Faulty, b.Faulty))
+	})
+	titleOfCase := func(c contender) string { return c.title }
+	var titles []string
+	for _, method := range report.GroupBy(cases, titleOfCase) {
+		titles = append(titles, method.Key)
+	}
+	section := report.Section{ID: "faults", Title: "With faulty sensors", Note: "A point is the worst case over the sensors that were made faulty, with its interval over scenarios. The timeline below shows any one case."}
+	for _, count := range report.GroupBy(cases, func(c contender) int { return len(locationsOf(c.Faulty)) }) {
+		chart := report.Chart{Title: report.Count(count.Key, "faulty sensor"), Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Share of windows wrong"}}
+		var shares []string
+		for _, method := range report.GroupBy(count.Items, titleOfCase) {
+			series := report.Series{Name: method.Key, Mark: report.Dots, Colour: report.Colour(slices.Index(titles, method.Key))}
+			for _, fault := range report.GroupBy(method.Items, func(c contender) fusion.FaultKind { return c.Fault }) {
+				c := worstOf(fault.Items)
+				point := pooledEstimate(c.rows, shareWrong).At(tabular.Text(titleOf(fusion.FaultChoices, c.Fault)))
+				point.Note = c.Faulty
+				series.Points = append(series.Points, point)
+			}
+			if len(chart.Series) < maxCharted {
+				chart.Series = append(chart.Series, series)
+				shares = append(shares, fmt.Sprintf("%s %.1f%%", method.Key, 100*shareWrong(worstOf(method.Items).pooled)))
+			}
+		}
+		section.Charts = append(section.Charts, chart)
+		worst = append(worst, fmt.Sprintf("Windows wrong at worst, with %s: %s.", chart.Title, strings.Join(shares, "; ")))
+	}
+	type line struct {
+		Method  string           `json:"method" label:"Method" role:"parameter"`
+		Fault   fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
+		Faulty  string           `json:"faulty" label:"Faulty" role:"parameter"`
+		Share   float64          `json:"share_wrong" label:"Share wrong"`
+		Wrong   int              `json:"wrong" label:"Wrong"`
+		Windows int              `json:"windows" label:"Windows"`
+		F1      float64          `json:"f1" label:"F1"`
+		Missed  int              `json:"attacks_missed" label:"Attacks missed"`
+	}
+	lines := make([]line, len(cases))
+	for i, c := range cases {
+		lines[i] = line{c.title, c.Fault, c.Faulty, shareWrong(c.pooled), c.pooled.Wrong, c.pooled.Windows, c.pooled.F1, c.pooled.Missed}
+	}
+	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines)}}
+	return []report.Section{section}, worst
+}
