@@ -71,14 +71,13 @@ func Is(head []byte) bool { return formatOf(head) != unknownFormat }
 // Unpack returns the content of r, gunzipped if it is gzipped, and its first
 // HeadBytes, which are valid until the content is read.
 func Unpack(r io.Reader) (content *bufio.Reader, head []byte, err error) {
-	const bufferBytes = 1 << 20
-	content = bufio.NewReaderSize(r, bufferBytes)
+	content = bufio.NewReaderSize(r, maxRecordBytes)
 	if head, err = content.Peek(HeadBytes); bytes.HasPrefix(head, []byte("\x1f\x8b")) {
 		unpacked, zipErr := gzip.NewReader(content)
 		if zipErr != nil {
 			return nil, nil, zipErr
 		}
-		content = bufio.NewReaderSize(unpacked, bufferBytes)
+		content = bufio.NewReaderSize(unpacked, maxRecordBytes)
 		head, err = content.Peek(HeadBytes)
 	}
 	if isEnd(err) {
@@ -94,12 +93,18 @@ func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.
 // only during the call. Errors call the file name, except visit's, which end
 // the reading and are returned as they are. The summary is valid with ErrNoDNP3.
 func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Event) error) (Summary, error) {
-	_, head, err := Unpack(textfile.Guard(ctx, r, math.MaxInt64))
+	content, head, err := Unpack(textfile.Guard(ctx, r, math.MaxInt64))
 	if err != nil {
 		return Summary{}, &textfile.Error{File: name, Err: err}
 	}
 	var summary Summary
 	switch formatOf(head) {
+	case pcapFormat:
+		summary, err = readPackets(name, content, &pcapFile{}, visit)
+	case pcapngFormat:
+		summary, err = readPackets(name, content, &pcapngFile{}, visit)
+	case tsharkFormat:
+		summary, err = readTsharkJSON(ctx, name, content, visit)
 	default:
 		err = textfile.Errorf(name, 0, "this is not a capture; expected pcap, pcapng or the output of tshark -T json")
 	}

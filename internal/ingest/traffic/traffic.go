@@ -2,7 +2,10 @@
 // simulation it comes from: ARP messages and DNP3 application messages.
 package traffic
 
-import "net/netip"
+import (
+	"cmp"
+	"net/netip"
+)
 
 // MAC is an Ethernet address. It is zero where a capture has no Ethernet layer.
 type MAC [6]byte
@@ -49,10 +52,16 @@ type DNP3 struct {
 	Retransmission bool
 	// Length is the size of the application fragment in bytes.
 	Length uint32
-	// Points may be shared between events, or reused by the producer for its
-	// next event: consumers neither change nor keep the slice.
+	// Points and Objects may be shared between events, or reused by the producer
+	// for its next event: consumers neither change nor keep the slices.
 	Points []Point
+	// Objects lists a captured message's object headers, also those that have
+	// no values, as in a read.
+	Objects []Object
 }
+
+// Object is a type of DNP3 object.
+type Object struct{ Group, Variation uint8 }
 
 // Function is a DNP3 application function code.
 type Function uint8
@@ -69,6 +78,19 @@ const (
 	UnsolicitedResponse     Function = 130
 )
 
+var functionNames = [256]string{
+	"CONFIRM", "READ", "WRITE", "SELECT", "OPERATE", "DIRECT_OPERATE", "DIRECT_OPERATE_NR", "IMMED_FREEZE",
+	"IMMED_FREEZE_NR", "FREEZE_CLEAR", "FREEZE_CLEAR_NR", "FREEZE_AT_TIME", "FREEZE_AT_TIME_NR", "COLD_RESTART",
+	"WARM_RESTART", "INITIALIZE_DATA", "INITIALIZE_APPL", "START_APPL", "STOP_APPL", "SAVE_CONFIG",
+	"ENABLE_UNSOLICITED", "DISABLE_UNSOLICITED", "ASSIGN_CLASS", "DELAY_MEASURE", "RECORD_CURRENT_TIME", "OPEN_FILE",
+	"CLOSE_FILE", "DELETE_FILE", "GET_FILE_INFO", "AUTHENTICATE_FILE", "ABORT_FILE", "ACTIVATE_CONFIG",
+	"AUTHENTICATE_REQ", "AUTH_REQ_NO_ACK",
+	Response: "RESPONSE", "UNSOLICITED_RESPONSE", "AUTHENTICATE_RESP",
+}
+
+// Name returns the function's name in IEEE 1815, or UNKNOWN.
+func (f Function) Name() string { return cmp.Or(functionNames[f], "UNKNOWN") }
+
 // FromOutstation reports whether outstations, not masters, send the function.
 func (f Function) FromOutstation() bool { return f >= Response }
 
@@ -79,8 +101,8 @@ func (f Function) IsCommand() bool { return Select <= f && f <= DirectOperateNoR
 type Point struct {
 	Group, Variation uint8
 	Index            uint32
-	// Value is the state of a binary object, the number in an analog one, or
-	// the control code of a relay command.
+	// Value is the state of a binary object, the number in a counter or an analog
+	// one, or the control code of a relay command.
 	Value float64
 }
 
