@@ -33,6 +33,7 @@ var suites = []suite{
 	{"classifiers", classifiersSuite},
 	{"grid", gridSuite},
 	{"selection", selectionSuite},
+	{"captures", capturesSuite},
 }
 
 // session is what the suites of one run share.

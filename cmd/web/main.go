@@ -20,6 +20,7 @@ type commands struct {
 	Learn   learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
 	Fuse    fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
 	Detect  detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
+	Extract extractCommand   `cmd:"" help:"Print what a capture or an alert log yields."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

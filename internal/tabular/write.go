@@ -13,14 +13,14 @@ func (t Table) WriteCSV(w io.Writer) error {
 	out := csv.NewWriter(w)
 	record := make([]string, len(t.Columns))
 	for i, column := range t.Columns {
-		record[i] = defuse(column.Name)
+		record[i] = Defuse(column.Name)
 	}
 	if err := out.Write(record); err != nil {
 		return err
 	}
 	for _, row := range t.Rows {
 		for i, cell := range row {
-			record[i] = defuse(cell.String())
+			record[i] = Defuse(cell.String())
 		}
 		if err := out.Write(record); err != nil {
 			return err
@@ -30,9 +30,9 @@ func (t Table) WriteCSV(w io.Writer) error {
 	return out.Error()
 }
 
-// defuse puts an apostrophe before a text that a spreadsheet would run as a
+// Defuse puts an apostrophe before a text that a spreadsheet would run as a
 // formula (OWASP, "CSV Injection").
-func defuse(text string) string {
+func Defuse(text string) string {
 	if text == "" || !strings.ContainsRune("=+-@\t\r", rune(text[0])) {
 		return text
 	}

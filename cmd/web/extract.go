@@ -1,0 +1,211 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/netip"
+	"os"
+	"strconv"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+
+	"credence/internal/ingest/alertlog"
+	"credence/internal/ingest/capture"
+	"credence/internal/ingest/dnp3"
+	"credence/internal/ingest/textfile"
+	"credence/internal/ingest/traffic"
+	"credence/internal/tabular"
+	"credence/internal/testbed/features"
+)
+
+type extractCommand struct {
+	File     string `arg:"" help:"A capture (pcap, pcapng or tshark JSON) or an alert log, gzipped or not."`
+	Features bool   `help:"Print the features of each DNP3 message instead of its fields."`
+	Year     uint16 `placeholder:"YYYY" help:"The year of the first alert, for a log that states none."`
+	Zone     string `placeholder:"ZONE" help:"The time zone of a log that states none, such as UTC, UTC-5 or America/Chicago."`
+}
+
+func (c extractCommand) Run(ctx context.Context, console console) error {
+	file, err := os.Open(c.File)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	size := int64(-1)
+	if info, err := file.Stat(); err == nil && info.Size() > 0 {
+		size = info.Size()
+	}
+	bar := console.progress(size, "Reading", progressbar.OptionShowBytes(true))
+	counted := progressbar.NewReader(file, bar)
+	out := bufio.NewWriterSize(console.out, 64<<10)
+	notes, err := c.extract(ctx, textfile.Guard(ctx, &counted, math.MaxInt64), out)
+	flushErr := out.Flush()
+	_ = bar.Finish() // The rows do not depend on the bar.
+	for _, note := range notes {
+		_, _ = fmt.Fprintln(console.err, note)
+	}
+	return cmp.Or(err, flushErr)
+}
+
+func (c extractCommand) extract(ctx context.Context, r io.Reader, out io.Writer) (notes []string, err error) {
+	content, head, err := capture.Unpack(r)
+	switch {
+	case err != nil:
+		return nil, &textfile.Error{File: c.File, Err: err}
+	case capture.Is(head) && (c.Year != 0 || c.Zone != ""):
+		return nil, textfile.Errorf(c.File, 0, "a capture states its own times; --year and --zone are for alert logs")
+	case capture.Is(head):
+		return c.printCapture(ctx, content, out)
+	case c.Features:
+		return nil, textfile.Errorf(c.File, 0, "--features needs a capture: pcap, pcapng or the output of tshark -T json")
+	}
+	isLog := alertlog.Is(head)
+	if notes, err = c.printAlerts(content, out); !isLog && errors.As(err, new(*textfile.Error)) {
+		err = fmt.Errorf("%w; nor is the file a capture (pcap, pcapng or the output of tshark -T json)", err)
+	}
+	return notes, err
+}
+
+func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Writer) ([]string, error) {
+	// The header waits for the first row, so that a failure prints no table.
+	line, appendRow := []byte(messageHeader), appendMessage
+	if c.Features {
+		line, appendRow = featureHeader(), featureRows()
+	}
+	summary, err := capture.Read(ctx, c.File, r, func(event *traffic.Event) (err error) {
+		if line = appendRow(line, event); event.Protocol == traffic.ProtocolDNP3 {
+			_, err = out.Write(line)
+			line = line[:0]
+		}
+		return err
+	})
+	return summary.Notes, err
+}
+
+// A capture's rows hold no text from the file, so they need no quoting.
+const messageHeader = "time,source,source_port,destination,destination_port,link_source,link_destination," +
+	"function,function_name,sequence,retransmission,length,objects,values\n"
+
+func appendMessage(line []byte, event *traffic.Event) []byte {
+	if event.Protocol != traffic.ProtocolDNP3 {
+		return line
+	}
+	message := &event.DNP3
+	line = append(appendTime(line, event.Time), ',')
+	for _, end := range []netip.AddrPort{event.Src, event.Dst} {
+		line = appendNumber(append(end.Addr().AppendTo(line), ','), end.Port(), ',')
+	}
+	line = appendNumber(appendNumber(line, message.Source, ','), message.Destination, ',')
+	line = append(append(appendNumber(line, message.Function, ','), message.Function.Name()...), ',')
+	line = appendNumber(line, message.Sequence, ',')
+	line = append(strconv.AppendBool(line, message.Retransmission), ',')
+	line = appendNumber(line, message.Length, ',')
+	for _, object := range message.Objects {
+		line = appendObject(line, object.Group, object.Variation, ' ')
+	}
+	line = endList(line, ',')
+	for _, point := range message.Points {
+		line = appendNumber(appendObject(line, point.Group, point.Variation, '['), point.Index, ']')
+		line = append(dnp3.AppendValue(append(line, '='), point), ' ')
+	}
+	return endList(line, '\n')
+}
+
+func appendTime(line []byte, nanoseconds int64) []byte {
+	return time.Unix(0, nanoseconds).UTC().AppendFormat(line, time.RFC3339Nano)
+}
+
+func appendNumber[N ~uint8 | ~uint16 | ~uint32](line []byte, n N, after byte) []byte {
+	return append(strconv.AppendUint(line, uint64(n), 10), after)
+}
+
+func appendObject(line []byte, group, variation uint8, after byte) []byte {
+	return appendNumber(appendNumber(append(line, 'g'), group, 'v'), variation, after)
+}
+
+func endList(line []byte, after byte) []byte {
+	return append(bytes.TrimSuffix(line, []byte(" ")), after)
+}
+
+func featureHeader() []byte {
+	line := []byte("time")
+	for _, column := range features.Columns {
+		line = append(append(line, ','), column.Name...)
+	}
+	return append(line, '\n')
+}
+
+func featureRows() func([]byte, *traffic.Event) []byte {
+	extractor := features.NewExtractor()
+	return func(line []byte, event *traffic.Event) []byte {
+		row := extractor.Observe(event)
+		if row == nil {
+			return line
+		}
+		line = appendTime(line, row.Time)
+		for _, value := range row.Values {
+			line = append(append(line, ','), tabular.Number(value).String()...)
+		}
+		return append(line, '\n')
+	}
+}
+
+func (c extractCommand) printAlerts(r io.Reader, out io.Writer) (notes []string, err error) {
+	clock := alertlog.Clock{Year: int(c.Year)}
+	if c.Zone != "" {
+		if clock.Zone, err = alertlog.ParseZone(c.Zone); err != nil {
+			return nil, fmt.Errorf("--zone: %w", err)
+		}
+	}
+	alerts, notes, err := alertlog.Read(c.File, r, clock)
+	missing, undated := errors.AsType[*alertlog.ClockError](err)
+	if undated {
+		notes = append(notes, clockNote(missing))
+	} else if err != nil {
+		return notes, err
+	}
+	rows := csv.NewWriter(out)
+	// The writer keeps its first error.
+	_ = rows.Write([]string{"time", "source", "source_port", "destination", "destination_port", "protocol", "signature", "priority", "class", "message"})
+	for _, alert := range alerts {
+		row := []string{alert.Time.Format(time.RFC3339Nano)}
+		if undated {
+			row[0] = alert.Written
+		}
+		for _, end := range []netip.AddrPort{alert.Source, alert.Destination} {
+			row = append(row, string(end.Addr().AppendTo(nil)), unlessZero(int(end.Port())))
+		}
+		row = append(row, alert.Protocol, alert.Signature, unlessZero(alert.Priority), alert.Class, alert.Message)
+		for i := range row {
+			row[i] = tabular.Defuse(row[i])
+		}
+		_ = rows.Write(row)
+	}
+	rows.Flush()
+	return notes, rows.Error()
+}
+
+func clockNote(missing *alertlog.ClockError) string {
+	what, flags := "year and no time zone", "--year and --zone"
+	if !missing.NeedsZone {
+		what, flags = "year", "--year"
+	} else if !missing.NeedsYear {
+		what, flags = "time zone", "--zone"
+	}
+	return fmt.Sprintf("%s states no %s, so its times are printed as written. Give %s to get them in UTC.", missing.File, what, flags)
+}
+
+func unlessZero(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}

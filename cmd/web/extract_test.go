@@ -1,0 +1,48 @@
+package main
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"credence/internal/ingest/capture"
+	"credence/internal/sharedtest"
+)
+
+func extracted(t *testing.T, command extractCommand) (rows, notes string, err error) {
+	var out, messages strings.Builder
+	err = command.Run(t.Context(), console{&out, &messages})
+	return out.String(), messages.String(), err
+}
+
+func TestExtractCapture(t *testing.T) {
+	path := sharedtest.Path(t, "files", "captures", "dnp3_select_operate.pcap")
+	for _, command := range []extractCommand{{File: path}, {File: path, Features: true}} {
+		rows, notes, err := extracted(t, command)
+		if err != nil || notes != "" || !strings.HasPrefix(rows, "time,") || strings.Count(rows, "\n") != 5 || strings.Contains(rows, ",3,SELECT,") == command.Features {
+			t.Errorf("%+v: got %q, %q, %v", command, rows, notes, err)
+		}
+	}
+	rows, _, err := extracted(t, extractCommand{File: sharedtest.Path(t, "files", "captures", "modbus_tcp.pcap")})
+	if rows != "" || !errors.Is(err, capture.ErrNoDNP3) {
+		t.Errorf("Modbus: got %q, %v", rows, err)
+	}
+}
+
+func TestExtractGuessesNoClockAndKeepsTextAsText(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "alert")
+	line := "03/04-05:06:07.000000  [**] [1:2:3] =1+1 [**] [Priority: 2] {TCP} 10.0.0.1:1 -> 10.0.0.2:20000\n"
+	if err := os.WriteFile(path, []byte(line), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	rows, notes, err := extracted(t, extractCommand{File: path})
+	if err != nil || !strings.Contains(rows, "\n03/04-05:06:07.000000,") || !strings.HasSuffix(rows, ",'=1+1\n") || !strings.Contains(notes, "--year and --zone") {
+		t.Errorf("got %q, %q, %v", rows, notes, err)
+	}
+	rows, notes, err = extracted(t, extractCommand{File: path, Year: 2020, Zone: "UTC-5"})
+	if err != nil || !strings.Contains(rows, "\n2020-03-04T10:06:07Z,") || notes != "" {
+		t.Errorf("got %q, %q, %v", rows, notes, err)
+	}
+}
