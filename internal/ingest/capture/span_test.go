@@ -6,12 +6,12 @@ import (
 	"testing/iotest"
 )
 
-func packet(time string) string {
+func timedPacket(time string) string {
 	return "{\"_source\": {\"layers\": {\"frame\": {\n\"frame.time_epoch\": \"" + time + "\"}}}}"
 }
 
 func TestSpanAcrossChunks(t *testing.T) {
-	packets := packet("1602958100.5") + "," + packet("1602958059.624183001") + "," + packet("2020-10-17T18:10:10Z") + "\n]\n"
+	packets := timedPacket("1602958100.5") + "," + timedPacket("1602958059.624183001") + "," + timedPacket("2020-10-17T18:10:10Z") + "\n]\n"
 	for padding := chunkBytes - 600; padding < chunkBytes; padding++ {
 		first, last, err := Span(t.Context(), "f", iotest.DataErrReader(strings.NewReader("["+strings.Repeat(" ", padding)+packets)))
 		if err != nil || first.UnixNano() != 1602958059624183001 || last.Unix() != 1602958210 {
@@ -23,8 +23,8 @@ func TestSpanAcrossChunks(t *testing.T) {
 func TestSpanFaults(t *testing.T) {
 	for file, want := range map[string]string{
 		"[]":                         "f: no packet has",
-		"[" + packet("1602958100.5"): "f, line 2: the capture is cut off",
-		"[\n" + packet("soon") + "]": `f, line 3: "soon" is not a date`,
+		"[" + timedPacket("1602958100.5"): "f, line 2: the capture is cut off",
+		"[\n" + timedPacket("soon") + "]": `f, line 3: "soon" is not a date`,
 	} {
 		if _, _, err := Span(t.Context(), "f", strings.NewReader(file)); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -33,7 +33,7 @@ func TestSpanFaults(t *testing.T) {
 }
 
 func FuzzSpan(f *testing.F) {
-	f.Add("[" + packet("1602958100.5") + "," + packet("1602958000") + "]")
+	f.Add("[" + timedPacket("1602958100.5") + "," + timedPacket("1602958000") + "]")
 	f.Fuzz(func(t *testing.T, file string) {
 		if first, last, err := Span(t.Context(), "f", strings.NewReader(file)); err == nil && last.Before(first) {
 			t.Fatalf("the span runs from %v to %v", first, last)

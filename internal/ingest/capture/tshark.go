@@ -1,12 +1,12 @@
 package capture
 
 import (
-	"bytes"
+	"cmp"
 	"context"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"net"
 	"net/netip"
 	"strconv"
 
@@ -15,131 +15,158 @@ import (
 	"credence/internal/ingest/traffic"
 )
 
-// tsharkPacket gathers the fields of one packet.
+// tsharkPacket gathers the fields of one packet. DNP3 is decoded from the
+// payload's bytes, as for a pcap: tshark's own fields round values to six
+// digits, change between versions, and leave out retransmissions.
 type tsharkPacket struct {
-	event    traffic.Event
-	message  traffic.DNP3
-	object   traffic.Point
-	messages []traffic.DNP3
-	payload  string
-	resent   bool
+	event traffic.Event
+	// protocol is ipTCP, ipUDP or 0.
+	protocol                      uint8
+	payload                       []byte
+	sequence, rawSequence, stream uint32
+	dated, isARP, syn, hasDNP3    bool
 }
 
 // readTsharkJSON visits the events in the output of tshark -T json.
 func readTsharkJSON(ctx context.Context, name string, r io.Reader, visit func(*traffic.Event) error) (Summary, error) {
-	var summary Summary
+	d := newDissector(visit)
 	var p tsharkPacket
-	// tshark does not dissect a retransmission, so it repeats the original.
-	sent := map[string][]traffic.DNP3{}
-	fields := fieldReader{field: p.set, wanted: func(key []byte) bool { return !bytes.HasPrefix(key, []byte("icmp")) }}
+	withoutPayload := 0
+	fields := fieldReader{field: p.set, wanted: p.wants}
 	err := fields.packets(ctx, r, func() error {
-		defer func() { p = tsharkPacket{} }()
-		if summary.Packets++; summary.Packets == 1 {
-			summary.First = p.event.Time
+		if !p.dated {
+			return errors.New("frame.time_epoch is missing; export with tshark -T json and all fields")
 		}
-		summary.First, summary.Last = min(summary.First, p.event.Time), max(summary.Last, p.event.Time)
-		if p.event.Protocol == traffic.ProtocolARP {
-			return visit(&p.event)
+		if p.hasDNP3 && len(p.payload) == 0 {
+			withoutPayload++
 		}
-		if len(sent) > 1024 {
-			clear(sent)
-		}
-		if p.resent && p.messages == nil {
-			p.messages = sent[p.payload]
-		}
-		sent[p.payload] = p.messages
-		for _, p.event.DNP3 = range p.messages {
-			p.event.DNP3.Retransmission = p.resent
-			summary.Messages++
-			if err := visit(&p.event); err != nil {
-				return err
-			}
-		}
-		return nil
+		p.passTo(d)
+		p = tsharkPacket{payload: p.payload[:0]}
+		return d.err
 	})
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		summary.Notes = append(summary.Notes, fmt.Sprintf("The capture is cut off after packet %d.", summary.Packets))
-	} else if err != nil {
-		return summary, textfile.Errorf(name, 0, "packet %d: %w", summary.Packets+1, err)
+	switch {
+	case d.err != nil:
+		return d.summary, d.err
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("The capture is cut off; the %d whole packets before the cut were read.", d.summary.Packets))
+	case err != nil:
+		return d.summary, textfile.Errorf(name, 0, "packet %d: %w", d.summary.Packets+1, err)
 	}
-	return summary, nil
+	if withoutPayload > 0 {
+		const advice = "lack tcp.payload and udp.payload; use the pcap, or export all fields with a current tshark"
+		if d.summary.Messages == 0 {
+			return d.summary, textfile.Errorf(name, 0, "the DNP3 packets %s", advice)
+		}
+		d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("%d DNP3 packets were skipped, as they %s.", withoutPayload, advice))
+	}
+	d.finish()
+	return d.summary, d.err
+}
+
+func (p *tsharkPacket) passTo(d *dissector) {
+	d.summary.count(p.event.Time)
+	d.event = p.event
+	switch {
+	case !p.event.Src.IsValid() || !p.event.Dst.IsValid():
+	case p.isARP:
+		d.event.Protocol = traffic.ProtocolARP
+		d.emit()
+	case p.protocol != 0:
+		// Older versions count each connection's bytes from 0. Spacing them apart
+		// keeps a new connection on the same ports from looking like a repeat.
+		const streamSpacing = 1 << 24
+		sequence := cmp.Or(p.rawSequence, p.sequence+p.stream*streamSpacing)
+		key := flowKey{p.event.Src, p.event.Dst, p.protocol}
+		if p.syn {
+			d.flows.forget(key)
+			sequence++
+		}
+		d.flows.add(key, sequence, p.payload)
+	}
+}
+
+// wants leaves out ICMP among the rest, and so the packets that it quotes.
+func (p *tsharkPacket) wants(key []byte) bool {
+	switch string(key) {
+	case "_source", "layers", "frame", "eth", "sll", "arp", "ip", "ipv6", "tcp", "tcp.flags_tree", "udp":
+		return true
+	case "dnp3":
+		p.hasDNP3 = true
+	}
+	return false
 }
 
 func (p *tsharkPacket) set(key, value []byte) (err error) {
-	number := func() (n uint64) {
-		n, err = strconv.ParseUint(string(value), 0, 32)
-		return n
-	}
-	address := func(end *netip.AddrPort) {
-		var host netip.Addr
-		host, err = netip.ParseAddr(string(value))
-		*end = netip.AddrPortFrom(host, 0)
-	}
-	mac := func(to *traffic.MAC) {
-		var parsed net.HardwareAddr
-		parsed, err = net.ParseMAC(string(value))
-		copy(to[:], parsed)
-	}
-	e := &p.event
-	switch string(key) {
+	switch e := &p.event; string(key) {
 	case "frame.time_epoch":
-		t, err := table.ParseTime(string(value))
-		e.Time = t.UnixNano()
-		return err
-	case "eth.src":
-		mac(&e.SrcMAC)
+		t, timeErr := table.ParseTime(string(value))
+		e.Time, p.dated, err = t.UnixNano(), true, timeErr
+	case "eth.src", "sll.src.eth":
+		err = parseMAC(&e.SrcMAC, value)
 	case "eth.dst":
-		mac(&e.DstMAC)
+		err = parseMAC(&e.DstMAC, value)
 	case "arp.src.hw_mac":
-		mac(&e.ARP.SenderMAC)
+		err = parseMAC(&e.ARP.SenderMAC, value)
 	case "arp.opcode":
-		e.Protocol, e.ARP.Reply = traffic.ProtocolARP, number() == 2
+		e.ARP.Reply = string(value) == "2"
+		p.isARP = e.ARP.Reply || string(value) == "1"
 	case "ip.src", "ipv6.src", "arp.src.proto_ipv4":
-		address(&e.Src)
+		err = parseHost(&e.Src, value)
 	case "ip.dst", "ipv6.dst", "arp.dst.proto_ipv4":
-		address(&e.Dst)
-	case "tcp.srcport", "udp.srcport":
-		e.Src = netip.AddrPortFrom(e.Src.Addr(), uint16(number()))
+		err = parseHost(&e.Dst, value)
+	case "tcp.srcport":
+		p.protocol, err = ipTCP, parsePort(&e.Src, value)
+	case "udp.srcport":
+		p.protocol, err = ipUDP, parsePort(&e.Src, value)
 	case "tcp.dstport", "udp.dstport":
-		e.Dst = netip.AddrPortFrom(e.Dst.Addr(), uint16(number()))
-	case "tcp.payload":
-		p.payload = string(value)
-	case "tcp.analysis.retransmission":
-		p.resent = true
-	case "dnp3.src":
-		p.message.Source = uint16(number())
-	case "dnp3.dst":
-		p.message.Destination = uint16(number())
-	case "dnp3.al.fragment.reassembled.length":
-		p.message.Length = uint32(number())
-	case "dnp3.al.seq":
-		p.message.Sequence = uint8(number())
-	case "dnp3.al.func":
-		p.message.Function = traffic.Function(number())
-		p.messages = append(p.messages, p.message)
-	case "dnp3.al.obj":
-		n := number()
-		p.object = traffic.Point{Group: uint8(n >> 8), Variation: uint8(n)}
-	case "dnp3.al.index", "dnp3.al.point_index":
-		p.object.Index = uint32(number())
-		if n := len(p.messages); n > 0 {
-			p.messages[n-1].Points = append(p.messages[n-1].Points, p.object)
-		}
-	case "dnp3.al.bit", "dnp3.al.2bit", "dnp3.al.biq.b7", "dnp3.al.boq.b7", "dnp3.ctl.op",
-		"dnp3.al.ana.int", "dnp3.al.ana.float", "dnp3.al.ana.double",
-		"dnp3.al.anaout.int", "dnp3.al.anaout.float", "dnp3.al.anaout.double":
-		return p.addValue(value, 1)
-	case "dnp3.ctl.trip":
-		return p.addValue(value, 64)
+		err = parsePort(&e.Dst, value)
+	case "tcp.stream":
+		err = parseCount(&p.stream, value)
+	case "tcp.seq":
+		err = parseCount(&p.sequence, value)
+	case "tcp.seq_raw":
+		err = parseCount(&p.rawSequence, value)
+	case "tcp.flags.syn":
+		p.syn = string(value) == "1" || string(value) == "True"
+	case "tcp.payload", "udp.payload":
+		p.payload, err = appendOctets(p.payload[:0], value)
+	}
+	if err != nil {
+		return fmt.Errorf("%.40q is not a valid %s", value, key)
+	}
+	return nil
+}
+
+// appendOctets decodes text such as 05:64:0b.
+func appendOctets(octets, text []byte) (_ []byte, err error) {
+	for i := 0; i < len(text) && err == nil; i += 3 {
+		octets, err = hex.AppendDecode(octets, text[i:min(i+2, len(text))])
+	}
+	return octets, err
+}
+
+func parseMAC(mac *traffic.MAC, text []byte) error {
+	octets, err := appendOctets(mac[:0], text)
+	if len(octets) != len(mac) {
+		return hex.ErrLength
 	}
 	return err
 }
 
-func (p *tsharkPacket) addValue(text []byte, weight float64) error {
-	value, err := strconv.ParseFloat(string(text), 64)
-	if n := len(p.messages); n > 0 && len(p.messages[n-1].Points) > 0 {
-		points := p.messages[n-1].Points
-		points[len(points)-1].Value += weight * value
-	}
+func parseHost(end *netip.AddrPort, text []byte) error {
+	host, err := netip.ParseAddr(string(text))
+	*end = netip.AddrPortFrom(host, 0)
+	return err
+}
+
+func parsePort(end *netip.AddrPort, text []byte) error {
+	port, err := strconv.ParseUint(string(text), 10, 16)
+	*end = netip.AddrPortFrom(end.Addr(), uint16(port))
+	return err
+}
+
+func parseCount(count *uint32, text []byte) error {
+	parsed, err := strconv.ParseUint(string(text), 10, 32)
+	*count = uint32(parsed)
 	return err
 }
