@@ -46,14 +46,15 @@ func (s spec) checkFaults(dataset *testbed.Dataset) error {
 	return nil
 }
 
+func sensorsOf(dataset *testbed.Dataset, scenario string) []string {
+	return fusion.Locations(&testbed.Dataset{Scenarios: []testbed.Scenario{*scenarioNamed(dataset, scenario)}})
+}
+
 // withFaults adds, to each healthy way to decide, one for each fault on each of
 // the scenario's sensors that it is meant for.
 func (s spec) withFaults(healthy []deciding, dataset *testbed.Dataset, scenario string) []deciding {
-	var present []string
-	for _, sensor := range scenarioNamed(dataset, scenario).Sensors {
-		present = append(present, sensor.Location)
-	}
-	targets := slices.Compact(slices.Sorted(slices.Values(present)))
+	present := sensorsOf(dataset, scenario)
+	targets := present
 	if len(s.Faulty) > 0 {
 		targets = report.Where(s.Faulty, func(joined string) bool {
 			return !slices.ContainsFunc(locationsOf(joined), func(l string) bool { return !slices.Contains(present, l) })
@@ -83,18 +84,24 @@ func (s spec) inject(scores fusion.Scores, d deciding) fusion.Scores {
 
 func shareWrong(m metrics) float64 { return share(m.Wrong, m.Windows) }
 
+func (c contender) sensors() int { return c.rows[0].Result.Sensors }
+
 func worstOf(cases []contender) contender {
 	return slices.MaxFunc(cases, func(a, b contender) int { return cmp.Compare(shareWrong(a.pooled), shareWrong(b.pooled)) })
 }
 
 // faultSections shows how each rule degrades, and words its worst cases.
 func faultSections(v view) (sections []report.Section, worst []string) {
-	cases := v.Spec.rank(report.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" }))
+	// One liar of three is another problem than one of two, so they are not pooled.
+	var cases []contender
+	for _, alike := range report.GroupBy(report.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" }), func(r row) int { return r.Result.Sensors }) {
+		cases = append(cases, v.Spec.rank(alike.Items)...)
+	}
 	if len(cases) == 0 {
 		return nil, nil
 	}
 	slices.SortStableFunc(cases, func(a, b contender) int {
-		return cmp.Or(slices.Index(v.Spec.Rules, a.Rule)-slices.Index(v.Spec.Rules, b.Rule), cmp.Compare(a.title, b.title),
+		return cmp.Or(b.sensors()-a.sensors(), slices.Index(v.Spec.Rules, a.Rule)-slices.Index(v.Spec.Rules, b.Rule), cmp.Compare(a.title, b.title),
 			slices.Index(v.Spec.Faults, a.Fault)-slices.Index(v.Spec.Faults, b.Fault), cmp.Compare(a.Faulty, b.Faulty))
 	})
 	titleOfCase := func(c contender) string { return c.title }
@@ -103,8 +110,10 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		titles = append(titles, method.Key)
 	}
 	section := report.Section{ID: "faults", Title: "With faulty sensors", Note: "A point is the worst case over the sensors that were made faulty, with its interval over scenarios. The timeline below shows any one case."}
-	for _, count := range report.GroupBy(cases, func(c contender) int { return len(locationsOf(c.Faulty)) }) {
-		chart := report.Chart{Title: report.Count(count.Key, "faulty sensor"), Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Share of windows wrong"}}
+	for _, count := range report.GroupBy(cases, func(c contender) string {
+		return fmt.Sprint(report.Count(len(locationsOf(c.Faulty)), "faulty sensor"), " of ", c.sensors())
+	}) {
+		chart := report.Chart{Title: count.Key, Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Share of windows wrong"}}
 		var shares []string
 		for _, method := range report.GroupBy(count.Items, titleOfCase) {
 			series := report.Series{Name: method.Key, Mark: report.Dots, Colour: report.Colour(slices.Index(titles, method.Key))}
@@ -126,6 +135,7 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		Method  string           `json:"method" label:"Method" role:"parameter"`
 		Fault   fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
 		Faulty  string           `json:"faulty" label:"Faulty" role:"parameter"`
+		Sensors int              `json:"sensors" label:"Of sensors" role:"parameter"`
 		Share   float64          `json:"share_wrong" label:"Share wrong"`
 		Wrong   int              `json:"wrong" label:"Wrong"`
 		Windows int              `json:"windows" label:"Windows"`
@@ -134,7 +144,7 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 	}
 	lines := make([]line, len(cases))
 	for i, c := range cases {
-		lines[i] = line{c.title, c.Fault, c.Faulty, shareWrong(c.pooled), c.pooled.Wrong, c.pooled.Windows, c.pooled.F1, c.pooled.Missed}
+		lines[i] = line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(c.pooled), c.pooled.Wrong, c.pooled.Windows, c.pooled.F1, c.pooled.Missed}
 	}
 	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines)}}
 	return []report.Section{section}, worst

@@ -53,6 +53,7 @@ type result struct {
 	deciding
 	metrics
 	Threshold float64 `json:"threshold" label:"Threshold"`
+	Sensors   int     `json:"sensors" label:"Sensors"`
 }
 
 func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) fusion.ScoreSettings {
@@ -121,15 +122,21 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 		if err != nil {
 			return nil, scores, err
 		}
-		results = append(results, result{deciding, judge(windows, settings.Window), settings.Threshold})
+		results = append(results, result{deciding: deciding, metrics: judge(windows, settings.Window), Threshold: settings.Threshold})
 	}
-	return append(results, baselines...), scores, ctx.Err()
+	results = append(results, baselines...)
+	for i := range results {
+		results[i].Sensors = len(sensorsOf(dataset, t.Scenario))
+	}
+	return results, scores, ctx.Err()
 }
 
 func appendBaselines(results []result, scores fusion.Scores, settings fusion.FuseSettings) ([]result, error) {
 	baselines, err := fusion.Baselines(scores, settings)
 	for _, b := range baselines {
-		results = append(results, result{deciding{Method: baseline, Rule: b.Name, Window: settings.Window.Seconds()}, judge(b.Windows, settings.Window), math.NaN()})
+		results = append(results, result{
+			deciding: deciding{Method: baseline, Rule: b.Name, Window: settings.Window.Seconds()}, metrics: judge(b.Windows, settings.Window), Threshold: math.NaN(),
+		})
 	}
 	return results, err
 }
