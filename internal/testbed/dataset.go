@@ -42,6 +42,8 @@ type Interval struct {
 // Contains reports whether the Unix time t, in nanoseconds, lies in the span.
 func (i Interval) Contains(t int64) bool { return i.Start <= t && t <= i.End }
 
+func (i Interval) overlaps(other Interval) bool { return i.Start <= other.End && other.Start <= i.End }
+
 // Alert is one report of an intrusion detection system.
 type Alert struct {
 	Time    time.Time

@@ -62,18 +62,34 @@ func readEncodedTable(ctx context.Context, name string, r io.Reader) (Sensor, er
 		return Sensor{}, err
 	}
 	if len(series.Times) == 0 {
-		return Sensor{}, textfile.Errorf(name, 0, "the table has no rows below its header")
+		return Sensor{}, errNoRows(name)
 	}
-	order := make([]int, len(series.Times))
+	sensor.Times = series.Times
+	for i, values := range series.Values {
+		sensor.Features[i].Values = values
+	}
+	sensor.sortRows()
+	return sensor, nil
+}
+
+// sortRows puts the rows in time order, and keeps that of simultaneous ones.
+func (s *Sensor) sortRows() {
+	if slices.IsSorted(s.Times) {
+		return
+	}
+	order := make([]int, len(s.Times))
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(series.Times[a], series.Times[b]) })
-	sensor.Times = inOrder(series.Times, order)
-	for i, values := range series.Values {
-		sensor.Features[i].Values, series.Values[i] = inOrder(values, order), nil
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Times[a], s.Times[b]) })
+	s.keepRows(order)
+}
+
+func (s *Sensor) keepRows(rows []int) {
+	s.Times = inOrder(s.Times, rows)
+	for i := range s.Features {
+		s.Features[i].Values = inOrder(s.Features[i].Values, rows)
 	}
-	return sensor, nil
 }
 
 // measurements returns the names value1, value2 and so on that a header has.
@@ -94,4 +110,8 @@ func inOrder[T any](values []T, order []int) []T {
 		ordered[i] = values[from]
 	}
 	return ordered
+}
+
+func errNoRows(name string) error {
+	return textfile.Errorf(name, 0, "the table has no rows below its header")
 }

@@ -47,10 +47,12 @@ func (d *draft) addSensor(location string, read func(context.Context) (Sensor, [
 func (d *draft) span() Interval {
 	span := Interval{Start: math.MaxInt64, End: math.MinInt64}
 	for _, sensor := range d.Sensors {
-		span = Interval{Start: min(span.Start, sensor.Times[0]), End: max(span.End, sensor.Times[len(sensor.Times)-1])}
+		span = Interval{Start: min(span.Start, sensor.span().Start), End: max(span.End, sensor.span().End)}
 	}
 	return span
 }
+
+func (s *Sensor) span() Interval { return Interval{Start: s.Times[0], End: s.Times[len(s.Times)-1]} }
 
 func (d *draft) addAlerts(ctx context.Context, file source, clock alertlog.Clock) error {
 	return file.read(ctx, func(r io.Reader) error {
@@ -127,7 +129,7 @@ func (l *loader) load(ctx context.Context, dataset *Dataset, drafts []*draft) (*
 		readers, finishers = append(readers, d.readers...), append(finishers, d.finish)
 	}
 	if len(readers) == 0 {
-		return nil, fmt.Errorf("the data set has no %s; choose the input auto", dataset.Input)
+		return nil, fmt.Errorf("no scenario of the data set has %s", dataset.Input)
 	}
 	for _, steps := range [][]step{readers, finishers} {
 		if err := inParallel(ctx, steps); err != nil {

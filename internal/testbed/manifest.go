@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -60,7 +61,8 @@ const (
 type ManifestFile struct {
 	// Path is relative to the manifest, or is sha256:HASH/NAME for an upload.
 	Path string `json:"path"`
-	// Location names the sensor. An alert log without one is called "alerts".
+	// Location names the sensor. An alert log or a table of scores without one is
+	// named after its kind.
 	Location string `json:"location,omitempty"`
 	// Kind is decided by the content if it is empty.
 	Kind Kind `json:"kind,omitempty"`
@@ -100,8 +102,17 @@ func (e offsetError) Error() string {
 // uploadPattern matches the path of an upload, and captures its hash and name.
 var uploadPattern = regexp.MustCompile(`^sha256:([0-9a-f]{64})/(.+)$`)
 
-// ParseManifest reads and validates a manifest in UTF-8.
+var errNoObject = errors.New(`the manifest does not start with a brace; expected JSON such as {"scenarios": [...]}`)
+
+// ParseManifest reads and validates a manifest.
 func ParseManifest(data []byte) (Manifest, error) {
+	text, err := textfile.Decode(context.Background(), bytes.NewReader(data))
+	if err == nil {
+		data, err = io.ReadAll(io.LimitReader(text, MaxManifestBytes+1))
+	}
+	if err != nil || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
+		return Manifest{}, errNoObject
+	}
 	if len(data) > MaxManifestBytes {
 		return Manifest{}, fmt.Errorf("the manifest is larger than the limit of %d MiB", MaxManifestBytes>>20)
 	}
@@ -134,15 +145,15 @@ func explainJSON(data []byte, err error) error {
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		want := "text in quotes"
-		switch {
-		case e.Type.Kind() == reflect.Slice:
+		switch e.Type.Kind() {
+		case reflect.Slice:
 			want = "a list in square brackets"
-		case e.Type.Kind() == reflect.Struct:
+		case reflect.Struct:
 			want = "an object in braces"
-		case e.Type.Kind() == reflect.Int:
+		case reflect.Int:
 			want = "a whole number"
 		}
-		return manifestErrorAt(data, int(e.Offset), "%s: expected %s", strings.TrimSuffix("manifest."+e.Field, "."), want)
+		return manifestErrorAt(data, int(e.Offset), "%s: expected %s", e.Field, want)
 	}
 	const aTime = "a time with a zone, such as \"2020-10-17T18:05:21Z\""
 	if e, ok := errors.AsType[*time.ParseError](err); ok {
@@ -230,6 +241,10 @@ func (f ManifestFile) validate() error {
 		}
 	case !fs.ValidPath(f.localPath()) || strings.Index(f.Path, ":") == 1:
 		return fmt.Errorf("the path %.200q leads out of the manifest's folder", f.Path)
+	case strings.Count(f.localPath(), "/") > MaxDepth:
+		return errTooDeep(f.Path)
+	case strings.EqualFold(f.localPath(), ManifestName):
+		return errors.New("it is the manifest itself")
 	}
 	return f.validateSettings()
 }

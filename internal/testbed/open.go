@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -21,6 +22,7 @@ const (
 
 var (
 	errTooManyFiles = fmt.Errorf("the data set has more than the limit of %d files", MaxFiles)
+	errWrongFile    = errors.New("the data set is not a folder, a whole zip file or a manifest")
 	errTooLarge     = fmt.Errorf("the data set holds more than the limit of %d GiB, unpacked", MaxBytes>>30)
 )
 
@@ -46,9 +48,9 @@ type Options struct {
 	Progress func(read, total int64)
 }
 
-// Open reads the data set in a folder or a zip file. Errors name files by
-// their place in the data set and never mention path, which may mean nothing
-// to the person who uploaded it.
+// Open reads the data set in a folder, a zip file or a manifest. Errors name
+// files by their place in the data set and never mention path, which may mean
+// nothing to the person who uploaded it.
 func Open(ctx context.Context, path string, options Options) (*Dataset, error) {
 	info, err := os.Stat(path)
 	if err != nil {
@@ -58,11 +60,11 @@ func Open(ctx context.Context, path string, options Options) (*Dataset, error) {
 		return read(ctx, os.DirFS(path), options)
 	}
 	if !info.Mode().IsRegular() {
-		return nil, errors.New("the data set is neither a folder nor a zip file")
+		return nil, errWrongFile
 	}
 	archive, err := zip.OpenReader(path)
 	if errors.Is(err, zip.ErrFormat) {
-		return nil, errors.New("the data set is neither a folder nor a whole zip file")
+		return openManifest(ctx, path, options)
 	}
 	if err != nil {
 		return nil, cannotRead("the data set", err)
@@ -76,6 +78,19 @@ func Open(ctx context.Context, path string, options Options) (*Dataset, error) {
 		return nil, err
 	}
 	return read(ctx, archive, options)
+}
+
+func openManifest(ctx context.Context, path string, options Options) (*Dataset, error) {
+	folder := os.DirFS(filepath.Dir(path))
+	manifest, _, err := readManifest(folder, filepath.Base(path))
+	if err != nil {
+		return nil, err
+	}
+	// On a server the manifest's neighbours are not its author's to read.
+	if options.Locate != nil {
+		return manifest.Load(ctx, options)
+	}
+	return manifest.load(ctx, folder, options)
 }
 
 func read(ctx context.Context, fsys fs.FS, options Options) (*Dataset, error) {

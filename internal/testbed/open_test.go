@@ -136,7 +136,7 @@ func TestOpenFaults(t *testing.T) {
 		"GiB, unpacked":                                                      fileOf(t, huge.String()),
 		"limit of 20000 files":                                               zipOf(t, many),
 		"or a folder RawFiles":                                               folderOf(t, map[string]string{"a/x": "", "b/x": ""}),
-		"neither a folder nor a whole zip":                                   fileOf(t, "a,b\n"),
+		"not a folder, a whole zip file or a manifest":                       fileOf(t, "a,b\n"),
 		"cannot read the data set":                                           filepath.Join(t.TempDir(), "absent"),
 	} {
 		if _, err := Open(t.Context(), path, Options{Input: Tables}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {

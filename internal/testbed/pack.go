@@ -2,40 +2,51 @@ package testbed
 
 import (
 	"archive/zip"
+	"bytes"
 	"context"
-	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 
 	"credence/internal/ingest/textfile"
 )
 
-// Pack writes the data set in a folder to w as a zip that Open reads. The bytes
-// depend only on the names and contents of the data set's own files, so their
-// hash identifies it. Nothing is written if the folder is no data set, is past
-// the limits or holds a symbolic link.
-func Pack(ctx context.Context, folder string, w io.Writer) error {
-	if _, err := os.Stat(folder); err != nil {
+// Pack writes the data set in a folder, or that of a manifest, to w as a zip
+// that Open reads. The bytes depend only on the names and contents of the data
+// set's own files, so their hash identifies it. Nothing is written if path is
+// no data set, is past the limits or holds a symbolic link.
+func Pack(ctx context.Context, path string, w io.Writer) error {
+	info, err := os.Stat(path)
+	if err != nil {
 		return cannotRead("the data set", err)
 	}
-	found, err := survey(ctx, os.DirFS(folder))
+	var found *contents
+	if info.IsDir() {
+		found, err = survey(ctx, os.DirFS(path))
+	} else {
+		found, err = surveyManifest(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+	}
 	if err != nil {
 		return err
 	}
 	if len(found.links) > 0 {
-		return fmt.Errorf("%s is a symbolic link; put a copy of what it points to in its place", found.links[0])
+		return errLink(found.links[0])
 	}
 	archive := zip.NewWriter(w)
-	for _, name := range found.files {
+	store := func(name string, r io.Reader) error {
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
-		if err != nil {
+		if err == nil {
+			_, err = io.Copy(entry, textfile.Guard(ctx, r, MaxBytes))
+		}
+		return err
+	}
+	if found.manifest != nil {
+		if err := store(ManifestName, bytes.NewReader(found.manifest)); err != nil {
 			return err
 		}
-		err = withFile(found.root, name, func(r io.Reader) error {
-			_, err := io.Copy(entry, textfile.Guard(ctx, r, MaxBytes))
-			return err
-		})
-		if err != nil {
+	}
+	for _, name := range found.files {
+		if err := withFile(found.root, name, func(r io.Reader) error { return store(name, r) }); err != nil {
 			return err
 		}
 	}

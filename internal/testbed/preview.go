@@ -1,6 +1,22 @@
 package testbed
 
-import "time"
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+	"time"
+
+	"credence/internal/ingest/alertlog"
+	"credence/internal/ingest/traffic"
+)
+
+const (
+	previewRows  = 8
+	activityBins = 100
+)
 
 // FilePreview describes a file before it is imported.
 type FilePreview struct {
@@ -21,3 +37,99 @@ type FilePreview struct {
 	NeedsZone bool     `json:"needsZone"`
 	Notes     []string `json:"notes"`
 }
+
+// Preview reads a whole file as a manifest's entry would have it read, and
+// describes it. It calls open several times, and uses neither the entry's path
+// nor its location. Errors call the file name.
+func Preview(ctx context.Context, name string, open func() (io.ReadCloser, error), file ManifestFile) (FilePreview, error) {
+	if err := file.validateSettings(); err != nil {
+		return FilePreview{}, fmt.Errorf("%s: %w", name, err)
+	}
+	s := source{ManifestFile: file, name: name, open: open}
+	if err := s.decideKind(ctx); err != nil {
+		return FilePreview{}, err
+	}
+	preview := FilePreview{Kind: s.Kind}
+	describe := preview.describeTable
+	switch s.Kind {
+	case KindCapture:
+		describe = preview.describeCapture
+	case KindAlerts:
+		describe = preview.describeAlerts
+	}
+	if err := describe(ctx, s); err != nil {
+		return FilePreview{}, err
+	}
+	return preview, nil
+}
+
+func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
+	p.Columns = []string{"Time", "Source", "Destination", "Function code", "Points"}
+	c := &captureFile{source: file}
+	var times []int64
+	for event := range c.events(ctx) {
+		if event.Protocol != traffic.ProtocolDNP3 {
+			continue
+		}
+		if times = append(times, event.Time); len(times) <= previewRows {
+			p.Head = append(p.Head, []string{
+				formatTime(event.Time), event.Src.String(), event.Dst.String(),
+				strconv.Itoa(int(event.DNP3.Function)), strconv.Itoa(len(event.DNP3.Points)),
+			})
+		}
+	}
+	p.Notes = c.summary.Notes
+	p.count(times)
+	return c.err
+}
+
+func (p *FilePreview) describeAlerts(ctx context.Context, file source) error {
+	clock, err := file.clock()
+	if err != nil {
+		return err
+	}
+	var alerts []alertlog.Alert
+	err = file.read(ctx, func(r io.Reader) error {
+		alerts, p.Notes, err = alertlog.Read(file.name, r, clock)
+		return err
+	})
+	p.Columns = []string{"Time as logged", "Signature", "Message"}
+	var times []int64
+	for _, alert := range alerts {
+		if times = append(times, alert.Time.UnixNano()+int64(file.Offset)); len(times) <= previewRows {
+			p.Head = append(p.Head, []string{alert.Written, alert.Signature, alert.Message})
+		}
+	}
+	if lacking, ok := errors.AsType[*alertlog.ClockError](err); ok {
+		p.Rows, p.NeedsYear, p.NeedsZone = len(alerts), lacking.NeedsYear, lacking.NeedsZone
+		return nil
+	}
+	p.count(times)
+	return err
+}
+
+func (p *FilePreview) describeTable(ctx context.Context, file source) error {
+	sensor, shape, err := readTable(ctx, file)
+	if err != nil {
+		return err
+	}
+	p.Columns, p.Head, p.Notes = shape.header, shape.head, shape.notes
+	p.count(sensor.Times)
+	return nil
+}
+
+func (p *FilePreview) count(times []int64) {
+	if p.Rows = len(times); p.Rows == 0 {
+		return
+	}
+	first, last := slices.Min(times), slices.Max(times)
+	p.First, p.Last = time.Unix(0, first).UTC(), time.Unix(0, last).UTC()
+	p.Activity = make([]int, activityBins)
+	// As unsigned numbers the differences cannot overflow.
+	width := uint64(last-first)/activityBins + 1
+	for _, at := range times {
+		p.Activity[uint64(at-first)/width]++
+	}
+}
+
+func formatTime(at int64) string { return time.Unix(0, at).UTC().Format("2006-01-02 15:04:05.000 MST") }

@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path"
 	"strings"
 
+	"credence/internal/ingest/alertlog"
+	"credence/internal/ingest/capture"
 	"credence/internal/ingest/textfile"
 )
 
@@ -30,6 +33,49 @@ func sourceIn(root fs.FS, name string) (source, error) {
 		return source{}, fmt.Errorf("%s is not a file", name)
 	}
 	return source{name: name, size: info.Size(), open: func() (io.ReadCloser, error) { return root.Open(name) }}, nil
+}
+
+// confinedSource is sourceIn, but follows no link, which could lead out of root.
+func confinedSource(root fs.FS, name string) (source, error) {
+	for part := name; part != "."; part = path.Dir(part) {
+		if info, err := fs.Lstat(root, part); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return source{}, errLink(part)
+		}
+	}
+	return sourceIn(root, name)
+}
+
+func errLink(name string) error {
+	return fmt.Errorf("%s is a symbolic link; put a copy of what it points to in its place", name)
+}
+
+// decideKind fills in the kind from the content, unless it is stated.
+func (s *source) decideKind(ctx context.Context) error {
+	if s.Kind != "" {
+		return nil
+	}
+	err := s.read(ctx, func(r io.Reader) error {
+		_, head, err := capture.Unpack(r)
+		switch {
+		case err != nil:
+			return cannotRead(s.name, err)
+		case capture.Is(head):
+			s.Kind = KindCapture
+		case alertlog.Is(head):
+			s.Kind = KindAlerts
+		}
+		return nil
+	})
+	if err != nil || s.Kind != "" {
+		return err
+	}
+	// The first rows tell scores from features.
+	const enough = 1000
+	shape, err := scanTable(ctx, *s, enough)
+	if err == nil {
+		s.Kind = shape.kind()
+	}
+	return err
 }
 
 // read opens the file anew and passes it to use.

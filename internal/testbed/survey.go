@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 	"path"
@@ -14,13 +15,15 @@ type layout interface {
 	load(ctx context.Context, root fs.FS, options Options) (*Dataset, error)
 }
 
-// contents is what a data set holds, found without opening any file.
+// contents is what a data set holds, found without opening any file but its manifest.
 type contents struct {
 	root   fs.FS
 	layout layout
 	// files are paths below the root, in an order that only the names decide.
 	files []string
 	bytes int64
+	// manifest is the text of the manifest, if there is one.
+	manifest []byte
 	// links are the symbolic links that were followed.
 	links []string
 }
@@ -32,6 +35,9 @@ func survey(ctx context.Context, fsys fs.FS) (*contents, error) {
 		entries, err := listFolder(fsys, ".")
 		if err != nil {
 			return nil, err
+		}
+		if i := slices.IndexFunc(entries, isManifest); i >= 0 {
+			return surveyManifest(fsys, entries[i].Name())
 		}
 		if own := publishedFolders(entries); own != nil {
 			c := &contents{root: fsys}
@@ -50,6 +56,50 @@ func survey(ctx context.Context, fsys fs.FS) (*contents, error) {
 		}
 	}
 	return nil, errNotADataset
+}
+
+func isManifest(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), ManifestName) && !e.IsDir() }
+
+// surveyManifest finds the files that a manifest in root names, and no others.
+func surveyManifest(root fs.FS, name string) (*contents, error) {
+	manifest, text, err := readManifest(root, name)
+	if err != nil {
+		return nil, err
+	}
+	c := &contents{root: root, layout: manifest, manifest: text}
+	for _, scenario := range manifest.Scenarios {
+		for _, file := range scenario.Files {
+			if !uploadPattern.MatchString(file.Path) {
+				c.files = append(c.files, file.localPath())
+			}
+		}
+	}
+	slices.Sort(c.files)
+	c.files = slices.Compact(c.files)
+	for _, name := range c.files {
+		file, err := confinedSource(root, name)
+		if err != nil {
+			return nil, err
+		}
+		if c.bytes += file.size; c.bytes > MaxBytes {
+			return nil, errTooLarge
+		}
+	}
+	return c, nil
+}
+
+func readManifest(root fs.FS, name string) (manifest Manifest, text []byte, err error) {
+	err = withFile(root, name, func(r io.Reader) error {
+		if text, err = io.ReadAll(io.LimitReader(r, MaxManifestBytes+1)); err != nil {
+			return cannotRead("the manifest", err)
+		}
+		manifest, err = ParseManifest(text)
+		return err
+	})
+	if errors.Is(err, errNoObject) && !strings.EqualFold(name, ManifestName) {
+		err = errWrongFile
+	}
+	return manifest, text, err
 }
 
 // add records the files among and below the entries of a folder.

@@ -1,0 +1,225 @@
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"credence/internal/ingest/alertlog"
+)
+
+// Load reads the data set of a manifest that names uploads only.
+func (m Manifest) Load(ctx context.Context, options Options) (*Dataset, error) {
+	if err := m.Validate(); err != nil {
+		return nil, err
+	}
+	return m.load(ctx, nil, options)
+}
+
+// load reads a valid manifest. Without a root it reads nothing but uploads.
+func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*Dataset, error) {
+	l, err := newLoader(options)
+	if err != nil {
+		return nil, err
+	}
+	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return cmp.Compare(a.Name, b.Name) })
+	files := make([][]source, len(scenarios))
+	known := locations{}
+	for i, scenario := range scenarios {
+		for _, entry := range scenario.Files {
+			file, err := l.find(ctx, root, entry)
+			if err == nil {
+				err = known.add(file)
+			}
+			if err != nil {
+				return nil, fmt.Errorf("scenario %.60q: %w", scenario.Name, err)
+			}
+			files[i] = append(files[i], file)
+		}
+	}
+	dataset := &Dataset{Input: Tables}
+	if l.Input == Captures || l.Input == Auto && known.have(KindCapture) {
+		dataset.Input = Captures
+	}
+	drafts := make([]*draft, len(scenarios))
+	for i, scenario := range scenarios {
+		drafts[i] = l.draft(scenario, files[i], known, dataset.Input)
+	}
+	if dataset, err = l.load(ctx, dataset, drafts); err != nil {
+		return nil, err
+	}
+	shareDomains(dataset.Scenarios)
+	return dataset, nil
+}
+
+// find returns the file that an entry names, with its kind decided.
+func (l *loader) find(ctx context.Context, root fs.FS, entry ManifestFile) (file source, err error) {
+	switch upload := uploadPattern.FindStringSubmatch(entry.Path); {
+	case upload != nil:
+		file, err = l.findUpload(ctx, upload[1], upload[2])
+	case root == nil:
+		err = fmt.Errorf("%.200s is not an upload; send the manifest in a zip with its files, or upload them and name each as sha256:HASH/NAME", entry.Path)
+	default:
+		file, err = confinedSource(root, entry.localPath())
+	}
+	if err != nil {
+		return source{}, err
+	}
+	file.ManifestFile = entry
+	return file, file.decideKind(ctx)
+}
+
+func (l *loader) findUpload(ctx context.Context, hash, name string) (source, error) {
+	if l.Locate == nil {
+		return source{}, fmt.Errorf("%.200s is an upload, which only the server that holds it can read", name)
+	}
+	path, err := l.Locate(ctx, hash)
+	if err != nil {
+		return source{}, cannotRead(name, err)
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return source{}, cannotRead(name, err)
+	}
+	return source{name: name, size: info.Size(), open: func() (io.ReadCloser, error) { return os.Open(path) }}, nil
+}
+
+// locations holds what all scenarios have at each location, by its nameKey.
+type locations map[string]*location
+
+type location struct {
+	name  string
+	kinds map[Kind]bool
+}
+
+func locationOf(file source) string {
+	return cmp.Or(strings.TrimSpace(file.Location), string(file.Kind))
+}
+
+func (known locations) add(file source) error {
+	if nameKey(file.Location) == "" && (file.Kind == KindCapture || file.Kind == KindFeatures) {
+		return fmt.Errorf("%s has no location, such as master", file.name)
+	}
+	key := nameKey(locationOf(file))
+	if known[key] == nil {
+		known[key] = &location{name: locationOf(file), kinds: map[Kind]bool{}}
+	}
+	known[key].kinds[file.Kind] = true
+	return nil
+}
+
+func (known locations) have(kind Kind) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(known)), func(at *location) bool { return at.kinds[kind] })
+}
+
+// sensorName tells scores and alerts from the other files at their location.
+func (at *location) sensorName(kind Kind) string {
+	if (kind == KindScores || kind == KindAlerts) && len(at.kinds) > 1 {
+		return at.name + " " + string(kind)
+	}
+	return at.name
+}
+
+// draft plans a scenario of a data set whose features come from input.
+func (l *loader) draft(scenario ManifestScenario, files []source, known locations, input Input) *draft {
+	d := &draft{Scenario: Scenario{Name: scenario.Name, Marked: scenario.Attacks != nil}}
+	for _, attack := range scenario.Attacks {
+		d.Attacks = append(d.Attacks, Interval{Start: attack.Start.UnixNano(), End: attack.End.UnixNano()})
+	}
+	slices.SortFunc(d.Attacks, func(a, b Interval) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+
+	hasCaptures := slices.ContainsFunc(files, func(file source) bool { return file.Kind == KindCapture })
+	sensors := map[string][]source{}
+	var logs []source
+	for _, file := range files {
+		at := known[nameKey(locationOf(file))]
+		file.Location = at.sensorName(file.Kind)
+		// A historian's table may stand beside the captures of other locations.
+		beside := l.Input == Auto && hasCaptures && !at.kinds[KindCapture]
+		switch {
+		case file.Kind == KindAlerts:
+			logs = append(logs, file)
+		case file.Kind == KindCapture && input == Tables, file.Kind == KindFeatures && input == Captures && !beside:
+			d.notes = append(d.notes, file.about("left out, as the input is "+string(input))...)
+		default:
+			if others := sensors[file.Location]; len(others) > 0 && others[0].Kind != file.Kind {
+				file.Location += " " + string(file.Kind)
+			}
+			sensors[file.Location] = append(sensors[file.Location], l.count(file))
+		}
+	}
+	if len(sensors) == 0 {
+		return d
+	}
+	for _, name := range slices.Sorted(maps.Keys(sensors)) {
+		read := readTables
+		if sensors[name][0].Kind == KindCapture {
+			read = readCaptures
+		}
+		d.addSensor(name, func(ctx context.Context) (Sensor, []string, error) { return read(ctx, sensors[name]) })
+	}
+	for _, log := range logs {
+		log = l.count(log)
+		d.steps = append(d.steps, func(ctx context.Context) error { return d.addLog(ctx, log) })
+	}
+	d.steps = append(d.steps, d.noteDoubts)
+	return d
+}
+
+// addLog reads an alert log, and infers from the sensors what its times lack.
+func (d *draft) addLog(ctx context.Context, file source) error {
+	clock, err := file.clock()
+	if err != nil {
+		return err
+	}
+	err = d.addAlerts(ctx, file, clock)
+	lacking, ok := errors.AsType[*alertlog.ClockError](err)
+	if !ok {
+		return err
+	}
+	err = file.read(ctx, func(r io.Reader) error {
+		span, offset := d.span(), int64(file.Offset)
+		clock, err = alertlog.InferClock(file.name, r, clock, time.Unix(0, span.Start-offset), time.Unix(0, span.End-offset))
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	var inferred []string
+	if lacking.NeedsYear {
+		inferred = append(inferred, fmt.Sprint("the year ", clock.Year))
+	}
+	if lacking.NeedsZone {
+		inferred = append(inferred, fmt.Sprint("the zone ", clock.Zone))
+	}
+	d.notes = append(d.notes, file.about(fmt.Sprintf("inferred %s from the recording of %s", strings.Join(inferred, " and "), d.Name))...)
+	return d.addAlerts(ctx, file, clock)
+}
+
+// shareDomains makes a feature physical in every scenario if it is so in one.
+func shareDomains(scenarios []Scenario) {
+	sharing := map[[2]string][]*Feature{}
+	for _, scenario := range scenarios {
+		for _, sensor := range scenario.Sensors {
+			for i, feature := range sensor.Features {
+				key := [2]string{sensor.Location, feature.Name}
+				sharing[key] = append(sharing[key], &sensor.Features[i])
+			}
+		}
+	}
+	for _, group := range sharing {
+		if slices.ContainsFunc(group, func(f *Feature) bool { return f.Domain == Physical }) {
+			for _, feature := range group {
+				feature.Domain = Physical
+			}
+		}
+	}
+}

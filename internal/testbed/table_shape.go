@@ -1,0 +1,217 @@
+package testbed
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"credence/internal/ingest/table"
+	"credence/internal/ingest/textfile"
+)
+
+// The patterns match what featureName returns.
+var (
+	// timeNames are in order of preference.
+	timeNames = []*regexp.Regexp{
+		regexp.MustCompile(`^(timestamp|time_stamp|date_?time|(frame\.)?time_epoch)$`),
+		regexp.MustCompile(`^(time|frame\.time)$`),
+		regexp.MustCompile(`^(@?timestamp|date_?time|time)_?\(?(utc|gmt|local)?\)?$|^(ts|epoch|unix_?time|date)$`),
+	}
+	indexName = regexp.MustCompile(`^(|#|no\.?|nr\.?|id|idx|index|row|row_(id|number)|frame[._]number|unnamed:_\d+)$`)
+	labelName = regexp.MustCompile(`^(y|y_true|gt|target|class|category|outcome|verdict|marker|normal|benign|(is_?)?(anomaly|anomalous|alert))$|` +
+		`label|attack|malicious|intrusion|truth|snort_alert`)
+	scoreName = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
+	// statesZone matches a Unix time, and a time of day with a zone.
+	statesZone  = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
+	truthValues = map[string]float64{"true": 1, "yes": 1, "false": 0, "no": 0}
+	wordBreaks  = strings.NewReplacer(" ", "_", "-", "_")
+)
+
+// featureName gives one name to the spellings of a heading in different files.
+func featureName(heading string) string { return wordBreaks.Replace(table.Key(heading)) }
+
+// tableShape is what a first reading finds out about a lab's own table.
+type tableShape struct {
+	header []string
+	head   [][]string
+	time   int
+	// local marks the rows whose time states no zone.
+	local []bool
+	// columns are the features, sorted by name.
+	columns []*column
+	notes   []string
+}
+
+type column struct {
+	Feature
+	index int
+	// The counts of cells that are not missing. While there are only truths,
+	// Values holds them.
+	numbers, truths, words int
+	outsideUnit            bool
+}
+
+func (c *column) observe(cell string) {
+	value := math.NaN()
+	if number, ok := table.Number(cell); ok {
+		c.numbers++
+		c.outsideUnit = c.outsideUnit || number < 0 || number > 1
+	} else if truth, ok := truthValues[strings.ToLower(cell)]; ok {
+		c.truths++
+		value = truth
+	} else if !table.IsMissing(cell) && !table.IsNone(cell) {
+		c.words++
+	}
+	if c.numbers+c.words == 0 {
+		c.Values = append(c.Values, value)
+	} else {
+		c.Values = nil
+	}
+}
+
+// unfit returns why the column is no feature, or "". A few words among numbers
+// are faults, which the second reading reports.
+func (c *column) unfit() string {
+	switch {
+	case labelName.MatchString(c.Name) && (!scoreName.MatchString(c.Name) || strings.Contains(c.Name, "label")):
+		return "named like a label; rename a real feature"
+	case indexName.MatchString(c.Name) || slices.ContainsFunc(timeNames, func(p *regexp.Regexp) bool { return p.MatchString(c.Name) }):
+		return "an index or a time"
+	case c.numbers+c.truths+c.words == 0:
+		return "empty"
+	case c.Values == nil && c.words+c.truths > c.numbers:
+		return "text"
+	}
+	return ""
+}
+
+func (s *tableShape) kind() Kind {
+	if len(s.columns) == 1 && scoreName.MatchString(s.columns[0].Name) && !s.columns[0].outsideUnit {
+		return KindScores
+	}
+	return KindFeatures
+}
+
+func (s source) readRows(ctx context.Context, use func(*table.Reader) error) error {
+	return s.read(ctx, func(r io.Reader) error {
+		rows, err := table.Open(ctx, s.name, r)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		return use(rows)
+	})
+}
+
+// scanTable finds the time and the features from up to maxRows rows.
+func scanTable(ctx context.Context, file source, maxRows int) (*tableShape, error) {
+	shape := &tableShape{}
+	err := file.readRows(ctx, func(rows *table.Reader) error {
+		if !rows.Next() {
+			return cmp.Or(rows.Err(), errNoRows(file.name))
+		}
+		if err := shape.readHeader(file, rows); err != nil {
+			return err
+		}
+		for more := true; more && len(shape.local) < maxRows; more = rows.Next() {
+			row := rows.Row()
+			if len(shape.head) < previewRows {
+				shape.head = append(shape.head, slices.Clone(row))
+			}
+			shape.local = append(shape.local, !statesZone.MatchString(row[shape.time]))
+			if len(shape.local)*len(shape.columns) > table.MaxSeriesValues {
+				return errTooManyNumbers(file.name)
+			}
+			for _, c := range shape.columns {
+				c.observe(row[c.index])
+			}
+		}
+		return rows.Err()
+	})
+	if err != nil {
+		return nil, err
+	}
+	return shape, shape.chooseFeatures(file)
+}
+
+func errTooManyNumbers(name string) error {
+	return textfile.Errorf(name, 0, "this location has more than the limit of %d numbers", table.MaxSeriesValues)
+}
+
+// readHeader applies the manifest's lists and finds the time, with rows at the first row.
+func (s *tableShape) readHeader(file source, rows *table.Reader) error {
+	s.header = rows.Columns()
+	for i, heading := range s.header {
+		s.columns = append(s.columns, &column{Feature: Feature{Name: featureName(heading), Domain: Cyber}, index: i})
+	}
+	ignored := make([]bool, len(s.header))
+	for i, name := range slices.Concat(file.Physical, file.Ignore) {
+		index, ok := rows.Column(strings.TrimSpace(name))
+		switch {
+		case !ok:
+			return textfile.Errorf(file.name, 0, "the header has no column %.60q, which is listed as physical or to ignore", name)
+		case i < len(file.Physical):
+			s.columns[index].Domain = Physical
+		default:
+			ignored[index] = true
+		}
+	}
+	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool { return ignored[c.index] })
+
+	found := -1
+	for _, pattern := range timeNames {
+		if found < 0 {
+			found = slices.IndexFunc(s.columns, func(c *column) bool { return pattern.MatchString(c.Name) })
+		}
+	}
+	if found < 0 {
+		found = slices.IndexFunc(s.columns, func(c *column) bool {
+			cell := rows.Row()[c.index]
+			_, err := table.ParseTime(cell)
+			return err == nil && strings.Contains(cell, ":")
+		})
+	}
+	if found < 0 {
+		return textfile.Errorf(file.name, 0, "this is no capture, no alert log and no table with a column named time")
+	}
+	s.time = s.columns[found].index
+	s.columns = slices.Delete(s.columns, found, found+1)
+	return nil
+}
+
+func (s *tableShape) chooseFeatures(file source) error {
+	var omitted []string
+	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool {
+		reason := c.unfit()
+		if reason != "" && (c.Name != "" || c.numbers+c.truths+c.words > 0) {
+			omitted = append(omitted, fmt.Sprintf("%.40q (%s)", s.header[c.index], reason))
+		}
+		return reason != ""
+	})
+	slices.Sort(omitted)
+	if len(omitted) > 0 {
+		s.notes = append(s.notes, "left out "+strings.Join(omitted, ", "))
+	}
+	if len(s.columns) == 0 {
+		return textfile.Errorf(file.name, 0, "%s", strings.Join(append([]string{"no column beside the time is a feature"}, s.notes...), "; "))
+	}
+	slices.SortStableFunc(s.columns, func(a, b *column) int { return cmp.Compare(a.Name, b.Name) })
+	for i, c := range s.columns[1:] {
+		if c.Name == s.columns[i].Name {
+			return textfile.Errorf(file.name, 0, "the columns %.40q and %.40q are named too much alike", s.header[s.columns[i].index], s.header[c.index])
+		}
+	}
+	if file.Kind == KindScores && len(s.columns) > 1 {
+		s.columns = slices.DeleteFunc(s.columns, func(c *column) bool { return !scoreName.MatchString(c.Name) })
+		if len(s.columns) != 1 {
+			return textfile.Errorf(file.name, 0, "several columns could be the score; list the others under ignore")
+		}
+		s.notes = append(s.notes, fmt.Sprintf("the score is the column %.40q", s.header[s.columns[0].index]))
+	}
+	return nil
+}

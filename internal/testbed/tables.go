@@ -1,0 +1,147 @@
+package testbed
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"credence/internal/ingest/table"
+	"credence/internal/ingest/textfile"
+)
+
+// readTables returns the sensor whose rows are in a lab's own tables of one kind.
+func readTables(ctx context.Context, files []source) (Sensor, []string, error) {
+	joined := Sensor{Scored: files[0].Kind == KindScores}
+	byName := map[string]*Feature{}
+	var notes []string
+	for _, file := range files {
+		part, shape, err := readTable(ctx, file)
+		if err != nil {
+			return Sensor{}, nil, err
+		}
+		notes = append(notes, file.about(shape.notes...)...)
+		if (len(joined.Times)+len(part.Times))*max(len(byName), len(part.Features)) > table.MaxSeriesValues {
+			return Sensor{}, nil, errTooManyNumbers(file.name)
+		}
+		for _, feature := range part.Features {
+			if byName[feature.Name] == nil {
+				byName[feature.Name] = &Feature{Name: feature.Name, Domain: Cyber}
+			}
+			whole := byName[feature.Name]
+			whole.Values = append(padded(whole.Values, len(joined.Times)), feature.Values...)
+			if feature.Domain == Physical {
+				whole.Domain = Physical
+			}
+		}
+		joined.Times = append(joined.Times, part.Times...)
+	}
+	if len(joined.Times)*len(byName) > table.MaxSeriesValues {
+		return Sensor{}, nil, errTooManyNumbers(files[0].name)
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		byName[name].Values = padded(byName[name].Values, len(joined.Times))
+		joined.Features = append(joined.Features, *byName[name])
+	}
+	joined.sortRows()
+	return joined, notes, nil
+}
+
+func padded(values []float64, length int) []float64 {
+	return append(values, slices.Repeat([]float64{math.NaN()}, length-len(values))...)
+}
+
+// readTable returns the rows of one table, in its own order.
+func readTable(ctx context.Context, file source) (Sensor, *tableShape, error) {
+	shape, err := scanTable(ctx, file, math.MaxInt)
+	if err != nil {
+		return Sensor{}, nil, err
+	}
+	var numeric []int
+	for _, c := range shape.columns {
+		if c.Values == nil {
+			numeric = append(numeric, c.index)
+		}
+	}
+	var series table.Series
+	err = file.readRows(ctx, func(rows *table.Reader) error {
+		series, err = rows.ReadSeries(shape.time, numeric)
+		return err
+	})
+	if err != nil {
+		return Sensor{}, nil, err
+	}
+	if len(series.Times) != len(shape.local) {
+		return Sensor{}, nil, textfile.Errorf(file.name, 0, "the file changed while it was read")
+	}
+	sensor := Sensor{Times: series.Times}
+	for _, c := range shape.columns {
+		if c.Values == nil {
+			c.Values, series.Values = series.Values[0], series.Values[1:]
+		}
+		sensor.Features = append(sensor.Features, c.Feature)
+	}
+	if err := shape.setClock(file, sensor.Times); err != nil {
+		return Sensor{}, nil, err
+	}
+	if file.Kind == KindScores {
+		err = sensor.keepScores(file.name)
+	}
+	return sensor, shape, err
+}
+
+// setClock moves times, which were read as UTC, to the file's zone and by its offset.
+func (s *tableShape) setClock(file source, times []int64) error {
+	clock, err := file.clock()
+	if err != nil {
+		return err
+	}
+	if clock.Zone == nil && slices.Contains(s.local, true) {
+		s.notes = append(s.notes, "times without a zone are taken as UTC")
+	}
+	for i, at := range times {
+		if clock.Zone != nil && s.local[i] {
+			wall := time.Unix(0, at).UTC()
+			moment, ok := onlyMoment(wall, clock.Zone)
+			if !ok {
+				return textfile.Errorf(file.name, 0, "%s occurs twice or never in %s, where the clocks change; state the zone as an offset such as UTC-5",
+					wall.Format(time.DateTime), clock.Zone)
+			}
+			at = moment.UnixNano()
+		}
+		times[i] = at + int64(file.Offset)
+	}
+	return nil
+}
+
+// onlyMoment returns when the clocks of a zone show wall, if they do so once.
+func onlyMoment(wall time.Time, zone *time.Location) (moment time.Time, ok bool) {
+	offsetAt := func(t time.Time) time.Duration {
+		_, seconds := t.In(zone).Zone()
+		return time.Duration(seconds) * time.Second
+	}
+	const day = 24 * time.Hour
+	for _, offset := range slices.Compact([]time.Duration{offsetAt(wall.Add(-day)), offsetAt(wall.Add(day))}) {
+		if candidate := wall.Add(-offset); offsetAt(candidate) == offset {
+			moment, ok = candidate, !ok
+		}
+	}
+	return moment, ok
+}
+
+// keepScores checks the one feature as scores, and drops the rows without one.
+func (s *Sensor) keepScores(name string) error {
+	var rows []int
+	for i, score := range s.Features[0].Values {
+		if score < 0 || score > 1 {
+			return textfile.Errorf(name, 0, "the score %g in row %d below the header is not between 0 and 1; rescale the scores, or set the kind to features", score, i+1)
+		}
+		if !math.IsNaN(score) {
+			rows = append(rows, i)
+		}
+	}
+	s.keepRows(rows)
+	s.Features[0].Name = "score"
+	return nil
+}
