@@ -22,7 +22,7 @@ func TestSpanAcrossChunks(t *testing.T) {
 
 func TestSpanFaults(t *testing.T) {
 	for file, want := range map[string]string{
-		"[]":                         "f: no packet has",
+		"[]":                              "f: no packet has",
 		"[" + timedPacket("1602958100.5"): "f, line 2: the capture is cut off",
 		"[\n" + timedPacket("soon") + "]": `f, line 3: "soon" is not a date`,
 	} {
