@@ -98,6 +98,8 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/runs/:id/spec.json", s.withRun(s.downloadSpec))
 	e.GET("/runs/:id/tables/:file", s.withRun(s.downloadTable))
 
+	s.routeDatasets(e)
+
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)
 

@@ -1,0 +1,89 @@
+package datasets
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"credence/internal/ingest/alertlog"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/testbed"
+)
+
+// reading keeps a file's fault too, so that a bad file is read only once.
+type reading struct {
+	preview testbed.FilePreview
+	fault   error
+}
+
+// uploadOf returns the upload that a file's path names, or one that is not stored.
+func uploadOf(file testbed.ManifestFile) (upload experiment.Input) {
+	_ = upload.UnmarshalText([]byte(file.Path))
+	return upload
+}
+
+// remember computes a preview once for each variant of the settings that bear on it.
+func (s *Service) remember(ctx context.Context, file testbed.ManifestFile, variant string, compute func(context.Context) (testbed.FilePreview, error)) (testbed.FilePreview, error) {
+	key := fmt.Sprintf("%q %q %d %q %q %s", file.Path, file.Kind, file.Year, file.Zone, file.Ignore, variant)
+	result, err := s.previews.Get(ctx, key, func(ctx context.Context) (reading, error) {
+		preview, fault := compute(ctx)
+		return reading{preview, fault}, nil
+	})
+	if result.fault != nil {
+		err = Refusal(result.fault.Error())
+	}
+	return result.preview, err
+}
+
+// preview shares the reading that told the file's kind, and applies the offset
+// afterwards, so that a large capture is read just once.
+func (s *Service) preview(ctx context.Context, file testbed.ManifestFile) (testbed.FilePreview, error) {
+	upload := uploadOf(file)
+	read := func(kind testbed.Kind) (testbed.FilePreview, error) {
+		entry := testbed.ManifestFile{Path: file.Path, Kind: kind, Year: file.Year, Zone: file.Zone, Ignore: file.Ignore}
+		return s.remember(ctx, entry, "", func(ctx context.Context) (testbed.FilePreview, error) {
+			return testbed.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.open(upload.SHA256) }, entry)
+		})
+	}
+	preview, err := read("")
+	if file.Kind != "" && file.Kind != preview.Kind {
+		preview, err = read(file.Kind)
+	}
+	if offset := time.Duration(file.Offset); !preview.First.IsZero() {
+		preview.First, preview.Last = preview.First.Add(offset), preview.Last.Add(offset)
+	}
+	return preview, err
+}
+
+// previewWithin previews a log in the year and zone that put it inside a recording.
+func (s *Service) previewWithin(ctx context.Context, file testbed.ManifestFile, first, last time.Time) (testbed.FilePreview, error) {
+	offset := time.Duration(file.Offset)
+	return s.remember(ctx, file, fmt.Sprint(offset, first, last), func(ctx context.Context) (preview testbed.FilePreview, err error) {
+		upload, clock := uploadOf(file), alertlog.Clock{Year: file.Year}
+		if file.Zone != "" {
+			if clock.Zone, err = alertlog.ParseZone(file.Zone); err != nil {
+				return preview, err
+			}
+		}
+		log, err := s.open(upload.SHA256)
+		if err != nil {
+			return preview, err
+		}
+		defer log.Close()
+		if clock, err = alertlog.InferClock(upload.Name, log, clock, first.Add(-offset), last.Add(-offset)); err != nil {
+			return preview, err
+		}
+		var notes []string
+		if clock.Year != file.Year {
+			file.Year, notes = clock.Year, append(notes, fmt.Sprintf("The year %d is inferred from the recording.", clock.Year))
+		}
+		if file.Zone == "" && clock.Zone != nil {
+			file.Zone, notes = clock.Zone.String(), append(notes, fmt.Sprintf("The zone %s is inferred from the recording.", clock.Zone))
+		}
+		preview, err = s.preview(ctx, file)
+		preview.Notes = slices.Concat(notes, preview.Notes)
+		return preview, err
+	})
+}

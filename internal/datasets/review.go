@@ -1,0 +1,190 @@
+package datasets
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+	"credence/internal/testbed"
+)
+
+// Review is a data set as its page shows it.
+type Review struct {
+	Set
+	Scenarios []Scenario
+	// Unreadable lists what stops any run, and Unjudged what else stops an evaluation.
+	Unreadable, Unjudged []string
+}
+
+// Scenario is a scenario with its files read.
+type Scenario struct {
+	Name    string
+	Attacks []testbed.ManifestAttack
+	Files   []File
+	// First and Last span the captures and tables, and are zero without any.
+	First, Last time.Time
+}
+
+// File is a file with its preview, on the corrected clock.
+type File struct {
+	testbed.ManifestFile
+	Name    string
+	Preview testbed.FilePreview
+	// Problem says what the user must still settle.
+	Problem string
+}
+
+// Review reads a data set's files, and finds what stands in the way of a run.
+func (s *Service) Review(ctx context.Context, id int64) (review Review, err error) {
+	if review.Set, err = s.Get(ctx, id); err != nil {
+		return review, err
+	}
+	for _, listed := range review.Manifest.Scenarios {
+		scenario, err := s.readScenario(ctx, listed)
+		if err != nil {
+			return review, err
+		}
+		review.Scenarios = append(review.Scenarios, scenario)
+		review.check(scenario)
+	}
+	switch attacked := slices.ContainsFunc(review.Scenarios, func(s Scenario) bool { return len(s.Attacks) > 0 }); {
+	case len(review.Scenarios) == 0:
+		review.Unreadable = append(review.Unreadable, "Add a scenario.")
+	case len(review.Scenarios) == 1:
+		review.Unjudged = append(review.Unjudged, "Add a second scenario: each is judged by classifiers trained on the others.")
+	case !attacked && len(review.Unjudged) == 0:
+		review.Unjudged = append(review.Unjudged, "Mark at least one attack, for the classifiers to learn from.")
+	}
+	return review, nil
+}
+
+func (r *Review) check(scenario Scenario) {
+	add := func(list *[]string, text string) { *list = append(*list, scenario.Name+": "+text) }
+	if scenario.First.IsZero() {
+		add(&r.Unreadable, "add a capture or a table.")
+	}
+	for _, file := range scenario.Files {
+		if file.Problem != "" {
+			add(&r.Unreadable, file.Name+": "+file.Problem)
+		}
+	}
+	if scenario.Attacks == nil {
+		add(&r.Unjudged, "mark its attacks, or say that there was none.")
+	}
+	for _, attack := range scenario.Attacks {
+		if scenario.Misses(attack.Start, attack.End) {
+			add(&r.Unjudged, "an attack lies outside the recording; check its date and zone.")
+		}
+	}
+}
+
+// Misses reports whether a span lies wholly outside the scenario's recording.
+func (s Scenario) Misses(start, end time.Time) bool {
+	return !s.First.IsZero() && !start.IsZero() && (end.Before(s.First) || start.After(s.Last))
+}
+
+func (s *Service) readScenario(ctx context.Context, listed testbed.ManifestScenario) (Scenario, error) {
+	scenario := Scenario{Name: listed.Name, Attacks: listed.Attacks}
+	for _, entry := range listed.Files {
+		file := File{ManifestFile: entry, Name: uploadOf(entry).Name}
+		if err := file.take(s.preview(ctx, entry)); err != nil {
+			return scenario, err
+		}
+		if file.Problem == "" && file.Kind != testbed.KindAlerts {
+			scenario.cover(file.Preview)
+			if file.Location == "" {
+				file.Problem = "Name the location where this was recorded."
+			}
+		}
+		scenario.Files = append(scenario.Files, file)
+	}
+	for i := range scenario.Files {
+		if err := s.settleClock(ctx, &scenario.Files[i], scenario); err != nil {
+			return scenario, err
+		}
+	}
+	return scenario, nil
+}
+
+// take keeps a preview, or the fault of the file as its problem.
+func (f *File) take(preview testbed.FilePreview, err error) error {
+	if refusal, ok := errors.AsType[Refusal](err); ok {
+		f.Problem = string(refusal)
+		return nil
+	}
+	f.Preview = preview
+	return err
+}
+
+func (s *Service) settleClock(ctx context.Context, file *File, scenario Scenario) error {
+	switch {
+	case !file.Preview.NeedsYear && !file.Preview.NeedsZone:
+		return nil
+	case scenario.First.IsZero():
+		file.Problem = "Its times lack a year or zone. State them, or add a capture to infer them from."
+		return nil
+	}
+	return file.take(s.previewWithin(ctx, file.ManifestFile, scenario.First, scenario.Last))
+}
+
+func (s *Scenario) cover(preview testbed.FilePreview) {
+	if s.First.IsZero() || preview.First.Before(s.First) {
+		s.First = preview.First
+	}
+	if preview.Last.After(s.Last) {
+		s.Last = preview.Last
+	}
+}
+
+// Timeline draws each file's activity, and shades the attacks. Each file is
+// scaled to its own peak, or a busy capture would flatten a log.
+func (s Scenario) Timeline() report.Chart {
+	chart := report.Chart{
+		Title: "Timeline of " + s.Name, Short: true,
+		X: report.Axis{Label: "UTC, with clock offsets applied", Scale: report.Time},
+		Y: report.Axis{Label: "activity, % of the file's peak", Domain: []float64{0, 100}},
+	}
+	at := func(t time.Time) tabular.Cell { return tabular.Number(t.UnixMilli()) }
+	attacks := report.Series{Name: "attack", Mark: report.Spans, Colour: report.Danger}
+	for _, attack := range s.Attacks {
+		attacks.Points = append(attacks.Points, report.Point{X: at(attack.Start), End: at(attack.End)})
+	}
+	chart.Series = []report.Series{attacks}
+	for i, file := range s.Files {
+		preview := file.Preview
+		if len(preview.Activity) == 0 {
+			continue
+		}
+		series := report.Series{Name: file.Location, Mark: report.Steps, Colour: report.Colour(i)}
+		if series.Name == "" || slices.ContainsFunc(chart.Series, func(other report.Series) bool { return other.Name == series.Name }) {
+			series.Name = file.Name
+		}
+		peak, bin := max(1, slices.Max(preview.Activity)), preview.Last.Sub(preview.First)/time.Duration(len(preview.Activity))
+		for j, rows := range preview.Activity {
+			start := preview.First.Add(time.Duration(j) * bin)
+			series.Points = append(series.Points, report.Point{X: at(start), End: at(start.Add(bin)), Y: tabular.Number(100 * rows / peak), Note: file.Count(rows)})
+		}
+		chart.Series = append(chart.Series, series)
+	}
+	return chart
+}
+
+// Count spells a number of the file's rows.
+func (f File) Count(rows int) string {
+	switch f.Kind {
+	case testbed.KindCapture:
+		return report.Count(rows, "DNP3 message")
+	case testbed.KindAlerts:
+		return report.Count(rows, "alert")
+	}
+	return report.Count(rows, "row")
+}
+
+// Span spells the time from first to last.
+func Span(first, last time.Time) string {
+	return fmt.Sprintf("%s UTC, for %s", first.UTC().Format(time.DateTime), last.Sub(first).Round(time.Second))
+}

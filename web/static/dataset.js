@@ -1,0 +1,48 @@
+// The import page: a drag across a timeline fills in its scenario's attack form.
+
+/** A shorter drag, in pixels, is a click. */
+const SHORTEST_DRAG = 4;
+
+/** @param {Date} time */
+const typed = (time) => time.toISOString().slice(0, 19).replace("T", " ");
+
+document.addEventListener("pointerdown", (down) => {
+  const plot = /** @type {Element} */ (down.target).closest(".timeline .canvas")?.querySelector("svg svg");
+  if (!plot || down.button !== 0) return;
+  const form = plot.closest(".scenario").querySelector("form.mark");
+  const scale = plot.scale("x");
+  /** @param {PointerEvent} event */
+  const place = (event) => d3.median([...scale.range, d3.pointer(event, plot)[0]]);
+  const from = place(down);
+  const band = d3.select(plot).selectAll(".dragged").data([0]).join("rect").attr("class", "dragged").attr("height", plot.getAttribute("height"));
+  const drag = new AbortController();
+  document.addEventListener("pointermove", (move) => {
+    const [left, right] = d3.extent([from, place(move)]);
+    if (right - left < SHORTEST_DRAG) return;
+    band.attr("x", left).attr("width", right - left);
+    [form.start.value, form.end.value] = [left, right].map((x) => typed(scale.invert(x)));
+  }, { signal: drag.signal });
+  for (const end of ["pointerup", "pointercancel"]) document.addEventListener(end, () => drag.abort(), { signal: drag.signal });
+});
+
+// Leaving would cut an upload short.
+addEventListener("beforeunload", (event) => { if (document.querySelector(".drop.htmx-request")) event.preventDefault(); });
+
+// A file dropped beside a drop zone would replace the page.
+for (const name of ["dragover", "drop"]) {
+  document.addEventListener(name, (event) => { if (!(/** @type {Element} */ (event.target).matches("input"))) event.preventDefault(); });
+}
+
+// Files go as soon as they are chosen, and the same ones may be chosen again.
+document.addEventListener("change", ({ target }) => {
+  const picker = /** @type {HTMLInputElement} */ (target);
+  if (picker.type !== "file") return;
+  htmx.trigger(picker.form, "picked");
+  picker.value = "";
+});
+
+// A redraw spares the field in focus, so a form that has added something is emptied here.
+document.addEventListener("htmx:beforeSwap", (/** @type {CustomEvent} */ { detail }) => {
+  const form = detail.requestConfig.elt;
+  if (detail.shouldSwap && detail.target.id === "editor" && form.matches(".drop, .mark")) form.reset();
+});
