@@ -81,8 +81,7 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 
 func varyingColumns(training Training) (varying []int) {
 	for i, c := range training.Table.columns {
-		first := c.values[training.Rows[0]]
-		if slices.ContainsFunc(training.Rows, func(row int) bool { return c.values[row] != first }) {
+		if varies(c.values, training.Rows) {
 			varying = append(varying, i)
 		}
 	}
@@ -143,11 +142,12 @@ func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float6
 }
 
 func (r *Region) include(point []float64) {
+	low, high := r.Low[:len(point)], r.High[:len(point)]
 	for j, v := range point {
-		if v < r.Low[j] {
-			r.Low[j] = v
-		} else if v > r.High[j] {
-			r.High[j] = v
+		if v < low[j] {
+			low[j] = v
+		} else if v > high[j] {
+			high[j] = v
 		}
 	}
 }

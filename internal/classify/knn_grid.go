@@ -4,7 +4,6 @@ import "slices"
 
 // layGrid codes every point by its cells.
 func (m *KNN) layGrid() {
-	const block = 512 // points coded while they are in the cache
 	count, width := len(m.Votes), len(m.Features)
 	grid := make([]gridAxis, width)
 	m.Spans = make([][gridCells][2]float64, width)
@@ -17,10 +16,29 @@ func (m *KNN) layGrid() {
 			m.Cells = append(m.Cells, make([]uint32, count))
 		}
 	}
-	for start := 0; start < count; start += block {
-		for j := range grid {
-			cells := m.Cells[j/groupFeatures][start:min(start+block, count)]
-			codeFeature(cells, uint(j%groupFeatures*4), m.Points[start*width+j:], width, &grid[j], &m.Spans[j])
+	for _, leaf := range m.Regions {
+		if leaf.Right == 0 {
+			m.codeLeaf(leaf, grid)
+		}
+	}
+}
+
+// codeLeaf records the cells of a leaf's points, and widens their spans.
+func (m *KNN) codeLeaf(leaf Region, grid []gridAxis) {
+	for group, cells := range m.Cells {
+		cells = cells[leaf.Start:leaf.End]
+		var shared uint32 // the cells of features whose whole box lies in one
+		for j := group * groupFeatures; j < min((group+1)*groupFeatures, len(grid)); j++ {
+			shift := uint(j % groupFeatures * 4)
+			if cell := grid[j].cell(leaf.Low[j]); cell == grid[j].cell(leaf.High[j]) {
+				shared |= cell << shift
+				widen(&m.Spans[j][cell], leaf.Low[j], leaf.High[j])
+			} else {
+				codeFeature(cells, shift, m.Points[leaf.Start*len(grid)+j:], len(grid), &grid[j], &m.Spans[j])
+			}
+		}
+		for i := range cells {
+			cells[i] |= shared
 		}
 	}
 }
@@ -29,15 +47,18 @@ func (m *KNN) layGrid() {
 func codeFeature(cells []uint32, shift uint, values []float64, stride int, axis *gridAxis, spans *[gridCells][2]float64) {
 	for i := range cells {
 		v := values[i*stride]
-		cell := axis.cellOf[axis.step(v)] % gridCells
-		cells[i] |= uint32(cell) << (shift % 32)
-		span := &spans[cell]
-		if v < span[0] {
-			span[0] = v
-		}
-		if v > span[1] {
-			span[1] = v
-		}
+		cell := axis.cell(v)
+		cells[i] |= cell << (shift % 32)
+		widen(&spans[cell], v, v)
+	}
+}
+
+func widen(span *[2]float64, low, high float64) {
+	if low < span[0] {
+		span[0] = low
+	}
+	if high > span[1] {
+		span[1] = high
 	}
 }
 
@@ -55,6 +76,8 @@ func (a *gridAxis) step(v float64) int {
 	}
 	return int(nonNegative(t))
 }
+
+func (a *gridAxis) cell(v float64) uint32 { return uint32(a.cellOf[byte(a.step(v))] % gridCells) }
 
 // axis starts cells at quantiles of a sample's distinct values, drawn towards
 // the tails so that no cell is very wide.

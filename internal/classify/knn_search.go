@@ -156,37 +156,54 @@ func (s *knnSearch) run(batch []*knnQuery) {
 	}
 }
 
+// tabulate fills the bounds of the cells that hold points.
 func (s *knnSearch) tabulate() {
 	for pair := range (len(s.Spans) + 1) / 2 {
 		table := &s.bounds[pair/len(groupBounds{})][pair%len(groupBounds{})]
-		first, second := s.cellBounds(2*pair), s.cellBounds(2*pair+1)
-		for cell := range table {
-			a, b, sum := &first[cell%gridCells], &second[cell/gridCells], &table[cell]
-			sum[0], sum[1], sum[2], sum[3] = a[0]+b[0], a[1]+b[1], a[2]+b[2], a[3]+b[3]
-			sum[4], sum[5], sum[6], sum[7] = a[4]+b[4], a[5]+b[5], a[6]+b[6], a[7]+b[7]
+		var first, second [gridCells]lanes
+		firstUsed, secondUsed := s.cellBounds(2*pair, &first), s.cellBounds(2*pair+1, &second)
+		for ; secondUsed != 0; secondUsed &= secondUsed - 1 {
+			high := bits.TrailingZeros(secondUsed) % gridCells
+			for used := firstUsed; used != 0; used &= used - 1 {
+				low := bits.TrailingZeros(used) % gridCells
+				a, b, sum := &first[low], &second[high], &table[high*gridCells+low]
+				sum[0], sum[1], sum[2], sum[3] = a[0]+b[0], a[1]+b[1], a[2]+b[2], a[3]+b[3]
+				sum[4], sum[5], sum[6], sum[7] = a[4]+b[4], a[5]+b[5], a[6]+b[6], a[7]+b[7]
+			}
 		}
 	}
 }
 
 // cellBounds rounds down, and caps each bound so that no sum overflows its lane.
-func (s *knnSearch) cellBounds(feature int) (bounds [gridCells]lanes) {
+// It returns a bit for each cell that holds points.
+func (s *knnSearch) cellBounds(feature int, bounds *[gridCells]lanes) (used uint) {
 	if feature == len(s.Spans) {
-		return bounds
+		return 1
 	}
-	spans, most := &s.Spans[feature], math.Float64bits(float64((laneTop-1)/len(s.Spans)))
+	var values, units [len(lanes{})][wordLanes]float64
 	for lane, q := range s.batch {
-		v, word, shift := q.point[feature], lane/wordLanes, uint(lane%wordLanes*laneBits)
-		for cell := range bounds {
-			if spans[cell][0] > spans[cell][1] {
-				continue // empty
+		values[lane/wordLanes][lane%wordLanes], units[lane/wordLanes][lane%wordLanes] = q.point[feature], q.units
+	}
+	most, words := math.Float64bits(float64((laneTop-1)/len(s.Spans))), (len(s.batch)+wordLanes-1)/wordLanes
+	for cell, span := range &s.Spans[feature] {
+		if span[0] > span[1] {
+			continue
+		}
+		used |= 1 << cell
+		for word := range values[:words] {
+			v, u := &values[word], &units[word]
+			var packed uint64
+			for lane := wordLanes - 1; lane >= 0; lane-- {
+				below, above := span[0]-v[lane], v[lane]-span[1]
+				// Positive floats are ordered as their bits, which compare without a branch.
+				gap := math.Float64frombits(uint64(max(int64(math.Float64bits(below)), int64(math.Float64bits(above)), 0)))
+				bound := math.Float64frombits(min(math.Float64bits(gap*gap*u[lane]), most))
+				packed = packed<<laneBits | uint64(int(bound))
 			}
-			gap := nonNegative(spans[cell][0]-v) + nonNegative(v-spans[cell][1])
-			// Positive floats are ordered as their bits, which compare without a branch.
-			bound := math.Float64frombits(min(math.Float64bits(gap*gap*q.units), most))
-			bounds[cell][word] |= uint64(int(bound)) << (shift % 64)
+			bounds[cell][word] = packed
 		}
 	}
-	return bounds
+	return used
 }
 
 // visit searches a region for the queries whose bits are set in open.
