@@ -2,6 +2,7 @@ package testbed
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -46,6 +47,35 @@ type ManifestAttack struct {
 	End   time.Time `json:"end"`
 }
 
+// UnmarshalJSON reads times in any spelling that a table may use, with a zone.
+func (a *ManifestAttack) UnmarshalJSON(data []byte) error {
+	var written struct {
+		Start string `json:"start"`
+		End   string `json:"end"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	if decoder.Decode(&written) != nil {
+		return &valueError{string(data), errors.New(`an attack has the fields "start" and "end", as text in quotes, and no others`)}
+	}
+	start, startErr := parseAttackTime(written.Start)
+	end, endErr := parseAttackTime(written.End)
+	*a = ManifestAttack{Start: start, End: end}
+	return cmp.Or(startErr, endErr)
+}
+
+// parseAttackTime leaves an absent time for Validate to report.
+func parseAttackTime(text string) (time.Time, error) {
+	if text == "" {
+		return time.Time{}, nil
+	}
+	t, err := table.ParseTime(strings.TrimSpace(text))
+	if err != nil || !statesZone.MatchString(text) {
+		return time.Time{}, &valueError{strconv.Quote(text), fmt.Errorf(`%.60q is not a time with a zone, such as "2020-10-17T18:05:21Z"`, text)}
+	}
+	return t, nil
+}
+
 // Kind says what a file holds.
 type Kind string
 
@@ -87,16 +117,16 @@ func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d)
 func (d *Duration) UnmarshalText(text []byte) error {
 	parsed, err := time.ParseDuration(strings.ReplaceAll(string(text), " ", ""))
 	if err != nil && len(text) > 0 {
-		return offsetError(text)
+		return &valueError{strconv.Quote(string(text)), fmt.Errorf("the offset %.40q is not a duration such as -1.5s or 2h", text)}
 	}
 	*d = Duration(parsed)
 	return nil
 }
 
-type offsetError string
-
-func (e offsetError) Error() string {
-	return fmt.Sprintf("the offset %.40q is not a duration such as -1.5s or 2h", string(e))
+// valueError carries a faulty value's JSON, by which its line is found.
+type valueError struct {
+	written string
+	error
 }
 
 // uploadPattern matches the path of an upload, and captures its hash and name.
@@ -139,7 +169,6 @@ func manifestErrorAt(data []byte, offset int, format string, args ...any) error 
 
 // explainJSON puts a decoder's error in a user's words, and finds its line.
 func explainJSON(data []byte, err error) error {
-	find := func(text string) int { return bytes.Index(data, []byte(strconv.Quote(text))) }
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
 		return manifestErrorAt(data, int(e.Offset)-1, "this is not JSON: %w", err)
 	}
@@ -155,20 +184,13 @@ func explainJSON(data []byte, err error) error {
 		}
 		return manifestErrorAt(data, int(e.Offset), "%s: expected %s", e.Field, want)
 	}
-	const aTime = "a time with a zone, such as \"2020-10-17T18:05:21Z\""
-	if e, ok := errors.AsType[*time.ParseError](err); ok {
-		return manifestErrorAt(data, find(e.Value), "%.60q is not %s", e.Value, aTime)
-	}
-	if e, ok := errors.AsType[offsetError](err); ok {
-		return manifestErrorAt(data, find(string(e)), "%w", err)
+	if e, ok := errors.AsType[*valueError](err); ok {
+		return manifestErrorAt(data, bytes.Index(data, []byte(e.written)), "%w", err)
 	}
 	if field, ok := strings.CutPrefix(err.Error(), "json: unknown field "); ok {
 		return manifestErrorAt(data, bytes.Index(data, []byte(field)), "the field %.60s is unknown", field)
 	}
-	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-		return manifestErrorAt(data, len(data), "the text ends before the closing brace")
-	}
-	return manifestErrorAt(data, -1, "an attack's start and end must each be %s", aTime)
+	return manifestErrorAt(data, len(data), "the text ends before the closing brace")
 }
 
 // Validate reports the first fault that shows without opening a file.

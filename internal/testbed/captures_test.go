@@ -1,0 +1,102 @@
+package testbed
+
+import (
+	"fmt"
+	"net/netip"
+	"slices"
+	"testing"
+	"time"
+
+	"credence/internal/ingest/capture/capturetest"
+	"credence/internal/sharedtest"
+	"credence/internal/testbed/features"
+)
+
+// polls returns a pcap file with a DNP3 read at each of the seconds.
+func polls(seconds ...int) string {
+	const rawIP = 101
+	file := capturetest.FileHeader(rawIP)
+	for _, second := range seconds {
+		master := netip.AddrPortFrom(netip.MustParseAddr("10.0.0.1"), uint16(40000+second))
+		packet := capturetest.TCP(master, netip.MustParseAddrPort("10.0.0.2:20000"), 1, 1, capturetest.Frames(1, 2, []byte{0xc0, 1, 60, 1, 6}))
+		file = capturetest.AppendPacket(file, int64(1709553600+second)*int64(time.Second), packet)
+	}
+	return string(file)
+}
+
+func TestCapturesAtOneLocationAreOne(t *testing.T) {
+	whole, err := Open(t.Context(), folderOf(t, oneFile(`"location":"a"`, polls(0, 1, 2, 3, 4, 5))), Options{})
+	check(t, err)
+	files := oneFile(`"location":"a"},{"path":"g","location":"a","offset":"-10s"},{"path":"h","location":"a"},{"path":"i","location":"a"`, polls(4, 5, 6))
+	files["f"] = files["f"][:len(files["f"])-5]
+	files["g"], files["h"], files["i"] = polls(11, 13), polls(0, 2), polls()
+	parts, err := Open(t.Context(), folderOf(t, files), Options{})
+	check(t, err)
+	if got, want := fmt.Sprint(parts.Scenarios), fmt.Sprint(whole.Scenarios); got != want || len(whole.Scenarios[0].Sensors[0].Times) != 6 {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	requireNotes(t, parts.Notes, "f: ", "i: ")
+}
+
+func TestPublishedCapturesNeedNoTables(t *testing.T) {
+	files := small()
+	files["RawFiles/DS/Raw/UC4_DS_10OS_poll60_dnp3_arp.pcap"] = polls(0, 9)
+	files["Adversary/UC4_PyDNP3_CORE_Adversary_10_OS_60.pcap"] = polls(2, 3)
+	dataset, err := Open(t.Context(), zipOf(t, files), Options{})
+	check(t, err)
+	s := dataset.Scenarios[0]
+	if got := fmt.Sprintln(s.Name, s.Sensors[0].Location, s.Attacks, dataset.Skipped); got !=
+		"UC4_10OS_60 outstation [{1709553602000000000 1709553603000000000}] [{UC2_5OS_30 it has no captures}]\n" {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPublishedCaptures(t *testing.T) {
+	var progress [][2]int64
+	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"), Options{Progress: func(read, total int64) { progress = append(progress, [2]int64{read, total}) }})
+	check(t, err)
+	var got []string
+	for _, s := range dataset.Scenarios {
+		got = append(got, fmt.Sprint(s.Name, " ", len(s.Sensors)))
+		for _, sensor := range s.Sensors {
+			if !s.Attacks[0].overlaps(sensor.span()) {
+				t.Errorf("%s misses the attack in %s", sensor.Location, s.Name)
+			}
+		}
+	}
+	if want := []string{"UC1_10OS_60 2", "UC2_5OS_30 3", "UC2_5OS_60 3", "UC3_5OS_60 3"}; !slices.Equal(got, want) || len(dataset.Skipped) != 10 || dataset.Input != Captures {
+		t.Errorf("got %v from %s, and skipped %v", got, dataset.Input, dataset.Skipped)
+	}
+	last := progress[len(progress)-1]
+	if last[0] != last[1] || !slices.IsSortedFunc(progress, func(a, b [2]int64) int { return int(a[0] - b[0]) }) {
+		t.Errorf("the progress was %v", progress)
+	}
+}
+
+func TestThinningIsEvenInTimeAndFairToResponses(t *testing.T) {
+	const limit, cycles = 1000, 20_000
+	rows := thinner{limit: limit}
+	for cycle := range int64(cycles) {
+		// The second half is ten times as busy.
+		for i := range 2 + 18*(2*cycle/cycles) {
+			row := features.Row{Time: cycle*int64(time.Second) + i}
+			row.Values[0], row.Values[1] = float64(i%2), float64(row.Time)
+			rows.add(&row)
+		}
+	}
+	var early, responses float64
+	for i, at := range rows.Times {
+		if rows.Values[1][i] != float64(at) {
+			t.Fatalf("row %d has another row's values", i)
+		}
+		if at < cycles/2*int64(time.Second) {
+			early++
+		}
+		responses += rows.Values[0][i]
+	}
+	kept := float64(len(rows.Times))
+	aboutHalf := func(n float64) bool { return n > 0.4*kept && n < 0.6*kept }
+	if kept > limit || kept < limit/2 || !aboutHalf(early) || !aboutHalf(responses) || !slices.IsSorted(rows.Times) {
+		t.Errorf("kept %v rows, %v early and %v responses", kept, early, responses)
+	}
+}
