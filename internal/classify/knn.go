@@ -114,17 +114,17 @@ func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float6
 	at, first := len(m.Regions), m.point(points[0])
 	m.Regions = append(m.Regions, Region{Start: start, End: start + len(points), Low: slices.Clone(first), High: slices.Clone(first)})
 	// Large leaves scan faster, but each query measures its own leaf in full.
-	if len(points) <= min(32+len(keys)/64, leafPoints) {
+	if len(points) <= min(48+len(keys)/64, leafPoints) {
 		for _, i := range points {
 			m.Regions[at].include(m.point(i))
 		}
 		return nil
 	}
-	feature, half := m.widestFeature(points), len(points)/2
+	feature := m.widestFeature(points)
 	for _, i := range points {
 		keys[i] = m.point(i)[feature]
 	}
-	moveSmallestFirst(points, keys, half)
+	half := splitNearMiddle(points, keys)
 	if err := m.divide(ctx, points[:half], start, keys); err != nil {
 		return err
 	}
@@ -139,6 +139,29 @@ func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float6
 		region.include(m.Regions[child].High)
 	}
 	return nil
+}
+
+// splitNearMiddle puts the points of smaller keys first, and returns their count.
+// It keeps equal keys together where that leaves a fair share on each side.
+func splitNearMiddle(points []int, keys []float64) int {
+	var sample [9]float64
+	for i := range sample {
+		sample[i] = keys[points[(2*i+1)*len(points)/(2*len(sample))]]
+	}
+	slices.Sort(sample[:])
+	pivot := sample[len(sample)/2]
+	for _, limit := range [2]float64{pivot, math.Nextafter(pivot, farthest)} {
+		below := 0
+		for i, point := range points {
+			points[i], points[below] = points[below], point
+			below += int(math.Float64bits(keys[point]-limit) >> 63) // without a branch
+		}
+		if min(below, len(points)-below) > len(points)/8 {
+			return below
+		}
+	}
+	moveSmallestFirst(points, keys, len(points)/2)
+	return len(points) / 2
 }
 
 func (r *Region) include(point []float64) {
@@ -192,11 +215,14 @@ func (m KNN) Predict(table *Table, rows []int) []float64 {
 func (m *KNN) home(point []float64) (at int) {
 	for {
 		region, child := &m.Regions[at], at+1
-		if region.Right == 0 || (region.End-region.Start)/2 < m.K {
+		if region.Right == 0 {
 			return at
 		}
 		if point[region.Feature] > m.Regions[child].High[region.Feature] {
 			child = region.Right
+		}
+		if m.Regions[child].End-m.Regions[child].Start < m.K {
+			return at
 		}
 		at = child
 	}

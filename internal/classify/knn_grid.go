@@ -69,13 +69,8 @@ type gridAxis struct {
 	cellOf        [256]byte
 }
 
-func (a *gridAxis) step(v float64) int {
-	t := (v - a.origin) * a.steps
-	if t > 255 {
-		return 255
-	}
-	return int(nonNegative(t))
-}
+// step takes a training value, which is too small to overflow the conversion.
+func (a *gridAxis) step(v float64) int { return int(min(max(int64((v-a.origin)*a.steps), 0), 255)) }
 
 func (a *gridAxis) cell(v float64) uint32 { return uint32(a.cellOf[byte(a.step(v))] % gridCells) }
 
@@ -93,13 +88,15 @@ func (m *KNN) axis(feature int) (a gridAxis) {
 	// Some steps lie past the sample's ends, for the values that it missed.
 	a.steps = 240 / max(sample[len(sample)-1]-sample[0], 1e-9)
 	a.origin = sample[0] - 8.5/a.steps
-	for cell, start := 1, 0; cell < gridCells; cell++ {
-		t := float64(cell) / gridCells
-		start = min(max(a.step(sample[int(t*t*(3-2*t)*float64(len(sample)))]), start+1), 255)
-		a.cellOf[start] = byte(cell)
-	}
-	for step := 1; step < len(a.cellOf); step++ {
-		a.cellOf[step] = max(a.cellOf[step], a.cellOf[step-1])
+	start := 0
+	for cell := 1; cell <= gridCells; cell++ {
+		end := len(a.cellOf)
+		if t := float64(cell) / gridCells; t < 1 {
+			end = min(max(a.step(sample[int(t*t*(3-2*t)*float64(len(sample)))]), start+1), 255)
+		}
+		for ; start < end; start++ {
+			a.cellOf[start] = byte(cell - 1)
+		}
 	}
 	return a
 }

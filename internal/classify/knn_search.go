@@ -51,15 +51,20 @@ func (q *knnQuery) admit(m *KNN, point int, distance float64) {
 
 // squaredDistance has no early exit: mispredicting one costs more than it saves.
 func squaredDistance(a, b []float64) (sum float64) {
-	b = b[:len(a)]
-	j := 0
-	for ; j < len(a)-3; j += 4 {
-		p, q := (*[4]float64)(a[j:j+4]), (*[4]float64)(b[j:j+4])
-		w, x, y, z := p[0]-q[0], p[1]-q[1], p[2]-q[2], p[3]-q[3]
+	for len(a) >= 8 && len(b) >= 8 {
+		w, x, y, z := a[0]-b[0], a[1]-b[1], a[2]-b[2], a[3]-b[3]
 		sum += (w*w + x*x) + (y*y + z*z)
+		w, x, y, z = a[4]-b[4], a[5]-b[5], a[6]-b[6], a[7]-b[7]
+		sum += (w*w + x*x) + (y*y + z*z)
+		a, b = a[8:], b[8:]
 	}
-	for ; j < len(a); j++ {
-		sum += (a[j] - b[j]) * (a[j] - b[j])
+	if len(a) >= 4 && len(b) >= 4 {
+		w, x, y, z := a[0]-b[0], a[1]-b[1], a[2]-b[2], a[3]-b[3]
+		sum += (w*w + x*x) + (y*y + z*z)
+		a, b = a[4:], b[4:]
+	}
+	for j, v := range a {
+		sum += (v - b[j]) * (v - b[j])
 	}
 	return sum
 }
@@ -141,10 +146,11 @@ func (s *knnSearch) run(batch []*knnQuery) {
 	var open uint64
 	for lane, q := range batch {
 		q.nearest = make([]shell, 0, min(s.K, len(s.Votes))+1)
-		for point := s.Regions[q.home].Start; point < s.Regions[q.home].End; point++ {
-			s.pending = append(s.pending, candidate{lane: lane, point: point})
+		for point, end := s.Regions[q.home].Start, s.Regions[q.home].End; point < end; point++ {
+			if distance := squaredDistance(q.point, s.point(point)); distance <= q.radius {
+				q.admit(s.KNN, point, distance)
+			}
 		}
-		s.settle()
 		q.units = radiusUnits / max(q.radius, 1e-200)
 		open |= 1 << lane
 	}
