@@ -3,6 +3,8 @@ package fusion
 import (
 	"cmp"
 	"slices"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 // Adaptive names the rule that discounts each source by its estimated
@@ -19,13 +21,16 @@ const (
 	conditionCount
 )
 
-var (
+const (
 	// faultPrior is the chance that a source is not sound, before it is heard.
 	faultPrior = 0.1
 	// turnover is the chance, in each window, that its condition is drawn anew.
 	turnover = 0.05
 	// slip is the chance that a blind or alarmist source departs from its habit.
 	slip = 0.02
+	// change is the chance that an attack starts or ends between two windows. It is
+	// set high, so that the first source to see a change is not taken for a liar.
+	change = 0.25
 )
 
 // health is the probability of each condition of a source.
@@ -104,6 +109,7 @@ func weigh(windows []Window, sources []SourceScores, trusted []string) {
 	}
 	var heard []*witness
 	var odds []float64
+	recent := 0.0 // the chance of an attack in the previous window
 	for i := range windows {
 		window := &windows[i]
 		heard, odds = heard[:0], odds[:0]
@@ -112,9 +118,12 @@ func weigh(windows []Window, sources []SourceScores, trusted []string) {
 			w.age()
 			heard, odds = append(heard, w), append(odds, w.odds(source.Score))
 		}
+		expected := recent + change*(1-2*recent)
+		prior := expected / (1 - expected)
+		recent = chanceOf(prior * floats.Prod(odds))
 		for k, w := range heard {
 			source := &window.Sources[k]
-			if attack, judged := verdictOfOthers(w, heard, odds); judged {
+			if attack, judged := verdictOfOthers(w, heard, odds, prior); judged {
 				w.learn(source.Score, attack)
 			}
 			source.Reliability = w.health[sound] * w.conditions[sound].skill()
@@ -125,16 +134,19 @@ func weigh(windows []Window, sources []SourceScores, trusted []string) {
 	}
 }
 
-// verdictOfOthers returns the chance of an attack according to the witnesses at
-// other locations, if there are any. Where some are trusted only they count, so
-// that liars cannot vouch for each other.
-func verdictOfOthers(judged *witness, heard []*witness, odds []float64) (attack float64, ok bool) {
+// verdictOfOthers returns the chance of an attack from its prior odds and the
+// witnesses at other locations, if there are any. Where some are trusted only
+// they count, so that liars cannot vouch for each other.
+func verdictOfOthers(judged *witness, heard []*witness, odds []float64, prior float64) (attack float64, ok bool) {
 	trustedOnly := slices.ContainsFunc(heard, func(w *witness) bool { return w.trusted })
-	product := 1.0
+	product := prior
 	for k, w := range heard {
 		if w.location != judged.location && (w.trusted || !trustedOnly) {
 			product, ok = product*odds[k], true
 		}
 	}
-	return 1 - 1/(1+product), ok
+	return chanceOf(product), ok
 }
+
+// chanceOf turns odds, which may be infinite, into a probability.
+func chanceOf(odds float64) float64 { return 1 - 1/(1+odds) }

@@ -17,11 +17,13 @@ var alertKinds = []struct {
 }{
 	{"arp", regexp.MustCompile(`(?i)(^|[^a-z])arp`)},
 	{"dnp3", regexp.MustCompile(`(?i)dnp3`)},
-	{"other", regexp.MustCompile(``)},
+	{otherAlerts, regexp.MustCompile(``)},
 }
 
+const otherAlerts = "other"
+
 // alertSpans are the times over which a row looks back.
-var alertSpans = []time.Duration{5 * time.Second, 15 * time.Second, time.Minute}
+var alertSpans = []time.Duration{5 * time.Second, 15 * time.Second}
 
 // logSensors turns each of a scenario's alert logs into a sensor that counts
 // recent alerts. It has a row whenever another sensor has, since the absence of
@@ -63,6 +65,17 @@ func logSensors(scenario *testbed.Scenario) []testbed.Sensor {
 		}
 	}
 	return sensors
+}
+
+// pertinent drops the counts of other alerts, unless the log has nothing else to
+// offer. A few scenarios would teach a model to read meaning into any noise that
+// happens to precede their attacks, such as a ping flood.
+func pertinent(features []string, recordings []recording) []string {
+	specific := slices.DeleteFunc(slices.Clone(features), func(name string) bool { return strings.HasPrefix(name, otherAlerts) })
+	if slices.ContainsFunc(specific, func(name string) bool { return varies(recordings, name) }) {
+		return specific
+	}
+	return features
 }
 
 // recentCounts counts the events in the span up to each row. Both ascend.

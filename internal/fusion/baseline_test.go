@@ -14,9 +14,9 @@ import (
 	"credence/internal/testbed"
 )
 
-func openMitM(t *testing.T) *testbed.Dataset {
+func openMitM(t *testing.T, input testbed.Input) *testbed.Dataset {
 	t.Helper()
-	dataset, err := testbed.Open(t.Context(), sharedtest.Path(t, "mitm"), testbed.Options{Input: testbed.Tables})
+	dataset, err := testbed.Open(t.Context(), sharedtest.Path(t, "mitm"), testbed.Options{Input: input})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -60,7 +60,7 @@ func TestMeetsTheScikitLearnBaseline(t *testing.T) {
 	if want := 4 * len(ClassifierChoices); len(rows) != want {
 		t.Fatalf("the baseline has %d rows, want %d", len(rows), want)
 	}
-	dataset := openMitM(t)
+	dataset := openMitM(t, testbed.Tables)
 	for _, row := range rows {
 		t.Run(strings.Join(row[:3], "/"), func(t *testing.T) {
 			t.Parallel()
@@ -105,7 +105,7 @@ func checkBaseline(t *testing.T, dataset *testbed.Dataset, settings ScoreSetting
 }
 
 func TestTreesOnTheRealTables(t *testing.T) {
-	dataset, settings := openMitM(t), treeSettings()
+	dataset, settings := openMitM(t, testbed.Tables), treeSettings()
 	for settings.Seed = range 5 {
 		if f1 := evaluate(t, dataset, settings)["dempster"].F1(); f1 < 0.70 {
 			t.Errorf("seed %d: F1 is %.3f", settings.Seed, f1)

@@ -129,6 +129,9 @@ func (s source) features(recordings []recording) []string {
 			}
 		}
 	}
+	if s.log {
+		return pertinent(names, recordings)
+	}
 	return names
 }
 

@@ -15,30 +15,26 @@ type addresses struct {
 	// MAC address; owners come from ARP messages.
 	carriers map[netip.Addr]binding
 	owners   map[netip.Addr]traffic.MAC
-	// questions holds the asker and the subject of open ARP requests.
-	questions recentKeys[[2]netip.Addr]
+	// diverted tells, by sender and receiver, whether the latest frame bore a new
+	// MAC address.
+	diverted map[[2]netip.Addr]bool
 
-	switches, replies, unrequested, conflicts recentCount
+	switches, conflicts recentCount
 }
 
 func newAddresses() addresses {
 	return addresses{
-		carriers:  map[netip.Addr]binding{},
-		owners:    map[netip.Addr]traffic.MAC{},
-		questions: newRecentKeys[[2]netip.Addr](shortSpan),
+		carriers: map[netip.Addr]binding{},
+		owners:   map[netip.Addr]traffic.MAC{},
+		diverted: map[[2]netip.Addr]bool{},
 	}
 }
 
+// observeARP counts a false claim with the frames that bear a new address. As a
+// feature of its own it would draw a model's trust, and then fail wherever a
+// capture filter leaves ARP out.
 func (a *addresses) observeARP(now int64, event *traffic.Event) {
-	sender, target := event.Src.Addr(), event.Dst.Addr()
-	if event.ARP.Reply {
-		_, asked := a.questions.take(now, [2]netip.Addr{target, sender})
-		a.replies.step(now, shortSpan, true)
-		a.unrequested.step(now, shortSpan, !asked)
-	} else {
-		a.questions.add(now, [2]netip.Addr{sender, target})
-	}
-
+	sender := event.Src.Addr()
 	if sender.IsUnspecified() {
 		return // a probe (RFC 5227) claims no address
 	}
@@ -52,11 +48,12 @@ func (a *addresses) observeARP(now int64, event *traffic.Event) {
 func (a *addresses) fill(row *Row, event *traffic.Event) {
 	srcChanged, srcSwitched := a.bind(event.Src.Addr(), event.SrcMAC)
 	dstChanged, dstSwitched := a.bind(event.Dst.Addr(), event.DstMAC)
-	row.Values[macChanged] = indicator(srcChanged || dstChanged)
-	row.Values[macSwitches] = a.switches.step(row.Time, longSpan, srcSwitched || dstSwitched)
-	row.Values[arpReplies] = a.replies.step(row.Time, shortSpan, false)
-	row.Values[arpUnrequested] = a.unrequested.step(row.Time, shortSpan, false)
-	row.Values[arpConflicts] = a.conflicts.step(row.Time, shortSpan, false)
+	changed, hosts := srcChanged || dstChanged, [2]netip.Addr{event.Src.Addr(), event.Dst.Addr()}
+	a.diverted[hosts] = changed
+	row.Values[macChanged] = indicator(changed)
+	row.Values[pathChanged] = indicator(changed || a.diverted[[2]netip.Addr{hosts[1], hosts[0]}])
+	row.Values[macSwitches] = a.switches.step(row.Time, shortSpan, srcSwitched || dstSwitched)
+	row.Values[addressConflicts] = a.conflicts.step(row.Time, shortSpan, changed)
 }
 
 // bind notes the MAC address behind host, and reports whether it differs from

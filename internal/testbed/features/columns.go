@@ -15,10 +15,9 @@ const (
 	latestDelay
 	recentDelay
 	macChanged
+	pathChanged
+	addressConflicts
 	macSwitches
-	arpReplies
-	arpUnrequested
-	arpConflicts
 	retransmissions
 	flows
 	messages
@@ -33,25 +32,24 @@ const (
 
 // Columns describes the values of a row, in order. docs/simulator.md defines each.
 var Columns = [columnCount]Column{
-	length:          {Name: "length"},
-	responseTime:    {Name: "response_ms"},
-	responseRatio:   {Name: "response_ratio"},
-	latestDelay:     {Name: "latest_delay_ms"},
-	recentDelay:     {Name: "recent_delay_ms"},
-	macChanged:      {Name: "mac_changed"},
-	macSwitches:     {Name: "mac_switches"},
-	arpReplies:      {Name: "arp_replies"},
-	arpUnrequested:  {Name: "arp_unrequested"},
-	arpConflicts:    {Name: "arp_conflicts"},
-	retransmissions: {Name: "retransmissions"},
-	flows:           {Name: "flows"},
-	messages:        {Name: "messages"},
-	functionCode:    {Name: "function_code", Physical: true},
-	commands:        {Name: "commands", Physical: true},
-	opensBreaker:    {Name: "opens_breaker", Physical: true},
-	setPointJump:    {Name: "set_point_jump", Physical: true},
-	analogJump:      {Name: "analog_jump", Physical: true},
-	binaryChanges:   {Name: "binary_changes", Physical: true},
+	length:           {Name: "length"},
+	responseTime:     {Name: "response_ms"},
+	responseRatio:    {Name: "response_ratio"},
+	latestDelay:      {Name: "latest_delay_ms"},
+	recentDelay:      {Name: "recent_delay_ms"},
+	macChanged:       {Name: "mac_changed"},
+	pathChanged:      {Name: "path_changed"},
+	addressConflicts: {Name: "address_conflicts"},
+	macSwitches:      {Name: "mac_switches"},
+	retransmissions:  {Name: "retransmissions"},
+	flows:            {Name: "flows"},
+	messages:         {Name: "messages"},
+	functionCode:     {Name: "function_code", Physical: true},
+	commands:         {Name: "commands", Physical: true},
+	opensBreaker:     {Name: "opens_breaker", Physical: true},
+	setPointJump:     {Name: "set_point_jump", Physical: true},
+	analogJump:       {Name: "analog_jump", Physical: true},
+	binaryChanges:    {Name: "binary_changes", Physical: true},
 }
 
 // Row holds the features of one DNP3 message.

@@ -68,7 +68,7 @@ func (x *Extractor) Observe(event *traffic.Event) *Row {
 	}
 	x.flows.add(row.Time, connection)
 	row.Values[flows] = float64(len(x.flows.latest))
-	row.Values[messages] = x.messages.step(row.Time, longSpan, true)
+	row.Values[messages] = x.messages.step(row.Time, shortSpan, true)
 	row.Values[retransmissions] = x.retransmissions.step(row.Time, shortSpan, message.Retransmission)
 	row.Values[length] = float64(message.Length)
 

@@ -158,22 +158,21 @@ func TestWorkedExample(t *testing.T) {
 	}
 	nan := math.NaN()
 	for name, want := range map[string][]float64{
-		"response_ms":     {nan, 10, nan, 40, nan, nan, nan},
-		"response_ratio":  {nan, 1, nan, 4, nan, nan, nan},
-		"latest_delay_ms": {0, 0, 0, 30, 30, 30, 30},
-		"mac_changed":     {0, 0, 0, 1, 0, 0, 0},
-		"mac_switches":    {0, 0, 0, 1, 2, 2, 0},
-		"arp_replies":     {1, 1, 1, 1, 1, 1, 0},
-		"arp_unrequested": {0, 0, 1, 1, 1, 1, 0},
-		"arp_conflicts":   {0, 0, 1, 1, 1, 1, 0},
-		"retransmissions": {0, 0, 0, 0, 0, 1, 0},
-		"flows":           {1, 1, 1, 1, 1, 1, 1},
-		"messages":        {1, 2, 3, 4, 5, 6, 1},
-		"commands":        {0, 0, 0, 0, 1, 1, 0},
-		"opens_breaker":   {0, 0, 0, 0, 1, 0, 0},
-		"analog_jump":     {0, 0, 0, 0.75, 0, 0, 0},
-		"binary_changes":  {0, 0, 0, 1, 0, 0, 0},
-		"set_point_jump":  {0, 0, 0, 0, 0, 0.2, 0},
+		"response_ms":       {nan, 10, nan, 40, nan, nan, nan},
+		"response_ratio":    {nan, 1, nan, 4, nan, nan, nan},
+		"latest_delay_ms":   {0, 0, 0, 30, 30, 30, 30},
+		"mac_changed":       {0, 0, 0, 1, 0, 0, 0},
+		"path_changed":      {0, 0, 0, 1, 1, 1, 0},
+		"mac_switches":      {0, 0, 0, 1, 2, 2, 0},
+		"address_conflicts": {0, 0, 1, 2, 2, 2, 0},
+		"retransmissions":   {0, 0, 0, 0, 0, 1, 0},
+		"flows":             {1, 1, 1, 1, 1, 1, 1},
+		"messages":          {1, 2, 1, 2, 3, 4, 1},
+		"commands":          {0, 0, 0, 0, 1, 1, 0},
+		"opens_breaker":     {0, 0, 0, 0, 1, 0, 0},
+		"analog_jump":       {0, 0, 0, 0.75, 0, 0, 0},
+		"binary_changes":    {0, 0, 0, 1, 0, 0, 0},
+		"set_point_jump":    {0, 0, 0, 0, 0, 0.2, 0},
 	} {
 		near := func(a, b float64) bool { return same(a, b) || math.Abs(a-b) < 1e-12 }
 		if got := column(steps, name); !slices.EqualFunc(got, want, near) {

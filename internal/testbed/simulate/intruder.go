@@ -35,8 +35,8 @@ func (r *recording) newIntruder() intruder {
 }
 
 // spoofARP poisons both caches. Now and then a victim learns its peer's true
-// address and locks the entry, and the intruder leaves it alone for a while:
-// only the other direction is then diverted.
+// address, and keeps it until about the next forged reply: only the other
+// direction is then diverted.
 func (r *recording) spoofARP() {
 	active := r.intruder.active
 	for _, pair := range r.network.pairs() {
@@ -46,7 +46,7 @@ func (r *recording) spoofARP() {
 			victim.poisoned = append(victim.poisoned, hold)
 			r.announce(victim, peer, intruderHost.mac, hold, r.intruder.spoofPeriod)
 			r.capture(victim.location, hold.to, arp(true, peer.host, peer.macAt(hold.to), victim.host))
-			t = hold.to + r.uniform(10, 30)
+			t = hold.to + r.intruder.spoofPeriod*r.uniform(0.5, 1.5)
 		}
 	}
 }

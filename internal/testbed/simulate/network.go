@@ -40,6 +40,7 @@ const (
 	quietMissRate         = 0.01
 	overloadedMissRate    = 0.6
 	arpRefreshSeconds     = 45
+	failoverSeconds       = 1200
 	announceSeconds       = 4
 )
 
@@ -77,8 +78,8 @@ func (r *recording) newNetwork() network {
 	n := network{
 		wanLatency: r.uniform(0.03, 0.06),
 		congested:  r.episodes(400, 20),
-		router:     neighbour{host: routerHost, location: atRouter, failedOver: r.episodes(550, 40)},
-		outstation: neighbour{host: outstationHost, location: atOutstation, failedOver: r.episodes(550, 40)},
+		router:     neighbour{host: routerHost, location: atRouter, failedOver: r.episodes(failoverSeconds, 40)},
+		outstation: neighbour{host: outstationHost, location: atOutstation, failedOver: r.episodes(failoverSeconds, 40)},
 		busy:       r.episodes(600, 15),
 	}
 	for at := range n.overloaded {

@@ -159,11 +159,11 @@ func TestSensorsErrAndFusionHelps(t *testing.T) {
 		var mean float64
 		for at, counts := range alone {
 			mean += counts.F1() / float64(len(alone))
-			if f1 := counts.F1(); f1 < 0.75 || f1 > 0.96 {
+			if f1 := counts.F1(); f1 < 0.75 || f1 > 0.99 {
 				t.Errorf("seed %d: F1 at %s is %.3f", seed, locationNames[at], f1)
 			}
 		}
-		if fused.F1() < mean+0.02 {
+		if mean > 0.96 || fused.F1() < mean+0.02 {
 			t.Errorf("seed %d: fused F1 is %.3f, and a sensor's mean %.3f", seed, fused.F1(), mean)
 		}
 	}
