@@ -155,9 +155,6 @@ func RemoveFile(key FileKey) ScenarioChange {
 	}
 }
 
-// TimeLayout spells a time in UTC as MarkAttack reads it.
-const TimeLayout = "2006-01-02 15:04:05.999999999"
-
 func parseAttack(start, end string) (attack testbed.ManifestAttack, err error) {
 	parse := func(label, text string) (time.Time, error) {
 		if text = strings.TrimSpace(text); !strings.Contains(text, ":") && !table.IsNumber(text) {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"credence/internal/pipelines/report"
@@ -113,7 +114,7 @@ func (s *Service) readScenario(ctx context.Context, listed testbed.ManifestScena
 // take keeps a preview, or the fault of the file as its problem.
 func (f *File) take(preview testbed.FilePreview, err error) error {
 	if refusal, ok := errors.AsType[Refusal](err); ok {
-		f.Problem = string(refusal)
+		f.Problem = strings.TrimPrefix(string(refusal), f.Name+": ")
 		return nil
 	}
 	f.Preview = preview

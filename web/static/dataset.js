@@ -41,7 +41,11 @@ document.addEventListener("change", ({ target }) => {
   picker.value = "";
 });
 
-// A redraw spares the field in focus, so a form that has added something is emptied here.
+// A redraw spares what is typed into a form that adds something, until that form is accepted.
+const { callbacks } = Idiomorph.defaults;
+const mayUpdate = callbacks.beforeAttributeUpdated;
+callbacks.beforeAttributeUpdated = (/** @type {string} */ name, /** @type {Element} */ element) =>
+  mayUpdate(name) && !(name === "value" && element.matches(":is(.drop, .mark) [type=text]"));
 document.addEventListener("htmx:beforeSwap", (/** @type {CustomEvent} */ { detail }) => {
   const form = detail.requestConfig.elt;
   if (detail.shouldSwap && detail.target.id === "editor" && form.matches(".drop, .mark")) form.reset();
