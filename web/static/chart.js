@@ -86,7 +86,7 @@ class ChartFigure extends Figure {
     const xs = [...new Set(points.map((p) => p.x).filter((x) => x !== undefined))];
     const categorical = chart.x.scale === "band";
     const [slot, longest] = [(width - 60) / xs.length, categorical ? d3.max(xs, textWidth) ?? 0 : 0];
-    const slant = longest <= slot - 6 ? 0 : slot < 24 ? 90 : 35;
+    const slant = !categorical || longest <= slot - 6 ? 0 : slot < 24 ? 90 : 35;
     const [drop, reach] = [Math.sin, Math.cos].map((f) => 0.92 * longest * f((slant * Math.PI) / 180));
     const shared = categorical && points.length > xs.length;
     const dodge = (/** @type {number} */ i) => (shared ? (i - (series.length - 1) / 2) * Math.min(10, (0.7 * slot) / series.length) : 0);
