@@ -83,6 +83,11 @@ func TestDefaultsOnTheCaptures(t *testing.T) {
 			if wrong := percentWrong(t, all, Fault{}, DefaultFuseSettings()); wrong > 2 {
 				t.Errorf("%.1f%% of the windows are wrong", wrong)
 			}
+			for _, location := range locations {
+				if wrong := percentWrong(t, all, throughout(Silent, location), DefaultFuseSettings()); wrong > 2 {
+					t.Errorf("without %s, %.1f%% of the windows are wrong", location, wrong)
+				}
+			}
 			checkFaults(t, slices.DeleteFunc(all, func(s Scores) bool { return len(s.Sources) <= len(locations) }), locations)
 		})
 	}

@@ -25,7 +25,7 @@ const (
 	// faultPrior is the chance that a source is not sound, before it is heard.
 	faultPrior = 0.1
 	// turnover is the chance, in each window, that its condition is drawn anew.
-	turnover = 0.05
+	turnover = 0.015
 	// slip is the chance that a blind or alarmist source departs from its habit.
 	slip = 0.02
 	// change is the chance that an attack starts or ends between two windows. It is

@@ -42,7 +42,7 @@ func (a *addresses) observeARP(now int64, event *traffic.Event) {
 	if !known {
 		a.owners[sender] = event.ARP.SenderMAC
 	}
-	a.conflicts.step(now, shortSpan, known && owner != event.ARP.SenderMAC)
+	a.conflicts.step(now, known && owner != event.ARP.SenderMAC)
 }
 
 func (a *addresses) fill(row *Row, event *traffic.Event) {
@@ -52,8 +52,8 @@ func (a *addresses) fill(row *Row, event *traffic.Event) {
 	a.diverted[hosts] = changed
 	row.Values[macChanged] = indicator(changed)
 	row.Values[pathChanged] = indicator(changed || a.diverted[[2]netip.Addr{hosts[1], hosts[0]}])
-	row.Values[macSwitches] = a.switches.step(row.Time, shortSpan, srcSwitched || dstSwitched)
-	row.Values[addressConflicts] = a.conflicts.step(row.Time, shortSpan, changed)
+	row.Values[macSwitches] = a.switches.step(row.Time, srcSwitched || dstSwitched)
+	row.Values[addressConflicts] = a.conflicts.step(row.Time, changed)
 }
 
 // bind notes the MAC address behind host, and reports whether it differs from

@@ -11,7 +11,7 @@ import (
 	"credence/internal/ingest/traffic"
 )
 
-// Counts look back over one of two spans. The short one holds a few rounds of
+// Features look back over one of two spans. The short one holds a few rounds of
 // an ARP spoofer and forgets them soon; the long one holds a slow poll cycle.
 const (
 	shortSpan = int64(10 * time.Second)
@@ -68,8 +68,8 @@ func (x *Extractor) Observe(event *traffic.Event) *Row {
 	}
 	x.flows.add(row.Time, connection)
 	row.Values[flows] = float64(len(x.flows.latest))
-	row.Values[messages] = x.messages.step(row.Time, shortSpan, true)
-	row.Values[retransmissions] = x.retransmissions.step(row.Time, shortSpan, message.Retransmission)
+	row.Values[messages] = x.messages.step(row.Time, true)
+	row.Values[retransmissions] = x.retransmissions.step(row.Time, message.Retransmission)
 	row.Values[length] = float64(message.Length)
 
 	x.timing.fill(row, exchange{connection, address, message.Sequence}, message)

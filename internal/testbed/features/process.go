@@ -55,7 +55,7 @@ func (p *process) fill(row *Row, outstation station, message *traffic.DNP3) {
 	}
 
 	row.Values[functionCode] = float64(message.Function)
-	row.Values[commands] = p.commands.step(row.Time, shortSpan, message.Function.IsCommand() && !message.Retransmission)
+	row.Values[commands] = p.commands.step(row.Time, message.Function.IsCommand() && !message.Retransmission)
 	row.Values[opensBreaker] = indicator(opens)
 	row.Values[setPointJump] = setPoint
 	row.Values[analogJump] = analog

@@ -1,15 +1,15 @@
 package features
 
-// recentCount counts occurrences in a sliding span of time.
+// recentCount counts occurrences over the short span.
 type recentCount struct{ times []int64 }
 
 // step moves on to now, notes whether something occurred, and returns the
-// number of occurrences in the last span.
-func (c *recentCount) step(now, span int64, occurred bool) float64 {
+// number of occurrences within the span.
+func (c *recentCount) step(now int64, occurred bool) float64 {
 	if occurred {
 		c.times = append(c.times, now)
 	}
-	for len(c.times) > 0 && now-c.times[0] >= span {
+	for len(c.times) > 0 && now-c.times[0] >= shortSpan {
 		c.times = c.times[1:]
 	}
 	return float64(len(c.times))
