@@ -34,40 +34,6 @@ type AttackGraph struct {
 	Nodes []Node
 }
 
-// Sample draws independent rows, with a column per node and the states "0" and
-// "1" (compromised). It draws 64 rows at a time.
-func (a *AttackGraph) Sample(rows int, rng *rand.Rand) *Samples {
-	n := len(a.Names)
-	s := &Samples{names: a.Names, states: make([][]string, n), sets: make([][]Bits, n), rows: rows}
-	order, ok := a.TopologicalOrder()
-	if !ok {
-		panic("bayes: the attack graph has a cycle")
-	}
-	all, states := AllRows(rows), []string{"0", "1"}
-	for _, i := range order {
-		node, parents := a.Nodes[i], a.Parents(i)
-		off, on := make(Bits, len(all)), make(Bits, len(all))
-		for w, word := range all {
-			switch node.Gate {
-			case Entry:
-				on[w] = thin(word, node.EntryProbability, rng)
-			case AND:
-				on[w] = word
-				for k, parent := range parents {
-					on[w] = thin(on[w]&s.sets[parent][1][w], node.Exploits[k], rng)
-				}
-			case OR:
-				for k, parent := range parents {
-					on[w] |= thin(s.sets[parent][1][w]&^on[w], node.Exploits[k], rng)
-				}
-			}
-			off[w] = word &^ on[w]
-		}
-		s.states[i], s.sets[i] = states, []Bits{off, on}
-	}
-	return s
-}
-
 // thin keeps each set bit of word with probability p. Every bit compares a
 // uniform number of its own with p, one binary digit at a time, so that about
 // eight random words decide all 64.

@@ -15,6 +15,7 @@ import (
 	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
+	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
@@ -46,6 +47,9 @@ type apiError struct {
 func explain(err error) (int, string) {
 	if problems, ok := errors.AsType[experiment.Problems](err); ok {
 		return http.StatusUnprocessableEntity, problems.Error()
+	}
+	if refusal, ok := errors.AsType[workbench.Refusal](err); ok {
+		return http.StatusUnprocessableEntity, refusal.Error()
 	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return known.Code, fmt.Sprint(known.Message)

@@ -13,6 +13,7 @@ import (
 	"credence/internal/jobs"
 	"credence/internal/memo"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/workbench"
 	"credence/web/static"
 	"credence/web/templates"
 )
@@ -31,7 +32,8 @@ type Config struct {
 type server struct {
 	Config
 	// base is BasePath between slashes.
-	base string
+	base   string
+	graphs *workbench.Library
 	// Viewers of one state of a run share its results and its HTML.
 	results *memo.Cache[experiment.Results]
 	bodies  *memo.Cache[string]
@@ -44,6 +46,7 @@ const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsaf
 // New returns the whole site.
 func New(config Config) http.Handler {
 	s := &server{Config: config, base: BaseOf(config.BasePath), results: memo.New[experiment.Results](8), bodies: memo.New[string](64)}
+	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
 	e.Pre(s.stripBase)

@@ -27,13 +27,6 @@ func (edges edgeList) over(names []string) *bayes.Graph {
 	return graph
 }
 
-// Fills are translucent, so that they suit a light page, a dark one and paper.
-var gateStyles = map[bayes.Gate]report.NodeStyle{
-	bayes.Entry: {Meaning: "entry point", Shape: "hexagon", Fill: "#e69f0055"},
-	bayes.AND:   {Meaning: "AND", Shape: "box", Fill: "#8f7ee644"},
-	bayes.OR:    {Meaning: "OR", Shape: "ellipse", Fill: "#56b4e933"},
-}
-
 // Statuses differ in line style as well as colour.
 var statusStyles = map[bayes.EdgeStatus]report.EdgeStyle{
 	bayes.Right:      {Meaning: "right", Colour: "#009e73", Line: "solid", Head: "normal"},
@@ -48,7 +41,7 @@ func (d sweepDetail) overlay() report.Graph {
 	var picture report.Graph
 	clustered := slices.Max(d.Clusters) > 0
 	for i, name := range d.Names {
-		node := report.Node{Label: name, Style: gateStyles[d.Gates[i]], Tooltip: gateStyles[d.Gates[i]].Meaning}
+		node := report.Node{Label: name, Style: report.GateStyles[d.Gates[i]], Tooltip: report.GateStyles[d.Gates[i]].Meaning}
 		if clustered {
 			node.Cluster = fmt.Sprint("cluster ", d.Clusters[i]+1)
 		}

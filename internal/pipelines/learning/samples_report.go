@@ -133,7 +133,6 @@ func layoutPairs(findings []finding) (pairs []bayes.Edge) {
 }
 
 var (
-	plainNode    = report.NodeStyle{Shape: "ellipse", Fill: "#8891a422"}
 	agreedEdge   = report.EdgeStyle{Meaning: "found by all", Colour: "#009e73", Line: "solid", Head: "normal"}
 	ownEdge      = report.EdgeStyle{Meaning: "not by all", Colour: "#d98a00", Line: "dashed", Head: "normal"}
 	possibleEdge = report.EdgeStyle{Meaning: "possible", Colour: "#8891a4", Line: "dotted", Head: "empty"}
@@ -142,9 +141,9 @@ var (
 func (f finding) draw(pairs []bayes.Edge, all []finding) report.Graph {
 	picture := report.Graph{Title: learnerTitle(f.learner), Caption: "Learned by " + learnerTitle(f.learner), SameSizes: true}
 	for i, name := range f.Names {
-		node := report.Node{Label: name, Style: plainNode}
+		node := report.Node{Label: name, Style: report.GateStyles[bayes.Table]}
 		if f.Gates != nil && f.Gates[i].Gate != "" {
-			node.Style = gateStyles[f.Gates[i].Gate]
+			node.Style = report.GateStyles[f.Gates[i].Gate]
 		}
 		if f.Substations != nil {
 			node.Cluster = f.Substations[i]

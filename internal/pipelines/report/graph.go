@@ -39,6 +39,21 @@ var Hidden = EdgeStyle{Line: "invis", Colour: "black", Head: "normal"}
 type Node struct {
 	Label, Tooltip, Cluster string
 	Style                   NodeStyle
+	// Critical draws a double outline.
+	Critical bool
+	Paint
+}
+
+// Paint is the part of a node that can change without a new layout.
+type Paint struct {
+	// Reading, such as "37%", stands under the label. Heat, from 0 to 1, then
+	// colours the node in place of its style.
+	Reading string  `json:"reading,omitempty"`
+	Heat    float64 `json:"heat,omitempty"`
+	// Ring draws a heavy outline, as around evidence or a selection.
+	Ring bool `json:"ring,omitempty"`
+	// Link is the place to which a click moves the page's #view.
+	Link string `json:"link,omitempty"`
 }
 
 // Edge joins two nodes, by their positions.
@@ -48,6 +63,8 @@ type Edge struct {
 	Style          EdgeStyle
 	// Backward points the arrow at From, and leaves the layout as it is.
 	Backward bool
+	// Lit highlights the edge, without a new layout.
+	Lit bool
 }
 
 // Layout takes minutes in a browser beyond these sizes.
@@ -62,6 +79,9 @@ func (g Graph) Drawable() bool { return len(g.Nodes) <= maxDrawnNodes && len(g.E
 // Graphviz reads backslash escapes and HTML entities inside a quoted label.
 var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`, "\n", `\n`, "\r", "", "\x00", "")
 
+// readingRoom keeps a line free for a Reading.
+const readingRoom = "______"
+
 func quote(text string) string { return `"` + dotEscaper.Replace(text) + `"` }
 
 // DOT returns the graph in Graphviz's language. Users' text appears only in
@@ -73,7 +93,14 @@ func (g Graph) DOT() string {
 	out.WriteString("edge [fontname=Helvetica fontsize=9 arrowsize=0.7 penwidth=1.3];\n")
 	var clusters []string
 	for i, node := range g.Nodes {
-		fmt.Fprintf(&out, "n%d [label=%s tooltip=%s shape=%s fillcolor=%q", i, quote(node.Label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
+		label := node.Label
+		if node.Reading != "" {
+			label += "\n" + readingRoom
+		}
+		fmt.Fprintf(&out, "n%d [id=n%[1]d label=%s tooltip=%s shape=%s fillcolor=%q", i, quote(label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
+		if node.Critical {
+			out.WriteString(" peripheries=2")
+		}
 		if g.SameSizes {
 			fmt.Fprintf(&out, " fixedsize=true width=%.2f", 0.3+0.105*float64(utf8.RuneCountInString(node.Label)))
 		}
@@ -92,14 +119,14 @@ func (g Graph) DOT() string {
 		}
 		out.WriteString(" }\n")
 	}
-	for _, edge := range g.Edges {
+	for i, edge := range g.Edges {
 		direction := "forward"
 		if edge.Backward {
 			direction = "back"
 		}
 		// An xlabel, unlike a label, does not move the nodes.
-		fmt.Fprintf(&out, "n%d -> n%d [color=%q style=%s dir=%s arrowhead=%s arrowtail=%[6]s xlabel=%s tooltip=%s",
-			edge.From, edge.To, edge.Style.Colour, edge.Style.Line, direction, edge.Style.Head, quote(edge.Label), quote(edge.Tooltip))
+		fmt.Fprintf(&out, "n%d -> n%d [color=%q style=%s dir=%s arrowhead=%s arrowtail=%[6]s xlabel=%s tooltip=%s id=e%d",
+			edge.From, edge.To, edge.Style.Colour, edge.Style.Line, direction, edge.Style.Head, quote(edge.Label), quote(edge.Tooltip), i)
 		if edge.Style.Line == "bold" {
 			out.WriteString(" penwidth=2.8")
 		}

@@ -1,0 +1,114 @@
+package bayes
+
+// ModelFormat is the version of a Model's JSON.
+const ModelFormat = 1
+
+// Model is a Bayesian network as people describe it: named nodes that are gates
+// of an attack graph, or full tables. Its JSON is the product's own format.
+type Model struct {
+	Format int         `json:"format"`
+	Nodes  []ModelNode `json:"nodes"`
+	// Notes tell where it came from, and what importing it changed.
+	Notes []string `json:"notes,omitempty"`
+	// Simulated marks a model that was generated, or learned from simulated data.
+	Simulated bool `json:"simulated,omitempty"`
+}
+
+// Table is the "gate" of a node that has a full conditional probability table.
+const Table Gate = "table"
+
+// GateStates are the states of a node that is not a Table; the second is
+// "compromised".
+var GateStates = []string{"safe", "compromised"}
+
+// ModelNode is a security condition, or any discrete variable.
+type ModelNode struct {
+	// Name is unique in the model.
+	Name string `json:"name"`
+	// Description says what the condition is, such as "root on the historian".
+	Description string `json:"description,omitempty"`
+	Substation  string `json:"substation,omitempty"`
+	// Value is the loss if the node is compromised. A critical asset has one.
+	Value float64 `json:"value,omitempty"`
+	// IsolationCost is what isolating it takes from a budget; 0 means 1.
+	IsolationCost float64 `json:"isolation_cost,omitempty"`
+
+	Gate Gate `json:"gate"`
+	// Leak is the chance of a compromise that no parent explains. It is an Entry
+	// node's whole probability.
+	Leak float64 `json:"leak,omitempty"`
+	// Exploits lead here from the parents of an AND or OR gate. Several may come
+	// from one parent.
+	Exploits []Exploit `json:"exploits,omitempty"`
+
+	// States, Parents and Probabilities describe a Table node. Probabilities has
+	// a distribution over States for each configuration of Parents, in which the
+	// last parent varies fastest.
+	States        []string  `json:"states,omitempty"`
+	Parents       []string  `json:"parents,omitempty"`
+	Probabilities []float64 `json:"probabilities,omitempty"`
+}
+
+// Exploit is one way from a parent to a node.
+type Exploit struct {
+	From string `json:"from"`
+	// Name identifies the weakness. One patch removes every exploit of that name.
+	Name string `json:"name,omitempty"`
+	// Probability is the chance of success: a CVSS score over 10.
+	Probability float64 `json:"probability"`
+	// Vector and CVE say where the score came from, if it was looked up.
+	Vector string `json:"vector,omitempty"`
+	CVE    string `json:"cve,omitempty"`
+	// Assumed marks a probability that was neither measured nor published.
+	Assumed bool `json:"assumed,omitempty"`
+	// PatchCost is what patching it takes from a budget; 0 means 1.
+	PatchCost float64 `json:"patch_cost,omitempty"`
+}
+
+// StateNames returns the node's states.
+func (n *ModelNode) StateNames() []string {
+	if n.Gate == Table {
+		return n.States
+	}
+	return GateStates
+}
+
+// ParentNames returns the node's parents, each once.
+func (n *ModelNode) ParentNames() []string {
+	if n.Gate == Table {
+		return n.Parents
+	}
+	var parents []string
+	seen := make(map[string]bool, len(n.Exploits))
+	for _, exploit := range n.Exploits {
+		if !seen[exploit.From] {
+			seen[exploit.From] = true
+			parents = append(parents, exploit.From)
+		}
+	}
+	return parents
+}
+
+// Positions maps each node's name to its place in Nodes.
+func (m *Model) Positions() map[string]int {
+	positions := make(map[string]int, len(m.Nodes))
+	for i := range m.Nodes {
+		positions[m.Nodes[i].Name] = i
+	}
+	return positions
+}
+
+// Graph returns the structure of a model whose parents all exist.
+func (m *Model) Graph() *Graph {
+	names := make([]string, len(m.Nodes))
+	for i := range m.Nodes {
+		names[i] = m.Nodes[i].Name
+	}
+	graph, positions := NewGraph(names), m.Positions()
+	for i := range m.Nodes {
+		for _, parent := range m.Nodes[i].ParentNames() {
+			graph.AddEdge(positions[parent], i)
+		}
+	}
+	return graph
+}

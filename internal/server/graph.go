@@ -1,0 +1,23 @@
+package server
+
+import (
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/workbench"
+)
+
+// withGraph finds the graph that :graph names, at the query's version or else
+// the latest.
+func (s *server) withGraph(handle func(echo.Context, workbench.Graph) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, _ := strconv.ParseInt(c.Param("graph"), 10, 64)
+		version, _ := strconv.Atoi(c.QueryParam("version"))
+		graph, err := s.graphs.Get(c.Request().Context(), id, version)
+		if err != nil {
+			return err
+		}
+		return handle(c, graph)
+	}
+}

@@ -1,0 +1,114 @@
+// Package workbench keeps a library of attack graphs, and keeps them current
+// from alerts.
+package workbench
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"os"
+
+	"credence/internal/bayes"
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/memo"
+)
+
+// Shelf is the library's shelf of graphs, whose blobs are bayes.Model's JSON.
+const Shelf = "graphs"
+
+// Refusal is a fault in what a user asked for. Its text is safe to show.
+type Refusal struct{ error }
+
+// Refuse marks an error as the user's to mend.
+func Refuse(err error) error {
+	if err == nil {
+		return nil
+	}
+	return Refusal{err}
+}
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// Graph is one version of a named graph. Its model is shared: never change it.
+type Graph struct {
+	db.Item
+	Model *bayes.Model
+	// Latest is the graph's newest version.
+	Latest int
+}
+
+// Library holds named, versioned graphs.
+type Library struct {
+	DB     *db.DB
+	Blobs  *blob.Store
+	models *memo.Cache[*bayes.Model]
+}
+
+// NewLibrary returns the library that a database and its blobs hold.
+func NewLibrary(database *db.DB, blobs *blob.Store) *Library {
+	return &Library{DB: database, Blobs: blobs, models: memo.New[*bayes.Model](16)}
+}
+
+// Get returns a version of a graph, or for version 0 the latest.
+func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, err error) {
+	versions, err := l.DB.ItemVersions(ctx, Shelf, id)
+	if err != nil {
+		return graph, err
+	}
+	if graph.Latest = len(versions); version == 0 {
+		version = graph.Latest
+	}
+	if version < 1 || version > graph.Latest {
+		return graph, db.ErrNotFound
+	}
+	graph.Item = versions[graph.Latest-version]
+	graph.Model, err = l.models.Get(ctx, graph.SHA256, func(context.Context) (*bayes.Model, error) { return l.read(graph.SHA256) })
+	return graph, err
+}
+
+func (l *Library) read(hash string) (model *bayes.Model, err error) {
+	path, err := l.Blobs.Path(hash)
+	if err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = json.Unmarshal(content, &model)
+	}
+	return model, err
+}
+
+func (l *Library) store(model *bayes.Model) (string, error) {
+	if err := model.Validate(); err != nil {
+		return "", Refuse(err)
+	}
+	return l.Blobs.Put(func(w io.Writer) error { return json.NewEncoder(w).Encode(model) })
+}
+
+// Create adds a graph. The note says where it came from.
+func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Model) (db.Item, error) {
+	hash, err := l.store(model)
+	if err != nil {
+		return db.Item{}, err
+	}
+	return l.DB.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: note})
+}
+
+// Revise stores a changed copy of a graph, which must be its latest version, as
+// the next. The change returns a note that says what it did.
+func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Model) (note string, err error)) (db.Item, error) {
+	model, err := l.read(graph.SHA256)
+	if err != nil {
+		return db.Item{}, err
+	}
+	note, err := change(model)
+	if err != nil {
+		return db.Item{}, Refuse(err)
+	}
+	hash, err := l.store(model)
+	if err != nil {
+		return db.Item{}, err
+	}
+	return l.DB.ReviseItem(ctx, graph.Item, hash, note)
+}
