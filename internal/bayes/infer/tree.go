@@ -1,0 +1,167 @@
+package infer
+
+import "slices"
+
+// junctionTree is a forest of cliques, each listed before its parent; one that was
+// merged into a later one is left empty. Every scope
+// in it follows one order of the variables, so a walk over a clique's cells moves
+// forwards through each table.
+type junctionTree struct {
+	states  []int
+	cliques []clique
+	// homes has, for each node of the model, the smallest clique that holds it.
+	homes []int
+}
+
+type clique struct {
+	scope []int
+	cells int
+	// separator is the part of the scope that the parent shares.
+	separator []int
+	children  []int
+	tables    []*table
+	// nodes take their evidence here, and their marginals from here.
+	nodes []int
+}
+
+// newJunctionTree returns nil if the tree would not fit.
+func newJunctionTree(f *factorization, limit float64) *junctionTree {
+	e := triangulate(f, limit)
+	if e.cells > limit {
+		return nil
+	}
+	turn := make([]int, len(e.order))
+	for i, v := range e.order {
+		turn[v] = i
+	}
+	lastFirst := func(a, b int) int { return turn[b] - turn[a] }
+	t := &junctionTree{states: f.states, homes: make([]int, f.nodes), cliques: make([]clique, 0, len(turn))}
+	// waiting has the cliques whose separator loses that variable first.
+	waiting, holder := make([][]int, len(turn)), make([]int, len(turn))
+	for i, v := range e.order {
+		separator := e.neighbours[v]
+		slices.SortFunc(separator, lastFirst)
+		c := clique{children: waiting[v]}
+		// A child that holds this whole clique takes its place.
+		if at := slices.IndexFunc(c.children, func(child int) bool { return len(t.cliques[child].separator) > len(separator) }); at >= 0 {
+			child := c.children[at]
+			c, holder[child] = t.cliques[child], i
+			c.children = append(c.children, slices.Delete(waiting[v], at, at+1)...)
+			t.cliques[child] = clique{}
+		} else {
+			c.scope = append(slices.Clip(separator), v)
+			c.cells = t.cells(c.scope)
+		}
+		c.separator, holder[i] = separator, i
+		t.cliques = append(t.cliques, c)
+		if len(separator) > 0 {
+			next := separator[len(separator)-1]
+			waiting[next] = append(waiting[next], i)
+		}
+	}
+	for i := len(holder) - 1; i >= 0; i-- {
+		holder[i] = holder[holder[i]]
+	}
+	for _, factor := range f.factors {
+		scope := slices.Clone(factor.scope)
+		slices.SortFunc(scope, lastFirst)
+		c := &t.cliques[holder[turn[scope[len(scope)-1]]]]
+		c.tables = append(c.tables, t.newTable(scope, t.transpose(factor, scope)))
+	}
+	for v := range t.homes {
+		t.homes[v] = holder[turn[v]]
+	}
+	stored := 0
+	for i, c := range t.cliques {
+		stored += t.cells(c.separator)
+		for _, v := range c.scope {
+			if v < f.nodes && c.cells < t.cliques[t.homes[v]].cells {
+				t.homes[v] = i
+			}
+		}
+	}
+	if stored > MaxMessageCells {
+		return nil
+	}
+	for v, home := range t.homes {
+		t.cliques[home].nodes = append(t.cliques[home].nodes, v)
+	}
+	return t
+}
+
+func (t *junctionTree) cells(scope []int) int {
+	cells := 1
+	for _, v := range scope {
+		cells *= t.states[v]
+	}
+	return cells
+}
+
+// offsets appends, for each cell of a table over walk, its place in a table over
+// scope whose other variables are in their first state.
+func (t *junctionTree) offsets(to []int32, walk, scope []int) []int32 {
+	start := len(to)
+	to = append(to, 0)
+	for _, v := range slices.Backward(walk) {
+		stride := 0
+		if at := slices.Index(scope, v); at >= 0 {
+			stride = t.cells(scope[at+1:])
+		}
+		done := to[start:]
+		for state := 1; state < t.states[v]; state++ {
+			for _, offset := range done {
+				to = append(to, offset+int32(state*stride))
+			}
+		}
+	}
+	return to
+}
+
+// transpose returns a factor's values with its variables in another order.
+func (t *junctionTree) transpose(f factor, scope []int) []float64 {
+	values := make([]float64, len(f.values))
+	for i, offset := range t.offsets(make([]int32, 0, len(values)), scope, f.scope) {
+		values[i] = f.values[offset]
+	}
+	return values
+}
+
+// table is a factor with what a walk needs to skip its zeros.
+type table struct {
+	factor
+	// least is the smallest value above zero.
+	least float64
+	// live[k] marks the states of the first k+1 variables under which some value
+	// is above zero. It is nil for a table without zeros.
+	live [][]bool
+}
+
+func (t *junctionTree) newTable(scope []int, values []float64) *table {
+	result := &table{factor: factor{scope, values}, least: 1}
+	zeros := false
+	for _, x := range values {
+		if x == 0 {
+			zeros = true
+		} else if x < result.least {
+			result.least = x
+		}
+	}
+	if !zeros || len(scope) == 0 {
+		return result
+	}
+	result.live = make([][]bool, len(scope))
+	level := make([]bool, len(values))
+	for i, x := range values {
+		level[i] = x != 0
+	}
+	for k, v := range slices.Backward(scope) {
+		result.live[k] = level
+		states := t.states[v]
+		above := make([]bool, len(level)/states)
+		for i := range above {
+			above[i] = slices.Contains(level[i*states:][:states], true)
+		}
+		level = above
+	}
+	return result
+}
