@@ -1,0 +1,185 @@
+// Package watch keeps an attack graph current from alerts. Rules map signals to
+// nodes, a Tracker turns them into soft evidence and episodes, and Propose
+// learns from the episodes which edges to add or drop.
+package watch
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"credence/internal/bayes"
+	"credence/internal/ingest/table"
+)
+
+const (
+	// MaxRules limits the rules in Settings.
+	MaxRules = 10_000
+	// DefaultReliability is that of a rule whose table gives none.
+	DefaultReliability = 0.9
+)
+
+// Rule says which signals speak for the compromise of a node. An empty Sensor,
+// Signature or Host matches anything.
+type Rule struct {
+	Node   string `json:"node"`
+	Sensor string `json:"sensor,omitempty"`
+	// Signature is a signal's id, or else a part of its message in any letter
+	// case. A * stands for any text.
+	Signature string `json:"signature,omitempty"`
+	// Host is an address, a CIDR range or a name.
+	Host string `json:"host,omitempty"`
+	// Reliability is the belief that one such alert earns: above 0, up to 1.
+	Reliability float64 `json:"reliability"`
+}
+
+// Settings say how signals are read. Start from DefaultSettings.
+type Settings struct {
+	Rules []Rule `json:"rules"`
+	// EpisodeGap is the silence that ends an episode.
+	EpisodeGap time.Duration `json:"episode_gap"`
+}
+
+// DefaultSettings returns settings without rules.
+func DefaultSettings() Settings { return Settings{EpisodeGap: 30 * time.Minute} }
+
+// Validate returns an error, fit to show, for the first setting that is out of
+// range or does not suit the model.
+func (s Settings) Validate(model *bayes.Model) error {
+	if s.EpisodeGap <= 0 {
+		return errors.New("the gap between episodes must be longer than 0")
+	}
+	if len(s.Rules) > MaxRules {
+		return fmt.Errorf("there are %d rules, and the limit is %d", len(s.Rules), MaxRules)
+	}
+	nodes := newNodeFinder(model)
+	for i, rule := range s.Rules {
+		node, err := nodes.find(rule.Node)
+		if err == nil {
+			err = rule.check()
+		}
+		if err != nil {
+			return fmt.Errorf("rule %d: %w", i+1, err)
+		}
+		if n := &model.Nodes[node]; compromisedState(n) < 0 {
+			return fmt.Errorf("rule %d: a watched node needs two states, one of them named as one of %s; %q has %s",
+				i+1, strings.Join(compromisedNames, ", "), n.Name, strings.Join(n.States, ", "))
+		}
+	}
+	return nil
+}
+
+func (r Rule) check() error {
+	if !(r.Reliability > 0 && r.Reliability <= 1) {
+		return fmt.Errorf("the reliability must be above 0 and at most 1, not %v", r.Reliability)
+	}
+	_, err := parseHostPattern(r.Host)
+	return err
+}
+
+var compromisedNames = []string{"compromised", "true", "yes", "on", "1", "t"}
+
+// compromisedState returns the state that an alert speaks for, or -1.
+func compromisedState(node *bayes.ModelNode) int {
+	states := node.StateNames()
+	if len(states) != 2 {
+		return -1
+	}
+	return slices.IndexFunc(states, func(state string) bool { return slices.Contains(compromisedNames, fold(state)) })
+}
+
+func fold(text string) string { return table.Key(strings.TrimSpace(text)) }
+
+// nodeFinder finds nodes by their exact names, or else in any letter case.
+type nodeFinder struct {
+	exact  map[string]int
+	folded map[string][]int
+}
+
+func newNodeFinder(model *bayes.Model) nodeFinder {
+	f := nodeFinder{model.Positions(), map[string][]int{}}
+	for i := range model.Nodes {
+		key := fold(model.Nodes[i].Name)
+		f.folded[key] = append(f.folded[key], i)
+	}
+	return f
+}
+
+func (f nodeFinder) find(name string) (int, error) {
+	if node, ok := f.exact[name]; ok {
+		return node, nil
+	}
+	if nodes := f.folded[fold(name)]; len(nodes) == 1 {
+		return nodes[0], nil
+	}
+	return 0, fmt.Errorf("the graph has no node %q", name)
+}
+
+// ReadRules reads a table with the column node, at least one of sensor,
+// signature and host, and optionally reliability, as a share or a percentage.
+func ReadRules(name string, r io.Reader) ([]Rule, error) {
+	rows, err := table.Open(context.Background(), name, r)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	column := func(name string) int {
+		if index, ok := rows.Column(name); ok {
+			return index
+		}
+		return -1
+	}
+	node, sensor, signature, host, reliability := column("node"), column("sensor"), column("signature"), column("host"), column("reliability")
+	if node < 0 || max(sensor, signature, host) < 0 {
+		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature and host; the header has %s", name, strings.Join(rows.Columns(), ", "))
+	}
+	cell := func(index int) string {
+		if index < 0 || table.IsMissing(rows.Row()[index]) {
+			return ""
+		}
+		return rows.Row()[index]
+	}
+	var rules []Rule
+	for rows.Next() {
+		rule := Rule{Node: rows.Row()[node], Sensor: cell(sensor), Signature: cell(signature), Host: cell(host)}
+		if rule.Node == "" {
+			return nil, rows.Errorf(rows.Line(), node, "the rule names no node")
+		}
+		if _, err := parseHostPattern(rule.Host); err != nil {
+			return nil, rows.Errorf(rows.Line(), host, "%v", err)
+		}
+		if rule.Reliability = parseReliability(cell(reliability)); rule.check() != nil {
+			return nil, rows.Errorf(rows.Line(), reliability, "%q is no reliability: write a number above 0 and at most 1, or a percentage with %%", cell(reliability))
+		}
+		if rules = append(rules, rule); len(rules) > MaxRules {
+			return nil, rows.Errorf(rows.Line(), node, "there are more than %d rules", MaxRules)
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	if len(rules) == 0 {
+		return nil, fmt.Errorf("%s: there are no rules below the header", name)
+	}
+	return rules, nil
+}
+
+// parseReliability returns 0 for a cell that holds no number.
+func parseReliability(cell string) float64 {
+	if cell == "" {
+		return DefaultReliability
+	}
+	digits, percent := strings.CutSuffix(cell, "%")
+	value, ok := table.Number(strings.TrimSpace(digits))
+	switch {
+	case !ok:
+		return 0
+	case percent:
+		return value / 100
+	}
+	return value
+}
