@@ -35,7 +35,7 @@ func selectionSuite(ctx context.Context, s *session) (report, error) {
 	}
 	settings, search := fusion.DefaultScoreSettings(), fusion.DefaultSelectionSettings()
 	search.Generations = sized(s, search.Generations, 2)
-	settings.Selection = &search
+	settings.Classifier, settings.RateSources, settings.Selection = "dt", false, &search
 	names, _, err := fusion.Scorable(dataset, settings)
 	if err != nil {
 		return report{}, err
