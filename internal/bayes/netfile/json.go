@@ -1,0 +1,57 @@
+package netfile
+
+import (
+	"errors"
+	"io"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"credence/internal/bayes"
+)
+
+func readJSON(d document) (*bayes.Model, error) {
+	// The version comes first, as a newer file's fields would be unknown.
+	var outline struct {
+		Format int        `json:"format"`
+		Nodes  []struct{} `json:"nodes"`
+	}
+	switch err := json.Unmarshal(d.data, &outline); {
+	case err != nil:
+		return nil, d.jsonError(err)
+	case outline.Format > bayes.ModelFormat:
+		return nil, d.errorf(0, "the graph has format %d, and this version of Credence reads up to %d; upgrade it", outline.Format, bayes.ModelFormat)
+	case outline.Format < 1:
+		return nil, d.errorf(0, `this JSON is not a graph: it lacks "format": %d`, bayes.ModelFormat)
+	case len(outline.Nodes) > bayes.MaxModelNodes:
+		return nil, d.errorf(0, "%w", errTooManyNodes)
+	}
+	model := new(bayes.Model)
+	if err := json.Unmarshal(d.data, model, json.RejectUnknownMembers(true)); err != nil {
+		return nil, d.jsonError(err)
+	}
+	return model, nil
+}
+
+func (d document) jsonError(err error) error {
+	if fault, ok := errors.AsType[*json.SemanticError](err); ok {
+		line := d.lineAt(int(fault.ByteOffset))
+		if errors.Is(err, json.ErrUnknownName) {
+			return d.errorf(line, "a graph has no field %.80q", fault.JSONPointer.LastToken())
+		}
+		return d.errorf(line, "%.80s has the wrong type of value", fault.JSONPointer)
+	}
+	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+		return d.errorf(d.lineAt(int(fault.ByteOffset)), "this is not valid JSON: %w", fault.Err)
+	}
+	return d.errorf(0, "%w", err)
+}
+
+// WriteJSON writes the model in the product's format, which loses nothing.
+func WriteJSON(w io.Writer, model *bayes.Model) error {
+	versioned := *model
+	versioned.Format = bayes.ModelFormat
+	// The model's omitempty tags are meant as encoding/json reads them.
+	encoder := jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
+	return json.MarshalEncode(encoder, &versioned, json.OmitZeroStructFields(true))
+}
