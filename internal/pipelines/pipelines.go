@@ -20,6 +20,7 @@ var Kinds = []*experiment.Kind{
 	learning.Sweep,
 	fusing.Evaluation,
 	fusing.Detection,
+	learning.Score,
 	learning.Paper,
 	fusing.Paper,
 }

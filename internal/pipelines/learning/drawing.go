@@ -2,7 +2,6 @@ package learning
 
 import (
 	"fmt"
-	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/pipelines/report"
@@ -39,11 +38,11 @@ var statusStyles = map[bayes.EdgeStatus]report.EdgeStyle{
 // overlay draws the learned graph over the true one.
 func (d sweepDetail) overlay() report.Graph {
 	var picture report.Graph
-	clustered := slices.Max(d.Clusters) > 0
+	clustered := partsOf(d.Substations) != nil
 	for i, name := range d.Names {
 		node := report.Node{Label: name, Style: report.GateStyles[d.Gates[i]], Tooltip: report.GateStyles[d.Gates[i]].Meaning}
 		if clustered {
-			node.Cluster = fmt.Sprint("cluster ", d.Clusters[i]+1)
+			node.Cluster = d.Substations[i]
 		}
 		picture.Nodes = append(picture.Nodes, node)
 	}

@@ -31,7 +31,7 @@ type samplesSpec struct {
 	Samples       experiment.Input `json:"samples" group:"Data" label:"Samples" help:"CSV or xlsx, with a column per node and a row per episode. An empty cell is unobserved."`
 	Learners      []string         `json:"learners" group:"Data" label:"Learners" help:"Credence's own needs no order, and learns through false and missed alerts."`
 	Order         experiment.Input `json:"order" group:"More: what you already know" label:"Node order" help:"One node a line, causes first. Without it the order is estimated."`
-	Prior         experiment.Input `json:"prior" group:"More: what you already know" label:"Expert's graph" help:"A table from,to. A column constraint can mark edges required or forbidden."`
+	Prior         experiment.Input `json:"prior" shelf:"graphs" group:"More: what you already know" label:"Expert's graph" help:"Any graph file, or a table from,to in which a column constraint can mark edges required or forbidden."`
 	NodeTable     experiment.Input `json:"node_table" group:"More: what you already know" label:"Tiers and substations" help:"A table node,tier,substation. No edge leads to a lower tier; substations are learned apart, then joined."`
 	PriorStrength float64          `json:"prior_strength" group:"More: what you already know" label:"Strength of the expert's graph" min:"0" max:"1000" help:"Log-odds in favour of each of its edges; 0 makes it a starting point only."`
 	Root          string           `json:"root" group:"More: what you already know" label:"Chow-Liu's root" help:"The node that the tree grows from."`

@@ -4,10 +4,10 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/bayes/netfile"
 	"credence/internal/ingest"
 	"credence/internal/memo"
 	"credence/internal/pipelines/experiment"
@@ -69,25 +69,25 @@ func (g *givens) readOrder(name string, file io.Reader) (err error) {
 }
 
 func unknownNode(file string, line int, node string) error {
-	return fmt.Errorf("%s, line %d: the samples have no node %q", file, line, node)
+	if line > 0 {
+		file = fmt.Sprintf("%s, line %d", file, line)
+	}
+	return fmt.Errorf("%s: %q is not one of the nodes", file, node)
 }
 
 func (g *givens) readPrior(name string, file io.Reader) error {
-	edges, err := ingest.ReadEdges(name, file)
+	edges, err := netfile.ReadStructure(netfile.File{Name: name, Content: file})
 	if err != nil {
 		return err
 	}
 	find := ingest.NodeFinder(g.Samples.Names())
 	lists := map[ingest.EdgeKind]*[]bayes.Edge{ingest.Expected: &g.Knowledge.Prior, ingest.Required: &g.Knowledge.Required, ingest.Forbidden: &g.Knowledge.Forbidden}
-	for _, edge := range edges {
-		var ends [2]int
-		for i, node := range []string{edge.From, edge.To} {
-			var found bool
-			if ends[i], found = find(node); !found {
-				return unknownNode(name, edge.Line, node)
-			}
+	for _, named := range edges {
+		edge, err := locate(name, named, find)
+		if err != nil {
+			return err
 		}
-		*lists[edge.Kind] = append(*lists[edge.Kind], bayes.Edge{From: ends[0], To: ends[1]})
+		*lists[named.Kind] = append(*lists[named.Kind], edge)
 	}
 	return nil
 }
@@ -108,12 +108,8 @@ func (g *givens) readNodeTable(name string, file io.Reader) error {
 		// A file counts tiers from 0, which to a learner means none.
 		g.Knowledge.Tiers[node], substations[node] = row.Tier-ingest.NoTier, row.Substation
 	}
-	// Nodes without a substation form a part of their own.
-	if parts := slices.Compact(slices.Sorted(slices.Values(substations))); len(parts) > 1 {
+	if g.Knowledge.Parts = partsOf(substations); g.Knowledge.Parts != nil {
 		g.substations = substations
-		for _, substation := range substations {
-			g.Knowledge.Parts = append(g.Knowledge.Parts, slices.Index(parts, substation))
-		}
 	}
 	return nil
 }

@@ -1,11 +1,15 @@
 package learning
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"math"
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/learn"
+	"credence/internal/bayes/netfile"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/tabular"
@@ -76,8 +80,44 @@ func reportSamples(view samplesView) (report.Page, error) {
 	if chosen.Gates != nil {
 		tables.Tables = append(tables.Tables, report.Table{ID: "gates", Title: "Each node's gate", Table: chosen.gateTable()})
 	}
+	graphs.Keepsakes = []report.Keepsake{chosen.keepsake(view)}
 	page.Sections = []report.Section{graphs, tables}
 	return page, nil
+}
+
+// keepsake offers the graph, less the edges that the threshold hides.
+func (f finding) keepsake(view samplesView) report.Keepsake {
+	note := fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.Samples.Name)
+	return report.Keepsake{ID: "graph", Shelf: "graphs", Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench", Note: note, Write: func(ctx context.Context, w io.Writer) error {
+		given, err := view.Spec.read(ctx, view.Env)
+		if err != nil {
+			return err
+		}
+		graph := bayes.NewGraph(f.Names)
+		var known []learn.NodeGate
+		for _, gate := range f.Gates {
+			known = append(known, learn.NodeGate{Gate: gate.Gate, Leak: gate.Leak})
+		}
+		for _, edge := range f.Edges {
+			if _, shown := f.shown[edge.ends()]; shown && edge.Chosen {
+				graph.AddEdge(edge.From, edge.To)
+				if edge.Exploit != nil {
+					known[edge.To].Exploits = append(known[edge.To].Exploits, *edge.Exploit)
+				}
+			} else if edge.Chosen && known != nil {
+				known[edge.To].Gate = "" // it lost a parent, and is fitted again
+			}
+		}
+		model, err := learn.FitModel(given.Samples, graph, known)
+		if err != nil {
+			return experiment.Invalid("", "%v", err)
+		}
+		for i, substation := range f.Substations {
+			model.Nodes[i].Substation = substation
+		}
+		model.Notes = []string{note + "."}
+		return netfile.WriteJSON(w, model)
+	}}
 }
 
 const sureConfidence = 0.9

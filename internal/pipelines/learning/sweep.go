@@ -32,18 +32,19 @@ var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweep
 
 type sweepSpec struct {
 	experiment.Common
-	Clusters     []int     `json:"clusters" group:"Graphs" label:"Clusters" min:"1" max:"1000" help:"One for each substation or control centre. List several values to sweep."`
-	Nodes        []int     `json:"nodes" group:"Graphs" label:"Nodes per cluster" min:"2" max:"5000" help:"Security conditions in each cluster."`
-	MaxParents   []int     `json:"max_parents" group:"Graphs" label:"Most parents (u)" min:"1" max:"20" help:"A node gets 1 to u parents in its cluster."`
-	ORShare      float64   `json:"or_share" group:"Graphs" label:"Share of OR gates" min:"0" max:"1" help:"The other nodes need all of their parents."`
-	Samples      []int     `json:"samples" group:"Data" label:"Samples" min:"1" max:"10000000" help:"Rows of alerts drawn from each graph."`
-	Repeats      int       `json:"repeats" group:"Data" label:"Repeats" min:"1" max:"100000" help:"Random graphs of each shape. More give narrower bands."`
-	FalseAlerts  []float64 `json:"false_alerts" group:"Data" label:"False-alert rate" min:"0" max:"0.5" help:"The chance that a safe node raises an alert. No learner is told."`
-	MissedAlerts []float64 `json:"missed_alerts" group:"Data" label:"Miss rate" min:"0" max:"0.5" help:"The chance that a compromised node raises none."`
-	Learners     []string  `json:"learners" group:"Learners" label:"Learners" help:"All see the same samples, so comparisons are paired."`
-	Order        string    `json:"order" group:"Learners" label:"Node order" help:"For the learners that take one. A learner given the truth is labelled so."`
-	Segregation  string    `json:"segregation" group:"Learners" label:"Segregation" help:"Learn each part alone, then join the parts. For large networks."`
-	Timing       bool      `json:"timing" group:"Learners" label:"Timing mode" help:"Runs one trial at a time, so that none slows another."`
+	Clusters     []int            `json:"clusters" group:"Graphs" label:"Clusters" min:"1" max:"1000" help:"One for each substation or control centre. List several values to sweep."`
+	Nodes        []int            `json:"nodes" group:"Graphs" label:"Nodes per cluster" min:"2" max:"5000" help:"Security conditions in each cluster."`
+	MaxParents   []int            `json:"max_parents" group:"Graphs" label:"Most parents (u)" min:"1" max:"20" help:"A node gets 1 to u parents in its cluster."`
+	ORShare      float64          `json:"or_share" group:"Graphs" label:"Share of OR gates" min:"0" max:"1" help:"The other nodes need all of their parents."`
+	Truth        experiment.Input `json:"truth" shelf:"graphs" group:"Graphs" label:"Or a true graph of your own" help:"Samples are then drawn from it, and the four fields above do not apply."`
+	Samples      []int            `json:"samples" group:"Data" label:"Samples" min:"1" max:"10000000" help:"Rows of alerts drawn from each graph."`
+	Repeats      int              `json:"repeats" group:"Data" label:"Repeats" min:"1" max:"100000" help:"Random graphs of each shape. More give narrower bands."`
+	FalseAlerts  []float64        `json:"false_alerts" group:"Data" label:"False-alert rate" min:"0" max:"0.5" help:"The chance that a safe node raises an alert. No learner is told."`
+	MissedAlerts []float64        `json:"missed_alerts" group:"Data" label:"Miss rate" min:"0" max:"0.5" help:"The chance that a compromised node raises none."`
+	Learners     []string         `json:"learners" group:"Learners" label:"Learners" help:"All see the same samples, so comparisons are paired."`
+	Order        string           `json:"order" group:"Learners" label:"Node order" help:"For the learners that take one. A learner given the truth is labelled so."`
+	Segregation  string           `json:"segregation" group:"Learners" label:"Segregation" help:"Learn each part alone, then join the parts. For large networks."`
+	Timing       bool             `json:"timing" group:"Learners" label:"Timing mode" help:"Runs one trial at a time, so that none slows another."`
 	Tuning
 }
 
@@ -66,7 +67,22 @@ func (s sweepSpec) entrant(name string) entrant {
 // maxSweepCells bounds nodes × samples, which take a quarter of a byte each.
 const maxSweepCells = 2e9
 
-func planSweep(_ context.Context, _ experiment.Env, spec sweepSpec) (plan experiment.Plan[sweepTrial], err error) {
+func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan experiment.Plan[sweepTrial], err error) {
+	if spec.Truth.Given() {
+		truth, err := readModel(ctx, env, "truth", spec.Truth)
+		if err != nil {
+			return plan, err
+		}
+		if slices.Max(spec.FalseAlerts)+slices.Max(spec.MissedAlerts) > 0 && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
+			return plan, experiment.Invalid("truth", "false and missed alerts need a graph of AND and OR gates")
+		}
+		most := 0
+		for i := range truth.Nodes {
+			most = max(most, len(truth.Nodes[i].ParentNames()))
+		}
+		spec.Clusters, spec.Nodes, spec.MaxParents = []int{1}, []int{len(truth.Nodes)}, []int{most}
+		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh samples from it."}
+	}
 	nodes := slices.Max(spec.Clusters) * slices.Max(spec.Nodes)
 	if nodes > learn.MaxNodes {
 		return plan, experiment.Invalid("nodes", "the largest graph would have %d nodes in all; at most %d can be learned", nodes, learn.MaxNodes)
@@ -113,8 +129,15 @@ func (s sweepSpec) draws(graph graphCase) (draws []dataCase) {
 	return draws
 }
 
-func runSweepTrial(ctx context.Context, _ experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
+func runSweepTrial(ctx context.Context, env experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
 	settings := spec.settings()
 	settings.Segregate = spec.Segregation != whole
-	return trial.run(ctx, spec.Seed, spec.ORShare, settings)
+	if !spec.Truth.Given() {
+		return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, spec.ORShare), settings)
+	}
+	truth, err := readModel(ctx, env, "truth", spec.Truth)
+	if err != nil {
+		return nil, sweepDetail{}, err
+	}
+	return trial.run(ctx, spec.Seed, truth, settings)
 }

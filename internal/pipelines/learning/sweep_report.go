@@ -18,7 +18,7 @@ type (
 	measure     = func(sweepRow) float64
 )
 
-const syntheticCaption = "Simulated attack graphs"
+const syntheticCaption = "Simulated data"
 
 func shd(r sweepRow) float64           { return float64(r.Result.SHD) }
 func cpdagSHD(r sweepRow) float64      { return float64(r.Result.CPDAGSHD) }
@@ -73,7 +73,7 @@ func rankBySHD(rows []sweepRow) []learnerRows {
 
 func summarySection(ranking []learnerRows) report.Section {
 	return report.Section{
-		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means over simulated attack graphs", Table: summariseSweep(ranking)}},
+		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means, on simulated data", Table: summariseSweep(ranking)}},
 		Note: "SHD counts the node pairs whose edge is missing, extra, reversed or undirected. Adjacency accuracy is the paper's measure: read it beside the empty graph's.",
 	}
 }
@@ -143,6 +143,6 @@ func inspectSweep(query url.Values, rows []sweepRow, detailOf func(trial int) (s
 	}
 	picture := detail.overlay()
 	picture.Title = fmt.Sprintf("%s: %s, against %s", row.Trial.title(), report.Count(row.Result.SHD, "error"), report.Count(row.Result.TrueEdges, "true edge"))
-	picture.Caption = "Simulated attack graph, learned by " + row.Trial.title()
+	picture.Caption = "Learned from simulated data by " + row.Trial.title()
 	return report.Section{ID: report.InspectID, Title: "Learned graph over the true one", Controls: controls, Graphs: []report.Graph{picture}}, nil
 }

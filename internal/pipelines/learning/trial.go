@@ -57,15 +57,20 @@ func (e entrant) title() string {
 	return learnerTitle(e.Learner) + " (" + e.Given + ")"
 }
 
+// distance measures a learned graph against the true one.
+type distance struct {
+	SHD           int     `json:"shd" label:"SHD"`
+	CPDAGSHD      int     `json:"cpdag_shd" label:"CPDAG SHD"`
+	Precision     float64 `json:"precision" label:"Precision"`
+	Recall        float64 `json:"recall" label:"Recall"`
+	F1            float64 `json:"f1" label:"F1"`
+	Accuracy      float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
+	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's accuracy"`
+	TrueEdges     int     `json:"true_edges" label:"True edges"`
+}
+
 type sweepResult struct {
-	SHD                int     `json:"shd" label:"SHD"`
-	CPDAGSHD           int     `json:"cpdag_shd" label:"CPDAG SHD"`
-	Precision          float64 `json:"precision" label:"Precision"`
-	Recall             float64 `json:"recall" label:"Recall"`
-	F1                 float64 `json:"f1" label:"F1"`
-	Accuracy           float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
-	EmptyAccuracy      float64 `json:"empty_graph_accuracy" label:"Empty graph's accuracy"`
-	TrueEdges          int     `json:"true_edges" label:"True edges"`
+	distance
 	FalseAlertEstimate float64 `json:"estimated_false_alerts" label:"Estimated false alerts"`
 	MissEstimate       float64 `json:"estimated_missed_alerts" label:"Estimated misses"`
 	Seconds            float64 `json:"seconds" label:"Seconds"`
@@ -74,35 +79,37 @@ type sweepResult struct {
 // sweepDetail keeps the true graph too, so that a run can be drawn whatever
 // becomes of the generator.
 type sweepDetail struct {
-	Names    []string     `json:"names"`
-	Gates    []bayes.Gate `json:"gates"`
-	Clusters []int        `json:"clusters"`
-	True     edgeList     `json:"true"`
-	Learned  edgeList     `json:"learned"`
+	Names       []string     `json:"names"`
+	Gates       []bayes.Gate `json:"gates"`
+	Substations []string     `json:"substations"`
+	True        edgeList     `json:"true"`
+	Learned     edgeList     `json:"learned"`
 }
 
-// run draws the trial's graph and samples, learns, and compares.
-func (t sweepTrial) run(ctx context.Context, runSeed uint64, orShare float64, settings learn.Settings) ([]sweepResult, sweepDetail, error) {
-	graphSeed := seed.Derive(runSeed, fmt.Sprint(t.Clusters, t.Nodes, t.MaxParents, t.Repeat))
-	dataSeed := seed.Derive(graphSeed, fmt.Sprint(t.Samples))
-	truth := bayes.Generate(bayes.Shape{Clusters: t.Clusters, Nodes: t.Nodes, MaxParents: t.MaxParents, ORShare: orShare}, seed.Rand(graphSeed, "graph"))
-	detail := sweepDetail{Names: truth.Names, True: edgesOf(truth.Graph)}
-	for _, node := range truth.Nodes {
-		detail.Gates, detail.Clusters = append(detail.Gates, node.Gate), append(detail.Clusters, node.Cluster)
-	}
+func (t sweepTrial) graphSeed(runSeed uint64) uint64 {
+	return seed.Derive(runSeed, fmt.Sprint(t.Clusters, t.Nodes, t.MaxParents, t.Repeat))
+}
 
+func (t sweepTrial) generate(runSeed uint64, orShare float64) *bayes.Model {
+	shape := bayes.Shape{Clusters: t.Clusters, Nodes: t.Nodes, MaxParents: t.MaxParents, ORShare: orShare}
+	return bayes.Generate(shape, seed.Rand(t.graphSeed(runSeed), "graph")).Model()
+}
+
+// run draws the trial's samples from the truth, learns, and compares.
+func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model, settings learn.Settings) ([]sweepResult, sweepDetail, error) {
+	dataSeed := seed.Derive(t.graphSeed(runSeed), fmt.Sprint(t.Samples))
 	problem := learn.Problem{Samples: truth.Sample(t.Samples, seed.Rand(dataSeed, "samples"))}
 	if t.FalseAlerts > 0 || t.MissedAlerts > 0 {
 		problem.Samples = problem.Samples.WithErrors(t.FalseAlerts, t.MissedAlerts, seed.Rand(dataSeed, "errors"))
 	}
 	if t.has(givenOrder) {
-		problem.Order, _ = truth.TopologicalOrder()
+		problem.Order, _ = truth.Graph().TopologicalOrder()
 	}
 	if t.has(givenClusters) {
-		problem.Knowledge.Parts = detail.Clusters
+		problem.Knowledge.Parts = partsOf(substationsOf(truth))
 	}
 	if t.has(givenOracle) {
-		problem.Oracle = truth.Graph
+		problem.Oracle = truth.Graph()
 	}
 
 	// One thread, so that times compare across sweeps of any size.
@@ -110,15 +117,32 @@ func (t sweepTrial) run(ctx context.Context, runSeed uint64, orShare float64, se
 	started := time.Now()
 	learned, err := learn.Learn(ctx, t.Learner, problem, settings)
 	if err != nil {
-		return nil, detail, err
+		return nil, sweepDetail{}, err
 	}
-	result := sweepResult{Seconds: time.Since(started).Seconds(), TrueEdges: len(detail.True)}
-	d := bayes.Compare(truth.Graph, learned.Graph)
-	result.SHD, result.CPDAGSHD, result.Precision, result.Recall, result.F1 = d.SHD, d.CPDAGSHD, d.Precision, d.Recall, d.F1
-	result.Accuracy, result.EmptyAccuracy = d.Accuracy, d.EmptyAccuracy
+	result := sweepResult{Seconds: time.Since(started).Seconds()}
 	result.FalseAlertEstimate, result.MissEstimate = noiseOf(learned)
-	detail.Learned = edgesOf(learned.Graph)
+	var detail sweepDetail
+	result.distance, detail = compare(truth, learned.Graph)
 	return []sweepResult{result}, detail, nil
+}
+
+func substationsOf(model *bayes.Model) []string {
+	substations := make([]string, len(model.Nodes))
+	for i := range model.Nodes {
+		substations[i] = model.Nodes[i].Substation
+	}
+	return substations
+}
+
+// compare measures a graph over the truth's nodes.
+func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
+	graph := truth.Graph()
+	detail := sweepDetail{Names: graph.Names, Substations: substationsOf(truth), True: edgesOf(graph), Learned: edgesOf(learned)}
+	for i := range truth.Nodes {
+		detail.Gates = append(detail.Gates, truth.Nodes[i].Gate)
+	}
+	d := bayes.Compare(graph, learned)
+	return distance{d.SHD, d.CPDAGSHD, d.Precision, d.Recall, d.F1, d.Accuracy, d.EmptyAccuracy, len(detail.True)}, detail
 }
 
 // noiseOf returns the error rates that a learner estimated, or NaN.

@@ -1,0 +1,85 @@
+package learning
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/netfile"
+	"credence/internal/ingest"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+)
+
+// Score measures a graph that was learned elsewhere.
+var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distance, sweepDetail]{
+	Name: "score", Title: "Score a graph", Version: 1,
+	About:    "Holds a graph that another tool learned against a true one, and draws the one over the other.",
+	Defaults: func() scoreSpec { return scoreSpec{} },
+	Plan: func(ctx context.Context, env experiment.Env, spec scoreSpec) (experiment.Plan[struct{}], error) {
+		truth, _, err := spec.read(ctx, env)
+		return experiment.Plan[struct{}]{Trials: make([]struct{}, 1), Simulated: err == nil && truth.Simulated}, err
+	},
+	Run: func(ctx context.Context, env experiment.Env, spec scoreSpec, _ struct{}) ([]distance, sweepDetail, error) {
+		truth, learned, err := spec.read(ctx, env)
+		if err != nil {
+			return nil, sweepDetail{}, err
+		}
+		measured, detail := compare(truth, learned)
+		return []distance{measured}, detail, nil
+	},
+	Report: func(view experiment.View[scoreSpec, struct{}, distance, sweepDetail]) (report.Page, error) {
+		detail, err := view.Detail(1)
+		if err != nil {
+			return report.Page{}, err
+		}
+		d, picture := view.Rows[0].Result, detail.overlay()
+		picture.Title = view.Spec.Learned.Name + " over " + view.Spec.Truth.Name
+		return report.Page{
+			Answer:   fmt.Sprintf("%s makes %s, against %s.", view.Spec.Learned.Name, report.Count(d.SHD, "error"), report.Count(d.TrueEdges, "true edge")),
+			Support:  []string{fmt.Sprintf("Precision is %.3f and recall %.3f. Between the equivalence classes, the distance is %d.", d.Precision, d.Recall, d.CPDAGSHD)},
+			Sections: []report.Section{{ID: report.InspectID, Title: "Learned graph over the true one", Graphs: []report.Graph{picture}}},
+		}, nil
+	},
+})
+
+type scoreSpec struct {
+	experiment.Common
+	Truth   experiment.Input `json:"truth" shelf:"graphs" group:"Graphs" label:"True graph" help:"From the library, or any graph file."`
+	Learned experiment.Input `json:"learned" shelf:"graphs" group:"Graphs" label:"Learned graph" help:"A table from,to with an undirected edge in both directions, or any graph file."`
+}
+
+func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, *bayes.Graph, error) {
+	if !s.Truth.Given() {
+		return nil, nil, experiment.Invalid("truth", "give the true graph")
+	}
+	if !s.Learned.Given() {
+		return nil, nil, experiment.Invalid("learned", "give the learned graph")
+	}
+	truth, err := readModel(ctx, env, "truth", s.Truth)
+	if err != nil {
+		return nil, nil, err
+	}
+	learned := bayes.NewGraph(truth.Graph().Names)
+	return truth, learned, env.Read(ctx, "learned", s.Learned, func(name string, file io.Reader) error {
+		edges, err := netfile.ReadStructure(netfile.File{Name: name, Content: file})
+		if err != nil {
+			return err
+		}
+		find := ingest.NodeFinder(learned.Names)
+		for _, named := range edges {
+			edge, err := locate(name, named, find)
+			if err != nil {
+				return err
+			}
+			learned.AddEdge(edge.From, edge.To)
+		}
+		directed := bayes.NewGraph(learned.Names, report.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })...)
+		if cycle := directed.Cycle(); cycle != nil {
+			return fmt.Errorf("%s: the edges form a cycle: %s", name, strings.Join(cycle, " → "))
+		}
+		return nil
+	})
+}
