@@ -1,0 +1,89 @@
+package infer
+
+import (
+	"context"
+	"errors"
+	"math/bits"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/infer/worlds"
+	"credence/internal/seed"
+)
+
+const (
+	warmUpSweeps  = 60
+	sampledSweeps = 240
+	// loopyWorlds is how many sampled worlds belief propagation counts for. It
+	// keeps a chance too small to be sampled from being reported as zero.
+	loopyWorlds = 64
+)
+
+// approximate estimates the marginals by loopy belief propagation, and in an
+// attack graph then removes its bias by sampling.
+func approximate(ctx context.Context, model *bayes.Model, evidence []Evidence) ([][]float64, error) {
+	marginals, err := estimateMarginals(ctx, model, evidence, warmUpSweeps, sampledSweeps)
+	if errors.Is(err, errImpossible) {
+		return nil, narrowConflict(ctx, model, evidence)
+	}
+	return marginals, err
+}
+
+func estimateMarginals(ctx context.Context, model *bayes.Model, evidence []Evidence, warmUp, sweeps int) ([][]float64, error) {
+	marginals, err := propagateLoopy(ctx, model, evidence)
+	if err != nil || slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
+		return marginals, err
+	}
+	circuit, counts := worlds.NewCircuit(model), make([]int, len(marginals))
+	found, err := circuit.Sample(ctx, Beliefs(circuit, evidence, marginals), seed.Rand(0, "marginals"), warmUp, sweeps, func(b worlds.Block) {
+		for g, word := range b.States {
+			counts[g] += bits.OnesCount64(word)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	if !found {
+		return nil, errImpossible
+	}
+	for g, gate := range circuit.Gates {
+		for state, count := range [2]int{64*sweeps - counts[g], counts[g]} {
+			p := &marginals[gate.Node][state]
+			*p = (float64(count) + loopyWorlds**p) / float64(64*sweeps+loopyWorlds)
+		}
+	}
+	return marginals, nil
+}
+
+// Beliefs lays out evidence, and the marginals under it, by a circuit's gates.
+func Beliefs(circuit *worlds.Circuit, evidence []Evidence, marginals [][]float64) []worlds.Belief {
+	beliefs := make([]worlds.Belief, len(circuit.Gates))
+	for g, gate := range circuit.Gates {
+		beliefs[g].Guess = marginals[gate.Node][1]
+	}
+	for _, e := range evidence {
+		beliefs[circuit.Places[e.Node]].Observe(e.Likelihood)
+	}
+	return beliefs
+}
+
+// narrowConflict drops ever shorter runs of the evidence while the rest stays
+// impossible, and returns the error that names what is left.
+func narrowConflict(ctx context.Context, model *bayes.Model, evidence []Evidence) error {
+	conflict := evidence
+	for run := len(conflict); run > 1; {
+		run = (run + 1) / 2
+		for at := 0; at < len(conflict); {
+			rest := slices.Concat(conflict[:at], conflict[min(at+run, len(conflict)):])
+			switch _, err := estimateMarginals(ctx, model, rest, 0, 0); {
+			case err == nil:
+				at += run
+			case errors.Is(err, errImpossible):
+				conflict = rest
+			default:
+				return err
+			}
+		}
+	}
+	return impossible(model, conflict)
+}
