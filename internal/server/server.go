@@ -91,6 +91,9 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/new/:kind/files/:field", s.fileField)
 	e.POST("/new/:kind/files/:field", s.fileField)
 
+	e.GET("/graphs/:graph", s.withGraph(s.askGraph))
+	e.GET("/graphs/:graph/tables/:file", s.withGraph(s.downloadAnswer))
+
 	e.GET("/runs", s.listRuns)
 	e.GET("/runs/:id", s.withRun(s.showRun))
 	e.GET("/runs/:id/live", s.withRun(s.streamRun))
@@ -102,6 +105,7 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/runs/:id/tables/:file", s.withRun(s.downloadTable))
 
 	s.routeDatasets(e)
+	s.routeGraphLibrary(e)
 
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)

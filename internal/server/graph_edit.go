@@ -1,0 +1,104 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+	"credence/internal/pipelines/report"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+func editorOf(c echo.Context, graph workbench.Graph) templates.GraphEditor {
+	return templates.GraphEditor{Graph: graph, Place: templates.Place{Path: templates.GraphEditPath(graph.ID), Query: c.QueryParams()}}
+}
+
+func (p graphLibraryPages) showEditor(c echo.Context, graph workbench.Graph) error {
+	return p.renderEditor(c, editorOf(c, graph))
+}
+
+func (p graphLibraryPages) renderEditor(c echo.Context, editor templates.GraphEditor) (err error) {
+	ctx := c.Request().Context()
+	if editor.Versions, err = p.DB.ItemVersions(ctx, workbench.Shelf, editor.ID); err != nil {
+		return err
+	}
+	if editor.NVD, err = p.DB.Items(ctx, workbench.NVDShelf); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.GraphEdit(p.site(c), editor))
+}
+
+func downloadNodeTable(c echo.Context, graph workbench.Graph) error {
+	editor := editorOf(c, graph)
+	return sendTable(c, graph.Name, editor.Place, func(id string) (report.Table, error) {
+		if node := editor.Selected(); node != nil && id == workbench.TableID {
+			if table, listed := workbench.TableOf(graph.Model, node); listed {
+				return table, nil
+			}
+		}
+		return report.Table{}, report.ErrNoTable
+	})
+}
+
+// edit stores the next version, and shows it.
+func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
+	ctx := c.Request().Context()
+	edit, selected, err := p.postedEdit(c, graph)
+	if err != nil {
+		return err
+	}
+	_, err = p.graphs.Revise(ctx, graph, edit)
+	if errors.Is(err, db.ErrStale) {
+		return workbench.Refuse(fmt.Errorf("the graph has changed since version %d, which this page shows; "+
+			"what you typed is still here, so open the graph in a new tab and make the edit there", graph.Version))
+	}
+	if err != nil {
+		return err
+	}
+	if graph, err = p.graphs.Get(ctx, graph.ID, 0); err != nil {
+		return err
+	}
+	editor := editorOf(c, graph)
+	editor.Place = editor.Selecting(selected).With("version", "").With("exploit", "").With("earlier", "")
+	c.Response().Header().Set("HX-Push-Url", p.base+editor.Place.URL())
+	return p.renderEditor(c, editor)
+}
+
+// postedEdit also returns the name of the node to show afterwards.
+func (p graphLibraryPages) postedEdit(c echo.Context, graph workbench.Graph) (edit workbench.Edit, selected string, err error) {
+	var condition workbench.ConditionForm
+	var exploit workbench.ExploitForm
+	if err := errors.Join(c.Bind(&condition), c.Bind(&exploit)); err != nil {
+		return nil, "", err
+	}
+	ctx, node := c.Request().Context(), c.QueryParam("node")
+	at, err := strconv.Atoi(c.QueryParam("exploit"))
+	if err != nil {
+		at = -1
+	}
+	switch c.Param("edit") {
+	case "add-condition":
+		return workbench.AddCondition(condition), strings.TrimSpace(condition.Name), nil
+	case "change-condition":
+		return workbench.ChangeCondition(node, condition), strings.TrimSpace(condition.Name), nil
+	case "remove-condition":
+		return workbench.RemoveCondition(node), "", nil
+	case "add-exploit":
+		return workbench.AddExploit(node, exploit, p.nvd.Scorer(ctx)), node, nil
+	case "change-exploit":
+		return workbench.ChangeExploit(node, at, exploit, p.nvd.Scorer(ctx)), node, nil
+	case "remove-exploit":
+		return workbench.RemoveExploit(node, at), node, nil
+	case "restore":
+		earlier, _ := strconv.Atoi(c.QueryParam("earlier"))
+		edit, err = p.graphs.Restore(ctx, graph.ID, earlier)
+		return edit, node, err
+	}
+	return nil, "", echo.ErrNotFound
+}

@@ -1,0 +1,156 @@
+package server
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/examples"
+	"credence/internal/bayes"
+	"credence/internal/bayes/netfile"
+	"credence/internal/db"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+func stuxnetModel() (*bayes.Model, error) {
+	const name = "stuxnet.graph.json"
+	content, err := examples.Files.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return netfile.Read(netfile.File{Name: name, Content: bytes.NewReader(content)})
+}
+
+// withPostedFiles opens every file of a multipart form of at most limit bytes.
+func withPostedFiles(c echo.Context, limit int64, use func([]netfile.File) error) error {
+	c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, limit)
+	form, err := c.MultipartForm()
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the files may take at most %d MiB together", limit>>20))
+	}
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, "the upload did not arrive whole; try again")
+	}
+	defer func() { _ = form.RemoveAll() }()
+	var files []netfile.File
+	for _, header := range form.File["files"] {
+		content, err := header.Open()
+		if err != nil {
+			return err
+		}
+		defer content.Close()
+		files = append(files, netfile.File{Name: header.Filename, Content: content})
+	}
+	if len(files) == 0 {
+		return workbench.Refuse(errors.New(`the form has no file in its field "files"`))
+	}
+	return use(files)
+}
+
+// MulVAL writes three files.
+const maxImportBytes = 3 * netfile.MaxBytes
+
+// importGraph names the graph after its file, unless it is given a name.
+func (p graphLibraryPages) importGraph(c echo.Context, name string, files []netfile.File) (db.Item, *bayes.Model, error) {
+	model, err := netfile.Read(files...)
+	if err != nil {
+		return db.Item{}, nil, workbench.Refuse(err)
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	create := func(name string) (db.Item, error) {
+		return p.graphs.Create(c.Request().Context(), name, "Imported from "+strings.Join(names, " and "), model)
+	}
+	var item db.Item
+	switch unpacked := strings.TrimSuffix(names[0], ".gz"); {
+	case strings.TrimSpace(name) != "":
+		item, err = create(name)
+	case len(files) > 1:
+		item, err = workbench.UnderFreeName("MulVAL graph", create)
+	default:
+		item, err = workbench.UnderFreeName(strings.TrimSuffix(unpacked, path.Ext(unpacked)), create)
+	}
+	return item, model, err
+}
+
+func (p graphLibraryPages) importFromPage(c echo.Context) error {
+	return withPostedFiles(c, maxImportBytes, func(files []netfile.File) error {
+		item, _, err := p.importGraph(c, c.FormValue("name"), files)
+		if err != nil {
+			return err
+		}
+		return p.openEditor(c, item)
+	})
+}
+
+// apiImport takes one file as the body, or several as a form's "files".
+func (p graphLibraryPages) apiImport(c echo.Context) error {
+	store := func(files []netfile.File) error {
+		item, model, err := p.importGraph(c, c.QueryParam("name"), files)
+		if err != nil {
+			return err
+		}
+		graph := apiGraphOf(item)
+		graph.Notes = model.Notes
+		return c.JSON(http.StatusCreated, graph)
+	}
+	if strings.HasPrefix(c.Request().Header.Get(echo.HeaderContentType), echo.MIMEMultipartForm) {
+		return withPostedFiles(c, maxImportBytes, store)
+	}
+	return store([]netfile.File{{Name: "upload", Content: c.Request().Body}})
+}
+
+func (p graphLibraryPages) addNVD(c echo.Context) error {
+	const maxNVDBytes = 2 << 30
+	ctx := c.Request().Context()
+	return withPostedFiles(c, maxNVDBytes, func(files []netfile.File) error {
+		for _, file := range files {
+			upload, err := p.Runner.Upload(file.Name, file.Content)
+			if err != nil {
+				return err
+			}
+			if err := p.nvd.Add(ctx, upload.Name, upload.SHA256); err != nil {
+				return err
+			}
+		}
+		shelved, err := p.DB.Items(ctx, workbench.NVDShelf)
+		if err != nil {
+			return err
+		}
+		return render(c, http.StatusOK, templates.NVDFiles(shelved))
+	})
+}
+
+func exportGraph(c echo.Context, graph workbench.Graph) error {
+	write, contentType := netfile.WriteJSON, echo.MIMEApplicationJSON
+	switch c.Param("format") {
+	case "json":
+	case "bif":
+		write, contentType = netfile.WriteBIF, echo.MIMETextPlainCharsetUTF8
+	case "xmlbif":
+		write, contentType = netfile.WriteXMLBIF, echo.MIMEApplicationXMLCharsetUTF8
+	case "dot":
+		contentType = "text/vnd.graphviz; charset=utf-8"
+		write = func(w io.Writer, _ *bayes.Model) error {
+			_, err := io.WriteString(w, editorOf(c, graph).Picture().DOT())
+			return err
+		}
+	default:
+		return echo.ErrNotFound
+	}
+	var content bytes.Buffer
+	if err := write(&content, graph.Model); err != nil {
+		return workbench.Refuse(err)
+	}
+	attach(c, graph.Name+"."+c.Param("format"))
+	return c.Blob(http.StatusOK, contentType, content.Bytes())
+}

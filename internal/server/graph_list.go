@@ -1,0 +1,122 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/bayes"
+	"credence/internal/db"
+	"credence/internal/jobs"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+// graphLibraryPages serves the library of graphs and their editor.
+type graphLibraryPages struct {
+	*server
+	nvd *workbench.NVD
+}
+
+func (s *server) routeGraphLibrary(e *echo.Echo) {
+	p := graphLibraryPages{s, workbench.NewNVD(s.graphs)}
+	e.GET("/graphs", p.list)
+	e.POST("/graphs", p.create, explainInForm)
+	e.POST("/graphs/import", p.importFromPage, explainInForm)
+	e.POST("/graphs/nvd", p.addNVD, explainInForm)
+	e.POST("/graphs/examples/stuxnet", p.openStuxnet)
+	e.GET("/graphs/:graph/edit", s.withGraph(p.showEditor))
+	e.POST("/graphs/:graph/edit/:edit", s.withGraph(p.edit), explainInForm)
+	e.GET("/graphs/:graph/edit/tables/:file", s.withGraph(downloadNodeTable))
+	e.GET("/graphs/:graph/export/:format", s.withGraph(exportGraph))
+	e.GET(apiPrefix+"graphs", p.apiList)
+	e.POST(apiPrefix+"graphs", p.apiImport)
+}
+
+// explainInForm shows a user's fault in the form that holds the sender, which
+// keeps what was typed.
+func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		err := next(c)
+		if err == nil || c.Request().Header.Get("HX-Request") == "" {
+			return err
+		}
+		status, message := explain(err)
+		if status >= http.StatusInternalServerError {
+			return err
+		}
+		target := "find .problem"
+		// Of the senders, only a form's Remove button has a name.
+		if c.Request().Header.Get("HX-Trigger-Name") != "" {
+			target = "next .problem"
+		}
+		c.Response().Header().Set("HX-Retarget", target)
+		c.Response().Header().Set("HX-Reswap", "textContent")
+		return c.String(http.StatusOK, "Not saved: "+message)
+	}
+}
+
+func (p graphLibraryPages) list(c echo.Context) error {
+	items, err := p.DB.Items(c.Request().Context(), workbench.Shelf)
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.Graphs(p.site(c), items))
+}
+
+func (p graphLibraryPages) openEditor(c echo.Context, item db.Item) error {
+	c.Response().Header().Set("HX-Redirect", p.base+templates.GraphEditPath(item.ID))
+	return c.NoContent(http.StatusNoContent)
+}
+
+func (p graphLibraryPages) create(c echo.Context) error {
+	item, err := p.graphs.Create(c.Request().Context(), c.FormValue("name"), "Created empty", &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{}})
+	if err != nil {
+		return err
+	}
+	return p.openEditor(c, item)
+}
+
+func (p graphLibraryPages) openStuxnet(c echo.Context) error {
+	const name = "Stuxnet"
+	ctx := c.Request().Context()
+	model, err := stuxnetModel()
+	if err != nil {
+		return err
+	}
+	item, err := p.graphs.Create(ctx, name, "The paper's example (Eq. 1)", model)
+	if errors.Is(err, db.ErrNameTaken) {
+		item, err = p.DB.ItemNamed(ctx, workbench.Shelf, name)
+	}
+	if err != nil {
+		return err
+	}
+	return p.redirect(c, templates.GraphPath(item.ID))
+}
+
+type apiGraph struct {
+	ID      int64  `json:"id"`
+	Name    string `json:"name"`
+	Version int    `json:"version"`
+	Note    string `json:"note"`
+	apiInput
+	// Notes say what importing changed.
+	Notes []string `json:"notes,omitempty"`
+}
+
+func apiGraphOf(item db.Item) apiGraph {
+	return apiGraph{ID: item.ID, Name: item.Name, Version: item.Version, Note: item.Note, apiInput: apiInput{jobs.InputOf(item).String()}}
+}
+
+func (p graphLibraryPages) apiList(c echo.Context) error {
+	items, err := p.DB.Items(c.Request().Context(), workbench.Shelf)
+	if err != nil {
+		return err
+	}
+	graphs := make([]apiGraph, len(items))
+	for i, item := range items {
+		graphs[i] = apiGraphOf(item)
+	}
+	return c.JSON(http.StatusOK, graphs)
+}

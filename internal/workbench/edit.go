@@ -1,0 +1,185 @@
+package workbench
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/db"
+)
+
+// Edit changes a model, for Library.Revise, and returns a note on what it did.
+type Edit func(*bayes.Model) (note string, err error)
+
+var errUnchanged = errors.New("nothing was changed")
+
+// ConditionForm is a security condition as a person types it.
+type ConditionForm struct {
+	Name          string     `form:"name"`
+	Description   string     `form:"description"`
+	Substation    string     `form:"substation"`
+	Gate          bayes.Gate `form:"gate"`
+	Probability   string     `form:"probability"`
+	Value         string     `form:"value"`
+	IsolationCost string     `form:"isolation_cost"`
+}
+
+// ConditionFormOf returns the form that leaves a node as it is.
+func ConditionFormOf(node *bayes.ModelNode) ConditionForm {
+	return ConditionForm{node.Name, node.Description, node.Substation, node.Gate, typed(node.Leak), typed(node.Value), typed(node.IsolationCost)}
+}
+
+// typed writes a number for a field in which nothing means 0.
+func typed(x float64) string {
+	if x == 0 {
+		return ""
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+var thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
+
+// typedNumber reads a field in which nothing means 0.
+func typedNumber(label, text string) (float64, error) {
+	text = cmp.Or(strings.TrimSpace(text), "0")
+	if thousandsOrDecimals.MatchString(text) {
+		return 0, fmt.Errorf("the comma in the %s %q may mark thousands or decimals; drop it, or write a point", label, text)
+	}
+	x, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
+	if err != nil {
+		return 0, fmt.Errorf("the %s must be a number such as 0.5, and %q is not", label, text)
+	}
+	return x, nil
+}
+
+func (f ConditionForm) fill(node *bayes.ModelNode) (err error) {
+	// An imported name may have spaces around it, which an edit of another field keeps.
+	if f.Name != node.Name {
+		node.Name = strings.TrimSpace(f.Name)
+	}
+	node.Description, node.Substation, node.Gate = strings.TrimSpace(f.Description), strings.TrimSpace(f.Substation), f.Gate
+	if f.Gate == bayes.Entry && strings.TrimSpace(f.Probability) == "" {
+		return errors.New("an entry point needs its probability, from 0 to 1")
+	}
+	if node.Leak, err = typedNumber("probability", f.Probability); err != nil {
+		return err
+	}
+	if node.Value, err = typedNumber("critical value", f.Value); err != nil {
+		return err
+	}
+	node.IsolationCost, err = typedNumber("isolation cost", f.IsolationCost)
+	return err
+}
+
+// NodeNamed returns a model's node, or nil if it has none of that name.
+func NodeNamed(model *bayes.Model, name string) *bayes.ModelNode {
+	if at := slices.IndexFunc(model.Nodes, func(node bayes.ModelNode) bool { return node.Name == name }); at >= 0 {
+		return &model.Nodes[at]
+	}
+	return nil
+}
+
+func editNode(name string, edit func(*bayes.Model, *bayes.ModelNode) (string, error)) Edit {
+	return func(model *bayes.Model) (string, error) {
+		node := NodeNamed(model, name)
+		if node == nil {
+			return "", fmt.Errorf("there is no condition %q", name)
+		}
+		return edit(model, node)
+	}
+}
+
+// AddCondition adds a node that no exploit leads to yet.
+func AddCondition(form ConditionForm) Edit {
+	return func(model *bayes.Model) (string, error) {
+		var node bayes.ModelNode
+		err := form.fill(&node)
+		model.Nodes = append(model.Nodes, node)
+		return "Added " + node.Name, err
+	}
+}
+
+// ChangeCondition changes a node. Its children follow a new name.
+func ChangeCondition(name string, form ConditionForm) Edit {
+	return editNode(name, func(model *bayes.Model, node *bayes.ModelNode) (string, error) {
+		before := ConditionFormOf(node)
+		if err := form.fill(node); err != nil {
+			return "", err
+		}
+		after := ConditionFormOf(node)
+		if before == after {
+			return "", errUnchanged
+		}
+		renameParent(model, name, node.Name)
+		return "Changed " + name + ": " + differences(
+			difference{"name", before.Name, after.Name},
+			difference{"description", before.Description, after.Description},
+			difference{"substation", before.Substation, after.Substation},
+			difference{"gate", string(before.Gate), string(after.Gate)},
+			difference{"probability", before.Probability, after.Probability},
+			difference{"critical value", before.Value, after.Value},
+			difference{"isolation cost", before.IsolationCost, after.IsolationCost},
+		), nil
+	})
+}
+
+type difference struct{ field, before, after string }
+
+func differences(fields ...difference) string {
+	var changed []string
+	for _, d := range fields {
+		if d.before != d.after {
+			changed = append(changed, fmt.Sprintf("%s %s → %s", d.field, cmp.Or(d.before, "none"), cmp.Or(d.after, "none")))
+		}
+	}
+	return strings.Join(changed, ", ")
+}
+
+func renameParent(model *bayes.Model, from, to string) {
+	for _, child := range model.Nodes {
+		if at := slices.Index(child.Parents, from); at >= 0 {
+			child.Parents[at] = to
+		}
+		for i := range child.Exploits {
+			if child.Exploits[i].From == from {
+				child.Exploits[i].From = to
+			}
+		}
+	}
+}
+
+// RemoveCondition removes a node, with the exploits that lead to it and from it.
+func RemoveCondition(name string) Edit {
+	return editNode(name, func(model *bayes.Model, node *bayes.ModelNode) (string, error) {
+		exploits := len(node.Exploits)
+		for i := range model.Nodes {
+			child := &model.Nodes[i]
+			if slices.Contains(child.Parents, name) {
+				return "", fmt.Errorf("the table of %q depends on %q", child.Name, name)
+			}
+			exploits += len(child.Exploits)
+			child.Exploits = slices.DeleteFunc(child.Exploits, func(exploit bayes.Exploit) bool { return exploit.From == name })
+			exploits -= len(child.Exploits)
+		}
+		model.Nodes = slices.DeleteFunc(model.Nodes, func(other bayes.ModelNode) bool { return other.Name == name })
+		return fmt.Sprintf("Removed %s and its exploits (%d)", name, exploits), nil
+	})
+}
+
+// Restore returns the edit that brings an earlier version of a graph back.
+func (l *Library) Restore(ctx context.Context, id int64, version int) (Edit, error) {
+	if version < 1 {
+		return nil, db.ErrNotFound
+	}
+	earlier, err := l.Get(ctx, id, version)
+	return func(model *bayes.Model) (string, error) {
+		*model = *earlier.Model
+		return fmt.Sprint("Restored version ", version), nil
+	}, err
+}
