@@ -30,6 +30,7 @@ var suites = []suite{
 	{"networks", networksSuite},
 	{"speed", speedSuite},
 	{"scale", scaleSuite},
+	{"inference", inferenceSuite},
 	{"classifiers", classifiersSuite},
 	{"grid", gridSuite},
 	{"selection", selectionSuite},

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"strconv"
+
+	"credence/internal/bayes/infer"
+	"credence/internal/bayes/netfile"
+	"credence/internal/tabular"
+)
+
+type inferCommand struct {
+	Network  string   `arg:"" help:"A network or attack graph, in any format that Credence imports."`
+	Evidence []string `sep:"none" placeholder:"NODE=STATE" help:"An observation; repeat the flag for more. NODE=STATE~0.8 is soft: the state has likelihood 0.8, and the others share 0.2."`
+}
+
+func (c inferCommand) Run(ctx context.Context, console console) error {
+	model, err := netfile.Open(c.Network)
+	if err != nil {
+		return err
+	}
+	for _, note := range model.Notes {
+		fmt.Fprintln(console.err, note)
+	}
+	evidence, err := infer.ParseEvidence(model, c.Evidence)
+	if err != nil {
+		return err
+	}
+	network, err := infer.Compile(model)
+	if err != nil {
+		return err
+	}
+	posterior, err := network.Posteriors(ctx, evidence)
+	if err != nil {
+		return err
+	}
+	if !posterior.Exact {
+		fmt.Fprintln(console.err, "The probabilities are approximate: this graph is too densely connected for exact inference.")
+	}
+	rows := [][]string{{"node", "state", "probability"}}
+	for i, marginal := range posterior.Marginals {
+		node := &model.Nodes[i]
+		for state, p := range marginal {
+			rows = append(rows, []string{tabular.Defuse(node.Name), tabular.Defuse(node.StateNames()[state]), strconv.FormatFloat(p, 'g', 12, 64)})
+		}
+	}
+	return csv.NewWriter(console.out).WriteAll(rows)
+}

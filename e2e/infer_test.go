@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"math"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"credence/internal/sharedtest"
+)
+
+// posteriors runs credence infer, and keys its rows by NODE=STATE.
+func posteriors(t *testing.T, args ...string) map[string]float64 {
+	t.Helper()
+	rows := command(t, append([]string{"infer"}, args...)...)
+	if strings.Join(rows[0], ",") != "node,state,probability" || len(rows) < 3 {
+		t.Fatalf("got %v", rows)
+	}
+	result, sums := map[string]float64{}, map[string]float64{}
+	for i, row := range rows[1:] {
+		p := rows.number(i, "probability")
+		result[row[0]+"="+row[1]] = p
+		sums[row[0]] += p
+	}
+	for node, sum := range sums {
+		if !(math.Abs(sum-1) < 1e-9) {
+			t.Errorf("the states of %s sum to %v", node, sum)
+		}
+	}
+	return result
+}
+
+func TestInferAnswersForEverySharedGraph(t *testing.T) {
+	files := sharedtest.Path(t, "files")
+	for _, pattern := range []string{"networks/*", "mulval/*", "mulval/*/*"} {
+		for _, path := range must(filepath.Glob(filepath.Join(files, pattern))) {
+			t.Run(must(filepath.Rel(files, path)), func(t *testing.T) {
+				// MulVAL's names hold commas, at which the flag must not split.
+				observed := ""
+				for claim, p := range posteriors(t, path) {
+					if p > 0.01 && p < 0.99 {
+						observed = max(observed, claim)
+					}
+				}
+				if got := posteriors(t, path, "--evidence", observed)[observed]; got != 1 {
+					t.Errorf("%s has probability %v once observed", observed, got)
+				}
+			})
+		}
+	}
+}
+
+func TestInferAgreesOnBothDogFiles(t *testing.T) {
+	ask := func(file, evidence string) map[string]float64 {
+		return posteriors(t, sharedtest.Path(t, "files", "networks", file), "--evidence", evidence)
+	}
+	got, want := ask("javabayes_dog.bif", "hear_bark=true~0.9"), ask("agrum_dog.bifxml", "hear-bark=true~0.9")
+	for claim, p := range want {
+		if claim = strings.ReplaceAll(claim, "-", "_"); math.Abs(got[claim]-p) > 1e-9 {
+			t.Errorf("%s: %v and %v", claim, got[claim], p)
+		}
+	}
+}
+
+func TestInferNamesImpossibleEvidence(t *testing.T) {
+	asia := sharedtest.Path(t, "files", "networks", "asia.bif.gz")
+	stdout, stderr, err := tryCommand(t, "infer", asia, "--evidence", "lung=yes", "--evidence", "smoke=no", "--evidence", "either=no")
+	if err == nil || stdout != "" || strings.Contains(stderr, "smoke") {
+		t.Errorf("got %v, %q and %q", err, stdout, stderr)
+	}
+	wantText(t, stderr, "lung=yes and either=no cannot hold together")
+}
