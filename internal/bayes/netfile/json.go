@@ -1,6 +1,7 @@
 package netfile
 
 import (
+	jsonv1 "encoding/json"
 	"errors"
 	"io"
 
@@ -30,7 +31,30 @@ func readJSON(d document) (*bayes.Model, error) {
 	if err := json.Unmarshal(d.data, model, json.RejectUnknownMembers(true)); err != nil {
 		return nil, d.jsonError(err)
 	}
-	return model, nil
+	return model, d.requireProbabilities()
+}
+
+// requireProbabilities refuses an exploit without one, which would pass for 0.
+func (d document) requireProbabilities() error {
+	var given struct {
+		Nodes []struct {
+			Name     string `json:"name"`
+			Exploits []struct {
+				Probability *float64 `json:"probability"`
+			} `json:"exploits"`
+		} `json:"nodes"`
+	}
+	if err := json.Unmarshal(d.data, &given); err != nil {
+		return d.jsonError(err)
+	}
+	for _, node := range given.Nodes {
+		for i, exploit := range node.Exploits {
+			if exploit.Probability == nil {
+				return d.errorf(0, `node %.80q: exploit %d lacks its "probability"`, node.Name, i+1)
+			}
+		}
+	}
+	return nil
 }
 
 func (d document) jsonError(err error) error {
@@ -51,7 +75,8 @@ func (d document) jsonError(err error) error {
 func WriteJSON(w io.Writer, model *bayes.Model) error {
 	versioned := *model
 	versioned.Format = bayes.ModelFormat
-	// The model's omitempty tags are meant as encoding/json reads them.
-	encoder := jsontext.NewEncoder(w, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true))
-	return json.MarshalEncode(encoder, &versioned, json.OmitZeroStructFields(true))
+	encoder := jsonv1.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(&versioned)
 }

@@ -17,6 +17,8 @@ import (
 // maxVertices is above the limit on nodes, as most vertices become exploits.
 const maxVertices = 10 * bayes.MaxModelNodes
 
+const maxFactBytes = 4096
+
 // The types of MulVAL's vertices.
 const (
 	derivedFact = "OR"
@@ -114,6 +116,9 @@ func newProof(vertices []vertex, arcs []arc) (*proof, error) {
 		}
 		if v.Type != derivedFact && v.Type != rule && v.Type != givenFact {
 			return nil, fmt.Errorf("vertex %d has the type %.40q; expected OR, AND or LEAF", v.ID, v.Type)
+		}
+		if len(v.Fact) > maxFactBytes {
+			return nil, fmt.Errorf("the fact of vertex %d is longer than the limit of %d bytes", v.ID, maxFactBytes)
 		}
 		positions[v.ID] = i
 	}
