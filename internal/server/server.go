@@ -91,9 +91,6 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/new/:kind/files/:field", s.fileField)
 	e.POST("/new/:kind/files/:field", s.fileField)
 
-	e.GET("/graphs/:graph", s.withGraph(s.askGraph))
-	e.GET("/graphs/:graph/tables/:file", s.withGraph(s.downloadAnswer))
-
 	e.GET("/runs", s.listRuns)
 	e.GET("/runs/:id", s.withRun(s.showRun))
 	e.GET("/runs/:id/live", s.withRun(s.streamRun))
