@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/infer"
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/memo"
@@ -40,14 +41,15 @@ type Graph struct {
 
 // Library holds named, versioned graphs.
 type Library struct {
-	DB     *db.DB
-	Blobs  *blob.Store
-	models *memo.Cache[*bayes.Model]
+	DB       *db.DB
+	Blobs    *blob.Store
+	models   *memo.Cache[*bayes.Model]
+	networks *memo.Cache[*infer.Network]
 }
 
 // NewLibrary returns the library that a database and its blobs hold.
 func NewLibrary(database *db.DB, blobs *blob.Store) *Library {
-	return &Library{DB: database, Blobs: blobs, models: memo.New[*bayes.Model](16)}
+	return &Library{DB: database, Blobs: blobs, models: memo.New[*bayes.Model](16), networks: memo.New[*infer.Network](4)}
 }
 
 // Get returns a version of a graph, or for version 0 the latest.
@@ -65,6 +67,11 @@ func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, 
 	graph.Item = versions[graph.Latest-version]
 	graph.Model, err = l.models.Get(ctx, graph.SHA256, func(context.Context) (*bayes.Model, error) { return l.read(graph.SHA256) })
 	return graph, err
+}
+
+// Network returns a graph prepared for inference.
+func (l *Library) Network(ctx context.Context, graph Graph) (*infer.Network, error) {
+	return l.networks.Get(ctx, graph.SHA256, func(context.Context) (*infer.Network, error) { return infer.Compile(graph.Model) })
 }
 
 func (l *Library) read(hash string) (model *bayes.Model, err error) {

@@ -1,0 +1,62 @@
+package e2e
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+
+	"credence/internal/sharedtest"
+)
+
+func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "graphs")
+	b.click("#stuxnet")
+	b.see("#version")
+	b.open(s.base + "graphs/1")
+	b.read("#table-actions", "isolate")
+	b.read("#table-paths", "→")
+	first := `credence-graph [data-link$="=A%3Dcompromised"]`
+	b.see(first)
+	before := b.text("#answer .lead")
+	b.do(chromedp.Click(chromedp.CSS(first)))
+	b.read("#findings-set", "A=compromised")
+	b.read("credence-graph", "100%")
+	if b.text("#answer .lead") == before {
+		t.Errorf("the answer is still %q", before)
+	}
+	b.fill("#finding [name=finding]", "D=compromised")
+	b.fill("#finding [name=certainty]", "0.9")
+	b.click("#finding button")
+	b.read("#findings-set", "D=compromised~0.9")
+	after := b.text("#answer")
+	b.do(chromedp.Reload())
+	b.read("#answer", after)
+
+	b.open(s.base + "graphs/1?evidence=A=safe&evidence=C=compromised&evidence=B=safe")
+	b.read("#refusal", "A=safe")
+	b.read("#refusal", "C=compromised")
+}
+
+func TestLearnedGraphIsKeptAndServesAsTruthAndPrior(t *testing.T) {
+	samples, edges := sharedtest.Path(t, "golden", "learning", "attack-graph.csv"), sharedtest.Path(t, "golden", "learning", "attack-graph.edges.csv")
+	s := startServer(t)
+	learned := s.submit(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, samples))
+	found := s.trials(learned.ID).number(0, "edges")
+	decode[struct{}](t, s.call("POST", "api/v1/experiments/"+learned.ID+"/keep/graph?name=Learned", ""), 201)
+
+	if sweep := s.trials(s.submit(`{"kind": "learning-sweep", "truth": "library:Learned", "learners": "k2", "repeats": 2}`).ID); sweep.number(0, "true_edges") != found {
+		t.Errorf("the kept graph has %v edges, and the learned one %v", sweep.number(0, "true_edges"), found)
+	}
+	guided := s.trials(s.submit(fmt.Sprintf(`{"kind": "learn", "samples": %q, "learners": "tabu", "prior": "library:Learned", "prior_strength": 100}`, samples)).ID)
+	if guided.number(0, "edges") < found {
+		t.Errorf("a strong prior of %v edges gave %v", found, guided.number(0, "edges"))
+	}
+	itself := s.trials(s.submit(`{"kind": "score", "truth": "library:Learned", "learned": "library:Learned"}`).ID)
+	other := s.trials(s.submit(fmt.Sprintf(`{"kind": "score", "truth": "library:Learned", "learned": %q}`, edges)).ID)
+	if itself.number(0, "shd") != 0 || other.number(0, "shd") == 0 || other.number(0, "recall") < 0.7 {
+		t.Errorf("against itself %v, against the true edges %v", itself, other)
+	}
+}

@@ -1,0 +1,84 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/bayes/infer"
+	"credence/internal/pipelines/asking"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+const (
+	defaultBudget = 2
+	// On a larger graph, actions are ranked only once a budget is asked for.
+	maxNodesAdvisedUnasked = 500
+)
+
+// ask answers the question in the URL. Bad evidence comes back as a refusal,
+// beside the answer without any.
+func (s *server) ask(ctx context.Context, graph workbench.Graph, query url.Values) (templates.AskView, error) {
+	view := templates.AskView{Graph: graph, Place: templates.Place{Path: templates.GraphPath(graph.ID), Query: query}, Budget: defaultBudget}
+	if budget, err := strconv.ParseFloat(query.Get("budget"), 64); err == nil && budget >= 0 {
+		view.Budget = budget
+	}
+	network, err := s.graphs.Network(ctx, graph)
+	if err != nil {
+		return view, err
+	}
+	question := asking.Question{
+		Evidence: query[templates.EvidenceKey], Budget: view.Budget, Advise: query.Has("budget") || len(graph.Model.Nodes) <= maxNodesAdvisedUnasked,
+		Link: func(evidence []string) string { return view.WithEvidence(evidence).URL() },
+	}
+	if view.Report, view.Refusal = asking.Report(ctx, graph.Name, network, question); view.Refusal != nil {
+		question.Evidence = nil
+		view.Report, err = asking.Report(ctx, graph.Name, network, question)
+	}
+	return view, err
+}
+
+func (s *server) askGraph(c echo.Context, graph workbench.Graph) error {
+	if query := c.QueryParams(); query.Has("finding") {
+		return s.redirect(c, addFinding(graph, query).URL())
+	}
+	view, err := s.ask(c.Request().Context(), graph, c.QueryParams())
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.AskGraph(s.site(c), view))
+}
+
+// addFinding folds the evidence form into the URL, in place of what was known
+// of that node.
+func addFinding(graph workbench.Graph, query url.Values) templates.Place {
+	finding := strings.TrimSpace(query.Get("finding"))
+	if certainty := cmp.Or(query.Get("certainty"), "1"); certainty != "1" {
+		finding += "~" + certainty
+	}
+	node := func(text string) int {
+		parsed, err := infer.ParseEvidence(graph.Model, []string{text})
+		if err != nil {
+			return -1
+		}
+		return parsed[0].Node
+	}
+	evidence := slices.DeleteFunc(query[templates.EvidenceKey], func(text string) bool { return node(text) == node(finding) })
+	place := templates.Place{Path: templates.GraphPath(graph.ID), Query: query}.With("finding", "").With("certainty", "")
+	return templates.AskView{Place: place}.WithEvidence(append(evidence, finding))
+}
+
+func (s *server) downloadAnswer(c echo.Context, graph workbench.Graph) error {
+	view, err := s.ask(c.Request().Context(), graph, c.QueryParams())
+	if err = cmp.Or(err, workbench.Refuse(view.Refusal)); err != nil {
+		return err
+	}
+	return sendTable(c, graph.Name, view.Place, view.Report.Table)
+}
