@@ -58,7 +58,9 @@ func Propose(ctx context.Context, model *bayes.Model, episodes Episodes, setting
 	}
 	for _, edge := range problem.Knowledge.Prior {
 		if from, to := s.watched[edge.From], s.watched[edge.To]; s.graph.HasEdge(from, to) && model.Nodes[to].Gate != bayes.Table {
-			consider(edge, s.removal(from, to))
+			if p, surprising := s.removal(from, to); surprising {
+				consider(edge, p)
+			}
 		}
 	}
 	slices.SortFunc(proposals, func(a, b Proposal) int {
@@ -71,11 +73,11 @@ func Propose(ctx context.Context, model *bayes.Model, episodes Episodes, setting
 func (s *study) addition(from, to int, chance float64) Proposal {
 	p, source, target := Proposal{Add: true, Probability: chance}, s.graph.Names[from], s.graph.Names[to]
 	if gateAfterAdding(&s.model.Nodes[to]) == bayes.AND {
-		p.Support, p.Of = s.count(func(e episode) bool { return s.othersOpen(e, from, to) && !e.has(from) }, func(e episode) bool { return !e.has(to) })
+		p.Support, p.Of = s.count(from, to, bayes.AND, func(e episode) bool { return !e.has(to) })
 		p.Reason = fmt.Sprintf("%s stayed quiet in %d of the %d episodes in which its known conditions alerted and %s did not.", target, p.Support, p.Of, source)
 		return p
 	}
-	p.Support, p.Of = s.count(func(e episode) bool { return e.has(from) && s.othersQuiet(e, from, to) }, func(e episode) bool {
+	p.Support, p.Of = s.count(from, to, bayes.OR, func(e episode) bool {
 		cause, _ := e.find(from)
 		effect, alerted := e.find(to)
 		return alerted && cause <= effect
@@ -84,16 +86,18 @@ func (s *study) addition(from, to int, chance float64) Proposal {
 	return p
 }
 
-// removal counts the episodes that speak against one of the model's edges.
-func (s *study) removal(from, to int) Proposal {
+// removal counts the episodes that speak against one of the model's edges, and
+// reports whether they are more than the model expects.
+func (s *study) removal(from, to int) (p Proposal, surprising bool) {
 	node, source, target := &s.model.Nodes[to], s.graph.Names[from], s.graph.Names[to]
-	p := Proposal{Probability: node.Chances()[slices.Index(node.ParentNames(), source)]}
+	p = Proposal{Probability: node.Chances()[slices.Index(node.ParentNames(), source)]}
 	if node.Gate == bayes.AND && len(s.graph.Parents(to)) > 1 {
-		p.Support, p.Of = s.count(func(e episode) bool { return s.othersOpen(e, from, to) && !e.has(from) }, func(e episode) bool { return e.has(to) })
+		p.Support, p.Of = s.count(from, to, bayes.AND, func(e episode) bool { return e.has(to) })
 		p.Reason = fmt.Sprintf("%s alerted without %s in %d of the %d episodes in which only its other conditions did.", target, source, p.Support, p.Of)
-		return p
+		return p, true
 	}
-	p.Support, p.Of = s.count(func(e episode) bool { return e.has(from) && s.othersQuiet(e, from, to) }, func(e episode) bool { return !e.has(to) })
+	p.Support, p.Of = s.count(from, to, bayes.OR, func(e episode) bool { return !e.has(to) })
 	p.Reason = fmt.Sprintf("%s stayed quiet in %d of the %d episodes in which %s was the only way in that alerted.", target, p.Support, p.Of, source)
-	return p
+	// An exploit that the expert thinks hard may well fail many times.
+	return p, p.Probability*float64(p.Of) >= float64(minSupport+2*(p.Of-p.Support))
 }

@@ -16,8 +16,8 @@ type study struct {
 	model    *bayes.Model
 	graph    *bayes.Graph
 	episodes []episode
-	// watched lists the nodes that have a rule: the learner's columns. column is
-	// its inverse, with -1 for the other nodes.
+	// watched lists the nodes that have a rule and an alert: the learner's columns.
+	// column is its inverse, with -1 for the other nodes.
 	watched, column []int
 }
 
@@ -27,13 +27,20 @@ func newStudy(model *bayes.Model, episodes Episodes, settings Settings) (*study,
 		return nil, err
 	}
 	s := &study{model: model, graph: model.Graph(), column: slices.Repeat([]int{-1}, len(model.Nodes))}
+	// A node that never alerted may as well have a dead sensor or a mistyped rule.
+	heard := map[string]bool{}
+	for _, e := range episodes.list {
+		for _, alert := range e {
+			heard[episodes.names[alert.node]] = true
+		}
+	}
 	for _, p := range rules.patterns {
-		if s.column[p.node] < 0 {
+		if s.column[p.node] < 0 && heard[model.Nodes[p.node].Name] {
 			s.column[p.node], s.watched = len(s.watched), append(s.watched, p.node)
 		}
 	}
 	if len(s.watched) > maxWatched {
-		return nil, fmt.Errorf("rules watch %d nodes, and edges are proposed for at most %d", len(s.watched), maxWatched)
+		return nil, fmt.Errorf("%d nodes have alerts, and edges are proposed for at most %d", len(s.watched), maxWatched)
 	}
 	positions := model.Positions()
 	for _, recorded := range episodes.list {
@@ -88,13 +95,13 @@ func (s *study) problem() (learn.Problem, error) {
 			knowledge.Prior = append(knowledge.Prior, bayes.Edge{From: s.column[cause], To: column})
 		}
 	}
-	knowledge.Forbidden = s.againstTime(bayes.NewGraph(names, knowledge.Prior...))
 
 	// Attempts that raise no alert leave no episode. Without some rows for them,
 	// an entry point that is in every episode would seem to cause nothing.
-	silent := make([]episode, 1+len(s.episodes)/10)
+	rows := slices.Concat(s.episodes, make([]episode, 1+len(s.episodes)/10))
+	knowledge.Forbidden = s.groundless(rows, bayes.NewGraph(names, knowledge.Prior...))
 	builder := bayes.NewSamplesBuilder(names)
-	for _, e := range slices.Concat(s.episodes, silent) {
+	for _, e := range rows {
 		row := slices.Repeat([]string{"0"}, len(names))
 		for _, alert := range e {
 			row[s.column[alert.node]] = "1"
@@ -106,35 +113,13 @@ func (s *study) problem() (learn.Problem, error) {
 	return learn.Problem{Samples: builder.Samples(), Knowledge: knowledge}, nil
 }
 
-// againstTime returns the new edges, between columns, whose effect alerted
-// before its cause at least four times as often as after it.
-func (s *study) againstTime(prior *bayes.Graph) []bayes.Edge {
-	n := len(s.watched)
-	before := make([]int32, n*n)
+// count returns how many episodes could speak for a change of the edge from → to,
+// and how many of those do. An OR gate shows its need of from when that alerts,
+// and an AND gate when it does not.
+func (s *study) count(from, to int, gate bayes.Gate, does func(episode) bool) (support, of int) {
+	exposes := s.exposing(from, to, gate)
 	for _, e := range s.episodes {
-		for _, a := range e {
-			for _, b := range e {
-				if a.at < b.at {
-					before[s.column[a.node]*n+s.column[b.node]]++
-				}
-			}
-		}
-	}
-	var edges []bayes.Edge
-	for from := range n {
-		for to := range n {
-			if against := before[to*n+from]; against >= minSupport && against >= 4*before[from*n+to] && !prior.HasEdge(from, to) {
-				edges = append(edges, bayes.Edge{From: from, To: to})
-			}
-		}
-	}
-	return edges
-}
-
-// count returns how many episodes could speak for a change, and how many of those do.
-func (s *study) count(could, does func(episode) bool) (support, of int) {
-	for _, e := range s.episodes {
-		if could(e) {
+		if e.has(from) == (gate == bayes.OR) && exposes(e) {
 			of++
 			if does(e) {
 				support++
@@ -144,13 +129,14 @@ func (s *study) count(could, does func(episode) bool) (support, of int) {
 	return support, of
 }
 
-// othersQuiet reports whether no watched cause of to, other than from, alerted.
-func (s *study) othersQuiet(e episode, from, to int) bool {
-	causes, _ := s.causes(to)
-	return !slices.ContainsFunc(causes, func(cause int) bool { return cause != from && e.has(cause) })
-}
-
-// othersOpen reports whether every watched parent of to, other than from, alerted.
-func (s *study) othersOpen(e episode, from, to int) bool {
-	return !slices.ContainsFunc(s.graph.Parents(to), func(parent int) bool { return parent != from && s.column[parent] >= 0 && !e.has(parent) })
+// exposing returns a test for the episodes in which an edge from → to would
+// decide the matter: an AND gate's other causes all alerted, or an OR gate's none.
+func (s *study) exposing(from, to int, gate bayes.Gate) func(episode) bool {
+	others, _ := s.causes(to)
+	if gate == bayes.AND {
+		others = slices.DeleteFunc(slices.Clone(s.graph.Parents(to)), func(parent int) bool { return s.column[parent] < 0 })
+	}
+	return func(e episode) bool {
+		return !slices.ContainsFunc(others, func(other int) bool { return other != from && e.has(other) != (gate == bayes.AND) })
+	}
 }
