@@ -3,9 +3,8 @@ package infer
 import "slices"
 
 // junctionTree is a forest of cliques, each listed before its parent; one that was
-// merged into a later one is left empty. Every scope
-// in it follows one order of the variables, so a walk over a clique's cells moves
-// forwards through each table.
+// merged into a later one is left empty. Every scope in it follows one order of
+// the variables, so a walk over a clique's cells moves forwards through each table.
 type junctionTree struct {
 	states  []int
 	cliques []clique
