@@ -26,7 +26,7 @@ type effort struct {
 
 var (
 	thorough = effort{listedWords: 1 << 18, warmUp: 60, blocks: 64, rareAssets: 8}
-	quick    = effort{listedWords: 1 << 15, warmUp: 24, blocks: 8, rareAssets: 2}
+	quick    = effort{listedWords: 1 << 15, warmUp: 30, blocks: 16, rareAssets: 2}
 )
 
 const (
