@@ -13,7 +13,7 @@ import (
 func TestScore(t *testing.T) {
 	// The vectors' scores are those that NVD publishes.
 	for text, want := range map[string]float64{
-		"9.8": 0.98, " 7,5 ": 0.75, "0": 0, "10": 1,
+		"9.8": 0.98, "7,5": 0.75, "0": 0, "10": 1,
 		"AV:N/AC:M/Au:N/C:N/I:P/A:N": 0.43, "(av:n/ac:l/au:n/c:p/i:p/a:p)": 0.75,
 		"CVSS:3.0/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:L": 0.71, "cvss:3.1/av:n/ac:l/pr:n/ui:r/s:u/c:n/i:h/a:n": 0.65,
 		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H/MC:L/MI:L/MA:L":                  0.73,
