@@ -72,7 +72,8 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 
 	address := *listener.Addr().(*net.TCPAddr)
 	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
-	site := server.New(server.Config{DB: database, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: strconv.Itoa(address.Port)})
+	site, stop := server.New(server.Config{DB: database, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: strconv.Itoa(address.Port)})
+	defer stop()
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}

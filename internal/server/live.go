@@ -27,6 +27,8 @@ type frame struct {
 	html string
 	// changed closes when the HTML is out of date. It is nil in the last frame.
 	changed <-chan struct{}
+	// urgent frames follow each other by the pause alone, however long they take.
+	urgent bool
 }
 
 func (s *server) streamRun(c echo.Context, run db.Experiment) error {
@@ -68,8 +70,12 @@ func (s *server) stream(c echo.Context, pause time.Duration, next func(context.C
 		if err != nil {
 			return err
 		}
-		// Drawing a large run must not take the cores from its trials.
-		rested := time.After(max(pause, 10*time.Since(started)))
+		rest := pause
+		if !current.urgent {
+			// Drawing a large run must not take the cores from its trials.
+			rest = max(pause, 10*time.Since(started))
+		}
+		rested := time.After(rest)
 		if !send(websocket.TextMessage, current.html) || current.changed == nil {
 			return nil
 		}

@@ -32,8 +32,9 @@ type Config struct {
 type server struct {
 	Config
 	// base is BasePath between slashes.
-	base   string
-	graphs *workbench.Library
+	base     string
+	graphs   *workbench.Library
+	monitors *workbench.Monitors
 	// Viewers of one state of a run share its results and its HTML.
 	results *memo.Cache[experiment.Results]
 	bodies  *memo.Cache[string]
@@ -43,10 +44,11 @@ type server struct {
 const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; " +
 	"img-src 'self' data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
 
-// New returns the whole site.
-func New(config Config) http.Handler {
+// New returns the whole site, and a function that ends its work in the background.
+func New(config Config) (site http.Handler, stop func()) {
 	s := &server{Config: config, base: BaseOf(config.BasePath), results: memo.New[experiment.Results](8), bodies: memo.New[string](64)}
 	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
+	s.monitors = workbench.NewMonitors(s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
 	e.Pre(s.stripBase)
@@ -57,7 +59,7 @@ func New(config Config) http.Handler {
 		s.requireSignIn,
 	)
 	s.route(e)
-	return e
+	return e, s.monitors.Close
 }
 
 // BaseOf returns a base path with a slash at either end.
@@ -91,6 +93,9 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/new/:kind/files/:field", s.fileField)
 	e.POST("/new/:kind/files/:field", s.fileField)
 
+	e.GET("/graphs/:graph", s.withGraph(s.askGraph))
+	e.GET("/graphs/:graph/tables/:file", s.withGraph(s.downloadAnswer))
+
 	e.GET("/runs", s.listRuns)
 	e.GET("/runs/:id", s.withRun(s.showRun))
 	e.GET("/runs/:id/live", s.withRun(s.streamRun))
@@ -103,6 +108,7 @@ func (s *server) route(e *echo.Echo) {
 
 	s.routeDatasets(e)
 	s.routeGraphLibrary(e)
+	s.routeWatch(e)
 
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)

@@ -1,0 +1,127 @@
+package e2e
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"testing"
+)
+
+const (
+	watchedGraph = "#posteriors credence-graph svg"
+	postAlerts   = "api/v1/graphs/1/alerts?sensor=edge"
+	snortLine    = "10/17-12:50:12.262751 [**] [1:77:1] Spooler exploit [**] [Priority: 1] {TCP} 10.0.0.1:1 -> 10.0.0.2:445\n"
+	eveLine      = `{"timestamp":"2020-10-17T12:51:00+0000","event_type":"alert","dest_ip":"10.0.0.2","alert":{"signature_id":77,"signature":"<b>Spooler</b>"}}` + "\n"
+)
+
+func watchStuxnet(t *testing.T) (*server, *browser) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "graphs")
+	b.click("#stuxnet")
+	b.click(`.tabs a[href$="/watch"]`)
+	b.see(watchedGraph)
+	return s, b
+}
+
+func (b *browser) seeRepaint(before string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf(`document.querySelector(%q).textContent !== %q`, watchedGraph, before))
+}
+
+func TestReplayedAlertsMoveTheGraphAndSurviveARestart(t *testing.T) {
+	s, b := watchStuxnet(t)
+	prior := b.text(watchedGraph)
+	b.fill("#add-rule [name=node]", "G")
+	b.fill("#add-rule [name=signature]", "1:77")
+	b.click("#add-rule button")
+	b.read("#rules tbody", "1:77")
+
+	b.upload("#replay-log [type=file]", writeFile(t, "fast.log", snortLine+strings.ReplaceAll(snortLine, ":77:", ":78:")))
+	b.click("#replay-log button")
+	b.read("#replay-log .problem", "no year and no time zone")
+	b.fill("#replay-log [name=year]", "2020")
+	b.fill("#replay-log [name=zone]", "UTC")
+	b.fill("#add-rule [name=host]", "10.0.")
+	b.click("#replay-log button")
+	b.read("#counts", "2 alerts, 1 matching no rule")
+	b.read("#readings tbody", "Gids1")
+	b.seeRepaint(prior)
+	b.eval(`document.querySelector("#add-rule [name=host]").value === "10.0."`)
+
+	wantText(t, s.call("POST", postAlerts, eveLine).body, `"alerts":1`)
+	s.restart()
+	b.open(s.base + "graphs/1/watch")
+	b.read("#readings tbody", "edge, ids")
+	b.read("#latest", "<b>Spooler</b>")
+
+	b.click("#rules tbody button")
+	b.read("#counts", "3 alerts, 3 matching no rule")
+	b.eval(`window.confirm = () => true`)
+	b.click("#afresh")
+	b.read("#received", "0 alerts")
+	s.restart()
+	wantText(t, s.call("GET", "graphs/1/watch", "").body, ">0 alerts<")
+}
+
+func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
+	s, b := watchStuxnet(t)
+	b.upload("#upload-rules [type=file]", writeFile(t, "rules.csv", "Node;Signature\nG;spooler\n"))
+	b.click("#upload-rules button")
+	b.read("#rules tbody", "spooler")
+
+	body, sender := io.Pipe()
+	request := must(http.NewRequestWithContext(t.Context(), "POST", s.base+postAlerts+"&year=2020&zone=UTC", body))
+	request.Header.Set("Authorization", "Bearer "+ownerToken)
+	receipt := make(chan string, 1)
+	go func() {
+		response := must(http.DefaultClient.Do(request))
+		defer response.Body.Close()
+		receipt <- string(must(io.ReadAll(response.Body)))
+	}()
+	for i, record := range []string{
+		eveLine, "nonsense\n" + snortLine,
+		"[**] [1:77:1] Spooler [**]\n[Priority: 1]\n10/17-12:52:00.000000 10.0.0.1:1 -> 10.0.0.2:445\nTCP TTL:64\n\n",
+		"#separator \\x09\n#path\tnotice\n#fields\tts\tnote\tmsg\n1602939180.0\tScan\tSpooler\n", "1602939181.0\tScan\tSpooler\n",
+	} {
+		must(io.WriteString(sender, record))
+		b.read("#readings tbody", fmt.Sprint("Gedge", i+1))
+	}
+	sender.Close()
+	wantText(t, <-receipt, `"alerts":5`, "Line 2 was left out")
+
+	wantText(t, s.call("POST", postAlerts, snortLine).body, "no year")
+	wantText(t, s.call("POST", postAlerts, "nonsense").body, "line 1", "expected a Snort alert")
+}
+
+func TestDetectorsDecisionsFeedAGraph(t *testing.T) {
+	s, b := watchStuxnet(t)
+	trained := s.submit(quickFusion)
+	s.trials(trained.ID)
+	s.call("POST", "api/v1/experiments/"+trained.ID+"/keep/detector?name=Night+watch", "")
+	alarming, found := 0.0, s.trials(s.submit(`{"kind": "detect", "detector": "library:night watch"}`).ID)
+	for row := range found[1:] {
+		alarming += found.number(row, "attack_windows")
+	}
+	b.open(s.base + "graphs/1/watch")
+	b.fill("#add-rule [name=sensor]", "Night watch")
+	b.click("#add-rule button")
+	b.see("#rules tbody")
+	b.click("#replay-decisions button")
+	b.read("#counts", fmt.Sprint(alarming, " alerts, 0 matching no rule"))
+	b.read("#counts", "simulated")
+}
+
+func TestCampaignProposesAnEdgeThatMakesANewVersion(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "graphs")
+	b.click("#campaign")
+	b.read("#heading", "simulated")
+	b.seeRepaint(b.text(watchedGraph))
+	b.read(".proposal", "Add")
+	b.click(".proposal button")
+	b.read("#version", "version 2 of 2")
+	b.eval(`(document.querySelector("#stop")?.click(), document.querySelector("#replay .badge"))`)
+}

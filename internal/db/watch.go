@@ -1,0 +1,60 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+)
+
+// SignalBatch is some encoded signals that a graph received in a row.
+type SignalBatch struct {
+	// Position is the number of signals received up to the batch's end.
+	Position int
+	Signals  []byte
+}
+
+// WatchSettings returns how a graph is watched, or ErrNotFound if nobody has said.
+func (db *DB) WatchSettings(ctx context.Context, graph int64) ([]byte, error) {
+	scan := func(rows *sql.Rows) (settings []byte, err error) {
+		err = rows.Scan(&settings)
+		return settings, err
+	}
+	return only(collect(ctx, db, scan, `SELECT settings FROM watch_settings WHERE item_id = ?`, graph))
+}
+
+// SetWatchSettings stores how a graph is watched.
+func (db *DB) SetWatchSettings(ctx context.Context, graph int64, settings []byte) error {
+	_, err := db.writer.ExecContext(ctx, `INSERT OR REPLACE INTO watch_settings (item_id, settings) VALUES (?, ?)`, graph, settings)
+	return err
+}
+
+// SignalBatches returns a graph's batches, oldest first.
+func (db *DB) SignalBatches(ctx context.Context, graph int64) ([]SignalBatch, error) {
+	scan := func(rows *sql.Rows) (batch SignalBatch, err error) {
+		err = rows.Scan(&batch.Position, &batch.Signals)
+		return batch, err
+	}
+	return collect(ctx, db, scan, `SELECT position, signals FROM watch_batches WHERE item_id = ? ORDER BY position`, graph)
+}
+
+// AddSignalBatch stores a batch, and drops those that hold none of the latest
+// keep signals.
+func (db *DB) AddSignalBatch(ctx context.Context, graph int64, batch SignalBatch, keep int) error {
+	return db.transact(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec(`INSERT INTO watch_batches (item_id, position, signals) VALUES (?, ?, ?)`, graph, batch.Position, batch.Signals)
+		if err == nil {
+			_, err = tx.Exec(`DELETE FROM watch_batches WHERE item_id = ? AND position <= ?`, graph, batch.Position-keep)
+		}
+		return err
+	})
+}
+
+// ClearSignals drops all that a graph has received.
+func (db *DB) ClearSignals(ctx context.Context, graph int64) error {
+	_, err := db.writer.ExecContext(ctx, `DELETE FROM watch_batches WHERE item_id = ?`, graph)
+	return err
+}
+
+// FinishedExperiments returns the latest runs of a kind that ended well.
+func (db *DB) FinishedExperiments(ctx context.Context, kind string, limit int) ([]Experiment, error) {
+	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE kind = ? AND status = ? ORDER BY id DESC LIMIT ?`, kind, Done, limit)
+}

@@ -1,0 +1,96 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/memo"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+const (
+	// watchPause is the least time between two updates of a watched graph.
+	watchPause = 30 * time.Millisecond
+	detectKind = "detect"
+)
+
+// watchPages serves the page that keeps a graph current from alerts.
+type watchPages struct {
+	*server
+	// Viewers of one snapshot share its HTML.
+	frames *memo.Cache[string]
+}
+
+func (s *server) routeWatch(e *echo.Echo) {
+	p := watchPages{s, memo.New[string](16)}
+	e.POST("/graphs/examples/campaign", p.startCampaign)
+	e.GET("/graphs/:graph/watch", p.withMonitor(p.show))
+	e.GET("/graphs/:graph/watch/live", p.withMonitor(p.showLive))
+	for path, edit := range map[string]watchAction{"rules": addRule, "rules/table": uploadRules, "gap": setGap} {
+		e.POST("/graphs/:graph/watch/"+path, p.withMonitor(thenShowRules(edit)), explainInForm)
+	}
+	e.POST("/graphs/:graph/watch/rules/remove", p.withMonitor(thenShowRules(removeRule)))
+	e.POST("/graphs/:graph/watch/replay", p.withMonitor(replayLog), explainInForm)
+	e.POST("/graphs/:graph/watch/decisions", p.withMonitor(p.replayDecisions), explainInForm)
+	e.POST("/graphs/:graph/watch/stop", p.withMonitor(stopReplay))
+	e.POST("/graphs/:graph/watch/clear", p.withMonitor(clearSignals))
+	e.POST("/graphs/:graph/watch/accept", p.withMonitor(acceptProposal))
+	e.POST(apiPrefix+"graphs/:graph/alerts", p.withMonitor(apiAlerts))
+}
+
+type watchAction func(echo.Context, *workbench.Monitor) error
+
+func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
+	return p.withGraph(func(c echo.Context, graph workbench.Graph) error {
+		monitor, err := p.monitors.Of(c.Request().Context(), graph.ID)
+		if err != nil {
+			return err
+		}
+		return handle(c, monitor)
+	})
+}
+
+func (p watchPages) startCampaign(c echo.Context) error {
+	id, err := p.monitors.StartCampaign(c.Request().Context())
+	if err != nil {
+		return err
+	}
+	return p.redirect(c, templates.WatchPath(id))
+}
+
+func (p watchPages) show(c echo.Context, monitor *workbench.Monitor) error {
+	const runsOffered = 100
+	ctx, setup := c.Request().Context(), monitor.Setup()
+	current, err := p.frame(ctx, monitor)
+	if err != nil {
+		return err
+	}
+	runs, err := p.DB.FinishedExperiments(ctx, detectKind, runsOffered)
+	if err != nil {
+		return err
+	}
+	address := fmt.Sprintf("%s://%s%s%sgraphs/%d/alerts", c.Scheme(), c.Request().Host, p.base, apiPrefix[1:], setup.Graph.ID)
+	return render(c, http.StatusOK, templates.WatchPage(p.site(c), templates.WatchView{Setup: setup, Live: current.html, Detections: runs, AlertsURL: address}))
+}
+
+func (p watchPages) showLive(c echo.Context, monitor *workbench.Monitor) error {
+	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, monitor) })
+}
+
+func (p watchPages) frame(ctx context.Context, monitor *workbench.Monitor) (frame, error) {
+	snapshot, err := monitor.Snapshot(ctx)
+	if err != nil {
+		return frame{}, err
+	}
+	html, err := p.frames.Get(ctx, fmt.Sprint(snapshot.Graph.ID, " ", snapshot.Revision), func(ctx context.Context) (string, error) {
+		html, err := templ.ToGoHTML(ctx, templates.WatchLive(snapshot))
+		return string(html), err
+	})
+	return frame{html: html, changed: snapshot.Changed, urgent: true}, err
+}

@@ -1,0 +1,175 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/bayes/netfile"
+	"credence/internal/bayes/watch"
+	"credence/internal/ingest/alertlog"
+	"credence/internal/jobs"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+func thenShowRules(edit watchAction) watchAction {
+	return func(c echo.Context, monitor *workbench.Monitor) error {
+		if err := edit(c, monitor); err != nil {
+			return err
+		}
+		return render(c, http.StatusOK, templates.WatchRules(monitor.Setup()))
+	}
+}
+
+func addRule(c echo.Context, monitor *workbench.Monitor) error {
+	reliability, err := workbench.NumberOr("reliability", c.FormValue("reliability"), watch.DefaultReliability)
+	if err != nil {
+		return err
+	}
+	field := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
+	rule := watch.Rule{Node: c.FormValue("node"), Sensor: field("sensor"), Signature: field("signature"), Host: field("host"), Reliability: reliability}
+	if rule.Sensor+rule.Signature+rule.Host == "" {
+		return workbench.Refuse(errors.New("give a signature, a host or a sensor; the signature * matches every alert"))
+	}
+	return monitor.AddRules(c.Request().Context(), rule)
+}
+
+func uploadRules(c echo.Context, monitor *workbench.Monitor) error {
+	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
+		rules, err := watch.ReadRules(files[0].Name, files[0].Content)
+		if err != nil {
+			return workbench.Refuse(err)
+		}
+		return monitor.AddRules(c.Request().Context(), rules...)
+	})
+}
+
+func removeRule(c echo.Context, monitor *workbench.Monitor) error {
+	return monitor.RemoveRule(c.Request().Context(), c.FormValue("rule"))
+}
+
+func setGap(c echo.Context, monitor *workbench.Monitor) error {
+	gap, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(c.FormValue("gap"), " ", "")))
+	if err != nil {
+		return workbench.Refuse(errors.New("write the gap with a unit, such as 90s, 30m or 2h"))
+	}
+	return monitor.SetEpisodeGap(c.Request().Context(), gap)
+}
+
+// logOrigin reads which sensor wrote a log, and what its times leave out.
+func logOrigin(field func(string) string) (sensor string, clock alertlog.Clock, err error) {
+	const longestSensor = 200
+	if sensor = cmp.Or(strings.TrimSpace(field("sensor")), templates.DefaultSensor); utf8.RuneCountInString(sensor) > longestSensor {
+		return "", clock, workbench.Refuse(fmt.Errorf("a sensor's name takes at most %d characters", longestSensor))
+	}
+	if year := strings.TrimSpace(field("year")); year != "" {
+		if clock.Year, err = strconv.Atoi(year); err != nil {
+			return "", clock, workbench.Refuse(fmt.Errorf("%.40q is not a year such as 2020", year))
+		}
+	}
+	if zone := strings.TrimSpace(field("zone")); zone != "" {
+		clock.Zone, err = alertlog.ParseZone(zone)
+	}
+	return strings.Clone(sensor), clock, workbench.Refuse(err)
+}
+
+// startReplay answers with no text, which clears the form's last problem.
+func startReplay(c echo.Context, monitor *workbench.Monitor, recording workbench.Recording) error {
+	speed, err := workbench.NumberOr("speed", c.FormValue("speed"), workbench.AtOnce)
+	if err == nil {
+		err = monitor.Replay(recording, speed)
+	}
+	if err != nil {
+		return err
+	}
+	return c.String(http.StatusOK, "")
+}
+
+func replayLog(c echo.Context, monitor *workbench.Monitor) error {
+	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
+		sensor, clock, err := logOrigin(c.FormValue)
+		if err != nil {
+			return err
+		}
+		recording, err := workbench.ReadLog(files[0].Name, files[0].Content, sensor, clock)
+		if err != nil {
+			return err
+		}
+		return startReplay(c, monitor, recording)
+	})
+}
+
+func (p watchPages) replayDecisions(c echo.Context, monitor *workbench.Monitor) error {
+	ctx := c.Request().Context()
+	run, err := p.DB.Experiment(ctx, c.FormValue("run"))
+	if err != nil {
+		return err
+	}
+	if run.Kind != detectKind || !run.Status.Final() {
+		return workbench.Refuse(errors.New("choose a finished run that applied a detector"))
+	}
+	view, err := p.runView(ctx, run, nil)
+	if err != nil {
+		return err
+	}
+	windows, err := view.Report.Table("windows")
+	if err != nil {
+		return err
+	}
+	// The detector is the first of the run's inputs.
+	recording, err := workbench.Decisions(run, view.Inputs[0].Name, windows.Table)
+	if err != nil {
+		return err
+	}
+	return startReplay(c, monitor, recording)
+}
+
+func stopReplay(c echo.Context, monitor *workbench.Monitor) error {
+	monitor.StopReplay()
+	return c.NoContent(http.StatusNoContent)
+}
+
+func clearSignals(c echo.Context, monitor *workbench.Monitor) error {
+	if err := monitor.Clear(c.Request().Context()); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
+func acceptProposal(c echo.Context, monitor *workbench.Monitor) error {
+	if err := monitor.Accept(c.Request().Context(), c.FormValue("proposal")); err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
+func apiAlerts(c echo.Context, monitor *workbench.Monitor) error {
+	request := c.Request()
+	sensor, clock, err := logOrigin(c.QueryParam)
+	if err != nil {
+		return err
+	}
+	var receipt workbench.Receipt
+	if request.ContentLength >= 0 {
+		receipt, err = monitor.ReceiveLog(request.Body, sensor, clock)
+	} else {
+		// Otherwise an error would not be answered until the stream had ended.
+		c.Response().Header().Set(echo.HeaderConnection, "close")
+		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, clock)
+	}
+	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
+		return workbench.Refuse(fmt.Errorf("%w, in the query's year and zone", err))
+	}
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, receipt)
+}

@@ -1,0 +1,164 @@
+package workbench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"credence/internal/bayes/watch"
+	"credence/internal/db"
+	"credence/internal/fusion"
+	"credence/internal/ingest/alertlog"
+	"credence/internal/tabular"
+)
+
+// Recording is a run of signals to replay, sorted by time.
+type Recording struct {
+	Name      string
+	Signals   []watch.Signal
+	Notes     []string
+	Simulated bool
+}
+
+// Progress is how far a replay has come.
+type Progress struct {
+	Name        string
+	Notes       []string
+	Sent, Total int
+	Running     bool
+}
+
+type replay struct {
+	Progress
+	stop  context.CancelFunc
+	ended chan struct{}
+}
+
+func signalsOf(alerts []alertlog.Alert, sensor string) []watch.Signal {
+	signals := make([]watch.Signal, len(alerts))
+	for i, alert := range alerts {
+		signals[i] = watch.FromAlert(sensor, alert)
+	}
+	return signals
+}
+
+// ReadLog returns the recording of one sensor's alert log.
+func ReadLog(name string, log io.Reader, sensor string, clock alertlog.Clock) (Recording, error) {
+	alerts, notes, err := alertlog.Read(name, log, clock)
+	return Recording{Name: name, Signals: signalsOf(alerts, sensor), Notes: notes}, Refuse(err)
+}
+
+// Decisions returns a signal for each window that a detector decided was an
+// attack, from a run's table of windows.
+func Decisions(run db.Experiment, detector string, windows tabular.Table) (Recording, error) {
+	recording := Recording{Name: run.Name, Simulated: run.Simulated}
+	start, score, scenario := windows.Index("start"), windows.Index("score"), windows.Index("scenario")
+	for _, row := range windows.Where(windows.Index("decision"), string(fusion.Attack)).Rows {
+		at, err := time.Parse(time.RFC3339Nano, row[start].String())
+		if err != nil {
+			return recording, err
+		}
+		recording.Signals = append(recording.Signals, watch.Signal{
+			Time: at, Sensor: detector, Signature: string(fusion.Attack), Message: "Attack in " + row[scenario].String(), Score: row[score].Float(),
+		})
+	}
+	slices.SortStableFunc(recording.Signals, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
+	return recording, nil
+}
+
+// AtOnce is the speed of a replay that never waits.
+var AtOnce = math.Inf(1)
+
+// Replay starts to feed a recording, speed times as fast as it happened.
+func (m *Monitor) Replay(recording Recording, speed float64) (err error) {
+	switch {
+	case len(recording.Signals) == 0:
+		return Refuse(fmt.Errorf("%s holds no alerts", recording.Name))
+	case !(speed > 0):
+		return Refuse(errors.New("the speed must be above 0"))
+	}
+	m.all.mu.Lock()
+	defer m.all.mu.Unlock()
+	m.update(func() {
+		if m.replay != nil && m.replay.Running {
+			err = Refuse(fmt.Errorf("%s is still being replayed; stop it first", m.replay.Name))
+		} else if err = m.all.life.Err(); err == nil {
+			ctx, stop := context.WithCancel(m.all.life)
+			r := &replay{Progress{Name: recording.Name, Notes: recording.Notes, Total: len(recording.Signals), Running: true}, stop, make(chan struct{})}
+			m.replay, m.simulated = r, m.simulated || recording.Simulated
+			m.all.work.Go(func() { m.play(ctx, r, recording.Signals, speed) })
+		}
+	})
+	return err
+}
+
+func (m *Monitor) play(ctx context.Context, r *replay, signals []watch.Signal, speed float64) {
+	defer close(r.ended)
+	defer m.update(func() { r.Running = false })
+	defer r.stop()
+	const longestWait = float64(100 * 365 * 24 * time.Hour)
+	started, origin := time.Now(), signals[0].Time
+	wait := func(signal watch.Signal) time.Duration {
+		return time.Duration(min(float64(signal.Time.Sub(origin))/speed, longestWait)) - time.Since(started)
+	}
+	for len(signals) > 0 && pause(ctx, wait(signals[0])) {
+		due := 1
+		for due < min(len(signals), batchSignals) && wait(signals[due]) <= 0 {
+			due++
+		}
+		m.receive(signals[:due]...)
+		m.update(func() { r.Sent += due })
+		signals = signals[due:]
+	}
+}
+
+// pause waits, and reports whether ctx is still alive.
+func pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+	return ctx.Err() == nil
+}
+
+// StopReplay returns once no replay feeds the graph.
+func (m *Monitor) StopReplay() {
+	m.mu.Lock()
+	r := m.replay
+	m.mu.Unlock()
+	if r != nil {
+		r.stop()
+		<-r.ended
+	}
+}
+
+const campaignLength = 30 * time.Second
+
+// StartCampaign adds an expert's graph that lacks an edge, and replays a newly
+// simulated campaign that uses it. It returns the graph's ID.
+func (all *Monitors) StartCampaign(ctx context.Context) (int64, error) {
+	seed := uint64(rand.Uint32())
+	scenario := watch.Campaign(seed, true)
+	item, err := all.library.Create(ctx, fmt.Sprint("Simulated campaign ", seed), "An expert's graph, from which one edge was left out", scenario.Expert)
+	if err != nil {
+		return 0, err
+	}
+	m, err := all.Of(ctx, item.ID)
+	if err == nil {
+		err = m.configure(ctx, func(settings *watch.Settings) error {
+			*settings = scenario.Settings
+			return nil
+		})
+	}
+	if err != nil {
+		return 0, err
+	}
+	signals := scenario.Signals
+	speed := float64(signals[len(signals)-1].Time.Sub(signals[0].Time)) / float64(campaignLength)
+	return item.ID, m.Replay(Recording{Name: "The simulated campaign", Signals: signals, Simulated: true}, speed)
+}
