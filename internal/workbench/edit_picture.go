@@ -22,12 +22,27 @@ var (
 // Painter gives the paint of a model's node, and of the steps that lead to it.
 type Painter func(name string) report.Paint
 
+// wrapped breaks a label between words, as a long chain of wide nodes would be
+// drawn too small to read.
+func wrapped(label string) string {
+	const width = 14
+	var lines []string
+	for word := range strings.FieldsSeq(label) {
+		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
+			lines[last] += " " + word
+		} else {
+			lines = append(lines, word)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 // BayesianPicture draws a model with the chance of each step on its edge.
 func BayesianPicture(model *bayes.Model, paint Painter) report.Graph {
 	graph, next := report.GraphOf("Bayesian graph", model), 0
 	for i := range model.Nodes {
 		node := &model.Nodes[i]
-		graph.Nodes[i].Paint = paint(node.Name)
+		graph.Nodes[i].Label, graph.Nodes[i].Paint = wrapped(node.Name), paint(node.Name)
 		chances, assumed := node.Chances(), assumedParents(node)
 		for k, parent := range node.ParentNames() {
 			edge := &graph.Edges[next]
@@ -36,14 +51,14 @@ func BayesianPicture(model *bayes.Model, paint Painter) report.Graph {
 			}
 			if assumed[parent] {
 				edge.Style, edge.Label = assumedEdge, edge.Label+"*"
-				graph.Caption = strings.TrimSpace(strings.TrimSuffix(graph.Caption, assumedKey) + " " + assumedKey)
 			}
 		}
 	}
+	if slices.ContainsFunc(graph.Edges, func(edge report.Edge) bool { return edge.Style == assumedEdge }) {
+		graph.Caption = strings.TrimSpace(graph.Caption + "\n* assumed")
+	}
 	return graph
 }
-
-const assumedKey = "* assumed"
 
 func assumedParents(node *bayes.ModelNode) map[string]bool {
 	assumed := map[string]bool{}
@@ -66,7 +81,7 @@ func LogicalPicture(model *bayes.Model, paint Painter) report.Graph {
 	for i := range model.Nodes {
 		node := &model.Nodes[i]
 		painted := paint(node.Name)
-		graph.Nodes[i].Style, graph.Nodes[i].Paint = plainCondition, painted
+		graph.Nodes[i].Label, graph.Nodes[i].Style, graph.Nodes[i].Paint = wrapped(node.Name), plainCondition, painted
 		if node.Gate == bayes.Entry {
 			graph.Nodes[i].Style = entryCondition
 		}
@@ -96,7 +111,7 @@ func stepOf(exploits []bayes.Exploit) report.Node {
 	for _, exploit := range exploits {
 		// A nameless premise that cannot fail is told by its edge alone.
 		if exploit.Name != "" || exploit.Probability < 1 || exploit.Assumed {
-			lines = append(lines, cmp.Or(exploit.Name, "exploit"), ScoreText(exploit))
+			lines = append(lines, wrapped(cmp.Or(exploit.Name, "exploit")), ScoreText(exploit))
 		}
 		if exploit.Assumed {
 			box.Style = assumedStep

@@ -1,0 +1,187 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"credence/internal/bayes"
+	"credence/internal/sharedtest"
+)
+
+// saveForm fills a form's fields, given as name, value, name, value, and saves it.
+func (b *browser) saveForm(form string, fields ...string) {
+	b.t.Helper()
+	b.settled()
+	for field := range slices.Chunk(fields, 2) {
+		b.fill(fmt.Sprintf("%s [name=%s]", form, field[0]), field[1])
+	}
+	b.click(form + " .save")
+}
+
+func (b *browser) atVersion(version int) {
+	b.t.Helper()
+	b.read("#version", fmt.Sprintf("version %d of %[1]d", version))
+	b.settled()
+}
+
+func (b *browser) pickCondition(name string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf(`(a => a && (a.click(), true))([...document.querySelectorAll("#conditions .pick")].find(a => a.textContent === %q))`, name))
+	b.read("#node-table h2", "Table of "+name)
+	b.settled()
+}
+
+func sharedFiles(t *testing.T, pattern string) []string {
+	files := must(filepath.Glob(filepath.Join(must(filepath.Abs(sharedtest.Path(t, "files"))), pattern)))
+	if len(files) == 0 {
+		t.Fatalf("no file matches %s", pattern)
+	}
+	return files
+}
+
+func (s *server) exportedModel(graph string) bayes.Model {
+	return decode[bayes.Model](s.t, s.call(http.MethodGet, graph+"/export/json", ""), http.StatusOK)
+}
+
+func TestStuxnetGraphIsEdited(t *testing.T) {
+	const condition, exploit = "#panel .condition", "#panel .new-exploit"
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "graphs")
+	b.click("#stuxnet")
+	b.eval(`/graphs\/\d+$/.test(location.pathname)`)
+	graph := strings.TrimPrefix(b.location(), s.base)
+	if again := s.call(http.MethodPost, "graphs/examples/stuxnet", ""); again.header.Get("Location") != "/"+graph {
+		t.Errorf("the example's second click leads to %q", again.header.Get("Location"))
+	}
+	original := s.exportedModel(graph)
+	first := original.Nodes[0].Name
+	b.open(s.base + graph + "/edit")
+	b.read("credence-graph", "(assumed)")
+
+	b.saveForm(condition, "name", "Relay <1>", "value", "2,5", "substation", "North")
+	b.atVersion(2)
+	b.saveForm(exploit, "from", first, "score", "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H")
+	b.atVersion(3)
+	b.read(".exploit .badge", "9.8")
+
+	b.saveForm(exploit, "from", first, "score", "CVE-2020-8167")
+	b.read(exploit+" .problem", "NVD")
+	b.upload("#nvd [type=file]", sharedFiles(t, "cvss/*.json")...)
+	b.read("#nvd", "nvd_api2_v40.json")
+	b.saveForm(exploit)
+	b.atVersion(4)
+	b.read("#exploits", "CVE-2020-8167")
+	b.read("#table-probabilities", "0.993") // 1 − (1 − 0.98)(1 − 0.65)
+
+	b.saveForm(condition, "gate", "AND", "name", "Relay")
+	b.atVersion(5)
+	b.read("#table-probabilities", "0.637")
+	b.saveForm(".exploit", "score", "5")
+	b.atVersion(6)
+
+	b.saveForm(exploit, "from", "Relay", "score", "5")
+	b.read(exploit+" .problem", "its own parent")
+	ancestor := original.Nodes[slices.IndexFunc(original.Nodes, func(node bayes.ModelNode) bool { return len(node.Exploits) > 0 })].Name
+	b.saveForm(exploit, "from", ancestor)
+	b.atVersion(7)
+	b.pickCondition(ancestor)
+	b.saveForm(exploit, "from", "Relay", "score", "4.2")
+	b.read(exploit+" .problem", "cycle")
+	b.eval(`document.querySelector("#panel .new-exploit [name=score]").value === "4.2"`)
+
+	b.click("#picture .tabs a:last-child")
+	b.read("credence-graph", "* assumed")
+	b.eval(`(node => node?.dispatchEvent(new PointerEvent("pointerdown", {bubbles: true})))(document.querySelector("[data-link*='node=Relay']"))`)
+	b.read("#panel h2", "Relay")
+	relay := s.exportedModel(graph).Nodes[len(original.Nodes)]
+	if relay.Value != 2.5 || relay.Exploits[0].Probability != 0.5 || relay.Exploits[0].Vector != "" || relay.Exploits[1].CVE != "CVE-2020-8167" {
+		t.Errorf("stored %+v", relay)
+	}
+
+	s.call(http.MethodPost, graph+"/edit/remove-exploit?node=Relay&exploit=2", "")
+	b.saveForm(condition, "description", "typed late")
+	b.read(condition+" .problem", "changed since version 7")
+	b.click(".exploit .remove")
+	b.read(".exploit .problem", "changed since version 7")
+	b.eval(`document.querySelector("#panel [name=description]").value === "typed late"`)
+
+	b.open(b.location())
+	b.click(condition + " .remove")
+	b.atVersion(9)
+	b.click("#version-5 .view")
+	b.see("#panel:disabled")
+	b.click("#earlier .restore button")
+	b.atVersion(10)
+	if restored := s.exportedModel(graph).Nodes[len(original.Nodes)]; restored.Exploits[0].Probability != 0.98 {
+		t.Errorf("restored %+v", restored)
+	}
+}
+
+func TestGraphIsBuiltFromNothing(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "graphs")
+	b.fill("#create [name=name]", "Ours")
+	b.click("#create button")
+	b.saveForm("#panel .condition", "name", "internet", "probability", "0.3")
+	b.atVersion(2)
+	b.click("#panel .another")
+	b.read("#panel h2", "Add a condition")
+	b.saveForm("#panel .condition", "name", "hmi")
+	b.atVersion(3)
+	b.click("#panel .new-exploit [name=assumed]")
+	b.saveForm("#panel .new-exploit", "from", "internet", "score", "7")
+	b.atVersion(4)
+	b.pickCondition("internet")
+	b.saveForm("#panel .condition", "name", "vendor")
+	b.atVersion(5)
+	if got := s.exportedModel("graphs/1").Nodes[1].Exploits; !slices.Equal(got, []bayes.Exploit{{From: "vendor", Probability: 0.7, Assumed: true}}) {
+		t.Errorf("stored %+v", got)
+	}
+}
+
+func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	imports := slices.Collect(slices.Chunk(append(sharedFiles(t, "networks/*"), sharedFiles(t, "mulval/*/*.xml")...), 1))
+	for _, vertices := range sharedFiles(t, "mulval/*/VERTICES.CSV") {
+		imports = append(imports, []string{filepath.Join(filepath.Dir(vertices), "ARCS.CSV"), vertices})
+	}
+	for _, files := range imports {
+		b.open(s.base + "graphs")
+		b.upload("#import [type=file]", files...)
+		b.click("#import button")
+		b.click("#conditions .pick")
+		b.see("#table-probabilities td")
+		if strings.Contains(files[0], "cyclic") {
+			b.read("#notes[open]", "cycle")
+		}
+	}
+	if listed := decode[[]struct{ Name string }](t, s.call(http.MethodGet, "api/v1/graphs", ""), http.StatusOK); len(listed) != len(imports) {
+		t.Errorf("the library holds %v after %d imports", listed, len(imports))
+	}
+}
+
+func TestExportedGraphsAreImportedThroughTheAPI(t *testing.T) {
+	s := startServer(t)
+	asia := string(must(os.ReadFile(sharedFiles(t, "networks/asia.bif.gz")[0])))
+	first := decode[struct{ ID int }](t, s.call(http.MethodPost, "api/v1/graphs?name=asia", asia), http.StatusCreated)
+	for _, format := range []string{"bif", "xmlbif", "json"} {
+		exported := s.call(http.MethodGet, fmt.Sprintf("graphs/%d/export/%s", first.ID, format), "")
+		again := decode[struct{ ID int }](t, s.call(http.MethodPost, "api/v1/graphs?name="+format, exported.body), http.StatusCreated)
+		if nodes := s.exportedModel(fmt.Sprint("graphs/", again.ID)).Nodes; len(nodes) != 8 {
+			t.Errorf("%s came back with %d nodes", format, len(nodes))
+		}
+	}
+	if dot := s.call(http.MethodGet, fmt.Sprintf("graphs/%d/export/dot", first.ID), ""); strings.Count(dot.body, " -> ") != 8 {
+		t.Errorf("DOT: %s", dot.body)
+	}
+	decode[struct{ Error string }](t, s.call(http.MethodPost, "api/v1/graphs?name=asia", asia), http.StatusConflict)
+	decode[struct{ Error string }](t, s.call(http.MethodPost, "api/v1/graphs?name=empty", ""), http.StatusUnprocessableEntity)
+}
