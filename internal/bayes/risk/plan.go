@@ -163,17 +163,25 @@ func (s *search) singles(ctx context.Context, options []*option) []selection {
 	return singles
 }
 
-// fill spends the rest of the budget greedily. One scoring of the pool serves
-// for as long as its leaders keep most of their gain.
+// fill spends the rest of the budget greedily. One scoring of the pool serves for
+// every option that yields nearly as much as the best, and once the search has
+// grown long, for every one that yields a fair part of it.
 func (s *search) fill(ctx context.Context, pool []*option) {
-	for before := -1; len(s.now.options) > before; {
-		before = len(s.now.options)
-		for _, single := range s.singles(ctx, pool) {
-			o := single.options[0]
-			if single.removed <= s.negligible || !s.affords(o) || s.try(o) < 0.9*single.removed {
-				break
+	for {
+		singles := s.singles(ctx, pool)
+		if len(singles) == 0 || singles[0].removed <= s.negligible {
+			return
+		}
+		share := 0.9
+		if s.work > 2*searchWork {
+			share = 0.3
+		}
+		least := share * singles[0].removed / singles[0].cost
+		s.flip(singles[0].options[0])
+		for _, single := range singles[1:] {
+			if o := single.options[0]; ctx.Err() == nil && single.removed >= least*o.Cost && s.affords(o) && s.try(o) >= least*o.Cost {
+				s.flip(o)
 			}
-			s.flip(o)
 		}
 	}
 }
@@ -225,7 +233,8 @@ func (s *search) improve(ctx context.Context, options []*option) {
 	s.fill(ctx, pool)
 	limit := s.work + searchWork
 	for _, start := range starts {
-		if s.adopt(start.options); s.work < limit {
+		if s.work < limit {
+			s.adopt(start.options)
 			s.fill(ctx, pool)
 		}
 	}
