@@ -72,11 +72,15 @@ func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
 	b.read("#rules tbody", "spooler")
 
 	body, sender := io.Pipe()
-	request := must(http.NewRequestWithContext(t.Context(), "POST", s.base+postAlerts+"&year=2020&zone=UTC", body))
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.base+postAlerts+"&year=2020&zone=UTC", body))
 	request.Header.Set("Authorization", "Bearer "+ownerToken)
 	receipt := make(chan string, 1)
 	go func() {
-		response := must(http.DefaultClient.Do(request))
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			receipt <- err.Error()
+			return
+		}
 		defer response.Body.Close()
 		receipt <- string(must(io.ReadAll(response.Body)))
 	}()

@@ -71,6 +71,9 @@ func Decisions(run db.Experiment, detector string, windows tabular.Table) (Recor
 	return recording, nil
 }
 
+// A replay moves in steps, as neither an eye nor a slow browser follows more.
+const replayStep = 250 * time.Millisecond
+
 // AtOnce is the speed of a replay that never waits.
 var AtOnce = math.Inf(1)
 
@@ -104,7 +107,8 @@ func (m *Monitor) play(ctx context.Context, r *replay, signals []watch.Signal, s
 	const longestWait = float64(100 * 365 * 24 * time.Hour)
 	started, origin := time.Now(), signals[0].Time
 	wait := func(signal watch.Signal) time.Duration {
-		return time.Duration(min(float64(signal.Time.Sub(origin))/speed, longestWait)) - time.Since(started)
+		due := time.Duration(min(float64(signal.Time.Sub(origin))/speed, longestWait))
+		return due.Truncate(replayStep) - time.Since(started)
 	}
 	for len(signals) > 0 && pause(ctx, wait(signals[0])) {
 		due := 1

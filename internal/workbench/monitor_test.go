@@ -1,0 +1,119 @@
+package workbench
+
+import (
+	"path/filepath"
+	"sync"
+	"testing"
+	"time"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/watch"
+	"credence/internal/blob"
+	"credence/internal/db"
+)
+
+func succeed(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// watchedPair returns the monitor of two entry points, with a rule for the second.
+func watchedPair(t *testing.T) *Monitor {
+	database, err := db.Open(t.Context(), filepath.Join(t.TempDir(), "db"))
+	succeed(t, err)
+	t.Cleanup(func() { succeed(t, database.Close()) })
+	blobs, err := blob.Open(t.TempDir())
+	succeed(t, err)
+	library := NewLibrary(database, blobs)
+	item, err := library.Create(t.Context(), "pair", "", &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{
+		{Name: "A", Gate: bayes.Entry, Leak: 0.5}, {Name: "B", Gate: bayes.Entry, Leak: 0.5},
+	}})
+	succeed(t, err)
+	m := monitorOf(t, library, item.ID)
+	succeed(t, m.AddRules(t.Context(), watch.Rule{Node: "B", Signature: "*", Reliability: 0.9}))
+	return m
+}
+
+func monitorOf(t *testing.T, library *Library, id int64) *Monitor {
+	all := NewMonitors(library)
+	t.Cleanup(all.Close)
+	m, err := all.Of(t.Context(), id)
+	succeed(t, err)
+	return m
+}
+
+func snapshotOf(t *testing.T, m *Monitor) *Snapshot {
+	s, err := m.Snapshot(t.Context())
+	succeed(t, err)
+	return s
+}
+
+var anySignal = watch.Signal{Time: time.Unix(1e9, 0), Sensor: "s", Signature: "1:1", Score: 1}
+
+func TestOnlyTheLatestSignalsAreKept(t *testing.T) {
+	m := watchedPair(t)
+	for range 3 {
+		for range MaxSignals / 2 {
+			m.receive(anySignal)
+		}
+		succeed(t, m.store(t.Context()))
+	}
+	m.all.Close()
+	batches, err := m.all.library.DB.SignalBatches(t.Context(), m.id)
+	succeed(t, err)
+	s := snapshotOf(t, monitorOf(t, m.all.library, m.id))
+	if s.Received != 3*MaxSignals/2 || s.Readings[0].Alerts != MaxSignals || batches[0].Position <= MaxSignals/2 {
+		t.Errorf("received %d, read %+v, and the first batch ends at %d", s.Received, s.Readings, batches[0].Position)
+	}
+}
+
+func TestNoSignalIsLostWhileSettingsChange(t *testing.T) {
+	const sent = 20_000
+	m := watchedPair(t)
+	var sender sync.WaitGroup
+	sender.Go(func() {
+		for range sent {
+			m.receive(anySignal)
+		}
+	})
+	for i := range 20 {
+		succeed(t, m.SetEpisodeGap(t.Context(), time.Duration(i+1)*time.Minute))
+	}
+	sender.Wait()
+	if readings := snapshotOf(t, m).Readings; readings[0].Alerts != sent {
+		t.Errorf("got %+v", readings)
+	}
+}
+
+func TestRuleSleepsWhileItsNodeIsGone(t *testing.T) {
+	m := watchedPair(t)
+	m.receive(anySignal)
+	for _, name := range []string{"C", "B"} {
+		_, err := m.all.library.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
+			model.Nodes[1].Name = name
+			return "renamed", nil
+		})
+		succeed(t, err)
+		succeed(t, m.follow(t.Context()))
+		if s, gone := snapshotOf(t, m), name != "B"; s.Dormant[0] != gone || (s.Posterior.Marginals[1][1] > 0.9) == gone {
+			t.Errorf("as %s: dormant %v, marginals %v", name, s.Dormant, s.Posterior.Marginals)
+		}
+	}
+}
+
+func TestSlowReplayStops(t *testing.T) {
+	m := watchedPair(t)
+	later := anySignal
+	later.Time = later.Time.Add(time.Hour)
+	recording := Recording{Name: "log", Signals: []watch.Signal{anySignal, later}}
+	succeed(t, m.Replay(recording, 1e-300))
+	if m.Replay(recording, 1) == nil {
+		t.Error("two replays ran at once")
+	}
+	m.StopReplay()
+	if progress := snapshotOf(t, m).Replay; progress.Running || progress.Sent > 1 {
+		t.Errorf("got %+v", progress)
+	}
+}
