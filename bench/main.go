@@ -35,6 +35,8 @@ var suites = []suite{
 	{"grid", gridSuite},
 	{"selection", selectionSuite},
 	{"captures", capturesSuite},
+	{"live", liveSuite},
+	{"approximate", approximateSuite},
 }
 
 // session is what the suites of one run share.

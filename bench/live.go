@@ -1,0 +1,185 @@
+//go:build linux
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gorilla/websocket"
+	"golang.org/x/sync/errgroup"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/watch"
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/seed"
+	"credence/internal/workbench"
+)
+
+const (
+	alertInterval    = time.Millisecond
+	alertsPerEpisode = 100
+)
+
+var shownCount = regexp.MustCompile(`id="received" data-count="(\d+)"`)
+
+func liveSuite(ctx context.Context, s *session) (report, error) {
+	program, data := filepath.Join(s.scratch, "credence"), filepath.Join(s.scratch, "live")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/web").CombinedOutput(); err != nil {
+		return report{}, fmt.Errorf("%w\n%s", err, output)
+	}
+	rng := seed.Rand(s.seed, "live")
+	model := bayes.Generate(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng).Model()
+	for _, node := range rng.Perm(len(model.Nodes))[:5] {
+		model.Nodes[node].Value = 1
+	}
+	id, err := storeWatchedGraph(ctx, data, model)
+	if err != nil {
+		return report{}, err
+	}
+	token := rand.Text()
+	server := exec.CommandContext(ctx, program, "--addr", "127.0.0.1:0", "--data", data)
+	server.Env = append(os.Environ(), "CREDENCE_TOKEN="+token)
+	host, err := startServer(server)
+	if err != nil {
+		return report{}, err
+	}
+	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+
+	alerts := make([]string, sized(s, 5000, 300))
+	for i := range alerts {
+		when := time.Date(2024, 1, 1+i/alertsPerEpisode, 0, 0, i%alertsPerEpisode, 0, time.UTC)
+		alerts[i] = fmt.Sprintf(`{"timestamp":%q,"event_type":"alert","src_ip":"10.0.0.1","dest_ip":"10.0.0.2","alert":{"signature_id":%d,"signature":"Generated"}}`+"\n",
+			when.Format(time.RFC3339), 1+rng.IntN(len(model.Nodes)))
+	}
+	delays, err := alertDelays(ctx, host, id, http.Header{"Authorization": {"Bearer " + token}}, alerts)
+	if err != nil {
+		return report{}, err
+	}
+	slices.Sort(delays)
+	return report{
+		setting: fmt.Sprintf("%d alerts at 1,000 a second, in episodes of %d, for a generated graph of %d nodes with 5 critical assets.", len(alerts), alertsPerEpisode, len(model.Nodes)),
+		figures: []figure{
+			{name: "Milliseconds to the page, median", ours: delays[len(delays)/2]},
+			{name: "Milliseconds to the page, 95th percentile", ours: delays[len(delays)*95/100], target: 100},
+			{name: "Milliseconds to the page, slowest", ours: delays[len(delays)-1]},
+		},
+	}, nil
+}
+
+// storeWatchedGraph fills a data folder with a graph and a rule for each node.
+func storeWatchedGraph(ctx context.Context, data string, model *bayes.Model) (int64, error) {
+	blobs, err := blob.Open(filepath.Join(data, "blobs"))
+	if err != nil {
+		return 0, err
+	}
+	database, err := db.Open(ctx, filepath.Join(data, "credence.db"))
+	if err != nil {
+		return 0, err
+	}
+	defer database.Close()
+	library := workbench.NewLibrary(database, blobs)
+	item, err := library.Create(ctx, "Generated", "", model)
+	if err != nil {
+		return 0, err
+	}
+	monitors := workbench.NewMonitors(library)
+	defer monitors.Close()
+	monitor, err := monitors.Of(ctx, item.ID)
+	if err != nil {
+		return 0, err
+	}
+	rules := make([]watch.Rule, len(model.Nodes))
+	for i := range rules {
+		rules[i] = watch.Rule{Signature: fmt.Sprint("1:", i+1), Node: model.Nodes[i].Name, Reliability: watch.DefaultReliability}
+	}
+	return item.ID, monitor.AddRules(ctx, rules...)
+}
+
+// startServer returns the address in the link that the server prints.
+func startServer(server *exec.Cmd) (string, error) {
+	messages, err := server.StderrPipe()
+	if err != nil {
+		return "", err
+	}
+	if err := server.Start(); err != nil {
+		return "", err
+	}
+	for lines := bufio.NewScanner(messages); lines.Scan(); {
+		if link, err := url.Parse(strings.TrimSpace(lines.Text())); err == nil && link.Host != "" {
+			return link.Host, nil
+		}
+	}
+	return "", errors.Join(errors.New("the server printed no link"), server.Wait())
+}
+
+// alertDelays sends the alerts in one request, and returns the milliseconds from
+// when each was due until a frame that counts it had been read. A sender that is
+// held up therefore counts against the server.
+func alertDelays(ctx context.Context, host string, graph int64, header http.Header, alerts []string) (delays []float64, _ error) {
+	socket, response, err := websocket.DefaultDialer.DialContext(ctx, fmt.Sprintf("ws://%s/graphs/%d/watch/live", host, graph), header)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	defer socket.Close()
+	if _, _, err := socket.ReadMessage(); err != nil {
+		return nil, err
+	}
+	body, sender := io.Pipe()
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://%s/api/v1/graphs/%d/alerts?sensor=bench", host, graph), body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	start := time.Now()
+	due := func(alert int) time.Time { return start.Add(time.Duration(alert) * alertInterval) }
+	var group errgroup.Group
+	group.Go(func() error {
+		defer sender.Close()
+		for i, alert := range alerts {
+			time.Sleep(time.Until(due(i)))
+			if _, err := io.WriteString(sender, alert); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	group.Go(func() error {
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("the alerts were answered with %s", response.Status)
+		}
+		return nil
+	})
+	err = socket.SetReadDeadline(due(len(alerts)).Add(10 * time.Second))
+	for err == nil && len(delays) < len(alerts) {
+		var page []byte
+		_, page, err = socket.ReadMessage()
+		if count := shownCount.FindSubmatch(page); count != nil {
+			for shown, _ := strconv.Atoi(string(count[1])); len(delays) < shown; {
+				delays = append(delays, 1e3*time.Since(due(len(delays))).Seconds())
+			}
+		}
+	}
+	return delays, errors.Join(err, group.Wait())
+}
