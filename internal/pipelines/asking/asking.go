@@ -100,9 +100,17 @@ func (a answer) picture(name string) report.Graph {
 		} else {
 			paint.Reading, paint.Heat = percent(marginal[1]), marginal[1]
 		}
-		picture.Nodes[i].Paint = paint
+		picture.Nodes[i].Label, picture.Nodes[i].Paint = labelOf(node), paint
 	}
 	return picture
+}
+
+// labelOf spells out a name that is a mere letter or number.
+func labelOf(node *bayes.ModelNode) string {
+	if len(node.Name) > 2 || node.Description == "" {
+		return node.Name
+	}
+	return fmt.Sprintf("%s: %.28s", node.Name, node.Description)
 }
 
 // stateOf returns the state that evidence favours at a node, or -1.
@@ -167,7 +175,7 @@ func (a answer) assess(ctx context.Context, page *report.Page, picture *report.G
 	}
 	worst := slices.MaxFunc(assets, func(x, y int) int { return cmp.Compare(a.posterior.Marginals[x][1], a.posterior.Marginals[y][1]) })
 	page.Answer = fmt.Sprintf("The critical asset most at risk is %s, at %s. The expected loss is %s.",
-		a.model.Nodes[worst].Name, percent(a.posterior.Marginals[worst][1]), report.Round(risk.Total(a.model, a.posterior)))
+		labelOf(&a.model.Nodes[worst]), percent(a.posterior.Marginals[worst][1]), report.Round(risk.Total(a.model, a.posterior)))
 	paths := risk.Paths(a.model, a.posterior, a.evidence, pathsPerAsset)
 	sections := []report.Section{{
 		ID: "paths", Title: "Likeliest paths", Note: "The likeliest path to each critical asset is red in the picture.",
