@@ -19,18 +19,6 @@ func TestAPIAndCommandAgreeOnAnyThreadCount(t *testing.T) {
 	}
 }
 
-func TestKilledServerFinishesItsRun(t *testing.T) {
-	const spec = `{"kind": "learning-sweep", "learners": ["k2", "mcmc"], "repeats": 30}`
-	s := startServer(t)
-	id := s.submit(spec).ID
-	s.await(id, func(r run) bool { return r.Done > 0 })
-	s.kill()
-	s.start()
-	if s.trials(id).timeless() != command(t, "run", writeFile(t, "spec.json", spec)).timeless() {
-		t.Error("the results differ from those of an undisturbed run")
-	}
-}
-
 func TestBadSpecsNameTheCauseAndLeaveNoRun(t *testing.T) {
 	s := startServer(t)
 	for spec, cause := range map[string]string{

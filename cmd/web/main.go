@@ -22,6 +22,7 @@ type commands struct {
 	Fuse    fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
 	Detect  detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
 	Extract extractCommand   `cmd:"" help:"Print what a capture or an alert log yields."`
+	Worker  workerCommand    `cmd:"" help:"Join a server from another machine, and run its trials."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 
@@ -40,6 +41,13 @@ func (f threadsFlag) threads() int {
 		return runtime.GOMAXPROCS(0)
 	}
 	return int(f.Threads)
+}
+
+// reserveProcessors returns slots, after adding processors beyond them: with
+// every one in a trial, each request and heartbeat would wait to preempt one.
+func reserveProcessors(slots int) int {
+	runtime.GOMAXPROCS(max(slots, runtime.GOMAXPROCS(0)) + 2)
+	return slots
 }
 
 func newParser(ctx context.Context, console console) *kong.Kong {

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"time"
 
@@ -22,9 +21,11 @@ import (
 )
 
 type serveCommand struct {
-	Addr     string `default:"127.0.0.1:8080" help:"Address to listen on."`
-	Data     string `default:"credence-data" placeholder:"DIR" help:"Folder for the database and uploads (default: ${default})."`
-	BasePath string `placeholder:"/PREFIX" help:"Path under which a reverse proxy shows the dashboard."`
+	Addr           string `default:"127.0.0.1:8080" help:"Address to listen on."`
+	Data           string `default:"credence-data" placeholder:"DIR" help:"Folder for the database and uploads (default: ${default})."`
+	BasePath       string `placeholder:"/PREFIX" help:"Path under which a reverse proxy shows the dashboard."`
+	WorkersAddr    string `placeholder:"HOST:PORT" help:"Address on which other machines may join as workers, over TLS."`
+	NoLocalWorkers bool   `help:"Run no trials in this process."`
 	threadsFlag
 }
 
@@ -61,10 +62,16 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	if err != nil {
 		return err
 	}
-	slots := c.threads()
-	// With every processor in a trial, each request would wait to preempt one.
-	runtime.GOMAXPROCS(max(slots, runtime.GOMAXPROCS(0)) + 2)
-	runner, err := jobs.Start(ctx, jobs.Config{DB: database, Blobs: blobs, Folder: filepath.Join(c.Data, "nats"), Slots: slots})
+	work := jobs.Config{DB: database, Blobs: blobs, Folder: c.Data}
+	if !c.NoLocalWorkers {
+		work.Slots = reserveProcessors(c.threads())
+	}
+	if c.WorkersAddr != "" {
+		if work.Listener, err = net.Listen("tcp", c.WorkersAddr); err != nil {
+			return fmt.Errorf("%w; choose another address with --workers-addr", err)
+		}
+	}
+	runner, err := jobs.Start(ctx, work)
 	if err != nil {
 		return err
 	}

@@ -11,21 +11,24 @@ import (
 	"credence/internal/tabular"
 )
 
-// Status is where a run stands. It moves from queued to running, and from
-// either to one of the three final states.
+// Status is where a run stands. It moves among queued, running and paused, and
+// from those to one of the three final states. A retry reopens a done or failed run.
 type Status string
 
 // The states of a run. It is failed only if every one of its trials failed.
 const (
 	Queued    Status = "queued"
 	Running   Status = "running"
+	Paused    Status = "paused"
 	Done      Status = "done"
 	Failed    Status = "failed"
 	Cancelled Status = "cancelled"
 )
 
+const isUnfinished = `status IN ('queued', 'running', 'paused')`
+
 // Final reports whether nothing more will happen to the run.
-func (s Status) Final() bool { return s != Queued && s != Running }
+func (s Status) Final() bool { return s == Done || s == Failed || s == Cancelled }
 
 // Experiment is one run of a spec.
 type Experiment struct {
@@ -104,14 +107,20 @@ func (db *DB) RecentExperiments(ctx context.Context, offset, limit int) ([]Exper
 	return collect(ctx, db, scanExperiment, selectExperiments+`ORDER BY id DESC LIMIT ? OFFSET ?`, limit, offset)
 }
 
-// UnfinishedExperiments returns the queued and running runs, oldest first.
+// UnfinishedExperiments returns the runs that have not ended, oldest first.
 func (db *DB) UnfinishedExperiments(ctx context.Context) ([]Experiment, error) {
-	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE status IN (?, ?) ORDER BY id`, Queued, Running)
+	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE `+isUnfinished+` ORDER BY id`)
 }
 
 // CancelExperiment ends an unfinished run, and leaves a finished one alone.
 func (db *DB) CancelExperiment(ctx context.Context, id int64) error {
-	_, err := db.writer.ExecContext(ctx, `UPDATE experiments SET status = ?, finished_at = ? WHERE id = ? AND status IN (?, ?)`,
-		Cancelled, time.Now().UnixMilli(), id, Queued, Running)
+	_, err := db.writer.ExecContext(ctx, `UPDATE experiments SET status = ?, finished_at = ? WHERE id = ? AND `+isUnfinished,
+		Cancelled, time.Now().UnixMilli(), id)
+	return err
+}
+
+// SetUnfinishedStatus pauses or resumes an unfinished run.
+func (db *DB) SetUnfinishedStatus(ctx context.Context, id int64, status Status) error {
+	_, err := db.writer.ExecContext(ctx, `UPDATE experiments SET status = ? WHERE id = ? AND `+isUnfinished, status, id)
 	return err
 }

@@ -148,6 +148,42 @@ func finishTrialsOfRun(ctx context.Context, tx *sql.Tx, id int64, trials []Finis
 	return e.Status.Final(), err
 }
 
+// ReopenFailedTrials makes a run's failed trials pending again, and returns
+// them. It leaves a cancelled run alone.
+func (db *DB) ReopenFailedTrials(ctx context.Context, experiment int64) (reopened []PendingTrial, err error) {
+	err = db.transact(ctx, func(tx *sql.Tx) error {
+		result, err := tx.Exec(`
+			UPDATE experiments SET status = iif(status = 'paused', status, iif(status = 'running', status, 'queued')),
+				done = done - failed, failed = 0, finished_at = 0
+			WHERE id = ? AND failed > 0 AND status != 'cancelled'`, experiment)
+		if err != nil {
+			return err
+		}
+		if changed, _ := result.RowsAffected(); changed == 0 {
+			return nil
+		}
+		for _, table := range []string{"results", "details"} {
+			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE experiment_id = ?1 AND trial IN (SELECT number FROM trials WHERE experiment_id = ?1 AND status = 'failed')`, experiment); err != nil {
+				return err
+			}
+		}
+		rows, err := tx.Query(`UPDATE trials SET status = 'pending', attempts = 0 WHERE experiment_id = ? AND status = 'failed' RETURNING number, task`, experiment)
+		if err != nil {
+			return err
+		}
+		defer rows.Close()
+		for rows.Next() {
+			trial := PendingTrial{TrialKey: TrialKey{Experiment: experiment}}
+			if err := rows.Scan(&trial.Number, &trial.Task); err != nil {
+				return err
+			}
+			reopened = append(reopened, trial)
+		}
+		return rows.Err()
+	})
+	return reopened, err
+}
+
 // Machine is a worker and its processor architecture.
 type Machine struct {
 	Worker, Architecture string

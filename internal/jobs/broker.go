@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"time"
@@ -13,17 +14,31 @@ import (
 
 // broker is the embedded NATS server with its stream of trials.
 type broker struct {
-	server *server.Server
-	conn   *nats.Conn
-	js     jetstream.JetStream
-	stream jetstream.Stream
+	server   *server.Server
+	conn     *nats.Conn
+	js       jetstream.JetStream
+	stream   jetstream.Stream
+	consumer string
+}
+
+// A worker may pull, acknowledge and report, but neither add trials, cancel
+// them, nor manage the stream.
+var workerPermissions = &server.Permissions{
+	Publish: &server.SubjectPermission{Allow: []string{
+		"$JS.API.CONSUMER.INFO." + streamName + ".*", "$JS.API.CONSUMER.MSG.NEXT." + streamName + ".*", "$JS.ACK.>",
+		greetingSubject, previewSubject, resultSubject,
+	}},
+	Subscribe: &server.SubjectPermission{Allow: []string{workerInbox + ".>", cancelSubject}},
 }
 
 // startBroker starts NATS in this process, without a port. JetStream insists
 // on a folder, though the stream lives in memory.
-func startBroker(ctx context.Context, folder string) (_ *broker, err error) {
-	b := &broker{}
-	b.server, err = server.NewServer(&server.Options{DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: folder})
+func startBroker(ctx context.Context, folder, workerPassword string) (_ *broker, err error) {
+	b, password := &broker{consumer: "workers-" + rand.Text()}, rand.Text()
+	b.server, err = server.NewServer(&server.Options{
+		DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: folder, AuthTimeout: 30,
+		Users: []*server.User{{Username: serverUser, Password: password}, {Username: workerUser, Password: workerPassword, Permissions: workerPermissions}},
+	})
 	if err != nil {
 		return nil, fmt.Errorf("start NATS: %w", err)
 	}
@@ -37,7 +52,7 @@ func startBroker(ctx context.Context, folder string) (_ *broker, err error) {
 	if !b.server.ReadyForConnections(30 * time.Second) {
 		return nil, errors.New("it did not become ready")
 	}
-	if b.conn, err = b.connect(); err != nil {
+	if b.conn, err = b.connect(nats.UserInfo(serverUser, password)); err != nil {
 		return nil, err
 	}
 	if b.js, err = jetstream.New(b.conn); err != nil {
@@ -52,13 +67,13 @@ func startBroker(ctx context.Context, folder string) (_ *broker, err error) {
 	}
 	// One delivery only: a retry is the dispatcher's, which counts it in SQLite.
 	_, err = b.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: consumerName, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: 1, MaxAckPending: -1,
+		Durable: b.consumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: 1, MaxAckPending: -1,
 	})
 	return b, err
 }
 
-func (b *broker) connect() (*nats.Conn, error) {
-	return nats.Connect("", nats.InProcessServer(b.server))
+func (b *broker) connect(options ...nats.Option) (*nats.Conn, error) {
+	return nats.Connect("", append(options, nats.InProcessServer(b.server), nats.Timeout(30*time.Second))...)
 }
 
 func (b *broker) close() {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -14,7 +16,10 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/pipelines"
+	"credence/internal/tabular"
 )
+
+var errOtherColumns = errors.New("another version of Credence began this run; clone it to run it afresh")
 
 var errInterrupted = fmt.Errorf("its process stopped %d times while it ran; it may need more memory than there is", maxAttempts)
 
@@ -26,8 +31,10 @@ type dispatcher struct {
 	blobs   *blob.Store
 	broker  *broker
 	changes *changes
-	slots   int
-	events  chan func()
+	roster  *roster
+	// published numbers the messages, as de-duplication outlives their acks.
+	published int
+	events    chan func()
 	// unsaved results wait for the next batch, with the requests to answer.
 	unsaved  []db.FinishedTrial
 	requests []*nats.Msg
@@ -64,7 +71,20 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 			d.send(ctx, func() { d.show(p) })
 		}
 	})
-	return errors.Join(resultsErr, lostErr, previewErr, d.broker.conn.Flush())
+	_, greetingErr := d.broker.conn.Subscribe(greetingSubject, func(request *nats.Msg) {
+		answer, _ := json.Marshal(d.roster.greet(request.Data, d.broker.consumer))
+		reply(request, answer)
+		d.send(ctx, func() {}) // there may be new slots to fill
+	})
+	return errors.Join(greetingErr, resultsErr, lostErr, previewErr, d.broker.conn.Flush())
+}
+
+// reply answers only into a worker's inbox. Any other subject would lend the
+// worker the server's rights.
+func reply(request *nats.Msg, answer []byte) {
+	if strings.HasPrefix(request.Reply, workerInbox+".") {
+		_ = request.Respond(answer) // a worker that has gone needs no answer
+	}
 }
 
 func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration, error) {
@@ -121,16 +141,27 @@ func (d *dispatcher) retryOrFail(trial db.PendingTrial) {
 	}
 	run := d.runs[trial.Experiment]
 	delete(run.inFlight, trial.Number)
-	finished := db.FinishedTrial{TrialKey: trial.TrialKey, Failed: true}
-	if spec, err := pipelines.Restore(run.Spec); err == nil {
+	finished := failure(run, trial.TrialKey, errInterrupted)
+	if spec, err := pipelines.Restore(run.Spec); err == nil && slices.Equal(spec.Kind().Columns, run.Columns) {
 		finished = finishedTrial(trial.TrialKey, spec.Fail(trial.Number, trial.Task, errInterrupted))
 	}
 	d.unsaved = append(d.unsaved, finished)
 }
 
+// failure is a failed trial whose row holds only its number and its error.
+func failure(run *activeRun, trial db.TrialKey, cause error) db.FinishedTrial {
+	row := make([]tabular.Cell, len(run.Columns))
+	row[0], row[len(row)-1] = tabular.Number(trial.Number), tabular.Text(cause.Error())
+	return db.FinishedTrial{TrialKey: trial, Failed: true, Rows: [][]tabular.Cell{row}}
+}
+
 func (d *dispatcher) receive(finished db.FinishedTrial, took time.Duration, request *nats.Msg) {
 	d.requests = append(d.requests, request)
 	if run, active := d.runs[finished.Experiment]; active {
+		// A result that no table could hold must not block the batch of all others.
+		if slices.ContainsFunc(finished.Rows, func(row []tabular.Cell) bool { return len(row) != len(run.Columns) }) {
+			finished = failure(run, finished.TrialKey, errOtherColumns)
+		}
 		delete(run.inFlight, finished.Number)
 		run.observe(took)
 		d.unsaved = append(d.unsaved, finished)
@@ -193,7 +224,7 @@ func (d *dispatcher) save(ctx context.Context) error {
 		}
 	}
 	for _, request := range d.requests {
-		_ = request.Respond(nil) // a worker that has gone needs no answer
+		reply(request, nil)
 	}
 	d.unsaved, d.requests = nil, nil
 	return nil
@@ -203,7 +234,7 @@ func (d *dispatcher) dispatch(ctx context.Context) error {
 	if len(d.unsaved) > 0 {
 		return nil // more work is pointless while results cannot be stored
 	}
-	trials := d.next(d.slots)
+	trials := d.next(d.roster.slots())
 	if len(trials) == 0 {
 		return nil
 	}
@@ -230,9 +261,9 @@ func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial) error {
 	if err != nil {
 		return err
 	}
-	// De-duplication outlives the ack, so the ID holds the attempt too.
+	d.published++
 	ack, err := d.broker.js.Publish(ctx, trialSubject(run.ID), message,
-		jetstream.WithMsgID(fmt.Sprint(run.ID, "/", trial.Number, "/", trial.Attempts)))
+		jetstream.WithMsgID(fmt.Sprint(run.ID, "/", trial.Number, "/", d.published)))
 	if err == nil {
 		run.inFlight[trial.Number] = flight{PendingTrial: trial, sequence: ack.Sequence}
 	}

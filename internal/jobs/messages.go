@@ -10,21 +10,26 @@ import (
 )
 
 const (
-	streamName     = "TRIALS"
-	consumerName   = "workers"
-	trialSubjects  = "credence.trial.*"
-	resultSubject  = "credence.result"
-	previewSubject = "credence.preview"
-	cancelSubject  = "credence.cancel"
+	streamName      = "TRIALS"
+	trialSubjects   = "credence.trial.*"
+	resultSubject   = "credence.result"
+	previewSubject  = "credence.preview"
+	greetingSubject = "credence.greeting"
+	cancelSubject   = "credence.cancel"
 	// lostSubject carries the advisory that a trial's worker fell silent.
-	lostSubject = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES." + streamName + "." + consumerName
+	lostSubject = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES." + streamName + ".*"
+
+	serverUser, workerUser = "server", "worker"
+	// workerInbox prefixes the only subjects on which workers get replies.
+	workerInbox = "_WORKER"
 
 	maxAttempts = 3
 	// ackWait is how long a worker may be silent, and heartbeat how often it
 	// speaks.
-	ackWait      = 5 * time.Second
-	heartbeat    = 500 * time.Millisecond
-	previewPause = 100 * time.Millisecond
+	ackWait        = 5 * time.Second
+	heartbeat      = 500 * time.Millisecond
+	resultPatience = 30 * time.Second
+	previewPause   = 100 * time.Millisecond
 	// maxInlineOutcome keeps a result well under NATS's limit of 1 MiB.
 	maxInlineOutcome = 512 << 10
 )

@@ -1,27 +1,37 @@
 package jobs
 
 import (
+	"bytes"
 	"context"
+	"log/slog"
+	"net"
 	"os"
+	"path/filepath"
 	"sync"
+
+	"github.com/nats-io/nats.go"
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/version"
 )
 
 // Config is what a Runner stands on.
 type Config struct {
 	DB    *db.DB
 	Blobs *blob.Store
-	// Folder is NATS's own.
+	// Folder holds SecretFile and a folder of NATS's own.
 	Folder string
 	// Slots is how many trials run at once in this process.
 	Slots int
+	// Listener, if set, is where remote workers join. The runner closes it.
+	Listener net.Listener
 }
 
 // Runner takes specs and sees their trials through.
 type Runner struct {
 	Config
+	identity   identity
 	dispatcher *dispatcher
 	// lifetime ends when the runner is closed.
 	lifetime context.Context
@@ -31,13 +41,17 @@ type Runner struct {
 
 // Start starts NATS and the local worker, and resumes the unfinished runs.
 func Start(ctx context.Context, config Config) (*Runner, error) {
-	broker, err := startBroker(ctx, config.Folder)
+	identity, err := loadIdentity(filepath.Join(config.Folder, SecretFile))
 	if err != nil {
 		return nil, err
 	}
-	r := &Runner{Config: config, dispatcher: &dispatcher{
+	broker, err := startBroker(ctx, filepath.Join(config.Folder, "nats"), identity.password)
+	if err != nil {
+		return nil, err
+	}
+	r := &Runner{Config: config, identity: identity, dispatcher: &dispatcher{
 		schedule: schedule{runs: map[int64]*activeRun{}},
-		db:       config.DB, blobs: config.Blobs, broker: broker, slots: config.Slots,
+		db:       config.DB, blobs: config.Blobs, broker: broker, roster: &roster{workers: map[string]Worker{}},
 		changes: &changes{next: map[int64]chan struct{}{}, previews: map[int64][]byte{}}, events: make(chan func(), 1024),
 	}}
 	r.lifetime, r.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -63,16 +77,38 @@ func (r *Runner) start(ctx context.Context) error {
 	if err := r.dispatcher.subscribe(ctx); err != nil {
 		return err
 	}
-	host, err := os.Hostname()
+	r.running.Go(func() { r.dispatcher.loop(ctx) })
+	if r.Listener != nil {
+		r.running.Go(func() { r.serveWorkers(ctx) })
+	}
+	if r.Slots == 0 {
+		return nil
+	}
+	local, err := r.localWorker(r.Slots)
 	if err != nil {
 		return err
 	}
-	local := &worker{name: host, slots: r.Slots, conn: r.dispatcher.broker.conn, locate: r.locate, store: r.Blobs.Put}
-	if err := local.start(ctx, &r.running); err != nil {
-		return err
-	}
-	r.running.Go(func() { r.dispatcher.loop(ctx) })
+	r.running.Go(func() {
+		defer local.conn.Close()
+		if err := local.work(ctx, func() {}); err != nil {
+			slog.Error("the local worker stopped", "error", err)
+		}
+	})
 	return nil
+}
+
+func (r *Runner) localWorker(slots int) (*worker, error) {
+	host, err := os.Hostname()
+	if err != nil {
+		return nil, err
+	}
+	conn, err := r.dispatcher.broker.connect(nats.UserInfo(workerUser, r.identity.password), nats.CustomInboxPrefix(workerInbox))
+	return &worker{name: host, version: version.String(), slots: slots, conn: conn, locate: r.locate, store: r.store}, err
+}
+
+func (r *Runner) store(_ context.Context, content []byte) (string, error) {
+	stored, err := r.Upload("", bytes.NewReader(content))
+	return stored.SHA256, err
 }
 
 func (r *Runner) locate(_ context.Context, hash string) (string, error) { return r.Blobs.Path(hash) }
@@ -82,16 +118,6 @@ func (r *Runner) Close() {
 	r.stop()
 	r.running.Wait()
 	r.dispatcher.broker.close()
-}
-
-// Cancel ends a run, and keeps the results that it has.
-func (r *Runner) Cancel(ctx context.Context, run db.Experiment) error {
-	if err := r.DB.CancelExperiment(ctx, run.ID); err != nil {
-		return err
-	}
-	r.dispatcher.changes.announce(run.ID)
-	r.dispatcher.send(r.lifetime, func() { r.dispatcher.cancel(r.lifetime, run.ID) })
-	return nil
 }
 
 // Watch returns a channel that closes when the run next changes. Call it

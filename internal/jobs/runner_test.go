@@ -3,16 +3,21 @@ package jobs
 import (
 	"context"
 	"errors"
+	"net"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/nats-io/nats.go"
 
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
+	"credence/internal/version"
 )
 
 type actsSpec struct {
@@ -31,6 +36,9 @@ type actResult struct {
 // waiting hears of each trial that has begun to wait for its cancellation.
 var waiting = make(chan struct{}, 16)
 
+// flakes makes every other flaky trial fail.
+var flakes atomic.Int64
+
 func init() {
 	pipelines.Kinds = append(pipelines.Kinds, experiment.Define(experiment.Definition[actsSpec, act, actResult, string]{
 		Name: "acts", Defaults: func() actsSpec { return actsSpec{} },
@@ -47,6 +55,10 @@ func init() {
 				panic("on purpose")
 			case "fail":
 				return nil, "", errors.New("on purpose")
+			case "flaky":
+				if flakes.Add(1)%2 == 1 {
+					return nil, "", errors.New("this time")
+				}
 			case "wait":
 				waiting <- struct{}{}
 				<-ctx.Done()
@@ -159,14 +171,12 @@ func TestTrialThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 func TestTrialOfASilentWorkerRunsAgain(t *testing.T) {
 	t.Parallel()
 	r := start(t, newConfig(t, 0))
-	r.dispatcher.send(t.Context(), func() { r.dispatcher.slots = 1 })
+	r.dispatcher.roster.greet([]byte(`{"slots": 1, "version": "`+version.String()+`"}`), "")
 	run := submit(t, r, `"once"`)
-	consumer := must(r.dispatcher.broker.js.Consumer(t.Context(), streamName, consumerName))
+	consumer := must(r.dispatcher.broker.js.Consumer(t.Context(), streamName, r.dispatcher.broker.consumer))
 	must(consumer.Next()) // taken, and never answered
-	late := &worker{name: "late", slots: 1, conn: must(r.dispatcher.broker.connect())}
-	if err := late.start(r.lifetime, &r.running); err != nil {
-		t.Fatal(err)
-	}
+	late := must(r.localWorker(1))
+	r.running.Go(func() { _ = late.work(r.lifetime, func() {}) })
 	if run, results := finish(t, r, run); run.Failed != 0 || len(results.Table.Rows) != 1 {
 		t.Errorf("got %+v", run)
 	}
@@ -180,5 +190,49 @@ func TestSecondResultOfATrialIsIgnored(t *testing.T) {
 	must(r.DB.FinishTrials(t.Context(), []db.FinishedTrial{first}))
 	if run = must(r.DB.Experiment(t.Context(), run.PublicID)); run.Done != 1 {
 		t.Errorf("%d trials are done", run.Done)
+	}
+}
+
+func TestRetryRunsOnlyTheFailedTrials(t *testing.T) {
+	r := start(t, newConfig(t, 1))
+	run, _ := finish(t, r, submit(t, r, `"sound", "flaky"`))
+	if err := r.Retry(t.Context(), run); err != nil || run.Failed != 1 {
+		t.Fatalf("got %+v, %v", run, err)
+	}
+	if run, results := finish(t, r, run); run.Failed != 0 || run.Done != 2 || len(results.Table.Rows) != 2 {
+		t.Errorf("got %+v with %v", run, results.Table.Rows)
+	}
+}
+
+func TestWorkerOfAnotherVersionIsRefused(t *testing.T) {
+	stranger := must(start(t, newConfig(t, 0)).localWorker(1))
+	stranger.version = "0.0.1"
+	if err := stranger.work(t.Context(), func() { t.Error("it joined") }); err == nil || !strings.Contains(err.Error(), "0.0.1") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestRemoteWorkerSendsLargeResultsAndCannotManageTheStream(t *testing.T) {
+	config := newConfig(t, 0)
+	config.Listener = must(net.Listen("tcp", "127.0.0.1:0"))
+	r := start(t, config)
+	conn := must(must(parseTicket(r.Ticket(""))).connect())
+	defer conn.Close()
+	refusals := make(chan error, 1)
+	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err })
+	deleteStream := "$JS.API.STREAM.DELETE." + streamName
+	for _, subject := range []string{deleteStream, "$JS.API.STREAM.PURGE." + streamName, trialSubject(1), cancelSubject} {
+		if err := conn.Publish(subject, nil); err != nil || !errors.Is(<-refusals, nats.ErrPermissionViolation) {
+			t.Errorf("%s was not refused: %v", subject, err)
+		}
+	}
+	if err := conn.PublishRequest(resultSubject, deleteStream, []byte(`{"outcome": {}}`)); err != nil {
+		t.Fatal(err)
+	}
+
+	remote := Remote{Ticket: r.Ticket(""), Name: "remote", Slots: 1, Cache: must(blob.Open(t.TempDir()))}
+	r.running.Go(func() { _ = remote.Work(r.lifetime, func() {}) })
+	if _, results := finish(t, r, submit(t, r, `"large"`)); len(must(results.Detail(1))) != 3<<20+2 {
+		t.Error("the large detail did not arrive whole")
 	}
 }

@@ -66,7 +66,7 @@ func (s *schedule) next(slots int) []db.PendingTrial {
 		total := 0.0
 		for _, run := range s.runs {
 			total += run.load()
-			if len(run.waiting) > 0 && (neediest == nil || run.precedes(neediest)) {
+			if len(run.waiting) > 0 && run.Status != db.Paused && (neediest == nil || run.precedes(neediest)) {
 				neediest = run
 			}
 		}

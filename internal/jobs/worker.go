@@ -1,40 +1,43 @@
 package jobs
 
 import (
-	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
-	"io"
+	"fmt"
 	"log/slog"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
-	"golang.org/x/time/rate"
 
 	"credence/internal/db"
 	"credence/internal/memo"
-	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
 )
 
-// worker pulls trials from the stream and runs them, one for each slot.
+// worker pulls trials from the stream and runs them, one for each slot. It is
+// the same in the server's process and on another machine.
 type worker struct {
-	name  string
-	slots int
-	conn  *nats.Conn
+	name, version string
+	slots         int
+	conn          *nats.Conn
 	// locate finds an upload, and store keeps a large outcome.
 	locate func(ctx context.Context, sha256 string) (string, error)
-	store  func(write func(io.Writer) error) (sha256 string, err error)
+	store  func(ctx context.Context, content []byte) (sha256 string, err error)
 
-	specs *memo.Cache[experiment.Spec]
-	mutex sync.Mutex
+	specs   *memo.Cache[experiment.Spec]
+	running sync.WaitGroup
+	mutex   sync.Mutex
 	// scopes holds, for each run seen, a context that its cancellation ends.
-	scopes map[int64]scope
+	scopes   map[int64]scope
+	trials   []db.TrialKey
+	finished int
 }
 
 type scope struct {
@@ -42,48 +45,113 @@ type scope struct {
 	cancel context.CancelFunc
 }
 
-// start begins to work, until ctx ends. It adds its goroutines to running.
-func (w *worker) start(ctx context.Context, running *sync.WaitGroup) error {
+// work greets the server at every heartbeat, and works a shift for each
+// consumer that it names, until ctx ends or the server refuses it.
+func (w *worker) work(ctx context.Context, joined func()) error {
 	w.specs, w.scopes = memo.New[experiment.Spec](32), map[int64]scope{}
+	defer w.running.Wait()
+	id, consumer, endShift, announce := rand.Text(), "", func() {}, sync.OnceFunc(joined)
+	defer func() { endShift() }()
+	for ctx.Err() == nil {
+		answer, err := w.greet(ctx, id)
+		switch {
+		case w.conn.IsClosed():
+			return fmt.Errorf("the server closed the connection: %w", w.conn.LastError())
+		case err != nil: // it may be restarting
+		case answer.Refusal != "":
+			return errors.New("the server refuses this worker: " + answer.Refusal)
+		case answer.Consumer != consumer:
+			// A restarted server hands out again whatever was in flight.
+			endShift()
+			if endShift, err = w.startShift(ctx, answer.Consumer); err == nil {
+				consumer = answer.Consumer
+				announce()
+			}
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(heartbeat):
+		}
+	}
+	return nil
+}
+
+func (w *worker) greet(ctx context.Context, id string) (answer welcome, err error) {
+	w.mutex.Lock()
+	greeting, _ := json.Marshal(Worker{ID: id, Name: w.name, Version: w.version, Architecture: runtime.GOARCH, Slots: w.slots, Running: w.trials, Finished: w.finished})
+	w.mutex.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, ackWait/3)
+	defer cancel()
+	reply, err := w.conn.RequestWithContext(ctx, greetingSubject, greeting)
+	if err == nil {
+		err = json.Unmarshal(reply.Data, &answer)
+	}
+	return answer, err
+}
+
+func (w *worker) startShift(ctx context.Context, consumerName string) (end func(), err error) {
+	ctx, end = context.WithCancel(ctx)
 	js, err := jetstream.New(w.conn)
 	if err != nil {
-		return err
+		return end, err
 	}
 	consumer, err := js.Consumer(ctx, streamName, consumerName)
 	if err != nil {
-		return err
+		return end, err
 	}
-	_, err = w.conn.Subscribe(cancelSubject, func(message *nats.Msg) {
+	w.mutex.Lock()
+	clear(w.scopes)
+	w.mutex.Unlock()
+	cancellations, err := w.conn.Subscribe(cancelSubject, func(message *nats.Msg) {
 		if run, err := strconv.ParseInt(string(message.Data), 10, 64); err == nil {
 			w.scope(ctx, run).cancel()
 		}
 	})
 	if err != nil {
-		return err
+		return end, err
 	}
+	context.AfterFunc(ctx, func() { _ = cancellations.Unsubscribe() })
 	for range w.slots {
-		running.Go(func() { w.pull(ctx, consumer, running) })
+		w.running.Go(func() { w.pull(ctx, consumer) })
 	}
-	return nil
+	return end, nil
 }
 
-func (w *worker) scope(ctx context.Context, run int64) scope {
+func (w *worker) scope(shift context.Context, run int64) scope {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
 	s, seen := w.scopes[run]
 	if !seen {
-		s.ctx, s.cancel = context.WithCancel(ctx)
-		w.scopes[run] = s
+		s.ctx, s.cancel = context.WithCancel(shift)
+		if shift.Err() == nil {
+			w.scopes[run] = s
+		}
 	}
 	return s
 }
 
-func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer, running *sync.WaitGroup) {
+// note lists a trial as running, until the returned function is called.
+func (w *worker) note(trial db.TrialKey) (ended func()) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.trials = append(w.trials, trial)
+	return func() {
+		w.mutex.Lock()
+		defer w.mutex.Unlock()
+		w.trials = slices.DeleteFunc(w.trials, func(other db.TrialKey) bool { return other == trial })
+		w.finished++
+	}
+}
+
+func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer) {
 	for ctx.Err() == nil {
-		message, err := consumer.Next(jetstream.FetchContext(ctx))
+		// A pull that was lost with a connection is made again soon.
+		fetching, cancel := context.WithTimeout(ctx, ackWait)
+		message, err := consumer.Next(jetstream.FetchContext(fetching))
+		cancel()
 		if err != nil {
-			if !errors.Is(err, nats.ErrTimeout) && ctx.Err() == nil {
-				slog.Warn("cannot fetch a trial", "error", err)
+			if !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
+				slog.Debug("cannot fetch a trial", "error", err)
 				time.Sleep(heartbeat)
 			}
 			continue
@@ -91,16 +159,18 @@ func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer, running 
 		stopBeating := beat(message)
 		reply, err := w.run(ctx, message.Data())
 		// The slot takes its next trial while this result is being stored.
-		running.Go(func() {
+		w.running.Go(func() {
 			defer stopBeating()
 			if err == nil {
-				_, err = w.conn.RequestWithContext(ctx, resultSubject, reply)
+				delivering, cancel := context.WithTimeout(ctx, resultPatience)
+				defer cancel()
+				_, err = w.conn.RequestWithContext(delivering, resultSubject, reply)
 			}
 			// Without an ack the dispatcher hears that the trial was lost.
 			if err == nil {
 				_ = message.Ack()
 			} else if !errors.Is(err, context.Canceled) {
-				slog.Error("cannot deliver a trial's result", "error", err)
+				slog.Warn("cannot deliver a trial's result", "error", err)
 			}
 		})
 	}
@@ -120,52 +190,4 @@ func beat(message jetstream.Msg) (stop func()) {
 		}
 	}()
 	return func() { close(stopped) }
-}
-
-// previewer sends a trial's previews, but not too often. One that is lost does
-// not matter.
-func (w *worker) previewer(trial db.TrialKey) func(func() ([]byte, error)) {
-	pace := rate.Sometimes{Interval: previewPause}
-	return func(encode func() ([]byte, error)) {
-		pace.Do(func() {
-			if detail, err := encode(); err == nil {
-				message, _ := json.Marshal(preview{trial, detail})
-				_ = w.conn.Publish(previewSubject, message)
-			}
-		})
-	}
-}
-
-// run runs an assignment and returns the encoded result.
-func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
-	var job assignment
-	if err := json.Unmarshal(data, &job); err != nil {
-		return nil, err
-	}
-	spec, err := w.specs.Get(ctx, string(job.Spec), func(context.Context) (experiment.Spec, error) { return pipelines.Restore(job.Spec) })
-	if err != nil {
-		return nil, err
-	}
-	ctx = w.scope(ctx, job.Trial.Experiment).ctx
-	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.slots, job.Siblings), Preview: w.previewer(job.Trial)}
-	started := time.Now()
-	outcome := spec.Run(ctx, env, job.Trial.Number, job.Task)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH, Took: time.Since(started)}
-	if reply.Outcome, err = json.Marshal(outcome); err != nil {
-		return nil, err
-	}
-	if large := reply.Outcome; len(large) > maxInlineOutcome {
-		reply.Outcome = nil
-		reply.OutcomeHash, err = w.store(func(to io.Writer) error {
-			_, err := io.Copy(to, bytes.NewReader(large))
-			return err
-		})
-		if err != nil {
-			reply.Outcome, _ = json.Marshal(spec.Fail(job.Trial.Number, job.Task, err))
-		}
-	}
-	return json.Marshal(reply)
 }

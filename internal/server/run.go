@@ -25,15 +25,10 @@ func (s *server) showRun(c echo.Context, run db.Experiment) error {
 	return render(c, http.StatusOK, templates.RunPage(s.site(c), run.Name, body))
 }
 
-func (s *server) cancelRun(c echo.Context, run db.Experiment) error {
-	if err := s.Runner.Cancel(c.Request().Context(), run); err != nil {
-		return err
-	}
-	return s.redirect(c, templates.RunPath(run.PublicID))
-}
-
 // revision changes whenever a run does.
-func revision(run db.Experiment) string { return fmt.Sprint(run.ID, " ", run.Done, " ", run.Status) }
+func revision(run db.Experiment) string {
+	return fmt.Sprint(run.ID, " ", run.Done, " ", run.Failed, " ", run.Status, " ", run.Finished.UnixMilli())
+}
 
 func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.Results, error) {
 	return s.results.Get(ctx, revision(run), func(ctx context.Context) (experiment.Results, error) { return s.Runner.Results(ctx, run) })

@@ -80,6 +80,7 @@ func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 		Defaults: func() Spec {
 			spec := &typedSpec[S, T, R, D]{of: defined, settings: d.Defaults()}
 			spec.value().FieldByName("Kind").SetString(d.Name)
+			spec.value().FieldByName("TimeLimit").SetInt(int64(defaultTimeLimit))
 			SetSeed(spec, 1)
 			return spec
 		},
@@ -108,6 +109,9 @@ func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte]
 	if len(typed.Trials) == 0 {
 		return Plan[[]byte]{}, Invalid("", "there is nothing to run")
 	}
+	if err := checkMemory(typed, env.Threads); err != nil {
+		return Plan[[]byte]{}, err
+	}
 	plan := Plan[[]byte]{Trials: make([][]byte, len(typed.Trials)), Notes: typed.Notes, Simulated: typed.Simulated, Exclusive: typed.Exclusive}
 	for i, trial := range typed.Trials {
 		if plan.Trials[i], err = json.Marshal(trial); err != nil {
@@ -117,7 +121,13 @@ func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte]
 	return plan, nil
 }
 
-func (s *typedSpec[S, T, R, D]) Run(ctx context.Context, env Env, number int, task []byte) (outcome Outcome) {
+func (s *typedSpec[S, T, R, D]) Run(ctx context.Context, env Env, number int, task []byte) Outcome {
+	return within(ctx, s.settings.common().TimeLimit,
+		func(ctx context.Context) Outcome { return s.run(ctx, env, number, task) },
+		func(cause error) Outcome { return s.Fail(number, task, cause) })
+}
+
+func (s *typedSpec[S, T, R, D]) run(ctx context.Context, env Env, number int, task []byte) (outcome Outcome) {
 	defer func() {
 		if cause := recover(); cause != nil {
 			slog.Error("a trial panicked", "kind", s.of.Name, "task", string(task), "cause", cause, "stack", string(debug.Stack()))

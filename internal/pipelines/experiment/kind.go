@@ -28,9 +28,10 @@ const (
 
 // Common is the part that every spec embeds.
 type Common struct {
-	Kind string `json:"kind"`
-	Name string `json:"name" label:"Name" help:"Shown in the list of runs."`
-	Seed uint64 `json:"seed" label:"Seed" help:"The same seed gives the same results, on any number of cores."`
+	Kind      string   `json:"kind"`
+	Name      string   `json:"name" label:"Name" help:"Shown in the list of runs."`
+	Seed      uint64   `json:"seed" label:"Seed" help:"The same seed gives the same results, on any number of cores."`
+	TimeLimit Duration `json:"time_limit" label:"Time limit for a trial" min:"1ms" max:"720h" help:"A trial that takes longer fails, and the others go on."`
 }
 
 func (c Common) common() Common { return c }
@@ -128,6 +129,10 @@ type Plan[T any] struct {
 	Simulated bool
 	// Exclusive asks that each trial runs with no other beside it.
 	Exclusive bool
+	// TrialBytes estimates the memory of the largest trial, and RowsPerTrial its
+	// results, so that a spec that cannot fit is refused before it starts.
+	TrialBytes   float64
+	RowsPerTrial int
 }
 
 // Outcome is what one trial gave: rows under its kind's Columns, and JSON for

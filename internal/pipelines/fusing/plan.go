@@ -66,6 +66,23 @@ func dataOf(dataset *testbed.Dataset) string {
 	return string(dataset.Input)
 }
 
+// trialBytes allows for one location's rows, ranked and stacked, and for a
+// forest of fully grown trees on them.
+func (s spec) trialBytes(dataset *testbed.Dataset) (most float64) {
+	const bytesPerCell, bytesPerTreeRow = 32, 8
+	byLocation := map[string]float64{}
+	for _, scenario := range dataset.Scenarios {
+		for _, sensor := range scenario.Sensors {
+			byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerCell*len(sensor.Features))
+			if slices.Contains(s.Classifiers, "rf") {
+				byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerTreeRow*s.Trees)
+			}
+			most = max(most, byLocation[sensor.Location])
+		}
+	}
+	return most
+}
+
 // blame names the field behind an error: a setting's, or else the data set's.
 func blame(err error) error {
 	if bad, ok := errors.AsType[*fusion.SettingError](err); ok {
@@ -90,7 +107,8 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 	if err := experiment.CheckSize(len(scorings), len(dataset.Scenarios)); err != nil {
 		return plan, err
 	}
-	plan.Simulated = dataset.Simulated
+	plan.Simulated, plan.TrialBytes = dataset.Simulated, s.trialBytes(dataset)
+	plan.RowsPerTrial = len(s.withFaults(decidings, dataset, dataset.Scenarios[0].Name))
 	var allSkipped []fusion.Skipped
 	for _, scoring := range scorings {
 		scenarios, skipped, err := fusion.Scorable(dataset, s.scoreSettings(dataset, scoring))

@@ -86,7 +86,7 @@ func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (pla
 	if err != nil {
 		return plan, err
 	}
-	plan.Notes = given.notes
+	plan.Notes, plan.TrialBytes = given.notes, learningBytes(len(given.Samples.Names()), given.Samples.Rows())
 	for _, learner := range spec.Learners {
 		plan.Trials = append(plan.Trials, samplesTrial{learner})
 	}

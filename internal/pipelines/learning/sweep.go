@@ -64,9 +64,6 @@ func (s sweepSpec) entrant(name string) entrant {
 	return entrant{name, strings.Join(given, ", ")}
 }
 
-// maxSweepCells bounds nodes × samples, which take a quarter of a byte each.
-const maxSweepCells = 2e9
-
 func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan experiment.Plan[sweepTrial], err error) {
 	if spec.Truth.Given() {
 		truth, err := readModel(ctx, env, "truth", spec.Truth)
@@ -87,9 +84,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 	if nodes > learn.MaxNodes {
 		return plan, experiment.Invalid("nodes", "the largest graph would have %d nodes in all; at most %d can be learned", nodes, learn.MaxNodes)
 	}
-	if float64(nodes)*float64(slices.Max(spec.Samples)) > maxSweepCells {
-		return plan, experiment.Invalid("samples", "with %d nodes, at most %d samples fit in memory", nodes, maxSweepCells/nodes)
-	}
+	plan.TrialBytes = learningBytes(nodes, slices.Max(spec.Samples))
 	if err := experiment.CheckSize(len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents), len(spec.Samples), len(spec.FalseAlerts), len(spec.MissedAlerts), spec.Repeats, len(spec.Learners)); err != nil {
 		return plan, err
 	}

@@ -53,3 +53,9 @@ func learnerTitle(name string) string {
 func learnerColour(name string) report.Colour {
 	return report.Colour(slices.Index(learnerNames(), name))
 }
+
+// learningBytes allows for a few copies of the samples, at two bits a cell, and
+// for a few numbers per pair of nodes.
+func learningBytes(nodes, rows int) float64 {
+	return float64(nodes) * (float64(rows) + 32*float64(nodes))
+}

@@ -1,0 +1,60 @@
+package jobs
+
+import (
+	"context"
+	"encoding/json"
+	"runtime"
+	"time"
+
+	"golang.org/x/time/rate"
+
+	"credence/internal/db"
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+)
+
+// run runs an assignment and returns the encoded result.
+func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
+	var job assignment
+	if err := json.Unmarshal(data, &job); err != nil {
+		return nil, err
+	}
+	defer w.note(job.Trial)()
+	spec, err := w.specs.Get(ctx, string(job.Spec), func(context.Context) (experiment.Spec, error) { return pipelines.Restore(job.Spec) })
+	if err != nil {
+		return nil, err
+	}
+	ctx = w.scope(ctx, job.Trial.Experiment).ctx
+	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.slots, job.Siblings), Preview: w.previewer(job.Trial)}
+	started := time.Now()
+	outcome := spec.Run(ctx, env, job.Trial.Number, job.Task)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH, Took: time.Since(started)}
+	if reply.Outcome, err = json.Marshal(outcome); err != nil {
+		return nil, err
+	}
+	if large := reply.Outcome; len(large) > maxInlineOutcome {
+		reply.Outcome = nil
+		if reply.OutcomeHash, err = w.store(ctx, large); err != nil {
+			reply.OutcomeHash = ""
+			reply.Outcome, _ = json.Marshal(spec.Fail(job.Trial.Number, job.Task, err))
+		}
+	}
+	return json.Marshal(reply)
+}
+
+// previewer sends a trial's previews, but not too often. One that is lost does
+// not matter.
+func (w *worker) previewer(trial db.TrialKey) func(func() ([]byte, error)) {
+	pace := rate.Sometimes{Interval: previewPause}
+	return func(encode func() ([]byte, error)) {
+		pace.Do(func() {
+			if detail, err := encode(); err == nil {
+				message, _ := json.Marshal(preview{trial, detail})
+				_ = w.conn.Publish(previewSubject, message)
+			}
+		})
+	}
+}
