@@ -19,7 +19,15 @@ import (
 	"credence/web/templates"
 )
 
-var siteLinks = []templates.Link{{Label: "New run", URL: "new"}, {Label: "Runs", URL: "runs"}, {Label: "Data sets", URL: "datasets"}, {Label: "Detectors", URL: "detectors"}, {Label: "Workbench", URL: "graphs"}, {Label: "Calculator", URL: templates.CalculatorPath}}
+var siteLinks = []templates.Link{
+	{Label: "New run", URL: "new"},
+	{Label: "Runs", URL: "runs"},
+	{Label: "Workbench", URL: "graphs"},
+	{Label: "Data sets", URL: "datasets"},
+	{Label: "Detectors", URL: "detectors"},
+	{Label: "Calculator", URL: templates.CalculatorPath},
+	{Label: "Workers", URL: "workers"},
+}
 
 func (s *server) site(c echo.Context) templates.Site {
 	return templates.Site{Base: s.base, Links: siteLinks, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: c.Get(signedInKey) != nil}

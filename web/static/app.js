@@ -18,10 +18,11 @@ class Live extends HTMLElement {
   static observedAttributes = ["source"];
   /** @type {WebSocket | undefined} */ #socket;
   #retry = 0;
+  #draw = 0;
 
-  attributeChangedCallback() { if (this.isConnected) this.#connect(); }
+  attributeChangedCallback() { clearTimeout(this.#draw); if (this.isConnected) this.#connect(); }
   connectedCallback() { this.#connect(); }
-  disconnectedCallback() { this.#close(); }
+  disconnectedCallback() { this.#close(); clearTimeout(this.#draw); }
 
   #close() {
     clearTimeout(this.#retry);
@@ -37,10 +38,14 @@ class Live extends HTMLElement {
     this.#close();
     this.#socket = new WebSocket(url);
     this.#socket.onmessage = ({ data }) => {
-      const page = this.parentElement;
-      this.textContent = "";
-      Idiomorph.morph(page, data);
-      htmx.process(page);
+      // A browser that falls behind draws only the newest page.
+      clearTimeout(this.#draw);
+      this.#draw = setTimeout(() => {
+        const page = this.parentElement;
+        this.textContent = "";
+        Idiomorph.morph(page, data);
+        htmx.process(page);
+      });
     };
     this.#socket.onclose = () => {
       this.textContent = "The connection is lost. Trying again…";
