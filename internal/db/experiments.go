@@ -42,6 +42,9 @@ type Experiment struct {
 	Columns        []tabular.Column
 	Notes          []string
 	Simulated      bool
+	// OwnerID is who started the run, and Owner their present name.
+	OwnerID int64
+	Owner   string
 	// Exclusive trials run with no other trial beside them.
 	Exclusive bool
 	Status    Status
@@ -64,10 +67,10 @@ func (db *DB) CreateExperiment(ctx context.Context, e Experiment, tasks [][]byte
 	err = db.transact(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRowContext(ctx, `
 			INSERT INTO experiments (public_id, name, kind, kind_version, product_version, spec,
-				result_columns, notes, simulated, exclusive, status, total, created_at)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+				result_columns, notes, simulated, exclusive, status, total, created_at, owner_id)
+			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 			e.PublicID, e.Name, e.Kind, e.KindVersion, e.ProductVersion, string(e.Spec),
-			string(columns), string(notes), e.Simulated, e.Exclusive, Queued, len(tasks), time.Now().UnixMilli()).Scan(&id)
+			string(columns), string(notes), e.Simulated, e.Exclusive, Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID).Scan(&id)
 		if err != nil {
 			return err
 		}
@@ -78,7 +81,8 @@ func (db *DB) CreateExperiment(ctx context.Context, e Experiment, tasks [][]byte
 
 const selectExperiments = `
 	SELECT id, public_id, name, kind, kind_version, product_version, spec, result_columns, notes,
-		simulated, exclusive, status, total, done, failed, created_at, finished_at
+		simulated, exclusive, status, total, done, failed, created_at, finished_at,
+		owner_id, coalesce((SELECT users.name FROM users WHERE users.id = owner_id), '')
 	FROM experiments `
 
 func scanExperiment(rows *sql.Rows) (Experiment, error) {
@@ -86,7 +90,7 @@ func scanExperiment(rows *sql.Rows) (Experiment, error) {
 	var columns, notes []byte
 	var created, finished int64
 	err := rows.Scan(&e.ID, &e.PublicID, &e.Name, &e.Kind, &e.KindVersion, &e.ProductVersion, &e.Spec, &columns, &notes,
-		&e.Simulated, &e.Exclusive, &e.Status, &e.Total, &e.Done, &e.Failed, &created, &finished)
+		&e.Simulated, &e.Exclusive, &e.Status, &e.Total, &e.Done, &e.Failed, &created, &finished, &e.OwnerID, &e.Owner)
 	if err != nil {
 		return e, err
 	}

@@ -24,6 +24,9 @@ func (s *server) cookie(c echo.Context, value string, seconds int) *http.Cookie 
 	}
 }
 
+// userOf returns who sent a request: nobody, on a public route.
+func userOf(c echo.Context) auth.User { return auth.UserOf(c.Request().Context()) }
+
 func (s *server) cookieName() string { return "credence_" + s.Instance }
 
 func (s *server) session(c echo.Context) string {
@@ -54,13 +57,14 @@ func (s *server) authenticate(c echo.Context) error {
 func (s *server) requireSignIn(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-		if route := c.Path(); route == "/healthz" || route == "/signin" || strings.HasPrefix(route, "/static/") {
+		if route := c.Path(); route == "/healthz" || route == "/signin" || strings.HasPrefix(route, "/static/") || strings.HasPrefix(route, "/shared/") {
 			return next(c)
 		}
 		if err := s.authenticate(c); err != nil {
 			return err
 		}
 		c.Set(signedInKey, true)
+		c.SetRequest(c.Request().WithContext(auth.WithUser(c.Request().Context(), auth.User{ID: 1, Name: "owner", Role: auth.Admin})))
 		return next(c)
 	}
 }
