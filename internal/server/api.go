@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"net/http"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,10 +11,6 @@ import (
 	"credence/internal/pipelines"
 	"credence/web/templates"
 )
-
-const apiPrefix = "/api/v1/"
-
-func isAPI(c echo.Context) bool { return strings.HasPrefix(c.Request().URL.Path, "/api/") }
 
 type apiRun struct {
 	ID        string    `json:"id"`
@@ -30,13 +25,34 @@ type apiRun struct {
 	Notes     []string  `json:"notes,omitempty"`
 }
 
-func (s *server) sendRun(c echo.Context, status int, id string) error {
+// runPath is the input of a call about one run.
+type runPath struct {
+	ID string `path:"id" doc:"The run's id"`
+}
+
+func (s *server) routeAPI() {
+	operation(s, call{Route: "GET experiments/{id}", ID: "get-experiment", Summary: "Get a run's status"},
+		func(c echo.Context, in *runPath) (apiRun, error) { return s.apiRunNamed(c, in.ID) })
+}
+
+func (s *server) apiRunOf(c echo.Context, run db.Experiment) apiRun {
+	return apiRun{
+		ID: run.PublicID, URL: c.Scheme() + "://" + c.Request().Host + s.base + templates.RunPath(run.PublicID), Name: run.Name, Kind: run.Kind,
+		Status: run.Status, Done: run.Done, Failed: run.Failed, Total: run.Total, Simulated: run.Simulated, Notes: run.Notes,
+	}
+}
+
+func (s *server) apiRunNamed(c echo.Context, id string) (apiRun, error) {
 	run, err := s.DB.Experiment(c.Request().Context(), id)
+	return s.apiRunOf(c, run), err
+}
+
+func (s *server) sendRun(c echo.Context, status int, id string) error {
+	run, err := s.apiRunNamed(c, id)
 	if err != nil {
 		return err
 	}
-	url := c.Scheme() + "://" + c.Request().Host + s.base + templates.RunPath(id)
-	return c.JSON(status, apiRun{id, url, run.Name, run.Kind, run.Status, run.Done, run.Failed, run.Total, run.Simulated, run.Notes})
+	return c.JSON(status, run)
 }
 
 func (s *server) apiSubmit(c echo.Context) error {

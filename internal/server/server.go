@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
@@ -33,6 +34,7 @@ type server struct {
 	Config
 	// base is BasePath between slashes.
 	base     string
+	api      huma.API
 	graphs   *workbench.Library
 	monitors *workbench.Monitors
 	// Viewers of one state of a run share its results and its HTML.
@@ -58,6 +60,7 @@ func New(config Config) (site http.Handler, stop func()) {
 		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
 		s.requireSignIn,
 	)
+	s.startAPI(e)
 	s.route(e)
 	return e, s.monitors.Close
 }
@@ -119,7 +122,7 @@ func (s *server) route(e *echo.Echo) {
 
 	e.POST(apiPrefix+"uploads", s.apiUpload)
 	e.POST(apiPrefix+"experiments", s.apiSubmit)
-	e.GET(apiPrefix+"experiments/:id", s.withRun(s.apiStatus))
+	s.routeAPI()
 	e.GET(apiPrefix+"experiments/:id/trials.csv", s.withRun(s.apiTrials))
 	e.POST(apiPrefix+"experiments/:id/cancel", s.withRun(s.apiCancel))
 	e.POST(apiPrefix+"experiments/:id/keep/:keepsake", s.withRun(s.apiKeep))
