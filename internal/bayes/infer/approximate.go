@@ -24,7 +24,10 @@ const (
 func approximate(ctx context.Context, model *bayes.Model, evidence []Evidence) ([][]float64, error) {
 	marginals, err := estimateMarginals(ctx, model, evidence, warmUpSweeps, sampledSweeps)
 	if errors.Is(err, errImpossible) {
-		return nil, narrowConflict(ctx, model, evidence)
+		return nil, explain(model, evidence, func(some []Evidence) error {
+			_, err := estimateMarginals(ctx, model, some, 0, 0)
+			return err
+		})
 	}
 	return marginals, err
 }
@@ -65,25 +68,4 @@ func Beliefs(circuit *worlds.Circuit, evidence []Evidence, marginals [][]float64
 		beliefs[circuit.Places[e.Node]].Observe(e.Likelihood)
 	}
 	return beliefs
-}
-
-// narrowConflict drops ever shorter runs of the evidence while the rest stays
-// impossible, and returns the error that names what is left.
-func narrowConflict(ctx context.Context, model *bayes.Model, evidence []Evidence) error {
-	conflict := evidence
-	for run := len(conflict); run > 1; {
-		run = (run + 1) / 2
-		for at := 0; at < len(conflict); {
-			rest := slices.Concat(conflict[:at], conflict[min(at+run, len(conflict)):])
-			switch _, err := estimateMarginals(ctx, model, rest, 0, 0); {
-			case err == nil:
-				at += run
-			case errors.Is(err, errImpossible):
-				conflict = rest
-			default:
-				return err
-			}
-		}
-	}
-	return impossible(model, conflict)
 }

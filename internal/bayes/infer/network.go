@@ -65,7 +65,10 @@ func (n *Network) Posteriors(ctx context.Context, evidence []Evidence) (Posterio
 	}
 	q, err := n.tree.collect(ctx, evidence)
 	if errors.Is(err, errImpossible) {
-		err = n.explain(ctx, evidence)
+		err = explain(n.model, evidence, func(some []Evidence) error {
+			_, err := n.tree.collect(ctx, some)
+			return err
+		})
 	}
 	if err != nil {
 		return Posterior{}, err
@@ -74,8 +77,9 @@ func (n *Network) Posteriors(ctx context.Context, evidence []Evidence) (Posterio
 	return Posterior{Marginals: marginals, Exact: true}, err
 }
 
-// explain returns the error for evidence that is impossible.
-func (n *Network) explain(ctx context.Context, evidence []Evidence) error {
+// explain returns the error for evidence that is impossible. The probe gives
+// errImpossible for a part of it that is impossible too.
+func explain(model *bayes.Model, evidence []Evidence, probe func([]Evidence) error) error {
 	// Only evidence that rules a state out can be at fault.
 	suspects := slices.DeleteFunc(slices.Clone(evidence), func(e Evidence) bool { return !slices.Contains(e.Likelihood, 0) })
 	// The shortest impossible prefix ends in a piece that the conflict needs.
@@ -84,7 +88,7 @@ func (n *Network) explain(ctx context.Context, evidence []Evidence) error {
 		low, high := 0, len(suspects)
 		for low < high {
 			middle := (low + high) / 2
-			switch _, err := n.tree.collect(ctx, slices.Concat(conflict, suspects[:middle])); {
+			switch err := probe(slices.Concat(conflict, suspects[:middle])); {
 			case err == nil:
 				low = middle + 1
 			case errors.Is(err, errImpossible):
@@ -94,7 +98,7 @@ func (n *Network) explain(ctx context.Context, evidence []Evidence) error {
 			}
 		}
 		if low == 0 {
-			return impossible(n.model, conflict)
+			return impossible(model, conflict)
 		}
 		conflict, suspects = slices.Insert(conflict, 0, suspects[low-1]), suspects[:low-1]
 	}
