@@ -2,7 +2,7 @@
 import { Figure, textWidth } from "./figure.js";
 
 /** @typedef {{x?: number | string, end?: number, y?: number, low?: number, high?: number, note?: string, pick?: string}} Point */
-/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "spans" | "level", colour: number, dashed?: boolean, points: Point[] | null}} Series */
+/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "spans" | "level" | "strands" | "labels", colour: number, dashed?: boolean, points: Point[] | null}} Series */
 /** @typedef {{label: string, scale?: "linear" | "log" | "utc" | "band", domain?: number[]}} Axis */
 /** @typedef {{title: string, caption?: string, x: Axis, y: Axis, series: Series[], short?: boolean, picks?: string}} Chart */
 
@@ -40,6 +40,10 @@ function marksOf(series, dx) {
       return [Plot.rect(points, { x1: "x", x2: "end", ...(banded.length ? { ...band, fillOpacity: 0.7 } : { fill: colour, fillOpacity: 0.13 }) })];
     case "level":
       return [Plot.ruleY(points, { y: "y", ...stroke, strokeWidth: 1 })];
+    case "strands":
+      return [Plot.line(points, { x: "x", y: "y", ...stroke, strokeWidth: 1.3, strokeOpacity: 0.6, curve: "monotone-x" })];
+    case "labels":
+      return [Plot.ruleX(new Set(points.map((p) => p.x)), { strokeOpacity: 0.4 }), Plot.text(points, { x: "x", y: "y", text: "note", dx: 5, dy: -7, textAnchor: "start" })];
     default:
       return [Plot.ruleX(banded, { x: "x", y1: "low", y2: "high", dx, ...stroke, clip: true }), dots()];
   }
@@ -62,10 +66,10 @@ function legendOf(series) {
 /** @param {Chart} chart @param {Series[]} series */
 function tooltips(chart, series) {
   const where = (/** @type {Point} */ p) => (chart.x.scale === "utc" ? new Date(p.x).toISOString().slice(11, 19) : `${chart.x.label} ${format(p.x)}`);
-  const tips = series.filter((s) => s.mark !== "level").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
+  const tips = series.filter((s) => s.mark !== "level" && s.mark !== "labels").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
     x: middle(p),
     y: p.y,
-    text: [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
+    text: s.mark === "strands" ? `${s.name}\n${p.x} ${p.note}` : [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
   })));
   return Plot.tip(tips, (chart.picks ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
 }
@@ -101,7 +105,8 @@ class ChartFigure extends Figure {
         domain: categorical ? xs : chart.x.domain, tickRotate: -slant,
         ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
       },
-      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)) },
+      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
+        ...(series.some((s) => s.mark === "strands") && { axis: null, grid: false }) },
       marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
     if (chart.picks) {
@@ -113,7 +118,7 @@ class ChartFigure extends Figure {
         control.dispatchEvent(new Event("change"));
       });
     }
-    return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.map(legendOf) };
+    return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.filter((s) => s.mark !== "labels").map(legendOf) };
   }
 }
 customElements.define("credence-chart", ChartFigure);

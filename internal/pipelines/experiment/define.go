@@ -31,6 +31,9 @@ type Definition[S embedsCommon, T, R, D any] struct {
 	Run     func(context.Context, Env, S, T) ([]R, D, error)
 	// Report is called only once there is a row or a preview.
 	Report func(View[S, T, R, D]) (report.Page, error)
+	Design Design
+	// Draw, if set, draws a graph from each of several trials, in one layout.
+	Draw func([]D) []report.Graph
 }
 
 // Row is one result with the trial that gave it.
@@ -72,7 +75,7 @@ func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 		outputs[i].Selects = outputs[i].Parameter
 	}
 	defined.kind = &Kind{
-		Name: d.Name, Title: d.Title, About: d.About, Version: d.Version,
+		Name: d.Name, Title: d.Title, About: d.About, Version: d.Version, Design: d.Design, Draw: drawEncoded(d.Draw),
 		Fields: fieldsOf(reflect.TypeFor[S](), d.Choices),
 		Columns: slices.Concat(
 			[]tabular.Column{{Name: TrialColumn, Label: "Trial"}}, parameters,

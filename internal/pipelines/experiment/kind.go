@@ -45,6 +45,9 @@ type Kind struct {
 	Columns []tabular.Column
 	// Defaults returns a spec with every field at its default.
 	Defaults func() Spec
+	Design   Design
+	// Draw is nil, or draws a graph from each Outcome.Detail, in one layout.
+	Draw func(details [][]byte) ([]report.Graph, error)
 }
 
 // Spec is a checked spec of some kind.

@@ -22,7 +22,7 @@ var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial,
 	Name: "detect", Title: "Apply a detector", Version: 1,
 	About:    "Runs a saved detector on new, unlabelled captures, and gives a timeline and a list of incidents.",
 	Defaults: func() detectSpec { return detectSpec{} },
-	Plan:     planDetection, Run: runDetection, Report: reportDetection,
+	Plan:     planDetection, Run: runDetection, Report: reportDetection, Design: detectionDesign,
 })
 
 type detectSpec struct {

@@ -33,7 +33,7 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fu
 	Run: func(ctx context.Context, env experiment.Env, s spec, t trial) ([]result, fusion.Scores, error) {
 		return s.run(ctx, env, t, s.decidings())
 	},
-	Report: reportEvaluation,
+	Report: reportEvaluation, Design: evaluationDesign,
 })
 
 const noSelection, nsga2 = "none", "nsga2"

@@ -25,7 +25,7 @@ var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, fu
 		// Baselines at the paper's usual window are enough.
 		return slices.DeleteFunc(results, func(r result) bool { return r.Method == baseline && r.Window != usualDeciding.Window }), scores, err
 	},
-	Report: reportPaper,
+	Report: reportPaper, Design: evaluationDesign,
 })
 
 type paperSpec struct {

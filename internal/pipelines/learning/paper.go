@@ -16,7 +16,7 @@ var Paper = experiment.Define(experiment.Definition[paperSpec, sweepTrial, sweep
 	Choices: map[string][]experiment.Choice{"protocol": {
 		{Value: fairProtocol, Label: "Fair: data only"}, {Value: paperProtocol, Label: "The paper's protocol (flatters)"},
 	}},
-	Plan: planPaper, Run: runPaperTrial, Report: reportPaper,
+	Plan: planPaper, Run: runPaperTrial, Report: reportPaper, Design: sweepDesign, Draw: drawOverlays,
 })
 
 const paperProtocol, fairProtocol = "paper", "fair"

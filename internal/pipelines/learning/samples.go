@@ -20,7 +20,7 @@ var FromSamples = experiment.Define(experiment.Definition[samplesSpec, samplesTr
 		return samplesSpec{Learners: []string{learnerNames()[0], "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning()}
 	},
 	Choices: map[string][]experiment.Choice{"learners": learnerChoices(), "score": scoreChoices},
-	Plan:    planSamples, Run: runSamplesTrial, Report: reportSamples,
+	Plan:    planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
 })
 
 // defaultPriorStrength makes an expert's edge about 20 times as likely as another.

@@ -27,6 +27,16 @@ type finding struct {
 	shown map[bayes.Edge]learnedEdge
 }
 
+func findingOf(learner string, graph learnedGraph, threshold float64) finding {
+	f := finding{learner, graph, map[bayes.Edge]learnedEdge{}}
+	for _, edge := range graph.Edges {
+		if edge.passes(threshold) {
+			f.shown[edge.ends()] = edge
+		}
+	}
+	return f
+}
+
 func (e learnedEdge) passes(threshold float64) bool {
 	switch {
 	case e.Confidence == nil:
@@ -55,19 +65,12 @@ func reportSamples(view samplesView) (report.Page, error) {
 		if err != nil {
 			return report.Page{}, err
 		}
-		f := finding{row.Trial.Learner, detail, map[bayes.Edge]learnedEdge{}}
-		for _, edge := range detail.Edges {
-			if edge.passes(threshold) {
-				f.shown[edge.ends()] = edge
-			}
-		}
-		findings = append(findings, f)
+		findings = append(findings, findingOf(row.Trial.Learner, detail, threshold))
 	}
 	page := answerSamples(view.Rows[0].Result, findings)
 	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Note: "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."}
-	pairs := layoutPairs(findings)
+	graphs.Graphs = drawFindings(findings)
 	for _, f := range findings {
-		graphs.Graphs = append(graphs.Graphs, f.draw(pairs, findings))
 		if slices.ContainsFunc(f.Edges, func(e learnedEdge) bool { return e.Confidence != nil }) {
 			graphs.Controls = []report.Control{slider}
 		}
@@ -140,7 +143,7 @@ func answerSamples(result samplesResult, findings []finding) report.Page {
 	if !math.IsNaN(result.FalseAlerts) {
 		page.Support = append(page.Support, fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses))
 	}
-	if pairs := layoutPairs(findings); len(findings) > 1 {
+	if pairs := joinedPairs(findings...); len(findings) > 1 {
 		agreed := slices.DeleteFunc(slices.Clone(pairs), func(e bayes.Edge) bool { return !allJoin(findings, e) })
 		page.Support = append(page.Support, fmt.Sprintf("Of %d pairs of nodes that some learner joins, all %d learners join %d. Without a true graph, agreement is the check.",
 			len(pairs), len(findings), len(agreed)))
@@ -157,9 +160,8 @@ func allJoin(findings []finding, e bayes.Edge) bool {
 	return !slices.ContainsFunc(findings, func(f finding) bool { return !f.joins(e) })
 }
 
-// layoutPairs lists once each pair of nodes that any picture may join. Every
-// picture holds them all, some unseen, and so gets the same layout.
-func layoutPairs(findings []finding) (pairs []bayes.Edge) {
+// joinedPairs lists once each pair of nodes that a learner chose or the threshold shows.
+func joinedPairs(findings ...finding) (pairs []bayes.Edge) {
 	seen := map[bayes.Edge]bool{}
 	for _, f := range findings {
 		for _, edge := range f.Edges {
@@ -173,13 +175,14 @@ func layoutPairs(findings []finding) (pairs []bayes.Edge) {
 }
 
 var (
+	foundEdge    = report.EdgeStyle{Meaning: "learned", Colour: "#009e73", Line: "solid", Head: "normal"}
 	agreedEdge   = report.EdgeStyle{Meaning: "found by all", Colour: "#009e73", Line: "solid", Head: "normal"}
 	ownEdge      = report.EdgeStyle{Meaning: "not by all", Colour: "#d98a00", Line: "dashed", Head: "normal"}
 	possibleEdge = report.EdgeStyle{Meaning: "possible", Colour: "#8891a4", Line: "dotted", Head: "empty"}
 )
 
-func (f finding) draw(pairs []bayes.Edge, all []finding) report.Graph {
-	picture := report.Graph{Title: learnerTitle(f.learner), Caption: "Learned by " + learnerTitle(f.learner), SameSizes: true}
+func (f finding) draw() report.Graph {
+	picture := report.Graph{Title: learnerTitle(f.learner), Caption: "Learned by " + learnerTitle(f.learner)}
 	for i, name := range f.Names {
 		node := report.Node{Label: name, Style: report.GateStyles[bayes.Table]}
 		if f.Gates != nil && f.Gates[i].Gate != "" {
@@ -190,7 +193,7 @@ func (f finding) draw(pairs []bayes.Edge, all []finding) report.Graph {
 		}
 		picture.Nodes = append(picture.Nodes, node)
 	}
-	for _, pair := range pairs {
+	for _, pair := range joinedPairs(f) {
 		forward, hasForward := f.shown[pair]
 		backward, hasBackward := f.shown[reversed(pair)]
 		drawn := report.Edge{From: pair.From, To: pair.To, Style: report.Hidden, Backward: hasBackward && !forward.Chosen && (backward.Chosen || !hasForward)}
@@ -202,16 +205,10 @@ func (f finding) draw(pairs []bayes.Edge, all []finding) report.Graph {
 		case !hasForward && !hasBackward:
 		case !edge.Chosen:
 			drawn.Style = possibleEdge
-		case allJoin(all, pair):
-			drawn.Style = agreedEdge
+		case forward.Chosen && backward.Chosen:
+			drawn.Style = undirected(foundEdge)
 		default:
-			drawn.Style = ownEdge
-		}
-		if len(all) == 1 && drawn.Style == agreedEdge {
-			drawn.Style.Meaning = "learned"
-		}
-		if forward.Chosen && backward.Chosen {
-			drawn.Style.Meaning, drawn.Style.Head = drawn.Style.Meaning+", undirected", "none"
+			drawn.Style = foundEdge
 		}
 		if drawn.Style != report.Hidden {
 			drawn.Tooltip = f.Names[edge.From] + " → " + f.Names[edge.To] + remark("confidence", edge.Confidence) + remark("exploit probability", edge.Exploit)

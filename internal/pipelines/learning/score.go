@@ -15,7 +15,7 @@ import (
 
 // Score measures a graph that was learned elsewhere.
 var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distance, sweepDetail]{
-	Name: "score", Title: "Score a graph", Version: 1,
+	Name: "score", Title: "Score a graph", Version: 1, Design: scoreDesign, Draw: drawOverlays,
 	About:    "Holds a graph that another tool learned against a true one, and draws the one over the other.",
 	Defaults: func() scoreSpec { return scoreSpec{} },
 	Plan: func(ctx context.Context, env experiment.Env, spec scoreSpec) (experiment.Plan[struct{}], error) {

@@ -27,7 +27,7 @@ var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweep
 		"order":       {{Value: estimatedOrder, Label: "Estimated from the data"}, {Value: trueOrder, Label: "The true order (flatters)"}},
 		"segregation": {{Value: whole, Label: "None"}, {Value: detectedParts, Label: "By detected parts"}, {Value: trueParts, Label: "By the true clusters"}},
 	},
-	Plan: planSweep, Run: runSweepTrial, Report: reportSweep,
+	Plan: planSweep, Run: runSweepTrial, Report: reportSweep, Design: sweepDesign, Draw: drawOverlays,
 })
 
 type sweepSpec struct {

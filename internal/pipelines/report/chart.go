@@ -49,6 +49,11 @@ const (
 	Spans Mark = "spans"
 	// Level is a horizontal line at each Y.
 	Level Mark = "level"
+	// Strands are the lines of parallel coordinates, each ended by an empty
+	// point. Y is a height on the axis X, and Note the value there.
+	Strands Mark = "strands"
+	// Labels writes each Note at its point, and has no entry in the legend.
+	Labels Mark = "labels"
 )
 
 // Colour is a place in the palette, from 0, or one of the named colours.

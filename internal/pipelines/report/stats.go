@@ -114,19 +114,41 @@ func ByUnit[K comparable, T any](items []T, unit func(T) K, measure func(T) floa
 // PairedDifference returns the mean, over the units in both a and b, of a
 // measure in a less that in b.
 func PairedDifference[K comparable, T any](a, b []T, unit func(T) K, measure func(T) float64) Estimate {
+	units, means := ByUnit(a, unit, measure)
+	otherUnits, otherMeans := ByUnit(b, unit, measure)
+	return Mean(Differences(units, means, otherUnits, otherMeans))
+}
+
+// Differences returns each unit's value less the other of the same unit, where
+// there is one.
+func Differences[K comparable](units []K, values []float64, otherUnits []K, otherValues []float64) (differences []float64) {
 	others := map[K]float64{}
-	units, means := ByUnit(b, unit, measure)
-	for i, unit := range units {
-		others[unit] = means[i]
+	for i, unit := range otherUnits {
+		others[unit] = otherValues[i]
 	}
-	var differences []float64
-	units, means = ByUnit(a, unit, measure)
 	for i, unit := range units {
 		if other, paired := others[unit]; paired {
-			differences = append(differences, means[i]-other)
+			differences = append(differences, values[i]-other)
 		}
 	}
-	return Mean(differences)
+	return differences
+}
+
+// Welch returns the mean of a less that of b, which are independent, with
+// Welch's interval. Its Count is that of both.
+func Welch(a, b []float64) Estimate {
+	meanA, varianceA := stat.MeanVariance(a, nil)
+	meanB, varianceB := stat.MeanVariance(b, nil)
+	m, n := float64(len(a)), float64(len(b))
+	u, v := varianceA/m, varianceB/n
+	margin := math.Sqrt(u + v)
+	if m < 2 || n < 2 {
+		margin = math.NaN()
+	} else if margin > 0 {
+		margin *= distuv.StudentsT{Sigma: 1, Nu: (u + v) * (u + v) / (u*u/(m-1) + v*v/(n-1))}.Quantile(0.975)
+	}
+	difference := meanA - meanB
+	return Estimate{Value: difference, Low: difference - margin, High: difference + margin, Count: len(a) + len(b)}
 }
 
 const resamples = 400

@@ -1,0 +1,280 @@
+package comparison
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+// contrast is one run held against the baseline, on the rows that they share.
+type contrast struct {
+	*entry
+	own, theirs []row
+	// paired means that both measured the same units.
+	paired bool
+	// unlike means that they faced different tasks, so that neither can win.
+	unlike bool
+	// byMethod means that rows were matched on the design's Method.
+	byMethod bool
+	// changes names the parameters in which the two have no value in common.
+	changes  []string
+	warnings []string
+}
+
+func (c *comparer) contrast(e *entry) contrast {
+	k, base := contrast{entry: e, paired: true}, c.baseline
+	both := e.letter() + " and " + base.letter()
+	warn := func(format string, details ...any) {
+		k.warnings = append(k.warnings, both+" "+fmt.Sprintf(format, details...))
+	}
+	if e.Kind != base.Kind {
+		k.unlike = true
+		warn("are of different kinds, so no difference is taken, and metrics of one name may mean different things.")
+		return k
+	}
+	if e.Version != base.Version {
+		warn("ran on different versions (%s; %s), which may itself change results.", e.Version, base.Version)
+	}
+	for _, field := range e.Kind.Fields {
+		if slices.Contains(c.design.Data, field.Name) && !e.sameSetting(base, field.Name) {
+			k.paired, k.unlike = false, true
+			warn("are not comparable: they were measured on different data (see “%s” below).", field.Label)
+		}
+	}
+	if k.paired && e.settings[c.design.Fixed] == "" && !e.sameSetting(base, "seed") {
+		k.paired = false
+		warn("have different seeds, and so different data: their difference is unpaired, and less sure.")
+	}
+	own, theirs := e.measured(c.metric.Name), base.measured(c.metric.Name)
+	if len(own) == 0 || len(theirs) == 0 {
+		return k
+	}
+	var shared []string
+	for _, column := range c.parameters {
+		if !e.has(column.Name) || !base.has(column.Name) || slices.Contains(c.design.Advantages, column.Name) {
+			continue
+		}
+		ours, others := values(column.Name, e), values(column.Name, base)
+		if slices.ContainsFunc(ours, func(cell tabular.Cell) bool {
+			_, found := slices.BinarySearchFunc(others, cell, tabular.Cell.Compare)
+			return found
+		}) {
+			shared = append(shared, column.Name)
+			continue
+		}
+		change := fmt.Sprintf("%s (%s against %s)", column.Label, list(ours), list(others))
+		isUnit := slices.Contains(c.design.Units, column.Name)
+		if isUnit || slices.ContainsFunc(c.design.Apart, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
+			k.paired, k.unlike = k.paired && !isUnit, true
+			warn("are not comparable: they differ in %s.", change)
+		} else {
+			k.changes = append(k.changes, change)
+		}
+	}
+	k.byMethod = slices.Contains(shared, c.design.Method)
+	k.own, k.theirs = matching(own, e.key(shared), theirs, base.key(shared)), matching(theirs, base.key(shared), own, e.key(shared))
+	if len(k.own) < len(own) || len(k.theirs) < len(theirs) {
+		warn("do not cover the same cases: their difference uses the %d of %d results of %s and the %d of %d of %s that match.",
+			len(k.own), len(own), e.letter(), len(k.theirs), len(theirs), base.letter())
+	}
+	return k
+}
+
+// matching returns the rows whose key is also that of one of the others.
+func matching(rows []row, key func(row) string, others []row, otherKey func(row) string) []row {
+	present := make(map[string]bool, len(others))
+	for _, r := range others {
+		present[otherKey(r)] = true
+	}
+	return report.Where(rows, func(r row) bool { return present[key(r)] })
+}
+
+// outcome is a contrast's numbers.
+type outcome struct {
+	own, theirs, difference report.Estimate
+}
+
+func (c *comparer) outcome(k contrast) outcome {
+	units, own := report.ByUnit(k.own, k.key(c.design.Units), k.measure(c.metric.Name))
+	otherUnits, theirs := report.ByUnit(k.theirs, c.baseline.key(c.design.Units), c.baseline.measure(c.metric.Name))
+	o := outcome{own: report.Mean(own), theirs: report.Mean(theirs)}
+	if k.paired {
+		o.difference = report.Mean(report.Differences(units, own, otherUnits, theirs))
+	} else {
+		o.difference = report.Welch(own, theirs)
+	}
+	return o
+}
+
+// gain is 1 where more of the metric is better, -1 where less is, and else 0.
+func (c *comparer) gain() float64 {
+	switch {
+	case slices.Contains(c.design.Higher, c.metric.Name):
+		return 1
+	case slices.Contains(c.design.Lower, c.metric.Name):
+		return -1
+	}
+	return 0
+}
+
+// The verdicts on a run beside the baseline.
+const (
+	incomparable = "not comparable"
+	unknown      = "no shared results"
+	same         = "the same"
+	noInterval   = "no interval"
+	unclear      = "may be chance"
+	better       = "better"
+	worse        = "worse"
+	higher       = "higher"
+	lower        = "lower"
+)
+
+func (c *comparer) verdict(k contrast, difference report.Estimate) string {
+	switch gained := c.gain() * difference.Value; {
+	case k.unlike:
+		return incomparable
+	case difference.Count == 0:
+		return unknown
+	case difference.Value == 0 && !(difference.High > 0):
+		return same
+	case difference.Range() == "":
+		return noInterval
+	case !difference.ExcludesZero():
+		return unclear
+	case gained > 0:
+		return better
+	case gained < 0:
+		return worse
+	case difference.Value > 0:
+		return higher
+	}
+	return lower
+}
+
+func (k contrast) pairing() string {
+	if k.paired {
+		return "paired"
+	}
+	return "unpaired"
+}
+
+// answer leads with the run that does best beside the baseline.
+func (c *comparer) answer(contrasts []contrast) report.Page {
+	contrasts = report.Where(contrasts, func(k contrast) bool { return !k.unlike && len(k.own) > 0 })
+	if len(contrasts) == 0 {
+		return report.Page{Answer: fmt.Sprintf("No run has results that can be held against those of “%s”.", c.baseline.title())}
+	}
+	best, o := contrasts[0], c.outcome(contrasts[0])
+	for _, k := range contrasts[1:] {
+		if next := c.outcome(k); c.gain()*next.difference.Value > c.gain()*o.difference.Value {
+			best, o = k, next
+		}
+	}
+	verdict := c.verdict(best, o.difference)
+	wording := "“%s” is " + verdict + " than “%s”"
+	switch verdict {
+	case same:
+		wording = "“%s” equals “%s”"
+	case unclear:
+		wording = "No clear difference between “%s” and “%s”"
+	case noInterval:
+		wording = "“%s” differs from “%s”"
+	}
+	page := report.Page{Answer: fmt.Sprintf(wording+": %s %s against %s.", best.title(), c.baseline.title(), c.metric.Label, report.Round(o.own.Value), report.Round(o.theirs.Value))}
+	if o.difference.Range() == "" {
+		page.Support = []string{"There is no interval, as that takes two independent measurements or more."}
+	} else {
+		page.Support = []string{fmt.Sprintf("The difference is %s, %s, over %s that count equally.", o.difference, best.pairing(), report.Count(o.difference.Count, c.design.Unit))}
+	}
+	if len(best.changes) > 0 {
+		page.Support = append(page.Support, "They differ in "+strings.Join(best.changes, " and ")+".")
+	}
+	var pooled []string
+	for _, column := range c.varying {
+		if !slices.Contains(c.design.Units, column.Name) && len(report.GroupBy(best.own, best.reader(column.Name))) > 1 {
+			pooled = append(pooled, column.Label)
+		}
+	}
+	if len(pooled) > 0 {
+		page.Support = append(page.Support, "This is a mean over each "+strings.Join(pooled, ", ")+"; the filters below narrow it.")
+	}
+	if len(contrasts) > 1 && c.gain() != 0 {
+		page.Support = append(page.Support, fmt.Sprintf("It does best of the %d runs held against the baseline. Picking the best flatters it, and the intervals do not allow for that.", len(contrasts)))
+	}
+	if caption := c.caption(); caption != "" {
+		page.Support = append(page.Support, caption+".")
+	}
+	return page
+}
+
+type differenceLine struct {
+	Run        string  `json:"run" label:"Run"`
+	Part       string  `json:"part" label:"Of"`
+	Mean       float64 `json:"mean" label:"Mean"`
+	Baseline   float64 `json:"baseline" label:"Baseline's"`
+	Difference float64 `json:"difference" label:"Difference"`
+	Low        float64 `json:"low" label:"95% from"`
+	High       float64 `json:"high" label:"to"`
+	Units      int     `json:"units" label:"Units"`
+	Pairing    string  `json:"pairing" label:"Pairing"`
+	Verdict    string  `json:"verdict" label:"Verdict"`
+}
+
+type part struct {
+	name string
+	contrast
+}
+
+// parts returns the whole contrast, and then that of each method if it has several.
+func (c *comparer) parts(k contrast) []part {
+	parts := []part{{"all", k}}
+	methods, theirMethod := report.GroupBy(k.own, k.reader(c.design.Method)), c.baseline.reader(c.design.Method)
+	if !k.byMethod || len(methods) < 2 {
+		return parts
+	}
+	for _, method := range methods {
+		narrowed := k
+		narrowed.own, narrowed.theirs = method.Items, report.Where(k.theirs, func(r row) bool { return theirMethod(r) == method.Key })
+		parts = append(parts, part{spell(method.Key), narrowed})
+	}
+	return parts
+}
+
+func (c *comparer) differences(contrasts []contrast) report.Section {
+	title := c.metric.Label + " less that of " + c.baseline.title()
+	chart := report.Chart{Title: title, Caption: c.caption(), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Difference in " + c.metric.Label}}
+	var lines []differenceLine
+	for _, k := range contrasts {
+		series := report.Series{Name: k.title(), Mark: report.Dots, Colour: report.Colour(k.position)}
+		for _, part := range c.parts(k) {
+			o := c.outcome(part.contrast)
+			d := o.difference
+			lines = append(lines, differenceLine{k.title(), part.name, o.own.Value, o.theirs.Value, d.Value, d.Low, d.High, d.Count, k.pairing(), c.verdict(k, d)})
+			if d.Count == 0 {
+				lines[len(lines)-1].Pairing = ""
+			} else if !k.unlike {
+				series.Points = append(series.Points, d.At(tabular.Text(part.name)))
+			}
+		}
+		if len(series.Points) > 0 {
+			chart.Series = append(chart.Series, series)
+		}
+	}
+	section := report.Section{
+		ID: "differences", Title: "Differences from the baseline", Wide: true, Tables: []report.Table{c.table("differences", title, tabular.Of(lines))},
+		Note: "Only results that match in the parameters which both runs share are used.",
+	}
+	if c.design.Unit != "" {
+		section.Note += " Each " + c.design.Unit + " is one unit, and counts once."
+	}
+	if len(chart.Series) > 0 {
+		chart.Series = append(chart.Series, report.Series{Name: c.baseline.title(), Mark: report.Level, Colour: report.Muted, Dashed: true, Points: []report.Point{{Y: tabular.Number(0)}}})
+		section.Charts = []report.Chart{chart}
+	}
+	return section
+}

@@ -1,0 +1,169 @@
+// Package comparison holds runs against each other, and gives a report. What
+// may be paired or pooled comes from each kind's experiment.Design.
+package comparison
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+// MaxRuns bounds the runs of one comparison.
+const MaxRuns = 12
+
+// Run is a run with its results so far.
+type Run struct {
+	Name string
+	Kind *experiment.Kind
+	// Version is that of the product and the kind when it ran.
+	Version string
+	// Spec is the stored JSON.
+	Spec      []byte
+	Simulated bool
+	// Done counts the trials that ended, of which Failed ended in an error.
+	Total, Done, Failed int
+	Results             experiment.Results
+}
+
+// Letter stands for the run at a position, as names need not differ.
+func Letter(position int) string { return string(rune('A' + position)) }
+
+type row = []tabular.Cell
+
+// entry is a run with the rows that the reader selected.
+type entry struct {
+	Run
+	position int
+	settings map[string]string
+	columns  map[string]int
+	rows     []row
+}
+
+func newEntry(run Run, position int) (*entry, error) {
+	e := &entry{Run: run, position: position, settings: map[string]string{}, columns: map[string]int{}}
+	settings, err := experiment.ReadSettings(bytes.NewReader(run.Spec))
+	for _, setting := range settings {
+		e.settings[setting.Name] = strings.Join(setting.Texts, ", ")
+	}
+	for i, column := range run.Results.Table.Columns {
+		e.columns[column.Name] = i
+	}
+	failure := e.reader(experiment.ErrorColumn)
+	e.rows = report.Where(run.Results.Table.Rows, func(r row) bool { return failure(r).IsEmpty() })
+	return e, err
+}
+
+func (e *entry) letter() string { return Letter(e.position) }
+
+func (e *entry) title() string { return e.letter() + ": " + e.Name }
+
+func (e *entry) has(column string) bool {
+	_, found := e.columns[column]
+	return found
+}
+
+// runColumn is a parameter of every row.
+var runColumn = tabular.Column{Name: "run", Label: "Run", Parameter: true}
+
+// reader returns how to read a column, which is empty if the run lacks it.
+func (e *entry) reader(column string) func(row) tabular.Cell {
+	if at, found := e.columns[column]; found {
+		return func(r row) tabular.Cell { return r[at] }
+	}
+	var constant tabular.Cell
+	if column == runColumn.Name {
+		constant = tabular.Text(e.title())
+	}
+	return func(row) tabular.Cell { return constant }
+}
+
+// key returns a text that is equal for rows that agree in the columns.
+func (e *entry) key(columns []string) func(row) string {
+	var positions []int
+	for _, column := range columns {
+		if at, found := e.columns[column]; found {
+			positions = append(positions, at)
+		}
+	}
+	return func(r row) string {
+		key := make([]byte, 0, 128)
+		for _, at := range positions {
+			key = append(append(key, r[at].String()...), 0)
+		}
+		return string(key)
+	}
+}
+
+func (e *entry) measure(metric string) func(row) float64 {
+	read := e.reader(metric)
+	return func(r row) float64 { return read(r).Float() }
+}
+
+// measured returns the selected rows in which a metric is defined.
+func (e *entry) measured(metric string) []row {
+	measure := e.measure(metric)
+	return report.Where(e.rows, func(r row) bool { return !math.IsNaN(measure(r)) })
+}
+
+// estimate returns a metric's mean over units, each of which counts once.
+func (e *entry) estimate(rows []row, metric string) report.Estimate {
+	_, means := report.ByUnit(rows, e.key(e.Kind.Design.Units), e.measure(metric))
+	return report.Mean(means)
+}
+
+// values returns the different cells of a column in the runs' selected rows.
+func values(column string, entries ...*entry) (cells []tabular.Cell) {
+	seen := map[tabular.Cell]bool{}
+	for _, e := range entries {
+		if !e.has(column) && column != runColumn.Name {
+			continue
+		}
+		read := e.reader(column)
+		for _, r := range e.rows {
+			if cell := read(r); !seen[cell] {
+				seen[cell], cells = true, append(cells, cell)
+			}
+		}
+	}
+	slices.SortFunc(cells, tabular.Cell.Compare)
+	return cells
+}
+
+func spell(cell tabular.Cell) string { return cmp.Or(cell.String(), "none") }
+
+const maxListed = 4
+
+func list(cells []tabular.Cell) string {
+	if len(cells) > maxListed {
+		return report.Count(len(cells), "value")
+	}
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		texts[i] = spell(cell)
+	}
+	return strings.Join(texts, ", ")
+}
+
+// setting returns a field of the spec for reading, and what identifies it: an
+// upload is the same under any name.
+func (e *entry) setting(name string) (text, identity string) {
+	text = e.settings[name]
+	var input experiment.Input
+	isFile := slices.ContainsFunc(e.Kind.Fields, func(f experiment.Field) bool { return f.Name == name && f.Widget == experiment.File })
+	if isFile && input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "" {
+		return input.Name + " (" + input.SHA256[:min(8, len(input.SHA256))] + ")", input.SHA256
+	}
+	return text, text
+}
+
+func (e *entry) sameSetting(other *entry, name string) bool {
+	_, own := e.setting(name)
+	_, theirs := other.setting(name)
+	return own == theirs
+}

@@ -1,0 +1,20 @@
+package fusing
+
+import (
+	"credence/internal/fusion"
+	"credence/internal/pipelines/experiment"
+)
+
+var (
+	evaluationDesign = experiment.Design{
+		Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"},
+		Apart: []experiment.Stratum{
+			{Column: "data"}, {Column: "split", Usual: string(fusion.SplitScenario)}, {Column: "labels", Usual: string(fusion.LabelIntervals)},
+			{Column: "method", Usual: fused}, {Column: "fault"},
+		},
+		Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
+		Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
+		Data:  []string{"dataset"}, Fixed: "dataset",
+	}
+	detectionDesign = experiment.Design{Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: "dataset"}
+)

@@ -1,0 +1,67 @@
+package learning
+
+import (
+	"slices"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+)
+
+var (
+	lowerIsBetter  = []string{"shd", "cpdag_shd", "seconds"}
+	higherIsBetter = []string{"precision", "recall", "f1", "adjacency_accuracy"}
+
+	sweepDesign = experiment.Design{
+		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given"},
+		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth", "or_share"},
+	}
+	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: "truth"}
+	samplesDesign = experiment.Design{Method: "learner", Headline: "edges", Lower: lowerIsBetter, Data: []string{"samples"}, Fixed: "samples"}
+)
+
+func drawOverlays(details []sweepDetail) (pictures []report.Graph) {
+	for _, detail := range details {
+		pictures = append(pictures, detail.overlay())
+	}
+	report.ShareLayout(pictures)
+	return pictures
+}
+
+func drawLearned(details []learnedGraph) []report.Graph {
+	findings := make([]finding, len(details))
+	for i, detail := range details {
+		findings[i] = findingOf("", detail, asLearned)
+	}
+	return drawFindings(findings)
+}
+
+// drawFindings draws graphs in one layout, and marks the edges that all found.
+func drawFindings(findings []finding) (pictures []report.Graph) {
+	for _, f := range findings {
+		pictures = append(pictures, f.draw())
+	}
+	report.ShareLayout(pictures)
+	if len(pictures) == 1 {
+		return pictures
+	}
+	for at := range pictures[0].Edges {
+		style := agreedEdge
+		if slices.ContainsFunc(pictures, func(g report.Graph) bool { return g.Edges[at].Style == report.Hidden }) {
+			style = ownEdge
+		}
+		for _, picture := range pictures {
+			switch edge := &picture.Edges[at]; edge.Style {
+			case foundEdge:
+				edge.Style = style
+			case undirected(foundEdge):
+				edge.Style = undirected(style)
+			}
+		}
+	}
+	return pictures
+}
+
+func undirected(style report.EdgeStyle) report.EdgeStyle {
+	style.Meaning, style.Head = style.Meaning+", undirected", "none"
+	return style
+}

@@ -1,0 +1,77 @@
+package server
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/comparison"
+	"credence/web/templates"
+)
+
+func (s *server) routeCompare(e *echo.Echo) {
+	e.GET("/"+templates.ComparePath, s.withComparison(func(c echo.Context, view templates.CompareView) error {
+		return render(c, http.StatusOK, templates.ComparePage(s.site(c), view))
+	}))
+	e.GET("/"+templates.ComparePath+"/tables/:file", s.withComparison(func(c echo.Context, view templates.CompareView) error {
+		return sendTable(c, "comparison", view.Place, view.Report.Table)
+	}))
+}
+
+func (s *server) withComparison(handle func(echo.Context, templates.CompareView) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		ctx := c.Request().Context()
+		runs, err := s.comparedRuns(ctx, c.QueryParams()["run"])
+		if err != nil {
+			return err
+		}
+		view, err := s.compareView(ctx, runs, templates.Place{Path: templates.ComparePath, Query: c.QueryParams()})
+		if err != nil {
+			return err
+		}
+		return handle(c, view)
+	}
+}
+
+// comparedRuns finds the runs of a comparison, each once, in the order given.
+func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []db.Experiment, err error) {
+	if count := len(slices.Compact(slices.Sorted(slices.Values(ids)))); count < 2 || count > comparison.MaxRuns {
+		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("Choose 2 to %d different runs to compare, not %d.", comparison.MaxRuns, count))
+	}
+	for _, id := range ids {
+		if slices.ContainsFunc(runs, func(run db.Experiment) bool { return run.PublicID == id }) {
+			continue
+		}
+		run, err := s.DB.Experiment(ctx, id)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, run)
+	}
+	return runs, nil
+}
+
+func (s *server) compareView(ctx context.Context, runs []db.Experiment, place templates.Place) (templates.CompareView, error) {
+	compared := make([]comparison.Run, len(runs))
+	for i, run := range runs {
+		kind, known := pipelines.Find(run.Kind)
+		if !known {
+			return templates.CompareView{}, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("%s is of the kind %s, which this version lacks.", run.Name, run.Kind))
+		}
+		results, err := s.runResults(ctx, run)
+		if err != nil {
+			return templates.CompareView{}, err
+		}
+		compared[i] = comparison.Run{
+			Name: run.Name, Kind: kind, Version: fmt.Sprintf("Credence %s, kind version %d", run.ProductVersion, run.KindVersion), Spec: run.Spec,
+			Simulated: run.Simulated, Total: run.Total, Done: run.Done, Failed: run.Failed, Results: results,
+		}
+	}
+	result, err := comparison.Compare(compared, place.Query)
+	return templates.CompareView{Runs: runs, Place: place, Report: result.Page, Warnings: result.Warnings}, err
+}
