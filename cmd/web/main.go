@@ -23,6 +23,8 @@ type commands struct {
 	Detect  detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
 	Extract extractCommand   `cmd:"" help:"Print what a capture or an alert log yields."`
 	Worker  workerCommand    `cmd:"" help:"Join a server from another machine, and run its trials."`
+	Backup  backupCommand    `cmd:"" help:"Copy the data folder into one file, even while the server runs."`
+	Restore restoreCommand   `cmd:"" help:"Fill a new data folder from a backup."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

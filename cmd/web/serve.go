@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net"
 	"net/http"
 	"os"
@@ -11,9 +12,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/gofrs/flock"
-
 	"credence/internal/auth"
+	"credence/internal/backup"
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/jobs"
@@ -22,28 +22,17 @@ import (
 
 type serveCommand struct {
 	Addr           string `default:"127.0.0.1:8080" help:"Address to listen on."`
-	Data           string `default:"credence-data" placeholder:"DIR" help:"Folder for the database and uploads (default: ${default})."`
 	BasePath       string `placeholder:"/PREFIX" help:"Path under which a reverse proxy shows the dashboard."`
 	WorkersAddr    string `placeholder:"HOST:PORT" help:"Address on which other machines may join as workers, over TLS."`
 	NoLocalWorkers bool   `help:"Run no trials in this process."`
+	dataFlag
 	threadsFlag
-}
-
-// lockData keeps a second server out of the data folder.
-func lockData(folder string) (unlock func() error, err error) {
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		return nil, err
-	}
-	lock := flock.New(filepath.Join(folder, "lock"))
-	locked, err := lock.TryLock()
-	if err == nil && !locked {
-		err = fmt.Errorf("another Credence is using %s; stop it, or choose another folder with --data", folder)
-	}
-	return lock.Unlock, err
+	logFlags
 }
 
 func (c serveCommand) Run(ctx context.Context, console console) (err error) {
-	unlock, err := lockData(c.Data)
+	c.logTo(console.err)
+	unlock, err := backup.Lock(c.Data)
 	if err != nil {
 		return err
 	}
@@ -53,12 +42,12 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 		return fmt.Errorf("%w; choose another address with --addr", err)
 	}
 	defer listener.Close()
-	database, err := db.Open(ctx, filepath.Join(c.Data, "credence.db"))
+	database, err := db.Open(ctx, filepath.Join(c.Data, backup.DatabaseFile))
 	if err != nil {
 		return err
 	}
 	defer database.Close()
-	blobs, err := blob.Open(filepath.Join(c.Data, "blobs"))
+	blobs, err := blob.Open(filepath.Join(c.Data, backup.BlobFolder))
 	if err != nil {
 		return err
 	}
@@ -101,6 +90,7 @@ func serve(ctx context.Context, listener net.Listener, site http.Handler) error 
 		return err
 	case <-ctx.Done():
 	}
+	slog.Info("stopping; unfinished trials go on at the next start")
 	patience, stop := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
 	defer stop()
 	if web.Shutdown(patience) != nil {

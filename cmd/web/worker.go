@@ -13,9 +13,11 @@ type workerCommand struct {
 	Ticket string `arg:"" env:"CREDENCE_TICKET" help:"From the server's Workers page. It is a password: on a shared machine, pass it in the environment."`
 	Name   string `help:"Shown on the Workers page; the host's name by default."`
 	threadsFlag
+	logFlags
 }
 
 func (c workerCommand) Run(ctx context.Context, console console) error {
+	c.logTo(console.err)
 	host, err := os.Hostname()
 	if err != nil {
 		return err

@@ -26,9 +26,13 @@ type DB struct {
 	writer, readers *sql.DB
 }
 
+func sourceOf(path string) string {
+	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
+}
+
 // Open opens or creates the database and migrates it forward.
 func Open(ctx context.Context, path string) (*DB, error) {
-	source := "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
+	source := sourceOf(path)
 	writer, err := sql.Open("sqlite", source+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_txlock=immediate")
 	if err != nil {
 		return nil, err

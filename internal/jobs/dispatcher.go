@@ -32,6 +32,7 @@ type dispatcher struct {
 	broker  *broker
 	changes *changes
 	roster  *roster
+	health  health
 	// published numbers the messages, as de-duplication outlives their acks.
 	published int
 	events    chan func()
@@ -108,8 +109,9 @@ func (d *dispatcher) loop(ctx context.Context) {
 	writing := context.WithoutCancel(ctx)
 	for {
 		var retry <-chan time.Time
-		if err := errors.Join(d.save(writing), d.dispatch(writing)); err != nil {
-			slog.Error("cannot store progress; trying again", "error", err)
+		err := errors.Join(d.save(writing), d.dispatch(writing))
+		d.noteRound(err)
+		if err != nil {
 			retry = time.After(time.Second)
 		}
 		select {
@@ -220,6 +222,7 @@ func (d *dispatcher) save(ctx context.Context) error {
 			d.forget(id)
 		}
 		for _, trial := range d.unsaved {
+			d.health.count(trial)
 			d.changes.announce(trial.Experiment)
 		}
 	}

@@ -31,12 +31,17 @@ func (r *Runner) serveWorkers(ctx context.Context) {
 		http.ServeFile(w, request, path)
 	})
 	routes.HandleFunc("POST /blobs", func(w http.ResponseWriter, request *http.Request) {
-		stored, err := r.Upload("", http.MaxBytesReader(w, request.Body, maxOutcomeBytes))
+		outcome, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxOutcomeBytes))
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadRequest)
+			return
+		}
+		hash, err := r.store(request.Context(), outcome)
 		if err != nil {
 			http.Error(w, err.Error(), http.StatusInsufficientStorage)
 			return
 		}
-		_, _ = io.WriteString(w, stored.SHA256)
+		_, _ = io.WriteString(w, hash)
 	})
 	gateway := &http.Server{
 		ReadHeaderTimeout: 30 * time.Second, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),

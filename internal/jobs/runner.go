@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -106,8 +107,23 @@ func (r *Runner) localWorker(slots int) (*worker, error) {
 	return &worker{name: host, version: version.String(), slots: slots, conn: conn, locate: r.locate, store: r.store}, err
 }
 
-func (r *Runner) store(_ context.Context, content []byte) (string, error) {
+// store keeps a large outcome. On a full disk it waits for room, as the trial
+// is not at fault.
+func (r *Runner) store(ctx context.Context, content []byte) (string, error) {
 	stored, err := r.Upload("", bytes.NewReader(content))
+	if db.IsDiskFull(err) {
+		slog.Error("cannot store a large result; trying again every second", "error", err)
+		r.holdBlob(1)
+		defer r.holdBlob(-1)
+	}
+	for db.IsDiskFull(err) {
+		select {
+		case <-ctx.Done():
+			return "", ctx.Err()
+		case <-time.After(time.Second):
+			stored, err = r.Upload("", bytes.NewReader(content))
+		}
+	}
 	return stored.SHA256, err
 }
 

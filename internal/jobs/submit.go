@@ -88,7 +88,15 @@ func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *exper
 // Plan stores the spec's inputs, puts their hashes in it, and lists its trials.
 // A fault of the spec or its inputs gives experiment.Problems.
 func (r *Runner) Plan(ctx context.Context, spec experiment.Spec) (experiment.Plan[[]byte], error) {
-	if err := experiment.EachInput(spec, func(field experiment.Field, in *experiment.Input) error { return r.snapshot(ctx, field, in) }); err != nil {
+	var cause error
+	err := experiment.EachInput(spec, func(field experiment.Field, in *experiment.Input) error {
+		cause = r.snapshot(ctx, field, in)
+		return cause
+	})
+	if db.IsDiskFull(cause) {
+		err = cause // no fault of the spec
+	}
+	if err != nil {
 		return experiment.Plan[[]byte]{}, err
 	}
 	return spec.Plan(ctx, r.env())

@@ -37,7 +37,9 @@ func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
 	}
 	if large := reply.Outcome; len(large) > maxInlineOutcome {
 		reply.Outcome = nil
-		if reply.OutcomeHash, err = w.store(ctx, large); err != nil {
+		if reply.OutcomeHash, err = w.store(ctx, large); ctx.Err() != nil {
+			return nil, ctx.Err()
+		} else if err != nil {
 			reply.OutcomeHash = ""
 			reply.Outcome, _ = json.Marshal(spec.Fail(job.Trial.Number, job.Task, err))
 		}

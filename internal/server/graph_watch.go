@@ -76,7 +76,7 @@ func (p watchPages) show(c echo.Context, monitor *workbench.Monitor) error {
 		return err
 	}
 	address := fmt.Sprintf("%s://%s%s%sgraphs/%d/alerts", c.Scheme(), c.Request().Host, p.base, apiPrefix[1:], setup.Graph.ID)
-	return render(c, http.StatusOK, templates.WatchPage(p.site(c), templates.WatchView{Setup: setup, Live: current.html, Detections: runs, AlertsURL: address}))
+	return render(c, http.StatusOK, templates.WatchPage(p.site(c), templates.WatchView{Setup: setup, Live: string(current.html), Detections: runs, AlertsURL: address}))
 }
 
 func (p watchPages) showLive(c echo.Context, monitor *workbench.Monitor) error {
@@ -92,5 +92,5 @@ func (p watchPages) frame(ctx context.Context, monitor *workbench.Monitor) (fram
 		html, err := templ.ToGoHTML(ctx, templates.WatchLive(snapshot))
 		return string(html), err
 	})
-	return frame{html: html, changed: snapshot.Changed, urgent: true}, err
+	return frame{html: []byte(html), changed: snapshot.Changed}, err
 }

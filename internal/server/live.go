@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"net/http"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -24,15 +25,15 @@ var upgrader websocket.Upgrader
 
 // frame is a page's HTML at one moment.
 type frame struct {
-	html string
+	html []byte
 	// changed closes when the HTML is out of date. It is nil in the last frame.
 	changed <-chan struct{}
-	// urgent frames follow each other by the pause alone, however long they take.
-	urgent bool
+	// due, if set, is the earliest time for the next frame.
+	due time.Time
 }
 
 func (s *server) streamRun(c echo.Context, run db.Experiment) error {
-	return s.stream(c, updatePause, func(ctx context.Context) (f frame, err error) {
+	return s.streamShared(c, func(ctx context.Context) (f frame, err error) {
 		f.changed = s.Runner.Watch(run)
 		if run, err = s.DB.Experiment(ctx, run.PublicID); err != nil {
 			return f, err
@@ -40,7 +41,8 @@ func (s *server) streamRun(c echo.Context, run db.Experiment) error {
 		if run.Status.Final() {
 			f.changed = nil
 		}
-		f.html, err = s.runBody(ctx, run, c.QueryParams())
+		html, err := s.runBody(ctx, run, c.QueryParams())
+		f.html = []byte(html)
 		return f, err
 	})
 }
@@ -53,7 +55,9 @@ func (s *server) stream(c echo.Context, pause time.Duration, next func(context.C
 		return nil //nolint:nilerr // Upgrade has answered the client.
 	}
 	defer socket.Close()
-	c.Response().Committed = true
+	c.Response().Committed, c.Response().Status = true, http.StatusSwitchingProtocols
+	s.viewers.Add(1)
+	defer s.viewers.Add(-1)
 	ctx, hangUp := context.WithCancel(c.Request().Context())
 	defer hangUp()
 	go func() {
@@ -61,21 +65,15 @@ func (s *server) stream(c echo.Context, pause time.Duration, next func(context.C
 		_, _, _ = socket.NextReader()
 		hangUp()
 	}()
-	send := func(kind int, data string) bool {
-		return socket.SetWriteDeadline(time.Now().Add(writeTimeout)) == nil && socket.WriteMessage(kind, []byte(data)) == nil
+	send := func(kind int, data []byte) bool {
+		return socket.SetWriteDeadline(time.Now().Add(writeTimeout)) == nil && socket.WriteMessage(kind, data) == nil
 	}
 	for s.authenticate(c) == nil {
-		started := time.Now()
 		current, err := next(ctx)
 		if err != nil {
 			return err
 		}
-		rest := pause
-		if !current.urgent {
-			// Drawing a large run must not take the cores from its trials.
-			rest = max(pause, 10*time.Since(started))
-		}
-		rested := time.After(rest)
+		rested := time.After(max(pause, time.Until(current.due)))
 		if !send(websocket.TextMessage, current.html) || current.changed == nil {
 			return nil
 		}
@@ -88,7 +86,7 @@ func (s *server) stream(c echo.Context, pause time.Duration, next func(context.C
 			case <-rested:
 				rested = nil
 			case <-time.After(pingInterval):
-				if !send(websocket.PingMessage, "") {
+				if !send(websocket.PingMessage, nil) {
 					return nil
 				}
 			}

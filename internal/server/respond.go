@@ -69,6 +69,8 @@ func explain(err error) (int, string) {
 		return http.StatusConflict, err.Error()
 	case errors.Is(err, db.ErrBadName):
 		return http.StatusUnprocessableEntity, err.Error()
+	case db.IsDiskFull(err):
+		return http.StatusInsufficientStorage, "The server's disk is full or cannot be written to, so this was not stored. Nothing else is lost. Make room there, and try again."
 	case errors.Is(err, jobs.ErrInputTooLarge):
 		return http.StatusRequestEntityTooLarge, err.Error()
 	}

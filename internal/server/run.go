@@ -35,7 +35,7 @@ func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.
 }
 
 func (s *server) runBody(ctx context.Context, run db.Experiment, query url.Values) (string, error) {
-	return s.bodies.Get(ctx, fmt.Sprint(revision(run), " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), "?", query.Encode()), func(ctx context.Context) (string, error) {
+	return s.bodies.Get(ctx, fmt.Sprint(revision(run), " ", s.Runner.Health().Stalled, " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), "?", query.Encode()), func(ctx context.Context) (string, error) {
 		view, err := s.runView(ctx, run, query)
 		if err != nil {
 			return "", err
@@ -70,6 +70,7 @@ func (s *server) runView(ctx context.Context, run db.Experiment, query url.Value
 			break
 		}
 	}
+	view.Stalled = !run.Status.Final() && s.Runner.Health().Stalled
 	view.Inputs, view.SpecJSON = experiment.Inputs(spec), experiment.Indent(run.Spec)
 	view.Machines, err = s.DB.Machines(ctx, run.ID)
 	return view, err

@@ -4,6 +4,7 @@ package server
 import (
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -40,6 +41,9 @@ type server struct {
 	// Viewers of one state of a run share its results and its HTML.
 	results *memo.Cache[experiment.Results]
 	bodies  *memo.Cache[string]
+	feeds   *memo.Cache[*feed]
+	viewers atomic.Int64
+	metrics metrics
 }
 
 // Plot styles its SVG inline, and Graphviz is WebAssembly.
@@ -48,14 +52,16 @@ const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsaf
 
 // New returns the whole site, and a function that ends its work in the background.
 func New(config Config) (site http.Handler, stop func()) {
-	s := &server{Config: config, base: BaseOf(config.BasePath), results: memo.New[experiment.Results](8), bodies: memo.New[string](64)}
+	s := &server{Config: config, base: BaseOf(config.BasePath), results: memo.New[experiment.Results](24), bodies: memo.New[string](64)}
+	s.feeds = memo.New[*feed](64)
 	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
 	s.monitors = workbench.NewMonitors(s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
 	e.Pre(s.stripBase)
 	e.Use(
-		middleware.Recover(),
+		s.observe,
+		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		middleware.SecureWithConfig(middleware.SecureConfig{ContentTypeNosniff: "nosniff", ContentSecurityPolicy: contentSecurityPolicy, ReferrerPolicy: "same-origin"}),
 		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
 		s.requireSignIn,
@@ -116,6 +122,8 @@ func (s *server) route(e *echo.Echo) {
 	s.routeDatasets(e)
 	s.routeGraphLibrary(e)
 	s.routeWatch(e)
+	s.routeCompare(e)
+	s.routeMetrics(e)
 
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)

@@ -1,0 +1,25 @@
+package main
+
+import (
+	"context"
+
+	"credence/internal/backup"
+)
+
+// dataFlag is shared by the commands that work on a server's folder.
+type dataFlag struct {
+	Data string `default:"credence-data" placeholder:"DIR" help:"Folder for the database and uploads (default: ${default})."`
+}
+
+type backupCommand struct {
+	File string `arg:"" help:"The new file to write, such as lab.zip."`
+	dataFlag
+}
+
+func (c backupCommand) Run(ctx context.Context, console console) error {
+	warnings, err := backup.Write(ctx, c.Data, c.File)
+	if err == nil {
+		console.say(append(warnings, "Backed up "+c.Data+" to "+c.File+".")...)
+	}
+	return err
+}

@@ -1,0 +1,48 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"syscall"
+
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
+)
+
+// Snapshot copies one moment of the database at path to a new file, even while
+// a server writes to it. It neither creates nor migrates the database.
+func Snapshot(ctx context.Context, path, target string) error {
+	source, err := sql.Open("sqlite", sourceOf(path)+"&mode=ro")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if _, err := source.ExecContext(ctx, `VACUUM INTO ?`, target); err != nil {
+		return fmt.Errorf("copy %s: %w", path, err)
+	}
+	return nil
+}
+
+// Check reads the whole database, and reports the first damage that it finds.
+func (db *DB) Check(ctx context.Context) error {
+	var verdict string
+	if err := db.readers.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
+		return err
+	}
+	if verdict != "ok" {
+		return fmt.Errorf("the database is damaged: %s", verdict)
+	}
+	return nil
+}
+
+// IsDiskFull reports whether a write to the database or to a file failed for
+// want of room. SQLite gives a quota or a size limit as a plain failure to write.
+func IsDiskFull(err error) bool {
+	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
+		code := failure.Code()
+		return code == codes.SQLITE_FULL || code == codes.SQLITE_IOERR_WRITE || code == codes.SQLITE_IOERR_SHMSIZE
+	}
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
+}
