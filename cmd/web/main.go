@@ -25,6 +25,7 @@ type commands struct {
 	Worker  workerCommand    `cmd:"" help:"Join a server from another machine, and run its trials."`
 	Backup  backupCommand    `cmd:"" help:"Copy the data folder into one file, even while the server runs."`
 	Restore restoreCommand   `cmd:"" help:"Fill a new data folder from a backup."`
+	Recover recoverCommand   `cmd:"" help:"Print a link that sets the password of an admin who is locked out."`
 	Version kong.VersionFlag `help:"Print the version."`
 }
 

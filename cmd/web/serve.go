@@ -7,9 +7,9 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"path/filepath"
-	"strconv"
 	"time"
 
 	"credence/internal/auth"
@@ -21,10 +21,12 @@ import (
 )
 
 type serveCommand struct {
-	Addr           string `default:"127.0.0.1:8080" help:"Address to listen on."`
-	BasePath       string `placeholder:"/PREFIX" help:"Path under which a reverse proxy shows the dashboard."`
-	WorkersAddr    string `placeholder:"HOST:PORT" help:"Address on which other machines may join as workers, over TLS."`
-	NoLocalWorkers bool   `help:"Run no trials in this process."`
+	Addr           string         `default:"127.0.0.1:8080" help:"Address to listen on."`
+	BasePath       string         `placeholder:"/PREFIX" help:"Path under which a reverse proxy shows the dashboard."`
+	WorkersAddr    string         `placeholder:"HOST:PORT" help:"Address on which other machines may join as workers, over TLS."`
+	NoLocalWorkers bool           `help:"Run no trials in this process."`
+	TrustedProxy   []netip.Prefix `placeholder:"CIDR" help:"Reverse proxies whose X-Forwarded-For is believed, such as 127.0.0.1/32."`
+	tlsFlags
 	dataFlag
 	threadsFlag
 	logFlags
@@ -42,6 +44,10 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 		return fmt.Errorf("%w; choose another address with --addr", err)
 	}
 	defer listener.Close()
+	listener, scheme, err := c.secure(listener)
+	if err != nil {
+		return err
+	}
 	database, err := db.Open(ctx, filepath.Join(c.Data, backup.DatabaseFile))
 	if err != nil {
 		return err
@@ -67,13 +73,18 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	defer runner.Close()
 
 	address := *listener.Addr().(*net.TCPAddr)
-	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
-	site, stop := server.New(server.Config{DB: database, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: strconv.Itoa(address.Port)})
-	defer stop()
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  http://%s%ssignin?token=%s\n\n", &address, server.BaseOf(c.BasePath), accounts.LinkToken)
+	siteURL := scheme + "://" + address.String() + server.BaseOf(c.BasePath)
+	instance, err := database.RecordSite(ctx, siteURL)
+	if err != nil {
+		return err
+	}
+	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
+	site, stop := server.New(server.Config{DB: database, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy})
+	defer stop()
+	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %ssignin?token=%s\n\n", siteURL, accounts.LinkToken)
 	return serve(ctx, listener, site)
 }
 

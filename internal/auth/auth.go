@@ -15,21 +15,32 @@ import (
 // SessionLifetime is how long a browser stays signed in.
 const SessionLifetime = 30 * 24 * time.Hour
 
-// ErrBadLink refuses a sign-in link that this start of the server did not print.
-var ErrBadLink = errors.New("this sign-in link is not the current one")
+// Refusal says, in words fit to show, why a person's request was not met.
+type Refusal string
 
-// Service signs the owner in. It stores only hashes of sessions' tokens.
+func (r Refusal) Error() string { return string(r) }
+
+// Refusals that callers tell apart.
+const (
+	ErrUnknown       Refusal = "Sign in to go on."
+	ErrBadLink       Refusal = "This link no longer works: it was used, revoked or replaced, or it has expired."
+	ErrWrongPassword Refusal = "The name or the password is wrong."
+	ErrTooManyTries  Refusal = "Too many wrong passwords. Try again in ten minutes."
+)
+
+// Service keeps accounts and signs people in. It stores only hashes of
+// passwords and tokens.
 type Service struct {
 	db *db.DB
-	// LinkToken signs a browser in for as long as this process lives.
-	LinkToken string
-	apiToken  string
+	// LinkToken signs the owner in for as long as this process lives.
+	LinkToken  string
+	ownerToken string
+	tries      *limiter
 }
 
-// New returns a service with a fresh sign-in link. Without an API token, the
-// API accepts none.
-func New(database *db.DB, apiToken string) *Service {
-	return &Service{db: database, LinkToken: rand.Text(), apiToken: apiToken}
+// New returns a service with a fresh sign-in link. The owner's API token may be empty.
+func New(database *db.DB, ownerToken string) *Service {
+	return &Service{db: database, LinkToken: rand.Text(), ownerToken: ownerToken, tries: newLimiter()}
 }
 
 func hash(token string) []byte {
@@ -41,13 +52,60 @@ func matches(given, secret string) bool {
 	return secret != "" && subtle.ConstantTimeCompare(hash(given), hash(secret)) == 1
 }
 
-// SignIn exchanges the link's token for a session's.
-func (s *Service) SignIn(ctx context.Context, linkToken string) (string, error) {
+// admitted returns an account's person, or ErrUnknown if it is missing or disabled.
+func admitted(account db.Account, err error) (User, error) {
+	if errors.Is(err, db.ErrNotFound) || account.Disabled {
+		return User{}, ErrUnknown
+	}
+	return account.User, err
+}
+
+func (s *Service) startSession(ctx context.Context, userID int64) (string, error) {
+	session := rand.Text()
+	return session, s.db.CreateSession(ctx, hash(session), userID, time.Now().Add(SessionLifetime))
+}
+
+// SignInOwner exchanges the link's token for a session's.
+func (s *Service) SignInOwner(ctx context.Context, linkToken string) (string, error) {
 	if !matches(linkToken, s.LinkToken) {
 		return "", ErrBadLink
 	}
-	session := rand.Text()
-	return session, s.db.CreateSession(ctx, hash(session), time.Now().Add(SessionLifetime))
+	owner, err := admitted(s.db.Account(ctx, db.OwnerID))
+	if err != nil {
+		return "", err
+	}
+	return s.startSession(ctx, owner.ID)
+}
+
+// SignIn exchanges a name and password, sent from an IP address, for a session's token.
+func (s *Service) SignIn(ctx context.Context, name, password, address string) (string, error) {
+	account, err := s.checkPassword(ctx, name, password, address)
+	if err != nil {
+		return "", err
+	}
+	return s.startSession(ctx, account.ID)
+}
+
+// checkPassword does the same work, and gives the same answer, for a wrong
+// password and an unknown name.
+func (s *Service) checkPassword(ctx context.Context, name, password, address string) (db.Account, error) {
+	forgive, allowed := s.tries.take(name, address, time.Now())
+	if !allowed {
+		return db.Account{}, ErrTooManyTries
+	}
+	account, err := s.db.AccountNamed(ctx, name)
+	if err != nil && !errors.Is(err, db.ErrNotFound) {
+		return account, err
+	}
+	right, err := isPassword(ctx, password, account.PasswordHash)
+	if err != nil {
+		return account, err
+	}
+	if !right || account.Disabled {
+		return account, ErrWrongPassword
+	}
+	forgive()
+	return account, nil
 }
 
 // SignOut ends a session.
@@ -55,10 +113,15 @@ func (s *Service) SignOut(ctx context.Context, session string) error {
 	return s.db.DeleteSession(ctx, hash(session))
 }
 
-// IsSession reports whether the token is that of a live session.
-func (s *Service) IsSession(ctx context.Context, session string) (bool, error) {
-	return s.db.HasSession(ctx, hash(session))
+// SessionUser returns the person of a live session, or ErrUnknown.
+func (s *Service) SessionUser(ctx context.Context, session string) (User, error) {
+	return admitted(s.db.SessionAccount(ctx, hash(session)))
 }
 
-// IsAPIToken reports whether the token may call the API.
-func (s *Service) IsAPIToken(token string) bool { return matches(token, s.apiToken) }
+// TokenUser returns the person of an API token, or ErrUnknown.
+func (s *Service) TokenUser(ctx context.Context, token string) (User, error) {
+	if matches(token, s.ownerToken) {
+		return admitted(s.db.Account(ctx, db.OwnerID))
+	}
+	return admitted(s.db.TokenAccount(ctx, hash(token)))
+}

@@ -1,5 +1,15 @@
 package db
 
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"strings"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
 // Role says what a person may do.
 type Role string
 
@@ -13,9 +23,110 @@ const (
 // OwnerID is the ID of the admin whom a new database holds.
 const OwnerID = 1
 
+// ErrLastAdmin refuses a change that would leave nobody in charge.
+var ErrLastAdmin = errors.New("no admin would be left")
+
 // User is a person with an account.
 type User struct {
 	ID   int64
 	Name string
 	Role Role
+}
+
+// Account is a person with what lets them in.
+type Account struct {
+	User
+	// PasswordHash is empty until a password is set.
+	PasswordHash string
+	Disabled     bool
+}
+
+// FoldName returns the form in which two spellings of a person's name are equal.
+func FoldName(name string) string {
+	return cases.Fold().String(norm.NFKC.String(strings.Join(strings.Fields(name), " ")))
+}
+
+const selectAccounts = `SELECT users.id, name, role, password_hash, disabled FROM users `
+
+func scanAccount(rows *sql.Rows) (a Account, err error) {
+	err = rows.Scan(&a.ID, &a.Name, &a.Role, &a.PasswordHash, &a.Disabled)
+	return a, err
+}
+
+// Accounts returns everyone, by name.
+func (db *DB) Accounts(ctx context.Context) ([]Account, error) {
+	return collect(ctx, db, scanAccount, selectAccounts+`ORDER BY folded_name`)
+}
+
+// Account returns one person's account.
+func (db *DB) Account(ctx context.Context, id int64) (Account, error) {
+	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE id = ?`, id))
+}
+
+// AccountNamed returns the account with a name, in any letter case.
+func (db *DB) AccountNamed(ctx context.Context, name string) (Account, error) {
+	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE folded_name = ?`, FoldName(name)))
+}
+
+// orIfNoRow returns the error of a statement, or else the given one if the
+// statement changed no row.
+func orIfNoRow(none error) func(sql.Result, error) error {
+	return func(result sql.Result, err error) error {
+		if err != nil {
+			return err
+		}
+		if changed, _ := result.RowsAffected(); changed == 0 {
+			return none
+		}
+		return nil
+	}
+}
+
+// RenameUser changes a person's name.
+func (db *DB) RenameUser(ctx context.Context, id int64, name string) error {
+	return orIfNoRow(ErrNameTaken)(db.writer.ExecContext(ctx, `UPDATE OR IGNORE users SET name = ?, folded_name = ? WHERE id = ?`, name, FoldName(name), id))
+}
+
+// SetPassword stores a password's hash, and ends the person's sessions and
+// password links.
+func (db *DB) SetPassword(ctx context.Context, id int64, passwordHash string) error {
+	return db.transact(ctx, func(tx *sql.Tx) error { return setPassword(tx, id, passwordHash) })
+}
+
+func setPassword(tx *sql.Tx, id int64, passwordHash string) error {
+	if _, err := tx.Exec(`UPDATE users SET password_hash = ? WHERE id = ?`, passwordHash, id); err != nil {
+		return err
+	}
+	return deleteRowsOf(tx, id, "sessions", "invitations")
+}
+
+func deleteRowsOf(tx *sql.Tx, userID int64, tables ...string) error {
+	for _, table := range tables {
+		if _, err := tx.Exec(`DELETE FROM `+table+` WHERE user_id = ?`, userID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SetAccess changes a person's role, and whether they are disabled. Who is
+// disabled loses their sessions and tokens, and the links of a former admin end.
+func (db *DB) SetAccess(ctx context.Context, id int64, role Role, disabled bool) error {
+	return db.transact(ctx, func(tx *sql.Tx) error {
+		if err := orIfNoRow(ErrNotFound)(tx.Exec(`UPDATE users SET role = ?, disabled = ? WHERE id = ?`, role, disabled, id)); err != nil {
+			return err
+		}
+		const admins = `SELECT id FROM users WHERE role = 'admin' AND NOT disabled`
+		var anyAdmin bool
+		if err := tx.QueryRow(`SELECT EXISTS (` + admins + `)`).Scan(&anyAdmin); err != nil {
+			return err
+		}
+		if !anyAdmin {
+			return ErrLastAdmin
+		}
+		if _, err := tx.Exec(`DELETE FROM invitations WHERE issuer_id NOT IN (` + admins + `)`); err != nil || !disabled {
+			return err
+		}
+		return deleteRowsOf(tx, id, "sessions", "invitations", "api_tokens")
+	})
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"strings"
 
+	"credence/internal/auth"
 	"credence/internal/db"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
@@ -61,6 +62,9 @@ func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *exper
 		*in = InputOf(item)
 		return err
 	}
+	if !auth.Has(ctx, auth.Admin) {
+		return errors.New("only an admin can name a path on the server; upload the file instead")
+	}
 	info, err := os.Stat(in.Path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -111,7 +115,7 @@ func (r *Runner) Submit(ctx context.Context, spec experiment.Spec) (string, erro
 	}
 	kind := spec.Kind()
 	run := db.Experiment{
-		PublicID: strings.ToLower(rand.Text()[:12]), Name: spec.Name(),
+		PublicID: strings.ToLower(rand.Text()[:12]), Name: spec.Name(), OwnerID: auth.UserOf(ctx).ID,
 		Kind: kind.Name, KindVersion: kind.Version, ProductVersion: version.String(), Columns: kind.Columns,
 		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive, Status: db.Queued, Total: len(plan.Trials),
 	}

@@ -88,7 +88,7 @@ func (p watchPages) frame(ctx context.Context, monitor *workbench.Monitor) (fram
 	if err != nil {
 		return frame{}, err
 	}
-	html, err := p.frames.Get(ctx, fmt.Sprint(snapshot.Graph.ID, " ", snapshot.Revision), func(ctx context.Context) (string, error) {
+	html, err := p.frames.Get(ctx, fmt.Sprint(templates.CanEdit(ctx), " ", snapshot.Graph.ID, " ", snapshot.Revision), func(ctx context.Context) (string, error) {
 		html, err := templ.ToGoHTML(ctx, templates.WatchLive(snapshot))
 		return string(html), err
 	})

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/auth"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
@@ -27,10 +29,14 @@ var siteLinks = []templates.Link{
 	{Label: "Detectors", URL: "detectors"},
 	{Label: "Calculator", URL: templates.CalculatorPath},
 	{Label: "Workers", URL: "workers"},
+	{Label: "People", URL: "people"},
 }
 
 func (s *server) site(c echo.Context) templates.Site {
-	return templates.Site{Base: s.base, Links: siteLinks, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: c.Get(signedInKey) != nil}
+	links := slices.DeleteFunc(slices.Clone(siteLinks), func(link templates.Link) bool {
+		return !auth.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
+	})
+	return templates.Site{Base: s.base, Links: links, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
 }
 
 func render(c echo.Context, status int, component templ.Component) error {
@@ -59,6 +65,9 @@ func explain(err error) (int, string) {
 	if refusal, ok := errors.AsType[workbench.Refusal](err); ok {
 		return http.StatusUnprocessableEntity, refusal.Error()
 	}
+	if refusal, ok := errors.AsType[auth.Refusal](err); ok {
+		return refusalStatus(refusal), refusal.Error()
+	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return known.Code, fmt.Sprint(known.Message)
 	}
@@ -67,7 +76,7 @@ func explain(err error) (int, string) {
 		return http.StatusNotFound, "There is nothing at this address."
 	case errors.Is(err, db.ErrNameTaken), errors.Is(err, db.ErrStale):
 		return http.StatusConflict, err.Error()
-	case errors.Is(err, db.ErrBadName):
+	case errors.Is(err, db.ErrBadName), errors.Is(err, db.ErrBadTags), errors.Is(err, db.ErrLongRemarks), errors.Is(err, db.ErrBadSort), errors.Is(err, db.ErrLongSearch):
 		return http.StatusUnprocessableEntity, err.Error()
 	case db.IsDiskFull(err):
 		return http.StatusInsufficientStorage, "The server's disk is full or cannot be written to, so this was not stored. Nothing else is lost. Make room there, and try again."
@@ -90,7 +99,7 @@ func (s *server) showError(err error, c echo.Context) {
 	case c.Request().Header.Get("HX-Request") != "":
 		_ = c.String(status, message)
 	case status == http.StatusUnauthorized:
-		_ = render(c, status, templates.Message(s.site(c), "Sign in", message))
+		_ = render(c, status, s.signInPage(c, err))
 	default:
 		_ = render(c, status, templates.Message(s.site(c), http.StatusText(status), message))
 	}

@@ -6,10 +6,12 @@ import (
 	"hash/crc32"
 	"net/http"
 	"net/url"
+	"strconv"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/auth"
 	"credence/internal/db"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
@@ -22,7 +24,7 @@ func (s *server) showRun(c echo.Context, run db.Experiment) error {
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.RunPage(s.site(c), run.Name, body))
+	return render(c, http.StatusOK, templates.RunPage(s.site(c), run, body))
 }
 
 // revision changes whenever a run does.
@@ -35,7 +37,7 @@ func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.
 }
 
 func (s *server) runBody(ctx context.Context, run db.Experiment, query url.Values) (string, error) {
-	return s.bodies.Get(ctx, fmt.Sprint(revision(run), " ", s.Runner.Health().Stalled, " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), "?", query.Encode()), func(ctx context.Context) (string, error) {
+	return s.bodies.Get(ctx, fmt.Sprint(auth.UserOf(ctx).Role, " ", run.Owner, " ", revision(run), " ", s.Runner.Health().Stalled, " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), "?", query.Encode()), func(ctx context.Context) (string, error) {
 		view, err := s.runView(ctx, run, query)
 		if err != nil {
 			return "", err

@@ -3,6 +3,7 @@ package server
 
 import (
 	"net/http"
+	"net/netip"
 	"strings"
 	"sync/atomic"
 
@@ -29,6 +30,8 @@ type Config struct {
 	BasePath string
 	// Instance tells this server's cookie from that of another on the same host.
 	Instance string
+	// Proxies are those whose X-Forwarded-For is believed.
+	Proxies []netip.Prefix
 }
 
 type server struct {
@@ -58,13 +61,14 @@ func New(config Config) (site http.Handler, stop func()) {
 	s.monitors = workbench.NewMonitors(s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
+	e.IPExtractor = clientAddress(config.Proxies)
 	e.Pre(s.stripBase)
 	e.Use(
 		s.observe,
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		middleware.SecureWithConfig(middleware.SecureConfig{ContentTypeNosniff: "nosniff", ContentSecurityPolicy: contentSecurityPolicy, ReferrerPolicy: "same-origin"}),
 		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
-		s.requireSignIn,
+		s.guard,
 	)
 	s.startAPI(e)
 	s.route(e)
@@ -90,8 +94,8 @@ func (s *server) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
 func (s *server) route(e *echo.Echo) {
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/"+static.Prefix()+"*", echo.StaticDirectoryHandler(static.Files, false), cacheForEver)
-	e.GET("/signin", s.signIn)
-	e.POST("/signout", s.signOut)
+	s.routeSignIn(e)
+	s.routePeople(e)
 
 	e.GET("/", s.home)
 	e.POST("/presets/:preset", s.runPreset)
@@ -105,7 +109,9 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/graphs/:graph", s.withGraph(s.askGraph))
 	e.GET("/graphs/:graph/tables/:file", s.withGraph(s.downloadAnswer))
 
-	e.GET("/runs", s.listRuns)
+	s.routeRunList(e)
+	s.routeBin(e)
+	s.routeListAPI()
 	e.GET("/runs/:id", s.withRun(s.showRun))
 	e.GET("/runs/:id/live", s.withRun(s.streamRun))
 	e.POST("/runs/:id/cancel", s.steer(s.Runner.Cancel))
@@ -149,6 +155,9 @@ func (s *server) withRun(handle func(echo.Context, db.Experiment) error) echo.Ha
 		run, err := s.DB.Experiment(c.Request().Context(), c.Param("id"))
 		if err != nil {
 			return err
+		}
+		if run.Binned {
+			return s.showBinned(c, run)
 		}
 		return handle(c, run)
 	}

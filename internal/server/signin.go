@@ -3,29 +3,33 @@ package server
 import (
 	"errors"
 	"net/http"
+	"net/url"
 	"strings"
 
+	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
 
 	"credence/internal/auth"
+	"credence/web/templates"
 )
 
-const signedInKey = "signed in"
+var smallForm = middleware.BodyLimit("64K")
 
-var (
-	errSignIn  = echo.NewHTTPError(http.StatusUnauthorized, "Open the sign-in link that Credence printed when it started.")
-	errNoToken = echo.NewHTTPError(http.StatusUnauthorized, "Send the header Authorization: Bearer TOKEN, with the CREDENCE_TOKEN that the server was started with.")
-)
-
-func (s *server) cookie(c echo.Context, value string, seconds int) *http.Cookie {
-	return &http.Cookie{
-		Name: s.cookieName(), Value: value, Path: s.base, MaxAge: seconds,
-		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Scheme() == "https",
-	}
+func (s *server) routeSignIn(e *echo.Echo) {
+	e.GET("/signin", s.signInByLink)
+	e.POST("/signin", s.signInByPassword, smallForm)
+	e.POST("/signout", s.signOut)
+	e.GET("/join", s.join)
+	e.POST("/join", s.join, smallForm)
 }
 
-// userOf returns who sent a request: nobody, on a public route.
-func userOf(c echo.Context) auth.User { return auth.UserOf(c.Request().Context()) }
+func (s *server) setCookie(c echo.Context, value string, seconds int) {
+	c.SetCookie(&http.Cookie{
+		Name: s.cookieName(), Value: value, Path: s.base, MaxAge: seconds,
+		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Scheme() == "https",
+	})
+}
 
 func (s *server) cookieName() string { return "credence_" + s.Instance }
 
@@ -37,54 +41,98 @@ func (s *server) session(c echo.Context) string {
 	return cookie.Value
 }
 
-// authenticate accepts the API token anywhere, and a session outside the API.
-func (s *server) authenticate(c echo.Context) error {
-	scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
-	if strings.EqualFold(scheme, "Bearer") && s.Auth.IsAPIToken(token) {
-		return nil
+// enter gives the browser a session, and leads it to a page of this site.
+func (s *server) enter(c echo.Context, session, page string) error {
+	s.setCookie(c, session, int(auth.SessionLifetime.Seconds()))
+	// Browsers read a second slash or backslash as the start of a host, and skip
+	// the control characters that Parse refuses.
+	page = strings.TrimLeft(page, `/\`)
+	if _, err := url.Parse(s.base + page); err != nil {
+		page = ""
 	}
-	if isAPI(c) {
-		c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
-		return errNoToken
-	}
-	live, err := s.Auth.IsSession(c.Request().Context(), s.session(c))
-	if err == nil && !live {
-		return errSignIn
-	}
-	return err
+	return s.redirect(c, page)
 }
 
-func (s *server) requireSignIn(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-		if route := c.Path(); route == "/healthz" || route == "/signin" || strings.HasPrefix(route, "/static/") || strings.HasPrefix(route, "/shared/") {
-			return next(c)
-		}
-		if err := s.authenticate(c); err != nil {
-			return err
-		}
-		c.Set(signedInKey, true)
-		c.SetRequest(c.Request().WithContext(auth.WithUser(c.Request().Context(), auth.User{ID: 1, Name: "owner", Role: auth.Admin})))
-		return next(c)
+func refusalStatus(refusal auth.Refusal) int {
+	switch refusal {
+	case auth.ErrUnknown, auth.ErrBadLink, auth.ErrWrongPassword:
+		return http.StatusUnauthorized
+	case auth.ErrTooManyTries:
+		return http.StatusTooManyRequests
 	}
+	return http.StatusUnprocessableEntity
 }
 
-func (s *server) signIn(c echo.Context) error {
-	session, err := s.Auth.SignIn(c.Request().Context(), c.QueryParam("token"))
-	if errors.Is(err, auth.ErrBadLink) {
-		return errSignIn
+// renderOutcome shows a page after a form, with what the sender did wrong, if anything.
+func renderOutcome(c echo.Context, err error, page func(problem string) templ.Component) error {
+	if err == nil {
+		return render(c, http.StatusOK, page(""))
 	}
+	status, problem := explain(err)
+	if status >= http.StatusInternalServerError {
+		return err
+	}
+	return render(c, status, page(problem))
+}
+
+// signInPage stands in for a page that needs a person, and then leads back to it.
+func (s *server) signInPage(c echo.Context, err error) templ.Component {
+	site, form := s.site(c), templates.SignInForm{}
+	if !errors.Is(err, auth.ErrUnknown) {
+		_, form.Problem = explain(err)
+	}
+	if c.Request().Method == http.MethodGet && neededRole(http.MethodGet, c.Path()) != auth.Anyone {
+		form.Next = site.Here
+	}
+	return templates.SignIn(site, form)
+}
+
+func (s *server) signInByLink(c echo.Context) error {
+	if !c.QueryParams().Has("token") {
+		return auth.ErrUnknown
+	}
+	session, err := s.Auth.SignInOwner(c.Request().Context(), c.QueryParam("token"))
 	if err != nil {
 		return err
 	}
-	c.SetCookie(s.cookie(c, session, int(auth.SessionLifetime.Seconds())))
-	return s.redirect(c, "")
+	return s.enter(c, session, "")
+}
+
+func (s *server) signInByPassword(c echo.Context) error {
+	name, next := c.FormValue("name"), c.FormValue("next")
+	session, err := s.Auth.SignIn(c.Request().Context(), name, c.FormValue("password"), c.RealIP())
+	if err == nil {
+		return s.enter(c, session, next)
+	}
+	return renderOutcome(c, err, func(problem string) templ.Component {
+		return templates.SignIn(s.site(c), templates.SignInForm{Name: name, Next: next, Problem: problem})
+	})
 }
 
 func (s *server) signOut(c echo.Context) error {
 	if err := s.Auth.SignOut(c.Request().Context(), s.session(c)); err != nil {
 		return err
 	}
-	c.SetCookie(s.cookie(c, "", -1))
+	s.setCookie(c, "", -1)
 	return s.redirect(c, "")
+}
+
+// join uses a link up only on POST, since chat programs fetch the links they see.
+func (s *server) join(c echo.Context) error {
+	ctx, token := c.Request().Context(), c.FormValue("token")
+	invitation, err := s.Auth.Invitation(ctx, token)
+	if err != nil {
+		return err
+	}
+	name := invitation.Label
+	if c.Request().Method == http.MethodPost {
+		var session string
+		name = c.FormValue("name")
+		if session, err = s.Auth.Accept(ctx, invitation, name, c.FormValue("password")); err == nil {
+			return s.enter(c, session, "")
+		}
+	}
+	return renderOutcome(c, err, func(problem string) templ.Component {
+		return templates.Join(s.site(c), templates.JoinForm{Invitation: invitation, Token: token, Name: name, Problem: problem})
+	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/auth"
 	"credence/internal/db"
 	"credence/web/templates"
 )
@@ -20,7 +21,9 @@ func (s *server) listWorkers(c echo.Context) error {
 	for _, run := range unfinished {
 		view.Runs[run.ID] = run
 	}
-	view.Ticket = s.Runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
+	if userOf(c).Role == auth.Admin {
+		view.Ticket = s.Runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
+	}
 	return render(c, http.StatusOK, templates.Workers(s.site(c), view))
 }
 

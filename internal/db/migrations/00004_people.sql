@@ -34,6 +34,7 @@ CREATE TABLE invitations (
     expires_at INTEGER NOT NULL
 ) STRICT;
 
--- One row, which tells this server's cookie from another's on the same host.
-CREATE TABLE instance (id TEXT NOT NULL) STRICT;
-INSERT INTO instance VALUES (lower(hex(randomblob(6))));
+-- One row. Its id tells this server's cookie from another's on the same host,
+-- and its url is where the server last answered.
+CREATE TABLE instance (id TEXT NOT NULL, url TEXT NOT NULL) STRICT;
+INSERT INTO instance VALUES (lower(hex(randomblob(6))), '');

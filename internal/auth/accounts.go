@@ -1,0 +1,180 @@
+package auth
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"credence/internal/db"
+)
+
+// MaxNameLength bounds, in characters, a person's name and the label of a link or token.
+const MaxNameLength = 64
+
+const (
+	invitationLifetime   = 7 * 24 * time.Hour
+	passwordLinkLifetime = 24 * time.Hour
+)
+
+func cleanName(name string) (string, error) {
+	name = strings.Join(strings.Fields(name), " ")
+	hidden := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
+	if name == "" || utf8.RuneCountInString(name) > MaxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, hidden) {
+		return "", Refusal(fmt.Sprintf("A name takes 1 to %d printable characters.", MaxNameLength))
+	}
+	return name, nil
+}
+
+func checkRole(role Role) error {
+	if !slices.Contains(Roles, role) {
+		return Refusal("The role must be viewer, member or admin.")
+	}
+	return nil
+}
+
+// Link is a new invitation with its secret, which cannot be read again.
+type Link struct {
+	db.Invitation
+	token string
+}
+
+// URL returns the link's address, given the site's, which ends in a slash.
+func (l Link) URL(site string) string { return site + "join?token=" + l.token }
+
+func (s *Service) issue(ctx context.Context, issuer User, invitation db.Invitation) (link Link, err error) {
+	link = Link{invitation, rand.Text()}
+	link.ID, err = s.db.CreateInvitation(ctx, hash(link.token), issuer.ID, invitation)
+	return link, err
+}
+
+// Invite returns a link by which one person joins with a role.
+func (s *Service) Invite(ctx context.Context, issuer User, name string, role Role) (Link, error) {
+	name, err := cleanName(name)
+	if err := errors.Join(err, checkRole(role)); err != nil {
+		return Link{}, err
+	}
+	return s.issue(ctx, issuer, db.Invitation{Label: name, Role: role, Expires: time.Now().Add(invitationLifetime)})
+}
+
+// PasswordLink returns a link that sets a person's password.
+func (s *Service) PasswordLink(ctx context.Context, issuer User, userID int64) (Link, error) {
+	account, err := s.db.Account(ctx, userID)
+	if err != nil {
+		return Link{}, err
+	}
+	if account.Disabled {
+		return Link{}, Refusal("This person is disabled; enable them first.")
+	}
+	return s.issue(ctx, issuer, db.Invitation{Label: account.Name, Role: account.Role, UserID: userID, Expires: time.Now().Add(passwordLinkLifetime)})
+}
+
+// Recover returns a link that sets the password of the admin with a name.
+func (s *Service) Recover(ctx context.Context, name string) (Link, error) {
+	accounts, err := s.db.Accounts(ctx)
+	if err != nil {
+		return Link{}, err
+	}
+	var admins []string
+	for _, account := range accounts {
+		if account.Role != Admin || account.Disabled {
+			continue
+		}
+		if db.FoldName(account.Name) == db.FoldName(name) {
+			return s.PasswordLink(ctx, account.User, account.ID)
+		}
+		admins = append(admins, account.Name)
+	}
+	return Link{}, fmt.Errorf("no admin is named %q; the admins are: %s", name, strings.Join(admins, ", "))
+}
+
+func asBadLink(err error) error {
+	if errors.Is(err, db.ErrNotFound) {
+		return ErrBadLink
+	}
+	return err
+}
+
+// Invitation returns what a link's token offers, without using it up.
+func (s *Service) Invitation(ctx context.Context, token string) (db.Invitation, error) {
+	invitation, err := s.db.Invitation(ctx, hash(token))
+	return invitation, asBadLink(err)
+}
+
+// Accept uses an invitation up, and returns a session's token. After an error
+// the invitation still works. Only a new person needs a name.
+func (s *Service) Accept(ctx context.Context, invitation db.Invitation, name, password string) (session string, err error) {
+	if invitation.UserID == 0 {
+		if name, err = cleanName(name); err != nil {
+			return "", err
+		}
+	}
+	passwordHash, err := hashPassword(ctx, password)
+	if err != nil {
+		return "", err
+	}
+	userID, err := s.db.AcceptInvitation(ctx, invitation, name, passwordHash)
+	if err != nil {
+		return "", asBadLink(err)
+	}
+	return s.startSession(ctx, userID)
+}
+
+// SetAccess changes a person's role, and whether they are disabled.
+func (s *Service) SetAccess(ctx context.Context, userID int64, role Role, disabled bool) error {
+	if err := checkRole(role); err != nil {
+		return err
+	}
+	err := s.db.SetAccess(ctx, userID, role, disabled)
+	if errors.Is(err, db.ErrLastAdmin) {
+		return Refusal("This is the last admin. Make someone else an admin first.")
+	}
+	return err
+}
+
+// Rename changes a person's name.
+func (s *Service) Rename(ctx context.Context, user User, name string) error {
+	name, err := cleanName(name)
+	if err != nil {
+		return err
+	}
+	return s.db.RenameUser(ctx, user.ID, name)
+}
+
+// ChangePassword needs the current password, if there is one. It ends all of
+// the person's sessions, and returns the token of a new one.
+func (s *Service) ChangePassword(ctx context.Context, user User, current, password, address string) (string, error) {
+	account, err := s.db.Account(ctx, user.ID)
+	if err == nil && account.PasswordHash != "" {
+		_, err = s.checkPassword(ctx, account.Name, current, address)
+	}
+	if errors.Is(err, ErrWrongPassword) {
+		return "", Refusal("The current password is wrong.")
+	}
+	if err != nil {
+		return "", err
+	}
+	passwordHash, err := hashPassword(ctx, password)
+	if err != nil {
+		return "", err
+	}
+	if err := s.db.SetPassword(ctx, user.ID, passwordHash); err != nil {
+		return "", err
+	}
+	return s.startSession(ctx, user.ID)
+}
+
+// CreateToken returns a personal API token with its secret, which cannot be read again.
+func (s *Service) CreateToken(ctx context.Context, user User, label string) (token db.Token, secret string, err error) {
+	if label, err = cleanName(label); err != nil {
+		return token, "", err
+	}
+	secret = "credence_" + rand.Text()
+	token, err = s.db.CreateToken(ctx, hash(secret), user.ID, label)
+	return token, secret, err
+}

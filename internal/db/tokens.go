@@ -1,0 +1,42 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Token is a personal API token, without its secret.
+type Token struct {
+	ID      int64
+	Label   string
+	Created time.Time
+}
+
+// CreateToken stores a person's API token by its hash.
+func (db *DB) CreateToken(ctx context.Context, tokenHash []byte, userID int64, label string) (Token, error) {
+	token := Token{Label: label, Created: time.Now()}
+	err := db.writer.QueryRowContext(ctx, `INSERT INTO api_tokens (token_hash, user_id, label, created_at) VALUES (?, ?, ?, ?) RETURNING id`,
+		tokenHash, userID, label, token.Created.UnixMilli()).Scan(&token.ID)
+	return token, err
+}
+
+// Tokens returns a person's API tokens, newest first.
+func (db *DB) Tokens(ctx context.Context, userID int64) ([]Token, error) {
+	return collect(ctx, db, func(rows *sql.Rows) (token Token, err error) {
+		var created int64
+		err = rows.Scan(&token.ID, &token.Label, &created)
+		token.Created = time.UnixMilli(created)
+		return token, err
+	}, `SELECT id, label, created_at FROM api_tokens WHERE user_id = ? ORDER BY id DESC`, userID)
+}
+
+// TokenAccount returns the account of an API token.
+func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (Account, error) {
+	return only(collect(ctx, db, scanAccount, selectAccounts+`JOIN api_tokens ON user_id = users.id WHERE token_hash = ?`, tokenHash))
+}
+
+// DeleteToken revokes one of a person's API tokens.
+func (db *DB) DeleteToken(ctx context.Context, userID, id int64) error {
+	return orIfNoRow(ErrNotFound)(db.writer.ExecContext(ctx, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID))
+}

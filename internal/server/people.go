@@ -1,0 +1,108 @@
+package server
+
+import (
+	"strconv"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/auth"
+	"credence/web/templates"
+)
+
+func (s *server) routePeople(e *echo.Echo) {
+	s.routePeopleAPI()
+	e.GET("/people", func(c echo.Context) error { return s.showPeople(c, nil, nil) })
+	e.POST("/people/:person", s.changeAccess, smallForm)
+	e.POST("/people/:person/password-link", func(c echo.Context) error {
+		link, err := s.Auth.PasswordLink(c.Request().Context(), userOf(c), rowID(c, "person"))
+		return s.showPeople(c, &link, err)
+	})
+	e.POST("/invitations", func(c echo.Context) error {
+		link, err := s.Auth.Invite(c.Request().Context(), userOf(c), c.FormValue("name"), auth.Role(c.FormValue("role")))
+		return s.showPeople(c, &link, err)
+	}, smallForm)
+	e.POST("/invitations/:invitation/revoke", func(c echo.Context) error {
+		if err := s.DB.DeleteInvitation(c.Request().Context(), rowID(c, "invitation")); err != nil {
+			return err
+		}
+		return s.redirect(c, "people")
+	})
+
+	e.GET("/account", func(c echo.Context) error { return s.showAccount(c, "", nil) })
+	e.POST("/account/name", func(c echo.Context) error {
+		return s.backToAccount(c, "?saved=name", s.Auth.Rename(c.Request().Context(), userOf(c), c.FormValue("name")))
+	}, smallForm)
+	e.POST("/account/password", s.changePassword, smallForm)
+	e.POST("/account/tokens", func(c echo.Context) error {
+		_, secret, err := s.Auth.CreateToken(c.Request().Context(), userOf(c), c.FormValue("name"))
+		return s.showAccount(c, secret, err)
+	}, smallForm)
+	e.POST("/account/tokens/:token/revoke", func(c echo.Context) error {
+		return s.backToAccount(c, "", s.DB.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")))
+	})
+}
+
+// rowID returns a number in the path, or 0, which no row has.
+func rowID(c echo.Context, param string) int64 {
+	id, _ := strconv.ParseInt(c.Param(param), 10, 64)
+	return id
+}
+
+func (s *server) linkURL(c echo.Context, link auth.Link) string {
+	return link.URL(c.Scheme() + "://" + c.Request().Host + s.base)
+}
+
+// showPeople shows the link that a form made, or why the form was refused.
+func (s *server) showPeople(c echo.Context, link *auth.Link, refused error) (err error) {
+	var view templates.PeopleView
+	if view.Accounts, err = s.DB.Accounts(c.Request().Context()); err != nil {
+		return err
+	}
+	if view.Invitations, err = s.DB.Invitations(c.Request().Context()); err != nil {
+		return err
+	}
+	if link != nil && refused == nil {
+		view.New, view.NewURL = link.Invitation, s.linkURL(c, *link)
+	}
+	return renderOutcome(c, refused, func(problem string) templ.Component { return templates.People(s.site(c), view, problem) })
+}
+
+func (s *server) changeAccess(c echo.Context) error {
+	id := rowID(c, "person")
+	if err := s.Auth.SetAccess(c.Request().Context(), id, auth.Role(c.FormValue("role")), c.FormValue("disabled") == "true"); err != nil {
+		return s.showPeople(c, nil, err)
+	}
+	if id == userOf(c).ID {
+		return s.redirect(c, "account") // The people page may be closed to them now.
+	}
+	return s.redirect(c, "people")
+}
+
+// showAccount shows the token that a form made, or why the form was refused.
+func (s *server) showAccount(c echo.Context, secret string, refused error) (err error) {
+	view := templates.AccountView{Saved: c.QueryParam("saved")}
+	if view.Account, err = s.DB.Account(c.Request().Context(), userOf(c).ID); err != nil {
+		return err
+	}
+	if view.Tokens, err = s.DB.Tokens(c.Request().Context(), view.ID); err != nil {
+		return err
+	}
+	view.NewSecret = secret
+	return renderOutcome(c, refused, func(problem string) templ.Component { return templates.Account(s.site(c), view, problem) })
+}
+
+func (s *server) backToAccount(c echo.Context, query string, refused error) error {
+	if refused != nil {
+		return s.showAccount(c, "", refused)
+	}
+	return s.redirect(c, "account"+query)
+}
+
+func (s *server) changePassword(c echo.Context) error {
+	session, err := s.Auth.ChangePassword(c.Request().Context(), userOf(c), c.FormValue("current"), c.FormValue("password"), c.RealIP())
+	if err != nil {
+		return s.showAccount(c, "", err)
+	}
+	return s.enter(c, session, "account?saved=password")
+}
