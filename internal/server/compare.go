@@ -18,9 +18,22 @@ func (s *server) routeCompare(e *echo.Echo) {
 	e.GET("/"+templates.ComparePath, s.withComparison(func(c echo.Context, view templates.CompareView) error {
 		return render(c, http.StatusOK, templates.ComparePage(s.site(c), view))
 	}))
-	e.GET("/"+templates.ComparePath+"/tables/:file", s.withComparison(func(c echo.Context, view templates.CompareView) error {
+	download := s.withComparison(func(c echo.Context, view templates.CompareView) error {
 		return sendTable(c, "comparison", view.Place, view.Report.Table)
-	}))
+	})
+	e.GET("/"+templates.ComparePath+"/tables/:file", download)
+	rawOperation(s, call{
+		Route: "GET comparison/tables/{file}", ID: "get-comparison-table", Summary: "Get a table of a comparison of runs",
+		Help: "Any other selection in the address of the comparison's page applies too.", Gives: files("text/csv", "application/x-tex"),
+	}, func(c echo.Context, _ *comparisonTable) error { return download(c) })
+}
+
+// comparisonTable is the input of a call for a table of a comparison.
+type comparisonTable struct {
+	File     string   `path:"file" doc:"differences, pivot or specs, and a format: differences.csv"`
+	Runs     []string `query:"run,explode" required:"true" doc:"The ids of the runs, which become A, B and so on"`
+	Baseline string   `query:"baseline" doc:"The letter of the run that the others are held against"`
+	Metric   string   `query:"metric" doc:"A column of the results"`
 }
 
 func (s *server) withComparison(handle func(echo.Context, templates.CompareView) error) echo.HandlerFunc {

@@ -41,9 +41,9 @@ function marksOf(series, dx) {
     case "level":
       return [Plot.ruleY(points, { y: "y", ...stroke, strokeWidth: 1 })];
     case "strands":
-      return [Plot.line(points, { x: "x", y: "y", ...stroke, strokeWidth: 1.3, strokeOpacity: 0.6, curve: "monotone-x" })];
+      return [Plot.line(points, { x: "x", y: "y", dy: dx / 4, ...stroke, strokeWidth: 1.3, strokeOpacity: 0.6, curve: "monotone-x" })];
     case "labels":
-      return [Plot.ruleX(new Set(points.map((p) => p.x)), { strokeOpacity: 0.4 }), Plot.text(points, { x: "x", y: "y", text: "note", dx: 5, dy: -7, textAnchor: "start" })];
+      return [Plot.ruleX(new Set(points.map((p) => p.x)), { strokeOpacity: 0.4 }), Plot.text(points, { x: "x", y: "y", text: "note", dx: 5, dy: -10, textAnchor: "start" })];
     default:
       return [Plot.ruleX(banded, { x: "x", y1: "low", y2: "high", dx, ...stroke, clip: true }), dots()];
   }

@@ -33,7 +33,7 @@ func (c *comparer) contrast(e *entry) contrast {
 	}
 	if e.Kind != base.Kind {
 		k.unlike = true
-		warn("are of different kinds, so no difference is taken, and metrics of one name may mean different things.")
+		warn("are of different kinds, so no difference is taken.")
 		return k
 	}
 	if e.Version != base.Version {
@@ -196,12 +196,12 @@ func (c *comparer) answer(contrasts []contrast) report.Page {
 	}
 	var pooled []string
 	for _, column := range c.varying {
-		if !slices.Contains(c.design.Units, column.Name) && len(report.GroupBy(best.own, best.reader(column.Name))) > 1 {
+		if !slices.Contains(c.design.Units, column.Name) && !slices.Contains(c.design.Advantages, column.Name) && len(report.GroupBy(best.own, best.reader(column.Name))) > 1 {
 			pooled = append(pooled, column.Label)
 		}
 	}
 	if len(pooled) > 0 {
-		page.Support = append(page.Support, "This is a mean over each "+strings.Join(pooled, ", ")+"; the filters below narrow it.")
+		page.Support = append(page.Support, "Averaged over: "+strings.Join(pooled, ", ")+". The filters below narrow that.")
 	}
 	if len(contrasts) > 1 && c.gain() != 0 {
 		page.Support = append(page.Support, fmt.Sprintf("It does best of the %d runs held against the baseline. Picking the best flatters it, and the intervals do not allow for that.", len(contrasts)))
@@ -246,7 +246,7 @@ func (c *comparer) parts(k contrast) []part {
 }
 
 func (c *comparer) differences(contrasts []contrast) report.Section {
-	title := c.metric.Label + " less that of " + c.baseline.title()
+	title := c.metric.Label + " minus that of " + c.baseline.title()
 	chart := report.Chart{Title: title, Caption: c.caption(), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Difference in " + c.metric.Label}}
 	var lines []differenceLine
 	for _, k := range contrasts {

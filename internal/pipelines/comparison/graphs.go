@@ -2,6 +2,7 @@ package comparison
 
 import (
 	"slices"
+	"strings"
 
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
@@ -69,14 +70,14 @@ func (c *comparer) nearest(e *entry, wanted row) (nearest row) {
 	return nearest
 }
 
-// labelGraph titles a picture with its method, its advantages and whatever
-// sets it apart from the baseline's.
+// labelGraph titles a picture with its method and whatever sets it apart from
+// the baseline's. The caption, which a download keeps, names its advantages.
 func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 	title := e.title()
 	for _, parameter := range c.parameters {
 		cell := e.reader(parameter.Name)(r)
-		named := parameter.Name == c.design.Method || slices.Contains(c.design.Advantages, parameter.Name)
-		if !cell.IsEmpty() && (named || cell != c.baseline.reader(parameter.Name)(wanted)) {
+		differs := cell != c.baseline.reader(parameter.Name)(wanted) && !slices.Contains(c.design.Advantages, parameter.Name)
+		if !cell.IsEmpty() && (differs || parameter.Name == c.design.Method) {
 			title += " · " + parameter.Label + " " + cell.String()
 		}
 	}
@@ -86,7 +87,7 @@ func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 	if len(c.design.Units) > 0 && (!e.sameSetting(c.baseline, "seed") || slices.ContainsFunc(c.design.Data, func(field string) bool { return !e.sameSetting(c.baseline, field) })) {
 		title += " · drawn from other data"
 	}
-	caption := "Run " + e.letter()
+	caption := strings.Join(append([]string{"Run " + e.letter()}, c.advantages(e, r)...), ", ")
 	if e.Simulated {
 		caption += ", simulated data"
 	}

@@ -29,7 +29,7 @@ type comparer struct {
 	parameters []tabular.Column
 	// varying are the parameters with several values in the selected rows.
 	varying []tabular.Column
-	// scope names the values to which the rows were narrowed.
+	// scope names the values to which the rows were narrowed, and their advantages.
 	scope []string
 }
 
@@ -81,6 +81,10 @@ func (c *comparer) selectRows() []report.Control {
 	c.design = c.baseline.Kind.Design
 	seen := map[string]bool{experiment.TrialColumn: true, experiment.ErrorColumn: true}
 	for _, e := range slices.Concat([]*entry{c.baseline}, c.entries) {
+		if !c.measuresAlike(e) {
+			e.rows, e.columns = nil, nil
+			continue
+		}
 		for _, column := range e.Results.Table.Columns {
 			switch {
 			case seen[column.Name]:
@@ -104,7 +108,30 @@ func (c *comparer) selectRows() []report.Control {
 		}
 	}
 	c.varying = report.Where(c.parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) > 1 })
+	for _, e := range c.entries {
+		for _, advantage := range c.advantages(e, e.rows...) {
+			c.scope = append(c.scope, e.letter()+" "+advantage)
+		}
+	}
 	return report.Varying(controls...)
+}
+
+// measuresAlike reports whether a run's metrics mean what the baseline's do. A
+// sweep's F1 is over edges and a fusion's over windows: they share no axis.
+func (c *comparer) measuresAlike(e *entry) bool {
+	return e.Kind.Design.Unit == c.design.Unit && e.Kind.Design.Headline == c.design.Headline
+}
+
+// advantages names what the methods of some rows were told.
+func (c *comparer) advantages(e *entry, rows ...row) (named []string) {
+	narrowed := *e
+	narrowed.rows = rows
+	for _, column := range e.Kind.Design.Advantages {
+		if given := slices.DeleteFunc(values(column, &narrowed), tabular.Cell.IsEmpty); len(given) > 0 {
+			named = append(named, strings.ToLower(c.label(column))+" "+list(given))
+		}
+	}
+	return named
 }
 
 func (c *comparer) strata() (strata []experiment.Stratum) {
@@ -210,15 +237,15 @@ func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
 		if e.Failed > 0 {
 			warnings = append(warnings, fmt.Sprintf("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial")))
 		}
-		if measured := len(e.measured(c.metric.Name)); measured == 0 {
+		if measured := len(e.measured(c.metric.Name)); !c.measuresAlike(e) {
+			warnings = append(warnings, e.letter()+" measures something else, and is left out of the figures. Make it the baseline to see it.")
+		} else if measured == 0 {
 			warnings = append(warnings, fmt.Sprintf("%s has no result for %s in this selection.", e.letter(), c.metric.Label))
 		} else if measured < len(e.rows) {
 			warnings = append(warnings, fmt.Sprintf("In %s, %s is undefined for %d of %d results, which are left out.", e.letter(), c.metric.Label, len(e.rows)-measured, len(e.rows)))
 		}
-		for _, column := range e.Kind.Design.Advantages {
-			if given := slices.DeleteFunc(values(column, e), tabular.Cell.IsEmpty); len(given) > 0 {
-				warnings = append(warnings, fmt.Sprintf("Results of %s have an advantage (%s: %s).", e.letter(), c.label(column), list(given)))
-			}
+		for _, advantage := range c.advantages(e, e.rows...) {
+			warnings = append(warnings, fmt.Sprintf("Some results of %s have an advantage: %s.", e.letter(), advantage))
 		}
 	}
 	var specific []string
@@ -234,24 +261,26 @@ func (c *comparer) specs() report.Section {
 	for _, e := range c.entries {
 		table.Columns = append(table.Columns, tabular.Column{Name: e.letter(), Label: e.title()})
 	}
-	add := func(label string, read func(*entry) (text, identity string)) {
+	add := func(label, name string, read func(*entry) (text, identity string)) {
 		line, identities := row{tabular.Text(label)}, map[string]bool{}
 		for _, e := range c.entries {
 			text, identity := read(e)
-			line, identities[identity] = append(line, tabular.Text(text)), true
+			if line = append(line, tabular.Text(text)); name == "" || e.sets(name) {
+				identities[identity] = true
+			}
 		}
 		if len(identities) > 1 {
 			table.Rows = append(table.Rows, line)
 		}
 	}
-	add("Kind", func(e *entry) (string, string) { return e.Kind.Title, e.Kind.Name })
-	add("Version", func(e *entry) (string, string) { return e.Version, e.Version })
+	add("Kind", "kind", func(e *entry) (string, string) { return e.Kind.Title, e.Kind.Name })
+	add("Version", "", func(e *entry) (string, string) { return e.Version, e.Version })
 	seen := map[string]bool{"name": true}
 	for _, e := range c.entries {
 		for _, field := range e.Kind.Fields {
 			if !seen[field.Name] {
 				seen[field.Name] = true
-				add(field.Label, func(e *entry) (string, string) { return e.setting(field.Name) })
+				add(field.Label, field.Name, func(e *entry) (string, string) { return e.setting(field.Name) })
 			}
 		}
 	}

@@ -162,6 +162,11 @@ func (e *entry) setting(name string) (text, identity string) {
 	return text, text
 }
 
+func (e *entry) sets(name string) bool {
+	_, found := e.settings[name]
+	return found
+}
+
 func (e *entry) sameSetting(other *entry, name string) bool {
 	_, own := e.setting(name)
 	_, theirs := other.setting(name)

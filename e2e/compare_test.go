@@ -1,0 +1,54 @@
+package e2e
+
+import (
+	"math"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+func TestComparisonPairsRunsAndKeepsItsStateInTheURL(t *testing.T) {
+	s := startServer(t, "--base-path", "/lab")
+	const sweep = `{"kind": "learning-sweep", "clusters": [1], "nodes": [6, 8], "max_parents": [3], "repeats": 4, "learners": ["tabu", "k2"], `
+	few, many := s.submit(sweep+`"name": "<b>few</b>", "samples": [20]}`).ID, s.submit(sweep+`"name": "many", "samples": [3000]}`).ID
+	reseeded := s.submit(sweep + `"seed": 2, "samples": [20]}`).ID
+	meanSHD := func(id string) (mean float64) {
+		trials := s.trials(id)
+		for row := range trials.column("shd") {
+			mean += trials.number(row, "shd") / float64(len(trials)-1)
+		}
+		return mean
+	}
+	gap, query := meanSHD(many)-meanSHD(few), "?run="+few+"&run="+many+"&run="+reseeded
+	s.trials(reseeded)
+
+	differences := readSheet(s.call(http.MethodGet, "api/v1/comparison/tables/differences.csv"+query, "").body)
+	if got := differences.number(0, "difference"); math.Abs(got-gap) > 1e-9 || differences.number(0, "units") != 8 {
+		t.Errorf("want a difference of %v over 8 graphs, got %v", gap, differences)
+	}
+
+	b := signIn(t, s)
+	b.open(s.base + "compare" + query)
+	b.read("#answer", "“B: many” is better than “A: <b>few</b>”")
+	b.read("#answer", "Simulated data")
+	b.read("#warnings", "C and A have different seeds")
+	b.read("#table-specs", "3000")
+	b.see("#parallel svg [aria-label=line] path")
+	b.see("#curves svg [aria-label=area] path")
+	b.see("#inspect figure:nth-child(3) svg .node")
+	b.eval(`[...document.querySelectorAll("#inspect figure")].map((f) => [...f.querySelectorAll(".node text")].map((n) => n.getAttribute("x") + n.getAttribute("y")).join())
+		.every((places, _, all) => places === all[0])`)
+
+	b.eval(`(() => { const s = document.querySelector("select[name=baseline]"); s.value = "B"; return s.dispatchEvent(new Event("change")); })()`)
+	b.read("#answer", "is worse than “B: many”")
+	b.do(chromedp.Reload())
+	b.read("#answer", "is worse than “B: many”")
+	link := b.eval(`document.querySelector("#table-pivot a[href*='.csv']")?.getAttribute("href")`)
+	wantText(t, s.call(http.MethodGet, link, "").body, "learner,run=A", "tabu")
+
+	if alone := s.call(http.MethodGet, "compare?run="+few+"&run="+few, ""); alone.status != http.StatusUnprocessableEntity || !strings.Contains(alone.body, "2 to 12") {
+		t.Errorf("a run beside itself gave %d", alone.status)
+	}
+}
