@@ -2,10 +2,12 @@ package db
 
 import (
 	"context"
+	"crypto/rand"
 	"database/sql"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"credence/internal/tabular"
@@ -45,6 +47,15 @@ type Experiment struct {
 	// OwnerID is who started the run, and Owner their present name.
 	OwnerID int64
 	Owner   string
+	// Remarks and Tags are what users have written about the run.
+	Remarks string
+	Tags    []string
+	// Binned runs are in no list, and can be restored.
+	Binned bool
+	// Imported runs came in a bundle, and their results never change.
+	Imported bool
+	// RerunOf is the public ID of the run that this one repeats, if any.
+	RerunOf string
 	// Exclusive trials run with no other trial beside them.
 	Exclusive bool
 	Status    Status
@@ -53,36 +64,45 @@ type Experiment struct {
 	Created, Finished   time.Time
 }
 
+// NewPublicID returns a name for a new run in URLs.
+func NewPublicID() string { return strings.ToLower(rand.Text()[:12]) }
+
 // CreateExperiment stores a queued run with its trials, numbered from 1, all
 // or nothing, and returns its ID.
 func (db *DB) CreateExperiment(ctx context.Context, e Experiment, tasks [][]byte) (id int64, err error) {
-	if len(e.Columns) > resultSlots {
-		return 0, fmt.Errorf("kind %s has %d columns; at most %d can be stored", e.Kind, len(e.Columns), resultSlots)
+	err = db.transact(ctx, func(tx *sql.Tx) error {
+		id, err = insertExperiment(ctx, tx, e, tasks)
+		return err
+	})
+	return id, err
+}
+
+func insertExperiment(ctx context.Context, tx *sql.Tx, e Experiment, tasks [][]byte) (id int64, err error) {
+	if len(e.Columns) > ResultSlots {
+		return 0, fmt.Errorf("kind %s has %d columns; at most %d can be stored", e.Kind, len(e.Columns), ResultSlots)
 	}
 	columns, columnsErr := json.Marshal(e.Columns)
 	notes, notesErr := json.Marshal(e.Notes)
 	if err := errors.Join(columnsErr, notesErr); err != nil {
 		return 0, err
 	}
-	err = db.transact(ctx, func(tx *sql.Tx) error {
-		err := tx.QueryRowContext(ctx, `
-			INSERT INTO experiments (public_id, name, kind, kind_version, product_version, spec,
-				result_columns, notes, simulated, exclusive, status, total, created_at, owner_id)
-			VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
-			e.PublicID, e.Name, e.Kind, e.KindVersion, e.ProductVersion, string(e.Spec),
-			string(columns), string(notes), e.Simulated, e.Exclusive, Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID).Scan(&id)
-		if err != nil {
-			return err
-		}
-		return insertTrials(ctx, tx, id, tasks)
-	})
-	return id, err
+	err = tx.QueryRowContext(ctx, `
+		INSERT INTO experiments (public_id, name, kind, kind_version, product_version, spec,
+			result_columns, notes, simulated, exclusive, status, total, created_at, owner_id)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+		e.PublicID, e.Name, e.Kind, e.KindVersion, e.ProductVersion, string(e.Spec),
+		string(columns), string(notes), e.Simulated, e.Exclusive, Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID).Scan(&id)
+	if err != nil {
+		return 0, err
+	}
+	return id, insertTrials(ctx, tx, id, tasks)
 }
 
 const selectExperiments = `
 	SELECT id, public_id, name, kind, kind_version, product_version, spec, result_columns, notes,
-		simulated, exclusive, status, total, done, failed, created_at, finished_at,
-		owner_id, coalesce((SELECT users.name FROM users WHERE users.id = owner_id), '')
+		simulated, exclusive, status, total, done, failed, created_at, finished_at, imported, rerun_of,
+		owner_id, coalesce((SELECT users.name FROM users WHERE users.id = owner_id), ''),
+		remarks, binned_at > 0, ` + tagsOfRun + `
 	FROM experiments `
 
 func scanExperiment(rows *sql.Rows) (Experiment, error) {
@@ -90,7 +110,8 @@ func scanExperiment(rows *sql.Rows) (Experiment, error) {
 	var columns, notes []byte
 	var created, finished int64
 	err := rows.Scan(&e.ID, &e.PublicID, &e.Name, &e.Kind, &e.KindVersion, &e.ProductVersion, &e.Spec, &columns, &notes,
-		&e.Simulated, &e.Exclusive, &e.Status, &e.Total, &e.Done, &e.Failed, &created, &finished, &e.OwnerID, &e.Owner)
+		&e.Simulated, &e.Exclusive, &e.Status, &e.Total, &e.Done, &e.Failed, &created, &finished, &e.Imported, &e.RerunOf, &e.OwnerID, &e.Owner,
+		&e.Remarks, &e.Binned, (*tagList)(&e.Tags))
 	if err != nil {
 		return e, err
 	}
@@ -104,11 +125,6 @@ func scanExperiment(rows *sql.Rows) (Experiment, error) {
 // Experiment returns the run that a URL names.
 func (db *DB) Experiment(ctx context.Context, publicID string) (Experiment, error) {
 	return only(collect(ctx, db, scanExperiment, selectExperiments+`WHERE public_id = ?`, publicID))
-}
-
-// RecentExperiments returns a page of runs, newest first.
-func (db *DB) RecentExperiments(ctx context.Context, offset, limit int) ([]Experiment, error) {
-	return collect(ctx, db, scanExperiment, selectExperiments+`ORDER BY id DESC LIMIT ? OFFSET ?`, limit, offset)
 }
 
 // UnfinishedExperiments returns the runs that have not ended, oldest first.

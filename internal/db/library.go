@@ -4,9 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"strings"
 	"time"
-	"unicode/utf8"
 )
 
 // Errors of the library, safe to show.
@@ -30,11 +28,12 @@ type Item struct {
 
 // CreateItem stores version 1 of a new item from its Shelf, Name, SHA256 and Note.
 func (db *DB) CreateItem(ctx context.Context, item Item) (Item, error) {
-	item.Name, item.Version = strings.TrimSpace(item.Name), 0
-	if length := utf8.RuneCountInString(item.Name); length < 1 || length > 200 {
-		return item, ErrBadName
+	name, err := tidyName(item.Name)
+	if err != nil {
+		return item, err
 	}
-	err := db.transact(ctx, func(tx *sql.Tx) error {
+	item.Name, item.Version = name, 0
+	err = db.transact(ctx, func(tx *sql.Tx) error {
 		err := tx.QueryRow(`INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`, item.Shelf, item.Name).Scan(&item.ID)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrNameTaken

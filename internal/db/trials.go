@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"credence/internal/tabular"
@@ -107,6 +108,9 @@ func finishTrialsOfRun(ctx context.Context, tx *sql.Tx, id int64, trials []Finis
 	var width int
 	err = tx.QueryRow(`SELECT status, total, done, failed, json_array_length(result_columns) FROM experiments WHERE id = ?`, id).
 		Scan(&e.Status, &e.Total, &e.Done, &e.Failed, &width)
+	if errors.Is(err, sql.ErrNoRows) {
+		return false, nil // The bin was emptied meanwhile.
+	}
 	if err != nil || e.Status.Final() {
 		return false, err
 	}
@@ -149,13 +153,13 @@ func finishTrialsOfRun(ctx context.Context, tx *sql.Tx, id int64, trials []Finis
 }
 
 // ReopenFailedTrials makes a run's failed trials pending again, and returns
-// them. It leaves a cancelled run alone.
+// them. It leaves a cancelled or imported run alone.
 func (db *DB) ReopenFailedTrials(ctx context.Context, experiment int64) (reopened []PendingTrial, err error) {
 	err = db.transact(ctx, func(tx *sql.Tx) error {
 		result, err := tx.Exec(`
 			UPDATE experiments SET status = iif(status = 'paused', status, iif(status = 'running', status, 'queued')),
 				done = done - failed, failed = 0, finished_at = 0
-			WHERE id = ? AND failed > 0 AND status != 'cancelled'`, experiment)
+			WHERE id = ? AND failed > 0 AND NOT imported AND status != 'cancelled' AND binned_at = 0`, experiment)
 		if err != nil {
 			return err
 		}

@@ -2,19 +2,16 @@ package server
 
 import (
 	"net/http"
-	"strconv"
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/db"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
 	"credence/web/templates"
 )
 
-const (
-	runsOnHome  = 8
-	runsPerPage = 50
-)
+const runsOnHome = 8
 
 func (s *server) home(c echo.Context) error {
 	var cards []templates.PresetCard
@@ -25,7 +22,7 @@ func (s *server) home(c echo.Context) error {
 		}
 		cards = append(cards, templates.PresetCard{Preset: preset, Spec: spec})
 	}
-	recent, err := s.DB.RecentExperiments(c.Request().Context(), 0, runsOnHome)
+	recent, _, err := s.DB.ListExperiments(c.Request().Context(), db.RunFilter{}, 0, runsOnHome)
 	if err != nil {
 		return err
 	}
@@ -51,14 +48,4 @@ func (s *server) runPreset(c echo.Context) error {
 		return err
 	}
 	return s.redirect(c, templates.RunPath(id))
-}
-
-func (s *server) listRuns(c echo.Context) error {
-	number, _ := strconv.ParseInt(c.QueryParam("page"), 10, 32)
-	page := max(int(number), 1)
-	runs, err := s.DB.RecentExperiments(c.Request().Context(), (page-1)*runsPerPage, runsPerPage+1)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.Runs(s.site(c), runs[:min(len(runs), runsPerPage)], page, len(runs) > runsPerPage))
 }

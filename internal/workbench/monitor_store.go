@@ -59,7 +59,8 @@ func (m *Monitor) tend() {
 		if err := m.store(context.WithoutCancel(life)); err != nil {
 			slog.Error("alerts could not be stored", "graph", m.id, "error", err)
 		}
-		if err := m.follow(life); err != nil && life.Err() == nil {
+		// A graph in the bin is not found, and may come back.
+		if err := m.follow(life); err != nil && life.Err() == nil && !errors.Is(err, db.ErrNotFound) {
 			slog.Error("a watched graph could not be read", "graph", m.id, "error", err)
 		}
 	}

@@ -41,6 +41,16 @@ func (all *Monitors) Of(ctx context.Context, id int64) (*Monitor, error) {
 	return m, m.follow(ctx)
 }
 
+// StopReplay ends a graph's replay, if it has one.
+func (all *Monitors) StopReplay(id int64) {
+	all.mu.Lock()
+	m := all.byGraph[id]
+	all.mu.Unlock()
+	if m != nil {
+		m.StopReplay()
+	}
+}
+
 func (all *Monitors) open(ctx context.Context, id int64) (*Monitor, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()

@@ -69,5 +69,10 @@ for (const failure of ["htmx:responseError", "htmx:sendError"]) {
   });
 }
 
+document.addEventListener("change", ({ target }) => {
+  if (!(target instanceof HTMLInputElement) || target.id !== "select-all") return;
+  for (const box of target.form.querySelectorAll("input")) box.checked = target.checked;
+});
+
 // A field at fault may be far down the form.
 document.querySelector("[aria-invalid=true]")?.focus();

@@ -1,0 +1,135 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// NewestFirst is the default order of runs.
+const NewestFirst = "-started"
+
+// MaxSearchLength bounds a search, in characters.
+const MaxSearchLength = 200
+
+// Errors of a RunFilter, safe to show.
+var (
+	ErrBadSort    = errors.New("runs sort by name, kind, status, trials, owner or started; a minus sign in front reverses the order")
+	ErrLongSearch = errors.New("a search takes at most 200 characters")
+)
+
+// Statuses names every Status.
+var Statuses = []string{string(Queued), string(Running), string(Paused), string(Done), string(Failed), string(Cancelled)}
+
+var sortKeys = map[string]string{
+	"name": "name COLLATE NOCASE", "kind": "kind", "status": "status", "trials": "total", "started": "id",
+	"owner": "(SELECT folded_name FROM users WHERE users.id = owner_id)",
+}
+
+// RunFilter chooses and orders runs. An empty field lets every run pass.
+type RunFilter struct {
+	// Search holds words, each of which must be part of the name, the remarks or
+	// a tag, or begin the public ID, in any letter case.
+	Search           string
+	Kind, Owner, Tag string
+	Status           Status
+	// Sort is a column's name, after a minus sign for descending order.
+	Sort string
+}
+
+func (f RunFilter) order() (string, error) {
+	column, descending := strings.CutPrefix(cmp.Or(f.Sort, NewestFirst), "-")
+	key, known := sortKeys[column]
+	if !known {
+		return "", ErrBadSort
+	}
+	if descending {
+		key += " DESC"
+	}
+	if column != "started" {
+		key += ", id DESC"
+	}
+	return " ORDER BY " + key, nil
+}
+
+func (f RunFilter) from() (clause string, args []any) {
+	clause = ` FROM experiments INDEXED BY experiments_listed WHERE binned_at = 0`
+	require := func(condition, value string) {
+		if value != "" {
+			clause, args = clause+" AND "+condition, append(args, value)
+		}
+	}
+	require(`kind = ?`, f.Kind)
+	require(`status = ?`, string(f.Status))
+	// The plus signs keep SQLite to one pass over the index.
+	require(`+owner_id IN (SELECT id FROM users WHERE name = ? COLLATE NOCASE)`, f.Owner)
+	require(`+id IN (SELECT experiment_id FROM tags WHERE tag = ?)`, tidyTag(f.Tag))
+	for word := range strings.FieldsSeq(strings.ToLower(f.Search)) {
+		match, pattern := containing(word)
+		clause += fmt.Sprintf(` AND (name %[1]s OR remarks %[1]s OR public_id BETWEEN ? AND ? OR +id IN (SELECT experiment_id FROM tags WHERE instr(tag, ?)))`, match)
+		args = append(args, pattern, pattern, word, word+"~", word)
+	}
+	return clause, args
+}
+
+var likeEscaper = strings.NewReplacer(`\`, `\\`, `%`, `\%`, `_`, `\_`)
+
+// containing returns a test for a word in any letter case, and its argument.
+// LIKE is the quicker, but knows the cases of ASCII alone.
+func containing(word string) (match, pattern string) {
+	if utf8.RuneCountInString(word) == len(word) {
+		return `LIKE ? ESCAPE '\'`, "%" + likeEscaper.Replace(word) + "%"
+	}
+	var glob strings.Builder
+	for _, letter := range word {
+		cases := []rune{letter}
+		for other := unicode.SimpleFold(letter); other != letter; other = unicode.SimpleFold(other) {
+			cases = append(cases, other)
+		}
+		if len(cases) > 1 || strings.ContainsRune("*?[", letter) {
+			glob.WriteString("[" + string(cases) + "]")
+		} else {
+			glob.WriteRune(letter)
+		}
+	}
+	return `GLOB ?`, "*" + glob.String() + "*"
+}
+
+// ListExperiments returns a page of the runs outside the bin that pass a
+// filter, and how many pass it in all.
+func (db *DB) ListExperiments(ctx context.Context, filter RunFilter, offset, limit int) (runs []Experiment, total int, err error) {
+	if utf8.RuneCountInString(filter.Search) > MaxSearchLength {
+		return nil, 0, ErrLongSearch
+	}
+	order, err := filter.order()
+	if err != nil {
+		return nil, 0, err
+	}
+	from, args := filter.from()
+	runs, err = collect(ctx, db, scanExperiment, selectExperiments+`WHERE id IN (SELECT id`+from+order+` LIMIT ? OFFSET ?)`+order, append(args, limit, offset)...)
+	if err != nil || len(runs) < limit && (offset == 0 || len(runs) > 0) {
+		return runs, offset + len(runs), err
+	}
+	total, err = only(collect(ctx, db, scanValue[int], `SELECT count(*)`+from, args...))
+	return runs, total, err
+}
+
+// OwnersAndTags returns the people and the tags by which runs can be filtered.
+func (db *DB) OwnersAndTags(ctx context.Context) (owners, tags []string, err error) {
+	if owners, err = collect(ctx, db, scanValue[string], `SELECT name FROM users ORDER BY folded_name`); err != nil {
+		return nil, nil, err
+	}
+	tags, err = collect(ctx, db, scanValue[string], `
+		SELECT DISTINCT tag FROM tags WHERE +experiment_id NOT IN (SELECT id FROM experiments WHERE binned_at > 0) ORDER BY tag`)
+	return owners, tags, err
+}
+
+func scanValue[T any](rows *sql.Rows) (value T, err error) {
+	err = rows.Scan(&value)
+	return value, err
+}

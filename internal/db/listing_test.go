@@ -1,0 +1,85 @@
+package db
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+// openWithRuns returns a database of cancelled runs, whose public IDs are id0, id1, ….
+func openWithRuns(t *testing.T, names ...string) *DB {
+	db, err := Open(t.Context(), filepath.Join(t.TempDir(), "test.db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = db.Close() })
+	for i, name := range names {
+		run := Experiment{PublicID: fmt.Sprint("id", i), Name: name, Kind: fmt.Sprint("kind", i%2), OwnerID: 1, Spec: []byte("{}")}
+		id, err := db.CreateExperiment(t.Context(), run, [][]byte{[]byte("{}")})
+		if err := errors.Join(err, db.CancelExperiment(t.Context(), id)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return db
+}
+
+func TestListExperiments(t *testing.T) {
+	ctx, db := t.Context(), openWithRuns(t, "SÜD 50%", "alpha_1", "Beta [é]*", "alphax1", "binned")
+	labels := Labels{Remarks: new("For Chapter two"), Tags: &[]string{" Thesis,, THESIS ,x"}}
+	if err := errors.Join(db.LabelExperiment(ctx, 2, labels), db.BinExperiment(ctx, 5)); err != nil {
+		t.Fatal(err)
+	}
+	for filter, want := range map[RunFilter]string{
+		{}: "3210", {Search: "süd"}: "0", {Search: "%"}: "0", {Search: "a_1"}: "1", {Search: "[É]*"}: "2", {Search: "é?"}: "",
+		{Search: "chapter ALPHA hesi"}: "1", {Search: "id3"}: "3", {Search: "binned"}: "", {Tag: "Thesis"}: "1", {Kind: "kind0"}: "20",
+		{Status: Done}: "", {Owner: "owner"}: "3210", {Owner: "nobody"}: "", {Sort: "name"}: "1320", {Sort: "-kind"}: "3120",
+		{Sort: "started"}: "0123", {Sort: "owner"}: "3210",
+	} {
+		got := ""
+		for offset := 0; offset < 9; offset += 3 {
+			runs, total, err := db.ListExperiments(ctx, filter, offset, 3)
+			if err != nil || total != len(want) {
+				t.Fatalf("%+v from %d: %d in all, %v", filter, offset, total, err)
+			}
+			for _, run := range runs {
+				got += strings.TrimPrefix(run.PublicID, "id")
+			}
+		}
+		if got != want {
+			t.Errorf("%+v gave %q, want %q", filter, got, want)
+		}
+	}
+	if _, _, err := db.ListExperiments(ctx, RunFilter{Sort: "spec"}, 0, 1); !errors.Is(err, ErrBadSort) {
+		t.Errorf("an unknown column gave %v", err)
+	}
+}
+
+func TestRefusedLabelsChangeNothing(t *testing.T) {
+	db := openWithRuns(t, "old")
+	err := db.LabelExperiment(t.Context(), 1, Labels{Name: new("new"), Tags: &[]string{strings.Repeat("x", 41)}})
+	if run, _ := db.Experiment(t.Context(), "id0"); !errors.Is(err, ErrBadTags) || run.Name != "old" {
+		t.Errorf("got %v and the name %q", err, run.Name)
+	}
+}
+
+func TestEmptyingTheBinSparesTheRest(t *testing.T) {
+	ctx, db := t.Context(), openWithRuns(t, "kept", "gone")
+	if err := errors.Join(db.BinExperiment(ctx, 2), db.EmptyBin(ctx, time.Now().Add(-time.Hour))); err != nil {
+		t.Fatal(err)
+	}
+	if run, err := db.Experiment(ctx, "id1"); err != nil || !run.Binned {
+		t.Fatalf("a run deleted after the confirmation: %+v, %v", run, err)
+	}
+	if err := db.EmptyBin(ctx, time.Now()); err != nil {
+		t.Fatal(err)
+	}
+	if trials, err := collect(ctx, db, scanValue[int], `SELECT experiment_id FROM trials`); err != nil || fmt.Sprint(trials) != "[1]" {
+		t.Errorf("trials are left of runs %v: %v", trials, err)
+	}
+	if _, err := db.FinishTrials(ctx, []FinishedTrial{{TrialKey: TrialKey{Experiment: 2, Number: 1}}}); err != nil {
+		t.Errorf("a late result: %v", err)
+	}
+}

@@ -1,0 +1,120 @@
+package db
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// Limits on what users write about a run, in characters.
+const (
+	MaxNameLength    = 200
+	MaxRemarksLength = 10000
+	maxTagLength     = 40
+	maxTags          = 20
+)
+
+// Errors of a run's labels, safe to show.
+var (
+	ErrBadTags     = errors.New("a run takes at most 20 tags, each of at most 40 characters")
+	ErrLongRemarks = errors.New("notes take at most 10,000 characters")
+)
+
+// Labels is a change to what users have written about a run. A nil field stays
+// as it is.
+type Labels struct {
+	Name, Remarks *string
+	Tags          *[]string
+}
+
+// tidyTags splits tags at commas, and gives each one spelling.
+func tidyTags(typed []string) (tags []string) {
+	for tag := range strings.SplitSeq(strings.Join(typed, ","), ",") {
+		if tag = tidyTag(tag); tag != "" {
+			tags = append(tags, tag)
+		}
+	}
+	slices.Sort(tags)
+	return slices.Compact(tags)
+}
+
+func tidyTag(tag string) string { return strings.ToLower(strings.Join(strings.Fields(tag), " ")) }
+
+func tidyName(name string) (string, error) {
+	name = strings.TrimSpace(name)
+	if length := utf8.RuneCountInString(name); length < 1 || length > MaxNameLength {
+		return name, ErrBadName
+	}
+	return name, nil
+}
+
+// LabelExperiment changes a run's name, remarks and tags, all or nothing.
+func (db *DB) LabelExperiment(ctx context.Context, id int64, labels Labels) error {
+	if labels.Name != nil {
+		name, err := tidyName(*labels.Name)
+		if err != nil {
+			return err
+		}
+		labels.Name = &name
+	}
+	if labels.Remarks != nil {
+		labels.Remarks = new(strings.TrimSpace(strings.ReplaceAll(*labels.Remarks, "\r\n", "\n")))
+		if utf8.RuneCountInString(*labels.Remarks) > MaxRemarksLength {
+			return ErrLongRemarks
+		}
+	}
+	return db.transact(ctx, func(tx *sql.Tx) error {
+		_, err := tx.Exec(`UPDATE experiments SET name = coalesce(?, name), remarks = coalesce(?, remarks) WHERE id = ?`, labels.Name, labels.Remarks, id)
+		if err != nil || labels.Tags == nil {
+			return err
+		}
+		if _, err := tx.Exec(`DELETE FROM tags WHERE experiment_id = ?`, id); err != nil {
+			return err
+		}
+		return addTags(tx, id, tidyTags(*labels.Tags))
+	})
+}
+
+// AddTags gives each of the runs more tags, all or nothing.
+func (db *DB) AddTags(ctx context.Context, runs []Experiment, tags ...string) error {
+	tags = tidyTags(tags)
+	return db.transact(ctx, func(tx *sql.Tx) error {
+		for _, run := range runs {
+			if err := addTags(tx, run.ID, tags); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func addTags(tx *sql.Tx, id int64, tags []string) error {
+	if len(tags) > maxTags || slices.ContainsFunc(tags, func(tag string) bool { return utf8.RuneCountInString(tag) > maxTagLength }) {
+		return ErrBadTags
+	}
+	for _, tag := range tags {
+		if _, err := tx.Exec(`INSERT INTO tags (experiment_id, tag) VALUES (?, ?) ON CONFLICT DO NOTHING`, id, tag); err != nil {
+			return err
+		}
+	}
+	var count int
+	err := tx.QueryRow(`SELECT count(*) FROM tags WHERE experiment_id = ?`, id).Scan(&count)
+	if count > maxTags {
+		return ErrBadTags
+	}
+	return err
+}
+
+// tagsOfRun is a column that tagList scans.
+const tagsOfRun = `(SELECT json_group_array(tag ORDER BY tag) FROM tags WHERE experiment_id = experiments.id)`
+
+type tagList []string
+
+func (t *tagList) Scan(value any) error {
+	text, _ := value.(string)
+	return json.Unmarshal([]byte(text), t)
+}

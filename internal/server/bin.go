@@ -1,0 +1,102 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/auth"
+	"credence/internal/datasets"
+	"credence/internal/db"
+	"credence/internal/workbench"
+	"credence/web/templates"
+)
+
+var deletableShelves = []string{workbench.Shelf, datasets.Shelf, detectorShelf}
+
+var errBinned = echo.NewHTTPError(http.StatusGone, "This run is in the bin. Restore it first.")
+
+func (s *server) routeBin(e *echo.Echo) {
+	e.GET("/bin", s.showBin)
+	e.POST("/bin/empty", s.emptyBin)
+	e.POST("/bin/:shelf/:item", s.deleteItem)
+	e.POST("/bin/:shelf/:item/restore", s.restoreFromPage)
+}
+
+// runOutsideBin returns the run that a URL names, unless it has been deleted.
+func (s *server) runOutsideBin(ctx context.Context, id string) (db.Experiment, error) {
+	run, err := s.DB.Experiment(ctx, id)
+	if run.Binned {
+		return run, errBinned
+	}
+	return run, err
+}
+
+// showBinned answers for a run that is in the bin.
+func (s *server) showBinned(c echo.Context, run db.Experiment) error {
+	if isAPI(c) || c.Request().Header.Get("HX-Request") != "" {
+		return errBinned
+	}
+	return render(c, http.StatusGone, templates.BinnedRun(s.site(c), run))
+}
+
+func (s *server) showBin(c echo.Context) (err error) {
+	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: auth.Has(c.Request().Context(), auth.Admin)}
+	if bin.Entries, bin.Total, err = s.DB.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.Bin(s.site(c), bin))
+}
+
+// emptyBin spares what was deleted after the admin's page was drawn.
+func (s *server) emptyBin(c echo.Context) error {
+	seen, err := strconv.ParseInt(c.FormValue("seen"), 10, 64)
+	if err != nil {
+		return echo.NewHTTPError(http.StatusUnprocessableEntity, "Confirm this on the bin's page.")
+	}
+	if err := s.DB.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
+		return err
+	}
+	return s.redirect(c, "bin")
+}
+
+func (s *server) binItem(ctx context.Context, shelf, id string) error {
+	if !slices.Contains(deletableShelves, shelf) {
+		return db.ErrNotFound
+	}
+	number, _ := strconv.ParseInt(id, 10, 64)
+	err := s.DB.BinItem(ctx, shelf, number)
+	if err == nil && shelf == workbench.Shelf {
+		s.monitors.StopReplay(number)
+	}
+	return err
+}
+
+func (s *server) deleteItem(c echo.Context) error {
+	if err := s.binItem(c.Request().Context(), c.Param("shelf"), c.Param("item")); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.BinnedItem(c.Param("shelf"), c.Param("item")))
+}
+
+// restore takes a run or an item out of the bin, and returns the page that shows it.
+func (s *server) restore(ctx context.Context, shelf, id string) (path string, err error) {
+	if shelf == db.RunShelf {
+		return templates.RunPath(id), s.DB.RestoreExperiment(ctx, id)
+	}
+	number, _ := strconv.ParseInt(id, 10, 64)
+	item, err := s.DB.RestoreItem(ctx, shelf, number)
+	return item.Shelf, err
+}
+
+func (s *server) restoreFromPage(c echo.Context) error {
+	path, err := s.restore(c.Request().Context(), c.Param("shelf"), c.Param("item"))
+	if err != nil {
+		return err
+	}
+	return s.redirect(c, path)
+}

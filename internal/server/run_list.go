@@ -1,0 +1,144 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+	"credence/web/templates"
+)
+
+const rowsPerPage = 50
+
+func (s *server) routeRunList(e *echo.Echo) {
+	e.GET("/runs", s.listRuns)
+	e.POST("/runs/tag", s.tagSelected)
+	e.POST("/runs/delete", s.deleteSelected)
+	e.POST("/runs/restore", s.restoreSelected)
+	e.POST("/runs/:id/labels", s.withRun(s.labelRun), explainInForm)
+}
+
+func paging(c echo.Context) templates.Paging {
+	number, _ := strconv.ParseInt(c.QueryParam("page"), 10, 24)
+	return templates.Paging{Page: max(int(number), 1), Size: rowsPerPage}
+}
+
+func (s *server) listRuns(c echo.Context) (err error) {
+	ctx, query := c.Request().Context(), c.QueryParams()
+	list := templates.RunList{Paging: paging(c), Deleted: query["deleted"]}
+	list.Place = templates.Place{Path: "runs", Query: query}.With("deleted", "")
+	list.Filter = db.RunFilter{
+		Search: query.Get("q"), Kind: query.Get("kind"), Status: db.Status(query.Get("status")),
+		Owner: query.Get("owner"), Tag: query.Get("tag"), Sort: query.Get("sort"),
+	}
+	if list.Runs, list.Total, err = s.DB.ListExperiments(ctx, list.Filter, list.Offset(), list.Size); err != nil {
+		return err
+	}
+	if list.Owners, list.Tags, err = s.DB.OwnersAndTags(ctx); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.Runs(s.site(c), list))
+}
+
+func selectedIDs(c echo.Context) ([]string, error) {
+	form, err := c.FormParams()
+	if err != nil || len(form["run"]) == 0 || len(form["run"]) > rowsPerPage {
+		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, "Select from 1 to "+strconv.Itoa(rowsPerPage)+" runs.")
+	}
+	return form["run"], nil
+}
+
+func (s *server) selectedRuns(c echo.Context) ([]db.Experiment, error) {
+	ids, err := selectedIDs(c)
+	runs := make([]db.Experiment, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		runs[i], err = s.DB.Experiment(c.Request().Context(), ids[i])
+	}
+	return runs, err
+}
+
+// listSentFrom returns the view of the list that a form was sent from.
+func listSentFrom(c echo.Context) templates.Place {
+	query, _ := url.ParseQuery(c.FormValue("list"))
+	return templates.Place{Path: "runs", Query: query}
+}
+
+// leadTo redirects a plain form, or the whole page of one that htmx sent.
+func (s *server) leadTo(c echo.Context, path string) error {
+	if c.Request().Header.Get("HX-Request") == "" {
+		return s.redirect(c, path)
+	}
+	c.Response().Header().Set("HX-Redirect", s.base+path)
+	return c.NoContent(http.StatusNoContent)
+}
+
+func (s *server) tagSelected(c echo.Context) error {
+	runs, err := s.selectedRuns(c)
+	if err != nil {
+		return err
+	}
+	if err := s.DB.AddTags(c.Request().Context(), runs, c.FormValue("tags")); err != nil {
+		return err
+	}
+	return s.leadTo(c, listSentFrom(c).URL())
+}
+
+// binRun cancels a run if it has not ended, and moves it to the bin.
+func (s *server) binRun(ctx context.Context, run db.Experiment) error {
+	if err := s.Runner.Cancel(ctx, run); err != nil {
+		return err
+	}
+	return s.DB.BinExperiment(ctx, run.ID)
+}
+
+func (s *server) deleteSelected(c echo.Context) error {
+	runs, err := s.selectedRuns(c)
+	if err != nil {
+		return err
+	}
+	list := listSentFrom(c)
+	for _, run := range runs {
+		if err := s.binRun(c.Request().Context(), run); err != nil {
+			return err
+		}
+		list.Query.Add("deleted", run.PublicID)
+	}
+	return s.leadTo(c, list.URL())
+}
+
+func (s *server) restoreSelected(c echo.Context) error {
+	ids, err := selectedIDs(c)
+	for _, id := range ids {
+		err = errors.Join(err, s.DB.RestoreExperiment(c.Request().Context(), id))
+	}
+	if err != nil {
+		return err
+	}
+	return s.leadTo(c, listSentFrom(c).URL())
+}
+
+// labelRun saves only the fields that differ from what the form was filled
+// with, so that it does not undo a colleague's change to another.
+func (s *server) labelRun(c echo.Context, run db.Experiment) error {
+	changed := func(field string) *string {
+		if typed := c.FormValue(field); strings.ReplaceAll(typed, "\r", "") != strings.ReplaceAll(c.FormValue("old-"+field), "\r", "") {
+			return &typed
+		}
+		return nil
+	}
+	labels := db.Labels{Name: changed("name"), Remarks: changed("notes")}
+	if tags := changed("tags"); tags != nil {
+		labels.Tags = &[]string{*tags}
+	}
+	if err := s.DB.LabelExperiment(c.Request().Context(), run.ID, labels); err != nil {
+		return err
+	}
+	c.Response().Header().Set("HX-Refresh", "true")
+	return c.NoContent(http.StatusNoContent)
+}
