@@ -118,7 +118,8 @@ class ChartFigure extends Figure {
         control.dispatchEvent(new Event("change"));
       });
     }
-    return { body, height, caption: chart.caption, legend: categorical && !shared ? [] : series.filter((s) => s.mark !== "labels").map(legendOf) };
+    const namedByAxis = categorical && !shared && (series.length < 2 || series.every((s) => xs.includes(s.name)));
+    return { body, height, caption: chart.caption, legend: namedByAxis ? [] : series.filter((s) => s.mark !== "labels").map(legendOf) };
   }
 }
 customElements.define("credence-chart", ChartFigure);

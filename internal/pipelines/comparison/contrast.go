@@ -250,7 +250,7 @@ func (c *comparer) differences(contrasts []contrast) report.Section {
 	chart := report.Chart{Title: title, Caption: c.caption(), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Difference in " + c.metric.Label}}
 	var lines []differenceLine
 	for _, k := range contrasts {
-		series := report.Series{Name: k.title(), Mark: report.Dots, Colour: report.Colour(k.position)}
+		series := k.series(report.Dots)
 		for _, part := range c.parts(k) {
 			o := c.outcome(part.contrast)
 			d := o.difference

@@ -23,7 +23,7 @@ func (c *comparer) graphs() ([]report.Section, error) {
 		}
 	}
 	chosen, controls := report.Navigate(c.query, base.rows, base.trial, facets)
-	section := report.Section{ID: report.InspectID, Title: "Graphs", Controls: controls, Note: "The same case in each run, all in one layout."}
+	section := report.Section{ID: report.InspectID, Title: "Graphs", Controls: controls, Note: "Each run's nearest result to the chosen one, all in one layout."}
 	var details [][]byte
 	var labels []report.Graph
 	for _, e := range c.entries {

@@ -63,6 +63,13 @@ func (e *entry) letter() string { return Letter(e.position) }
 
 func (e *entry) title() string { return e.letter() + ": " + e.Name }
 
+// The charts' palette repeats after so many colours.
+const paletteSize = 8
+
+func (e *entry) series(mark report.Mark) report.Series {
+	return report.Series{Name: e.title(), Mark: mark, Colour: report.Colour(e.position), Dashed: e.position >= paletteSize}
+}
+
 func (e *entry) has(column string) bool {
 	_, found := e.columns[column]
 	return found

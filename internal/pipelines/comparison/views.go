@@ -65,7 +65,7 @@ func (c *comparer) curve(title string, x tabular.Column, rowsOf func(*entry) []r
 		chart.X, mark = report.Axis{Scale: report.Category}, report.Dots
 	}
 	for _, e := range c.entries {
-		series := report.Series{Name: e.title(), Mark: mark, Colour: report.Colour(e.position)}
+		series := e.series(mark)
 		groups := report.GroupBy(rowsOf(e), e.reader(x.Name))
 		slices.SortFunc(groups, func(a, b report.Group[tabular.Cell, row]) int { return a.Key.Compare(b.Key) })
 		for _, group := range groups {
@@ -166,7 +166,7 @@ func (c *comparer) parallel() report.Section {
 		ticks.Points = append(ticks.Points, marks...)
 	}
 	for _, e := range c.entries {
-		chart.Series[e.position] = report.Series{Name: e.title(), Mark: report.Strands, Colour: report.Colour(e.position)}
+		chart.Series[e.position] = e.series(report.Strands)
 	}
 	for at, line := range table.Rows {
 		series := &chart.Series[owners[at].position]
