@@ -70,13 +70,6 @@ func listedAs[Row, Out any](rows []Row, convert func(Row) Out) []Out {
 	return out
 }
 
-func noContentUnless(c echo.Context, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
-}
-
 func (s *server) routePeopleAPI() {
 	const adminsOnly = "For admins."
 	operation(s, call{Route: "GET people", ID: "list-people", Summary: "List people", Help: adminsOnly},
