@@ -9,8 +9,8 @@ import (
 	"credence/internal/tabular"
 )
 
-// resultSlots is the number of columns c0, c1, … of the results table.
-const resultSlots = 64
+// ResultSlots is the number of columns c0, c1, … of the results table.
+const ResultSlots = 64
 
 // Detail is what a trial leaves for drawing: the content, or a blob's hash.
 type Detail struct {

@@ -2,7 +2,6 @@ package jobs
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -115,7 +114,7 @@ func (r *Runner) Submit(ctx context.Context, spec experiment.Spec) (string, erro
 	}
 	kind := spec.Kind()
 	run := db.Experiment{
-		PublicID: strings.ToLower(rand.Text()[:12]), Name: spec.Name(), OwnerID: auth.UserOf(ctx).ID,
+		PublicID: db.NewPublicID(), Name: spec.Name(), OwnerID: auth.UserOf(ctx).ID,
 		Kind: kind.Name, KindVersion: kind.Version, ProductVersion: version.String(), Columns: kind.Columns,
 		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive, Status: db.Queued, Total: len(plan.Trials),
 	}

@@ -15,12 +15,8 @@ import (
 )
 
 func (s *server) routeCompare(e *echo.Echo) {
-	e.GET("/"+templates.ComparePath, s.withComparison(func(c echo.Context, view templates.CompareView) error {
-		return render(c, http.StatusOK, templates.ComparePage(s.site(c), view))
-	}))
-	download := s.withComparison(func(c echo.Context, view templates.CompareView) error {
-		return sendTable(c, "comparison", view.Place, view.Report.Table)
-	})
+	e.GET("/"+templates.ComparePath, s.withComparison(s.showComparison))
+	download := s.withComparison(s.downloadComparison)
 	e.GET("/"+templates.ComparePath+"/tables/:file", download)
 	rawOperation(s, call{
 		Route: "GET comparison/tables/{file}", ID: "get-comparison-table", Summary: "Get a table of a comparison of runs",
@@ -36,19 +32,30 @@ type comparisonTable struct {
 	Metric   string   `query:"metric" doc:"A column of the results"`
 }
 
-func (s *server) withComparison(handle func(echo.Context, templates.CompareView) error) echo.HandlerFunc {
+func (s *server) withComparison(handle func(echo.Context, []db.Experiment) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		ctx := c.Request().Context()
-		runs, err := s.comparedRuns(ctx, c.QueryParams()["run"])
+		runs, err := s.comparedRuns(c.Request().Context(), c.QueryParams()["run"])
 		if err != nil {
 			return err
 		}
-		view, err := s.compareView(ctx, runs, templates.Place{Path: templates.ComparePath, Query: c.QueryParams()})
-		if err != nil {
-			return err
-		}
-		return handle(c, view)
+		return handle(c, runs)
 	}
+}
+
+func (s *server) showComparison(c echo.Context, runs []db.Experiment) error {
+	view, err := s.compareView(c.Request().Context(), runs, placeOf(c, templates.ComparePath))
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.ComparePage(s.site(c), view))
+}
+
+func (s *server) downloadComparison(c echo.Context, runs []db.Experiment) error {
+	view, err := s.compareView(c.Request().Context(), runs, placeOf(c, templates.ComparePath))
+	if err != nil {
+		return err
+	}
+	return sendTable(c, "comparison", view.Place, view.Report.Table)
 }
 
 // comparedRuns finds the runs of a comparison, each once, in the order given.
@@ -60,7 +67,7 @@ func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []db.Expe
 		if slices.ContainsFunc(runs, func(run db.Experiment) bool { return run.PublicID == id }) {
 			continue
 		}
-		run, err := s.DB.Experiment(ctx, id)
+		run, err := s.runOutsideBin(ctx, id)
 		if err != nil {
 			return nil, err
 		}

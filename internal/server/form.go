@@ -2,6 +2,7 @@ package server
 
 import (
 	"errors"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"slices"
@@ -146,14 +147,22 @@ func (s *server) fileField(c echo.Context) error {
 
 // receiveFile streams the first part of a multipart form into the store.
 func (s *server) receiveFile(c echo.Context) (experiment.Input, error) {
+	part, err := firstFilePart(c)
+	if err != nil {
+		return experiment.Input{}, err
+	}
+	return s.Runner.Upload(part.FileName(), part)
+}
+
+func firstFilePart(c echo.Context) (*multipart.Part, error) {
 	errNoFile := echo.NewHTTPError(http.StatusBadRequest, "No file arrived.")
 	parts, err := c.Request().MultipartReader()
 	if err != nil {
-		return experiment.Input{}, errNoFile
+		return nil, errNoFile
 	}
 	part, err := parts.NextPart()
 	if err != nil || part.FileName() == "" {
-		return experiment.Input{}, errNoFile
+		return nil, errNoFile
 	}
-	return s.Runner.Upload(part.FileName(), part)
+	return part, nil
 }

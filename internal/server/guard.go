@@ -26,8 +26,11 @@ var exceptions = map[string]auth.Role{
 	"/account":           auth.Viewer,
 	apiPrefix + "tokens": auth.Viewer,
 
-	"/new": auth.Member,
+	"/new":    auth.Member,
+	"/import": auth.Member,
 
+	"/bin/empty":              auth.Admin,
+	apiPrefix + "bin/empty":   auth.Admin,
 	"/people":                 auth.Admin,
 	"/invitations":            auth.Admin,
 	apiPrefix + "people":      auth.Admin,

@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
+	"credence/web/templates"
 )
 
 const (
@@ -41,7 +42,7 @@ func (s *server) streamRun(c echo.Context, run db.Experiment) error {
 		if run.Status.Final() {
 			f.changed = nil
 		}
-		html, err := s.runBody(ctx, run, c.QueryParams())
+		html, err := s.runBody(ctx, run, placeOf(c, templates.RunPath(run.PublicID)))
 		f.html = []byte(html)
 		return f, err
 	})
@@ -68,7 +69,7 @@ func (s *server) stream(c echo.Context, pause time.Duration, next func(context.C
 	send := func(kind int, data []byte) bool {
 		return socket.SetWriteDeadline(time.Now().Add(writeTimeout)) == nil && socket.WriteMessage(kind, data) == nil
 	}
-	for s.authenticate(c) == nil {
+	for s.mayStillWatch(c) {
 		current, err := next(ctx)
 		if err != nil {
 			return err

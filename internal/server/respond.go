@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
+	"credence/internal/bundle"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
@@ -67,6 +68,9 @@ func explain(err error) (int, string) {
 	}
 	if refusal, ok := errors.AsType[auth.Refusal](err); ok {
 		return refusalStatus(refusal), refusal.Error()
+	}
+	if refusal, ok := errors.AsType[bundle.Refusal](err); ok {
+		return http.StatusUnprocessableEntity, refusal.Error()
 	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return known.Code, fmt.Sprint(known.Message)

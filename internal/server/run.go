@@ -20,7 +20,7 @@ import (
 )
 
 func (s *server) showRun(c echo.Context, run db.Experiment) error {
-	body, err := s.runBody(c.Request().Context(), run, c.QueryParams())
+	body, err := s.runBody(c.Request().Context(), run, placeOf(c, templates.RunPath(run.PublicID)))
 	if err != nil {
 		return err
 	}
@@ -36,10 +36,15 @@ func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.
 	return s.results.Get(ctx, revision(run), func(ctx context.Context) (experiment.Results, error) { return s.Runner.Results(ctx, run) })
 }
 
-func (s *server) runBody(ctx context.Context, run db.Experiment, query url.Values) (string, error) {
-	return s.bodies.Get(ctx, fmt.Sprint(auth.UserOf(ctx).Role, " ", run.Owner, " ", revision(run), " ", s.Runner.Health().Stalled, " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), "?", query.Encode()), func(ctx context.Context) (string, error) {
-		view, err := s.runView(ctx, run, query)
+func (s *server) runBody(ctx context.Context, run db.Experiment, place templates.Place) (string, error) {
+	return s.bodies.Get(ctx, fmt.Sprint(auth.UserOf(ctx).Role, " ", run.Owner, " ", revision(run), " ", strconv.Quote(run.Name), s.Runner.Health().Stalled, " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), " ", run.RerunOf, " ", place.URL()), func(ctx context.Context) (string, error) {
+		view, err := s.runView(ctx, run, place.Query)
 		if err != nil {
+			return "", err
+		}
+		if view.Place = place; place.Shared() {
+			view.Machines = nil
+		} else if view.Agreement, err = s.agreement(ctx, run); err != nil {
 			return "", err
 		}
 		html, err := templ.ToGoHTML(ctx, templates.RunBody(view))

@@ -128,19 +128,15 @@ func (s *server) route(e *echo.Echo) {
 	s.routeDatasets(e)
 	s.routeGraphLibrary(e)
 	s.routeWatch(e)
+	s.routeShare(e)
+	s.routeBundles(e)
 	s.routeCompare(e)
 	s.routeMetrics(e)
 
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)
 
-	e.POST(apiPrefix+"uploads", s.apiUpload)
-	e.POST(apiPrefix+"experiments", s.apiSubmit)
 	s.routeAPI()
-	e.GET(apiPrefix+"experiments/:id/trials.csv", s.withRun(s.apiTrials))
-	e.POST(apiPrefix+"experiments/:id/cancel", s.withRun(s.apiCancel))
-	e.POST(apiPrefix+"experiments/:id/keep/:keepsake", s.withRun(s.apiKeep))
-	e.GET(apiPrefix+"experiments/:id/tables/:file", s.withRun(s.downloadTable))
 }
 
 func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {

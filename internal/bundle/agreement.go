@@ -1,0 +1,83 @@
+package bundle
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+// Agreement says how a rerun's results stand to the original's.
+type Agreement struct {
+	// Compared counts the trials that succeeded in the original, and Different
+	// those of them that the rerun did not repeat exactly.
+	Compared  int `json:"compared_trials"`
+	Different int `json:"different_trials"`
+	// First describes the first difference.
+	First string `json:"first_difference,omitempty"`
+}
+
+// Same reports whether there was something to compare, and all of it agreed.
+func (a Agreement) Same() bool { return a.Compared > 0 && a.Different == 0 }
+
+// String gives the verdict as a sentence.
+func (a Agreement) String() string {
+	switch {
+	case a.Compared == 0:
+		return "The original has no results to compare with."
+	case a.Same():
+		return fmt.Sprintf("The numbers are the same as the original's in %s, times aside.", report.Count(a.Compared, "trial"))
+	}
+	return fmt.Sprintf("The numbers differ from the original's in %d of %s. First, %s.", a.Different, report.Count(a.Compared, "trial"), a.First)
+}
+
+// Compare holds a rerun to every result of the original, exactly, but for the
+// columns that hold a time.
+func Compare(original, rerun tabular.Table) (agreement Agreement) {
+	before, after := rowsByTrial(original), rowsByTrial(rerun)
+	positions := make([]int, len(original.Columns))
+	for i, column := range original.Columns {
+		positions[i] = rerun.Index(column.Name)
+	}
+	for _, number := range slices.Sorted(maps.Keys(before)) {
+		if failure(before[number]) != "" {
+			continue
+		}
+		agreement.Compared++
+		if found := difference(original.Columns, positions, before[number], after[number]); found != "" {
+			agreement.Different++
+			agreement.First = cmp.Or(agreement.First, fmt.Sprintf("trial %d %s", number, found))
+		}
+	}
+	return agreement
+}
+
+func failure(rows [][]tabular.Cell) string { return rows[0][len(rows[0])-1].String() }
+
+// difference describes how one trial's rows differ, if they do.
+func difference(columns []tabular.Column, positions []int, before, after [][]tabular.Cell) string {
+	switch {
+	case len(after) == 0:
+		return "has no result"
+	case failure(after) != "":
+		return "failed: " + failure(after)
+	case len(before) != len(after):
+		return fmt.Sprintf("has %s, and had %d", report.Count(len(after), "row"), len(before))
+	}
+	for r, row := range before {
+		for i, column := range columns {
+			switch {
+			case strings.HasSuffix(column.Name, "seconds"):
+			case positions[i] < 0:
+				return "has no " + column.Name
+			case after[r][positions[i]] != row[i]:
+				return fmt.Sprintf("has %s %q, and had %q", column.Name, after[r][positions[i]], row[i])
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+// Package bundle carries a finished run to another server as one zip, and
+// tells whether running it again gives the same numbers.
+//
+// The zip holds bundle.json, which describes the run and lists the hashes of
+// the other files; trials.jsonl, a line for each trial; and inputs/SHA256.
+package bundle
+
+import (
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"credence/internal/db"
+	"credence/internal/tabular"
+)
+
+// Format rises when an older Credence would misread a bundle.
+const Format = 1
+
+// Limits on a bundle that is imported.
+const (
+	// MaxBytes bounds the zip, both packed and unpacked.
+	MaxBytes = 32 << 30
+	// maxFiles is well above the files of the largest data set.
+	maxFiles        = 50_000
+	maxHeaderBytes  = 16 << 20
+	maxResultsBytes = 4 << 30
+	maxTrialBytes   = 128 << 20
+	maxTaskBytes    = 4 << 10
+)
+
+const (
+	headerName   = "bundle.json"
+	trialsName   = "trials.jsonl"
+	inputsFolder = "inputs/"
+)
+
+// Refusal says, in a user's words, why a bundle was not made or imported.
+type Refusal string
+
+func (r Refusal) Error() string { return string(r) }
+
+func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
+
+// ErrTooLarge refuses a bundle past MaxBytes.
+var ErrTooLarge = refuse("a bundle may take at most %d GiB, packed or unpacked", MaxBytes>>30)
+
+// Description is what every export says of its run.
+type Description struct {
+	Name           string           `json:"name"`
+	Kind           string           `json:"kind"`
+	KindVersion    int              `json:"kind_version"`
+	ProductVersion string           `json:"product_version"`
+	Spec           json.RawMessage  `json:"spec"`
+	Notes          []string         `json:"notes,omitempty"`
+	Simulated      bool             `json:"simulated"`
+	Status         db.Status        `json:"status"`
+	Trials         int              `json:"trials"`
+	Started        time.Time        `json:"started"`
+	Finished       time.Time        `json:"finished,omitzero"`
+	Columns        []tabular.Column `json:"columns"`
+}
+
+// Describe returns a run's description.
+func Describe(run db.Experiment) Description {
+	return Description{
+		Name: run.Name, Kind: run.Kind, KindVersion: run.KindVersion, ProductVersion: run.ProductVersion, Spec: run.Spec, Notes: run.Notes,
+		Simulated: run.Simulated, Status: run.Status, Trials: run.Total, Started: run.Created.UTC(), Finished: run.Finished.UTC(), Columns: run.Columns,
+	}
+}
+
+type header struct {
+	Format int `json:"format"`
+	Description
+	TrialsSHA256 string `json:"trials_sha256"`
+	// Inputs are the hashes of the spec's inputs, and of the files that those name.
+	Inputs []string `json:"inputs"`
+}
+
+// trial is one line of trials.jsonl.
+type trial struct {
+	Number       int              `json:"number"`
+	Task         json.RawMessage  `json:"task"`
+	State        db.TrialState    `json:"state"`
+	Architecture string           `json:"architecture,omitempty"`
+	Rows         [][]tabular.Cell `json:"rows,omitempty"`
+	Detail       json.RawMessage  `json:"detail,omitempty"`
+}
+
+// rowsByTrial groups results by their first column.
+func rowsByTrial(results tabular.Table) map[int][][]tabular.Cell {
+	rows := map[int][][]tabular.Cell{}
+	for _, row := range results.Rows {
+		number := int(row[0].Float())
+		rows[number] = append(rows[number], row)
+	}
+	return rows
+}

@@ -1,0 +1,135 @@
+package bundle
+
+import (
+	"archive/zip"
+	"compress/flate"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/jobs"
+	"credence/internal/pipelines"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/testbed"
+)
+
+// Export is a run that is ready to be written as a bundle.
+type Export struct {
+	header  header
+	blobs   *blob.Store
+	trials  []db.StoredTrial
+	results experiment.Results
+}
+
+// Prepare gathers a finished run, so that what is missing is known before the
+// first byte is sent. Details are read later, under ctx.
+func Prepare(ctx context.Context, runner *jobs.Runner, run db.Experiment) (*Export, error) {
+	if !run.Status.Final() {
+		return nil, refuse("this run has not ended; wait for it or cancel it, and then make its bundle")
+	}
+	spec, err := pipelines.Restore(run.Spec)
+	if err != nil {
+		return nil, err
+	}
+	e := &Export{header: header{Format: Format, Description: Describe(run)}, blobs: runner.Blobs}
+	if e.header.Inputs, err = inputHashes(runner.Blobs, spec); err != nil {
+		return nil, err
+	}
+	if e.trials, err = runner.DB.Trials(ctx, run.ID); err != nil {
+		return nil, err
+	}
+	e.results, err = runner.Results(ctx, run)
+	return e, err
+}
+
+func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
+	hashes := []string{}
+	for _, input := range experiment.Inputs(spec) {
+		path, err := blobs.Path(input.SHA256)
+		if err != nil {
+			return nil, refuse("%s: %v", input.Name, err)
+		}
+		named := testbed.UploadsNamedIn(path)
+		for _, hash := range named {
+			if _, err := blobs.Path(hash); err != nil {
+				return nil, refuse("%s names the file %s: %v", input.Name, hash, err)
+			}
+		}
+		hashes = append(append(hashes, input.SHA256), named...)
+	}
+	slices.Sort(hashes)
+	return slices.Compact(hashes), nil
+}
+
+// Write streams the zip. After an error it lacks its directory, and so cannot
+// pass for a whole one.
+func (e *Export) Write(w io.Writer) error {
+	archive := zip.NewWriter(w)
+	// Captures take gigabytes, which the default level packs slower than a network sends.
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	add := func(name string, write func(io.Writer) error) error {
+		file, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: e.header.Finished})
+		if err != nil {
+			return err
+		}
+		return write(file)
+	}
+	for _, hash := range e.header.Inputs {
+		if err := add(inputsFolder+hash, func(w io.Writer) error { return e.writeInput(w, hash) }); err != nil {
+			return err
+		}
+	}
+	if err := add(trialsName, e.writeTrials); err != nil {
+		return err
+	}
+	if err := add(headerName, e.writeHeader); err != nil {
+		return err
+	}
+	return archive.Close()
+}
+
+func (e *Export) writeInput(w io.Writer, hash string) error {
+	path, err := e.blobs.Path(hash)
+	if err != nil {
+		return err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	_, err = io.Copy(w, file)
+	return err
+}
+
+func (e *Export) writeTrials(w io.Writer) (err error) {
+	digest := sha256.New()
+	lines := json.NewEncoder(io.MultiWriter(w, digest))
+	rows := rowsByTrial(e.results.Table)
+	for i, stored := range e.trials {
+		line := trial{Number: i + 1, Task: stored.Task, State: stored.State, Architecture: stored.Architecture}
+		if line.State != db.TrialPending {
+			line.Rows = rows[line.Number]
+			if line.Detail, err = e.results.Detail(line.Number); err != nil {
+				return err
+			}
+		}
+		if err := lines.Encode(line); err != nil {
+			return err
+		}
+	}
+	e.header.TrialsSHA256 = hex.EncodeToString(digest.Sum(nil))
+	return nil
+}
+
+func (e *Export) writeHeader(w io.Writer) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetIndent("", "  ")
+	return encoder.Encode(e.header)
+}

@@ -1,0 +1,122 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/db"
+	"credence/internal/pipelines/comparison"
+	"credence/internal/pipelines/experiment"
+	"credence/web/templates"
+)
+
+const maxShareLabel = 200
+
+type apiLink struct {
+	ID      int64     `json:"id"`
+	Runs    []string  `json:"runs"`
+	Label   string    `json:"label"`
+	Maker   string    `json:"maker"`
+	Created time.Time `json:"created"`
+	URL     string    `json:"url,omitempty" doc:"Given only when the link is made"`
+}
+
+type apiNewLink struct {
+	Runs  []string `json:"runs" doc:"The id of a run, or those of several to compare"`
+	Label string   `json:"label,omitempty" doc:"Whom the link is for"`
+}
+
+type linkPath struct {
+	ID int64 `path:"link" doc:"The link's id"`
+}
+
+func apiLinkOf(share db.Share) apiLink {
+	return apiLink{ID: share.ID, Runs: share.Runs, Label: share.Label, Maker: share.Maker, Created: share.Created.UTC()}
+}
+
+func (s *server) routeShare(e *echo.Echo) {
+	s.routeShared(e)
+	e.GET("/share", func(c echo.Context) error { return s.showLinks(c, "") })
+	e.POST("/share", s.makeLinkFromPage)
+	e.POST("/share/:link/revoke", s.revokeLinkFromPage)
+
+	operation(s, call{Route: "POST links", ID: "create-link", Summary: "Make a read-only link to a run or a comparison", Status: http.StatusCreated},
+		func(c echo.Context, in *struct{ Body apiNewLink }) (apiLink, error) { return s.makeLink(c, in.Body) })
+	operation(s, call{Route: "GET experiments/{id}/links", ID: "list-links", Summary: "List the links that show a run"}, s.apiLinks)
+	rawOperation(s, call{Route: "DELETE links/{link}", ID: "revoke-link", Summary: "Revoke a link", Status: http.StatusNoContent},
+		func(c echo.Context, in *linkPath) error {
+			return noContentUnless(c, s.DB.RevokeShare(c.Request().Context(), in.ID))
+		})
+}
+
+func (s *server) apiLinks(c echo.Context, in *runPath) ([]apiLink, error) {
+	ctx := c.Request().Context()
+	if _, err := s.DB.Experiment(ctx, in.ID); err != nil {
+		return nil, err
+	}
+	shares, err := s.DB.SharesOf(ctx, []string{in.ID})
+	links := make([]apiLink, len(shares))
+	for i, share := range shares {
+		links[i] = apiLinkOf(share)
+	}
+	return links, err
+}
+
+// chosenRuns returns the runs that a link would open.
+func (s *server) chosenRuns(c echo.Context, ids []string) ([]db.Experiment, error) {
+	if len(ids) < 1 || len(ids) > comparison.MaxRuns || len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids) {
+		return nil, experiment.Invalid("runs", "a link opens 1 to %d different runs", comparison.MaxRuns)
+	}
+	return s.runsToShare(c.Request().Context(), ids)
+}
+
+func (s *server) makeLink(c echo.Context, wanted apiNewLink) (apiLink, error) {
+	if _, err := s.chosenRuns(c, wanted.Runs); err != nil {
+		return apiLink{}, err
+	}
+	if utf8.RuneCountInString(wanted.Label) > maxShareLabel {
+		return apiLink{}, experiment.Invalid("label", "takes at most %d characters", maxShareLabel)
+	}
+	share, token, err := s.DB.CreateShare(c.Request().Context(), db.Share{Runs: wanted.Runs, Label: strings.TrimSpace(wanted.Label), Maker: userOf(c).Name})
+	link := apiLinkOf(share)
+	link.URL = c.Scheme() + "://" + c.Request().Host + s.base + templates.SharedPrefix + token
+	return link, err
+}
+
+func idsToShare(c echo.Context) []string { return c.QueryParams()[templates.ShareKey] }
+
+func (s *server) showLinks(c echo.Context, newLink string) (err error) {
+	view := templates.ShareView{Place: placeOf(c, "share")}
+	if newLink != "" {
+		view.NewLink = templates.Place{Path: newLink, Query: view.Place.With(templates.ShareKey, "").Query}.URL()
+	}
+	if view.Runs, err = s.chosenRuns(c, idsToShare(c)); err != nil {
+		return err
+	}
+	if view.Links, err = s.DB.SharesOf(c.Request().Context(), idsToShare(c)); err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.SharePage(s.site(c), view))
+}
+
+func (s *server) makeLinkFromPage(c echo.Context) error {
+	link, err := s.makeLink(c, apiNewLink{Runs: idsToShare(c), Label: c.Request().PostFormValue("label")})
+	if err != nil {
+		return err
+	}
+	return s.showLinks(c, link.URL)
+}
+
+func (s *server) revokeLinkFromPage(c echo.Context) error {
+	id, _ := strconv.ParseInt(c.Param("link"), 10, 64)
+	if err := s.DB.RevokeShare(c.Request().Context(), id); err != nil {
+		return err
+	}
+	return s.showLinks(c, "")
+}
