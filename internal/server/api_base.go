@@ -15,9 +15,13 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/pipelines/experiment"
+	"credence/internal/tabular"
 )
 
-const apiPrefix = "/api/v1/"
+const (
+	apiPrefix    = "/api/v1/"
+	schemaPrefix = "#/components/schemas/"
+)
 
 func isAPI(c echo.Context) bool { return strings.HasPrefix(c.Request().URL.Path, "/api/") }
 
@@ -101,6 +105,20 @@ func rawOperation[In any](s *server, op call, handle func(echo.Context, *In) err
 	}
 }
 
+// asOnPage lets a page's handler serve a call whose parameters In describes.
+func asOnPage[In any](handle echo.HandlerFunc) func(echo.Context, *In) error {
+	return func(c echo.Context, _ *In) error { return handle(c) }
+}
+
+// each converts items. Its result is never nil, which JSON would write as null.
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
 // readAsJSON overrides the media type, as curl -d calls every body a form.
 func readAsJSON(ctx huma.Context, next func(huma.Context)) {
 	humaecho.UnwrapV4(ctx).Request().Header.Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
@@ -117,11 +135,12 @@ func (s *server) startAPI(e *echo.Echo) {
 			Servers:  []*huma.Server{{URL: cmp.Or(strings.TrimSuffix(s.base, "/"), "/")}},
 			Security: []map[string][]string{{"token": {}}},
 			Components: &huma.Components{
-				Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
+				Schemas:         huma.NewMapRegistry(schemaPrefix, schemaName),
 				SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
 			},
 		},
 	})
+	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tabular.Cell](), reflect.TypeFor[cellSchema]())
 	rawOperation(s, call{Route: "GET openapi.json", ID: "get-openapi", Summary: "Get this document", Gives: files(echo.MIMEApplicationJSON)},
 		func(c echo.Context, _ *struct{}) error { return c.JSON(http.StatusOK, s.api.OpenAPI()) })
 }

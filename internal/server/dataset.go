@@ -32,6 +32,7 @@ func (s *server) routeDatasets(e *echo.Echo) {
 	e.GET("/datasets/:item/manifest.json", p.download)
 	e.POST("/datasets/:item/files", p.addFiles, refuseInForm)
 	e.POST("/datasets/:item/:edit", p.edit, refuseInForm)
+	p.routeAPI()
 }
 
 // refuseInForm shows a refusal in the form that caused it, which keeps what was typed.

@@ -92,23 +92,6 @@ func (p graphLibraryPages) importFromPage(c echo.Context) error {
 	})
 }
 
-// apiImport takes one file as the body, or several as a form's "files".
-func (p graphLibraryPages) apiImport(c echo.Context) error {
-	store := func(files []netfile.File) error {
-		item, model, err := p.importGraph(c, c.QueryParam("name"), files)
-		if err != nil {
-			return err
-		}
-		graph := apiGraphOf(item)
-		graph.Notes = model.Notes
-		return c.JSON(http.StatusCreated, graph)
-	}
-	if strings.HasPrefix(c.Request().Header.Get(echo.HeaderContentType), echo.MIMEMultipartForm) {
-		return withPostedFiles(c, maxImportBytes, store)
-	}
-	return store([]netfile.File{{Name: "upload", Content: c.Request().Body}})
-}
-
 func (p graphLibraryPages) addNVD(c echo.Context) error {
 	const maxNVDBytes = 2 << 30
 	ctx := c.Request().Context()

@@ -8,7 +8,6 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/db"
-	"credence/internal/jobs"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -30,8 +29,7 @@ func (s *server) routeGraphLibrary(e *echo.Echo) {
 	e.POST("/graphs/:graph/edit/:edit", s.withGraph(p.edit), explainInForm)
 	e.GET("/graphs/:graph/edit/tables/:file", s.withGraph(downloadNodeTable))
 	e.GET("/graphs/:graph/export/:format", s.withGraph(exportGraph))
-	e.GET(apiPrefix+"graphs", p.apiList)
-	e.POST(apiPrefix+"graphs", p.apiImport)
+	p.routeAPI()
 }
 
 // explainInForm shows a user's fault in the form that holds the sender, which
@@ -93,30 +91,4 @@ func (p graphLibraryPages) openStuxnet(c echo.Context) error {
 		return err
 	}
 	return p.redirect(c, templates.GraphPath(item.ID))
-}
-
-type apiGraph struct {
-	ID      int64  `json:"id"`
-	Name    string `json:"name"`
-	Version int    `json:"version"`
-	Note    string `json:"note"`
-	apiInput
-	// Notes say what importing changed.
-	Notes []string `json:"notes,omitempty"`
-}
-
-func apiGraphOf(item db.Item) apiGraph {
-	return apiGraph{ID: item.ID, Name: item.Name, Version: item.Version, Note: item.Note, apiInput: apiInput{jobs.InputOf(item).String()}}
-}
-
-func (p graphLibraryPages) apiList(c echo.Context) error {
-	items, err := p.DB.Items(c.Request().Context(), workbench.Shelf)
-	if err != nil {
-		return err
-	}
-	graphs := make([]apiGraph, len(items))
-	for i, item := range items {
-		graphs[i] = apiGraphOf(item)
-	}
-	return c.JSON(http.StatusOK, graphs)
 }

@@ -41,7 +41,7 @@ func (s *server) routeWatch(e *echo.Echo) {
 	e.POST("/graphs/:graph/watch/stop", p.withMonitor(stopReplay))
 	e.POST("/graphs/:graph/watch/clear", p.withMonitor(clearSignals))
 	e.POST("/graphs/:graph/watch/accept", p.withMonitor(acceptProposal))
-	e.POST(apiPrefix+"graphs/:graph/alerts", p.withMonitor(apiAlerts))
+	p.routeAPI()
 }
 
 type watchAction func(echo.Context, *workbench.Monitor) error

@@ -36,10 +36,16 @@ func addRule(c echo.Context, monitor *workbench.Monitor) error {
 	}
 	field := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
 	rule := watch.Rule{Node: c.FormValue("node"), Sensor: field("sensor"), Signature: field("signature"), Host: field("host"), Reliability: reliability}
-	if rule.Sensor+rule.Signature+rule.Host == "" {
-		return workbench.Refuse(errors.New("give a signature, a host or a sensor; the signature * matches every alert"))
+	return addTypedRules(c, monitor, rule)
+}
+
+func addTypedRules(c echo.Context, monitor *workbench.Monitor, rules ...watch.Rule) error {
+	for _, rule := range rules {
+		if rule.Sensor+rule.Signature+rule.Host == "" {
+			return workbench.Refuse(errors.New("give a signature, a host or a sensor; the signature * matches every alert"))
+		}
 	}
-	return monitor.AddRules(c.Request().Context(), rule)
+	return monitor.AddRules(c.Request().Context(), rules...)
 }
 
 func uploadRules(c echo.Context, monitor *workbench.Monitor) error {
@@ -149,27 +155,4 @@ func acceptProposal(c echo.Context, monitor *workbench.Monitor) error {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)
-}
-
-func apiAlerts(c echo.Context, monitor *workbench.Monitor) error {
-	request := c.Request()
-	sensor, clock, err := logOrigin(c.QueryParam)
-	if err != nil {
-		return err
-	}
-	var receipt workbench.Receipt
-	if request.ContentLength >= 0 {
-		receipt, err = monitor.ReceiveLog(request.Body, sensor, clock)
-	} else {
-		// Otherwise an error would not be answered until the stream had ended.
-		c.Response().Header().Set(echo.HeaderConnection, "close")
-		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, clock)
-	}
-	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
-		return workbench.Refuse(fmt.Errorf("%w, in the query's year and zone", err))
-	}
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, receipt)
 }

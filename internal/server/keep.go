@@ -8,7 +8,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
-	"credence/internal/jobs"
 	"credence/web/templates"
 )
 
@@ -38,14 +37,6 @@ func (s *server) keepFromPage(c echo.Context, run db.Experiment) error {
 	}
 	c.Response().Header().Set("HX-Redirect", s.base+item.Shelf)
 	return c.NoContent(http.StatusNoContent)
-}
-
-func (s *server) apiKeep(c echo.Context, run db.Experiment) error {
-	item, err := s.keep(c, run)
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusCreated, apiInput{jobs.InputOf(item).String()})
 }
 
 const detectorShelf = "detectors"

@@ -13,18 +13,25 @@ import (
 )
 
 func (s *server) listWorkers(c echo.Context) error {
-	unfinished, err := s.DB.UnfinishedExperiments(c.Request().Context())
+	runs, err := s.unfinishedRuns(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	view := templates.WorkersView{Workers: s.Runner.Workers(), Runs: map[int64]db.Experiment{}, Listening: s.Runner.Listener != nil}
-	for _, run := range unfinished {
-		view.Runs[run.ID] = run
-	}
+	view := templates.WorkersView{Workers: s.Runner.Workers(), Runs: runs, Listening: s.Runner.Listener != nil}
 	if userOf(c).Role == auth.Admin {
 		view.Ticket = s.Runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
 	}
 	return render(c, http.StatusOK, templates.Workers(s.site(c), view))
+}
+
+// unfinishedRuns returns the runs that workers may be busy with, by their IDs.
+func (s *server) unfinishedRuns(ctx context.Context) (map[int64]db.Experiment, error) {
+	unfinished, err := s.DB.UnfinishedExperiments(ctx)
+	runs := map[int64]db.Experiment{}
+	for _, run := range unfinished {
+		runs[run.ID] = run
+	}
+	return runs, err
 }
 
 // steer applies an action, such as pausing, to a run and shows its page again.

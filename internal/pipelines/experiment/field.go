@@ -38,6 +38,8 @@ type Field struct {
 	Group   string
 	Widget  Widget
 	Choices []Choice
+	// Item is the type of the value, or of each value in a list.
+	Item reflect.Type
 	// Shelf, from the tag shelf, is where a server's library keeps files for it.
 	Shelf             string
 	List              bool
@@ -62,6 +64,9 @@ func fieldsOf(spec reflect.Type, choices map[string][]Choice) []Field {
 			Name: tag.Get("json"), Label: tag.Get("label"), Help: tag.Get("help"), Group: tag.Get("group"),
 			Min: tag.Get("min"), Max: tag.Get("max"), Choices: choices[tag.Get("json")], Shelf: tag.Get("shelf"),
 			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", repeats: tag.Get("repeats") != "", index: source.Index,
+		}
+		if field.Item = source.Type; field.List {
+			field.Item = source.Type.Elem()
 		}
 		switch {
 		case field.Choices != nil && field.List:

@@ -1,0 +1,166 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/datasets"
+	"credence/internal/db"
+	"credence/internal/jobs"
+	"credence/internal/pipelines/experiment"
+	"credence/internal/testbed"
+	"credence/internal/workbench"
+)
+
+// LibraryItem is one version of a graph, data set or detector. It is exported,
+// as huma passes over embedded types that are not.
+type LibraryItem struct {
+	ID      int64     `json:"id"`
+	Name    string    `json:"name"`
+	Version int       `json:"version"`
+	Note    string    `json:"note" doc:"What the version changed, or where it came from"`
+	Created time.Time `json:"created"`
+	Input   string    `json:"input" doc:"What a spec writes in place of a path"`
+}
+
+func libraryItemOf(item db.Item) LibraryItem {
+	return LibraryItem{item.ID, item.Name, item.Version, item.Note, item.Created, jobs.InputOf(item).String()}
+}
+
+func (s *server) listShelf(shelf string) func(echo.Context, *struct{}) ([]LibraryItem, error) {
+	return func(c echo.Context, _ *struct{}) ([]LibraryItem, error) {
+		items, err := s.DB.Items(c.Request().Context(), shelf)
+		return each(items, libraryItemOf), err
+	}
+}
+
+type itemPath struct {
+	ID int64 `path:"item"`
+}
+
+type uploadName struct {
+	Name string `query:"name" default:"upload"`
+}
+
+type apiUpload struct {
+	Input string `json:"input" doc:"What a spec or a manifest writes in place of a path"`
+}
+
+func (s *server) routeLibraryAPI() {
+	operation(s, call{Route: "POST uploads", ID: "upload", Summary: "Store a file", Status: http.StatusCreated, Takes: files(echo.MIMEOctetStream)}, s.upload)
+	operation(s, call{Route: "GET detectors", ID: "list-detectors", Summary: "List the detectors"}, s.listShelf(detectorShelf))
+	rawOperation(s, call{Route: "GET detectors/{item}/detector.json", ID: "download-detector", Summary: "Download a detector", Gives: files(echo.MIMEApplicationJSON)},
+		asOnPage[itemPath](s.downloadDetector))
+}
+
+func (s *server) upload(c echo.Context, in *uploadName) (apiUpload, error) {
+	if c.Request().ContentLength > jobs.MaxInputBytes {
+		return apiUpload{}, jobs.ErrInputTooLarge
+	}
+	input, err := s.Runner.Upload(in.Name, c.Request().Body)
+	return apiUpload{input.String()}, err
+}
+
+type apiDataset struct {
+	LibraryItem
+	Manifest   testbed.Manifest `json:"manifest"`
+	Unreadable []string         `json:"unreadable,omitempty" doc:"What stops any run"`
+	Unjudged   []string         `json:"unjudged,omitempty" doc:"What else stops an evaluation"`
+}
+
+type datasetName struct {
+	Name string `query:"name" required:"true"`
+}
+
+func (p datasetPages) routeAPI() {
+	const help = "Each file's path is the input of an upload."
+	s, manifest := p.server, jsonOf[testbed.Manifest](p.server)
+	operation(s, call{Route: "GET datasets", ID: "list-datasets", Summary: "List the data sets"}, s.listShelf(datasets.Shelf))
+	operation(s, call{Route: "POST datasets", ID: "create-dataset", Summary: "Create a data set", Help: help, Status: http.StatusCreated, Takes: manifest}, p.apiCreate)
+	operation(s, call{Route: "GET datasets/{item}", ID: "get-dataset", Summary: "Get a data set, and what it still lacks"}, p.apiGet)
+	operation(s, call{Route: "PUT datasets/{item}", ID: "replace-dataset", Summary: "Store a data set's next version", Help: help, Takes: manifest}, p.apiReplace)
+}
+
+func (p datasetPages) apiGet(c echo.Context, in *itemPath) (apiDataset, error) {
+	review, err := p.sets.Review(c.Request().Context(), in.ID)
+	return apiDataset{libraryItemOf(review.Item), review.Manifest, review.Unreadable, review.Unjudged}, err
+}
+
+func (p datasetPages) apiCreate(c echo.Context, in *datasetName) (apiDataset, error) {
+	manifest, err := p.sentManifest(c)
+	if err != nil {
+		return apiDataset{}, err
+	}
+	item, err := p.sets.Create(c.Request().Context(), in.Name)
+	if err != nil {
+		return apiDataset{}, err
+	}
+	return p.replace(c, item.ID, manifest)
+}
+
+func (p datasetPages) apiReplace(c echo.Context, in *itemPath) (apiDataset, error) {
+	manifest, err := p.sentManifest(c)
+	if err != nil {
+		return apiDataset{}, err
+	}
+	return p.replace(c, in.ID, manifest)
+}
+
+func (p datasetPages) replace(c echo.Context, id int64, manifest testbed.Manifest) (apiDataset, error) {
+	err := p.sets.Edit(c.Request().Context(), id, func(old *testbed.Manifest) error {
+		*old = manifest
+		return nil
+	})
+	if err != nil {
+		return apiDataset{}, err
+	}
+	return p.apiGet(c, &itemPath{id})
+}
+
+func (p datasetPages) sentManifest(c echo.Context) (testbed.Manifest, error) {
+	sent, err := io.ReadAll(io.LimitReader(c.Request().Body, testbed.MaxManifestBytes+1))
+	if err != nil {
+		return testbed.Manifest{}, err
+	}
+	manifest, err := testbed.ParseManifest(sent)
+	if err != nil {
+		return manifest, workbench.Refuse(err)
+	}
+	for _, scenario := range manifest.Scenarios {
+		for i := range scenario.Files {
+			err := p.settle(c.Request().Context(), &scenario.Files[i])
+			if _, refused := errors.AsType[datasets.Refusal](err); refused {
+				err = workbench.Refuse(fmt.Errorf("scenario %.60q: file %d: %w", scenario.Name, i+1, err))
+			}
+			if err != nil {
+				return manifest, err
+			}
+		}
+	}
+	return manifest, workbench.Refuse(manifest.Validate())
+}
+
+// settle reads a file as the editor would, and fills in its kind and location.
+func (p datasetPages) settle(ctx context.Context, file *testbed.ManifestFile) error {
+	var upload experiment.Input
+	if upload.UnmarshalText([]byte(file.Path)) != nil || upload.SHA256 == "" {
+		return datasets.Refusal("upload it first, and give the upload's input as its path")
+	}
+	add, err := p.sets.AddFile(ctx, datasets.FileKey{Path: file.Path, Location: file.Location})
+	if err != nil {
+		return err
+	}
+	var alone testbed.ManifestScenario
+	if err := add(&alone); err != nil {
+		return err
+	}
+	file.Kind, file.Location = cmp.Or(file.Kind, alone.Files[0].Kind), alone.Files[0].Location
+	return nil
+}

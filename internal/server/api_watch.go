@@ -1,0 +1,169 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+
+	"github.com/labstack/echo/v4"
+
+	"credence/internal/bayes/watch"
+	"credence/internal/ingest/alertlog"
+	"credence/internal/workbench"
+)
+
+type apiWatch struct {
+	Version    int              `json:"version" doc:"That of the graph"`
+	EpisodeGap string           `json:"episode_gap" doc:"The silence that ends an episode"`
+	Rules      []apiRule        `json:"rules"`
+	Received   int              `json:"received"`
+	Unmatched  int              `json:"unmatched" doc:"The alerts that matched no rule"`
+	Simulated  bool             `json:"simulated"`
+	Nodes      []apiWatchedNode `json:"nodes"`
+	Exact      bool             `json:"exact" doc:"False if the probabilities are estimates"`
+	Fault      string           `json:"fault,omitempty" doc:"Why there are no probabilities"`
+	Episodes   int              `json:"episodes" doc:"Those that the proposals rest on"`
+	Proposals  []apiProposal    `json:"proposals"`
+}
+
+type apiRule struct {
+	Key string `json:"key"`
+	watch.Rule
+	Dormant bool `json:"dormant" doc:"It does not suit this version of the graph"`
+}
+
+type apiProposal struct {
+	Key string `json:"key"`
+	watch.Proposal
+}
+
+type apiWatchedNode struct {
+	Name          string    `json:"name"`
+	Probabilities []float64 `json:"probabilities,omitempty" doc:"One for each state; a gate's second is that of a compromise"`
+	Alerts        int       `json:"alerts" doc:"In the current episode"`
+}
+
+type apiNewRule struct {
+	Node        string  `json:"node"`
+	Sensor      string  `json:"sensor,omitempty"`
+	Signature   string  `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text"`
+	Host        string  `json:"host,omitempty" doc:"An address, a CIDR range or a name"`
+	Reliability float64 `json:"reliability" exclusiveMinimum:"0" maximum:"1" doc:"The belief that one such alert earns"`
+}
+
+type newRules struct {
+	ID   int64 `path:"graph"`
+	Body []apiNewRule
+}
+
+type watchKey struct {
+	ID  int64  `path:"graph"`
+	Key string `query:"key" required:"true" doc:"As the state lists it"`
+}
+
+type episodeGap struct {
+	ID  int64  `path:"graph"`
+	Gap string `query:"gap" required:"true" example:"30m"`
+}
+
+type alertOrigin struct {
+	ID     int64  `path:"graph"`
+	Sensor string `query:"sensor"`
+	Year   string `query:"year" doc:"For times that lack one"`
+	Zone   string `query:"zone" doc:"For times that lack one"`
+}
+
+func (p watchPages) routeAPI() {
+	watchOperation(p, call{
+		Route: "GET graphs/{graph}/watch", ID: "get-watch", Summary: "Get a watched graph's state, rules and proposals",
+		Help: "Proposals are learned in the background, so they may come only with a later call.",
+	}, func(echo.Context, *workbench.Monitor, *graphPath) error { return nil })
+	watchOperation(p, call{Route: "POST graphs/{graph}/watch/rules", ID: "add-watch-rules", Summary: "Add rules, all or none"},
+		func(c echo.Context, monitor *workbench.Monitor, in *newRules) error {
+			return addTypedRules(c, monitor, each(in.Body, func(rule apiNewRule) watch.Rule { return watch.Rule(rule) })...)
+		})
+	watchOperation(p, call{Route: "DELETE graphs/{graph}/watch/rules", ID: "remove-watch-rule", Summary: "Remove a rule"},
+		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {
+			return monitor.RemoveRule(c.Request().Context(), in.Key)
+		})
+	watchOperation(p, call{Route: "PUT graphs/{graph}/watch/gap", ID: "set-episode-gap", Summary: "Set the silence that ends an episode"},
+		func(c echo.Context, monitor *workbench.Monitor, _ *episodeGap) error { return setGap(c, monitor) })
+	watchOperation(p, call{Route: "POST graphs/{graph}/watch/accept", ID: "accept-proposal", Summary: "Accept a proposal as the graph's next version"},
+		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {
+			return monitor.Accept(c.Request().Context(), in.Key)
+		})
+	watchOperation(p, call{Route: "DELETE graphs/{graph}/alerts", ID: "clear-alerts", Summary: "Forget every alert, and keep the rules"},
+		func(c echo.Context, monitor *workbench.Monitor, _ *graphPath) error {
+			return monitor.Clear(c.Request().Context())
+		})
+	rawOperation(p.server, call{
+		Route: "POST graphs/{graph}/alerts", ID: "send-alerts", Summary: "Send an alert log",
+		Help:  "In a chunked body, each alert counts as soon as it arrives.",
+		Takes: files(echo.MIMETextPlain), Gives: jsonOf[workbench.Receipt](p.server),
+	}, asOnPage[alertOrigin](p.withMonitor(receiveAlerts)))
+}
+
+// watchOperation adds a call that acts on a monitor, and answers with its state.
+func watchOperation[In any](p watchPages, op call, act func(echo.Context, *workbench.Monitor, *In) error) {
+	operation(p.server, op, func(c echo.Context, in *In) (state apiWatch, err error) {
+		err = p.withMonitor(func(c echo.Context, monitor *workbench.Monitor) error {
+			if err := act(c, monitor, in); err != nil {
+				return err
+			}
+			snapshot, err := monitor.Snapshot(c.Request().Context())
+			if err == nil {
+				state = apiWatchOf(snapshot)
+			}
+			return err
+		})(c)
+		return state, err
+	})
+}
+
+func apiWatchOf(now *workbench.Snapshot) apiWatch {
+	state := apiWatch{
+		Version: now.Graph.Version, EpisodeGap: now.Settings.EpisodeGap.String(), Received: now.Received, Unmatched: now.Unmatched,
+		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
+		Rules: make([]apiRule, len(now.Settings.Rules)), Nodes: make([]apiWatchedNode, len(now.Graph.Model.Nodes)),
+		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{workbench.ProposalKey(p), p} }),
+	}
+	for i, rule := range now.Settings.Rules {
+		state.Rules[i] = apiRule{workbench.RuleKey(rule), rule, now.Dormant[i]}
+	}
+	for i, node := range now.Graph.Model.Nodes {
+		state.Nodes[i].Name = node.Name
+	}
+	for i, marginal := range now.Posterior.Marginals {
+		state.Nodes[i].Probabilities = marginal
+	}
+	for _, reading := range now.Readings {
+		state.Nodes[reading.Node].Alerts = reading.Alerts
+	}
+	if now.Fault != nil {
+		state.Fault = now.Fault.Error()
+	}
+	return state
+}
+
+func receiveAlerts(c echo.Context, monitor *workbench.Monitor) error {
+	request := c.Request()
+	sensor, clock, err := logOrigin(c.QueryParam)
+	if err != nil {
+		return err
+	}
+	var receipt workbench.Receipt
+	if request.ContentLength >= 0 {
+		receipt, err = monitor.ReceiveLog(request.Body, sensor, clock)
+	} else {
+		// Otherwise an error would not be answered until the stream had ended.
+		c.Response().Header().Set(echo.HeaderConnection, "close")
+		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, clock)
+	}
+	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
+		return workbench.Refuse(fmt.Errorf("%w, in the query's year and zone", err))
+	}
+	if err != nil {
+		return err
+	}
+	return c.JSON(http.StatusOK, receipt)
+}
