@@ -18,8 +18,6 @@ import (
 
 var deletableShelves = []string{workbench.Shelf, datasets.Shelf, detectorShelf}
 
-var errBinned = echo.NewHTTPError(http.StatusGone, "This run is in the bin. Restore it first.")
-
 func (s *server) routeBin(e *echo.Echo) {
 	e.GET("/bin", s.showBin)
 	e.POST("/bin/empty", s.emptyBin)
@@ -27,11 +25,15 @@ func (s *server) routeBin(e *echo.Echo) {
 	e.POST("/bin/:shelf/:item/restore", s.restoreFromPage)
 }
 
+func inBin(run db.Experiment) error {
+	return echo.NewHTTPError(http.StatusGone, "The run “"+run.Name+"” is in the bin. Restore it first.")
+}
+
 // runOutsideBin returns the run that a URL names, unless it has been deleted.
 func (s *server) runOutsideBin(ctx context.Context, id string) (db.Experiment, error) {
 	run, err := s.DB.Experiment(ctx, id)
 	if run.Binned {
-		return run, errBinned
+		return run, inBin(run)
 	}
 	return run, err
 }
@@ -39,7 +41,7 @@ func (s *server) runOutsideBin(ctx context.Context, id string) (db.Experiment, e
 // showBinned answers for a run that is in the bin.
 func (s *server) showBinned(c echo.Context, run db.Experiment) error {
 	if isAPI(c) || c.Request().Header.Get("HX-Request") != "" {
-		return errBinned
+		return inBin(run)
 	}
 	return render(c, http.StatusGone, templates.BinnedRun(s.site(c), run))
 }
