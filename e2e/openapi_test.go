@@ -228,7 +228,7 @@ func TestAPIWatchesAStreamOfAlerts(t *testing.T) {
 
 	log, sensor := io.Pipe()
 	defer sensor.Close()
-	request := must(http.NewRequestWithContext(t.Context(), "POST", s.base+postAlerts, io.MultiReader(strings.NewReader(eveLine), log)))
+	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.base+postAlerts, io.MultiReader(strings.NewReader(eveLine), log)))
 	request.Header.Set("Authorization", "Bearer "+ownerToken)
 	receipt := make(chan string, 1)
 	go func() {
