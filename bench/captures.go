@@ -29,10 +29,11 @@ var tsharkFields = strings.Fields(`frame.time_epoch ip.src tcp.srcport ip.dst tc
 	dnp3.al.biq.b7 dnp3.al.ana.float`)
 
 func capturesSuite(ctx context.Context, s *session) (report, error) {
-	program, path := filepath.Join(s.scratch, "credence"), filepath.Join(s.scratch, "polls.pcap")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/web").CombinedOutput(); err != nil {
-		return report{}, fmt.Errorf("%w\n%s", err, output)
+	program, err := s.buildServer(ctx)
+	if err != nil {
+		return report{}, err
 	}
+	path := filepath.Join(s.scratch, "polls.pcap")
 	version, err := exec.CommandContext(ctx, "tshark", "--version").Output()
 	if err != nil {
 		return report{}, fmt.Errorf("install tshark: %w", err)

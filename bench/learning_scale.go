@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"syscall"
 	"time"
 
@@ -19,9 +18,9 @@ import (
 
 // scaleSuite runs the built command on a large file, as a user would.
 func scaleSuite(ctx context.Context, s *session) (report, error) {
-	binary := filepath.Join(s.scratch, "credence")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", binary, "./cmd/web").CombinedOutput(); err != nil {
-		return report{}, fmt.Errorf("go build: %w\n%s", err, output)
+	binary, err := s.buildServer(ctx)
+	if err != nil {
+		return report{}, err
 	}
 	nodes, rows := sized(s, 2000, 30), sized(s, 100_000, 1000)
 	c, err := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "scale"))

@@ -39,10 +39,11 @@ const (
 var shownCount = regexp.MustCompile(`id="received" data-count="(\d+)"`)
 
 func liveSuite(ctx context.Context, s *session) (report, error) {
-	program, data := filepath.Join(s.scratch, "credence"), filepath.Join(s.scratch, "live")
-	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/web").CombinedOutput(); err != nil {
-		return report{}, fmt.Errorf("%w\n%s", err, output)
+	program, err := s.buildServer(ctx)
+	if err != nil {
+		return report{}, err
 	}
+	data := filepath.Join(s.scratch, "live")
 	rng := seed.Rand(s.seed, "live")
 	model := bayes.Generate(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng).Model()
 	for _, node := range rng.Perm(len(model.Nodes))[:5] {
@@ -111,6 +112,14 @@ func storeWatchedGraph(ctx context.Context, data string, model *bayes.Model) (in
 	return item.ID, monitor.AddRules(ctx, rules...)
 }
 
+func (s *session) buildServer(ctx context.Context) (program string, err error) {
+	program = filepath.Join(s.scratch, "credence")
+	if output, err := exec.CommandContext(ctx, "go", "build", "-o", program, "./cmd/web").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return program, nil
+}
+
 // startServer returns the address in the link that the server prints.
 func startServer(server *exec.Cmd) (string, error) {
 	messages, err := server.StderrPipe()
@@ -122,6 +131,7 @@ func startServer(server *exec.Cmd) (string, error) {
 	}
 	for lines := bufio.NewScanner(messages); lines.Scan(); {
 		if link, err := url.Parse(strings.TrimSpace(lines.Text())); err == nil && link.Host != "" {
+			go func() { _, _ = io.Copy(io.Discard, messages) }() // a full pipe would block its log
 			return link.Host, nil
 		}
 	}

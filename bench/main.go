@@ -36,6 +36,8 @@ var suites = []suite{
 	{"selection", selectionSuite},
 	{"captures", capturesSuite},
 	{"live", liveSuite},
+	{"throughput", throughputSuite},
+	{"pages", pagesSuite},
 	{"approximate", approximateSuite},
 }
 
