@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/web/templates"
+	"credence/internal/auth"
 )
 
 // Watching a run must not take the cores from its trials, so its frames come
@@ -28,10 +28,10 @@ type feed struct {
 }
 
 // streamShared is stream for a page that depends only on its address and on
-// whether its viewer may edit.
+// its viewer's role.
 func (s *server) streamShared(c echo.Context, draw func(context.Context) (frame, error)) error {
 	ctx := c.Request().Context()
-	f, err := s.feeds.Get(ctx, fmt.Sprint(templates.CanEdit(ctx), c.Request().URL.RequestURI()), func(context.Context) (*feed, error) { return &feed{}, nil })
+	f, err := s.feeds.Get(ctx, fmt.Sprint(auth.UserOf(ctx).Role, " ", c.Request().URL.RequestURI()), func(context.Context) (*feed, error) { return &feed{}, nil })
 	if err != nil {
 		return err
 	}
