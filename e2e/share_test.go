@@ -64,7 +64,7 @@ func (s *server) openShared(path, query string) string {
 
 func TestLinkOpensItsRunsAndNothingElse(t *testing.T) {
 	s := startServer(t)
-	first, second, private := s.finish(smallSweepNamed("First")), s.finish(smallSweepNamed("Second")), s.finish(smallSweepNamed("Private"))
+	first, second, private := s.finish(smallSweepNamed("First")), s.finish(smallSweepNamed("Follow-up")), s.finish(smallSweepNamed("Private"))
 	s.expect("notes", s.call("PATCH", "api/v1/experiments/"+first, `{"remarks": "Private remark"}`), http.StatusOK)
 	wantText(t, s.call("GET", "runs/"+first, "").body, "Ran on", "Private remark")
 	one, revokeOne := s.share(first)
@@ -72,8 +72,8 @@ func TestLinkOpensItsRunsAndNothingElse(t *testing.T) {
 	guest, others := s.stranger(), "?run="+private+"&run="+second+"&id="+private
 
 	wantText(t, s.openShared(one, ""), "First")
-	wantNoText(t, s.openShared(one, others), "Private", "Second")
-	wantText(t, s.openShared(both, ""), "First", "Second")
+	wantNoText(t, s.openShared(one, others), "Private", "Follow-up")
+	wantText(t, s.openShared(both, ""), "First", "Follow-up")
 	wantNoText(t, s.openShared(both, others), "Private")
 	wantNoText(t, s.call("GET", "runs/"+first, "").body, "shared/")
 	for _, file := range []string{"/tables/trials.csv", "/tables/trials.tex", "/spec.json", "/results.json"} {
