@@ -8,6 +8,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -54,7 +55,7 @@ func copyHashed(ctx context.Context, to io.Writer, from io.Reader) (string, erro
 	digest := sha256.New()
 	for ctx.Err() == nil {
 		switch _, err := io.CopyN(io.MultiWriter(to, digest), from, 8<<20); {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return hex.EncodeToString(digest.Sum(nil)), nil
 		case err != nil:
 			return "", err
