@@ -33,3 +33,23 @@ tasks:
     cmds:
       - go vet ./...
       - go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run --allow-parallel-runners
+
+  dist:
+    desc: Build an archive for each system, in dist/
+    cmds:
+      - for: { matrix: { OS: [linux, darwin, windows], ARCH: [amd64, arm64] } }
+        task: archive
+        vars: { OS: "{{.ITEM.OS}}", ARCH: "{{.ITEM.ARCH}}" }
+
+  archive:
+    internal: true
+    vars:
+      NAME: credence-{{.OS}}-{{.ARCH}}
+      BINARY: dist/{{.NAME}}/credence{{if eq .OS "windows"}}.exe{{end}}
+    cmds:
+      - CGO_ENABLED=0 GOOS={{.OS}} GOARCH={{.ARCH}} go build -trimpath -ldflags=-s -o {{.BINARY}} ./cmd/web
+      - >-
+        git archive --prefix={{.NAME}}/ --add-file={{.BINARY}}
+        -o dist/{{.NAME}}.{{if eq .OS "windows"}}zip{{else}}tar.gz{{end}}
+        HEAD README.md docs ':(glob)examples/*.json' web/static/lib/README.md web/static/lib/licences
+      - rm -r dist/{{.NAME}}
