@@ -1,4 +1,6 @@
 version: "2"
+run:
+  build-tags: [bench]
 linters:
   default: standard
   enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, revive, rowserrcheck, unconvert, unparam, usestdlibvars]

@@ -26,12 +26,12 @@ tasks:
 
   bench:
     desc: Measure accuracy and speed beside the peers
-    cmd: go run ./bench {{.CLI_ARGS}}
+    cmd: go run -tags bench ./bench {{.CLI_ARGS}}
 
   lint:
     desc: Vet and lint all code
     cmds:
-      - go vet ./...
+      - go vet -tags bench ./...
       - go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run --allow-parallel-runners
 
   dist:

@@ -1,4 +1,4 @@
-//go:build linux
+//go:build linux && bench
 
 // Bench runs Credence beside its peers and holds the figures to their targets.
 // Run it from the repository's root; docs/benchmarks.md gives the method.

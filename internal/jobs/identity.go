@@ -16,7 +16,7 @@ import (
 	"time"
 )
 
-// SecretFile, in the runner's folder, is the seed of all that workers trust.
+// SecretFile is the seed, in the runner's folder, of all that workers trust.
 // Deleting it before a start revokes every ticket.
 const SecretFile = "workers.secret"
 
