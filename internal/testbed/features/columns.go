@@ -30,7 +30,7 @@ const (
 	columnCount
 )
 
-// Columns describes the values of a row, in order. docs/simulator.md defines each.
+// Columns describes the values of a row, in order. docs/fusion.md defines each.
 var Columns = [columnCount]Column{
 	length:           {Name: "length"},
 	responseTime:     {Name: "response_ms"},
