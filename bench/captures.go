@@ -18,6 +18,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"credence/internal/ingest/capture/capturetest"
 	"credence/internal/seed"
@@ -43,7 +44,7 @@ func capturesSuite(ctx context.Context, s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	messages, err := writePolls(file, s.seed, small)
+	messages, err := writePolls(file, s.seed, small, busy)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return report{}, err
 	}
@@ -101,7 +102,7 @@ func streamPolls(command *exec.Cmd, root uint64, size int64) (*os.ProcessState, 
 	defer reader.Close()
 	written := make(chan int, 1)
 	go func() {
-		messages, err := writePolls(writer, root, size)
+		messages, err := writePolls(writer, root, size, busy)
 		written <- messages
 		writer.CloseWithError(err)
 	}()
@@ -109,16 +110,21 @@ func streamPolls(command *exec.Cmd, root uint64, size int64) (*os.ProcessState, 
 	return extraction(command, func() int { return <-written + 1 })
 }
 
+var firstPoll = time.Unix(1.7e9, 0).UTC()
+
+func busy(time.Time) time.Duration { return time.Millisecond }
+
 // writePolls writes a pcap in which a master polls outstations for their binary
-// and analog inputs, and returns the number of messages.
-func writePolls(w io.Writer, root uint64, size int64) (messages int, err error) {
+// and analog inputs, and returns the number of messages. Packets lie a pause,
+// and up to 10 ms more, apart.
+func writePolls(w io.Writer, root uint64, size int64, pause func(now time.Time) time.Duration) (messages int, err error) {
 	const outstations, linkEthernet, ethernetHeader = 200, 1, "\x02\x00\x00\x00\x00\x01\x02\x00\x00\x00\x00\x02\x08\x00"
 	random, out := seed.Rand(root, "captures"), bufio.NewWriterSize(w, 1<<20)
 	var asked, answered [outstations]uint32
-	records, now := capturetest.FileHeader(linkEthernet), int64(1.7e18)
+	records, now := capturetest.FileHeader(linkEthernet), firstPoll
 	send := func(src, dst netip.AddrPort, sequence *uint32, acknowledged uint32, frames []byte) {
-		now += 1e6 + random.Int64N(1e7)
-		records = capturetest.AppendPacket(records, now, slices.Concat([]byte(ethernetHeader), capturetest.TCP(src, dst, *sequence, acknowledged, frames)))
+		now = now.Add(pause(now) + time.Duration(random.Int64N(1e7)))
+		records = capturetest.AppendPacket(records, now.UnixNano(), slices.Concat([]byte(ethernetHeader), capturetest.TCP(src, dst, *sequence, acknowledged, frames)))
 		*sequence += uint32(len(frames))
 	}
 	for ; size > 0 && err == nil; messages += 2 {

@@ -5,13 +5,11 @@ package main
 import (
 	"bufio"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
 	"net/url"
-	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -53,10 +51,7 @@ func liveSuite(ctx context.Context, s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	token := rand.Text()
-	server := exec.CommandContext(ctx, program, "--addr", "127.0.0.1:0", "--data", data)
-	server.Env = append(os.Environ(), "CREDENCE_TOKEN="+token)
-	host, err := startServer(server)
+	w, server, err := serve(ctx, program, s.seed, "--data", data)
 	if err != nil {
 		return report{}, err
 	}
@@ -68,7 +63,7 @@ func liveSuite(ctx context.Context, s *session) (report, error) {
 		alerts[i] = fmt.Sprintf(`{"timestamp":%q,"event_type":"alert","src_ip":"10.0.0.1","dest_ip":"10.0.0.2","alert":{"signature_id":%d,"signature":"Generated"}}`+"\n",
 			when.Format(time.RFC3339), 1+rng.IntN(len(model.Nodes)))
 	}
-	delays, err := alertDelays(ctx, host, id, http.Header{"Authorization": {"Bearer " + token}}, alerts)
+	delays, err := alertDelays(ctx, w.host, id, w.header, alerts)
 	if err != nil {
 		return report{}, err
 	}

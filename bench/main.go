@@ -39,6 +39,7 @@ var suites = []suite{
 	{"throughput", throughputSuite},
 	{"pages", pagesSuite},
 	{"approximate", approximateSuite},
+	{"growth", growthSuite},
 }
 
 // session is what the suites of one run share.

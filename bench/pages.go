@@ -4,13 +4,10 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
 	"database/sql"
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -36,11 +33,9 @@ func pagesSuite(ctx context.Context, s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	token, data := rand.Text(), filepath.Join(s.scratch, "pages")
-	server := exec.CommandContext(ctx, program, "--addr", "127.0.0.1:0", "--data", data)
-	server.Env = append(os.Environ(), "CREDENCE_TOKEN="+token)
-	w := sweeper{header: http.Header{"Authorization": {"Bearer " + token}}, seed: s.seed}
-	if w.host, err = startServer(server); err != nil {
+	data := filepath.Join(s.scratch, "pages")
+	w, server, err := serve(ctx, program, s.seed, "--data", data)
+	if err != nil {
 		return report{}, err
 	}
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()

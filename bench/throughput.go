@@ -39,7 +39,7 @@ type sweeper struct {
 }
 
 type sweepState struct {
-	ID           string
+	ID, Status   string
 	Done, Failed int
 }
 
@@ -48,11 +48,8 @@ func throughputSuite(ctx context.Context, s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	token := rand.Text()
-	server := exec.CommandContext(ctx, program, "--addr", "127.0.0.1:0", "--data", filepath.Join(s.scratch, "throughput"), "--threads", strconv.Itoa(throughputSlots))
-	server.Env = append(os.Environ(), "CREDENCE_TOKEN="+token)
-	w := sweeper{header: http.Header{"Authorization": {"Bearer " + token}}, seed: s.seed}
-	if w.host, err = startServer(server); err != nil {
+	w, server, err := serve(ctx, program, s.seed, "--data", filepath.Join(s.scratch, "throughput"), "--threads", strconv.Itoa(throughputSlots))
+	if err != nil {
 		return report{}, err
 	}
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
@@ -87,6 +84,18 @@ func throughputSuite(ctx context.Context, s *session) (report, error) {
 			{name: "Frames a reading viewer got in a sweep", ours: float64(frames) / float64(rounds*(crowd-1))},
 		},
 	}, nil
+}
+
+// serve starts a server on loopback, which the caller must end.
+func serve(ctx context.Context, program string, seed uint64, flags ...string) (w sweeper, server *exec.Cmd, err error) {
+	token := rand.Text()
+	server = exec.CommandContext(ctx, program, append(flags, "--addr", "127.0.0.1:0")...)
+	server.Env = append(os.Environ(), "CREDENCE_TOKEN="+token)
+	w = sweeper{header: http.Header{"Authorization": {"Bearer " + token}}, seed: seed}
+	if w.host, err = startServer(server); err != nil {
+		return w, nil, err
+	}
+	return w, server, nil
 }
 
 func (w sweeper) call(ctx context.Context, method, path, body string) (state sweepState, err error) {

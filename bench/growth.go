@@ -1,0 +1,145 @@
+//go:build linux && bench
+
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/netfile"
+	"credence/internal/seed"
+	"credence/internal/testbed"
+)
+
+const (
+	tenfold = 10
+	// The highest ratios of the two times. Half again allows for sorting, deeper
+	// trees and the processor's caches.
+	linear    = 1.5 * tenfold
+	quadratic = linear * tenfold
+
+	growthScenarios = 4
+)
+
+// usual holds the sizes that the suite multiplies.
+var usual = struct{ nodes, rows, graphNodes, captureBytes, trials, runs int }{20, 5000, 200, 250e3, 500, 200}
+
+// growthInputs are generated files, and sizes, of one scale.
+type growthInputs struct {
+	long, wide, graph, evidence, dataset string
+	manifest                             testbed.Manifest
+	trials, runs                         int
+}
+
+// timing is the CPU time of one feature through one interface.
+type timing struct {
+	name           string
+	seconds, limit float64
+}
+
+func growthSuite(ctx context.Context, s *session) (report, error) {
+	program, err := s.buildServer(ctx)
+	if err != nil {
+		return report{}, err
+	}
+	var timings [2][]timing
+	for i, scale := range []int{1, sized(s, tenfold, 2)} {
+		inputs, err := s.growthInputs(scale)
+		if err != nil {
+			return report{}, err
+		}
+		for _, tour := range []func(*visit){commandTour, apiTour, pageTour, startTour} {
+			v := &visit{ctx: ctx, program: program, growthInputs: inputs, sweeper: sweeper{seed: s.seed}}
+			if v.data, err = os.MkdirTemp(s.scratch, "growth"); err != nil {
+				return report{}, err
+			}
+			tour(v)
+			if v.stop(); v.err != nil {
+				return report{}, v.err
+			}
+			timings[i] = append(timings[i], v.timings...)
+		}
+	}
+	var figures []figure
+	for i, small := range timings[0] {
+		figures = append(figures, figure{name: small.name, ours: 1e3 * timings[1][i].seconds, peer: "usual size", theirs: 1e3 * small.seconds, target: small.limit})
+	}
+	slices.SortStableFunc(figures, func(a, b figure) int { return strings.Compare(a.name, b.name) })
+	return report{
+		setting: fmt.Sprintf("Milliseconds at ten times the usual size, which is: samples of %d nodes and %d rows; a graph of %d nodes; %d scenarios with two captures of %d kB each; runs of %d trials; a data folder of %d runs.",
+			usual.nodes, usual.rows, usual.graphNodes, growthScenarios, usual.captureBytes/1e3, usual.trials, usual.runs),
+		figures: figures,
+	}, nil
+}
+
+func (s *session) growthInputs(scale int) (in growthInputs, err error) {
+	in.trials, in.runs = scale*usual.trials, scale*usual.runs
+	// Both scales draw the same graph, so that only the rows differ.
+	long, err := s.attackCase(tens(usual.nodes), scale*usual.rows, 0, seed.Rand(s.seed, "growth", "long"))
+	if err != nil {
+		return in, err
+	}
+	rng := seed.Rand(s.seed, "growth")
+	wide, err := s.attackCase(tens(scale*usual.nodes), usual.rows, 0, rng)
+	if err != nil {
+		return in, err
+	}
+	in.long, in.wide = long.file, wide.file
+	model := bayes.Generate(bayes.Shape{Clusters: scale * usual.graphNodes / 20, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng).Model()
+	for _, node := range rng.Perm(len(model.Nodes))[:len(model.Nodes)/20] {
+		model.Nodes[node].Value = 1
+	}
+	observed := &model.Nodes[rng.IntN(len(model.Nodes))]
+	in.graph, in.evidence = filepath.Join(s.scratch, fmt.Sprint("graph", scale, ".json")), observed.Name+"="+observed.StateNames()[1]
+	if err := writeFile(in.graph, func(file *os.File) error { return netfile.WriteJSON(file, model) }); err != nil {
+		return in, err
+	}
+	if in.dataset, err = os.MkdirTemp(s.scratch, "dataset"); err != nil {
+		return in, err
+	}
+	in.manifest, err = writeDataset(in.dataset, s.seed, scale)
+	return in, err
+}
+
+// writeDataset writes captures whose packets come faster during the attack.
+func writeDataset(folder string, root uint64, scale int) (manifest testbed.Manifest, _ error) {
+	span := time.Duration(scale) * 200 * time.Second
+	attack := testbed.ManifestAttack{Start: firstPoll.Add(span), End: firstPoll.Add(2 * span)}
+	pause := func(now time.Time) time.Duration {
+		if now.After(attack.Start) && now.Before(attack.End) {
+			return 490 * time.Millisecond
+		}
+		return 495 * time.Millisecond
+	}
+	for i := range growthScenarios {
+		scenario := testbed.ManifestScenario{Name: fmt.Sprint("Scenario ", i+1), Attacks: []testbed.ManifestAttack{attack}}
+		for _, location := range []string{"master", "router"} {
+			name := fmt.Sprint(location, i, ".pcap")
+			scenario.Files = append(scenario.Files, testbed.ManifestFile{Path: name, Location: location})
+			if err := writeFile(filepath.Join(folder, name), func(file *os.File) error {
+				_, err := writePolls(file, seed.Derive(root, name), int64(scale*usual.captureBytes), pause)
+				return err
+			}); err != nil {
+				return manifest, err
+			}
+		}
+		manifest.Scenarios = append(manifest.Scenarios, scenario)
+	}
+	return manifest, writeFile(filepath.Join(folder, testbed.ManifestName), func(file *os.File) error { return json.NewEncoder(file).Encode(manifest) })
+}
+
+func writeFile(path string, write func(*os.File) error) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(write(file), file.Close())
+}

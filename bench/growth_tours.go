@@ -1,0 +1,145 @@
+//go:build linux && bench
+
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"time"
+)
+
+const api = "/api/v1/"
+
+// The features that every interface times with the same work.
+const (
+	learningRows  = "Learning, more rows"
+	learningNodes = "Learning, more nodes (quadratic)"
+	sweeping      = "Sweep"
+)
+
+var storedInput = regexp.MustCompile(`sha256:[0-9a-f]{64}/[\w.]+`)
+
+func (v *visit) sweepSpec(learner string) string {
+	return fmt.Sprintf(`{"kind": "learning-sweep", "seed": %d, "learners": [%q, "pc"], "clusters": 2, "nodes": 5, "max_parents": 2, "samples": 500, "repeats": %d}`, v.seed, learner, v.trials/2)
+}
+
+func selectionSpec(dataset string) string {
+	return fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "classifiers": "dt", "selections": "nsga2", "population": 4, "generations": 1}`, dataset)
+}
+
+func commandTour(v *visit) {
+	specFile := func(name, spec string) string {
+		path := filepath.Join(v.data, name)
+		v.check(os.WriteFile(path, []byte(spec), 0o600))
+		return path
+	}
+	detector := filepath.Join(v.data, "detector.json")
+	v.command("Start-up (constant)", 0, "--version")
+	v.command("Import of a capture", linear, "extract", filepath.Join(v.dataset, v.manifest.Scenarios[0].Files[0].Path))
+	v.command(learningRows, linear, "learn", v.long)
+	v.command(learningNodes, quadratic, "learn", v.wide)
+	v.command("Inference", linear, "infer", v.graph, "--evidence", v.evidence)
+	v.command("Fusion and training a detector", linear, "fuse", v.dataset, "--save-detector", detector)
+	v.command("Detection", linear, "detect", detector, v.dataset)
+	v.command("Selection", linear, "run", specFile("selection.json", selectionSpec(v.dataset)))
+	v.command(sweeping, linear, "run", specFile("sweep.json", v.sweepSpec("k2")))
+}
+
+// timeRuns times each kind of run, and returns the ids of two sweeps.
+func (v *visit) timeRuns(through string, run func(spec string) string, keep func(id string), long, wide string) (first, second string) {
+	const dataset, learn = "library:Lab", `{"kind": "learn", "learners": "auto", "samples": %q}`
+	var fusion string
+	v.time(learningRows+through, linear, func() { run(fmt.Sprintf(learn, long)) })
+	v.time(learningNodes+through, quadratic, func() { run(fmt.Sprintf(learn, wide)) })
+	v.time("Fusion"+through, linear, func() { fusion = run(fmt.Sprintf(`{"kind": "fusion", "dataset": %q}`, dataset)) })
+	v.time("Training a detector"+through, linear, func() { keep(fusion) })
+	v.time("Selection"+through, linear, func() { run(selectionSpec(dataset)) })
+	v.time(sweeping+through, linear, func() { first = run(v.sweepSpec("k2")) })
+	return first, run(v.sweepSpec("hill-climb"))
+}
+
+func apiTour(v *visit) {
+	upload := func(file string) string { return v.post("uploads?name="+filepath.Base(file), v.read(file)) }
+	var long string
+	var bundle answer
+	v.start()
+	v.time("Import of samples, API", linear, func() {
+		long = upload(v.long)
+		v.post("experiments/plan", fmt.Appendf(nil, `{"kind": "learn", "samples": %q}`, long))
+	})
+	v.time("Import of a graph, API", linear, func() { v.post("graphs?name=Grid", v.read(v.graph)) })
+	v.time("Inference, API", linear, func() { v.get(api + "graphs/1/answer?evidence=" + url.QueryEscape(v.evidence)) })
+	v.time("Import of a data set, API", linear, func() {
+		manifest := v.manifest
+		manifest.Scenarios = slices.Clone(manifest.Scenarios)
+		for i := range manifest.Scenarios {
+			files := slices.Clone(manifest.Scenarios[i].Files)
+			for j := range files {
+				files[j].Path = upload(filepath.Join(v.dataset, files[j].Path))
+			}
+			manifest.Scenarios[i].Files = files
+		}
+		if body, err := json.Marshal(manifest); v.check(err) {
+			v.post("datasets?name=Lab", body)
+		}
+	})
+	keep := func(id string) { v.post("experiments/"+id+"/keep/detector?name=Lab", nil) }
+	first, second := v.timeRuns(", API", v.runByAPI, keep, long, upload(v.wide))
+	v.time("Comparison, API", linear, func() { v.get(api + "comparison/tables/differences.csv?run=" + first + "&run=" + second) })
+	v.time("Export of a CSV file, API", linear, func() { v.get(api + "experiments/" + first + "/trials.csv") })
+	v.time("Export of a bundle, API", linear, func() { bundle = v.get(api + "experiments/" + first + "/bundle.zip") })
+	v.time("Import of a bundle, API", linear, func() { v.post("bundles", bundle.body) })
+}
+
+func pageTour(v *visit) {
+	upload := func(file string) string {
+		return string(storedInput.Find(v.postFile("/new/learn/files/samples", nil, file, v.read(file)).body))
+	}
+	var long string
+	var bundle answer
+	v.start()
+	v.time("Import of samples, page", linear, func() {
+		long = upload(v.long)
+		v.postForm("/new/learn/count", url.Values{"samples": {long}, "learners": {"auto"}})
+	})
+	v.time("Import of a graph, page", linear, func() { v.postFile("/graphs/import", nil, v.graph, v.read(v.graph)) })
+	v.time("Inference, page", linear, func() { v.get("/graphs/1?evidence=" + url.QueryEscape(v.evidence)) })
+	v.time("Import of a data set, page", linear, func() {
+		const page = "/datasets/2/" // the library's second item
+		v.postForm("/datasets", url.Values{"name": {"Lab"}})
+		for i, scenario := range v.manifest.Scenarios {
+			if i > 0 {
+				v.postForm(page+"add-scenario", nil)
+			}
+			for _, file := range scenario.Files {
+				v.postFile(page+"files", url.Values{"scenario": {scenario.Name}, "location": {file.Location}}, file.Path, v.read(filepath.Join(v.dataset, file.Path)))
+			}
+			attack := scenario.Attacks[0]
+			v.postForm(page+"mark-attack", url.Values{"scenario": {scenario.Name}, "start": {attack.Start.Format(time.RFC3339)}, "end": {attack.End.Format(time.RFC3339)}})
+		}
+	})
+	keep := func(id string) { v.postForm("/runs/"+id+"/keep/detector?name=Lab", nil) }
+	first, second := v.timeRuns(", page", v.runByForm, keep, long, upload(v.wide))
+	v.time("Comparison, page", linear, func() { v.get("/compare?run=" + first + "&run=" + second) })
+	v.time("Export of a CSV file, page", linear, func() { v.get("/runs/" + first + "/tables/trials.csv") })
+	v.time("Export of a bundle, page", linear, func() { bundle = v.get("/runs/" + first + "/bundle.zip") })
+	v.time("Import of a bundle, page", linear, func() { v.postFile("/import", nil, "run.zip", bundle.body) })
+}
+
+func startTour(v *visit) {
+	v.start()
+	v.runByAPI(fmt.Sprintf(`{"kind": "learning-sweep", "repeats": %d, %s}`, copiedTrials, tinyTrials))
+	if v.stop(); v.err == nil {
+		_, err := copyRun(v.ctx, filepath.Join(v.data, "credence.db"), v.runs, 1)
+		v.check(err)
+	}
+	v.time("Start-up on a data folder, home page", linear, func() {
+		v.start()
+		v.get("/")
+	})
+}
