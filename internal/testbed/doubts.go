@@ -37,7 +37,7 @@ func (d *draft) noteDoubts(ctx context.Context) error {
 		}
 		attacked := rowsWithin(sensor.Times, d.Attacks)
 		for _, feature := range sensor.Features {
-			if !sensor.Scored && mirrors(feature.Values, attacked) {
+			if !sensor.Scored && !sensor.fromTraffic() && mirrors(feature.Values, attacked) {
 				note("%s at %s has one value during the attacks and another outside; if it is a label, list it under ignore", feature.Name, sensor.Location)
 			}
 		}

@@ -1,6 +1,10 @@
 package testbed
 
-import "credence/internal/testbed/features"
+import (
+	"slices"
+
+	"credence/internal/testbed/features"
+)
 
 // SensorFromTraffic returns the sensor at location whose traffic gave table.
 // The sensor shares the table's memory.
@@ -14,4 +18,9 @@ func SensorFromTraffic(location string, table *features.Table) Sensor {
 		sensor.Features = append(sensor.Features, Feature{Name: column.Name, Domain: domain, Values: table.Values[i]})
 	}
 	return sensor
+}
+
+// fromTraffic reports whether the features are those computed from a capture.
+func (s Sensor) fromTraffic() bool {
+	return slices.EqualFunc(s.Features, features.Columns[:], func(f Feature, c features.Column) bool { return f.Name == c.Name })
 }

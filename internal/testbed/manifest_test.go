@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"credence/internal/testbed/features"
 )
 
 const labManifest = `{"scenarios": [
@@ -148,6 +150,18 @@ func TestDoubtsAreNoted(t *testing.T) {
 	dataset, err := Open(t.Context(), folderOf(t, files), Options{})
 	check(t, err)
 	requireNotes(t, dataset.Notes, "state at plant has one value during the attacks", "plant scores, which starts at")
+}
+
+func TestACapturesFeatureIsNotDoubtedAsALabel(t *testing.T) {
+	table := features.Table{Times: []int64{1, 2, 3}}
+	for i := range features.Columns {
+		table.Values[i] = []float64{0, 1, 0}
+	}
+	d := draft{Scenario: Scenario{Sensors: []Sensor{SensorFromTraffic("router", &table)}, Attacks: []Interval{{Start: 2, End: 2}}}}
+	check(t, d.noteDoubts(t.Context()))
+	if len(d.notes) > 0 {
+		t.Errorf("got the notes %q", d.notes)
+	}
 }
 
 func TestTablesAtOneLocationAreJoined(t *testing.T) {
