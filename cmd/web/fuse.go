@@ -10,7 +10,7 @@ import (
 
 // A flag left out takes the default of the spec's field.
 type fuseCommand struct {
-	Dataset      string `arg:"" optional:"" help:"A folder or zip. Without one, the simulated testbed."`
+	Dataset      string `arg:"" optional:"" help:"A manifest, or a folder or zip. Without one, the simulated testbed."`
 	Input        string `placeholder:"NAME" help:"${fusion_input}"`
 	Classifier   string `placeholder:"NAME" help:"${fusion_classifiers}"`
 	Rule         string `placeholder:"NAME" help:"${fusion_rules}"`

@@ -66,7 +66,7 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 		c.say("The data is simulated.")
 	}
 	c.say(plan.Notes...)
-	bar := c.progress(int64(len(plan.Trials)), spec.Name())
+	bar := c.progress(int64(len(plan.Trials)), spec.Name(), progressbar.OptionSetRenderBlankState(true))
 	outcomes, err := experiment.RunHere(ctx, spec, plan, threads, func() { _ = bar.Add(1) })
 	_ = bar.Finish()
 	if err != nil {

@@ -40,7 +40,7 @@ func logSensors(scenario *testbed.Scenario) []testbed.Sensor {
 	var raised [][][]int64 // by sensor and kind
 	kindOf := map[string]int{}
 	for _, alert := range scenario.Alerts {
-		name := strings.TrimSpace(alert.Log + " alerts")
+		name := strings.TrimSpace(strings.TrimSuffix(" "+alert.Log, " alerts") + " alerts")
 		i := slices.IndexFunc(sensors, func(s testbed.Sensor) bool { return s.Location == name })
 		if i < 0 {
 			i = len(sensors)
