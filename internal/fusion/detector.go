@@ -46,6 +46,8 @@ type TrainedSource struct {
 	// Optional lists the features that some of the training scenarios lacked.
 	Optional []string        `json:"optional,omitempty"`
 	Model    json.RawMessage `json:"model,omitempty"`
+	// fitted is Model, decoded once for all scenarios.
+	fitted classify.Model
 }
 
 // Train fits a detector on all the labelled scenarios, whatever the split. It
@@ -108,11 +110,12 @@ func (j job) train(ctx context.Context, columns []int, settings ScoreSettings) (
 			trained.Optional = append(trained.Optional, name)
 		}
 	}
-	model, err := j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
+	var err error
+	trained.fitted, err = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
 	if err != nil {
 		return trained, err
 	}
-	if trained.Model, err = json.Marshal(model); err == nil && settings.RateSources {
+	if trained.Model, err = json.Marshal(trained.fitted); err == nil && settings.RateSources {
 		trained.Rating, err = j.rate(ctx, columns, settings)
 	}
 	return trained, err
@@ -130,7 +133,7 @@ func ReadDetector(r io.Reader) (*Detector, error) {
 		return nil, fmt.Errorf("the detector has format %d, and this version reads format %d", d.Format, detectorFormat)
 	}
 	if err == nil {
-		err = d.check()
+		err = d.restore()
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the file is not a usable detector: %w", err)
@@ -138,7 +141,8 @@ func ReadDetector(r io.Reader) (*Detector, error) {
 	return &d, nil
 }
 
-func (d *Detector) check() error {
+// restore checks a decoded detector, and decodes its models.
+func (d *Detector) restore() error {
 	switch {
 	case d.Format != detectorFormat:
 		return errors.New("it has no format version")
@@ -148,10 +152,10 @@ func (d *Detector) check() error {
 	if err := cmp.Or(ClassifierChoices.check("classifier", d.Classifier), d.Fuse.Validate()); err != nil {
 		return err
 	}
-	for _, source := range d.Sources {
+	for i, source := range d.Sources {
 		err := source.Rating.check()
 		if err == nil && !source.ReadyMade {
-			_, err = d.model(source)
+			d.Sources[i].fitted, err = d.model(source)
 		}
 		if err != nil {
 			return fmt.Errorf("source %s: %w", source.Name, err)
@@ -240,14 +244,10 @@ func (d *Detector) predict(trained TrainedSource, r recording) (SourceScores, er
 	if len(missing) > 0 {
 		return SourceScores{}, fmt.Errorf("it lacks features that the detector learned from %s: %s", cmp.Or(string(d.Input), "its data"), strings.Join(missing, ", "))
 	}
-	model, err := d.model(trained)
-	if err != nil {
-		return SourceScores{}, err
-	}
 	table, err := stack([]recording{r}, trained.Features)
 	if err != nil {
 		return SourceScores{}, err
 	}
-	scores := SourceScores{trained.Name, r.Times, model.Predict(table, classify.FirstRows(len(r.Times))), trained.Rating}
+	scores := SourceScores{trained.Name, r.Times, trained.fitted.Predict(table, classify.FirstRows(len(r.Times))), trained.Rating}
 	return scores, scores.check()
 }
