@@ -102,9 +102,14 @@ func (s *search) flip(o *option) {
 		s.now.options = slices.DeleteFunc(s.now.options, func(other *option) bool { return other == o })
 	}
 	s.now.cost = costOf(s.now.options)
-	if gain := s.now.removed - s.best.removed; gain > s.negligible || gain >= -s.negligible && s.now.cost < s.best.cost {
+	if s.beatsBest(s.now.cost, s.now.removed) {
 		s.best = selection{slices.Clone(s.now.options), s.now.cost, s.now.removed}
 	}
+}
+
+func (s *search) beatsBest(cost, removed float64) bool {
+	gain := removed - s.best.removed
+	return gain > s.negligible || gain >= -s.negligible && cost < s.best.cost
 }
 
 func costOf(options []*option) (cost float64) {
@@ -131,9 +136,18 @@ func (s *search) adopt(options []*option) {
 // tryAll reports whether it got through every affordable set.
 func (s *search) tryAll(ctx context.Context, options []*option) bool {
 	for i := 0; i < len(options) && s.affords(options[i]); i++ {
-		s.flip(options[i])
-		done := s.work < 2*searchWork && ctx.Err() == nil && s.tryAll(ctx, options[i+1:])
-		if s.flip(options[i]); !done {
+		if s.work >= 2*searchWork || ctx.Err() != nil {
+			return false
+		}
+		// Most sets leave no room for more, and a try costs half of two flips.
+		o, rest := options[i], options[i+1:]
+		cost := s.now.cost + o.Cost
+		if full := len(rest) == 0 || cost+rest[0].Cost > s.budget; full && !s.beatsBest(cost, s.now.removed+s.try(o)) {
+			continue
+		}
+		s.flip(o)
+		done := s.tryAll(ctx, rest)
+		if s.flip(o); !done {
 			return false
 		}
 	}
