@@ -25,6 +25,8 @@ const (
 	// trees and the processor's caches.
 	linear    = 1.5 * tenfold
 	quadratic = linear * tenfold
+	// In a shorter job, one run of the collector can decide the ratio.
+	judgedSeconds = 0.1
 
 	growthScenarios = 4
 )
@@ -70,7 +72,11 @@ func growthSuite(ctx context.Context, s *session) (report, error) {
 	}
 	var figures []figure
 	for i, small := range timings[0] {
-		figures = append(figures, figure{name: small.name, ours: 1e3 * timings[1][i].seconds, peer: "usual size", theirs: 1e3 * small.seconds, target: small.limit})
+		large := timings[1][i]
+		if large.seconds < judgedSeconds {
+			large.limit = 0
+		}
+		figures = append(figures, figure{name: large.name, ours: 1e3 * large.seconds, peer: "usual size", theirs: 1e3 * small.seconds, target: large.limit})
 	}
 	slices.SortStableFunc(figures, func(a, b figure) int { return strings.Compare(a.name, b.name) })
 	return report{
@@ -109,7 +115,8 @@ func (s *session) growthInputs(scale int) (in growthInputs, err error) {
 	return in, err
 }
 
-// writeDataset writes captures whose packets come faster during the attack.
+// writeDataset writes captures whose packets come a little faster during the
+// attack, so that trees grow deep.
 func writeDataset(folder string, root uint64, scale int) (manifest testbed.Manifest, _ error) {
 	span := time.Duration(scale) * 200 * time.Second
 	attack := testbed.ManifestAttack{Start: firstPoll.Add(span), End: firstPoll.Add(2 * span)}

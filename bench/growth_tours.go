@@ -39,7 +39,7 @@ func commandTour(v *visit) {
 		return path
 	}
 	detector := filepath.Join(v.data, "detector.json")
-	v.command("Start-up (constant)", 0, "--version")
+	v.command("Start-up (constant)", 1.5, "--version")
 	v.command("Import of a capture", linear, "extract", filepath.Join(v.dataset, v.manifest.Scenarios[0].Files[0].Path))
 	v.command(learningRows, linear, "learn", v.long)
 	v.command(learningNodes, quadratic, "learn", v.wide)
@@ -73,7 +73,7 @@ func apiTour(v *visit) {
 		v.post("experiments/plan", fmt.Appendf(nil, `{"kind": "learn", "samples": %q}`, long))
 	})
 	v.time("Import of a graph, API", linear, func() { v.post("graphs?name=Grid", v.read(v.graph)) })
-	v.time("Inference, API", linear, func() { v.get(api + "graphs/1/answer?evidence=" + url.QueryEscape(v.evidence)) })
+	v.time("Inference with actions, API", linear, func() { v.get(api + "graphs/1/answer?budget=2&evidence=" + url.QueryEscape(v.evidence)) })
 	v.time("Import of a data set, API", linear, func() {
 		manifest := v.manifest
 		manifest.Scenarios = slices.Clone(manifest.Scenarios)
@@ -108,7 +108,7 @@ func pageTour(v *visit) {
 		v.postForm("/new/learn/count", url.Values{"samples": {long}, "learners": {"auto"}})
 	})
 	v.time("Import of a graph, page", linear, func() { v.postFile("/graphs/import", nil, v.graph, v.read(v.graph)) })
-	v.time("Inference, page", linear, func() { v.get("/graphs/1?evidence=" + url.QueryEscape(v.evidence)) })
+	v.time("Inference with actions, page", linear, func() { v.get("/graphs/1?budget=2&evidence=" + url.QueryEscape(v.evidence)) })
 	v.time("Import of a data set, page", linear, func() {
 		const page = "/datasets/2/" // the library's second item
 		v.postForm("/datasets", url.Values{"name": {"Lab"}})
