@@ -26,7 +26,7 @@ func TestClickOnAWindowExplainsIt(t *testing.T) {
 		t.Errorf("the explanation is still %q", before)
 	}
 	b.read("#table-explanation", "outstation")
-	for _, method := range []string{"Only master", "Majority vote", "Mean score", "Bayesian fusion", "Alerts alone", "Always"} {
+	for _, method := range []string{"Only master", "Majority vote", "Mean score", "Bayesian fusion", "Any raw alert", "Always"} {
 		b.read("#table-baselines", method)
 	}
 }

@@ -31,8 +31,8 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 			lines = append(lines, line{p.title, verdict})
 		}
 		always := s.rows(treeClassifiers[:1], func(c *configuration) { c.deciding = deciding{Method: baseline, Rule: "always", Window: c.Window} })
-		page.Support = append(page.Support, fmt.Sprintf("%s: %s. A decision tree reaches F1 %s, and always saying “attack” %s.",
-			p.title, report.Tally(verdicts), report.Round(pool(s.rows(treeClassifiers[:1])).F1), report.Round(pool(always).F1)))
+		page.Support = append(page.Support, fmt.Sprintf("%s: a decision tree reaches F1 %s, and always saying “attack” %s.",
+			p.title, report.Round(pool(s.rows(treeClassifiers[:1])).F1), report.Round(pool(always).F1)))
 		if p.labels == fusion.LabelIntervals {
 			page.Answer += fmt.Sprintf("%s: %s. ", p.title, report.Tally(verdicts))
 		}

@@ -39,7 +39,7 @@ type contender struct {
 
 var baselineChoices = fusion.Choices{
 	{Name: "majority", Title: "Majority vote"}, {Name: "mean", Title: "Mean score"}, {Name: "bayes", Title: "Bayesian fusion"},
-	{Name: "alerts", Title: "Alerts alone"}, {Name: "always", Title: "Always “attack”"},
+	{Name: "alerts", Title: "Any raw alert"}, {Name: "always", Title: "Always “attack”"},
 }
 
 func titleOf[S ~string](from fusion.Choices, name S) string {
@@ -119,7 +119,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 	}
 	comparison, err := compareWithBaselines(v, ranking)
 	faults, worst := faultSections(v)
-	page.Support = append(page.Support, worst...)
+	page.Support = slices.Insert(page.Support, 1, worst...)
 	page.Sections = slices.Concat(faults, selection, timeline, []report.Section{comparison, {
 		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
 		Note:   "The table pools the windows of all scenarios.",
