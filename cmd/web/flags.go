@@ -11,14 +11,16 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/fusing"
+	"credence/internal/pipelines/learning"
 )
 
 // fieldHelp words the help of flags that stand for fields, as ${KIND_FIELD}.
+// It lists no more kinds than have flags, as kong copies the list for every flag.
 func fieldHelp() kong.Vars {
 	vars := kong.Vars{}
-	for _, kind := range pipelines.Kinds {
+	for _, kind := range []*experiment.Kind{learning.FromSamples, fusing.Evaluation} {
 		defaults := experiment.FormOf(kind.Defaults())
 		for _, field := range kind.Fields {
 			name, help := kind.Name+"_"+field.Name, field.Help
