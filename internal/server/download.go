@@ -29,13 +29,15 @@ func (s *server) downloadSpec(c echo.Context, run db.Experiment) error {
 }
 
 func (s *server) downloadTable(c echo.Context, run db.Experiment) error {
-	view, err := s.runView(c.Request().Context(), run, c.QueryParams())
-	if err != nil {
-		return err
-	}
-	return sendTable(c, run.PublicID, view.Place, func(id string) (report.Table, error) {
-		if id == trialsTableID {
-			return view.Trials, nil
+	ctx, place := c.Request().Context(), templates.Place{Path: templates.RunPath(run.PublicID), Query: c.QueryParams()}
+	return sendTable(c, run.PublicID, place, func(id string) (report.Table, error) {
+		if id == trialsTableID { // which needs no report
+			results, err := s.runResults(ctx, run)
+			return trialsTable(run, results), err
+		}
+		view, err := s.runView(ctx, run, place.Query)
+		if err != nil {
+			return report.Table{}, err
 		}
 		return view.Report.Table(id)
 	})

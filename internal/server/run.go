@@ -54,6 +54,14 @@ func (s *server) runBody(ctx context.Context, run db.Experiment, place templates
 
 const trialsTableID = "trials"
 
+func trialsTable(run db.Experiment, results experiment.Results) report.Table {
+	table := report.Table{ID: trialsTableID, Title: "A row for each result", Table: results.Table}
+	if run.Simulated {
+		table.Title += ", on simulated data"
+	}
+	return table
+}
+
 func (s *server) runView(ctx context.Context, run db.Experiment, query url.Values) (templates.RunView, error) {
 	view := templates.RunView{Experiment: run, Place: templates.Place{Path: templates.RunPath(run.PublicID), Query: query}}
 	spec, err := pipelines.Restore(run.Spec)
@@ -68,10 +76,7 @@ func (s *server) runView(ctx context.Context, run db.Experiment, query url.Value
 	if view.Report, err = spec.Report(results, query); err != nil {
 		return view, err
 	}
-	view.Trials = report.Table{ID: trialsTableID, Title: "A row for each result", Table: results.Table}
-	if run.Simulated {
-		view.Trials.Title += ", on simulated data"
-	}
+	view.Trials = trialsTable(run, results)
 	for _, row := range results.Table.Rows {
 		if view.FirstError = row[len(row)-1].String(); view.FirstError != "" {
 			break
