@@ -86,7 +86,7 @@ func readPackets(name string, r *bufio.Reader, file packetFile, visit func(*traf
 		}
 		p, isPacket, err := file.next(r)
 		if isEnd(err) {
-			d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("The capture is cut off; the %d whole packets before the cut were read.", d.summary.Packets))
+			d.noteCut()
 			break
 		}
 		if err != nil {

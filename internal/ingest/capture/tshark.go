@@ -48,7 +48,7 @@ func readTsharkJSON(ctx context.Context, name string, r io.Reader, visit func(*t
 	case d.err != nil:
 		return d.summary, d.err
 	case errors.Is(err, io.ErrUnexpectedEOF):
-		d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("The capture is cut off; the %d whole packets before the cut were read.", d.summary.Packets))
+		d.noteCut()
 	case err != nil:
 		return d.summary, textfile.Errorf(name, 0, "packet %d: %w", d.summary.Packets+1, err)
 	}
