@@ -9,6 +9,9 @@ import (
 // MaxStates is the largest number of states that a column may have.
 const MaxStates = 128
 
+// MaxSampleNodes is the largest number of nodes that a graph is learned on.
+const MaxSampleNodes = 5000
+
 // TooManyStatesError reports a column with more than MaxStates states.
 type TooManyStatesError struct {
 	Column string

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"credence/internal/ingest/alertlog"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/testbed"
 )
@@ -59,31 +58,19 @@ func (s *Service) preview(ctx context.Context, file testbed.ManifestFile) (testb
 
 // previewWithin previews a log in the year and zone that put it inside a recording.
 func (s *Service) previewWithin(ctx context.Context, file testbed.ManifestFile, first, last time.Time) (testbed.FilePreview, error) {
-	offset := time.Duration(file.Offset)
-	return s.remember(ctx, file, fmt.Sprint(offset, first, last), func(ctx context.Context) (preview testbed.FilePreview, err error) {
-		upload, clock := uploadOf(file), alertlog.Clock{Year: file.Year}
-		if file.Zone != "" {
-			if clock.Zone, err = alertlog.ParseZone(file.Zone); err != nil {
-				return preview, err
-			}
-		}
+	return s.remember(ctx, file, fmt.Sprint(time.Duration(file.Offset), first, last), func(ctx context.Context) (preview testbed.FilePreview, err error) {
+		upload := uploadOf(file)
 		log, err := s.open(upload.SHA256)
 		if err != nil {
 			return preview, err
 		}
 		defer log.Close()
-		if clock, err = alertlog.InferClock(upload.Name, log, clock, first.Add(-offset), last.Add(-offset)); err != nil {
+		inferred, err := file.InferClock(upload.Name, log, first, last)
+		if err != nil {
 			return preview, err
 		}
-		var notes []string
-		if clock.Year != file.Year {
-			file.Year, notes = clock.Year, append(notes, fmt.Sprintf("The year %d is inferred from the recording.", clock.Year))
-		}
-		if file.Zone == "" && clock.Zone != nil {
-			file.Zone, notes = clock.Zone.String(), append(notes, fmt.Sprintf("The zone %s is inferred from the recording.", clock.Zone))
-		}
 		preview, err = s.preview(ctx, file)
-		preview.Notes = slices.Concat(notes, preview.Notes)
+		preview.Notes = slices.Concat([]string{fmt.Sprintf("Inferred %s from the recording.", inferred)}, preview.Notes)
 		return preview, err
 	})
 }

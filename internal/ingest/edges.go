@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"credence/internal/ingest/table"
@@ -32,7 +33,7 @@ type NamedEdge struct {
 }
 
 // ReadEdges reads a table with a row per edge. Its columns are from and to (or
-// source and target, or parent and child), and optionally constraint (or kind)
+// source and target, parent and child, or the like), and optionally constraint (or kind)
 // and confidence (or probability); others are ignored. Without a header they
 // are the two nodes, then a kind, a probability or both.
 func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
@@ -45,12 +46,15 @@ func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
 	columns, hasHeader := namedEdgeColumns(t)
 	if !hasHeader {
 		first := t.Columns()
-		// What stands above a table without a header could be an edge as well as a title.
-		if len(first) < 2 || len(first) > 4 || t.TitleLines() > 0 || findColumn(t, "from", "to") >= 0 {
+		// Above a table without a header, two cells could be an edge as well as a title.
+		if slices.ContainsFunc(t.Titles(), func(title []string) bool { return len(title) > 1 }) {
+			return nil, textfile.Errorf(name, 0, "the table starts with %.80q, and what stands above could be titles or edges; add a header with the columns from and to", strings.Join(first, ", "))
+		}
+		if len(first) < 2 || len(first) > 4 || findColumn(t, "from", "to") >= 0 {
 			return nil, textfile.Errorf(name, 0, "the table starts with %.80q; expected a header with the columns from and to", strings.Join(first, ", "))
 		}
 		columns = unnamedEdgeColumns(first)
-		edge, err := columns.edge(t, first, 1)
+		edge, err := columns.edge(t, first, t.Line())
 		if err != nil {
 			return nil, err
 		}
@@ -76,7 +80,7 @@ func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
 type edgeColumns struct{ from, to, kind, probability int }
 
 func namedEdgeColumns(t *table.Reader) (columns edgeColumns, ok bool) {
-	for _, ends := range [][2]string{{"from", "to"}, {"source", "target"}, {"parent", "child"}} {
+	for _, ends := range [][2]string{{"from", "to"}, {"source", "target"}, {"parent", "child"}, {"src", "dst"}, {"from_node", "to_node"}, {"source_node", "target_node"}} {
 		if from, to := findColumn(t, ends[0]), findColumn(t, ends[1]); from >= 0 && to >= 0 {
 			return edgeColumns{from, to, findColumn(t, "constraint", "kind"), findColumn(t, "confidence", "probability")}, true
 		}

@@ -44,11 +44,11 @@ func ReadSamples(ctx context.Context, name string, r io.Reader) (samples *bayes.
 		return nil, nil, err
 	}
 	if len(preview) == 0 {
-		return nil, nil, textfile.Errorf(name, 0, "the table has no rows below its header")
+		return nil, nil, rows.NoRows()
 	}
 
 	s := &sampleReader{name: name, rows: rows}
-	if n := rows.TitleLines(); n > 0 {
+	if n := len(rows.Titles()); n > 0 {
 		s.notef("Skipped %d row(s) above the header.", n)
 	}
 	if err := s.chooseNodes(preview); err != nil {
@@ -96,6 +96,7 @@ func (s *sampleReader) notef(format string, args ...any) {
 
 func (s *sampleReader) chooseNodes(preview []tableRow) error {
 	var names []string
+	observed := 0
 	for column, name := range s.rows.Columns() {
 		var cells []string
 		for _, row := range preview {
@@ -110,6 +111,7 @@ func (s *sampleReader) chooseNodes(preview []tableRow) error {
 		case name != "":
 			names = append(names, name)
 			s.nodes = append(s.nodes, nodeColumn{index: column})
+			observed += min(len(cells), 1)
 		case role != "":
 			s.notef("Left out column %d, which has no name: it is %s, not a node.", column+1, role)
 		case column == 0 && len(cells) > 0:
@@ -120,6 +122,9 @@ func (s *sampleReader) chooseNodes(preview []tableRow) error {
 	}
 	if len(names) == 0 {
 		return s.errNoNodes()
+	}
+	if observed > bayes.MaxSampleNodes {
+		return textfile.Errorf(s.name, 0, "the samples have more than the limit of %d nodes", bayes.MaxSampleNodes)
 	}
 	s.builder, s.states = bayes.NewSamplesBuilder(names), make([]string, len(names))
 	return nil

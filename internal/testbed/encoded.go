@@ -62,7 +62,7 @@ func readEncodedTable(ctx context.Context, name string, r io.Reader) (Sensor, er
 		return Sensor{}, err
 	}
 	if len(series.Times) == 0 {
-		return Sensor{}, errNoRows(name)
+		return Sensor{}, rows.NoRows()
 	}
 	sensor.Times = series.Times
 	for i, values := range series.Values {
@@ -110,8 +110,4 @@ func inOrder[T any](values []T, order []int) []T {
 		ordered[i] = values[from]
 	}
 	return ordered
-}
-
-func errNoRows(name string) error {
-	return textfile.Errorf(name, 0, "the table has no rows below its header")
 }

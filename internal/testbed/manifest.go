@@ -70,7 +70,7 @@ func parseAttackTime(text string) (time.Time, error) {
 		return time.Time{}, nil
 	}
 	t, err := table.ParseTime(strings.TrimSpace(text))
-	if err != nil || !statesZone.MatchString(text) {
+	if err != nil || !table.StatesZone(text) {
 		return time.Time{}, &valueError{strconv.Quote(text), fmt.Errorf(`%.60q is not a time with a zone, such as "2020-10-17T18:05:21Z"`, text)}
 	}
 	return t, nil
@@ -170,7 +170,7 @@ func manifestErrorAt(data []byte, offset int, format string, args ...any) error 
 // explainJSON puts a decoder's error in a user's words, and finds its line.
 func explainJSON(data []byte, err error) error {
 	if e, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return manifestErrorAt(data, int(e.Offset)-1, "this is not JSON: %w", err)
+		return manifestErrorAt(data, int(e.Offset)-1, "this is not JSON: %w", textfile.JSONCause(e))
 	}
 	if e, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		want := "text in quotes"
@@ -219,6 +219,11 @@ func (m Manifest) Validate() error {
 }
 
 func nameKey(name string) string { return table.Key(strings.TrimSpace(name)) }
+
+// compareNames keeps letter case out of the order, and so out of the results.
+func compareNames(a, b string) int {
+	return cmp.Or(cmp.Compare(nameKey(a), nameKey(b)), cmp.Compare(a, b))
+}
 
 // The years that an attack or a log may state.
 const firstYear, lastYear = 1970, 2200

@@ -30,7 +30,7 @@ func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*Datas
 	if err != nil {
 		return nil, err
 	}
-	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return cmp.Compare(a.Name, b.Name) })
+	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return compareNames(a.Name, b.Name) })
 	files := make([][]source, len(scenarios))
 	known := locations{}
 	for i, scenario := range scenarios {
@@ -159,7 +159,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 	if len(sensors) == 0 {
 		return d
 	}
-	for _, name := range slices.Sorted(maps.Keys(sensors)) {
+	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
 		read := readTables
 		if sensors[name][0].Kind == KindCapture {
 			read = readCaptures
@@ -181,27 +181,44 @@ func (d *draft) addLog(ctx context.Context, file source) error {
 		return err
 	}
 	err = d.addAlerts(ctx, file, clock)
-	lacking, ok := errors.AsType[*alertlog.ClockError](err)
-	if !ok {
+	if _, undated := errors.AsType[*alertlog.ClockError](err); !undated {
 		return err
 	}
+	var inferred string
 	err = file.read(ctx, func(r io.Reader) error {
-		span, offset := d.span(), int64(file.Offset)
-		clock, err = alertlog.InferClock(file.name, r, clock, time.Unix(0, span.Start-offset), time.Unix(0, span.End-offset))
+		span := d.span()
+		inferred, err = file.InferClock(file.name, r, time.Unix(0, span.Start), time.Unix(0, span.End))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	var inferred []string
-	if lacking.NeedsYear {
-		inferred = append(inferred, fmt.Sprint("the year ", clock.Year))
+	if clock, err = file.clock(); err != nil {
+		return err
 	}
-	if lacking.NeedsZone {
-		inferred = append(inferred, fmt.Sprint("the zone ", clock.Zone))
-	}
-	d.notes = append(d.notes, file.about(fmt.Sprintf("inferred %s from the recording of %s", strings.Join(inferred, " and "), d.Name))...)
+	d.notes = append(d.notes, file.about(fmt.Sprintf("inferred %s from the recording of %s", inferred, d.Name))...)
 	return d.addAlerts(ctx, file, clock)
+}
+
+// InferClock fills in the year and the zone that put the file's alert log inside
+// a recording from first to last, and says in words what it filled in.
+func (f *ManifestFile) InferClock(name string, log io.Reader, first, last time.Time) (inferred string, err error) {
+	clock, err := f.clock()
+	if err != nil {
+		return "", err
+	}
+	offset := time.Duration(f.Offset)
+	if clock, err = alertlog.InferClock(name, log, clock, first.Add(-offset), last.Add(-offset)); err != nil {
+		return "", err
+	}
+	var parts []string
+	if clock.Year != f.Year {
+		f.Year, parts = clock.Year, append(parts, fmt.Sprint("the year ", clock.Year))
+	}
+	if f.Zone == "" && clock.Zone != nil {
+		f.Zone, parts = clock.Zone.String(), append(parts, fmt.Sprint("the zone ", clock.Zone))
+	}
+	return strings.Join(parts, " and "), nil
 }
 
 // shareDomains makes a feature physical in every scenario if it is so in one.

@@ -25,9 +25,7 @@ var (
 	indexName = regexp.MustCompile(`^(|#|no\.?|nr\.?|id|idx|index|row|row_(id|number)|frame[._]number|unnamed:_\d+)$`)
 	labelName = regexp.MustCompile(`^(y|y_true|gt|target|class|category|outcome|verdict|marker|normal|benign|(is_?)?(anomaly|anomalous|alert))$|` +
 		`label|attack|malicious|intrusion|truth|snort_alert`)
-	scoreName = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
-	// statesZone matches a Unix time, and a time of day with a zone.
-	statesZone  = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
+	scoreName   = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
 	truthValues = map[string]float64{"true": 1, "yes": 1, "false": 0, "no": 0}
 	wordBreaks  = strings.NewReplacer(" ", "_", "-", "_")
 )
@@ -113,7 +111,7 @@ func scanTable(ctx context.Context, file source, maxRows int) (*tableShape, erro
 	shape := &tableShape{}
 	err := file.readRows(ctx, func(rows *table.Reader) error {
 		if !rows.Next() {
-			return cmp.Or(rows.Err(), errNoRows(file.name))
+			return cmp.Or(rows.Err(), rows.NoRows())
 		}
 		if err := shape.readHeader(file, rows); err != nil {
 			return err
@@ -123,7 +121,7 @@ func scanTable(ctx context.Context, file source, maxRows int) (*tableShape, erro
 			if len(shape.head) < previewRows {
 				shape.head = append(shape.head, slices.Clone(row))
 			}
-			shape.local = append(shape.local, !statesZone.MatchString(row[shape.time]))
+			shape.local = append(shape.local, !table.StatesZone(row[shape.time]))
 			if len(shape.local)*len(shape.columns) > table.MaxSeriesValues {
 				return errTooManyNumbers(file.name)
 			}

@@ -16,7 +16,7 @@ import (
 
 // MaxNodes is the largest number of columns that Learn accepts. Learners keep a
 // number per pair of columns.
-const MaxNodes = 5000
+const MaxNodes = bayes.MaxSampleNodes
 
 // Learner is a method of structure learning.
 type Learner struct {

@@ -64,7 +64,15 @@ func readEdgeList(d document) (*bayes.Model, error) {
 	}
 	model, positions := &bayes.Model{Format: bayes.ModelFormat}, map[string]int{}
 	lines, forbidden := map[[2]string]int{}, 0
+	// Names that differ only in letter case are one node, spelled as it first was.
+	spellings := map[string]string{}
+	spell := func(name string) string {
+		key := table.Key(name)
+		spellings[key] = cmp.Or(spellings[key], name)
+		return spellings[key]
+	}
 	for _, edge := range edges {
+		edge.From, edge.To = spell(edge.From), spell(edge.To)
 		if edge.Kind == ingest.Forbidden {
 			forbidden++
 			continue

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"credence/internal/bayes"
+	"credence/internal/ingest/textfile"
 )
 
 func readJSON(d document) (*bayes.Model, error) {
@@ -66,7 +67,7 @@ func (d document) jsonError(err error) error {
 		return d.errorf(line, "%.80s has the wrong type of value", fault.JSONPointer)
 	}
 	if fault, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return d.errorf(d.lineAt(int(fault.ByteOffset)), "this is not valid JSON: %w", fault.Err)
+		return d.errorf(d.lineAt(int(fault.ByteOffset)), "this is not valid JSON: %w", textfile.JSONCause(fault.Err))
 	}
 	return d.errorf(0, "%w", err)
 }

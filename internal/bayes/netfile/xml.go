@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"credence/internal/bayes"
+	"credence/internal/ingest/textfile"
 )
 
 type xmlVariable struct {
@@ -41,7 +42,7 @@ func readXML(d document) (*bayes.Model, error) {
 	}
 	decoder := xml.NewDecoder(bytes.NewReader(d.data))
 	decoder.CharsetReader = decodeCharset
-	if err := decoder.Decode(&root); err != nil {
+	if err := xml.NewTokenDecoder(&shallowTokens{decoder: decoder}).Decode(&root); err != nil {
 		line, _ := decoder.InputPos()
 		if fault, ok := errors.AsType[*xml.SyntaxError](err); ok {
 			err = errors.New(fault.Msg)
@@ -59,6 +60,26 @@ func readXML(d document) (*bayes.Model, error) {
 		return mulvalModel(d, root.Vertices, root.Arcs)
 	}
 	return nil, d.errorf(0, "the XML starts with <%.40s>; expected XMLBIF's <BIF> or MulVAL's <attack_graph>", root.XMLName.Local)
+}
+
+// shallowTokens bounds nesting, which encoding/xml does not do within the
+// elements that it skips.
+type shallowTokens struct {
+	decoder *xml.Decoder
+	depth   int
+}
+
+func (s *shallowTokens) Token() (xml.Token, error) {
+	token, err := s.decoder.Token()
+	switch token.(type) {
+	case xml.StartElement:
+		if s.depth++; s.depth > textfile.MaxNesting {
+			return nil, textfile.ErrTooDeep
+		}
+	case xml.EndElement:
+		s.depth--
+	}
+	return token, err
 }
 
 func decodeCharset(label string, text io.Reader) (io.Reader, error) {

@@ -31,7 +31,7 @@ func openDelimited(ctx context.Context, name string, r io.Reader) (*delimited, e
 		return nil, err
 	}
 	d := &delimited{name: name, lines: lines}
-	for filled := 0; filled < headRows && len(d.ahead) < 100*headRows; {
+	for filled, held := 0, 0; filled < headRows && len(d.ahead) < 100*headRows && held < 4*textfile.MaxLineBytes; {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
@@ -42,7 +42,7 @@ func openDelimited(ctx context.Context, name string, r io.Reader) (*delimited, e
 		if strings.Trim(line, separators+" ") != "" {
 			filled++
 		}
-		d.ahead = append(d.ahead, line)
+		d.ahead, held = append(d.ahead, line), held+len(line)
 	}
 	if len(d.ahead) > 0 {
 		if separator, ok := declaredSeparator(d.ahead[0]); ok {
@@ -129,6 +129,7 @@ func (d *delimited) next() ([]string, int, error) {
 				end, quotedBytes = 0, quotedBytes+len(cell)
 				cell = strings.TrimSpace(cell)
 			}
+			cell = unguard(cell)
 		}
 		cells = append(cells, cell)
 		start = end + 1
@@ -137,8 +138,8 @@ func (d *delimited) next() ([]string, int, error) {
 	return cells, line, nil
 }
 
-// isBare reports whether a byte is surely neither white space nor a quote.
-func isBare(b byte) bool { return '"' < b && b < 0x80 }
+// isBare reports whether a byte is surely no white space, quote or apostrophe.
+func isBare(b byte) bool { return '\'' < b && b < 0x80 }
 
 // unquote reads a cell of up to room bytes from just after its opening quote,
 // over further lines if need be. The rest is empty or starts with a separator.

@@ -27,9 +27,12 @@ func (t *Reader) readHeader() error {
 	if len(head) == 0 {
 		return textfile.Errorf(t.name, 0, "the file is empty; expected a table with a header")
 	}
-	t.titleLines = countTitleRows(head)
-	header := head[t.titleLines]
-	t.ahead = head[t.titleLines+1:]
+	titles := countTitleRows(head)
+	for _, title := range head[:titles] {
+		t.titles = append(t.titles, title.cells[:extent(title.cells)])
+	}
+	header := head[titles]
+	t.current, t.ahead = header, head[titles+1:]
 	t.columns = header.cells[:extent(header.cells)]
 
 	t.byKey = make(map[string]int, len(t.columns))

@@ -20,16 +20,18 @@ type Series struct {
 
 // ReadSeries reads the remaining rows' times and numbers. Whether 1,234 or
 // 1.234 has a decimal mark is settled by the table's other numbers; failing
-// that, a point is one and a comma is an error.
+// that, a point is one and a comma is an error. Likewise the other rows
+// settle the order of day and month in 01/02/2024.
 func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error) {
 	series := Series{Values: make([][]float64, len(numberColumns))}
 	var points, commas markUse
+	var dates dateOrder
 	for t.Next() {
 		row := len(series.Times)
 		if (row+1)*len(numberColumns) > MaxSeriesValues {
 			return Series{}, textfile.Errorf(t.name, t.Line(), "the table has more than the limit of %d numbers", MaxSeriesValues)
 		}
-		when, err := t.time(t.Row()[timeColumn])
+		when, err := dates.read(t, timeColumn, row)
 		if err != nil {
 			return Series{}, t.Errorf(t.Line(), timeColumn, "%w", err)
 		}
@@ -51,6 +53,9 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error)
 		}
 	}
 	if err := t.Err(); err != nil {
+		return Series{}, err
+	}
+	if err := dates.settle(series.Times); err != nil {
 		return Series{}, err
 	}
 	switch {

@@ -38,9 +38,9 @@ type Reader struct {
 	// workbook is the source again, or nil if the table is text.
 	workbook *workbook
 
-	columns    []string
-	byKey      map[string]int
-	titleLines int
+	columns []string
+	byKey   map[string]int
+	titles  [][]string
 
 	// ahead holds the rows that were read in search of the header.
 	ahead   []record
@@ -105,8 +105,19 @@ var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
 // or in how Unicode spells their letters.
 func Key(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
-// TitleLines returns how many rows with text stood above the header.
-func (t *Reader) TitleLines() int { return t.titleLines }
+// Titles returns the rows with text that stood above the header, each up to its
+// last filled cell.
+func (t *Reader) Titles() [][]string { return t.titles }
+
+// NoRows returns the error for a table that ends with its header.
+func (t *Reader) NoRows() error {
+	header := strings.Join(t.columns, ", ")
+	// Names of columns hold neither markup nor sentences.
+	if len(t.columns) == 1 || strings.ContainsAny(header, "{<!?") || strings.HasSuffix(header, ".") {
+		return textfile.Errorf(t.name, 0, "this is not a table: it holds only %.60q; expected a header with rows below it", header)
+	}
+	return textfile.Errorf(t.name, 0, "the table has no rows below its header, %.60q", header)
+}
 
 // Next moves to the next row that is neither empty nor the header again. It
 // returns false at the end of the table or at a fault, which Err then returns.
@@ -128,7 +139,8 @@ func (t *Reader) Next() bool {
 // quotes. Next reuses the slice.
 func (t *Reader) Row() []string { return t.current.cells }
 
-// Line returns the line on which the current row starts.
+// Line returns the line on which the current row starts, and before the first
+// row that of the header.
 func (t *Reader) Line() int { return t.current.line }
 
 // Err returns the fault that stopped Next, if any.
@@ -152,7 +164,11 @@ func (t *Reader) Errorf(line, column int, format string, args ...any) error {
 func (t *Reader) nextFilled() (record, error) {
 	for {
 		cells, line, err := t.source.next()
-		if err != nil || slices.ContainsFunc(cells, isFilled) {
+		// Empty rows count too, or a file of nothing else would be read to its end.
+		if t.rows++; err == nil && t.rows > MaxRows {
+			return record{}, textfile.Errorf(t.name, line, "the table has more than the limit of %d rows", MaxRows)
+		}
+		if err != nil || slices.ContainsFunc(cells, isFilled) && !isFence(cells) {
 			return record{cells, line}, err
 		}
 	}
@@ -160,9 +176,6 @@ func (t *Reader) nextFilled() (record, error) {
 
 // fitRow gives the current row the header's width.
 func (t *Reader) fitRow() error {
-	if t.rows++; t.rows > MaxRows {
-		return textfile.Errorf(t.name, t.Line(), "the table has more than the limit of %d rows", MaxRows)
-	}
 	cells, width := t.current.cells, len(t.columns)
 	if len(cells) < width {
 		// A workbook does not store the empty cells that end a row.
@@ -179,3 +192,15 @@ func (t *Reader) fitRow() error {
 }
 
 func isFilled(cell string) bool { return cell != "" }
+
+// isFence reports whether a row opens or closes a Markdown code block.
+func isFence(cells []string) bool { return len(cells) == 1 && strings.HasPrefix(cells[0], "```") }
+
+// unguard drops the apostrophe that keeps a spreadsheet from running a cell as
+// a formula, and which the product's own CSV files carry.
+func unguard(cell string) string {
+	if len(cell) > 1 && cell[0] == '\'' && strings.Contains("=+-@", cell[1:2]) {
+		return cell[1:]
+	}
+	return cell
+}

@@ -43,6 +43,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"empty rows":    "\nid;b;c\n\n1;2,5;\n;;\n4;5,5;x\n\n",
 		"empty columns": "id;b;c;;\n1;2,5;;;\n4;5,5;x;;\n",
 		"appended":      "id;b;c\n1;2,5;\nid;b;c\n4;5,5;x\n",
+		"fenced":        "```csv\nid;b;c\n1;2,5;\n4;5,5;x\n```\n",
 		"workbook":      xlsx(t, []any{"Export"}, nil, []any{"id", "b ", "c"}, []any{1, "2,5"}, []any{4, "5,5", "x"}),
 	} {
 		if got, err := readAll(t, file); err != nil || !reflect.DeepEqual(got, want) {
@@ -137,6 +138,31 @@ func TestNumbersInContext(t *testing.T) {
 		}
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", cells, got, want)
+		}
+	}
+}
+
+func TestOtherRowsSettleDayAndMonth(t *testing.T) {
+	for dates, want := range map[string]string{
+		"01/02/2024;13/02/2024":            "Feb 1, Feb 13, ",
+		"1/2/24 10:00;1/13/24 10:00":       "Jan 2, Jan 13, ",
+		"01.02.2024;02.02.2024":            "Feb 1, Feb 2, ",
+		"01.13.2024;01.02.2024":            "Jan 13, Jan 2, ",
+		"13/01/2024;01/14/2024":            "Jan 13, Jan 14, ",
+		"02/02/2024;01/02/2024":            `f, line 3, column 1 (time): in "01/02/2024" the day and month`,
+		"13/01/2024;01/14/2024;01.02.2024": `f, line 4, column 1 (time): in "01.02.2024" the day and month`,
+		"01/02/2024 25:00;13/02/2024":      `f, line 2, column 1 (time): "01/02/2024 25:00" is not a date`,
+	} {
+		series, err := readSeries(t, "time;the_value\n"+strings.ReplaceAll(dates, ";", ";1\n")+";1")
+		got := ""
+		if err != nil {
+			got = err.Error()
+		}
+		for _, at := range series.Times {
+			got += time.Unix(0, at).UTC().Format("Jan 2, ")
+		}
+		if !strings.HasPrefix(got, want) {
+			t.Errorf("%s: got %s, want %s", dates, got, want)
 		}
 	}
 }

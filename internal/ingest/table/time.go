@@ -20,20 +20,30 @@ var ErrDayOrMonth = errors.New("the day and month could be either way round; wri
 
 var (
 	unixSeconds = regexp.MustCompile(`^(\d{9,10})(?:[.,](\d{1,9})\d*)?$`)
-	yearLast    = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})(?:,?( .*))?$`)
 	// wholeDate keeps dateparse from completing a fragment such as 2020 or 3.5.
 	wholeDate = regexp.MustCompile(`^(\d{8}|\d{13,14}|\d{16}|\d{19})$|\d\D+\d+\D+\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d`)
+	zoned     = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
 )
+
+// StatesZone reports whether a time that ParseTime reads is a Unix time or has
+// a zone.
+func StatesZone(text string) bool { return zoned.MatchString(text) }
 
 // ParseTime reads a date with or without a time of day, or a Unix time. A time
 // without a zone is in UTC. A date such as 01/02/2024, whose day and month
 // could be either way round, is an error.
 func ParseTime(text string) (time.Time, error) {
-	t, err := parseTime(text)
+	spelling, err := putMonthFirst(text)
 	if err != nil {
 		return time.Time{}, err
 	}
-	if t.Year() < firstYear || t.Year() > lastYear {
+	return parseTimeAs(text, spelling)
+}
+
+// parseTimeAs reads a respelling of text, and quotes text in errors.
+func parseTimeAs(text, spelling string) (time.Time, error) {
+	t, ok := parseTime(spelling)
+	if !ok || t.Year() < firstYear || t.Year() > lastYear {
 		return time.Time{}, notATime(text)
 	}
 	// Package time gives a zone name that it does not know the offset zero.
@@ -43,52 +53,41 @@ func ParseTime(text string) (time.Time, error) {
 	return t.UTC(), nil
 }
 
-func parseTime(text string) (time.Time, error) {
+func parseTime(text string) (time.Time, bool) {
 	if len(text) > maxTimeBytes {
-		return time.Time{}, notATime(text)
+		return time.Time{}, false
 	}
 	if t, err := time.Parse(time.DateTime, text); err == nil {
-		return t, nil
+		return t, true
 	}
 	if t, err := time.ParseInLocation(time.RFC3339, text, time.UTC); err == nil {
-		return t, nil
+		return t, true
 	}
 	if parts := unixSeconds.FindStringSubmatch(text); parts != nil {
 		seconds, _ := strconv.ParseInt(parts[1], 10, 64)
 		nanoseconds, _ := strconv.ParseInt((parts[2] + "000000000")[:9], 10, 64)
-		return time.Unix(seconds, nanoseconds).UTC(), nil
+		return time.Unix(seconds, nanoseconds).UTC(), true
 	}
-	spelling, err := putMonthFirst(text)
-	if err != nil {
-		return time.Time{}, err
+	if !wholeDate.MatchString(text) {
+		return time.Time{}, false
 	}
-	if !wholeDate.MatchString(spelling) {
-		return time.Time{}, notATime(text)
-	}
-	t, err := dateparse.ParseIn(spelling, time.UTC)
-	if err != nil {
-		return time.Time{}, notATime(text)
-	}
-	return t, nil
+	t, err := dateparse.ParseIn(text, time.UTC)
+	return t, err == nil
 }
 
 // putMonthFirst respells a date that ends with its year in the order that
-// dateparse assumes. Dates with points are day first wherever they are used.
+// dateparse assumes.
 func putMonthFirst(text string) (string, error) {
-	parts := yearLast.FindStringSubmatch(text)
-	if parts == nil {
-		return text, nil
-	}
-	month, _ := strconv.Atoi(parts[1])
-	day, _ := strconv.Atoi(parts[3])
+	date, ok := splitDate(text)
 	switch {
-	case day > 12 || day == month:
-	case month > 12 || parts[2] == ".":
-		month, day = day, month
-	default:
-		return "", fmt.Errorf("in %q %w", text, ErrDayOrMonth)
+	case !ok:
+		return text, nil
+	case date.second > 12 || date.first == date.second:
+		return date.asMonthFirst(), nil
+	case date.first > 12 || date.dotted:
+		return date.asDayFirst(), nil
 	}
-	return fmt.Sprintf("%02d/%02d/%s%s", month, day, parts[4], parts[5]), nil
+	return "", fmt.Errorf("in %.80q %w", text, ErrDayOrMonth)
 }
 
 func notATime(text string) error {

@@ -1,8 +1,11 @@
 package table
 
 import (
+	"archive/zip"
+	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -33,7 +36,7 @@ type workbook struct {
 }
 
 func openWorkbook(ctx context.Context, name string, r io.Reader) (*workbook, error) {
-	file, err := excelize.OpenReader(textfile.Guard(ctx, r, MaxWorkbookBytes), excelize.Options{UnzipSizeLimit: MaxUnpackedWorkbookBytes})
+	file, err := unpackWorkbook(ctx, r)
 	if err != nil {
 		return nil, textfile.Errorf(name, 0, "cannot be read as an xlsx workbook: %w", err)
 	}
@@ -42,6 +45,28 @@ func openWorkbook(ctx context.Context, name string, r io.Reader) (*workbook, err
 		return nil, textfile.Errorf(name, 0, "cannot be read as an xlsx workbook: %w", errors.Join(err, file.Close()))
 	}
 	return w, nil
+}
+
+// unpackWorkbook adds up the sizes first, as excelize notices its own limit only
+// after it has unpacked that much. The stated sizes can be trusted: archive/zip
+// fails any read beyond them.
+func unpackWorkbook(ctx context.Context, r io.Reader) (*excelize.File, error) {
+	packed, err := io.ReadAll(textfile.Guard(ctx, r, MaxWorkbookBytes))
+	if err != nil {
+		return nil, err
+	}
+	archive, err := zip.NewReader(bytes.NewReader(packed), int64(len(packed)))
+	if err != nil {
+		return nil, err
+	}
+	room := uint64(MaxUnpackedWorkbookBytes)
+	for _, member := range archive.File {
+		if member.UncompressedSize64 > room {
+			return nil, fmt.Errorf("it holds more than the limit of %d GiB, unpacked", MaxUnpackedWorkbookBytes>>30)
+		}
+		room -= member.UncompressedSize64
+	}
+	return excelize.OpenReader(bytes.NewReader(packed))
 }
 
 func (w *workbook) openSheet() error {
@@ -114,7 +139,7 @@ func (w *workbook) next() ([]string, int, error) {
 		return nil, 0, &textfile.Error{File: w.name, Line: w.line, Err: err}
 	}
 	for i, cell := range cells {
-		cells[i] = strings.TrimSpace(cell)
+		cells[i] = unguard(strings.TrimSpace(cell))
 	}
 	return cells, w.line, nil
 }

@@ -36,3 +36,18 @@ func (e *Error) Error() string {
 }
 
 func (e *Error) Unwrap() error { return e.Err }
+
+// MaxNesting limits the depth of JSON, where the decoders set it, and of XML.
+const MaxNesting = 10_000
+
+// ErrTooDeep is the cause of the error for a file past MaxNesting.
+var ErrTooDeep = fmt.Errorf("it is nested deeper than the limit of %d levels", MaxNesting)
+
+// JSONCause returns a JSON decoder's syntax error, or ErrTooDeep where it means
+// that. The decoders tell this case by their text alone.
+func JSONCause(err error) error {
+	if strings.HasSuffix(err.Error(), "exceeded max depth") {
+		return ErrTooDeep
+	}
+	return err
+}

@@ -20,13 +20,17 @@ import (
 const (
 	MaxBytes     = 4 << 30
 	MaxLineBytes = 4 << 20
+	// MaxExpansion limits how many times its size a gzip file unpacks to, once
+	// past freeBytes. Only endless repetition packs tighter, up to 1032 times.
+	MaxExpansion = 500
+	freeBytes    = 128 << 20
 )
 
 const bufferBytes = 64 << 10
 
 // Decode returns the text of r: unpacked if it is gzipped, and converted to
 // UTF-8 if a byte order mark announces UTF-16. Reading fails once ctx is done,
-// and past MaxBytes.
+// and past MaxBytes or MaxExpansion.
 func Decode(ctx context.Context, r io.Reader) (io.Reader, error) {
 	buffered := bufio.NewReader(r)
 	magic, err := buffered.Peek(2)
@@ -35,11 +39,29 @@ func Decode(ctx context.Context, r io.Reader) (io.Reader, error) {
 	}
 	r = buffered
 	if string(magic) == "\x1f\x8b" {
-		if r, err = gzip.NewReader(buffered); err != nil {
+		packed := &guard{ctx: ctx, r: buffered, limit: MaxBytes}
+		text, err := gzip.NewReader(packed)
+		if err != nil {
 			return nil, err
 		}
+		r = &unpacker{packed: packed, text: text}
 	}
 	return transform.NewReader(Guard(ctx, r, MaxBytes), unicode.BOMOverride(transform.Nop)), nil
+}
+
+// unpacker reads a gzip file, and stops a bomb long before MaxBytes.
+type unpacker struct {
+	packed *guard
+	text   io.Reader
+	read   int64
+}
+
+func (u *unpacker) Read(p []byte) (int, error) {
+	n, err := u.text.Read(p)
+	if u.read += int64(n); u.read > max(freeBytes, MaxExpansion*u.packed.read) {
+		return 0, fmt.Errorf("the file unpacks to more than the limit of %d times its size", MaxExpansion)
+	}
+	return n, err
 }
 
 // Guard returns a reader of r that fails once ctx is done, or when r holds

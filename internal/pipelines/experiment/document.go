@@ -11,6 +11,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"credence/internal/ingest/textfile"
 )
 
 // MaxSpecBytes bounds a spec, which travels with each of its trials.
@@ -34,7 +36,7 @@ func ReadSettings(r io.Reader) ([]Setting, error) {
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(document, new(json.RawMessage))); ok {
 		line := 1 + bytes.Count(document[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return nil, Invalid("", "line %d: not valid JSON: %v", line, syntax)
+		return nil, Invalid("", "line %d: not valid JSON: %v", line, textfile.JSONCause(syntax))
 	}
 	// Token by token, as json.Unmarshal would let a repeated member pass.
 	decoder := json.NewDecoder(bytes.NewReader(document))

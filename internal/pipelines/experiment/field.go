@@ -169,7 +169,7 @@ func parse(target reflect.Value, text string) error {
 		}
 		target.SetBool(value)
 	case reflect.Uint64:
-		value, err := strconv.ParseUint(text, 10, 64)
+		value, err := strconv.ParseUint(strings.TrimSuffix(text, ".0"), 10, 64)
 		if err != nil {
 			return fmt.Errorf("%.60q is not a whole number of zero or more", text)
 		}

@@ -1,0 +1,94 @@
+package table
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"time"
+)
+
+var yearLast = regexp.MustCompile(`^(\d{1,2})([/.-])(\d{1,2})[/.-](\d{4}|\d{2})(?:,?( .*))?$`)
+
+// yearLastDate is a date such as 01/02/2024.
+type yearLastDate struct {
+	first, second int
+	// dotted is set for 01.02.2024, which by custom has its day first.
+	dotted bool
+	// rest is the year and the time of day.
+	rest string
+}
+
+func splitDate(text string) (yearLastDate, bool) {
+	// This spares most cells the pattern: they start with a year or a Unix time.
+	if len(text) < 3 || text[1] >= '0' && text[2] >= '0' {
+		return yearLastDate{}, false
+	}
+	parts := yearLast.FindStringSubmatch(text)
+	if parts == nil {
+		return yearLastDate{}, false
+	}
+	first, _ := strconv.Atoi(parts[1])
+	second, _ := strconv.Atoi(parts[3])
+	return yearLastDate{first, second, parts[2] == ".", parts[4] + parts[5]}, true
+}
+
+// asMonthFirst and asDayFirst spell the two readings with the month first.
+func (d yearLastDate) asMonthFirst() string {
+	return fmt.Sprintf("%02d/%02d/%s", d.first, d.second, d.rest)
+}
+func (d yearLastDate) asDayFirst() string {
+	return fmt.Sprintf("%02d/%02d/%s", d.second, d.first, d.rest)
+}
+
+// dateOrder records in which order a column writes days and months.
+type dateOrder struct {
+	// Each is set once a date has been seen that allows no other order.
+	dayFirst, monthFirst bool
+	// open holds the rows that were read day first, with their other reading.
+	open []rowTime
+	// doubt describes the first of them, as does unsettled unless all are dotted.
+	doubt, unsettled error
+}
+
+type rowTime struct {
+	row  int
+	time int64
+}
+
+// read returns the time in a column of the current row, which is the given row
+// of the series.
+func (o *dateOrder) read(t *Reader, column, row int) (time.Time, error) {
+	cell := t.Row()[column]
+	date, ok := splitDate(cell)
+	if !ok || date.first == date.second || max(date.first, date.second) > 12 {
+		o.dayFirst, o.monthFirst = o.dayFirst || date.first > 12, o.monthFirst || date.second > 12
+		return t.time(cell)
+	}
+	other, err := parseTimeAs(cell, date.asMonthFirst())
+	if err != nil {
+		return time.Time{}, err
+	}
+	o.open = append(o.open, rowTime{row, other.UnixNano()})
+	if o.doubt == nil {
+		o.doubt = t.Errorf(t.Line(), column, "in %q %w", cell, ErrDayOrMonth)
+	}
+	if !date.dotted {
+		o.unsettled = o.doubt
+	}
+	return parseTimeAs(cell, date.asDayFirst())
+}
+
+// settle gives the open rows the order that the others show.
+func (o *dateOrder) settle(times []int64) error {
+	switch {
+	case o.dayFirst && o.monthFirst:
+		return o.doubt
+	case o.monthFirst:
+		for _, other := range o.open {
+			times[other.row] = other.time
+		}
+	case !o.dayFirst:
+		return o.unsettled
+	}
+	return nil
+}
