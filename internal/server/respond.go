@@ -72,11 +72,11 @@ func explain(err error) (int, string) {
 	if refusal, ok := errors.AsType[bundle.Refusal](err); ok {
 		return http.StatusUnprocessableEntity, refusal.Error()
 	}
-	if known, ok := errors.AsType[*echo.HTTPError](err); ok {
+	if known, ok := errors.AsType[*echo.HTTPError](err); ok && !errors.Is(known, echo.ErrNotFound) {
 		return known.Code, fmt.Sprint(known.Message)
 	}
 	switch {
-	case errors.Is(err, db.ErrNotFound), errors.Is(err, report.ErrNoTable):
+	case errors.Is(err, db.ErrNotFound), errors.Is(err, report.ErrNoTable), errors.Is(err, echo.ErrNotFound):
 		return http.StatusNotFound, "There is nothing at this address."
 	case errors.Is(err, db.ErrNameTaken), errors.Is(err, db.ErrStale):
 		return http.StatusConflict, err.Error()

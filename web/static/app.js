@@ -47,10 +47,16 @@ class Live extends HTMLElement {
         htmx.process(page);
       });
     };
-    this.#socket.onclose = () => {
-      this.textContent = "The connection is lost. Trying again…";
-      this.#retry = setTimeout(() => this.#connect(), 1000);
-    };
+    this.#socket.onclose = () => { this.#retry = setTimeout(() => this.#recover(), 1000); };
+  }
+
+  // A websocket never says why it was refused, but the page's own address does.
+  async #recover() {
+    const answer = await fetch(location.href, { headers: { "HX-Request": "true" } }).catch(() => undefined);
+    const refusal = [401, 403, 404].includes(answer?.status) && (await answer.text());
+    if (!this.isConnected) return;
+    this.textContent = refusal ? `This page is no longer updated. ${refusal}` : "The connection is lost. Trying again…";
+    if (!refusal) this.#connect();
   }
 }
 customElements.define("credence-live", Live);
@@ -59,6 +65,22 @@ document.addEventListener("htmx:xhr:progress", (/** @type {CustomEvent<ProgressE
   const bar = /** @type {Element} */ (event.target).closest(".field")?.querySelector("progress");
   if (bar && event.detail.lengthComputable) bar.value = event.detail.loaded / event.detail.total;
 });
+
+// The button that sent a form spins until the answer comes, and sends it only once.
+document.addEventListener("submit", (event) => {
+  const button = event.submitter;
+  if (!button || event.defaultPrevented) return;
+  if (button.ariaBusy) event.preventDefault();
+  button.ariaBusy = "true";
+});
+document.addEventListener("htmx:beforeSend", (/** @type {CustomEvent} */ { detail }) => {
+  const button = detail.requestConfig.triggeringEvent?.submitter;
+  if (!button) return;
+  const wait = setTimeout(() => (button.ariaBusy = "true"), 200);
+  detail.xhr.addEventListener("loadend", () => { clearTimeout(wait); button.ariaBusy = null; });
+});
+// Going back restores a page as it was left.
+addEventListener("pageshow", () => { for (const button of document.querySelectorAll("button[aria-busy]")) button.ariaBusy = null; });
 
 // A part that fails to load would otherwise fail in silence.
 for (const failure of ["htmx:responseError", "htmx:sendError"]) {

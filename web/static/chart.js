@@ -74,10 +74,17 @@ function tooltips(chart, series) {
   return Plot.tip(tips, (chart.picks ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
 }
 
-/** A tick at each power of ten. @param {Point[]} points */
+/** Ticks at powers of ten, few enough to read. @param {Point[]} points */
 function decades(points) {
   const [low, high] = d3.extent(points.flatMap((p) => [p.y, p.low, p.high]).filter((y) => y > 0), Math.log10);
-  return { ticks: d3.range(Math.floor(low), Math.ceil(high) + 1).map((power) => 10 ** power), tickFormat: "~g" };
+  return { ticks: d3.range(Math.floor(low), Math.ceil(high) + 1, Math.ceil((high - low) / 7) || 1).map((power) => 10 ** power), tickFormat: (/** @type {number} */ y) => d3.format(y < 1e-3 || y > 1e5 ? ".0e" : "~g")(y) };
+}
+
+/** Plot gives a lone value no range, and a tick with six decimals. @param {Point[]} points */
+function aroundConstant(points) {
+  const [low, high] = d3.extent(points.flatMap((p) => [p.y, p.low, p.high]));
+  if (low === undefined || low !== high) return undefined;
+  return low === 0 ? [0, 1] : d3.extent([0, low]);
 }
 
 class ChartFigure extends Figure {
@@ -105,10 +112,12 @@ class ChartFigure extends Figure {
         domain: categorical ? xs : chart.x.domain, tickRotate: -slant,
         ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
       },
-      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain, grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
+      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain ?? (chart.y.scale === "log" ? undefined : aroundConstant(points)), grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
         ...(series.some((s) => s.mark === "strands") && { axis: null, grid: false }) },
       marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
+    // The canvas is one labelled image, and Plot's names for its marks would be noise.
+    body.ariaHidden = "true";
     if (chart.picks) {
       body.style.cursor = "pointer";
       body.addEventListener("click", (event) => {

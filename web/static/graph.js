@@ -24,10 +24,11 @@ function layOut(dot) {
 }
 
 /** @param {Graph} graph @returns {import("./figure.js").LegendEntry[]} */
-function legendOf({ nodes, edges, paint }) {
+function legendOf({ nodes, edges, paint, lit }) {
+  const paths = lit?.length ? [{ Meaning: "likeliest path", Colour: HOT, Line: "bold", Head: "normal" }] : [];
   const heated = paint?.some((node) => node.reading);
   return [
-    ...(edges ?? []).map((edge) => ({
+    ...[...(edges ?? []), ...paths].map((edge) => ({
       label: edge.Meaning,
       draw: (/** @type {d3.Selection} */ into) => {
         into.append("path").attr("d", "M0 6H22").attr("stroke", edge.Colour).attr("stroke-width", edge.Line === "bold" ? 3 : 1.6).attr("stroke-dasharray", DASHES[edge.Line]);

@@ -39,7 +39,7 @@ func watchURL(setup *workbench.Setup, action string) string {
 }
 
 func (v WatchView) curlLine() string {
-	return "tail -n 0 -F /var/log/suricata/eve.json |\n  curl -X POST -T - -H \"Authorization: Bearer $CREDENCE_TOKEN\" \\\n  '" + v.AlertsURL + "?sensor=suricata'"
+	return "tail -n 0 -F /var/log/suricata/eve.json |\n  curl -X POST -T - -H \"Authorization: Bearer $TOKEN\" \\\n  '" + v.AlertsURL + "?sensor=suricata'"
 }
 
 func shortDuration(d time.Duration) string {
@@ -278,14 +278,14 @@ func WatchPage(site Site, v WatchView) templ.Component {
 						return templ_7745c5c3_Err
 					}
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<h3>A live sensor</h3><p class=\"soft\">Post a log in batches or as one long stream, with a token from your account page.</p><pre id=\"curl\"><code>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 19, "<h3>A live sensor</h3><p class=\"soft\">Post a log in batches or as one long stream, with <code>$TOKEN</code> set to an API token from <a href=\"account\">your account</a>.</p><pre id=\"curl\" tabindex=\"0\"><code>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var8 string
 				templ_7745c5c3_Var8, templ_7745c5c3_Err = templ.JoinStringErrs(v.curlLine())
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch.templ`, Line: 94, Col: 39}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch.templ`, Line: 94, Col: 52}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var8))
 				if templ_7745c5c3_Err != nil {

@@ -165,7 +165,7 @@ func Runs(site Site, list RunList) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else if list.Filter == (db.RunFilter{}) && list.Total == 0 {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>No runs here yet. <a href=\".\">Start with a preset.</a></p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 11, "<p>No runs here yet. <a href=\".\">Start with an example.</a></p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

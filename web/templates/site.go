@@ -4,6 +4,7 @@ package templates
 import (
 	"maps"
 	"net/url"
+	"strings"
 	"time"
 )
 
@@ -20,6 +21,12 @@ type Site struct {
 	Here     string
 	SignedIn bool
 	Links    []Link
+}
+
+// within reports whether the page is the link's, or lies below it.
+func (s Site) within(link Link) bool {
+	path, _, _ := strings.Cut(s.Here, "?")
+	return strings.HasPrefix(path+"/", link.URL+"/")
 }
 
 // Place is a page with the reader's selections, from which links to other
