@@ -1,0 +1,133 @@
+//go:build linux
+
+package e2e
+
+import (
+	"archive/zip"
+	"bufio"
+	"bytes"
+	"compress/flate"
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	mebibyte = 1 << 20
+	// memoryCap limits the data segment, which holds Go's heap and stacks.
+	memoryCap = 512 * mebibyte
+)
+
+// gzipBomb returns a gzip file of a head and then so many MiB of a filler.
+func gzipBomb(head, filler string, mebibytes int) string {
+	member := func(text string) string {
+		var packed bytes.Buffer
+		w := gzip.NewWriter(&packed)
+		must(io.WriteString(w, text))
+		must(0, w.Close())
+		return packed.String()
+	}
+	return member(head) + strings.Repeat(member(strings.Repeat(filler, mebibyte/len(filler))), mebibytes)
+}
+
+// zipBomb returns a zip whose members each unpack to so many MiB of spaces.
+func zipBomb(mebibytes int, names ...string) string {
+	var block, archive bytes.Buffer
+	deflater := must(flate.NewWriter(&block, flate.DefaultCompression))
+	must(io.WriteString(deflater, strings.Repeat(" ", mebibyte)))
+	must(0, deflater.Flush())
+	const lastBlock = "\x03\x00"
+	packed := strings.Repeat(block.String(), mebibytes) + lastBlock
+	w := zip.NewWriter(&archive)
+	for _, name := range names {
+		header := zip.FileHeader{Name: name, Method: zip.Deflate, CompressedSize64: uint64(len(packed)), UncompressedSize64: uint64(mebibytes) * mebibyte}
+		must(io.WriteString(must(w.CreateRaw(&header)), packed))
+	}
+	must(0, w.Close())
+	return archive.String()
+}
+
+// series repeats a format with the numbers from 0 to n-1.
+func series(format string, n int) string {
+	var text strings.Builder
+	for i := range n {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+// wantRefusal runs a command with its memory capped from the start.
+func wantRefusal(t *testing.T, command, path, limit string) {
+	t.Helper()
+	script := fmt.Sprintf(`ulimit -d %d && exec "$@"`, memoryCap>>10)
+	process := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", binary, command, path)
+	// Each thread's stack counts against the cap.
+	process.Env = append(os.Environ(), "GOMAXPROCS=2")
+	output, _ := process.CombinedOutput()
+	// Running out of memory ends a Go program with status 2.
+	if status := process.ProcessState.ExitCode(); status != 1 {
+		t.Errorf("exit status %d, want 1", status)
+	}
+	wantText(t, string(output), limit)
+}
+
+func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	deepJSON := strings.Repeat("[", 200_000)
+	for _, c := range []struct{ name, command, content, limit string }{
+		{"rows", "learn", gzipBomb("a\n", "0\n", 100), "limit of 50000000 rows"},
+		{"empty rows", "learn", gzipBomb("a,b\n", "\n", 5000), "limit of 50000000 rows"},
+		{"gzip bomb", "learn", gzipBomb("a,b\n", strings.Repeat(" ", mebibyte-1)+"\n", 5000), "limit of 500 times its size"},
+		{"gzip bomb as a graph", "infer", gzipBomb("", " ", 5000), "limit of 32 MiB"},
+		{"zip bomb", "fuse", zipBomb(3000, "a.csv", "b.csv", "c.csv"), "limit of 8 GiB, unpacked"},
+		{"zip bomb as a graph", "infer", zipBomb(3000, "AttackGraph.xml"), "limit of 32 MiB"},
+		{"xlsx bomb", "learn", zipBomb(900, "xl/styles.xml", "xl/worksheets/sheet1.xml"), "limit of 1 GiB, unpacked"},
+		{"files", "fuse", zipBomb(0, strings.Fields(series("%d.csv ", 20_001))...), "limit of 20000 files"},
+		{"deep folders", "fuse", zipBomb(0, strings.Repeat("a/", 100)+"b.csv"), "deeper than the limit of 8"},
+		{"endless line", "learn", gzipBomb("a,b\n", "0", 5000), "longer than the limit of 4 MiB"},
+		{"deep spec", "run", `{"kind": ` + deepJSON, "limit of 10000 levels"},
+		{"deep manifest", "fuse", `{"scenarios": ` + deepJSON, "limit of 10000 levels"},
+		{"deep JSON graph", "infer", `{"notes": ` + deepJSON, "limit of 10000 levels"},
+		{"deep XML graph", "infer", gzipBomb("<BIF>", "<a>", 30), "limit of 10000 levels"},
+		{"columns", "learn", series("n%d,", 16_385), "limit of 16384 columns"},
+		{"nodes in samples", "learn", gzipBomb(series("n%d,", 8191)+"last\n", strings.Repeat("0,", 8191)+"1\n", 5000), "limit of 5000 nodes"},
+		{"nodes in a graph", "infer", "from,to\n" + series("root,n%d\n", 50_000), "limit of 50000 nodes"},
+		{"states", "learn", "a,b\n" + series("s%[1]d,0\ns%[1]d,1\n", 129), "more than 128 different values"},
+		{"trials", "run", `{"kind": "learning-sweep", "repeats": 1000, "samples": [` + series("1%03d,", 200) + `5000]}`, "at most 100000"},
+		{"spec size", "run", `{"name": "` + strings.Repeat("a", mebibyte) + `"}`, "at most 256 KiB"},
+		{"manifest size", "fuse", gzipBomb("{", " ", 5000), "limit of 8 MiB"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			wantRefusal(t, c.command, writeFile(t, "input", c.content), c.limit)
+		})
+	}
+}
+
+func TestUploadPastTheLimitIsRefusedUnread(t *testing.T) {
+	const tooLarge, limit = 8<<30 + 1, "at most 8 GiB"
+
+	s := startServer(t, "--threads", "1")
+	must(0, unix.Prlimit(s.process.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	// The body is announced and never sent, so the answer cannot have waited for it.
+	connection := must(new(net.Dialer).DialContext(t.Context(), "tcp", s.addr))
+	defer connection.Close()
+	must(fmt.Fprintf(connection, "POST /api/v1/uploads?name=large.csv HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", s.addr, ownerToken, int64(tooLarge)))
+	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusRequestEntityTooLarge {
+		t.Errorf("got status %d", response.StatusCode)
+	}
+	wantText(t, string(must(io.ReadAll(response.Body))), limit)
+	wantText(t, s.call("POST", "api/v1/experiments", strings.Repeat(" ", 257<<10)).body, "256 KiB")
+}
