@@ -73,6 +73,7 @@ func TestLongIndexIsLeftOut(t *testing.T) {
 func TestSampleFaults(t *testing.T) {
 	for file, want := range map[string]string{
 		"Hello, this is no data.\n":                    "f: this is not a table",
+		"a b\n0 1\n1 1\n":                              "f: this is not a table: no comma",
 		"a,b\n":                                        "f: the table has no rows",
 		"a,,b\n0,1,0\n":                                "f, column 2: the column has values but no name",
 		numbered("a,load", "1,%d.5", 8):                "f, column 2 (load): the column holds continuous values",

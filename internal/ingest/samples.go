@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"credence/internal/bayes"
 	"credence/internal/ingest/table"
@@ -45,6 +46,10 @@ func ReadSamples(ctx context.Context, name string, r io.Reader) (samples *bayes.
 	}
 	if len(preview) == 0 {
 		return nil, nil, rows.NoRows()
+	}
+	// Prose, or values set apart by spaces, would pass for a single node.
+	if len(rows.Columns()) == 1 && slices.ContainsFunc(preview, func(row tableRow) bool { return strings.Contains(row.cells[0], " ") }) {
+		return nil, nil, textfile.Errorf(name, 0, "this is not a table: no comma, semicolon, tab or pipe divides its lines into columns")
 	}
 
 	s := &sampleReader{name: name, rows: rows}

@@ -199,7 +199,7 @@ func isFence(cells []string) bool { return len(cells) == 1 && strings.HasPrefix(
 // unguard drops the apostrophe that keeps a spreadsheet from running a cell as
 // a formula, and which the product's own CSV files carry.
 func unguard(cell string) string {
-	if len(cell) > 1 && cell[0] == '\'' && strings.Contains("=+-@", cell[1:2]) {
+	if len(cell) > 1 && cell[0] == '\'' && strings.ContainsAny(cell[1:2], "=+-@") {
 		return cell[1:]
 	}
 	return cell
