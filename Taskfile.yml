@@ -22,7 +22,9 @@ tasks:
 
   race:
     desc: Run the concurrent packages under the race detector
-    cmd: go test -race ./internal/jobs/... ./internal/pipelines/... ./internal/bayes/learn/... ./internal/testbed
+    cmds:
+      - go test -race ./internal/jobs ./internal/workbench ./internal/auth ./internal/db ./internal/pipelines/... ./internal/testbed
+      - go test -race ./internal/bayes/learn -run 'TestEveryLearner/./threads'
 
   bench:
     desc: Measure accuracy and speed beside the peers

@@ -148,7 +148,7 @@ const campaignLength = 30 * time.Second
 func (all *Monitors) StartCampaign(ctx context.Context) (int64, error) {
 	seed := uint64(rand.Uint32())
 	scenario := watch.Campaign(seed, true)
-	item, err := all.library.Create(ctx, fmt.Sprint("Simulated campaign ", seed), "An expert's graph, from which one edge was left out", scenario.Expert)
+	item, err := all.library.Create(ctx, fmt.Sprintf("Simulated campaign (seed %d)", seed), "An expert's graph, from which one edge was left out", scenario.Expert)
 	if err != nil {
 		return 0, err
 	}

@@ -562,7 +562,7 @@ func answer(run RunView) templ.Component {
 		}
 		if run.Report.Answer == "" {
 			if run.Status.Final() {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, "<p>This run has no results to summarise.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, "<p>Too few trials succeeded for a summary.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -14,10 +14,20 @@ import (
 // number means seconds.
 type Duration time.Duration
 
-// MarshalText writes the duration as Go does.
+// MarshalText writes what String returns.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
 
-func (d Duration) String() string { return time.Duration(d).String() }
+// String leaves out the zeros of "6h0m0s".
+func (d Duration) String() string {
+	text := time.Duration(d).String()
+	if strings.HasSuffix(text, "m0s") {
+		text = strings.TrimSuffix(text, "0s")
+	}
+	if strings.HasSuffix(text, "h0m") {
+		text = strings.TrimSuffix(text, "0m")
+	}
+	return text
+}
 
 // UnmarshalText reads a duration.
 func (d *Duration) UnmarshalText(text []byte) error {
