@@ -103,9 +103,9 @@ func TestWorkedExamples(t *testing.T) {
 			}
 		}
 	}
-	operations := []string{"belief", "plausibility", "commonality", "pignistic", "weights", "discount"}
-	for _, rule := range Rules() {
-		operations = append(operations, rule.Name)
+	operations := []string{
+		"belief", "plausibility", "commonality", "pignistic", "weights", "discount",
+		"dempster", "disjunctive", "cautious", "conjunctive", "yager", "dubois-prade", "pcr6", "murphy",
 	}
 	for _, operation := range operations {
 		if !checked[operation] {

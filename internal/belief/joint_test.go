@@ -80,7 +80,7 @@ func TestManySourcesTakeFewAllocations(t *testing.T) {
 func TestJointRulesRefuseLargeFrames(t *testing.T) {
 	m := randomMass(t, seed.Rand(1), MaxJointFrame+1)
 	for _, rule := range Rules() {
-		if _, err := rule.Combine(m, m); (err != nil) != (rule.Name == "pcr6" || rule.Name == "dubois-prade") {
+		if _, err := rule.Combine(m, m); (err != nil) != (rule.joint || rule.Name == "pcr6" || rule.Name == "dubois-prade") {
 			t.Errorf("%s: %v", rule.Name, err)
 		}
 	}

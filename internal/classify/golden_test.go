@@ -1,9 +1,7 @@
 package classify
 
 import (
-	"encoding/csv"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 	"testing"
@@ -13,17 +11,9 @@ import (
 
 func readGolden(t *testing.T, name string) (header []string, columns [][]float64) {
 	t.Helper()
-	file, err := os.Open(sharedtest.Path(t, "golden", "classifiers", name))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	records, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	columns = make([][]float64, len(records[0]))
-	for _, record := range records[1:] {
+	header, records := sharedtest.CSV(t, "golden", "classifiers", name)
+	columns = make([][]float64, len(header))
+	for _, record := range records {
 		for i, cell := range record {
 			value, err := strconv.ParseFloat(cell, 64)
 			if err != nil {
@@ -32,7 +22,7 @@ func readGolden(t *testing.T, name string) (header []string, columns [][]float64
 			columns[i] = append(columns[i], value)
 		}
 	}
-	return records[0], columns
+	return header, columns
 }
 
 func goldenSample(t *testing.T, name string) sample {
@@ -47,7 +37,11 @@ func goldenSample(t *testing.T, name string) sample {
 func TestAccuracyMatchesScikitLearn(t *testing.T) {
 	train, test := goldenSample(t, "train.csv"), goldenSample(t, "test.csv")
 	names, expected := readGolden(t, "expected.csv")
-	for _, c := range Classifiers() {
+	for _, name := range []string{"svc", "knn", "dt", "rf", "gnb", "bnb", "mlp"} {
+		c, found := Lookup(name)
+		if !found {
+			t.Fatalf("there is no classifier %s", name)
+		}
 		got := accuracy(scores(t, c, train, test), test.attack)
 		want := accuracy(expected[slices.Index(names, c.Name)], test.attack)
 		t.Logf("%s: accuracy %.3f, scikit-learn %.3f", c.Name, got, want)

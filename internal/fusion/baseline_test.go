@@ -1,8 +1,6 @@
 package fusion
 
 import (
-	"encoding/csv"
-	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -41,23 +39,10 @@ func evaluate(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) ma
 	return counts
 }
 
-func readBaseline(t *testing.T) (header []string, rows [][]string) {
-	t.Helper()
-	file, err := os.Open(sharedtest.Path(t, "golden", "fusion-baseline.csv"))
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer file.Close()
-	records, err := csv.NewReader(file).ReadAll()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return records[0], records[1:]
-}
-
 func TestMeetsTheScikitLearnBaseline(t *testing.T) {
-	header, rows := readBaseline(t)
-	if want := 4 * len(ClassifierChoices); len(rows) != want {
+	header, rows := sharedtest.CSV(t, "golden", "fusion-baseline.csv")
+	// Two splits by two architectures, for each of the paper's seven classifiers.
+	if want := 2 * 2 * 7; len(rows) != want {
 		t.Fatalf("the baseline has %d rows, want %d", len(rows), want)
 	}
 	dataset := openMitM(t, testbed.Tables)

@@ -3,6 +3,7 @@
 package sharedtest
 
 import (
+	"encoding/csv"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -17,6 +18,21 @@ func Path(tb testing.TB, elements ...string) string {
 		Skip(tb, "the shared data is absent: "+err.Error())
 	}
 	return path
+}
+
+// CSV returns the header and the other records of a shared table.
+func CSV(tb testing.TB, elements ...string) (header []string, rows [][]string) {
+	tb.Helper()
+	file, err := os.Open(Path(tb, elements...))
+	if err != nil {
+		tb.Fatal(err)
+	}
+	defer file.Close()
+	records, err := csv.NewReader(file).ReadAll()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return records[0], records[1:]
 }
 
 // Skip skips a test for want of something outside the repository. Where

@@ -1,12 +1,10 @@
 package learn
 
 import (
-	"encoding/csv"
 	"encoding/json"
 	"math"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 
 	"credence/internal/bayes"
@@ -38,15 +36,13 @@ func must[T any](value T, err error) T {
 }
 
 func loadGolden(t *testing.T, name string) *golden {
-	read := func(suffix string) string {
-		return string(must(os.ReadFile(sharedtest.Path(t, "golden", "learning", name+suffix))))
-	}
-	records := must(csv.NewReader(strings.NewReader(read(".csv"))).ReadAll())
-	g := &golden{samples: build(records[0], records[1:]), truth: bayes.NewGraph(records[0])}
-	for _, e := range must(csv.NewReader(strings.NewReader(read(".edges.csv"))).ReadAll())[1:] {
+	header, rows := sharedtest.CSV(t, "golden", "learning", name+".csv")
+	g := &golden{samples: build(header, rows), truth: bayes.NewGraph(header)}
+	_, edges := sharedtest.CSV(t, "golden", "learning", name+".edges.csv")
+	for _, e := range edges {
 		g.truth.AddEdge(g.node(e[0]), g.node(e[1]))
 	}
-	if err := json.Unmarshal([]byte(read(".expected.json")), g); err != nil {
+	if err := json.Unmarshal(must(os.ReadFile(sharedtest.Path(t, "golden", "learning", name+".expected.json"))), g); err != nil {
 		t.Fatal(err)
 	}
 	return g
