@@ -26,7 +26,7 @@ type Definition[S embedsCommon, T, R, D any] struct {
 	Version            int
 	Defaults           func() S
 	// Choices lists the allowed values of fields, by field name.
-	Choices map[string][]Choice
+	Choices map[string][]report.Option
 	Plan    func(context.Context, Env, S) (Plan[T], error)
 	Run     func(context.Context, Env, S, T) ([]R, D, error)
 	// Report is called only once there is a row or a preview.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"credence/internal/pipelines/report"
 )
 
 // Widget is how a form asks for a field.
@@ -23,11 +25,6 @@ const (
 	File
 )
 
-// Choice is one allowed value of a field.
-type Choice struct {
-	Value, Label string
-}
-
 // Field describes one field of a spec. It comes from the struct field's tags:
 // json, label, help, group, and for numbers and durations min and max. A list
 // may be empty only with `optional:"true"`, and repeat a value only with
@@ -37,7 +34,7 @@ type Field struct {
 	// Group heads the part of the form; one that starts with "More" is folded.
 	Group   string
 	Widget  Widget
-	Choices []Choice
+	Choices []report.Option
 	// Item is the type of the value, or of each value in a list.
 	Item reflect.Type
 	// Shelf, from the tag shelf, is where a server's library keeps files for it.
@@ -53,7 +50,7 @@ const (
 	maxTextLength = 200
 )
 
-func fieldsOf(spec reflect.Type, choices map[string][]Choice) []Field {
+func fieldsOf(spec reflect.Type, choices map[string][]report.Option) []Field {
 	var fields []Field
 	for _, source := range reflect.VisibleFields(spec) {
 		tag := source.Tag
@@ -117,7 +114,7 @@ func (f Field) set(spec reflect.Value, texts []string) error {
 func (f Field) setItem(target reflect.Value, text string) error {
 	text = strings.TrimSpace(text)
 	if f.Choices != nil {
-		at := slices.IndexFunc(f.Choices, func(c Choice) bool { return strings.EqualFold(c.Value, text) })
+		at := slices.IndexFunc(f.Choices, func(c report.Option) bool { return strings.EqualFold(c.Value, text) })
 		if at < 0 {
 			return fmt.Errorf("%.60q is not one of %s", text, strings.Join(f.ChoiceValues(), ", "))
 		}

@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
 )
@@ -17,7 +18,7 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fu
 	Name: "fusion", Title: "Fusion evaluation", Version: 1,
 	About:    "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,
-	Choices: map[string][]experiment.Choice{
+	Choices: map[string][]report.Option{
 		"labels": choices(fusion.LabelsChoices), "splits": choices(fusion.SplitChoices),
 		"classifiers": choices(fusion.ClassifierChoices), "architectures": choices(fusion.ArchitectureChoices),
 		"features": choices(fusion.FeatureChoices), "selections": choices(selectionChoices),
@@ -108,10 +109,10 @@ func defaultSpec() spec {
 	}
 }
 
-func choices(from fusion.Choices) []experiment.Choice {
-	converted := make([]experiment.Choice, len(from))
+func choices(from fusion.Choices) []report.Option {
+	converted := make([]report.Option, len(from))
 	for i, choice := range from {
-		converted[i] = experiment.Choice{Value: choice.Name, Label: choice.Title}
+		converted[i] = report.Option{Value: choice.Name, Label: choice.Title}
 	}
 	return converted
 }

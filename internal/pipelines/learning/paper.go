@@ -6,6 +6,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 )
 
 // Paper runs the experiments of the structure-learning paper.
@@ -13,7 +14,7 @@ var Paper = experiment.Define(experiment.Definition[paperSpec, sweepTrial, sweep
 	Name: "learning-paper", Title: "Structure-learning paper", Version: 1,
 	About:    "Reproduces Figures 3 to 5 and Table I of the structure-learning paper, and judges each of its claims.",
 	Defaults: func() paperSpec { return paperSpec{Protocol: fairProtocol, Repeats: 20} },
-	Choices: map[string][]experiment.Choice{"protocol": {
+	Choices: map[string][]report.Option{"protocol": {
 		{Value: fairProtocol, Label: "Fair: data only"}, {Value: paperProtocol, Label: "The paper's protocol (flatters)"},
 	}},
 	Plan: planPaper, Run: runPaperTrial, Report: reportPaper, Design: sweepDesign, Draw: drawOverlays,

@@ -9,6 +9,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 	"credence/internal/seed"
 )
 
@@ -19,7 +20,7 @@ var FromSamples = experiment.Define(experiment.Definition[samplesSpec, samplesTr
 	Defaults: func() samplesSpec {
 		return samplesSpec{Learners: []string{learnerNames()[0], "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning()}
 	},
-	Choices: map[string][]experiment.Choice{"learners": learnerChoices(), "score": scoreChoices},
+	Choices: map[string][]report.Option{"learners": learnerChoices(), "score": scoreChoices},
 	Plan:    planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
 })
 

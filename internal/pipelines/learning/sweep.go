@@ -9,6 +9,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 )
 
 // Sweep is Algorithm 1 of the structure-learning paper, for any learners.
@@ -22,7 +23,7 @@ var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweep
 			Learners: learnerNames(), Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(),
 		}
 	},
-	Choices: map[string][]experiment.Choice{
+	Choices: map[string][]report.Option{
 		"learners": learnerChoices(), "score": scoreChoices,
 		"order":       {{Value: estimatedOrder, Label: "Estimated from the data"}, {Value: trueOrder, Label: "The true order (flatters)"}},
 		"segregation": {{Value: whole, Label: "None"}, {Value: detectedParts, Label: "By detected parts"}, {Value: trueParts, Label: "By the true clusters"}},

@@ -29,13 +29,13 @@ func (t Tuning) settings() learn.Settings {
 	return s
 }
 
-var scoreChoices = []experiment.Choice{
+var scoreChoices = []report.Option{
 	{Value: string(learn.BIC), Label: "BIC"}, {Value: string(learn.K2), Label: "K2"}, {Value: string(learn.BDeu), Label: "BDeu"},
 }
 
-func learnerChoices() (choices []experiment.Choice) {
+func learnerChoices() (choices []report.Option) {
 	for _, learner := range learn.All() {
-		choices = append(choices, experiment.Choice{Value: learner.Name, Label: learner.Title})
+		choices = append(choices, report.Option{Value: learner.Name, Label: learner.Title})
 	}
 	return choices
 }
