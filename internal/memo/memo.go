@@ -4,6 +4,7 @@ package memo
 import (
 	"context"
 	"fmt"
+	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/sync/singleflight"
@@ -14,6 +15,10 @@ import (
 type Cache[V any] struct {
 	values  *lru.Cache[string, V]
 	flights singleflight.Group
+	keeping sync.Mutex
+	// weigh is nil unless the values have a budget.
+	weigh  func(V) int
+	budget int
 }
 
 // New returns a cache of at most size values; size must be positive.
@@ -23,6 +28,31 @@ func New[V any](size int) *Cache[V] {
 		panic(err)
 	}
 	return &Cache[V]{values: values}
+}
+
+// NewWeighed is New for values that differ much in size. It also drops the
+// oldest while their weights add up to more than budget, but keeps the last one.
+func NewWeighed[V any](size, budget int, weigh func(V) int) *Cache[V] {
+	c := New[V](size)
+	c.budget, c.weigh = budget, weigh
+	return c
+}
+
+func (c *Cache[V]) keep(key string, value V) {
+	c.keeping.Lock()
+	defer c.keeping.Unlock()
+	c.values.Add(key, value)
+	if c.weigh == nil {
+		return
+	}
+	total := 0
+	for _, kept := range c.values.Values() {
+		total += c.weigh(kept)
+	}
+	for total > c.budget && c.values.Len() > 1 {
+		_, dropped, _ := c.values.RemoveOldest()
+		total -= c.weigh(dropped)
+	}
 }
 
 // Get returns the value for key, computing it if need be. The computation
@@ -41,7 +71,7 @@ func (c *Cache[V]) Get(ctx context.Context, key string, compute func(context.Con
 		}()
 		computed, err := compute(context.WithoutCancel(ctx))
 		if err == nil {
-			c.values.Add(key, computed)
+			c.keep(key, computed)
 		}
 		return computed, err
 	})
