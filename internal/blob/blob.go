@@ -4,6 +4,7 @@ package blob
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -64,3 +65,29 @@ func (s *Store) Path(hash string) (string, error) {
 	}
 	return path, err
 }
+
+// Open opens a blob for reading.
+func (s *Store) Open(hash string) (*os.File, error) {
+	path, err := s.Path(hash)
+	if err != nil {
+		return nil, err
+	}
+	return os.Open(path)
+}
+
+// ReadJSON decodes a blob into the value that a pointer names.
+func (s *Store) ReadJSON(hash string, into any) error {
+	path, err := s.Path(hash)
+	if err != nil {
+		return err
+	}
+	content, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(content, into)
+}
+
+// Scratch returns a new file on the store's disk, for the caller to remove. One
+// that a crash leaves behind goes at the next start.
+func (s *Store) Scratch() (*os.File, error) { return os.CreateTemp(s.incoming, "") }

@@ -19,10 +19,11 @@ import (
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
 
-// archive is a bundle that is being read. Its faults are Refusals.
+// archive is a bundle that is being read. Its faults are refusals.
 type archive struct {
 	header
 	files fs.FS
@@ -30,15 +31,15 @@ type archive struct {
 
 func damaged(name string, cause error) error {
 	if errors.Is(cause, fs.ErrNotExist) {
-		return refuse("the bundle is damaged: %s is missing", name)
+		return refusal.Errorf("the bundle is damaged: %s is missing", name)
 	}
-	return refuse("the bundle is damaged: %s: %.300v", name, cause)
+	return refusal.Errorf("the bundle is damaged: %s: %.300v", name, cause)
 }
 
 func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 	zipped, err := zip.NewReader(file, size)
 	if err != nil {
-		return nil, refuse("this is not a whole zip file; download the bundle again")
+		return nil, refusal.Errorf("this is not a whole zip file; download the bundle again")
 	}
 	if err := checkEntries(zipped.File); err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 	// A bundle that was unpacked and packed again lies in a folder.
 	at := slices.IndexFunc(zipped.File, func(f *zip.File) bool { return path.Base(f.Name) == headerName })
 	if at < 0 {
-		return nil, refuse("this zip is not a run's bundle: it has no %s", headerName)
+		return nil, refusal.Errorf("this zip is not a run's bundle: it has no %s", headerName)
 	}
 	a := &archive{}
 	if a.files, err = fs.Sub(zipped, path.Dir(zipped.File[at].Name)); err != nil {
@@ -58,13 +59,13 @@ func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 // checkEntries trusts the stated sizes, as archive/zip fails any read beyond them.
 func checkEntries(files []*zip.File) error {
 	if len(files) > maxFiles {
-		return refuse("a bundle may hold at most %d files", maxFiles)
+		return refusal.Errorf("a bundle may hold at most %d files", maxFiles)
 	}
 	room := uint64(MaxBytes)
 	for _, f := range files {
 		f.Name = strings.ReplaceAll(f.Name, `\`, "/")
 		if strings.HasPrefix(f.Name, "/") || slices.Contains(strings.Split(f.Name, "/"), "..") {
-			return refuse("the zip holds %.200q, a path that leads out of it", f.Name)
+			return refusal.Errorf("the zip holds %.200q, a path that leads out of it", f.Name)
 		}
 		limit := uint64(jobs.MaxInputBytes)
 		switch path.Base(f.Name) {
@@ -74,7 +75,7 @@ func checkEntries(files []*zip.File) error {
 			limit = maxResultsBytes
 		}
 		if f.UncompressedSize64 > limit {
-			return refuse("%.200s is past its limit of %d MiB", f.Name, limit>>20)
+			return refusal.Errorf("%.200s is past its limit of %d MiB", f.Name, limit>>20)
 		}
 		if f.UncompressedSize64 > room {
 			return ErrTooLarge
@@ -94,12 +95,12 @@ func (a *archive) readHeader() error {
 	last := len(a.Columns) - 1
 	switch {
 	case a.Format > Format:
-		return refuse("a newer Credence wrote this bundle (format %d; this one reads up to %d): upgrade Credence", a.Format, Format)
+		return refusal.Errorf("a newer Credence wrote this bundle (format %d; this one reads up to %d): upgrade Credence", a.Format, Format)
 	case err != nil:
 	case a.Format < 1:
 		err = errors.New("it states no format")
 	case a.Trials < 1 || a.Trials > experiment.MaxTrials:
-		return refuse("the bundle states %d trials; a run has 1 to %d", a.Trials, experiment.MaxTrials)
+		return refusal.Errorf("the bundle states %d trials; a run has 1 to %d", a.Trials, experiment.MaxTrials)
 	case last < 1 || last >= db.ResultSlots || a.Columns[0].Name != experiment.TrialColumn || a.Columns[last].Name != experiment.ErrorColumn:
 		err = errors.New("its columns are not those of a run")
 	case a.Name == "" || len(a.Name) > experiment.MaxSpecBytes:
@@ -123,14 +124,14 @@ func (a *archive) spec() (experiment.Spec, error) {
 	}
 	spec, err := pipelines.Parse(&compact)
 	if err != nil {
-		return nil, refuse("this Credence cannot read the bundle's spec, which version %.40s wrote: %v", a.ProductVersion, err)
+		return nil, refusal.Errorf("this Credence cannot read the bundle's spec, which version %.40s wrote: %v", a.ProductVersion, err)
 	}
 	if kind := spec.Kind(); a.KindVersion > kind.Version {
-		return nil, refuse("a newer Credence made this run (%s version %d; this one has %d): upgrade Credence", kind.Name, a.KindVersion, kind.Version)
+		return nil, refusal.Errorf("a newer Credence made this run (%s version %d; this one has %d): upgrade Credence", kind.Name, a.KindVersion, kind.Version)
 	}
 	for _, input := range experiment.Inputs(spec) {
 		if input.Path != "" || !slices.Contains(a.Inputs, input.SHA256) {
-			return nil, refuse("the spec reads %.200q, which is not in the bundle", input.Name)
+			return nil, refusal.Errorf("the spec reads %.200q, which is not in the bundle", input.Name)
 		}
 	}
 	return spec, nil
@@ -183,7 +184,7 @@ func (a *archive) trials() iter.Seq2[trial, error] {
 			count++
 			line, err := a.parseTrial(count, lines.Bytes())
 			if err != nil {
-				yield(line, refuse("the bundle is damaged: %s, line %d: %.300v", trialsName, count, err))
+				yield(line, refusal.Errorf("the bundle is damaged: %s, line %d: %.300v", trialsName, count, err))
 				return
 			}
 			if !yield(line, nil) {
@@ -192,11 +193,11 @@ func (a *archive) trials() iter.Seq2[trial, error] {
 		}
 		switch err := lines.Err(); {
 		case errors.Is(err, bufio.ErrTooLong):
-			yield(trial{}, refuse("trial %d is past the limit of %d MiB", count+1, maxTrialBytes>>20))
+			yield(trial{}, refusal.Errorf("trial %d is past the limit of %d MiB", count+1, maxTrialBytes>>20))
 		case err != nil:
 			yield(trial{}, damaged(trialsName, err))
 		case count < a.Trials:
-			yield(trial{}, refuse("the bundle is damaged: it holds %d of its %d trials", count, a.Trials))
+			yield(trial{}, refusal.Errorf("the bundle is damaged: it holds %d of its %d trials", count, a.Trials))
 		}
 	}
 }

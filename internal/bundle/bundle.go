@@ -7,10 +7,10 @@ package bundle
 
 import (
 	"encoding/json"
-	"fmt"
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
 
@@ -35,15 +35,8 @@ const (
 	inputsFolder = "inputs/"
 )
 
-// Refusal says, in a user's words, why a bundle was not made or imported.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
-
 // ErrTooLarge refuses a bundle past MaxBytes.
-var ErrTooLarge = refuse("a bundle may take at most %d GiB, packed or unpacked", MaxBytes>>30)
+var ErrTooLarge = refusal.Errorf("a bundle may take at most %d GiB, packed or unpacked", MaxBytes>>30)
 
 // Description is what every export says of its run.
 type Description struct {

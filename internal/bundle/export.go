@@ -8,7 +8,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"io"
-	"os"
 	"slices"
 
 	"credence/internal/blob"
@@ -16,6 +15,7 @@ import (
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/refusal"
 	"credence/internal/testbed"
 )
 
@@ -31,7 +31,7 @@ type Export struct {
 // first byte is sent. Details are read later, under ctx.
 func Prepare(ctx context.Context, runner *jobs.Runner, run db.Experiment) (*Export, error) {
 	if !run.Status.Final() {
-		return nil, refuse("this run has not ended; wait for it or cancel it, and then make its bundle")
+		return nil, refusal.Errorf("this run has not ended; wait for it or cancel it, and then make its bundle")
 	}
 	spec, err := pipelines.Restore(run.Spec)
 	if err != nil {
@@ -53,12 +53,12 @@ func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
 	for _, input := range experiment.Inputs(spec) {
 		path, err := blobs.Path(input.SHA256)
 		if err != nil {
-			return nil, refuse("%s: %v", input.Name, err)
+			return nil, refusal.Errorf("%s: %v", input.Name, err)
 		}
 		named := testbed.UploadsNamedIn(path)
 		for _, hash := range named {
 			if _, err := blobs.Path(hash); err != nil {
-				return nil, refuse("%s names the file %s: %v", input.Name, hash, err)
+				return nil, refusal.Errorf("%s names the file %s: %v", input.Name, hash, err)
 			}
 		}
 		hashes = append(append(hashes, input.SHA256), named...)
@@ -95,11 +95,7 @@ func (e *Export) Write(w io.Writer) error {
 }
 
 func (e *Export) writeInput(w io.Writer, hash string) error {
-	path, err := e.blobs.Path(hash)
-	if err != nil {
-		return err
-	}
-	file, err := os.Open(path)
+	file, err := e.blobs.Open(hash)
 	if err != nil {
 		return err
 	}

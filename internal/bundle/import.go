@@ -16,7 +16,7 @@ const batchBytes = 1 << 20
 
 // Import stores the run in a bundle, with its inputs and results, and returns
 // its public ID. Nothing is stored until the whole bundle has been checked, and
-// a fault of the bundle gives a Refusal.
+// a fault of the bundle gives a refusal.
 func Import(ctx context.Context, runner *jobs.Runner, upload io.Reader) (string, error) {
 	// A zip's directory is at its end.
 	file, err := runner.Blobs.Scratch()

@@ -5,9 +5,7 @@ package datasets
 import (
 	"context"
 	"encoding/json"
-	"fmt"
 	"io"
-	"os"
 	"sync"
 
 	"credence/internal/blob"
@@ -18,13 +16,6 @@ import (
 
 // Shelf is the library's shelf of data sets.
 const Shelf = "datasets"
-
-// Refusal says, in a user's words, why an edit was not made.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
-func refuse(format string, args ...any) error { return Refusal(fmt.Sprintf(format, args...)) }
 
 // Set is one version of a data set, which may be unfinished.
 type Set struct {
@@ -64,12 +55,7 @@ func (s *Service) Get(ctx context.Context, id int64) (set Set, err error) {
 	if set.Item, err = s.db.Item(ctx, Shelf, id); err != nil {
 		return set, err
 	}
-	file, err := s.open(set.SHA256)
-	if err != nil {
-		return set, err
-	}
-	defer file.Close()
-	err = json.NewDecoder(file).Decode(&set.Manifest)
+	err = s.blobs.ReadJSON(set.SHA256, &set.Manifest)
 	return set, err
 }
 
@@ -98,12 +84,4 @@ func (s *Service) store(manifest testbed.Manifest) (string, error) {
 		encoder.SetIndent("", "  ")
 		return encoder.Encode(manifest)
 	})
-}
-
-func (s *Service) open(hash string) (io.ReadCloser, error) {
-	path, err := s.blobs.Path(hash)
-	if err != nil {
-		return nil, err
-	}
-	return os.Open(path)
 }

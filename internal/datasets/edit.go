@@ -11,13 +11,14 @@ import (
 
 	"credence/internal/ingest/table"
 	"credence/internal/pipelines/report"
+	"credence/internal/refusal"
 	"credence/internal/testbed"
 )
 
-// Change edits a manifest, or returns a Refusal.
+// Change edits a manifest, or returns a refusal.
 type Change func(*testbed.Manifest) error
 
-// ScenarioChange edits one scenario, or returns a Refusal.
+// ScenarioChange edits one scenario, or returns a refusal.
 type ScenarioChange func(*testbed.ManifestScenario) error
 
 // FileKey tells a file from the others in its scenario.
@@ -25,8 +26,9 @@ type FileKey struct {
 	Path, Location string
 }
 
+var errGone = refusal.Errorf("this was renamed or removed meanwhile; reload the page")
+
 const (
-	errGone       = Refusal("This was renamed or removed meanwhile; reload the page.")
 	maxNameLength = 200
 	// logLocation is where an alert log goes unless the user says otherwise.
 	logLocation = "alerts"
@@ -63,9 +65,9 @@ func RenameScenario(old, name string) Change {
 		case at < 0:
 			return errGone
 		case name == "" || len([]rune(name)) > maxNameLength:
-			return refuse("A name takes 1 to %d characters.", maxNameLength)
+			return refusal.Errorf("a name takes 1 to %d characters", maxNameLength)
 		case holder >= 0 && holder != at:
-			return refuse("Another scenario is named %q.", name)
+			return refusal.Errorf("another scenario is named %q", name)
 		}
 		m.Scenarios[at].Name = name
 		return nil
@@ -102,7 +104,7 @@ func validate(scenario testbed.ManifestScenario) error {
 		return nil
 	}
 	if err := (testbed.Manifest{Scenarios: []testbed.ManifestScenario{scenario}}).Validate(); err != nil {
-		return refuse("Not saved: %v.", cmp.Or(errors.Unwrap(err), err))
+		return refusal.Wrap(cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
 }
@@ -120,7 +122,7 @@ func (s *Service) AddFile(ctx context.Context, key FileKey) (ScenarioChange, err
 	return func(scenario *testbed.ManifestScenario) error {
 		for _, other := range scenario.Files {
 			if uploadOf(other).SHA256 == uploadOf(file).SHA256 && table.Key(other.Location) == table.Key(file.Location) {
-				return refuse("%s is already here.", uploadOf(file).Name)
+				return refusal.Errorf("%s is already here", uploadOf(file).Name)
 			}
 		}
 		scenario.Files = append(scenario.Files, file)
@@ -158,11 +160,11 @@ func RemoveFile(key FileKey) ScenarioChange {
 func parseAttack(start, end string) (attack testbed.ManifestAttack, err error) {
 	parse := func(label, text string) (time.Time, error) {
 		if text = strings.TrimSpace(text); !strings.Contains(text, ":") && !table.IsNumber(text) {
-			return time.Time{}, refuse("The %s needs a date and a time of day, such as 2024-03-05 14:30:00.", label)
+			return time.Time{}, refusal.Errorf("the %s needs a date and a time of day, such as 2024-03-05 14:30:00", label)
 		}
 		t, err := table.ParseTime(text)
 		if err != nil {
-			return t, refuse("The %s: %v.", label, err)
+			return t, refusal.Errorf("the %s: %w", label, err)
 		}
 		return t, nil
 	}
@@ -170,7 +172,7 @@ func parseAttack(start, end string) (attack testbed.ManifestAttack, err error) {
 		return attack, err
 	}
 	if attack.End, err = parse("end", end); err == nil && attack.End.Before(attack.Start) {
-		err = Refusal("The end lies before the start.")
+		err = refusal.Errorf("the end lies before the start")
 	}
 	return attack, err
 }
@@ -212,7 +214,7 @@ func DeclareCalm(calm bool) ScenarioChange {
 	return func(scenario *testbed.ManifestScenario) error {
 		switch {
 		case len(scenario.Attacks) > 0:
-			return Refusal("Remove the marked attacks first.")
+			return refusal.Errorf("remove the marked attacks first")
 		case calm:
 			scenario.Attacks = []testbed.ManifestAttack{}
 		default:

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"credence/internal/pipelines/experiment"
+	"credence/internal/refusal"
 	"credence/internal/testbed"
 )
 
@@ -31,7 +32,7 @@ func (s *Service) remember(ctx context.Context, file testbed.ManifestFile, varia
 		return reading{preview, fault}, nil
 	})
 	if result.fault != nil {
-		err = Refusal(result.fault.Error())
+		err = refusal.Wrap(result.fault)
 	}
 	return result.preview, err
 }
@@ -43,7 +44,7 @@ func (s *Service) preview(ctx context.Context, file testbed.ManifestFile) (testb
 	read := func(kind testbed.Kind) (testbed.FilePreview, error) {
 		entry := testbed.ManifestFile{Path: file.Path, Kind: kind, Year: file.Year, Zone: file.Zone, Ignore: file.Ignore}
 		return s.remember(ctx, entry, "", func(ctx context.Context) (testbed.FilePreview, error) {
-			return testbed.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.open(upload.SHA256) }, entry)
+			return testbed.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.blobs.Open(upload.SHA256) }, entry)
 		})
 	}
 	preview, err := read("")
@@ -60,7 +61,7 @@ func (s *Service) preview(ctx context.Context, file testbed.ManifestFile) (testb
 func (s *Service) previewWithin(ctx context.Context, file testbed.ManifestFile, first, last time.Time) (testbed.FilePreview, error) {
 	return s.remember(ctx, file, fmt.Sprint(time.Duration(file.Offset), first, last), func(ctx context.Context) (preview testbed.FilePreview, err error) {
 		upload := uploadOf(file)
-		log, err := s.open(upload.SHA256)
+		log, err := s.blobs.Open(upload.SHA256)
 		if err != nil {
 			return preview, err
 		}

@@ -2,13 +2,13 @@ package datasets
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"credence/internal/pipelines/report"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
 )
@@ -113,8 +113,8 @@ func (s *Service) readScenario(ctx context.Context, listed testbed.ManifestScena
 
 // take keeps a preview, or the fault of the file as its problem.
 func (f *File) take(preview testbed.FilePreview, err error) error {
-	if refusal, ok := errors.AsType[Refusal](err); ok {
-		f.Problem = strings.TrimPrefix(string(refusal), f.Name+": ")
+	if reason, ok := refusal.Reason(err); ok {
+		f.Problem = strings.TrimPrefix(reason, f.Name+": ")
 		return nil
 	}
 	f.Preview = preview

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"encoding/json"
-	"os"
 
 	"credence/internal/blob"
 	"credence/internal/db"
@@ -27,14 +26,9 @@ func (r *Runner) Results(ctx context.Context, run db.Experiment) (experiment.Res
 // readOutcome decodes an outcome that is inline or, if there is a hash, a blob.
 func readOutcome(blobs *blob.Store, encoded []byte, hash string) (outcome experiment.Outcome, err error) {
 	if hash != "" {
-		path, err := blobs.Path(hash)
-		if err != nil {
-			return outcome, err
-		}
-		if encoded, err = os.ReadFile(path); err != nil {
-			return outcome, err
-		}
+		err = blobs.ReadJSON(hash, &outcome)
+	} else {
+		err = json.Unmarshal(encoded, &outcome)
 	}
-	err = json.Unmarshal(encoded, &outcome)
 	return outcome, err
 }

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/netfile"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 )
 
@@ -135,5 +136,5 @@ func (p graphLibraryPages) apiAsk(c echo.Context, in *graphQuestion) (apiReport,
 		return apiReport{}, err
 	}
 	view, err := p.ask(ctx, graph, c.QueryParams())
-	return apiReportOf(view.Report), cmp.Or(err, workbench.Refuse(view.Refusal))
+	return apiReportOf(view.Report), cmp.Or(err, refusal.Wrap(view.Refusal))
 }

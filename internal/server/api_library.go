@@ -3,8 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"time"
@@ -15,8 +13,8 @@ import (
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/refusal"
 	"credence/internal/testbed"
-	"credence/internal/workbench"
 )
 
 // LibraryItem is one version of a graph, data set or detector. It is exported,
@@ -131,27 +129,27 @@ func (p datasetPages) sentManifest(c echo.Context) (testbed.Manifest, error) {
 	}
 	manifest, err := testbed.ParseManifest(sent)
 	if err != nil {
-		return manifest, workbench.Refuse(err)
+		return manifest, refusal.Wrap(err)
 	}
 	for _, scenario := range manifest.Scenarios {
 		for i := range scenario.Files {
 			err := p.settle(c.Request().Context(), &scenario.Files[i])
-			if _, refused := errors.AsType[datasets.Refusal](err); refused {
-				err = workbench.Refuse(fmt.Errorf("scenario %.60q: file %d: %w", scenario.Name, i+1, err))
+			if _, refused := refusal.Reason(err); refused {
+				err = refusal.Errorf("scenario %.60q: file %d: %w", scenario.Name, i+1, err)
 			}
 			if err != nil {
 				return manifest, err
 			}
 		}
 	}
-	return manifest, workbench.Refuse(manifest.Validate())
+	return manifest, refusal.Wrap(manifest.Validate())
 }
 
 // settle reads a file as the editor would, and fills in its kind and location.
 func (p datasetPages) settle(ctx context.Context, file *testbed.ManifestFile) error {
 	var upload experiment.Input
 	if upload.UnmarshalText([]byte(file.Path)) != nil || upload.SHA256 == "" {
-		return datasets.Refusal("upload it first, and give the upload's input as its path")
+		return refusal.Errorf("upload it first, and give the upload's input as its path")
 	}
 	add, err := p.sets.AddFile(ctx, datasets.FileKey{Path: file.Path, Location: file.Location})
 	if err != nil {

@@ -2,13 +2,13 @@ package server
 
 import (
 	"errors"
-	"fmt"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes/watch"
 	"credence/internal/ingest/alertlog"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 )
 
@@ -160,7 +160,7 @@ func receiveAlerts(c echo.Context, monitor *workbench.Monitor) error {
 		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, clock)
 	}
 	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
-		return workbench.Refuse(fmt.Errorf("%w, in the query's year and zone", err))
+		return refusal.Errorf("%w, in the query's year and zone", err)
 	}
 	if err != nil {
 		return err

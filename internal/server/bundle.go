@@ -11,6 +11,7 @@ import (
 	"credence/internal/bundle"
 	"credence/internal/db"
 	"credence/internal/pipelines"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 	"credence/web/templates"
 )
@@ -84,8 +85,8 @@ func (s *server) importFromPage(c echo.Context) error {
 		return err
 	}
 	id, err := s.importBundle(c, file)
-	if refusal, refused := errors.AsType[bundle.Refusal](err); refused {
-		return render(c, http.StatusUnprocessableEntity, templates.ImportPage(s.site(c), refusal.Error()))
+	if reason, refused := refusal.Reason(err); refused {
+		return render(c, http.StatusUnprocessableEntity, templates.ImportPage(s.site(c), reason))
 	}
 	if err != nil {
 		return err

@@ -2,7 +2,6 @@ package server
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -12,8 +11,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/datasets"
-	"credence/internal/db"
 	"credence/internal/jobs"
+	"credence/internal/refusal"
 	"credence/internal/testbed"
 	"credence/web/templates"
 )
@@ -27,25 +26,12 @@ type datasetPages struct {
 func (s *server) routeDatasets(e *echo.Echo) {
 	p := datasetPages{s, datasets.New(s.DB, s.Runner.Blobs)}
 	e.GET("/datasets", p.list)
-	e.POST("/datasets", p.create, refuseInForm)
+	e.POST("/datasets", p.create, explainInForm)
 	e.GET("/datasets/:item", p.show)
 	e.GET("/datasets/:item/manifest.json", p.download)
-	e.POST("/datasets/:item/files", p.addFiles, refuseInForm)
-	e.POST("/datasets/:item/:edit", p.edit, refuseInForm)
+	e.POST("/datasets/:item/files", p.addFiles, explainInForm)
+	e.POST("/datasets/:item/:edit", p.edit, explainInForm)
 	p.routeAPI()
-}
-
-// refuseInForm shows a refusal in the form that caused it, which keeps what was typed.
-func refuseInForm(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		err := next(c)
-		if _, refused := errors.AsType[datasets.Refusal](err); !refused && !errors.Is(err, db.ErrNameTaken) && !errors.Is(err, db.ErrBadName) {
-			return err
-		}
-		c.Response().Header().Set("HX-Retarget", "find .problem")
-		c.Response().Header().Set("HX-Reswap", "textContent")
-		return c.String(http.StatusOK, err.Error())
-	}
 }
 
 // datasetID gives 0, which no item has, if the route holds no number.
@@ -144,11 +130,11 @@ func postedFile(form url.Values) (file testbed.ManifestFile, err error) {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
 	file = testbed.ManifestFile{Location: field("location"), Kind: testbed.Kind(field("kind")), Zone: field("zone")}
 	if err := file.Offset.UnmarshalText([]byte(field("offset"))); err != nil {
-		return file, datasets.Refusal(fmt.Sprintf("Not saved: %v.", err))
+		return file, refusal.Wrap(err)
 	}
 	if year := field("year"); year != "" {
 		if file.Year, err = strconv.Atoi(year); err != nil {
-			return file, datasets.Refusal("Not saved: the year is a number such as 2024.")
+			return file, refusal.Errorf("the year is a number such as 2024")
 		}
 	}
 	for _, choice := range form["column"] {
@@ -190,8 +176,8 @@ func (p datasetPages) addFiles(c echo.Context) error {
 			continue
 		}
 		err = p.addFile(c, fields, part.FileName(), part)
-		if refusal, ok := errors.AsType[datasets.Refusal](err); ok {
-			refused = append(refused, string(refusal))
+		if reason, ok := refusal.Reason(err); ok {
+			refused = append(refused, reason)
 		} else if err != nil {
 			return err
 		}
@@ -202,7 +188,7 @@ func (p datasetPages) addFile(c echo.Context, fields url.Values, name string, co
 	ctx := c.Request().Context()
 	upload, err := p.Runner.Upload(name, content)
 	if errors.Is(err, jobs.ErrInputTooLarge) {
-		return datasets.Refusal(name + ": " + err.Error())
+		return refusal.Errorf("%s: %w", name, err)
 	}
 	if err != nil {
 		return err

@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/bayes/infer"
 	"credence/internal/pipelines/asking"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -77,7 +78,7 @@ func addFinding(graph workbench.Graph, query url.Values) templates.Place {
 
 func (s *server) downloadAnswer(c echo.Context, graph workbench.Graph) error {
 	view, err := s.ask(c.Request().Context(), graph, c.QueryParams())
-	if err = cmp.Or(err, workbench.Refuse(view.Refusal)); err != nil {
+	if err = cmp.Or(err, refusal.Wrap(view.Refusal)); err != nil {
 		return err
 	}
 	return sendTable(c, graph.Name, view.Place, view.Report.Table)

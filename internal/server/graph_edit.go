@@ -1,8 +1,8 @@
 package server
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/pipelines/report"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -55,14 +56,20 @@ func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
 	}
 	_, err = p.graphs.Revise(ctx, graph, edit)
 	if errors.Is(err, db.ErrStale) {
-		return workbench.Refuse(fmt.Errorf("the graph has changed since version %d, which this page shows; "+
-			"what you typed is still here, so open the graph in a new tab and make the edit there", graph.Version))
+		return refusal.Errorf("the graph has changed since version %d, which this page shows; "+
+			"what you typed is still here, so open the graph in a new tab and make the edit there", graph.Version)
 	}
 	if err != nil {
 		return err
 	}
 	if graph, err = p.graphs.Get(ctx, graph.ID, 0); err != nil {
 		return err
+	}
+	if node := c.QueryParam("node"); c.Param("edit") == "change-condition" && workbench.NodeNamed(graph.Model, node) == nil {
+		// The new name is stored, so the rules follow even if the browser has left.
+		if err := p.monitors.MoveRules(context.WithoutCancel(ctx), graph.ID, node, selected); err != nil {
+			return err
+		}
 	}
 	editor := editorOf(c, graph)
 	editor.Place = editor.Selecting(selected).With("version", "").With("exploit", "").With("earlier", "")

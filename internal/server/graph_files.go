@@ -15,6 +15,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/netfile"
 	"credence/internal/db"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -49,7 +50,7 @@ func withPostedFiles(c echo.Context, limit int64, use func([]netfile.File) error
 		files = append(files, netfile.File{Name: header.Filename, Content: content})
 	}
 	if len(files) == 0 {
-		return workbench.Refuse(errors.New(`the form has no file in its field "files"`))
+		return refusal.Errorf(`the form has no file in its field "files"`)
 	}
 	return use(files)
 }
@@ -61,7 +62,7 @@ const maxImportBytes = 3 * netfile.MaxBytes
 func (p graphLibraryPages) importGraph(c echo.Context, name string, files []netfile.File) (db.Item, *bayes.Model, error) {
 	model, err := netfile.Read(files...)
 	if err != nil {
-		return db.Item{}, nil, workbench.Refuse(err)
+		return db.Item{}, nil, refusal.Wrap(err)
 	}
 	names := make([]string, len(files))
 	for i, file := range files {
@@ -132,7 +133,7 @@ func exportGraph(c echo.Context, graph workbench.Graph) error {
 	}
 	var content bytes.Buffer
 	if err := write(&content, graph.Model); err != nil {
-		return workbench.Refuse(err)
+		return refusal.Wrap(err)
 	}
 	attach(c, graph.Name+"."+c.Param("format"))
 	return c.Blob(http.StatusOK, contentType, content.Bytes())

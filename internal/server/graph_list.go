@@ -32,29 +32,6 @@ func (s *server) routeGraphLibrary(e *echo.Echo) {
 	p.routeAPI()
 }
 
-// explainInForm shows a user's fault in the form that holds the sender, which
-// keeps what was typed.
-func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		err := next(c)
-		if err == nil || c.Request().Header.Get("HX-Request") == "" {
-			return err
-		}
-		status, message := explain(err)
-		if status >= http.StatusInternalServerError {
-			return err
-		}
-		target := "find .problem"
-		// Of the senders, only a form's Remove button has a name.
-		if c.Request().Header.Get("HX-Trigger-Name") != "" {
-			target = "next .problem"
-		}
-		c.Response().Header().Set("HX-Retarget", target)
-		c.Response().Header().Set("HX-Reswap", "textContent")
-		return c.String(http.StatusOK, "Not saved: "+message)
-	}
-}
-
 func (p graphLibraryPages) list(c echo.Context) error {
 	items, err := p.DB.Items(c.Request().Context(), workbench.Shelf)
 	if err != nil {

@@ -2,8 +2,6 @@ package server
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -16,6 +14,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/ingest/alertlog"
 	"credence/internal/jobs"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -42,7 +41,7 @@ func addRule(c echo.Context, monitor *workbench.Monitor) error {
 func addTypedRules(c echo.Context, monitor *workbench.Monitor, rules ...watch.Rule) error {
 	for _, rule := range rules {
 		if rule.Sensor+rule.Signature+rule.Host == "" {
-			return workbench.Refuse(errors.New("give a signature, a host or a sensor; the signature * matches every alert"))
+			return refusal.Errorf("give a signature, a host or a sensor; the signature * matches every alert")
 		}
 	}
 	return monitor.AddRules(c.Request().Context(), rules...)
@@ -52,7 +51,7 @@ func uploadRules(c echo.Context, monitor *workbench.Monitor) error {
 	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
 		rules, err := watch.ReadRules(files[0].Name, files[0].Content)
 		if err != nil {
-			return workbench.Refuse(err)
+			return refusal.Wrap(err)
 		}
 		return monitor.AddRules(c.Request().Context(), rules...)
 	})
@@ -65,7 +64,7 @@ func removeRule(c echo.Context, monitor *workbench.Monitor) error {
 func setGap(c echo.Context, monitor *workbench.Monitor) error {
 	gap, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(c.FormValue("gap"), " ", "")))
 	if err != nil {
-		return workbench.Refuse(errors.New("write the gap with a unit, such as 90s, 30m or 2h"))
+		return refusal.Errorf("write the gap with a unit, such as 90s, 30m or 2h")
 	}
 	return monitor.SetEpisodeGap(c.Request().Context(), gap)
 }
@@ -74,17 +73,17 @@ func setGap(c echo.Context, monitor *workbench.Monitor) error {
 func logOrigin(field func(string) string) (sensor string, clock alertlog.Clock, err error) {
 	const longestSensor = 200
 	if sensor = cmp.Or(strings.TrimSpace(field("sensor")), templates.DefaultSensor); utf8.RuneCountInString(sensor) > longestSensor {
-		return "", clock, workbench.Refuse(fmt.Errorf("a sensor's name takes at most %d characters", longestSensor))
+		return "", clock, refusal.Errorf("a sensor's name takes at most %d characters", longestSensor)
 	}
 	if year := strings.TrimSpace(field("year")); year != "" {
 		if clock.Year, err = strconv.Atoi(year); err != nil {
-			return "", clock, workbench.Refuse(fmt.Errorf("%.40q is not a year such as 2020", year))
+			return "", clock, refusal.Errorf("%.40q is not a year such as 2020", year)
 		}
 	}
 	if zone := strings.TrimSpace(field("zone")); zone != "" {
 		clock.Zone, err = alertlog.ParseZone(zone)
 	}
-	return strings.Clone(sensor), clock, workbench.Refuse(err)
+	return strings.Clone(sensor), clock, refusal.Wrap(err)
 }
 
 // startReplay answers with no text, which clears the form's last problem.
@@ -120,7 +119,7 @@ func (p watchPages) replayDecisions(c echo.Context, monitor *workbench.Monitor) 
 		return err
 	}
 	if run.Kind != detectKind || !run.Status.Final() {
-		return workbench.Refuse(errors.New("choose a finished run that applied a detector"))
+		return refusal.Errorf("choose a finished run that applied a detector")
 	}
 	view, err := p.runView(ctx, run, nil)
 	if err != nil {

@@ -13,12 +13,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
-	"credence/internal/bundle"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
-	"credence/internal/workbench"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -63,14 +62,11 @@ func explain(err error) (int, string) {
 	if problems, ok := errors.AsType[experiment.Problems](err); ok {
 		return http.StatusUnprocessableEntity, problems.Error()
 	}
-	if refusal, ok := errors.AsType[workbench.Refusal](err); ok {
-		return http.StatusUnprocessableEntity, refusal.Error()
+	if reason, refused := refusal.Reason(err); refused {
+		return http.StatusUnprocessableEntity, reason
 	}
-	if refusal, ok := errors.AsType[auth.Refusal](err); ok {
-		return refusalStatus(refusal), refusal.Error()
-	}
-	if refusal, ok := errors.AsType[bundle.Refusal](err); ok {
-		return http.StatusUnprocessableEntity, refusal.Error()
+	if denial, ok := errors.AsType[auth.Refusal](err); ok {
+		return refusalStatus(denial), denial.Error()
 	}
 	if known, ok := errors.AsType[*echo.HTTPError](err); ok && !errors.Is(known, echo.ErrNotFound) {
 		return known.Code, fmt.Sprint(known.Message)
@@ -106,5 +102,28 @@ func (s *server) showError(err error, c echo.Context) {
 		_ = render(c, status, s.signInPage(c, err))
 	default:
 		_ = render(c, status, templates.Message(s.site(c), http.StatusText(status), message))
+	}
+}
+
+// explainInForm shows a user's fault in the form that holds the sender, which
+// keeps what was typed.
+func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		err := next(c)
+		if err == nil || c.Request().Header.Get("HX-Request") == "" {
+			return err
+		}
+		status, message := explain(err)
+		if status >= http.StatusInternalServerError {
+			return err
+		}
+		target := "find .problem"
+		// Of the senders, only a form's Remove button has a name.
+		if c.Request().Header.Get("HX-Trigger-Name") != "" {
+			target = "next .problem"
+		}
+		c.Response().Header().Set("HX-Retarget", target)
+		c.Response().Header().Set("HX-Reswap", "textContent")
+		return c.String(http.StatusOK, "Not saved: "+message)
 	}
 }

@@ -49,14 +49,18 @@ type server struct {
 	metrics metrics
 }
 
+// maxCachedCells bounds the results kept in memory: 512 MiB, at 32 bytes a cell.
+const maxCachedCells = 16 << 20
+
 // Plot styles its SVG inline, and Graphviz is WebAssembly.
 const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; " +
 	"img-src 'self' data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
 
 // New returns the whole site, and a function that ends its work in the background.
 func New(config Config) (site http.Handler, stop func()) {
-	s := &server{Config: config, base: BaseOf(config.BasePath), results: memo.New[experiment.Results](24), bodies: memo.New[string](64)}
-	s.feeds = memo.New[*feed](64)
+	s := &server{Config: config, base: BaseOf(config.BasePath)}
+	s.results = memo.NewWeighed(24, maxCachedCells, func(r experiment.Results) int { return len(r.Table.Rows) * len(r.Table.Columns) })
+	s.bodies, s.feeds = memo.New[string](64), memo.New[*feed](64)
 	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
 	s.monitors = workbench.NewMonitors(s.graphs)
 	e := echo.New()

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/db"
+	"credence/internal/refusal"
 )
 
 // Edit changes a model, for Library.Revise, and returns a note on what it did.
@@ -56,6 +57,15 @@ func typedNumber(label, text string) (float64, error) {
 		return 0, fmt.Errorf("the %s must be a number such as 0.5, and %q is not", label, text)
 	}
 	return x, nil
+}
+
+// NumberOr reads a typed number, for which an empty text stands for fallback.
+func NumberOr(label, text string, fallback float64) (float64, error) {
+	if strings.TrimSpace(text) == "" {
+		return fallback, nil
+	}
+	number, err := typedNumber(label, text)
+	return number, refusal.Wrap(err)
 }
 
 func (f ConditionForm) fill(node *bayes.ModelNode) (err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strings"
 
@@ -12,6 +11,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/ingest/cve"
 	"credence/internal/memo"
+	"credence/internal/refusal"
 )
 
 // NVDShelf is the library's shelf of NVD files, as they were uploaded.
@@ -31,17 +31,13 @@ func NewNVD(library *Library) *NVD {
 
 func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error) {
 	return n.databases.Get(ctx, hash, func(context.Context) (*cve.Database, error) {
-		path, err := n.library.Blobs.Path(hash)
-		if err != nil {
-			return nil, err
-		}
-		file, err := os.Open(path)
+		file, err := n.library.Blobs.Open(hash)
 		if err != nil {
 			return nil, err
 		}
 		defer file.Close()
 		database, err := cve.ReadNVD(name, file)
-		return database, Refuse(err)
+		return database, refusal.Wrap(err)
 	})
 }
 

@@ -6,30 +6,17 @@ import (
 	"context"
 	"encoding/json"
 	"io"
-	"os"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/memo"
+	"credence/internal/refusal"
 )
 
 // Shelf is the library's shelf of graphs, whose blobs are bayes.Model's JSON.
 const Shelf = "graphs"
-
-// Refusal is a fault in what a user asked for. Its text is safe to show.
-type Refusal struct{ error }
-
-// Refuse marks an error as the user's to mend.
-func Refuse(err error) error {
-	if err == nil {
-		return nil
-	}
-	return Refusal{err}
-}
-
-func (r Refusal) Unwrap() error { return r.error }
 
 // Graph is one version of a named graph. Its model is shared: never change it.
 type Graph struct {
@@ -75,20 +62,13 @@ func (l *Library) Network(ctx context.Context, graph Graph) (*infer.Network, err
 }
 
 func (l *Library) read(hash string) (model *bayes.Model, err error) {
-	path, err := l.Blobs.Path(hash)
-	if err != nil {
-		return nil, err
-	}
-	content, err := os.ReadFile(path)
-	if err == nil {
-		err = json.Unmarshal(content, &model)
-	}
+	err = l.Blobs.ReadJSON(hash, &model)
 	return model, err
 }
 
 func (l *Library) store(model *bayes.Model) (string, error) {
 	if err := model.Validate(); err != nil {
-		return "", Refuse(err)
+		return "", refusal.Wrap(err)
 	}
 	return l.Blobs.Put(func(w io.Writer) error { return json.NewEncoder(w).Encode(model) })
 }
@@ -111,7 +91,7 @@ func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Mo
 	}
 	note, err := change(model)
 	if err != nil {
-		return db.Item{}, Refuse(err)
+		return db.Item{}, refusal.Wrap(err)
 	}
 	hash, err := l.store(model)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/watch"
+	"credence/internal/refusal"
 )
 
 const (
@@ -155,7 +156,7 @@ func (m *Monitor) reread(ctx context.Context, graph Graph, settings watch.Settin
 		setup.network, err = m.all.library.Network(context.WithoutCancel(ctx), graph)
 	}
 	if err != nil {
-		return Refuse(err)
+		return refusal.Wrap(err)
 	}
 	m.mu.Lock()
 	signals, received := m.signals, m.received

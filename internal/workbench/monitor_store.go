@@ -4,10 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
-	"strings"
 	"time"
 
 	"credence/internal/bayes/watch"
@@ -86,65 +83,6 @@ func (m *Monitor) store(ctx context.Context) error {
 	return err
 }
 
-// configure stores and applies a changed copy of the settings.
-func (m *Monitor) configure(ctx context.Context, change func(*watch.Settings) error) error {
-	m.editing.Lock()
-	defer m.editing.Unlock()
-	settings := m.setup.Settings
-	settings.Rules = slices.Clone(settings.Rules)
-	if err := change(&settings); err != nil {
-		return Refuse(err)
-	}
-	encoded, err := json.Marshal(settings)
-	if err == nil {
-		err = m.all.library.DB.SetWatchSettings(ctx, m.id, encoded)
-	}
-	if err != nil {
-		return err
-	}
-	return m.reread(ctx, m.setup.Graph, settings)
-}
-
-// AddRules adds all the rules or none. One that differs from an older rule in
-// its reliability alone replaces it.
-func (m *Monitor) AddRules(ctx context.Context, rules ...watch.Rule) error {
-	return m.configure(ctx, func(settings *watch.Settings) error {
-		if err := suits(m.setup.Graph, rules...); err != nil {
-			return err
-		}
-		added := map[string]bool{}
-		for _, rule := range rules {
-			added[RuleKey(rule)] = true
-		}
-		settings.Rules = append(slices.DeleteFunc(settings.Rules, func(old watch.Rule) bool { return added[RuleKey(old)] }), rules...)
-		if len(settings.Rules) > watch.MaxRules {
-			return fmt.Errorf("that would make %d rules, and the limit is %d", len(settings.Rules), watch.MaxRules)
-		}
-		return nil
-	})
-}
-
-// RuleKey identifies a rule, wherever others' edits have moved it in the list.
-func RuleKey(rule watch.Rule) string {
-	return fmt.Sprintf("%q", []string{rule.Node, rule.Sensor, rule.Signature, rule.Host})
-}
-
-// RemoveRule removes the rule with that RuleKey.
-func (m *Monitor) RemoveRule(ctx context.Context, key string) error {
-	return m.configure(ctx, func(settings *watch.Settings) error {
-		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return RuleKey(rule) == key })
-		return nil
-	})
-}
-
-// SetEpisodeGap sets the silence that ends an episode.
-func (m *Monitor) SetEpisodeGap(ctx context.Context, gap time.Duration) error {
-	return m.configure(ctx, func(settings *watch.Settings) error {
-		settings.EpisodeGap = gap
-		return watch.Settings{EpisodeGap: gap}.Validate(m.setup.Graph.Model)
-	})
-}
-
 // Clear stops any replay, and forgets every signal. The rules stay.
 func (m *Monitor) Clear(ctx context.Context) error {
 	m.StopReplay()
@@ -157,13 +95,4 @@ func (m *Monitor) Clear(ctx context.Context) error {
 		m.signals, m.received, m.stored, m.simulated, m.unsaved, m.replay = nil, 0, 0, false, false, nil
 	})
 	return m.reread(ctx, m.setup.Graph, m.setup.Settings)
-}
-
-// NumberOr reads a typed number, for which an empty text stands for fallback.
-func NumberOr(label, text string, fallback float64) (float64, error) {
-	if strings.TrimSpace(text) == "" {
-		return fallback, nil
-	}
-	number, err := typedNumber(label, text)
-	return number, Refuse(err)
 }

@@ -103,6 +103,23 @@ func TestRuleSleepsWhileItsNodeIsGone(t *testing.T) {
 	}
 }
 
+func TestRulesFollowARenamedNode(t *testing.T) {
+	m := watchedPair(t)
+	m.receive(anySignal)
+	graph := m.Setup().Graph
+	form := ConditionFormOf(&graph.Model.Nodes[1])
+	form.Name = "C"
+	_, err := m.all.library.Revise(t.Context(), graph, ChangeCondition("B", form))
+	succeed(t, err)
+	succeed(t, m.all.MoveRules(t.Context(), m.id, "B", "C"))
+	if s := snapshotOf(t, m); s.Dormant[0] || s.Posterior.Marginals[1][1] < 0.9 {
+		t.Errorf("dormant %v, marginals %v", s.Dormant, s.Posterior.Marginals)
+	}
+	if stored := monitorOf(t, m.all.library, m.id).Setup().Settings.Rules; len(stored) != 1 || stored[0].Node != "C" {
+		t.Errorf("the stored rules are %+v", stored)
+	}
+}
+
 func TestSlowReplayStops(t *testing.T) {
 	m := watchedPair(t)
 	later := anySignal

@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -11,6 +10,7 @@ import (
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/risk"
 	"credence/internal/bayes/watch"
+	"credence/internal/refusal"
 )
 
 const (
@@ -184,7 +184,7 @@ func (m *Monitor) Accept(ctx context.Context, key string) error {
 	m.mu.Unlock()
 	at := slices.IndexFunc(proposals, func(p watch.Proposal) bool { return ProposalKey(p) == key })
 	if at < 0 {
-		return Refuse(errors.New("that change is no longer proposed"))
+		return refusal.Errorf("that change is no longer proposed")
 	}
 	_, err := m.all.library.Revise(ctx, graph, func(model *bayes.Model) (string, error) {
 		model.Simulated = model.Simulated || simulated

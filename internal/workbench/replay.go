@@ -2,7 +2,6 @@ package workbench
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -14,6 +13,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/fusion"
 	"credence/internal/ingest/alertlog"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
 
@@ -50,7 +50,7 @@ func signalsOf(alerts []alertlog.Alert, sensor string) []watch.Signal {
 // ReadLog returns the recording of one sensor's alert log.
 func ReadLog(name string, log io.Reader, sensor string, clock alertlog.Clock) (Recording, error) {
 	alerts, notes, err := alertlog.Read(name, log, clock)
-	return Recording{Name: name, Signals: signalsOf(alerts, sensor), Notes: notes}, Refuse(err)
+	return Recording{Name: name, Signals: signalsOf(alerts, sensor), Notes: notes}, refusal.Wrap(err)
 }
 
 // Decisions returns a signal for each window that a detector decided was an
@@ -81,15 +81,15 @@ var AtOnce = math.Inf(1)
 func (m *Monitor) Replay(recording Recording, speed float64) (err error) {
 	switch {
 	case len(recording.Signals) == 0:
-		return Refuse(fmt.Errorf("%s holds no alerts", recording.Name))
+		return refusal.Errorf("%s holds no alerts", recording.Name)
 	case !(speed > 0):
-		return Refuse(errors.New("the speed must be above 0"))
+		return refusal.Errorf("the speed must be above 0")
 	}
 	m.all.mu.Lock()
 	defer m.all.mu.Unlock()
 	m.update(func() {
 		if m.replay != nil && m.replay.Running {
-			err = Refuse(fmt.Errorf("%s is still being replayed; stop it first", m.replay.Name))
+			err = refusal.Errorf("%s is still being replayed; stop it first", m.replay.Name)
 		} else if err = m.all.life.Err(); err == nil {
 			ctx, stop := context.WithCancel(m.all.life)
 			r := &replay{Progress{Name: recording.Name, Notes: recording.Notes, Total: len(recording.Signals), Running: true}, stop, make(chan struct{})}

@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/ingest/alertlog"
 	"credence/internal/ingest/textfile"
+	"credence/internal/refusal"
 )
 
 const (
@@ -27,7 +28,7 @@ type Receipt struct {
 func (m *Monitor) ReceiveLog(log io.Reader, sensor string, clock alertlog.Clock) (Receipt, error) {
 	alerts, notes, err := alertlog.Read(streamName, log, clock)
 	if err != nil {
-		return Receipt{}, Refuse(err)
+		return Receipt{}, refusal.Wrap(err)
 	}
 	m.receive(signalsOf(alerts, sensor)...)
 	return Receipt{len(alerts), notes}, nil
@@ -58,7 +59,7 @@ func (m *Monitor) ReceiveStream(ctx context.Context, log io.Reader, sensor strin
 	if err == nil && !readable {
 		err = firstFault
 	}
-	return receipt, Refuse(err)
+	return receipt, refusal.Wrap(err)
 }
 
 // eachRecord cuts a log into texts that can each be read alone. Most are one
