@@ -1,8 +1,6 @@
 package fusion
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 	"strconv"
@@ -54,14 +52,6 @@ type Fault struct {
 	From float64 `json:"from"`
 	To   float64 `json:"to"`
 	Seed uint64  `json:"seed"`
-}
-
-// Validate returns a *SettingError for the first field that cannot be used.
-func (f Fault) Validate() error {
-	if f.From >= f.To {
-		return &SettingError{"to", fmt.Sprintf("must be above from, which is %g, and is %g", f.From, f.To)}
-	}
-	return cmp.Or(FaultChoices.check("kind", string(f.Kind)), checkProbability("from", f.From), checkProbability("to", f.To))
 }
 
 // Locations returns the sorted locations of a data set's sensors.
