@@ -12,6 +12,7 @@ import (
 	"math"
 	"net/netip"
 	"os"
+	"runtime"
 	"strconv"
 	"time"
 
@@ -31,9 +32,11 @@ type extractCommand struct {
 	Features bool   `help:"Print the features of each DNP3 message instead of its fields."`
 	Year     uint16 `placeholder:"YYYY" help:"The year of the first alert, for a log that states none."`
 	Zone     string `placeholder:"ZONE" help:"The time zone of a log that states none, such as UTC, UTC-5 or America/Chicago."`
+	threadsFlag
 }
 
 func (c extractCommand) Run(ctx context.Context, console console) error {
+	runtime.GOMAXPROCS(c.threads())
 	file, err := os.Open(c.File)
 	if err != nil {
 		return err
@@ -49,9 +52,7 @@ func (c extractCommand) Run(ctx context.Context, console console) error {
 	notes, err := c.extract(ctx, textfile.Guard(ctx, &counted, math.MaxInt64), out)
 	flushErr := out.Flush()
 	_ = bar.Finish() // The rows do not depend on the bar.
-	for _, note := range notes {
-		_, _ = fmt.Fprintln(console.err, note)
-	}
+	console.say(notes...)
 	return cmp.Or(err, flushErr)
 }
 

@@ -3,7 +3,7 @@ package main
 import (
 	"context"
 	"encoding/csv"
-	"fmt"
+	"runtime"
 	"strconv"
 
 	"credence/internal/bayes/infer"
@@ -14,16 +14,17 @@ import (
 type inferCommand struct {
 	Network  string   `arg:"" help:"A network or attack graph, in any format that Credence imports."`
 	Evidence []string `sep:"none" placeholder:"NODE=STATE" help:"An observation; repeat the flag for more. NODE=STATE~0.8 is soft: the state has likelihood 0.8, and the others share 0.2."`
+	Seed     uint64   `placeholder:"N" help:"Seeds the sampling, where the answer is approximate."`
+	threadsFlag
 }
 
 func (c inferCommand) Run(ctx context.Context, console console) error {
+	runtime.GOMAXPROCS(c.threads())
 	model, err := netfile.Open(c.Network)
 	if err != nil {
 		return err
 	}
-	for _, note := range model.Notes {
-		fmt.Fprintln(console.err, note)
-	}
+	console.say(model.Notes...)
 	evidence, err := infer.ParseEvidence(model, c.Evidence)
 	if err != nil {
 		return err
@@ -32,12 +33,12 @@ func (c inferCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	posterior, err := network.Posteriors(ctx, evidence)
+	posterior, err := network.Seeded(c.Seed).Posteriors(ctx, evidence)
 	if err != nil {
 		return err
 	}
 	if !posterior.Exact {
-		fmt.Fprintln(console.err, "The probabilities are approximate: this graph is too densely connected for exact inference.")
+		console.say("The probabilities are approximate: this graph is too densely connected for exact inference.")
 	}
 	rows := [][]string{{"node", "state", "probability"}}
 	for i, marginal := range posterior.Marginals {

@@ -21,24 +21,24 @@ const (
 
 // approximate estimates the marginals by loopy belief propagation, and in an
 // attack graph then removes its bias by sampling.
-func approximate(ctx context.Context, model *bayes.Model, evidence []Evidence) ([][]float64, error) {
-	marginals, err := estimateMarginals(ctx, model, evidence, warmUpSweeps, sampledSweeps)
+func approximate(ctx context.Context, model *bayes.Model, evidence []Evidence, chainSeed uint64) ([][]float64, error) {
+	marginals, err := estimateMarginals(ctx, model, evidence, chainSeed, warmUpSweeps, sampledSweeps)
 	if errors.Is(err, errImpossible) {
 		return nil, explain(model, evidence, func(some []Evidence) error {
-			_, err := estimateMarginals(ctx, model, some, 0, 0)
+			_, err := estimateMarginals(ctx, model, some, chainSeed, 0, 0)
 			return err
 		})
 	}
 	return marginals, err
 }
 
-func estimateMarginals(ctx context.Context, model *bayes.Model, evidence []Evidence, warmUp, sweeps int) ([][]float64, error) {
+func estimateMarginals(ctx context.Context, model *bayes.Model, evidence []Evidence, chainSeed uint64, warmUp, sweeps int) ([][]float64, error) {
 	marginals, err := propagateLoopy(ctx, model, evidence)
 	if err != nil || slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
 		return marginals, err
 	}
 	circuit, counts := worlds.NewCircuit(model), make([]int, len(marginals))
-	found, err := circuit.Sample(ctx, Beliefs(circuit, evidence, marginals), seed.Rand(0, "marginals"), warmUp, sweeps, func(b worlds.Block) {
+	found, err := circuit.Sample(ctx, Beliefs(circuit, evidence, marginals), seed.Rand(chainSeed, "marginals"), warmUp, sweeps, func(b worlds.Block) {
 		for g, word := range b.States {
 			counts[g] += bits.OnesCount64(word)
 		}

@@ -15,7 +15,7 @@ import (
 func requireNearExact(t *testing.T, model *bayes.Model, evidence []Evidence, tolerance float64) {
 	t.Helper()
 	want, exactErr := solveExactly(t, model, evidence)
-	got, err := approximate(t.Context(), model, evidence)
+	got, err := approximate(t.Context(), model, evidence, 0)
 	if exactErr != nil {
 		var conflict *ImpossibleError
 		if !errors.As(err, &conflict) {
@@ -75,11 +75,11 @@ func TestApproximateSharesOutRareCauses(t *testing.T) {
 		{Name: "c", Gate: bayes.OR, Exploits: []bayes.Exploit{{From: "a", Probability: 0.5}, {From: "b", Probability: 0.5}}},
 	}}
 	requireNearExact(t, model, []Evidence{{2, []float64{0, 1}}}, 0.1)
-	first, err := approximate(t.Context(), model, nil)
+	first, err := approximate(t.Context(), model, nil, 0)
 	if err != nil || !(first[2][1] > 0) || math.Abs(first[2][0]+first[2][1]-1) > 1e-12 {
 		t.Fatalf("a rare node has %v, %v", first, err)
 	}
-	if again, _ := approximate(t.Context(), model, nil); !reflect.DeepEqual(first, again) {
+	if again, _ := approximate(t.Context(), model, nil, 0); !reflect.DeepEqual(first, again) {
 		t.Error("two runs differ")
 	}
 }

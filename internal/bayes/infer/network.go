@@ -25,6 +25,12 @@ type Network struct {
 	model *bayes.Model
 	// tree is nil if it would not fit.
 	tree *junctionTree
+	seed uint64
+}
+
+// Seeded returns the network with another seed for approximate answers.
+func (n *Network) Seeded(seed uint64) *Network {
+	return &Network{model: n.model, tree: n.tree, seed: seed}
 }
 
 // Posterior is the answer to a query.
@@ -44,7 +50,7 @@ func Compile(model *bayes.Model) (*Network, error) {
 	if slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
 		limit = MaxCells
 	}
-	return &Network{model, newJunctionTree(factorize(model), limit)}, nil
+	return &Network{model: model, tree: newJunctionTree(factorize(model), limit)}, nil
 }
 
 // Model returns the model that was compiled.
@@ -60,7 +66,7 @@ func (n *Network) Posteriors(ctx context.Context, evidence []Evidence) (Posterio
 		}
 	}
 	if n.tree == nil {
-		marginals, err := approximate(ctx, n.model, evidence)
+		marginals, err := approximate(ctx, n.model, evidence, n.seed)
 		return Posterior{Marginals: marginals}, err
 	}
 	q, err := n.tree.collect(ctx, evidence)
