@@ -15,7 +15,7 @@ type detectCommand struct {
 }
 
 func (c detectCommand) Run(ctx context.Context, console console) error {
-	done, err := console.executeFlags(ctx, fusing.Detection, c.threads(), []flag{{"", "detector", c.Detector}, {"", "dataset", c.Dataset}})
+	done, err := console.executeFlags(ctx, fusing.Detection, c.threads(), []flag{set("", "detector", c.Detector), set("", "dataset", c.Dataset)})
 	if err != nil {
 		return err
 	}

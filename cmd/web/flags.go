@@ -14,6 +14,7 @@ import (
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
+	"credence/internal/pipelines/report"
 )
 
 // fieldHelp words the help of flags that stand for fields, as ${KIND_FIELD}.
@@ -37,8 +38,16 @@ func fieldHelp() kong.Vars {
 	return vars
 }
 
-// flag is a flag's name, the spec field that it sets, and its value if given.
-type flag struct{ name, field, value string }
+// flag is a flag's name, the spec field that it sets, and its values if given.
+type flag struct {
+	name, field string
+	values      []string
+}
+
+// set returns a flag. An empty value counts as not given.
+func set(name, field string, values ...string) flag {
+	return flag{name, field, report.Where(values, func(value string) bool { return value != "" })}
+}
 
 func switched(on bool) string {
 	if on {
@@ -53,8 +62,8 @@ func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, thread
 	var settings []experiment.Setting
 	names := map[string]string{}
 	for _, flag := range flags {
-		if names[flag.field] = flag.name; flag.value != "" {
-			settings = append(settings, experiment.Setting{Name: flag.field, Texts: []string{flag.value}})
+		if names[flag.field] = flag.name; len(flag.values) > 0 {
+			settings = append(settings, experiment.Setting{Name: flag.field, Texts: flag.values})
 		}
 	}
 	spec, err := kind.New(settings)

@@ -42,14 +42,16 @@ type fuseCommand struct {
 
 func (c fuseCommand) Run(ctx context.Context, console console) error {
 	done, err := console.executeFlags(ctx, fusing.Evaluation, c.threads(), []flag{
-		{"", "dataset", c.Dataset}, {"--classifier", "classifiers", c.Classifier}, {"--rule", "rules", c.Rule},
-		{"--architecture", "architectures", c.Architecture}, {"--window", "windows", c.Window}, {"--labels", "labels", c.Labels},
-		{"--split", "splits", c.Split}, {"--masses", "masses", c.Masses}, {"--epsilon", "epsilon", c.Epsilon},
-		{"--threshold", "threshold", c.Threshold}, {"--seed", "seed", c.Seed}, {"--features", "features", c.Features},
-		{"--selection", "selections", c.Selection}, {"--criterion", "criteria", c.Criterion}, {"--false-alarms", "false_alarms_per_hour", c.FalseAlarms},
-		{"--max-conflict", "max_conflict", c.MaxConflict}, {"--max-ignorance", "max_ignorance", c.MaxIgnorance}, {"--trees", "trees", c.Trees},
-		{"--input", "input", c.Input}, {"--alert-sensor", "alert_sensor", c.AlertSensor}, {"--trusted", "trusted", c.Trusted},
-		{"--fault", "faults", c.Fault}, {"--faulty", "faulty", c.Faulty}, {"--fault-from", "fault_from", c.FaultFrom}, {"--fault-to", "fault_to", c.FaultTo},
+		set("", "dataset", c.Dataset), set("--classifier", "classifiers", c.Classifier), set("--rule", "rules", c.Rule),
+		set("--architecture", "architectures", c.Architecture), set("--window", "windows", c.Window), set("--labels", "labels", c.Labels),
+		set("--split", "splits", c.Split), set("--masses", "masses", c.Masses), set("--epsilon", "epsilon", c.Epsilon),
+		set("--threshold", "threshold", c.Threshold), set("--seed", "seed", c.Seed), set("--features", "features", c.Features),
+		set("--selection", "selections", c.Selection), set("--criterion", "criteria", c.Criterion),
+		set("--false-alarms", "false_alarms_per_hour", c.FalseAlarms), set("--max-conflict", "max_conflict", c.MaxConflict),
+		set("--max-ignorance", "max_ignorance", c.MaxIgnorance), set("--trees", "trees", c.Trees),
+		set("--input", "input", c.Input), set("--alert-sensor", "alert_sensor", c.AlertSensor), set("--trusted", "trusted", c.Trusted),
+		set("--fault", "faults", c.Fault), set("--faulty", "faulty", c.Faulty), set("--fault-from", "fault_from", c.FaultFrom),
+		set("--fault-to", "fault_to", c.FaultTo),
 	})
 	if err != nil {
 		return err

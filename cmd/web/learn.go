@@ -29,10 +29,10 @@ type learnCommand struct {
 
 func (c learnCommand) Run(ctx context.Context, console console) error {
 	done, err := console.executeFlags(ctx, learning.FromSamples, c.threads(), []flag{
-		{"", "samples", c.Samples}, {"--algorithm", "learners", c.Algorithm}, {"--order", "order", c.Order}, {"--prior", "prior", c.Prior},
-		{"--prior-strength", "prior_strength", c.PriorStrength}, {"--nodes", "node_table", c.Nodes}, {"--segregate", "segregate", switched(c.Segregate)},
-		{"--root", "root", c.Root}, {"--score", "score", c.Score}, {"--max-parents", "parent_limit", c.MaxParents}, {"--alpha", "alpha", c.Alpha},
-		{"--steps", "mcmc_steps", c.Steps}, {"--burn-in", "mcmc_burn_in", c.BurnIn}, {"--chains", "mcmc_chains", c.Chains}, {"--seed", "seed", c.Seed},
+		set("", "samples", c.Samples), set("--algorithm", "learners", c.Algorithm), set("--order", "order", c.Order), set("--prior", "prior", c.Prior),
+		set("--prior-strength", "prior_strength", c.PriorStrength), set("--nodes", "node_table", c.Nodes), set("--segregate", "segregate", switched(c.Segregate)),
+		set("--root", "root", c.Root), set("--score", "score", c.Score), set("--max-parents", "parent_limit", c.MaxParents), set("--alpha", "alpha", c.Alpha),
+		set("--steps", "mcmc_steps", c.Steps), set("--burn-in", "mcmc_burn_in", c.BurnIn), set("--chains", "mcmc_chains", c.Chains), set("--seed", "seed", c.Seed),
 	})
 	if err != nil {
 		return err

@@ -32,7 +32,7 @@ func (a Agreement) String() string {
 	case a.Same():
 		return fmt.Sprintf("The numbers are the same as the original's in %s, times aside.", report.Count(a.Compared, "trial"))
 	}
-	return fmt.Sprintf("The numbers differ from the original's in %d of %s. First, %s.", a.Different, report.Count(a.Compared, "trial"), a.First)
+	return fmt.Sprintf("The numbers differ from the original's in %s of %s. First, %s.", report.Thousands(a.Different), report.Count(a.Compared, "trial"), a.First)
 }
 
 // Compare holds a rerun to every result of the original, exactly, but for the

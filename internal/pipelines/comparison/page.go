@@ -232,7 +232,7 @@ func (c *comparer) table(id, title string, table tabular.Table) report.Table {
 func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
 	for _, e := range c.entries {
 		if e.Done < e.Total {
-			warnings = append(warnings, fmt.Sprintf("%s has finished %d of %s.", e.letter(), e.Done, report.Count(e.Total, "trial")))
+			warnings = append(warnings, fmt.Sprintf("%s has finished %s of %s.", e.letter(), report.Thousands(e.Done), report.Count(e.Total, "trial")))
 		}
 		if e.Failed > 0 {
 			warnings = append(warnings, fmt.Sprintf("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial")))

@@ -23,10 +23,9 @@ type Design struct {
 	// that are better so.
 	Headline      string
 	Lower, Higher []string
-	// Data decide what is measured on. The seed draws the units, unless the
-	// input Fixed is given.
-	Data  []string
-	Fixed string
+	// Data decide what is measured on. The seed draws the units, unless one
+	// of the inputs in Fixed is given.
+	Data, Fixed []string
 }
 
 // Stratum is a parameter with the value to show until another is chosen.

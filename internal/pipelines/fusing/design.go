@@ -14,7 +14,7 @@ var (
 		},
 		Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
 		Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
-		Data:  []string{"dataset"}, Fixed: "dataset",
+		Data:  []string{"dataset"}, Fixed: []string{"dataset"},
 	}
-	detectionDesign = experiment.Design{Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: "dataset"}
+	detectionDesign = experiment.Design{Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: []string{"dataset"}}
 )

@@ -15,8 +15,8 @@ var (
 		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given"},
 		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth", "or_share"},
 	}
-	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: "truth"}
-	samplesDesign = experiment.Design{Method: "learner", Headline: "edges", Lower: lowerIsBetter, Data: []string{"samples"}, Fixed: "samples"}
+	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}}
+	samplesDesign = experiment.Design{Method: "learner", Headline: "edges", Lower: lowerIsBetter, Data: []string{"samples"}, Fixed: []string{"samples"}}
 )
 
 func drawOverlays(details []sweepDetail) (pictures []report.Graph) {

@@ -54,6 +54,8 @@ type Paint struct {
 	Ring bool `json:"ring,omitempty"`
 	// Link is the place to which a click moves the page's #view.
 	Link string `json:"link,omitempty"`
+	// Pick stands for Link in a report, which does not know its own place.
+	Pick Pick `json:"-"`
 }
 
 // Edge joins two nodes, by their positions.
@@ -63,8 +65,20 @@ type Edge struct {
 	Style          EdgeStyle
 	// Backward points the arrow at From, and leaves the layout as it is.
 	Backward bool
-	// Lit highlights the edge, without a new layout.
-	Lit bool
+	// Weight, from 0 to 1, thickens the line.
+	Weight float64
+	EdgePaint
+}
+
+// EdgePaint is the part of an edge that can change without a new layout.
+type EdgePaint struct {
+	// Lit marks the edge as part of a likeliest path.
+	Lit bool `json:"lit,omitempty"`
+	// Selected draws a halo around it.
+	Selected bool `json:"selected,omitempty"`
+	// Link and Pick are as in Paint.
+	Link string `json:"link,omitempty"`
+	Pick Pick   `json:"-"`
 }
 
 // Layout takes minutes in a browser beyond these sizes.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 
+	"credence/internal/bayes/watch"
 	"credence/internal/tabular"
 )
 
@@ -42,7 +43,11 @@ const InspectID = "inspect"
 type Section struct {
 	ID, Title, Note string
 	Controls        []Control
-	// Wide puts each chart on a row of its own.
+	// Folded shows only the title until the reader opens it.
+	Folded bool
+	// Chains stand above the charts.
+	Chains []Chain
+	// Wide puts each chart and graph on a row of its own.
 	Wide bool
 	// Thirds fits three small charts on a row.
 	Thirds bool
@@ -53,6 +58,30 @@ type Section struct {
 	Keepsakes []Keepsake
 }
 
+// Pick is what a click selects: it sets the query's Key to Value, or drops it
+// if that is empty. The zero Pick takes no click.
+type Pick struct {
+	Key   string `json:"key" doc:"The query parameter to set"`
+	Value string `json:"value"`
+	// Show is the ID of a section to bring into view afterwards.
+	Show string `json:"show,omitempty" doc:"The id of the section that it changes"`
+}
+
+// Chain is a path through a graph, in words.
+type Chain struct {
+	Start  string `json:"start" doc:"The first node"`
+	Steps  []Step `json:"steps"`
+	Remark string `json:"remark,omitempty"`
+}
+
+// Step leads a chain on to its next node.
+type Step struct {
+	Text     string `json:"text" doc:"What joins the node before to this one" example:"62%, after 40 s"`
+	To       string `json:"to"`
+	Pick     Pick   `json:"pick,omitzero"`
+	Selected bool   `json:"selected,omitempty"`
+}
+
 // Keepsake is something of a run's that can be kept in the library under a
 // name, such as a detector. Its ID is unique on the page.
 type Keepsake struct {
@@ -60,6 +89,8 @@ type Keepsake struct {
 	// Label is the text of its button, and Note says where it came from.
 	Label, Note string
 	Write       func(context.Context, io.Writer) error
+	// Watch, if set, says how a graph is watched once it is kept.
+	Watch func(context.Context) (watch.Settings, error)
 }
 
 // Keepsake returns the keepsake with the ID.
@@ -79,6 +110,8 @@ func (p Page) Keepsake(id string) (Keepsake, bool) {
 type Table struct {
 	ID, Title string
 	tabular.Table
+	// Pick, if set, says what a click on a row selects.
+	Pick func(row []tabular.Cell) Pick
 }
 
 // Table returns the table or the export with the ID.
@@ -191,12 +224,4 @@ func Varying(controls ...Control) []Control {
 func Plain[T any](value T) Option {
 	text := fmt.Sprint(value)
 	return Option{text, text}
-}
-
-// Count returns "1 graph" or "3 graphs".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }
