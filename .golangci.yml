@@ -14,7 +14,7 @@ linters:
         leaves:
           files:
             - "**/{internal,examples,web/static}/**"
-            - "!**/internal/{bayes,belief,classify,fusion,ingest,nsga,testbed,pipelines}/**"
+            - "!**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed,pipelines}/**"
             - "!**/internal/{db,auth,jobs,workbench,datasets,bundle,backup,server}/**"
           deny:
             - { pkg: credence/, desc: a leaf imports nothing of this module }
@@ -25,9 +25,9 @@ linters:
           deny: &upwards
             - { pkg: credence/, desc: imports point down the table in docs/architecture.md }
         science:
-          files: ["**/internal/{bayes,belief,classify,fusion,ingest,nsga,testbed}/**"]
+          files: ["**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed}/**"]
           list-mode: lax
-          allow: [credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/fusion,
+          allow: [credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/episode, credence/internal/fusion,
             credence/internal/ingest, credence/internal/nsga, credence/internal/testbed,
             credence/internal/memo, credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular]
           deny: *upwards
@@ -35,12 +35,12 @@ linters:
           files: ["**/internal/pipelines/**"]
           list-mode: lax
           allow: [credence/internal/pipelines, credence/examples,
-            credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/fusion,
+            credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/episode, credence/internal/fusion,
             credence/internal/ingest, credence/internal/nsga, credence/internal/testbed,
             credence/internal/memo, credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular]
           deny: *upwards
         no-plumbing:
-          files: ["**/internal/{bayes,belief,classify,fusion,ingest,nsga,testbed,pipelines}/**"]
+          files: ["**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed,pipelines}/**"]
           deny:
             - { pkg: net/http, desc: the science and the experiments know no HTTP }
             - { pkg: database/sql, desc: the science and the experiments know no SQL }
