@@ -46,7 +46,8 @@ type apiWatchedNode struct {
 type apiNewRule struct {
 	Node        string  `json:"node"`
 	Sensor      string  `json:"sensor,omitempty"`
-	Signature   string  `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text"`
+	Signature   string  `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text. In double quotes, the whole id or message"`
+	Class       string  `json:"class,omitempty" doc:"An alert's whole class"`
 	Host        string  `json:"host,omitempty" doc:"An address, a CIDR range or a name"`
 	Reliability float64 `json:"reliability" exclusiveMinimum:"0" maximum:"1" doc:"The belief that one such alert earns"`
 }

@@ -34,14 +34,16 @@ func addRule(c echo.Context, monitor *workbench.Monitor) error {
 		return err
 	}
 	field := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
-	rule := watch.Rule{Node: c.FormValue("node"), Sensor: field("sensor"), Signature: field("signature"), Host: field("host"), Reliability: reliability}
+	rule := watch.Rule{
+		Node: c.FormValue("node"), Sensor: field("sensor"), Signature: field("signature"), Class: field("class"), Host: field("host"), Reliability: reliability,
+	}
 	return addTypedRules(c, monitor, rule)
 }
 
 func addTypedRules(c echo.Context, monitor *workbench.Monitor, rules ...watch.Rule) error {
 	for _, rule := range rules {
-		if rule.Sensor+rule.Signature+rule.Host == "" {
-			return refusal.Errorf("give a signature, a host or a sensor; the signature * matches every alert")
+		if rule.Sensor+rule.Signature+rule.Class+rule.Host == "" {
+			return refusal.Errorf("give a signature, a class, a host or a sensor; the signature * matches every alert")
 		}
 	}
 	return monitor.AddRules(c.Request().Context(), rules...)

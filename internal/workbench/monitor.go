@@ -3,7 +3,6 @@ package workbench
 import (
 	"context"
 	"slices"
-	"strings"
 	"sync"
 
 	"credence/internal/bayes/infer"
@@ -14,8 +13,6 @@ import (
 const (
 	// MaxSignals is how many of its latest signals a graph keeps.
 	MaxSignals = 100_000
-	// maxTextBytes bounds each text of a signal, and so the memory of them all.
-	maxTextBytes = 500
 	// batchSignals bounds how long one sender holds the lock.
 	batchSignals = 1000
 	latestShown  = 10
@@ -107,9 +104,7 @@ func (m *Monitor) update(change func()) {
 func (m *Monitor) receive(signals ...watch.Signal) {
 	for batch := range slices.Chunk(signals, batchSignals) {
 		for i := range batch {
-			for _, text := range []*string{&batch[i].Signature, &batch[i].Message} {
-				*text = strings.Clone(strings.ToValidUTF8((*text)[:min(len(*text), maxTextBytes)], ""))
-			}
+			batch[i].Shorten()
 		}
 		m.update(func() {
 			m.observe(batch)

@@ -53,7 +53,7 @@ func (m *Monitor) AddRules(ctx context.Context, rules ...watch.Rule) error {
 
 // RuleKey identifies a rule, wherever others' edits have moved it in the list.
 func RuleKey(rule watch.Rule) string {
-	return fmt.Sprintf("%q", []string{rule.Node, rule.Sensor, rule.Signature, rule.Host})
+	return fmt.Sprintf("%q", []string{rule.Node, rule.Sensor, rule.Signature, rule.Class, rule.Host})
 }
 
 // RemoveRule removes the rule with that RuleKey.

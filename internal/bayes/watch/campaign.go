@@ -50,7 +50,9 @@ func Campaign(parent uint64, hideEdge bool) Scenario {
 			continue
 		}
 		for _, sensor := range simulatedSensors {
-			s.Settings.Rules = append(s.Settings.Rules, Rule{node.Name, sensor.name, node.message, node.address, sensor.reliability})
+			s.Settings.Rules = append(s.Settings.Rules, Rule{
+				Node: node.Name, Sensor: sensor.name, Signature: node.message, Host: node.address, Reliability: sensor.reliability,
+			})
 		}
 	}
 	rng, uses := seed.Rand(parent, "campaign"), map[[2]string]int{}

@@ -18,6 +18,7 @@ type Signal struct {
 	Sensor    string    `json:"sensor"`
 	Signature string    `json:"signature,omitempty"`
 	Message   string    `json:"message,omitempty"`
+	Class     string    `json:"class,omitempty"`
 	// Host is the target.
 	Host string `json:"host,omitempty"`
 	// Source is the sender. It stands in for Host if no rule that names a host
@@ -31,7 +32,7 @@ type Signal struct {
 // FromAlert returns the signal of a sensor's alert.
 func FromAlert(sensor string, alert alertlog.Alert) Signal {
 	return Signal{
-		Time: alert.Time, Sensor: sensor, Signature: alert.Signature, Message: alert.Message,
+		Time: alert.Time, Sensor: sensor, Signature: alert.Signature, Message: alert.Message, Class: alert.Class,
 		Host: addressText(alert.Destination.Addr()), Source: addressText(alert.Source.Addr()), Score: 1,
 	}
 }
@@ -41,6 +42,18 @@ func addressText(address netip.Addr) string {
 		return ""
 	}
 	return address.String()
+}
+
+// maxTextBytes bounds each text of a signal that is kept, and so the memory of them all.
+const maxTextBytes = 500
+
+func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "") }
+
+// Shorten cuts the signal's texts, and copies them out of whatever held them.
+func (s *Signal) Shorten() {
+	for _, text := range []*string{&s.Signature, &s.Message, &s.Class, &s.Host, &s.Source} {
+		*text = strings.Clone(cut(*text))
+	}
 }
 
 // host is a name or an address. As a pattern, its zero value matches anything.
@@ -84,10 +97,47 @@ func (h host) covers(other host) bool {
 // pattern is a Rule, ready to match.
 type pattern struct {
 	target
-	sensor, signature string
-	// parts is the signature, split at its wildcards.
+	sensor, signature, class string
+	// parts is the signature, split at its wildcards. It is nil for one in quotes.
 	parts []string
 	host  host
+}
+
+func newPattern(rule Rule, node int) pattern {
+	p := pattern{target: target{node, rule.Reliability}, sensor: foldName(rule.Sensor), class: foldName(cut(rule.Class))}
+	// Validate has seen to the error.
+	p.host, _ = parseHostPattern(rule.Host)
+	if text := strings.TrimSpace(rule.Signature); len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		p.signature = fold(cut(text[1 : len(text)-1]))
+	} else {
+		p.signature = fold(text)
+		p.parts = strings.Split(p.signature, "*")
+	}
+	return p
+}
+
+// foldName returns "" for the name that stands for any.
+func foldName(name string) string {
+	if name = fold(name); name == "*" {
+		return ""
+	}
+	return name
+}
+
+// anchor is a value that a signal must have, whole, to match a pattern. At most one field is set.
+type anchor struct {
+	host             host
+	signature, class string
+}
+
+func (p *pattern) anchor() anchor {
+	switch {
+	case p.host.name != "" || p.host.prefix.IsSingleIP():
+		return anchor{host: p.host}
+	case p.parts == nil:
+		return anchor{signature: p.signature}
+	}
+	return anchor{class: p.class}
 }
 
 // target is a node that a signal speaks for.
@@ -98,6 +148,9 @@ type target struct {
 
 // matchesSignature takes a folded id and message.
 func (p *pattern) matchesSignature(id, message string) bool {
+	if p.parts == nil {
+		return p.signature == id || p.signature == message
+	}
 	// People know the rule 1:2010935 as 2010935.
 	_, number, _ := strings.Cut(id, ":")
 	if p.signature == id || p.signature == number || containsInOrder(message, p.parts) {
@@ -124,7 +177,7 @@ const (
 )
 
 // subject is all of a signal that rules look at.
-type subject struct{ sensor, signature, message, host, source string }
+type subject struct{ sensor, signature, message, class, host, source string }
 
 // match holds each node that a subject speaks for, once.
 type match struct {
@@ -136,7 +189,9 @@ type match struct {
 
 // matcher applies rules. Sensors repeat themselves, so it remembers its answers.
 type matcher struct {
-	patterns   []pattern
+	patterns []pattern
+	// anchored lists the patterns by their anchors, so that a signal meets only those that it may match.
+	anchored   map[anchor][]int
 	remembered map[subject]*match
 }
 
@@ -144,25 +199,24 @@ func newMatcher(model *bayes.Model, settings Settings) (*matcher, error) {
 	if err := settings.Validate(model); err != nil {
 		return nil, err
 	}
-	m, nodes := &matcher{remembered: map[subject]*match{}}, newNodeFinder(model)
-	for _, rule := range settings.Rules {
-		// Validate has seen to both errors.
+	m, nodes := &matcher{anchored: map[anchor][]int{}, remembered: map[subject]*match{}}, newNodeFinder(model)
+	for i, rule := range settings.Rules {
+		// Validate has seen to the error.
 		node, _ := nodes.find(rule.Node)
-		where, _ := parseHostPattern(rule.Host)
-		signature := fold(rule.Signature)
-		m.patterns = append(m.patterns, pattern{target{node, rule.Reliability}, fold(rule.Sensor), signature, strings.Split(signature, "*"), where})
+		p := newPattern(rule, node)
+		m.patterns, m.anchored[p.anchor()] = append(m.patterns, p), append(m.anchored[p.anchor()], i)
 	}
 	return m, nil
 }
 
 func (m *matcher) match(s *Signal) *match {
-	key := subject{s.Sensor, s.Signature, s.Message, s.Host, s.Source}
+	key := subject{s.Sensor, s.Signature, s.Message, s.Class, s.Host, s.Source}
 	found, ok := m.remembered[key]
 	if ok {
 		return found
 	}
 	found = m.scan(key)
-	if len(s.Sensor)+len(s.Signature)+len(s.Message)+len(s.Host)+len(s.Source)+8*len(found.nodes) <= maxRememberedBytes {
+	if len(s.Sensor)+len(s.Signature)+len(s.Message)+len(s.Class)+len(s.Host)+len(s.Source)+8*len(found.nodes) <= maxRememberedBytes {
 		if len(m.remembered) == maxRemembered {
 			clear(m.remembered)
 		}
@@ -172,19 +226,24 @@ func (m *matcher) match(s *Signal) *match {
 }
 
 func (m *matcher) scan(s subject) *match {
-	sensor, id, message := fold(s.sensor), fold(s.signature), fold(s.message)
+	sensor, id, message, class := fold(s.sensor), fold(cut(s.signature)), fold(cut(s.message)), fold(cut(s.class))
 	destination, source := parseHost(s.host), parseHost(s.source)
 	var anywhere, atHost, atSource []target
-	for i := range m.patterns {
-		p := &m.patterns[i]
-		switch {
-		case p.sensor != "" && p.sensor != "*" && p.sensor != sensor, !p.matchesSignature(id, message):
-		case p.host == host{}:
-			anywhere = append(anywhere, p.target)
-		case p.host.covers(destination):
-			atHost = append(atHost, p.target)
-		case p.host.covers(source):
-			atSource = append(atSource, p.target)
+	anchors := [...]anchor{{}, {host: destination}, {host: source}, {signature: id}, {signature: message}, {class: class}}
+	for i, a := range anchors {
+		if slices.Contains(anchors[:i], a) {
+			continue
+		}
+		for _, index := range m.anchored[a] {
+			switch p := &m.patterns[index]; {
+			case p.sensor != "" && p.sensor != sensor, p.class != "" && p.class != class, !p.matchesSignature(id, message):
+			case p.host == host{}:
+				anywhere = append(anywhere, p.target)
+			case p.host.covers(destination):
+				atHost = append(atHost, p.target)
+			case p.host.covers(source):
+				atSource = append(atSource, p.target)
+			}
 		}
 	}
 	if atHost == nil {

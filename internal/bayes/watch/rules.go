@@ -24,24 +24,34 @@ const (
 )
 
 // Rule says which signals speak for the compromise of a node. An empty Sensor,
-// Signature or Host matches anything.
+// Signature, Class or Host matches anything.
 type Rule struct {
 	Node   string `json:"node"`
 	Sensor string `json:"sensor,omitempty"`
 	// Signature is a signal's id, or else a part of its message in any letter
-	// case. A * stands for any text.
+	// case. A * stands for any text. In double quotes, as Exactly writes it, it
+	// is the whole id or message.
 	Signature string `json:"signature,omitempty"`
+	// Class is a signal's whole class, in any letter case.
+	Class string `json:"class,omitempty"`
 	// Host is an address, a CIDR range or a name.
 	Host string `json:"host,omitempty"`
 	// Reliability is the belief that one such alert earns: above 0, up to 1.
 	Reliability float64 `json:"reliability"`
 }
 
+// Exactly returns the Signature of a rule that takes only signals with this whole id or message.
+func Exactly(text string) string { return `"` + cut(text) + `"` }
+
 // Settings say how signals are read. Start from DefaultSettings.
 type Settings struct {
 	Rules []Rule `json:"rules"`
-	// EpisodeGap is the silence that ends an episode.
+	// EpisodeGap ends an episode that has had no new node for so long.
 	EpisodeGap time.Duration `json:"episode_gap"`
+	// ByHost keeps signals without a source apart by their hosts. Otherwise time alone may link them.
+	ByHost bool `json:"by_host,omitempty"`
+	// Neighbours are pairs of hosts, in either order, whose signals without a source may share an episode.
+	Neighbours [][2]string `json:"neighbours,omitempty"`
 }
 
 // DefaultSettings returns settings without rules.
@@ -120,7 +130,7 @@ func (f nodeFinder) find(name string) (int, error) {
 }
 
 // ReadRules reads a table with the column node, at least one of sensor,
-// signature and host, and optionally reliability, as a share or a percentage.
+// signature, class and host, and optionally reliability, as a share or a percentage.
 func ReadRules(name string, r io.Reader) ([]Rule, error) {
 	rows, err := table.Open(context.Background(), name, r)
 	if err != nil {
@@ -133,9 +143,11 @@ func ReadRules(name string, r io.Reader) ([]Rule, error) {
 		}
 		return -1
 	}
-	node, sensor, signature, host, reliability := column("node"), column("sensor"), column("signature"), column("host"), column("reliability")
-	if node < 0 || max(sensor, signature, host) < 0 {
-		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature and host; the header has %s", name, strings.Join(rows.Columns(), ", "))
+	node, reliability := column("node"), column("reliability")
+	sensor, signature, class, host := column("sensor"), column("signature"), column("class"), column("host")
+	if node < 0 || max(sensor, signature, class, host) < 0 {
+		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature, class and host; the header has %s",
+			name, strings.Join(rows.Columns(), ", "))
 	}
 	cell := func(index int) string {
 		if index < 0 || table.IsMissing(rows.Row()[index]) {
@@ -145,7 +157,7 @@ func ReadRules(name string, r io.Reader) ([]Rule, error) {
 	}
 	var rules []Rule
 	for rows.Next() {
-		rule := Rule{Node: rows.Row()[node], Sensor: cell(sensor), Signature: cell(signature), Host: cell(host)}
+		rule := Rule{Node: rows.Row()[node], Sensor: cell(sensor), Signature: cell(signature), Class: cell(class), Host: cell(host)}
 		if rule.Node == "" {
 			return nil, rows.Errorf(rows.Line(), node, "the rule names no node")
 		}

@@ -45,7 +45,7 @@ func on(host string, minute int) Signal {
 
 func TestMatching(t *testing.T) {
 	signal := FromAlert("IDS", alertlog.Alert{
-		Signature: "1:2010935", Message: "ET SCAN Suspicious inbound to MSSQL",
+		Signature: "1:2010935", Message: "ET SCAN Suspicious inbound to MSSQL", Class: "Potentially Bad Traffic",
 		Source: netip.MustParseAddrPort("10.0.0.9:4000"), Destination: netip.MustParseAddrPort("[::ffff:10.0.1.5]:1433"),
 	})
 	for rule, want := range map[Rule]bool{
@@ -53,6 +53,9 @@ func TestMatching(t *testing.T) {
 		{Signature: "1:2010935"}: true, {Signature: "2010935"}: true, {Signature: "1:201093"}: false,
 		{Signature: "1:201*"}: true, {Signature: "201*"}: false, {Signature: "scan*mssql"}: true, {Signature: "mssql*scan"}: false,
 		{Host: "10.0.1.5"}: true, {Host: "10.0.1.7/24"}: true, {Host: "10.0.0.9"}: true, {Host: "10.0.2.0/24"}: false, {Host: "hmi"}: false,
+		{Signature: `"et scan suspicious inbound to mssql"`}: true, {Signature: `"ET SCAN"`}: false, {Signature: `"ET SCAN*"`}: false, {Signature: `""`}: false,
+		{Signature: `"1:2010935"`, Host: "10.0.1.5/32"}: true, {Signature: `"1:201093"`, Host: "10.0.1.5"}: false, {Signature: `"`}: false,
+		{Class: "potentially bad traffic"}: true, {Class: "bad"}: false, {Class: "*"}: true, {Class: "Misc activity", Host: "10.0.1.5"}: false,
 	} {
 		rule.Node, rule.Reliability = "A", 1
 		tracker := track(t, entries("a"), withRules(rule), signal)
@@ -63,6 +66,24 @@ func TestMatching(t *testing.T) {
 	both := withRules(Rule{Node: "a", Host: "10.0.0.9", Reliability: 1}, Rule{Node: "b", Host: "10.0.1.5", Reliability: 1})
 	if got := track(t, entries("a", "b"), both).Observe(signal); !slices.Equal(got, []int{1}) {
 		t.Errorf("got %v, want only the target", got)
+	}
+}
+
+func TestExactlyTakesOnlyItsOwnText(t *testing.T) {
+	texts := []string{"rule-1", "rule-10", "GPL ICMP_INFO PING *NIX", "GPL ICMP_INFO PING BSD UNIX", `"quoted"`, "quoted", "x" + strings.Repeat("é", maxTextBytes)}
+	settings := DefaultSettings()
+	for _, text := range texts {
+		settings.Rules = append(settings.Rules, Rule{Node: text, Signature: Exactly(text), Reliability: 1})
+	}
+	tracker := track(t, entries(texts...), settings)
+	for node, text := range texts {
+		kept := Signal{Message: text, Score: 1}
+		kept.Shorten()
+		for _, signal := range []Signal{kept, {Signature: text, Score: 1}} {
+			if got := tracker.Observe(signal); !slices.Equal(got, []int{node}) {
+				t.Errorf("%.30q speaks for %v", text, got)
+			}
+		}
 	}
 }
 
@@ -142,7 +163,7 @@ func TestValidate(t *testing.T) {
 }
 
 func TestReadRules(t *testing.T) {
-	want := []Rule{{"a", "ids", "1:5", "10.0.0.0/8", 0.75}, {"b", "", "cold restart", "", DefaultReliability}}
+	want := []Rule{{"a", "ids", "1:5", "", "10.0.0.0/8", 0.75}, {"b", "", "cold restart", "", "", DefaultReliability}}
 	for _, text := range []string{
 		"node,sensor,signature,host,reliability\na,ids,1:5,10.0.0.0/8,0.75\nb,,cold restart,,\n",
 		"\ufeffOur rules\r\n\r\nHost;NODE;Sensor;Signature;Reliability\r\n10.0.0.0/8;a;ids;1:5;0,75\r\n;;;;\r\n;b;;cold restart;\r\n",
@@ -151,6 +172,10 @@ func TestReadRules(t *testing.T) {
 		if got, err := ReadRules("rules.csv", strings.NewReader(text)); err != nil || !slices.Equal(got, want) {
 			t.Errorf("%q gives %v, %v", text, got, err)
 		}
+	}
+	got, err := ReadRules("rules.csv", strings.NewReader("node,signature,class\n"+`a,"""Nmap""",Scan`))
+	if err != nil || !slices.Equal(got, []Rule{{Node: "a", Signature: Exactly("Nmap"), Class: "Scan", Reliability: DefaultReliability}}) {
+		t.Errorf("got %v, %v", got, err)
 	}
 	for text, want := range map[string]string{
 		"name,host\na,b\n": "column node", "node,host\n": "no rules", "node,host\na,b\n,c\n": "no node",
@@ -167,5 +192,22 @@ func BenchmarkObserve(b *testing.B) {
 	tracker := track(b, s.Expert, s.Settings)
 	for i := 0; b.Loop(); i++ {
 		tracker.Observe(s.Signals[i%len(s.Signals)])
+	}
+}
+
+// BenchmarkObserveKeptGraph has 500 rules of the kinds that a learned graph gets, and hosts that never repeat.
+func BenchmarkObserveKeptGraph(b *testing.B) {
+	const nodes = 500
+	address := func(i int) string { return netip.AddrFrom4([4]byte{10, byte(i >> 16), byte(i >> 8), byte(i)}).String() }
+	names, settings := make([]string, nodes), DefaultSettings()
+	for i := range names {
+		names[i] = fmt.Sprint("ET SCAN Suspicious inbound to port ", i)
+		rule := []Rule{{Signature: Exactly(names[i])}, {Class: names[i]}, {Host: address(i)}, {Signature: Exactly(names[0]), Host: address(i)}}[i%4]
+		rule.Node, rule.Reliability = names[i], DefaultReliability
+		settings.Rules = append(settings.Rules, rule)
+	}
+	tracker := track(b, entries(names...), settings)
+	for i := 0; b.Loop(); i++ {
+		tracker.Observe(Signal{Time: noon, Message: names[i%nodes], Class: names[i%nodes], Host: address(2 * i), Source: address(2*i + 1), Score: 1})
 	}
 }
