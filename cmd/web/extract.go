@@ -28,10 +28,11 @@ import (
 )
 
 type extractCommand struct {
-	File     string `arg:"" help:"A capture (pcap, pcapng or tshark JSON) or an alert log, gzipped or not."`
-	Features bool   `help:"Print the features of each DNP3 message instead of its fields."`
-	Year     uint16 `placeholder:"YYYY" help:"The year of the first alert, for a log that states none."`
-	Zone     string `placeholder:"ZONE" help:"The time zone of a log that states none, such as UTC, UTC-5 or America/Chicago."`
+	File     string   `arg:"" help:"A capture (pcap, pcapng or tshark JSON) or an alert log, which may be a table; gzipped or not."`
+	Features bool     `help:"Print the features of each DNP3 message instead of its fields."`
+	Year     uint16   `placeholder:"YYYY" help:"The year of the first alert, for a log that states none."`
+	Zone     string   `placeholder:"ZONE" help:"The time zone of a log that states none, such as UTC, UTC-5 or America/Chicago."`
+	Column   []string `placeholder:"ROLE=NAME" sep:"none" help:"Name a column that is not recognised: time, signature, source, destination, host, sensor or class."`
 	threadsFlag
 }
 
@@ -61,18 +62,14 @@ func (c extractCommand) extract(ctx context.Context, r io.Reader, out io.Writer)
 	switch {
 	case err != nil:
 		return nil, &textfile.Error{File: c.File, Err: err}
-	case capture.Is(head) && (c.Year != 0 || c.Zone != ""):
-		return nil, textfile.Errorf(c.File, 0, "a capture states its own times; --year and --zone are for alert logs")
+	case capture.Is(head) && (c.Year != 0 || c.Zone != "" || c.Column != nil):
+		return nil, textfile.Errorf(c.File, 0, "a capture states its own times; --year, --zone and --column are for alert logs")
 	case capture.Is(head):
 		return c.printCapture(ctx, content, out)
 	case c.Features:
 		return nil, textfile.Errorf(c.File, 0, "--features needs a capture: pcap, pcapng or the output of tshark -T json")
 	}
-	isLog := alertlog.Is(head)
-	if notes, err = c.printAlerts(content, out); !isLog && errors.As(err, new(*textfile.Error)) {
-		err = fmt.Errorf("%w; nor is the file a capture (pcap, pcapng or the output of tshark -T json)", err)
-	}
-	return notes, err
+	return c.printAlerts(ctx, content, out)
 }
 
 func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Writer) ([]string, error) {
@@ -159,32 +156,41 @@ func featureRows() func([]byte, *traffic.Event) []byte {
 	}
 }
 
-func (c extractCommand) printAlerts(r io.Reader, out io.Writer) (notes []string, err error) {
-	clock := alertlog.Clock{Year: int(c.Year)}
+var alertHeader = []string{
+	"time", "source", "source_port", "destination", "destination_port", "protocol", "signature", "priority", "class", "message", "host", "sensor", "target",
+}
+
+func (c extractCommand) printAlerts(ctx context.Context, r io.Reader, out io.Writer) (notes []string, err error) {
+	options := alertlog.Options{Clock: alertlog.Clock{Year: int(c.Year)}}
 	if c.Zone != "" {
-		if clock.Zone, err = alertlog.ParseZone(c.Zone); err != nil {
+		if options.Clock.Zone, err = alertlog.ParseZone(c.Zone); err != nil {
 			return nil, fmt.Errorf("--zone: %w", err)
 		}
 	}
-	alerts, notes, err := alertlog.Read(c.File, r, clock)
+	if options.Columns, err = alertlog.ParseColumns(c.Column); err != nil {
+		return nil, fmt.Errorf("--column: %w", err)
+	}
+	alerts, notes, err := alertlog.Read(ctx, c.File, r, options)
 	missing, undated := errors.AsType[*alertlog.ClockError](err)
-	if undated {
+	switch {
+	case undated:
 		notes = append(notes, clockNote(missing))
-	} else if err != nil {
-		return notes, err
+	case errors.As(err, new(alertlog.ColumnError)):
+		return nil, fmt.Errorf("%w, with --column", err)
+	case err != nil:
+		return nil, err
 	}
 	rows := csv.NewWriter(out)
 	// The writer keeps its first error.
-	_ = rows.Write([]string{"time", "source", "source_port", "destination", "destination_port", "protocol", "signature", "priority", "class", "message"})
+	_ = rows.Write(alertHeader)
+	var row []string
 	for _, alert := range alerts {
-		row := []string{alert.Time.Format(time.RFC3339Nano)}
-		if undated {
-			row[0] = alert.Written
+		when := alert.Written
+		if !undated {
+			when = alert.Time.Format(time.RFC3339Nano)
 		}
-		for _, end := range []netip.AddrPort{alert.Source, alert.Destination} {
-			row = append(row, string(end.Addr().AppendTo(nil)), unlessZero(int(end.Port())))
-		}
-		row = append(row, alert.Protocol, alert.Signature, unlessZero(alert.Priority), alert.Class, alert.Message)
+		row = append(row[:0], when, alert.Source.Host, unlessZero(int(alert.Source.Port)), alert.Destination.Host, unlessZero(int(alert.Destination.Port)),
+			alert.Protocol, alert.Signature, unlessZero(alert.Priority), alert.Class, alert.Message, alert.Host, alert.Sensor, alert.Target())
 		for i := range row {
 			row[i] = tabular.Defuse(row[i])
 		}

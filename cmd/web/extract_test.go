@@ -38,7 +38,7 @@ func TestExtractGuessesNoClockAndKeepsTextAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, notes, err := extracted(t, extractCommand{File: path})
-	if err != nil || !strings.Contains(rows, "\n03/04-05:06:07.000000,") || !strings.HasSuffix(rows, ",'=1+1\n") || !strings.Contains(notes, "--year and --zone") {
+	if err != nil || !strings.Contains(rows, "\n03/04-05:06:07.000000,") || !strings.HasSuffix(rows, ",'=1+1,,,10.0.0.2\n") || !strings.Contains(notes, "--year and --zone") {
 		t.Errorf("got %q, %q, %v", rows, notes, err)
 	}
 	rows, notes, err = extracted(t, extractCommand{File: path, Year: 2020, Zone: "UTC-5"})

@@ -68,10 +68,11 @@ type episodeGap struct {
 }
 
 type alertOrigin struct {
-	ID     int64  `path:"graph"`
-	Sensor string `query:"sensor"`
-	Year   string `query:"year" doc:"For times that lack one"`
-	Zone   string `query:"zone" doc:"For times that lack one"`
+	ID     int64    `path:"graph"`
+	Sensor string   `query:"sensor"`
+	Year   string   `query:"year" doc:"For times that lack one"`
+	Zone   string   `query:"zone" doc:"For times that lack one"`
+	Column []string `query:"column,explode" doc:"Names a column that is not recognised, as in time=Event Time"`
 }
 
 func (p watchPages) routeAPI() {
@@ -152,13 +153,17 @@ func receiveAlerts(c echo.Context, monitor *workbench.Monitor) error {
 	if err != nil {
 		return err
 	}
+	options := alertlog.Options{Clock: clock}
+	if options.Columns, err = alertlog.ParseColumns(c.QueryParams()["column"]); err != nil {
+		return refusal.Errorf("column: %w", err)
+	}
 	var receipt workbench.Receipt
 	if request.ContentLength >= 0 {
-		receipt, err = monitor.ReceiveLog(request.Body, sensor, clock)
+		receipt, err = monitor.ReceiveLog(request.Context(), request.Body, sensor, options)
 	} else {
 		// Otherwise an error would not be answered until the stream had ended.
 		c.Response().Header().Set(echo.HeaderConnection, "close")
-		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, clock)
+		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, options)
 	}
 	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
 		return refusal.Errorf("%w, in the query's year and zone", err)

@@ -106,7 +106,7 @@ func replayLog(c echo.Context, monitor *workbench.Monitor) error {
 		if err != nil {
 			return err
 		}
-		recording, err := workbench.ReadLog(files[0].Name, files[0].Content, sensor, clock)
+		recording, err := workbench.ReadLog(c.Request().Context(), files[0].Name, files[0].Content, sensor, alertlog.Options{Clock: clock})
 		if err != nil {
 			return err
 		}

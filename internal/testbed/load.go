@@ -56,7 +56,7 @@ func (s *Sensor) span() Interval { return Interval{Start: s.Times[0], End: s.Tim
 
 func (d *draft) addAlerts(ctx context.Context, file source, clock alertlog.Clock) error {
 	return file.read(ctx, func(r io.Reader) error {
-		alerts, notes, err := alertlog.Read(file.name, r, clock)
+		alerts, notes, err := alertlog.Read(ctx, file.name, r, alertlog.Options{Clock: clock, MayBeEmpty: true})
 		if err != nil {
 			return err
 		}

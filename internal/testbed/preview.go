@@ -90,7 +90,7 @@ func (p *FilePreview) describeAlerts(ctx context.Context, file source) error {
 	}
 	var alerts []alertlog.Alert
 	err = file.read(ctx, func(r io.Reader) error {
-		alerts, p.Notes, err = alertlog.Read(file.name, r, clock)
+		alerts, p.Notes, err = alertlog.Read(ctx, file.name, r, alertlog.Options{Clock: clock, MayBeEmpty: true})
 		return err
 	})
 	p.Columns = []string{"Time as logged", "Signature", "Message"}

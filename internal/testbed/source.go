@@ -61,7 +61,7 @@ func (s *source) decideKind(ctx context.Context) error {
 			return cannotRead(s.name, err)
 		case capture.Is(head):
 			s.Kind = KindCapture
-		case alertlog.Is(head):
+		case alertlog.IsSensorLog(head):
 			s.Kind = KindAlerts
 		}
 		return nil

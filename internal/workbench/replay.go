@@ -39,18 +39,22 @@ type replay struct {
 	ended chan struct{}
 }
 
-func signalsOf(alerts []alertlog.Alert, sensor string) []watch.Signal {
-	signals := make([]watch.Signal, len(alerts))
-	for i, alert := range alerts {
-		signals[i] = watch.FromAlert(sensor, alert)
-	}
-	return signals
-}
-
 // ReadLog returns the recording of one sensor's alert log.
-func ReadLog(name string, log io.Reader, sensor string, clock alertlog.Clock) (Recording, error) {
-	alerts, notes, err := alertlog.Read(name, log, clock)
-	return Recording{Name: name, Signals: signalsOf(alerts, sensor), Notes: notes}, refusal.Wrap(err)
+func ReadLog(ctx context.Context, name string, log io.Reader, sensor string, options alertlog.Options) (Recording, error) {
+	recording := Recording{Name: name}
+	var err error
+	recording.Notes, err = eachSignal(ctx, name, log, sensor, options, func(signal watch.Signal) error {
+		if len(recording.Signals) == alertlog.MaxAlerts {
+			return fmt.Errorf("%s has more than the limit of %d alerts", name, alertlog.MaxAlerts)
+		}
+		recording.Signals = append(recording.Signals, signal)
+		return nil
+	})
+	if err != nil {
+		return Recording{}, err
+	}
+	slices.SortStableFunc(recording.Signals, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
+	return recording, nil
 }
 
 // Decisions returns a signal for each window that a detector decided was an

@@ -2,115 +2,57 @@ package workbench
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"io"
-	"strings"
 
+	"credence/internal/bayes/watch"
 	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/textfile"
 	"credence/internal/refusal"
 )
 
-const (
-	streamName = "the request"
-	maxNotes   = 20
-)
+const streamName = "the request"
 
 // Receipt tells a sender what became of its alerts.
 type Receipt struct {
 	Alerts int `json:"alerts"`
-	// Notes name the first lines that could not be read.
+	// Notes say what was left out, and name the first lines that could not be read.
 	Notes []string `json:"notes,omitempty"`
 }
 
 // ReceiveLog takes the alerts of a whole log, or on an error none.
-func (m *Monitor) ReceiveLog(log io.Reader, sensor string, clock alertlog.Clock) (Receipt, error) {
-	alerts, notes, err := alertlog.Read(streamName, log, clock)
+func (m *Monitor) ReceiveLog(ctx context.Context, log io.Reader, sensor string, options alertlog.Options) (Receipt, error) {
+	recording, err := ReadLog(ctx, streamName, log, sensor, options)
 	if err != nil {
-		return Receipt{}, refusal.Wrap(err)
+		return Receipt{}, err
 	}
-	m.receive(signalsOf(alerts, sensor)...)
-	return Receipt{len(alerts), notes}, nil
+	m.receive(recording.Signals...)
+	return Receipt{len(recording.Signals), recording.Notes}, nil
 }
 
 // ReceiveStream takes each alert of a log as soon as its text has arrived.
-func (m *Monitor) ReceiveStream(ctx context.Context, log io.Reader, sensor string, clock alertlog.Clock) (receipt Receipt, _ error) {
-	readable := false
-	var firstFault error
-	err := eachRecord(ctx, log, func(line int, record string) error {
-		alerts, _, err := alertlog.Read(streamName, strings.NewReader(record), clock)
-		fault, unreadable := errors.AsType[*textfile.Error](err)
-		if !unreadable {
-			if err == nil {
-				readable, receipt.Alerts = true, receipt.Alerts+len(alerts)
-				m.receive(signalsOf(alerts, sensor)...)
-			}
-			return err
-		}
-		if fault.Line = line; firstFault == nil {
-			firstFault = fault
-		}
-		if len(receipt.Notes) < maxNotes {
-			receipt.Notes = append(receipt.Notes, fmt.Sprintf("Line %d was left out: %v.", line, fault.Err))
-		}
+func (m *Monitor) ReceiveStream(ctx context.Context, log io.Reader, sensor string, options alertlog.Options) (receipt Receipt, err error) {
+	receipt.Notes, err = eachSignal(ctx, streamName, log, sensor, options, func(signal watch.Signal) error {
+		m.receive(signal)
+		receipt.Alerts++
 		return nil
 	})
-	if err == nil && !readable {
-		err = firstFault
-	}
-	return receipt, refusal.Wrap(err)
+	return receipt, err
 }
 
-// eachRecord cuts a log into texts that can each be read alone. Most are one
-// line; a Zeek row needs its header, and a full Snort alert spans lines.
-func eachRecord(ctx context.Context, log io.Reader, take func(line int, record string) error) error {
-	lines, err := textfile.NewLines(ctx, streamName, log)
-	var header string
-	var record strings.Builder
-	first, length := 0, 0
-	flush := func() error {
-		if length == 0 {
-			return nil
-		}
-		text := header + record.String()
-		record.Reset()
-		length = 0
-		return take(first, text)
+// eachSignal passes on a log's alerts in its order. A sensor may have none to send.
+func eachSignal(ctx context.Context, name string, log io.Reader, sensor string, options alertlog.Options, take func(watch.Signal) error) ([]string, error) {
+	options.MayBeEmpty = true
+	alerts, err := alertlog.Open(ctx, name, log, options)
+	if err != nil {
+		return nil, refusal.Wrap(err)
 	}
-	const longestHeader, longestAlert = 4 << 10, 50
-	for err == nil {
-		var line string
-		if line, err = lines.Next(); err != nil {
-			break
+	defer alerts.Close()
+	for alert, err := range alerts.All() {
+		if err == nil {
+			err = take(watch.FromAlert(sensor, alert))
 		}
-		heading := strings.HasPrefix(line, "[**]")
-		switch {
-		case strings.HasPrefix(line, "#"):
-			if strings.HasPrefix(line, "#separator") || len(header) > longestHeader {
-				header = ""
-			}
-			header += line + "\n"
-			continue
-		case strings.TrimSpace(line) == "":
-			// Snort 3 may leave a line empty just below a heading.
-			if length > 1 {
-				err = flush()
-			}
-			continue
-		case heading:
-			err = flush()
-		}
-		if length++; length == 1 {
-			first = lines.Number()
-		}
-		record.WriteString(line + "\n")
-		if err == nil && (length == 1 && !heading || length > longestAlert) {
-			err = flush()
+		if err != nil {
+			return alerts.Notes(), refusal.Wrap(err)
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		return flush()
-	}
-	return err
+	return alerts.Notes(), nil
 }

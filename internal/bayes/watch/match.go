@@ -21,7 +21,7 @@ type Signal struct {
 	Class     string    `json:"class,omitempty"`
 	// Host is the target.
 	Host string `json:"host,omitempty"`
-	// Source is the sender. It stands in for Host if no rule that names a host
+	// Source is the attacker. It stands in for Host if no rule that names a host
 	// matches that, as when a compromised machine calls out.
 	Source string `json:"source,omitempty"`
 	// Score is from 0 to 1: 1 for a plain alert, or a detector's score for its
@@ -33,15 +33,8 @@ type Signal struct {
 func FromAlert(sensor string, alert alertlog.Alert) Signal {
 	return Signal{
 		Time: alert.Time, Sensor: sensor, Signature: alert.Signature, Message: alert.Message, Class: alert.Class,
-		Host: addressText(alert.Destination.Addr()), Source: addressText(alert.Source.Addr()), Score: 1,
+		Host: alert.Target(), Source: alert.Attacker(), Score: 1,
 	}
-}
-
-func addressText(address netip.Addr) string {
-	if !address.IsValid() {
-		return ""
-	}
-	return address.String()
 }
 
 // maxTextBytes bounds each text of a signal that is kept, and so the memory of them all.

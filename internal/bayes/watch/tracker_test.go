@@ -46,7 +46,7 @@ func on(host string, minute int) Signal {
 func TestMatching(t *testing.T) {
 	signal := FromAlert("IDS", alertlog.Alert{
 		Signature: "1:2010935", Message: "ET SCAN Suspicious inbound to MSSQL", Class: "Potentially Bad Traffic",
-		Source: netip.MustParseAddrPort("10.0.0.9:4000"), Destination: netip.MustParseAddrPort("[::ffff:10.0.1.5]:1433"),
+		Source: alertlog.End{Host: "10.0.0.9"}, Destination: alertlog.End{Host: "::ffff:10.0.1.5"},
 	})
 	for rule, want := range map[Rule]bool{
 		{}: true, {Sensor: " ids"}: true, {Sensor: "zeek"}: false, {Sensor: "*", Signature: "*", Host: "*"}: true,

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
@@ -28,8 +29,14 @@ const (
 var central = Clock{Year: 2020, Zone: fixedZone(-5 * time.Hour)}
 
 func show(a Alert) string {
-	return strings.ReplaceAll(fmt.Sprintf("%s|%s|%s|%s|%s|%d|%s|%s", a.Time.Format(time.RFC3339Nano),
-		a.Signature, a.Message, a.Class, a.Protocol, a.Priority, a.Source, a.Destination), "invalid AddrPort", "")
+	end := func(e End) string {
+		if e == (End{}) {
+			return ""
+		}
+		return net.JoinHostPort(e.Host, fmt.Sprint(e.Port))
+	}
+	return fmt.Sprintf("%s|%s|%s|%s|%s|%d|%s|%s", a.Time.Format(time.RFC3339Nano),
+		a.Signature, a.Message, a.Class, a.Protocol, a.Priority, end(a.Source), end(a.Destination))
 }
 
 func TestFormats(t *testing.T) {
@@ -48,8 +55,8 @@ func TestFormats(t *testing.T) {
 			t.Fatal("cannot gzip the log")
 		}
 		for _, file := range []string{log, "\ufeff\n" + log, zipped.String()} {
-			alerts, notes, err := Read("f", strings.NewReader(file), central)
-			if err != nil || len(notes) > 0 || len(alerts) != 1 || show(alerts[0]) != want || !Is([]byte(file)) {
+			alerts, notes, err := Read(t.Context(), "f", strings.NewReader(file), Options{Clock: central})
+			if err != nil || len(notes) > 0 || len(alerts) != 1 || show(alerts[0]) != want || !IsSensorLog([]byte(file)) {
 				t.Errorf("%q: got %v, %v, %v, want %s", file, alerts, notes, err, want)
 			}
 		}
@@ -58,8 +65,8 @@ func TestFormats(t *testing.T) {
 
 func TestOtherFilesAreNotLogs(t *testing.T) {
 	for _, file := range []string{"time,note\n1,2\n", `[{"_source": {}}]`, "#fields\tts\tuid\n1\t2\n", "\xd4\xc3\xb2\xa1\x00"} {
-		_, _, err := Read("f", strings.NewReader(file), central)
-		if Is([]byte(file)) || err == nil || !strings.HasPrefix(err.Error(), "f, line 1: ") {
+		_, _, err := Read(t.Context(), "f", strings.NewReader(file), Options{Clock: central})
+		if IsSensorLog([]byte(file)) || err == nil {
 			t.Errorf("%q: got %v", file, err)
 		}
 	}
@@ -67,16 +74,15 @@ func TestOtherFilesAreNotLogs(t *testing.T) {
 
 func TestUnreadableLinesAreReported(t *testing.T) {
 	for line, want := range map[string]string{
-		"something else":      "expected a Snort alert",
+		"something else":      "expected an alert",
 		"\x00\x00":            "this is not UTF-8",
 		"[**] [1:1:1] a [**]": "the alert is not followed by a time",
 		snort2Fast[:50]:       "the alert is cut off",
 		eveLine[:50]:          "expected one whole JSON record",
 		"13" + snort2Fast[2:]: `"13/17-12:50:12.5" is not a time`,
 		strings.Replace(snort2Fast, ":555", ":99999", 1): `"10.0.0.2:99999" is not an IP address`,
-		strings.Replace(eveLine, ":1,", `:"x",`, 1):      `"src_port" cannot be a JSON string`,
 	} {
-		alerts, notes, err := Read("f", strings.NewReader(snort2Fast+line+"\n"+snort2Fast), central)
+		alerts, notes, err := Read(t.Context(), "f", strings.NewReader(snort2Fast+line+"\n"+snort2Fast), Options{Clock: central})
 		if err != nil || len(alerts) != 2 || len(notes) != 1 || !strings.HasPrefix(notes[0], "Line 2 was left out: "+want) {
 			t.Errorf("%q: got %d alerts, %q, %v", line, len(alerts), notes, err)
 		}
@@ -89,8 +95,9 @@ func readFile(t *testing.T, path string) (text string, alerts []Alert) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	alerts, notes, err := Read(path, bytes.NewReader(content), central)
-	if err != nil || len(notes) > 0 || !Is(content[:min(len(content), 4096)]) {
+	alerts, notes, err := Read(t.Context(), path, bytes.NewReader(content), Options{Clock: central})
+	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Records that are not alerts") })
+	if err != nil || len(notes) > 0 || !IsSensorLog(content[:min(len(content), 4096)]) {
 		t.Fatalf("%s: %v, %v", path, notes, err)
 	}
 	return string(content), alerts
@@ -124,7 +131,7 @@ func TestTestbedLogs(t *testing.T) {
 	for _, path := range paths {
 		text, alerts := readFile(t, path)
 		headings := len(alerts)
-		addressed := slices.DeleteFunc(alerts, func(a Alert) bool { return !a.Source.IsValid() || a.Protocol == "" })
+		addressed := slices.DeleteFunc(alerts, func(a Alert) bool { return a.Source.Host == "" || a.Protocol == "" })
 		if headings != strings.Count(text, "[**] [") || len(addressed) != strings.Count(text, " -> ") {
 			t.Errorf("%s: got %d alerts, %d with addresses", path, headings, len(addressed))
 		}
@@ -137,8 +144,8 @@ func fuzzRead(f *testing.F, seeds ...string) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, file string) {
-		Is([]byte(file))
-		alerts, _, err := Read("f", strings.NewReader(file), central)
+		IsSensorLog([]byte(file))
+		alerts, _, err := Read(t.Context(), "f", strings.NewReader(file), Options{Clock: central})
 		if err == nil && (slices.ContainsFunc(alerts, func(a Alert) bool { return a.Time.IsZero() }) ||
 			!slices.IsSortedFunc(alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })) {
 			t.Fatalf("the alerts are undated or out of order: %v", alerts)

@@ -15,6 +15,8 @@ const (
 	maxLag = 5 * time.Minute
 	// The years whose times fit in 64 bits of Unix nanoseconds, from the epoch on.
 	firstYear, lastYear = 1970, 2261
+	// assumedYear is a leap year.
+	assumedYear = 2000
 )
 
 // Clock supplies what a log's times leave out, and never overrides what they
@@ -41,102 +43,141 @@ func (e *ClockError) Error() string {
 	return e.File + ": the log states no time zone; give one, such as UTC-5 or America/Chicago"
 }
 
-// stamp is a time as a log states it.
-type stamp struct {
-	// wall is the clock's reading as if in UTC, and in the leap year 0 if the
-	// year is lacking.
-	wall                 time.Time
-	lacksYear, lacksZone bool
-	// newYears counts the years since the first alert.
-	newYears int
-	line     int
+// add takes in what a stamp and the clock both leave out.
+func (e *ClockError) add(s *stamp, clock Clock) {
+	e.NeedsYear = e.NeedsYear || s.lacksYear && clock.Year == 0
+	e.NeedsZone = e.NeedsZone || s.lacksZone && clock.Zone == nil
 }
 
-// inYear returns the clock's reading in a log that starts in the given year,
-// and whether that year has the date.
-func (s *stamp) inYear(year int) (wall time.Time, exists bool) {
-	if !s.lacksYear {
-		return s.wall, true
+// timer turns a log's stamps into times. It takes them in the file's order.
+type timer struct {
+	name   string
+	clock  Clock
+	assume bool
+
+	// lastDate is the latest reading without a year, and newYears counts the years since the first.
+	lastDate time.Time
+	newYears int
+	dated    bool
+	previous time.Time
+	// offset is that from UTC with which Snort started.
+	offset  time.Duration
+	started bool
+
+	notes []string
+	noted [remarks]bool
+}
+
+// Each remark is noted once.
+const (
+	yearAssumed = iota
+	zoneAssumed
+	dateStepsBack
+	hourRepeats
+	offsetKept
+	remarks
+)
+
+func (t *timer) note(remark int, format string, args ...any) {
+	if !t.noted[remark] {
+		t.noted[remark], t.notes = true, append(t.notes, fmt.Sprintf(format, args...))
 	}
-	wall = s.wall.AddDate(year+s.newYears, 0, 0)
-	return wall, wall.Day() == s.wall.Day()
+}
+
+func (t *timer) place(s *stamp) (time.Time, error) {
+	if !s.lacksZone {
+		return s.wall, nil
+	}
+	if !t.assume && (t.clock.Zone == nil || s.lacksYear && t.clock.Year == 0) {
+		missing := &ClockError{File: t.name}
+		missing.add(s, t.clock)
+		return time.Time{}, missing
+	}
+	wall, err := t.withYear(s)
+	if err != nil {
+		return time.Time{}, err
+	}
+	t.previous = t.inZone(wall, s)
+	return t.previous, nil
+}
+
+func (t *timer) withYear(s *stamp) (time.Time, error) {
+	if !s.lacksYear {
+		return s.wall, nil
+	}
+	t.countYears(s)
+	if t.clock.Year == 0 {
+		t.note(yearAssumed, "The log states no year, so its first alert is taken to be of %d.", assumedYear)
+		// Each year gets 366 days, as any may hold 29 February.
+		return s.wall.AddDate(assumedYear, 0, 366*t.newYears), nil
+	}
+	year := t.clock.Year + t.newYears
+	wall := s.wall.AddDate(year, 0, 0)
+	switch {
+	case year < firstYear || year > lastYear:
+		return wall, &textfile.Error{File: t.name, Line: s.line, Err: errYear(year)}
+	case wall.Day() != s.wall.Day():
+		return wall, textfile.Errorf(t.name, s.line, "%d has no 29 February; check the log's year", year)
+	}
+	return wall, nil
 }
 
 // countYears finds each New Year's Eve in a log without years.
-func (l *parsedLog) countYears() {
-	var previous *stamp
-	noted := false
-	for i := range l.stamps {
-		s := &l.stamps[i]
-		if !s.lacksYear {
-			continue
-		}
-		if previous != nil {
-			s.newYears = previous.newYears
-			switch step := s.wall.Sub(previous.wall); {
-			case step < -183*day:
-				s.newYears++
-			case step > 366*day-maxDisorder:
-				s.newYears--
-			case step < -maxDisorder && !noted:
-				l.notes = append(l.notes, fmt.Sprintf("The date steps back at line %d, and is read as in the same year.", s.line))
-				noted = true
-			}
-		}
-		previous = s
+func (t *timer) countYears(s *stamp) {
+	switch step := s.wall.Sub(t.lastDate); {
+	case !t.dated:
+	case step < -183*day:
+		t.newYears++
+	case step > 366*day-maxDisorder:
+		t.newYears--
+	case step < -maxDisorder:
+		t.note(dateStepsBack, "The date steps back at line %d, and is read as in the same year.", s.line)
 	}
+	t.lastDate, t.dated = s.wall, true
 }
 
-func (l *parsedLog) missing(clock Clock) *ClockError {
-	needs := ClockError{File: l.name}
-	for _, s := range l.stamps {
-		needs.NeedsYear = needs.NeedsYear || s.lacksYear && clock.Year == 0
-		needs.NeedsZone = needs.NeedsZone || s.lacksZone && clock.Zone == nil
+func (t *timer) inZone(wall time.Time, s *stamp) time.Time {
+	zone := t.clock.Zone
+	if zone == nil {
+		t.note(zoneAssumed, "The log states no time zone, so its times are taken to be in UTC.")
+		return wall
 	}
-	if !needs.NeedsYear && !needs.NeedsZone {
-		return nil
+	if s.keepsOffset && t.started {
+		instant := wall.Add(-t.offset)
+		if offsetAt(instant, zone) != t.offset {
+			t.note(offsetKept, "The clocks of %s change before line %d. Snort keeps the offset that it started with, so all its times are read as %s. "+
+				"A restart would change that: if there was one, split the log there.", zone, s.line, fixedZone(t.offset))
+		}
+		return instant
 	}
-	return &needs
+	instant, late := instants(wall, zone)
+	if !instant.Equal(late) {
+		t.note(hourRepeats, "The time at line %d occurs twice in %s, as clocks go back. Such times are read as the first occurrence until the log steps back.",
+			s.line, zone)
+	}
+	if t.previous.Sub(instant) > maxLag {
+		instant = late
+	}
+	if s.keepsOffset {
+		t.offset, t.started = wall.Sub(instant), true
+	}
+	return instant
 }
 
-func (l *parsedLog) setTimes(clock Clock) error {
-	var previous time.Time
-	noted := false
-	for i, s := range l.stamps {
-		t, exists := s.inYear(clock.Year)
-		switch {
-		case t.Year() < firstYear || t.Year() > lastYear:
-			return textfile.Errorf(l.name, s.line, "the year %d is not between %d and %d", t.Year(), firstYear, lastYear)
-		case !exists:
-			return textfile.Errorf(l.name, s.line, "%d has no 29 February; check the log's year", t.Year())
-		case s.lacksZone:
-			early, late := instants(t, clock.Zone)
-			if t = early; previous.Sub(early) > maxLag {
-				t = late
-			}
-			if !early.Equal(late) && !noted {
-				l.notes = append(l.notes, fmt.Sprintf("The time at line %d occurs twice in %s, as clocks go back. Such times are read as the first occurrence until the log steps back.", s.line, clock.Zone))
-				noted = true
-			}
-		}
-		l.alerts[i].Time, previous = t, t
-	}
-	return nil
+func offsetAt(t time.Time, zone *time.Location) time.Duration {
+	_, seconds := t.In(zone).Zone()
+	return time.Duration(seconds) * time.Second
 }
 
 // instants returns when the zone's clocks read wall. The two differ in the hour
 // that repeats at the end of summer time.
 func instants(wall time.Time, zone *time.Location) (early, late time.Time) {
-	offset := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
-	}
-	before, after := offset(wall.Add(-day)), offset(wall.Add(day))
+	before, after := offsetAt(wall.Add(-day), zone), offsetAt(wall.Add(day), zone)
 	early, late = wall.Add(-before), wall.Add(-after)
 	switch {
-	case offset(late) != after:
+	case offsetAt(late, zone) != after:
 		return early, early
-	case offset(early) != before:
+	case offsetAt(early, zone) != before:
 		return late, late
 	}
 	return early, late

@@ -26,10 +26,12 @@ func TestYearsAndSummerTime(t *testing.T) {
 	for stamps, want := range map[string]string{
 		"12/31-23:59 01/01-00:01 12/31-23:58 01/01-00:02": "210101-0558 210101-0559 210101-0601 210101-0602",
 		"01/05-00:00 02/29-00:00 11/05-00:00":             "200105-0600 200229-0600 201105-0600",
-		"11/01-01:50 11/01-01:10 11/01-01:55 11/01-02:10": "201101-0650 201101-0710 201101-0755 201101-0810",
-		"03/08-01:59 03/08-03:01":                         "200308-0759 200308-0801",
+		// Suricata, which writes the century, follows the clocks. Snort keeps its first offset.
+		"11/01/2020-01:50 11/01/2020-01:10 11/01/2020-01:55 11/01/2020-02:10": "201101-0650 201101-0710 201101-0755 201101-0810",
+		"03/08/2020-01:59 03/08/2020-03:01":                                   "200308-0759 200308-0801",
+		"03/08-01:59 03/08-03:01":                                             "200308-0759 200308-0901",
 	} {
-		alerts, _, err := Read("f", logAt(stamps), Clock{2020, chicago})
+		alerts, _, err := Read(t.Context(), "f", logAt(stamps), Options{Clock: Clock{2020, chicago}})
 		var got []string
 		for _, a := range alerts {
 			got = append(got, a.Time.Format("060102-1504"))
@@ -38,7 +40,7 @@ func TestYearsAndSummerTime(t *testing.T) {
 			t.Errorf("%s: got %v, %v", stamps, got, err)
 		}
 	}
-	if _, _, err := Read("f", logAt("02/29-00:00"), Clock{2021, chicago}); err == nil {
+	if _, _, err := Read(t.Context(), "f", logAt("02/29-00:00"), Options{Clock: Clock{2021, chicago}}); err == nil {
 		t.Error("29 February 2021 was accepted")
 	}
 }
@@ -53,7 +55,7 @@ func TestMissingClockIsNotGuessed(t *testing.T) {
 		{snort2Fast, Clock{Zone: time.UTC}, ClockError{"f", true, false}},
 		{snort3Fast, Clock{}, ClockError{"f", false, true}},
 	} {
-		alerts, _, err := Read("f", strings.NewReader(c.log), c.clock)
+		alerts, _, err := Read(t.Context(), "f", strings.NewReader(c.log), Options{Clock: c.clock})
 		var got *ClockError
 		if !errors.As(err, &got) || *got != c.want || len(alerts) != 1 || !alerts[0].Time.IsZero() || alerts[0].Written != firstWord(c.log) {
 			t.Errorf("got %v, %v, want %v", alerts, err, c.want)
@@ -136,7 +138,7 @@ func FuzzClock(f *testing.F) {
 			return
 		}
 		var missing *ClockError
-		if _, _, err := Read("f", strings.NewReader(log), clock); errors.As(err, &missing) {
+		if _, _, err := Read(t.Context(), "f", strings.NewReader(log), Options{Clock: clock}); errors.As(err, &missing) {
 			t.Fatalf("the inferred clock is incomplete: %v", err)
 		}
 	})

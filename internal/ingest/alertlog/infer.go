@@ -1,6 +1,8 @@
 package alertlog
 
 import (
+	"cmp"
+	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -27,22 +29,29 @@ type fit struct {
 // hours, that put the log's alerts inside a recording from first to last. Unless
 // one answer clearly fits, the error wraps a *ClockError.
 func InferClock(name string, r io.Reader, given Clock, first, last time.Time) (Clock, error) {
-	log, err := parse(name, r)
+	log, err := Open(context.Background(), name, r, Options{MayBeEmpty: true})
 	if err != nil {
 		return Clock{}, err
 	}
-	missing := log.missing(given)
-	if missing == nil {
-		return given, nil
+	defer log.Close()
+	missing := &ClockError{File: name}
+	var stamps []stamp
+	err = log.each(func(e *entry) error {
+		if missing.add(&e.when, given); e.when.lacksZone {
+			stamps = append(stamps, e.when)
+		}
+		return nil
+	})
+	if err != nil || !missing.NeedsYear && !missing.NeedsZone {
+		return given, err
 	}
-	stamps := slices.DeleteFunc(log.stamps, func(s stamp) bool { return !s.lacksZone })
 	var best, rival fit
 	for _, year := range candidateYears(given, missing, first, last) {
-		walls := sortedWalls(stamps, year)
-		for _, zone := range candidateZones(given) {
-			from, _ := slices.BinarySearchFunc(walls, wallOf(first.Add(-spanSlack), zone), time.Time.Compare)
-			to, _ := slices.BinarySearchFunc(walls, wallOf(last.Add(spanSlack), zone), time.Time.Compare)
-			if next := (fit{Clock{year, zone}, to - from}); next.inside > best.inside {
+		times := sortedTimes(stamps, Clock{year, cmp.Or(given.Zone, time.UTC)})
+		for _, offset := range candidateOffsets(given) {
+			from, _ := slices.BinarySearchFunc(times, first.Add(offset-spanSlack), time.Time.Compare)
+			to, _ := slices.BinarySearchFunc(times, last.Add(offset+spanSlack), time.Time.Compare)
+			if next := (fit{Clock{year, cmp.Or(given.Zone, fixedZone(offset))}, to - from}); next.inside > best.inside {
 				best, rival = next, best
 			} else if next.inside > rival.inside {
 				rival = next
@@ -84,31 +93,25 @@ func candidateYears(given Clock, missing *ClockError, first, last time.Time) (ye
 	return years
 }
 
-func candidateZones(given Clock) (zones []*time.Location) {
+func candidateOffsets(given Clock) (offsets []time.Duration) {
 	if given.Zone != nil {
-		return []*time.Location{given.Zone}
+		return []time.Duration{0}
 	}
 	for offset := minOffset; offset <= maxOffset; offset += offsetStep {
-		zones = append(zones, fixedZone(offset))
+		offsets = append(offsets, offset)
 	}
-	return zones
+	return offsets
 }
 
-// sortedWalls returns nothing for a year that lacks one of the dates.
-func sortedWalls(stamps []stamp, year int) []time.Time {
-	walls := make([]time.Time, len(stamps))
+// sortedTimes returns nothing for a year that lacks one of the dates.
+func sortedTimes(stamps []stamp, clock Clock) []time.Time {
+	timer, times := timer{clock: clock}, make([]time.Time, len(stamps))
 	for i := range stamps {
-		var exists bool
-		if walls[i], exists = stamps[i].inYear(year); !exists {
+		var err error
+		if times[i], err = timer.place(&stamps[i]); err != nil {
 			return nil
 		}
 	}
-	slices.SortFunc(walls, time.Time.Compare)
-	return walls
-}
-
-// wallOf returns the reading of the zone's clocks at t, as if in UTC.
-func wallOf(t time.Time, zone *time.Location) time.Time {
-	_, seconds := t.In(zone).Zone()
-	return t.Add(time.Duration(seconds) * time.Second)
+	slices.SortFunc(times, time.Time.Compare)
+	return times
 }

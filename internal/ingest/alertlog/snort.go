@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -15,17 +14,12 @@ import (
 // follows Snort's.
 const snortMark = "[**]"
 
-var (
-	snortRule = regexp.MustCompile(`^\[(\d+:\d+):\d+\] *(?:<\S+> +)?`)
-	snortDate = regexp.MustCompile(`^\d+/\d+`)
-)
-
 // snortAlert is an alert as its text is gathered.
 type snortAlert struct {
-	Alert
-	when stamp
+	entry
 	// quoted marks Snort 3, which also puts the year first.
-	quoted bool
+	quoted   bool
+	suricata bool
 	// The ends are parsed last: the protocol tells whether they have ports.
 	source, destination string
 }
@@ -34,46 +28,63 @@ type snortAlert struct {
 type fullAlert struct {
 	snortAlert
 	// line is that of the heading, or 0 between alerts.
-	line  int
-	dated bool
+	line int
+	// done is set once the lines have said all that an Alert holds.
+	dated, done bool
 }
 
 // readSnort reads a fast alert, or the heading of a full one.
-func (p *parser) readSnort(text string) error {
+func (r *Reader) readSnort(text string, wrapped *stamp) error {
 	before, rest, _ := strings.Cut(text, snortMark)
 	heading, details, closed := strings.Cut(rest, snortMark)
 	if !closed {
 		return errors.New("the alert is cut off")
 	}
 	var alert snortAlert
-	alert.Message = strings.TrimSpace(heading)
-	if rule := snortRule.FindStringSubmatch(alert.Message); rule != nil {
-		alert.Signature, alert.Message = rule[1], alert.Message[len(rule[0]):]
-	}
-	if m := alert.Message; len(m) > 1 && m[0] == '"' && m[len(m)-1] == '"' {
-		alert.Message, alert.quoted = m[1:len(m)-1], true
-	}
+	alert.readHeading(heading)
 	if before == "" {
-		p.full = fullAlert{snortAlert: alert, line: p.line}
+		r.full = fullAlert{snortAlert: alert, line: r.place}
 		return nil
 	}
-	if err := alert.readTime(before); err != nil {
+	if err := alert.readTime(before, wrapped); err != nil {
 		return err
 	}
 	alert.readDetails(details)
-	return p.addSnort(p.line, &alert)
+	if alert.suricata {
+		return r.addSnort(r.place, "Suricata fast", &alert)
+	}
+	return r.addSnort(r.place, "Snort fast", &alert)
 }
 
-// read takes a line below the heading. Most of them dump the packet's headers.
-func (a *fullAlert) read(text string) error {
-	if snortDate.MatchString(text) {
+// readHeading reads a text such as [1:7:1] <eth0> "Trip".
+func (a *snortAlert) readHeading(text string) {
+	text = strings.TrimSpace(text)
+	if rule, rest, _ := strings.Cut(text, "]"); strings.HasPrefix(rule, "[") && strings.Count(rule, ":") == 2 && isID(rule[1:]) {
+		a.Signature, text = withoutRevision(rule[1:]), strings.TrimSpace(rest)
+		if device := firstWord(text); len(device) < len(text) && strings.HasPrefix(device, "<") && strings.HasSuffix(device, ">") {
+			text = strings.TrimSpace(text[len(device):])
+		}
+	}
+	if a.quoted = len(text) > 1 && text[0] == '"' && text[len(text)-1] == '"'; a.quoted {
+		text = text[1 : len(text)-1]
+	}
+	a.Message = text
+}
+
+// readFull takes a line below the heading. Most of them dump the packet's headers.
+func (r *Reader) readFull(text string, wrapped *stamp) error {
+	a := &r.full
+	if isSnortTime(text) {
 		if a.dated {
 			return errors.New("the time has no alert heading above it")
 		}
-		if err := a.readTime(text); err != nil {
+		if err := a.readTime(text, wrapped); err != nil {
 			return err
 		}
 		a.dated = true
+	}
+	if a.done {
+		return nil
 	}
 	// With -e, the first arrow joins Ethernet addresses.
 	if a.source == "" && !strings.Contains(text, " type:0x") {
@@ -82,50 +93,82 @@ func (a *fullAlert) read(text string) error {
 	if before, _, found := strings.Cut(text, " TTL:"); found && a.Protocol == "" {
 		a.Protocol = strings.ToUpper(lastWord(before))
 	}
+	// Without an IP packet the time stands alone, and Snort 3 writes nothing after it.
+	if a.dated && (text == a.Written || a.Protocol != "") {
+		r.addFull()
+	}
 	return nil
 }
 
-func (p *parser) endFull() {
-	if p.full.line == 0 {
-		return
-	}
-	if !p.full.dated {
-		p.skip(p.full.line, errors.New("the alert is not followed by a time such as 10/17-12:50:12.262751"))
-	} else if err := p.addSnort(p.full.line, &p.full.snortAlert); err != nil {
-		p.skip(p.full.line, err)
-	}
-	p.full = fullAlert{}
+func (r *Reader) addFull() {
+	r.full.done = true
+	r.skip(r.full.line, r.addSnort(r.full.line, "Snort full", &r.full.snortAlert))
 }
 
-func (p *parser) addSnort(line int, a *snortAlert) error {
-	var sourceErr, destinationErr error
-	a.Source, sourceErr = parseEnd(a.source, a.Protocol)
-	a.Destination, destinationErr = parseEnd(a.destination, a.Protocol)
-	if err := cmp.Or(sourceErr, destinationErr); err != nil {
+func (r *Reader) endFull() {
+	switch {
+	case r.full.line == 0:
+		return
+	case !r.full.dated:
+		r.skip(r.full.line, errors.New("the alert is not followed by a time such as 10/17-12:50:12.262751"))
+	case !r.full.done:
+		r.addFull()
+	}
+	r.full = fullAlert{}
+}
+
+func (r *Reader) addSnort(line int, format string, a *snortAlert) error {
+	// Suricata ends each address with a number, whatever the protocol.
+	ported := a.suricata || a.Protocol == "TCP" || a.Protocol == "UDP"
+	a.Source, a.Destination = r.readEnd(a.source, ported), r.readEnd(a.destination, ported)
+	if err := cmp.Or(checkAddress(a.Source.Host), checkAddress(a.Destination.Host)); err != nil {
 		return err
 	}
-	p.add(line, a.Alert, a.when)
+	r.addCopy(line, format, &a.entry)
 	return nil
 }
 
-func (a *snortAlert) readTime(text string) error {
+func checkAddress(host string) error {
+	if _, err := netip.ParseAddr(host); err != nil && host != "" {
+		return fmt.Errorf("%.60q is not an IP address", host)
+	}
+	return nil
+}
+
+func (a *snortAlert) readTime(text string, wrapped *stamp) (err error) {
 	a.Written = firstWord(text)
-	date, _, _ := strings.Cut(a.Written, "-")
-	layout := "01/02/2006"
+	a.when, err = snortStamp(a.Written, a.quoted)
+	a.suricata = !a.when.keepsOffset
+	a.when.complete(wrapped)
+	return err
+}
+
+// isSnortTime reports whether text starts as 10/17-12:50 does, with or without a year.
+func isSnortTime(text string) bool {
+	date, _, found := strings.Cut(text[:min(len(text), len("01/02/2006-"))], "-")
+	return found && len(date) >= len("01/02") && date[2] == '/' && strings.Trim(date, "0123456789/") == ""
+}
+
+func snortStamp(text string, yearFirst bool) (stamp, error) {
+	date, _, _ := strings.Cut(text, "-")
+	when := stamp{lacksZone: true, keepsOffset: true}
+	var layout string
 	switch {
 	case len(date) == len("01/02"):
-		layout = "01/02"
-	case len(date) == len("06/01/02") && a.quoted:
-		layout = "06/01/02"
-	case len(date) == len("01/02/06"):
-		layout = "01/02/06"
+		layout, when.lacksYear = "01/02-15:04:05", true
+	case len(date) != len("01/02/06"):
+		// Only Suricata writes the century.
+		layout, when.keepsOffset = "01/02/2006-15:04:05", false
+	case yearFirst:
+		layout = "06/01/02-15:04:05"
+	default:
+		layout = "01/02/06-15:04:05"
 	}
-	wall, err := time.Parse(layout+"-15:04:05", a.Written)
-	if err != nil {
-		return fmt.Errorf("%.40q is not a time such as 10/17-12:50:12.262751", a.Written)
+	var err error
+	if when.wall, err = time.Parse(layout, text); err != nil {
+		return when, fmt.Errorf("%.40q is not a time such as 10/17-12:50:12.262751", text)
 	}
-	a.when = stamp{wall: wall, lacksZone: true, lacksYear: layout == "01/02"}
-	return nil
+	return when, when.checkYear()
 }
 
 func (a *snortAlert) readDetails(text string) {
@@ -142,27 +185,6 @@ func (a *snortAlert) readDetails(text string) {
 		a.source, a.destination = lastWord(before), firstWord(after)
 	}
 }
-
-// parseEnd reads an address with or without a port. IPv6 has no brackets here,
-// so only the protocol tells whether ::1:80 ends in a port.
-func parseEnd(text, protocol string) (netip.AddrPort, error) {
-	if text == "" {
-		return netip.AddrPort{}, nil
-	}
-	whole, wholeErr := netip.ParseAddr(text)
-	if i := strings.LastIndexByte(text, ':'); i > 0 && (wholeErr != nil || protocol == "TCP" || protocol == "UDP") {
-		host, hostErr := netip.ParseAddr(strings.Trim(text[:i], "[]"))
-		if port, err := strconv.ParseUint(text[i+1:], 10, 16); err == nil && hostErr == nil {
-			return netip.AddrPortFrom(host, uint16(port)), nil
-		}
-	}
-	if wholeErr != nil {
-		return netip.AddrPort{}, notAnAddress(text)
-	}
-	return netip.AddrPortFrom(whole, 0), nil
-}
-
-func notAnAddress(text string) error { return fmt.Errorf("%.60q is not an IP address", text) }
 
 func between(text, opening, closing string) string {
 	_, rest, _ := strings.Cut(text, opening)

@@ -40,6 +40,38 @@ func (d yearLastDate) asDayFirst() string {
 	return fmt.Sprintf("%02d/%02d/%s", d.second, d.first, d.rest)
 }
 
+// Order is what a date shows of the order of its day and month.
+type Order uint8
+
+// NoOrder is that of a date which reads the same either way, as 2024-01-02 and
+// 01/01/2024 do. 01/02/2024 has EitherOrder.
+const (
+	NoOrder Order = iota
+	DayFirst
+	MonthFirst
+	EitherOrder
+)
+
+// ParseTimeEitherWay is ParseTime for a caller that settles the order of day
+// and month itself. The two times differ only with EitherOrder.
+func ParseTimeEitherWay(text string) (monthFirst, dayFirst time.Time, order Order, err error) {
+	date, ok := splitDate(text)
+	switch {
+	case !ok || date.first == date.second:
+	case date.second > 12:
+		order = MonthFirst
+	case date.first > 12 || date.dotted:
+		order = DayFirst
+	default:
+		if monthFirst, err = parseTimeAs(text, date.asMonthFirst()); err == nil {
+			dayFirst, err = parseTimeAs(text, date.asDayFirst())
+		}
+		return monthFirst, dayFirst, EitherOrder, err
+	}
+	monthFirst, err = ParseTime(text)
+	return monthFirst, monthFirst, order, err
+}
+
 // dateOrder records in which order a column writes days and months.
 type dateOrder struct {
 	// Each is set once a date has been seen that allows no other order.

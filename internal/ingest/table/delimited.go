@@ -13,10 +13,13 @@ import (
 // occurs in numbers.
 const separators = "\t;|,"
 
+var errAfterQuote = errors.New(`text follows the cell's closing quote; write a quote within a cell as ""`)
+
 // delimited splits text into cells, with the quoting of RFC 4180. Unlike
 // encoding/csv it allows padding around quotes and bounds a row's size.
 type delimited struct {
-	name      string
+	name string
+	// lines is nil if there are none beyond those ahead.
 	lines     *textfile.Lines
 	separator byte
 	// ahead holds the lines that were read to choose the separator.
@@ -98,6 +101,9 @@ func (d *delimited) close() error { return nil }
 func (d *delimited) nextLine() (string, error) {
 	d.line++
 	if len(d.ahead) == 0 {
+		if d.lines == nil {
+			return "", io.EOF
+		}
 		return d.lines.Next()
 	}
 	line := d.ahead[0]
@@ -145,8 +151,8 @@ func isBare(b byte) bool { return '\'' < b && b < 0x80 }
 // over further lines if need be. The rest is empty or starts with a separator.
 func (d *delimited) unquote(text string, column, room int) (cell, rest string, err error) {
 	line := d.line
-	fault := func(cause string) error {
-		return &textfile.Error{File: d.name, Line: line, Column: column, Err: errors.New(cause)}
+	fault := func(cause error) error {
+		return &textfile.Error{File: d.name, Line: line, Column: column, Err: cause}
 	}
 	var earlier strings.Builder
 	for {
@@ -156,7 +162,7 @@ func (d *delimited) unquote(text string, column, room int) (cell, rest string, e
 			earlier.WriteString(part)
 			earlier.WriteByte('\n')
 			if text, err = d.nextLine(); errors.Is(err, io.EOF) || earlier.Len() > room {
-				return "", "", fault("the quote that opens this cell is never closed")
+				return "", "", fault(errors.New("the quote that opens this cell is never closed"))
 			}
 			if err != nil {
 				return "", "", err
@@ -167,7 +173,7 @@ func (d *delimited) unquote(text string, column, room int) (cell, rest string, e
 		default:
 			for after != "" && after[0] != d.separator {
 				if after[0] != ' ' && after[0] != '\t' {
-					return "", "", fault(`text follows the cell's closing quote; write a quote within a cell as ""`)
+					return "", "", fault(errAfterQuote)
 				}
 				after = after[1:]
 			}

@@ -12,6 +12,20 @@ import (
 // headRows is how many rows are examined to find the separator and the header.
 const headRows = 50
 
+// Below returns the table that starts at line, the one last read from lines, or
+// nil if isHeader accepts no way to split that line. Unlike Open it reads no row
+// ahead, and lets columns share a name.
+func Below(name string, lines *textfile.Lines, line string, isHeader func(cells []string) bool) *Reader {
+	for _, separator := range []byte(string(chooseSeparator([]string{line})) + separators) {
+		d := &delimited{name: name, separator: separator, ahead: []string{line}, line: lines.Number() - 1}
+		if cells, number, err := d.next(); err == nil && isHeader(cells) {
+			d.lines = lines
+			return &Reader{name: name, source: d, columns: slices.Clone(cells[:extent(cells)]), current: record{line: number}}
+		}
+	}
+	return nil
+}
+
 func (t *Reader) readHeader() error {
 	var head []record
 	for len(head) < headRows {

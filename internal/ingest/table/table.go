@@ -47,6 +47,8 @@ type Reader struct {
 	current record
 	rows    int
 	err     error
+	// misfit is set if err is about the current row's width.
+	misfit bool
 }
 
 type record struct {
@@ -128,7 +130,8 @@ func (t *Reader) Next() bool {
 		} else if t.current, t.err = t.nextFilled(); t.err != nil {
 			break
 		}
-		if t.err = t.fitRow(); t.err == nil && !t.repeatsHeader() {
+		t.err = t.fitRow()
+		if t.misfit = t.err != nil; !t.misfit && !t.repeatsHeader() {
 			return true
 		}
 	}
@@ -149,6 +152,16 @@ func (t *Reader) Err() error {
 		return nil
 	}
 	return t.err
+}
+
+// Resume lets Next go on after a fault that spoils only one row, and reports
+// whether the fault was such.
+func (t *Reader) Resume() bool {
+	if !t.misfit && !errors.Is(t.err, errAfterQuote) && !errors.Is(t.err, textfile.ErrNotText) {
+		return false
+	}
+	t.err, t.misfit = nil, false
+	return true
 }
 
 // Errorf returns an error at a line and at the column with the given index.

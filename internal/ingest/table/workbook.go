@@ -23,14 +23,18 @@ const (
 	MaxUnpackedWorkbookBytes = 1 << 30
 )
 
+// lastDay is the largest number that is taken for a date. Larger ones are Unix times.
+const lastDay = 100_000
+
 // workbook yields the rows of an xlsx file's first visible sheet with a table.
 // Cells come as stored, not as formatted, so that no digit is lost.
 type workbook struct {
-	ctx  context.Context
-	name string
-	file *excelize.File
-	rows *excelize.Rows
-	line int
+	ctx   context.Context
+	name  string
+	file  *excelize.File
+	sheet string
+	rows  *excelize.Rows
+	line  int
 	// dayZero is the date from which the workbook counts days.
 	dayZero time.Time
 }
@@ -97,6 +101,7 @@ func (w *workbook) openSheet() error {
 			break
 		}
 	}
+	w.sheet = chosen
 	w.rows, err = w.file.Rows(chosen)
 	return err
 }
@@ -148,10 +153,60 @@ func (w *workbook) close() error { return errors.Join(w.rows.Close(), w.file.Clo
 
 // date converts a stored date to a time, to the millisecond that Excel keeps.
 func (w *workbook) date(cell string) (time.Time, bool) {
-	const lastDay = 100_000 // Larger numbers are Unix times.
 	days, ok := parseNumber(cell)
 	if !ok || days.value < 1 || days.value > lastDay {
 		return time.Time{}, false
 	}
-	return w.dayZero.Add(time.Duration(math.Round(days.value*86_400_000)) * time.Millisecond), true
+	return w.after(days.value), true
+}
+
+func (w *workbook) after(days float64) time.Time {
+	return w.dayZero.Add(time.Duration(math.Round(days*86_400_000)) * time.Millisecond)
+}
+
+// DateSpeller returns a function that spells a column's cells as text, for a
+// workbook stores dates and times of day as numbers. It is nil unless the
+// column's first number is formatted as one of these.
+func (t *Reader) DateSpeller(column int) func(cell string) string {
+	w := t.workbook
+	if w == nil || !w.showsDates(column) {
+		return nil
+	}
+	return func(cell string) string {
+		days, ok := Number(cell)
+		switch {
+		case !ok || days < 0 || days > lastDay:
+			return cell
+		case days < 1:
+			return w.after(days).Format("15:04:05.999")
+		}
+		return strings.TrimSuffix(w.after(days).Format("2006-01-02 15:04:05.999"), " 00:00:00")
+	}
+}
+
+// showsDates compares a column's cells as stored and as shown. To ask for a
+// cell's style would load the whole sheet.
+func (w *workbook) showsDates(column int) bool {
+	stored, shown := w.headOf(column, excelize.Options{RawCellValue: true}), w.headOf(column, excelize.Options{})
+	first := slices.IndexFunc(stored, IsNumber)
+	return first >= 0 && first < len(shown) && !IsNumber(shown[first])
+}
+
+// headOf ends at a fault, which the reading of the rows then reports.
+func (w *workbook) headOf(column int, options excelize.Options) (head []string) {
+	rows, err := w.file.Rows(w.sheet)
+	if err != nil {
+		return nil
+	}
+	defer rows.Close()
+	for len(head) < 2*headRows && rows.Next() {
+		cells, err := rows.Columns(options)
+		if err != nil {
+			break
+		}
+		if head = append(head, ""); column < len(cells) {
+			head[len(head)-1] = cells[column]
+		}
+	}
+	return head
 }

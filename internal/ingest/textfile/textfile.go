@@ -32,7 +32,7 @@ const bufferBytes = 64 << 10
 // UTF-8 if a byte order mark announces UTF-16. Reading fails once ctx is done,
 // and past MaxBytes or MaxExpansion.
 func Decode(ctx context.Context, r io.Reader) (io.Reader, error) {
-	buffered := bufio.NewReader(r)
+	buffered := bufio.NewReaderSize(r, bufferBytes)
 	magic, err := buffered.Peek(2)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
@@ -87,6 +87,10 @@ func (g *guard) Read(p []byte) (int, error) {
 	return n, err
 }
 
+// ErrNotText is the cause of the error for a line that is not text. The lines
+// after it can still be read.
+var ErrNotText = errors.New("this is not UTF-8 text; save the file as UTF-8")
+
 // Lines reads a file line by line. A line ends with LF, CR LF or CR.
 type Lines struct {
 	name    string
@@ -101,10 +105,15 @@ func NewLines(ctx context.Context, name string, r io.Reader) (*Lines, error) {
 	if err != nil {
 		return nil, &Error{File: name, Err: err}
 	}
+	return LinesOf(name, text), nil
+}
+
+// LinesOf returns the lines of a text that is already decoded.
+func LinesOf(name string, text io.Reader) *Lines {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(make([]byte, bufferBytes), MaxLineBytes)
 	scanner.Split(new(lineSplitter).split)
-	return &Lines{name: name, scanner: scanner}, nil
+	return &Lines{name: name, scanner: scanner}
 }
 
 // Next returns the next line without its ending, or io.EOF after the last.
@@ -124,7 +133,7 @@ func (l *Lines) Next() (string, error) {
 	l.number++
 	line := l.scanner.Bytes()
 	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-		return "", Errorf(l.name, l.number, "this is not UTF-8 text; save the file as UTF-8")
+		return "", &Error{File: l.name, Line: l.number, Err: ErrNotText}
 	}
 	return string(line), nil
 }
