@@ -91,18 +91,36 @@ func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *exper
 // Plan stores the spec's inputs, puts their hashes in it, and lists its trials.
 // A fault of the spec or its inputs gives experiment.Problems.
 func (r *Runner) Plan(ctx context.Context, spec experiment.Spec) (experiment.Plan[[]byte], error) {
+	if err := r.storeInputs(ctx, spec); err != nil {
+		return experiment.Plan[[]byte]{}, err
+	}
+	return spec.Plan(ctx, r.env())
+}
+
+func (r *Runner) storeInputs(ctx context.Context, spec experiment.Spec) error {
+	// Nobody else may learn what the server's folders hold.
+	if auth.Has(ctx, auth.Admin) {
+		if err := experiment.OpenFolders(spec); err != nil {
+			return err
+		}
+	}
 	var cause error
 	err := experiment.EachInput(spec, func(field experiment.Field, in *experiment.Input) error {
 		cause = r.snapshot(ctx, field, in)
 		return cause
 	})
 	if db.IsDiskFull(cause) {
-		err = cause // no fault of the spec
+		return cause // no fault of the spec
 	}
 	if err != nil {
-		return experiment.Plan[[]byte]{}, err
+		return err
 	}
-	return spec.Plan(ctx, r.env())
+	// With hashes for paths the spec may be too long, or list a file twice, and then could never be read back.
+	stored, err := spec.MarshalJSON()
+	if err == nil {
+		_, err = pipelines.Restore(stored)
+	}
+	return err
 }
 
 // Submit stores and starts a run, and returns its public ID. After an error

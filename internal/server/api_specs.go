@@ -65,6 +65,8 @@ func itemSchema(field experiment.Field) *huma.Schema {
 	switch zero := reflect.Zero(field.Item); {
 	case field.Widget == experiment.File:
 		schema.Description = "An upload's input, library:NAME, or a path on the server."
+	case field.Widget == experiment.Files:
+		schema.Description = "An upload's input, library:NAME, or the path of a file or a folder of files on the server."
 	case field.Item == reflect.TypeFor[experiment.Duration]():
 		schema.Description = fmt.Sprintf("A duration from %s to %s.", field.Min, field.Max)
 	case field.Item.Implements(reflect.TypeFor[encoding.TextMarshaler]()):

@@ -2,16 +2,15 @@ package server
 
 import (
 	"errors"
-	"mime/multipart"
 	"net/http"
 	"net/url"
-	"slices"
 
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 	"credence/web/templates"
 )
 
@@ -53,12 +52,16 @@ func (s *server) newForm(c echo.Context) error {
 	// A link may bring a stored file along, but never a path, which the form
 	// would read at once to count its trials.
 	for _, field := range form.Kind.Fields {
-		var input experiment.Input
-		if field.Widget == experiment.File && input.UnmarshalText([]byte(c.QueryParam(field.Name))) == nil && input.SHA256 != "" {
-			form.Values.Set(field.Name, input.String())
+		if stored := report.Where(c.QueryParams()[field.Name], isStored); field.TakesFiles() && len(stored) > 0 {
+			form.Values[field.Name] = stored
 		}
 	}
 	return render(c, http.StatusOK, templates.SpecForm(s.site(c), form))
+}
+
+func isStored(text string) bool {
+	var input experiment.Input
+	return input.UnmarshalText([]byte(text)) == nil && input.SHA256 != ""
 }
 
 func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {
@@ -122,47 +125,4 @@ func (s *server) countTrials(c echo.Context) error {
 		return err
 	}
 	return render(c, http.StatusOK, templates.TrialCount(trials, form.Problems))
-}
-
-// fileField returns a file field that holds the posted file, or else is empty.
-func (s *server) fileField(c echo.Context) error {
-	form, err := s.formOf(c)
-	if err != nil {
-		return err
-	}
-	at := slices.IndexFunc(form.Kind.Fields, func(f experiment.Field) bool { return f.Name == c.Param("field") && f.Widget == experiment.File })
-	if at < 0 {
-		return echo.ErrNotFound
-	}
-	if c.Request().Method == http.MethodPost {
-		upload, err := s.receiveFile(c)
-		if err != nil {
-			return err
-		}
-		form.Values.Set(c.Param("field"), upload.String())
-	}
-	c.Response().Header().Set("HX-Trigger-After-Settle", `{"uploaded": {"target": "body"}}`)
-	return render(c, http.StatusOK, templates.FileField(form, form.Kind.Fields[at]))
-}
-
-// receiveFile streams the first part of a multipart form into the store.
-func (s *server) receiveFile(c echo.Context) (experiment.Input, error) {
-	part, err := firstFilePart(c)
-	if err != nil {
-		return experiment.Input{}, err
-	}
-	return s.Runner.Upload(part.FileName(), part)
-}
-
-func firstFilePart(c echo.Context) (*multipart.Part, error) {
-	errNoFile := echo.NewHTTPError(http.StatusBadRequest, "No file arrived.")
-	parts, err := c.Request().MultipartReader()
-	if err != nil {
-		return nil, errNoFile
-	}
-	part, err := parts.NextPart()
-	if err != nil || part.FileName() == "" {
-		return nil, errNoFile
-	}
-	return part, nil
 }

@@ -1,5 +1,6 @@
 // Keeps a page current: htmx swaps its parts, and a websocket pushes a run's.
 import "./chart.js";
+import "./files.js";
 import "./graph.js";
 
 const { callbacks } = Idiomorph.defaults;

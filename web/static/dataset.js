@@ -28,11 +28,6 @@ document.addEventListener("pointerdown", (down) => {
 // Leaving would cut an upload short.
 addEventListener("beforeunload", (event) => { if (document.querySelector(".drop.htmx-request")) event.preventDefault(); });
 
-// A file dropped beside a drop zone would replace the page.
-for (const name of ["dragover", "drop"]) {
-  document.addEventListener(name, (event) => { if (!(/** @type {Element} */ (event.target).matches("input"))) event.preventDefault(); });
-}
-
 // Files go as soon as they are chosen, and the same ones may be chosen again.
 document.addEventListener("change", ({ target }) => {
   const picker = /** @type {HTMLInputElement} */ (target);

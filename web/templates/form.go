@@ -50,15 +50,25 @@ func (f Form) attributes(field experiment.Field) templ.Attributes {
 	return attributes
 }
 
-// file returns what a file field holds: an upload, a typed path, or both.
-func (f Form) file(field experiment.Field) (upload experiment.Input, path string) {
+// files returns what a field of files holds: uploads, and typed paths.
+func (f Form) files(field experiment.Field) (uploads []experiment.Input, paths []string) {
 	for _, text := range f.Values[field.Name] {
 		var input experiment.Input
 		if input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "" {
-			upload = input
+			uploads = append(uploads, input)
 		} else if text != "" {
-			path = text
+			paths = append(paths, text)
 		}
 	}
-	return upload, path
+	return uploads, paths
+}
+
+func (f Form) uploadURL(field experiment.Field) string { return f.action() + "/files/" + field.Name }
+
+// lastOf returns the last item, or the zero value.
+func lastOf[T any](items []T) (last T) {
+	if len(items) > 0 {
+		last = items[len(items)-1]
+	}
+	return last
 }

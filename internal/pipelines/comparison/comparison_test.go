@@ -107,3 +107,20 @@ func TestAnyRunsAndSelectionGiveAnAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestListsOfFilesAreTheSameDataUnderAnyNamesAndOrder(t *testing.T) {
+	kind := *toy
+	kind.Fields = []experiment.Field{{Name: "table", Widget: experiment.File}, {Name: "logs", Widget: experiment.Files, List: true}}
+	kind.Design.Data, kind.Design.Fixed = []string{"table", "logs"}, []string{"table", "logs"}
+	run := func(seed int, logs string, values []float64) Run {
+		r := toyRun(seed, losses("m", "", values...))
+		r.Kind, r.Spec = &kind, fmt.Appendf(nil, `{"seed": %d, "table": "", "logs": [%s]}`, seed, logs)
+		return r
+	}
+	for logs, want := range map[string]string{`"sha256:bb/y", "sha256:aa/x"`: better, `"sha256:aa/a", "sha256:cc/b"`: incomparable} {
+		_, read := compared(t, nil, run(1, `"sha256:aa/a", "sha256:bb/b"`, secondDrug), run(2, logs, firstDrug))
+		if got := read("verdict").String(); got != want {
+			t.Errorf("%s: got %s, want %s", logs, got, want)
+		}
+	}
+}

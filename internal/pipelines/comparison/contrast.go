@@ -45,7 +45,7 @@ func (c *comparer) contrast(e *entry) contrast {
 			warn("are not comparable: they were measured on different data (see “%s” below).", field.Label)
 		}
 	}
-	fixed := slices.ContainsFunc(c.design.Fixed, func(field string) bool { return e.settings[field] != "" })
+	fixed := slices.ContainsFunc(c.design.Fixed, func(field string) bool { return strings.Join(e.settings[field], "") != "" })
 	if k.paired && !fixed && !e.sameSetting(base, "seed") {
 		k.paired = false
 		warn("have different seeds, and so different data: their difference is unpaired, and less sure.")

@@ -40,16 +40,16 @@ type row = []tabular.Cell
 type entry struct {
 	Run
 	position int
-	settings map[string]string
+	settings map[string][]string
 	columns  map[string]int
 	rows     []row
 }
 
 func newEntry(run Run, position int) (*entry, error) {
-	e := &entry{Run: run, position: position, settings: map[string]string{}, columns: map[string]int{}}
+	e := &entry{Run: run, position: position, settings: map[string][]string{}, columns: map[string]int{}}
 	settings, err := experiment.ReadSettings(bytes.NewReader(run.Spec))
 	for _, setting := range settings {
-		e.settings[setting.Name] = strings.Join(setting.Texts, ", ")
+		e.settings[setting.Name] = setting.Texts
 	}
 	for i, column := range run.Results.Table.Columns {
 		e.columns[column.Name] = i
@@ -157,16 +157,20 @@ func list(cells []tabular.Cell) string {
 	return strings.Join(texts, ", ")
 }
 
-// setting returns a field of the spec for reading, and what identifies it: an
-// upload is the same under any name.
+// setting returns a field of the spec for reading, and what identifies it:
+// uploads are the same under any names, and in any order.
 func (e *entry) setting(name string) (text, identity string) {
-	text = e.settings[name]
-	var input experiment.Input
-	isFile := slices.ContainsFunc(e.Kind.Fields, func(f experiment.Field) bool { return f.Name == name && f.Widget == experiment.File })
-	if isFile && input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "" {
-		return input.Name + " (" + input.SHA256[:min(8, len(input.SHA256))] + ")", input.SHA256
+	texts, identities := slices.Clone(e.settings[name]), slices.Clone(e.settings[name])
+	if slices.ContainsFunc(e.Kind.Fields, func(f experiment.Field) bool { return f.Name == name && f.TakesFiles() }) {
+		for i := range texts {
+			var input experiment.Input
+			if input.UnmarshalText([]byte(texts[i])) == nil && input.SHA256 != "" {
+				texts[i], identities[i] = input.Name+" ("+input.SHA256[:min(8, len(input.SHA256))]+")", input.SHA256
+			}
+		}
+		slices.Sort(identities)
 	}
-	return text, text
+	return strings.Join(texts, ", "), strings.Join(identities, ", ")
 }
 
 func (e *entry) sets(name string) bool {

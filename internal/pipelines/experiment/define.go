@@ -105,6 +105,9 @@ func (s *typedSpec[S, T, R, D]) MarshalJSON() ([]byte, error) { return json.Mars
 func (s *typedSpec[S, T, R, D]) value() reflect.Value { return reflect.ValueOf(&s.settings).Elem() }
 
 func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte], error) {
+	if err := OpenFolders(s); err != nil {
+		return Plan[[]byte]{}, err
+	}
 	typed, err := s.of.Plan(ctx, env, s.settings)
 	if err != nil {
 		return Plan[[]byte]{}, err

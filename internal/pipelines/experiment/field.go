@@ -23,6 +23,7 @@ const (
 	OneOf
 	SomeOf
 	File
+	Files
 )
 
 // Field describes one field of a spec. It comes from the struct field's tags:
@@ -45,10 +46,13 @@ type Field struct {
 	index             []int
 }
 
-const (
-	maxListLength = 1000
-	maxTextLength = 200
-)
+// MaxListLength bounds the values of one field.
+const MaxListLength = 1000
+
+const maxTextLength = 200
+
+// TakesFiles reports whether the field is an Input or a list of them.
+func (f Field) TakesFiles() bool { return f.Widget == File || f.Widget == Files }
 
 func fieldsOf(spec reflect.Type, choices map[string][]report.Option) []Field {
 	var fields []Field
@@ -74,6 +78,8 @@ func fieldsOf(spec reflect.Type, choices map[string][]report.Option) []Field {
 			field.Widget = Switch
 		case source.Type == reflect.TypeFor[Input]():
 			field.Widget = File
+		case source.Type == reflect.TypeFor[[]Input]():
+			field.Widget = Files
 		}
 		fields = append(fields, field)
 	}
@@ -90,11 +96,14 @@ func (f Field) set(spec reflect.Value, texts []string) error {
 		}
 		return f.setItem(target, texts[0])
 	}
+	if f.Widget == Files { // as for one file, an empty text names none
+		texts = report.Where(texts, func(text string) bool { return strings.TrimSpace(text) != "" })
+	}
 	if len(texts) == 0 && !f.optional {
 		return errors.New("needs at least one value")
 	}
-	if len(texts) > maxListLength {
-		return fmt.Errorf("takes at most %d values", maxListLength)
+	if len(texts) > MaxListLength {
+		return fmt.Errorf("takes at most %d values", MaxListLength)
 	}
 	list := reflect.MakeSlice(target.Type(), len(texts), len(texts))
 	for i, text := range texts {

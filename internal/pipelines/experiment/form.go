@@ -20,7 +20,7 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 	for _, field := range k.Fields {
 		texts, sent := form[field.Name]
 		switch {
-		case field.Widget == SomeOf: // a browser leaves unticked boxes out
+		case field.Widget == SomeOf, field.Widget == Files: // a browser leaves out unticked boxes, and an empty list
 		case field.Widget == Switch && !sent:
 			texts = []string{"false"}
 		case !sent:

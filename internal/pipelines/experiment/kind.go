@@ -57,8 +57,8 @@ type Spec interface {
 	Name() string
 	// MarshalJSON writes every field, defaults included.
 	json.Marshaler
-	// Plan reads the inputs and lists the trials. A fault of the spec or its
-	// inputs gives Problems.
+	// Plan opens folders, reads the inputs and lists the trials. A fault of the
+	// spec or its inputs gives Problems.
 	Plan(ctx context.Context, env Env) (Plan[[]byte], error)
 	// Run runs the trial that a planned task describes. An error or a panic
 	// gives a failed outcome.
@@ -186,19 +186,6 @@ func (k *Kind) fieldNames() string {
 // SetSeed replaces a spec's seed.
 func SetSeed(spec Spec, seed uint64) { spec.value().FieldByName("Seed").SetUint(seed) }
 
-// EachInput calls visit with every input that the spec gives, which it may
-// replace. An error comes back as a problem of that field.
-func EachInput(spec Spec, visit func(Field, *Input) error) error {
-	for _, field := range spec.Kind().Fields {
-		if input, ok := reflect.TypeAssert[*Input](spec.value().FieldByIndex(field.index).Addr()); ok && input.Given() {
-			if err := visit(field, input); err != nil {
-				return Invalid(field.Name, "%v", err)
-			}
-		}
-	}
-	return nil
-}
-
 // CheckSize refuses a grid with more than MaxTrials trials before it is built.
 func CheckSize(factors ...int) error {
 	trials := 1.0
@@ -209,13 +196,4 @@ func CheckSize(factors ...int) error {
 		return Invalid("", "this makes %.0f trials; a run may have at most %d", trials, MaxTrials)
 	}
 	return nil
-}
-
-// Inputs returns the inputs that the spec gives.
-func Inputs(spec Spec) (inputs []Input) {
-	_ = EachInput(spec, func(_ Field, in *Input) error {
-		inputs = append(inputs, *in)
-		return nil
-	})
-	return inputs
 }

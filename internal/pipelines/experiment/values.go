@@ -45,7 +45,7 @@ func (d *Duration) UnmarshalText(text []byte) error {
 
 // Input is a file or folder that a spec reads: a path, or an upload known by
 // its hash. A server stores what a path holds before it runs the spec. The
-// zero value means that none was given.
+// zero value means that none was given. In a list, a folder stands for its files.
 type Input struct {
 	Name   string
 	SHA256 string

@@ -1,0 +1,138 @@
+package experiment
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+)
+
+// EachInput calls visit with every input that the spec gives, which it may
+// replace. An error comes back as a problem of that field.
+func EachInput(spec Spec, visit func(Field, *Input) error) error {
+	for _, field := range spec.Kind().Fields {
+		for _, input := range field.inputs(spec.value()) {
+			if !input.Given() {
+				continue
+			}
+			if err := visit(field, input); err != nil {
+				return Invalid(field.Name, "%v", err)
+			}
+		}
+	}
+	return nil
+}
+
+func (f Field) inputs(spec reflect.Value) (inputs []*Input) {
+	switch target := spec.FieldByIndex(f.index).Addr().Interface().(type) {
+	case *Input:
+		inputs = append(inputs, target)
+	case *[]Input:
+		for i := range *target {
+			inputs = append(inputs, &(*target)[i])
+		}
+	}
+	return inputs
+}
+
+// Inputs returns the inputs that the spec gives.
+func Inputs(spec Spec) (inputs []Input) {
+	_ = EachInput(spec, func(_ Field, in *Input) error {
+		inputs = append(inputs, *in)
+		return nil
+	})
+	return inputs
+}
+
+// OpenFolders replaces each folder in the spec's lists of files with the files
+// under it that are not hidden, by name. They are named as "FOLDER/FILE".
+func OpenFolders(spec Spec) error {
+	for _, field := range spec.Kind().Fields {
+		list, ok := reflect.TypeAssert[*[]Input](spec.value().FieldByIndex(field.index).Addr())
+		if !ok {
+			continue
+		}
+		files, err := filesOf(*list)
+		if err != nil {
+			return Invalid(field.Name, "%v", err)
+		}
+		*list = files
+	}
+	return nil
+}
+
+var errTooManyFiles = fmt.Errorf("takes at most %d files", MaxListLength)
+
+func filesOf(list []Input) (files []Input, err error) {
+	for _, in := range list {
+		before := len(files)
+		// Whoever reads a path that is no folder says what is wrong with it.
+		if info, err := os.Stat(in.Path); err != nil || !info.IsDir() {
+			files = append(files, in)
+			continue
+		}
+		if files, err = appendFolder(files, in); err != nil {
+			return nil, err
+		}
+		if len(files) == before {
+			return nil, fmt.Errorf("the folder %s holds no files", in.Path)
+		}
+	}
+	if len(files) > MaxListLength {
+		return nil, errTooManyFiles
+	}
+	return files, tellApart(files)
+}
+
+func appendFolder(files []Input, folder Input) ([]Input, error) {
+	entries, err := os.ReadDir(folder.Path)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range slices.DeleteFunc(entries, func(e os.DirEntry) bool { return strings.HasPrefix(e.Name(), ".") }) {
+		in := Input{Name: filepath.ToSlash(filepath.Join(folder.Name, entry.Name())), Path: filepath.Join(folder.Path, entry.Name())}
+		info, err := os.Stat(in.Path) // through a link
+		switch {
+		case err != nil:
+		case info.IsDir():
+			files, err = appendFolder(files, in)
+		case !info.Mode().IsRegular():
+			err = fmt.Errorf("%s is neither a file nor a folder", in.Path)
+		case len(files) >= MaxListLength:
+			err = errTooManyFiles
+		default:
+			files = append(files, in)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+// tellApart refuses a path that comes twice, and names files by their paths
+// where their names are the same, as those of many sensors' logs are.
+func tellApart(files []Input) error {
+	bearers, seen := map[string]int{}, map[string]bool{}
+	for _, in := range files {
+		bearers[in.Name]++
+	}
+	for i, in := range files {
+		if in.Path == "" {
+			continue
+		}
+		path, err := filepath.Abs(in.Path)
+		if err != nil {
+			return err
+		}
+		if seen[path] {
+			return fmt.Errorf("lists %s twice", in.Path)
+		}
+		if seen[path] = true; bearers[in.Name] > 1 {
+			files[i].Name = filepath.ToSlash(filepath.Clean(in.Path))
+		}
+	}
+	return nil
+}
