@@ -28,6 +28,11 @@ type Item struct {
 
 // CreateItem stores version 1 of a new item from its Shelf, Name, SHA256 and Note.
 func (db *DB) CreateItem(ctx context.Context, item Item) (Item, error) {
+	return db.CreateWatchedItem(ctx, item, nil)
+}
+
+// CreateWatchedItem is CreateItem that stores any watch settings in the same transaction.
+func (db *DB) CreateWatchedItem(ctx context.Context, item Item, settings []byte) (Item, error) {
 	name, err := tidyName(item.Name)
 	if err != nil {
 		return item, err
@@ -37,6 +42,9 @@ func (db *DB) CreateItem(ctx context.Context, item Item) (Item, error) {
 		err := tx.QueryRow(`INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`, item.Shelf, item.Name).Scan(&item.ID)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrNameTaken
+		}
+		if err == nil && settings != nil {
+			_, err = tx.Exec(`INSERT INTO watch_settings (item_id, settings) VALUES (?, ?)`, item.ID, settings)
 		}
 		if err != nil {
 			return err

@@ -1,13 +1,19 @@
 package server
 
 import (
+	"context"
+	"encoding/json"
 	"io"
 	"net/http"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/bayes"
 	"credence/internal/db"
+	"credence/internal/pipelines/report"
+	"credence/internal/refusal"
+	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
@@ -26,16 +32,44 @@ func (s *server) keep(c echo.Context, run db.Experiment) (db.Item, error) {
 	if err != nil {
 		return db.Item{}, err
 	}
-	return s.DB.CreateItem(ctx, db.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note})
+	settings, err := s.watchSettingsOf(ctx, keepsake, hash)
+	if err != nil {
+		return db.Item{}, err
+	}
+	return s.DB.CreateWatchedItem(ctx, db.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note}, settings)
 }
 
-// keepFromPage then leads to the shelf's own page.
+// watchSettingsOf returns a keepsake's watch settings as they are stored, if it
+// has any. They must suit the graph that has the hash.
+func (s *server) watchSettingsOf(ctx context.Context, keepsake report.Keepsake, hash string) ([]byte, error) {
+	if keepsake.Watch == nil {
+		return nil, nil
+	}
+	settings, err := keepsake.Watch(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var model bayes.Model
+	if err := s.Runner.Blobs.ReadJSON(hash, &model); err != nil {
+		return nil, err
+	}
+	if err := settings.Validate(&model); err != nil {
+		return nil, refusal.Errorf("the graph's watch rules cannot be kept: %v", err)
+	}
+	return json.Marshal(settings)
+}
+
+// keepFromPage then leads to the kept graph, or else to the shelf's own page.
 func (s *server) keepFromPage(c echo.Context, run db.Experiment) error {
 	item, err := s.keep(c, run)
 	if err != nil {
 		return err
 	}
-	c.Response().Header().Set("HX-Redirect", s.base+item.Shelf)
+	path := item.Shelf
+	if item.Shelf == workbench.Shelf {
+		path = templates.GraphPath(item.ID)
+	}
+	c.Response().Header().Set("HX-Redirect", s.base+path)
 	return c.NoContent(http.StatusNoContent)
 }
 
