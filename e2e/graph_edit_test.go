@@ -97,7 +97,7 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 
 	b.click("#picture .tabs a:last-child")
 	b.read("credence-graph", "* assumed")
-	b.eval(`(node => node?.dispatchEvent(new PointerEvent("pointerdown", {bubbles: true})))(document.querySelector("[data-link*='node=Relay']"))`)
+	b.click("[data-link*='node=Relay']")
 	b.read("#panel h2", "Relay")
 	relay := s.exportedModel(graph).Nodes[len(original.Nodes)]
 	if relay.Value != 2.5 || relay.Exploits[0].Probability != 0.5 || relay.Exploits[0].Vector != "" || relay.Exploits[1].CVE != "CVE-2020-8167" {

@@ -30,6 +30,7 @@ type apiSection struct {
 	Title     string         `json:"title"`
 	Note      string         `json:"note,omitempty"`
 	Controls  []apiControl   `json:"controls,omitempty"`
+	Chains    []report.Chain `json:"chains,omitempty" doc:"Paths through a graph, in words"`
 	Tables    []apiTable     `json:"tables,omitempty"`
 	Charts    []report.Chart `json:"charts,omitempty"`
 	Pictures  []apiPicture   `json:"pictures,omitempty"`
@@ -66,7 +67,7 @@ func apiReportOf(page report.Page) apiReport {
 
 func apiSectionOf(section report.Section) apiSection {
 	return apiSection{
-		ID: section.ID, Title: section.Title, Note: section.Note, Charts: section.Charts,
+		ID: section.ID, Title: section.Title, Note: section.Note, Chains: section.Chains, Charts: section.Charts,
 		Controls: each(section.Controls, func(c report.Control) apiControl {
 			return apiControl{c.Key, c.Label, c.Value, each(c.Options, func(o report.Option) apiOffer { return apiOffer{o.Value, o.Label} })}
 		}),

@@ -22,27 +22,12 @@ var (
 // Painter gives the paint of a model's node, and of the steps that lead to it.
 type Painter func(name string) report.Paint
 
-// wrapped breaks a label between words, as a long chain of wide nodes would be
-// drawn too small to read.
-func wrapped(label string) string {
-	const width = 14
-	var lines []string
-	for word := range strings.FieldsSeq(label) {
-		if last := len(lines) - 1; last >= 0 && len(lines[last])+len(word) < width {
-			lines[last] += " " + word
-		} else {
-			lines = append(lines, word)
-		}
-	}
-	return strings.Join(lines, "\n")
-}
-
 // BayesianPicture draws a model with the chance of each step on its edge.
 func BayesianPicture(model *bayes.Model, paint Painter) report.Graph {
 	graph, next := report.GraphOf("Bayesian graph", model), 0
 	for i := range model.Nodes {
 		node := &model.Nodes[i]
-		graph.Nodes[i].Label, graph.Nodes[i].Paint = wrapped(node.Name), paint(node.Name)
+		graph.Nodes[i].Paint = paint(node.Name)
 		chances, assumed := node.Chances(), assumedParents(node)
 		for k, parent := range node.ParentNames() {
 			edge := &graph.Edges[next]
@@ -81,7 +66,7 @@ func LogicalPicture(model *bayes.Model, paint Painter) report.Graph {
 	for i := range model.Nodes {
 		node := &model.Nodes[i]
 		painted := paint(node.Name)
-		graph.Nodes[i].Label, graph.Nodes[i].Style, graph.Nodes[i].Paint = wrapped(node.Name), plainCondition, painted
+		graph.Nodes[i].Style, graph.Nodes[i].Paint = plainCondition, painted
 		if node.Gate == bayes.Entry {
 			graph.Nodes[i].Style = entryCondition
 		}
@@ -111,7 +96,7 @@ func stepOf(exploits []bayes.Exploit) report.Node {
 	for _, exploit := range exploits {
 		// A nameless premise that cannot fail is told by its edge alone.
 		if exploit.Name != "" || exploit.Probability < 1 || exploit.Assumed {
-			lines = append(lines, wrapped(cmp.Or(exploit.Name, "exploit")), ScoreText(exploit))
+			lines = append(lines, cmp.Or(exploit.Name, "exploit"), ScoreText(exploit))
 		}
 		if exploit.Assumed {
 			box.Style = assumedStep

@@ -2,6 +2,7 @@
 import "./chart.js";
 import "./files.js";
 import "./graph.js";
+import "./links.js";
 
 const { callbacks } = Idiomorph.defaults;
 Idiomorph.defaults.ignoreActiveValue = true;

@@ -4,6 +4,8 @@
 /** @typedef {{body: SVGSVGElement, height: number, legend: LegendEntry[], caption?: string}} Drawing */
 
 const FONT = "12px Helvetica, Arial, sans-serif";
+/** A tap's click may come this many milliseconds after the finger lifts. */
+const CLICK_DELAY = 60;
 const ruler = new OffscreenCanvas(1, 1).getContext("2d");
 ruler.font = FONT;
 
@@ -43,11 +45,29 @@ export class Figure extends HTMLElement {
   static observedAttributes = ["source"];
   #width = 0;
   #turn = 0;
-  #resizes = new ResizeObserver(() => { if (this.clientWidth !== this.#width) this.redraw(); });
+  #resizes = new ResizeObserver(() => { if (this.#room !== this.#width) this.redraw(); });
+  /** Settles once no pointer is down on the figure. */
+  #released = Promise.resolve();
+
+  constructor() {
+    super();
+    // A link that is redrawn between the press and the release would get no click.
+    this.addEventListener("pointerdown", ({ target }) => {
+      if (!target.closest("[data-link]")) return;
+      const press = new AbortController();
+      this.#released = new Promise((resolve) => {
+        const release = () => { press.abort(); setTimeout(resolve, CLICK_DELAY); };
+        for (const end of ["pointerup", "pointercancel", "contextmenu", "blur"]) addEventListener(end, release, { signal: press.signal });
+      });
+    });
+  }
 
   connectedCallback() { this.#resizes.observe(this); }
   disconnectedCallback() { this.#resizes.disconnect(); }
   attributeChangedCallback() { if (this.#width) this.redraw(); }
+
+  /** Figures side by side have equal room, though their clientWidth may differ by a pixel. */
+  get #room() { return Math.floor(this.getBoundingClientRect().width); }
 
   /** @returns {{title: string}} */
   get source() { return JSON.parse(this.getAttribute("source")); }
@@ -63,14 +83,18 @@ export class Figure extends HTMLElement {
 
   async redraw() {
     const turn = ++this.#turn;
-    this.#width = this.clientWidth;
+    this.#width = this.#room;
     if (!this.#width) return;
     if (!this.firstChild) this.#furnish();
     const canvas = this.querySelector(".canvas");
     try {
       const drawing = await this.draw(this.#width, false);
+      await this.#released;
       if (turn !== this.#turn) return;
+      const focused = canvas.querySelector(":focus")?.dataset.key;
       canvas.replaceChildren(compose(drawing, drawing.width ?? this.#width));
+      if (focused) canvas.querySelector(`[data-key=${focused}]`)?.focus({ preventScroll: true });
+      canvas.role = canvas.querySelector("[data-link]") ? "group" : "img";
     } catch (error) {
       canvas.textContent = `This could not be drawn: ${error.message}`;
     }

@@ -1,81 +1,144 @@
-// Draws a report.Graph: Graphviz lays out the server's DOT in a worker.
-import { Figure, download } from "./figure.js";
+// Draws a report.Graph.
+import { Figure, download, textWidth } from "./figure.js";
+import { LINE_HEIGHT, arrange } from "./graph-layout.js";
 
 /** @typedef {{Meaning: string, Shape: string, Fill: string}} NodeStyle */
 /** @typedef {{Meaning: string, Colour: string, Line: string, Head: string}} EdgeStyle */
-/** @typedef {{title: string, dot: string, nodes: NodeStyle[] | null, edges: EdgeStyle[] | null, paint: Paint[] | null, lit: number[] | null}} Graph */
 /** @typedef {{reading?: string, heat?: number, ring?: boolean, link?: string}} Paint */
+/** @typedef {{lines: string[], tooltip: string, cluster?: string, shape: string, fill: string, critical?: boolean} & Paint} Node */
+/** @typedef {{backward?: boolean, lit?: boolean, selected?: boolean, link?: string}} EdgePaint */
+/** @typedef {{from: number, to: number, label?: string, tooltip?: string, colour: string, line: string, head: string, width: number} & EdgePaint} Edge */
+/** @typedef {{nodeLegend?: NodeStyle[], edgeLegend?: EdgeStyle[], parts?: import("./graph-layout.js").Part[]}} Extras */
+/** @typedef {{title: string, caption: string, dot: string, nodes?: Node[], edges?: Edge[]} & Extras} Graph */
+/** @typedef {import("./graph-layout.js").Box} Box */
 
-const OUTLINES = { box: "M2 0H22V12H2Z", hexagon: "M1 6L6 0H18L23 6L18 12H6Z", ellipse: "M1 6A11 6 0 1 0 23 6A11 6 0 1 0 1 6" };
-const HOT = "#e0483d";
+const [HOT, HALO, FAINT] = ["#e0483d", "#3d8fd9", "#8891a4"];
 const DASHES = { dashed: "5 2", dotted: "1 4" };
 
-/** @type {Worker | undefined} */
-let worker;
-
-/** @param {string} dot @returns {Promise<string>} */
-function layOut(dot) {
-  worker ??= new Worker(new URL("layout-worker.js", import.meta.url), { type: "module" });
-  const { port1, port2 } = new MessageChannel();
-  worker.postMessage(dot, [port2]);
-  return new Promise((resolve, reject) => {
-    port1.onmessage = ({ data }) => (data.error ? reject(new Error(data.error)) : resolve(data.svg));
-  });
+/** Shapes hug their box, as a true ellipse around several lines would take twice the room. @param {string} shape @param {Box} box */
+function outline(shape, { x, y, width, height }) {
+  const [right, bottom, tip, r] = [x + width, y + height, Math.min(10, height / 2.4), Math.min(18, height / 2)];
+  const arc = `A${r} ${r} 0 0 1`;
+  return {
+    box: `M${x} ${y}H${right}V${bottom}H${x}Z`,
+    hexagon: `M${x} ${y + height / 2}L${x + tip} ${y}H${right - tip}L${right} ${y + height / 2}L${right - tip} ${bottom}H${x + tip}Z`,
+    ellipse: `M${x + r} ${y}H${right - r}${arc} ${right} ${y + r}V${bottom - r}${arc} ${right - r} ${bottom}H${x + r}${arc} ${x} ${bottom - r}V${y + r}${arc} ${x + r} ${y}Z`,
+  }[shape];
 }
 
 /** @param {Graph} graph @returns {import("./figure.js").LegendEntry[]} */
-function legendOf({ nodes, edges, paint, lit }) {
-  const paths = lit?.length ? [{ Meaning: "likeliest path", Colour: HOT, Line: "bold", Head: "normal" }] : [];
-  const heated = paint?.some((node) => node.reading);
+function legendOf({ nodes = [], edges = [], nodeLegend = [], edgeLegend = [] }) {
+  const paths = edges.some((edge) => edge.lit) ? [{ Meaning: "likeliest path", Colour: HOT, Line: "bold", Head: "normal" }] : [];
+  const heated = nodes.some((node) => node.reading);
   return [
-    ...[...(edges ?? []), ...paths].map((edge) => ({
+    ...[...edgeLegend, ...paths].map((edge) => ({
       label: edge.Meaning,
       draw: (/** @type {d3.Selection} */ into) => {
         into.append("path").attr("d", "M0 6H22").attr("stroke", edge.Colour).attr("stroke-width", edge.Line === "bold" ? 3 : 1.6).attr("stroke-dasharray", DASHES[edge.Line]);
         if (edge.Head !== "none") into.append("path").attr("d", "M17 2L25 6L17 10Z").attr("fill", edge.Colour);
       },
     })),
-    ...(nodes ?? []).map((node) => ({
+    ...nodeLegend.map((node) => ({
       label: node.Meaning,
-      draw: (/** @type {d3.Selection} */ into) => into.append("path").attr("d", OUTLINES[node.Shape]).attr("fill", heated ? "none" : node.Fill).attr("stroke", "currentColor"),
+      draw: (/** @type {d3.Selection} */ into) =>
+        into.append("path").attr("d", outline(node.Shape, { x: 1, y: 0, width: 22, height: 12 })).attr("fill", heated ? "none" : node.Fill).attr("stroke", "currentColor"),
     })),
   ];
 }
 
-/** Puts what changes often over a finished layout. @param {SVGSVGElement} svg @param {Graph} graph */
-function paint(svg, graph) {
-  const parts = new Map([...svg.querySelectorAll("g[id]")].map((part) => [part.id, d3.select(part)]));
-  graph.paint?.forEach(({ reading, heat = 0, ring, link }, i) => {
-    const node = parts.get(`n${i}`);
-    const outline = node.select("ellipse, polygon");
-    if (reading) {
-      outline.attr("fill", HOT).attr("fill-opacity", 0.7 * heat);
-      node.select("text:last-of-type").text(reading).attr("font-weight", "bold");
-    }
-    if (ring) outline.attr("stroke-width", 3.5);
-    if (link) node.attr("data-link", link).attr("cursor", "pointer").attr("pointer-events", "all");
+/** Starts a node or an edge, as a link if it has one. @param {d3.Selection} into @param {string} kind @param {number} i @param {Node | Edge} mark */
+function begin(into, kind, i, { link, tooltip }) {
+  const mark = into.append(link ? "a" : "g").attr("class", kind).attr("data-key", kind + i).attr("href", link).attr("data-link", link);
+  if (tooltip) mark.append("title").text(tooltip);
+  return mark;
+}
+
+/** @param {d3.Selection} mark @param {Node} node @param {Box} box */
+function drawNode(mark, { lines, shape, fill, critical, reading, heat = 0, ring }, box) {
+  const stroke = (/** @type {Box} */ around) => mark.append("path").attr("d", outline(shape, around)).attr("stroke", "currentColor").attr("pointer-events", "all");
+  stroke(box).attr("fill", reading ? HOT : fill).attr("fill-opacity", reading ? 0.7 * heat : null).attr("stroke-width", ring ? 3.5 : 0.9);
+  if (critical) stroke({ x: box.x + 3.5, y: box.y + 3.5, width: box.width - 7, height: box.height - 7 }).attr("fill", "none").attr("stroke-width", 0.9);
+  mark.selectAll("text").data(reading ? [...lines, reading] : lines).join("text").text((line) => line).attr("text-anchor", "middle")
+    .attr("x", box.x + box.width / 2).attr("y", (_, k) => box.y + 17 + k * LINE_HEIGHT).attr("font-weight", (_, k) => (k === lines.length ? "bold" : null));
+}
+
+const probe = new OffscreenCanvas(1, 1).getContext("2d");
+
+/** An edge ends at a node's box, which at a corner is short of its outline. @param {number[]} point @param {Node} node @param {Box} box */
+function touch([x, y], { shape }, box) {
+  const path = new Path2D(outline(shape, box));
+  const towards = d3.interpolateArray([x, y], [box.x + box.width / 2, box.y + box.height / 2]);
+  return towards(d3.range(0, 0.4, 0.01).find((share) => probe.isPointInPath(path, ...towards(share + 0.02))) ?? 0);
+}
+
+/** @param {number[][]} points of Bézier curves */
+const curve = ([start, ...rest]) => `M${start}C${rest.join(" ")}`;
+
+/** @param {d3.Selection} mark @param {Edge} edge @param {number[][]} points */
+function drawEdge(mark, { line, head, backward, lit, selected, link, tooltip, ...edge }, points) {
+  const [colour, width] = lit ? [HOT, Math.max(2.6, edge.width)] : [edge.colour, edge.width];
+  const path = (/** @type {string} */ d) => mark.append("path").attr("d", d).attr("fill", "none").attr("stroke", colour);
+  const route = backward ? points.toReversed() : [...points];
+  if (link || tooltip) path(curve(route)).attr("class", "reach").attr("stroke", "transparent").attr("stroke-width", 16);
+  path(curve(route)).attr("class", "halo").attr("stroke", HALO).attr("stroke-opacity", selected ? 0.55 : 0).attr("stroke-width", width + 7).attr("stroke-linecap", "round");
+  if (head !== "none") {
+    const [x, y] = route.at(-1);
+    const [fromX, fromY] = route.findLast(([px, py]) => Math.hypot(x - px, y - py) > 6) ?? route[0];
+    const [angle, length] = [Math.atan2(y - fromY, x - fromX), 6.5 + 1.3 * width];
+    const [dx, dy] = [length * Math.cos(angle), length * Math.sin(angle)];
+    path(`M${x} ${y}l${-dx - 0.42 * dy} ${-dy + 0.42 * dx}l${0.84 * dy} ${-0.84 * dx}Z`).attr("fill", head === "empty" ? "none" : colour);
+    // The line stops at the arrowhead's base.
+    route.splice(-2, 2, ...route.slice(-2).map(([px, py], k) => [px - dx * (k ? 1 : 0.5), py - dy * (k ? 1 : 0.5)]));
+  }
+  path(curve(route)).attr("stroke-width", width).attr("stroke-dasharray", DASHES[line]);
+}
+
+/** Puts a label beside its edge, where it covers least. @param {d3.Selection} mark @param {string} label @param {Box[]} taken */
+function labelEdge(mark, label, taken) {
+  const [path, width, height] = [mark.select(".halo").node(), textWidth(label) + 2, 12];
+  const places = [0.45, 0.3, 0.6, 0.2, 0.75].flatMap((share) => {
+    const [here, ahead] = [0, 2].map((step) => path.getPointAtLength(share * path.getTotalLength() + step));
+    const angle = Math.atan2(ahead.y - here.y, ahead.x - here.x);
+    const away = (Math.abs(Math.sin(angle)) * width + Math.abs(Math.cos(angle)) * height) / 2 + 2;
+    return [away, -away].map((by) => ({ x: here.x + by * Math.sin(angle) - width / 2, y: here.y - by * Math.cos(angle) - height / 2, width, height }));
   });
-  for (const i of graph.lit ?? []) {
-    parts.get(`e${i}`)?.selectAll("path, polygon").attr("stroke", HOT).attr("stroke-width", 2.6).filter("polygon").attr("fill", HOT);
+  const shared = (/** @type {number} */ a, /** @type {number} */ aLength, /** @type {number} */ b, /** @type {number} */ bLength) =>
+    Math.max(0, Math.min(a + aLength, b + bLength) - Math.max(a, b));
+  const place = d3.least(places, (p) => d3.sum(taken, (t) => shared(p.x, width, t.x, t.width) * shared(p.y, height, t.y, t.height)));
+  taken.push(place);
+  mark.append("text").attr("x", place.x + 1).attr("y", place.y + 10).text(label);
+}
+
+/** @param {d3.Selection} into @param {Graph} graph @param {import("./graph-layout.js").Layout} layout */
+function drawPart(into, graph, { nodes, edges, clusters }) {
+  for (const [name, { x, y, width, height }] of clusters) {
+    const cluster = into.append("g").attr("class", "cluster");
+    cluster.append("rect").attr("x", x).attr("y", y).attr("width", width).attr("height", height).attr("rx", 10).attr("fill", "none").attr("stroke", FAINT);
+    cluster.append("text").attr("x", x + 9).attr("y", y + 16).text(name);
+  }
+  const taken = [...nodes.values()];
+  const drawn = [...edges].filter(([i]) => graph.edges[i].line !== "invis").map(([i, points]) => {
+    const edge = graph.edges[i];
+    const mark = begin(into, "edge", i, edge).datum(edge).attr("aria-current", edge.selected ? "true" : null);
+    const [start, end] = [touch(points[0], graph.nodes[edge.from], nodes.get(edge.from)), touch(points.at(-1), graph.nodes[edge.to], nodes.get(edge.to))];
+    drawEdge(mark, edge, [start, ...points.slice(1, -1), end]);
+    if (edge.label) labelEdge(mark, edge.label, taken);
+    return mark.node();
+  });
+  for (const [i, box] of nodes) {
+    const mark = begin(into, "node", i, graph.nodes[i]);
+    drawNode(mark, graph.nodes[i], box);
+    // In a crowd, pointing at a node shows which edges are its own.
+    mark.on("pointerenter pointerleave", ({ type }) => d3.selectAll(drawn).classed("near", ({ from, to }) => type === "pointerenter" && (from === i || to === i)));
   }
 }
 
 class GraphFigure extends Figure {
-  #zoomed = false;
-  #laidOut = { dot: "", svg: Promise.resolve("") };
-
-  constructor() {
-    super();
-    // On the press, as a live graph may be redrawn before the release.
-    this.addEventListener("pointerdown", ({ target, button }) => {
-      const link = target.closest("[data-link]")?.dataset.link;
-      if (link && button === 0) htmx.ajax("GET", link, { target: "#view", select: "#view", swap: "morph", push: "true" });
-    });
-  }
+  #whole = false;
 
   actions() {
     return {
-      Zoom: () => { this.#zoomed = !this.#zoomed; this.redraw(); },
+      Overview: () => { this.#whole = !this.#whole; this.redraw(); },
       ...super.actions(),
       DOT: () => download(this.fileName("dot"), this.source.dot, "text/vnd.graphviz"),
     };
@@ -84,19 +147,20 @@ class GraphFigure extends Figure {
   /** @param {number} room @param {boolean} forPaper */
   async draw(room, forPaper) {
     const graph = /** @type {Graph} */ (this.source);
-    if (this.#laidOut.dot !== graph.dot) this.#laidOut = { dot: graph.dot, svg: layOut(graph.dot) };
-    const body = new DOMParser().parseFromString(await this.#laidOut.svg, "image/svg+xml").documentElement;
-    paint(body, graph);
-    // Graphviz's own titles are internal names, and its black must follow the theme.
-    d3.select(body).selectAll("title").remove();
-    d3.select(body).selectAll("[id]").attr("id", null);
-    d3.select(body).selectAll("[stroke=black]").attr("stroke", "currentColor");
-    const natural = body.viewBox.baseVal;
-    const fitted = Math.min(1.35, room / natural.width, 640 / natural.height);
-    const scale = forPaper ? 1.2 : this.#zoomed ? Math.max(1.35, 1.5 * fitted) : fitted;
-    const [width, height] = [Math.max(forPaper ? 520 : room, natural.width * scale), natural.height * scale];
-    d3.select(body).attr("width", width).attr("height", height);
-    return { body, width, height, legend: legendOf(graph) };
+    const { placed, scale: readable, ...natural } = await arrange(graph, room);
+    const overview = Math.min(readable, room / natural.width, (0.8 * innerHeight) / natural.height);
+    const scale = this.#whole && !forPaper ? overview : readable;
+    const [width, height] = [Math.max(room, Math.floor(natural.width * scale)), Math.ceil(natural.height * scale)];
+    const body = d3.create("svg").attr("width", width).attr("height", height).attr("viewBox", [0, 0, natural.width, natural.height]).attr("overflow", "visible");
+    for (const { layout, x, y } of placed) drawPart(body.append("g").attr("transform", `translate(${x},${y})`), graph, layout);
+    if (forPaper) {
+      body.selectAll(".reach").remove();
+      body.selectAll("a").attr("href", null).attr("data-link", null);
+    } else {
+      this.classList.toggle("scrolls", width > room);
+      d3.select(this).select("button").attr("aria-pressed", this.#whole).attr("hidden", overview < 0.85 * readable || this.#whole ? null : "");
+    }
+    return { body: body.node(), width, height, legend: legendOf(graph), caption: graph.caption };
   }
 }
 customElements.define("credence-graph", GraphFigure);

@@ -6,6 +6,8 @@ import (
 	"net/url"
 	"strings"
 	"time"
+
+	"credence/internal/pipelines/report"
 )
 
 // Link is a labelled URL, relative to the site's base.
@@ -44,6 +46,11 @@ func (p Place) With(key, value string) Place {
 		query.Del(key)
 	}
 	return Place{p.Path, query}
+}
+
+// Picking returns the address to which a pick leads.
+func (p Place) Picking(pick report.Pick) string {
+	return strings.TrimSuffix(p.With(pick.Key, pick.Value).URL()+"#"+pick.Show, "#")
 }
 
 // Below returns a place under this one, with the same selections.

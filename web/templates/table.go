@@ -108,6 +108,13 @@ func filterOf(place Place, table report.Table, column int) []report.Control {
 	return []report.Control{filter}
 }
 
+func pickOf(table report.Table, row []tabular.Cell) report.Pick {
+	if table.Pick == nil {
+		return report.Pick{}
+	}
+	return table.Pick(row)
+}
+
 // inspectURL leads from a row of the trials table to its picture, and is empty
 // for a trial that failed. The row's parameters go along for the controls that
 // bear their names.

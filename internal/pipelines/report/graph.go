@@ -7,19 +7,20 @@ import (
 	"unicode/utf8"
 )
 
-// Graph is a picture of nodes and edges. The browser lays out its DOT.
+// Graph is a picture of nodes and edges. The browser lays out its Parts.
 type Graph struct {
 	Title string
 	// Caption is drawn inside the picture, so that a download keeps it.
 	Caption string
 	Nodes   []Node
 	Edges   []Edge
-	// SameSizes sizes nodes by their labels alone, so that pictures whose nodes
-	// differ in shape still share a layout.
+	// SameSizes sizes the DOT's nodes by their labels alone, as a page does, so
+	// that pictures whose nodes differ in shape still share a layout.
 	SameSizes bool
 }
 
-// NodeStyle is one look of a node, with its meaning for the legend.
+// NodeStyle is one look of a node, with its meaning for the legend. Shape is
+// box, ellipse, hexagon or plaintext.
 type NodeStyle struct {
 	Meaning, Shape, Fill string
 }
@@ -28,7 +29,7 @@ type NodeStyle struct {
 // Graphviz style: solid, dashed, dotted, bold or invis.
 type EdgeStyle struct {
 	Meaning, Colour, Line string
-	// Head is a Graphviz arrow shape; "none" draws an undirected edge.
+	// Head is normal, empty, or none for an undirected edge.
 	Head string
 }
 
@@ -52,7 +53,8 @@ type Paint struct {
 	Heat    float64 `json:"heat,omitempty"`
 	// Ring draws a heavy outline, as around evidence or a selection.
 	Ring bool `json:"ring,omitempty"`
-	// Link is the place to which a click moves the page's #view.
+	// Link is the place to which a click moves the page's #view. Its fragment
+	// may name a section to bring into view.
 	Link string `json:"link,omitempty"`
 	// Pick stands for Link in a report, which does not know its own place.
 	Pick Pick `json:"-"`
@@ -68,6 +70,18 @@ type Edge struct {
 	// Weight, from 0 to 1, thickens the line.
 	Weight float64
 	EdgePaint
+}
+
+// Width returns the thickness of the edge's line, in points.
+func (e Edge) Width() float64 {
+	width := 1.3
+	if e.Style.Line == "bold" {
+		width = 2.8
+	}
+	if e.Weight > 0 {
+		width += 2.7 * min(e.Weight, 1)
+	}
+	return width
 }
 
 // EdgePaint is the part of an edge that can change without a new layout.
@@ -93,9 +107,6 @@ func (g Graph) Drawable() bool { return len(g.Nodes) <= maxDrawnNodes && len(g.E
 // Graphviz reads backslash escapes and HTML entities inside a quoted label.
 var dotEscaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`, `&`, `&amp;`, "\n", `\n`, "\r", "", "\x00", "")
 
-// readingRoom keeps a line free for a Reading.
-const readingRoom = "______"
-
 func quote(text string) string { return `"` + dotEscaper.Replace(text) + `"` }
 
 // DOT returns the graph in Graphviz's language. Users' text appears only in
@@ -104,19 +115,24 @@ func (g Graph) DOT() string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "digraph {\ngraph [bgcolor=transparent fontname=Helvetica fontsize=11 rankdir=LR nodesep=0.22 ranksep=0.42 label=%s];\n", quote(g.Caption))
 	out.WriteString("node [fontname=Helvetica fontsize=11 style=filled height=0.32 width=0.5 margin=\"0.07,0.03\"];\n")
-	out.WriteString("edge [fontname=Helvetica fontsize=9 arrowsize=0.7 penwidth=1.3];\n")
+	out.WriteString("edge [fontname=Helvetica fontsize=9 arrowsize=0.7];\n")
 	var clusters []string
 	for i, node := range g.Nodes {
-		label := node.Label
+		lines := node.Lines()
 		if node.Reading != "" {
-			label += "\n" + readingRoom
+			lines = append(lines, node.Reading)
 		}
+		label := strings.Join(lines, "\n")
 		fmt.Fprintf(&out, "n%d [id=n%[1]d label=%s tooltip=%s shape=%s fillcolor=%q", i, quote(label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
 		if node.Critical {
 			out.WriteString(" peripheries=2")
 		}
 		if g.SameSizes {
-			fmt.Fprintf(&out, " fixedsize=true width=%.2f", 0.3+0.105*float64(utf8.RuneCountInString(node.Label)))
+			longest := 0
+			for _, line := range lines {
+				longest = max(longest, utf8.RuneCountInString(line))
+			}
+			fmt.Fprintf(&out, " fixedsize=true width=%.2f height=%.2f", 0.3+0.105*float64(longest), 0.1+0.22*float64(len(lines)))
 		}
 		out.WriteString("];\n")
 		if node.Cluster != "" && !slices.Contains(clusters, node.Cluster) {
@@ -139,12 +155,8 @@ func (g Graph) DOT() string {
 			direction = "back"
 		}
 		// An xlabel, unlike a label, does not move the nodes.
-		fmt.Fprintf(&out, "n%d -> n%d [color=%q style=%s dir=%s arrowhead=%s arrowtail=%[6]s xlabel=%s tooltip=%s id=e%d",
-			edge.From, edge.To, edge.Style.Colour, edge.Style.Line, direction, edge.Style.Head, quote(edge.Label), quote(edge.Tooltip), i)
-		if edge.Style.Line == "bold" {
-			out.WriteString(" penwidth=2.8")
-		}
-		out.WriteString("];\n")
+		fmt.Fprintf(&out, "n%d -> n%d [color=%q style=%s dir=%s arrowhead=%s arrowtail=%[6]s xlabel=%s tooltip=%s id=e%d penwidth=%.1f];\n",
+			edge.From, edge.To, edge.Style.Colour, edge.Style.Line, direction, edge.Style.Head, quote(edge.Label), quote(edge.Tooltip), i, edge.Width())
 	}
 	out.WriteString("}\n")
 	return out.String()

@@ -19,7 +19,7 @@ func TestMeanHasStudentsInterval(t *testing.T) {
 
 func TestLabelsStayTextInDOT(t *testing.T) {
 	dot := Graph{Nodes: []Node{{Label: `a"]; x [label="\N &lt;`}}}.DOT()
-	if want := `label="a\"]; x [label=\"\\N &amp;lt;"`; !strings.Contains(dot, want) {
+	if want := `label="a\"]; x\n[label=\"\\N\n&amp;lt;"`; !strings.Contains(dot, want) {
 		t.Errorf("want %s in\n%s", want, dot)
 	}
 }
