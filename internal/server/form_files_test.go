@@ -58,7 +58,9 @@ func init() {
 				ID: "why", Folded: true,
 				Chains: []report.Chain{{Start: "<scan>", Steps: []report.Step{{Text: "62%", To: "login", Pick: pick("a&b#")}}}},
 				Graphs: []report.Graph{{Nodes: make([]report.Node, 2), Edges: []report.Edge{{To: 1, EdgePaint: report.EdgePaint{Pick: pick("drawn")}}}}},
-				Tables: []report.Table{{ID: "rows", Table: tabular.Of([]fileRow{{Name: "row"}}), Pick: func(row []tabular.Cell) report.Pick { return pick(row[0].String()) }}},
+				Tables: []report.Table{{
+					ID: "rows", Table: tabular.Of([]fileRow{{Name: "row"}}), Pick: func(row []tabular.Cell) report.Pick { return pick(row[0].String()) },
+				}},
 				Keepsakes: []report.Keepsake{{
 					ID: "graph", Shelf: "graphs", Write: func(_ context.Context, w io.Writer) error { return json.NewEncoder(w).Encode(model) },
 					Watch: func(context.Context) (watch.Settings, error) {

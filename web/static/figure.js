@@ -45,7 +45,7 @@ export class Figure extends HTMLElement {
   static observedAttributes = ["source"];
   #width = 0;
   #turn = 0;
-  #resizes = new ResizeObserver(() => { if (this.#room !== this.#width) this.redraw(); });
+  #resizes = new ResizeObserver(() => { if (this.room !== this.#width) this.redraw(); });
   /** Settles once no pointer is down on the figure. */
   #released = Promise.resolve();
 
@@ -67,7 +67,7 @@ export class Figure extends HTMLElement {
   attributeChangedCallback() { if (this.#width) this.redraw(); }
 
   /** Figures side by side have equal room, though their clientWidth may differ by a pixel. */
-  get #room() { return Math.floor(this.getBoundingClientRect().width); }
+  get room() { return Math.floor(this.getBoundingClientRect().width); }
 
   /** @returns {{title: string}} */
   get source() { return JSON.parse(this.getAttribute("source")); }
@@ -83,7 +83,7 @@ export class Figure extends HTMLElement {
 
   async redraw() {
     const turn = ++this.#turn;
-    this.#width = this.#room;
+    this.#width = this.room;
     if (!this.#width) return;
     if (!this.firstChild) this.#furnish();
     const canvas = this.querySelector(".canvas");

@@ -45,6 +45,9 @@ function sizeOf({ lines, reading }) {
   return { width: Math.ceil(text) + 22, height: LINE_HEIGHT * (lines.length + (reading ? 1 : 0)) + 12 };
 }
 
+/** An empty label as wide as a text, as users' text never reaches Graphviz. @param {string} text */
+const roomFor = (text) => `<<table border="0"><tr><td width="${Math.min(Math.ceil(textWidth(text)), 2000)}" height="10"></td></tr></table>>`;
+
 /** @param {Graph} graph @param {Part} part @param {string} style Graphviz's attributes @param {Fold} [fold] @returns {Promise<Layout>} */
 async function layOut(graph, part, style, fold) {
   const sizes = part.nodes.map((i) => sizeOf(graph.nodes[i]));
@@ -57,7 +60,7 @@ async function layOut(graph, part, style, fold) {
   const found = await graphviz([
     `digraph { graph [${style}] node [shape=box fixedsize=true label=""] edge [dir=none]`,
     ...sizes.map(({ width, height }, k) => `n${k} [width=${width / POINTS_PER_INCH} height=${height / POINTS_PER_INCH}]`),
-    ...clusters.map(([name, members], c) => `subgraph cluster${c} { label=<<table border="0"><tr><td width="${Math.ceil(textWidth(name))}" height="10"></td></tr></table>> ${members.map((i) => `n${local.get(i)}`).join(" ")} }`),
+    ...clusters.map(([name, members], c) => `subgraph cluster${c} { label=${roomFor(name)} ${members.map((i) => `n${local.get(i)}`).join(" ")} }`),
     ...edges.map(({ from, to, drop }, k) => `${drop < 0 ? `n${to} -> n${from}` : `n${from} -> n${to}`} [id=${k} minlen=${Math.abs(drop)}]`),
     "}",
   ].join("\n"));

@@ -22,7 +22,8 @@ function outline(shape, { x, y, width, height }) {
   return {
     box: `M${x} ${y}H${right}V${bottom}H${x}Z`,
     hexagon: `M${x} ${y + height / 2}L${x + tip} ${y}H${right - tip}L${right} ${y + height / 2}L${right - tip} ${bottom}H${x + tip}Z`,
-    ellipse: `M${x + r} ${y}H${right - r}${arc} ${right} ${y + r}V${bottom - r}${arc} ${right - r} ${bottom}H${x + r}${arc} ${x} ${bottom - r}V${y + r}${arc} ${x + r} ${y}Z`,
+    ellipse: `M${x + r} ${y}H${right - r}${arc} ${right} ${y + r}V${bottom - r}${arc} ${right - r} ${bottom}` +
+      `H${x + r}${arc} ${x} ${bottom - r}V${y + r}${arc} ${x + r} ${y}Z`,
   }[shape];
 }
 
@@ -41,7 +42,8 @@ function legendOf({ nodes = [], edges = [], nodeLegend = [], edgeLegend = [] }) 
     ...nodeLegend.map((node) => ({
       label: node.Meaning,
       draw: (/** @type {d3.Selection} */ into) =>
-        into.append("path").attr("d", outline(node.Shape, { x: 1, y: 0, width: 22, height: 12 })).attr("fill", heated ? "none" : node.Fill).attr("stroke", "currentColor"),
+        into.append("path").attr("d", outline(node.Shape, { x: 1, y: 0, width: 22, height: 12 }))
+          .attr("fill", heated ? "none" : node.Fill).attr("stroke", "currentColor"),
     })),
   ];
 }
@@ -55,7 +57,8 @@ function begin(into, kind, i, { link, tooltip }) {
 
 /** @param {d3.Selection} mark @param {Node} node @param {Box} box */
 function drawNode(mark, { lines, shape, fill, critical, reading, heat = 0, ring }, box) {
-  const stroke = (/** @type {Box} */ around) => mark.append("path").attr("d", outline(shape, around)).attr("stroke", "currentColor").attr("pointer-events", "all");
+  const stroke = (/** @type {Box} */ around) =>
+    mark.append("path").attr("d", outline(shape, around)).attr("stroke", "currentColor").attr("pointer-events", "all");
   stroke(box).attr("fill", reading ? HOT : fill).attr("fill-opacity", reading ? 0.7 * heat : null).attr("stroke-width", ring ? 3.5 : 0.9);
   if (critical) stroke({ x: box.x + 3.5, y: box.y + 3.5, width: box.width - 7, height: box.height - 7 }).attr("fill", "none").attr("stroke-width", 0.9);
   mark.selectAll("text").data(reading ? [...lines, reading] : lines).join("text").text((line) => line).attr("text-anchor", "middle")
@@ -80,7 +83,8 @@ function drawEdge(mark, { line, head, backward, lit, selected, link, tooltip, ..
   const path = (/** @type {string} */ d) => mark.append("path").attr("d", d).attr("fill", "none").attr("stroke", colour);
   const route = backward ? points.toReversed() : [...points];
   if (link || tooltip) path(curve(route)).attr("class", "reach").attr("stroke", "transparent").attr("stroke-width", 16);
-  path(curve(route)).attr("class", "halo").attr("stroke", HALO).attr("stroke-opacity", selected ? 0.55 : 0).attr("stroke-width", width + 7).attr("stroke-linecap", "round");
+  path(curve(route)).attr("class", "halo").attr("stroke", HALO).attr("stroke-opacity", selected ? 0.55 : 0)
+    .attr("stroke-width", width + 7).attr("stroke-linecap", "round");
   if (head !== "none") {
     const [x, y] = route.at(-1);
     const [fromX, fromY] = route.findLast(([px, py]) => Math.hypot(x - px, y - py) > 6) ?? route[0];
@@ -129,7 +133,8 @@ function drawPart(into, graph, { nodes, edges, clusters }) {
     const mark = begin(into, "node", i, graph.nodes[i]);
     drawNode(mark, graph.nodes[i], box);
     // In a crowd, pointing at a node shows which edges are its own.
-    mark.on("pointerenter pointerleave", ({ type }) => d3.selectAll(drawn).classed("near", ({ from, to }) => type === "pointerenter" && (from === i || to === i)));
+    mark.on("pointerenter pointerleave", ({ type }) =>
+      d3.selectAll(drawn).classed("near", ({ from, to }) => type === "pointerenter" && (from === i || to === i)));
   }
 }
 
@@ -147,11 +152,12 @@ class GraphFigure extends Figure {
   /** @param {number} room @param {boolean} forPaper */
   async draw(room, forPaper) {
     const graph = /** @type {Graph} */ (this.source);
-    const { placed, scale: readable, ...natural } = await arrange(graph, room);
+    const { placed, scale: readable, ...natural } = await arrange(graph, Math.max(room, this.room)); // a download looks like the page
     const overview = Math.min(readable, room / natural.width, (0.8 * innerHeight) / natural.height);
     const scale = this.#whole && !forPaper ? overview : readable;
     const [width, height] = [Math.max(room, Math.floor(natural.width * scale)), Math.ceil(natural.height * scale)];
-    const body = d3.create("svg").attr("width", width).attr("height", height).attr("viewBox", [0, 0, natural.width, natural.height]).attr("overflow", "visible");
+    const body = d3.create("svg").attr("width", width).attr("height", height).attr("viewBox", [0, 0, natural.width, natural.height])
+      .attr("overflow", "visible");
     for (const { layout, x, y } of placed) drawPart(body.append("g").attr("transform", `translate(${x},${y})`), graph, layout);
     if (forPaper) {
       body.selectAll(".reach").remove();

@@ -48,10 +48,13 @@ func graphJSON(graph report.Graph) (string, error) {
 	source := graphSource{Title: graph.Title, Caption: strings.ReplaceAll(graph.Caption, "\n", " · "), DOT: graph.DOT(), Parts: graph.Parts()}
 	source.NodeLegend, source.EdgeLegend = graph.Legend()
 	for _, n := range graph.Nodes {
-		source.Nodes = append(source.Nodes, nodeSource{n.Lines(), strings.TrimSpace(n.Label + "\n" + n.Tooltip), n.Cluster, n.Style.Shape, n.Style.Fill, n.Critical, n.Paint})
+		tooltip := strings.TrimSpace(n.Label + "\n" + n.Tooltip)
+		source.Nodes = append(source.Nodes, nodeSource{n.Lines(), tooltip, n.Cluster, n.Style.Shape, n.Style.Fill, n.Critical, n.Paint})
 	}
 	for _, e := range graph.Edges {
-		source.Edges = append(source.Edges, edgeSource{e.From, e.To, e.Label, e.Tooltip, e.Style.Colour, e.Style.Line, e.Style.Head, e.Width(), e.Backward, e.EdgePaint})
+		source.Edges = append(source.Edges, edgeSource{
+			e.From, e.To, e.Label, e.Tooltip, e.Style.Colour, e.Style.Line, e.Style.Head, e.Width(), e.Backward, e.EdgePaint,
+		})
 	}
 	return templ.JSONString(source)
 }

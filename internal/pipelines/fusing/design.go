@@ -16,5 +16,7 @@ var (
 		Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
 		Data:  []string{"dataset"}, Fixed: []string{"dataset"},
 	}
-	detectionDesign = experiment.Design{Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: []string{"dataset"}}
+	detectionDesign = experiment.Design{
+		Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: []string{"dataset"},
+	}
 )
