@@ -96,7 +96,8 @@ func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
 	wantText(t, <-receipt, `"alerts":5`, "Line 2 was left out")
 
 	wantText(t, s.call("POST", postAlerts, snortLine).body, "no year")
-	wantText(t, s.call("POST", postAlerts, "nonsense").body, "line 1", "expected a Snort alert")
+	wantText(t, s.call("POST", postAlerts, "nonsense").body, "not an alert log", "nonsense")
+	wantText(t, s.call("POST", postAlerts+"&column=time%3DSeen&column=signature%3DWhat", "Seen,What\n1602939182,Spooler\n").body, `"alerts":1`)
 }
 
 func TestDetectorsDecisionsFeedAGraph(t *testing.T) {

@@ -46,3 +46,26 @@ func TestExtractGuessesNoClockAndKeepsTextAsText(t *testing.T) {
 		t.Errorf("got %q, %q, %v", rows, notes, err)
 	}
 }
+
+func TestExtractReadsTablesAndItsOwnRows(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "alerts.csv")
+	extract := func(content string, columns ...string) (string, error) {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		rows, _, err := extracted(t, extractCommand{File: path, Column: columns})
+		return rows, err
+	}
+	const table = "Seen,signature,host,sensor\n1709553602,Trip,plc,ids\n1709553601,Scan,web,ids\n"
+	if _, err := extract(table); err == nil || !strings.HasSuffix(err.Error(), `as in "time=NAME", with --column`) {
+		t.Errorf("without the time's column: got %v", err)
+	}
+	rows, err := extract(table, "time=Seen")
+	if err != nil || !strings.Contains(rows, ",host,sensor,target\n2024-03-04T12:00:01Z,,,,,,Scan,,,Scan,web,ids,web\n") {
+		t.Errorf("got %q, %v", rows, err)
+	}
+	rows += "2024-03-04T12:00:03Z,10.0.0.2,80,10.0.0.9,4000,TCP,1:5,2,Bad,Root,,,10.0.0.2\n"
+	if again, err := extract(rows); err != nil || again != rows {
+		t.Errorf("read again: got %q, %v", again, err)
+	}
+}

@@ -55,13 +55,13 @@ func (s *source) decideKind(ctx context.Context) error {
 		return nil
 	}
 	err := s.read(ctx, func(r io.Reader) error {
-		_, head, err := capture.Unpack(r)
+		content, head, err := capture.Unpack(r)
 		switch {
 		case err != nil:
 			return cannotRead(s.name, err)
 		case capture.Is(head):
 			s.Kind = KindCapture
-		case alertlog.IsSensorLog(head):
+		case alertlog.IsSensorLog(ctx, content):
 			s.Kind = KindAlerts
 		}
 		return nil

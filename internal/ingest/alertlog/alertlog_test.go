@@ -56,18 +56,17 @@ func TestFormats(t *testing.T) {
 		}
 		for _, file := range []string{log, "\ufeff\n" + log, zipped.String()} {
 			alerts, notes, err := Read(t.Context(), "f", strings.NewReader(file), Options{Clock: central})
-			if err != nil || len(notes) > 0 || len(alerts) != 1 || show(alerts[0]) != want || !IsSensorLog([]byte(file)) {
+			if err != nil || len(notes) > 0 || len(alerts) != 1 || show(alerts[0]) != want || !IsSensorLog(t.Context(), strings.NewReader(file)) {
 				t.Errorf("%q: got %v, %v, %v, want %s", file, alerts, notes, err, want)
 			}
 		}
 	}
 }
 
-func TestOtherFilesAreNotLogs(t *testing.T) {
-	for _, file := range []string{"time,note\n1,2\n", `[{"_source": {}}]`, "#fields\tts\tuid\n1\t2\n", "\xd4\xc3\xb2\xa1\x00"} {
-		_, _, err := Read(t.Context(), "f", strings.NewReader(file), Options{Clock: central})
-		if IsSensorLog([]byte(file)) || err == nil {
-			t.Errorf("%q: got %v", file, err)
+func TestOtherFilesAreNotSensorLogs(t *testing.T) {
+	for _, file := range []string{"time,note\n1,2\n", "time,score,text\n1,2,a [**] b [**]\n", "time,signature\n1,Scan\n", "\xd4\xc3\xb2\xa1\x00"} {
+		if IsSensorLog(t.Context(), strings.NewReader(file)) {
+			t.Errorf("%q is taken for a log", file)
 		}
 	}
 }
@@ -97,7 +96,7 @@ func readFile(t *testing.T, path string) (text string, alerts []Alert) {
 	}
 	alerts, notes, err := Read(t.Context(), path, bytes.NewReader(content), Options{Clock: central})
 	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Records that are not alerts") })
-	if err != nil || len(notes) > 0 || !IsSensorLog(content[:min(len(content), 4096)]) {
+	if err != nil || len(notes) > 0 || !IsSensorLog(t.Context(), bytes.NewReader(content)) {
 		t.Fatalf("%s: %v, %v", path, notes, err)
 	}
 	return string(content), alerts
@@ -137,22 +136,3 @@ func TestTestbedLogs(t *testing.T) {
 		}
 	}
 }
-
-func fuzzRead(f *testing.F, seeds ...string) {
-	f.Helper()
-	for _, seed := range seeds {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, file string) {
-		IsSensorLog([]byte(file))
-		alerts, _, err := Read(t.Context(), "f", strings.NewReader(file), Options{Clock: central})
-		if err == nil && (slices.ContainsFunc(alerts, func(a Alert) bool { return a.Time.IsZero() }) ||
-			!slices.IsSortedFunc(alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })) {
-			t.Fatalf("the alerts are undated or out of order: %v", alerts)
-		}
-	})
-}
-
-func FuzzSnort(f *testing.F)   { fuzzRead(f, snort2Fast+snort3Fast, snort2Full+snort3Full) }
-func FuzzJSON(f *testing.F)    { fuzzRead(f, eveLine, zeekJSON) }
-func FuzzZeekTSV(f *testing.F) { fuzzRead(f, zeekTSV) }

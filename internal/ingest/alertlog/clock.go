@@ -14,7 +14,8 @@ const (
 	// maxLag is the longest step back that is not taken for the end of summer time.
 	maxLag = 5 * time.Minute
 	// The years whose times fit in 64 bits of Unix nanoseconds, from the epoch on.
-	firstYear, lastYear = 1970, 2261
+	// Simulators start at the epoch, which is in 1969 west of Greenwich.
+	firstYear, lastYear = 1969, 2261
 	// assumedYear is a leap year.
 	assumedYear = 2000
 )

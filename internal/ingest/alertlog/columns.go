@@ -3,6 +3,7 @@ package alertlog
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -26,13 +27,17 @@ type role struct {
 func (c *Columns) roles() []role {
 	return []role{
 		{"time", &c.Time, []field{fieldTime, fieldSensorTime, fieldSeconds}},
-		{"signature", &c.Signature, []field{fieldName, fieldEVEName, fieldNote, fieldID, fieldSID, fieldText, fieldEventType, fieldRaw}},
+		{"signature", &c.Signature, []field{fieldName, fieldEVEName, fieldNote, fieldID, fieldSID, fieldText, fieldEventType}},
 		{"source", &c.Source, []field{fieldSource, fieldSourceAndPort, fieldVagueSource}},
 		{"destination", &c.Destination, []field{fieldDestination, fieldDestinationAndPort, fieldTarget}},
 		{"host", &c.Host, []field{fieldHost, fieldVagueHost}},
 		{"sensor", &c.Sensor, []field{fieldSensor}},
 		{"class", &c.Class, []field{fieldClass}},
 	}
+}
+
+func (c Columns) named() []role {
+	return slices.DeleteFunc(c.roles(), func(r role) bool { return nameKey(*r.column) == "" })
 }
 
 // ParseColumns reads pairs such as "time=Event Time". It skips empty ones.
@@ -77,26 +82,35 @@ var usual = func() names {
 	return all
 }()
 
-func namesWith(columns Columns) names {
-	if columns == (Columns{}) {
+// namesWith gives named columns rank 0, and takes their usual meanings away.
+func namesWith(named []role) names {
+	if len(named) == 0 {
 		return usual
 	}
 	all := maps.Clone(usual)
-	for _, role := range columns.roles() {
-		if *role.column == "" {
-			continue
-		}
+	for _, role := range named {
 		delete(all, nameKey(*role.column))
-		for _, replaced := range role.fields {
-			maps.DeleteFunc(all, func(_ string, meanings []meaning) bool { return meanings[0].field == replaced })
-		}
 	}
-	for _, role := range columns.roles() {
-		if key := nameKey(*role.column); key != "" {
-			all[key] = append(all[key], meaning{field: role.fields[0]})
-		}
+	for _, role := range named {
+		key := nameKey(*role.column)
+		all[key] = append(all[key], meaning{field: role.fields[0]})
 	}
 	return all
+}
+
+func (n names) of(name string) []meaning {
+	key := nameKey(name)
+	if n[key] == nil {
+		// As in Sentinel's "TimeGenerated [UTC]" and Kibana's "rule.name.keyword".
+		for _, suffix := range [...]string{"utc", "localtime", "keyword"} {
+			key = strings.TrimSuffix(key, suffix)
+		}
+	}
+	// Splunk's eventtype and Elastic's event.type are not EVE's event_type.
+	if meanings := n[key]; meanings == nil || meanings[0].field != fieldEventType || strings.Contains(strings.ToLower(name), "event_type") {
+		return meanings
+	}
+	return nil
 }
 
 // column is a column of a table that has a meaning.
@@ -107,14 +121,7 @@ type column struct {
 
 func (n names) find(header []string) (columns []column) {
 	for i, name := range header {
-		key := nameKey(name)
-		if n[key] == nil {
-			// As in Sentinel's "TimeGenerated [UTC]" and Kibana's "rule.name.keyword".
-			for _, suffix := range [...]string{"utc", "localtime", "keyword"} {
-				key = strings.TrimSuffix(key, suffix)
-			}
-		}
-		for _, meaning := range n[key] {
+		for _, meaning := range n.of(name) {
 			columns = append(columns, column{meaning, i})
 		}
 	}
@@ -124,13 +131,17 @@ func (n names) find(header []string) (columns []column) {
 // wrappers are what exports put before the name of each field.
 var wrappers = [...]string{"_source.", "result.", "fields.", "suricata.eve.", "ids_attacks."}
 
-// nameKey is equal for "Source IP", source.ip and sourceIp. A leading underscore
-// stays, as it sets Splunk's and Elasticsearch's own fields apart.
-func nameKey(name string) string {
-	name = table.Key(name)
+func unwrap(name string) string {
 	for _, wrapper := range wrappers {
 		name = strings.TrimPrefix(name, wrapper)
 	}
+	return name
+}
+
+// nameKey is equal for "Source IP", source.ip and sourceIp. A leading underscore
+// stays, as it sets Splunk's and Elasticsearch's own fields apart.
+func nameKey(name string) string {
+	name = unwrap(table.Key(name))
 	key := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return r

@@ -6,9 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -29,8 +27,13 @@ const (
 	Samples
 )
 
-var errSamples = errors.New("this is not an alert log but a table of samples or measurements; " +
+var errSamples = errors.New("this is not an alert log but another table, such as one of samples; " +
 	"a log has a row for each alert, with its time and its signature")
+
+// otherTable is the error for a table that does not hold alerts.
+type otherTable struct{ error }
+
+func (e otherTable) Unwrap() error { return e.error }
 
 // Detect tells from the start of a file what it holds.
 func Detect(ctx context.Context, r io.Reader) Content {
@@ -38,7 +41,7 @@ func Detect(ctx context.Context, r io.Reader) Content {
 	err := log.open(ctx, r)
 	defer log.Close()
 	switch {
-	case errors.Is(err, errSamples):
+	case errors.As(err, new(otherTable)):
 		return Samples
 	case err == nil || log.table != nil && log.step != nil || errors.As(err, new(ColumnError)):
 		return Log
@@ -46,14 +49,16 @@ func Detect(ctx context.Context, r io.Reader) Content {
 	return Other
 }
 
-var sensorMark = regexp.MustCompile(`(?m)^[^"\n]*(\[\*\*\].*\[\*\*\]|\[\d+:\d+:\d+\] .*\[Priority: )|^#path\snotice|^#fields\s.*\snote\s` +
-	`|^(\s*\[?|[^",\n]*[:\]-] )\s*\{.*"(event_type|note|rule|_raw)" *:`)
-
-// IsSensorLog reports whether head, the start of a file after gunzip, is that of
-// a sensor's own log. No table is one.
-func IsSensorLog(head []byte) bool {
-	text, err := textfile.Decode(context.Background(), bytes.NewReader(head))
-	return err == nil && sensorMark.MatchReader(bufio.NewReader(text))
+// IsSensorLog reports whether r starts as a log that is no table, though its
+// first records may be faulty.
+func IsSensorLog(ctx context.Context, r io.Reader) bool {
+	text := bufio.NewReader(io.LimitReader(r, 2*textfile.MaxLineBytes))
+	if magic, _ := text.Peek(len(zipMagic)); string(magic) == zipMagic {
+		return false
+	}
+	log := newReader("", Options{})
+	err := log.open(ctx, text)
+	return log.table == nil && (err == nil || errors.Is(err, log.tally.firstFault) && !errors.Is(err, textfile.ErrNotText))
 }
 
 // otherKind names the kind of file that starts with four bytes, if no log does.
@@ -83,43 +88,36 @@ func otherKind(magic []byte) string {
 // headLines is how many lines may stand above a table's header, and how many tell what a table holds.
 const headLines = 300
 
-// head holds a file's first lines.
-type head struct{ text []byte }
-
-func (h *head) add(line string) {
-	if len(h.text) < textfile.MaxLineBytes {
-		h.text = append(append(h.text, line...), '\n')
+func (r *Reader) keepInHead(line string) {
+	if len(r.head) < textfile.MaxLineBytes {
+		r.head = append(append(r.head, line...), '\n')
 	}
 }
 
 // diagnose says what a file is in which no line was an alert.
 func (r *Reader) diagnose(ctx context.Context) error {
-	switch t := &r.tally; {
-	case t.others > t.faults:
+	if r.tally.others > r.tally.faults {
 		return textfile.Errorf(r.name, 0, "this is a syslog file, but none of its lines is an alert of Snort, Suricata, Zeek or Wazuh")
-	case errors.Is(t.firstFault, textfile.ErrNotText):
-		if len(bytes.TrimSpace(r.head.text)) < 2*min(r.place, headLines) || bytes.ContainsFunc(r.head.text, isControl) {
-			return t.firstFault
-		}
 	}
 	if err := cmp.Or(r.refuseTable(ctx), r.tally.firstFault); err != nil {
 		return err
 	}
-	first, _, _ := bytes.Cut(bytes.TrimSpace(r.head.text), []byte("\n"))
+	first, _, _ := bytes.Cut(bytes.TrimSpace(r.head), []byte("\n"))
 	return textfile.Errorf(r.name, 0, "this is not an alert log but text that starts with %.60q; "+
 		"expected alerts of Snort, Suricata, Zeek or Wazuh, or a table with a row for each alert", first)
 }
 
-func isControl(r rune) bool { return r < '\t' }
-
 // refuseTable returns an error if the head is a table, and so one without a log's header.
 func (r *Reader) refuseTable(ctx context.Context) error {
-	start := bytes.TrimSpace(r.head.text)
-	if r.tally.others > r.tally.faults || bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("#separator")) {
+	start := bytes.TrimSpace(r.head)
+	if r.tally.others > r.tally.faults || errors.Is(r.tally.firstFault, textfile.ErrNotText) ||
+		bytes.HasPrefix(start, []byte("{")) || bytes.HasPrefix(start, []byte("#separator")) {
 		return nil
 	}
-	t, err := table.Open(ctx, r.name, bytes.NewReader(r.head.text))
-	if err != nil {
+	t, err := table.Open(ctx, r.name, bytes.NewReader(r.head))
+	if fault, ok := errors.AsType[*textfile.Error](err); ok && fault.ColumnName != "" {
+		return otherTable{err}
+	} else if err != nil {
 		return nil //nolint:nilerr // Then it is no table.
 	}
 	defer t.Close()
@@ -153,9 +151,8 @@ func (r *Reader) refuseColumns(header []string, rows [][]string) error {
 	switch {
 	case lacking == nil:
 		lacking = errors.New("the header spans lines; write it on one")
-	case r.options.Columns != (Columns{}) || r.layoutOf(header).holdAlerts(rows):
-	default:
-		lacking = fmt.Errorf("%w; its columns are %s", errSamples, listNames(header))
+	case len(r.named) == 0 && !r.layoutOf(header).holdAlerts(rows):
+		return otherTable{textfile.Errorf(r.name, 0, "%w; the columns are %s", errSamples, listNames(header))}
 	}
 	return &textfile.Error{File: r.name, Err: lacking}
 }

@@ -57,14 +57,14 @@ var usualNames = map[field]string{
 	fieldSeconds:    `seconds`,
 
 	fieldName: `signature signature_name sig_name kibana.alert.rule.name signal.rule.name rule.name rule.description alert_name event_name
-		alarm_name threat_name attack_name search_name qid_name rule`,
+		alarm_name threat_name attack_name search_name alert_display_name qid_name rule`,
 	fieldEVEName: `alert.signature data.alert.signature`,
 	fieldNote:    `note`,
 	fieldText:    `name title alert alarm display_name activity msg message description event alert_type alarm_type`,
 	fieldID:      `signature_id sig_id rule.id rule.uuid qid device_event_class_id threat_id alarm_id`,
 	fieldGID:     `alert.gid data.alert.gid gid`,
 	fieldSID:     `alert.signature_id data.alert.signature_id sid`,
-	fieldClass: `class alert.category data.alert.category classification classtype rule.category category low_level_category threat_category
+	fieldClass: `class alert.category data.alert.category classification classtype rule.category category low_level_category category_name threat_category
 		device_event_category tactics rule.mitre.tactic rule.groups`,
 	fieldPriority: `alert.severity data.alert.severity priority`,
 	fieldProtocol: `proto data.proto network.transport transport protocol network_protocol transport_protocol`,
@@ -81,7 +81,8 @@ var usualNames = map[field]string{
 	fieldTarget:             `alert.target.ip data.alert.target.ip target target_address target_ip victim victim_ip target_host target_hostname`,
 	fieldHost:               `host.name agent.name computer computer_name compromised_entity device_name device device_id asset endpoint machine host.ip`,
 	fieldVagueHost:          `host`,
-	fieldSensor:             `sensor sensor_name sensor_id observer.name log_source dvc dvc_hostname device_product product_name provider_name detector`,
+	fieldSensor: `sensor sensor_name sensor_id observer.name log_source dvc dvc_hostname device_host_name device_product product_name
+		provider_name detector`,
 
 	fieldEventType:  `event_type data.event_type`,
 	fieldWazuhLevel: `rule.level`,

@@ -26,10 +26,10 @@ func (r *Reader) readJSON(text string, wrapped *stamp) error {
 	}
 	err := r.addRecord(&c, cmp.Or(c.product(), formatJSON), wrapped)
 	switch {
-	case r.format != "" || err == nil:
+	case r.format != "" || r.tally.firstFault != nil:
 	case errors.Is(err, errNoSignature) && strings.Contains(text, `"layers"`):
 		return errors.New("this is not an alert but a packet, as tshark writes it")
-	case errors.Is(err, errNoSignature):
+	case errors.Is(err, errNoSignature) && c.values[fieldRaw] == "":
 		return errUnnamed("field", r.json.topNames(), "signature")
 	case errors.Is(err, errNoTime):
 		return errUnnamed("field", r.json.topNames(), "time")
@@ -46,7 +46,7 @@ func (r *Reader) readSensorJSON(text string, wrapped *stamp) error {
 	if c.product() == "" && c.values[fieldName] == "" {
 		return errOtherRecord
 	}
-	return r.addFields(&c, cmp.Or(c.product(), formatJSON), wrapped)
+	return r.addRecord(&c, cmp.Or(c.product(), formatJSON), wrapped)
 }
 
 // jsonWalker fills records from JSON objects.
@@ -140,11 +140,11 @@ func plainText(value string, of field) string {
 	switch value[0] {
 	case '"':
 		if strings.IndexByte(value, '\\') < 0 {
-			return value[1 : len(value)-1]
+			return strings.TrimSpace(value[1 : len(value)-1])
 		}
 		// The only fault left is half a surrogate pair, which becomes U+FFFD.
 		text, _ := jsontext.AppendUnquote(nil, value)
-		return string(text)
+		return strings.TrimSpace(string(text))
 	case '[':
 		var items []string
 		list := jsontext.NewDecoder(strings.NewReader(value), lenient...)
@@ -169,10 +169,10 @@ func (w *jsonWalker) child(parent *jsonPath, quoted []byte) *jsonPath {
 	name := plainText(path.quoted, fieldName)
 	path.dotted = parent.dotted + name + "."
 	key := nameKey(path.dotted)
-	path.meanings = w.names[key]
+	path.meanings = w.names.of(path.dotted)
 	const longestPath = 200
 	if len(path.dotted) < longestPath {
-		path.leadsOn = slices.ContainsFunc(wrappers[:], func(wrapper string) bool { return strings.HasPrefix(wrapper, path.dotted) })
+		path.leadsOn = slices.ContainsFunc(wrappers[:], func(wrapper string) bool { return strings.HasPrefix(wrapper, unwrap(path.dotted)) })
 		for known := range w.names {
 			path.leadsOn = path.leadsOn || len(known) > len(key) && strings.HasPrefix(known, key)
 		}
@@ -220,7 +220,7 @@ func isJSONDocument(text *bufio.Reader) bool {
 func (r *Reader) startDocument(text io.Reader) {
 	room := &io.LimitedReader{R: text}
 	decoder := jsontext.NewDecoder(room, lenient...)
-	r.unit = "Record"
+	r.unit = unitRecord
 	r.step = func() (err error) {
 		room.N = 2 * textfile.MaxLineBytes
 		if kind := decoder.PeekKind(); kind == '[' || kind == ']' {

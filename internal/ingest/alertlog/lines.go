@@ -40,7 +40,7 @@ func (r *Reader) stepLine(ctx context.Context) error {
 	if errors.Is(err, errNotAlert) && r.startTable(line) {
 		return r.startRows()
 	}
-	if r.head.add(line); r.place == headLines {
+	if r.keepInHead(line); r.place == headLines {
 		// A table without a usable header need not be read to its end.
 		return r.refuseTable(ctx)
 	}
@@ -70,7 +70,7 @@ func (r *Reader) readText(text string, wrapped *stamp) error {
 		r.endFull()
 		return r.readJSON(text, wrapped)
 	}
-	if !strings.HasPrefix(text, snortMark) && !isSnortTime(text) && r.full.line == 0 || text[0] == '<' {
+	if !strings.HasPrefix(text, snortMark) && !isSnortTime(text) {
 		if message, ok := splitSyslog(text); ok {
 			r.endFull()
 			return r.readSyslog(message, wrapped)

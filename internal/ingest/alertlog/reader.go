@@ -2,7 +2,6 @@ package alertlog
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +15,11 @@ import (
 
 // maxListedFaults limits the unreadable lines that get a note each.
 const maxListedFaults = 20
+
+const zipMagic = "PK\x03\x04"
+
+// Notes name lines, or records in JSON that is not cut into lines.
+const unitLine, unitRecord = "Line", "Record"
 
 // Options say what a log leaves open.
 type Options struct {
@@ -42,23 +46,28 @@ type Reader struct {
 	queue []entry
 	taken int
 
-	// unit is "Line", or "Record" in JSON that is not cut into lines, and place counts them.
+	// place counts the units that have been read.
 	unit  string
 	place int
 	tally tally
 
+	// What each format keeps from one line to the next.
 	lines *textfile.Lines
+	table *table.Reader
+	full  fullAlert
+	zeek  zeekHeader
+	json  jsonWalker
 	// head holds the first lines, until the file has shown itself to be a log.
-	head    head
-	table   *table.Reader
-	full    fullAlert
-	zeek    zeekHeader
-	json    jsonWalker
-	names   names
-	hosts   memory[string]
-	texts   memory[string]
-	hours   memory[stamp]
-	scratch []byte
+	head []byte
+
+	named []role
+	names names
+
+	hosts, texts memory[string]
+	hours        memory[stamp]
+	scratch      []byte
+
+	numbers numberUse
 	dates   dateOrder
 	timer   timer
 }
@@ -72,9 +81,7 @@ type entry struct {
 // tally counts what was read and what was left out.
 type tally struct {
 	alerts, faults, others, badPorts int
-	// fromZero is set once a time was a small number.
-	fromZero bool
-	listed   []string
+	listed                           []string
 	// firstFault is the first that says more than errNotAlert.
 	firstFault error
 }
@@ -92,8 +99,9 @@ func Open(ctx context.Context, name string, r io.Reader, options Options) (*Read
 }
 
 func newReader(name string, options Options) *Reader {
+	named := options.Columns.named()
 	return &Reader{
-		name: name, options: options, unit: "Line", names: namesWith(options.Columns),
+		name: name, options: options, unit: unitLine, named: named, names: namesWith(named),
 		timer: timer{name: name, clock: options.Clock, assume: options.AssumeClock},
 	}
 }
@@ -121,7 +129,7 @@ func (r *Reader) start(ctx context.Context, file io.Reader) error {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return &textfile.Error{File: r.name, Err: err}
-	case bytes.HasPrefix(magic, []byte("PK\x03\x04")):
+	case string(magic) == zipMagic:
 		return r.startWorkbook(ctx, text)
 	case otherKind(magic) != "":
 		return textfile.Errorf(r.name, 0, "this is not an alert log but %s", otherKind(magic))
@@ -147,7 +155,8 @@ func (r *Reader) Close() error {
 func (r *Reader) Format() string { return r.format }
 
 // All yields the alerts in the file's order, each as soon as its text has
-// arrived; only dates such as 01/02/2024 wait for one that settles their order.
+// arrived. Only dates such as 01/02/2024 wait, for one that settles their order,
+// and a table's first rows if they could be samples.
 // An error comes last. What cannot be read is left out, and told by Notes.
 func (r *Reader) All() iter.Seq2[Alert, error] {
 	return func(yield func(Alert, error) bool) {
@@ -182,10 +191,7 @@ func (r *Reader) Notes() []string {
 	if t.badPorts > 0 {
 		notes = append(notes, fmt.Sprintf("Ports that are not numbers up to 65535 were left empty: %d.", t.badPorts))
 	}
-	if t.fromZero {
-		notes = append(notes, "The times are plain numbers, and are read as seconds from the start of 1970.")
-	}
-	return slices.Concat(notes, r.dates.notes, r.timer.notes)
+	return slices.Concat(notes, r.numbers.notes(), r.dates.notes, r.timer.notes)
 }
 
 // next returns an entry that is valid until the next call, or io.EOF.
@@ -244,7 +250,7 @@ func (r *Reader) add(place int, format string, e *entry) {
 	e.when.line = place
 	r.tally.alerts++
 	r.queue = append(r.queue, *e)
-	if e.when.order != table.NoOrder {
+	if e.when.order != table.NoOrder && r.err == nil {
 		r.err = r.weighDate(&r.queue[len(r.queue)-1])
 	}
 }
@@ -260,11 +266,16 @@ func (r *Reader) skip(place int, cause error) {
 		return
 	}
 	if t.firstFault == nil && !errors.Is(cause, errNotAlert) {
-		if t.firstFault = (&textfile.Error{File: r.name, Line: place, Err: cause}); r.unit != "Line" {
-			t.firstFault = textfile.Errorf(r.name, 0, "record %d: %w", place, cause)
-		}
+		t.firstFault = r.faultAt(place, cause)
 	}
 	if t.faults++; t.faults <= maxListedFaults {
 		t.listed = append(t.listed, fmt.Sprintf("%s %d was left out: %v.", r.unit, place, cause))
 	}
+}
+
+func (r *Reader) faultAt(place int, cause error) error {
+	if r.unit == unitRecord {
+		return textfile.Errorf(r.name, 0, "record %d: %w", place, cause)
+	}
+	return &textfile.Error{File: r.name, Line: place, Err: cause}
 }

@@ -19,6 +19,7 @@ const (
 
 var (
 	errNoSignature = errors.New("it has no signature")
+	errRawNotAlert = errors.New("its _raw is no alert of Snort, Suricata, Zeek or Wazuh, and it has no signature field")
 	errNoTime      = errors.New("it has no time")
 )
 
@@ -51,9 +52,26 @@ func (c *record) product() string {
 	return ""
 }
 
+// keepNamed lets named fields replace the usual ones. A sensor's own record that
+// lacks them keeps its own, as one set of names may serve several logs.
+func (c *record) keepNamed(named []role) {
+	for _, role := range named {
+		replaced := role.fields
+		if first := role.fields[0]; c.values[first] != "" && c.ranks[first] == 0 {
+			replaced, c.values[fieldRaw] = replaced[1:], ""
+		} else if c.product() != "" {
+			continue
+		}
+		for _, field := range replaced {
+			c.values[field] = ""
+		}
+	}
+}
+
 // addRecord queues a record's alert. The sensor's own text counts before the
 // fields that Splunk made of it.
 func (r *Reader) addRecord(c *record, format string, wrapped *stamp) error {
+	c.keepNamed(r.named)
 	if c.values[fieldRaw] == "" {
 		return r.addFields(c, format, wrapped)
 	}
@@ -68,18 +86,19 @@ func (r *Reader) addRecord(c *record, format string, wrapped *stamp) error {
 }
 
 func (r *Reader) readRaw(c *record) (err error) {
-	var wrapped *stamp
-	if when, err := r.readStamp(c.values[fieldTime]); err == nil {
-		wrapped = &when
-	}
-	before := r.tally.alerts
+	wrapped, before := r.otherStamp(c.values[fieldTime]), r.tally.alerts
 	for line := range strings.Lines(c.values[fieldRaw]) {
-		if line = strings.TrimSpace(line); line != "" {
+		if line = strings.TrimSpace(line); strings.HasPrefix(line, "{") {
+			err = cmp.Or(err, r.readSensorJSON(line, wrapped))
+		} else if line != "" {
 			err = cmp.Or(err, r.readText(line, wrapped))
 		}
 	}
 	if r.endFull(); r.tally.alerts > before {
 		return nil
+	}
+	if errors.Is(err, errNotAlert) {
+		return errRawNotAlert
 	}
 	return err
 }
@@ -87,7 +106,7 @@ func (r *Reader) readRaw(c *record) (err error) {
 func (r *Reader) addFields(c *record, format string, wrapped *stamp) (err error) {
 	v := &c.values
 	isEVE := c.product() == formatEVE
-	if isEVE && v[fieldEventType] != "alert" {
+	if isEVE && !strings.EqualFold(v[fieldEventType], "alert") {
 		r.format = cmp.Or(r.format, format)
 		return errOtherRecord
 	}
@@ -98,6 +117,12 @@ func (r *Reader) addFields(c *record, format string, wrapped *stamp) (err error)
 	if e.Written, e.when, err = r.readTime(c, format); err != nil {
 		return err
 	}
+	if e.when.isNumber && (format == formatTable || format == formatJSON) {
+		if err := r.numbers.weigh(e.Written, &e.when); err != nil {
+			r.err = r.faultAt(r.place, err)
+			return nil
+		}
+	}
 	e.when.complete(wrapped)
 	e.Protocol, e.Sensor = strings.ToUpper(v[fieldProtocol]), v[fieldSensor]
 	if e.Class = v[fieldClass]; e.Class == "none" {
@@ -105,7 +130,7 @@ func (r *Reader) addFields(c *record, format string, wrapped *stamp) (err error)
 	}
 	// SIEMs count priorities either way; Snort's and Suricata's rules count down.
 	if v[fieldPriority] != "" && strings.Contains(e.Signature, ":") {
-		e.Priority, _ = strconv.Atoi(v[fieldPriority])
+		e.Priority, _ = strconv.Atoi(whole(v[fieldPriority]))
 	}
 	if isEVE {
 		e.Sensor = cmp.Or(e.Sensor, v[fieldVagueHost])
@@ -117,10 +142,13 @@ func (r *Reader) addFields(c *record, format string, wrapped *stamp) (err error)
 }
 
 func (r *Reader) readSignature(v *[fields]string, a *Alert) {
-	name, id, text := cmp.Or(v[fieldEVEName], v[fieldName], v[fieldNote]), v[fieldID], v[fieldText]
-	switch {
-	case isID(v[fieldSID]):
-		id = r.keep(cmp.Or(v[fieldGID], "1") + ":" + v[fieldSID])
+	name, id, text := cmp.Or(v[fieldEVEName], whole(v[fieldName]), v[fieldNote]), whole(v[fieldID]), v[fieldText]
+	switch sid := whole(v[fieldSID]); {
+	case isID(sid):
+		r.scratch = append(append(append(r.scratch[:0], cmp.Or(whole(v[fieldGID]), "1")...), ':'), sid...)
+		if id = r.texts[string(r.scratch)]; id == "" {
+			id = string(r.scratch)
+		}
 	case isID(name):
 		id = withoutRevision(name)
 	}
@@ -132,6 +160,14 @@ func (r *Reader) readSignature(v *[fields]string, a *Alert) {
 		return
 	}
 	a.Signature, a.Message, a.MessageVaries = cmp.Or(name, text), cmp.Or(text, name), name != "" && text != ""
+}
+
+// whole drops the .0 that pandas adds to the numbers of a column with gaps.
+func whole(text string) string {
+	if number, found := strings.CutSuffix(text, ".0"); found && isID(number) {
+		return number
+	}
+	return text
 }
 
 // isID reports whether text is a number, or numbers joined as in 1:2010935:3.
@@ -171,9 +207,7 @@ func (r *Reader) readTime(c *record, format string) (written string, when stamp,
 		return "", when, fmt.Errorf("in %.40q the year could be first, as in Snort 3, or last, as in Snort 2; give Snort's own log", written)
 	default:
 		when, err = snortStamp(written, true)
-		if seconds, isNumber, err := numberStamp(v[fieldSeconds]); isNumber && err == nil {
-			when.complete(&seconds)
-		}
+		when.complete(r.otherStamp(v[fieldSeconds]))
 	}
 	when.lacksZone = when.lacksZone && (when.lacksYear || !c.inUTC)
 	return written, when, err
@@ -211,8 +245,8 @@ func (r *Reader) joinEnd(host, port, both string) End {
 	}
 	number, err := strconv.ParseUint(port, 10, 16)
 	if err != nil {
-		// Kibana groups thousands, and pandas adds .0 to a column with gaps.
-		number, err = strconv.ParseUint(strings.ReplaceAll(strings.TrimSuffix(port, ".0"), ",", ""), 10, 16)
+		// Kibana groups thousands.
+		number, err = strconv.ParseUint(strings.ReplaceAll(whole(port), ",", ""), 10, 16)
 	}
 	if err == nil {
 		end.Port = uint16(number)

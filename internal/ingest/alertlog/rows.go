@@ -22,6 +22,11 @@ type layout struct {
 func (r *Reader) layoutOf(header []string) layout {
 	l := layout{columns: r.names.find(header)}
 	slices.SortStableFunc(l.columns, func(a, b column) int { return int(a.rank) - int(b.rank) })
+	for _, role := range r.named {
+		l.columns = slices.DeleteFunc(l.columns, func(c column) bool {
+			return c.rank > 0 && (c.field == fieldRaw || slices.Contains(role.fields, c.field))
+		})
+	}
 	when := l.index(fieldTime)
 	l.inUTC = when >= 0 && strings.HasSuffix(nameKey(header[when]), "utc")
 	isZeek, hasSource := when >= 0 && header[when] == "ts", l.index(fieldSource) >= 0
@@ -58,9 +63,9 @@ func (l layout) signature() int {
 
 // lacking says what keeps a header from being that of a log.
 func (r *Reader) lacking(header []string) error {
-	for _, role := range r.options.Columns.roles() {
+	for _, role := range r.named {
 		key := nameKey(*role.column)
-		if key != "" && !slices.ContainsFunc(header, func(name string) bool { return nameKey(name) == key }) {
+		if !slices.ContainsFunc(header, func(name string) bool { return nameKey(name) == key }) {
 			return ColumnError(fmt.Sprintf("the table has no column %.60q; name one of %s for the %s", *role.column, listNames(header), role.name))
 		}
 	}
@@ -129,32 +134,41 @@ type rowReader struct {
 	spellers []func(string) string
 }
 
-// startRows reads on while the rows could be samples of a node called "signature".
 func (r *Reader) startRows() error {
 	rows := rowReader{Reader: r, layout: r.layoutOf(r.table.Columns())}
 	for _, c := range rows.columns {
-		if rows.spellers = append(rows.spellers, nil); c.field == fieldTime || c.field == fieldDate {
-			rows.spellers[len(rows.spellers)-1] = r.table.DateSpeller(c.index)
+		var spell func(string) string
+		if c.field == fieldTime || c.field == fieldDate {
+			spell = r.table.DateSpeller(c.index)
 		}
+		rows.spellers = append(rows.spellers, spell)
 	}
 	r.step = func() error {
 		_, err := rows.next()
 		return err
 	}
+	if r.options.Columns.Signature != "" {
+		return nil
+	}
+	return rows.refuseSamples()
+}
+
+// refuseSamples reads ahead if the first row could be a sample with a node called "signature".
+func (t *rowReader) refuseSamples() error {
 	var head [][]string
-	for len(head) < headLines && r.err == nil && r.options.Columns.Signature == "" {
-		row, err := rows.next()
+	for len(head) < headLines && t.err == nil {
+		row, err := t.next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		if err != nil || row == nil || head == nil && !rows.couldBeSample(row) {
+		if err != nil || row == nil || head == nil && !t.couldBeSample(row) {
 			return err
 		}
 		head = append(head, slices.Clone(row))
 	}
-	if head != nil && !rows.holdAlerts(head) {
-		r.format = ""
-		return &textfile.Error{File: r.name, Err: errSamples}
+	if head != nil && !t.holdAlerts(head) {
+		t.format = ""
+		return otherTable{&textfile.Error{File: t.name, Err: errSamples}}
 	}
 	return nil
 }

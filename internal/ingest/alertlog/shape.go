@@ -26,16 +26,39 @@ func (l layout) couldBeSample(row []string) bool {
 	if l.sureSignature() < 0 && count(row, isFlag) > 1 {
 		return true
 	}
-	return signature == "" || isFlag(signature) || len(signature) <= 2 && isID(signature) || count(row, func(cell string) bool { return cell == signature }) > 2
+	isCount := len(signature) <= 2 && isID(signature)
+	return signature == "" || isFlag(signature) || isCount || count(row, func(cell string) bool { return cell == signature }) > 2
 }
 
-// holdAlerts tells a row per alert from a column per node. A node's column holds
-// flags, counts, or a few words that other nodes share. A log has a column of
-// signatures, and times or addresses.
+// shape counts a table's columns by what they hold.
+type shape struct {
+	// A node's column holds flags, counts, or a few words that other nodes share.
+	nodes                   int
+	times, addresses, texts int
+	// The varied columns have more values than a node has states.
+	variedTexts, variedNumbers int
+	// signed is set if a column that is named as a signature's holds no node.
+	signed bool
+}
+
+// holdAlerts tells a row per alert from a column per node.
 func (l layout) holdAlerts(rows [][]string) bool {
 	if len(rows) == 0 {
 		return l.sureSignature() >= 0
 	}
+	s, namesHosts := l.shapeOf(rows), l.namesHosts(-1)
+	switch {
+	case s.signed:
+		return s.times+s.addresses+s.variedNumbers > 0 || namesHosts
+	case s.texts+s.addresses < s.nodes:
+		return false
+	case s.times > 0:
+		return s.texts+s.addresses > 0
+	}
+	return s.texts > 0 && s.addresses > 0 || s.variedTexts > 0 && (s.variedNumbers > 0 || namesHosts)
+}
+
+func (l layout) shapeOf(rows [][]string) (s shape) {
 	columns := make([][]string, len(rows[0]))
 	// users counts the columns of few words in which a word occurs.
 	users := map[string]int{}
@@ -47,30 +70,30 @@ func (l layout) holdAlerts(rows [][]string) bool {
 			}
 		}
 	}
-	var nodes, texts, times, addresses, manyTexts, manyNumbers int
 	for i, cells := range columns {
 		words := distinct(cells)
+		varied, numeric := len(words) > mostStates, mostly(cells, table.IsNumber)
+		isShared := !varied && !l.namesHosts(i) && mostly(words, func(word string) bool { return users[word] > 1 })
 		switch {
 		case len(cells) == 0:
 		case mostly(cells, isEndpoint):
-			addresses++
-		case mostly(cells, isDate) || i == l.index(fieldTime, fieldSeconds, fieldDate) && !isStates(cells) && (mostly(cells, table.IsNumber) || len(words) > mostStates):
-			times++
-		case isStates(cells) || len(words) <= mostStates && mostly(words, func(word string) bool { return users[word] > 1 }) && !l.namesHosts(i):
-			nodes++
-		case i == l.sureSignature() && (len(words) > mostStates || !mostly(cells, table.IsNumber) || l.namesHosts(-1)):
-			texts, manyTexts = texts+len(columns), manyTexts+1
-		case mostly(cells, table.IsNumber):
-			if len(words) > mostStates {
-				manyNumbers++
-			}
-		default:
-			if texts++; len(words) > mostStates && len(words) < len(cells) {
-				manyTexts++
+			s.addresses++
+		case mostly(cells, isDate) || i == l.index(fieldTime, fieldSeconds, fieldDate) && !isStates(cells) && (numeric || varied):
+			s.times++
+		case isStates(cells) || isShared:
+			s.nodes++
+		case i == l.sureSignature() && (varied || !numeric || l.namesHosts(-1)):
+			s.signed = true
+		case numeric && varied:
+			s.variedNumbers++
+		case !numeric:
+			// Texts that never repeat name rows, not signatures.
+			if s.texts++; varied && len(words) < len(cells) {
+				s.variedTexts++
 			}
 		}
 	}
-	return texts > 0 && texts+addresses >= nodes && (times+addresses > 0 || manyTexts > 0 && (manyNumbers > 0 || l.namesHosts(-1)))
+	return s
 }
 
 // namesHosts reports whether the header says that a column holds hosts. Column -1 is any.

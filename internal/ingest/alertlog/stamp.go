@@ -2,9 +2,7 @@ package alertlog
 
 import (
 	"fmt"
-	"math"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -19,6 +17,7 @@ type stamp struct {
 	lacksYear, lacksZone bool
 	// keepsOffset marks Snort, which looks up its offset from UTC only as it starts.
 	keepsOffset bool
+	isNumber    bool
 	order       table.Order
 	// toDayFirst is added to wall if the day proves to come first.
 	toDayFirst time.Duration
@@ -58,9 +57,7 @@ func (s *stamp) complete(other *stamp) {
 // readStamp reads a number of seconds, or a date and time in any usual spelling.
 func (r *Reader) readStamp(text string) (stamp, error) {
 	if strings.IndexByte(text, ':') < 0 {
-		if when, isNumber, err := numberStamp(text); isNumber {
-			const earliestUnixTime = 100_000_000
-			r.tally.fromZero = r.tally.fromZero || err == nil && when.wall.Unix() < earliestUnixTime
+		if when, err := numberStamp(text); when.isNumber {
 			return when, err
 		}
 	}
@@ -83,6 +80,18 @@ func (r *Reader) readStamp(text string) (stamp, error) {
 	}
 	when.wall = when.wall.Add(within)
 	return when, nil
+}
+
+// otherStamp reads a second time of an alert, or returns nil.
+func (r *Reader) otherStamp(text string) *stamp {
+	if text == "" {
+		return nil
+	}
+	when, err := r.readStamp(text)
+	if err != nil {
+		return nil
+	}
+	return &when
 }
 
 // cutMinutes cuts the minutes and any seconds out of a time, as :50:12.25 or :50.
@@ -133,56 +142,10 @@ func countDigits(text string) (n int) {
 	return n
 }
 
-// numberStamp reads seconds, or by their size Unix milli-, micro- or nanoseconds.
-func numberStamp(text string) (when stamp, isNumber bool, err error) {
-	digits := countDigits(text)
-	fraction, rest := cutFraction(text[digits:])
-	if digits == 0 || rest != "" {
-		return unusualNumberStamp(text)
-	}
-	if digits <= 3 && text[0] != '0' && len(text) == digits+4 && text[digits] == ',' {
-		return when, true, fmt.Errorf("in %q the comma could be decimal or could group thousands; write a decimal point and no grouping", text)
-	}
-	whole, err := strconv.ParseInt(text[:digits], 10, 64)
-	switch {
-	case err != nil:
-		return when, true, fmt.Errorf("%.40q is too large for a time", text)
-	case whole < 1e11:
-		when.wall = time.Unix(whole, int64(fraction))
-	case whole < 1e13:
-		when.wall = time.UnixMilli(whole).Add(fraction / 1e3)
-	case whole < 1e14:
-		return when, false, nil // As in 20240304125012.
-	case whole < 1e17:
-		when.wall = time.UnixMicro(whole).Add(fraction / 1e6)
-	default:
-		when.wall = time.Unix(0, whole)
-	}
-	when.wall = when.wall.UTC()
-	return when, true, when.checkYear()
-}
-
-// unusualNumberStamp reads a number with a sign, grouped digits or an exponent.
-func unusualNumberStamp(text string) (when stamp, isNumber bool, err error) {
-	value, ok := table.Number(text)
-	mantissa, _, scientific := strings.Cut(strings.ToLower(text), "e")
-	const unixDigits = len("1.234567890")
-	switch {
-	case !ok:
-		return when, false, nil
-	case scientific && value >= 1e9 && len(mantissa) < unixDigits:
-		return when, true, fmt.Errorf("%.40q has lost its last digits, as in a spreadsheet; export the times in full", text)
-	case value < -1e9:
-		return when, true, fmt.Errorf("%.40q is too small for a time", text)
-	case value < 0:
-		return stamp{wall: time.Unix(0, int64(math.Round(value*1e9))).UTC()}, true, nil
-	}
-	return numberStamp(strconv.FormatFloat(math.Abs(value), 'f', -1, 64))
-}
-
 var (
 	// Kibana writes an @ before the time of day, and QRadar and Sentinel a comma.
-	beforeHour = regexp.MustCompile(`(\d)(?: @|,| at) +(\d\d?:)`)
+	beforeHour  = regexp.MustCompile(`(\d)(?: @|,| at) +(\d\d?:)`)
+	namedOffset = regexp.MustCompile(` ?(UTC|GMT)[+-][\d:]+$`)
 	// An abbreviation such as CST stands for several zones, and so states none.
 	zoneAbbreviation = regexp.MustCompile(`(:\d\d(?: ?[AaPp][Mm])?) \(?[A-Z]{1,4}T\)?( \d{4})?$`)
 )
@@ -192,9 +155,17 @@ func dateStamp(text string) (stamp, error) {
 	if wall, err := time.Parse("Jan 2 15:04:05", text); err == nil {
 		return stamp{wall: wall, lacksYear: true, lacksZone: true}, nil
 	}
+	var offset time.Duration
+	if at := namedOffset.FindStringIndex(text); at != nil {
+		zone, err := ParseZone(text[at[0]:])
+		if err != nil {
+			return stamp{}, err
+		}
+		text, offset = text[:at[0]]+" UTC", offsetAt(time.Time{}, zone)
+	}
 	if !table.StatesZone(text) {
 		text = zoneAbbreviation.ReplaceAllString(text, "$1$2")
 	}
 	wall, dayFirst, order, err := table.ParseTimeEitherWay(text)
-	return stamp{wall: wall, lacksZone: !table.StatesZone(text), order: order, toDayFirst: dayFirst.Sub(wall)}, err
+	return stamp{wall: wall.Add(-offset), lacksZone: !table.StatesZone(text), order: order, toDayFirst: dayFirst.Sub(wall)}, err
 }

@@ -23,6 +23,9 @@ func splitSyslog(line string) (m syslogMessage, ok bool) {
 		return m, false
 	}
 	m.time, m.text = parts[2], line[len(parts[0]):]
+	if strings.IndexAny(m.text, ",;|") == 0 {
+		return m, false // It is a padded row of a table.
+	}
 	word := func() (word string) {
 		word, m.text, _ = strings.Cut(m.text, " ")
 		return word

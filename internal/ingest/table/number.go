@@ -36,6 +36,16 @@ func IsNumber(cell string) bool {
 	return ok
 }
 
+// DecimalMark returns the decimal mark with which Number reads a cell, or 0 if
+// either would do, and whether that mark could as well group thousands.
+func DecimalMark(cell string) (mark byte, ambiguous bool) {
+	if strings.IndexByte(cell, '.') < 0 && strings.IndexByte(cell, ',') < 0 {
+		return 0, false
+	}
+	n, _ := parseNumber(cell)
+	return n.mark, n.ambiguous
+}
+
 type number struct {
 	value float64
 	// mark is the decimal mark that gives the value, or 0 if either would.
