@@ -135,12 +135,13 @@ func isSentence(name string) bool {
 
 func firstRows(t *table.Reader) (rows [][]string, misfits int) {
 	for len(rows)+misfits < headLines {
-		if t.Next() {
+		switch {
+		case t.Next():
 			rows = append(rows, slices.Clone(t.Row()))
-		} else if t.Resume() {
+		case t.Resume():
 			misfits++
-		} else {
-			break
+		default:
+			return rows, misfits
 		}
 	}
 	return rows, misfits

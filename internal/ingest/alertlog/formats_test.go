@@ -253,8 +253,10 @@ func BenchmarkReader(b *testing.B) {
 					b.Fatal(err)
 				}
 				count := 0
-				for range r.All() {
-					count++
+				for _, err := range r.All() {
+					if count++; err != nil {
+						b.Fatal(err)
+					}
 				}
 				if count != alerts {
 					b.Fatalf("got %d alerts: %q", count, r.Notes())

@@ -38,7 +38,8 @@ func (r *Reader) readEnd(text string, ported bool) End {
 	}
 	host := text[:colon]
 	port, err := strconv.ParseUint(text[colon+1:], 10, 16)
-	if err != nil || strings.Contains(host, ":") && !(isAddress(strings.Trim(host, "[]")) && (ported || !isAddress(text))) {
+	hasPort := err == nil && (!strings.Contains(host, ":") || isAddress(strings.Trim(host, "[]")) && (ported || !isAddress(text)))
+	if !hasPort {
 		return End{Host: r.readHost(text)}
 	}
 	return End{r.readHost(host), uint16(port)}

@@ -23,25 +23,27 @@ func Read(ctx context.Context, name string, r io.Reader, options Options) (alert
 	}
 	defer log.Close()
 	missing := ClockError{File: name}
+	var all pile
 	err = log.each(func(e *entry) (err error) {
 		e.Time, err = log.timer.place(&e.when)
 		if errors.As(err, new(*ClockError)) {
 			missing.add(&e.when, options.Clock)
 			err = nil
 		}
-		alerts = append(alerts, e.Alert)
+		all.add(e.Alert)
 		return err
 	})
 	if err != nil {
 		return nil, nil, err
 	}
 	if missing.NeedsYear || missing.NeedsZone {
+		alerts = slices.Concat(all...)
 		for i := range alerts {
 			alerts[i].Time = time.Time{}
 		}
 		return alerts, log.Notes(), &missing
 	}
-	return sortedByTime(alerts), log.Notes(), nil
+	return all.sortedByTime(), log.Notes(), nil
 }
 
 // each visits up to MaxAlerts entries.
@@ -62,26 +64,35 @@ func (r *Reader) each(visit func(*entry) error) error {
 	}
 }
 
+// pile holds alerts in blocks, as one growing slice would be copied many times.
+type pile [][]Alert
+
+const blockAlerts = 1024
+
+func (p *pile) add(alert Alert) {
+	if n := len(*p); n == 0 || len((*p)[n-1]) == blockAlerts {
+		*p = append(*p, make([]Alert, 0, blockAlerts))
+	}
+	last := &(*p)[len(*p)-1]
+	*last = append(*last, alert)
+}
+
 // sortedByTime is stable. It sorts keys, as alerts are slow to move.
-func sortedByTime(alerts []Alert) []Alert {
+func (p pile) sortedByTime() []Alert {
 	type key struct {
 		time  int64
 		index int
 	}
-	keys := make([]key, len(alerts))
-	for i := range alerts {
-		keys[i] = key{alerts[i].Time.UnixNano(), i}
+	keys := make([]key, 0, len(p)*blockAlerts)
+	for _, block := range p {
+		for i := range block {
+			keys = append(keys, key{block[i].Time.UnixNano(), len(keys)})
+		}
 	}
 	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.time, b.time), a.index-b.index) })
-	// Each cycle of the permutation is walked once.
-	for start := range keys {
-		for i := start; keys[i].index != i; {
-			from := keys[i].index
-			if keys[i].index = i; from != start {
-				alerts[i], alerts[from] = alerts[from], alerts[i]
-				i = from
-			}
-		}
+	alerts := make([]Alert, len(keys))
+	for i, key := range keys {
+		alerts[i] = p[key.index/blockAlerts][key.index%blockAlerts]
 	}
 	return alerts
 }

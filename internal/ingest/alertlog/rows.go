@@ -8,6 +8,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unicode"
 
 	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
@@ -107,6 +108,10 @@ func listNames(names []string) string {
 
 // startTable reports whether a line is the header of a table of alerts.
 func (r *Reader) startTable(line string) bool {
+	// This spares a wide table of numbers the search for names in each row.
+	if !strings.ContainsFunc(line, unicode.IsLetter) {
+		return false
+	}
 	r.table = table.Below(r.name, r.lines, line, func(cells []string) bool { return r.lacking(cells) == nil })
 	if r.table != nil {
 		// The lines above were titles.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -179,7 +180,8 @@ func TestPublicAlertsKeepEveryRow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if alerts, _, _, err := stream(t, string(content), Options{}); err != nil || len(alerts) != want {
+		alerts, _, err := Read(t.Context(), file, bytes.NewReader(content), Options{})
+		if err != nil || len(alerts) != want || !slices.IsSortedFunc(alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) }) {
 			t.Errorf("%s: got %d alerts, %v", file, len(alerts), err)
 		}
 	}
