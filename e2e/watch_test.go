@@ -65,6 +65,34 @@ func TestReplayedAlertsMoveTheGraphAndSurviveARestart(t *testing.T) {
 	wantText(t, s.call("GET", "graphs/1/watch", "").body, ">0 alerts<")
 }
 
+func TestAttackersComeApartAndAChosenOneStays(t *testing.T) {
+	s, b := watchStuxnet(t)
+	s.call("POST", "api/v1/graphs/1/watch/rules", `[{"node":"G","signature":"\"Scan\"","reliability":0.9},{"node":"D","signature":"exploit","reliability":0.9}]`)
+	s.call("POST", postAlerts, "time,signature,source,destination\n"+
+		"2020-10-17T12:00:00Z,Scan,10.9.0.1,plc\n2020-10-17T12:01:00Z,Exploit,10.9.0.1,plc\n2020-10-17T12:02:00Z,Scan,<i>&#,hmi\n")
+	s.call("POST", postAlerts, "time,signature,source,destination\n2020-10-17T11:00:00Z,Scan,10.9.0.3,plc\n")
+	b.read("#episodes tbody", "10.9.0.3")
+	b.read("#shown", "2020-10-17 12:00:00 to 12:01:00 UTC, from 10.9.0.1")
+
+	gravest := b.text(watchedGraph)
+	b.click("#episodes tbody tr:nth-child(2) a")
+	b.read("#shown", "from <i>&#")
+	b.seeRepaint(gravest)
+	s.call("POST", postAlerts, "time,signature,source,destination\n2020-10-17T12:03:00Z,Scan,<i>&#,hmi\n")
+	b.read("#readings tbody", "Gedge2")
+	_, query, _ := strings.Cut(b.location(), "?")
+	s.restart()
+	b.open(s.base + "graphs/1/watch?" + query)
+	b.read("#episodes [aria-current]", "<i>&#")
+	wantText(t, s.call("GET", "api/v1/graphs/1/watch?"+query, "").body, `"episode":{"id":"20201017T120200Z-`, `"nodes":["G","D"]`)
+	wantText(t, s.call("GET", "api/v1/graphs/1/watch?episode=gone", "").body, "no episode that is kept")
+
+	b.click("#follow a")
+	b.read("#shown", "from 10.9.0.1")
+	b.open(s.base + "graphs/1/watch?episode=gone")
+	b.read("#answer", "no longer kept")
+}
+
 func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
 	s, b := watchStuxnet(t)
 	b.upload("#upload-rules [type=file]", writeFile(t, "rules.csv", "Node;Signature\nG;spooler\n"))

@@ -26,6 +26,9 @@ type Linker[H comparable] struct {
 	// source falls back on the latest episode, and a source may claim one that
 	// has none.
 	ByTime bool
+	// MaxHosts, unless 0, bounds the hosts that are remembered. Those with the
+	// fewest alerts, in the smallest episodes, are forgotten first.
+	MaxHosts int
 
 	hosts map[H]*visits
 	// latest holds the last two episodes to have had an alert, so that a late one
@@ -175,5 +178,19 @@ func (l *Linker[H]) sweep(at float64) {
 	maps.DeleteFunc(l.hosts, func(_ H, seen *visits) bool {
 		return !slices.ContainsFunc(seen[:], func(pair [2]visit) bool { return l.admits(pair[0].episode, at) || l.admits(pair[1].episode, at) })
 	})
+	for least := 1; l.MaxHosts > 0 && len(l.hosts) > l.MaxHosts/2; least *= 2 {
+		maps.DeleteFunc(l.hosts, func(_ H, seen *visits) bool { return seen.weight() <= least })
+	}
 	l.sweepAt = 2 * len(l.hosts)
+}
+
+func (seen *visits) weight() (most int) {
+	for _, pair := range seen {
+		for _, v := range pair {
+			if v.episode != nil {
+				most = max(most, v.alerts*len(v.episode.nodes))
+			}
+		}
+	}
+	return most
 }

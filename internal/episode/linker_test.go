@@ -49,3 +49,16 @@ func TestIdleHostsAreForgotten(t *testing.T) {
 		t.Errorf("%d hosts are kept", len(linker.hosts))
 	}
 }
+
+func TestAFloodOfHostsIsBoundedAndSparesAnAttack(t *testing.T) {
+	const attacker, victim = -1, -2
+	linker := Linker[int]{Gap: 10, MaxHosts: 1 << 15}
+	linker.Link(0, 0, attacker, victim)
+	linker.Link(0, 1, attacker, victim)
+	for i := 1; i <= 200_000; i++ {
+		linker.Link(1, 0, i, 0)
+	}
+	if pivot, _ := linker.Link(2, 2, victim, 0); pivot != 0 || len(linker.hosts) > linker.MaxHosts {
+		t.Errorf("the pivot is in episode %d, and %d hosts are kept", pivot, len(linker.hosts))
+	}
+}

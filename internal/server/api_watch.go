@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"net/http"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -10,20 +11,39 @@ import (
 	"credence/internal/ingest/alertlog"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
+	"credence/web/templates"
 )
 
 type apiWatch struct {
 	Version    int              `json:"version" doc:"That of the graph"`
-	EpisodeGap string           `json:"episode_gap" doc:"The silence that ends an episode"`
+	EpisodeGap string           `json:"episode_gap" doc:"An episode ends when it has had no new node for so long"`
 	Rules      []apiRule        `json:"rules"`
 	Received   int              `json:"received"`
 	Unmatched  int              `json:"unmatched" doc:"The alerts that matched no rule"`
 	Simulated  bool             `json:"simulated"`
+	Episode    *apiEpisode      `json:"episode,omitempty" doc:"The one that the nodes' figures are for"`
+	Recent     []apiEpisode     `json:"recent_episodes" doc:"The gravest that are open, then the latest that have ended, and the gravest of all"`
 	Nodes      []apiWatchedNode `json:"nodes"`
 	Exact      bool             `json:"exact" doc:"False if the probabilities are estimates"`
 	Fault      string           `json:"fault,omitempty" doc:"Why there are no probabilities"`
 	Episodes   int              `json:"episodes" doc:"Those that the proposals rest on"`
 	Proposals  []apiProposal    `json:"proposals"`
+}
+
+type apiEpisode struct {
+	ID      string      `json:"id"`
+	Start   time.Time   `json:"start"`
+	End     time.Time   `json:"end"`
+	Open    bool        `json:"open"`
+	Sources watch.Hosts `json:"sources"`
+	Hosts   watch.Hosts `json:"hosts"`
+	Alerts  int         `json:"alerts"`
+	Nodes   []string    `json:"nodes" doc:"In the order of their first alerts"`
+}
+
+type chosenEpisode struct {
+	ID      int64  `path:"graph"`
+	Episode string `query:"episode" doc:"An ID from recent_episodes; by default the gravest that is open"`
 }
 
 type apiRule struct {
@@ -40,7 +60,7 @@ type apiProposal struct {
 type apiWatchedNode struct {
 	Name          string    `json:"name"`
 	Probabilities []float64 `json:"probabilities,omitempty" doc:"One for each state; a gate's second is that of a compromise"`
-	Alerts        int       `json:"alerts" doc:"In the current episode"`
+	Alerts        int       `json:"alerts" doc:"In the episode that is shown"`
 }
 
 type apiNewRule struct {
@@ -79,7 +99,13 @@ func (p watchPages) routeAPI() {
 	watchOperation(p, call{
 		Route: "GET graphs/{graph}/watch", ID: "get-watch", Summary: "Get a watched graph's state, rules and proposals",
 		Help: "Proposals are learned in the background, so they may come only with a later call.",
-	}, func(echo.Context, *workbench.Monitor, *graphPath) error { return nil })
+	}, func(c echo.Context, monitor *workbench.Monitor, in *chosenEpisode) error {
+		now, err := monitor.Snapshot(c.Request().Context(), in.Episode)
+		if err == nil && in.Episode != "" && !now.Chosen {
+			return refusal.Errorf("episode: no episode that is kept has the ID %.100q", in.Episode)
+		}
+		return err
+	})
 	watchOperation(p, call{Route: "POST graphs/{graph}/watch/rules", ID: "add-watch-rules", Summary: "Add rules, all or none"},
 		func(c echo.Context, monitor *workbench.Monitor, in *newRules) error {
 			return addTypedRules(c, monitor, each(in.Body, func(rule apiNewRule) watch.Rule { return watch.Rule(rule) })...)
@@ -88,7 +114,7 @@ func (p watchPages) routeAPI() {
 		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {
 			return monitor.RemoveRule(c.Request().Context(), in.Key)
 		})
-	watchOperation(p, call{Route: "PUT graphs/{graph}/watch/gap", ID: "set-episode-gap", Summary: "Set the silence that ends an episode"},
+	watchOperation(p, call{Route: "PUT graphs/{graph}/watch/gap", ID: "set-episode-gap", Summary: "Set how long an episode may go without a new node"},
 		func(c echo.Context, monitor *workbench.Monitor, _ *episodeGap) error { return setGap(c, monitor) })
 	watchOperation(p, call{Route: "POST graphs/{graph}/watch/accept", ID: "accept-proposal", Summary: "Accept a proposal as the graph's next version"},
 		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {
@@ -112,7 +138,7 @@ func watchOperation[In any](p watchPages, op call, act func(echo.Context, *workb
 			if err := act(c, monitor, in); err != nil {
 				return err
 			}
-			snapshot, err := monitor.Snapshot(c.Request().Context())
+			snapshot, err := monitor.Snapshot(c.Request().Context(), c.QueryParam(templates.EpisodeKey))
 			if err == nil {
 				state = apiWatchOf(snapshot)
 			}
@@ -128,6 +154,13 @@ func apiWatchOf(now *workbench.Snapshot) apiWatch {
 		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
 		Rules: make([]apiRule, len(now.Settings.Rules)), Nodes: make([]apiWatchedNode, len(now.Graph.Model.Nodes)),
 		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{workbench.ProposalKey(p), p} }),
+	}
+	describe := func(e watch.Episode) apiEpisode {
+		names := each(e.Nodes, func(node int) string { return now.Graph.Model.Nodes[node].Name })
+		return apiEpisode{e.ID, e.Start.UTC(), e.End.UTC(), e.Open, e.Sources, e.Hosts, e.Alerts, names}
+	}
+	if state.Recent = each(now.Listed, describe); now.Kept > 0 {
+		state.Episode = new(describe(now.Shown))
 	}
 	for i, rule := range now.Settings.Rules {
 		state.Rules[i] = apiRule{workbench.RuleKey(rule), rule, now.Dormant[i]}

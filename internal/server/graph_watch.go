@@ -67,7 +67,7 @@ func (p watchPages) startCampaign(c echo.Context) error {
 func (p watchPages) show(c echo.Context, monitor *workbench.Monitor) error {
 	const runsOffered = 100
 	ctx, setup := c.Request().Context(), monitor.Setup()
-	current, err := p.frame(ctx, monitor)
+	current, err := p.frame(ctx, monitor, c.QueryParam(templates.EpisodeKey))
 	if err != nil {
 		return err
 	}
@@ -80,15 +80,17 @@ func (p watchPages) show(c echo.Context, monitor *workbench.Monitor) error {
 }
 
 func (p watchPages) showLive(c echo.Context, monitor *workbench.Monitor) error {
-	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, monitor) })
+	episode := c.QueryParam(templates.EpisodeKey)
+	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, monitor, episode) })
 }
 
-func (p watchPages) frame(ctx context.Context, monitor *workbench.Monitor) (frame, error) {
-	snapshot, err := monitor.Snapshot(ctx)
+func (p watchPages) frame(ctx context.Context, monitor *workbench.Monitor, episode string) (frame, error) {
+	snapshot, err := monitor.Snapshot(ctx, episode)
 	if err != nil {
 		return frame{}, err
 	}
-	html, err := p.frames.Get(ctx, fmt.Sprint(templates.CanEdit(ctx), " ", snapshot.Graph.ID, " ", snapshot.Revision), func(ctx context.Context) (string, error) {
+	key := fmt.Sprint(templates.CanEdit(ctx), " ", snapshot.Graph.ID, " ", snapshot.Revision, " ", episode)
+	html, err := p.frames.Get(ctx, key, func(ctx context.Context) (string, error) {
 		html, err := templ.ToGoHTML(ctx, templates.WatchLive(snapshot))
 		return string(html), err
 	})

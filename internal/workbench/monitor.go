@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/watch"
 	"credence/internal/refusal"
@@ -30,9 +32,9 @@ type Monitor struct {
 	// stored counts the received signals that the database has been given.
 	stored int
 
-	// viewing makes viewers share one snapshot.
-	viewing  sync.Mutex
-	snapshot *Snapshot
+	// viewing makes the viewers who chose one episode share one snapshot.
+	viewing   sync.Mutex
+	snapshots *lru.Cache[string, *Snapshot]
 
 	// mu guards the rest, and is only held briefly.
 	mu sync.Mutex
@@ -45,8 +47,6 @@ type Monitor struct {
 	// simulated is set once any of the signals is.
 	simulated bool
 	replay    *replay
-	advice    Advice
-	learned   Learned
 	// unsaved is set while the database refuses the signals.
 	unsaved bool
 	// revision counts the changes, and changed closes at the next.
@@ -74,6 +74,9 @@ type Sighting struct {
 type following struct {
 	tracker *watch.Tracker
 	latest  []Sighting
+	// advice holds the episodes that were lately looked at, by their IDs.
+	advice  *lru.Cache[string, *counsel]
+	learned Learned
 }
 
 func (f *following) observe(signals []watch.Signal) {
@@ -156,11 +159,11 @@ func (m *Monitor) reread(ctx context.Context, graph Graph, settings watch.Settin
 	m.mu.Lock()
 	signals, received := m.signals, m.received
 	m.mu.Unlock()
-	fresh := following{tracker: tracker}
+	fresh := following{tracker: tracker, advice: newViewCache[*counsel]()}
 	fresh.observe(signals)
 	m.update(func() {
 		fresh.observe(last(m.signals, m.received-received))
-		m.setup, m.following, m.advice, m.learned = setup, fresh, Advice{}, Learned{}
+		m.setup, m.following = setup, fresh
 	})
 	return nil
 }

@@ -92,7 +92,7 @@ func (all *Monitors) MoveRules(ctx context.Context, id int64, from, to string) e
 	})
 }
 
-// SetEpisodeGap sets the silence that ends an episode.
+// SetEpisodeGap sets how long an episode may go without a new node.
 func (m *Monitor) SetEpisodeGap(ctx context.Context, gap time.Duration) error {
 	return m.configure(ctx, func(settings *watch.Settings) error {
 		settings.EpisodeGap = gap

@@ -45,7 +45,7 @@ func monitorOf(t *testing.T, library *Library, id int64) *Monitor {
 }
 
 func snapshotOf(t *testing.T, m *Monitor) *Snapshot {
-	s, err := m.Snapshot(t.Context())
+	s, err := m.Snapshot(t.Context(), "")
 	succeed(t, err)
 	return s
 }
@@ -117,6 +117,50 @@ func TestRulesFollowARenamedNode(t *testing.T) {
 	}
 	if stored := monitorOf(t, m.all.library, m.id).Setup().Settings.Rules; len(stored) != 1 || stored[0].Node != "C" {
 		t.Errorf("the stored rules are %+v", stored)
+	}
+}
+
+func TestEachViewerGetsTheChosenEpisodeAndItsAdvice(t *testing.T) {
+	m := watchedPair(t)
+	_, err := m.all.library.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
+		ways := []bayes.Exploit{{From: "A", Probability: 0.5}, {From: "B", Probability: 0.5}}
+		model.Nodes = append(model.Nodes, bayes.ModelNode{Name: "asset", Gate: bayes.OR, Value: 1, Exploits: ways})
+		return "an asset", nil
+	})
+	succeed(t, err)
+	succeed(t, m.follow(t.Context()))
+	succeed(t, m.configure(t.Context(), func(settings *watch.Settings) error {
+		settings.Rules = []watch.Rule{{Node: "A", Host: "a", Reliability: 0.8}, {Node: "B", Host: "b", Reliability: 0.9}}
+		return nil
+	}))
+	m.receive(watch.Signal{Time: anySignal.Time, Source: "x", Host: "b", Score: 1}, watch.Signal{Time: anySignal.Time, Source: "y", Host: "a", Score: 1})
+	lesser := snapshotOf(t, m).Listed[1].ID
+	m.all.Close()
+
+	m = monitorOf(t, m.all.library, m.id)
+	for episode, node := range map[string]int{lesser: 0, "": 1} {
+		s, err := m.Snapshot(t.Context(), episode)
+		for ; err == nil && !s.Advice.Ready; s, err = m.Snapshot(t.Context(), episode) {
+			<-s.Changed
+		}
+		succeed(t, err)
+		if marginals := s.Posterior.Marginals; s.Advice.Isolation.Name != s.Graph.Model.Nodes[node].Name || marginals[node][1] < 0.8 || marginals[1-node][1] > 0.51 {
+			t.Errorf("episode %q: isolate %s, at %v", episode, s.Advice.Isolation.Name, marginals)
+		}
+	}
+}
+
+func TestWhatTheFirstReleaseStoredLoads(t *testing.T) {
+	m := watchedPair(t)
+	m.all.Close()
+	const (
+		settings = `{"rules":[{"node":"B","signature":"1:1","reliability":0.9}],"episode_gap":60000000000}`
+		signals  = `{"signals":[{"time":"2020-01-01T00:00:00Z","sensor":"ids","signature":"1:1","host":"10.0.0.2","source":"10.0.0.1","score":1}]}`
+	)
+	succeed(t, m.all.library.DB.SetWatchSettings(t.Context(), m.id, []byte(settings)))
+	succeed(t, m.all.library.DB.AddSignalBatch(t.Context(), m.id, db.SignalBatch{Position: 1, Signals: []byte(signals)}, MaxSignals))
+	if s := snapshotOf(t, monitorOf(t, m.all.library, m.id)); s.Settings.EpisodeGap != time.Minute || s.Shown.ID != "20200101T000000Z-10.0.0.1" {
+		t.Errorf("the gap is %v, and the episode %+v", s.Settings.EpisodeGap, s.Shown)
 	}
 }
 

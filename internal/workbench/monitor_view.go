@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/risk"
@@ -19,9 +21,17 @@ const (
 	adviceRest   = 100 * time.Millisecond
 	learningRest = time.Second
 	pathsShown   = 2
+	// viewsKept is how many episodes may be looked at without one displacing another's results.
+	viewsKept = 32
 )
 
-// Snapshot is a watched graph at one moment. Viewers share it: never change it.
+func newViewCache[V any]() *lru.Cache[string, V] {
+	// Only a size below 1 is refused.
+	cache, _ := lru.New[string, V](viewsKept)
+	return cache
+}
+
+// Snapshot is a watched graph at one moment, with one episode as its evidence. Viewers share it: never change it.
 type Snapshot struct {
 	*Setup
 	Revision int
@@ -32,9 +42,11 @@ type Snapshot struct {
 	Received, Unmatched int
 	Simulated, Unsaved  bool
 	// Latest comes newest first.
-	Latest   []Sighting
-	Replay   Progress
-	Readings []watch.Reading
+	Latest []Sighting
+	Replay Progress
+	// Asked is the ID of the episode that the viewer chose, if any.
+	Asked string
+	watch.View
 	// Fault says why there is no Posterior.
 	Fault     error
 	Posterior infer.Posterior
@@ -63,47 +75,63 @@ type Advice struct {
 	Share float64
 }
 
+// counsel is an episode's evidence as it was last shown, and the advice given so far.
+type counsel struct {
+	evidence []infer.Evidence
+	alerts   int
+	given    Advice
+}
+
 // Learned is what the episodes so far say of the graph's edges.
 type Learned struct {
 	outcome
-	Episodes  int
-	Proposals []watch.Proposal
+	// Episodes were learned from, and Routine ones left out.
+	Episodes, Routine int
+	Proposals         []watch.Proposal
 }
 
 // Snapshot returns the present state, and has the slower parts brought up to date.
-func (m *Monitor) Snapshot(ctx context.Context) (*Snapshot, error) {
+// It shows the episode with that ID, or else the gravest that is open.
+func (m *Monitor) Snapshot(ctx context.Context, episode string) (*Snapshot, error) {
 	m.viewing.Lock()
 	defer m.viewing.Unlock()
 	m.mu.Lock()
-	if s := m.snapshot; s != nil && s.Setup == m.setup && (s.Revision == m.revision || time.Since(s.taken) < snapshotLife) {
+	if s, ok := m.snapshots.Get(episode); ok && s.Setup == m.setup && (s.Revision == m.revision || time.Since(s.taken) < snapshotLife) {
 		m.mu.Unlock()
 		return s, nil
 	}
 	s := &Snapshot{
 		Setup: m.setup, Revision: m.revision, Changed: m.changed,
 		Received: m.received, Unmatched: m.tracker.Unmatched(), Simulated: m.simulated, Unsaved: m.unsaved,
-		Latest: slices.Clone(m.latest), Readings: m.tracker.Readings(), Advice: m.advice, Learned: m.learned,
+		Latest: slices.Clone(m.latest), Asked: episode, View: m.tracker.View(episode), Learned: m.learned,
 	}
 	if m.replay != nil {
 		s.Replay = m.replay.Progress
 	}
-	evidence, matched := m.tracker.Evidence(), m.matched()
+	c, ok := m.advice.Get(s.Shown.ID)
+	if !ok {
+		c = &counsel{}
+		m.advice.Add(s.Shown.ID, c)
+	}
+	c.evidence, c.alerts, s.Advice = s.Evidence, s.Shown.Alerts, c.given
+	matched := m.matched()
 	m.mu.Unlock()
 
 	slices.Reverse(s.Latest)
-	if !s.Advice.covers(matched) {
+	if !s.Advice.covers(s.Shown.Alerts) {
 		m.adviser.ask()
 	}
 	if !s.Learned.covers(matched) {
 		m.learner.ask()
 	}
-	if s.Posterior, s.Fault = s.network.Posteriors(ctx, evidence); ctx.Err() != nil {
+	if s.Posterior, s.Fault = s.network.Posteriors(ctx, s.Evidence); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if s.Fault == nil {
-		s.Paths = risk.Paths(s.Graph.Model, s.Posterior, evidence, pathsShown)
+		s.Paths = risk.Paths(s.Graph.Model, s.Posterior, s.Evidence, pathsShown)
 	}
-	s.taken, m.snapshot = time.Now(), s
+	s.taken = time.Now()
+	m.snapshots.Add(episode, s)
 	return s, nil
 }
 
@@ -133,14 +161,18 @@ func (c chore) serve(ctx context.Context, rest time.Duration, job func(context.C
 	}
 }
 
+// advise serves the episode that was last looked at, of those whose advice is out
+// of date. The viewers of others ask again when they hear of it.
 func (m *Monitor) advise(ctx context.Context) {
 	m.mu.Lock()
-	setup, evidence, advice := m.setup, m.tracker.Evidence(), Advice{outcome: outcome{Ready: true, matched: m.matched()}}
-	current := m.advice.covers(advice.matched)
-	m.mu.Unlock()
-	if current {
+	outdated := slices.DeleteFunc(m.advice.Values(), func(c *counsel) bool { return c.given.covers(c.alerts) })
+	if len(outdated) == 0 {
+		m.mu.Unlock()
 		return
 	}
+	c := outdated[len(outdated)-1]
+	setup, evidence, advice := m.setup, c.evidence, Advice{outcome: outcome{Ready: true, matched: c.alerts}}
+	m.mu.Unlock()
 	posterior, err := setup.network.Posteriors(ctx, evidence)
 	if err == nil {
 		advice.Isolation, advice.Helps, err = risk.BestIsolation(ctx, setup.network, evidence, posterior)
@@ -148,16 +180,12 @@ func (m *Monitor) advise(ctx context.Context) {
 	if advice.Fault = err; advice.Helps {
 		advice.Share = min(1, advice.Isolation.Removed/risk.Total(setup.Graph.Model, posterior))
 	}
-	m.update(func() {
-		if m.setup == setup {
-			m.advice = advice
-		}
-	})
+	m.update(func() { c.given = advice })
 }
 
 func (m *Monitor) learn(ctx context.Context) {
 	m.mu.Lock()
-	setup, episodes, learned := m.setup, m.tracker.Episodes(), Learned{outcome: outcome{Ready: true, matched: m.matched()}}
+	setup, history, learned := m.setup, m.tracker.History(), Learned{outcome: outcome{Ready: true, matched: m.matched()}}
 	current := m.learned.covers(learned.matched)
 	m.mu.Unlock()
 	if current {
@@ -165,8 +193,8 @@ func (m *Monitor) learn(ctx context.Context) {
 	}
 	// One seed, so that the same episodes always give the same proposals.
 	const seed = 1
-	learned.Episodes = episodes.Count()
-	learned.Proposals, learned.Fault = watch.Propose(ctx, setup.Graph.Model, episodes, setup.active, seed)
+	learned.Episodes, learned.Routine = history.Count(), history.Routine
+	learned.Proposals, learned.Fault = watch.Propose(ctx, setup.Graph.Model, history, setup.active, seed)
 	m.update(func() {
 		if m.setup == setup {
 			m.learned = learned

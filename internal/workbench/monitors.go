@@ -57,7 +57,7 @@ func (all *Monitors) open(ctx context.Context, id int64) (*Monitor, error) {
 	if m := all.byGraph[id]; m != nil || all.life.Err() != nil {
 		return m, all.life.Err()
 	}
-	m := &Monitor{all: all, id: id, changed: make(chan struct{}), adviser: newChore(), learner: newChore()}
+	m := &Monitor{all: all, id: id, changed: make(chan struct{}), adviser: newChore(), learner: newChore(), snapshots: newViewCache[*Snapshot]()}
 	if err := m.load(ctx); err != nil {
 		return nil, err
 	}

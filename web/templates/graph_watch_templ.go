@@ -816,7 +816,7 @@ func WatchRules(setup *workbench.Setup) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = watchField("The silence that ends an episode", "gap", shortDuration(setup.Settings.EpisodeGap), "").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = watchField("An episode ends after this long without a new node", "gap", shortDuration(setup.Settings.EpisodeGap), "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

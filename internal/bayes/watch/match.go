@@ -175,9 +175,10 @@ type subject struct{ sensor, signature, message, class, host, source string }
 // match holds each node that a subject speaks for, once.
 type match struct {
 	// sensor is folded, so that two spellings are one witness.
-	sensor  string
-	nodes   []int
-	targets []target
+	sensor              string
+	source, destination host
+	nodes               []int
+	targets             []target
 }
 
 // matcher applies rules. Sensors repeat themselves, so it remembers its answers.
@@ -246,7 +247,8 @@ func (m *matcher) scan(s subject) *match {
 	slices.SortFunc(targets, func(a, b target) int {
 		return cmp.Or(cmp.Compare(a.node, b.node), cmp.Compare(b.reliability, a.reliability))
 	})
-	found := &match{sensor: sensor, targets: slices.CompactFunc(targets, func(a, b target) bool { return a.node == b.node })}
+	found := &match{sensor: sensor, source: source, destination: destination}
+	found.targets = slices.CompactFunc(targets, func(a, b target) bool { return a.node == b.node })
 	for _, t := range found.targets {
 		found.nodes = append(found.nodes, t.node)
 	}

@@ -21,7 +21,7 @@ const (
 // Propose returns the changes to a valid model that the episodes call for, best
 // first. The default learner starts at the model's graph and has it as its prior.
 // If ctx ends first, its error is returned.
-func Propose(ctx context.Context, model *bayes.Model, episodes Episodes, settings Settings, seed uint64) ([]Proposal, error) {
+func Propose(ctx context.Context, model *bayes.Model, episodes History, settings Settings, seed uint64) ([]Proposal, error) {
 	s, err := newStudy(model, episodes, settings)
 	if err != nil || len(s.episodes) < minSupport || len(s.watched) < 2 {
 		return nil, err
@@ -73,11 +73,11 @@ func Propose(ctx context.Context, model *bayes.Model, episodes Episodes, setting
 func (s *study) addition(from, to int, chance float64) Proposal {
 	p, source, target := Proposal{Add: true, Probability: chance}, s.graph.Names[from], s.graph.Names[to]
 	if gateAfterAdding(&s.model.Nodes[to]) == bayes.AND {
-		p.Support, p.Of = s.count(from, to, bayes.AND, func(e episode) bool { return !e.has(to) })
+		p.Support, p.Of = s.count(from, to, bayes.AND, func(e row) bool { return !e.has(to) })
 		p.Reason = fmt.Sprintf("%s stayed quiet in %d of the %d episodes in which its known conditions alerted and %s did not.", target, p.Support, p.Of, source)
 		return p
 	}
-	p.Support, p.Of = s.count(from, to, bayes.OR, func(e episode) bool {
+	p.Support, p.Of = s.count(from, to, bayes.OR, func(e row) bool {
 		cause, _ := e.find(from)
 		effect, alerted := e.find(to)
 		return alerted && cause <= effect
@@ -92,11 +92,11 @@ func (s *study) removal(from, to int) (p Proposal, surprising bool) {
 	node, source, target := &s.model.Nodes[to], s.graph.Names[from], s.graph.Names[to]
 	p = Proposal{Probability: node.Chances()[slices.Index(node.ParentNames(), source)]}
 	if node.Gate == bayes.AND && len(s.graph.Parents(to)) > 1 {
-		p.Support, p.Of = s.count(from, to, bayes.AND, func(e episode) bool { return e.has(to) })
+		p.Support, p.Of = s.count(from, to, bayes.AND, func(e row) bool { return e.has(to) })
 		p.Reason = fmt.Sprintf("%s alerted without %s in %d of the %d episodes in which only its other conditions did.", target, source, p.Support, p.Of)
 		return p, true
 	}
-	p.Support, p.Of = s.count(from, to, bayes.OR, func(e episode) bool { return !e.has(to) })
+	p.Support, p.Of = s.count(from, to, bayes.OR, func(e row) bool { return !e.has(to) })
 	p.Reason = fmt.Sprintf("%s stayed quiet in %d of the %d episodes in which %s was the only way in that alerted.", target, p.Support, p.Of, source)
 	// An exploit that the expert thinks hard may well fail many times.
 	return p, p.Probability*float64(p.Of) >= float64(minSupport+2*(p.Of-p.Support))

@@ -9,7 +9,7 @@ import (
 // groundless returns the new edges, between columns, that the learner is not to
 // try. Beside the effect's known causes, the cause must make it likelier by more
 // than chance gives among so many pairs, and must not mostly alert after it.
-func (s *study) groundless(rows []episode, prior *bayes.Graph) []bayes.Edge {
+func (s *study) groundless(rows []row, prior *bayes.Graph) []bayes.Edge {
 	n := len(s.watched)
 	threshold := math.Log(float64(n*n)) + 1
 	var edges []bayes.Edge

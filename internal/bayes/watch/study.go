@@ -15,13 +15,13 @@ const maxWatched = 1000
 type study struct {
 	model    *bayes.Model
 	graph    *bayes.Graph
-	episodes []episode
+	episodes []row
 	// watched lists the nodes that have a rule and an alert: the learner's columns.
 	// column is its inverse, with -1 for the other nodes.
 	watched, column []int
 }
 
-func newStudy(model *bayes.Model, episodes Episodes, settings Settings) (*study, error) {
+func newStudy(model *bayes.Model, episodes History, settings Settings) (*study, error) {
 	rules, err := newMatcher(model, settings)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func newStudy(model *bayes.Model, episodes Episodes, settings Settings) (*study,
 	}
 	positions := model.Positions()
 	for _, recorded := range episodes.list {
-		var e episode
+		var e row
 		for _, alert := range recorded {
 			if node, ok := positions[episodes.names[alert.node]]; ok && s.column[node] >= 0 {
 				e = append(e, step{node, alert.at})
@@ -98,15 +98,15 @@ func (s *study) problem() (learn.Problem, error) {
 
 	// Attempts that raise no alert leave no episode. Without some rows for them,
 	// an entry point that is in every episode would seem to cause nothing.
-	rows := slices.Concat(s.episodes, make([]episode, 1+len(s.episodes)/10))
+	rows := slices.Concat(s.episodes, make([]row, 1+len(s.episodes)/10))
 	knowledge.Forbidden = s.groundless(rows, bayes.NewGraph(names, knowledge.Prior...))
 	builder := bayes.NewSamplesBuilder(names)
 	for _, e := range rows {
-		row := slices.Repeat([]string{"0"}, len(names))
+		cells := slices.Repeat([]string{"0"}, len(names))
 		for _, alert := range e {
-			row[s.column[alert.node]] = "1"
+			cells[s.column[alert.node]] = "1"
 		}
-		if err := builder.Add(row); err != nil {
+		if err := builder.Add(cells); err != nil {
 			return learn.Problem{}, err
 		}
 	}
@@ -116,7 +116,7 @@ func (s *study) problem() (learn.Problem, error) {
 // count returns how many episodes could speak for a change of the edge from → to,
 // and how many of those do. An OR gate shows its need of from when that alerts,
 // and an AND gate when it does not.
-func (s *study) count(from, to int, gate bayes.Gate, does func(episode) bool) (support, of int) {
+func (s *study) count(from, to int, gate bayes.Gate, does func(row) bool) (support, of int) {
 	exposes := s.exposing(from, to, gate)
 	for _, e := range s.episodes {
 		if e.has(from) == (gate == bayes.OR) && exposes(e) {
@@ -131,12 +131,12 @@ func (s *study) count(from, to int, gate bayes.Gate, does func(episode) bool) (s
 
 // exposing returns a test for the episodes in which an edge from → to would
 // decide the matter: an AND gate's other causes all alerted, or an OR gate's none.
-func (s *study) exposing(from, to int, gate bayes.Gate) func(episode) bool {
+func (s *study) exposing(from, to int, gate bayes.Gate) func(row) bool {
 	others, _ := s.causes(to)
 	if gate == bayes.AND {
 		others = slices.DeleteFunc(slices.Clone(s.graph.Parents(to)), func(parent int) bool { return s.column[parent] < 0 })
 	}
-	return func(e episode) bool {
+	return func(e row) bool {
 		return !slices.ContainsFunc(others, func(other int) bool { return other != from && e.has(other) != (gate == bayes.AND) })
 	}
 }

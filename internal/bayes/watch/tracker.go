@@ -1,34 +1,29 @@
 package watch
 
 import (
-	"slices"
+	"cmp"
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/infer"
+	"credence/internal/episode"
 )
 
-// MaxEpisodes is how many of its latest episodes a Tracker keeps.
-const MaxEpisodes = 2000
-
-// returnAfter is how many signals in a row for the earlier of the open episodes
-// make it current again. Fewer are stragglers; so many mean that the later one
-// came from a wrong clock.
-const returnAfter = 5
+// maxHosts bounds the hosts by which signals are linked.
+const maxHosts = 1 << 15
 
 // Tracker follows a stream of signals. It is not safe for concurrent use.
 type Tracker struct {
-	gap     time.Duration
 	matcher *matcher
+	linker  episode.Linker[host]
 	names   []string
 	// states holds each node's compromised state.
 	states []int
+	// weights run from 1 for a node without a value to 2 for the most valuable.
+	weights []float64
 
-	// previous stays open for signals that come late.
-	current, previous *openEpisode
-	stragglers        int
-	closed            []episode
-	seen, unmatched   int
+	clock           clock
+	kept            shelf
+	seen, unmatched int
 }
 
 // NewTracker returns a tracker of a valid model, or the fault of the settings.
@@ -37,16 +32,29 @@ func NewTracker(model *bayes.Model, settings Settings) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tracker{gap: settings.EpisodeGap, matcher: rules}
+	neighbours := map[host][]host{}
+	for _, pair := range settings.Neighbours {
+		a, b := parseHost(cut(pair[0])), parseHost(cut(pair[1]))
+		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
+	}
+	t := &Tracker{
+		matcher: rules, clock: clock{gap: settings.EpisodeGap}, kept: shelf{byNumber: map[int]*record{}},
+		linker: episode.Linker[host]{Gap: settings.EpisodeGap.Seconds(), Neighbours: neighbours, ByTime: !settings.ByHost, MaxHosts: maxHosts},
+	}
+	highest := 0.0
 	for i := range model.Nodes {
-		t.names, t.states = append(t.names, model.Nodes[i].Name), append(t.states, compromisedState(&model.Nodes[i]))
+		highest = max(highest, model.Nodes[i].Value)
+	}
+	for i := range model.Nodes {
+		node := &model.Nodes[i]
+		t.names, t.states = append(t.names, node.Name), append(t.states, compromisedState(node))
+		t.weights = append(t.weights, 1+node.Value/cmp.Or(highest, 1))
 	}
 	return t, nil
 }
 
 // Observe takes in a signal, and returns the nodes that it speaks for, sorted.
-// The caller must not change them. A signal without a time joins the current
-// episode.
+// The caller must not change them. A signal without a time has that of the present.
 func (t *Tracker) Observe(signal Signal) (nodes []int) {
 	t.seen++
 	found := t.matcher.match(&signal)
@@ -55,30 +63,21 @@ func (t *Tracker) Observe(signal Signal) (nodes []int) {
 		return nil
 	}
 	at := signal.Time
-	if at.IsZero() && t.current != nil {
-		at = t.current.end
+	if at.IsZero() {
+		at = t.clock.present
 	}
-	t.episodeAt(at).add(at, &signal, found)
+	t.clock.advance(at)
+	number, seconds := 0, float64(at.Unix())+float64(at.Nanosecond())/float64(time.Second)
+	for _, node := range found.nodes {
+		number, _ = t.linker.Link(seconds, int32(node), found.source, found.destination)
+	}
+	r := t.kept.take(number)
+	if r == nil {
+		r = &record{number: number, origin: origin{at, cmp.Or(signal.Source, signal.Host)}, start: at, end: at}
+	}
+	r.add(at, &signal, found, t.weights)
+	t.kept.put(r)
 	return found.nodes
-}
-
-func (t *Tracker) episodeAt(at time.Time) *openEpisode {
-	switch {
-	case t.current.admits(at, t.gap):
-	case t.previous.admits(at, t.gap):
-		if t.stragglers++; t.stragglers < returnAfter && t.previous.end.Before(t.current.end) {
-			return t.previous
-		}
-		t.current, t.previous = t.previous, t.current
-	default:
-		if t.previous != nil {
-			t.closed = append(t.closed, t.previous.summary())
-			t.closed = t.closed[max(0, len(t.closed)-(MaxEpisodes-2)):]
-		}
-		t.previous, t.current = t.current, &openEpisode{start: at, end: at, nodes: map[int]*testimony{}}
-	}
-	t.stragglers = 0
-	return t.current
 }
 
 // Seen returns the number of signals observed.
@@ -87,51 +86,34 @@ func (t *Tracker) Seen() int { return t.seen }
 // Unmatched returns the number of signals that matched no rule.
 func (t *Tracker) Unmatched() int { return t.unmatched }
 
-// Reading is what the current episode says of a node.
-type Reading struct {
-	Node int `json:"node"`
-	// Sensors are sorted.
-	Sensors []string `json:"sensors"`
-	Alerts  int      `json:"alerts"`
-	// Belief is the sensors' fused belief in a compromise, without the graph.
-	Belief float64 `json:"belief"`
+// returnAfter is how many late signals in a row move the present back. Fewer are
+// stragglers; so many are an older log, or show that a clock ran ahead.
+const returnAfter = 5
+
+// clock tells the time by the signals, so that a replay gives what the live feed gave.
+type clock struct {
+	gap time.Duration
+	// present is latest, unless the signals have gone back in time.
+	latest, present time.Time
+	stragglers      int
 }
 
-// Readings returns the nodes that have alerts in the current episode, in order.
-func (t *Tracker) Readings() []Reading {
-	var readings []Reading
-	for _, node := range t.current.sortedNodes() {
-		said := t.current.nodes[node]
-		reading := Reading{Node: node, Alerts: said.alerts, Belief: said.belief()}
-		for _, w := range said.witnesses {
-			reading.Sensors = append(reading.Sensors, w.name)
-		}
-		slices.Sort(reading.Sensors)
-		readings = append(readings, reading)
+func (c *clock) advance(at time.Time) {
+	if c.stragglers++; c.present.Sub(at) <= c.gap {
+		c.stragglers = 0
 	}
-	return readings
+	if at.After(c.present) || c.stragglers == returnAfter {
+		c.present, c.stragglers = at, 0
+	}
+	if at.After(c.latest) {
+		c.latest = at
+	}
 }
 
-// Evidence returns the soft evidence of the current episode, in the order of the
-// nodes. A state's likelihood is its plausibility, and is never 0.
-func (t *Tracker) Evidence() []infer.Evidence {
-	var evidence []infer.Evidence
-	for _, node := range t.current.sortedNodes() {
-		doubt := 1 - t.current.nodes[node].belief()
-		likelihood := []float64{doubt, doubt}
-		likelihood[t.states[node]] = 1
-		evidence = append(evidence, infer.Evidence{Node: node, Likelihood: likelihood})
-	}
-	return evidence
+// isOpen counts from both times, so that no run of late signals ends an episode.
+func (c *clock) isOpen(r *record) bool {
+	return r.distance(c.present) <= c.gap || r.distance(c.latest) <= c.gap
 }
 
-// Episodes returns a snapshot of the latest episodes.
-func (t *Tracker) Episodes() Episodes {
-	list := slices.Clone(t.closed)
-	for _, open := range []*openEpisode{t.previous, t.current} {
-		if open != nil {
-			list = append(list, open.summary())
-		}
-	}
-	return Episodes{t.names, list}
-}
+// distance is 0 for a time within the episode.
+func (r *record) distance(at time.Time) time.Duration { return max(0, at.Sub(r.end), r.start.Sub(at)) }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"net/netip"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -93,7 +92,7 @@ func TestFusion(t *testing.T) {
 	settings := withRules(Rule{Node: "a", Host: "a", Reliability: 0.8}, Rule{Node: "b", Host: "b", Reliability: 1})
 	tracker := track(t, model, settings, on("a", 0), on("a", 1), on("b", 2),
 		Signal{Sensor: "IDS", Host: "a", Score: 1}, Signal{Sensor: "detector", Host: "a", Score: 0.5}, Signal{Sensor: "broken", Host: "a", Score: math.NaN()})
-	reading, evidence := tracker.Readings()[0], tracker.Evidence()
+	reading, evidence := tracker.View("").Readings[0], tracker.View("").Evidence
 	if reading.Alerts != 4 || !slices.Equal(reading.Sensors, []string{"detector", "ids"}) || math.Abs(reading.Belief-(1-0.2*0.6)) > 1e-12 {
 		t.Errorf("got %+v", reading)
 	}
@@ -102,46 +101,6 @@ func TestFusion(t *testing.T) {
 	}
 	if b := evidence[1].Likelihood; b[0] != 1 || b[1] <= 0 || b[1] > 0.001 {
 		t.Errorf("b has the likelihoods %v", b)
-	}
-}
-
-func TestEpisodes(t *testing.T) {
-	for name, c := range map[string]struct {
-		signals  []Signal
-		episodes int
-		current  []int
-	}{
-		"none":        {nil, 0, nil},
-		"unordered":   {[]Signal{on("a", 5), on("b", 0), on("a", 35)}, 1, []int{0, 1}},
-		"gap":         {[]Signal{on("a", 0), on("x", 20), on("b", 40)}, 2, []int{1}},
-		"straggler":   {[]Signal{on("a", 0), on("b", 40), on("a", 1)}, 2, []int{1}},
-		"old signal":  {[]Signal{on("a", 0), on("b", -9999), on("a", 1)}, 2, []int{0}},
-		"wrong clock": {append([]Signal{on("a", 0), on("b", 9999)}, slices.Repeat([]Signal{on("a", 1)}, returnAfter)...), 2, []int{0}},
-	} {
-		tracker := track(t, entries("a", "b"), byName("a", "b"), c.signals...)
-		var current []int
-		for _, reading := range tracker.Readings() {
-			current = append(current, reading.Node)
-		}
-		if count := tracker.Episodes().Count(); count != c.episodes || !slices.Equal(current, c.current) {
-			t.Errorf("%s: %d episodes, and the nodes %v", name, count, current)
-		}
-	}
-}
-
-func TestMemoryIsBounded(t *testing.T) {
-	tracker := track(t, entries("a", "b"), byName("a", "b"), on("b", 0))
-	snapshot := tracker.Episodes()
-	for i := range 3 * maxRemembered {
-		signal := on("a", 60*min(i, 2*MaxEpisodes))
-		signal.Sensor = fmt.Sprint(i)
-		tracker.Observe(signal)
-	}
-	if tracker.Episodes().Count() != MaxEpisodes || len(tracker.Readings()[0].Sensors) != maxWitnesses || len(tracker.matcher.remembered) > maxRemembered {
-		t.Error("a limit was not kept")
-	}
-	if !reflect.DeepEqual(snapshot.list, []episode{{{node: 1}}}) {
-		t.Errorf("the snapshot became %v", snapshot.list)
 	}
 }
 
