@@ -84,6 +84,7 @@ func (r *record) add(at time.Time, signal *Signal, found *match, weights []float
 	}
 	switch r.alerts++; {
 	case r.alerts == 1:
+		r.tier = oneAlert
 	case len(r.nodes) > known:
 		r.tier = chain
 	default:

@@ -12,7 +12,7 @@ import (
 // A View lists so many of the gravest open episodes, and of the latest ended ones.
 const (
 	openListed  = 12
-	endedListed = 8
+	endedListed = 38
 )
 
 // Episode is a copy of what one attacker's signals have come to.
