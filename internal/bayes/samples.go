@@ -83,3 +83,18 @@ func pick[T any](values []T, indices []int) []T {
 	}
 	return picked
 }
+
+// BinarySamples returns a table whose states are "0" and "1". Each column is 1 in
+// the rows that on lists for it.
+func BinarySamples(names []string, rows int, on [][]int) *Samples {
+	s := &Samples{names: names, rows: rows}
+	for _, listed := range on {
+		zeros, ones := AllRows(rows), make(Bits, wordsFor(rows))
+		for _, row := range listed {
+			zeros[row/64] &^= 1 << (row % 64)
+			ones[row/64] |= 1 << (row % 64)
+		}
+		s.states, s.sets = append(s.states, []string{"0", "1"}), append(s.sets, []Bits{zeros, ones})
+	}
+	return s
+}

@@ -13,6 +13,9 @@ import (
 // attack graph first. As far as they prove not to be, it turns to noisy alerts
 // and then to full tables.
 func auto(ctx context.Context, t *task) (Result, error) {
+	if t.episodes != nil {
+		return autoTimed(ctx, t)
+	}
 	models := newFamilyModels(t.table)
 	problem := t.searchProblem(models)
 	found, err := models.search(ctx, problem)

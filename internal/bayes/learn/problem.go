@@ -7,11 +7,15 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/episode"
 )
 
 // Problem is what a learner is given.
 type Problem struct {
 	Samples *bayes.Samples
+	// Episodes is nil, or is what Samples was made from. The default learner then
+	// reads their times and hosts.
+	Episodes *episode.Set
 	// Order optionally lists every column once, causes before their effects.
 	Order     []int
 	Knowledge Knowledge

@@ -41,6 +41,14 @@ type NodeGate struct {
 	Exploits []float64
 	// Leak is the chance that the node is on without a cause among its parents.
 	Leak float64
+	// Errors is nil unless the gate was learned from episodes.
+	Errors *StepErrors
+}
+
+// StepErrors holds the share of a node's steps that are false alerts, and the
+// chance that a true one has no alert, which is NaN if nothing tells it.
+type StepErrors struct {
+	False, Miss float64
 }
 
 // Noise holds the error rates of the alerts.

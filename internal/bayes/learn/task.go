@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/episode"
 )
 
 // task is a problem in canonical form: its nodes are the columns that vary,
@@ -23,7 +24,8 @@ type task struct {
 	// the prior graph that the constraints and the parent limit admit.
 	start *bayes.Graph
 	// oracle is nil unless the user gave one and the learner reads it.
-	oracle *bayes.Graph
+	oracle   *bayes.Graph
+	episodes *episode.Set
 
 	prior, mandatory, forbidden *bayes.Graph
 	priorStrength               float64
@@ -60,7 +62,7 @@ func (t *task) logPrior(from, to int) float64 {
 
 // newTask returns the problem among some of its columns, which become the nodes.
 func newTask(p Problem, settings Settings, columns []int) *task {
-	t := &task{table: newTable(p.Samples.Select(columns)), Settings: settings, priorStrength: p.Knowledge.PriorStrength}
+	t := &task{table: newTable(p.Samples.Select(columns)), Settings: settings, episodes: p.Episodes, priorStrength: p.Knowledge.PriorStrength}
 	nodes := slices.Repeat([]int{-1}, len(p.Samples.Names()))
 	for node, column := range columns {
 		nodes[column] = node

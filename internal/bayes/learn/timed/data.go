@@ -1,0 +1,82 @@
+package timed
+
+import (
+	"slices"
+
+	"credence/internal/episode"
+)
+
+// step is a node's first alert in an episode, with how likely it was by chance.
+type step struct {
+	episode.Step
+	// usual is the rate a second of the node's steps at that place and time, and
+	// exposure the share of all steps that a second there and then holds.
+	usual, exposure float64
+}
+
+// run is an episode. The lone steps of a node are all alike to the others, so one
+// run stands for them.
+type run struct {
+	steps  []step
+	copies float64
+}
+
+// sighting is where a node has a step.
+type sighting struct{ run, step int32 }
+
+// data is the episodes as the model reads them. It never changes.
+type data struct {
+	runs      []run
+	sightings [][]sighting
+	// usual holds the usual rate of each of the sightings.
+	usual [][]float64
+	// steps counts each node's steps.
+	steps      []float64
+	neighbours map[episode.Host][]episode.Host
+}
+
+func (d *data) step(s sighting) *step { return &d.runs[s.run].steps[s.step] }
+
+// newData keeps the steps of the given nodes of the set, and renumbers them so.
+func newData(set *episode.Set, nodes []int) *data {
+	n := len(nodes)
+	d := &data{sightings: make([][]sighting, n), usual: make([][]float64, n), steps: make([]float64, n), neighbours: set.Neighbours}
+	numbers := slices.Repeat([]int32{-1}, len(set.Nodes))
+	for number, node := range nodes {
+		numbers[node] = int32(number)
+	}
+	var all []step
+	var networks []int
+	ends := make([]int, len(set.Episodes))
+	for i, e := range set.Episodes {
+		for _, s := range e.Steps {
+			if s.Node = numbers[s.Node]; s.Node >= 0 {
+				if set.ByTime {
+					s.Target = 0
+				}
+				all, networks = append(all, step{Step: s}), append(networks, e.Network)
+				d.steps[s.Node]++
+			}
+		}
+		ends[i] = len(all)
+	}
+	setChances(all, networks, d.steps)
+	alone, start := make([]run, len(nodes)), 0
+	for _, end := range ends {
+		if steps := all[start:end]; len(steps) == 1 {
+			alone[steps[0].Node].steps = steps
+			alone[steps[0].Node].copies++
+		} else if len(steps) > 1 {
+			d.runs = append(d.runs, run{steps: steps, copies: 1})
+		}
+		start = end
+	}
+	d.runs = append(d.runs, slices.DeleteFunc(alone, func(r run) bool { return r.copies == 0 })...)
+	for r := range d.runs {
+		for i, s := range d.runs[r].steps {
+			d.sightings[s.Node] = append(d.sightings[s.Node], sighting{int32(r), int32(i)})
+			d.usual[s.Node] = append(d.usual[s.Node], s.usual)
+		}
+	}
+	return d
+}

@@ -1,0 +1,82 @@
+package timed
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"credence/internal/bayes"
+)
+
+// Fit is a node's gate in the learned graph. Its chances are those of true steps,
+// with or without an alert.
+type Fit struct {
+	Gate bayes.Gate
+	// Exploits holds the chance that each parent leads on, in the order of Graph.Parents.
+	Exploits []float64
+	// Leak is the chance that an attack reaches the node without a parent.
+	Leak float64
+	// Miss is the chance of a step without an alert, and False the share of its
+	// steps that are false alerts. Only a node's children can tell its misses, so
+	// Miss is NaN without any.
+	Miss, False float64
+}
+
+// fit gives the graph its gates.
+func (m *model) fit(ctx context.Context, graph *bayes.Graph) ([]Fit, error) {
+	m.Required = make([][]int, len(m.families))
+	for node := range m.Required {
+		m.Required[node] = graph.Parents(node)
+	}
+	m.phase = phase{admits: graph.HasEdge, early: true}
+	if _, err := m.sweep(ctx, sweep{}); err != nil {
+		return nil, err
+	}
+	updates, err := m.sweep(ctx, sweep{gates: true})
+	if err != nil {
+		return nil, err
+	}
+	fits, attacks := make([]Fit, len(updates)), m.countAttacks(graph)
+	for node, u := range updates {
+		fit := Fit{Gate: bayes.Entry, Miss: math.NaN(), False: u.stray * (1 - u.real)}
+		// Without children, a miss cannot be told from a failure, and counts as one.
+		shown := 1 - u.miss
+		if len(graph.Children(node)) > 0 {
+			fit.Miss, shown = u.miss, 1
+		}
+		const leastLeak, mostLeak = 1e-4, 0.99
+		unaided := m.steps[node] * (u.stirred + u.stray*u.real) * shown / (1 - u.miss)
+		fit.Leak = min(max(unaided/attacks, leastLeak), mostLeak)
+		for _, parent := range m.Required[node] {
+			fit.Gate = bayes.OR
+			chance := shown * u.causes[slices.IndexFunc(u.causes, func(c cause) bool { return c.parent == parent })].chance
+			if u.and != nil {
+				// Alerts show only the product of an AND gate's chances.
+				fit.Gate, chance = bayes.AND, math.Pow(shown*u.and.chance, 1/float64(len(u.causes)))
+			}
+			fit.Exploits = append(fit.Exploits, chance)
+		}
+		fits[node] = fit
+	}
+	return fits, nil
+}
+
+// countAttacks returns the expected number of runs that hold a true step of a node
+// with an edge.
+func (m *model) countAttacks(graph *bayes.Graph) float64 {
+	joined := make([]bool, len(m.families))
+	for _, e := range graph.Edges() {
+		joined[e.From], joined[e.To] = true, true
+	}
+	attacks := 1.0
+	for run, r := range m.runs {
+		none := 1.0
+		for i, s := range r.steps {
+			if joined[s.Node] {
+				none *= 1 - m.verdicts[run][i].presence
+			}
+		}
+		attacks += r.copies * (1 - none)
+	}
+	return attacks
+}

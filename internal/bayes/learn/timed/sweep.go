@@ -1,0 +1,150 @@
+package timed
+
+import (
+	"context"
+
+	"credence/internal/bayes"
+	"credence/internal/parallel"
+)
+
+// sweep is one update of the beliefs and then of every family. All families are
+// updated from the same beliefs, so the number of threads leaves no trace.
+type sweep struct {
+	// afresh screens each node's leads again, gates tries AND gates, and holdMisses
+	// leaves the miss rates as they are.
+	afresh, gates, holdMisses bool
+}
+
+// tally is the mean opinion of an edge. Its evidence is the log odds that it has
+// gained over a weak prior.
+type tally struct{ probability, evidence float64 }
+
+// search sweeps, and averages the opinions of the last ones that are kept.
+func (m *model) search(ctx context.Context, sweeps []sweep, kept int) (map[bayes.Edge]tally, error) {
+	const weakPrior, maxEvidence = -2, 1e6
+	tallies := map[bayes.Edge]tally{}
+	for i, s := range sweeps {
+		updates, err := m.sweep(ctx, s)
+		if err != nil {
+			return nil, err
+		}
+		for node := 0; node < len(updates) && i >= len(sweeps)-kept; node++ {
+			for _, o := range updates[node].opinions {
+				edge := bayes.Edge{From: o.parent, To: node}
+				t, evidence := tallies[edge], min(max(o.logOdds-weakPrior, 0), maxEvidence)
+				tallies[edge] = tally{t.probability + o.probability/float64(kept), t.evidence + evidence/float64(kept)}
+			}
+		}
+	}
+	return tallies, nil
+}
+
+func (m *model) sweep(ctx context.Context, s sweep) ([]update, error) {
+	if err := m.believe(ctx, s); err != nil {
+		return nil, err
+	}
+	updates := make([]update, len(m.families))
+	if err := parallel.Each(ctx, m.Threads, len(updates), m.newFitter, func(f *fitter, node int) { updates[node] = f.update(node, s) }); err != nil {
+		return nil, err
+	}
+	for node, u := range updates {
+		m.families[node] = u.family
+		for i, at := range m.sightings[node] {
+			m.verdicts[at.run][at.step] = u.verdicts[i]
+		}
+	}
+	m.learnPriors(updates)
+	return updates, nil
+}
+
+// believe forms the beliefs, and estimates from them the rates of errors.
+func (m *model) believe(ctx context.Context, s sweep) error {
+	m.findAttacks()
+	effects, found := m.effects(), make([][]nodeBelief, len(m.runs))
+	hire := func() *believer { return m.newBeliever(effects) }
+	if err := parallel.Each(ctx, m.Threads, len(m.runs), hire, func(b *believer, run int) { found[run] = b.believe(run) }); err != nil {
+		return err
+	}
+	m.beliefs = make([][]belief, len(m.families))
+	credits, all := make([]credit, len(m.families)), credit{}
+	for run, beliefs := range found {
+		for _, b := range beliefs {
+			m.beliefs[b.node] = append(m.beliefs[b.node], b.belief)
+			credits[b.node].add(b.credit, m.runs[run].copies)
+			all.add(b.credit, m.runs[run].copies)
+			if b.step != unseen {
+				m.verdicts[run][b.step].presence = 1 - b.absent
+			}
+		}
+		found[run] = nil
+	}
+	// Whether an alert is missed does not depend on what follows it, so the steps
+	// that explain a child are a fair sample.
+	const priorSteps, usualMiss, maxMiss = 6, 0.15, 0.5
+	for node := 0; node < len(credits) && !s.holdMisses; node++ {
+		c := credits[node]
+		m.families[node].miss = min((c.missed+priorSteps*usualMiss)/(c.missed+c.alerted+priorSteps), maxMiss)
+	}
+	m.onward = (all.moved + firstOnward) / (all.alerted + 1)
+	m.estimateReal(effects)
+	m.sways = make([][]sway, len(m.families))
+	for node, sightings := range m.sightings {
+		for _, at := range sightings {
+			weight := 1 - m.verdicts[at.run][at.step].stray()*(1-m.families[node].real)
+			m.sways[node] = append(m.sways[node], sway{at.run, float32(m.runs[at.run].copies * weight)})
+		}
+	}
+	return nil
+}
+
+func (m *model) findAttacks() {
+	m.attacks = m.attacks[:0]
+	for run, verdicts := range m.verdicts {
+		calm, unopened := 1.0, 1.0
+		for i, v := range verdicts {
+			calm, unopened = calm*(1-v.caused), unopened*(1-m.families[m.runs[run].steps[i].Node].stirred)
+		}
+		if m.calm[run], m.still[run] = calm, calm*unopened; m.still[run] <= 1-minStirring && !m.plain {
+			m.attacks = append(m.attacks, int32(run))
+		}
+	}
+}
+
+// unexplainedReal is the real of a node whose steps are nearly all strays. Nothing
+// tells its false alerts from its failed attempts, so they count as attempts.
+const unexplainedReal = 0.9
+
+// estimateReal learns each node's real from its children. A node without any takes
+// the others' mean.
+func (m *model) estimateReal(effects [][]effect) {
+	const unexplained = 0.9
+	sum, count := firstReal, 1.0
+	for node := range m.families {
+		if f := &m.families[node]; len(effects[node]) > 0 && f.stray <= unexplained {
+			f.real = m.realShare(node)
+			sum, count = sum+f.real, count+1
+		}
+	}
+	m.real = sum / count
+	for node := range m.families {
+		if f := &m.families[node]; f.stray > unexplained {
+			f.real = unexplainedReal
+		} else if len(effects[node]) == 0 {
+			f.real = m.real
+		}
+	}
+}
+
+// realShare takes a step of EM.
+func (m *model) realShare(node int) float64 {
+	const priorSteps, least = 2, 0.02
+	strays, reals, share := float64(priorSteps), priorSteps*m.real, m.families[node].real
+	for _, b := range m.beliefs[node] {
+		if b.step != unseen {
+			stray, copies := m.verdicts[b.run][b.step].stray(), m.runs[b.run].copies
+			active := (1 - b.absent) * stray * share / (1 - stray*(1-share))
+			strays, reals = strays+copies*(b.absent+active), reals+copies*active
+		}
+	}
+	return max(reals/strays, least)
+}

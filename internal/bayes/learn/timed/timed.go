@@ -1,0 +1,161 @@
+// Package timed learns an attack graph from episodes of alerts, with their times
+// and hosts. docs/learning-from-logs.md describes the model and the search.
+package timed
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn/gates"
+	"credence/internal/episode"
+)
+
+// Problem is what Learn is given.
+type Problem struct {
+	Episodes *episode.Set
+	// Nodes lists the nodes of the episodes to learn among. All else numbers them by
+	// their places in this list.
+	Nodes   []int
+	Allowed func(from, to int) bool
+	// LogPrior is the log odds in favour of an edge, beyond those of any other.
+	LogPrior func(from, to int) float64
+	// Required and Suggested hold each node's parents that must be in the graph,
+	// and that must be considered.
+	Required, Suggested [][]int
+	MaxParents, Threads int
+	Seed                uint64
+}
+
+// Result is what Learn found.
+type Result struct {
+	Graph *bayes.Graph
+	// Edges holds the plausible edges, likeliest first.
+	Edges []gates.Belief
+	Fits  []Fit
+}
+
+// The sweeps of each phase. Miss rates are held until there are edges to tell them.
+var (
+	forwardSweeps = []sweep{{afresh: true, holdMisses: true}, {holdMisses: true}, {afresh: true}, {}, {}, {}}
+	orderedSweeps = []sweep{{afresh: true}, {}, {gates: true}, {gates: true}, {gates: true}}
+	roundSweeps   = []sweep{{afresh: true}, {afresh: true}, {}, {}}
+)
+
+// Learn finds the graph. If ctx ends first, its error is returned.
+func Learn(ctx context.Context, p Problem) (*Result, error) {
+	m := newModel(p)
+	m.phase = phase{admits: p.Allowed}
+	forward, err := m.search(ctx, forwardSweeps, 2)
+	if err != nil {
+		return nil, err
+	}
+	ranks := m.rank(forward)
+	ordered := func(from, to int) bool {
+		return ranks.place[from] < ranks.place[to] && p.Allowed(from, to) || slices.Contains(p.Required[to], from)
+	}
+	m.phase = phase{admits: m.keepEntriesApart(ordered), early: true}
+	found, err := m.search(ctx, orderedSweeps, 3)
+	if err == nil {
+		err = addRounds(ctx, p, ordered, found)
+	}
+	if err != nil {
+		return nil, err
+	}
+	names := make([]string, len(p.Nodes))
+	for i, node := range p.Nodes {
+		names[i] = p.Episodes.Nodes[node]
+	}
+	posterior := gates.Posterior{Edges: m.confidences(found, ranks)}
+	result := &Result{Graph: m.withinLimit(posterior.Consensus(names), posterior.Edges), Edges: posterior.Edges}
+	result.Fits, err = m.fit(ctx, result.Graph)
+	return result, err
+}
+
+// keepEntriesApart rules out edges between nodes that each often open an attack.
+// The attack's start is their common cause, and the quicker would pass for the
+// other's parent.
+func (m *model) keepEntriesApart(admits func(from, to int) bool) func(from, to int) bool {
+	opens := make([]bool, len(m.families))
+	for node := range opens {
+		opens[node] = m.families[node].opens()
+	}
+	return func(from, to int) bool {
+		named := slices.Contains(m.Required[to], from) || slices.Contains(m.Suggested[to], from)
+		return admits(from, to) && (named || !opens[from] || !opens[to])
+	}
+}
+
+// addRounds looks for what brings nodes back within an episode, where that is
+// common: their first steps cannot show it. An edge takes the higher of its two
+// probabilities.
+func addRounds(ctx context.Context, p Problem, admits func(from, to int) bool, found map[bayes.Edge]tally) error {
+	const common = 0.1
+	if p.Episodes.RepeatShare() < common {
+		return nil
+	}
+	p.Episodes = p.Episodes.Rounds()
+	m := newModel(p)
+	m.phase = phase{admits: admits, early: true, plain: true}
+	again, err := m.search(ctx, roundSweeps, 2)
+	for edge, t := range again {
+		if t.probability > found[edge].probability {
+			found[edge] = t
+		}
+	}
+	return err
+}
+
+// confidences shares each edge's probability between its two directions.
+func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []gates.Belief) {
+	// Only a required edge is certain, and one that mostly runs against time is never sure.
+	const least, barelySure, most, againstTime = 0.01, 0.51, 0.9999, 0.8
+	add := func(from, to int, probability float64) {
+		if probability < least || !m.Allowed(from, to) {
+			return
+		}
+		if m.leadOf(from, to) < 0 {
+			probability = min(probability, againstTime)
+		}
+		edges = append(edges, gates.Belief{Edge: bayes.Edge{From: from, To: to}, Probability: min(probability, most)})
+	}
+	for e, t := range found {
+		if slices.Contains(m.Required[e.To], e.From) {
+			edges = append(edges, gates.Belief{Edge: e, Probability: 1})
+			continue
+		}
+		sure := 1.0
+		if m.Allowed(e.To, e.From) {
+			sure = max(ranks.sureness(e.From, e.To), barelySure)
+		}
+		add(e.From, e.To, t.probability*sure)
+		add(e.To, e.From, t.probability*(1-sure))
+	}
+	slices.SortFunc(edges, func(a, b gates.Belief) int {
+		return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
+	})
+	return edges
+}
+
+// leadOf returns in how many more episodes one node comes before another than after it.
+func (d *data) leadOf(from, to int) (lead int) {
+	effects := d.sightings[to]
+	for _, at := range d.sightings[from] {
+		if i, met := slices.BinarySearchFunc(effects, at.run, func(s sighting, run int32) int { return int(s.run - run) }); met {
+			lead += cmp.Compare(d.step(effects[i]).At, d.step(at).At)
+		}
+	}
+	return lead
+}
+
+// withinLimit drops the least likely parents past the limit, which edges that come
+// from several sweeps can exceed.
+func (m *model) withinLimit(graph *bayes.Graph, edges []gates.Belief) *bayes.Graph {
+	for _, e := range slices.Backward(edges) {
+		if e.Probability < 1 && len(graph.Parents(e.To)) > m.MaxParents {
+			graph.RemoveEdge(e.From, e.To)
+		}
+	}
+	return graph
+}
