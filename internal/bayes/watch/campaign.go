@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
+	"credence/internal/episode/simulate"
 	"credence/internal/seed"
 )
 
@@ -40,18 +41,18 @@ var simulatedSensors = []simulatedSensor{{"network IDS", 0.2, 0.015, 0.9}, {"hos
 // With hideEdge, the expert's graph lacks one of the edges that the attackers
 // rely on. The signals depend on the seed alone.
 func Campaign(parent uint64, hideEdge bool) Scenario {
-	network := substationNetwork()
+	network := simulate.Stations()
 	s := Scenario{Settings: DefaultSettings(), Expert: &bayes.Model{
 		Format: bayes.ModelFormat, Simulated: true, Notes: []string{"An invented utility with assumed probabilities, for a simulated campaign."},
 	}}
 	for _, node := range network {
 		s.Expert.Nodes = append(s.Expert.Nodes, node.ModelNode)
-		if node.address == "" {
+		if node.Address == "" {
 			continue
 		}
 		for _, sensor := range simulatedSensors {
 			s.Settings.Rules = append(s.Settings.Rules, Rule{
-				Node: node.Name, Sensor: sensor.name, Signature: node.message, Host: node.address, Reliability: sensor.reliability,
+				Node: node.Name, Sensor: sensor.name, Signature: node.Message, Host: node.Address, Reliability: sensor.reliability,
 			})
 		}
 	}
@@ -74,7 +75,7 @@ func between(low, high time.Duration, rng *rand.Rand) time.Duration {
 
 // attack returns when each node falls in one attempt. It adds to uses the edges
 // that were the only open way into a node that has others.
-func attack(network []station, uses map[[2]string]int, rng *rand.Rand) map[string]time.Duration {
+func attack(network []simulate.Station, uses map[[2]string]int, rng *rand.Rand) map[string]time.Duration {
 	fallen := map[string]time.Duration{}
 	for _, node := range network {
 		var open []string
@@ -104,13 +105,13 @@ func attack(network []station, uses map[[2]string]int, rng *rand.Rand) map[strin
 
 // sense returns the signals of one attempt: late, repeated, missed and false
 // ones, and one that no rule is about.
-func sense(network []station, fallen map[string]time.Duration, start time.Time, rng *rand.Rand) []Signal {
+func sense(network []simulate.Station, fallen map[string]time.Duration, start time.Time, rng *rand.Rand) []Signal {
 	signals := []Signal{{
 		Time: start.Add(between(0, time.Hour, rng)), Sensor: simulatedSensors[0].name,
 		Signature: "1:9000000", Message: "Ping sweep", Host: "10.1.0.255", Score: 1,
 	}}
 	for i, node := range network {
-		if node.address == "" {
+		if node.Address == "" {
 			continue
 		}
 		for _, sensor := range simulatedSensors {
@@ -124,7 +125,7 @@ func sense(network []station, fallen map[string]time.Duration, start time.Time, 
 			}
 			for range 1 + rng.IntN(2) {
 				at += between(0, time.Minute, rng)
-				signals = append(signals, Signal{Time: start.Add(at), Sensor: sensor.name, Signature: fmt.Sprint("1:", 9000001+i), Message: node.message, Host: node.address, Score: 1})
+				signals = append(signals, Signal{Time: start.Add(at), Sensor: sensor.name, Signature: fmt.Sprint("1:", 9000001+i), Message: node.Message, Host: node.Address, Score: 1})
 			}
 		}
 	}

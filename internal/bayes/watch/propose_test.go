@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/episode/simulate"
 	"credence/internal/seed"
 )
 
@@ -38,9 +39,9 @@ func TestPropose(t *testing.T) {
 		"unwatched root cause": {gates("b|a", "c|a", "d|c"), gates("b|a", "c|a", "d|c"), "bcde", ""},
 	} {
 		s := Scenario{Expert: c.expert, Settings: byName(strings.Split(c.watched, "")...)}
-		var network []station
+		var network []simulate.Station
 		for _, node := range c.truth.Nodes {
-			network = append(network, station{ModelNode: node})
+			network = append(network, simulate.Station{ModelNode: node})
 		}
 		rng := seed.Rand(1, name)
 		for attempt := range 1500 {
