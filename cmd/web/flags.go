@@ -21,7 +21,7 @@ import (
 // It lists no more kinds than have flags, as kong copies the list for every flag.
 func fieldHelp() kong.Vars {
 	vars := kong.Vars{}
-	for _, kind := range []*experiment.Kind{learning.FromSamples, fusing.Evaluation} {
+	for _, kind := range []*experiment.Kind{learning.FromAlerts, fusing.Evaluation} {
 		defaults := experiment.FormOf(kind.Defaults())
 		for _, field := range kind.Fields {
 			name, help := kind.Name+"_"+field.Name, field.Help

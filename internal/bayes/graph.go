@@ -79,6 +79,15 @@ func (g *Graph) Edges() []Edge {
 	return edges
 }
 
+// Joined marks the nodes that have an edge.
+func (g *Graph) Joined() []bool {
+	joined := make([]bool, len(g.Names))
+	for node := range joined {
+		joined[node] = len(g.in[node])+len(g.out[node]) > 0
+	}
+	return joined
+}
+
 // Parents returns the nodes with a directed edge to node, sorted.
 func (g *Graph) Parents(node int) []int {
 	return slices.DeleteFunc(slices.Clone(g.in[node]), func(tail int) bool { return g.HasEdge(node, tail) })

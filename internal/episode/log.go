@@ -24,7 +24,8 @@ type Log struct {
 	alerts       []alert
 }
 
-// names numbers texts as they first come.
+// names numbers texts as they first come. Those that differ only in letter case are
+// one, and the spelling that sorts first stands for them.
 type names struct {
 	list    []string
 	numbers map[string]int32
@@ -32,13 +33,18 @@ type names struct {
 
 func (n *names) number(name string) int32 {
 	number, known := n.numbers[name]
-	if !known {
-		if n.numbers == nil {
-			n.numbers = map[string]int32{}
-		}
-		name, number = strings.Clone(name), int32(len(n.list))
-		n.list, n.numbers[name] = append(n.list, name), number
+	if known {
+		return number
 	}
+	if n.numbers == nil {
+		n.numbers = map[string]int32{}
+	}
+	name = strings.Clone(name)
+	folded := strings.ToLower(name)
+	if number, known = n.numbers[folded]; !known {
+		number, n.list = int32(len(n.list)), append(n.list, name)
+	}
+	n.list[number], n.numbers[name], n.numbers[folded] = min(n.list[number], name), number, number
 	return number
 }
 
@@ -78,6 +84,7 @@ func (l *Log) byNetwork(networkOf []int) (nodes, hosts []string, networks [][]al
 		a.node, a.source, a.target = nodePlaces[a.node], Host(hostPlaces[a.source]), Host(hostPlaces[a.target])
 		a.log = int32(networkOf[a.log])
 	}
+	alerts = slices.DeleteFunc(alerts, func(a alert) bool { return a.log < 0 })
 	slices.SortFunc(alerts, func(a, b alert) int {
 		if a.log == b.log && a.at != b.at {
 			return cmp.Compare(a.at, b.at)

@@ -28,22 +28,11 @@ func (s Step) Place() Host {
 
 // Episode is the alerts that can belong to one attack.
 type Episode struct {
-	// Network counts from 0 among the networks that have alerts.
 	Network int
 	// Steps are in order of time.
 	Steps []Step
 	// Repeats are the later bursts of its nodes, in order of time.
 	Repeats []Step
-}
-
-// Find returns a node's step.
-func (e Episode) Find(node int) (Step, bool) {
-	for _, step := range e.Steps {
-		if int(step.Node) == node {
-			return step, true
-		}
-	}
-	return Step{}, false
 }
 
 // Set is the episodes of some logs, by network and then by start.
@@ -61,7 +50,8 @@ type Set struct {
 
 // Settings say what is known of the logs' networks.
 type Settings struct {
-	// NetworkOf numbers each log's network. Alerts of two networks are never linked.
+	// NetworkOf numbers each log's network. Alerts of two networks are never linked, and
+	// those of a log with a negative number are left out.
 	NetworkOf []int
 	// Links are pairs of neighbouring hosts, in any letter case.
 	Links [][2]string
@@ -72,15 +62,16 @@ type Settings struct {
 
 // Episodes groups the alerts, and leaves the log empty.
 func (l *Log) Episodes(ctx context.Context, settings Settings) (*Set, error) {
-	set := &Set{Alerts: len(l.alerts)}
+	set := &Set{}
 	sourced := slices.ContainsFunc(l.alerts, func(a alert) bool { return a.source != 0 })
 	var networks [][]alert
 	set.Nodes, set.Hosts, networks = l.byNetwork(settings.NetworkOf)
 	set.Neighbours = neighbours(set.Hosts, settings.Links)
 	set.ByTime = len(set.Hosts) == 1 || settings.AcrossHosts && !sourced && len(set.Neighbours) == 0
 	set.Gap = findGap(networks, len(set.Hosts), set.ByTime)
-	for network, alerts := range networks {
-		if err := set.link(ctx, network, alerts); err != nil {
+	for _, alerts := range networks {
+		set.Alerts += len(alerts)
+		if err := set.link(ctx, alerts); err != nil {
 			return nil, err
 		}
 	}
@@ -110,7 +101,7 @@ func neighbours(hosts []string, links [][2]string) map[Host][]Host {
 // burstGap is the silence, in seconds, after which a node's alerts are a new burst.
 const burstGap = 60
 
-func (s *Set) link(ctx context.Context, network int, alerts []alert) error {
+func (s *Set) link(ctx context.Context, alerts []alert) error {
 	linker, first := Linker[Host]{Gap: s.Gap, Neighbours: s.Neighbours, ByTime: s.ByTime}, len(s.Episodes)
 	for i, a := range alerts {
 		if i%(1<<16) == 0 && ctx.Err() != nil {
@@ -118,7 +109,7 @@ func (s *Set) link(ctx context.Context, network int, alerts []alert) error {
 		}
 		number, isNew := linker.Link(a.at, a.node, a.source, a.target)
 		if first+number == len(s.Episodes) {
-			s.Episodes = append(s.Episodes, Episode{Network: network})
+			s.Episodes = append(s.Episodes, Episode{Network: int(a.log)})
 		}
 		e, burst := &s.Episodes[first+number], Step{At: a.at, Last: a.at, Node: a.node, Source: a.source, Target: a.target}
 		if isNew {

@@ -16,7 +16,7 @@ import (
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
 var Kinds = []*experiment.Kind{
-	learning.FromSamples,
+	learning.FromAlerts,
 	learning.Sweep,
 	fusing.Evaluation,
 	fusing.Detection,

@@ -2,7 +2,7 @@
 import { Figure, textWidth } from "./figure.js";
 
 /** @typedef {{x?: number | string, end?: number, y?: number, low?: number, high?: number, note?: string, pick?: string}} Point */
-/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "spans" | "level" | "strands" | "labels", colour: number, dashed?: boolean, points: Point[] | null}} Series */
+/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "bars" | "spans" | "level" | "strands" | "labels", colour: number, dashed?: boolean, points: Point[] | null}} Series */
 /** @typedef {{label: string, scale?: "linear" | "log" | "utc" | "band", domain?: number[]}} Axis */
 /** @typedef {{title: string, caption?: string, x: Axis, y: Axis, series: Series[], short?: boolean, picks?: string}} Chart */
 
@@ -36,6 +36,8 @@ function marksOf(series, dx) {
       const path = points.flatMap((p, i) => [...(points[i - 1]?.end === p.x ? [] : [[p.x, NaN]]), [p.x, p.y], [p.end, p.y]]);
       return [Plot.rect(banded, { x1: "x", x2: "end", ...band, fillOpacity: 0.22 }), Plot.line(path, stroke)];
     }
+    case "bars":
+      return [Plot.ruleX(points, { x: "x", y: "y", stroke: colour, strokeWidth: 22 }), Plot.ruleY([0])];
     case "spans":
       return [Plot.rect(points, { x1: "x", x2: "end", ...(banded.length ? { ...band, fillOpacity: 0.7 } : { fill: colour, fillOpacity: 0.13 }) })];
     case "level":

@@ -36,9 +36,9 @@ func watchPicture(s *workbench.Snapshot) (report.Graph, tabular.Table) {
 	}
 	for i, marginal := range s.Posterior.Marginals {
 		if node := &model.Nodes[i]; node.Gate == bayes.Table {
-			picture.Nodes[i].Reading = fmt.Sprintf("%.6s %s", node.States[0], asking.Percent(marginal[0]))
+			picture.Nodes[i].Reading = fmt.Sprintf("%.6s %s", node.States[0], report.Percent(marginal[0]))
 		} else {
-			picture.Nodes[i].Paint = report.Paint{Reading: asking.Percent(marginal[1]), Heat: marginal[1]}
+			picture.Nodes[i].Paint = report.Paint{Reading: report.Percent(marginal[1]), Heat: marginal[1]}
 		}
 	}
 	for _, reading := range s.Readings {
@@ -68,7 +68,7 @@ func adviceText(s *workbench.Snapshot) string {
 	case advice.Fault != nil:
 		return "No isolation is advised: " + advice.Fault.Error() + "."
 	case advice.Helps:
-		return fmt.Sprintf("Isolate %s: that removes %s of the risk.", advice.Isolation.Name, asking.Percent(advice.Share))
+		return fmt.Sprintf("Isolate %s: that removes %s of the risk.", advice.Isolation.Name, report.Percent(advice.Share))
 	case !slices.ContainsFunc(s.Graph.Model.Nodes, func(n bayes.ModelNode) bool { return n.Value > 0 }):
 		return "Give a node a value under Edit to see paths, and what to isolate."
 	}
@@ -185,7 +185,7 @@ func WatchLive(s *workbench.Snapshot) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var5 string
-			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(asking.Percent(row[paths.Index("probability")].Float()))
+			templ_7745c5c3_Var5, templ_7745c5c3_Err = templ.JoinStringErrs(report.Percent(row[paths.Index("probability")].Float()))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 95, Col: 70}
 			}
@@ -263,7 +263,7 @@ func WatchLive(s *workbench.Snapshot) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var9 string
-			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(asking.Percent(reading.Belief))
+			templ_7745c5c3_Var9, templ_7745c5c3_Err = templ.JoinStringErrs(report.Percent(reading.Belief))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 114, Col: 45}
 			}
@@ -968,7 +968,7 @@ func watchProposals(s *workbench.Snapshot) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var45 string
-			templ_7745c5c3_Var45, templ_7745c5c3_Err = templ.JoinStringErrs(asking.Percent(proposal.Confidence))
+			templ_7745c5c3_Var45, templ_7745c5c3_Err = templ.JoinStringErrs(report.Percent(proposal.Confidence))
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 228, Col: 109}
 			}

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/words"
 )
 
 // MaxNodes is the largest number of columns that Learn accepts. Learners keep a
@@ -132,7 +133,7 @@ func (l Learner) unused(p Problem, settings Settings) []string {
 		}
 	}
 	if slices.Sort(overruled); len(overruled) > 0 {
-		notes = append(notes, "These edges of the prior go against a constraint or the order, or touch a column that never varies: "+listSome(overruled, 10)+".")
+		notes = append(notes, "These edges of the prior go against a constraint or the order, or touch a column that never varies: "+words.ListSome(overruled, 10)+".")
 	}
 	return notes
 }

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"gonum.org/v1/gonum/graph/community"
 	"gonum.org/v1/gonum/graph/simple"
 
 	"credence/internal/bayes"
 	"credence/internal/seed"
+	"credence/internal/words"
 )
 
 // Parts are detected in the graph that links each node to so many others, those
@@ -136,15 +136,7 @@ func describeParts(groups [][]int, names []string) string {
 		for _, column := range group {
 			members = append(members, names[column])
 		}
-		parts = append(parts, "("+listSome(members, mostMembers)+")")
+		parts = append(parts, "("+words.ListSome(members, mostMembers)+")")
 	}
-	return fmt.Sprintf("Parts detected: %d. They are %s.", len(groups), listSome(parts, mostParts))
-}
-
-// listSome joins up to limit items, and counts the rest.
-func listSome(items []string, limit int) string {
-	if len(items) <= limit {
-		return strings.Join(items, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+	return fmt.Sprintf("Parts detected: %d. They are %s.", len(groups), words.ListSome(parts, mostParts))
 }

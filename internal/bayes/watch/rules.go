@@ -70,7 +70,7 @@ func (s Settings) Validate(model *bayes.Model) error {
 	for i, rule := range s.Rules {
 		node, err := nodes.find(rule.Node)
 		if err == nil {
-			err = rule.check()
+			err = rule.Check()
 		}
 		if err != nil {
 			return fmt.Errorf("rule %d: %w", i+1, err)
@@ -83,7 +83,8 @@ func (s Settings) Validate(model *bayes.Model) error {
 	return nil
 }
 
-func (r Rule) check() error {
+// Check returns the fault of a rule's reliability or host, if it has one.
+func (r Rule) Check() error {
 	if !(r.Reliability > 0 && r.Reliability <= 1) {
 		return fmt.Errorf("the reliability must be above 0 and at most 1, not %v", r.Reliability)
 	}
@@ -144,6 +145,9 @@ func ReadRules(name string, r io.Reader) ([]Rule, error) {
 		return -1
 	}
 	node, reliability := column("node"), column("reliability")
+	if node < 0 {
+		node = column("name")
+	}
 	sensor, signature, class, host := column("sensor"), column("signature"), column("class"), column("host")
 	if node < 0 || max(sensor, signature, class, host) < 0 {
 		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature, class and host; the header has %s",
@@ -164,7 +168,7 @@ func ReadRules(name string, r io.Reader) ([]Rule, error) {
 		if _, err := parseHostPattern(rule.Host); err != nil {
 			return nil, rows.Errorf(rows.Line(), host, "%v", err)
 		}
-		if rule.Reliability = parseReliability(cell(reliability)); rule.check() != nil {
+		if rule.Reliability = parseReliability(cell(reliability)); rule.Check() != nil {
 			return nil, rows.Errorf(rows.Line(), reliability, "%q is no reliability: write a number above 0 and at most 1, or a percentage with %%", cell(reliability))
 		}
 		if rules = append(rules, rule); len(rules) > MaxRules {

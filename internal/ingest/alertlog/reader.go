@@ -154,6 +154,9 @@ func (r *Reader) Close() error {
 // Format names the format of the first record, such as "Suricata EVE" or "table".
 func (r *Reader) Format() string { return r.format }
 
+// AssumedClock reports whether a year or a zone has been assumed so far.
+func (r *Reader) AssumedClock() bool { return r.timer.noted[yearAssumed] || r.timer.noted[zoneAssumed] }
+
 // All yields the alerts in the file's order, each as soon as its text has
 // arrived. Only dates such as 01/02/2024 wait, for one that settles their order,
 // and a table's first rows if they could be samples.

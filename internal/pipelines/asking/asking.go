@@ -76,17 +76,6 @@ func IsAttackGraph(model *bayes.Model) bool {
 	return !slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table })
 }
 
-// Percent rounds a probability, but never to a false 0% or 100%.
-func Percent(p float64) string {
-	switch {
-	case p > 0 && p < 0.005:
-		return "<1%"
-	case p < 1-1e-12 && p >= 0.995:
-		return ">99%"
-	}
-	return fmt.Sprintf("%.0f%%", 100*p)
-}
-
 func (a answer) picture(name string) report.Graph {
 	picture := report.GraphOf(name, a.model)
 	if !picture.Drawable() {
@@ -97,9 +86,9 @@ func (a answer) picture(name string) report.Graph {
 		paint := report.Paint{Ring: a.stateOf(i) >= 0, Link: a.Link(a.stepped(i))}
 		if node.Gate == bayes.Table {
 			likeliest := slices.Index(marginal, slices.Max(marginal))
-			paint.Reading = fmt.Sprintf("%.6s %s", node.States[likeliest], Percent(marginal[likeliest]))
+			paint.Reading = fmt.Sprintf("%.6s %s", node.States[likeliest], report.Percent(marginal[likeliest]))
 		} else {
-			paint.Reading, paint.Heat = Percent(marginal[1]), marginal[1]
+			paint.Reading, paint.Heat = report.Percent(marginal[1]), marginal[1]
 		}
 		picture.Nodes[i].Label, picture.Nodes[i].Paint = labelOf(node), paint
 	}
@@ -176,7 +165,7 @@ func (a answer) assess(ctx context.Context, page *report.Page, picture *report.G
 	}
 	worst := slices.MaxFunc(assets, func(x, y int) int { return cmp.Compare(a.posterior.Marginals[x][1], a.posterior.Marginals[y][1]) })
 	page.Answer = fmt.Sprintf("The critical asset most at risk is %s, at %s. The expected loss is %s.",
-		labelOf(&a.model.Nodes[worst]), Percent(a.posterior.Marginals[worst][1]), report.Round(risk.Total(a.model, a.posterior)))
+		labelOf(&a.model.Nodes[worst]), report.Percent(a.posterior.Marginals[worst][1]), report.Round(risk.Total(a.model, a.posterior)))
 	paths := risk.Paths(a.model, a.posterior, a.evidence, pathsPerAsset)
 	sections := []report.Section{{
 		ID: "paths", Title: "Likeliest paths", Note: "The likeliest path to each critical asset is red in the picture.",
@@ -248,7 +237,7 @@ func (a answer) advise(ctx context.Context) (section report.Section, plan string
 	}
 	plan = fmt.Sprintf("Within a budget of %v, no action lowers the risk.", a.Budget)
 	if steps != nil {
-		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk.", a.Budget, strings.Join(steps, ", "), Percent(best.Removed/(best.Removed+best.Remaining)))
+		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk.", a.Budget, strings.Join(steps, ", "), report.Percent(best.Removed/(best.Removed+best.Remaining)))
 	}
 	if !best.Optimal {
 		plan += " These figures are estimates, and a better set may exist."

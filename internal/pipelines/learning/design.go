@@ -16,7 +16,10 @@ var (
 		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth", "or_share"},
 	}
 	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}}
-	samplesDesign = experiment.Design{Method: "learner", Headline: "edges", Lower: lowerIsBetter, Data: []string{"samples"}, Fixed: []string{"samples"}}
+	samplesDesign = experiment.Design{
+		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"},
+		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone"},
+	}
 )
 
 func drawOverlays(details []sweepDetail) (pictures []report.Graph) {
@@ -32,7 +35,15 @@ func drawLearned(details []learnedGraph) []report.Graph {
 	for i, detail := range details {
 		findings[i] = findingOf("", detail, asLearned)
 	}
-	return drawFindings(findings)
+	if details[0].Log == nil {
+		return drawFindings(findings)
+	}
+	// Most nodes of a log have no edge.
+	pictures := drawFindings(findings)
+	for i := range pictures {
+		pictures[i] = pictures[i].Joined()
+	}
+	return pictures
 }
 
 // drawFindings draws graphs in one layout, and marks the edges that all found.

@@ -13,14 +13,17 @@ import (
 	"credence/internal/seed"
 )
 
-// FromSamples learns graphs from a user's own table.
-var FromSamples = experiment.Define(experiment.Definition[samplesSpec, samplesTrial, samplesResult, learnedGraph]{
-	Name: "learn", Title: "Learn from your alerts", Version: 1,
-	About: "Learns a graph from your table of alerts with several methods, and draws the results side by side with each edge's confidence.",
+// FromAlerts learns graphs from a user's own alert logs, or table of samples.
+var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTrial, samplesResult, learnedGraph]{
+	Name: "learn", Title: "Learn from your alerts", Version: 2,
+	About: "Finds which alerts lead to which in your logs, with what chance and after what delay, and draws the attack graph.",
 	Defaults: func() samplesSpec {
-		return samplesSpec{Learners: []string{learnerNames()[0], "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning()}
+		return samplesSpec{
+			Learners: []string{defaultLearner, "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning(),
+			Reading: Reading{Networks: byOverlap, Node: bySignature},
+		}
 	},
-	Choices: map[string][]report.Option{"learners": learnerChoices(), "score": scoreChoices},
+	Choices: map[string][]report.Option{"learners": learnerChoices(), "score": scoreChoices, "networks": networkChoices, "node": nodeChoices},
 	Plan:    planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
 })
 
@@ -29,8 +32,11 @@ const defaultPriorStrength = 3
 
 type samplesSpec struct {
 	experiment.Common
-	Samples       experiment.Input `json:"samples" group:"Data" label:"Samples" help:"CSV or xlsx, with a column per node and a row per episode. An empty cell is unobserved."`
-	Learners      []string         `json:"learners" group:"Data" label:"Learners" help:"Credence's own needs no order, and learns through false and missed alerts."`
+	Logs      []experiment.Input `json:"logs" optional:"true" group:"Data" label:"Alert logs" help:"Snort, Suricata, Zeek or Wazuh, or a SIEM's export with a row per alert. Gzipped or not."`
+	Samples   experiment.Input   `json:"samples" group:"Data" label:"Or a table of samples" help:"CSV or xlsx, with a column per node and a row per episode. An empty cell is unobserved."`
+	Simulated bool               `json:"simulated" group:"Data" label:"Or try a simulated log" help:"A month of alerts at an invented utility."`
+	Learners  []string           `json:"learners" group:"Data" label:"Learners" help:"Credence's own reads times and hosts, and learns through false and missed alerts. The others read a table of episodes."`
+	Reading
 	Order         experiment.Input `json:"order" group:"More: what you already know" label:"Node order" help:"One node a line, causes first. Without it the order is estimated."`
 	Prior         experiment.Input `json:"prior" shelf:"graphs" group:"More: what you already know" label:"Expert's graph" help:"Any graph file, or a table from,to in which a column constraint can mark edges required or forbidden."`
 	NodeTable     experiment.Input `json:"node_table" group:"More: what you already know" label:"Tiers and substations" help:"A table node,tier,substation. No edge leads to a lower tier; substations are learned apart, then joined."`
@@ -62,12 +68,17 @@ type learnedGraph struct {
 	Gates []learnedGate `json:"gates,omitempty"`
 	Edges []learnedEdge `json:"edges"`
 	Notes []string      `json:"notes,omitempty"`
+	// Log is nil unless the graph was learned from logs.
+	Log *logFindings `json:"log,omitempty"`
 }
 
 type learnedGate struct {
 	Gate bayes.Gate `json:"gate"`
 	// Leak is the chance of a compromise without any parent.
 	Leak float64 `json:"leak"`
+	// False and Miss are the node's error rates, where logs tell them.
+	False *float64 `json:"false,omitempty"`
+	Miss  *float64 `json:"miss,omitempty"`
 }
 
 // learnedEdge is an edge of the graph or, if not Chosen, one that was considered.
@@ -77,6 +88,8 @@ type learnedEdge struct {
 	Chosen     bool     `json:"chosen"`
 	Confidence *float64 `json:"confidence,omitempty"`
 	Exploit    *float64 `json:"exploit,omitempty"`
+	// Why is nil unless the graph was learned from logs.
+	Why *evidence `json:"why,omitempty"`
 }
 
 // leastConfidence is below the slider's range.
@@ -88,6 +101,7 @@ func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (pla
 		return plan, err
 	}
 	plan.Notes, plan.TrialBytes = given.notes, learningBytes(len(given.Samples.Names()), given.Samples.Rows())
+	plan.Simulated = spec.Simulated
 	for _, learner := range spec.Learners {
 		plan.Trials = append(plan.Trials, samplesTrial{learner})
 	}
@@ -99,7 +113,7 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	if err != nil {
 		return nil, learnedGraph{}, err
 	}
-	settings := spec.settings()
+	settings := spec.settings(trial.Learner, given.Episodes != nil)
 	settings.Seed, settings.Threads, settings.Root, settings.Segregate = seed.Derive(spec.Seed, trial.Learner), env.Threads, given.root, spec.Segregate
 	started := time.Now()
 	learned, err := learn.Learn(ctx, trial.Learner, given.Problem, settings)
@@ -120,15 +134,27 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 		}
 	}
 	detail := describe(learned)
-	detail.Substations = given.substations
+	if detail.Substations = given.substations; given.logs != nil {
+		given.logs.explain(&detail, learned.Graph)
+	}
 	return []samplesResult{result}, detail, nil
+}
+
+func gateOf(gate learn.NodeGate) learnedGate {
+	described := learnedGate{Gate: gate.Gate, Leak: gate.Leak}
+	if rates := gate.Errors; rates != nil {
+		if described.False = &rates.False; !math.IsNaN(rates.Miss) {
+			described.Miss = &rates.Miss
+		}
+	}
+	return described
 }
 
 func describe(learned learn.Result) learnedGraph {
 	graph := learned.Graph
 	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes}
 	for _, gate := range learned.Gates {
-		detail.Gates = append(detail.Gates, learnedGate{gate.Gate, gate.Leak})
+		detail.Gates = append(detail.Gates, gateOf(gate))
 	}
 	confidences := map[bayes.Edge]*float64{}
 	for _, p := range learned.Probabilities {

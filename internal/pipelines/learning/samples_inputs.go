@@ -1,7 +1,11 @@
 package learning
 
 import (
+	"bytes"
+	"cmp"
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -9,33 +13,94 @@ import (
 	"credence/internal/bayes/learn"
 	"credence/internal/bayes/netfile"
 	"credence/internal/ingest"
+	"credence/internal/ingest/alertlog"
+	"credence/internal/ingest/textfile"
 	"credence/internal/memo"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 )
 
 // givens is what a spec's files hold.
 type givens struct {
 	learn.Problem
+	// logs is nil unless the samples are the episodes of logs.
+	logs               *logs
 	notes, substations []string
 	root               string
 }
 
-var sampleFiles = memo.New[givens](2)
+var dataFiles = memo.New[givens](2)
+
+// readData reads the logs or the samples once for all trials.
+func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, error) {
+	switch given := len(report.Where([]bool{len(s.Logs) > 0, s.Samples.Given(), s.Simulated}, func(on bool) bool { return on })); {
+	case given == 0:
+		return givens{}, experiment.Invalid("logs", "give alert logs, or a table of samples")
+	case given > 1:
+		return givens{}, experiment.Invalid("logs", "give only one of alert logs, a table of samples and the simulated log")
+	}
+	source := struct {
+		Logs    []experiment.Input
+		Samples experiment.Input
+		Seed    uint64
+		Reading
+	}{Logs: s.Logs, Samples: s.Samples, Reading: s.Reading}
+	if s.Simulated {
+		source.Seed = s.Seed
+	}
+	key, err := json.Marshal(source)
+	if err != nil {
+		return givens{}, err
+	}
+	return dataFiles.Get(ctx, string(key), func(ctx context.Context) (givens, error) { return s.readAfresh(ctx, env) })
+}
+
+func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g givens, err error) {
+	reader, err := s.newLogReader(ctx, env)
+	if err != nil {
+		return g, err
+	}
+	if s.Simulated {
+		reader.simulate(s.Seed)
+	}
+	for _, log := range s.Logs {
+		if err := env.Read(ctx, "logs", log, func(name string, file io.Reader) error { return reader.read(ctx, name, file) }); err != nil {
+			return g, err
+		}
+	}
+	err = env.Read(ctx, "samples", s.Samples, func(name string, file io.Reader) error {
+		// The file may be a pipe, so what tells its kind is read from a copy.
+		var head bytes.Buffer
+		content := alertlog.Detect(ctx, io.TeeReader(file, &head))
+		if content == alertlog.Log || len(s.Columns) > 0 {
+			return reader.read(ctx, name, io.MultiReader(&head, file))
+		}
+		err := g.readSamples(ctx, name, io.MultiReader(bytes.NewReader(head.Bytes()), file))
+		if content == alertlog.Other && errors.Is(err, textfile.ErrNotText) {
+			// The reader of logs knows captures, images and the like.
+			return cmp.Or(reader.read(ctx, name, &head), err)
+		}
+		return err
+	})
+	if err != nil || g.Samples != nil {
+		return g, cmp.Or(err, s.Reading.unused())
+	}
+	if g.logs, g.notes, err = reader.finish(ctx); err == nil {
+		g.Episodes, g.Samples = g.logs.Set, g.logs.Samples()
+	}
+	return g, err
+}
+
+func (g *givens) readSamples(ctx context.Context, name string, file io.Reader) (err error) {
+	if g.Samples, g.notes, err = ingest.ReadSamples(ctx, name, file); err != nil {
+		return err
+	}
+	return g.Validate()
+}
 
 // read reads and cross-checks the spec's files. Its errors name their fields.
 func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, error) {
-	if !s.Samples.Given() {
-		return givens{}, experiment.Invalid("samples", "give a table of samples")
-	}
-	g, err := sampleFiles.Get(ctx, s.Samples.String(), func(ctx context.Context) (g givens, err error) {
-		err = env.Read(ctx, "samples", s.Samples, func(name string, file io.Reader) (err error) {
-			if g.Samples, g.notes, err = ingest.ReadSamples(ctx, name, file); err != nil {
-				return err
-			}
-			return g.Validate()
-		})
-		return g, err
-	})
+	g, err := s.readData(ctx, env)
 	if err != nil {
 		return g, err
 	}
@@ -43,7 +108,7 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 	if s.Root != "" {
 		root, found := ingest.NodeFinder(names)(s.Root)
 		if !found {
-			return g, experiment.Invalid("root", "the samples have no node %q", s.Root)
+			return g, experiment.Invalid("root", "there is no node %q", s.Root)
 		}
 		g.root = names[root]
 	}

@@ -1,15 +1,11 @@
 package learning
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/learn"
-	"credence/internal/bayes/netfile"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/tabular"
@@ -51,10 +47,22 @@ func (e learnedEdge) ends() bayes.Edge { return bayes.Edge{From: e.From, To: e.T
 
 func reversed(e bayes.Edge) bayes.Edge { return bayes.Edge{From: e.To, To: e.From} }
 
-func (f finding) joins(e bayes.Edge) bool {
-	_, forward := f.shown[e]
-	_, backward := f.shown[reversed(e)]
-	return forward || backward
+func (f finding) shows(e bayes.Edge) bool {
+	_, shown := f.shown[e]
+	return shown
+}
+
+func (f finding) joins(e bayes.Edge) bool { return f.shows(e) || f.shows(reversed(e)) }
+
+// rated reports whether the learner gives confidences.
+func (f finding) rated() bool {
+	return slices.ContainsFunc(f.Edges, func(e learnedEdge) bool { return e.Confidence != nil })
+}
+
+func chooseFinding(view samplesView, findings []finding) (finding, report.Control) {
+	return report.Choose(view.Query, "learner", "Learner", findings, 0, func(f finding) report.Option {
+		return report.Option{Value: f.learner, Label: learnerTitle(f.learner)}
+	})
 }
 
 func reportSamples(view samplesView) (report.Page, error) {
@@ -67,17 +75,16 @@ func reportSamples(view samplesView) (report.Page, error) {
 		}
 		findings = append(findings, findingOf(row.Trial.Learner, detail, threshold))
 	}
+	if findings[0].Log != nil {
+		return reportLogs(view, findings, slider), nil
+	}
 	page := answerSamples(view.Rows[0].Result, findings)
 	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Note: "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."}
 	graphs.Graphs = drawFindings(findings)
-	for _, f := range findings {
-		if slices.ContainsFunc(f.Edges, func(e learnedEdge) bool { return e.Confidence != nil }) {
-			graphs.Controls = []report.Control{slider}
-		}
+	if slices.ContainsFunc(findings, finding.rated) {
+		graphs.Controls = []report.Control{slider}
 	}
-	chosen, picker := report.Choose(view.Query, "learner", "Learner", findings, 0, func(f finding) report.Option {
-		return report.Option{Value: f.learner, Label: learnerTitle(f.learner)}
-	})
+	chosen, picker := chooseFinding(view, findings)
 	tables := report.Section{ID: "edges", Title: "Edges", Controls: report.Varying(picker), Note: "The edges drawn above. An undirected edge stands in both directions."}
 	tables.Tables = []report.Table{{ID: "edges", Title: "Edges learned by " + learnerTitle(chosen.learner), Table: chosen.edgeTable()}}
 	if chosen.Gates != nil {
@@ -88,58 +95,20 @@ func reportSamples(view samplesView) (report.Page, error) {
 	return page, nil
 }
 
-// keepsake offers the graph, less the edges that the threshold hides.
-func (f finding) keepsake(view samplesView) report.Keepsake {
-	note := fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.Samples.Name)
-	return report.Keepsake{ID: "graph", Shelf: "graphs", Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench", Note: note, Write: func(ctx context.Context, w io.Writer) error {
-		given, err := view.Spec.read(ctx, view.Env)
-		if err != nil {
-			return err
-		}
-		graph := bayes.NewGraph(f.Names)
-		var known []learn.NodeGate
-		for _, gate := range f.Gates {
-			known = append(known, learn.NodeGate{Gate: gate.Gate, Leak: gate.Leak})
-		}
-		for _, edge := range f.Edges {
-			if _, shown := f.shown[edge.ends()]; shown && edge.Chosen {
-				graph.AddEdge(edge.From, edge.To)
-				if edge.Exploit != nil {
-					known[edge.To].Exploits = append(known[edge.To].Exploits, *edge.Exploit)
-				}
-			} else if edge.Chosen && known != nil {
-				known[edge.To].Gate = "" // it lost a parent, and is fitted again
-			}
-		}
-		model, err := learn.FitModel(given.Samples, graph, known)
-		if err != nil {
-			return experiment.Invalid("", "%v", err)
-		}
-		for i, substation := range f.Substations {
-			model.Nodes[i].Substation = substation
-		}
-		model.Notes = []string{note + "."}
-		return netfile.WriteJSON(w, model)
-	}}
-}
-
 const sureConfidence = 0.9
 
-func answerSamples(result samplesResult, findings []finding) report.Page {
+// sureClause counts the confident edges, if the learner gives confidences.
+func (f finding) sureClause() string {
+	if !f.rated() {
+		return ""
+	}
+	sure := report.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen && e.Confidence != nil && *e.Confidence >= sureConfidence })
+	return fmt.Sprintf(", %d of them with a confidence of %v or more", len(sure), sureConfidence)
+}
+
+func answerSamples(result samplesResult, findings []finding) (page report.Page) {
 	first := findings[0]
-	sure, rated := 0, false
-	for _, edge := range first.Edges {
-		if edge.Confidence != nil {
-			if rated = true; edge.Chosen && *edge.Confidence >= sureConfidence {
-				sure++
-			}
-		}
-	}
-	page := report.Page{Answer: fmt.Sprintf("%s finds %s among %d nodes", learnerTitle(first.learner), report.Count(result.Edges, "edge"), len(first.Names))}
-	if rated {
-		page.Answer += fmt.Sprintf(", %d of them with a confidence of %v or more", sure, sureConfidence)
-	}
-	page.Answer += "."
+	page.Answer = fmt.Sprintf("%s finds %s among %d nodes%s.", learnerTitle(first.learner), report.Count(result.Edges, "edge"), len(first.Names), first.sureClause())
 	if !math.IsNaN(result.FalseAlerts) {
 		page.Support = append(page.Support, fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses))
 	}
@@ -233,37 +202,66 @@ func orNaN(value *float64) float64 {
 }
 
 func (f finding) edgeTable() tabular.Table {
-	type line struct {
+	type Line struct {
 		From       string     `json:"from" label:"From"`
 		To         string     `json:"to" label:"To"`
 		Confidence float64    `json:"confidence" label:"Confidence"`
 		Exploit    float64    `json:"exploit_probability" label:"Exploit probability"`
 		Gate       bayes.Gate `json:"gate" label:"Gate at its head"`
 	}
-	var lines []line
+	type timedLine struct {
+		Line
+		CauseFirst  int     `json:"cause_first" label:"Cause first"`
+		EffectFirst int     `json:"effect_first" label:"Effect first"`
+		Delay       float64 `json:"median_delay_seconds" label:"Median delay (s)"`
+	}
+	var lines []Line
+	var timedLines []timedLine
 	for _, edge := range f.Edges {
-		if _, shown := f.shown[edge.ends()]; shown {
-			lines = append(lines, line{From: f.Names[edge.From], To: f.Names[edge.To], Confidence: orNaN(edge.Confidence), Exploit: orNaN(edge.Exploit)})
-			if f.Gates != nil {
-				lines[len(lines)-1].Gate = f.Gates[edge.To].Gate
-			}
+		if !f.shows(edge.ends()) {
+			continue
+		}
+		line := Line{From: f.Names[edge.From], To: f.Names[edge.To], Confidence: orNaN(edge.Confidence), Exploit: orNaN(edge.Exploit)}
+		if f.Gates != nil {
+			line.Gate = f.Gates[edge.To].Gate
+		}
+		if lines = append(lines, line); edge.Why != nil {
+			timedLines = append(timedLines, timedLine{line, edge.Why.CauseFirst, edge.Why.EffectFirst, math.Round(1e3*edge.Why.median()) / 1e3})
 		}
 	}
+	table := tabular.Of(lines)
+	if f.Log != nil {
+		table = tabular.Of(timedLines)
+	}
 	// By name, so that the order of the columns does not show.
-	return tabular.Of(lines).Sorted(1, false).Sorted(0, false)
+	return table.Sorted(1, false).Sorted(0, false)
 }
 
 func (f finding) gateTable() tabular.Table {
-	type line struct {
+	type Line struct {
 		Node string     `json:"node" label:"Node"`
 		Gate bayes.Gate `json:"gate" label:"Gate"`
 		Leak float64    `json:"leak" label:"Chance of compromise without a parent"`
 	}
-	lines := make([]line, len(f.Names))
+	type timedLine struct {
+		Line
+		False float64 `json:"false_share" label:"Share that is false"`
+		Miss  float64 `json:"miss_rate" label:"Miss rate"`
+	}
+	var lines []Line
+	var timedLines []timedLine
+	joined, _ := findingOf(f.learner, f.learnedGraph, asLearned).joined()
 	for i, gate := range f.Gates {
-		if lines[i] = (line{f.Names[i], gate.Gate, gate.Leak}); gate.Gate == "" {
-			lines[i].Gate, lines[i].Leak = "full table", math.NaN()
+		line := Line{f.Names[i], gate.Gate, gate.Leak}
+		if gate.Gate == "" {
+			line.Gate, line.Leak = "full table", math.NaN()
 		}
+		if lines = append(lines, line); joined[i] {
+			timedLines = append(timedLines, timedLine{line, orNaN(gate.False), orNaN(gate.Miss)})
+		}
+	}
+	if f.Log != nil {
+		return tabular.Of(timedLines)
 	}
 	return tabular.Of(lines)
 }

@@ -126,7 +126,7 @@ func (s sweepSpec) draws(graph graphCase) (draws []dataCase) {
 }
 
 func runSweepTrial(ctx context.Context, env experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
-	settings := spec.settings()
+	settings := spec.settings(trial.Learner, false)
 	settings.Segregate = spec.Segregation != whole
 	if !spec.Truth.Given() {
 		return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, spec.ORShare), settings)

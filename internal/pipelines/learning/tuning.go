@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"cmp"
 	"slices"
 
 	"credence/internal/bayes/learn"
@@ -11,7 +12,7 @@ import (
 // Tuning is the part of a spec that sets the learners' parameters.
 type Tuning struct {
 	Score       learn.Score `json:"score" group:"More learner settings" label:"Score" help:"What the score-based learners maximise."`
-	ParentLimit int         `json:"parent_limit" group:"More learner settings" label:"Parent limit" min:"1" max:"30" help:"The most parents that a learner gives a node."`
+	ParentLimit int         `json:"parent_limit" group:"More learner settings" label:"Parent limit" min:"0" max:"30" help:"The most parents that a learner gives a node. 0 means 8, or 30 for Credence on logs."`
 	Alpha       float64     `json:"alpha" group:"More learner settings" label:"PC's significance level" min:"1e-12" max:"0.5" help:"Lower keeps fewer edges."`
 	Steps       int         `json:"mcmc_steps" group:"More learner settings" label:"MCMC steps" min:"0" max:"1000000000" help:"Recorded steps of each chain; 0 grows with the graph."`
 	BurnIn      int         `json:"mcmc_burn_in" group:"More learner settings" label:"MCMC burn-in" min:"0" max:"1000000000" help:"Steps dropped first; 0 drops as many as are recorded."`
@@ -20,14 +21,23 @@ type Tuning struct {
 
 func defaultTuning() Tuning {
 	s := learn.DefaultSettings()
-	return Tuning{Score: s.Score, ParentLimit: s.MaxParents, Alpha: s.Alpha, Steps: s.Steps, BurnIn: s.BurnIn, Chains: s.Chains}
+	return Tuning{Score: s.Score, Alpha: s.Alpha, Steps: s.Steps, BurnIn: s.BurnIn, Chains: s.Chains}
 }
 
-func (t Tuning) settings() learn.Settings {
+// timedParents is the parent limit where a parent costs one number, not a doubled table.
+const timedParents = 30
+
+// settings are those of a learner, whose samples may come with their episodes.
+func (t Tuning) settings(learner string, timed bool) learn.Settings {
 	s := learn.DefaultSettings()
-	s.Score, s.MaxParents, s.Alpha, s.Steps, s.BurnIn, s.Chains = t.Score, t.ParentLimit, t.Alpha, t.Steps, t.BurnIn, t.Chains
+	if timed && learner == defaultLearner {
+		s.MaxParents = timedParents
+	}
+	s.Score, s.MaxParents, s.Alpha, s.Steps, s.BurnIn, s.Chains = t.Score, cmp.Or(t.ParentLimit, s.MaxParents), t.Alpha, t.Steps, t.BurnIn, t.Chains
 	return s
 }
+
+var defaultLearner = learn.All()[0].Name
 
 var scoreChoices = []report.Option{
 	{Value: string(learn.BIC), Label: "BIC"}, {Value: string(learn.K2), Label: "K2"}, {Value: string(learn.BDeu), Label: "BDeu"},

@@ -45,6 +45,8 @@ const (
 	Steps Mark = "steps"
 	// Dots draws points, with whiskers from Low to High.
 	Dots Mark = "dots"
+	// Bars rise from 0 to each Y, on an axis of categories.
+	Bars Mark = "bars"
 	// Spans shades the chart's height from X to End, or from Low to High if given.
 	Spans Mark = "spans"
 	// Level is a horizontal line at each Y.

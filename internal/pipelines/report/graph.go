@@ -95,6 +95,21 @@ type EdgePaint struct {
 	Pick Pick   `json:"-"`
 }
 
+// Joined returns the picture without the nodes that have no edge.
+func (g Graph) Joined() Graph {
+	nodes, places := g.Nodes, map[int]int{}
+	g.Nodes, g.Edges = nil, slices.Clone(g.Edges)
+	for i := range g.Edges {
+		for _, end := range []*int{&g.Edges[i].From, &g.Edges[i].To} {
+			if _, known := places[*end]; !known {
+				places[*end], g.Nodes = len(g.Nodes), append(g.Nodes, nodes[*end])
+			}
+			*end = places[*end]
+		}
+	}
+	return g
+}
+
 // Layout takes minutes in a browser beyond these sizes.
 const (
 	maxDrawnNodes = 400

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"math"
 	"strconv"
 
@@ -37,4 +38,15 @@ func Seconds(seconds float64) string {
 		}
 	}
 	return "0 s"
+}
+
+// Percent rounds a probability, but never to a false 0% or 100%.
+func Percent(p float64) string {
+	switch {
+	case p > 0 && p < 0.005:
+		return "<1%"
+	case p < 1-1e-12 && p >= 0.995:
+		return ">99%"
+	}
+	return fmt.Sprintf("%.0f%%", 100*p)
 }

@@ -64,11 +64,7 @@ func (m *model) fit(ctx context.Context, graph *bayes.Graph) ([]Fit, error) {
 // countAttacks returns the expected number of runs that hold a true step of a node
 // with an edge.
 func (m *model) countAttacks(graph *bayes.Graph) float64 {
-	joined := make([]bool, len(m.families))
-	for _, e := range graph.Edges() {
-		joined[e.From], joined[e.To] = true, true
-	}
-	attacks := 1.0
+	joined, attacks := graph.Joined(), 1.0
 	for run, r := range m.runs {
 		none := 1.0
 		for i, s := range r.steps {

@@ -1,0 +1,134 @@
+package learning
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"credence/internal/bayes/watch"
+	"credence/internal/ingest/alertlog"
+	"credence/internal/pipelines/report"
+)
+
+// What a node may be.
+const bySignature, byClass, byHost, bySignatureAndHost, byClassAndHost = "signature", "class", "host", "signature+host", "class+host"
+
+var nodeChoices = []report.Option{
+	{Value: bySignature, Label: "A signature"},
+	{Value: byClass, Label: "A class of signatures"},
+	{Value: byHost, Label: "A host"},
+	{Value: bySignatureAndHost, Label: "A signature on a host"},
+	{Value: byClassAndHost, Label: "A class on a host"},
+}
+
+// subject is what the alerts of one node share.
+type subject struct{ signature, class, host string }
+
+func (s subject) name() string {
+	switch what := s.signature + s.class; {
+	case s.host == "":
+		return what
+	case what == "":
+		return s.host
+	default:
+		return what + " on " + s.host
+	}
+}
+
+// nodeNamer tells the nodes of each alert, and remembers the rules that would tell them again.
+type nodeNamer struct {
+	by string
+	// table is nil unless the user gave names, and rules are its rows.
+	table *watch.Namer
+	rules []watch.Rule
+	known map[subject][]string
+	// unnamed counts the alerts that the table does not name, and lacking those without a class or host.
+	unnamed, lacking int
+	latest           string
+	scratch          []string
+}
+
+func newNodeNamer(by string) *nodeNamer { return &nodeNamer{by: by, known: map[subject][]string{}} }
+
+func (n *nodeNamer) readNames(name string, file io.Reader) (err error) {
+	if n.rules, err = watch.ReadRules(name, file); err != nil {
+		return err
+	}
+	n.table, err = watch.NewNamer(n.rules)
+	return err
+}
+
+func (n *nodeNamer) acrossHosts() bool {
+	return strings.Contains(n.by, byHost) || slices.ContainsFunc(n.rules, func(rule watch.Rule) bool { return rule.Host != "" })
+}
+
+// nodes returns an alert's nodes, until the next call.
+func (n *nodeNamer) nodes(alert alertlog.Alert) []string {
+	if n.table != nil {
+		n.scratch = n.scratch[:0]
+		for _, node := range n.table.Match(watch.FromAlert(alert.Sensor, alert)) {
+			n.scratch = append(n.scratch, n.table.Nodes[node])
+		}
+		if len(n.scratch) > 0 {
+			return n.scratch
+		}
+		n.unnamed++
+	}
+	of := n.subjectOf(alert)
+	name, known := n.known[of]
+	if !known {
+		of = subject{strings.Clone(of.signature), strings.Clone(of.class), strings.Clone(of.host)}
+		name = []string{of.name()}
+		n.known[of], n.latest = name, name[0]
+	}
+	return name
+}
+
+// subjectOf falls back on the signature where an alert lacks a class or a host.
+func (n *nodeNamer) subjectOf(alert alertlog.Alert) (of subject) {
+	needsClass, needsHost := strings.HasPrefix(n.by, byClass), strings.HasSuffix(n.by, byHost)
+	if needsClass {
+		of.class = alert.Class
+	}
+	if needsHost {
+		of.host = alert.Target()
+	}
+	if needsClass && of.class == "" || needsHost && of.host == "" {
+		n.lacking++
+	}
+	if of.class == "" && (n.by != byHost || of.host == "") {
+		of.signature = alert.Name()
+	}
+	return of
+}
+
+func (n *nodeNamer) notes() (notes []string) {
+	if n.unnamed > 0 {
+		notes = append(notes, fmt.Sprintf("No row of the table of names matches %s, which keep their own names.", report.Count(n.unnamed, "alert")))
+	}
+	if n.lacking > 0 {
+		notes = append(notes, fmt.Sprintf("What should name the node is lacking in %s, which go by their signature.", report.Count(n.lacking, "alert")))
+	}
+	return notes
+}
+
+// watchRules returns the rules of each node, by its name in lower case. Their
+// reliabilities are the table's, or else 0.
+func (n *nodeNamer) watchRules() map[string][]watch.Rule {
+	rules := map[string][]watch.Rule{}
+	for of, name := range n.known {
+		rule := watch.Rule{Class: strings.ToLower(of.class), Host: strings.ToLower(of.host)}
+		if of.signature != "" {
+			rule.Signature = watch.Exactly(of.signature)
+		}
+		// Spellings that differ in letter case are one node, and need one rule.
+		if key := strings.ToLower(name[0]); rules[key] == nil || rule.Signature < rules[key][0].Signature {
+			rules[key] = []watch.Rule{rule}
+		}
+	}
+	for _, rule := range n.rules {
+		rules[strings.ToLower(rule.Node)] = append(rules[strings.ToLower(rule.Node)], rule)
+	}
+	return rules
+}

@@ -1,0 +1,319 @@
+package learning
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/pipelines/report"
+	"credence/internal/tabular"
+)
+
+// reportLogs leads with one learner's chains and graph, and shows the others below.
+func reportLogs(view samplesView, findings []finding, slider report.Control) report.Page {
+	chosen, picker := chooseFinding(view, findings)
+	selected, isSelected := chosen.selectedEdge(view.Query.Get(edgeKey))
+	page := chosen.answerLogs(nounOf(view.Spec.Node))
+	if chains := chosen.chains(selected); len(chains) > 0 {
+		page.Sections = append(page.Sections, report.Section{
+			ID: "chains", Title: "Main chains", Chains: chains,
+			Note: "Each link gives the chance that the step leads on, and the usual delay. Click one to see why it is there.",
+		})
+	}
+	graph := report.Section{ID: report.InspectID, Title: "Attack graph", Wide: true, Controls: report.Varying(picker)}
+	if chosen.rated() {
+		graph.Controls = append(graph.Controls, slider)
+	}
+	if len(chosen.shown) > 0 {
+		graph.Note = "A thicker edge was seen in more episodes. Click an edge to see why it is there."
+		graph.Graphs, graph.Keepsakes = []report.Graph{chosen.drawLogs(view, &graph, selected)}, []report.Keepsake{chosen.keepsake(view)}
+	} else {
+		graph.Note = "There is no edge to draw."
+	}
+	page.Sections = append(page.Sections, graph)
+	if isSelected {
+		page.Sections = append(page.Sections, chosen.why(selected))
+	}
+	page.Sections = append(page.Sections, chosen.logTables(), chosen.apart(nounOf(view.Spec.Node)))
+	if len(findings) > 1 {
+		page.Sections = append(page.Sections, sideBySide(findings))
+	}
+	page.Exports = episodeExports(view)
+	return page
+}
+
+func nounOf(node string) string {
+	if node == bySignature {
+		return "signature"
+	}
+	return "node"
+}
+
+// joined marks the nodes that have a shown edge.
+func (f finding) joined() (joined []bool, count int) {
+	joined = make([]bool, len(f.Names))
+	for edge := range f.shown {
+		joined[edge.From], joined[edge.To] = true, true
+	}
+	return joined, len(report.Where(joined, func(is bool) bool { return is }))
+}
+
+func (f finding) answerLogs(noun string) (page report.Page) {
+	log, learned := f.Log, findingOf(f.learner, f.learnedGraph, asLearned)
+	pairs := joinedPairs(learned)
+	_, joined := learned.joined()
+	found := fmt.Sprintf("%s finds %s among %s of %s%s.", learnerTitle(f.learner), report.Count(len(pairs), "edge"),
+		report.Thousands(joined), report.Count(len(f.Names), noun), f.sureClause())
+	switch {
+	case len(pairs) == 0:
+		page.Answer = fmt.Sprintf("%s finds no alert that leads to another more often than by chance, among %s.", learnerTitle(f.learner), report.Count(len(f.Names), noun))
+	case len(log.Chains) == 0:
+		page.Answer = found
+	default:
+		page.Answer, page.Support = f.tell(log.Chains[0].Nodes)+".", []string{found}
+	}
+	page.Support = append(page.Support, fmt.Sprintf("%s make %s, of which %s hold more than one %s. An episode ends after %s without a new one; that gap came from the alerts.",
+		report.Count(log.Alerts, "alert"), report.Count(log.Episodes, "episode"), report.Thousands(log.Linked), noun, report.Seconds(log.Gap)))
+	for _, note := range f.Notes {
+		page.Support = append(page.Support, learnerTitle(f.learner)+": "+note)
+	}
+	return page
+}
+
+// tell words a chain, and shortens a long one.
+func (f finding) tell(nodes []int) string {
+	quoted := func(at int) string { return "“" + f.Names[nodes[at]] + "”" }
+	switch last := len(nodes) - 1; last {
+	case 1:
+		return fmt.Sprintf("The main chain leads from %s to %s", quoted(0), quoted(1))
+	case 2:
+		return fmt.Sprintf("The main chain leads from %s through %s to %s", quoted(0), quoted(1), quoted(2))
+	default:
+		return fmt.Sprintf("The main chain leads in %d steps from %s to %s", last, quoted(0), quoted(last))
+	}
+}
+
+func (f finding) chains(selected learnedEdge) (chains []report.Chain) {
+	edges := findingOf(f.learner, f.learnedGraph, asLearned).shown
+	for _, found := range f.Log.Chains {
+		chain := report.Chain{Start: f.Names[found.Nodes[0]], Remark: "All of it, in this order, in " + report.Count(found.Episodes, "episode") + "."}
+		for i, to := range found.Nodes[1:] {
+			edge := edges[bayes.Edge{From: found.Nodes[i], To: to}]
+			chain.Steps = append(chain.Steps, report.Step{Text: f.wordLink(edge), To: f.Names[to], Pick: pickOf(edge), Selected: edge.ends() == selected.ends()})
+		}
+		chains = append(chains, chain)
+	}
+	return chains
+}
+
+// wordLink gives the learner's chance, or else how often the effect followed.
+func (f finding) wordLink(edge learnedEdge) string {
+	chance := float64(edge.Why.CauseFirst+edge.Why.Together) / float64(f.Log.Nodes[edge.From].Episodes)
+	if edge.Exploit != nil {
+		chance = *edge.Exploit
+	}
+	if edge.Why.median() < 1 {
+		return report.Percent(chance) + ", at once"
+	}
+	return report.Percent(chance) + ", after " + report.Seconds(edge.Why.median())
+}
+
+// maxDrawn is how many edges are drawn until the reader asks for all.
+const maxDrawn = 45
+
+// drawLogs draws the nodes that have an edge. Of a large graph it draws the edges
+// that were seen most, and adds to the section a control for the rest.
+func (f finding) drawLogs(view samplesView, section *report.Section, selected learnedEdge) report.Graph {
+	support := func(e learnedEdge) int { return e.Why.CauseFirst + e.Why.Together }
+	edges := report.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
+	slices.SortStableFunc(edges, func(a, b learnedEdge) int { return support(b) - support(a) })
+	if len(edges) > maxDrawn {
+		options := []report.Option{{Value: "most", Label: fmt.Sprintf("The %d seen most", maxDrawn)}, {Value: "all", Label: "All " + report.Thousands(len(edges))}}
+		drawn, control := report.Choose(view.Query, "draw", "Edges", options, 0, func(o report.Option) report.Option { return o })
+		if section.Controls = append(section.Controls, control); drawn == options[0] {
+			f.shown = map[bayes.Edge]learnedEdge{}
+			for i, edge := range edges {
+				if i < maxDrawn || edge.ends() == selected.ends() {
+					f.shown[edge.ends()] = edge
+				}
+			}
+		}
+	}
+	picture := f.draw()
+	for i := range picture.Edges {
+		drawn := &picture.Edges[i]
+		ends := bayes.Edge{From: drawn.From, To: drawn.To}
+		if drawn.Backward {
+			ends = reversed(ends)
+		}
+		if edge, shown := f.shown[ends]; shown {
+			drawn.Pick, drawn.Selected = pickOf(edge), ends == selected.ends()
+			drawn.Weight = 0.7 * float64(support(edge)) / float64(support(edges[0])+1)
+			if edge.Chosen && edge.Confidence != nil {
+				if drawn.Style = sureEdge; *edge.Confidence < sureConfidence {
+					drawn.Style = likelyEdge
+				}
+			}
+		}
+	}
+	picture.Edges = report.Where(picture.Edges, func(e report.Edge) bool { return e.Style != report.Hidden })
+	if picture.Title = "Learned by " + learnerTitle(f.learner); view.Spec.Simulated {
+		picture.Caption += " from a simulated log"
+	}
+	return picture.Joined()
+}
+
+var (
+	sureEdge   = report.EdgeStyle{Meaning: "confidence 0.9 or more", Colour: "#009e73", Line: "solid", Head: "normal"}
+	likelyEdge = report.EdgeStyle{Meaning: "less sure", Colour: "#d98a00", Line: "dashed", Head: "normal"}
+)
+
+func (f finding) logTables() report.Section {
+	edges := report.Table{ID: "edges", Title: "Edges learned by " + learnerTitle(f.learner), Table: f.edgeTable()}
+	byNames := map[[2]string]learnedEdge{}
+	for _, edge := range f.shown {
+		byNames[[2]string{f.Names[edge.From], f.Names[edge.To]}] = edge
+	}
+	edges.Pick = func(row []tabular.Cell) report.Pick {
+		return pickOf(byNames[[2]string{row[0].String(), row[1].String()}])
+	}
+	section := report.Section{
+		ID: "edges", Title: "Edges and gates", Folded: true, Tables: []report.Table{edges},
+		Note: "The counts are of episodes that hold both ends. An undirected edge stands in both directions.",
+	}
+	if f.Gates != nil {
+		section.Tables = append(section.Tables, report.Table{ID: "gates", Title: "Each node's gate", Table: f.gateTable()})
+	}
+	return section
+}
+
+// minRoutine is the fewest episodes in which a node without an edge counts as routine.
+const minRoutine = 10
+
+// apart lists the nodes that the learner left without an edge.
+func (f finding) apart(noun string) report.Section {
+	type line struct {
+		Node     string  `json:"node" label:"Node"`
+		Alerts   int     `json:"alerts" label:"Alerts"`
+		Episodes int     `json:"episodes" label:"Episodes"`
+		Daily    float64 `json:"episodes_a_day" label:"Episodes a day"`
+	}
+	var routine, rare []line
+	joined, _ := findingOf(f.learner, f.learnedGraph, asLearned).joined()
+	for node, counted := range f.Log.Nodes {
+		switch l := (line{f.Names[node], counted.Alerts, counted.Episodes, float64(counted.Episodes) / f.Log.Days}); {
+		case joined[node]:
+		case counted.Episodes >= minRoutine:
+			routine = append(routine, l)
+		default:
+			rare = append(rare, l)
+		}
+	}
+	section := report.Section{ID: "routine", Title: "Routine " + noun + "s", Note: "These lead to nothing and follow nothing, beyond what busy hours and busy hosts explain."}
+	if routine == nil {
+		section.Note = "None: every " + noun + " that is common enough to judge has an edge."
+	}
+	for _, table := range []struct {
+		id, title string
+		lines     []line
+	}{{"routine", "Routine", routine}, {"rare", fmt.Sprintf("Too rare to judge: in fewer than %d episodes", minRoutine), rare}} {
+		slices.SortStableFunc(table.lines, func(a, b line) int { return cmp.Or(b.Episodes-a.Episodes, b.Alerts-a.Alerts) })
+		if table.lines != nil {
+			section.Tables = append(section.Tables, report.Table{ID: table.id, Title: table.title, Table: tabular.Of(table.lines)})
+		}
+	}
+	return section
+}
+
+// sideBySide sets every learner's edges against time, which needs no true graph.
+func sideBySide(findings []finding) report.Section {
+	type line struct {
+		Learner  string  `json:"learner" label:"Learner"`
+		Edges    int     `json:"edges" label:"Edges"`
+		Shared   int     `json:"shared" label:"Also joined by the first"`
+		Backward int     `json:"against_time" label:"Effect mostly comes first"`
+		Unseen   int     `json:"never_together" label:"Ends never seen together"`
+		Median   float64 `json:"median_support" label:"Median episodes in order"`
+	}
+	var lines []line
+	for _, f := range findings {
+		l := line{Learner: learnerTitle(f.learner), Median: math.NaN()}
+		var supports []int
+		for _, pair := range joinedPairs(f) {
+			edge, shown := f.shown[pair]
+			if !shown {
+				continue
+			}
+			why := edge.Why
+			l.Edges, supports = l.Edges+1, append(supports, why.CauseFirst+why.Together)
+			if findings[0].joins(pair) {
+				l.Shared++
+			}
+			if why.EffectFirst > why.CauseFirst && !f.shows(reversed(pair)) {
+				l.Backward++
+			}
+			if why.EffectFirst+why.CauseFirst+why.Together == 0 {
+				l.Unseen++
+			}
+		}
+		if slices.Sort(supports); supports != nil {
+			l.Median = float64(supports[len(supports)/2])
+		}
+		lines = append(lines, l)
+	}
+	return report.Section{
+		ID: "learners", Title: "The learners side by side", Tables: []report.Table{{ID: "learners", Title: "Edges against the episodes", Table: tabular.Of(lines)}},
+		Note: "All learned from the same episodes, but only Credence's own reads their times. Choose a learner above the graph to see its edges.",
+	}
+}
+
+// episodeExports read the logs again.
+func episodeExports(view samplesView) []report.Export {
+	export := func(id, title string, build func(givens) tabular.Table) report.Export {
+		return report.Export{ID: id, Title: title, Build: func() (tabular.Table, error) {
+			given, err := view.Spec.readData(context.Background(), view.Env)
+			if err != nil {
+				return tabular.Table{}, err
+			}
+			return build(given), nil
+		}}
+	}
+	return []report.Export{export("episodes", "The episodes, as samples", samplesTable), export("steps", "Every episode's steps", stepsTable)}
+}
+
+func samplesTable(given givens) (table tabular.Table) {
+	for _, name := range given.Samples.Names() {
+		table.Columns = append(table.Columns, tabular.Column{Name: name, Label: name})
+	}
+	for row := range given.Samples.Rows() {
+		cells := make([]tabular.Cell, len(table.Columns))
+		for column := range cells {
+			cells[column] = tabular.Text(given.Samples.Cell(row, column))
+		}
+		table.Rows = append(table.Rows, cells)
+	}
+	return table
+}
+
+func stepsTable(given givens) tabular.Table {
+	type line struct {
+		Episode int    `json:"episode" label:"Episode"`
+		Network string `json:"network" label:"Network"`
+		Time    string `json:"time" label:"Time"`
+		Node    string `json:"node" label:"Node"`
+		Source  string `json:"source" label:"Source"`
+		Target  string `json:"target" label:"Target"`
+		Alerts  int    `json:"alerts" label:"Alerts"`
+	}
+	var lines []line
+	for number, e := range given.logs.Episodes {
+		for _, step := range e.Steps {
+			s := given.logs.sighting(&step)
+			lines = append(lines, line{number + 1, given.logs.networks[e.Network], s.time(), given.logs.Nodes[step.Node], s.Source, s.Target, s.Alerts})
+		}
+	}
+	return tabular.Of(lines)
+}
