@@ -139,7 +139,7 @@ func (s site) log(model *bayes.Model, settings Settings, rng *rand.Rand) []Alert
 	for _, signature := range s.routine {
 		r.background(signature, routineRate)
 	}
-	slices.SortStableFunc(r.alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
+	slices.SortFunc(r.alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
 	return r.alerts
 }
 

@@ -13,7 +13,8 @@ var (
 
 	sweepDesign = experiment.Design{
 		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given"},
-		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth", "or_share"},
+		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter,
+		Data: []string{"truth", "or_share", "data", "shortest_delay", "longest_delay", "routine"},
 	}
 	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}}
 	samplesDesign = experiment.Design{

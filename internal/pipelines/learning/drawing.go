@@ -35,16 +35,21 @@ var statusStyles = map[bayes.EdgeStatus]report.EdgeStyle{
 	bayes.Undirected: {Meaning: "undirected", Colour: "#3d8fd9", Line: "bold", Head: "none"},
 }
 
+var routineNode = report.NodeStyle{Meaning: "routine signature", Shape: "ellipse", Fill: "#8891a422"}
+
 // overlay draws the learned graph over the true one.
 func (d sweepDetail) overlay() report.Graph {
 	var picture report.Graph
 	clustered := partsOf(d.Substations) != nil
-	for i, name := range d.Names {
+	for i, name := range d.Names[:len(d.Gates)] {
 		node := report.Node{Label: name, Style: report.GateStyles[d.Gates[i]], Tooltip: report.GateStyles[d.Gates[i]].Meaning}
 		if clustered {
 			node.Cluster = d.Substations[i]
 		}
 		picture.Nodes = append(picture.Nodes, node)
+	}
+	for _, name := range d.Names[len(d.Gates):] {
+		picture.Nodes = append(picture.Nodes, report.Node{Label: name, Style: routineNode, Tooltip: routineNode.Meaning})
 	}
 	for _, diff := range bayes.Diff(d.True.over(d.Names), d.Learned.over(d.Names)) {
 		picture.Edges = append(picture.Edges, report.Edge{

@@ -102,5 +102,5 @@ func runPaperTrial(ctx context.Context, _ experiment.Env, spec paperSpec, trial 
 		settings.Score = learn.BIC
 		settings.LastGraph, settings.Steps, settings.BurnIn = true, trial.Samples, paperBurnIn
 	}
-	return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, bayes.DefaultORShare), settings)
+	return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, bayes.DefaultORShare), drawSamples, settings)
 }

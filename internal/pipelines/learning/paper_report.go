@@ -62,7 +62,7 @@ var published = []struct {
 }
 
 func reportPaper(view paperView) (report.Page, error) {
-	inspect, err := inspectSweep(view.Query, view.Rows, view.Detail)
+	inspect, err := inspectSweep(view.Query, sweepSpec{}.axes(), view.Rows, view.Detail)
 	rows, protocol := selection(view.Rows), view.Spec.Protocol
 	// Claims compare learners, so they wait for whole repeats.
 	perRepeat, finished := len(view.Spec.grid(1)), map[int]int{}

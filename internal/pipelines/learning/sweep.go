@@ -15,16 +15,17 @@ import (
 // Sweep is Algorithm 1 of the structure-learning paper, for any learners.
 var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweepResult, sweepDetail]{
 	Name: "learning-sweep", Title: "Attack-graph sweep", Version: 1,
-	About: "Generates attack graphs, samples alerts from them, and measures how well each learner recovers the graph. Every learner sees the same graphs and samples.",
+	About: "Generates attack graphs, draws samples or timed logs from them, and measures how well each learner recovers the graph from the same data.",
 	Defaults: func() sweepSpec {
 		return sweepSpec{
 			Clusters: []int{2}, Nodes: []int{5, 10}, MaxParents: []int{2, 3}, Samples: []int{1000}, Repeats: 5,
 			ORShare: bayes.DefaultORShare, FalseAlerts: []float64{0}, MissedAlerts: []float64{0},
 			Learners: learnerNames(), Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(),
+			Data: sampleData, LogShape: defaultLogShape(),
 		}
 	},
 	Choices: map[string][]report.Option{
-		"learners": learnerChoices(), "score": scoreChoices,
+		"learners": learnerChoices(), "score": scoreChoices, "data": dataChoices,
 		"order":       {{Value: estimatedOrder, Label: "Estimated from the data"}, {Value: trueOrder, Label: "The true order (flatters)"}},
 		"segregation": {{Value: whole, Label: "None"}, {Value: detectedParts, Label: "By detected parts"}, {Value: trueParts, Label: "By the true clusters"}},
 	},
@@ -37,15 +38,17 @@ type sweepSpec struct {
 	Nodes        []int            `json:"nodes" group:"Graphs" label:"Nodes per cluster" min:"2" max:"5000" help:"Security conditions in each cluster."`
 	MaxParents   []int            `json:"max_parents" group:"Graphs" label:"Most parents (u)" min:"1" max:"20" help:"A node gets 1 to u parents in its cluster."`
 	ORShare      float64          `json:"or_share" group:"Graphs" label:"Share of OR gates" min:"0" max:"1" help:"The other nodes need all of their parents."`
-	Truth        experiment.Input `json:"truth" shelf:"graphs" group:"Graphs" label:"Or a true graph of your own" help:"Samples are then drawn from it, and the four fields above do not apply."`
-	Samples      []int            `json:"samples" group:"Data" label:"Samples" min:"1" max:"10000000" help:"Rows of alerts drawn from each graph."`
+	Truth        experiment.Input `json:"truth" shelf:"graphs" group:"Graphs" label:"Or a true graph of your own" help:"The data is then drawn from it, and the four fields above do not apply."`
+	Data         string           `json:"data" group:"Data" label:"Kind of data" help:"A log has times, addresses, bursts and routine alerts."`
+	Samples      []int            `json:"samples" group:"Data" label:"Samples" min:"1" max:"10000000" help:"Rows drawn from each graph, or attacks in each log."`
 	Repeats      int              `json:"repeats" group:"Data" label:"Repeats" min:"1" max:"100000" help:"Random graphs of each shape. More give narrower bands."`
-	FalseAlerts  []float64        `json:"false_alerts" group:"Data" label:"False-alert rate" min:"0" max:"0.5" help:"The chance that a safe node raises an alert. No learner is told."`
+	FalseAlerts  []float64        `json:"false_alerts" group:"Data" label:"False-alert rate" min:"0" max:"0.5" help:"The chance that a safe node alerts; in a log, its false bursts per attack."`
 	MissedAlerts []float64        `json:"missed_alerts" group:"Data" label:"Miss rate" min:"0" max:"0.5" help:"The chance that a compromised node raises none."`
-	Learners     []string         `json:"learners" group:"Learners" label:"Learners" help:"All see the same samples, so comparisons are paired."`
+	Learners     []string         `json:"learners" group:"Learners" label:"Learners" help:"All see the same data, so comparisons are paired."`
 	Order        string           `json:"order" group:"Learners" label:"Node order" help:"For the learners that take one. A learner given the truth is labelled so."`
 	Segregation  string           `json:"segregation" group:"Learners" label:"Segregation" help:"Learn each part alone, then join the parts. For large networks."`
 	Timing       bool             `json:"timing" group:"Learners" label:"Timing mode" help:"Runs one trial at a time, so that none slows another."`
+	LogShape
 	Tuning
 }
 
@@ -71,22 +74,30 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		if err != nil {
 			return plan, err
 		}
-		if slices.Max(spec.FalseAlerts)+slices.Max(spec.MissedAlerts) > 0 && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
-			return plan, experiment.Invalid("truth", "false and missed alerts need a graph of AND and OR gates")
+		needsGates := spec.timed() || slices.Max(spec.FalseAlerts)+slices.Max(spec.MissedAlerts) > 0
+		if needsGates && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
+			return plan, experiment.Invalid("truth", "logs, and false and missed alerts, need a graph of AND and OR gates")
 		}
 		most := 0
 		for i := range truth.Nodes {
 			most = max(most, len(truth.Nodes[i].ParentNames()))
 		}
 		spec.Clusters, spec.Nodes, spec.MaxParents = []int{1}, []int{len(truth.Nodes)}, []int{most}
-		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh samples from it."}
+		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh data from it."}
 	}
 	nodes := slices.Max(spec.Clusters) * slices.Max(spec.Nodes)
 	if nodes > learn.MaxNodes {
 		return plan, experiment.Invalid("nodes", "the largest graph would have %d nodes in all; at most %d can be learned", nodes, learn.MaxNodes)
 	}
 	plan.TrialBytes = learningBytes(nodes, slices.Max(spec.Samples))
-	if err := experiment.CheckSize(len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents), len(spec.Samples), len(spec.FalseAlerts), len(spec.MissedAlerts), spec.Repeats, len(spec.Learners)); err != nil {
+	if spec.timed() {
+		if plan.TrialBytes, err = spec.checkLogs(nodes); err != nil {
+			return plan, err
+		}
+		plan.Notes = append(plan.Notes, spec.describeLogs())
+	}
+	if err := experiment.CheckSize(len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents), len(spec.Samples),
+		len(spec.FalseAlerts), len(spec.MissedAlerts), spec.Repeats, len(spec.Learners)); err != nil {
 		return plan, err
 	}
 	plan.Simulated, plan.Exclusive = true, spec.Timing
@@ -128,12 +139,16 @@ func (s sweepSpec) draws(graph graphCase) (draws []dataCase) {
 func runSweepTrial(ctx context.Context, env experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
 	settings := spec.settings(trial.Learner, false)
 	settings.Segregate = spec.Segregation != whole
+	draw := drawSamples
+	if spec.timed() {
+		draw = spec.drawLog
+	}
 	if !spec.Truth.Given() {
-		return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, spec.ORShare), settings)
+		return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, spec.ORShare), draw, settings)
 	}
 	truth, err := readModel(ctx, env, "truth", spec.Truth)
 	if err != nil {
 		return nil, sweepDetail{}, err
 	}
-	return trial.run(ctx, spec.Seed, truth, settings)
+	return trial.run(ctx, spec.Seed, truth, draw, settings)
 }

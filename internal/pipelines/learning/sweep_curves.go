@@ -21,11 +21,17 @@ var (
 	parentsAxis = sweepAxis{report.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }}
 )
 
-var sweepAxes = []sweepAxis{
-	nodesAxis, samplesAxis, parentsAxis,
-	{report.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
-	{report.Option{Value: "false_alerts", Label: "False-alert rate"}, func(t sweepTrial) float64 { return t.FalseAlerts }},
-	{report.Option{Value: "missed_alerts", Label: "Miss rate"}, func(t sweepTrial) float64 { return t.MissedAlerts }},
+func (s sweepSpec) axes() []sweepAxis {
+	size := samplesAxis
+	if s.timed() {
+		size.Label = "Attacks"
+	}
+	return []sweepAxis{
+		nodesAxis, size, parentsAxis,
+		{report.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
+		{report.Option{Value: "false_alerts", Label: "False-alert rate"}, func(t sweepTrial) float64 { return t.FalseAlerts }},
+		{report.Option{Value: "missed_alerts", Label: "Miss rate"}, func(t sweepTrial) float64 { return t.MissedAlerts }},
+	}
 }
 
 // split groups rows by their value on the axis, in ascending order.
@@ -69,7 +75,7 @@ var (
 
 func sweepCurves(view sweepView, rows []sweepRow) report.Section {
 	section := report.Section{ID: "curves", Title: "Accuracy and time", Note: "Means with 95% confidence bands over graphs."}
-	varying := slices.DeleteFunc(slices.Clone(sweepAxes), func(a sweepAxis) bool { return len(a.split(rows)) < 2 })
+	varying := slices.DeleteFunc(view.Spec.axes(), func(a sweepAxis) bool { return len(a.split(rows)) < 2 })
 	var across *sweepAxis
 	if len(varying) > 0 {
 		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) report.Option { return a.Option })

@@ -50,7 +50,7 @@ func paired(rows []sweepRow) []sweepRow {
 }
 
 func reportSweep(view sweepView) (report.Page, error) {
-	inspect, err := inspectSweep(view.Query, view.Rows, view.Detail)
+	inspect, err := inspectSweep(view.Query, view.Spec.axes(), view.Rows, view.Detail)
 	rows := paired(view.Rows)
 	if len(rows) == 0 {
 		return report.Page{Sections: []report.Section{inspect}}, err
@@ -128,11 +128,11 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 	return tabular.Of(summaries)
 }
 
-func inspectSweep(query url.Values, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
+func inspectSweep(query url.Values, axes []sweepAxis, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
 	facets := []report.Facet[sweepRow]{{Label: "Learner", Of: func(r sweepRow) report.Option {
 		return report.Option{Value: r.Trial.Learner, Label: r.Trial.title()}
 	}}}
-	for _, axis := range sweepAxes {
+	for _, axis := range axes {
 		facets = append(facets, report.Facet[sweepRow]{Label: axis.Label, Of: func(r sweepRow) report.Option { return report.Plain(axis.of(r.Trial)) }})
 	}
 	facets = append(facets, report.Facet[sweepRow]{Label: "Repeat", Of: func(r sweepRow) report.Option { return report.Plain(r.Trial.Repeat) }})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
@@ -20,7 +21,7 @@ type graphCase struct {
 	Repeat     int `json:"repeat" label:"Repeat"`
 }
 
-// dataCase identifies the samples that all learners share.
+// dataCase identifies the data that all learners share.
 type dataCase struct {
 	graphCase
 	Samples      int     `json:"samples" label:"Samples"`
@@ -79,6 +80,8 @@ type sweepResult struct {
 // sweepDetail keeps the true graph too, so that a run can be drawn whatever
 // becomes of the generator.
 type sweepDetail struct {
+	// Names has the true nodes, and then the routine signatures that were given
+	// an edge. Gates and Substations are of the true nodes alone.
 	Names       []string     `json:"names"`
 	Gates       []bayes.Gate `json:"gates"`
 	Substations []string     `json:"substations"`
@@ -95,18 +98,29 @@ func (t sweepTrial) generate(runSeed uint64, orShare float64) *bayes.Model {
 	return bayes.Generate(shape, seed.Rand(t.graphSeed(runSeed), "graph")).Model()
 }
 
-// run draws the trial's samples from the truth, learns, and compares.
-func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model, settings learn.Settings) ([]sweepResult, sweepDetail, error) {
+// drawing makes a case's data from its true graph.
+type drawing = func(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (learn.Problem, error)
+
+func drawSamples(_ context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (learn.Problem, error) {
+	samples := truth.Sample(data.Samples, seed.Rand(dataSeed, "samples"))
+	if data.FalseAlerts > 0 || data.MissedAlerts > 0 {
+		samples = samples.WithErrors(data.FalseAlerts, data.MissedAlerts, seed.Rand(dataSeed, "errors"))
+	}
+	return learn.Problem{Samples: samples}, nil
+}
+
+// run draws the trial's data from the truth, learns, and compares.
+func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model, draw drawing, settings learn.Settings) ([]sweepResult, sweepDetail, error) {
 	dataSeed := seed.Derive(t.graphSeed(runSeed), fmt.Sprint(t.Samples))
-	problem := learn.Problem{Samples: truth.Sample(t.Samples, seed.Rand(dataSeed, "samples"))}
-	if t.FalseAlerts > 0 || t.MissedAlerts > 0 {
-		problem.Samples = problem.Samples.WithErrors(t.FalseAlerts, t.MissedAlerts, seed.Rand(dataSeed, "errors"))
+	problem, err := draw(ctx, truth, t.dataCase, dataSeed)
+	if err != nil {
+		return nil, sweepDetail{}, err
 	}
 	if t.has(givenOrder) {
-		problem.Order, _ = truth.Graph().TopologicalOrder()
+		problem.Order = trueOrderOf(truth, problem.Samples.Names())
 	}
 	if t.has(givenClusters) {
-		problem.Knowledge.Parts = partsOf(substationsOf(truth))
+		problem.Knowledge.Parts = partsOf(substationsOf(truth, problem.Samples.Names()))
 	}
 	if t.has(givenOracle) {
 		problem.Oracle = truth.Graph()
@@ -126,22 +140,49 @@ func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model,
 	return []sweepResult{result}, detail, nil
 }
 
-func substationsOf(model *bayes.Model) []string {
-	substations := make([]string, len(model.Nodes))
-	for i := range model.Nodes {
-		substations[i] = model.Nodes[i].Substation
+// trueOrderOf orders some columns as the truth does. Those that it lacks come last.
+func trueOrderOf(truth *bayes.Model, columns []string) []int {
+	nodes, _ := truth.Graph().TopologicalOrder()
+	toEnd := map[string]int{}
+	for place, node := range nodes {
+		toEnd[truth.Nodes[node].Name] = len(nodes) - place
+	}
+	order := bayes.ByName(columns)
+	slices.SortStableFunc(order, func(a, b int) int { return toEnd[columns[b]] - toEnd[columns[a]] })
+	return order
+}
+
+// substationsOf returns each named node's substation, or "" if the model lacks it.
+func substationsOf(model *bayes.Model, names []string) []string {
+	substations, positions := make([]string, len(names)), model.Positions()
+	for i, name := range names {
+		if node, known := positions[name]; known {
+			substations[i] = model.Nodes[node].Substation
+		}
 	}
 	return substations
 }
 
-// compare measures a graph over the truth's nodes.
+// compare measures a graph over its own nodes and the truth's.
 func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
-	graph := truth.Graph()
-	detail := sweepDetail{Names: graph.Names, Substations: substationsOf(truth), True: edgesOf(graph), Learned: edgesOf(learned)}
+	graph, positions := truth.Graph(), truth.Positions()
+	detail := sweepDetail{Substations: substationsOf(truth, graph.Names), True: edgesOf(graph)}
 	for i := range truth.Nodes {
 		detail.Gates = append(detail.Gates, truth.Nodes[i].Gate)
 	}
-	d := bayes.Compare(graph, learned)
+	var joined, lone []string
+	for node, name := range learned.Names {
+		switch _, known := positions[name]; {
+		case known:
+		case len(learned.Parents(node))+len(learned.Children(node)) > 0:
+			joined = append(joined, name)
+		default:
+			lone = append(lone, name)
+		}
+	}
+	all := slices.Concat(graph.Names, joined, lone)
+	detail.Names, detail.Learned = all[:len(all)-len(lone)], edgesOf(learned.Over(all))
+	d := bayes.Compare(graph.Over(all), learned)
 	return distance{d.SHD, d.CPDAGSHD, d.Precision, d.Recall, d.F1, d.Accuracy, d.EmptyAccuracy, len(detail.True)}, detail
 }
 
