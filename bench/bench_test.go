@@ -8,6 +8,8 @@ import (
 	"reflect"
 	"strings"
 	"testing"
+
+	"credence/internal/bayes"
 )
 
 func TestVerdicts(t *testing.T) {
@@ -17,7 +19,10 @@ func TestVerdicts(t *testing.T) {
 		"|1|p|0||≤ 1×|**missed**":                  {ours: 1, peer: "p", target: 1},
 		"|2|p|30|15× as fast|≥ 20×|**missed**":     {ours: 2, peer: "p", theirs: 30, speedUp: true, target: 20},
 		"|0.0123|p|> 60|> 4862× as fast|≥ 20×|met": {ours: 0.01234, peer: "p", theirs: 60, lowerBound: true, speedUp: true, target: 20},
-		"|7|||||": {ours: 7},
+		"|7|||||":                   {ours: 7},
+		"|0.6||||≥ 0.62|**missed**": {ours: 0.6, target: 0.62, bound: noLess},
+		"|1||||0|**missed**":        {ours: 1, bound: zero},
+		"|0||||0|met":               {bound: zero},
 	} {
 		if got := strings.Join(f.cells(), "|"); got != want {
 			t.Errorf("got %s, want %s", got, want)
@@ -30,6 +35,18 @@ func TestParseCalls(t *testing.T) {
 	want := []peerCall{{seconds: 0.5, results: [][]string{{"a", "b"}}}, {seconds: -2, stopped: true}}
 	if err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, %v", got, err)
+	}
+}
+
+func TestScoresOfALog(t *testing.T) {
+	learned, err := readEdges(strings.NewReader("from,to,confidence,gate\na,b,0.9,OR\nc,b,0.95,OR\nroutine,a,,OR\nc,d,0.89,OR\n"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := logCase{truth: []edge{{from: "a", to: "b"}, {from: "b", to: "c"}, {from: "c", to: "d"}, {from: "d", to: "silent"}}, learning: learning{edges: learned}}
+	sure, right := calibration(c)
+	if d := c.distance(); d.SHD != 3 || d.F1 != 0.5 || sure != 0.5 || right != 0.5 || overEmpty([]logCase{c})([]bayes.Distance{d}) != 0.75 {
+		t.Errorf("got %+v, with %v confident and %v of those right", d, sure, right)
 	}
 }
 

@@ -17,7 +17,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"credence/internal/ingest/capture/capturetest"
@@ -70,7 +69,7 @@ func capturesSuite(ctx context.Context, s *session) (report, error) {
 		figures: []figure{
 			{name: "Seconds, first capture", ours: spentSeconds(ours), peer: "tshark", theirs: spentSeconds(theirs), speedUp: true, target: 10},
 			{name: "Seconds, " + name, ours: spentSeconds(streamed)},
-			{name: "Peak memory in MB, " + name, ours: float64(streamed.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6, target: 300},
+			{name: "Peak memory in MB, " + name, ours: peakMB(streamed), target: 300},
 		},
 	}, nil
 }

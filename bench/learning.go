@@ -34,6 +34,9 @@ var (
 	agrumK2          = peerLearner{"pyAgrum K2", "agrum.py", "k2"}
 )
 
+// unorderedPeers are the strongest methods that need no order.
+var unorderedPeers = []peerLearner{bnlearnRestarts, bnlearnTabu, bnlearnMMHC, bnlearnPC, agrumMIIC}
+
 // learningCase is a true graph and samples of it, which both sides learn from.
 type learningCase struct {
 	truth   *bayes.Graph

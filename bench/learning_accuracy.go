@@ -64,9 +64,8 @@ func (a accuracySuite) run(ctx context.Context, s *session) (report, error) {
 		return err
 	})
 	shd := func(a attempt) int { return a.SHD }
-	rivals := []peerLearner{bnlearnRestarts, bnlearnTabu, bnlearnMMHC, bnlearnPC, agrumMIIC}
-	figures := make([]figure, len(rivals))
-	for i, peer := range rivals {
+	figures := make([]figure, len(unorderedPeers))
+	for i, peer := range unorderedPeers {
 		group.Go(func() error {
 			theirs, err := s.peerLearnAll(ctx, peer, cases)
 			figures[i] = figure{name: "Mean SHD", peer: peer.title, theirs: mean(theirs, shd)}

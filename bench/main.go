@@ -30,6 +30,7 @@ var suites = []suite{
 	{"networks", networksSuite},
 	{"speed", speedSuite},
 	{"scale", scaleSuite},
+	{"logs", logsSuite},
 	{"inference", inferenceSuite},
 	{"classifiers", classifiersSuite},
 	{"grid", gridSuite},

@@ -36,14 +36,34 @@ type figure struct {
 	// speedUp gives the ratio as theirs over ours, not ours over theirs.
 	speedUp bool
 	// target is the least speed-up, else the highest ratio, or without a peer
-	// the highest value. Zero is no target.
+	// the value that bound describes. Zero is no target.
 	target float64
+	bound  bound
+}
+
+// bound says what is asked of a figure without a peer.
+type bound int
+
+const (
+	noMore bound = iota
+	noLess
+	// zero asks for 0, and takes no target.
+	zero
+)
+
+// beside returns the figure next to a peer's, without its target.
+func (f figure) beside(peer string, theirs float64) figure {
+	return figure{name: f.name, ours: f.ours, peer: peer, theirs: theirs}
 }
 
 func (f figure) met() bool {
 	switch {
+	case f.bound == zero:
+		return f.ours == 0
 	case f.target == 0:
 		return true
+	case f.bound == noLess:
+		return f.ours >= f.target
 	case f.peer == "":
 		return f.ours <= f.target
 	case f.speedUp:
@@ -54,20 +74,20 @@ func (f figure) met() bool {
 
 func (f figure) cells() []string {
 	var theirs, ratio, target, verdict string
-	limit := "≤ " + number(f.target)
+	limit := [...]string{noMore: "≤ ", noLess: "≥ ", zero: ""}[f.bound] + number(f.target)
 	if f.peer != "" {
-		bound := ""
+		more := ""
 		if f.lowerBound {
-			bound = "> "
+			more = "> "
 		}
-		theirs = bound + number(f.theirs)
+		theirs = more + number(f.theirs)
 		if f.speedUp {
-			ratio, limit = bound+number(f.theirs/f.ours)+"× as fast", "≥ "+number(f.target)+"×"
+			ratio, limit = more+number(f.theirs/f.ours)+"× as fast", "≥ "+number(f.target)+"×"
 		} else if limit += "×"; f.theirs > 0 {
 			ratio = number(f.ours/f.theirs) + "×"
 		}
 	}
-	if f.target != 0 {
+	if f.target != 0 || f.bound == zero {
 		target, verdict = limit, "met"
 		if !f.met() {
 			verdict = "**missed**"

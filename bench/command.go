@@ -1,0 +1,99 @@
+//go:build linux && bench
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"credence/internal/bayes"
+)
+
+// edge is a row of a table of edges. A number that the row lacks is 0.
+type edge struct {
+	from, to                            string
+	confidence, causeFirst, effectFirst float64
+}
+
+// learning is the outcome of one `credence learn`.
+type learning struct {
+	edges   []edge
+	process *os.ProcessState
+}
+
+// runLearn runs the built command, as a user would.
+func runLearn(ctx context.Context, program string, args ...string) (learning, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	command := exec.CommandContext(ctx, program, append([]string{"learn"}, args...)...)
+	var messages bytes.Buffer
+	command.Stderr = &messages
+	output, err := command.Output()
+	if err != nil {
+		return learning{}, fmt.Errorf("credence learn %s: %w\n%s", args, err, bytes.TrimSpace(messages.Bytes()))
+	}
+	edges, err := readEdges(bytes.NewReader(output))
+	return learning{edges, command.ProcessState}, err
+}
+
+// readEdges reads a table whose first columns are from and to.
+func readEdges(table io.Reader) ([]edge, error) {
+	rows, err := csv.NewReader(table).ReadAll()
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 || slices.Index(rows[0], "from") != 0 || slices.Index(rows[0], "to") != 1 {
+		return nil, errors.New("a table of edges must start with the columns from and to")
+	}
+	edges := make([]edge, len(rows)-1)
+	for i, row := range rows[1:] {
+		e := &edges[i]
+		e.from, e.to = row[0], row[1]
+		for name, number := range map[string]*float64{"confidence": &e.confidence, "cause_first": &e.causeFirst, "effect_first": &e.effectFirst} {
+			if column := slices.Index(rows[0], name); column >= 0 && row[column] != "" {
+				if *number, err = strconv.ParseFloat(row[column], 64); err != nil {
+					return nil, err
+				}
+			}
+		}
+	}
+	return edges, nil
+}
+
+// graphWith returns the graph of some edges, over their ends and the given nodes.
+func graphWith(edges []edge, nodes []string) *bayes.Graph {
+	names := slices.Clone(nodes)
+	for _, e := range edges {
+		names = append(names, e.from, e.to)
+	}
+	slices.Sort(names)
+	graph := bayes.NewGraph(slices.Compact(names))
+	for _, e := range edges {
+		from, _ := slices.BinarySearch(graph.Names, e.from)
+		to, _ := slices.BinarySearch(graph.Names, e.to)
+		graph.AddEdge(from, to)
+	}
+	return graph
+}
+
+// against measures the edges. One at a node that the truth lacks is extra.
+func (l learning) against(truth *bayes.Graph) bayes.Distance {
+	learned := graphWith(l.edges, truth.Names)
+	return bayes.Compare(truth.Over(learned.Names), learned)
+}
+
+// peakMB returns the most memory that an ended process held. Linux counts KiB,
+// and starts a child's peak at its parent's, so a small figure may be too high.
+func peakMB(process *os.ProcessState) float64 {
+	return float64(process.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
+}

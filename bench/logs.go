@@ -1,0 +1,155 @@
+//go:build linux && bench
+
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"credence/internal/bayes"
+	"credence/internal/bayes/learn"
+)
+
+// confident is the confidence from which an edge should be right.
+const confident = 0.9
+
+// logBench runs the built command on alert logs.
+type logBench struct {
+	*session
+	program string
+}
+
+func logsSuite(ctx context.Context, s *session) (report, error) {
+	program, err := s.buildServer(ctx)
+	if err != nil {
+		return report{}, err
+	}
+	b, r := logBench{s, program}, report{packages: learningPackages}
+	for _, part := range []func(context.Context, *report) error{b.simulated, b.routineAlone, b.telecom, b.large, b.penetrationTests} {
+		if err := part(ctx, &r); err != nil {
+			return report{}, err
+		}
+	}
+	return r, nil
+}
+
+// logCase is a log with a true graph, and what the default learner made of it.
+type logCase struct {
+	// args name the log to the command.
+	args  []string
+	truth []edge
+	learning
+}
+
+// learnLog runs the default learner, and reads the true edges from a file.
+func (b logBench) learnLog(ctx context.Context, truthFile string, args ...string) (c logCase, err error) {
+	file, err := os.Open(truthFile)
+	if err != nil {
+		return c, err
+	}
+	defer file.Close()
+	if c.truth, err = readEdges(file); err != nil {
+		return c, err
+	}
+	c.args = args
+	c.learning, err = runLearn(ctx, b.program, args...)
+	return c, err
+}
+
+func (c logCase) graph() *bayes.Graph { return graphWith(c.truth, nil) }
+
+func (c logCase) distance() bayes.Distance { return c.against(c.graph()) }
+
+func confidentEdges(edges []edge) []edge {
+	return slices.DeleteFunc(slices.Clone(edges), func(e edge) bool { return e.confidence < confident })
+}
+
+// common counts the edges that stand in both lists, in the same direction.
+func common(some, others []edge) (count int) {
+	for _, e := range some {
+		if slices.ContainsFunc(others, func(other edge) bool { return other.from == e.from && other.to == e.to }) {
+			count++
+		}
+	}
+	return count
+}
+
+// calibration returns the share of all edges that are confident, and the share
+// of those that are right.
+func calibration(cases ...logCase) (sure, right float64) {
+	edges, sureEdges, rightEdges := 0, 0, 0
+	for _, c := range cases {
+		claimed := confidentEdges(c.edges)
+		edges, sureEdges, rightEdges = edges+len(c.edges), sureEdges+len(claimed), rightEdges+common(claimed, c.truth)
+	}
+	return float64(sureEdges) / float64(max(edges, 1)), float64(rightEdges) / float64(max(sureEdges, 1))
+}
+
+// rivals sets a figure beside those of the classic learners and of the best peer,
+// which all read the logs' episodes.
+func (b logBench) rivals(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) ([]figure, error) {
+	var figures []figure
+	for _, name := range sized(b.session, []string{"k2", "mcmc", "chow-liu", "pc", "tabu"}, []string{"k2"}) {
+		learner, err := learn.Find(name)
+		if err != nil {
+			return nil, err
+		}
+		var distances []bayes.Distance
+		for _, c := range cases {
+			theirs, err := runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", name})...)
+			if err != nil {
+				return nil, err
+			}
+			distances = append(distances, theirs.against(c.graph()))
+		}
+		figures = append(figures, ours.beside(learner.Title+" on the episodes", measure(distances)))
+	}
+	best, err := b.bestPeer(ctx, ours, cases, measure)
+	return append(figures, best), err
+}
+
+// bestPeer tells from the bound of our figure whether higher is better.
+func (b logBench) bestPeer(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) (best figure, err error) {
+	tables := make([]learningCase, len(cases))
+	for i, c := range cases {
+		if tables[i], err = b.episodeTable(ctx, c); err != nil {
+			return best, err
+		}
+	}
+	for i, peer := range sized(b.session, unorderedPeers, []peerLearner{bnlearnMMHC, agrumMIIC}) {
+		attempts, err := b.peerLearnAll(ctx, peer, tables)
+		if err != nil {
+			return best, err
+		}
+		var distances []bayes.Distance
+		for _, attempt := range attempts {
+			distances = append(distances, attempt.Distance)
+		}
+		if theirs := measure(distances); i == 0 || (theirs > best.theirs) == (ours.bound == noLess) {
+			best = ours.beside(peer.title+" on the episodes", theirs)
+		}
+	}
+	return best, nil
+}
+
+// episodeTable has the command export a log's episodes.
+func (b logBench) episodeTable(ctx context.Context, c logCase) (learningCase, error) {
+	folder, err := os.MkdirTemp(b.scratch, "episodes")
+	if err != nil {
+		return learningCase{}, err
+	}
+	path := filepath.Join(folder, "episodes.csv")
+	if _, err := runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", "chow-liu", "--episodes", path})...); err != nil {
+		return learningCase{}, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return learningCase{}, err
+	}
+	defer file.Close()
+	columns, err := csv.NewReader(file).Read()
+	return learningCase{truth: graphWith(c.truth, columns), file: path}, err
+}
