@@ -137,7 +137,7 @@ func (s sweepSpec) draws(graph graphCase) (draws []dataCase) {
 }
 
 func runSweepTrial(ctx context.Context, env experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
-	settings := spec.settings(trial.Learner, false)
+	settings := spec.settings(trial.Learner, spec.timed())
 	settings.Segregate = spec.Segregation != whole
 	draw := drawSamples
 	if spec.timed() {

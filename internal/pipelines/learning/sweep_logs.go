@@ -72,7 +72,7 @@ func (s sweepSpec) describeLogs() string {
 		attackers = "attackers pivot from host to host"
 	}
 	return fmt.Sprintf("The data are timed logs in which %s, among %s. “Samples” counts attacks. %s reads times and hosts; the others read the table of episodes.",
-		attackers, report.Count(s.Routine, "routine signature"), learnerTitle("auto"))
+		attackers, report.Count(s.Routine, "routine signature"), learnerTitle(defaultLearner))
 }
 
 // drawLog is a drawing whose columns are the signatures that occur in the log.
