@@ -29,6 +29,7 @@ type edge struct {
 type learning struct {
 	edges   []edge
 	process *os.ProcessState
+	elapsed time.Duration
 }
 
 // runLearn runs the built command, as a user would.
@@ -38,12 +39,14 @@ func runLearn(ctx context.Context, program string, args ...string) (learning, er
 	command := exec.CommandContext(ctx, program, append([]string{"learn"}, args...)...)
 	var messages bytes.Buffer
 	command.Stderr = &messages
+	started := time.Now()
 	output, err := command.Output()
+	elapsed := time.Since(started)
 	if err != nil {
 		return learning{}, fmt.Errorf("credence learn %s: %w\n%s", args, err, bytes.TrimSpace(messages.Bytes()))
 	}
 	edges, err := readEdges(bytes.NewReader(output))
-	return learning{edges, command.ProcessState}, err
+	return learning{edges, command.ProcessState, elapsed}, err
 }
 
 // readEdges reads a table whose first columns are from and to.

@@ -56,6 +56,7 @@ func (b logBench) telecom(ctx context.Context, r *report) error {
 			precision, precision.beside("claiming every pair", density),
 			{name: network.name + ", share of confident edges that are right", ours: right},
 			{name: network.name + ", seconds", ours: spentSeconds(c.process), target: 5},
+			{name: network.name + ", seconds on the clock", ours: c.elapsed.Seconds()},
 		})
 		r.notes = append(r.notes, fmt.Sprintf("%s has %d true edges. Of the %d learned, %d are confident.",
 			network.name, len(c.truth), len(c.edges), len(confidentEdges(c.edges))))

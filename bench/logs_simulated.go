@@ -71,7 +71,7 @@ func (b logBench) simulated(ctx context.Context, r *report) error {
 		if err != nil {
 			return err
 		}
-		r.setting = fmt.Sprintf("%d simulated logs of each setting.", len(cases))
+		r.setting = fmt.Sprintf("Simulated logs of each setting: %d.", len(cases))
 		shd := shdFigure(kind.name, cases, kind.target)
 		rivals, err := b.rivals(ctx, shd, cases, overEmpty(cases))
 		if err != nil {
@@ -110,6 +110,7 @@ func (b logBench) large(ctx context.Context, r *report) error {
 	r.notes = append(r.notes, fmt.Sprintf("The large log has %d alerts of %d signatures.", bytes.Count(log, []byte("\n"))-1, 20*clusters))
 	r.figures = append(r.figures,
 		figure{name: "Large log, seconds", ours: spentSeconds(cases[0].process), target: 20},
+		figure{name: "Large log, seconds on the clock", ours: cases[0].elapsed.Seconds()},
 		figure{name: "Large log, peak memory in MB", ours: peakMB(cases[0].process), target: 500},
 		shdFigure("Large log", cases, 0))
 	return err
