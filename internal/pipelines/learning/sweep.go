@@ -94,7 +94,6 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		if plan.TrialBytes, err = spec.checkLogs(nodes); err != nil {
 			return plan, err
 		}
-		plan.Notes = append(plan.Notes, spec.describeLogs())
 	}
 	if err := experiment.CheckSize(len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents), len(spec.Samples),
 		len(spec.FalseAlerts), len(spec.MissedAlerts), spec.Repeats, len(spec.Learners)); err != nil {

@@ -45,8 +45,8 @@ func (s sweepSpec) simulation(data dataCase) simulate.Settings {
 const (
 	// maxSimulatedAlerts bounds the drawing of a log, which cannot be interrupted.
 	maxSimulatedAlerts = 20e6
-	// simulatedAlertBytes covers an alert as drawn, as gathered and in its episode.
-	simulatedAlertBytes = 300
+	// simulatedAlertBytes covers an alert as drawn, in its episode and in the default learner.
+	simulatedAlertBytes = 700
 )
 
 // checkLogs returns the memory of the largest trial on graphs of so many nodes.
@@ -59,7 +59,8 @@ func (s sweepSpec) checkLogs(nodes int) (bytes float64, err error) {
 	case signatures > learn.MaxNodes:
 		return 0, experiment.Invalid("routine", "the largest log would have %d signatures in all; at most %d can be learned", signatures, learn.MaxNodes)
 	case alerts > maxSimulatedAlerts:
-		return 0, experiment.Invalid("samples", "a log of %d attacks could hold %.0f million alerts, and the limit is %.0f million; with these graphs, %d attacks fit",
+		return 0, experiment.Invalid("samples",
+			"a log of %d attacks could hold %.0f million alerts, and the limit is %.0f million; with these graphs, %d attacks fit",
 			attacks, alerts/1e6, maxSimulatedAlerts/1e6, int(float64(attacks)*maxSimulatedAlerts/alerts))
 	}
 	// A row of the episodes' table takes two bursts or more, of about four alerts each.
@@ -71,7 +72,8 @@ func (s sweepSpec) describeLogs() string {
 	if s.Data == pivotLogs {
 		attackers = "attackers pivot from host to host"
 	}
-	return fmt.Sprintf("The data are timed logs in which %s, among %s. “Samples” counts attacks. %s reads times and hosts; the others read the table of episodes.",
+	return fmt.Sprintf("The data are timed logs in which %s, among %s. “Samples” counts attacks. "+
+		"%s reads times and hosts; the others read the table of episodes.",
 		attackers, report.Count(s.Routine, "routine signature"), learnerTitle(defaultLearner))
 }
 

@@ -57,6 +57,9 @@ func reportSweep(view sweepView) (report.Page, error) {
 	}
 	ranking := rankBySHD(rows)
 	page := answerSweep(ranking)
+	if view.Spec.timed() {
+		page.Support = append(page.Support, view.Spec.describeLogs())
+	}
 	page.Sections = []report.Section{sweepCurves(view, rows), inspect, summarySection(ranking)}
 	return page, err
 }
