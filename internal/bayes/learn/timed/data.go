@@ -80,3 +80,27 @@ func newData(set *episode.Set, nodes []int) *data {
 	}
 	return d
 }
+
+// meetings counts the runs in which a node comes after, with and before another.
+type meetings struct{ after, with, before int }
+
+func (d *data) meetings(cause, effect int) (met meetings) {
+	effects := d.sightings[effect]
+	for _, at := range d.sightings[cause] {
+		i, found := slices.BinarySearchFunc(effects, at.run, func(s sighting, run int32) int { return int(s.run - run) })
+		switch effects = effects[i:]; {
+		case !found:
+		case d.step(effects[0]).At > d.step(at).At:
+			met.after++
+		case d.step(effects[0]).At < d.step(at).At:
+			met.before++
+		default:
+			met.with++
+		}
+	}
+	return met
+}
+
+// bearsOut reports whether an edge was seen often enough to be weighed. The steps
+// of one run of a tool are no independent evidence, whatever the model makes of them.
+func (met meetings) bearsOut() bool { return met.after+met.with >= 3 }

@@ -73,12 +73,14 @@ func (f *fitter) refit(t *term, near bool) (logOdds float64) {
 func (f *fitter) required(t *term) bool { return slices.Contains(f.Required[f.node], t.parent) }
 
 // settle fits the terms that are in to each other. A stir that was idle may have
-// any delay, so it is sought afresh.
+// had any delay, so if it takes on work, its delay is sought afresh.
 func (f *fitter) settle(rounds int) {
-	for round := range rounds {
+	for range rounds {
 		for _, t := range f.terms {
-			if t.in {
-				f.refit(t, t.parent != stirred || round > 0)
+			if before := t.chance; t.in {
+				if f.refit(t, nearDelay); t.parent == stirred && t.chance > 1.1*before {
+					f.refit(t, anyDelay)
+				}
 				f.put(t, true)
 			}
 		}
@@ -172,6 +174,9 @@ func (f *fitter) challenge(t *term, rivals []*term) {
 // many of them may stand in for an edge that is challenged.
 const maxRecruits, maxRivals = 12, 6
 
+// settledOdds are the log odds past which an edge is challenged only afresh.
+const settledOdds = 40
+
 // update searches for a node's family, from the present one.
 func (f *fitter) update(node int, s sweep) (u update) {
 	f.begin(node)
@@ -180,16 +185,19 @@ func (f *fitter) update(node int, s sweep) (u update) {
 	}
 	f.spare = append(f.spare, f.terms...)
 	f.terms = append(f.terms[:0], f.stirTerm())
-	for _, c := range f.families[node].causes {
+	for i, c := range f.families[node].causes {
 		if f.admits(c.parent, node) {
-			f.terms = append(f.terms, f.edgeTerm(c))
+			t := f.edgeTerm(c)
+			t.logOdds = f.families[node].logOdds[i]
+			t.settled = t.logOdds > settledOdds && !s.afresh
+			f.terms = append(f.terms, t)
 		}
 	}
 	for _, t := range f.terms {
 		f.put(t, true)
 	}
 	for _, t := range f.terms {
-		f.refit(t, anyDelay)
+		f.refit(t, t.settled)
 		f.put(t, true)
 	}
 	present := len(f.terms)
@@ -214,7 +222,7 @@ func (f *fitter) update(node int, s sweep) (u update) {
 
 // challengeAll challenges the edges that are in, weakest first.
 func (f *fitter) challengeAll() {
-	doubted := slices.DeleteFunc(slices.Clone(f.terms[1:]), func(t *term) bool { return !t.in })
+	doubted := slices.DeleteFunc(slices.Clone(f.terms[1:]), func(t *term) bool { return !t.in || t.settled })
 	slices.SortStableFunc(doubted, func(a, b *term) int { return cmp.Compare(a.chance, b.chance) })
 	for _, t := range doubted {
 		if t.logOdds = math.Inf(1); !f.required(t) {
@@ -228,7 +236,7 @@ func (f *fitter) challengeAll() {
 // conclude shares each step out among the terms that are in.
 func (f *fitter) conclude(u *update) {
 	u.family, u.verdicts = f.families[f.node], make([]verdict, len(f.hazards))
-	u.causes, u.rates, u.stir = nil, nil, f.terms[0].cause
+	u.causes, u.rates, u.logOdds, u.stir = nil, nil, nil, f.terms[0].cause
 	strays := 0.0
 	for i, at := range f.sightings[f.node] {
 		u.verdicts[i] = verdict{sighting: int32(i), rate: f.hazards[i], strayRate: f.strayRate(i), presence: f.verdicts[at.run][at.step].presence}
@@ -251,6 +259,6 @@ func (f *fitter) conclude(u *update) {
 				v.caused = min(v.caused+rates[c.sighting]/v.rate, 0.99)
 			}
 		}
-		u.causes, u.rates = append(u.causes, t.cause), append(u.rates, rates)
+		u.causes, u.rates, u.logOdds = append(u.causes, t.cause), append(u.rates, rates), append(u.logOdds, t.logOdds)
 	}
 }

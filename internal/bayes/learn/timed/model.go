@@ -27,7 +27,9 @@ type family struct {
 	// the node's sightings.
 	causes []cause
 	rates  [][]float64
-	stir   cause
+	// logOdds holds how each fared when it was last challenged.
+	logOdds []float64
+	stir    cause
 	// stirred is the share of its steps that the stir brings about, and stray the
 	// share that nothing does. Of the latter, real can lead on: an entry point's
 	// do, and false alerts do not.
@@ -84,6 +86,8 @@ type phase struct {
 	early bool
 	// plain takes every alert at its word, and looks for no hidden step.
 	plain bool
+	// favour is added to the log odds of every edge.
+	favour float64
 }
 
 // What is assumed before any alert is seen. A high miss rate is the safer start,

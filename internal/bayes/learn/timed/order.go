@@ -51,24 +51,31 @@ func (m *model) openingOdds(node int) float64 {
 	return math.Log((count + 1) / (m.steps[node] - count + 1))
 }
 
-// leans weighs the two directions of each pair that the forward search met. One
-// that only time supports is clear. Where both have support, the one with more
-// leads, and so does the node that more often needs no cause. Both are tempered,
-// as alerts repeat each other far more than the model allows.
+// leans weighs the two directions of each pair that the forward search met, by
+// their evidence. Where alerts recur, each soon follows the other and both have
+// some. The node then also leads that more often comes first, and that more often
+// needs no cause. All is tempered, as real alerts repeat each other more than the
+// model allows.
 func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
-	const slight, timeWeight, openingWeight, certain = 2, 2, 1.5, 1000
+	const slightEvidence, fewMeetings, certain = 2, 5, 1000
+	evidenceWeight, timeWeight, openingWeight := 2.0, 0.0, 1.0
+	if m.recurs() {
+		timeWeight, openingWeight = 2, 3
+	}
 	opening, leans := make([]float64, len(m.families)), make([][]lean, len(m.families))
 	for node := range opening {
 		opening[node] = m.openingOdds(node)
 	}
 	for _, e := range slices.SortedFunc(maps.Keys(forward), func(a, b bayes.Edge) int { return cmp.Or(a.From-b.From, a.To-b.To) }) {
 		there := forward[e]
-		back, met := forward[bayes.Edge{From: e.To, To: e.From}]
-		if met && e.From > e.To {
+		back, both := forward[bayes.Edge{From: e.To, To: e.From}]
+		if both && e.From > e.To {
 			continue
 		}
-		joined := max(there.probability, back.probability)
-		logOdds := timeWeight*math.Log((there.evidence+slight)/(back.evidence+slight)) + openingWeight*joined*(opening[e.From]-opening[e.To])
+		joined, met := max(there.probability, back.probability), m.meetings(e.From, e.To)
+		logOdds := evidenceWeight*math.Log((there.evidence+slightEvidence)/(back.evidence+slightEvidence)) +
+			timeWeight*float64(met.after-met.before)/float64(met.after+met.with+met.before+fewMeetings) +
+			openingWeight*joined*(opening[e.From]-opening[e.To])
 		if !m.Allowed(e.To, e.From) {
 			logOdds = certain * joined
 		}

@@ -83,10 +83,11 @@ func logistic(logOdds float64) float64 { return 1 / (1 + math.Exp(-logOdds)) }
 
 // edgeOdds returns the log odds of a term's edge before the alerts are weighed.
 func (f *fitter) edgeOdds(t *term) float64 {
+	odds := f.priors.fresh
 	if t.follows {
-		return f.priors.joined + f.LogPrior(t.parent, f.node)
+		odds = f.priors.joined
 	}
-	return f.priors.fresh + f.LogPrior(t.parent, f.node)
+	return odds + f.favour + f.LogPrior(t.parent, f.node)
 }
 
 // spread adds 1 to a bin and its two neighbours, a stride away.

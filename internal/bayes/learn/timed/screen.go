@@ -108,7 +108,7 @@ func (f *fitter) recruit() {
 	}
 	for _, leads := range [][]lead{f.screen(), f.leads[f.node]} {
 		for i, added := 0, 0; i < len(leads) && added < maxRecruits; i++ {
-			if add(leads[i].parent) {
+			if f.meetings(leads[i].parent, f.node).bearsOut() && add(leads[i].parent) {
 				added++
 			}
 		}

@@ -2,6 +2,7 @@ package timed
 
 import (
 	"context"
+	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/parallel"
@@ -44,7 +45,14 @@ func (m *model) sweep(ctx context.Context, s sweep) ([]update, error) {
 		return nil, err
 	}
 	updates := make([]update, len(m.families))
-	if err := parallel.Each(ctx, m.Threads, len(updates), m.newFitter, func(f *fitter, node int) { updates[node] = f.update(node, s) }); err != nil {
+	// The largest families go first, so that no thread is left with one at the end.
+	nodes := make([]int, len(updates))
+	for node := range nodes {
+		nodes[node] = node
+	}
+	size := func(node int) int { return len(m.sightings[node]) * (1 + len(m.families[node].causes)) }
+	slices.SortFunc(nodes, func(a, b int) int { return size(b) - size(a) })
+	if err := parallel.Each(ctx, m.Threads, len(nodes), m.newFitter, func(f *fitter, i int) { updates[nodes[i]] = f.update(nodes[i], s) }); err != nil {
 		return nil, err
 	}
 	for node, u := range updates {

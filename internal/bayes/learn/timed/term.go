@@ -9,6 +9,8 @@ type term struct {
 	logOdds float64
 	// follows is set if the node follows the parent beyond chance.
 	follows bool
+	// settled spares it a challenge.
+	settled bool
 	// contacts are the runs in which the node has a step, and quiets those in
 	// which it has none.
 	contacts []contact

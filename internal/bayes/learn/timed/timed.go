@@ -28,6 +28,9 @@ type Problem struct {
 	Seed                uint64
 }
 
+// recurs reports whether nodes commonly come back within an episode.
+func (p Problem) recurs() bool { return p.Episodes.RepeatShare() >= 0.1 }
+
 // Result is what Learn found.
 type Result struct {
 	Graph *bayes.Graph
@@ -38,29 +41,36 @@ type Result struct {
 
 // The sweeps of each phase. Miss rates are held until there are edges to tell them.
 var (
-	forwardSweeps = []sweep{{afresh: true, holdMisses: true}, {holdMisses: true}, {afresh: true}, {}, {}, {}}
-	orderedSweeps = []sweep{{afresh: true}, {}, {gates: true}, {gates: true}, {gates: true}}
+	forwardSweeps = []sweep{{afresh: true, holdMisses: true}, {holdMisses: true}, {afresh: true}, {}, {}, {}, {}, {}}
+	orderedSweeps = []sweep{{afresh: true}, {}, {gates: true}, {gates: true}, {gates: true}, {gates: true}}
 	roundSweeps   = []sweep{{afresh: true}, {afresh: true}, {}, {}}
 )
+
+// What hidden steps leave unexplained looks like an edge, so among first steps an
+// edge starts at a loss. Rounds come in dense webs, where edges mask each other.
+const firstFavour, roundFavour = -1, 1
 
 // Learn finds the graph. If ctx ends first, its error is returned.
 func Learn(ctx context.Context, p Problem) (*Result, error) {
 	m := newModel(p)
-	m.phase = phase{admits: p.Allowed}
-	forward, err := m.search(ctx, forwardSweeps, 2)
+	m.phase = phase{admits: p.Allowed, favour: firstFavour}
+	forward, err := m.search(ctx, forwardSweeps, 4)
 	if err != nil {
+		return nil, err
+	}
+	if err := addRounds(ctx, p, phase{admits: p.Allowed}, roundSweeps[:3], forward); err != nil {
 		return nil, err
 	}
 	ranks := m.rank(forward)
 	ordered := func(from, to int) bool {
 		return ranks.place[from] < ranks.place[to] && p.Allowed(from, to) || slices.Contains(p.Required[to], from)
 	}
-	m.phase = phase{admits: m.keepEntriesApart(ordered), early: true}
-	found, err := m.search(ctx, orderedSweeps, 3)
-	if err == nil {
-		err = addRounds(ctx, p, ordered, found)
-	}
+	m.admits, m.early = m.keepEntriesApart(ordered), true
+	found, err := m.search(ctx, orderedSweeps, 4)
 	if err != nil {
+		return nil, err
+	}
+	if err := addRounds(ctx, p, phase{admits: ordered, early: true}, roundSweeps, found); err != nil {
 		return nil, err
 	}
 	names := make([]string, len(p.Nodes))
@@ -89,20 +99,18 @@ func (m *model) keepEntriesApart(admits func(from, to int) bool) func(from, to i
 
 // addRounds looks for what brings nodes back within an episode, where that is
 // common: their first steps cannot show it. An edge takes the higher of its two
-// probabilities.
-func addRounds(ctx context.Context, p Problem, admits func(from, to int) bool, found map[bayes.Edge]tally) error {
-	const common = 0.1
-	if p.Episodes.RepeatShare() < common {
+// probabilities, and the sum of its evidence.
+func addRounds(ctx context.Context, p Problem, rules phase, sweeps []sweep, found map[bayes.Edge]tally) error {
+	const dropped = 2
+	if !p.recurs() {
 		return nil
 	}
-	p.Episodes = p.Episodes.Rounds()
+	p.Episodes, rules.plain, rules.favour = p.Episodes.Rounds(), true, roundFavour
 	m := newModel(p)
-	m.phase = phase{admits: admits, early: true, plain: true}
-	again, err := m.search(ctx, roundSweeps, 2)
+	m.phase = rules
+	again, err := m.search(ctx, sweeps, len(sweeps)-dropped)
 	for edge, t := range again {
-		if t.probability > found[edge].probability {
-			found[edge] = t
-		}
+		found[edge] = tally{max(t.probability, found[edge].probability), t.evidence + found[edge].evidence}
 	}
 	return err
 }
@@ -115,7 +123,7 @@ func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []
 		if probability < least || !m.Allowed(from, to) {
 			return
 		}
-		if m.leadOf(from, to) < 0 {
+		if met := m.meetings(from, to); met.after < met.before {
 			probability = min(probability, againstTime)
 		}
 		edges = append(edges, gates.Belief{Edge: bayes.Edge{From: from, To: to}, Probability: min(probability, most)})
@@ -136,17 +144,6 @@ func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []
 		return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
 	})
 	return edges
-}
-
-// leadOf returns in how many more episodes one node comes before another than after it.
-func (d *data) leadOf(from, to int) (lead int) {
-	effects := d.sightings[to]
-	for _, at := range d.sightings[from] {
-		if i, met := slices.BinarySearchFunc(effects, at.run, func(s sighting, run int32) int { return int(s.run - run) }); met {
-			lead += cmp.Compare(d.step(effects[i]).At, d.step(at).At)
-		}
-	}
-	return lead
 }
 
 // withinLimit drops the least likely parents past the limit, which edges that come
