@@ -7,6 +7,8 @@ import (
 	"context"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/episode"
@@ -54,7 +56,7 @@ const firstFavour, roundFavour = -1, 1
 func Learn(ctx context.Context, p Problem) (*Result, error) {
 	m := newModel(p)
 	m.phase = phase{admits: p.Allowed, favour: firstFavour}
-	forward, err := m.search(ctx, forwardSweeps, 4)
+	forward, err := m.searchFirst(ctx, forwardSweeps)
 	if err != nil {
 		return nil, err
 	}
@@ -66,7 +68,7 @@ func Learn(ctx context.Context, p Problem) (*Result, error) {
 		return ranks.place[from] < ranks.place[to] && p.Allowed(from, to) || slices.Contains(p.Required[to], from)
 	}
 	m.admits, m.early = m.keepEntriesApart(ordered), true
-	found, err := m.search(ctx, orderedSweeps, 4)
+	found, err := m.searchFirst(ctx, orderedSweeps)
 	if err != nil {
 		return nil, err
 	}
@@ -81,6 +83,15 @@ func Learn(ctx context.Context, p Problem) (*Result, error) {
 	result := &Result{Graph: m.withinLimit(posterior.Consensus(names), posterior.Edges), Edges: posterior.Edges}
 	result.Fits, err = m.fit(ctx, result.Graph)
 	return result, err
+}
+
+// searchFirst searches among first steps. A large problem averages fewer sweeps.
+func (m *model) searchFirst(ctx context.Context, sweeps []sweep) (map[bayes.Edge]tally, error) {
+	const kept, large, spared = 4, 100_000, 2
+	if floats.Sum(m.steps) > large {
+		return m.search(ctx, sweeps[:len(sweeps)-spared], kept-spared)
+	}
+	return m.search(ctx, sweeps, kept)
 }
 
 // keepEntriesApart rules out edges between nodes that each often open an attack.
