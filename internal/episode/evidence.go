@@ -2,6 +2,7 @@ package episode
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"credence/internal/bayes"
@@ -71,25 +72,21 @@ type trail struct {
 	fresh int
 }
 
-// worth favours a long chain over a common one: an edge more makes up for a
-// third as many episodes.
+// worth lets a step more make up for half as many episodes. The first two count
+// for little, as they may be two runs of one tool.
 func (t trail) worth() float64 {
-	worth := float64(len(t.ends)) * float64(t.fresh) / float64(len(t.nodes))
-	for range t.nodes {
-		worth *= 3
-	}
-	return worth
+	return math.Ldexp(float64((len(t.ends)-2)*t.fresh)/float64(len(t.nodes)), len(t.nodes))
 }
 
 // Chains returns up to so many paths of an acyclic graph over the set's nodes that
-// episodes bear out, best first. At least half of each one's nodes are new.
+// episodes bear out, best first. At least two of each one's nodes, and half, are new.
 func (x Index) Chains(graph *bayes.Graph, most int) (chains []Chain) {
 	trails, told := x.trails(graph), make([]bool, len(x.Nodes))
 	for len(chains) < most {
 		for i := range trails {
 			trails[i].fresh = len(slices.DeleteFunc(slices.Clone(trails[i].nodes), func(node int) bool { return told[node] }))
 		}
-		if trails = slices.DeleteFunc(trails, func(t trail) bool { return 2*t.fresh < len(t.nodes) }); len(trails) == 0 {
+		if trails = slices.DeleteFunc(trails, func(t trail) bool { return t.fresh < max(2, (len(t.nodes)+1)/2) }); len(trails) == 0 {
 			break
 		}
 		best := slices.MaxFunc(trails, func(a, b trail) int { return cmp.Compare(a.worth(), b.worth()) })

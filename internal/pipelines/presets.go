@@ -15,7 +15,7 @@ type Preset struct {
 
 // Presets lists the presets, in the order in which to offer them.
 var Presets = []Preset{
-	{ID: "alert-logs", About: "Find the chains of attack in a simulated month of a utility's alerts, among routine ones, and keep the graph to watch the next log."},
+	{ID: "alert-logs", About: "Find the chains of attack among the routine alerts of a simulated month at a utility."},
 	{ID: "learning-sweep", About: "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
 	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under four rules."},
 	{ID: "lying-sensors", About: "Silence, jam or invert one sensor, or two of the three, and see which rule still tells the truth."},

@@ -32,7 +32,7 @@ type mainJob struct {
 }
 
 var mainJobs = []mainJob{
-	{"Learn attack graphs", "learning-sweep", []Link{{"Learn from your alerts", "new/learn"}, {"Model a network", "graphs"}}},
+	{"Learn attack graphs", "alert-logs", []Link{{"Learn from your alerts", "new/learn"}, {"Model a network", "graphs"}}},
 	{"Fuse evidence", "fusion", []Link{{"Import your testbed", "datasets"}, {"Evaluate fusion", "new/fusion"}}},
 }
 

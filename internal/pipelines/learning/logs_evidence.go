@@ -69,7 +69,7 @@ func (l *logs) sighting(step *episode.Step) sighting {
 }
 
 // How many chains are told, and how many examples of an edge.
-const maxChains, maxExamples = 6, 5
+const maxChains, maxExamples = 5, 5
 
 // explain adds to a learned graph what the episodes show.
 func (l *logs) explain(detail *learnedGraph, graph *bayes.Graph) {

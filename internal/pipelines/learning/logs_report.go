@@ -2,7 +2,6 @@ package learning
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -37,7 +36,8 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	if isSelected {
 		page.Sections = append(page.Sections, chosen.why(selected))
 	}
-	page.Sections = append(page.Sections, chosen.logTables(), chosen.apart(nounOf(view.Spec.Node)))
+	page.Sections = append(page.Sections, chosen.logTables())
+	page.Sections = append(page.Sections, chosen.apart(nounOf(view.Spec.Node))...)
 	if len(findings) > 1 {
 		page.Sections = append(page.Sections, sideBySide(findings))
 	}
@@ -77,6 +77,9 @@ func (f finding) answerLogs(noun string) (page report.Page) {
 	}
 	page.Support = append(page.Support, fmt.Sprintf("%s make %s, of which %s hold more than one %s. An episode ends after %s without a new one; that gap came from the alerts.",
 		report.Count(log.Alerts, "alert"), report.Count(log.Episodes, "episode"), report.Thousands(log.Linked), noun, report.Seconds(log.Gap)))
+	if len(log.Networks) > 1 {
+		page.Support = append(page.Support, fmt.Sprintf("The logs are kept apart as %d networks, which teach one graph.", len(log.Networks)))
+	}
 	for _, note := range f.Notes {
 		page.Support = append(page.Support, learnerTitle(f.learner)+": "+note)
 	}
@@ -111,7 +114,7 @@ func (f finding) chains(selected learnedEdge) (chains []report.Chain) {
 
 // wordLink gives the learner's chance, or else how often the effect followed.
 func (f finding) wordLink(edge learnedEdge) string {
-	chance := float64(edge.Why.CauseFirst+edge.Why.Together) / float64(f.Log.Nodes[edge.From].Episodes)
+	chance := float64(edge.support()) / float64(f.Log.Nodes[edge.From].Episodes)
 	if edge.Exploit != nil {
 		chance = *edge.Exploit
 	}
@@ -120,56 +123,6 @@ func (f finding) wordLink(edge learnedEdge) string {
 	}
 	return report.Percent(chance) + ", after " + report.Seconds(edge.Why.median())
 }
-
-// maxDrawn is how many edges are drawn until the reader asks for all.
-const maxDrawn = 45
-
-// drawLogs draws the nodes that have an edge. Of a large graph it draws the edges
-// that were seen most, and adds to the section a control for the rest.
-func (f finding) drawLogs(view samplesView, section *report.Section, selected learnedEdge) report.Graph {
-	support := func(e learnedEdge) int { return e.Why.CauseFirst + e.Why.Together }
-	edges := report.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
-	slices.SortStableFunc(edges, func(a, b learnedEdge) int { return support(b) - support(a) })
-	if len(edges) > maxDrawn {
-		options := []report.Option{{Value: "most", Label: fmt.Sprintf("The %d seen most", maxDrawn)}, {Value: "all", Label: "All " + report.Thousands(len(edges))}}
-		drawn, control := report.Choose(view.Query, "draw", "Edges", options, 0, func(o report.Option) report.Option { return o })
-		if section.Controls = append(section.Controls, control); drawn == options[0] {
-			f.shown = map[bayes.Edge]learnedEdge{}
-			for i, edge := range edges {
-				if i < maxDrawn || edge.ends() == selected.ends() {
-					f.shown[edge.ends()] = edge
-				}
-			}
-		}
-	}
-	picture := f.draw()
-	for i := range picture.Edges {
-		drawn := &picture.Edges[i]
-		ends := bayes.Edge{From: drawn.From, To: drawn.To}
-		if drawn.Backward {
-			ends = reversed(ends)
-		}
-		if edge, shown := f.shown[ends]; shown {
-			drawn.Pick, drawn.Selected = pickOf(edge), ends == selected.ends()
-			drawn.Weight = 0.7 * float64(support(edge)) / float64(support(edges[0])+1)
-			if edge.Chosen && edge.Confidence != nil {
-				if drawn.Style = sureEdge; *edge.Confidence < sureConfidence {
-					drawn.Style = likelyEdge
-				}
-			}
-		}
-	}
-	picture.Edges = report.Where(picture.Edges, func(e report.Edge) bool { return e.Style != report.Hidden })
-	if picture.Title = "Learned by " + learnerTitle(f.learner); view.Spec.Simulated {
-		picture.Caption += " from a simulated log"
-	}
-	return picture.Joined()
-}
-
-var (
-	sureEdge   = report.EdgeStyle{Meaning: "confidence 0.9 or more", Colour: "#009e73", Line: "solid", Head: "normal"}
-	likelyEdge = report.EdgeStyle{Meaning: "less sure", Colour: "#d98a00", Line: "dashed", Head: "normal"}
-)
 
 func (f finding) logTables() report.Section {
 	edges := report.Table{ID: "edges", Title: "Edges learned by " + learnerTitle(f.learner), Table: f.edgeTable()}
@@ -194,7 +147,7 @@ func (f finding) logTables() report.Section {
 const minRoutine = 10
 
 // apart lists the nodes that the learner left without an edge.
-func (f finding) apart(noun string) report.Section {
+func (f finding) apart(noun string) []report.Section {
 	type line struct {
 		Node     string  `json:"node" label:"Node"`
 		Alerts   int     `json:"alerts" label:"Alerts"`
@@ -212,20 +165,22 @@ func (f finding) apart(noun string) report.Section {
 			rare = append(rare, l)
 		}
 	}
-	section := report.Section{ID: "routine", Title: "Routine " + noun + "s", Note: "These lead to nothing and follow nothing, beyond what busy hours and busy hosts explain."}
-	if routine == nil {
-		section.Note = "None: every " + noun + " that is common enough to judge has an edge."
+	table := func(id, title string, lines []line) []report.Table {
+		slices.SortStableFunc(lines, func(a, b line) int { return cmp.Or(b.Episodes-a.Episodes, b.Alerts-a.Alerts) })
+		return []report.Table{{ID: id, Title: title, Table: tabular.Of(lines)}}
 	}
-	for _, table := range []struct {
-		id, title string
-		lines     []line
-	}{{"routine", "Routine", routine}, {"rare", fmt.Sprintf("Too rare to judge: in fewer than %d episodes", minRoutine), rare}} {
-		slices.SortStableFunc(table.lines, func(a, b line) int { return cmp.Or(b.Episodes-a.Episodes, b.Alerts-a.Alerts) })
-		if table.lines != nil {
-			section.Tables = append(section.Tables, report.Table{ID: table.id, Title: table.title, Table: tabular.Of(table.lines)})
-		}
+	sections := []report.Section{{ID: "routine", Title: "Routine " + noun + "s", Note: "None: every " + noun + " that is common enough to judge has an edge."}}
+	if routine != nil {
+		sections[0].Note = "These lead to nothing and follow nothing, beyond what busy hours and busy hosts explain."
+		sections[0].Tables = table("routine", sections[0].Title, routine)
 	}
-	return section
+	if rare != nil {
+		sections = append(sections, report.Section{
+			ID: "rare", Title: "Too rare to judge: " + report.Count(len(rare), noun), Folded: true, Tables: table("rare", "Rare "+noun+"s", rare),
+			Note: fmt.Sprintf("These have no edge, and are in fewer than %d episodes. Rare alerts may be the gravest.", minRoutine),
+		})
+	}
+	return sections
 }
 
 // sideBySide sets every learner's edges against time, which needs no true graph.
@@ -248,7 +203,7 @@ func sideBySide(findings []finding) report.Section {
 				continue
 			}
 			why := edge.Why
-			l.Edges, supports = l.Edges+1, append(supports, why.CauseFirst+why.Together)
+			l.Edges, supports = l.Edges+1, append(supports, edge.support())
 			if findings[0].joins(pair) {
 				l.Shared++
 			}
@@ -268,52 +223,4 @@ func sideBySide(findings []finding) report.Section {
 		ID: "learners", Title: "The learners side by side", Tables: []report.Table{{ID: "learners", Title: "Edges against the episodes", Table: tabular.Of(lines)}},
 		Note: "All learned from the same episodes, but only Credence's own reads their times. Choose a learner above the graph to see its edges.",
 	}
-}
-
-// episodeExports read the logs again.
-func episodeExports(view samplesView) []report.Export {
-	export := func(id, title string, build func(givens) tabular.Table) report.Export {
-		return report.Export{ID: id, Title: title, Build: func() (tabular.Table, error) {
-			given, err := view.Spec.readData(context.Background(), view.Env)
-			if err != nil {
-				return tabular.Table{}, err
-			}
-			return build(given), nil
-		}}
-	}
-	return []report.Export{export("episodes", "The episodes, as samples", samplesTable), export("steps", "Every episode's steps", stepsTable)}
-}
-
-func samplesTable(given givens) (table tabular.Table) {
-	for _, name := range given.Samples.Names() {
-		table.Columns = append(table.Columns, tabular.Column{Name: name, Label: name})
-	}
-	for row := range given.Samples.Rows() {
-		cells := make([]tabular.Cell, len(table.Columns))
-		for column := range cells {
-			cells[column] = tabular.Text(given.Samples.Cell(row, column))
-		}
-		table.Rows = append(table.Rows, cells)
-	}
-	return table
-}
-
-func stepsTable(given givens) tabular.Table {
-	type line struct {
-		Episode int    `json:"episode" label:"Episode"`
-		Network string `json:"network" label:"Network"`
-		Time    string `json:"time" label:"Time"`
-		Node    string `json:"node" label:"Node"`
-		Source  string `json:"source" label:"Source"`
-		Target  string `json:"target" label:"Target"`
-		Alerts  int    `json:"alerts" label:"Alerts"`
-	}
-	var lines []line
-	for number, e := range given.logs.Episodes {
-		for _, step := range e.Steps {
-			s := given.logs.sighting(&step)
-			lines = append(lines, line{number + 1, given.logs.networks[e.Network], s.time(), given.logs.Nodes[step.Node], s.Source, s.Target, s.Alerts})
-		}
-	}
-	return tabular.Of(lines)
 }

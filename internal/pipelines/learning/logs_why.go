@@ -29,9 +29,12 @@ func (f finding) selectedEdge(value string) (learnedEdge, bool) {
 // why shows how often an edge was seen, its delays, and examples.
 func (f finding) why(edge learnedEdge) report.Section {
 	why := edge.Why
-	section := report.Section{ID: whyID, Title: "Why " + f.Names[edge.From] + " → " + f.Names[edge.To]}
-	section.Note = fmt.Sprintf("The cause is in %s. The effect follows it in %s, comes at the same instant in %s, and comes first in %s.",
-		report.Count(f.Log.Nodes[edge.From].Episodes, "episode"), report.Thousands(why.CauseFirst), report.Thousands(why.Together), report.Thousands(why.EffectFirst))
+	section := report.Section{ID: whyID, Title: fmt.Sprintf("Why “%s” leads to “%s”", f.Names[edge.From], f.Names[edge.To])}
+	section.Note = fmt.Sprintf("The cause is in %s. The effect follows it in %s, and comes first in %s.",
+		report.Count(f.Log.Nodes[edge.From].Episodes, "episode"), report.Thousands(why.CauseFirst), report.Thousands(why.EffectFirst))
+	if why.Together > 0 {
+		section.Note += fmt.Sprintf(" In %s more, both come at the same instant.", report.Thousands(why.Together))
+	}
 	if q := why.Quartiles; q != nil {
 		section.Note += fmt.Sprintf(" The usual delay is %s, and half lie between %s and %s.", report.Seconds(q[1]), report.Seconds(q[0]), report.Seconds(q[2]))
 		section.Charts = []report.Chart{why.chart()}

@@ -22,8 +22,14 @@ const (
 // stirPrior favours small chances, so that an edge wins where both would serve.
 var stirPrior = logShares(overChances{8, 8, 8, 6, 4, 2, 1, 0.5, 0.3, 0.2, 0.1, 0.05})
 
-// opens reports whether the node often comes first in an attack.
-func (f *family) opens() bool { return f.stir.chance*f.stir.delay.early >= minOpening }
+// opens reports whether a node is an entry point: it often comes first in an
+// attack, or most of its true steps have no parent and some of those have company.
+// Where alerts recur, most nodes are of the second kind, so it does not count.
+func (m *model) opens(node int, recurs bool) bool {
+	f := &m.families[node]
+	unaided, aided := f.stirred+f.stray*f.real, 1-f.stirred-f.stray
+	return f.stir.chance*f.stir.delay.early >= minOpening || !recurs && unaided > aided && f.stirred*f.stir.delay.early >= minOpening/3
+}
 
 // stirTerm counts in each run as far as its other steps show an attack.
 func (f *fitter) stirTerm() *term {
