@@ -128,13 +128,13 @@ func addRounds(ctx context.Context, p Problem, rules phase, sweeps []sweep, foun
 
 // confidences shares each edge's probability between its two directions.
 func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []gates.Belief) {
-	// Only a required edge is certain, and one that mostly runs against time is never sure.
+	// Only a required edge is certain, and one whose direction time does not favour is never sure.
 	const least, barelySure, most, againstTime = 0.01, 0.51, 0.9999, 0.8
 	add := func(from, to int, probability float64) {
 		if probability < least || !m.Allowed(from, to) {
 			return
 		}
-		if met := m.meetings(from, to); met.after < met.before {
+		if met := m.meetings(from, to); met.after <= met.before {
 			probability = min(probability, againstTime)
 		}
 		edges = append(edges, gates.Belief{Edge: bayes.Edge{From: from, To: to}, Probability: min(probability, most)})
