@@ -56,7 +56,7 @@ func (s *session) networkCases(ctx context.Context, network string, rows, draws 
 		if err != nil {
 			return nil, err
 		}
-		samples, _, err := ingest.ReadSamples(ctx, path, file)
+		samples, _, err := ingest.ReadSamples(ctx, path, file, ingest.Meaning{})
 		file.Close()
 		if err != nil {
 			return nil, err

@@ -19,6 +19,8 @@ type learnCommand struct {
 	Column        []string `placeholder:"ROLE=NAME" sep:"none" help:"Name a column that is not recognised: time, signature, source, destination, host, sensor or class."`
 	Year          string   `placeholder:"YYYY" help:"The year of the first alert, for logs that state none."`
 	Zone          string   `placeholder:"ZONE" help:"The time zone. ${learn_zone}"`
+	Compromised   []string `placeholder:"STATE" sep:"none" help:"A state in the samples that means compromised, if its name does not tell."`
+	Numbers       string   `placeholder:"WHAT" help:"What whole numbers in the samples are. ${learn_numbers}"`
 	Order         string   `placeholder:"FILE" help:"${learn_order}"`
 	Prior         string   `placeholder:"FILE" help:"${learn_prior}"`
 	PriorStrength string   `placeholder:"X" help:"${learn_prior_strength}"`
@@ -41,6 +43,7 @@ func (c learnCommand) Run(ctx context.Context, console console) error {
 	done, err := console.executeFlags(ctx, learning.FromAlerts, c.threads(), []flag{
 		c.data(), set("--networks", "networks", c.Networks), set("--node", "node", c.Node), set("--names", "names", c.Names), set("--links", "links", c.Links),
 		set("--column", "columns", c.Column...), set("--year", "year", c.Year), set("--zone", "zone", c.Zone),
+		set("--compromised", "compromised", c.Compromised...), set("--numbers", "numbers", c.Numbers),
 		set("--algorithm", "learners", c.Algorithm), set("--order", "order", c.Order), set("--prior", "prior", c.Prior),
 		set("--prior-strength", "prior_strength", c.PriorStrength), set("--nodes", "node_table", c.Nodes), set("--segregate", "segregate", switched(c.Segregate)),
 		set("--root", "root", c.Root), set("--score", "score", c.Score), set("--max-parents", "parent_limit", c.MaxParents), set("--alpha", "alpha", c.Alpha),

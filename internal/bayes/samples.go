@@ -2,7 +2,10 @@
 // partially directed graphs, synthetic attack graphs, and graph distances.
 package bayes
 
-import "math/bits"
+import (
+	"math/bits"
+	"slices"
+)
 
 // Bits is a set of rows. Row r is bit r%64 of word r/64, and the bits past the
 // last row are zero.
@@ -97,4 +100,11 @@ func BinarySamples(names []string, rows int, on [][]int) *Samples {
 		s.states, s.sets = append(s.states, []string{"0", "1"}), append(s.sets, []Bits{zeros, ones})
 	}
 	return s
+}
+
+// WithBinary returns the table with the given rows as a column's states "0" and "1".
+func (s *Samples) WithBinary(column int, zeros, ones Bits) *Samples {
+	changed := &Samples{names: s.names, states: slices.Clone(s.states), sets: slices.Clone(s.sets), rows: s.rows}
+	changed.states[column], changed.sets[column] = []string{"0", "1"}, []Bits{zeros, ones}
+	return changed
 }

@@ -47,11 +47,11 @@ func TestReadSamples(t *testing.T) {
 		{"a,seen,b\n0,01/02/2024,1\n1,01/02/2024,0\n1,01/03/2024,\n", plain, "it is a time"},
 		{"Time (s),a,b\n0.5,0,1\n1,1,0\n1.5,1,\n", plain, "it is a time"},
 		{"a,b,c\n0,1,\n1,0,\n1,,\n", plain, "it is empty"},
-		{"pain\nNone\nMild\nMILD\nnone\n", "pain=None,Mild,Mild,None", ""},
+		{"pain\nNone\nMild\nMILD\nnone\nSevere\n", "pain=None,Mild,Mild,None,Severe", ""},
 		{"vote\nyes\nno\nmaybe\n", "vote=yes,no,maybe", ""},
 		{"time,id\n0,0\n1,0.5\n1,1\n2,1\n", "time=0,1,1,2 id=0,0.5,1,1", ""},
 	} {
-		samples, notes, err := ReadSamples(t.Context(), "f", strings.NewReader(c.file))
+		samples, notes, err := ReadSamples(t.Context(), "f", strings.NewReader(c.file), Meaning{})
 		if err != nil {
 			t.Errorf("%q: %v", c.file, err)
 			continue
@@ -64,7 +64,7 @@ func TestReadSamples(t *testing.T) {
 }
 
 func TestLongIndexIsLeftOut(t *testing.T) {
-	samples, _, err := ReadSamples(t.Context(), "f", strings.NewReader(numbered("step,host,a", "%d,h%d,1", 1000)))
+	samples, _, err := ReadSamples(t.Context(), "f", strings.NewReader(numbered("step,host,a", "%d,h%d,1", 1000)), Meaning{})
 	if err != nil || !slices.Equal(samples.Names(), []string{"a"}) || samples.Rows() != 1000 {
 		t.Fatalf("got %v, %v", samples, err)
 	}
@@ -82,7 +82,7 @@ func TestSampleFaults(t *testing.T) {
 		numbered("id,b", "%d,1", 300) + "Total,300\n":  "f, line 302: the last row holds totals",
 		numbered("id,time", "%d,2020-10-17 10:00", 20): "f: no column holds a node's states",
 	} {
-		if _, _, err := ReadSamples(t.Context(), "f", strings.NewReader(file)); err == nil || !strings.HasPrefix(err.Error(), want) {
+		if _, _, err := ReadSamples(t.Context(), "f", strings.NewReader(file), Meaning{}); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%.30q: got %v, want %q", file, err, want)
 		}
 	}
@@ -97,8 +97,8 @@ func TestAlarmAgreesWithEncodingCSV(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	samples, notes, err := ReadSamples(t.Context(), "alarm.csv", strings.NewReader(string(file)))
-	if err != nil || notes != nil || !slices.Equal(samples.Names(), want[0]) || samples.Rows() != len(want)-1 {
+	samples, notes, err := ReadSamples(t.Context(), "alarm.csv", strings.NewReader(string(file)), Meaning{})
+	if err != nil || !strings.Contains(strings.Join(notes, " "), `In FIO2: "LOW" is taken as compromised`) || !slices.Equal(samples.Names(), want[0]) || samples.Rows() != len(want)-1 {
 		t.Fatalf("notes %q, error %v", notes, err)
 	}
 	truth := strings.NewReplacer("TRUE", "1", "FALSE", "0")
@@ -135,7 +135,7 @@ func TestReadOrder(t *testing.T) {
 func FuzzSamples(f *testing.F) {
 	f.Add(",a,b,time\n0,yes,None,2020-10-17\n1,no,1.0,2020-10-18\n2,maybe,NA,2020-10-19\n")
 	f.Fuzz(func(t *testing.T, file string) {
-		samples, _, err := ReadSamples(t.Context(), "f", strings.NewReader(file))
+		samples, _, err := ReadSamples(t.Context(), "f", strings.NewReader(file), Meaning{})
 		if err != nil {
 			return
 		}

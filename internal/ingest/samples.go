@@ -28,10 +28,10 @@ type tableRow struct {
 	line  int
 }
 
-// ReadSamples reads a table with one column per node. A column of truth values
-// gets the states "0" and "1" however they are spelled. The notes, fit to show
+// ReadSamples reads a table with one column per node. A column that tells safe from
+// compromised gets the states "0" and "1" however it does so. The notes, fit to show
 // a user, tell what was left out or reinterpreted.
-func ReadSamples(ctx context.Context, name string, r io.Reader) (samples *bayes.Samples, notes []string, err error) {
+func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning) (samples *bayes.Samples, notes []string, err error) {
 	rows, err := table.Open(ctx, name, r)
 	if err != nil {
 		return nil, nil, err
@@ -52,7 +52,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader) (samples *bayes.
 		return nil, nil, textfile.Errorf(name, 0, "this is not a table: no comma, semicolon, tab or pipe divides its lines into columns")
 	}
 
-	s := &sampleReader{name: name, rows: rows}
+	s := &sampleReader{name: name, rows: rows, meaning: meaning}
 	if n := len(rows.Titles()); n > 0 {
 		s.notef("Skipped %d row(s) above the header.", n)
 	}
@@ -84,6 +84,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader) (samples *bayes.
 type sampleReader struct {
 	name    string
 	rows    *table.Reader
+	meaning Meaning
 	nodes   []nodeColumn
 	builder *bayes.SamplesBuilder
 	// states is the row being added.
@@ -173,7 +174,11 @@ func (s *sampleReader) errContinuous(line, column int, example string) error {
 
 // finish makes the choices that need the whole of a column.
 func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
-	samples := s.builder.Samples()
+	samples, err := s.withQuietRows()
+	if err != nil {
+		return nil, err
+	}
+	counts := holdsCounts(samples, s.meaning.Numbers)
 	var observed []int
 	renames := make([]map[string]string, len(s.nodes))
 	for i, node := range s.nodes {
@@ -189,7 +194,8 @@ func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
 				"%.40q stands alone among numbers or truth values; correct the cell, or empty it if it was not observed", word)
 		}
 		switch {
-		case kinds.isContinuous(samples.Rows()):
+		case counts && isWhole(states):
+		case node.crowded != "" || kinds.isContinuous(samples.Rows()):
 			return nil, s.errContinuous(0, node.index, kinds.numbers[len(kinds.numbers)/2])
 		case len(kinds.words) > 0 && node.truthWords != nil:
 			renames[i] = node.truthWords
@@ -206,11 +212,37 @@ func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
 	if len(observed) == 0 {
 		return nil, s.errNoNodes()
 	}
-	samples, err := renameStates(ctx, samples, renames)
-	if err != nil {
+	if samples, err = renameStates(ctx, samples, renames); err != nil {
 		return nil, err
 	}
-	return samples.Select(observed), nil
+	samples, notes, err := s.meaning.interpret(samples.Select(observed), counts)
+	if err != nil {
+		return nil, &textfile.Error{File: s.name, Err: err}
+	}
+	s.notes = append(s.notes, notes...)
+	return samples, nil
+}
+
+// withQuietRows returns the samples. Where a blank is the only way to say "safe",
+// the rows of nothing but blanks are samples too.
+func (s *sampleReader) withQuietRows() (*bayes.Samples, error) {
+	samples := s.builder.Samples()
+	marks, counts := true, true
+	for column := range s.nodes {
+		states := samples.States(column)
+		marks = marks && (len(states) == 0 || isMark(states))
+		counts = counts && (len(states) == 0 || isWhole(states) && states[0] != "0")
+	}
+	if s.rows.BlankRows() == 0 || !marks && (!counts || !holdsCounts(samples, s.meaning.Numbers)) {
+		return samples, nil
+	}
+	blank := tableRow{make([]string, len(s.rows.Columns())), s.lastLine}
+	for range s.rows.BlankRows() {
+		if err := s.add(blank); err != nil {
+			return nil, err
+		}
+	}
+	return s.builder.Samples(), nil
 }
 
 // renameStates applies a map from old to new names, which may be nil, to each

@@ -1,6 +1,7 @@
 package ingest
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
@@ -25,6 +26,9 @@ type nodeColumn struct {
 	// truthWords holds the words that first became "0" and "1". They get their
 	// names back if the column proves to hold other words: yes, no, maybe.
 	truthWords map[string]string
+	// crowded is the state of all further whole numbers once there are too many. The
+	// column is then fit only for counts.
+	crowded string
 }
 
 // state returns the state that a cell names, or "" if it is unobserved.
@@ -58,6 +62,11 @@ func (c *nodeColumn) interpret(cell string, line int) string {
 		// Adding zero turns -0 into 0.
 		cell = strconv.FormatFloat(value+0, 'f', -1, 64)
 		key = cell
+		// Ten digits bypass byKey.
+		if _, seen := c.byKey[key]; !seen && len(c.byKey) >= bayes.MaxStates-11 && value > 0 && value == math.Trunc(value) {
+			c.crowded = cmp.Or(c.crowded, cell)
+			return c.crowded
+		}
 	}
 	if _, seen := c.byKey[key]; !seen {
 		c.byKey[key], c.firstLine[cell] = cell, line

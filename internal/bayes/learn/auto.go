@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/bayes/learn/noisy"
 )
@@ -22,7 +23,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if !slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) > 2 }) {
+	if !slices.ContainsFunc(t.columns, func(c column) bool { return !c.polar }) {
 		hidden, err := noisy.Learn(ctx, t.noisyProblem(problem, found.Best))
 		if err != nil {
 			return Result{}, err
@@ -39,6 +40,9 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	result := Result{Probabilities: edgeProbabilities(found.Edges)}
 	if models.tablesOnly {
 		result.Graph = found.Typical(t.names)
+		if slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) == 2 && !c.polar }) {
+			t.undirect(result.Graph)
+		}
 		result.Notes = append(result.Notes, "The samples were scored with full tables, which cannot tell the direction of every edge.")
 	} else {
 		result.Graph = found.Consensus(t.names)
@@ -53,6 +57,16 @@ func auto(ctx context.Context, t *task) (Result, error) {
 		result.Gates = append(result.Gates, models.gate(node, result.Graph.Parents(node)))
 	}
 	return result, nil
+}
+
+// undirect takes the direction from the edges that only a gate could direct.
+func (t *task) undirect(graph *bayes.Graph) {
+	class, place := graph.CPDAG(), places(t.order)
+	for _, e := range graph.Edges() {
+		if class.Undirected(e.From, e.To) && t.allowed(e.To, e.From) && t.logPrior(e.From, e.To) == 0 && (t.order == nil || place[e.To] < place[e.From]) {
+			graph.AddEdge(e.To, e.From)
+		}
+	}
 }
 
 func edgeProbabilities(beliefs []gates.Belief) []EdgeProbability {

@@ -21,7 +21,7 @@ const minCompleteShare = 0.9
 type familyModels struct {
 	tables *counter
 	gates  *gates.Scorer
-	// binary marks the columns that have two states and no unobserved cell.
+	// binary marks the columns that are polar and have no unobserved cell.
 	binary []bool
 	// tabled marks the nodes that may be tables even where they could be gates,
 	// and tablesOnly rules gates out.
@@ -36,7 +36,7 @@ func newFamilyModels(t *table) *familyModels {
 	on := make([]bayes.Bits, len(t.columns))
 	binary := 0
 	for node, column := range t.columns {
-		on[node], m.binary[node] = column.states[len(column.states)-1].words, column.complete && len(column.states) == 2
+		on[node], m.binary[node] = column.states[len(column.states)-1].words, column.complete && column.polar
 		if m.binary[node] {
 			binary++
 		}
@@ -66,7 +66,7 @@ func (t *table) mostlyComplete() *table {
 		return t
 	}
 	for _, whole := range t.columns {
-		c := column{observed: kept.rows, complete: true}
+		c := column{polar: whole.polar, observed: kept.rows, complete: true}
 		for _, state := range whole.states {
 			words := slices.Clone(state.words)
 			for w := range words {

@@ -8,45 +8,64 @@ import (
 	"credence/internal/bayes/learn/gates"
 )
 
-// FitModel gives a learned graph its parameters: gates where every column is 0
-// or 1, and otherwise tables, smoothed by one row spread over each
-// distribution. Known gates, such as those learned through noise, are kept.
-// Undirected edges are directed without a cycle.
+// FitModel gives a directed graph over the samples' columns its parameters: gates
+// where every column is 0 or 1, and otherwise tables, smoothed by one row spread
+// over each distribution. Known gates, such as those learned through noise, are
+// kept. A family is fitted to the rows that show it in full.
 func FitModel(samples *bayes.Samples, graph *bayes.Graph, known []NodeGate) (*bayes.Model, error) {
-	graph = graph.Over(samples.Names())
-	for _, edge := range graph.Edges() {
-		if graph.Orient(edge.From, edge.To) || graph.Orient(edge.To, edge.From) {
-			graph.ApplyMeekRules()
-		}
+	binary := true
+	for column := range graph.Names {
+		binary = binary && len(graph.Parents(column)) <= gates.MaxParents &&
+			!slices.ContainsFunc(samples.States(column), func(state string) bool { return state != "0" && state != "1" })
 	}
-	on, binary := make([]bayes.Bits, len(graph.Names)), true
-	for column := range on {
-		on[column] = make(bayes.Bits, len(bayes.AllRows(samples.Rows())))
-		for state, name := range samples.States(column) {
-			if binary = binary && (name == "0" || name == "1"); name == "1" {
-				on[column] = samples.Sets(column)[state]
-			}
-		}
-		binary = binary && len(graph.Parents(column)) <= gates.MaxParents
-	}
-	model, scorer := &bayes.Model{Format: bayes.ModelFormat}, gates.NewScorer(on, samples.Rows())
+	model := &bayes.Model{Format: bayes.ModelFormat}
 	for column, name := range graph.Names {
 		node, parents := bayes.ModelNode{Name: name}, graph.Parents(column)
-		if binary {
-			gate := nodeGate(scorer.Fit(column, parents))
-			if known != nil && known[column].Gate != "" && len(known[column].Exploits) == len(parents) {
-				gate = known[column]
+		if !binary {
+			if err := fitTable(&node, samples, column, parents); err != nil {
+				return nil, err
 			}
-			node.Gate, node.Leak = gate.Gate, gate.Leak
-			for k, parent := range parents {
-				node.Exploits = append(node.Exploits, bayes.Exploit{From: graph.Names[parent], Probability: gate.Exploits[k]})
-			}
-		} else if err := fitTable(&node, samples, column, parents); err != nil {
-			return nil, err
+		} else if known != nil && known[column].Gate != "" && len(known[column].Exploits) == len(parents) {
+			node = known[column].Node(graph, column)
+		} else {
+			node = fitGate(samples, column, parents).Node(graph, column)
 		}
 		model.Nodes = append(model.Nodes, node)
 	}
 	return model, model.Validate()
+}
+
+// Node returns the gate as a node of a model, with its parents in the graph.
+func (g NodeGate) Node(graph *bayes.Graph, column int) bayes.ModelNode {
+	node := bayes.ModelNode{Name: graph.Names[column], Gate: g.Gate, Leak: g.Leak}
+	for k, parent := range graph.Parents(column) {
+		node.Exploits = append(node.Exploits, bayes.Exploit{From: graph.Names[parent], Probability: g.Exploits[k]})
+	}
+	return node
+}
+
+func fitGate(samples *bayes.Samples, column int, parents []int) NodeGate {
+	family := append(slices.Clone(parents), column)
+	on, places, rows := make([][]int, len(family)), make([]int, len(parents)), 0
+	for row := range samples.Rows() {
+		if slices.ContainsFunc(family, func(member int) bool { return samples.Cell(row, member) == "" }) {
+			continue
+		}
+		for k, member := range family {
+			if samples.Cell(row, member) == "1" {
+				on[k] = append(on[k], rows)
+			}
+		}
+		rows++
+	}
+	complete, sets := bayes.BinarySamples(make([]string, len(family)), rows, on), make([]bayes.Bits, len(family))
+	for k := range family {
+		sets[k] = complete.Sets(k)[1]
+	}
+	for k := range places {
+		places[k] = k
+	}
+	return nodeGate(gates.NewScorer(sets, rows).Fit(len(parents), places))
 }
 
 func fitTable(node *bayes.ModelNode, samples *bayes.Samples, column int, parents []int) error {

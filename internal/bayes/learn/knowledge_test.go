@@ -27,7 +27,7 @@ func contrary(truth *bayes.Graph, trial int) Knowledge {
 	if trial%2 == 1 {
 		k.Tiers = make([]int, n)
 		for place, node := range order {
-			k.Tiers[node] = (1 + 3*place/n) * min(rng.IntN(4), 1)
+			k.Tiers[node] = (1+3*place/n)*min(rng.IntN(4), 1) - 1
 		}
 	}
 	for range 5 {
@@ -82,7 +82,7 @@ func checkConstraints(t *testing.T, name string) {
 			}
 		}
 		for _, e := range graph.Edges() {
-			if slices.Contains(k.Forbidden, e) || k.Tiers != nil && 0 < k.Tiers[e.To] && k.Tiers[e.To] < k.Tiers[e.From] {
+			if slices.Contains(k.Forbidden, e) || k.Tiers != nil && 0 <= k.Tiers[e.To] && k.Tiers[e.To] < k.Tiers[e.From] {
 				t.Errorf("trial %d: the edge %v is ruled out", trial, e)
 			}
 		}
@@ -172,7 +172,7 @@ func TestContradictionsAreNamed(t *testing.T) {
 		"oracle's edges form a cycle":                       {Oracle: bayes.NewGraph(coins().Names(), loop...)},
 		"oracle's nodes":                                    {Oracle: bayes.NewGraph(numbered(4))},
 		"x → other is both required and forbidden":          {Knowledge: Knowledge{Required: loop[:2], Forbidden: loop[1:]}},
-		"x → other leads from tier 2 down to tier 1":        {Knowledge: Knowledge{Required: loop[:2], Tiers: []int{2, 1, 0, 0}}},
+		"x → other leads from tier 5 down to tier 0":        {Knowledge: Knowledge{Required: loop[:2], Tiers: []int{5, 0, -1, -1}}},
 		"constant → x goes against the order":               {Knowledge: Knowledge{Required: loop[:2]}, Order: []int{0, 1, 2, 3}},
 		"joins columns 0 and 4":                             {Knowledge: Knowledge{Forbidden: []bayes.Edge{edge(0, 4)}}},
 		"tiers for 1 columns":                               {Knowledge: Knowledge{Tiers: []int{1}}},
@@ -222,7 +222,7 @@ func TestPCFollowsRequiredEdgesByMeeksFourthRule(t *testing.T) {
 func TestWhatCannotApplyIsNoted(t *testing.T) {
 	settings := DefaultSettings()
 	settings.Root = "constant"
-	k := Knowledge{Prior: []bayes.Edge{edge(0, 1)}, Tiers: []int{2, 1, 0, 0}}
+	k := Knowledge{Prior: []bayes.Edge{edge(0, 1)}, Tiers: []int{1, 0, -1, -1}}
 	result := must(Learn(t.Context(), "chow-liu", Problem{Samples: coins(), Knowledge: k, Oracle: bayes.NewGraph(coins().Names())}, settings))
 	for _, want := range []string{"Only PC reads an oracle", "not the root", "x → other"} {
 		if !hasNote(result, want) {

@@ -35,8 +35,8 @@ type Knowledge struct {
 	// Required edges are in the result, even past the parent limit. Forbidden
 	// ones are not, though their reverses may be.
 	Required, Forbidden []bayes.Edge
-	// Tiers is empty, or holds each column's tier, 0 for none. No edge leads to
-	// a lower tier.
+	// Tiers is empty, or holds each column's tier, which is negative for none. No
+	// edge leads to a lower tier.
 	Tiers []int
 	// Parts is empty, or numbers each column's substation, and then implies
 	// Settings.Segregate.
@@ -120,9 +120,6 @@ func (p Problem) checkRanges() error {
 	case len(k.Parts) > 0 && len(k.Parts) != n:
 		return fmt.Errorf("there are parts for %d columns, but the samples have %d", len(k.Parts), n)
 	}
-	if column := slices.IndexFunc(k.Tiers, func(tier int) bool { return tier < 0 }); column >= 0 {
-		return fmt.Errorf("the tier of %q is %d, but tiers count from 1", names[column], k.Tiers[column])
-	}
 	for _, e := range slices.Concat(k.Prior, k.Required, k.Forbidden) {
 		if min(e.From, e.To) < 0 || max(e.From, e.To) >= len(names) {
 			return fmt.Errorf("an edge joins columns %d and %d, but the columns are 0 to %d", e.From, e.To, len(names)-1)
@@ -166,7 +163,7 @@ func (p Problem) checkRequired() error {
 
 // descends reports whether an edge would lead to a lower tier.
 func descends(tiers []int, from, to int) bool {
-	return len(tiers) > 0 && tiers[to] != 0 && tiers[to] < tiers[from]
+	return len(tiers) > 0 && tiers[to] >= 0 && tiers[to] < tiers[from]
 }
 
 // places returns each node's place in an order.

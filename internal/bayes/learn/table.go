@@ -20,6 +20,8 @@ type table struct {
 type column struct {
 	// states holds the rows of each state that occurs.
 	states []part
+	// polar is set if there are two, and the second is known to mean compromised.
+	polar bool
 	// observed is the number of cells that are, and complete whether all are.
 	observed int
 	complete bool
@@ -40,7 +42,19 @@ func newTable(samples *bayes.Samples) *table {
 		for _, state := range states {
 			observed += state.size
 		}
-		t.columns[i] = column{states: states, observed: observed, complete: observed == t.rows}
+		on := -1
+		if len(states) == 2 {
+			var names []string
+			for state, set := range samples.Sets(i) {
+				if set.Count() > 0 {
+					names = append(names, samples.States(i)[state])
+				}
+			}
+			if on = bayes.CompromisedState(names); on == 0 {
+				slices.Reverse(states)
+			}
+		}
+		t.columns[i] = column{states: states, polar: on >= 0, observed: observed, complete: observed == t.rows}
 	}
 	t.nLogN = make([]float64, t.rows+bayes.MaxStates)
 	t.logFactorial = make([]float64, len(t.nLogN))

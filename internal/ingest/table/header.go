@@ -36,7 +36,7 @@ func (t *Reader) readHeader() error {
 		if err != nil {
 			return err
 		}
-		head = append(head, record{slices.Clone(row.cells), row.line})
+		head = append(head, record{slices.Clone(row.cells), row.line, row.blanks})
 	}
 	if len(head) == 0 {
 		return textfile.Errorf(t.name, 0, "the file is empty; expected a table with a header")

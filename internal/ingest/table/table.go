@@ -46,7 +46,9 @@ type Reader struct {
 	ahead   []record
 	current record
 	rows    int
-	err     error
+	// blanks counts the rows of empty cells, and aboveHeader those that are no part of the table.
+	blanks, aboveHeader int
+	err                 error
 	// misfit is set if err is about the current row's width.
 	misfit bool
 }
@@ -54,6 +56,8 @@ type Reader struct {
 type record struct {
 	cells []string
 	line  int
+	// blanks counts the blank rows above it.
+	blanks int
 }
 
 // Open reads r as far as its header. The content decides the format; name
@@ -80,6 +84,7 @@ func Open(ctx context.Context, name string, r io.Reader) (*Reader, error) {
 	if err := t.readHeader(); err != nil {
 		return nil, errors.Join(err, t.Close())
 	}
+	t.aboveHeader = t.current.blanks
 	return t, nil
 }
 
@@ -110,6 +115,9 @@ func Key(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 // Titles returns the rows with text that stood above the header, each up to its
 // last filled cell.
 func (t *Reader) Titles() [][]string { return t.titles }
+
+// BlankRows counts the skipped rows that had cells, all of them empty.
+func (t *Reader) BlankRows() int { return t.blanks - t.aboveHeader }
 
 // NoRows returns the error for a table that ends with its header.
 func (t *Reader) NoRows() error {
@@ -182,7 +190,10 @@ func (t *Reader) nextFilled() (record, error) {
 			return record{}, textfile.Errorf(t.name, line, "the table has more than the limit of %d rows", MaxRows)
 		}
 		if err != nil || slices.ContainsFunc(cells, isFilled) && !isFence(cells) {
-			return record{cells, line}, err
+			return record{cells, line, t.blanks}, err
+		}
+		if len(cells) > 1 || t.workbook != nil {
+			t.blanks++
 		}
 	}
 }

@@ -19,7 +19,7 @@ var (
 	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}}
 	samplesDesign = experiment.Design{
 		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"},
-		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone"},
+		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers"},
 	}
 )
 
@@ -47,7 +47,8 @@ func drawLearned(details []learnedGraph) []report.Graph {
 	return pictures
 }
 
-// drawFindings draws graphs in one layout, and marks the edges that all found.
+// drawFindings draws graphs in one layout, and marks the edges that all found, and
+// those that they point in opposite directions.
 func drawFindings(findings []finding) (pictures []report.Graph) {
 	for _, f := range findings {
 		pictures = append(pictures, f.draw())
@@ -58,8 +59,16 @@ func drawFindings(findings []finding) (pictures []report.Graph) {
 	}
 	for at := range pictures[0].Edges {
 		style := agreedEdge
-		if slices.ContainsFunc(pictures, func(g report.Graph) bool { return g.Edges[at].Style == report.Hidden }) {
+		if slices.ContainsFunc(pictures, func(g report.Graph) bool {
+			return g.Edges[at].Style == report.Hidden || g.Edges[at].Style == possibleEdge
+		}) {
 			style = ownEdge
+		}
+		points := func(backward bool) bool {
+			return slices.ContainsFunc(pictures, func(g report.Graph) bool { return g.Edges[at].Style == foundEdge && g.Edges[at].Backward == backward })
+		}
+		if points(true) && points(false) {
+			style = disputedEdge
 		}
 		for _, picture := range pictures {
 			switch edge := &picture.Edges[at]; edge.Style {

@@ -16,21 +16,24 @@ import (
 	"credence/internal/words"
 )
 
-// keepsake offers the graph, less the edges that the threshold hides.
+// keepsake offers the graph as it is shown.
 func (f finding) keepsake(view samplesView) report.Keepsake {
+	graph, caveats := f.keptGraph()
 	note := fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.dataName())
-	keepsake := report.Keepsake{ID: "graph", Shelf: "graphs", Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench", Note: note}
+	keepsake := report.Keepsake{
+		ID: "graph", Shelf: "graphs", Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench", Note: note, Caveats: caveats,
+	}
 	keepsake.Write = func(ctx context.Context, w io.Writer) error {
-		model, err := f.model(ctx, view)
+		model, err := f.model(ctx, view, graph)
 		if err != nil {
 			return err
 		}
-		model.Notes, model.Simulated = []string{note + "."}, view.Spec.Simulated
+		model.Notes, model.Simulated = append([]string{note + "."}, caveats...), view.Spec.Simulated
 		return netfile.WriteJSON(w, model)
 	}
 	if f.Log != nil {
 		keepsake.Label += ", with its watch rules"
-		keepsake.Watch = func(ctx context.Context) (watch.Settings, error) { return f.watchSettings(ctx, view) }
+		keepsake.Watch = func(ctx context.Context) (watch.Settings, error) { return f.watchSettings(ctx, view, graph) }
 	}
 	return keepsake
 }
@@ -48,61 +51,106 @@ func (s samplesSpec) dataName() string {
 	return words.ListSome(names, 3)
 }
 
-// keptGraph returns the edges to keep, and the gates that still hold with them.
-func (f finding) keptGraph() (*bayes.Graph, []learn.NodeGate) {
-	graph := bayes.NewGraph(f.Names)
-	var known []learn.NodeGate
-	for _, gate := range f.Gates {
-		known = append(known, learn.NodeGate{Gate: gate.Gate, Leak: gate.Leak})
-	}
+// keptGraph returns the shown edges as an acyclic graph. Its notes name the
+// directions that had to be guessed, and the edges that had to go.
+func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
+	graph = bayes.NewGraph(f.Names)
+	name := func(e bayes.Edge) string { return f.Names[e.From] + " → " + f.Names[e.To] }
+	var possible []learnedEdge
 	for _, edge := range f.Edges {
 		if f.shows(edge.ends()) && edge.Chosen {
 			graph.AddEdge(edge.From, edge.To)
-			if edge.Exploit != nil {
-				known[edge.To].Exploits = append(known[edge.To].Exploits, *edge.Exploit)
-			}
-		} else if edge.Chosen && known != nil {
-			known[edge.To].Gate = "" // it lost a parent, and is fitted again
+		} else if f.shows(edge.ends()) {
+			possible = append(possible, edge)
 		}
 	}
-	return graph, known
+	open := report.Where(graph.Edges(), func(e bayes.Edge) bool { return graph.Undirected(e.From, e.To) })
+	for _, e := range open {
+		if graph.Orient(e.From, e.To) || graph.Orient(e.To, e.From) {
+			graph.ApplyMeekRules()
+		}
+	}
+	var guessed, cyclic []string
+	for _, e := range report.Where(open, func(e bayes.Edge) bool { return graph.HasEdge(e.From, e.To) }) {
+		guessed = append(guessed, name(e))
+	}
+	// They come likeliest first.
+	for _, e := range possible {
+		if !graph.Reaches(e.To, e.From) {
+			graph.AddEdge(e.From, e.To)
+		} else if !graph.Adjacent(e.From, e.To) {
+			cyclic = append(cyclic, name(e.ends()))
+		}
+	}
+	const named = 20
+	if guessed != nil {
+		notes = append(notes, "The data does not tell these edges' directions, so a kept graph guesses them: "+words.ListSome(guessed, named)+".")
+	}
+	if cyclic != nil {
+		notes = append(notes, "A kept graph lacks these possible edges, which would close a cycle: "+words.ListSome(cyclic, named)+".")
+	}
+	return graph, notes
 }
 
-func (f finding) model(ctx context.Context, view samplesView) (*bayes.Model, error) {
-	given, err := view.Spec.readData(ctx, view.Env)
-	if err != nil {
+// keptGates returns the learner's gates for the kept graph. One whose parents have
+// changed is left to be fitted again, unless the logs' evidence can mend it.
+func (f finding) keptGates(graph *bayes.Graph) (gates []learn.NodeGate) {
+	learned := make([]int, len(f.Names))
+	for _, edge := range report.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen }) {
+		learned[edge.To]++
+	}
+	for node, known := range f.Gates {
+		gate, parents := learn.NodeGate{Gate: known.Gate, Leak: known.Leak}, graph.Parents(node)
+		for _, parent := range parents {
+			if edge := f.shown[bayes.Edge{From: parent, To: node}]; edge.Exploit != nil || f.Log != nil {
+				gate.Exploits = append(gate.Exploits, f.chance(edge))
+			}
+		}
+		switch {
+		case f.Log == nil && len(parents) != learned[node]:
+			gate.Gate = ""
+		case f.Log == nil:
+		case len(parents) == 0:
+			gate.Gate = bayes.Entry
+		case gate.Gate != bayes.AND:
+			gate.Gate = bayes.OR
+		}
+		gates = append(gates, gate)
+	}
+	return gates
+}
+
+func (f finding) model(ctx context.Context, view samplesView, graph *bayes.Graph) (*bayes.Model, error) {
+	model, gates := &bayes.Model{Format: bayes.ModelFormat}, f.keptGates(graph)
+	if f.Log != nil && gates != nil {
+		for node, gate := range gates {
+			model.Nodes = append(model.Nodes, gate.Node(graph, node))
+		}
+	} else if given, err := view.Spec.readData(ctx, view.Env); err != nil {
 		return nil, err
-	}
-	if !slices.Equal(given.Samples.Names(), f.Names) {
+	} else if !slices.Equal(given.Samples.Names(), f.Names) {
 		return nil, experiment.Invalid("", "the data is now read in another way than when this run was made; run it again, and keep that graph")
-	}
-	graph, known := f.keptGraph()
-	model, err := learn.FitModel(given.Samples, graph, known)
-	if err != nil {
+	} else if model, err = learn.FitModel(given.Samples, graph, gates); err != nil {
 		return nil, experiment.Invalid("", "%v", err)
 	}
 	for i, substation := range f.Substations {
 		model.Nodes[i].Substation = substation
 	}
-	if f.Log != nil {
-		// Routine signatures are no part of an attack.
-		joined := graph.Joined()
-		for i := len(joined) - 1; i >= 0; i-- {
-			if !joined[i] {
-				model.Nodes = slices.Delete(model.Nodes, i, i+1)
-			}
+	// Routine signatures are no part of an attack.
+	for node, joined := range slices.Backward(graph.Joined()) {
+		if !joined && f.Log != nil {
+			model.Nodes = slices.Delete(model.Nodes, node, node+1)
 		}
 	}
-	return model, nil
+	return model, model.Validate()
 }
 
 // watchSettings reads the next log as this one was read.
-func (f finding) watchSettings(ctx context.Context, view samplesView) (settings watch.Settings, err error) {
+func (f finding) watchSettings(ctx context.Context, view samplesView, graph *bayes.Graph) (settings watch.Settings, err error) {
 	settings = watch.DefaultSettings()
 	// A short gap suits a log that is over, but would hide a live attack between its steps.
 	settings.EpisodeGap = max(settings.EpisodeGap, time.Duration(f.Log.Gap*float64(time.Second)))
 	settings.ByHost = !f.Log.ByTime
-	graph, _ := f.keptGraph()
 	for node, joined := range graph.Joined() {
 		for _, rule := range f.Log.Nodes[node].Rules {
 			if rule.Node = f.Names[node]; rule.Reliability == 0 {

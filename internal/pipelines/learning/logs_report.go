@@ -65,8 +65,8 @@ func (f finding) answerLogs(noun string) (page report.Page) {
 	log, learned := f.Log, findingOf(f.learner, f.learnedGraph, asLearned)
 	pairs := joinedPairs(learned)
 	_, joined := learned.joined()
-	found := fmt.Sprintf("%s finds %s among %s of %s%s.", learnerTitle(f.learner), report.Count(len(pairs), "edge"),
-		report.Thousands(joined), report.Count(len(f.Names), noun), f.sureClause())
+	found := fmt.Sprintf("%s finds %s among %s of %s.%s", learnerTitle(f.learner), report.Count(len(pairs), "edge"),
+		report.Thousands(joined), report.Count(len(f.Names), noun), f.sureSentence())
 	switch {
 	case len(pairs) == 0:
 		page.Answer = fmt.Sprintf("%s finds no alert that leads to another more often than by chance, among %s.", learnerTitle(f.learner), report.Count(len(f.Names), noun))
@@ -112,12 +112,16 @@ func (f finding) chains(selected learnedEdge) (chains []report.Chain) {
 	return chains
 }
 
-// wordLink gives the learner's chance, or else how often the effect followed.
-func (f finding) wordLink(edge learnedEdge) string {
-	chance := float64(edge.support()) / float64(f.Log.Nodes[edge.From].Episodes)
+// chance is the learner's, or else how often the effect followed.
+func (f finding) chance(edge learnedEdge) float64 {
 	if edge.Exploit != nil {
-		chance = *edge.Exploit
+		return *edge.Exploit
 	}
+	return float64(edge.support()) / float64(f.Log.Nodes[edge.From].Episodes)
+}
+
+func (f finding) wordLink(edge learnedEdge) string {
+	chance := f.chance(edge)
 	if edge.Why.median() < 1 {
 		return report.Percent(chance) + ", at once"
 	}

@@ -25,6 +25,10 @@ func ratio(logs report.Estimate) report.Estimate {
 	return report.Estimate{Value: math.Exp(logs.Value), Low: math.Exp(logs.Low), High: math.Exp(logs.High)}
 }
 
+// typicalSeconds is the one mean of times on all pages: the geometric, as one pause of
+// the machine would swamp an arithmetic mean of short times.
+func typicalSeconds(rows []sweepRow) report.Estimate { return ratio(estimate(rows, logSeconds)) }
+
 // timeExponent returns the slope of log time against log size.
 func timeExponent(rows selection) report.Estimate {
 	return report.MeanOf(report.GroupBy(rows.samples(paperSamples).inFigures(), repeatOf), func(repeat report.Group[int, sweepRow]) float64 {
@@ -51,13 +55,15 @@ func judgePaper(rows selection, protocol string) (verdicts []report.Verdict) {
 	second := difference(tree.nodes(paperNodes), chain.nodes(paperNodes), accuracy)
 	claim("Chow-Liu is more accurate than MCMC.", report.Positive(second), "At N = 10 it leads by %s.", second)
 
-	lowest, empty := math.Inf(1), 0.0
+	lowest, empty := report.Estimate{Value: math.Inf(1)}, 0.0
+	var margins []report.Estimate
 	for _, cell := range report.GroupBy(rows.asPublished(protocol, "k2"), func(r sweepRow) [2]int { return [2]int{r.Trial.Nodes, r.Trial.MaxParents} }) {
-		if mean := estimate(cell.Items, accuracy).Value; mean < lowest {
+		mean := estimate(cell.Items, accuracy)
+		if margins = append(margins, mean.Less(0.8)); mean.Value < lowest.Value {
 			lowest, empty = mean, estimate(cell.Items, emptyAccuracy).Value
 		}
 	}
-	claim("K2's accuracy stays above 80%.", report.Judge(lowest > 0.8), "Its lowest mean is %.3f, where the empty graph scores %.3f.", lowest, empty)
+	claim("K2's accuracy stays above 80%.", report.Positive(margins...), "Its lowest mean is %s, where the empty graph scores %.3f.", lowest, empty)
 	for _, own := range []selection{k2, tree} {
 		fall := difference(own.parents(sparse), own.parents(dense), accuracy)
 		claim(learnerTitle(own[0].Trial.Learner)+" loses accuracy as u grows.", report.Positive(fall), "From u = 2 to 5 it loses %s.", fall)
@@ -66,7 +72,7 @@ func judgePaper(rows selection, protocol string) (verdicts []report.Verdict) {
 	claim("MCMC gains from more samples on dense graphs.", report.Positive(gain), "At u = 5, going from 1,000 to 5,000 samples gains %s.", gain)
 
 	growth := timeExponent(k2)
-	claim("K2's time grows with the square of N.", report.Judge(math.Abs(growth.Value-2) <= 0.5), "The fitted exponent is %s; 1.5 to 2.5 counts as square.", growth)
+	claim("K2's time grows with the square of N.", report.Between(growth, 1.5, 2.5), "The fitted exponent is %s; 1.5 to 2.5 counts as square.", growth)
 	slower := difference(chain, k2, logSeconds)
 	claim("MCMC is slower than K2.", report.Positive(slower), "It takes %s times as long.", ratio(slower))
 	slower = difference(tree, k2, logSeconds)

@@ -94,7 +94,7 @@ func reportPaper(view paperView) (report.Page, error) {
 				figure("5", pc, nodesAxis, timePlot), figure("New", pc, nodesAxis, bounded("CPDAG SHD", cpdagSHD, math.Inf(1))),
 				curves(rows.samples(paperSamples).inFigures(), &nodesAxis, "New: wrong edges", shdPlot),
 			}},
-			{ID: "comparison", Title: "Table I, and the authors' figures beside ours", Note: "The authors timed MATLAB on a laptop, so the times show orders of magnitude only.", Tables: []report.Table{
+			{ID: "comparison", Title: "Table I, and the authors' figures beside ours", Note: "The authors timed MATLAB on a laptop, so the times show orders of magnitude only. Ours are geometric means.", Tables: []report.Table{
 				{ID: "table-1", Title: "Table I, measured. " + caption, Table: tableOne(rows)},
 				{ID: "authors", Title: "Adjacency accuracy. " + caption, Table: besideAuthors(rows, protocol)},
 			}},
@@ -129,7 +129,7 @@ func tableOne(rows selection) tabular.Table {
 		lines = append(lines, line{
 			Learner: learner.Key.title(), Growth: timeExponent(own).Value, PaperRank: paperRanks[learner.Key.Learner],
 			Gain:    difference(small.samples(slices.Max(moreSamples)), small.samples(fewerSamples[0]), accuracy).Value,
-			Seconds: estimate(small.samples(paperSamples), seconds).Value, Accuracy: estimate(small.samples(paperSamples), accuracy).Value,
+			Seconds: typicalSeconds(small.samples(paperSamples)).Value, Accuracy: estimate(small.samples(paperSamples), accuracy).Value,
 		})
 	}
 	for i := range lines {
@@ -162,7 +162,7 @@ func besideAuthors(rows selection, protocol string) tabular.Table {
 			ours := estimate(own, accuracy)
 			lines = append(lines, line{
 				own[0].Trial.title(), figure.nodes, u, figure.accuracy[i], ours.Value, ours.High - ours.Value,
-				estimate(own, emptyAccuracy).Value, figure.seconds, estimate(own.samples(paperSamples), seconds).Value,
+				estimate(own, emptyAccuracy).Value, figure.seconds, typicalSeconds(own.samples(paperSamples)).Value,
 			})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/ingest"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/seed"
@@ -20,11 +21,13 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 	Defaults: func() samplesSpec {
 		return samplesSpec{
 			Learners: []string{defaultLearner, "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning(),
-			Reading: Reading{Networks: byOverlap, Node: bySignature},
+			Reading: Reading{Networks: byOverlap, Node: bySignature}, Meaning: Meaning{Numbers: ingest.CountsOrStates},
 		}
 	},
-	Choices: map[string][]report.Option{"learners": learnerChoices(), "score": scoreChoices, "networks": networkChoices, "node": nodeChoices},
-	Plan:    planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
+	Choices: map[string][]report.Option{
+		"learners": learnerChoices(), "score": scoreChoices, "networks": networkChoices, "node": nodeChoices, "numbers": numberChoices,
+	},
+	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
 })
 
 // defaultPriorStrength makes an expert's edge about 20 times as likely as another.
@@ -37,6 +40,7 @@ type samplesSpec struct {
 	Simulated bool               `json:"simulated" group:"Data" label:"Or try a simulated log" help:"A month of alerts at an invented utility."`
 	Learners  []string           `json:"learners" group:"Data" label:"Learners" help:"Credence's own reads times and hosts, and learns through false and missed alerts. The others read a table of episodes."`
 	Reading
+	Meaning
 	Order         experiment.Input `json:"order" group:"More: what you already know" label:"Node order" help:"One node a line, causes first. Without it the order is estimated."`
 	Prior         experiment.Input `json:"prior" shelf:"graphs" group:"More: what you already know" label:"Expert's graph" help:"Any graph file, or a table from,to in which a column constraint can mark edges required or forbidden."`
 	NodeTable     experiment.Input `json:"node_table" group:"More: what you already know" label:"Tiers and substations" help:"A table node,tier,substation. No edge leads to a lower tier; substations are learned apart, then joined."`
@@ -44,6 +48,18 @@ type samplesSpec struct {
 	Root          string           `json:"root" group:"More: what you already know" label:"Chow-Liu's root" help:"The node that the tree grows from."`
 	Segregate     bool             `json:"segregate" group:"More: what you already know" label:"Segregate" help:"Detect parts of a large network, learn them apart, then join them."`
 	Tuning
+}
+
+// Meaning is the part of a spec that says what the values in a table of samples mean.
+type Meaning struct {
+	Compromised []string       `json:"compromised" optional:"true" group:"More about the samples" label:"Compromised is" help:"The states that mean it, if their names do not tell."`
+	Numbers     ingest.Numbers `json:"numbers" group:"More about the samples" label:"Whole numbers are" help:"Of counts, only 0 means safe."`
+}
+
+var numberChoices = []report.Option{
+	{Value: string(ingest.CountsOrStates), Label: "Counts, unless they look like states"},
+	{Value: string(ingest.Counts), Label: "Counts of alerts"},
+	{Value: string(ingest.States), Label: "States"},
 }
 
 type samplesTrial struct {

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
@@ -44,7 +45,8 @@ func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, 
 		Samples experiment.Input
 		Seed    uint64
 		Reading
-	}{Logs: s.Logs, Samples: s.Samples, Reading: s.Reading}
+		Meaning
+	}{Logs: s.Logs, Samples: s.Samples, Reading: s.Reading, Meaning: s.Meaning}
 	if s.Simulated {
 		source.Seed = s.Seed
 	}
@@ -75,7 +77,7 @@ func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g give
 		if content == alertlog.Log || len(s.Columns) > 0 {
 			return reader.read(ctx, name, io.MultiReader(&head, file))
 		}
-		err := g.readSamples(ctx, name, io.MultiReader(bytes.NewReader(head.Bytes()), file))
+		err := g.readSamples(ctx, name, io.MultiReader(bytes.NewReader(head.Bytes()), file), s.Meaning)
 		if content == alertlog.Other && errors.Is(err, textfile.ErrNotText) {
 			// The reader of logs knows captures, images and the like.
 			return cmp.Or(reader.read(ctx, name, &head), err)
@@ -91,8 +93,8 @@ func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g give
 	return g, err
 }
 
-func (g *givens) readSamples(ctx context.Context, name string, file io.Reader) (err error) {
-	if g.Samples, g.notes, err = ingest.ReadSamples(ctx, name, file); err != nil {
+func (g *givens) readSamples(ctx context.Context, name string, file io.Reader, meaning Meaning) (err error) {
+	if g.Samples, g.notes, err = ingest.ReadSamples(ctx, name, file, ingest.Meaning(meaning)); err != nil {
 		return err
 	}
 	return g.Validate()
@@ -164,14 +166,13 @@ func (g *givens) readNodeTable(name string, file io.Reader) error {
 	}
 	names := g.Samples.Names()
 	find, substations := ingest.NodeFinder(names), make([]string, len(names))
-	g.Knowledge.Tiers = make([]int, len(names))
+	g.Knowledge.Tiers = slices.Repeat([]int{ingest.NoTier}, len(names))
 	for _, row := range rows {
 		node, found := find(row.Node)
 		if !found {
 			return unknownNode(name, row.Line, row.Node)
 		}
-		// A file counts tiers from 0, which to a learner means none.
-		g.Knowledge.Tiers[node], substations[node] = row.Tier-ingest.NoTier, row.Substation
+		g.Knowledge.Tiers[node], substations[node] = row.Tier, row.Substation
 	}
 	if g.Knowledge.Parts = partsOf(substations); g.Knowledge.Parts != nil {
 		g.substations = substations

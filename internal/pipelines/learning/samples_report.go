@@ -34,13 +34,15 @@ func findingOf(learner string, graph learnedGraph, threshold float64) finding {
 }
 
 func (e learnedEdge) passes(threshold float64) bool {
-	switch {
-	case e.Confidence == nil:
+	if e.Confidence == nil {
 		return true
-	case e.Chosen:
-		return threshold <= asLearned || *e.Confidence >= threshold
 	}
-	return threshold < asLearned && *e.Confidence >= threshold
+	// As a table shows it, or 1.000 would not pass 1.
+	reaches := math.Round(1000**e.Confidence) >= math.Round(1000*threshold)
+	if e.Chosen {
+		return threshold <= asLearned || reaches
+	}
+	return threshold < asLearned && reaches
 }
 
 func (e learnedEdge) ends() bayes.Edge { return bayes.Edge{From: e.From, To: e.To} }
@@ -97,25 +99,25 @@ func reportSamples(view samplesView) (report.Page, error) {
 
 const sureConfidence = 0.9
 
-// sureClause counts the confident edges, if the learner gives confidences.
-func (f finding) sureClause() string {
-	if !f.rated() {
+// sureSentence counts the confident edges, if the learner gives confidences.
+func (f finding) sureSentence() string {
+	chosen := report.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen })
+	if !f.rated() || chosen == nil {
 		return ""
 	}
-	sure := report.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen && e.Confidence != nil && *e.Confidence >= sureConfidence })
-	return fmt.Sprintf(", %d of them with a confidence of %v or more", len(sure), sureConfidence)
+	sure := report.Where(chosen, func(e learnedEdge) bool { return e.Confidence != nil && e.passes(sureConfidence) })
+	return fmt.Sprintf(" The confidence is %v or more in %s.", sureConfidence, report.Count(len(sure), "edge"))
 }
 
 func answerSamples(result samplesResult, findings []finding) (page report.Page) {
 	first := findings[0]
-	page.Answer = fmt.Sprintf("%s finds %s among %d nodes%s.", learnerTitle(first.learner), report.Count(result.Edges, "edge"), len(first.Names), first.sureClause())
+	page.Answer = fmt.Sprintf("%s finds %s among %s.%s",
+		learnerTitle(first.learner), report.Count(result.Edges, "edge"), report.Count(len(first.Names), "node"), first.sureSentence())
 	if !math.IsNaN(result.FalseAlerts) {
 		page.Support = append(page.Support, fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses))
 	}
-	if pairs := joinedPairs(findings...); len(findings) > 1 {
-		agreed := slices.DeleteFunc(slices.Clone(pairs), func(e bayes.Edge) bool { return !allJoin(findings, e) })
-		page.Support = append(page.Support, fmt.Sprintf("Of %d pairs of nodes that some learner joins, all %d learners join %d. Without a true graph, agreement is the check.",
-			len(pairs), len(findings), len(agreed)))
+	if pairs := joinedPairs(findings...); len(findings) > 1 && pairs != nil {
+		page.Support = append(page.Support, agreement(findings, pairs))
 	}
 	for _, f := range findings {
 		for _, note := range f.Notes {
@@ -125,8 +127,26 @@ func answerSamples(result samplesResult, findings []finding) (page report.Page) 
 	return page
 }
 
-func allJoin(findings []finding, e bayes.Edge) bool {
-	return !slices.ContainsFunc(findings, func(f finding) bool { return !f.joins(e) })
+func agreement(findings []finding, pairs []bayes.Edge) string {
+	agreed, disputed, all := 0, 0, "both learners"
+	points := func(e bayes.Edge) bool {
+		return slices.ContainsFunc(findings, func(f finding) bool { return f.shown[e].Chosen && !f.shown[reversed(e)].Chosen })
+	}
+	for _, e := range pairs {
+		if points(e) && points(reversed(e)) {
+			disputed++
+		} else if !slices.ContainsFunc(findings, func(f finding) bool { return !f.shown[e].Chosen && !f.shown[reversed(e)].Chosen }) {
+			agreed++
+		}
+	}
+	if len(findings) > 2 {
+		all = fmt.Sprintf("all %d learners", len(findings))
+	}
+	sentence := fmt.Sprintf("Of %s of nodes that some learner joins, %s agree on %d", report.Count(len(pairs), "pair"), all, agreed)
+	if disputed > 0 {
+		sentence += fmt.Sprintf(", and the direction is disputed in %d", disputed)
+	}
+	return sentence + ". Without a true graph, agreement is the check."
 }
 
 // joinedPairs lists once each pair of nodes that a learner chose or the threshold shows.
@@ -147,6 +167,7 @@ var (
 	foundEdge    = report.EdgeStyle{Meaning: "learned", Colour: "#009e73", Line: "solid", Head: "normal"}
 	agreedEdge   = report.EdgeStyle{Meaning: "found by all", Colour: "#009e73", Line: "solid", Head: "normal"}
 	ownEdge      = report.EdgeStyle{Meaning: "not by all", Colour: "#d98a00", Line: "dashed", Head: "normal"}
+	disputedEdge = report.EdgeStyle{Meaning: "direction disputed", Colour: "#e0483d", Line: "bold", Head: "normal"}
 	possibleEdge = report.EdgeStyle{Meaning: "possible", Colour: "#8891a4", Line: "dotted", Head: "empty"}
 )
 

@@ -15,7 +15,7 @@ import (
 
 // Score measures a graph that was learned elsewhere.
 var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distance, sweepDetail]{
-	Name: "score", Title: "Score a graph", Version: 1, Design: scoreDesign, Draw: drawOverlays,
+	Name: "score", Title: "Score a graph", Version: 2, Design: scoreDesign, Draw: drawOverlays,
 	About:    "Holds a graph that another tool learned against a true one, and draws the one over the other.",
 	Defaults: func() scoreSpec { return scoreSpec{} },
 	Plan: func(ctx context.Context, env experiment.Env, spec scoreSpec) (experiment.Plan[struct{}], error) {
@@ -74,7 +74,9 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 			if err != nil {
 				return err
 			}
-			learned.AddEdge(edge.From, edge.To)
+			if named.Kind != ingest.Forbidden {
+				learned.AddEdge(edge.From, edge.To)
+			}
 		}
 		directed := bayes.NewGraph(learned.Names, report.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })...)
 		if cycle := directed.Cycle(); cycle != nil {

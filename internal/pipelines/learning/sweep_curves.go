@@ -67,10 +67,7 @@ func bounded(label string, of measure, highest float64) plotted {
 var (
 	shdPlot      = bounded("SHD", shd, math.Inf(1))
 	accuracyPlot = bounded("Adjacency accuracy", accuracy, 1)
-	// One pause of the machine would swamp an arithmetic mean of short times.
-	timePlot = plotted{report.Axis{Label: "Seconds (geometric mean)", Scale: report.Log}, func(rows []sweepRow) report.Estimate {
-		return ratio(estimate(rows, logSeconds))
-	}}
+	timePlot     = plotted{report.Axis{Label: "Seconds (geometric mean)", Scale: report.Log}, typicalSeconds}
 )
 
 func sweepCurves(view sweepView, rows []sweepRow) report.Section {

@@ -25,7 +25,6 @@ func cpdagSHD(r sweepRow) float64      { return float64(r.Result.CPDAGSHD) }
 func edgeF1(r sweepRow) float64        { return r.Result.F1 }
 func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
 func emptyAccuracy(r sweepRow) float64 { return r.Result.EmptyAccuracy }
-func seconds(r sweepRow) float64       { return r.Result.Seconds }
 
 func graphOf(r sweepRow) graphCase { return r.Trial.graphCase }
 
@@ -112,7 +111,7 @@ type learnerSummary struct {
 	F1            float64 `json:"f1" label:"F1"`
 	Accuracy      float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
 	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's"`
-	Seconds       float64 `json:"seconds" label:"Seconds"`
+	Seconds       float64 `json:"seconds" label:"Seconds (geometric mean)"`
 }
 
 func summariseSweep(ranking []learnerRows) tabular.Table {
@@ -125,7 +124,7 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 			CPDAGSHD:  mean(cpdagSHD),
 			Precision: mean(func(r sweepRow) float64 { return r.Result.Precision }),
 			Recall:    mean(func(r sweepRow) float64 { return r.Result.Recall }),
-			F1:        mean(edgeF1), Accuracy: mean(accuracy), EmptyAccuracy: mean(emptyAccuracy), Seconds: mean(seconds),
+			F1:        mean(edgeF1), Accuracy: mean(accuracy), EmptyAccuracy: mean(emptyAccuracy), Seconds: typicalSeconds(learner.Items).Value,
 		})
 	}
 	return tabular.Of(summaries)

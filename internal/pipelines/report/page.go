@@ -88,7 +88,9 @@ type Keepsake struct {
 	ID, Shelf string
 	// Label is the text of its button, and Note says where it came from.
 	Label, Note string
-	Write       func(context.Context, io.Writer) error
+	// Caveats say how what is kept differs from what is shown.
+	Caveats []string
+	Write   func(context.Context, io.Writer) error
 	// Watch, if set, says how a graph is watched once it is kept.
 	Watch func(context.Context) (watch.Settings, error)
 }

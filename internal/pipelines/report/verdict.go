@@ -37,12 +37,14 @@ func Positive(estimates ...Estimate) Finding {
 	return finding
 }
 
-// Judge returns Holds or Fails.
-func Judge(holds bool) Finding {
-	if holds {
-		return Holds
-	}
-	return Fails
+// Less returns the estimate less a number.
+func (e Estimate) Less(x float64) Estimate {
+	return Estimate{Value: e.Value - x, Low: e.Low - x, High: e.High - x}
+}
+
+// Between judges the claim that an estimate lies within two bounds.
+func Between(e Estimate, low, high float64) Finding {
+	return Positive(e.Less(low), Estimate{Value: high - e.Value, Low: high - e.High, High: high - e.Low})
 }
 
 // Tally reads as "5 of 8 claims hold (2 failed, 1 unclear)".
