@@ -137,7 +137,7 @@ func TestReadRules(t *testing.T) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	for text, want := range map[string]string{
-		"name,host\na,b\n": "column node", "node,host\n": "no rules", "node,host\na,b\n,c\n": "no node",
+		"asset,host\na,b\n": "column node", "node,host\n": "no rules", "node,host\na,b\n,c\n": "no node",
 		"node,host\na,10.0.*\n": "line 2", "node,host,reliability\na,b,75\n": "no reliability",
 	} {
 		if _, err := ReadRules("rules.csv", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {

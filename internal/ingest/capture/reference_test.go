@@ -129,7 +129,7 @@ func TestCapturesAgreeWithTshark(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if strings.HasPrefix(filepath.Base(path), "modbus") {
+			if !strings.HasPrefix(filepath.Base(path), "dnp3") {
 				if _, _, err := readEvents(t, file); !errors.Is(err, ErrNoDNP3) {
 					t.Errorf("got %v", err)
 				}

@@ -85,6 +85,12 @@ func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 			spec.value().FieldByName("Kind").SetString(d.Name)
 			spec.value().FieldByName("TimeLimit").SetInt(int64(defaultTimeLimit))
 			SetSeed(spec, 1)
+			// An empty list is written as a form's is: [], not null.
+			for _, field := range defined.kind.Fields {
+				if list := spec.value().FieldByIndex(field.index); field.List && list.IsNil() {
+					list.Set(reflect.MakeSlice(list.Type(), 0, 0))
+				}
+			}
 			return spec
 		},
 	}

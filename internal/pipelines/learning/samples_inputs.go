@@ -85,7 +85,7 @@ func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g give
 		return err
 	})
 	if err != nil || g.Samples != nil {
-		return g, cmp.Or(err, s.Reading.unused())
+		return g, cmp.Or(err, s.unused())
 	}
 	if g.logs, g.notes, err = reader.finish(ctx); err == nil {
 		g.Episodes, g.Samples = g.logs.Set, g.logs.Samples()
