@@ -78,7 +78,7 @@ func (l *logs) explain(detail *learnedGraph, graph *bayes.Graph) {
 	for i := range detail.Edges {
 		edge := &detail.Edges[i]
 		edge.Why, joined[edge.From], joined[edge.To] = l.evidence(edge.ends()), true, true
-		if edge.Chosen && graph.Directed(edge.From, edge.To) && edge.Why.CauseFirst >= edge.Why.EffectFirst {
+		if edge.Chosen && graph.Directed(edge.From, edge.To) && edge.support() >= 2*edge.Why.EffectFirst {
 			sure.AddEdge(edge.From, edge.To)
 		}
 	}

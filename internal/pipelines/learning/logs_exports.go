@@ -40,7 +40,7 @@ func stepsTable(given givens) tabular.Table {
 		Episode int    `json:"episode" label:"Episode"`
 		Network string `json:"network" label:"Network"`
 		Time    string `json:"time" label:"Time"`
-		Node    string `json:"node" label:"Node"`
+		Node    string `json:"signature" label:"Node"`
 		Source  string `json:"source" label:"Source"`
 		Target  string `json:"target" label:"Target"`
 		Alerts  int    `json:"alerts" label:"Alerts"`

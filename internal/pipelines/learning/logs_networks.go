@@ -57,7 +57,7 @@ func groupLogs(files []logFile, how string) (networks []network, notes []string,
 	for _, n := range networks {
 		assumed := slices.IndexFunc(n, func(log int) bool { return files[log].assumed })
 		if stated := slices.IndexFunc(n, func(log int) bool { return !files[log].assumed }); assumed >= 0 && stated >= 0 {
-			return nil, nil, experiment.Invalid("zone", "%s does not state its year or time zone; give what it lacks, so that its alerts line up with those of %s",
+			return nil, nil, experiment.Invalid("logs", "%s does not state its year or its time zone; give both, so that its alerts line up with those of %s",
 				files[n[assumed]].name, files[n[stated]].name)
 		}
 		names = append(names, "("+n.name(files)+")")

@@ -9,6 +9,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/ingest/alertlog"
 	"credence/internal/pipelines/report"
+	"credence/internal/words"
 )
 
 // What a node may be.
@@ -43,6 +44,8 @@ type nodeNamer struct {
 	table *watch.Namer
 	rules []watch.Rule
 	known map[subject][]string
+	// matched marks the table's nodes that have an alert.
+	matched []bool
 	// unnamed counts the alerts that the table does not name, and lacking those without a class or host.
 	unnamed, lacking int
 	latest           string
@@ -56,6 +59,7 @@ func (n *nodeNamer) readNames(name string, file io.Reader) (err error) {
 		return err
 	}
 	n.table, err = watch.NewNamer(n.rules)
+	n.matched = make([]bool, len(n.table.Nodes))
 	return err
 }
 
@@ -68,7 +72,7 @@ func (n *nodeNamer) nodes(alert alertlog.Alert) []string {
 	if n.table != nil {
 		n.scratch = n.scratch[:0]
 		for _, node := range n.table.Match(watch.FromAlert(alert.Sensor, alert)) {
-			n.scratch = append(n.scratch, n.table.Nodes[node])
+			n.scratch, n.matched[node] = append(n.scratch, n.table.Nodes[node]), true
 		}
 		if len(n.scratch) > 0 {
 			return n.scratch
@@ -104,11 +108,21 @@ func (n *nodeNamer) subjectOf(alert alertlog.Alert) (of subject) {
 }
 
 func (n *nodeNamer) notes() (notes []string) {
+	var unmatched []string
+	for node, matched := range n.matched {
+		if !matched {
+			unmatched = append(unmatched, n.table.Nodes[node])
+		}
+	}
+	if unmatched != nil {
+		notes = append(notes, "No alert matches these nodes of the table of names, so check their spelling: "+words.ListSome(unmatched, 10)+".")
+	}
 	if n.unnamed > 0 {
 		notes = append(notes, fmt.Sprintf("No row of the table of names matches %s, which keep their own names.", report.Count(n.unnamed, "alert")))
 	}
 	if n.lacking > 0 {
-		notes = append(notes, fmt.Sprintf("What should name the node is lacking in %s, which go by their signature.", report.Count(n.lacking, "alert")))
+		notes = append(notes, fmt.Sprintf("The %s is not stated in %s, where the signature names the node.",
+			strings.ReplaceAll(strings.TrimPrefix(n.by, "signature+"), "+", " or "), report.Count(n.lacking, "alert")))
 	}
 	return notes
 }

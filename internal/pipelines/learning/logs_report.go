@@ -16,6 +16,9 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	chosen, picker := chooseFinding(view, findings)
 	selected, isSelected := chosen.selectedEdge(view.Query.Get(edgeKey))
 	page := chosen.answerLogs(nounOf(view.Spec.Node))
+	if first := view.Spec.Learners[0]; findings[0].learner != first {
+		page.Support = append(page.Support, fmt.Sprintf("%s has no result yet, so this is %s's.", learnerTitle(first), learnerTitle(chosen.learner)))
+	}
 	if chains := chosen.chains(selected); len(chains) > 0 {
 		page.Sections = append(page.Sections, report.Section{
 			ID: "chains", Title: "Main chains", Chains: chains,
@@ -75,7 +78,7 @@ func (f finding) answerLogs(noun string) (page report.Page) {
 	default:
 		page.Answer, page.Support = f.tell(log.Chains[0].Nodes)+".", []string{found}
 	}
-	page.Support = append(page.Support, fmt.Sprintf("%s make %s, of which %s hold more than one %s. An episode ends after %s without a new one; that gap came from the alerts.",
+	page.Support = append(page.Support, fmt.Sprintf("It rests on %s in %s, %s of them with more than one %s. The alerts set the gap that ends an episode: %s.",
 		report.Count(log.Alerts, "alert"), report.Count(log.Episodes, "episode"), report.Thousands(log.Linked), noun, report.Seconds(log.Gap)))
 	if len(log.Networks) > 1 {
 		page.Support = append(page.Support, fmt.Sprintf("The logs are kept apart as %d networks, which teach one graph.", len(log.Networks)))
@@ -192,7 +195,7 @@ func sideBySide(findings []finding) report.Section {
 	type line struct {
 		Learner  string  `json:"learner" label:"Learner"`
 		Edges    int     `json:"edges" label:"Edges"`
-		Shared   int     `json:"shared" label:"Also joined by the first"`
+		Shared   int     `json:"shared" label:"Shared with the first learner"`
 		Backward int     `json:"against_time" label:"Effect mostly comes first"`
 		Unseen   int     `json:"never_together" label:"Ends never seen together"`
 		Median   float64 `json:"median_support" label:"Median episodes in order"`

@@ -96,5 +96,5 @@ func (f finding) examples(edge learnedEdge) tabular.Table {
 }
 
 func (s sighting) time() string {
-	return time.UnixMicro(int64(math.Round(s.At * 1e6))).UTC().Format(time.RFC3339Nano)
+	return time.UnixMicro(int64(math.Round(s.At * 1e6))).UTC().Format("2006-01-02T15:04:05.000Z")
 }

@@ -78,9 +78,13 @@ func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g give
 			return reader.read(ctx, name, io.MultiReader(&head, file))
 		}
 		err := g.readSamples(ctx, name, io.MultiReader(bytes.NewReader(head.Bytes()), file), s.Meaning)
-		if content == alertlog.Other && errors.Is(err, textfile.ErrNotText) {
+		switch {
+		case err == nil || ctx.Err() != nil:
+		case content == alertlog.Other && errors.Is(err, textfile.ErrNotText):
 			// The reader of logs knows captures, images and the like.
 			return cmp.Or(reader.read(ctx, name, &head), err)
+		default:
+			return fmt.Errorf("%w. It was read as a table of samples, since it is no alert log: that has a time and a signature for each alert", err)
 		}
 		return err
 	})

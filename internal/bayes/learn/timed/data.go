@@ -101,6 +101,9 @@ func (d *data) meetings(cause, effect int) (met meetings) {
 	return met
 }
 
+// isOrdered reports whether the effect comes first no more often than clocks explain.
+func (met meetings) isOrdered() bool { return 40*met.before <= met.after }
+
 // bearsOut reports whether an edge was seen often enough to be weighed. The steps
 // of one run of a tool are no independent evidence, whatever the model makes of them.
 func (met meetings) bearsOut() bool { return met.after+met.with >= 3 }

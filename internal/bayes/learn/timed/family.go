@@ -63,6 +63,12 @@ func (f *fitter) refit(t *term, near bool) (logOdds float64) {
 	}
 	p := f.profile(t)
 	logFactor, best := f.weigh(&p, t.cause, chancePrior, delayPrior)
+	if t.parent == stirred && f.led && best.chance > maxLedStir {
+		// The evidence falls with the likelihood.
+		logFactor -= p.gain(best)
+		best.chance = maxLedStir
+		logFactor += p.gain(best)
+	}
 	// The cost is needed only of a term that may go in.
 	if t.cause, logOdds = best, logOdds+logFactor; logOdds > 0 || wasIn || t.members != nil || f.required(t) {
 		t.cost = logOdds - p.gain(best)
@@ -183,7 +189,7 @@ func (f *fitter) update(node int, s sweep) (u update) {
 	if s.afresh {
 		f.leads[node] = f.screen()
 	}
-	f.spare = append(f.spare, f.terms...)
+	f.led, f.spare = !f.plain && f.hasLeader(), append(f.spare, f.terms...)
 	f.terms = append(f.terms[:0], f.stirTerm())
 	for i, c := range f.families[node].causes {
 		if f.admits(c.parent, node) {

@@ -29,23 +29,29 @@ func (m *model) fit(ctx context.Context, graph *bayes.Graph) ([]Fit, error) {
 		m.Required[node] = graph.Parents(node)
 	}
 	m.phase = phase{admits: graph.HasEdge, early: true}
-	if _, err := m.sweep(ctx, sweep{}); err != nil {
-		return nil, err
+	for range 3 {
+		if _, err := m.sweep(ctx, sweep{attempts: true}); err != nil {
+			return nil, err
+		}
 	}
-	updates, err := m.sweep(ctx, sweep{gates: true})
+	updates, err := m.sweep(ctx, sweep{attempts: true, gates: true})
 	if err != nil {
 		return nil, err
 	}
 	fits, attacks := make([]Fit, len(updates)), m.countAttacks(graph)
 	for node, u := range updates {
-		fit := Fit{Gate: bayes.Entry, Miss: math.NaN(), False: u.stray * (1 - u.real)}
+		falseSteps := 0.0
+		for _, at := range m.sightings[node] {
+			falseSteps += m.runs[at.run].copies * (1 - m.verdicts[at.run][at.step].presence)
+		}
+		fit := Fit{Gate: bayes.Entry, Miss: math.NaN(), False: falseSteps / m.steps[node]}
 		// Without children, a miss cannot be told from a failure, and counts as one.
 		shown := 1 - u.miss
 		if len(graph.Children(node)) > 0 {
 			fit.Miss, shown = u.miss, 1
 		}
 		const leastLeak, mostLeak = 1e-4, 0.99
-		unaided := m.steps[node] * (u.stirred + u.stray*u.real) * shown / (1 - u.miss)
+		unaided := m.steps[node] * max(u.stirred+u.stray-fit.False, 0) * shown / (1 - u.miss)
 		fit.Leak = min(max(unaided/attacks, leastLeak), mostLeak)
 		for _, parent := range m.Required[node] {
 			fit.Gate = bayes.OR

@@ -2,6 +2,7 @@ package timed
 
 import (
 	"math"
+	"slices"
 
 	"credence/internal/episode"
 )
@@ -29,6 +30,19 @@ func (m *model) opens(node int, recurs bool) bool {
 	f := &m.families[node]
 	unaided, aided := f.stirred+f.stray*f.real, 1-f.stirred-f.stray
 	return f.stir.chance*f.stir.delay.early >= minOpening || !recurs && unaided > aided && f.stirred*f.stir.delay.early >= minOpening/3
+}
+
+// maxLedStir is the most that the stir may explain of a node that has a leader.
+const maxLedStir = 0.05
+
+// hasLeader reports whether one of the node's parents all but always comes first.
+// The node is then no entry point. Its own children show that it was reached, so
+// an unbounded stir would seem never to fail, and would take that parent's place.
+func (f *fitter) hasLeader() bool {
+	return slices.ContainsFunc(f.families[f.node].causes, func(c cause) bool {
+		met := f.meetings(c.parent, f.node)
+		return met.isOrdered() && 2*float64(met.after) > (1-f.families[f.node].stray)*f.steps[f.node]
+	})
 }
 
 // stirTerm counts in each run as far as its other steps show an attack.

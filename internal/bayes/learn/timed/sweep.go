@@ -14,6 +14,8 @@ type sweep struct {
 	// afresh screens each node's leads again, gates tries AND gates, and holdMisses
 	// leaves the miss rates as they are.
 	afresh, gates, holdMisses bool
+	// attempts counts the entry points' failed attempts.
+	attempts bool
 }
 
 // tally is the mean opinion of an edge. Its evidence is the log odds that it has
@@ -94,7 +96,9 @@ func (m *model) believe(ctx context.Context, s sweep) error {
 		m.families[node].miss = min((c.missed+priorSteps*usualMiss)/(c.missed+c.alerted+priorSteps), maxMiss)
 	}
 	m.onward = (all.moved + firstOnward) / (all.alerted + 1)
-	m.estimateReal(effects)
+	if m.estimateReal(effects); s.attempts {
+		m.countFailedAttempts(effects)
+	}
 	m.sways = make([][]sway, len(m.families))
 	for node, sightings := range m.sightings {
 		for _, at := range sightings {
@@ -140,6 +144,32 @@ func (m *model) estimateReal(effects [][]effect) {
 		} else if len(effects[node]) == 0 {
 			f.real = m.real
 		}
+	}
+}
+
+// countFailedAttempts sets each entry point's real so that its lone steps include
+// the attempts that its children's chances imply. The search takes those for false
+// alerts, which does not harm the edges but raises their chances.
+func (m *model) countFailedAttempts(effects [][]effect) {
+	for node := range m.families {
+		f, quiet, shown := &m.families[node], 1.0, 0.0
+		if len(f.causes) > 0 || len(effects[node]) == 0 {
+			continue
+		}
+		for _, e := range effects[node] {
+			quiet *= 1 - e.chance*(1-m.families[e.child].miss)
+		}
+		for _, at := range m.sightings[node] {
+			if len(m.runs[at.run].steps) > 1 {
+				shown += m.verdicts[at.run][at.step].presence
+			}
+		}
+		// One child cannot tell a false alert from a failed attempt.
+		share := 1.0
+		if len(effects[node]) > 1 {
+			share = min(shown/(1-quiet)/m.steps[node], 1)
+		}
+		f.real = min(max(share, 0.02), 0.999)
 	}
 }
 

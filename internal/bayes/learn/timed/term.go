@@ -57,6 +57,8 @@ func (t *term) at(c contact, d *delay) (density, sooner float64) {
 type fitter struct {
 	*model
 	node int
+	// led is set if the node has a leader.
+	led bool
 	// slots holds, for each run, its place among the node's sightings, or unseen.
 	slots []int32
 	// hazards holds each sighting's rate under the terms that are in, and escapes

@@ -94,7 +94,8 @@ func (m *model) searchFirst(ctx context.Context, sweeps []sweep) (map[bayes.Edge
 	return m.search(ctx, sweeps, kept)
 }
 
-// keepEntriesApart rules out edges between nodes that each often open an attack.
+// keepEntriesApart rules out edges between nodes that each often open an attack,
+// unless their order is fixed.
 // The attack's start is their common cause, and the quicker would pass for the
 // other's parent.
 func (m *model) keepEntriesApart(admits func(from, to int) bool) func(from, to int) bool {
@@ -104,7 +105,7 @@ func (m *model) keepEntriesApart(admits func(from, to int) bool) func(from, to i
 	}
 	return func(from, to int) bool {
 		named := slices.Contains(m.Required[to], from) || slices.Contains(m.Suggested[to], from)
-		return admits(from, to) && (named || !opens[from] || !opens[to])
+		return admits(from, to) && (named || !opens[from] || !opens[to] || m.meetings(from, to).isOrdered())
 	}
 }
 
