@@ -106,7 +106,11 @@ func replayLog(c echo.Context, monitor *workbench.Monitor) error {
 		if err != nil {
 			return err
 		}
-		recording, err := workbench.ReadLog(c.Request().Context(), files[0].Name, files[0].Content, sensor, alertlog.Options{Clock: clock})
+		columns, err := alertlog.ParseColumns(strings.Split(c.FormValue("columns"), ","))
+		if err != nil {
+			return refusal.Wrap(err)
+		}
+		recording, err := workbench.ReadLog(c.Request().Context(), files[0].Name, files[0].Content, sensor, alertlog.Options{Clock: clock, Columns: columns})
 		if err != nil {
 			return err
 		}

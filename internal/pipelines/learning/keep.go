@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"time"
 
@@ -165,11 +166,15 @@ func (f finding) watchSettings(ctx context.Context, view samplesView, graph *bay
 	return settings, err
 }
 
-// reliability is the share of a node's steps that are true. It is at least a half,
-// below which an episode would not count the node at all.
+// reliability makes one alert raise a node from its usual chance to the share of
+// its steps that were true. It is at least a half, below which an episode would
+// not count the node at all.
 func (f finding) reliability(node int) float64 {
 	if f.Gates == nil || f.Gates[node].False == nil {
 		return watch.DefaultReliability
 	}
-	return float64(int(100*min(max(1-*f.Gates[node].False, 0.5), 0.99))) / 100
+	odds := func(p float64) float64 { return p / (1 - p) }
+	trueShare := min(max(1-*f.Gates[node].False, 0.01), 0.99)
+	usual := min(trueShare*float64(f.Log.Nodes[node].Episodes)/float64(f.Log.Linked+1), 0.5)
+	return math.Round(1000*min(max(1-odds(usual)/odds(trueShare), 0.5), 0.999)) / 1000
 }
