@@ -48,7 +48,7 @@ linters:
         accounts:
           files: ["**/internal/auth/**"]
           list-mode: lax
-          allow: [credence/internal/db]
+          allow: [credence/internal/db, credence/internal/stale]
           deny: *upwards
         below-jobs:
           files: ["**/internal/{workbench,datasets}/**"]

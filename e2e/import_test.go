@@ -115,7 +115,7 @@ func TestImportRefusesBadInputAndKeepsTheRest(t *testing.T) {
 	b.eval(`!document.querySelector("#readiness").textContent.includes("mark its attacks")`)
 	b.settled()
 	b.fill(".rename [name=name]", "Quiet day")
-	b.see(`[name=scenario][value="Quiet day"]`)
+	b.see(`[hx-confirm*="Quiet day"]`)
 
 	got := decode[testbed.Manifest](t, s.call("GET", path+"/manifest.json", ""), http.StatusOK).Scenarios[0]
 	if got.Name != "Quiet day" || got.Attacks == nil || len(got.Attacks) > 0 || len(got.Files) != 1 {

@@ -141,10 +141,10 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 				for range 10 {
 					s.expect(name, s.tryPassword(name, "", from...), http.StatusUnauthorized, "The name or the password is wrong")
 				}
-				s.expect(name, s.tryPassword(strings.ToUpper(name), goodPassword, "X-Forwarded-For", "192.0.2.2"), http.StatusTooManyRequests)
+				s.expect(name, s.tryPassword(strings.ToUpper(name), goodPassword, from...), http.StatusTooManyRequests)
 			}
 			s.expect("the same address", s.tryPassword("Bo", goodPassword, from...), http.StatusTooManyRequests)
-			s.expect("another address", s.tryPassword("Bo", goodPassword, "X-Forwarded-For", "192.0.2.2"), test.elsewhere)
+			s.expect("another address", s.tryPassword("Ada", goodPassword, "X-Forwarded-For", "192.0.2.2"), test.elsewhere)
 			s.expect("the printed link", s.owner().get(""), http.StatusOK)
 		})
 	}

@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"credence/internal/db"
+	"credence/internal/stale"
 )
 
 // MaxNameLength bounds, in characters, a person's name and the label of a link or token.
@@ -126,11 +127,11 @@ func (s *Service) Accept(ctx context.Context, invitation db.Invitation, name, pa
 }
 
 // SetAccess changes a person's role, and whether they are disabled.
-func (s *Service) SetAccess(ctx context.Context, userID int64, role Role, disabled bool) error {
-	if err := checkRole(role); err != nil {
+func (s *Service) SetAccess(ctx context.Context, userID int64, edit stale.Edit[db.Access]) error {
+	if err := checkRole(edit.Sent.Role); err != nil {
 		return err
 	}
-	err := s.db.SetAccess(ctx, userID, role, disabled)
+	err := s.db.SetAccess(ctx, userID, edit.Merge)
 	if errors.Is(err, db.ErrLastAdmin) {
 		return Refusal("This is the last admin. Make someone else an admin first.")
 	}
@@ -138,8 +139,12 @@ func (s *Service) SetAccess(ctx context.Context, userID int64, role Role, disabl
 }
 
 // Rename changes a person's name.
-func (s *Service) Rename(ctx context.Context, user User, name string) error {
-	name, err := cleanName(name)
+func (s *Service) Rename(ctx context.Context, user User, edit stale.Edit[stale.Name]) error {
+	merged, err := edit.Merge(stale.Name{Name: user.Name})
+	if err != nil {
+		return err
+	}
+	name, err := cleanName(merged.Name)
 	if err != nil {
 		return err
 	}

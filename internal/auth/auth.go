@@ -89,13 +89,13 @@ func (s *Service) SignIn(ctx context.Context, name, password, address string) (s
 // checkPassword does the same work, and gives the same answer, for a wrong
 // password and an unknown name.
 func (s *Service) checkPassword(ctx context.Context, name, password, address string) (db.Account, error) {
-	forgive, allowed := s.tries.take(name, address, time.Now())
-	if !allowed {
-		return db.Account{}, ErrTooManyTries
-	}
 	account, err := s.db.AccountNamed(ctx, name)
 	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return account, err
+	}
+	forgive, allowed := s.tries.take(name, account.PasswordHash, address, time.Now())
+	if !allowed {
+		return db.Account{}, ErrTooManyTries
 	}
 	right, err := isPassword(ctx, password, account.PasswordHash)
 	if err != nil {

@@ -13,15 +13,42 @@ import (
 func TestTriesComeBackAfterTheWindow(t *testing.T) {
 	l, start := newLimiter(), time.Now()
 	for i := range triesPerAddress {
-		if _, allowed := l.take(fmt.Sprint(i), fmt.Sprintf("2001:db8::%x", i), start); !allowed {
+		if _, allowed := l.take(fmt.Sprint(i), "", fmt.Sprintf("2001:db8::%x", i), start); !allowed {
 			t.Fatalf("try %d was refused", i)
 		}
 	}
-	if _, allowed := l.take("ada", "2001:db8::ffff", start.Add(window-time.Second)); allowed {
+	if _, allowed := l.take("ada", "", "2001:db8::ffff", start.Add(window-time.Second)); allowed {
 		t.Error("another address of the same /64 has tries of its own")
 	}
-	if _, allowed := l.take("ada", "2001:db8::ffff", start.Add(window)); !allowed {
+	if _, allowed := l.take("ada", "", "2001:db8::ffff", start.Add(window)); !allowed {
 		t.Error("the limit outlasts its window")
+	}
+}
+
+func TestGuessingIsLimitedWithoutShuttingThePersonOut(t *testing.T) {
+	l, now := newLimiter(), time.Now()
+	passing := func(passwordHash, address string) (tries int) {
+		for range triesPerAddress {
+			if _, allowed := l.take("ada", passwordHash, address, now); allowed {
+				tries++
+			}
+		}
+		return tries
+	}
+	guesses := passing("old", "192.0.2.1")
+	forgive, allowed := l.take("ada", "old", "198.51.100.1", now)
+	if guesses != triesPerPair || !allowed {
+		t.Fatalf("one address had %d guesses; another is let in: %v", guesses, allowed)
+	}
+	forgive()
+	for i := range 100 {
+		guesses += passing("old", fmt.Sprint("192.0.2.", i))
+	}
+	if guesses != triesPerName {
+		t.Errorf("many addresses had %d guesses", guesses)
+	}
+	if passing("old", "198.51.100.1") != triesPerPair || passing("new", "192.0.2.1") != triesPerPair {
+		t.Error("the guesses count against her usual address, or against a new password")
 	}
 }
 

@@ -13,8 +13,11 @@ import (
 // How many wrong passwords pass in a window.
 const (
 	window          = 10 * time.Minute
-	triesPerName    = 10
 	triesPerAddress = 30
+	// triesPerPair is for one name from one address, so that a guesser shuts out only itself.
+	triesPerPair = 10
+	// triesPerName is for all the addresses together from which a name has not signed in.
+	triesPerName = 50
 )
 
 type tally struct {
@@ -27,11 +30,14 @@ type tally struct {
 type limiter struct {
 	mu      sync.Mutex
 	tallies *simplelru.LRU[string, *tally]
+	// familiar holds the pairs that have given the right password.
+	familiar *simplelru.LRU[string, struct{}]
 }
 
 func newLimiter() *limiter {
 	tallies, _ := simplelru.NewLRU[string, *tally](1<<16, nil) // Only a size below 1 fails.
-	return &limiter{tallies: tallies}
+	familiar, _ := simplelru.NewLRU[string, struct{}](1<<16, nil)
+	return &limiter{tallies: tallies, familiar: familiar}
 }
 
 func (l *limiter) tally(key string, now time.Time) *tally {
@@ -44,8 +50,10 @@ func (l *limiter) tally(key string, now time.Time) *tally {
 }
 
 // take counts a try, if one is left. Forgive takes it back, for a right password.
-func (l *limiter) take(name, address string, now time.Time) (forgive func(), allowed bool) {
-	nameKey := "name " + string(hash(db.FoldName(name)))
+// A name's tries count against its password's hash, so a new password starts afresh.
+func (l *limiter) take(name, passwordHash, address string, now time.Time) (forgive func(), allowed bool) {
+	nameKey := "name " + string(hash(db.FoldName(name))) + passwordHash
+	pairKey := nameKey + " from " + network(address)
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	// An address with no try left must not push names out of the table.
@@ -53,17 +61,21 @@ func (l *limiter) take(name, address string, now time.Time) (forgive func(), all
 	if byAddress.tries >= triesPerAddress {
 		return nil, false
 	}
-	byName := l.tally(nameKey, now)
-	if byName.tries >= triesPerName {
+	byPair, byName := l.tally(pairKey, now), l.tally(nameKey, now)
+	if byPair.tries >= triesPerPair || (byName.tries >= triesPerName && !l.familiar.Contains(pairKey)) {
 		return nil, false
 	}
-	byAddress.tries++
-	byName.tries++
+	count := func(tries int) {
+		byAddress.tries += tries
+		byPair.tries += tries
+		byName.tries += tries
+	}
+	count(1)
 	return func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		byAddress.tries--
-		byName.tries--
+		count(-1)
+		l.familiar.Add(pairKey, struct{}{})
 	}, true
 }
 

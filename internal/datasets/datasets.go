@@ -8,9 +8,12 @@ import (
 	"io"
 	"sync"
 
+	lru "github.com/hashicorp/golang-lru/v2"
+
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/memo"
+	"credence/internal/stale"
 	"credence/internal/testbed"
 )
 
@@ -21,6 +24,7 @@ const Shelf = "datasets"
 type Set struct {
 	db.Item
 	Manifest testbed.Manifest
+	Numbers  Numbers
 }
 
 // Service stores, edits and previews data sets.
@@ -28,26 +32,29 @@ type Service struct {
 	db       *db.DB
 	blobs    *blob.Store
 	previews *memo.Cache[reading]
+	// numbered holds, by ID, the version of a set that was last given its Numbers.
+	numbered *lru.Cache[int64, Set]
 	// editing makes edits that arrive together build on each other.
 	editing sync.Mutex
 }
 
 // New returns a service on the given stores.
 func New(database *db.DB, blobs *blob.Store) *Service {
-	return &Service{db: database, blobs: blobs, previews: memo.New[reading](testbed.MaxFiles)}
+	numbered, _ := lru.New[int64, Set](64) // Only a size below 1 fails.
+	return &Service{db: database, blobs: blobs, numbered: numbered, previews: memo.New[reading](testbed.MaxFiles)}
 }
 
 // Create stores a data set with one empty scenario.
 func (s *Service) Create(ctx context.Context, name string) (db.Item, error) {
-	var manifest testbed.Manifest
-	if err := AddScenario(&manifest); err != nil {
+	var set Set
+	if err := AddScenario(&set); err != nil {
 		return db.Item{}, err
 	}
-	hash, err := s.store(manifest)
+	hash, err := s.store(set.Manifest)
 	if err != nil {
 		return db.Item{}, err
 	}
-	return s.db.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: summary(manifest)})
+	return s.db.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: summary(set.Manifest)})
 }
 
 // Get returns a data set's latest version.
@@ -55,8 +62,25 @@ func (s *Service) Get(ctx context.Context, id int64) (set Set, err error) {
 	if set.Item, err = s.db.Item(ctx, Shelf, id); err != nil {
 		return set, err
 	}
-	err = s.blobs.ReadJSON(set.SHA256, &set.Manifest)
-	return set, err
+	if err := s.blobs.ReadJSON(set.SHA256, &set.Manifest); err != nil {
+		return set, err
+	}
+	return s.number(ctx, set)
+}
+
+// Rename changes a data set's name, which belongs to no version.
+func (s *Service) Rename(ctx context.Context, id int64, edit stale.Edit[stale.Name]) error {
+	s.editing.Lock()
+	defer s.editing.Unlock()
+	item, err := s.db.Item(ctx, Shelf, id)
+	if err != nil {
+		return err
+	}
+	merged, err := edit.Merge(stale.Name{Name: item.Name})
+	if err != nil {
+		return err
+	}
+	return s.db.RenameItem(ctx, id, merged.Name)
 }
 
 // Edit applies a change to the latest version, and stores the result.
@@ -67,7 +91,7 @@ func (s *Service) Edit(ctx context.Context, id int64, change Change) error {
 	if err != nil {
 		return err
 	}
-	if err := change(&set.Manifest); err != nil {
+	if err := change(&set); err != nil {
 		return err
 	}
 	hash, err := s.store(set.Manifest)

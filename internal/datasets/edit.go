@@ -12,11 +12,12 @@ import (
 	"credence/internal/ingest/table"
 	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
+	"credence/internal/stale"
 	"credence/internal/testbed"
 )
 
-// Change edits a manifest, or returns a refusal.
-type Change func(*testbed.Manifest) error
+// Change edits a set's manifest, or returns a refusal.
+type Change func(*Set) error
 
 // ScenarioChange edits one scenario, or returns a refusal.
 type ScenarioChange func(*testbed.ManifestScenario) error
@@ -26,7 +27,7 @@ type FileKey struct {
 	Path, Location string
 }
 
-var errGone = refusal.Errorf("this was renamed or removed meanwhile; reload the page")
+var errGone = refusal.Errorf("someone has removed this meanwhile; reload the page")
 
 const (
 	maxNameLength = 200
@@ -47,7 +48,8 @@ func findScenario(m *testbed.Manifest, name string) int {
 }
 
 // AddScenario adds an empty scenario under a free name.
-func AddScenario(m *testbed.Manifest) error {
+func AddScenario(set *Set) error {
+	m := &set.Manifest
 	for number := len(m.Scenarios) + 1; ; number++ {
 		if name := fmt.Sprint("Scenario ", number); findScenario(m, name) < 0 {
 			m.Scenarios = append(m.Scenarios, testbed.ManifestScenario{Name: name})
@@ -57,44 +59,48 @@ func AddScenario(m *testbed.Manifest) error {
 }
 
 // RenameScenario gives a scenario a name that no other has.
-func RenameScenario(old, name string) Change {
-	name = strings.TrimSpace(name)
-	return func(m *testbed.Manifest) error {
-		at, holder := findScenario(m, old), findScenario(m, name)
-		switch {
-		case at < 0:
+func RenameScenario(number int, edit stale.Edit[stale.Name]) Change {
+	return func(set *Set) error {
+		at := slices.Index(set.Numbers.Scenarios, number)
+		if at < 0 {
 			return errGone
+		}
+		merged, err := edit.Merge(stale.Name{Name: set.Manifest.Scenarios[at].Name})
+		name := strings.TrimSpace(merged.Name)
+		switch holder := findScenario(&set.Manifest, name); {
+		case err != nil:
+			return err
 		case name == "" || len([]rune(name)) > maxNameLength:
 			return refusal.Errorf("a name takes 1 to %d characters", maxNameLength)
 		case holder >= 0 && holder != at:
 			return refusal.Errorf("another scenario is named %q", name)
 		}
-		m.Scenarios[at].Name = name
+		set.Manifest.Scenarios[at].Name = name
 		return nil
 	}
 }
 
 // RemoveScenario removes a scenario, if it is still there.
-func RemoveScenario(name string) Change {
-	return func(m *testbed.Manifest) error {
-		if at := findScenario(m, name); at >= 0 {
-			m.Scenarios = slices.Delete(m.Scenarios, at, at+1)
+func RemoveScenario(number int) Change {
+	return func(set *Set) error {
+		if at := slices.Index(set.Numbers.Scenarios, number); at >= 0 {
+			set.Manifest.Scenarios = slices.Delete(set.Manifest.Scenarios, at, at+1)
 		}
 		return nil
 	}
 }
 
-// InScenario makes a change to the named scenario, if that leaves it valid.
-func InScenario(name string, change ScenarioChange) Change {
-	return func(m *testbed.Manifest) error {
-		at := findScenario(m, name)
+// InScenario makes a change to the scenario with a number, if that leaves it valid.
+func InScenario(number int, change ScenarioChange) Change {
+	return func(set *Set) error {
+		at := slices.Index(set.Numbers.Scenarios, number)
 		if at < 0 {
 			return errGone
 		}
-		if err := change(&m.Scenarios[at]); err != nil {
+		if err := change(&set.Manifest.Scenarios[at]); err != nil {
 			return err
 		}
-		return validate(m.Scenarios[at])
+		return validate(set.Manifest.Scenarios[at])
 	}
 }
 
@@ -128,33 +134,6 @@ func (s *Service) AddFile(ctx context.Context, key FileKey) (ScenarioChange, err
 		scenario.Files = append(scenario.Files, file)
 		return nil
 	}, nil
-}
-
-func (k FileKey) names(file testbed.ManifestFile) bool { return k == FileKey{file.Path, file.Location} }
-
-// SetFile returns the change that gives a file new settings, unless it cannot
-// be read with them.
-func (s *Service) SetFile(ctx context.Context, key FileKey, file testbed.ManifestFile) (ScenarioChange, error) {
-	file.Path = key.Path
-	if _, err := s.preview(ctx, file); err != nil {
-		return nil, err
-	}
-	return func(scenario *testbed.ManifestScenario) error {
-		at := slices.IndexFunc(scenario.Files, key.names)
-		if at < 0 {
-			return errGone
-		}
-		scenario.Files[at] = file
-		return nil
-	}, nil
-}
-
-// RemoveFile takes a file out of a scenario.
-func RemoveFile(key FileKey) ScenarioChange {
-	return func(scenario *testbed.ManifestScenario) error {
-		scenario.Files = slices.DeleteFunc(scenario.Files, key.names)
-		return nil
-	}
 }
 
 func parseAttack(start, end string) (attack testbed.ManifestAttack, err error) {

@@ -23,6 +23,7 @@ type Review struct {
 
 // Scenario is a scenario with its files read.
 type Scenario struct {
+	Number  int
 	Name    string
 	Attacks []testbed.ManifestAttack
 	Files   []File
@@ -33,6 +34,7 @@ type Scenario struct {
 // File is a file with its preview, on the corrected clock.
 type File struct {
 	testbed.ManifestFile
+	Number  int
 	Name    string
 	Preview testbed.FilePreview
 	// Problem says what the user must still settle.
@@ -44,10 +46,14 @@ func (s *Service) Review(ctx context.Context, id int64) (review Review, err erro
 	if review.Set, err = s.Get(ctx, id); err != nil {
 		return review, err
 	}
-	for _, listed := range review.Manifest.Scenarios {
+	for i, listed := range review.Manifest.Scenarios {
 		scenario, err := s.readScenario(ctx, listed)
 		if err != nil {
 			return review, err
+		}
+		scenario.Number = review.Numbers.Scenarios[i]
+		for j, number := range review.Numbers.Files[i] {
+			scenario.Files[j].Number = number
 		}
 		review.Scenarios = append(review.Scenarios, scenario)
 		review.check(scenario)

@@ -7,8 +7,14 @@ import (
 	"time"
 )
 
+// BinnedError means that the run or item asked for is in the bin. Its fields are as in BinEntry.
+type BinnedError struct{ Shelf, ID, Name string }
+
+func (e BinnedError) Error() string { return "“" + e.Name + "” is in the bin. Restore it first." }
+
 // BinExperiment moves a run that has ended to the bin. An unfinished one gives ErrStale.
 func (db *DB) BinExperiment(ctx context.Context, id int64) error {
+	defer db.announceWithdrawal()
 	return db.changeOne(ctx, ErrStale, `UPDATE experiments SET binned_at = ? WHERE id = ? AND NOT `+isUnfinished, time.Now().UnixMilli(), id)
 }
 
@@ -20,6 +26,10 @@ func (db *DB) RestoreExperiment(ctx context.Context, publicID string) error {
 // BinItem moves an item to the bin. There it has a shelf to itself, so its name
 // is free and no query of its old shelf finds it.
 func (db *DB) BinItem(ctx context.Context, shelf string, id int64) error {
+	defer db.announceWithdrawal()
+	if _, err := db.Item(ctx, shelf, id); err != nil {
+		return err
+	}
 	return db.changeOne(ctx, ErrNotFound, `
 		UPDATE library_items SET binned_at = ?, binned_from = shelf, shelf = 'bin ' || id
 		WHERE id = ? AND shelf = ? AND binned_at = 0`, time.Now().UnixMilli(), id, shelf)

@@ -24,6 +24,7 @@ var migrations embed.FS
 // locked database, and a pool of readers.
 type DB struct {
 	writer, readers *sql.DB
+	withdrawals
 }
 
 func sourceOf(path string) string {

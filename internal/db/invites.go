@@ -55,6 +55,7 @@ func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
 // AcceptInvitation uses an invitation up, and returns the ID of the person whom
 // it added under the name, or whose password it set.
 func (db *DB) AcceptInvitation(ctx context.Context, i Invitation, name, passwordHash string) (int64, error) {
+	defer db.announceWithdrawal()
 	err := db.transact(ctx, func(tx *sql.Tx) error {
 		if err := orIfNoRow(ErrNotFound)(tx.Exec(deleteInvitation, i.ID)); err != nil {
 			return err

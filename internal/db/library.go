@@ -91,17 +91,43 @@ func (db *DB) Items(ctx context.Context, shelf string) ([]Item, error) {
 	return collect(ctx, db, scanItem, selectItems+onlyLatest+`ORDER BY name`, shelf)
 }
 
-// Item returns an item's latest version.
+// Item returns an item's latest version. Like the next two, it gives a BinnedError for one in the bin.
 func (db *DB) Item(ctx context.Context, shelf string, id int64) (Item, error) {
-	return only(collect(ctx, db, scanItem, selectItems+onlyLatest+`AND id = ?`, shelf, id))
+	return only(db.findItem(ctx, shelf, `AND id = ? `, id, onlyLatest))
 }
 
 // ItemNamed returns the latest version of the item with a name, in any letter case.
 func (db *DB) ItemNamed(ctx context.Context, shelf, name string) (Item, error) {
-	return only(collect(ctx, db, scanItem, selectItems+onlyLatest+`AND name = ?`, shelf, name))
+	return only(db.findItem(ctx, shelf, `AND name = ? `, name, onlyLatest))
 }
 
 // ItemVersions returns every version of an item, newest first.
 func (db *DB) ItemVersions(ctx context.Context, shelf string, id int64) ([]Item, error) {
-	return collect(ctx, db, scanItem, selectItems+`AND id = ? ORDER BY version DESC`, shelf, id)
+	return db.findItem(ctx, shelf, `AND id = ? `, id, `ORDER BY version DESC`)
+}
+
+// findItem returns some versions of the item that meets a condition on a key.
+func (db *DB) findItem(ctx context.Context, shelf, condition string, key any, versions string) ([]Item, error) {
+	items, err := collect(ctx, db, scanItem, selectItems+condition+versions, shelf, key)
+	if err != nil || len(items) > 0 {
+		return items, err
+	}
+	binned, err := only(collect(ctx, db, func(rows *sql.Rows) (BinnedError, error) {
+		binned := BinnedError{Shelf: shelf}
+		err := rows.Scan(&binned.ID, &binned.Name)
+		return binned, err
+	}, `SELECT id, name FROM library_items WHERE binned_at > 0 AND binned_from = ? `+condition, shelf, key))
+	if err != nil {
+		return nil, err
+	}
+	return nil, binned
+}
+
+// RenameItem gives an item a name that no other on its shelf has.
+func (db *DB) RenameItem(ctx context.Context, id int64, name string) error {
+	name, err := tidyName(name)
+	if err != nil {
+		return err
+	}
+	return db.changeOne(ctx, ErrNameTaken, `UPDATE OR IGNORE library_items SET name = ? WHERE id = ?`, name, id)
 }

@@ -28,7 +28,9 @@ func openWithRuns(t *testing.T, names ...string) *DB {
 
 func TestListExperiments(t *testing.T) {
 	ctx, db := t.Context(), openWithRuns(t, "SÜD 50%", "alpha_1", "Beta [é]*", "alphax1", "binned")
-	labels := Labels{Remarks: new("For Chapter two"), Tags: &[]string{" Thesis,, THESIS ,x"}}
+	labels := func(l Labels) (Labels, error) {
+		return Labels{l.Name, "For Chapter two", []string{" Thesis,, THESIS ,x"}}, nil
+	}
 	if err := errors.Join(db.LabelExperiment(ctx, 2, labels), db.BinExperiment(ctx, 5)); err != nil {
 		t.Fatal(err)
 	}
@@ -59,7 +61,9 @@ func TestListExperiments(t *testing.T) {
 
 func TestRefusedLabelsChangeNothing(t *testing.T) {
 	db := openWithRuns(t, "old")
-	err := db.LabelExperiment(t.Context(), 1, Labels{Name: new("new"), Tags: &[]string{strings.Repeat("x", 41)}})
+	err := db.LabelExperiment(t.Context(), 1, func(Labels) (Labels, error) {
+		return Labels{Name: "new", Tags: []string{strings.Repeat("x", 41)}}, nil
+	})
 	if run, _ := db.Experiment(t.Context(), "id0"); !errors.Is(err, ErrBadTags) || run.Name != "old" {
 		t.Errorf("got %v and the name %q", err, run.Name)
 	}

@@ -25,6 +25,7 @@ func (db *DB) SessionAccount(ctx context.Context, tokenHash []byte) (Account, er
 
 // DeleteSession ends a session.
 func (db *DB) DeleteSession(ctx context.Context, tokenHash []byte) error {
+	defer db.announceWithdrawal()
 	_, err := db.writer.ExecContext(ctx, `DELETE FROM sessions WHERE token_hash = ?`, tokenHash)
 	return err
 }

@@ -14,9 +14,11 @@ type Share struct {
 	ID int64
 	// Runs are public IDs.
 	Runs []string
-	// Label says whom the link is for, and Maker who made it.
+	// Label says whom the link is for, and Maker is the present name of who made it.
 	Label, Maker string
 	Created      time.Time
+	// Stopped says why the link does not work for now, and is empty if it works.
+	Stopped string
 }
 
 func shareHash(token string) []byte {
@@ -24,34 +26,47 @@ func shareHash(token string) []byte {
 	return sum[:]
 }
 
-// CreateShare stores a link from its Runs, Label and Maker, and returns it with
+// CreateShare stores a link from its Runs and Label, and returns it with
 // its token, of which only the hash is kept.
-func (db *DB) CreateShare(ctx context.Context, share Share) (_ Share, token string, err error) {
+func (db *DB) CreateShare(ctx context.Context, maker User, share Share) (_ Share, token string, err error) {
 	runs, err := json.Marshal(share.Runs)
 	if err != nil {
 		return share, "", err
 	}
-	token, share.Created = rand.Text(), time.Now()
-	err = db.writer.QueryRowContext(ctx, `INSERT INTO shares (token_hash, runs, label, maker, created_at) VALUES (?, ?, ?, ?, ?) RETURNING id`,
-		shareHash(token), string(runs), share.Label, share.Maker, share.Created.UnixMilli()).Scan(&share.ID)
+	token, share.Maker, share.Created = rand.Text(), maker.Name, time.Now()
+	err = db.writer.QueryRowContext(ctx, `INSERT INTO shares (token_hash, runs, label, maker, maker_id, created_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
+		shareHash(token), string(runs), share.Label, maker.Name, maker.ID, share.Created.UnixMilli()).Scan(&share.ID)
 	return share, token, err
 }
 
-const selectShares = `SELECT id, runs, label, maker, created_at FROM shares `
+// selectShares leaves out the links of which a run is gone for good.
+const selectShares = `
+	SELECT shares.id, runs, label, coalesce(users.name, maker), created_at, CASE
+		WHEN disabled THEN 'its maker is disabled'
+		WHEN role = 'viewer' THEN 'its maker is only a viewer now'
+		WHEN EXISTS (SELECT 1 FROM json_each(runs) JOIN experiments ON public_id = value WHERE binned_at > 0) THEN 'a run of it is in the bin'
+		ELSE '' END
+	FROM shares LEFT JOIN users ON users.id = maker_id
+	WHERE NOT EXISTS (SELECT 1 FROM json_each(runs) WHERE value NOT IN (SELECT public_id FROM experiments)) `
 
 func scanShare(rows *sql.Rows) (share Share, err error) {
 	var runs []byte
 	var created int64
-	if err := rows.Scan(&share.ID, &runs, &share.Label, &share.Maker, &created); err != nil {
+	if err := rows.Scan(&share.ID, &runs, &share.Label, &share.Maker, &created, &share.Stopped); err != nil {
 		return share, err
 	}
 	share.Created = time.UnixMilli(created)
 	return share, json.Unmarshal(runs, &share.Runs)
 }
 
-// Share returns the link that a token opens.
+// Share returns the link that has a token.
 func (db *DB) Share(ctx context.Context, token string) (Share, error) {
-	return only(collect(ctx, db, scanShare, selectShares+`WHERE token_hash = ?`, shareHash(token)))
+	return only(collect(ctx, db, scanShare, selectShares+`AND token_hash = ?`, shareHash(token)))
+}
+
+// Shares returns every link, newest first.
+func (db *DB) Shares(ctx context.Context) ([]Share, error) {
+	return collect(ctx, db, scanShare, selectShares+`ORDER BY shares.id DESC`)
 }
 
 // SharesOf returns the links that show any of the runs, newest first.
@@ -61,17 +76,11 @@ func (db *DB) SharesOf(ctx context.Context, publicIDs []string) ([]Share, error)
 		return nil, err
 	}
 	return collect(ctx, db, scanShare, selectShares+`
-		WHERE EXISTS (SELECT 1 FROM json_each(runs) WHERE value IN (SELECT value FROM json_each(?))) ORDER BY shares.id DESC`, string(runs))
+		AND EXISTS (SELECT 1 FROM json_each(runs) WHERE value IN (SELECT value FROM json_each(?))) ORDER BY shares.id DESC`, string(runs))
 }
 
 // RevokeShare deletes a link, or returns ErrNotFound.
 func (db *DB) RevokeShare(ctx context.Context, id int64) error {
-	result, err := db.writer.ExecContext(ctx, `DELETE FROM shares WHERE id = ?`, id)
-	if err != nil {
-		return err
-	}
-	if deleted, _ := result.RowsAffected(); deleted == 0 {
-		return ErrNotFound
-	}
-	return nil
+	defer db.announceWithdrawal()
+	return db.changeOne(ctx, ErrNotFound, `DELETE FROM shares WHERE id = ?`, id)
 }

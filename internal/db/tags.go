@@ -24,11 +24,16 @@ var (
 	ErrLongRemarks = errors.New("notes take at most 10,000 characters")
 )
 
-// Labels is a change to what users have written about a run. A nil field stays
-// as it is.
+// Labels is what users have written about a run.
 type Labels struct {
-	Name, Remarks *string
-	Tags          *[]string
+	Name    string
+	Remarks string `label:"notes"`
+	Tags    []string
+}
+
+// Tidied returns the labels as they would be stored.
+func (l Labels) Tidied() Labels {
+	return Labels{strings.TrimSpace(l.Name), strings.TrimSpace(strings.ReplaceAll(l.Remarks, "\r\n", "\n")), tidyTags(l.Tags)}
 }
 
 // tidyTags splits tags at commas, and gives each one spelling.
@@ -52,30 +57,31 @@ func tidyName(name string) (string, error) {
 	return name, nil
 }
 
-// LabelExperiment changes a run's name, remarks and tags, all or nothing.
-func (db *DB) LabelExperiment(ctx context.Context, id int64, labels Labels) error {
-	if labels.Name != nil {
-		name, err := tidyName(*labels.Name)
+// LabelExperiment changes a run's labels, given the present ones, all or nothing.
+func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(Labels) (Labels, error)) error {
+	return db.transact(ctx, func(tx *sql.Tx) error {
+		var labels Labels
+		err := tx.QueryRow(`SELECT name, remarks, `+tagsOfRun+` FROM experiments WHERE id = ?`, id).Scan(&labels.Name, &labels.Remarks, (*tagList)(&labels.Tags))
 		if err != nil {
+			return orNotFound(err)
+		}
+		if labels, err = change(labels); err != nil {
 			return err
 		}
-		labels.Name = &name
-	}
-	if labels.Remarks != nil {
-		labels.Remarks = new(strings.TrimSpace(strings.ReplaceAll(*labels.Remarks, "\r\n", "\n")))
-		if utf8.RuneCountInString(*labels.Remarks) > MaxRemarksLength {
+		labels = labels.Tidied()
+		if _, err := tidyName(labels.Name); err != nil {
+			return err
+		}
+		if utf8.RuneCountInString(labels.Remarks) > MaxRemarksLength {
 			return ErrLongRemarks
 		}
-	}
-	return db.transact(ctx, func(tx *sql.Tx) error {
-		_, err := tx.Exec(`UPDATE experiments SET name = coalesce(?, name), remarks = coalesce(?, remarks) WHERE id = ?`, labels.Name, labels.Remarks, id)
-		if err != nil || labels.Tags == nil {
+		if _, err := tx.Exec(`UPDATE experiments SET name = ?, remarks = ? WHERE id = ?`, labels.Name, labels.Remarks, id); err != nil {
 			return err
 		}
 		if _, err := tx.Exec(`DELETE FROM tags WHERE experiment_id = ?`, id); err != nil {
 			return err
 		}
-		return addTags(tx, id, tidyTags(*labels.Tags))
+		return addTags(tx, id, labels.Tags)
 	})
 }
 

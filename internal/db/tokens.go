@@ -38,5 +38,6 @@ func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (Account, erro
 
 // DeleteToken revokes one of a person's API tokens.
 func (db *DB) DeleteToken(ctx context.Context, userID, id int64) error {
+	defer db.announceWithdrawal()
 	return orIfNoRow(ErrNotFound)(db.writer.ExecContext(ctx, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID))
 }

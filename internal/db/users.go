@@ -82,6 +82,13 @@ func orIfNoRow(none error) func(sql.Result, error) error {
 	}
 }
 
+func orNotFound(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return ErrNotFound
+	}
+	return err
+}
+
 // RenameUser changes a person's name.
 func (db *DB) RenameUser(ctx context.Context, id int64, name string) error {
 	return orIfNoRow(ErrNameTaken)(db.writer.ExecContext(ctx, `UPDATE OR IGNORE users SET name = ?, folded_name = ? WHERE id = ?`, name, FoldName(name), id))
@@ -90,6 +97,7 @@ func (db *DB) RenameUser(ctx context.Context, id int64, name string) error {
 // SetPassword stores a password's hash, and ends the person's sessions and
 // password links.
 func (db *DB) SetPassword(ctx context.Context, id int64, passwordHash string) error {
+	defer db.announceWithdrawal()
 	return db.transact(ctx, func(tx *sql.Tx) error { return setPassword(tx, id, passwordHash) })
 }
 
@@ -109,11 +117,26 @@ func deleteRowsOf(tx *sql.Tx, userID int64, tables ...string) error {
 	return nil
 }
 
-// SetAccess changes a person's role, and whether they are disabled. Who is
-// disabled loses their sessions and tokens, and the links of a former admin end.
-func (db *DB) SetAccess(ctx context.Context, id int64, role Role, disabled bool) error {
+// Access is what an admin decides about a person.
+type Access struct {
+	Role     Role
+	Disabled bool
+}
+
+// SetAccess changes a person's access, given the present one. Who is disabled
+// loses their sessions and tokens, and the invitations of a former admin end.
+func (db *DB) SetAccess(ctx context.Context, id int64, change func(Access) (Access, error)) error {
+	defer db.announceWithdrawal()
 	return db.transact(ctx, func(tx *sql.Tx) error {
-		if err := orIfNoRow(ErrNotFound)(tx.Exec(`UPDATE users SET role = ?, disabled = ? WHERE id = ?`, role, disabled, id)); err != nil {
+		var access Access
+		err := tx.QueryRow(`SELECT role, disabled FROM users WHERE id = ?`, id).Scan(&access.Role, &access.Disabled)
+		if err != nil {
+			return orNotFound(err)
+		}
+		if access, err = change(access); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(`UPDATE users SET role = ?, disabled = ? WHERE id = ?`, access.Role, access.Disabled, id); err != nil {
 			return err
 		}
 		const admins = `SELECT id FROM users WHERE role = 'admin' AND NOT disabled`
@@ -124,7 +147,7 @@ func (db *DB) SetAccess(ctx context.Context, id int64, role Role, disabled bool)
 		if !anyAdmin {
 			return ErrLastAdmin
 		}
-		if _, err := tx.Exec(`DELETE FROM invitations WHERE issuer_id NOT IN (` + admins + `)`); err != nil || !disabled {
+		if _, err := tx.Exec(`DELETE FROM invitations WHERE issuer_id NOT IN (` + admins + `)`); err != nil || !access.Disabled {
 			return err
 		}
 		return deleteRowsOf(tx, id, "sessions", "invitations", "api_tokens")

@@ -42,6 +42,9 @@ func InputOf(item db.Item) experiment.Input {
 	return experiment.Input{Name: item.Name, SHA256: item.SHA256}
 }
 
+// LatestOf returns the input that stands for the version which is a library item's latest when a run is submitted.
+func LatestOf(name string) string { return libraryPrefix + name }
+
 func (r *Runner) env() experiment.Env {
 	return experiment.Env{Locate: r.locate, Threads: max(1, r.Slots)}
 }

@@ -107,9 +107,6 @@ func (p graphLibraryPages) apiGet(c echo.Context, in *GraphVersion) (apiGraph, e
 
 func (p graphLibraryPages) apiHistory(c echo.Context, in *graphPath) ([]LibraryItem, error) {
 	versions, err := p.DB.ItemVersions(c.Request().Context(), workbench.Shelf, in.ID)
-	if err == nil && len(versions) == 0 {
-		err = echo.ErrNotFound
-	}
 	return each(versions, libraryItemOf), err
 }
 

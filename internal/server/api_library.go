@@ -14,6 +14,7 @@ import (
 	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/refusal"
+	"credence/internal/stale"
 	"credence/internal/testbed"
 )
 
@@ -77,6 +78,11 @@ type datasetName struct {
 	Name string `query:"name" required:"true"`
 }
 
+type datasetRenaming struct {
+	ID   int64  `path:"item"`
+	Name string `query:"name" required:"true"`
+}
+
 func (p datasetPages) routeAPI() {
 	const help = "Each file's path is the input of an upload."
 	s, manifest := p.server, jsonOf[testbed.Manifest](p.server)
@@ -84,6 +90,7 @@ func (p datasetPages) routeAPI() {
 	operation(s, call{Route: "POST datasets", ID: "create-dataset", Summary: "Create a data set", Help: help, Status: http.StatusCreated, Takes: manifest}, p.apiCreate)
 	operation(s, call{Route: "GET datasets/{item}", ID: "get-dataset", Summary: "Get a data set, and what it still lacks"}, p.apiGet)
 	operation(s, call{Route: "PUT datasets/{item}", ID: "replace-dataset", Summary: "Store a data set's next version", Help: help, Takes: manifest}, p.apiReplace)
+	operation(s, call{Route: "PATCH datasets/{item}", ID: "rename-dataset", Summary: "Rename a data set"}, p.apiRename)
 }
 
 func (p datasetPages) apiGet(c echo.Context, in *itemPath) (apiDataset, error) {
@@ -103,6 +110,13 @@ func (p datasetPages) apiCreate(c echo.Context, in *datasetName) (apiDataset, er
 	return p.replace(c, item.ID, manifest)
 }
 
+func (p datasetPages) apiRename(c echo.Context, in *datasetRenaming) (apiDataset, error) {
+	if err := p.sets.Rename(c.Request().Context(), in.ID, stale.Edit[stale.Name]{Sent: stale.Name{Name: in.Name}}); err != nil {
+		return apiDataset{}, err
+	}
+	return p.apiGet(c, &itemPath{in.ID})
+}
+
 func (p datasetPages) apiReplace(c echo.Context, in *itemPath) (apiDataset, error) {
 	manifest, err := p.sentManifest(c)
 	if err != nil {
@@ -112,8 +126,8 @@ func (p datasetPages) apiReplace(c echo.Context, in *itemPath) (apiDataset, erro
 }
 
 func (p datasetPages) replace(c echo.Context, id int64, manifest testbed.Manifest) (apiDataset, error) {
-	err := p.sets.Edit(c.Request().Context(), id, func(old *testbed.Manifest) error {
-		*old = manifest
+	err := p.sets.Edit(c.Request().Context(), id, func(set *datasets.Set) error {
+		set.Manifest = manifest
 		return nil
 	})
 	if err != nil {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"time"
 
@@ -40,6 +41,11 @@ type apiLabels struct {
 	Name    *string   `json:"name,omitempty"`
 	Remarks *string   `json:"remarks,omitempty" doc:"The notes on the run's page"`
 	Tags    *[]string `json:"tags,omitempty" doc:"Replaces all of the run's tags"`
+}
+
+// onto leaves the labels that were not sent as they are.
+func (l apiLabels) onto(stored db.Labels) (db.Labels, error) {
+	return db.Labels{Name: *cmp.Or(l.Name, &stored.Name), Remarks: *cmp.Or(l.Remarks, &stored.Remarks), Tags: *cmp.Or(l.Tags, &stored.Tags)}, nil
 }
 
 type binPath struct {
@@ -106,7 +112,7 @@ func (s *server) apiListRuns(c echo.Context, in *runQuery) (apiRunList, error) {
 func (s *server) apiLabelRun(c echo.Context, in *labelChange) (apiRun, error) {
 	run, err := s.runOutsideBin(c.Request().Context(), in.ID)
 	if err == nil {
-		err = s.DB.LabelExperiment(c.Request().Context(), run.ID, db.Labels(in.Body))
+		err = s.DB.LabelExperiment(c.Request().Context(), run.ID, in.Body.onto)
 	}
 	if err != nil {
 		return apiRun{}, err

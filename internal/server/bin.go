@@ -25,25 +25,13 @@ func (s *server) routeBin(e *echo.Echo) {
 	e.POST("/bin/:shelf/:item/restore", s.restoreFromPage)
 }
 
-func inBin(run db.Experiment) error {
-	return echo.NewHTTPError(http.StatusGone, "The run “"+run.Name+"” is in the bin. Restore it first.")
-}
-
 // runOutsideBin returns the run that a URL names, unless it has been deleted.
 func (s *server) runOutsideBin(ctx context.Context, id string) (db.Experiment, error) {
 	run, err := s.DB.Experiment(ctx, id)
 	if run.Binned {
-		return run, inBin(run)
+		return run, db.BinnedError{Shelf: db.RunShelf, ID: run.PublicID, Name: run.Name}
 	}
 	return run, err
-}
-
-// showBinned answers for a run that is in the bin.
-func (s *server) showBinned(c echo.Context, run db.Experiment) error {
-	if isAPI(c) || c.Request().Header.Get("HX-Request") != "" {
-		return inBin(run)
-	}
-	return render(c, http.StatusGone, templates.BinnedRun(s.site(c), run))
 }
 
 func (s *server) showBin(c echo.Context) (err error) {

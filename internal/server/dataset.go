@@ -7,12 +7,14 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/datasets"
 	"credence/internal/jobs"
 	"credence/internal/refusal"
+	"credence/internal/stale"
 	"credence/internal/testbed"
 	"credence/web/templates"
 )
@@ -29,15 +31,18 @@ func (s *server) routeDatasets(e *echo.Echo) {
 	e.POST("/datasets", p.create, explainInForm)
 	e.GET("/datasets/:item", p.show)
 	e.GET("/datasets/:item/manifest.json", p.download)
+	e.GET("/datasets/:item/run/:kind", p.startRun)
 	e.POST("/datasets/:item/files", p.addFiles, explainInForm)
 	e.POST("/datasets/:item/:edit", p.edit, explainInForm)
 	p.routeAPI()
 }
 
-// datasetID gives 0, which no item has, if the route holds no number.
-func datasetID(c echo.Context) int64 {
-	id, _ := strconv.ParseInt(c.Param("item"), 10, 64)
-	return id
+func datasetID(c echo.Context) int64 { return rowID(c, "item") }
+
+// numberIn gives 0, which no scenario or file has, if a field holds no number.
+func numberIn(form url.Values, field string) int {
+	number, _ := strconv.Atoi(form.Get(field))
+	return number
 }
 
 func (p datasetPages) list(c echo.Context) error {
@@ -82,70 +87,82 @@ func (p datasetPages) download(c echo.Context) error {
 	return c.JSONPretty(http.StatusOK, set.Manifest, "  ")
 }
 
-func (p datasetPages) edit(c echo.Context) error {
-	change, err := p.postedChange(c)
+// startRun leads to a run's form, with the data set under its present name.
+func (p datasetPages) startRun(c echo.Context) error {
+	item, err := p.DB.Item(c.Request().Context(), datasets.Shelf, datasetID(c))
 	if err != nil {
 		return err
 	}
-	if err := p.sets.Edit(c.Request().Context(), datasetID(c), change); err != nil {
+	return p.redirect(c, templates.Place{Path: "new/" + url.PathEscape(c.Param("kind"))}.With("dataset", jobs.LatestOf(item.Name)).URL())
+}
+
+func (p datasetPages) edit(c echo.Context) error {
+	form, err := c.FormParams()
+	if err != nil {
+		return echo.NewHTTPError(http.StatusBadRequest, "The form could not be read: "+err.Error())
+	}
+	if err := p.save(c, form); err != nil {
 		return err
 	}
 	return p.showEditor(c, templates.RefusedFiles{})
 }
 
-func (p datasetPages) postedChange(c echo.Context) (datasets.Change, error) {
-	form, err := c.FormParams()
-	if err != nil {
-		return nil, echo.NewHTTPError(http.StatusBadRequest, "The form could not be read: "+err.Error())
-	}
-	scenario, key := form.Get("scenario"), datasets.FileKey{Path: form.Get("path"), Location: form.Get("at")}
-	var change datasets.ScenarioChange
-	switch c.Param("edit") {
-	case "add-scenario":
-		return datasets.AddScenario, nil
-	case "rename-scenario":
-		return datasets.RenameScenario(scenario, form.Get("name")), nil
-	case "remove-scenario":
-		return datasets.RemoveScenario(scenario), nil
-	case "set-file":
-		var file testbed.ManifestFile
-		if file, err = postedFile(form); err == nil {
-			change, err = p.sets.SetFile(c.Request().Context(), key, file)
+func (p datasetPages) save(c echo.Context, form url.Values) error {
+	ctx, id, scenario := c.Request().Context(), datasetID(c), numberIn(form, "scenario")
+	var change datasets.Change
+	switch action := c.Param("edit"); action {
+	case "rename", "rename-scenario":
+		edit, err := editOf(c, stale.Name{Name: form.Get("name")})
+		if err != nil {
+			return err
 		}
+		if action == "rename" {
+			return p.sets.Rename(ctx, id, edit)
+		}
+		change = datasets.RenameScenario(scenario, edit)
+	case "set-file":
+		edit, err := postedFile(c, form)
+		if err != nil {
+			return err
+		}
+		return p.sets.SetFile(ctx, id, numberIn(form, "file"), edit)
+	case "add-scenario":
+		change = datasets.AddScenario
+	case "remove-scenario":
+		change = datasets.RemoveScenario(scenario)
 	case "remove-file":
-		change = datasets.RemoveFile(key)
+		change = datasets.RemoveFile(numberIn(form, "file"))
 	case "mark-attack":
-		change = datasets.MarkAttack(form.Get("start"), form.Get("end"))
+		change = datasets.InScenario(scenario, datasets.MarkAttack(form.Get("start"), form.Get("end")))
 	case "remove-attack":
-		change = datasets.RemoveAttack(form.Get("start"), form.Get("end"))
+		change = datasets.InScenario(scenario, datasets.RemoveAttack(form.Get("start"), form.Get("end")))
 	case "declare-calm":
-		change = datasets.DeclareCalm(form.Has("calm"))
+		change = datasets.InScenario(scenario, datasets.DeclareCalm(form.Has("calm")))
 	default:
-		err = echo.ErrNotFound
+		return echo.ErrNotFound
 	}
-	return datasets.InScenario(scenario, change), err
+	return p.sets.Edit(ctx, id, change)
 }
 
-func postedFile(form url.Values) (file testbed.ManifestFile, err error) {
+func postedFile(c echo.Context, form url.Values) (edit stale.Edit[datasets.FileForm], err error) {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	file = testbed.ManifestFile{Location: field("location"), Kind: testbed.Kind(field("kind")), Zone: field("zone")}
-	if err := file.Offset.UnmarshalText([]byte(field("offset"))); err != nil {
-		return file, refusal.Wrap(err)
+	var offset testbed.Duration
+	if err := offset.UnmarshalText([]byte(field("offset"))); err != nil {
+		return edit, refusal.Wrap(err)
+	}
+	file := datasets.FileForm{
+		Location: field("location"), Kind: testbed.Kind(field("kind")), Offset: time.Duration(offset), Zone: field("zone"), Columns: map[string]datasets.ColumnUse{},
 	}
 	if year := field("year"); year != "" {
 		if file.Year, err = strconv.Atoi(year); err != nil {
-			return file, refusal.Errorf("the year is a number such as 2024")
+			return edit, refusal.Errorf("the year is a number such as 2024")
 		}
 	}
 	for _, choice := range form["column"] {
-		switch use, column, _ := strings.Cut(choice, ":"); use {
-		case templates.PhysicalColumn:
-			file.Physical = append(file.Physical, column)
-		case templates.IgnoredColumn:
-			file.Ignore = append(file.Ignore, column)
-		}
+		use, column, _ := strings.Cut(choice, ":")
+		file.Columns[column] = datasets.ColumnUse(strings.TrimPrefix(use, datasets.Cyber.String()))
 	}
-	return file, nil
+	return editOf(c, file)
 }
 
 // addFiles streams a form's files into the store, and saves each as it arrives.
@@ -162,7 +179,7 @@ func (p datasetPages) addFiles(c echo.Context) error {
 	for {
 		part, err := parts.NextPart()
 		if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the form was cut off.
-			return p.showEditor(c, templates.RefusedFiles{Scenario: fields.Get("scenario"), Reasons: refused})
+			return p.showEditor(c, templates.RefusedFiles{Scenario: numberIn(fields, "scenario"), Reasons: refused})
 		}
 		if err != nil {
 			return errCutOff
@@ -197,5 +214,5 @@ func (p datasetPages) addFile(c echo.Context, fields url.Values, name string, co
 	if err != nil {
 		return err
 	}
-	return p.sets.Edit(ctx, datasetID(c), datasets.InScenario(fields.Get("scenario"), change))
+	return p.sets.Edit(ctx, datasetID(c), datasets.InScenario(numberIn(fields, "scenario"), change))
 }

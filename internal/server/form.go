@@ -4,6 +4,7 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -20,7 +21,7 @@ func (s *server) formOf(c echo.Context) (templates.Form, error) {
 	if !ok {
 		return templates.Form{}, echo.ErrNotFound
 	}
-	form := templates.Form{Kind: kind, Values: url.Values{}, Library: map[string][]experiment.Input{}}
+	form := templates.Form{Kind: kind, Values: url.Values{}, Library: map[string][]string{}}
 	for _, field := range kind.Fields {
 		if field.Shelf == "" || form.Library[field.Shelf] != nil {
 			continue
@@ -30,7 +31,7 @@ func (s *server) formOf(c echo.Context) (templates.Form, error) {
 			return form, err
 		}
 		for _, item := range items {
-			form.Library[field.Shelf] = append(form.Library[field.Shelf], jobs.InputOf(item))
+			form.Library[field.Shelf] = append(form.Library[field.Shelf], item.Name)
 		}
 	}
 	return form, nil
@@ -61,7 +62,7 @@ func (s *server) newForm(c echo.Context) error {
 
 func isStored(text string) bool {
 	var input experiment.Input
-	return input.UnmarshalText([]byte(text)) == nil && input.SHA256 != ""
+	return strings.HasPrefix(text, jobs.LatestOf("")) || (input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "")
 }
 
 func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {

@@ -52,7 +52,11 @@ func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
-		return handle(c, monitor)
+		outsideBin := func(ctx context.Context) error {
+			_, err := p.DB.Item(ctx, workbench.Shelf, graph.ID)
+			return err
+		}
+		return p.while(c, outsideBin, func(c echo.Context) error { return handle(c, monitor) })
 	})
 }
 

@@ -46,7 +46,15 @@ func addTypedRules(c echo.Context, monitor *workbench.Monitor, rules ...watch.Ru
 			return refusal.Errorf("give a signature, a class, a host or a sensor; the signature * matches every alert")
 		}
 	}
-	return monitor.AddRules(c.Request().Context(), rules...)
+	return addRules(c, monitor, rules)
+}
+
+func addRules(c echo.Context, monitor *workbench.Monitor, rules []watch.Rule) error {
+	shown, err := baseOf[workbench.RulesForm](c)
+	if err != nil {
+		return err
+	}
+	return monitor.MergeRules(c.Request().Context(), shown, rules)
 }
 
 func uploadRules(c echo.Context, monitor *workbench.Monitor) error {
@@ -55,7 +63,7 @@ func uploadRules(c echo.Context, monitor *workbench.Monitor) error {
 		if err != nil {
 			return refusal.Wrap(err)
 		}
-		return monitor.AddRules(c.Request().Context(), rules...)
+		return addRules(c, monitor, rules)
 	})
 }
 
@@ -68,7 +76,11 @@ func setGap(c echo.Context, monitor *workbench.Monitor) error {
 	if err != nil {
 		return refusal.Errorf("write the gap with a unit, such as 90s, 30m or 2h")
 	}
-	return monitor.SetEpisodeGap(c.Request().Context(), gap)
+	edit, err := editOf(c, workbench.GapForm{Gap: gap})
+	if err != nil {
+		return err
+	}
+	return monitor.SetEpisodeGap(c.Request().Context(), edit)
 }
 
 // logOrigin reads which sensor wrote a log, and what its times leave out.
@@ -120,7 +132,7 @@ func replayLog(c echo.Context, monitor *workbench.Monitor) error {
 
 func (p watchPages) replayDecisions(c echo.Context, monitor *workbench.Monitor) error {
 	ctx := c.Request().Context()
-	run, err := p.DB.Experiment(ctx, c.FormValue("run"))
+	run, err := p.runOutsideBin(ctx, c.FormValue("run"))
 	if err != nil {
 		return err
 	}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net"
@@ -49,54 +50,70 @@ func neededRole(method, route string) auth.Role {
 	return auth.Member
 }
 
-var errNoToken = echo.NewHTTPError(http.StatusUnauthorized, "Send the header Authorization: Bearer TOKEN, with a token from your account page.")
+var errNoToken = echo.NewHTTPError(http.StatusUnauthorized, "Send the header Authorization: Bearer TOKEN, with a token from your account page that has not been revoked.")
 
 // userOf returns who sent a request: nobody, on a public route.
 func userOf(c echo.Context) auth.User { return auth.UserOf(c.Request().Context()) }
 
-// identify accepts an API token anywhere, and a session outside the API.
-func (s *server) identify(c echo.Context) (auth.User, error) {
-	ctx := c.Request().Context()
+// credentials are what a request shows: an API token anywhere, and a session outside the API.
+type credentials struct {
+	token, session string
+	api            bool
+}
+
+func (s *server) credentialsOf(c echo.Context) credentials {
+	shown := credentials{session: s.session(c), api: isAPI(c)}
 	if scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
+		shown.token = token
+	}
+	return shown
+}
+
+func (s *server) identify(ctx context.Context, shown credentials) (auth.User, error) {
+	if shown.token != "" {
 		// A proxy may send a token of its own beside the session.
-		if user, err := s.Auth.TokenUser(ctx, token); !errors.Is(err, auth.ErrUnknown) {
+		if user, err := s.Auth.TokenUser(ctx, shown.token); !errors.Is(err, auth.ErrUnknown) {
 			return user, err
 		}
 	}
-	if isAPI(c) {
-		c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
+	if shown.api {
 		return auth.User{}, errNoToken
 	}
-	return s.Auth.SessionUser(ctx, s.session(c))
+	return s.Auth.SessionUser(ctx, shown.session)
 }
 
-// authenticate fails once the sender of a long request has lost their access.
-func (s *server) authenticate(c echo.Context) error {
-	if userOf(c).Role == auth.Anyone {
-		return nil
+// admit returns the person whom credentials name, if they have a role.
+func (s *server) admit(ctx context.Context, shown credentials, needed auth.Role) (auth.User, error) {
+	user, err := s.identify(ctx, shown)
+	if err == nil && !auth.Has(auth.WithUser(ctx, user), needed) {
+		err = echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the role %s, and yours is %s. An admin can change that.", needed, user.Role))
 	}
-	_, err := s.identify(c)
-	return err
+	return user, err
 }
 
-// guard stands before every route.
+// guard stands before every route, and stays for as long as the request does.
 func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-		needed := neededRole(c.Request().Method, c.Path())
+		shown, needed := s.credentialsOf(c), neededRole(c.Request().Method, c.Path())
 		if needed == auth.Anyone {
 			return next(c)
 		}
-		user, err := s.identify(c)
+		user, err := s.admit(c.Request().Context(), shown, needed)
+		c.SetRequest(c.Request().WithContext(auth.WithUser(c.Request().Context(), user)))
+		if errors.Is(err, errNoToken) {
+			c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
+		}
 		if err != nil {
 			return err
 		}
-		ctx := auth.WithUser(c.Request().Context(), user)
-		c.SetRequest(c.Request().WithContext(ctx))
-		if !auth.Has(ctx, needed) {
-			return echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the role %s, and yours is %s. An admin can change that.", needed, user.Role))
+		if c.IsWebSocket() {
+			needed = user.Role // Its frames are drawn for that role, and a page connects again by itself.
 		}
-		return next(c)
+		return s.while(c, func(ctx context.Context) error {
+			_, err := s.admit(ctx, shown, needed)
+			return err
+		}, next)
 	}
 }
 

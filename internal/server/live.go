@@ -69,7 +69,7 @@ func (s *server) stream(c echo.Context, pause time.Duration, next func(context.C
 	send := func(kind int, data []byte) bool {
 		return socket.SetWriteDeadline(time.Now().Add(writeTimeout)) == nil && socket.WriteMessage(kind, data) == nil
 	}
-	for s.mayStillWatch(c) {
+	for ctx.Err() == nil {
 		current, err := next(ctx)
 		if err != nil {
 			return err

@@ -1,27 +1,30 @@
 package server
 
 import (
+	"net/http"
 	"strconv"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
+	"credence/internal/db"
+	"credence/internal/stale"
 	"credence/web/templates"
 )
 
 func (s *server) routePeople(e *echo.Echo) {
 	s.routePeopleAPI()
-	e.GET("/people", func(c echo.Context) error { return s.showPeople(c, nil, nil) })
-	e.POST("/people/:person", s.changeAccess, smallForm)
+	e.GET("/people", func(c echo.Context) error { return s.showPeople(c, templates.PeopleView{}) })
+	e.POST("/people/:person", s.changeAccess, smallForm, explainInForm)
 	e.POST("/people/:person/password-link", func(c echo.Context) error {
 		link, err := s.Auth.PasswordLink(c.Request().Context(), userOf(c), rowID(c, "person"))
-		return s.showPeople(c, &link, err)
-	})
+		return s.showLink(c, link, err)
+	}, explainInForm)
 	e.POST("/invitations", func(c echo.Context) error {
 		link, err := s.Auth.Invite(c.Request().Context(), userOf(c), c.FormValue("name"), auth.Role(c.FormValue("role")))
-		return s.showPeople(c, &link, err)
-	}, smallForm)
+		return s.showLink(c, link, err)
+	}, smallForm, explainInForm)
 	e.POST("/invitations/:invitation/revoke", func(c echo.Context) error {
 		if err := s.DB.DeleteInvitation(c.Request().Context(), rowID(c, "invitation")); err != nil {
 			return err
@@ -30,16 +33,20 @@ func (s *server) routePeople(e *echo.Echo) {
 	})
 
 	e.GET("/account", func(c echo.Context) error { return s.showAccount(c, "", nil) })
-	e.POST("/account/name", func(c echo.Context) error {
-		return s.backToAccount(c, "?saved=name", s.Auth.Rename(c.Request().Context(), userOf(c), c.FormValue("name")))
-	}, smallForm)
+	e.POST("/account/name", s.changeName, smallForm, explainInForm)
 	e.POST("/account/password", s.changePassword, smallForm)
 	e.POST("/account/tokens", func(c echo.Context) error {
 		_, secret, err := s.Auth.CreateToken(c.Request().Context(), userOf(c), c.FormValue("name"))
-		return s.showAccount(c, secret, err)
-	}, smallForm)
+		if err != nil {
+			return err
+		}
+		return s.showAccount(c, secret, nil)
+	}, smallForm, explainInForm)
 	e.POST("/account/tokens/:token/revoke", func(c echo.Context) error {
-		return s.backToAccount(c, "", s.DB.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")))
+		if err := s.DB.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")); err != nil {
+			return s.showAccount(c, "", err)
+		}
+		return s.redirect(c, "account")
 	})
 }
 
@@ -53,30 +60,37 @@ func (s *server) linkURL(c echo.Context, link auth.Link) string {
 	return link.URL(c.Scheme() + "://" + c.Request().Host + s.base)
 }
 
-// showPeople shows the link that a form made, or why the form was refused.
-func (s *server) showPeople(c echo.Context, link *auth.Link, refused error) (err error) {
-	var view templates.PeopleView
+// showLink shows the link that a form made, unless making it failed.
+func (s *server) showLink(c echo.Context, link auth.Link, err error) error {
+	if err != nil {
+		return err
+	}
+	return s.showPeople(c, templates.PeopleView{New: link.Invitation, NewURL: s.linkURL(c, link)})
+}
+
+func (s *server) showPeople(c echo.Context, view templates.PeopleView) (err error) {
 	if view.Accounts, err = s.DB.Accounts(c.Request().Context()); err != nil {
 		return err
 	}
 	if view.Invitations, err = s.DB.Invitations(c.Request().Context()); err != nil {
 		return err
 	}
-	if link != nil && refused == nil {
-		view.New, view.NewURL = link.Invitation, s.linkURL(c, *link)
-	}
-	return renderOutcome(c, refused, func(problem string) templ.Component { return templates.People(s.site(c), view, problem) })
+	return render(c, http.StatusOK, templates.People(s.site(c), view))
 }
 
 func (s *server) changeAccess(c echo.Context) error {
 	id := rowID(c, "person")
-	if err := s.Auth.SetAccess(c.Request().Context(), id, auth.Role(c.FormValue("role")), c.FormValue("disabled") == "true"); err != nil {
-		return s.showPeople(c, nil, err)
+	edit, err := editOf(c, db.Access{Role: auth.Role(c.FormValue("role")), Disabled: c.FormValue("disabled") == "true"})
+	if err != nil {
+		return err
+	}
+	if err := s.Auth.SetAccess(c.Request().Context(), id, edit); err != nil {
+		return err
 	}
 	if id == userOf(c).ID {
-		return s.redirect(c, "account") // The people page may be closed to them now.
+		return s.leadTo(c, "account") // The people page may be closed to them now.
 	}
-	return s.redirect(c, "people")
+	return s.leadTo(c, "people")
 }
 
 // showAccount shows the token that a form made, or why the form was refused.
@@ -92,11 +106,15 @@ func (s *server) showAccount(c echo.Context, secret string, refused error) (err 
 	return renderOutcome(c, refused, func(problem string) templ.Component { return templates.Account(s.site(c), view, problem) })
 }
 
-func (s *server) backToAccount(c echo.Context, query string, refused error) error {
-	if refused != nil {
-		return s.showAccount(c, "", refused)
+func (s *server) changeName(c echo.Context) error {
+	edit, err := editOf(c, stale.Name{Name: c.FormValue("name")})
+	if err != nil {
+		return err
 	}
-	return s.redirect(c, "account"+query)
+	if err := s.Auth.Rename(c.Request().Context(), userOf(c), edit); err != nil {
+		return err
+	}
+	return s.leadTo(c, "account?saved=name")
 }
 
 func (s *server) changePassword(c echo.Context) error {

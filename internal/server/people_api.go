@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/db"
+	"credence/internal/stale"
 )
 
 type apiAccess struct {
@@ -82,7 +83,7 @@ func (s *server) routePeopleAPI() {
 			ID   int64 `path:"id"`
 			Body apiAccess
 		}) error {
-			return noContentUnless(c, s.Auth.SetAccess(c.Request().Context(), in.ID, in.Body.Role, in.Body.Disabled))
+			return noContentUnless(c, s.Auth.SetAccess(c.Request().Context(), in.ID, stale.Edit[db.Access]{Sent: db.Access(in.Body)}))
 		})
 	operation(s, call{Route: "POST people/{id}/password-link", ID: "create-password-link", Summary: "Make a link that sets a person's password", Help: adminsOnly, Status: http.StatusCreated},
 		func(c echo.Context, in *numberedPath) (apiInvitation, error) {

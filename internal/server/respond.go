@@ -18,6 +18,7 @@ import (
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
+	"credence/internal/stale"
 	"credence/web/templates"
 )
 
@@ -59,11 +60,17 @@ type apiError struct {
 
 // explain returns an error's status, and a message that is safe to show.
 func explain(err error) (int, string) {
+	if binned, ok := errors.AsType[db.BinnedError](err); ok {
+		return http.StatusGone, binned.Error()
+	}
 	if problems, ok := errors.AsType[experiment.Problems](err); ok {
 		return http.StatusUnprocessableEntity, problems.Error()
 	}
 	if reason, refused := refusal.Reason(err); refused {
 		return http.StatusUnprocessableEntity, reason
+	}
+	if conflict, ok := errors.AsType[*stale.Conflict](err); ok {
+		return http.StatusConflict, conflict.Error()
 	}
 	if denial, ok := errors.AsType[auth.Refusal](err); ok {
 		return refusalStatus(denial), denial.Error()
@@ -87,7 +94,9 @@ func explain(err error) (int, string) {
 }
 
 func (s *server) showError(err error, c echo.Context) {
+	err = orLapse(c, err)
 	status, message := explain(err)
+	binned, isBinned := errors.AsType[db.BinnedError](err)
 	if status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
 		slog.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 	}
@@ -98,6 +107,8 @@ func (s *server) showError(err error, c echo.Context) {
 		_ = c.JSON(status, apiError{message, problems})
 	case c.Request().Header.Get("HX-Request") != "":
 		_ = c.String(status, message)
+	case isBinned:
+		_ = render(c, status, templates.Binned(s.site(c), binned))
 	case status == http.StatusUnauthorized:
 		_ = render(c, status, s.signInPage(c, err))
 	default:
@@ -113,7 +124,7 @@ func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
 		if err == nil || c.Request().Header.Get("HX-Request") == "" {
 			return err
 		}
-		status, message := explain(err)
+		status, message := explain(orLapse(c, err))
 		if status >= http.StatusInternalServerError {
 			return err
 		}
@@ -123,6 +134,11 @@ func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
 			target = "next .problem"
 		}
 		c.Response().Header().Set("HX-Retarget", target)
+		if conflict, ok := errors.AsType[*stale.Conflict](err); ok {
+			c.Response().Header().Set("HX-Reswap", "innerHTML")
+			c.Response().Header().Set("HX-Reselect", ".conflict")
+			return render(c, http.StatusOK, templates.Conflict(conflict))
+		}
 		c.Response().Header().Set("HX-Reswap", "textContent")
 		return c.String(http.StatusOK, "Not saved: "+message)
 	}

@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -58,7 +57,7 @@ func (s *server) selectedRuns(c echo.Context) ([]db.Experiment, error) {
 	ids, err := selectedIDs(c)
 	runs := make([]db.Experiment, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
-		runs[i], err = s.DB.Experiment(c.Request().Context(), ids[i])
+		runs[i], err = s.runOutsideBin(c.Request().Context(), ids[i])
 	}
 	return runs, err
 }
@@ -123,20 +122,12 @@ func (s *server) restoreSelected(c echo.Context) error {
 	return s.leadTo(c, listSentFrom(c).URL())
 }
 
-// labelRun saves only the fields that differ from what the form was filled
-// with, so that it does not undo a colleague's change to another.
 func (s *server) labelRun(c echo.Context, run db.Experiment) error {
-	changed := func(field string) *string {
-		if typed := c.FormValue(field); strings.ReplaceAll(typed, "\r", "") != strings.ReplaceAll(c.FormValue("old-"+field), "\r", "") {
-			return &typed
-		}
-		return nil
+	edit, err := editOf(c, db.Labels{Name: c.FormValue("name"), Remarks: c.FormValue("notes"), Tags: []string{c.FormValue("tags")}}.Tidied())
+	if err != nil {
+		return err
 	}
-	labels := db.Labels{Name: changed("name"), Remarks: changed("notes")}
-	if tags := changed("tags"); tags != nil {
-		labels.Tags = &[]string{*tags}
-	}
-	if err := s.DB.LabelExperiment(c.Request().Context(), run.ID, labels); err != nil {
+	if err := s.DB.LabelExperiment(c.Request().Context(), run.ID, edit.Merge); err != nil {
 		return err
 	}
 	c.Response().Header().Set("HX-Refresh", "true")

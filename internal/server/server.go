@@ -152,12 +152,9 @@ func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {
 
 func (s *server) withRun(handle func(echo.Context, db.Experiment) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		run, err := s.DB.Experiment(c.Request().Context(), c.Param("id"))
+		run, err := s.runOutsideBin(c.Request().Context(), c.Param("id"))
 		if err != nil {
 			return err
-		}
-		if run.Binned {
-			return s.showBinned(c, run)
 		}
 		return handle(c, run)
 	}

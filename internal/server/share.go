@@ -3,7 +3,6 @@ package server
 import (
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -24,6 +23,7 @@ type apiLink struct {
 	Label   string    `json:"label"`
 	Maker   string    `json:"maker"`
 	Created time.Time `json:"created"`
+	Stopped string    `json:"stopped,omitempty" doc:"Why the link does not work for now"`
 	URL     string    `json:"url,omitempty" doc:"Given only when the link is made"`
 }
 
@@ -37,7 +37,7 @@ type linkPath struct {
 }
 
 func apiLinkOf(share db.Share) apiLink {
-	return apiLink{ID: share.ID, Runs: share.Runs, Label: share.Label, Maker: share.Maker, Created: share.Created.UTC()}
+	return apiLink{ID: share.ID, Runs: share.Runs, Label: share.Label, Maker: share.Maker, Created: share.Created.UTC(), Stopped: share.Stopped}
 }
 
 func (s *server) routeShare(e *echo.Echo) {
@@ -48,6 +48,10 @@ func (s *server) routeShare(e *echo.Echo) {
 
 	operation(s, call{Route: "POST links", ID: "create-link", Summary: "Make a read-only link to a run or a comparison", Status: http.StatusCreated},
 		func(c echo.Context, in *struct{ Body apiNewLink }) (apiLink, error) { return s.makeLink(c, in.Body) })
+	operation(s, call{Route: "GET links", ID: "list-all-links", Summary: "List every link"}, func(c echo.Context, _ *struct{}) ([]apiLink, error) {
+		shares, err := s.DB.Shares(c.Request().Context())
+		return each(shares, apiLinkOf), err
+	})
 	operation(s, call{Route: "GET experiments/{id}/links", ID: "list-links", Summary: "List the links that show a run"}, s.apiLinks)
 	rawOperation(s, call{Route: "DELETE links/{link}", ID: "revoke-link", Summary: "Revoke a link", Status: http.StatusNoContent},
 		func(c echo.Context, in *linkPath) error {
@@ -61,11 +65,7 @@ func (s *server) apiLinks(c echo.Context, in *runPath) ([]apiLink, error) {
 		return nil, err
 	}
 	shares, err := s.DB.SharesOf(ctx, []string{in.ID})
-	links := make([]apiLink, len(shares))
-	for i, share := range shares {
-		links[i] = apiLinkOf(share)
-	}
-	return links, err
+	return each(shares, apiLinkOf), err
 }
 
 // chosenRuns returns the runs that a link would open.
@@ -83,7 +83,7 @@ func (s *server) makeLink(c echo.Context, wanted apiNewLink) (apiLink, error) {
 	if utf8.RuneCountInString(wanted.Label) > maxShareLabel {
 		return apiLink{}, experiment.Invalid("label", "takes at most %d characters", maxShareLabel)
 	}
-	share, token, err := s.DB.CreateShare(c.Request().Context(), db.Share{Runs: wanted.Runs, Label: strings.TrimSpace(wanted.Label), Maker: userOf(c).Name})
+	share, token, err := s.DB.CreateShare(c.Request().Context(), userOf(c), db.Share{Runs: wanted.Runs, Label: strings.TrimSpace(wanted.Label)})
 	link := apiLinkOf(share)
 	link.URL = c.Scheme() + "://" + c.Request().Host + s.base + templates.SharedPrefix + token
 	return link, err
@@ -91,15 +91,18 @@ func (s *server) makeLink(c echo.Context, wanted apiNewLink) (apiLink, error) {
 
 func idsToShare(c echo.Context) []string { return c.QueryParams()[templates.ShareKey] }
 
+// showLinks lists the links to the query's runs, or without any, all links.
 func (s *server) showLinks(c echo.Context, newLink string) (err error) {
 	view := templates.ShareView{Place: placeOf(c, "share")}
 	if newLink != "" {
 		view.NewLink = templates.Place{Path: newLink, Query: view.Place.With(templates.ShareKey, "").Query}.URL()
 	}
-	if view.Runs, err = s.chosenRuns(c, idsToShare(c)); err != nil {
-		return err
+	if ids := idsToShare(c); ids == nil {
+		view.Links, err = s.DB.Shares(c.Request().Context())
+	} else if view.Runs, err = s.chosenRuns(c, ids); err == nil {
+		view.Links, err = s.DB.SharesOf(c.Request().Context(), ids)
 	}
-	if view.Links, err = s.DB.SharesOf(c.Request().Context(), idsToShare(c)); err != nil {
+	if err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, templates.SharePage(s.site(c), view))
@@ -114,8 +117,7 @@ func (s *server) makeLinkFromPage(c echo.Context) error {
 }
 
 func (s *server) revokeLinkFromPage(c echo.Context) error {
-	id, _ := strconv.ParseInt(c.Param("link"), 10, 64)
-	if err := s.DB.RevokeShare(c.Request().Context(), id); err != nil {
+	if err := s.DB.RevokeShare(c.Request().Context(), rowID(c, "link")); err != nil {
 		return err
 	}
 	return s.showLinks(c, "")

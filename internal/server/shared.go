@@ -31,55 +31,46 @@ func (s *server) withLink(one func(echo.Context, db.Experiment) error, several f
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderReferrerPolicy, "no-referrer")
 		c.Response().Header().Set("X-Robots-Tag", "noindex")
-		runs, err := s.linkedRuns(c)
-		switch {
-		case err != nil:
+		token := c.Param("token")
+		runs, err := s.linkedRuns(c.Request().Context(), token)
+		if err != nil {
 			return err
-		case len(runs) == 1:
-			return one(c, runs[0])
-		case several == nil:
-			return echo.ErrNotFound
 		}
-		return several(c, runs)
+		return s.while(c, func(ctx context.Context) error {
+			_, err := s.linkedRuns(ctx, token)
+			return err
+		}, func(c echo.Context) error {
+			switch {
+			case len(runs) == 1:
+				return one(c, runs[0])
+			case several == nil:
+				return echo.ErrNotFound
+			}
+			return several(c, runs)
+		})
 	}
 }
 
-func (s *server) linkedRuns(c echo.Context) (runs []db.Experiment, err error) {
-	ctx := c.Request().Context()
-	share, err := s.DB.Share(ctx, c.Param("token"))
-	if err == nil {
-		runs, err = s.runsToShare(ctx, share.Runs)
-	}
-	if errors.Is(err, db.ErrNotFound) {
+func (s *server) linkedRuns(ctx context.Context, token string) ([]db.Experiment, error) {
+	share, err := s.DB.Share(ctx, token)
+	if errors.Is(err, db.ErrNotFound) || share.Stopped != "" {
 		return nil, errNoLink
+	}
+	if err != nil {
+		return nil, err
+	}
+	return s.runsToShare(ctx, share.Runs)
+}
+
+func (s *server) runsToShare(ctx context.Context, ids []string) (runs []db.Experiment, err error) {
+	runs = make([]db.Experiment, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		runs[i], err = s.runOutsideBin(ctx, ids[i])
 	}
 	return runs, err
 }
 
-// runsToShare returns the named runs, or db.ErrNotFound if one is gone or in the bin.
-func (s *server) runsToShare(ctx context.Context, ids []string) (runs []db.Experiment, err error) {
-	runs = make([]db.Experiment, len(ids))
-	for i, id := range ids {
-		if runs[i], err = s.DB.Experiment(ctx, id); err != nil {
-			return nil, err
-		}
-		if runs[i].Binned {
-			return nil, db.ErrNotFound
-		}
-	}
-	return runs, nil
-}
-
 func isShared(c echo.Context) bool { return strings.HasPrefix(c.Path(), sharedRoute) }
-
-// mayStillWatch checks again what let a websocket in: its link, or its sign-in.
-func (s *server) mayStillWatch(c echo.Context) bool {
-	if isShared(c) {
-		_, err := s.linkedRuns(c)
-		return err == nil
-	}
-	return s.authenticate(c) == nil
-}
 
 // placeOf returns the page at a path, or under the link that the reader came by.
 func placeOf(c echo.Context, path string) templates.Place {

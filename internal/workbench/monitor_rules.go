@@ -1,16 +1,19 @@
 package workbench
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"time"
 
 	"credence/internal/bayes/watch"
 	"credence/internal/db"
 	"credence/internal/refusal"
+	"credence/internal/stale"
 )
 
 // configure stores and applies a changed copy of the settings.
@@ -32,18 +35,55 @@ func (m *Monitor) configure(ctx context.Context, change func(*watch.Settings) er
 	return m.reread(ctx, m.setup.Graph, settings)
 }
 
+// RulesForm is the rules as a page shows them.
+type RulesForm struct {
+	// Reliability is by ruleTitle.
+	Reliability map[string]float64 `label:"reliability of the rule for"`
+}
+
+// RulesFormOf returns the form of some rules.
+func RulesFormOf(rules []watch.Rule) RulesForm {
+	form := RulesForm{map[string]float64{}}
+	for _, rule := range rules {
+		form.Reliability[ruleTitle(rule)] = rule.Reliability
+	}
+	return form
+}
+
+// ruleTitle tells rules apart as RuleKey does, in words.
+func ruleTitle(rule watch.Rule) string {
+	title := strconv.Quote(rule.Node)
+	for _, part := range [][2]string{{"signature", rule.Signature}, {"class", rule.Class}, {"host", rule.Host}, {"sensor", rule.Sensor}} {
+		if part[1] != "" {
+			title += fmt.Sprintf(", %s %q", part[0], part[1])
+		}
+	}
+	return title
+}
+
 // AddRules adds all the rules or none. One that differs from an older rule in
 // its reliability alone replaces it.
 func (m *Monitor) AddRules(ctx context.Context, rules ...watch.Rule) error {
+	return m.MergeRules(ctx, nil, rules)
+}
+
+// MergeRules is AddRules from a page, which replaces only what it has shown.
+func (m *Monitor) MergeRules(ctx context.Context, shown *RulesForm, rules []watch.Rule) error {
 	return m.configure(ctx, func(settings *watch.Settings) error {
 		if err := suits(m.setup.Graph, rules...); err != nil {
 			return err
 		}
-		added := map[string]bool{}
-		for _, rule := range rules {
-			added[RuleKey(rule)] = true
+		added := RulesFormOf(rules)
+		merged, err := stale.Edit[RulesForm]{Base: shown, Sent: added}.Merge(RulesFormOf(settings.Rules))
+		if err != nil {
+			return err
 		}
-		settings.Rules = append(slices.DeleteFunc(settings.Rules, func(old watch.Rule) bool { return added[RuleKey(old)] }), rules...)
+		settings.Rules = slices.DeleteFunc(settings.Rules, func(old watch.Rule) bool { return added.Reliability[ruleTitle(old)] > 0 })
+		for _, rule := range rules {
+			// One that was shown, and has been removed since, is added again.
+			rule.Reliability = cmp.Or(merged.Reliability[ruleTitle(rule)], rule.Reliability)
+			settings.Rules = append(settings.Rules, rule)
+		}
 		if len(settings.Rules) > watch.MaxRules {
 			return fmt.Errorf("that would make %d rules, and the limit is %d", len(settings.Rules), watch.MaxRules)
 		}
@@ -92,10 +132,17 @@ func (all *Monitors) MoveRules(ctx context.Context, id int64, from, to string) e
 	})
 }
 
-// SetEpisodeGap sets how long an episode may go without a new node.
-func (m *Monitor) SetEpisodeGap(ctx context.Context, gap time.Duration) error {
+// GapForm says how long an episode may go without a new node.
+type GapForm struct{ Gap time.Duration }
+
+// SetEpisodeGap changes the gap.
+func (m *Monitor) SetEpisodeGap(ctx context.Context, edit stale.Edit[GapForm]) error {
 	return m.configure(ctx, func(settings *watch.Settings) error {
-		settings.EpisodeGap = gap
-		return watch.Settings{EpisodeGap: gap}.Validate(m.setup.Graph.Model)
+		merged, err := edit.Merge(GapForm{settings.EpisodeGap})
+		if err != nil {
+			return err
+		}
+		settings.EpisodeGap = merged.Gap
+		return watch.Settings{EpisodeGap: merged.Gap}.Validate(m.setup.Graph.Model)
 	})
 }

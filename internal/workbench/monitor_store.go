@@ -56,8 +56,9 @@ func (m *Monitor) tend() {
 		if err := m.store(context.WithoutCancel(life)); err != nil {
 			slog.Error("alerts could not be stored", "graph", m.id, "error", err)
 		}
-		// A graph in the bin is not found, and may come back.
-		if err := m.follow(life); err != nil && life.Err() == nil && !errors.Is(err, db.ErrNotFound) {
+		// A graph in the bin may come back.
+		err := m.follow(life)
+		if err != nil && life.Err() == nil && !errors.Is(err, db.ErrNotFound) && !errors.As(err, new(db.BinnedError)) {
 			slog.Error("a watched graph could not be read", "graph", m.id, "error", err)
 		}
 	}

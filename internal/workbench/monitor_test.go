@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/stale"
 )
 
 func succeed(t *testing.T, err error) {
@@ -79,7 +80,7 @@ func TestNoSignalIsLostWhileSettingsChange(t *testing.T) {
 		}
 	})
 	for i := range 20 {
-		succeed(t, m.SetEpisodeGap(t.Context(), time.Duration(i+1)*time.Minute))
+		succeed(t, m.SetEpisodeGap(t.Context(), stale.Edit[GapForm]{Sent: GapForm{time.Duration(i+1) * time.Minute}}))
 	}
 	sender.Wait()
 	if readings := snapshotOf(t, m).Readings; readings[0].Alerts != sent {

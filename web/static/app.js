@@ -55,7 +55,7 @@ class Live extends HTMLElement {
   // A websocket never says why it was refused, but the page's own address does.
   async #recover() {
     const answer = await fetch(location.href, { headers: { "HX-Request": "true" } }).catch(() => undefined);
-    const refusal = [401, 403, 404].includes(answer?.status) && (await answer.text());
+    const refusal = [401, 403, 404, 410].includes(answer?.status) && (await answer.text());
     if (!this.isConnected) return;
     this.textContent = refusal ? `This page is no longer updated. ${refusal}` : "The connection is lost. Trying again…";
     if (!refusal) this.#connect();

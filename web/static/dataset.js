@@ -25,6 +25,23 @@ document.addEventListener("pointerdown", (down) => {
   for (const end of ["pointerup", "pointercancel"]) document.addEventListener(end, () => drag.abort(), { signal: drag.signal });
 });
 
+// A click on Evaluate ends the typing in a field, whose edit must be stored before the run's form opens.
+document.addEventListener("click", async (event) => {
+  const link = /** @type {Element} */ (event.target).closest("#readiness a");
+  const saving = () => document.querySelector("#editor form.htmx-request");
+  const refused = () => document.querySelector("#editor [hx-trigger^=change] .problem:not(:empty)");
+  if (!link || !(saving() || refused())) return;
+  event.preventDefault();
+  while (saving()) await new Promise((wake) => setTimeout(wake, 50));
+  if (refused()) refused().scrollIntoView({ block: "center" });
+  else if (link.isConnected) link.click();
+});
+
+document.addEventListener("htmx:afterSwap", (/** @type {CustomEvent} */ { detail }) => {
+  const form = detail.requestConfig.elt;
+  if (form.popover && detail.target.id === "editor") form.hidePopover();
+});
+
 // Leaving would cut an upload short.
 addEventListener("beforeunload", (event) => { if (document.querySelector(".drop.htmx-request")) event.preventDefault(); });
 

@@ -3,10 +3,12 @@ package templates
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/a-h/templ"
 
+	"credence/internal/jobs"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 )
@@ -16,8 +18,8 @@ type Form struct {
 	Kind     *experiment.Kind
 	Values   url.Values
 	Problems experiment.Problems
-	// Library holds, by shelf, the saved inputs that file fields offer.
-	Library map[string][]experiment.Input
+	// Library holds, by shelf, the names of the items that file fields offer.
+	Library map[string][]string
 }
 
 func (f Form) action() string { return "new/" + f.Kind.Name }
@@ -56,7 +58,7 @@ func (f Form) files(field experiment.Field) (uploads []experiment.Input, paths [
 		var input experiment.Input
 		if input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "" {
 			uploads = append(uploads, input)
-		} else if text != "" {
+		} else if text != "" && !slices.ContainsFunc(f.Library[field.Shelf], func(name string) bool { return jobs.LatestOf(name) == text }) {
 			paths = append(paths, text)
 		}
 	}
