@@ -26,7 +26,7 @@ type broker struct {
 var workerPermissions = &server.Permissions{
 	Publish: &server.SubjectPermission{Allow: []string{
 		"$JS.API.CONSUMER.INFO." + streamName + ".*", "$JS.API.CONSUMER.MSG.NEXT." + streamName + ".*", "$JS.ACK.>",
-		greetingSubject, previewSubject, resultSubject,
+		greetingSubject, farewellSubject, previewSubject, resultSubject,
 	}},
 	Subscribe: &server.SubjectPermission{Allow: []string{workerInbox + ".>", cancelSubject}},
 }

@@ -77,7 +77,15 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 		reply(request, answer)
 		d.send(ctx, func() {}) // there may be new slots to fill
 	})
-	return errors.Join(greetingErr, resultsErr, lostErr, previewErr, d.broker.conn.Flush())
+	_, farewellErr := d.broker.conn.Subscribe(farewellSubject, func(request *nats.Msg) {
+		var f farewell
+		if json.Unmarshal(request.Data, &f) == nil {
+			d.roster.remove(f.Worker)
+			d.send(ctx, func() { d.takeBack(ctx, f.Dropped[d.broker.consumer]) })
+		}
+		reply(request, nil)
+	})
+	return errors.Join(greetingErr, farewellErr, resultsErr, lostErr, previewErr, d.broker.conn.Flush())
 }
 
 // reply answers only into a worker's inbox. Any other subject would lend the
@@ -107,18 +115,16 @@ func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration,
 func (d *dispatcher) loop(ctx context.Context) {
 	// A write that has begun is finished, even during shutdown.
 	writing := context.WithoutCancel(ctx)
+	// A round that failed is tried again, and a worker's silence sends no event.
+	tick := time.Tick(time.Second)
 	for {
-		var retry <-chan time.Time
-		err := errors.Join(d.save(writing), d.dispatch(writing))
-		d.noteRound(err)
-		if err != nil {
-			retry = time.After(time.Second)
-		}
+		slots := d.roster.slots()
+		d.noteRound(slots, errors.Join(d.save(writing), d.dispatch(writing, slots)))
 		select {
 		case <-ctx.Done():
 			d.shutDown(writing)
 			return
-		case <-retry:
+		case <-tick:
 		case event := <-d.events:
 			event()
 			for range len(d.events) {
@@ -187,17 +193,41 @@ func (d *dispatcher) forget(run int64) {
 	d.changes.setPreview(run, nil)
 }
 
-func (d *dispatcher) recoverLost(ctx context.Context, sequence uint64) {
+// withdraw removes a message that no worker will finish, and returns its trial
+// if that is still in flight.
+func (d *dispatcher) withdraw(ctx context.Context, sequence uint64) (db.PendingTrial, bool) {
 	// JetStream keeps a message that it has given up on. It is gone already if
 	// its run was cancelled.
 	_ = d.broker.stream.DeleteMsg(ctx, sequence)
 	for _, run := range d.runs {
-		for _, lost := range run.inFlight {
-			if lost.sequence == sequence {
-				slog.Warn("a trial's worker fell silent", "run", run.PublicID, "trial", lost.Number, "attempt", lost.Attempts)
-				d.retryOrFail(lost.PendingTrial)
+		for _, trial := range run.inFlight {
+			if trial.sequence == sequence {
+				return trial.PendingTrial, true
 			}
 		}
+	}
+	return db.PendingTrial{}, false
+}
+
+func (d *dispatcher) recoverLost(ctx context.Context, sequence uint64) {
+	if lost, found := d.withdraw(ctx, sequence); found {
+		slog.Warn("a trial's worker fell silent", "run", d.runs[lost.Experiment].PublicID, "trial", lost.Number, "attempt", lost.Attempts)
+		d.retryOrFail(lost)
+	}
+}
+
+// takeBack queues again the trials of a worker that left, and gives back their attempts.
+func (d *dispatcher) takeBack(ctx context.Context, sequences []uint64) {
+	var returned []db.PendingTrial
+	for _, sequence := range sequences {
+		if trial, found := d.withdraw(ctx, sequence); found {
+			trial.Attempts--
+			d.putBack(trial)
+			returned = append(returned, trial)
+		}
+	}
+	if err := d.db.RecordAttempts(context.WithoutCancel(ctx), returned); err != nil {
+		slog.Error("cannot store that a worker left", "error", err)
 	}
 }
 
@@ -233,11 +263,11 @@ func (d *dispatcher) save(ctx context.Context) error {
 	return nil
 }
 
-func (d *dispatcher) dispatch(ctx context.Context) error {
+func (d *dispatcher) dispatch(ctx context.Context, slots int) error {
 	if len(d.unsaved) > 0 {
 		return nil // more work is pointless while results cannot be stored
 	}
-	trials := d.next(d.roster.slots())
+	trials := d.next(slots)
 	if len(trials) == 0 {
 		return nil
 	}

@@ -11,6 +11,6 @@
 //
 // Only the dispatcher knows what is in flight, so after a crash every trial
 // without a result is simply pending. The last attempt runs alone, so that a
-// trial that kills the process takes no other with it. A clean shutdown gives
-// the attempts back.
+// trial that kills the process takes no other with it. A server or a worker that
+// is stopped on purpose gives the attempts back.
 package jobs

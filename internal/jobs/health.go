@@ -15,6 +15,8 @@ type Health struct {
 	Waiting int64
 	// Stalled means that results cannot be stored just now.
 	Stalled bool
+	// NoWorker means that nothing is there to run trials.
+	NoWorker bool
 }
 
 // health is written by the dispatcher and the local worker, and read by anyone.
@@ -23,12 +25,16 @@ type health struct {
 	// storeFails is about the database; heldBlobs wait for room on the disk.
 	storeFails atomic.Bool
 	heldBlobs  atomic.Int64
+	noWorker   atomic.Bool
 }
 
 // Health returns the runner's counts.
 func (r *Runner) Health() Health {
 	h := &r.dispatcher.health
-	return Health{Finished: h.finished.Load(), Failed: h.failed.Load(), Waiting: h.waiting.Load(), Stalled: h.storeFails.Load() || h.heldBlobs.Load() > 0}
+	return Health{
+		Finished: h.finished.Load(), Failed: h.failed.Load(), Waiting: h.waiting.Load(),
+		Stalled: h.storeFails.Load() || h.heldBlobs.Load() > 0, NoWorker: h.noWorker.Load(),
+	}
 }
 
 func (h *health) count(trial db.FinishedTrial) {
@@ -40,12 +46,15 @@ func (h *health) count(trial db.FinishedTrial) {
 
 // noteRound records how a round of storing and dispatching ended. Only a change
 // is logged, as the log may share the full disk.
-func (d *dispatcher) noteRound(err error) {
+func (d *dispatcher) noteRound(slots int, err error) {
 	waiting := 0
 	for _, run := range d.runs {
 		waiting += len(run.waiting)
 	}
 	d.health.waiting.Store(int64(waiting))
+	if none := slots == 0; d.health.noWorker.Swap(none) != none {
+		d.announceAll()
+	}
 	if fails := err != nil; d.health.storeFails.Swap(fails) == fails {
 		return
 	}

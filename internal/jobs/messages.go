@@ -15,6 +15,7 @@ const (
 	resultSubject   = "credence.result"
 	previewSubject  = "credence.preview"
 	greetingSubject = "credence.greeting"
+	farewellSubject = "credence.farewell"
 	cancelSubject   = "credence.cancel"
 	// lostSubject carries the advisory that a trial's worker fell silent.
 	lostSubject = "$JS.EVENT.ADVISORY.CONSUMER.MAX_DELIVERIES." + streamName + ".*"
@@ -53,6 +54,13 @@ type result struct {
 	Took         time.Duration   `json:"took"`
 	Outcome      json.RawMessage `json:"outcome,omitempty"`
 	OutcomeHash  string          `json:"outcome_hash,omitempty"`
+}
+
+// farewell is the last word of a worker that is stopped on purpose.
+type farewell struct {
+	Worker string `json:"worker"`
+	// Dropped holds, by consumer, the stream's sequence numbers of the trials that it left unfinished.
+	Dropped map[string][]uint64 `json:"dropped"`
 }
 
 // preview is a running trial's detail so far.

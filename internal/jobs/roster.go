@@ -55,6 +55,12 @@ func (r *roster) greet(greeting []byte, consumer string) welcome {
 	return welcome{Consumer: consumer}
 }
 
+func (r *roster) remove(id string) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	delete(r.workers, id)
+}
+
 func (r *roster) live() []Worker {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()

@@ -152,6 +152,31 @@ func TestCleanShutdownCostsNoAttempt(t *testing.T) {
 	}
 }
 
+func TestWorkerThatLeavesCostsNoAttempt(t *testing.T) {
+	config := newConfig(t, 0)
+	config.Listener = must(net.Listen("tcp", "127.0.0.1:0"))
+	r := start(t, config)
+	run := submit(t, r, `"wait"`)
+	for range maxAttempts + 1 {
+		ctx, interrupt := context.WithCancel(t.Context())
+		left := make(chan error)
+		go func() { left <- Remote{Ticket: r.Ticket(""), Slots: 2}.Work(ctx, func() {}) }()
+		select {
+		case <-waiting:
+		case <-time.After(time.Minute):
+			t.Error("the trial was not handed out again")
+		}
+		interrupt()
+		// The dispatcher takes events in order, so it has heard the farewell once it has resumed.
+		if err := errors.Join(<-left, r.Resume(t.Context(), run)); err != nil {
+			t.Fatal(err)
+		}
+		if pending := must(r.DB.PendingTrials(t.Context(), run.ID)); len(pending) != 1 || pending[0].Attempts != 0 || len(r.Workers()) != 0 {
+			t.Fatalf("got %+v, with the workers %v", pending, r.Workers())
+		}
+	}
+}
+
 func TestTrialThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 	config := newConfig(t, 0)
 	idle := must(Start(t.Context(), config))

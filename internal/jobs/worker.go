@@ -38,6 +38,7 @@ type worker struct {
 	scopes   map[int64]scope
 	trials   []db.TrialKey
 	finished int
+	dropped  map[string][]uint64
 }
 
 type scope struct {
@@ -48,10 +49,13 @@ type scope struct {
 // work greets the server at every heartbeat, and works a shift for each
 // consumer that it names, until ctx ends or the server refuses it.
 func (w *worker) work(ctx context.Context, joined func()) error {
-	w.specs, w.scopes = memo.New[experiment.Spec](32), map[int64]scope{}
-	defer w.running.Wait()
+	w.specs, w.scopes, w.dropped = memo.New[experiment.Spec](32), map[int64]scope{}, map[string][]uint64{}
 	id, consumer, endShift, announce := rand.Text(), "", func() {}, sync.OnceFunc(joined)
-	defer func() { endShift() }()
+	defer func() {
+		endShift()
+		w.running.Wait()
+		w.leave(id)
+	}()
 	for ctx.Err() == nil {
 		answer, err := w.greet(ctx, id)
 		switch {
@@ -87,6 +91,20 @@ func (w *worker) greet(ctx context.Context, id string) (answer welcome, err erro
 		err = json.Unmarshal(reply.Data, &answer)
 	}
 	return answer, err
+}
+
+// leave hands back the unfinished trials, so that they are not blamed for it.
+func (w *worker) leave(id string) {
+	message, _ := json.Marshal(farewell{Worker: id, Dropped: w.dropped})
+	_, _ = w.conn.Request(farewellSubject, message, ackWait/3) // unheard, it has merely fallen silent
+}
+
+func (w *worker) drop(message jetstream.Msg) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	if about, err := message.Metadata(); err == nil {
+		w.dropped[about.Consumer] = append(w.dropped[about.Consumer], about.Sequence.Stream)
+	}
 }
 
 func (w *worker) startShift(ctx context.Context, consumerName string) (end func(), err error) {
@@ -167,9 +185,12 @@ func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer) {
 				_, err = w.conn.RequestWithContext(delivering, resultSubject, reply)
 			}
 			// Without an ack the dispatcher hears that the trial was lost.
-			if err == nil {
+			switch {
+			case err == nil:
 				_ = message.Ack()
-			} else if !errors.Is(err, context.Canceled) {
+			case ctx.Err() != nil:
+				w.drop(message)
+			case !errors.Is(err, context.Canceled):
 				slog.Warn("cannot deliver a trial's result", "error", err)
 			}
 		})
