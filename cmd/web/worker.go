@@ -7,6 +7,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/jobs"
+	"credence/internal/tempdir"
 )
 
 type workerCommand struct {
@@ -22,11 +23,11 @@ func (c workerCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	folder, err := os.MkdirTemp("", "credence-worker")
+	folder, remove, err := tempdir.New(os.TempDir(), "credence-worker-")
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(folder)
+	defer remove()
 	cache, err := blob.Open(folder)
 	if err != nil {
 		return err

@@ -17,6 +17,7 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/jobs"
+	"credence/internal/tempdir"
 	"credence/internal/version"
 )
 
@@ -33,11 +34,11 @@ func Write(ctx context.Context, folder, file string) (warnings []string, err err
 	if _, err := os.Lstat(file); err == nil {
 		return nil, fmt.Errorf("%s exists already; choose a new name", file)
 	}
-	scratch, err := os.MkdirTemp(filepath.Dir(file), ".credence-backup-")
+	scratch, remove, err := tempdir.New(filepath.Dir(file), ".credence-backup-")
 	if err != nil {
 		return nil, fmt.Errorf("cannot write %s: %w", file, err)
 	}
-	defer os.RemoveAll(scratch)
+	defer remove()
 	// A blob is stored before any row names it and is never changed, so the
 	// blobs found after the snapshot include all that it needs.
 	snapshot := filepath.Join(scratch, DatabaseFile)
