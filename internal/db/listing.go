@@ -27,7 +27,7 @@ var (
 var Statuses = []string{string(Queued), string(Running), string(Paused), string(Done), string(Failed), string(Cancelled)}
 
 var sortKeys = map[string]string{
-	"name": "name COLLATE NOCASE", "kind": "kind", "status": "status", "trials": "total", "started": "id",
+	"name": "name COLLATE NOCASE", "kind": "kind", "status": "status", "trials": "total", "started": "created_at",
 	"owner": "(SELECT folded_name FROM users WHERE users.id = owner_id)",
 }
 
@@ -51,8 +51,13 @@ func (f RunFilter) order() (string, error) {
 	if descending {
 		key += " DESC"
 	}
-	if column != "started" {
+	switch {
+	case column != "started":
+		key += ", created_at DESC, id DESC"
+	case descending:
 		key += ", id DESC"
+	default:
+		key += ", id"
 	}
 	return " ORDER BY " + key, nil
 }

@@ -59,6 +59,19 @@ func TestListExperiments(t *testing.T) {
 	}
 }
 
+func TestImportedRunsSortByWhenTheyStarted(t *testing.T) {
+	db := openWithRuns(t, "own")
+	imported := Experiment{PublicID: "old", Name: "imported", OwnerID: 1, Spec: []byte("{}"), Created: time.Now().Add(-time.Hour)}
+	if err := db.ImportExperiment(t.Context(), imported, [][]byte{[]byte("{}")}, func(func([]FinishedTrial, error) bool) {}); err != nil {
+		t.Fatal(err)
+	}
+	for sort, first := range map[string]string{"started": "imported", "-started": "own", "status": "own"} {
+		if runs, _, err := db.ListExperiments(t.Context(), RunFilter{Sort: sort}, 0, 1); err != nil || runs[0].Name != first {
+			t.Errorf("%s gave %v, %v", sort, runs, err)
+		}
+	}
+}
+
 func TestRefusedLabelsChangeNothing(t *testing.T) {
 	db := openWithRuns(t, "old")
 	err := db.LabelExperiment(t.Context(), 1, func(Labels) (Labels, error) {
