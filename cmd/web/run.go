@@ -76,7 +76,7 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 	for i := len(outcomes) - 1; i >= 0; i-- {
 		if outcomes[i].Error != "" {
 			failed++
-			done.failure = fmt.Errorf("%d of %d trials failed; trial %d: %s", failed, len(outcomes), i+1, outcomes[i].Error)
+			done.failure = fmt.Errorf("%d of %s failed; trial %d: %s", failed, report.Count(len(outcomes), "trial"), i+1, outcomes[i].Error)
 		}
 	}
 	done.Results = experiment.ResultsOf(spec.Kind(), outcomes)

@@ -108,7 +108,7 @@ func (n *ModelNode) checkTable(cells int) error {
 	case hasRepeats(n.States) || hasRepeats(n.Parents):
 		return errors.New("it lists a state or a parent twice")
 	case len(n.Probabilities) != cells:
-		return fmt.Errorf("its table has %d numbers, and needs %d", len(n.Probabilities), cells)
+		return fmt.Errorf("its table has a length of %d, and needs %d", len(n.Probabilities), cells)
 	}
 	for row := range slices.Chunk(n.Probabilities, len(n.States)) {
 		sum := 0.0

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"credence/internal/ingest/textfile"
+	"credence/internal/words"
 )
 
 // maxOrderLines limits an order file, blank lines and comments included.
@@ -67,8 +68,5 @@ func missingNodes(nodes []string, lineOf []int) string {
 			missing = append(missing, fmt.Sprintf("%q", node))
 		}
 	}
-	if len(missing) > shown {
-		return fmt.Sprintf("%s and %d more nodes", strings.Join(missing[:shown], ", "), len(missing)-shown)
-	}
-	return strings.Join(missing, ", ")
+	return words.ListSome(missing, shown)
 }

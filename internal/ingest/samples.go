@@ -54,7 +54,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 
 	s := &sampleReader{name: name, rows: rows, meaning: meaning}
 	if n := len(rows.Titles()); n > 0 {
-		s.notef("Skipped %d row(s) above the header.", n)
+		s.notef("Rows above the header were skipped: %d.", n)
 	}
 	if err := s.chooseNodes(preview); err != nil {
 		return nil, nil, err

@@ -87,7 +87,7 @@ func readCaptures(ctx context.Context, files []source) (Sensor, []string, error)
 	}
 	if late > 0 {
 		notes = append(notes, files[0].about(fmt.Sprintf(
-			"%d messages are stamped over a second earlier than one before them, and take its time; reordercap sorts a capture", late))...)
+			"messages that are stamped over a second earlier than one before them take its time (%d here); reordercap sorts a capture", late))...)
 	}
 	if kept := len(rows.Times); kept < rows.seen {
 		notes = append(notes, files[0].about(fmt.Sprintf(

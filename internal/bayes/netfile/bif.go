@@ -178,7 +178,7 @@ func (p *bifParser) row(node *bayes.ModelNode, given []bool) error {
 		return err
 	}
 	if len(labels) != len(node.Parents) {
-		return fmt.Errorf("the row names %d states, and %.80q has %d parents", len(labels), node.Name, len(node.Parents))
+		return fmt.Errorf("the row must name a state for each parent of %.80q: %d, not %d", node.Name, len(node.Parents), len(labels))
 	}
 	row := 0
 	for i, states := range p.parentStates(node) {

@@ -79,7 +79,7 @@ func (n *network) model(d document) (*bayes.Model, error) {
 // parseNumbers fills numbers, a part of the named variable's table, from words.
 func parseNumbers(name string, numbers []float64, words []string) error {
 	if len(words) != len(numbers) {
-		return fmt.Errorf("the table of %.80q has %d numbers here, and needs %d", name, len(words), len(numbers))
+		return fmt.Errorf("the table of %.80q has a length of %d here, and needs %d", name, len(words), len(numbers))
 	}
 	for i, word := range words {
 		var err error

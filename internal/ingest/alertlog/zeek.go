@@ -61,7 +61,7 @@ func (r *Reader) readZeekRow(line string) error {
 	h := &r.zeek
 	cells := strings.Split(line, h.separator)
 	if len(cells) != len(h.columns) {
-		return fmt.Errorf("the row has %d fields and the header %d", len(cells), len(h.columns))
+		return fmt.Errorf("the number of fields is %d in the row and %d in the header", len(cells), len(h.columns))
 	}
 	var notice record
 	for _, column := range h.known {

@@ -213,5 +213,5 @@ func (d *dissector) finish() {
 }
 
 func (d *dissector) noteCut() {
-	d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("The capture is cut off; the %d whole packets before the cut were read.", d.summary.Packets))
+	d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("The capture is cut off; the whole packets before the cut were read: %d.", d.summary.Packets))
 }

@@ -209,7 +209,7 @@ func (t *Reader) fitRow() error {
 		cells = append(cells, make([]string, width-len(cells))...)
 	}
 	if extra := slices.IndexFunc(cells[width:], isFilled); extra >= 0 {
-		return t.Errorf(t.Line(), width+extra, "%.40q stands beyond the header's %d columns", cells[width+extra], width)
+		return t.Errorf(t.Line(), width+extra, "%.40q stands beyond the header, which ends at column %d", cells[width+extra], width)
 	}
 	t.current.cells = cells[:width]
 	return nil

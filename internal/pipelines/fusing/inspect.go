@@ -56,6 +56,6 @@ func inspect(v view) ([]report.Section, error) {
 	}
 	sections, err := replayed.sections(v.Query, caption(v))
 	sections[0].Controls = slices.Concat(controls, sections[0].Controls)
-	sections[0].Note = fmt.Sprintf("%d of %d windows wrong. %s", own[0].Result.Wrong, own[0].Result.Windows, sections[0].Note)
+	sections[0].Note = fmt.Sprintf("%d of %s wrong. %s", own[0].Result.Wrong, report.Count(own[0].Result.Windows, "window"), sections[0].Note)
 	return sections, err
 }

@@ -53,7 +53,11 @@ func Tally(verdicts []Verdict) string {
 	for _, verdict := range verdicts {
 		counts[verdict.Finding]++
 	}
-	return fmt.Sprintf("%d of %d claims hold (%d failed, %d unclear)", counts[Holds], len(verdicts), counts[Fails], counts[Unclear])
+	verb := "hold"
+	if counts[Holds] == 1 {
+		verb = "holds"
+	}
+	return fmt.Sprintf("%d of %s %s (%d failed, %d unclear)", counts[Holds], Count(len(verdicts), "claim"), verb, counts[Fails], counts[Unclear])
 }
 
 // VerdictTable returns the verdicts as a table.
