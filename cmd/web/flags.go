@@ -63,7 +63,7 @@ func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, thread
 	names := map[string]string{}
 	for _, flag := range flags {
 		if names[flag.field] = flag.name; len(flag.values) > 0 {
-			settings = append(settings, experiment.Setting{Name: flag.field, Texts: flag.values})
+			settings = append(settings, experiment.Setting{Name: flag.field, Texts: flag.values, Typed: true})
 		}
 	}
 	spec, err := kind.New(settings)

@@ -1,7 +1,7 @@
 package pipelines
 
 import (
-	"net/url"
+	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -69,10 +69,6 @@ func TestSpecsAsPeopleTypeThem(t *testing.T) {
 	if got := encode(t, typed, err); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}
-	sweep, _ := Find("learning-sweep")
-	if _, err := sweep.FromForm(url.Values{"samples": {"1,500"}}); err == nil || !strings.Contains(err.Error(), "one number or two") {
-		t.Errorf("1,500 gave %v", err)
-	}
 }
 
 func TestATrialDoesNotDependOnItsPlaceInTheSweep(t *testing.T) {
@@ -92,5 +88,54 @@ func TestATrialDoesNotDependOnItsPlaceInTheSweep(t *testing.T) {
 	among := lastRow(`{"kind": "learning-sweep", "nodes": [4, 9], "learners": ["pc", "mcmc"]}`)
 	if !slices.Equal(alone, among) {
 		t.Errorf("%v alone, %v among others", alone, among)
+	}
+}
+
+func TestTypedNumbersAreReadAsMeantOrQuestioned(t *testing.T) {
+	const question = "one number or two"
+	for _, test := range []struct{ kind, field, typed, want string }{
+		{"learning-sweep", "samples", "1.000", "1000"},
+		{"learning-sweep", "samples", "1.000, 2.500; 1'000'000 10\u202f500", "1000, 2500, 1000000, 10500"},
+		{"learning-sweep", "samples", "10 500", question},
+		{"learning-sweep", "samples", "50, 1,500", question},
+		{"learning-sweep", "samples", "100,000", question},
+		{"learning-sweep", "samples", "10, 500", "10, 500"},
+		{"learning-sweep", "samples", "100,200,500 1000", "100, 200, 500, 1000"},
+		{"learning-sweep", "nodes", "5,10 100 200", "5, 10, 100, 200"},
+		{"learning-sweep", "nodes", "10 000", question},
+		{"learning-sweep", "mcmc_steps", "10 500", "10500"},
+		{"learning-sweep", "seed", "1,000", "1000"},
+		{"learning-sweep", "or_share", "1.000", "1"},
+		{"learning-sweep", "false_alerts", "0,0.1,0.125 0.25", "0, 0.1, 0.125, 0.25"},
+		{"fusion", "false_alarms_per_hour", "0,5", question},
+		{"fusion", "windows", "1,5 s", question},
+		{"fusion", "windows", "1m 30s", question},
+		{"fusion", "windows", "5 s,30s 1m", "5s, 30s, 1m"},
+	} {
+		kind, _ := Find(test.kind)
+		form := experiment.FormOf(kind.Defaults())
+		form.Set(test.field, test.typed)
+		spec, err := kind.FromForm(form)
+		if err != nil && (test.want != question || !strings.Contains(err.Error(), question)) {
+			t.Errorf("%s %q: %v", test.field, test.typed, err)
+		} else if err == nil && experiment.FormOf(spec).Get(test.field) != test.want {
+			t.Errorf("%s %q gave %v, want %s", test.field, test.typed, experiment.FormOf(spec)[test.field], test.want)
+		}
+	}
+	spec, err := Restore([]byte(`{"kind": "learning-sweep", "samples": 1.000}`))
+	if got := encode(t, spec, err); !strings.Contains(got, `"samples":[1]`) {
+		t.Errorf("a JSON number changed its meaning: %s", got)
+	}
+}
+
+func TestProblemsNameAFieldAsTheirReaderKnowsIt(t *testing.T) {
+	_, unreadable := Restore([]byte(`{"kind": "learning-sweep", "false_alerts": 2}`))
+	spec, _ := Restore([]byte(`{"kind": "learning-sweep", "clusters": 1000, "nodes": 5000}`))
+	_, unplannable := spec.Plan(t.Context(), experiment.Env{})
+	for names, err := range map[[2]string]error{{"false_alerts: ", "False-alert rate: "}: unreadable, {"nodes: ", "Nodes per cluster: "}: unplannable} {
+		problems, _ := errors.AsType[experiment.Problems](err)
+		if !strings.HasPrefix(problems.Error(), names[0]) || !strings.HasPrefix(problems.ForPage(), names[1]) {
+			t.Errorf("got %q and %q, want %q", problems.Error(), problems.ForPage(), names)
+		}
 	}
 }

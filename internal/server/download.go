@@ -60,5 +60,5 @@ func sendTable(c echo.Context, prefix string, place templates.Place, find func(i
 		return sendCSV(c, arranged)
 	}
 	c.Response().Header().Set(echo.HeaderContentType, "application/x-tex; charset=utf-8")
-	return arranged.WriteLaTeX(c.Response(), table.Title)
+	return table.Labels.Apply(arranged).WriteLaTeX(c.Response(), table.Title)
 }

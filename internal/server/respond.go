@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,7 +65,7 @@ func explain(err error) (int, string) {
 		return http.StatusGone, binned.Error()
 	}
 	if problems, ok := errors.AsType[experiment.Problems](err); ok {
-		return http.StatusUnprocessableEntity, problems.Error()
+		return http.StatusUnprocessableEntity, problems.ForPage()
 	}
 	if reason, refused := refusal.Reason(err); refused {
 		return http.StatusUnprocessableEntity, reason
@@ -93,6 +94,11 @@ func explain(err error) (int, string) {
 	return http.StatusInternalServerError, "Something went wrong on the server; its log says what."
 }
 
+var errorTitles = map[int]string{
+	http.StatusForbidden: "Not allowed", http.StatusNotFound: "Not found", http.StatusGone: "No longer here",
+	http.StatusRequestEntityTooLarge: "Too large", http.StatusTooManyRequests: "Too many tries", http.StatusInsufficientStorage: "The disk is full",
+}
+
 func (s *server) showError(err error, c echo.Context) {
 	err = orLapse(c, err)
 	status, message := explain(err)
@@ -103,7 +109,10 @@ func (s *server) showError(err error, c echo.Context) {
 	switch {
 	case c.Response().Committed:
 	case isAPI(c):
-		problems, _ := errors.AsType[experiment.Problems](err)
+		problems, ok := errors.AsType[experiment.Problems](err)
+		if ok {
+			message = problems.Error()
+		}
 		_ = c.JSON(status, apiError{message, problems})
 	case c.Request().Header.Get("HX-Request") != "":
 		_ = c.String(status, message)
@@ -112,7 +121,7 @@ func (s *server) showError(err error, c echo.Context) {
 	case status == http.StatusUnauthorized:
 		_ = render(c, status, s.signInPage(c, err))
 	default:
-		_ = render(c, status, templates.Message(s.site(c), http.StatusText(status), message))
+		_ = render(c, status, templates.Message(s.site(c), cmp.Or(errorTitles[status], "That did not work"), message))
 	}
 }
 

@@ -74,7 +74,7 @@ func viewTable(place Place, table report.Table) tableView {
 		}
 		if first := table.Rows[0][i]; column.Parameter && len(table.Columns) > maxColumns &&
 			!slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return row[i] != first }) {
-			view.constants = append(view.constants, column.Label+": "+first.String())
+			view.constants = append(view.constants, column.Label+": "+table.Labels.Of(column.Name, first).String())
 			continue
 		}
 		h, next := heading{Column: column, index: i, numeric: table.IsNumeric(i), format: table.Formatter(i)}, column.Name
@@ -102,7 +102,7 @@ func filterOf(place Place, table report.Table, column int) []report.Control {
 	filter := report.Control{Key: key, Label: table.Columns[column].Label, Value: place.Query.Get(key), Options: []report.Option{{Label: "All"}}}
 	for _, value := range values {
 		if !value.IsEmpty() {
-			filter.Options = append(filter.Options, report.Plain(value))
+			filter.Options = append(filter.Options, report.Option{Value: value.String(), Label: table.Labels.Of(table.Columns[column].Name, value).String()})
 		}
 	}
 	return []report.Control{filter}

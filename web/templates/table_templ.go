@@ -231,7 +231,7 @@ func dataTable(place Place, table report.Table) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for i, h := range view.headings {
-				text := h.format(row[h.index])
+				text := h.format(table.Labels.Of(h.Name, row[h.index]))
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 					templ_7745c5c3_Buffer := templ.GetBuffer()

@@ -116,7 +116,7 @@ func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte]
 	}
 	typed, err := s.of.Plan(ctx, env, s.settings)
 	if err != nil {
-		return Plan[[]byte]{}, err
+		return Plan[[]byte]{}, s.Kind().labelled(err)
 	}
 	if len(typed.Trials) == 0 {
 		return Plan[[]byte]{}, Invalid("", "there is nothing to run")
@@ -200,5 +200,7 @@ func (s *typedSpec[S, T, R, D]) Report(results Results, query url.Values) (repor
 	if len(view.Rows) == 0 && view.Preview == nil {
 		return report.Page{}, nil
 	}
-	return s.of.Report(view)
+	page, err := s.of.Report(view)
+	page.Label(s.of.Design.Labels)
+	return page, s.Kind().labelled(err)
 }

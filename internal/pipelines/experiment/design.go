@@ -7,7 +7,7 @@ import (
 )
 
 // Design says how runs of a kind are compared. Its strings name columns of the
-// results, except in Data and Fixed, which name fields of the spec.
+// results, except in Data, Fixed and DataWith, which name fields of the spec.
 type Design struct {
 	// Units identify an independent unit, which Unit names. The last of them
 	// tells replicates apart. Without any, a run is one unit and has no interval.
@@ -26,6 +26,9 @@ type Design struct {
 	// Data decide what is measured on. The seed draws the units, unless one
 	// of the inputs in Fixed is given.
 	Data, Fixed []string
+	// DataWith lists fields that count as Data where both runs give the key's field.
+	DataWith map[string][]string
+	Labels   report.ValueLabels
 }
 
 // Stratum is a parameter with the value to show until another is chosen.

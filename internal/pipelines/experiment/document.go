@@ -22,6 +22,8 @@ const MaxSpecBytes = 256 << 10
 type Setting struct {
 	Name  string
 	Texts []string
+	// Typed texts come from a form or a flag, where people group digits. In JSON, 1.000 is one.
+	Typed bool
 }
 
 // ReadSettings reads a JSON object whose members are scalars or lists of

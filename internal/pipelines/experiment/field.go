@@ -86,10 +86,13 @@ func fieldsOf(spec reflect.Type, choices map[string][]report.Option) []Field {
 	return fields
 }
 
-// set parses and checks texts, one for each item, and stores them in spec.
+// set parses and checks a setting's items, and stores them in spec.
 // JSON, forms and flags all arrive here.
-func (f Field) set(spec reflect.Value, texts []string) error {
-	target := spec.FieldByIndex(f.index)
+func (f Field) set(spec reflect.Value, setting Setting) error {
+	target, texts := spec.FieldByIndex(f.index), slices.Clone(setting.Texts)
+	for i := 0; setting.Typed && i < len(texts); i++ {
+		texts[i] = f.ungrouped(texts[i])
+	}
 	if !f.List {
 		if len(texts) != 1 {
 			return errors.New("takes one value, not a list")

@@ -2,16 +2,8 @@ package experiment
 
 import (
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
-)
-
-var (
-	// "1,500" may be one number or two.
-	groupedNumber = regexp.MustCompile(`(^|\s)\d{1,2},\d{3}\b`)
-	// "15 s" is one item.
-	spaceBeforeUnit = regexp.MustCompile(`(\d) +(ms|s|m|h)\b`)
 )
 
 // FromForm returns the spec that a submitted form describes.
@@ -31,12 +23,12 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 		case field.List && field.Min == "": // names, which may hold spaces
 			texts = strings.FieldsFunc(strings.TrimSpace(texts[0]), func(r rune) bool { return r == ',' })
 		case field.List:
-			if number := groupedNumber.FindString(texts[0]); number != "" {
-				return nil, Invalid(field.Name, "%s could be one number or two: drop the comma, or put a space after it", strings.TrimSpace(number))
+			var err error
+			if texts, err = field.splitNumbers(texts[0]); err != nil {
+				return nil, k.labelled(Invalid(field.Name, "%v", err))
 			}
-			texts = strings.FieldsFunc(spaceBeforeUnit.ReplaceAllString(texts[0], "$1$2"), func(r rune) bool { return strings.ContainsRune(",; \t", r) })
 		}
-		settings = append(settings, Setting{Name: field.Name, Texts: texts})
+		settings = append(settings, Setting{Name: field.Name, Texts: texts, Typed: true})
 	}
 	return k.New(settings)
 }

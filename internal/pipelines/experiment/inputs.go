@@ -18,7 +18,7 @@ func EachInput(spec Spec, visit func(Field, *Input) error) error {
 				continue
 			}
 			if err := visit(field, input); err != nil {
-				return Invalid(field.Name, "%v", err)
+				return spec.Kind().labelled(Invalid(field.Name, "%v", err))
 			}
 		}
 	}
@@ -56,7 +56,7 @@ func OpenFolders(spec Spec) error {
 		}
 		files, err := filesOf(*list)
 		if err != nil {
-			return Invalid(field.Name, "%v", err)
+			return spec.Kind().labelled(Invalid(field.Name, "%v", err))
 		}
 		*list = files
 	}

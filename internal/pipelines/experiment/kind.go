@@ -6,6 +6,7 @@ package experiment
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"net/url"
 	"os"
@@ -164,13 +165,13 @@ func (k *Kind) New(settings []Setting) (Spec, error) {
 	for _, setting := range settings {
 		at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == setting.Name })
 		if at < 0 {
-			problems = append(problems, Problem{setting.Name, "is not a field of " + k.Name + ", which has " + k.fieldNames()})
-		} else if err := k.Fields[at].set(spec.value(), setting.Texts); err != nil {
-			problems = append(problems, Problem{setting.Name, err.Error()})
+			problems = append(problems, Problem{Field: setting.Name, Message: "is not a field of " + k.Name + ", which has " + k.fieldNames()})
+		} else if err := k.Fields[at].set(spec.value(), setting); err != nil {
+			problems = append(problems, Problem{Field: setting.Name, Message: err.Error()})
 		}
 	}
 	if problems != nil {
-		return nil, problems
+		return nil, k.labelled(problems)
 	}
 	return spec, nil
 }
@@ -185,6 +186,11 @@ func (k *Kind) fieldNames() string {
 
 // SetSeed replaces a spec's seed.
 func SetSeed(spec Spec, seed uint64) { spec.value().FieldByName("Seed").SetUint(seed) }
+
+// SetName replaces a spec's name, cut to the length that the field takes.
+func SetName(spec Spec, name string) {
+	spec.value().FieldByName("Name").SetString(fmt.Sprintf("%.*s", maxTextLength, name))
+}
 
 // CheckSize refuses a grid with more than MaxTrials trials before it is built.
 func CheckSize(factors ...int) error {

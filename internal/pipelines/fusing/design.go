@@ -3,6 +3,7 @@ package fusing
 import (
 	"credence/internal/fusion"
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
 )
 
 var (
@@ -15,6 +16,12 @@ var (
 		Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
 		Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
 		Data:  []string{"dataset"}, Fixed: []string{"dataset"},
+		DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
+		Labels: report.ValueLabels{
+			"split": choices(fusion.SplitChoices), "labels": choices(fusion.LabelsChoices), "classifier": choices(fusion.ClassifierChoices),
+			"architecture": choices(fusion.ArchitectureChoices), "features": choices(fusion.FeatureChoices), "selection": choices(selectionChoices),
+			"rule": choices(fusion.RuleChoices), "criterion": choices(fusion.CriterionChoices), "fault": choices(fusion.FaultChoices),
+		},
 	}
 	detectionDesign = experiment.Design{
 		Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: []string{"dataset"},

@@ -10,15 +10,16 @@ import (
 var (
 	lowerIsBetter  = []string{"shd", "cpdag_shd", "seconds"}
 	higherIsBetter = []string{"precision", "recall", "f1", "adjacency_accuracy"}
+	learnerLabels  = report.ValueLabels{"learner": learnerChoices()}
 
 	sweepDesign = experiment.Design{
 		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given"},
-		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter,
+		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Labels: learnerLabels,
 		Data: []string{"truth", "or_share", "data", "shortest_delay", "longest_delay", "routine"},
 	}
 	scoreDesign   = experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}}
 	samplesDesign = experiment.Design{
-		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"},
+		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
 		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers"},
 	}
 )

@@ -112,6 +112,7 @@ func (p Page) Keepsake(id string) (Keepsake, bool) {
 type Table struct {
 	ID, Title string
 	tabular.Table
+	Labels ValueLabels
 	// Pick, if set, says what a click on a row selects.
 	Pick func(row []tabular.Cell) Pick
 }
