@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/fusing"
+	"credence/internal/pipelines/learning"
 	"credence/internal/tabular"
 )
 
@@ -121,6 +123,52 @@ func TestListsOfFilesAreTheSameDataUnderAnyNamesAndOrder(t *testing.T) {
 		_, read := compared(t, nil, run(1, `"sha256:aa/a", "sha256:bb/b"`, secondDrug), run(2, logs, firstDrug))
 		if got := read("verdict").String(); got != want {
 			t.Errorf("%s: got %s, want %s", logs, got, want)
+		}
+	}
+}
+
+func TestAnswerNamesTheRunThatClearlyDiffers(t *testing.T) {
+	baseline, erratic := toyRun(1, losses("m", "", 5, 5, 5, 5)), toyRun(1, losses("m", "", -20, 20, -10, 10))
+	for want, values := range map[string][]float64{"“B: toy” is worse": {7, 7.1, 7.2, 7}, "“B: toy” is better": {4, 4.1, 4.2, 4}} {
+		result, _ := compared(t, nil, baseline, toyRun(1, losses("m", "", values...)), erratic)
+		if !strings.HasPrefix(result.Answer, want) || !strings.Contains(strings.Join(result.Support, " "), "No clear difference between “C: toy”") {
+			t.Errorf("want %s, got %s %s", want, result.Answer, result.Support)
+		}
+	}
+}
+
+func TestUnpairedRunsUseAllTheirRepeats(t *testing.T) {
+	result, read := compared(t, nil, toyRun(1, losses("m", "", firstDrug[:3]...)), toyRun(7, losses("m", "", secondDrug...)))
+	if read("units").Float() != 13 || math.Abs(read("mean").Float()-2.33) > 1e-9 || len(result.Warnings) != 1 {
+		t.Errorf("got a mean of %v over %v units, and %q", read("mean"), read("units"), result.Warnings)
+	}
+}
+
+func TestFieldsThatChangeTheDataMakeRunsIncomparable(t *testing.T) {
+	const lie = `"faults": ["lie"], `
+	for _, test := range []struct {
+		kind            *experiment.Kind
+		baseline, other string
+		unlike          bool
+	}{
+		{fusing.Evaluation, lie + `"faulty": ["router"]`, lie + `"faulty": ["master"]`, true},
+		{fusing.Evaluation, lie + `"fault_from": 0`, lie + `"fault_from": 0.9`, true},
+		{fusing.Evaluation, lie + `"fault_to": 1`, lie + `"fault_to": 0.1`, true},
+		{fusing.Evaluation, lie + `"faulty": ["router", "master"]`, lie + `"faulty": ["master", "router"]`, false},
+		{fusing.Evaluation, `"trees": 10`, lie + `"faulty": ["master"]`, false},
+		{learning.Sweep, `"repeats": 5`, `"data": "samples"`, false},
+		{learning.Sweep, `"repeats": 5`, `"data": "pivots"`, true},
+	} {
+		kind := *test.kind
+		kind.Draw = nil
+		run := func(fields string) Run {
+			r := toyRun(1, losses("m", "", firstDrug...))
+			r.Kind, r.Spec = &kind, []byte("{"+fields+"}")
+			return r
+		}
+		result, read := compared(t, nil, run(test.baseline), run(test.other))
+		if (read("verdict").String() == incomparable) != test.unlike || strings.Contains(result.Answer, incomparable) != test.unlike {
+			t.Errorf("%s against %s: %s", test.other, test.baseline, result.Answer)
 		}
 	}
 }

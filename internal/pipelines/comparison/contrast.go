@@ -3,7 +3,6 @@ package comparison
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
@@ -40,13 +39,13 @@ func (c *comparer) contrast(e *entry) contrast {
 		warn("ran on different versions (%s; %s), which may itself change results.", e.Version, base.Version)
 	}
 	for _, field := range e.Kind.Fields {
-		if slices.Contains(c.design.Data, field.Name) && !e.sameSetting(base, field.Name) {
+		if c.decidesData(field.Name, e) && !e.sameSetting(base, field.Name) {
 			k.paired, k.unlike = false, true
 			warn("are not comparable: they were measured on different data (see “%s” below).", field.Label)
 		}
 	}
-	fixed := slices.ContainsFunc(c.design.Fixed, func(field string) bool { return strings.Join(e.settings[field], "") != "" })
-	if k.paired && !fixed && !e.sameSetting(base, "seed") {
+	redrawn := k.paired && !slices.ContainsFunc(c.design.Fixed, e.gives) && !e.sameSetting(base, "seed")
+	if redrawn {
 		k.paired = false
 		warn("have different seeds, and so different data: their difference is unpaired, and less sure.")
 	}
@@ -59,6 +58,9 @@ func (c *comparer) contrast(e *entry) contrast {
 		if !e.has(column.Name) || !base.has(column.Name) || slices.Contains(c.design.Advantages, column.Name) {
 			continue
 		}
+		if redrawn && c.isReplicate(column) {
+			continue // one seed's third repeat is no partner of another's
+		}
 		ours, others := values(column.Name, e), values(column.Name, base)
 		if slices.ContainsFunc(ours, func(cell tabular.Cell) bool {
 			_, found := slices.BinarySearchFunc(others, cell, tabular.Cell.Compare)
@@ -67,7 +69,7 @@ func (c *comparer) contrast(e *entry) contrast {
 			shared = append(shared, column.Name)
 			continue
 		}
-		change := fmt.Sprintf("%s (%s against %s)", column.Label, list(ours), list(others))
+		change := fmt.Sprintf("%s (%s against %s)", column.Label, c.list(column.Name, ours), c.list(column.Name, others))
 		isUnit := slices.Contains(c.design.Units, column.Name)
 		if isUnit || slices.ContainsFunc(c.design.Apart, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
 			k.paired, k.unlike = k.paired && !isUnit, true
@@ -79,10 +81,20 @@ func (c *comparer) contrast(e *entry) contrast {
 	k.byMethod = slices.Contains(shared, c.design.Method)
 	k.own, k.theirs = matching(own, e.key(shared), theirs, base.key(shared)), matching(theirs, base.key(shared), own, e.key(shared))
 	if len(k.own) < len(own) || len(k.theirs) < len(theirs) {
-		warn("do not cover the same cases: their difference uses the %d of %d results of %s and the %d of %d of %s that match.",
+		warn("do not cover the same cases: their difference uses only the results that match, %d of %d in %s and %d of %d in %s.",
 			len(k.own), len(own), e.letter(), len(k.theirs), len(theirs), base.letter())
 	}
 	return k
+}
+
+// decidesData reports whether a field says what a run and the baseline were measured on.
+func (c *comparer) decidesData(field string, e *entry) bool {
+	for given, fields := range c.design.DataWith {
+		if slices.Contains(fields, field) && e.gives(given) && c.baseline.gives(given) {
+			return true
+		}
+	}
+	return slices.Contains(c.design.Data, field)
 }
 
 // matching returns the rows whose key is also that of one of the others.
@@ -164,55 +176,6 @@ func (k contrast) pairing() string {
 	return "unpaired"
 }
 
-// answer leads with the run that does best beside the baseline.
-func (c *comparer) answer(contrasts []contrast) report.Page {
-	contrasts = report.Where(contrasts, func(k contrast) bool { return !k.unlike && len(k.own) > 0 })
-	if len(contrasts) == 0 {
-		return report.Page{Answer: fmt.Sprintf("No run has results that can be held against those of “%s”.", c.baseline.title())}
-	}
-	best, o := contrasts[0], c.outcome(contrasts[0])
-	for _, k := range contrasts[1:] {
-		if next := c.outcome(k); c.gain()*next.difference.Value > c.gain()*o.difference.Value {
-			best, o = k, next
-		}
-	}
-	verdict := c.verdict(best, o.difference)
-	wording := "“%s” is " + verdict + " than “%s”"
-	switch verdict {
-	case same:
-		wording = "“%s” equals “%s”"
-	case unclear:
-		wording = "No clear difference between “%s” and “%s”"
-	case noInterval:
-		wording = "“%s” differs from “%s”"
-	}
-	page := report.Page{Answer: fmt.Sprintf(wording+": %s %s against %s.", best.title(), c.baseline.title(), c.metric.Label, report.Round(o.own.Value), report.Round(o.theirs.Value))}
-	if o.difference.Range() == "" {
-		page.Support = []string{"There is no interval, as that takes two independent measurements or more."}
-	} else {
-		page.Support = []string{fmt.Sprintf("The difference is %s, %s, over %s that count equally.", o.difference, best.pairing(), report.Count(o.difference.Count, c.design.Unit))}
-	}
-	if len(best.changes) > 0 {
-		page.Support = append(page.Support, "They differ in "+strings.Join(best.changes, " and ")+".")
-	}
-	var pooled []string
-	for _, column := range c.varying {
-		if !slices.Contains(c.design.Units, column.Name) && !slices.Contains(c.design.Advantages, column.Name) && len(report.GroupBy(best.own, best.reader(column.Name))) > 1 {
-			pooled = append(pooled, column.Label)
-		}
-	}
-	if len(pooled) > 0 {
-		page.Support = append(page.Support, "Averaged over: "+strings.Join(pooled, ", ")+". The filters below narrow that.")
-	}
-	if len(contrasts) > 1 && c.gain() != 0 {
-		page.Support = append(page.Support, fmt.Sprintf("It does best of the %d runs held against the baseline. Picking the best flatters it, and the intervals do not allow for that.", len(contrasts)))
-	}
-	if caption := c.caption(); caption != "" {
-		page.Support = append(page.Support, caption+".")
-	}
-	return page
-}
-
 type differenceLine struct {
 	Run        string  `json:"run" label:"Run"`
 	Part       string  `json:"part" label:"Of"`
@@ -259,15 +222,17 @@ func (c *comparer) differences(contrasts []contrast) report.Section {
 			if d.Count == 0 {
 				lines[len(lines)-1].Pairing = ""
 			} else if !k.unlike {
-				series.Points = append(series.Points, d.At(tabular.Text(part.name)))
+				series.Points = append(series.Points, d.At(c.design.Labels.Of(c.design.Method, tabular.Text(part.name))))
 			}
 		}
 		if len(series.Points) > 0 {
 			chart.Series = append(chart.Series, series)
 		}
 	}
+	table := c.table("differences", title, tabular.Of(lines))
+	table.Labels = report.ValueLabels{"part": c.design.Labels[c.design.Method]}
 	section := report.Section{
-		ID: "differences", Title: "Differences from the baseline", Wide: true, Tables: []report.Table{c.table("differences", title, tabular.Of(lines))},
+		ID: "differences", Title: "Differences from the baseline", Wide: true, Tables: []report.Table{table},
 		Note: "Only results that match in the parameters which both runs share are used.",
 	}
 	if c.design.Unit != "" {

@@ -19,7 +19,7 @@ func (c *comparer) graphs() ([]report.Section, error) {
 	var facets []report.Facet[row]
 	for _, parameter := range c.varying {
 		if read := base.reader(parameter.Name); !slices.Contains(c.design.Advantages, parameter.Name) {
-			facets = append(facets, report.Facet[row]{Label: parameter.Label, Of: func(r row) report.Option { return report.Option{Value: spell(read(r)), Label: spell(read(r))} }})
+			facets = append(facets, report.Facet[row]{Label: parameter.Label, Of: func(r row) report.Option { return c.option(parameter.Name, read(r)) }})
 		}
 	}
 	chosen, controls := report.Navigate(c.query, base.rows, base.trial, facets)
@@ -78,7 +78,7 @@ func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 		cell := e.reader(parameter.Name)(r)
 		differs := cell != c.baseline.reader(parameter.Name)(wanted) && !slices.Contains(c.design.Advantages, parameter.Name)
 		if !cell.IsEmpty() && (differs || parameter.Name == c.design.Method) {
-			title += " · " + parameter.Label + " " + cell.String()
+			title += " · " + parameter.Label + " " + c.show(parameter.Name, cell)
 		}
 	}
 	if value := e.reader(c.metric.Name)(r); !value.IsEmpty() {

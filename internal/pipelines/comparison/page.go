@@ -128,7 +128,7 @@ func (c *comparer) advantages(e *entry, rows ...row) (named []string) {
 	narrowed.rows = rows
 	for _, column := range e.Kind.Design.Advantages {
 		if given := slices.DeleteFunc(values(column, &narrowed), tabular.Cell.IsEmpty); len(given) > 0 {
-			named = append(named, strings.ToLower(c.label(column))+" "+list(given))
+			named = append(named, strings.ToLower(c.label(column))+" "+c.list(column, given))
 		}
 	}
 	return named
@@ -149,6 +149,10 @@ func (c *comparer) label(parameter string) string {
 	return c.parameters[tabular.Table{Columns: c.parameters}.Index(parameter)].Label
 }
 
+func (c *comparer) option(column string, cell tabular.Cell) report.Option {
+	return report.Option{Value: spell(cell), Label: c.show(column, cell)}
+}
+
 const filterPrefix = "where."
 
 func (e *entry) keep(column string, value tabular.Cell) {
@@ -165,7 +169,7 @@ func (c *comparer) separate(stratum experiment.Stratum) report.Control {
 	}
 	usual := func(cells []tabular.Cell) int { return max(0, slices.Index(cells, tabular.Text(stratum.Usual))) }
 	chosen, control := report.Choose(c.query, filterPrefix+stratum.Column, c.label(stratum.Column), all, usual(all), func(cell tabular.Cell) report.Option {
-		return report.Plain(spell(cell))
+		return c.option(stratum.Column, cell)
 	})
 	narrowed := false
 	for _, e := range c.entries {
@@ -180,7 +184,7 @@ func (c *comparer) separate(stratum experiment.Stratum) report.Control {
 	if !narrowed {
 		return report.Control{}
 	}
-	c.scope = append(c.scope, control.Label+": "+control.Value)
+	c.scope = append(c.scope, control.Label+": "+c.show(stratum.Column, chosen))
 	return control
 }
 
@@ -194,11 +198,11 @@ func (c *comparer) filter(column tabular.Column) report.Control {
 	}
 	control := report.Control{Key: filterPrefix + column.Name, Label: column.Label, Options: []report.Option{{Label: "All"}}}
 	for _, value := range all {
-		control.Options = append(control.Options, report.Plain(spell(value)))
+		control.Options = append(control.Options, c.option(column.Name, value))
 		if spell(value) != c.query.Get(control.Key) {
 			continue
 		}
-		control.Value, c.scope = spell(value), append(c.scope, column.Label+": "+spell(value))
+		control.Value, c.scope = spell(value), append(c.scope, column.Label+": "+c.show(column.Name, value))
 		for _, e := range c.entries {
 			if e.has(column.Name) {
 				e.keep(column.Name, value)
@@ -226,7 +230,7 @@ func (c *comparer) caption() string {
 }
 
 func (c *comparer) table(id, title string, table tabular.Table) report.Table {
-	return report.Table{ID: id, Title: strings.TrimSuffix(title+" · "+c.caption(), " · "), Table: table}
+	return report.Table{ID: id, Title: strings.TrimSuffix(title+" · "+c.caption(), " · "), Table: table, Labels: c.design.Labels}
 }
 
 func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
@@ -242,7 +246,8 @@ func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
 		} else if measured == 0 {
 			warnings = append(warnings, fmt.Sprintf("%s has no result for %s in this selection.", e.letter(), c.metric.Label))
 		} else if measured < len(e.rows) {
-			warnings = append(warnings, fmt.Sprintf("In %s, %s is undefined for %d of %d results, which are left out.", e.letter(), c.metric.Label, len(e.rows)-measured, len(e.rows)))
+			warnings = append(warnings, fmt.Sprintf("In %s, %s is undefined, and so left out, for %d of %s.",
+				e.letter(), c.metric.Label, len(e.rows)-measured, report.Count(len(e.rows), "result")))
 		}
 		for _, advantage := range c.advantages(e, e.rows...) {
 			warnings = append(warnings, fmt.Sprintf("Some results of %s have an advantage: %s.", e.letter(), advantage))
@@ -253,42 +258,4 @@ func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
 		specific = append(specific, contrast.warnings...)
 	}
 	return append(specific, warnings...)
-}
-
-// specs tabulates the settings in which the runs differ.
-func (c *comparer) specs() report.Section {
-	table := tabular.Table{Columns: []tabular.Column{{Name: "setting", Label: "Setting"}}}
-	for _, e := range c.entries {
-		table.Columns = append(table.Columns, tabular.Column{Name: e.letter(), Label: e.title()})
-	}
-	add := func(label, name string, read func(*entry) (text, identity string)) {
-		line, identities := row{tabular.Text(label)}, map[string]bool{}
-		for _, e := range c.entries {
-			text, identity := read(e)
-			if line = append(line, tabular.Text(text)); name == "" || e.sets(name) {
-				identities[identity] = true
-			}
-		}
-		if len(identities) > 1 {
-			table.Rows = append(table.Rows, line)
-		}
-	}
-	add("Kind", "kind", func(e *entry) (string, string) { return e.Kind.Title, e.Kind.Name })
-	add("Version", "", func(e *entry) (string, string) { return e.Version, e.Version })
-	seen := map[string]bool{"name": true}
-	for _, e := range c.entries {
-		for _, field := range e.Kind.Fields {
-			if !seen[field.Name] {
-				seen[field.Name] = true
-				add(field.Label, field.Name, func(e *entry) (string, string) { return e.setting(field.Name) })
-			}
-		}
-	}
-	section := report.Section{ID: "specs", Title: "What differs in the specs"}
-	if len(table.Rows) == 0 {
-		section.Note = "Nothing: the runs have the same settings and inputs."
-	} else {
-		section.Tables = []report.Table{{ID: "specs", Title: "Settings that differ", Table: table}}
-	}
-	return section
 }

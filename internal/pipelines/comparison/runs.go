@@ -47,8 +47,14 @@ type entry struct {
 
 func newEntry(run Run, position int) (*entry, error) {
 	e := &entry{Run: run, position: position, settings: map[string][]string{}, columns: map[string]int{}}
-	settings, err := experiment.ReadSettings(bytes.NewReader(run.Spec))
-	for _, setting := range settings {
+	var defaults []byte
+	if run.Kind.Defaults != nil {
+		defaults, _ = run.Kind.Defaults().MarshalJSON() // they are plain values
+	}
+	// A run from before a field was added ran as its default does.
+	settings, _ := experiment.ReadSettings(bytes.NewReader(defaults))
+	stored, err := experiment.ReadSettings(bytes.NewReader(run.Spec))
+	for _, setting := range append(settings, stored...) {
 		e.settings[setting.Name] = setting.Texts
 	}
 	for i, column := range run.Results.Table.Columns {
@@ -144,33 +150,48 @@ func values(column string, entries ...*entry) (cells []tabular.Cell) {
 
 func spell(cell tabular.Cell) string { return cmp.Or(cell.String(), "none") }
 
+// show is spell for a reader, not for a URL or a CSV.
+func (c *comparer) show(column string, cell tabular.Cell) string {
+	return spell(c.design.Labels.Of(column, cell))
+}
+
 const maxListed = 4
 
-func list(cells []tabular.Cell) string {
+func (c *comparer) list(column string, cells []tabular.Cell) string {
 	if len(cells) > maxListed {
 		return report.Count(len(cells), "value")
 	}
 	texts := make([]string, len(cells))
 	for i, cell := range cells {
-		texts[i] = spell(cell)
+		texts[i] = c.show(column, cell)
 	}
 	return strings.Join(texts, ", ")
 }
 
-// setting returns a field of the spec for reading, and what identifies it:
-// uploads are the same under any names, and in any order.
-func (e *entry) setting(name string) (text, identity string) {
+// setting is a field of the spec as a CSV holds it, as a page shows it, and what
+// identifies it: uploads are the same under any names, and in any order.
+type setting struct {
+	text, shown, identity string
+}
+
+func (e *entry) setting(name string) setting {
+	var field experiment.Field
+	if at := slices.IndexFunc(e.Kind.Fields, func(f experiment.Field) bool { return f.Name == name }); at >= 0 {
+		field = e.Kind.Fields[at]
+	}
 	texts, identities := slices.Clone(e.settings[name]), slices.Clone(e.settings[name])
-	if slices.ContainsFunc(e.Kind.Fields, func(f experiment.Field) bool { return f.Name == name && f.TakesFiles() }) {
-		for i := range texts {
-			var input experiment.Input
-			if input.UnmarshalText([]byte(texts[i])) == nil && input.SHA256 != "" {
-				texts[i], identities[i] = input.Name+" ("+input.SHA256[:min(8, len(input.SHA256))]+")", input.SHA256
-			}
+	shown, labels := make([]string, len(texts)), report.ValueLabels{name: field.Choices}
+	for i := range texts {
+		var input experiment.Input
+		if field.TakesFiles() && input.UnmarshalText([]byte(texts[i])) == nil && input.SHA256 != "" {
+			texts[i], identities[i] = input.Name+" ("+input.SHA256[:min(8, len(input.SHA256))]+")", input.SHA256
 		}
+		shown[i] = labels.Of(name, tabular.Text(texts[i])).String()
+	}
+	if field.TakesFiles() {
 		slices.Sort(identities)
 	}
-	return strings.Join(texts, ", "), strings.Join(identities, ", ")
+	return setting{strings.Join(texts, ", "), strings.Join(shown, ", "), strings.Join(identities, ", ")}
 }
 
 func (e *entry) sets(name string) bool {
@@ -178,8 +199,10 @@ func (e *entry) sets(name string) bool {
 	return found
 }
 
+func (e *entry) gives(name string) bool { return strings.Join(e.settings[name], "") != "" }
+
+// sameSetting disregards the order of a list.
 func (e *entry) sameSetting(other *entry, name string) bool {
-	_, own := e.setting(name)
-	_, theirs := other.setting(name)
-	return own == theirs
+	items := func(e *entry) []string { return slices.Sorted(strings.SplitSeq(e.setting(name).identity, ", ")) }
+	return slices.Equal(items(e), items(other))
 }

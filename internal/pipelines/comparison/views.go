@@ -47,7 +47,7 @@ func (c *comparer) curves() report.Section {
 	}
 	title := c.metric.Label + " by " + x.Label
 	for _, panel := range panels {
-		section.Charts = append(section.Charts, c.curve(split.Label+": "+spell(panel), x, func(e *entry) []row {
+		section.Charts = append(section.Charts, c.curve(split.Label+": "+c.show(split.Name, panel), x, func(e *entry) []row {
 			read := e.reader(split.Name)
 			return report.Where(e.measured(c.metric.Name), func(r row) bool { return read(r) == panel })
 		}))
@@ -70,7 +70,7 @@ func (c *comparer) curve(title string, x tabular.Column, rowsOf func(*entry) []r
 		slices.SortFunc(groups, func(a, b report.Group[tabular.Cell, row]) int { return a.Key.Compare(b.Key) })
 		for _, group := range groups {
 			if mark == report.Dots {
-				group.Key = tabular.Text(spell(group.Key))
+				group.Key = tabular.Text(c.show(x.Name, group.Key))
 			}
 			if !group.Key.IsEmpty() {
 				series.Points = append(series.Points, e.estimate(group.Items, c.metric.Name).At(group.Key))
@@ -99,7 +99,7 @@ func (c *comparer) pivot() report.Section {
 	heads, headings := len(table.Columns), values(across.Name, c.entries...)
 	for _, heading := range headings {
 		name := across.Name + "=" + spell(heading)
-		label := across.Label + ": " + spell(heading)
+		label := across.Label + ": " + c.show(across.Name, heading)
 		if across == runColumn {
 			label = spell(heading)
 		}
@@ -156,6 +156,7 @@ func (c *comparer) parallel() report.Section {
 			table.Rows, owners = append(table.Rows, line), append(owners, e)
 		}
 	}
+	table = c.design.Labels.Apply(table)
 	chart := report.Chart{Title: "From parameters to " + c.metric.Label, Caption: c.caption(), X: report.Axis{Scale: report.Category}, Y: report.Axis{Domain: []float64{-0.04, 1.04}}}
 	chart.Series = make([]report.Series, len(c.entries))
 	ticks := report.Series{Mark: report.Labels, Colour: report.Ink}
