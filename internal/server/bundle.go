@@ -10,7 +10,6 @@ import (
 
 	"credence/internal/bundle"
 	"credence/internal/db"
-	"credence/internal/pipelines"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
 	"credence/web/templates"
@@ -98,7 +97,7 @@ func (s *server) runAgain(ctx context.Context, original db.Experiment) (string, 
 	if !original.Status.Final() {
 		return "", echo.NewHTTPError(http.StatusConflict, "This run has not ended yet.")
 	}
-	spec, err := pipelines.Restore(original.Spec)
+	spec, err := specOf(original)
 	if err != nil {
 		return "", err
 	}
@@ -118,7 +117,7 @@ func (s *server) runAgainFromPage(c echo.Context, original db.Experiment) error 
 }
 
 func (s *server) apiRunAgain(c echo.Context, in *runPath) (apiRun, error) {
-	original, err := s.DB.Experiment(c.Request().Context(), in.ID)
+	original, err := s.runOutsideBin(c.Request().Context(), in.ID)
 	if err != nil {
 		return apiRun{}, err
 	}
@@ -129,16 +128,22 @@ func (s *server) apiRunAgain(c echo.Context, in *runPath) (apiRun, error) {
 	return s.apiRunNamed(c, id)
 }
 
-// agreement is nil unless the run repeats one that still exists, and ran to its end.
-func (s *server) agreement(ctx context.Context, run db.Experiment) (*bundle.Agreement, error) {
+// originalOf returns the run that a finished one repeats, if that is outside the bin.
+func (s *server) originalOf(ctx context.Context, run db.Experiment) (original db.Experiment, found bool, err error) {
 	if run.RerunOf == "" || run.Done < run.Total {
-		return nil, nil
+		return original, false, nil
 	}
-	original, err := s.DB.Experiment(ctx, run.RerunOf)
+	original, err = s.DB.Experiment(ctx, run.RerunOf)
 	if errors.Is(err, db.ErrNotFound) || original.Binned {
-		return nil, nil
+		return db.Experiment{}, false, nil
 	}
-	if err != nil {
+	return original, err == nil, err
+}
+
+// agreement is nil for a run without an original.
+func (s *server) agreement(ctx context.Context, run db.Experiment) (*bundle.Agreement, error) {
+	original, found, err := s.originalOf(ctx, run)
+	if !found {
 		return nil, err
 	}
 	before, beforeErr := s.runResults(ctx, original)
@@ -147,7 +152,7 @@ func (s *server) agreement(ctx context.Context, run db.Experiment) (*bundle.Agre
 }
 
 func (s *server) apiAgreement(c echo.Context, in *runPath) (apiAgreement, error) {
-	run, err := s.DB.Experiment(c.Request().Context(), in.ID)
+	run, err := s.runOutsideBin(c.Request().Context(), in.ID)
 	if err != nil {
 		return apiAgreement{}, err
 	}

@@ -70,18 +70,16 @@ func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment
 		return presetSpec(preset)
 	}
 	if original := c.QueryParam("clone"); original != "" {
-		run, err := s.DB.Experiment(c.Request().Context(), original)
+		run, err := s.runOutsideBin(c.Request().Context(), original)
 		if err != nil {
 			return nil, err
 		}
-		return pipelines.Restore(run.Spec)
+		return specOf(run)
 	}
 	return kind.Defaults(), nil
 }
 
-// usePostedSpec passes the posted spec to use. Faults that either finds in the
-// spec come back in the form, not as an error.
-func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
+func (s *server) postedForm(c echo.Context) (templates.Form, error) {
 	form, err := s.formOf(c)
 	if err != nil {
 		return form, err
@@ -89,6 +87,25 @@ func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) 
 	c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, experiment.MaxSpecBytes)
 	if form.Values, err = c.FormParams(); err != nil {
 		return form, echo.NewHTTPError(http.StatusBadRequest, "The form could not be read: "+err.Error())
+	}
+	return form, nil
+}
+
+// refillForm draws a form as it was left, for a reader who has gone back to it.
+func (s *server) refillForm(c echo.Context) error {
+	form, err := s.postedForm(c)
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.SpecForm(s.site(c), form))
+}
+
+// usePostedSpec passes the posted spec to use. Faults that either finds in the
+// spec come back in the form, not as an error.
+func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
+	form, err := s.postedForm(c)
+	if err != nil {
+		return form, err
 	}
 	spec, err := form.Kind.FromForm(form.Values)
 	if err == nil {

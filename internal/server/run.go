@@ -37,7 +37,14 @@ func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.
 }
 
 func (s *server) runBody(ctx context.Context, run db.Experiment, place templates.Place) (string, error) {
-	return s.bodies.Get(ctx, fmt.Sprint(auth.UserOf(ctx).Role, " ", run.Owner, " ", revision(run), " ", strconv.Quote(run.Name), s.Runner.Health().Stalled, " ", crc32.ChecksumIEEE(s.Runner.Preview(run)), " ", run.RerunOf, " ", place.URL()), func(ctx context.Context) (string, error) {
+	original, _, err := s.originalOf(ctx, run)
+	if err != nil {
+		return "", err
+	}
+	health := s.Runner.Health()
+	state := fmt.Sprintln(auth.UserOf(ctx).Role, place.URL(), revision(run), revision(original), strconv.Quote(run.Name), run.Owner,
+		health.Stalled, health.NoWorker, crc32.ChecksumIEEE(s.Runner.Preview(run)))
+	return s.bodies.Get(ctx, state, func(ctx context.Context) (string, error) {
 		view, err := s.runView(ctx, run, place.Query)
 		if err != nil {
 			return "", err
@@ -52,10 +59,22 @@ func (s *server) runBody(ctx context.Context, run db.Experiment, place templates
 	})
 }
 
+// specOf returns a run's spec, under the name that the run has now.
+func specOf(run db.Experiment) (experiment.Spec, error) {
+	spec, err := pipelines.Restore(run.Spec)
+	if err == nil && spec.Name() != run.Name {
+		experiment.SetName(spec, run.Name)
+	}
+	return spec, err
+}
+
 const trialsTableID = "trials"
 
 func trialsTable(run db.Experiment, results experiment.Results) report.Table {
 	table := report.Table{ID: trialsTableID, Title: "A row for each result", Table: results.Table}
+	if kind, known := pipelines.Find(run.Kind); known {
+		table.Labels = kind.Design.Labels
+	}
 	if run.Simulated {
 		table.Title += ", on simulated data"
 	}
@@ -82,7 +101,9 @@ func (s *server) runView(ctx context.Context, run db.Experiment, query url.Value
 			break
 		}
 	}
-	view.Stalled = !run.Status.Final() && s.Runner.Health().Stalled
+	if health := s.Runner.Health(); !run.Status.Final() {
+		view.Stalled, view.NoWorker = health.Stalled, health.NoWorker
+	}
 	view.Inputs, view.SpecJSON = experiment.Inputs(spec), experiment.Indent(run.Spec)
 	view.Machines, err = s.DB.Machines(ctx, run.ID)
 	return view, err

@@ -107,6 +107,7 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/new/:kind", s.newForm)
 	e.POST("/new/:kind", s.submitForm)
 	e.POST("/new/:kind/count", s.countTrials)
+	e.POST("/new/:kind/refill", s.refillForm)
 	e.GET("/new/:kind/files/:field", s.fileField)
 	e.POST("/new/:kind/files/:field", s.fileField)
 

@@ -34,12 +34,12 @@ func (s *server) unfinishedRuns(ctx context.Context) (map[int64]db.Experiment, e
 	return runs, err
 }
 
-// steer applies an action, such as pausing, to a run and shows its page again.
+// steer applies an action, such as pausing, to a run and shows its page again, with the same selections.
 func (s *server) steer(action func(context.Context, db.Experiment) error) echo.HandlerFunc {
 	return s.withRun(func(c echo.Context, run db.Experiment) error {
 		if err := action(c.Request().Context(), run); err != nil {
 			return err
 		}
-		return s.redirect(c, templates.RunPath(run.PublicID))
+		return s.redirect(c, placeOf(c, templates.RunPath(run.PublicID)).URL())
 	})
 }

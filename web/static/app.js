@@ -1,4 +1,5 @@
 // Keeps a page current: htmx swaps its parts, and a websocket pushes a run's.
+import "./back.js";
 import "./chart.js";
 import "./files.js";
 import "./graph.js";
