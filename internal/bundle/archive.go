@@ -197,7 +197,7 @@ func (a *archive) trials() iter.Seq2[trial, error] {
 		case err != nil:
 			yield(trial{}, damaged(trialsName, err))
 		case count < a.Trials:
-			yield(trial{}, refusal.Errorf("the bundle is damaged: of its trials it holds %d, not %d", count, a.Trials))
+			yield(trial{}, refusal.Errorf("the bundle is damaged: it holds %d of its %d trials", count, a.Trials))
 		}
 	}
 }
