@@ -66,6 +66,7 @@ func OpenFolders(spec Spec) error {
 var errTooManyFiles = fmt.Errorf("takes at most %d files", MaxListLength)
 
 func filesOf(list []Input) (files []Input, err error) {
+	files = []Input{} // nil would be stored as null
 	for _, in := range list {
 		before := len(files)
 		// Whoever reads a path that is no folder says what is wrong with it.
