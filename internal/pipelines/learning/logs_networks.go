@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"cmp"
 	"fmt"
 	"path"
 	"slices"
@@ -31,6 +32,12 @@ func (n network) name(files []logFile) string {
 	return words.ListSome(names, 3)
 }
 
+func (n network) clashes(other network, files []logFile) bool {
+	return slices.ContainsFunc(n, func(a int) bool {
+		return slices.ContainsFunc(other, func(b int) bool { return files[a].clashes(files[b]) })
+	})
+}
+
 // clashes reports whether two logs are of one format and time. Rotated logs may
 // overlap by a little.
 func (l logFile) clashes(other logFile) bool {
@@ -39,20 +46,49 @@ func (l logFile) clashes(other logFile) bool {
 	return l.format == other.format && overlap >= little*min(l.last-l.first, other.last-other.first)
 }
 
-// groupLogs tells which logs are of one network. It leaves out the empty ones, and
-// copies, which would double the evidence.
-func groupLogs(files []logFile, how string) (networks []network, notes []string, err error) {
-	for number, log := range files {
-		if twin := slices.IndexFunc(files[:number], func(l logFile) bool { return l.fingerprint == log.fingerprint }); log.alerts == 0 {
+// distinctLogs returns each log as a network of its own, in an order that does not
+// depend on theirs. It leaves out the empty ones, and copies, which would double the evidence.
+func distinctLogs(files []logFile) (networks []network, notes []string) {
+	numbers := make([]int, len(files))
+	for number := range numbers {
+		numbers[number] = number
+	}
+	slices.SortFunc(numbers, func(i, j int) int {
+		a, b := files[i], files[j]
+		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.first, b.first), cmp.Compare(a.last, b.last), a.alerts-b.alerts)
+	})
+	for _, number := range numbers {
+		log := files[number]
+		if twin := slices.IndexFunc(networks, func(n network) bool { return files[n[0]].fingerprint == log.fingerprint }); log.alerts == 0 {
 			notes = append(notes, log.name+" holds no alerts.")
 		} else if twin >= 0 {
-			notes = append(notes, fmt.Sprintf("%s is left out: it holds the same alerts as %s.", log.name, files[twin].name))
-		} else if at := networkFor(files, networks, log, how); at >= 0 {
-			networks[at] = append(networks[at], number)
+			notes = append(notes, fmt.Sprintf("%s is left out: it holds the same alerts as %s.", log.name, networks[twin].name(files)))
 		} else {
 			networks = append(networks, network{number})
 		}
 	}
+	return networks, notes
+}
+
+// merge adds each network to the first one that it fits.
+func merge(networks []network, fit func(a, b network) bool) (merged []network) {
+	for _, n := range networks {
+		if at := slices.IndexFunc(merged, func(earlier network) bool { return fit(earlier, n) }); at >= 0 {
+			merged[at] = append(merged[at], n...)
+		} else {
+			merged = append(merged, n)
+		}
+	}
+	return merged
+}
+
+// groupLogs tells which logs are of one network. Those of one folder are joined first.
+func groupLogs(files []logFile, how string) (networks []network, notes []string, err error) {
+	fit := func(a, b network) bool { return how == oneNetwork || how == byOverlap && !a.clashes(b, files) }
+	folder := func(n network) string { return path.Dir(files[n[0]].name) }
+	networks, notes = distinctLogs(files)
+	networks = merge(networks, func(a, b network) bool { return strings.EqualFold(folder(a), folder(b)) && fit(a, b) })
+	networks = merge(networks, fit)
 	var names []string
 	for _, n := range networks {
 		assumed := slices.IndexFunc(n, func(log int) bool { return files[log].assumed })
@@ -71,22 +107,4 @@ func groupLogs(files []logFile, how string) (networks []network, notes []string,
 		notes = append(notes, fmt.Sprintf("The %d logs are taken as one network, as no two of one format overlap in time.", len(networks[0])))
 	}
 	return networks, notes, nil
-}
-
-// networkFor returns the network that a log joins, or -1. Where several would do,
-// it is one from the log's own folder.
-func networkFor(files []logFile, networks []network, log logFile, how string) int {
-	best := -1
-	for at, n := range networks {
-		if how == oneEach || how == byOverlap && slices.ContainsFunc(n, func(other int) bool { return log.clashes(files[other]) }) {
-			continue
-		}
-		if slices.ContainsFunc(n, func(other int) bool { return strings.EqualFold(path.Dir(files[other].name), path.Dir(log.name)) }) {
-			return at
-		}
-		if best < 0 {
-			best = at
-		}
-	}
-	return best
 }
