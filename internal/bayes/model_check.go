@@ -12,7 +12,7 @@ import (
 const (
 	MaxModelNodes = 50_000
 	MaxTableCells = 1 << 24
-	maxNameLength = 500
+	MaxNameLength = 500
 )
 
 // rowTolerance lets published tables pass, whose rows are rounded.
@@ -26,8 +26,8 @@ func (m *Model) Validate() error {
 	taken := make(map[string]bool, len(m.Nodes))
 	for i := range m.Nodes {
 		name := m.Nodes[i].Name
-		if strings.TrimSpace(name) == "" || len(name) > maxNameLength {
-			return fmt.Errorf("node %d needs a name of 1 to %d characters", i+1, maxNameLength)
+		if strings.TrimSpace(name) == "" || len(name) > MaxNameLength {
+			return fmt.Errorf("node %d needs a name of 1 to %d characters", i+1, MaxNameLength)
 		}
 		if taken[name] {
 			return fmt.Errorf("two nodes are named %q", name)

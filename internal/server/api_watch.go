@@ -68,7 +68,7 @@ type apiNewRule struct {
 	Sensor      string  `json:"sensor,omitempty"`
 	Signature   string  `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text. In double quotes, the whole id or message"`
 	Class       string  `json:"class,omitempty" doc:"An alert's whole class"`
-	Host        string  `json:"host,omitempty" doc:"An address, a CIDR range or a name"`
+	Host        string  `json:"host,omitempty" doc:"An address, a CIDR range or a name; in double quotes, any name"`
 	Reliability float64 `json:"reliability" exclusiveMinimum:"0" maximum:"1" doc:"The belief that one such alert earns"`
 }
 

@@ -65,6 +65,9 @@ func parseHost(text string) host {
 }
 
 func parseHostPattern(text string) (host, error) {
+	if name, quoted := unquote(text); quoted {
+		return parseHost(name), nil
+	}
 	if prefix, err := netip.ParsePrefix(strings.TrimSpace(text)); err == nil {
 		return host{prefix: prefix}, nil
 	}
@@ -100,13 +103,20 @@ func newPattern(rule Rule, node int) pattern {
 	p := pattern{target: target{node, rule.Reliability}, sensor: foldName(rule.Sensor), class: foldName(cut(rule.Class))}
 	// Validate has seen to the error.
 	p.host, _ = parseHostPattern(rule.Host)
-	if text := strings.TrimSpace(rule.Signature); len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
-		p.signature = fold(cut(text[1 : len(text)-1]))
+	if text, quoted := unquote(rule.Signature); quoted {
+		p.signature = fold(cut(text))
 	} else {
 		p.signature = fold(text)
 		p.parts = strings.Split(p.signature, "*")
 	}
 	return p
+}
+
+func unquote(text string) (inner string, quoted bool) {
+	if text = strings.TrimSpace(text); len(text) >= 2 && text[0] == '"' && text[len(text)-1] == '"' {
+		return text[1 : len(text)-1], true
+	}
+	return text, false
 }
 
 // foldName returns "" for the name that stands for any.

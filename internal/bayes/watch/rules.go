@@ -34,7 +34,7 @@ type Rule struct {
 	Signature string `json:"signature,omitempty"`
 	// Class is a signal's whole class, in any letter case.
 	Class string `json:"class,omitempty"`
-	// Host is an address, a CIDR range or a name.
+	// Host is an address, a CIDR range or a name. In double quotes it may be any name.
 	Host string `json:"host,omitempty"`
 	// Reliability is the belief that one such alert earns: above 0, up to 1.
 	Reliability float64 `json:"reliability"`
@@ -42,6 +42,14 @@ type Rule struct {
 
 // Exactly returns the Signature of a rule that takes only signals with this whole id or message.
 func Exactly(text string) string { return `"` + cut(text) + `"` }
+
+// ExactHost returns the Host of a rule that takes only this host, whatever its name holds.
+func ExactHost(name string) string {
+	if pattern, err := parseHostPattern(name); err == nil && pattern == parseHost(name) {
+		return name
+	}
+	return `"` + name + `"`
+}
 
 // Settings say how signals are read. Start from DefaultSettings.
 type Settings struct {

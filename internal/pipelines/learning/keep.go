@@ -157,7 +157,7 @@ func (f finding) watchSettings(ctx context.Context, view samplesView, graph *bay
 			if rule.Node = f.Names[node]; rule.Reliability == 0 {
 				rule.Reliability = f.reliability(node)
 			}
-			if joined && rule.Check() == nil {
+			if joined {
 				settings.Rules = append(settings.Rules, rule)
 			}
 		}

@@ -1,11 +1,14 @@
 package learning
 
 import (
+	"cmp"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 
+	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
 	"credence/internal/ingest/alertlog"
 	"credence/internal/pipelines/report"
@@ -26,15 +29,23 @@ var nodeChoices = []report.Option{
 // subject is what the alerts of one node share.
 type subject struct{ signature, class, host string }
 
+// name is cut to the length that a graph allows, and spares the host.
 func (s subject) name() string {
-	switch what := s.signature + s.class; {
-	case s.host == "":
-		return what
-	case what == "":
-		return s.host
-	default:
-		return what + " on " + s.host
+	cut := func(text string, length int) string { return strings.ToValidUTF8(text[:min(len(text), length)], "") }
+	what, where := s.signature+s.class, cut(s.host, bayes.MaxNameLength/2)
+	if what != "" && where != "" {
+		where = " on " + where
 	}
+	return cut(what, bayes.MaxNameLength-len(where)) + where
+}
+
+// rule takes the alerts of the subject.
+func (s subject) rule() watch.Rule {
+	rule := watch.Rule{Class: strings.ToLower(s.class), Host: watch.ExactHost(strings.ToLower(s.host))}
+	if s.signature != "" {
+		rule.Signature = watch.Exactly(s.signature)
+	}
+	return rule
 }
 
 // nodeNamer tells the nodes of each alert, and remembers the rules that would tell them again.
@@ -131,14 +142,15 @@ func (n *nodeNamer) notes() (notes []string) {
 // reliabilities are the table's, or else 0.
 func (n *nodeNamer) watchRules() map[string][]watch.Rule {
 	rules := map[string][]watch.Rule{}
-	for of, name := range n.known {
-		rule := watch.Rule{Class: strings.ToLower(of.class), Host: strings.ToLower(of.host)}
-		if of.signature != "" {
-			rule.Signature = watch.Exactly(of.signature)
-		}
+	for _, of := range slices.SortedFunc(maps.Keys(n.known), func(a, b subject) int {
+		return cmp.Or(cmp.Compare(a.signature, b.signature), cmp.Compare(a.class, b.class), cmp.Compare(a.host, b.host))
+	}) {
 		// Spellings that differ in letter case are one node, and need one rule.
-		if key := strings.ToLower(name[0]); rules[key] == nil || rule.Signature < rules[key][0].Signature {
-			rules[key] = []watch.Rule{rule}
+		key, rule := strings.ToLower(n.known[of][0]), of.rule()
+		if !slices.ContainsFunc(rules[key], func(r watch.Rule) bool {
+			return strings.EqualFold(r.Signature, rule.Signature) && r.Class == rule.Class && r.Host == rule.Host
+		}) {
+			rules[key] = append(rules[key], rule)
 		}
 	}
 	for _, rule := range n.rules {
