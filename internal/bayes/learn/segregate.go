@@ -61,10 +61,11 @@ func (l Learner) join(ctx context.Context, result *Result, p Problem, settings S
 		return err
 	}
 	// Only the learner can give gates and probabilities, so it then chooses
-	// among the edges that the climb found.
+	// among the edges that the climb found. One that reads times would lose by that.
 	if result.Gates != nil || result.Probabilities != nil {
-		proposed := joined.Graph
-		t.restrict(proposed.Adjacent)
+		if readsTimes := t.episodes != nil && result.Gates != nil; !readsTimes {
+			t.restrict(joined.Graph.Adjacent)
+		}
 		if joined, err = l.run(ctx, t); err != nil {
 			return err
 		}
