@@ -32,7 +32,8 @@ func findChromium(t *testing.T) string {
 // signIn opens the server's sign-in link in a new browser.
 func signIn(t *testing.T, s *server) *browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(findChromium(t)), chromedp.WindowSize(1300, 900), chromedp.Flag("disable-component-update", true))
+		chromedp.ExecPath(findChromium(t)), chromedp.WindowSize(1300, 900), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("force-prefers-reduced-motion", true)) // a page that is still scrolling would slip from under the mouse
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}

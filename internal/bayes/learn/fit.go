@@ -21,13 +21,14 @@ func FitModel(samples *bayes.Samples, graph *bayes.Graph, known []NodeGate) (*ba
 	model := &bayes.Model{Format: bayes.ModelFormat}
 	for column, name := range graph.Names {
 		node, parents := bayes.ModelNode{Name: name}, graph.Parents(column)
-		if !binary {
+		switch {
+		case !binary:
 			if err := fitTable(&node, samples, column, parents); err != nil {
 				return nil, err
 			}
-		} else if known != nil && known[column].Gate != "" && len(known[column].Exploits) == len(parents) {
+		case known != nil && known[column].Gate != "" && len(known[column].Exploits) == len(parents):
 			node = known[column].Node(graph, column)
-		} else {
+		default:
 			node = fitGate(samples, column, parents).Node(graph, column)
 		}
 		model.Nodes = append(model.Nodes, node)

@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
-	"net/url"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -26,39 +24,14 @@ func pagesOf(t *testing.T, kind *experiment.Kind, settings ...string) func(query
 		name, value, _ := strings.Cut(setting, "=")
 		parsed = append(parsed, experiment.Setting{Name: name, Texts: strings.Split(value, ",")})
 	}
-	spec, err := kind.New(parsed)
-	if err != nil {
-		t.Fatal(err)
-	}
-	plan, err := spec.Plan(t.Context(), experiment.Env{Threads: 1})
-	if err != nil {
-		t.Fatal(err)
-	}
-	outcomes, err := experiment.RunHere(t.Context(), spec, plan, 2, func() {})
-	if err != nil {
-		t.Fatal(err)
-	}
-	return func(query string) report.Page {
-		values, _ := url.ParseQuery(query)
-		page, err := spec.Report(experiment.ResultsOf(kind, outcomes), values)
-		if err != nil {
-			t.Fatal(err)
-		}
-		return page
-	}
+	return runHere(t, must(kind.New(parsed))).page
 }
 
 func faultySamples(t *testing.T, name string) string {
 	return "samples=" + sharedtest.Path(t, "faults/samples/"+name+".csv")
 }
 
-func writeFile(t *testing.T, content string) string {
-	path := filepath.Join(t.TempDir(), "file.csv")
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
+func writeFile(t *testing.T, content string) string { return writeNamed(t, "file.csv", content) }
 
 func shownEdges(t *testing.T, page report.Page) (edges []string) {
 	table, err := page.Table("edges")

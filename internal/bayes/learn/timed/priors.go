@@ -44,7 +44,7 @@ func newPriors(delays, nodes int) priors {
 // learnPriors smooths the histograms of the clear edges' chances and delays, and
 // finds the share of pairs that are edges.
 func (m *model) learnPriors(updates []update) {
-	const clear, maxJoined = 4, 1 // log odds
+	const clearOdds, maxJoined = 4, 1 // log odds
 	chance, degrees := firstChances, make([]int, len(updates))
 	delay := slices.Repeat([]float64{4 / float64(len(m.delays))}, len(m.delays))
 	var factors []float64
@@ -61,7 +61,7 @@ func (m *model) learnPriors(updates []update) {
 			} else {
 				fresh += logistic(o.logOdds)
 			}
-			if o.logOdds > clear {
+			if o.logOdds > clearOdds {
 				spread(chance[:], floats.NearestIdx(chances[:], o.chance), 1)
 				spread(delay, o.shape, 2)
 			}
