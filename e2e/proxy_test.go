@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -75,19 +74,7 @@ func TestNginxCarriesLivePagesAndAQuietSensor(t *testing.T) {
 	b.click(`.tabs a[href$="/watch"]`)
 	b.see(watchedGraph)
 
-	body, sensor := io.Pipe()
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.base+postAlerts, body))
-	request.Header.Set("Authorization", "Bearer "+ownerToken)
-	receipt := make(chan string, 1)
-	go func() {
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			receipt <- err.Error()
-			return
-		}
-		defer response.Body.Close()
-		receipt <- string(must(io.ReadAll(response.Body)))
-	}()
+	sensor, receipt := s.openStream(postAlerts)
 	must(io.WriteString(sensor, eveLine))
 	b.read("#counts", "1 alert")
 	time.Sleep(5 * nginxPatience)
@@ -105,6 +92,7 @@ func TestTheManualsCurlLinesMoveABundleThroughNginx(t *testing.T) {
 	// With --data-binary, curl reads the file into memory, and gives up at 1 GB.
 	script := exec.CommandContext(t.Context(), "sh", "-ec", fromManual(t, `(curl .*bundle\.zip"\ncurl .* -T run\.zip .*)`))
 	site := strings.TrimSuffix(s.base, "/")
-	script.Dir, script.Env = t.TempDir(), []string{"PATH=" + os.Getenv("PATH"), "OURS=" + ownerToken, "THEIRS=" + ownerToken, "HERE=" + site, "THERE=" + site, "ID=" + id}
+	script.Dir = t.TempDir()
+	script.Env = []string{"PATH=" + os.Getenv("PATH"), "OURS=" + ownerToken, "THEIRS=" + ownerToken, "HERE=" + site, "THERE=" + site, "ID=" + id}
 	wantText(t, string(must(script.Output())), `"status":"done"`, `"url":"`+s.base+"runs/")
 }

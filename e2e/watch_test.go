@@ -93,14 +93,10 @@ func TestAttackersComeApartAndAChosenOneStays(t *testing.T) {
 	b.read("#answer", "no longer kept")
 }
 
-func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
-	s, b := watchStuxnet(t)
-	b.upload("#upload-rules [type=file]", writeFile(t, "rules.csv", "Node;Signature\nG;spooler\n"))
-	b.click("#upload-rules button")
-	b.read("#rules tbody", "spooler")
-
-	body, sender := io.Pipe()
-	request := must(http.NewRequestWithContext(t.Context(), http.MethodPost, s.base+postAlerts+"&year=2020&zone=UTC", body))
+// openStream starts a chunked POST, whose answer comes once the sender is closed.
+func (s *server) openStream(path string) (io.WriteCloser, <-chan string) {
+	body, sensor := io.Pipe()
+	request := must(http.NewRequestWithContext(s.t.Context(), http.MethodPost, s.base+path, body))
 	request.Header.Set("Authorization", "Bearer "+ownerToken)
 	receipt := make(chan string, 1)
 	go func() {
@@ -112,6 +108,16 @@ func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
 		defer response.Body.Close()
 		receipt <- string(must(io.ReadAll(response.Body)))
 	}()
+	return sensor, receipt
+}
+
+func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
+	s, b := watchStuxnet(t)
+	b.upload("#upload-rules [type=file]", writeFile(t, "rules.csv", "Node;Signature\nG;spooler\n"))
+	b.click("#upload-rules button")
+	b.read("#rules tbody", "spooler")
+
+	sender, receipt := s.openStream(postAlerts + "&year=2020&zone=UTC")
 	for i, record := range []string{
 		eveLine, "nonsense\n" + snortLine,
 		"[**] [1:77:1] Spooler [**]\n[Priority: 1]\n10/17-12:52:00.000000 10.0.0.1:1 -> 10.0.0.2:445\nTCP TTL:64\n\n",
