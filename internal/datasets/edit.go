@@ -80,12 +80,28 @@ func RenameScenario(number int, edit stale.Edit[stale.Name]) Change {
 	}
 }
 
-// RemoveScenario removes a scenario, if it is still there.
-func RemoveScenario(number int) Change {
+// Contents is what removing a scenario would take with it.
+type Contents struct {
+	Summary string `label:"scenario"`
+}
+
+// ContentsOf counts a scenario's files and attacks.
+func ContentsOf(files, attacks int) Contents {
+	return Contents{report.Count(files, "file") + ", " + report.Count(attacks, "attack")}
+}
+
+// RemoveScenario removes a scenario, if it is still there and holds what was shown.
+func RemoveScenario(number int, shown *Contents) Change {
 	return func(set *Set) error {
-		if at := slices.Index(set.Numbers.Scenarios, number); at >= 0 {
-			set.Manifest.Scenarios = slices.Delete(set.Manifest.Scenarios, at, at+1)
+		at := slices.Index(set.Numbers.Scenarios, number)
+		if at < 0 {
+			return nil
 		}
+		scenario := set.Manifest.Scenarios[at]
+		if _, err := (stale.Edit[Contents]{Base: shown}).Merge(ContentsOf(len(scenario.Files), len(scenario.Attacks))); err != nil {
+			return err
+		}
+		set.Manifest.Scenarios = slices.Delete(set.Manifest.Scenarios, at, at+1)
 		return nil
 	}
 }

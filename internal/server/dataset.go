@@ -129,7 +129,11 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 	case "add-scenario":
 		change = datasets.AddScenario
 	case "remove-scenario":
-		change = datasets.RemoveScenario(scenario)
+		shown, err := baseOf[datasets.Contents](c)
+		if err != nil {
+			return err
+		}
+		change = datasets.RemoveScenario(scenario, shown)
 	case "remove-file":
 		change = datasets.RemoveFile(numberIn(form, "file"))
 	case "mark-attack":

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 
@@ -26,7 +27,7 @@ func (s *server) routePeople(e *echo.Echo) {
 		return s.showLink(c, link, err)
 	}, smallForm, explainInForm)
 	e.POST("/invitations/:invitation/revoke", func(c echo.Context) error {
-		if err := s.DB.DeleteInvitation(c.Request().Context(), rowID(c, "invitation")); err != nil {
+		if err := s.DB.DeleteInvitation(c.Request().Context(), rowID(c, "invitation")); failedToRevoke(err) {
 			return err
 		}
 		return s.redirect(c, "people")
@@ -43,12 +44,15 @@ func (s *server) routePeople(e *echo.Echo) {
 		return s.showAccount(c, secret, nil)
 	}, smallForm, explainInForm)
 	e.POST("/account/tokens/:token/revoke", func(c echo.Context) error {
-		if err := s.DB.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")); err != nil {
-			return s.showAccount(c, "", err)
+		if err := s.DB.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")); failedToRevoke(err) {
+			return err
 		}
 		return s.redirect(c, "account")
 	})
 }
+
+// failedToRevoke lets a page revoke what has been revoked since it was loaded.
+func failedToRevoke(err error) bool { return err != nil && !errors.Is(err, db.ErrNotFound) }
 
 // rowID returns a number in the path, or 0, which no row has.
 func rowID(c echo.Context, param string) int64 {

@@ -53,11 +53,11 @@ func selectedIDs(c echo.Context) ([]string, error) {
 	return form["run"], nil
 }
 
-func (s *server) selectedRuns(c echo.Context) ([]db.Experiment, error) {
+func selectedRuns(c echo.Context, find func(context.Context, string) (db.Experiment, error)) ([]db.Experiment, error) {
 	ids, err := selectedIDs(c)
 	runs := make([]db.Experiment, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
-		runs[i], err = s.runOutsideBin(c.Request().Context(), ids[i])
+		runs[i], err = find(c.Request().Context(), ids[i])
 	}
 	return runs, err
 }
@@ -78,7 +78,7 @@ func (s *server) leadTo(c echo.Context, path string) error {
 }
 
 func (s *server) tagSelected(c echo.Context) error {
-	runs, err := s.selectedRuns(c)
+	runs, err := selectedRuns(c, s.runOutsideBin)
 	if err != nil {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *server) binRun(ctx context.Context, run db.Experiment) error {
 }
 
 func (s *server) deleteSelected(c echo.Context) error {
-	runs, err := s.selectedRuns(c)
+	runs, err := selectedRuns(c, s.DB.Experiment)
 	if err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (s *server) makeLinkFromPage(c echo.Context) error {
 }
 
 func (s *server) revokeLinkFromPage(c echo.Context) error {
-	if err := s.DB.RevokeShare(c.Request().Context(), rowID(c, "link")); err != nil {
+	if err := s.DB.RevokeShare(c.Request().Context(), rowID(c, "link")); failedToRevoke(err) {
 		return err
 	}
 	return s.showLinks(c, "")

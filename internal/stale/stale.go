@@ -88,7 +88,7 @@ func (c *Conflict) merge(label string, base, sent, stored reflect.Value) (seen, 
 	if now == "“”" {
 		now = "empty"
 	}
-	c.Theirs = append(c.Theirs, label+" now "+now)
+	c.Theirs = append(c.Theirs, "the "+label+" is now "+now)
 	return stored, stored
 }
 
