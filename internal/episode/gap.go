@@ -19,7 +19,7 @@ type waits [19]float64
 // breaks every chain. The gap is a multiple of the wait by which the excess is
 // nearly all in, since a step's cause can lie further back than the last alert.
 func findGap(networks [][]alert, hosts int, byTime bool) float64 {
-	const significant, covered, margin = 3, 0.9, 8
+	const significant, marked, covered, margin = 3, 0.25, 0.9, 8
 	var observed, chance waits
 	rng := seed.Rand(0, "gap")
 	for _, alerts := range networks {
@@ -36,7 +36,7 @@ func findGap(networks [][]alert, hosts int, byTime bool) float64 {
 	waitingByChance := waiting
 	for k := 0; k < len(observed)-1 && waitingByChance > 0; k++ {
 		expected := waiting * chance[k] / waitingByChance
-		if more := observed[k] - expected; more > significant*math.Sqrt(2*expected+1) {
+		if more := observed[k] - expected; more > max(significant*math.Sqrt(2*expected+1), marked*expected) {
 			total += more
 		}
 		excess = append(excess, total)

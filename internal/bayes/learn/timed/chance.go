@@ -56,10 +56,35 @@ func setChances(steps []step, networks []int, counts []float64) {
 			concentration, best = trial, fit
 		}
 	}
+	chatters := map[haunt]chatter{}
+	for i := range steps {
+		where := haunt{place{networks[i], steps[i].Place()}, steps[i].Node}
+		chatters[where] = chatters[where].with(&steps[i], busy[i])
+	}
 	for i := range steps {
 		steps[i].exposure = shares[i] * busy[i]
 		steps[i].usual = counts[steps[i].Node] * placeChance(i, concentration) * (busy[i] + own[i]) / 2
+		steps[i].usual *= chatters[haunt{place{networks[i], steps[i].Place()}, steps[i].Node}].factor()
 	}
+}
+
+// chatter sums up a node's steps at one place. A node is one step in an episode
+// however often it alerts, so its steps understate how soon it comes back, and
+// chatty nodes would seem to follow each other at the start of every episode.
+type chatter struct {
+	// masked is the share of the time, by its busyness, that the steps mask.
+	steps, alerts, masked float64
+}
+
+func (c chatter) with(s *step, busy float64) chatter {
+	const burstSpacing = 10 // seconds
+	return chatter{c.steps + 1, c.alerts + min(float64(s.Alerts), 1+(s.Last-s.At)/burstSpacing), c.masked + busy*s.masked}
+}
+
+// factor turns the rate of steps into that while the node is free to be one. The
+// masked share is rough, and counts double; the rate of alerts bounds the result.
+func (c chatter) factor() float64 {
+	return max(1, min(c.alerts/c.steps, 1/max(1-2*c.masked, 0)))
 }
 
 // densities returns the density in time of each step's group around it, from its

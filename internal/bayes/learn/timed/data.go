@@ -12,6 +12,8 @@ type step struct {
 	// usual is the rate a second of the node's steps at that place and time, and
 	// exposure the share of all steps that a second there and then holds.
 	usual, exposure float64
+	// masked is how long the node cannot be a step again: until its episode ends.
+	masked float64
 }
 
 // run is an episode. The lone steps of a node are all alike to the others, so one
@@ -54,7 +56,7 @@ func newData(set *episode.Set, nodes []int) *data {
 				if set.ByTime {
 					s.Target = 0
 				}
-				all, networks = append(all, step{Step: s}), append(networks, e.Network)
+				all, networks = append(all, step{Step: s, masked: e.Steps[len(e.Steps)-1].At + set.Gap - s.At}), append(networks, e.Network)
 				d.steps[s.Node]++
 			}
 		}
@@ -102,7 +104,7 @@ func (d *data) meetings(cause, effect int) (met meetings) {
 }
 
 // isOrdered reports whether the effect comes first no more often than clocks explain.
-func (met meetings) isOrdered() bool { return 40*met.before <= met.after }
+func (met meetings) isOrdered() bool { return met.after > 0 && 40*met.before <= met.after }
 
 // bearsOut reports whether an edge was seen often enough to be weighed. The steps
 // of one run of a tool are no independent evidence, whatever the model makes of them.

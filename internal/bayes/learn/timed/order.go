@@ -57,9 +57,10 @@ func (m *model) openingOdds(node int) float64 {
 // needs no cause. All is tempered, as real alerts repeat each other more than the
 // model allows.
 func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
-	const slightEvidence, fewMeetings, certain = 2, 5, 1000
+	const slightEvidence, fewMeetings, alwaysFirst, certain = 2, 5, 2, 1000
 	evidenceWeight, timeWeight, openingWeight := 2.0, 0.0, 1.0
-	if m.recurs() {
+	recurs := m.recurs()
+	if recurs {
 		timeWeight, openingWeight = 2, 3
 	}
 	opening, leans := make([]float64, len(m.families)), make([][]lean, len(m.families))
@@ -76,6 +77,12 @@ func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
 		logOdds := evidenceWeight*math.Log((there.evidence+slightEvidence)/(back.evidence+slightEvidence)) +
 			timeWeight*float64(met.after-met.before)/float64(met.after+met.with+met.before+fewMeetings) +
 			openingWeight*joined*(opening[e.From]-opening[e.To])
+		// The members of an AND gate may add nothing to an OR, but they always come first.
+		if !recurs && met.isOrdered() {
+			logOdds += alwaysFirst
+		} else if !recurs && (meetings{met.before, met.with, met.after}).isOrdered() {
+			logOdds -= alwaysFirst
+		}
 		if !m.Allowed(e.To, e.From) {
 			logOdds = certain * joined
 		}

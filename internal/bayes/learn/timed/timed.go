@@ -50,7 +50,7 @@ var (
 
 // What hidden steps leave unexplained looks like an edge, so among first steps an
 // edge starts at a loss. Rounds come in dense webs, where edges mask each other.
-const firstFavour, roundFavour = -1, 1
+const firstFavour, roundFavour = -1, 2
 
 // Learn finds the graph. If ctx ends first, its error is returned.
 func Learn(ctx context.Context, p Problem) (*Result, error) {
