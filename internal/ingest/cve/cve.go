@@ -9,10 +9,8 @@ import (
 	"regexp"
 	"strings"
 
-	cvss20 "github.com/pandatix/go-cvss/20"
 	cvss30 "github.com/pandatix/go-cvss/30"
 	cvss31 "github.com/pandatix/go-cvss/31"
-	cvss40 "github.com/pandatix/go-cvss/40"
 
 	"credence/internal/ingest/table"
 )
@@ -39,7 +37,7 @@ func Score(text string, database *Database) (Rating, error) {
 	case idPattern.MatchString(upper):
 		return database.rating(upper)
 	case strings.Contains(text, ":"):
-		return rateVector(strings.Trim(upper, "()"))
+		return rateVector(strings.Trim(strings.Join(strings.Fields(upper), ""), "()/"))
 	}
 	score, ok := table.Number(text)
 	if !ok || !isScore(score) {
@@ -75,19 +73,15 @@ func authentication(vector string) string {
 func vectorScore(vector string) (float64, error) {
 	switch version, _, _ := strings.Cut(vector, "/"); {
 	case version == "CVSS:4.0":
-		parsed, err := cvss40.ParseVector(vector)
-		if err != nil {
-			return 0, err
-		}
-		return parsed.Score(), nil
+		return version4Score(vector)
 	case version == "CVSS:3.1":
-		return overallScore(vector, cvss31.ParseVector)
+		return version3Score(vector, cvss31.ParseVector)
 	case version == "CVSS:3.0":
-		return overallScore(vector, cvss30.ParseVector)
+		return version3Score(vector, cvss30.ParseVector)
 	case strings.HasPrefix(version, "CVSS"), strings.Contains(vector, "/PR:"):
 		return 0, errors.New("it must start with CVSS:3.0/, CVSS:3.1/ or CVSS:4.0/")
 	}
-	return overallScore(vector, cvss20.ParseVector)
+	return version2Score(vector)
 }
 
 type scores interface {
@@ -97,15 +91,15 @@ type scores interface {
 
 var environmentalMetric = regexp.MustCompile(`/(CDP|TD|[CIA]R|M[A-Z]+):([^XN]|N(/|$))`)
 
-// overallScore uses the environmental formula only if one of its metrics is
+// version3Score uses the environmental formula only if one of its metrics is
 // set, as it can differ from the base score even without them.
-func overallScore[S scores](vector string, parse func(string) (S, error)) (float64, error) {
+func version3Score[S scores](vector string, parse func(string) (S, error)) (float64, error) {
 	parsed, err := parse(vector)
 	if err != nil {
 		return 0, err
 	}
 	if environmentalMetric.MatchString(vector) {
-		return max(parsed.EnvironmentalScore(), 0), nil
+		return parsed.EnvironmentalScore(), nil
 	}
 	return parsed.TemporalScore(), nil
 }

@@ -18,6 +18,13 @@ func TestScore(t *testing.T) {
 		"CVSS:3.0/AV:N/AC:L/PR:N/UI:R/S:C/C:L/I:L/A:L": 0.71, "cvss:3.1/av:n/ac:l/pr:n/ui:r/s:u/c:n/i:h/a:n": 0.65,
 		"CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H/MC:L/MI:L/MA:L":                  0.73,
 		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:L/VI:L/VA:L/SC:N/SI:N/SA:N/AU:Y/U:Amber": 0.69,
+		// Ties round up, as in FIRST's calculators.
+		"CVSS:4.0/AV:N/AC:L/AT:P/PR:H/UI:A/VC:N/VI:L/VA:H/SC:N/SI:L/SA:N":     0.57,
+		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:P/VC:H/VI:L/VA:N/SC:H/SI:H/SA:H":     0.86,
+		"CVSS:4.0/AV:N/AC:L/AT:P/PR:L/UI:A/VC:L/VI:L/VA:N/SC:N/SI:N/SA:N/E:U": 0.04,
+		"AV:L/AC:M/Au:S/C:P/I:P/A:N/E:F/RL:ND/RC:C":                           0.29,
+		"AV:N/AC:L/Au:N/C:C/I:C/A:C/E:F":                                      0.95, "AV:N/AC:L/Au:N/C:C/I:C/A:C/TD:M/": 0.75,
+		"AV:N/AC:L/Au:N/C:N/I:N/A:C/E:F/RL:OF/RC:C/CDP:H/TD:H/CR:M/IR:M/AR:H": 0.92,
 	} {
 		if got, err := Score(text, nil); err != nil || got.Probability != want {
 			t.Errorf("%q: got %v, %v; want %v", text, got, err, want)
@@ -25,6 +32,7 @@ func TestScore(t *testing.T) {
 	}
 	for text, want := range map[string]string{
 		"": "from 0 to 10", "11": "from 0 to 10", "NaN": "from 0 to 10", "CVSS:3.1/AV:N": "not a CVSS vector",
+		"AV:N/AC:L/Au:N/C:C/I:C": "value of A", "AV:N/AC:L/Au:N/C:C/I:C/A:C/A:N": "twice", "AV:N/AC:L/Au:N/C:C/I:C/A:C/Z:N": "no metric",
 		"AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H": "must start with", "CVE-2010-2568": "upload an NVD file",
 	} {
 		if _, err := Score(text, nil); err == nil || !strings.Contains(err.Error(), want) {
