@@ -34,8 +34,8 @@ type NamedEdge struct {
 
 // ReadEdges reads a table with a row per edge. Its columns are from and to (or
 // source and target, parent and child, or the like), and optionally constraint (or kind)
-// and confidence (or probability); others are ignored. Without a header they
-// are the two nodes, then a kind, a probability or both.
+// and confidence (or probability); others are ignored, unless they show a table of
+// network traffic. Without a header they are the two nodes, then a kind, a probability or both.
 func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
 	t, err := table.Open(context.Background(), name, r)
 	if err != nil {
@@ -50,7 +50,7 @@ func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
 		if slices.ContainsFunc(t.Titles(), func(title []string) bool { return len(title) > 1 }) {
 			return nil, textfile.Errorf(name, 0, "the table starts with %.80q, and what stands above could be titles or edges; add a header with the columns from and to", strings.Join(first, ", "))
 		}
-		if len(first) < 2 || len(first) > 4 || findColumn(t, "from", "to") >= 0 {
+		if len(first) < 2 || len(first) > 4 || findColumn(t, "from", "to", "src", "src_ip", "source_ip", "src_addr", "source_address") >= 0 {
 			return nil, textfile.Errorf(name, 0, "the table starts with %.80q; expected a header with the columns from and to", strings.Join(first, ", "))
 		}
 		columns = unnamedEdgeColumns(first)
@@ -61,6 +61,12 @@ func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
 		edges = append(edges, edge)
 	}
 	for t.Next() {
+		if len(edges) == 0 {
+			if names := columns.trafficColumns(t); names != nil {
+				return nil, textfile.Errorf(name, 0, "by its columns (%.120s), the table looks like a firewall's rules, flows or a log, and is no list of edges; "+
+					"if each row is an edge, keep only its two ends, as from and to", strings.Join(names, ", "))
+			}
+		}
 		if len(edges) == maxListRows {
 			return nil, textfile.Errorf(name, t.Line(), "the table has more than the limit of %d edges", maxListRows)
 		}
@@ -80,7 +86,10 @@ func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
 type edgeColumns struct{ from, to, kind, probability int }
 
 func namedEdgeColumns(t *table.Reader) (columns edgeColumns, ok bool) {
-	for _, ends := range [][2]string{{"from", "to"}, {"source", "target"}, {"parent", "child"}, {"src", "dst"}, {"from_node", "to_node"}, {"source_node", "target_node"}} {
+	for _, ends := range [][2]string{
+		{"from", "to"}, {"source", "target"}, {"parent", "child"}, {"src", "dst"}, {"source", "destination"},
+		{"from_node", "to_node"}, {"source_node", "target_node"},
+	} {
 		if from, to := findColumn(t, ends[0]), findColumn(t, ends[1]); from >= 0 && to >= 0 {
 			return edgeColumns{from, to, findColumn(t, "constraint", "kind"), findColumn(t, "confidence", "probability")}, true
 		}
@@ -95,7 +104,7 @@ func unnamedEdgeColumns(first []string) edgeColumns {
 		if len(first) > 3 {
 			columns.probability = 3
 		}
-		if table.IsNumber(strings.TrimSuffix(first[2], "%")) {
+		if _, ok := table.Share(first[2]); ok {
 			columns.kind, columns.probability = columns.probability, columns.kind
 		}
 	}
@@ -117,11 +126,7 @@ func (c edgeColumns) edge(t *table.Reader, row []string, line int) (NamedEdge, e
 		return edge, t.Errorf(line, c.kind, "%.40q is no kind of edge; write expected, required or forbidden", row[c.kind])
 	}
 	if cell := optionalCell(row, c.probability); cell != "" && !table.IsNone(cell) {
-		number, isPercent := strings.CutSuffix(cell, "%")
-		edge.Probability, ok = table.Number(strings.TrimSpace(number))
-		if isPercent {
-			edge.Probability /= 100
-		}
+		edge.Probability, ok = table.Share(cell)
 		if !ok || edge.Probability < 0 || edge.Probability > 1 {
 			return edge, t.Errorf(line, c.probability, "%.40q is not a probability between 0 and 1", cell)
 		}

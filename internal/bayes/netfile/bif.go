@@ -46,7 +46,7 @@ func (p *bifParser) header() error {
 }
 
 func (p *bifParser) variable() error {
-	words, err := p.words("{")
+	words, err := p.names("{", "", func([]string) bool { return true })
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (p *bifParser) variable() error {
 	if err := p.expect("]", "{"); err != nil {
 		return err
 	}
-	states, err := p.words("}")
+	states, err := p.names("}", ",", func(states []string) bool { return count == strconv.Itoa(len(states)) })
 	if err != nil {
 		return err
 	}
@@ -79,7 +79,9 @@ func (p *bifParser) probability() error {
 	if err := p.expect("("); err != nil {
 		return err
 	}
-	family, err := p.words(")")
+	family, err := p.names(")", ",|", func(names []string) bool {
+		return !slices.ContainsFunc(names, func(name string) bool { _, declared := p.positions[name]; return !declared })
+	})
 	if err != nil {
 		return err
 	}
@@ -173,7 +175,7 @@ func (p *bifParser) table(node *bayes.ModelNode, given []bool) error {
 }
 
 func (p *bifParser) row(node *bayes.ModelNode, given []bool) error {
-	labels, err := p.words(")")
+	labels, err := p.names(")", ",", func(labels []string) bool { return len(labels) == len(node.Parents) })
 	if err != nil {
 		return err
 	}

@@ -88,6 +88,24 @@ func (s *bifScanner) words(closer string) ([]string, error) {
 	return words, s.expect(closer)
 }
 
+// names returns the names up to closer, and moves past that. bnlearn's may hold
+// spaces and brackets, and end at one of the separators. If such names do not
+// fit, each word is one, as in the dialects that write no separators.
+func (s *bifScanner) names(closer, separators string, fit func([]string) bool) ([]string, error) {
+	var words, phrases []string
+	for first, last := s.start, s.start; s.token() != "" && s.token() != closer; s.advance() {
+		if len(phrases) == 0 || strings.ContainsAny(s.text[last:s.start], separators) {
+			first, phrases = s.start, append(phrases, "")
+		}
+		last, words = s.end, append(words, strings.Trim(s.token(), `"`))
+		phrases[len(phrases)-1] = strings.Trim(s.text[first:last], `"`)
+	}
+	if fit(phrases) {
+		words = phrases
+	}
+	return words, s.expect(closer)
+}
+
 // skipProperties moves past properties, whose text is free up to a semicolon.
 func (s *bifScanner) skipProperties() {
 	for strings.EqualFold(s.token(), "property") {

@@ -43,7 +43,7 @@ func readEdgeDetails(d document) (map[int]edgeDetail, error) {
 			return nil, t.Errorf(t.Line(), column, "%.40q is no gate; write AND or OR", gate)
 		}
 		if text, column := cell("exploit_probability", "exploit probability"); text != "" {
-			detail.probability, detail.measured = table.Number(text)
+			detail.probability, detail.measured = table.Share(text)
 			if !detail.measured || detail.probability < 0 || detail.probability > 1 {
 				return nil, t.Errorf(t.Line(), column, "%.40q is not a probability between 0 and 1", text)
 			}

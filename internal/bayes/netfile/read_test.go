@@ -199,3 +199,13 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestBnlearnsNamesHoldSpacesAndBrackets(t *testing.T) {
+	model := mustRead(t, `network unknown {}
+		variable line load { type discrete [ 2 ] { low, very high }; }
+		variable volts { type discrete [ 2 ] { [-2.8_-0.03], _-0.03_2.6] }; }
+		probability ( line load | volts ) { (_-0.03_2.6]) 0.2, 0.8; ([-2.8_-0.03]) 0.7, 0.3; }
+		probability ( volts ) { table 0.5, 0.5; }`)
+	same(t, "states", [][]string{model.Nodes[0].States, model.Nodes[1].States}, [][]string{{"low", "very high"}, {"[-2.8_-0.03]", "_-0.03_2.6]"}})
+	same(t, "table", nodeOf(t, model, "line load").Probabilities, []float64{0.7, 0.3, 0.2, 0.8})
+}

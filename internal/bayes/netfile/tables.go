@@ -1,6 +1,7 @@
 package netfile
 
 import (
+	"fmt"
 	"slices"
 
 	"credence/internal/bayes"
@@ -63,12 +64,46 @@ func gateTable(name string, gate bayes.Gate, leak float64, inputs []gateInput) b
 	return node
 }
 
+// widen gives each variable of one state a second that never occurs, as other tools need two.
+func widen(nodes []bayes.ModelNode) error {
+	states, cells := map[string]int{}, 0
+	for _, node := range nodes {
+		states[node.Name] = len(node.States)
+	}
+	for i := range nodes {
+		node := &nodes[i]
+		if len(node.States) == 1 {
+			node.States = []string{node.States[0], "not_" + node.States[0]}
+			node.Probabilities = slices.Repeat([]float64{1, 0}, len(node.Probabilities))
+		}
+		// A block is a part of the table in which only later parents vary.
+		block := len(node.States)
+		for _, parent := range slices.Backward(node.Parents) {
+			if states[parent] == 1 {
+				if cells += len(node.Probabilities); cells > bayes.MaxTableCells {
+					return fmt.Errorf("the table of %.80q has too many parents of one state to be written", node.Name)
+				}
+				var doubled []float64
+				for rows := range slices.Chunk(node.Probabilities, block) {
+					doubled = append(append(doubled, rows...), rows...)
+				}
+				node.Probabilities = doubled
+			}
+			block *= max(2, states[parent])
+		}
+	}
+	return nil
+}
+
 // exported returns the model as tables, with its names as a format spells them.
 func exported(model *bayes.Model, spellName, spellState func(string) string) (*network, error) {
 	if err := model.Validate(); err != nil {
 		return nil, err
 	}
 	n := &network{nodes: tableNodes(model), positions: map[string]int{}}
+	if err := widen(n.nodes); err != nil {
+		return nil, err
+	}
 	names, places := make([]string, len(n.nodes)), map[string]int{}
 	for i := range n.nodes {
 		names[i], places[n.nodes[i].Name] = n.nodes[i].Name, i

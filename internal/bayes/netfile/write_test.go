@@ -73,3 +73,13 @@ func TestWideGatesKeepEquation2(t *testing.T) {
 		}
 	}
 }
+
+func TestAVariableOfOneStateIsWrittenWithTwo(t *testing.T) {
+	model := mustRead(t, smallBIF+`variable c { type discrete [1] {only}; } probability (c) { table 1; }
+		probability (b | a, c) { (x, only) 0.3, 0.7; (y, only) 0.1, 0.9; }`)
+	for _, write := range []writer{WriteBIF, WriteXMLBIF} {
+		written := rewritten(t, write, model)
+		same(t, "its table", nodeOf(t, written, "c").Probabilities, []float64{1, 0})
+		same(t, "its child's", nodeOf(t, written, "b").Probabilities, []float64{0.3, 0.7, 0.3, 0.7, 0.1, 0.9, 0.1, 0.9})
+	}
+}

@@ -30,6 +30,16 @@ func Number(cell string) (value float64, ok bool) {
 	return n.value, ok
 }
 
+// Share is Number that also reads a percentage: 80% is 0.8.
+func Share(cell string) (value float64, ok bool) {
+	digits, isPercentage := strings.CutSuffix(strings.TrimSpace(cell), "%")
+	if value, ok = Number(strings.TrimSpace(digits)); isPercentage {
+		// Rounded, so that 0.7% is 0.007 and not its neighbour in binary.
+		value, _ = strconv.ParseFloat(strconv.FormatFloat(value/100, 'g', 15, 64), 64)
+	}
+	return value, ok
+}
+
 // IsNumber reports whether Number reads the cell.
 func IsNumber(cell string) bool {
 	_, ok := parseNumber(cell)
