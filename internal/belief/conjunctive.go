@@ -2,13 +2,7 @@ package belief
 
 // conjunctive assumes that every source is reliable, and leaves their conflict
 // on the empty set (Smets 1990).
-func conjunctive(masses []Mass) (Mass, error) {
-	fused := fold(masses, intersect)
-	if fused.nonEmpty() == 0 {
-		return Mass{}, ErrTotalConflict
-	}
-	return fused, nil
-}
+func conjunctive(masses []Mass) (Mass, error) { return fold(masses, intersect), nil }
 
 // intersect gives the mass of each pair of sets to their intersection. It never
 // subtracts, so a mass that should be zero is exactly zero.

@@ -116,7 +116,7 @@ func TestTotalConflictAndDogmaticMasses(t *testing.T) {
 	a, b := must(New(2, Focal{1, 1}))(t), must(New(2, Focal{2, 1}))(t)
 	for name, want := range map[string]error{
 		"dempster": ErrTotalConflict, "cautious": ErrDogmatic, "disjunctive": nil,
-		"conjunctive": ErrTotalConflict, "yager": nil, "dubois-prade": nil, "pcr6": nil, "murphy": nil,
+		"conjunctive": nil, "yager": nil, "dubois-prade": nil, "pcr6": nil, "murphy": nil,
 	} {
 		rule, _ := Lookup(name)
 		if _, err := rule.Combine(a, b, a); !errors.Is(err, want) {

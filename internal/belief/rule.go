@@ -45,8 +45,7 @@ func Lookup(name string) (Rule, bool) {
 }
 
 // Combine fuses one or more masses on the same frame. Where the sources agree
-// on nothing, a rule that has no set to give the conflict to returns
-// ErrTotalConflict.
+// on nothing, a rule that normalises returns ErrTotalConflict.
 func (r Rule) Combine(masses ...Mass) (Mass, error) {
 	if err := checkFrames(masses); err != nil {
 		return Mass{}, err

@@ -82,6 +82,14 @@ func (c Cell) withDecimals() string {
 	return strconv.FormatFloat(c.number, 'e', 1, 64)
 }
 
+// asChance adds the decimals that tell a probability from 1, short of rounding errors.
+func (c Cell) asChance() string {
+	if gap := 1 - c.number; c.isNumber && gap > 1e-12 && gap < 0.001 {
+		return strconv.FormatFloat(c.number, 'f', int(math.Ceil(-math.Log10(gap)-0.01)), 64)
+	}
+	return c.withDecimals()
+}
+
 // Compare orders numbers by value, before texts.
 func (c Cell) Compare(other Cell) int {
 	switch {

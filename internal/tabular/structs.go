@@ -7,8 +7,8 @@ import (
 )
 
 // Layout maps the fields of a struct to cells. A field with a `label` tag is a
-// column, named by its `json` tag; `role:"parameter"` marks a parameter. Such
-// fields are strings, booleans, ints or float64s.
+// column, named by its `json` tag; `role:"parameter"` marks a parameter, and
+// `role:"chance"` a Chance. Such fields are strings, booleans, ints or float64s.
 type Layout[T any] struct {
 	Columns []Column
 	fields  [][]int
@@ -20,7 +20,8 @@ func LayoutOf[T any]() Layout[T] {
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[T]()) {
 		if label, ok := field.Tag.Lookup("label"); ok {
 			name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
-			layout.Columns = append(layout.Columns, Column{Name: name, Label: label, Parameter: field.Tag.Get("role") == "parameter"})
+			role := field.Tag.Get("role")
+			layout.Columns = append(layout.Columns, Column{Name: name, Label: label, Parameter: role == "parameter", Chance: role == "chance"})
 			layout.fields = append(layout.fields, field.Index)
 		}
 	}

@@ -13,6 +13,8 @@ type Column struct {
 	// Selects marks a parameter that tells the rows of one trial apart. A link
 	// to a row carries it in the query.
 	Selects bool `json:"selects,omitempty"`
+	// Chance marks a probability, of which it matters whether it is 1 or only near it.
+	Chance bool `json:"-"`
 }
 
 // Table is rows of cells under columns. Its methods leave it unchanged.
@@ -74,6 +76,9 @@ func (t Table) Distinct(column int) []Cell {
 func (t Table) Formatter(column int) func(Cell) string {
 	if t.Columns[column].Parameter {
 		return Cell.String
+	}
+	if t.Columns[column].Chance {
+		return Cell.asChance
 	}
 	if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].isNumber && !row[column].isWhole() }) {
 		return Cell.withDecimals

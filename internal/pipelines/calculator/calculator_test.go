@@ -86,3 +86,21 @@ func TestRoundingDoesNotHideTotalConflict(t *testing.T) {
 		t.Errorf("Dempster's note is %q", note)
 	}
 }
+
+func TestConjunctiveRuleShowsItsConflict(t *testing.T) {
+	for sources, want := range map[string]string{
+		"a: 0.99, c: 0.01\nb: 0.99, c: 0.01": "0.9999", "a: 0.9999, c: 0.0001\nb: 0.999, c: 0.001": "0.9999999", "a: 1\nb: 1": "1.000",
+	} {
+		page, err := Report(Input{"a, b, c", sources})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for id, at := range map[string][2]string{"masses": {"empty set (conflict)", "conjunctive"}, "decisions": {"Conjunctive", "conflict_kept"}} {
+			table, _ := page.Table(id)
+			column := table.Index(at[1])
+			if got := table.Formatter(column)(table.Where(0, at[0]).Rows[0][column]); got != want {
+				t.Errorf("%q: the %s show %s, want %s", sources, id, got, want)
+			}
+		}
+	}
+}

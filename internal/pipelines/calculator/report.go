@@ -24,8 +24,8 @@ type column struct {
 type outcome struct {
 	Rule           string  `json:"rule" label:"Rule"`
 	Decision       string  `json:"decision" label:"Most probable"`
-	Pignistic      float64 `json:"pignistic" label:"Its pignistic probability"`
-	Conflict       float64 `json:"conflict_kept" label:"Conflict kept"`
+	Pignistic      float64 `json:"pignistic" label:"Its pignistic probability" role:"chance"`
+	Conflict       float64 `json:"conflict_kept" label:"Conflict kept" role:"chance"`
 	NonSpecificity float64 `json:"non_specificity" label:"Non-specificity (bits)"`
 	Note           string  `json:"note" label:"Note"`
 }
@@ -41,7 +41,7 @@ func Report(in Input) (report.Page, error) {
 	var given, fused []column
 	for i, s := range sources {
 		masses = append(masses, s.mass)
-		given = append(given, column{tabular.Column{Name: fmt.Sprintf("source_%d", i+1), Label: s.name}, s.mass})
+		given = append(given, column{tabular.Column{Name: fmt.Sprintf("source_%d", i+1), Label: s.name, Chance: true}, s.mass})
 	}
 	conflict, err := belief.Conflict(masses...)
 	if err != nil {
@@ -54,13 +54,13 @@ func Report(in Input) (report.Page, error) {
 			outcomes = append(outcomes, failed(rule, err))
 			continue
 		}
-		fused = append(fused, column{tabular.Column{Name: rule.Name, Label: rule.Title}, mass})
+		fused = append(fused, column{tabular.Column{Name: rule.Name, Label: rule.Title, Chance: true}, mass})
 		outcomes = append(outcomes, f.decide(rule, mass))
 	}
 	answer, support := summarise(outcomes)
 	return report.Page{
 		Answer:  answer,
-		Support: append(support, fmt.Sprintf("The conflict among the sources is %.6g, on a scale from 0 to 1.", conflict)),
+		Support: append(support, fmt.Sprintf("The conflict among the sources is %.12g, on a scale from 0 to 1.", conflict)),
 		Sections: []report.Section{
 			{
 				ID: "decisions", Title: "What each rule concludes", Wide: true,
@@ -90,9 +90,16 @@ func failed(rule belief.Rule, err error) outcome {
 	return outcome{Rule: rule.Title, Pignistic: math.NaN(), Conflict: math.NaN(), NonSpecificity: math.NaN(), Note: note}
 }
 
-// pignistic and gbt cannot fail on a rule's result, as Combine reports total conflict itself.
-func pignistic(m belief.Mass, a belief.Set) float64 { p, _ := m.Pignistic(a); return p }
-func gbt(m belief.Mass, a belief.Set) float64       { p, _ := m.GBT(a); return p }
+func pignistic(m belief.Mass, a belief.Set) float64 { return orUndefined(m.Pignistic(a)) }
+func gbt(m belief.Mass, a belief.Set) float64       { return orUndefined(m.GBT(a)) }
+
+// orUndefined gives NaN, an empty cell, where all mass is on the empty set.
+func orUndefined(p float64, err error) float64 {
+	if err != nil {
+		return math.NaN()
+	}
+	return p
+}
 
 func (f frame) decide(rule belief.Rule, mass belief.Mass) outcome {
 	probabilities := make([]float64, len(f))
@@ -100,17 +107,22 @@ func (f frame) decide(rule belief.Rule, mass belief.Mass) outcome {
 		probabilities[i] = pignistic(mass, 1<<i)
 	}
 	best := slices.Max(probabilities)
+	result := outcome{Rule: rule.Title, Pignistic: best, Conflict: mass.Of(belief.Empty), NonSpecificity: mass.NonSpecificity()}
 	var leaders []string
 	for i, p := range probabilities {
 		if best-p < tie {
 			leaders = append(leaders, f[i])
 		}
 	}
-	decision := leaders[0]
-	if len(leaders) > 1 {
-		decision = "a tie of " + strings.Join(leaders, " and ")
+	switch len(leaders) {
+	case 0:
+		result.Decision, result.Note = "no hypothesis", "All mass is on the empty set, as the sources are in total conflict."
+	case 1:
+		result.Decision = leaders[0]
+	default:
+		result.Decision = "a tie of " + strings.Join(leaders, " and ")
 	}
-	return outcome{Rule: rule.Title, Decision: decision, Pignistic: best, Conflict: mass.Of(belief.Empty), NonSpecificity: mass.NonSpecificity()}
+	return result
 }
 
 func summarise(outcomes []outcome) (answer string, support []string) {
@@ -140,7 +152,9 @@ func (f frame) chart(fused []column) report.Chart {
 		series := report.Series{Name: name, Mark: report.Dots, Colour: report.Colour(i)}
 		for _, c := range fused {
 			estimate := report.Estimate{Value: pignistic(c.mass, 1<<i), Low: c.mass.Belief(1 << i), High: c.mass.Plausibility(1 << i)}
-			series.Points = append(series.Points, estimate.At(tabular.Text(c.Label)))
+			if !math.IsNaN(estimate.Value) {
+				series.Points = append(series.Points, estimate.At(tabular.Text(c.Label)))
+			}
 		}
 		chart.Series = append(chart.Series, series)
 	}
