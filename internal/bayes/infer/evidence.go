@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"credence/internal/bayes"
+	cells "credence/internal/ingest/table"
 )
 
 // Evidence is an observation of one node.
@@ -152,9 +152,9 @@ func (s *spelling) readState(node *bayes.ModelNode, text string) (states []int, 
 	}
 	if at := strings.LastIndex(text, "~"); at >= 0 {
 		if states = s.states(node, text[:at]); states != nil {
-			likelihood, err = strconv.ParseFloat(strings.TrimSpace(text[at+1:]), 64)
-			if err != nil || !(0 <= likelihood && likelihood <= 1) {
-				return nil, 0, fmt.Errorf("the likelihood %q is not a number from 0 to 1, such as 0.8", text[at+1:])
+			likelihood, ok := cells.Share(text[at+1:])
+			if !ok || likelihood < 0 || likelihood > 1 {
+				return nil, 0, fmt.Errorf("the likelihood %q is not a number from 0 to 1, such as 0.8 or 80%%", text[at+1:])
 			}
 			return states, likelihood, nil
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -96,8 +97,13 @@ type pattern struct {
 	sensor, signature, class string
 	// parts is the signature, split at its wildcards. It is nil for one in quotes.
 	parts []string
-	host  host
+	// id is the signature, shortened if it is a printedID.
+	id   string
+	host host
 }
+
+// printedID matches an id as logs print it, with the revision that an alert's id lacks: [1:1000002:1].
+var printedID = regexp.MustCompile(`^\[?(\d+:\d+)(:\d+)?\]?$`)
 
 func newPattern(rule Rule, node int) pattern {
 	p := pattern{target: target{node, rule.Reliability}, sensor: foldName(rule.Sensor), class: foldName(cut(rule.Class))}
@@ -109,6 +115,7 @@ func newPattern(rule Rule, node int) pattern {
 		p.signature = fold(text)
 		p.parts = strings.Split(p.signature, "*")
 	}
+	p.id = printedID.ReplaceAllString(p.signature, "$1")
 	return p
 }
 
@@ -137,7 +144,7 @@ func (p *pattern) anchor() anchor {
 	switch {
 	case p.host.name != "" || p.host.prefix.IsSingleIP():
 		return anchor{host: p.host}
-	case p.parts == nil:
+	case p.parts == nil && p.id == p.signature:
 		return anchor{signature: p.signature}
 	}
 	return anchor{class: p.class}
@@ -152,11 +159,11 @@ type target struct {
 // matchesSignature takes a folded id and message.
 func (p *pattern) matchesSignature(id, message string) bool {
 	if p.parts == nil {
-		return p.signature == id || p.signature == message
+		return p.signature == id || p.id == id || p.signature == message
 	}
 	// People know the rule 1:2010935 as 2010935.
 	_, number, _ := strings.Cut(id, ":")
-	if p.signature == id || p.signature == number || containsInOrder(message, p.parts) {
+	if p.signature == id || p.id == id || p.signature == number || containsInOrder(message, p.parts) {
 		return true
 	}
 	last := len(p.parts) - 1

@@ -197,13 +197,8 @@ func parseReliability(cell string) float64 {
 	if cell == "" {
 		return DefaultReliability
 	}
-	digits, percent := strings.CutSuffix(cell, "%")
-	value, ok := table.Number(strings.TrimSpace(digits))
-	switch {
-	case !ok:
-		return 0
-	case percent:
-		return value / 100
+	if value, ok := table.Share(cell); ok {
+		return value
 	}
-	return value
+	return 0
 }

@@ -50,6 +50,7 @@ func TestMatching(t *testing.T) {
 	for rule, want := range map[Rule]bool{
 		{}: true, {Sensor: " ids"}: true, {Sensor: "zeek"}: false, {Sensor: "*", Signature: "*", Host: "*"}: true,
 		{Signature: "1:2010935"}: true, {Signature: "2010935"}: true, {Signature: "1:201093"}: false,
+		{Signature: "1:2010935:3"}: true, {Signature: "[1:2010935:3]"}: true, {Signature: `"1:2010935:3"`}: true, {Signature: "1:201093:5"}: false,
 		{Signature: "1:201*"}: true, {Signature: "201*"}: false, {Signature: "scan*mssql"}: true, {Signature: "mssql*scan"}: false,
 		{Host: "10.0.1.5"}: true, {Host: "10.0.1.7/24"}: true, {Host: "10.0.0.9"}: true, {Host: "10.0.2.0/24"}: false, {Host: "hmi"}: false,
 		{Signature: `"et scan suspicious inbound to mssql"`}: true, {Signature: `"ET SCAN"`}: false, {Signature: `"ET SCAN*"`}: false, {Signature: `""`}: false,
