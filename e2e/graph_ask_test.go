@@ -18,7 +18,7 @@ func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
 	b.open(s.base + "graphs/1")
 	b.read("#table-actions", "isolate")
 	b.read("#table-paths", "→")
-	first := `credence-graph [data-link$="=A%3Dcompromised"]`
+	first := `credence-graph [data-link*="=A%3Dcompromised"]`
 	b.see(first)
 	before := b.text("#answer .lead")
 	b.do(chromedp.Click(chromedp.CSS(first)))

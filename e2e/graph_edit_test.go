@@ -172,8 +172,11 @@ func TestExportedGraphsAreImportedThroughTheAPI(t *testing.T) {
 	s := startServer(t)
 	asia := string(must(os.ReadFile(sharedFiles(t, "networks/asia.bif.gz")[0])))
 	first := decode[struct{ ID int }](t, s.call(http.MethodPost, "api/v1/graphs?name=asia", asia), http.StatusCreated)
-	for _, format := range []string{"bif", "xmlbif", "json"} {
+	for format, file := range map[string]string{"bif": "asia.bif", "xmlbif": "asia.bifxml", "json": "asia.json"} {
 		exported := s.call(http.MethodGet, fmt.Sprintf("graphs/%d/export/%s", first.ID, format), "")
+		if name := exported.header.Get("Content-Disposition"); !strings.Contains(name, file) {
+			t.Errorf("%s is sent as %s", format, name)
+		}
 		again := decode[struct{ ID int }](t, s.call(http.MethodPost, "api/v1/graphs?name="+format, exported.body), http.StatusCreated)
 		if nodes := s.exportedModel(fmt.Sprint("graphs/", again.ID)).Nodes; len(nodes) != 8 {
 			t.Errorf("%s came back with %d nodes", format, len(nodes))

@@ -24,9 +24,12 @@ type Item struct {
 	// Note says what the version changed, or where it came from.
 	Note    string
 	Created time.Time
+	// AuthorID is who made the version, or 0 if that is not recorded. Author is their present name.
+	AuthorID int64
+	Author   string
 }
 
-// CreateItem stores version 1 of a new item from its Shelf, Name, SHA256 and Note.
+// CreateItem stores version 1 of a new item from its Shelf, Name, SHA256, Note and AuthorID.
 func (db *DB) CreateItem(ctx context.Context, item Item) (Item, error) {
 	return db.CreateWatchedItem(ctx, item, nil)
 }
@@ -54,7 +57,7 @@ func (db *DB) CreateWatchedItem(ctx context.Context, item Item, settings []byte)
 	return item, err
 }
 
-// ReviseItem stores the version after the given one, which must be the latest.
+// ReviseItem stores the version after the given one, which must be the latest, under its AuthorID.
 func (db *DB) ReviseItem(ctx context.Context, item Item, sha256, note string) (Item, error) {
 	item.SHA256, item.Note = sha256, note
 	err := db.transact(ctx, func(tx *sql.Tx) error { return insertVersion(tx, &item) })
@@ -63,8 +66,9 @@ func (db *DB) ReviseItem(ctx context.Context, item Item, sha256, note string) (I
 
 func insertVersion(tx *sql.Tx, item *Item) error {
 	item.Version, item.Created = item.Version+1, time.Now()
-	result, err := tx.Exec(`INSERT INTO library_versions (item_id, version, sha256, note, created_at) VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		item.ID, item.Version, item.SHA256, item.Note, item.Created.UnixMilli())
+	result, err := tx.Exec(`INSERT INTO library_versions (item_id, version, sha256, note, created_at, author_id)
+		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
+		item.ID, item.Version, item.SHA256, item.Note, item.Created.UnixMilli(), item.AuthorID)
 	if err != nil {
 		return err
 	}
@@ -75,13 +79,15 @@ func insertVersion(tx *sql.Tx, item *Item) error {
 }
 
 const (
-	selectItems = `SELECT id, shelf, name, version, sha256, note, created_at FROM library_items JOIN library_versions ON item_id = id WHERE shelf = ? `
-	onlyLatest  = `AND version = (SELECT max(version) FROM library_versions WHERE item_id = id) `
+	selectItems = `SELECT id, shelf, name, version, sha256, note, created_at,
+		author_id, coalesce((SELECT users.name FROM users WHERE users.id = author_id), '')
+		FROM library_items JOIN library_versions ON item_id = id WHERE shelf = ? `
+	onlyLatest = `AND version = (SELECT max(version) FROM library_versions WHERE item_id = id) `
 )
 
 func scanItem(rows *sql.Rows) (item Item, err error) {
 	var created int64
-	err = rows.Scan(&item.ID, &item.Shelf, &item.Name, &item.Version, &item.SHA256, &item.Note, &created)
+	err = rows.Scan(&item.ID, &item.Shelf, &item.Name, &item.Version, &item.SHA256, &item.Note, &created, &item.AuthorID, &item.Author)
 	item.Created = time.UnixMilli(created)
 	return item, err
 }

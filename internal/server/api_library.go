@@ -26,11 +26,12 @@ type LibraryItem struct {
 	Version int       `json:"version"`
 	Note    string    `json:"note" doc:"What the version changed, or where it came from"`
 	Created time.Time `json:"created"`
+	Author  string    `json:"author,omitempty" doc:"Who made the version, if that is recorded"`
 	Input   string    `json:"input" doc:"What a spec writes in place of a path"`
 }
 
 func libraryItemOf(item db.Item) LibraryItem {
-	return LibraryItem{item.ID, item.Name, item.Version, item.Note, item.Created, jobs.InputOf(item).String()}
+	return LibraryItem{item.ID, item.Name, item.Version, item.Note, item.Created, item.Author, jobs.InputOf(item).String()}
 }
 
 func (s *server) listShelf(shelf string) func(echo.Context, *struct{}) ([]LibraryItem, error) {

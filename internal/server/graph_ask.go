@@ -24,10 +24,11 @@ const (
 	maxNodesAdvisedUnasked = 500
 )
 
-// ask answers the question in the URL. Bad evidence comes back as a refusal,
-// beside the answer without any.
+// ask answers the question in the URL. Every link from the answer names the
+// graph's version, so that it gives the same answer after an edit.
 func (s *server) ask(ctx context.Context, graph workbench.Graph, query url.Values) (templates.AskView, error) {
-	view := templates.AskView{Graph: graph, Place: templates.Place{Path: templates.GraphPath(graph.ID), Query: query}, Budget: defaultBudget}
+	place := templates.Place{Path: templates.GraphPath(graph.ID), Query: query}.With("version", strconv.Itoa(graph.Version))
+	view := templates.AskView{Graph: graph, Place: place, Budget: defaultBudget}
 	if budget, err := strconv.ParseFloat(query.Get("budget"), 64); err == nil && budget >= 0 {
 		view.Budget = budget
 	}
@@ -39,10 +40,8 @@ func (s *server) ask(ctx context.Context, graph workbench.Graph, query url.Value
 		Evidence: query[templates.EvidenceKey], Budget: view.Budget, Advise: query.Has("budget") || len(graph.Model.Nodes) <= maxNodesAdvisedUnasked,
 		Link: func(evidence []string) string { return view.WithEvidence(evidence).URL() },
 	}
-	if view.Report, view.Refusal = asking.Report(ctx, graph.Name, network, question); view.Refusal != nil {
-		question.Evidence = nil
-		view.Report, err = asking.Report(ctx, graph.Name, network, question)
-	}
+	view.Answer, err = asking.Ask(ctx, graph.Name, network, question)
+	view.Place = view.WithEvidence(view.Evidence)
 	return view, err
 }
 
@@ -61,7 +60,7 @@ func (s *server) askGraph(c echo.Context, graph workbench.Graph) error {
 // of that node.
 func addFinding(graph workbench.Graph, query url.Values) templates.Place {
 	finding := strings.TrimSpace(query.Get("finding"))
-	if certainty := cmp.Or(query.Get("certainty"), "1"); certainty != "1" {
+	if certainty := cmp.Or(strings.TrimSpace(query.Get("certainty")), "1"); certainty != "1" {
 		finding += "~" + certainty
 	}
 	node := func(text string) int {

@@ -54,7 +54,7 @@ func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
 	if err != nil {
 		return err
 	}
-	_, err = p.graphs.Revise(ctx, graph, edit)
+	item, err := p.graphs.Revise(ctx, graph, edit)
 	if errors.Is(err, db.ErrStale) {
 		return refusal.Errorf("the graph has changed since version %d, which this page shows; "+
 			"what you typed is still here, so open the graph in a new tab and make the edit there", graph.Version)
@@ -62,16 +62,16 @@ func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
 	if err != nil {
 		return err
 	}
-	if graph, err = p.graphs.Get(ctx, graph.ID, 0); err != nil {
+	// The version is stored, so the rules follow even if the browser has left.
+	ctx = context.WithoutCancel(ctx)
+	revised, err := p.graphs.Get(ctx, graph.ID, item.Version)
+	if err == nil {
+		err = p.monitors.FollowRenames(ctx, graph, revised)
+	}
+	if err != nil {
 		return err
 	}
-	if node := c.QueryParam("node"); c.Param("edit") == "change-condition" && workbench.NodeNamed(graph.Model, node) == nil {
-		// The new name is stored, so the rules follow even if the browser has left.
-		if err := p.monitors.MoveRules(context.WithoutCancel(ctx), graph.ID, node, selected); err != nil {
-			return err
-		}
-	}
-	editor := editorOf(c, graph)
+	editor := editorOf(c, revised)
 	editor.Place = editor.Selecting(selected).With("version", "").With("exploit", "").With("earlier", "")
 	c.Response().Header().Set("HX-Push-Url", p.base+editor.Place.URL())
 	return p.renderEditor(c, editor)

@@ -116,12 +116,14 @@ func (p graphLibraryPages) addNVD(c echo.Context) error {
 
 func exportGraph(c echo.Context, graph workbench.Graph) error {
 	write, contentType := netfile.WriteJSON, echo.MIMEApplicationJSON
-	switch c.Param("format") {
+	extension := c.Param("format")
+	switch extension {
 	case "json":
 	case "bif":
 		write, contentType = netfile.WriteBIF, echo.MIMETextPlainCharsetUTF8
 	case "xmlbif":
-		write, contentType = netfile.WriteXMLBIF, echo.MIMEApplicationXMLCharsetUTF8
+		// pyAgrum tells a format by its extension.
+		write, contentType, extension = netfile.WriteXMLBIF, echo.MIMEApplicationXMLCharsetUTF8, "bifxml"
 	case "dot":
 		contentType = "text/vnd.graphviz; charset=utf-8"
 		write = func(w io.Writer, _ *bayes.Model) error {
@@ -135,6 +137,6 @@ func exportGraph(c echo.Context, graph workbench.Graph) error {
 	if err := write(&content, graph.Model); err != nil {
 		return refusal.Wrap(err)
 	}
-	attach(c, graph.Name+"."+c.Param("format"))
+	attach(c, graph.Name+"."+extension)
 	return c.Blob(http.StatusOK, contentType, content.Bytes())
 }

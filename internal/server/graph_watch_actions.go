@@ -29,7 +29,7 @@ func thenShowRules(edit watchAction) watchAction {
 }
 
 func addRule(c echo.Context, monitor *workbench.Monitor) error {
-	reliability, err := workbench.NumberOr("reliability", c.FormValue("reliability"), watch.DefaultReliability)
+	reliability, err := workbench.ProbabilityOr("reliability", c.FormValue("reliability"), watch.DefaultReliability)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/auth"
 	"credence/internal/bayes"
 	"credence/internal/db"
 	"credence/internal/pipelines/report"
@@ -36,7 +37,8 @@ func (s *server) keep(c echo.Context, run db.Experiment) (db.Item, error) {
 	if err != nil {
 		return db.Item{}, err
 	}
-	return s.DB.CreateWatchedItem(ctx, db.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note}, settings)
+	item := db.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note, AuthorID: auth.UserOf(ctx).ID}
+	return s.DB.CreateWatchedItem(ctx, item, settings)
 }
 
 // watchSettingsOf returns a keepsake's watch settings as they are stored, if it

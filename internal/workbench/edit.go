@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/db"
+	"credence/internal/ingest/table"
 	"credence/internal/refusal"
 )
 
@@ -68,6 +69,14 @@ func NumberOr(label, text string, fallback float64) (float64, error) {
 	return number, refusal.Wrap(err)
 }
 
+// ProbabilityOr is NumberOr that also takes a percentage.
+func ProbabilityOr(label, text string, fallback float64) (float64, error) {
+	if share, ok := table.Share(text); ok {
+		return share, nil
+	}
+	return NumberOr(label, text, fallback)
+}
+
 func (f ConditionForm) fill(node *bayes.ModelNode) (err error) {
 	// An imported name may have spaces around it, which an edit of another field keeps.
 	if f.Name != node.Name {
@@ -77,7 +86,7 @@ func (f ConditionForm) fill(node *bayes.ModelNode) (err error) {
 	if f.Gate == bayes.Entry && strings.TrimSpace(f.Probability) == "" {
 		return errors.New("an entry point needs its probability, from 0 to 1")
 	}
-	if node.Leak, err = typedNumber("probability", f.Probability); err != nil {
+	if node.Leak, err = ProbabilityOr("probability", f.Probability, 0); err != nil {
 		return err
 	}
 	if node.Value, err = typedNumber("critical value", f.Value); err != nil {

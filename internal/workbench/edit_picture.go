@@ -136,7 +136,7 @@ func TableOf(model *bayes.Model, node *bayes.ModelNode) (report.Table, bool) {
 		if len(assumed) > 0 {
 			heading += ", assumed"
 		}
-		table.Columns = append(table.Columns, tabular.Column{Name: heading, Label: heading})
+		table.Columns = append(table.Columns, tabular.Column{Name: heading, Label: heading, Chance: true})
 	}
 	chances := node.Chances()
 	for row := range rows {

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"io"
 
+	"credence/internal/auth"
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/blob"
@@ -52,13 +53,17 @@ func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, 
 		return graph, db.ErrNotFound
 	}
 	graph.Item = versions[graph.Latest-version]
-	graph.Model, err = l.models.Get(ctx, graph.SHA256, func(context.Context) (*bayes.Model, error) { return l.read(graph.SHA256) })
+	graph.Model, err = l.model(ctx, graph.SHA256)
 	return graph, err
 }
 
 // Network returns a graph prepared for inference.
 func (l *Library) Network(ctx context.Context, graph Graph) (*infer.Network, error) {
 	return l.networks.Get(ctx, graph.SHA256, func(context.Context) (*infer.Network, error) { return infer.Compile(graph.Model) })
+}
+
+func (l *Library) model(ctx context.Context, hash string) (*bayes.Model, error) {
+	return l.models.Get(ctx, hash, func(context.Context) (*bayes.Model, error) { return l.read(hash) })
 }
 
 func (l *Library) read(hash string) (model *bayes.Model, err error) {
@@ -79,7 +84,7 @@ func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Mo
 	if err != nil {
 		return db.Item{}, err
 	}
-	return l.DB.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: note})
+	return l.DB.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: note, AuthorID: auth.UserOf(ctx).ID})
 }
 
 // Revise stores a changed copy of a graph, which must be its latest version, as
@@ -97,5 +102,6 @@ func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Mo
 	if err != nil {
 		return db.Item{}, err
 	}
+	graph.AuthorID = auth.UserOf(ctx).ID
 	return l.DB.ReviseItem(ctx, graph.Item, hash, note)
 }

@@ -104,29 +104,31 @@ func (m *Monitor) RemoveRule(ctx context.Context, key string) error {
 	})
 }
 
-// MoveRules gives a graph's rules for a node to the name that it now has.
-func (all *Monitors) MoveRules(ctx context.Context, id int64, from, to string) error {
-	if _, err := all.library.DB.WatchSettings(ctx, id); from == to || errors.Is(err, db.ErrNotFound) {
+// FollowRenames gives a graph's rules the names that their nodes have after an
+// edit, or after an earlier version is restored.
+func (all *Monitors) FollowRenames(ctx context.Context, before, after Graph) error {
+	if _, err := all.library.DB.WatchSettings(ctx, after.ID); errors.Is(err, db.ErrNotFound) {
 		return nil
 	}
-	m, err := all.Of(ctx, id)
+	names, err := all.library.renames(ctx, before, after)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	m, err := all.Of(ctx, after.ID)
 	if err != nil {
 		return err
 	}
 	return m.configure(ctx, func(settings *watch.Settings) error {
 		moved := map[string]bool{}
 		for _, rule := range settings.Rules {
-			if rule.Node == from {
-				rule.Node = to
+			if rule.Node = names[rule.Node]; rule.Node != "" {
 				moved[RuleKey(rule)] = true
 			}
 		}
 		// A node that is gone may have left the same rule under the new name.
-		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return moved[RuleKey(rule)] })
-		for i := range settings.Rules {
-			if settings.Rules[i].Node == from {
-				settings.Rules[i].Node = to
-			}
+		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return names[rule.Node] == "" && moved[RuleKey(rule)] })
+		for i, rule := range settings.Rules {
+			settings.Rules[i].Node = cmp.Or(names[rule.Node], rule.Node)
 		}
 		return nil
 	})

@@ -107,12 +107,35 @@ func TestRuleSleepsWhileItsNodeIsGone(t *testing.T) {
 func TestRulesFollowARenamedNode(t *testing.T) {
 	m := watchedPair(t)
 	m.receive(anySignal)
-	graph := m.Setup().Graph
-	form := ConditionFormOf(&graph.Model.Nodes[1])
-	form.Name = "C"
-	_, err := m.all.library.Revise(t.Context(), graph, ChangeCondition("B", form))
-	succeed(t, err)
-	succeed(t, m.all.MoveRules(t.Context(), m.id, "B", "C"))
+	library := m.all.library
+	rename := func(from, to string) Edit {
+		return ChangeCondition(from, ConditionForm{Name: to, Gate: bayes.Entry, Probability: "50%"})
+	}
+	restore := func(version int) Edit {
+		return func(model *bayes.Model) (string, error) {
+			edit, err := library.Restore(t.Context(), m.id, version)
+			succeed(t, err)
+			return edit(model)
+		}
+	}
+	for i, step := range []struct {
+		edit Edit
+		want string
+	}{
+		{rename("B", "C"), "C"}, {rename("A", "B"), "C"}, {RemoveCondition("B"), "C"}, {rename("C", "D"), "D"},
+		{restore(1), "B"}, {rename("B", "E"), "E"}, {restore(5), "D"}, {restore(6), "B"}, {restore(3), "C"},
+	} {
+		before, err := library.Get(t.Context(), m.id, 0)
+		succeed(t, err)
+		_, err = library.Revise(t.Context(), before, step.edit)
+		succeed(t, err)
+		after, err := library.Get(t.Context(), m.id, 0)
+		succeed(t, err)
+		succeed(t, m.all.FollowRenames(t.Context(), before, after))
+		if got := m.Setup().Settings.Rules[0].Node; got != step.want {
+			t.Fatalf("in version %d the rule is for %s, want %s", i+2, got, step.want)
+		}
+	}
 	if s := snapshotOf(t, m); s.Dormant[0] || s.Posterior.Marginals[1][1] < 0.9 {
 		t.Errorf("dormant %v, marginals %v", s.Dormant, s.Posterior.Marginals)
 	}

@@ -4,17 +4,7 @@ import "./chart.js";
 import "./files.js";
 import "./graph.js";
 import "./links.js";
-
-const { callbacks } = Idiomorph.defaults;
-Idiomorph.defaults.ignoreActiveValue = true;
-callbacks.beforeAttributeUpdated = (/** @type {string} */ name) => name !== "open";
-// Our elements draw their own content, and redraw only if their source changes.
-callbacks.beforeNodeMorphed = (/** @type {Element} */ old, /** @type {Element} */ fresh) => {
-  if (!old.localName?.startsWith("credence-")) return true;
-  const source = fresh.getAttribute("source") ?? "";
-  if (old.getAttribute("source") !== source) old.setAttribute("source", source);
-  return false;
-};
+import "./morph.js";
 
 /** Replaces its parent with each page that the websocket at `source` sends. */
 class Live extends HTMLElement {

@@ -52,13 +52,3 @@ document.addEventListener("change", ({ target }) => {
   htmx.trigger(picker.form, "picked");
   picker.value = "";
 });
-
-// A redraw spares what is typed into a form that adds something, until that form is accepted.
-const { callbacks } = Idiomorph.defaults;
-const mayUpdate = callbacks.beforeAttributeUpdated;
-callbacks.beforeAttributeUpdated = (/** @type {string} */ name, /** @type {Element} */ element) =>
-  mayUpdate(name) && !(name === "value" && element.matches(":is(.drop, .mark) [type=text]"));
-document.addEventListener("htmx:beforeSwap", (/** @type {CustomEvent} */ { detail }) => {
-  const form = detail.requestConfig.elt;
-  if (detail.shouldSwap && detail.target.id === "editor" && form.matches(".drop, .mark")) form.reset();
-});

@@ -32,26 +32,65 @@ const pathsPerAsset = 3
 
 type answer struct {
 	Question
-	network   *infer.Network
-	model     *bayes.Model
-	evidence  []infer.Evidence
-	posterior infer.Posterior
+	network *infer.Network
+	model   *bayes.Model
+	// evidence is Question.Evidence as read, and refused the pieces that were read but cannot hold.
+	evidence, refused []infer.Evidence
+	posterior         infer.Posterior
 }
 
-// Report answers a question. Evidence that cannot be read or cannot hold gives
-// an error that names it.
-func Report(ctx context.Context, name string, network *infer.Network, question Question) (page report.Page, err error) {
+// Answer is a report on the evidence that can hold.
+type Answer struct {
+	Report report.Page
+	// Evidence is the part of the question's evidence that was used.
+	Evidence []string
+	// Refusal names the first piece that was not.
+	Refusal error
+}
+
+// Ask answers a question. It leaves out each piece of evidence that cannot be
+// read, or cannot hold beside those before it.
+func Ask(ctx context.Context, name string, network *infer.Network, question Question) (Answer, error) {
 	a := answer{Question: question, network: network, model: network.Model()}
-	for _, text := range question.Evidence {
+	refusal := a.observe(ctx, question.Evidence)
+	if refusal != nil {
+		if err := a.observe(ctx, nil); err != nil {
+			return Answer{}, err
+		}
+		refusal = a.observeEach(ctx, question.Evidence)
+	}
+	page, err := a.report(ctx, name)
+	return Answer{page, a.Evidence, refusal}, cmp.Or(err, ctx.Err())
+}
+
+// observe replaces the evidence, unless it gives an error.
+func (a *answer) observe(ctx context.Context, texts []string) error {
+	var evidence []infer.Evidence
+	for _, text := range texts {
 		parsed, err := infer.ParseEvidence(a.model, []string{text})
 		if err != nil {
-			return page, err
+			return err
 		}
-		a.evidence = append(a.evidence, parsed...)
+		evidence = append(evidence, parsed...)
 	}
-	if a.posterior, err = network.Posteriors(ctx, a.evidence); err != nil {
-		return page, err
+	posterior, err := a.network.Posteriors(ctx, evidence)
+	if err == nil {
+		a.Evidence, a.evidence, a.posterior = texts, evidence, posterior
 	}
+	return err
+}
+
+func (a *answer) observeEach(ctx context.Context, texts []string) (first error) {
+	for _, text := range texts {
+		if err := a.observe(ctx, append(slices.Clip(a.Evidence), text)); err != nil {
+			parsed, _ := infer.ParseEvidence(a.model, []string{text})
+			a.refused, first = append(a.refused, parsed...), cmp.Or(first, err)
+		}
+	}
+	return first
+}
+
+func (a answer) report(ctx context.Context, name string) (page report.Page, err error) {
 	method := "Exact, by junction tree."
 	if !a.posterior.Exact {
 		method = "Approximate: this graph is too densely connected for exact inference."
@@ -83,7 +122,7 @@ func (a answer) picture(name string) report.Graph {
 	}
 	for i := range picture.Nodes {
 		node, marginal := &a.model.Nodes[i], a.posterior.Marginals[i]
-		paint := report.Paint{Ring: a.stateOf(i) >= 0, Link: a.Link(a.stepped(i))}
+		paint := report.Paint{Ring: stateOf(a.evidence, i) >= 0, Link: a.Link(a.stepped(i))}
 		if node.Gate == bayes.Table {
 			likeliest := slices.Index(marginal, slices.Max(marginal))
 			paint.Reading = fmt.Sprintf("%.6s %s", node.States[likeliest], report.Percent(marginal[likeliest]))
@@ -104,8 +143,8 @@ func labelOf(node *bayes.ModelNode) string {
 }
 
 // stateOf returns the state that evidence favours at a node, or -1.
-func (a answer) stateOf(node int) int {
-	for _, e := range a.evidence {
+func stateOf(evidence []infer.Evidence, node int) int {
+	for _, e := range evidence {
 		if e.Node == node {
 			return slices.Index(e.Likelihood, slices.Max(e.Likelihood))
 		}
@@ -122,7 +161,11 @@ func (a answer) stepped(node int) (texts []string) {
 		}
 	}
 	states := a.model.Nodes[node].StateNames()
-	if next := (a.stateOf(node) + len(states)) % (len(states) + 1); next < len(states) {
+	state := stateOf(a.evidence, node)
+	if state < 0 {
+		state = stateOf(a.refused, node)
+	}
+	if next := (state + len(states)) % (len(states) + 1); next < len(states) {
 		texts = append(texts, a.model.Nodes[node].Name+"="+states[next])
 	}
 	return texts
@@ -132,7 +175,7 @@ func (a answer) table() tabular.Table {
 	type line struct {
 		Node        string  `json:"node" label:"Node"`
 		State       string  `json:"state" label:"State"`
-		Probability float64 `json:"probability" label:"Probability"`
+		Probability float64 `json:"probability" label:"Probability" role:"chance"`
 		Substation  string  `json:"substation" label:"Substation" role:"parameter"`
 		Description string  `json:"description" label:"Description"`
 	}
@@ -186,7 +229,7 @@ func ShowPaths(model *bayes.Model, paths []risk.Path, picture *report.Graph) tab
 		Asset       string  `json:"asset" label:"Asset"`
 		Path        string  `json:"path" label:"Path"`
 		Needs       string  `json:"needs" label:"Also needs"`
-		Probability float64 `json:"probability" label:"Probability"`
+		Probability float64 `json:"probability" label:"Probability" role:"chance"`
 	}
 	var lines []line
 	seen, lit := map[int]bool{}, map[bayes.Edge]bool{}
