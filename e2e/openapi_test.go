@@ -223,7 +223,10 @@ func TestAPIWatchesAStreamOfAlerts(t *testing.T) {
 	s := startServer(t)
 	api[apiItem](s, http.StatusCreated, "POST graphs?name=Stuxnet", string(must(os.ReadFile(example("stuxnet.graph.json")))))
 	api[apiFault](s, http.StatusUnprocessableEntity, "POST graphs/1/watch/rules", `[{"node": "A", "reliability": 0.9}]`)
-	before := decode[watchState](t, s.request("POST", "api/v1/graphs/1/watch/rules", `[{"node": "A", "signature": "77", "reliability": 0.9}]`,
+	for _, bad := range []string{`80`, `"high"`, `"120%"`} {
+		api[apiFault](s, http.StatusUnprocessableEntity, "POST graphs/1/watch/rules", `[{"node": "A", "signature": "77", "reliability": `+bad+`}]`)
+	}
+	before := decode[watchState](t, s.request("POST", "api/v1/graphs/1/watch/rules", `[{"node": "A", "signature": "77", "reliability": "90%"}]`,
 		"Authorization", "Bearer "+ownerToken, "Content-Type", "application/x-www-form-urlencoded"), http.StatusOK)
 
 	log, sensor := io.Pipe()

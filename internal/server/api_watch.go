@@ -64,12 +64,16 @@ type apiWatchedNode struct {
 }
 
 type apiNewRule struct {
-	Node        string  `json:"node"`
-	Sensor      string  `json:"sensor,omitempty"`
-	Signature   string  `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text. In double quotes, the whole id or message"`
-	Class       string  `json:"class,omitempty" doc:"An alert's whole class"`
-	Host        string  `json:"host,omitempty" doc:"An address, a CIDR range or a name; in double quotes, any name"`
-	Reliability float64 `json:"reliability" exclusiveMinimum:"0" maximum:"1" doc:"The belief that one such alert earns"`
+	Node        string      `json:"node"`
+	Sensor      string      `json:"sensor,omitempty"`
+	Signature   string      `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text. In double quotes, the whole id or message"`
+	Class       string      `json:"class,omitempty" doc:"An alert's whole class"`
+	Host        string      `json:"host,omitempty" doc:"An address, a CIDR range or a name; in double quotes, any name"`
+	Reliability reliability `json:"reliability" doc:"The belief that one such alert earns: above 0 and at most 1, or a percentage such as 80%"`
+}
+
+func (r apiNewRule) rule() watch.Rule {
+	return watch.Rule{Node: r.Node, Sensor: r.Sensor, Signature: r.Signature, Class: r.Class, Host: r.Host, Reliability: float64(r.Reliability)}
 }
 
 type newRules struct {
@@ -108,7 +112,7 @@ func (p watchPages) routeAPI() {
 	})
 	watchOperation(p, call{Route: "POST graphs/{graph}/watch/rules", ID: "add-watch-rules", Summary: "Add rules, all or none"},
 		func(c echo.Context, monitor *workbench.Monitor, in *newRules) error {
-			return addTypedRules(c, monitor, each(in.Body, func(rule apiNewRule) watch.Rule { return watch.Rule(rule) })...)
+			return addTypedRules(c, monitor, each(in.Body, apiNewRule.rule)...)
 		})
 	watchOperation(p, call{Route: "DELETE graphs/{graph}/watch/rules", ID: "remove-watch-rule", Summary: "Remove a rule"},
 		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {

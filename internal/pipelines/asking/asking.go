@@ -5,6 +5,7 @@ package asking
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -44,7 +45,7 @@ type Answer struct {
 	Report report.Page
 	// Evidence is the part of the question's evidence that was used.
 	Evidence []string
-	// Refusal names the first piece that was not.
+	// Refusal names each piece that was not.
 	Refusal error
 }
 
@@ -80,14 +81,15 @@ func (a *answer) observe(ctx context.Context, texts []string) error {
 	return err
 }
 
-func (a *answer) observeEach(ctx context.Context, texts []string) (first error) {
+func (a *answer) observeEach(ctx context.Context, texts []string) error {
+	var faults []error
 	for _, text := range texts {
 		if err := a.observe(ctx, append(slices.Clip(a.Evidence), text)); err != nil {
 			parsed, _ := infer.ParseEvidence(a.model, []string{text})
-			a.refused, first = append(a.refused, parsed...), cmp.Or(first, err)
+			a.refused, faults = append(a.refused, parsed...), append(faults, fmt.Errorf("%s is not used: %w", text, err))
 		}
 	}
-	return first
+	return errors.Join(faults...)
 }
 
 func (a answer) report(ctx context.Context, name string) (page report.Page, err error) {
