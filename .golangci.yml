@@ -29,7 +29,8 @@ linters:
           list-mode: lax
           allow: [credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/episode, credence/internal/fusion,
             credence/internal/ingest, credence/internal/nsga, credence/internal/testbed,
-            credence/internal/memo, credence/internal/parallel, credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular, credence/internal/words]
+            credence/internal/memo, credence/internal/omission, credence/internal/parallel,
+            credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular, credence/internal/words]
           deny: *upwards
         experiments:
           files: ["**/internal/pipelines/**"]
@@ -37,7 +38,8 @@ linters:
           allow: [credence/internal/pipelines, credence/examples,
             credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/episode, credence/internal/fusion,
             credence/internal/ingest, credence/internal/nsga, credence/internal/testbed,
-            credence/internal/memo, credence/internal/parallel, credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular, credence/internal/words]
+            credence/internal/memo, credence/internal/omission, credence/internal/parallel,
+            credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular, credence/internal/words]
           deny: *upwards
         no-plumbing:
           files: ["**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed,pipelines}/**"]

@@ -36,10 +36,11 @@ func selectionSuite(ctx context.Context, s *session) (report, error) {
 	settings, search := fusion.DefaultScoreSettings(), fusion.DefaultSelectionSettings()
 	search.Generations = sized(s, search.Generations, 2)
 	settings.Classifier, settings.RateSources, settings.Selection = "dt", false, &search
-	names, _, err := fusion.Scorable(dataset, settings)
+	coverage, err := fusion.Cover(dataset, settings)
 	if err != nil {
 		return report{}, err
 	}
+	names := coverage.Scenarios
 	runs := sized(s, 3, 1)
 	var ours, theirs selectionOutcome
 	for _, held := range seed.Rand(s.seed, "selection").Perm(len(names))[:runs] {

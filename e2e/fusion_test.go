@@ -67,7 +67,7 @@ func TestCapturesAreTheDefaultAndFewWindowsAreWrong(t *testing.T) {
 	if err != nil {
 		t.Fatal(stderr)
 	}
-	wantText(t, stderr, "Skipped", "UC4_5OS_30")
+	wantText(t, stderr, "Left out 10 scenarios", "UC4_5OS_30")
 	if summary := readSheet(stdout); summary.number(0, "wrong") > 0.02*summary.number(0, "windows") {
 		t.Errorf("got %v", summary[1])
 	}

@@ -127,7 +127,7 @@ func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
 		b.read("#readings tbody", fmt.Sprint("Gedge", i+1))
 	}
 	sender.Close()
-	wantText(t, <-receipt, `"alerts":5`, "Line 2 was left out")
+	wantText(t, <-receipt, `"alerts":5`, "Left out line 2")
 
 	wantText(t, s.call("POST", postAlerts, snortLine).body, "no year")
 	wantText(t, s.call("POST", postAlerts, "nonsense").body, "not an alert log", "nonsense")

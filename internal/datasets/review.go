@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/fusion"
+	"credence/internal/omission"
 	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
@@ -19,6 +21,8 @@ type Review struct {
 	Scenarios []Scenario
 	// Unreadable lists what stops any run, and Unjudged what else stops an evaluation.
 	Unreadable, Unjudged []string
+	// LeftOut lists what an evaluation with the default settings would not use.
+	LeftOut omission.List
 }
 
 // Scenario is a scenario with its files read.
@@ -66,7 +70,34 @@ func (s *Service) Review(ctx context.Context, id int64) (review Review, err erro
 	case !attacked && len(review.Unjudged) == 0:
 		review.Unjudged = append(review.Unjudged, "Mark at least one attack, for the classifiers to learn from.")
 	}
-	return review, nil
+	if len(review.Unreadable) == 0 {
+		review.foresee(ctx)
+	}
+	return review, ctx.Err()
+}
+
+// foresee asks of the data set's outline what a run would ask of its rows.
+func (r *Review) foresee(ctx context.Context) {
+	outline, err := r.Manifest.Outline(ctx, func(scenario string, i int) (string, testbed.FilePreview) {
+		file := r.Scenarios[slices.IndexFunc(r.Scenarios, func(s Scenario) bool { return s.Name == scenario })].Files[i]
+		return file.Name, file.Preview
+	})
+	if err != nil {
+		r.Unreadable = append(r.Unreadable, err.Error())
+		return
+	}
+	if r.LeftOut = outline.LeftOut; len(r.Unjudged) > 0 {
+		return
+	}
+	settings := fusion.DefaultScoreSettings()
+	settings.AlertSensor = true
+	coverage, err := fusion.Cover(outline, settings)
+	if err != nil {
+		r.Unjudged = append(r.Unjudged, "As it stands, "+err.Error()+".")
+		return
+	}
+	unseen, _ := coverage.UnseenAttacks(fusion.DefaultFuseSettings().Window)
+	r.LeftOut = slices.Concat(coverage.LeftOut, unseen, outline.LeftOut)
 }
 
 func (r *Review) check(scenario Scenario) {

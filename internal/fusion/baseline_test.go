@@ -24,13 +24,13 @@ func openMitM(t *testing.T, input testbed.Input) *testbed.Dataset {
 // evaluate returns the counts over all scorable scenarios, by rule.
 func evaluate(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) map[string]Counts {
 	t.Helper()
-	names, _, err := Scorable(dataset, settings)
+	coverage, err := Cover(dataset, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
 	counts := map[string]Counts{}
 	fusing := dempsterSettings()
-	for _, name := range names {
+	for _, name := range coverage.Scenarios {
 		scores := score(t, dataset, name, settings)
 		for _, fusing.Rule = range RuleChoices.Names() {
 			counts[fusing.Rule] = counts[fusing.Rule].Add(Tally(fuse(t, scores, fusing)))
@@ -98,9 +98,9 @@ func TestTreesOnTheRealTables(t *testing.T) {
 	}
 	for labels, want := range map[Labels]int{LabelIntervals: 12, LabelAlerts: 14} {
 		settings.Labels = labels
-		names, skipped, err := Scorable(dataset, settings)
-		if err != nil || len(names) != want || len(skipped) != 14-want {
-			t.Errorf("%s: got %v, skipped %v, error %v", labels, names, skipped, err)
+		got, err := Cover(dataset, settings)
+		if err != nil || len(got.Scenarios) != want {
+			t.Errorf("%s: got %v, without %v, error %v", labels, got.Scenarios, got.LeftOut, err)
 		}
 	}
 }

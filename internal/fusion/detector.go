@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"strings"
 
 	"credence/internal/classify"
 	"credence/internal/seed"
@@ -16,7 +15,8 @@ import (
 )
 
 // detectorFormat changes whenever a saved detector would be read differently.
-const detectorFormat = 1
+// Format 1 has no medians.
+const detectorFormat = 2
 
 // Detector is a set of trained sources with the settings that fuse them. It
 // encodes as JSON, and comes from Train or ReadDetector.
@@ -44,8 +44,10 @@ type TrainedSource struct {
 	// Features names the model's columns, which are sorted.
 	Features []string `json:"features,omitempty"`
 	// Optional lists the features that some of the training scenarios lacked.
-	Optional []string        `json:"optional,omitempty"`
-	Model    json.RawMessage `json:"model,omitempty"`
+	Optional []string `json:"optional,omitempty"`
+	// Medians stand in for the features' missing values. Without them these are 0.
+	Medians []float64       `json:"medians,omitempty"`
+	Model   json.RawMessage `json:"model,omitempty"`
 	// fitted is Model, decoded once for all scenarios.
 	fitted classify.Model
 }
@@ -59,13 +61,13 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings ScoreSettings
 	settings.Split, settings.RateSources = SplitScenario, fusing.Rule == Adaptive
 	scenarios, skipped := label(dataset, settings)
 	if len(scenarios) == 0 {
-		return nil, noneScorable(skipped)
+		return nil, noneScorable("scenario", skipped)
 	}
-	tasks, err := plan(scenarios, scenarios, settings)
+	work, err := plan(scenarios, scenarios, settings)
 	if err != nil {
 		return nil, fmt.Errorf("no detector can be trained: %w", err)
 	}
-	jobs, err := newJobs(tasks)
+	jobs, err := newJobs(work.tasks)
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +108,10 @@ func (j job) train(ctx context.Context, columns []int, settings ScoreSettings) (
 	for _, column := range columns {
 		name := j.features[column]
 		trained.Features = append(trained.Features, name)
-		if slices.ContainsFunc(j.learned, func(r recording) bool { return !hasFeature(r.Sensor, name) }) {
+		if j.medians != nil {
+			trained.Medians = append(trained.Medians, j.medians[column])
+		}
+		if slices.ContainsFunc(j.learned, func(r recording) bool { return featureIndex(r.Sensor, name) < 0 }) {
 			trained.Optional = append(trained.Optional, name)
 		}
 	}
@@ -121,16 +126,12 @@ func (j job) train(ctx context.Context, columns []int, settings ScoreSettings) (
 	return trained, err
 }
 
-func hasFeature(sensor *testbed.Sensor, name string) bool {
-	return slices.ContainsFunc(sensor.Features, func(f testbed.Feature) bool { return f.Name == name })
-}
-
 // ReadDetector decodes a detector, and checks that it is fit to use.
 func ReadDetector(r io.Reader) (*Detector, error) {
 	var d Detector
 	err := json.NewDecoder(r).Decode(&d)
 	if d.Format > detectorFormat {
-		return nil, fmt.Errorf("the detector has format %d, and this version reads format %d", d.Format, detectorFormat)
+		return nil, fmt.Errorf("the detector has format %d, and this version reads up to format %d", d.Format, detectorFormat)
 	}
 	if err == nil {
 		err = d.restore()
@@ -144,7 +145,7 @@ func ReadDetector(r io.Reader) (*Detector, error) {
 // restore checks a decoded detector, and decodes its models.
 func (d *Detector) restore() error {
 	switch {
-	case d.Format != detectorFormat:
+	case d.Format < 1:
 		return errors.New("it has no format version")
 	case len(d.Sources) == 0:
 		return errors.New("it has no sources")
@@ -168,14 +169,19 @@ func (d *Detector) model(source TrainedSource) (classify.Model, error) {
 	if len(source.Features) == 0 || !slices.IsSorted(source.Features) {
 		return nil, errors.New("its features are missing or out of order")
 	}
+	if len(source.Medians) > 0 && len(source.Medians) != len(source.Features) {
+		return nil, errors.New("its medians do not fit its features")
+	}
 	classifier, _ := classify.Lookup(d.Classifier)
 	return classifier.Decode(source.Model, len(source.Features))
 }
 
-// Score scores a scenario, which needs no labels. A location that the scenario
-// lacks is silent, and an alert log that the detector does not know is not used.
+// Score scores a scenario, which needs no labels. Check says what it leaves out.
 func (d *Detector) Score(ctx context.Context, scenario *testbed.Scenario) (Scores, error) {
-	target := labelled{Scenario: scenario, truth: newTruth(scenario.Attacks), logs: logSensors(scenario)}
+	target, err := d.match(scenario)
+	if err != nil {
+		return Scores{}, err
+	}
 	sources, logs, err := d.scoreSources(ctx, target)
 	if err != nil {
 		return Scores{}, fmt.Errorf("scenario %s: %w", scenario.Name, err)
@@ -188,9 +194,6 @@ func (d *Detector) Score(ctx context.Context, scenario *testbed.Scenario) (Score
 }
 
 func (d *Detector) scoreSources(ctx context.Context, target labelled) (sources, logs []SourceScores, err error) {
-	if err := d.checkLocations(target.Sensors); err != nil {
-		return nil, nil, err
-	}
 	sources = readyMade(target.Scenario)
 	for _, trained := range d.Sources {
 		if err := ctx.Err(); err != nil {
@@ -202,11 +205,11 @@ func (d *Detector) scoreSources(ctx context.Context, target labelled) (sources, 
 			}
 			continue
 		}
-		r, heard := source{location: locationOf(trained.Name), only: AllFeatures, log: trained.Log}.in(target)
+		r, heard := trained.in(target)
 		if !heard {
 			continue
 		}
-		scores, err := d.predict(trained, r)
+		scores, err := trained.predict(r)
 		if err != nil {
 			return nil, nil, fmt.Errorf("source %s: %w", trained.Name, err)
 		}
@@ -219,35 +222,11 @@ func (d *Detector) scoreSources(ctx context.Context, target labelled) (sources, 
 	return sources, logs, nil
 }
 
-// checkLocations refuses a sensor whose evidence would be dropped unseen.
-func (d *Detector) checkLocations(sensors []testbed.Sensor) error {
-	known := slices.Clone(d.Unused)
-	for _, source := range d.Sources {
-		if !source.Log && !source.ReadyMade {
-			known = append(known, locationOf(source.Name))
-		}
-	}
-	slices.Sort(known)
-	for _, sensor := range sensors {
-		if !sensor.Scored && !slices.Contains(known, sensor.Location) {
-			return fmt.Errorf("the detector has no model for the location %q; it knows %s",
-				sensor.Location, cmp.Or(strings.Join(slices.Compact(known), ", "), "only ready-made scores"))
-		}
-	}
-	return nil
-}
-
-func (d *Detector) predict(trained TrainedSource, r recording) (SourceScores, error) {
-	missing := slices.DeleteFunc(slices.Clone(trained.Features), func(name string) bool {
-		return hasFeature(r.Sensor, name) || slices.Contains(trained.Optional, name)
-	})
-	if len(missing) > 0 {
-		return SourceScores{}, fmt.Errorf("it lacks features that the detector learned from %s: %s", cmp.Or(string(d.Input), "its data"), strings.Join(missing, ", "))
-	}
-	table, err := stack([]recording{r}, trained.Features)
+func (t TrainedSource) predict(r recording) (SourceScores, error) {
+	table, err := stack([]recording{r}, t.Features, t.Medians)
 	if err != nil {
 		return SourceScores{}, err
 	}
-	scores := SourceScores{trained.Name, r.Times, trained.fitted.Predict(table, classify.FirstRows(len(r.Times))), trained.Rating}
+	scores := SourceScores{t.Name, r.Times, t.fitted.Predict(table, classify.FirstRows(len(r.Times))), t.Rating}
 	return scores, scores.check()
 }

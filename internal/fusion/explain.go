@@ -1,8 +1,12 @@
 package fusion
 
+import "credence/internal/belief"
+
 // Explanation shows what each source adds to a window's decision.
 type Explanation struct {
 	Sources []SourceExplanation `json:"sources"`
+	// Conflict is that among the sources' masses, after any discounting.
+	Conflict float64 `json:"conflict"`
 }
 
 // SourceExplanation is one source's part in a window.
@@ -25,12 +29,14 @@ func Explain(w Window, settings FuseSettings) (Explanation, error) {
 	}
 	d := newDecider(settings)
 	var explanation Explanation
+	var masses []belief.Mass
 	for i, source := range w.Sources {
 		mass, err := massOf(source.Score, d.Epsilon)
 		if err != nil {
 			return Explanation{}, err
 		}
 		mass = source.discount(mass)
+		masses = append(masses, mass)
 		rest := w.withSources(without(w.Sources, i))
 		if err := d.decide(&rest); err != nil {
 			return Explanation{}, err
@@ -39,5 +45,9 @@ func Explain(w Window, settings FuseSettings) (Explanation, error) {
 			source.Name, source.Score, mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), rest,
 		})
 	}
-	return explanation, nil
+	var err error
+	if len(masses) > 0 {
+		explanation.Conflict, err = belief.Conflict(masses...)
+	}
+	return explanation, err
 }

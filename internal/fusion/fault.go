@@ -1,6 +1,7 @@
 package fusion
 
 import (
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -64,6 +65,18 @@ func Locations(dataset *testbed.Dataset) []string {
 	}
 	slices.Sort(locations)
 	return slices.Compact(locations)
+}
+
+// Distrusted returns the sorted locations that the adaptive rule holds to be
+// faulty in any of the windows.
+func Distrusted(windows []Window) []string {
+	locations := map[string]bool{}
+	for _, w := range windows {
+		for _, source := range w.Distrusted {
+			locations[locationOf(source)] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(locations))
 }
 
 // Inject returns the scores under a valid fault, which acts on every source of

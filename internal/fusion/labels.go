@@ -52,7 +52,7 @@ type labelled struct {
 }
 
 // label returns the data set's scenarios that have labels, and the others.
-func label(dataset *testbed.Dataset, settings ScoreSettings) (scenarios []labelled, skipped []Skipped) {
+func label(dataset *testbed.Dataset, settings ScoreSettings) (scenarios []labelled, skipped []skip) {
 	for i := range dataset.Scenarios {
 		s := &dataset.Scenarios[i]
 		switch {
@@ -63,11 +63,11 @@ func label(dataset *testbed.Dataset, settings ScoreSettings) (scenarios []labell
 			}
 			scenarios = append(scenarios, scenario)
 		case settings.Labels == LabelIntervals:
-			skipped = append(skipped, Skipped{s.Name, "its attacks are not marked"})
+			skipped = append(skipped, skip{s.Name, "its attacks are not marked"})
 		case len(s.Alerts) > 0:
 			scenarios = append(scenarios, labelled{Scenario: s, truth: alertTruth(s.Alerts)})
 		default:
-			skipped = append(skipped, Skipped{s.Name, "it has no alerts to take labels from"})
+			skipped = append(skipped, skip{s.Name, "it has no alerts to take labels from"})
 		}
 	}
 	return scenarios, skipped
@@ -102,8 +102,8 @@ func alertTimes(alerts []testbed.Alert) []int64 {
 func pick(dataset *testbed.Dataset, name string, settings ScoreSettings) (target labelled, others []labelled, err error) {
 	scenarios, skipped := label(dataset, settings)
 	for _, s := range skipped {
-		if s.Scenario == name {
-			return labelled{}, nil, fmt.Errorf("scenario %s: %s", name, s.Reason)
+		if s.scenario == name {
+			return labelled{}, nil, fmt.Errorf("scenario %s: %s", name, s.reason)
 		}
 	}
 	i := slices.IndexFunc(scenarios, func(s labelled) bool { return s.Name == name })

@@ -4,9 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"credence/internal/classify"
+	"credence/internal/omission"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -18,48 +18,6 @@ const (
 	// only attack could fall within one fold, and leave none to learn from.
 	periodCount = 3 * foldCount
 )
-
-// Skipped is a scenario that cannot be scored.
-type Skipped struct {
-	Scenario string `json:"scenario"`
-	Reason   string `json:"reason"`
-}
-
-// Scorable returns the scenarios that Score accepts under the settings, and why
-// it refuses the others, both by name. It is an error if it accepts none.
-func Scorable(dataset *testbed.Dataset, settings ScoreSettings) (names []string, skipped []Skipped, err error) {
-	if err := settings.Validate(); err != nil {
-		return nil, nil, err
-	}
-	scenarios, skipped := label(dataset, settings)
-	for i, scenario := range scenarios {
-		if _, err := plan(scenarios[i:i+1], without(scenarios, i), settings); err != nil {
-			skipped = append(skipped, Skipped{scenario.Name, err.Error()})
-		} else {
-			names = append(names, scenario.Name)
-		}
-	}
-	slices.SortFunc(skipped, func(a, b Skipped) int { return strings.Compare(a.Scenario, b.Scenario) })
-	if len(names) == 0 {
-		return nil, skipped, noneScorable(skipped)
-	}
-	return names, skipped, nil
-}
-
-// noneScorable names each reason once, with its first scenario.
-func noneScorable(skipped []Skipped) error {
-	if len(skipped) == 0 {
-		return errors.New("the data set has no scenarios")
-	}
-	var reasons, examples []string
-	for _, s := range skipped {
-		if !slices.Contains(reasons, s.Reason) {
-			reasons = append(reasons, s.Reason)
-			examples = append(examples, s.Scenario+": "+s.Reason)
-		}
-	}
-	return fmt.Errorf("no scenario can be scored (%s)", strings.Join(examples, "; "))
-}
 
 // task is the work of scoring one source.
 type task struct {
@@ -75,11 +33,17 @@ type fold struct {
 	fit, score []int
 }
 
+// workload is what can be learned for some targets, and the sources for which nothing can.
+type workload struct {
+	tasks []task
+	idle  omission.List
+}
+
 // plan returns a task for each source that has attacks and normal rows to learn
-// from. Any other could only repeat one answer, and is left out as if silent.
+// from. Any other could only repeat one answer, and is idle.
 // Only the scenario split takes several targets.
-func plan(targets, others []labelled, settings ScoreSettings) ([]task, error) {
-	var tasks []task
+func plan(targets, others []labelled, settings ScoreSettings) (workload, error) {
+	var w workload
 	heard := slices.ContainsFunc(targets, func(s labelled) bool { return len(readyMade(s.Scenario)) > 0 })
 	reason := "it has no rows with features"
 	if settings.Features == CyberFeatures || settings.Features == PhysicalFeatures {
@@ -96,25 +60,27 @@ func plan(targets, others []labelled, settings ScoreSettings) ([]task, error) {
 		}
 		t.attack = attackLabels(t.learned)
 		obstacle := t.prepare(settings)
-		switch {
-		case obstacle == "":
-			tasks = append(tasks, t)
-			heard = heard || !src.log
-		case !src.log:
+		if obstacle == "" {
+			w.tasks, heard = append(w.tasks, t), heard || !src.log
+			continue
+		}
+		if w.idle.Add(omission.Of("sensor", src.name(), obstacle)); !src.log {
 			reason = obstacle
 		}
 	}
 	if !heard {
-		return nil, errors.New(reason)
+		return workload{}, errors.New(reason)
 	}
-	return tasks, nil
+	return w, nil
 }
 
 // prepare sets the task's folds, or says what prevents that.
 func (t *task) prepare(settings ScoreSettings) (obstacle string) {
 	switch {
 	case len(t.learned) == 0:
-		return "no other labelled scenario has its locations to learn from; add one, or use the time split"
+		return "no other labelled scenario has data from the same location to learn from; spell it alike in each, add a scenario, or use the time split"
+	case !slices.Contains(t.attack, true) && settings.Split == SplitScenario:
+		return "the rows to learn from hold no attack; mark one in another scenario, or use the time split"
 	case !slices.Contains(t.attack, true):
 		return "the rows to learn from hold no attack"
 	case !slices.Contains(t.attack, false):

@@ -23,12 +23,42 @@ const maxAlarmShare = 0.5
 // splits, each is scored on its own. Those that cannot be scored are left out.
 // Each fold selects its own features, without calling OnGeneration.
 func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, settings ScoreSettings) ([]Scores, error) {
-	if err := settings.Validate(); err != nil {
+	acts, settings, err := planRehearsal(dataset, scenario, settings)
+	if err != nil {
 		return nil, err
+	}
+	var rehearsal []Scores
+	for _, a := range acts {
+		scores, err := execute(ctx, a.tasks, a.targets, a.rest, settings)
+		if err != nil {
+			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
+		}
+		rehearsal = append(rehearsal, slices.DeleteFunc(scores, func(s Scores) bool { return len(s.Sources) == 0 })...)
+	}
+	slices.SortFunc(rehearsal, func(a, b Scores) int { return strings.Compare(a.Scenario, b.Scenario) })
+	return rehearsal, nil
+}
+
+// CheckRehearsal says, without training anything, why Rehearse would refuse.
+func CheckRehearsal(dataset *testbed.Dataset, scenario string, settings ScoreSettings) error {
+	_, _, err := planRehearsal(dataset, scenario, settings)
+	return err
+}
+
+// act is one fold of a rehearsal.
+type act struct {
+	tasks         []task
+	targets, rest []labelled
+}
+
+// planRehearsal returns the folds that can be scored, and the settings for them.
+func planRehearsal(dataset *testbed.Dataset, scenario string, settings ScoreSettings) (acts []act, _ ScoreSettings, _ error) {
+	if err := settings.Validate(); err != nil {
+		return nil, settings, err
 	}
 	_, others, err := pick(dataset, scenario, settings)
 	if err != nil {
-		return nil, err
+		return nil, settings, err
 	}
 	settings.OnGeneration = nil
 	groups := len(others)
@@ -37,33 +67,31 @@ func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, se
 			settings.Split = SplitTime
 		}
 	}
-	var rehearsal []Scores
 	reason := "there is no other labelled scenario"
 	for group := range groups {
-		var targets, rest []labelled
+		var a act
 		for i, other := range others {
 			if i%groups == group {
-				targets = append(targets, other)
+				a.targets = append(a.targets, other)
 			} else {
-				rest = append(rest, other)
+				a.rest = append(a.rest, other)
 			}
 		}
-		tasks, err := plan(targets, rest, settings)
+		work, err := plan(a.targets, a.rest, settings)
 		if err != nil {
-			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", targets[0].Name, err)
+			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", a.targets[0].Name, err)
 			continue
 		}
-		scores, err := execute(ctx, tasks, targets, rest, settings)
-		if err != nil {
-			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
+		if err := settings.Selection.checkFits(work.tasks); err != nil {
+			return nil, settings, err
 		}
-		rehearsal = append(rehearsal, slices.DeleteFunc(scores, func(s Scores) bool { return len(s.Sources) == 0 })...)
+		a.tasks = work.tasks
+		acts = append(acts, a)
 	}
-	if len(rehearsal) == 0 {
-		return nil, fmt.Errorf("scenario %s has nothing to rehearse on: %s", scenario, reason)
+	if len(acts) == 0 {
+		return nil, settings, &SettingError{"false_alarms_per_hour", fmt.Sprintf("scenario %s has nothing to rehearse on: %s", scenario, reason)}
 	}
-	slices.SortFunc(rehearsal, func(a, b Scores) int { return strings.Compare(a.Scenario, b.Scenario) })
-	return rehearsal, nil
+	return acts, settings, nil
 }
 
 // OperatingPoint returns the lowest threshold at and above which the rehearsal

@@ -29,6 +29,11 @@ type Scores struct {
 	Selection *Selection `json:"selection,omitempty"`
 }
 
+// Hears reports whether a source is at the location.
+func (s Scores) Hears(location string) bool {
+	return slices.ContainsFunc(s.Sources, func(source SourceScores) bool { return locationOf(source.Name) == location })
+}
+
 // SourceScores holds one source's probability of an attack for each of its rows.
 type SourceScores struct {
 	// Name is a location, or a location and a domain as in "router/cyber".
@@ -73,8 +78,8 @@ func assemble(sensors, logs []SourceScores) []SourceScores {
 }
 
 // Score scores every row of a scenario with models that did not learn from that
-// row. Features match across scenarios by name, and missing values are 0. A
-// source that reads none of the selected features is silent.
+// row. Features match across scenarios by name, and fillGaps estimates missing values.
+// A source that reads none of the selected features is silent.
 func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, settings ScoreSettings) (Scores, error) {
 	if err := settings.Validate(); err != nil {
 		return Scores{}, err
@@ -84,11 +89,11 @@ func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, setti
 		return Scores{}, err
 	}
 	targets := []labelled{target}
-	tasks, err := plan(targets, others, settings)
+	work, err := plan(targets, others, settings)
 	if err != nil {
 		return Scores{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
-	scores, err := execute(ctx, tasks, targets, others, settings)
+	scores, err := execute(ctx, work.tasks, targets, others, settings)
 	if err != nil {
 		return Scores{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
@@ -99,6 +104,7 @@ func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, setti
 type job struct {
 	task
 	features                  []string
+	medians                   []float64
 	learnedTable, scoredTable *classify.Table
 	// scores is by row of scored, and NaN where the source is silent.
 	scores []float64
@@ -107,8 +113,9 @@ type job struct {
 
 func newJob(t task) (j job, err error) {
 	j = job{task: t, features: t.source.features(t.learned), scores: unscored(rowCount(t.scored))}
-	if j.learnedTable, err = stack(t.learned, j.features); err == nil {
-		j.scoredTable, err = stack(t.scored, j.features)
+	j.medians = medians(t.learned, j.features)
+	if j.learnedTable, err = stack(t.learned, j.features, j.medians); err == nil {
+		j.scoredTable, err = stack(t.scored, j.features, j.medians)
 	}
 	return j, j.blame(err)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -144,7 +145,7 @@ func TestAlertsBecomeIntervals(t *testing.T) {
 	}
 }
 
-func TestScorableAgreesWithScore(t *testing.T) {
+func TestCoverAgreesWithScore(t *testing.T) {
 	for reason, spoil := range map[string]func([]testbed.Scenario, *ScoreSettings){
 		"not marked":        func(s []testbed.Scenario, _ *ScoreSettings) { s[0].Marked = false },
 		"no rows":           func(s []testbed.Scenario, _ *ScoreSettings) { s[0].Sensors = nil },
@@ -157,17 +158,14 @@ func TestScorableAgreesWithScore(t *testing.T) {
 	} {
 		dataset, settings := smallDataset(1), treeSettings()
 		spoil(dataset.Scenarios, &settings)
-		names, skipped, err := Scorable(dataset, settings)
-		if len(names)+len(skipped) != 3 || skipped[0].Scenario != "a" || !strings.Contains(skipped[0].Reason, reason) {
-			t.Errorf("%s: got %v and %v", reason, names, skipped)
-		}
-		if (err != nil) != (len(names) == 0) || err != nil && !strings.Contains(err.Error(), reason) {
-			t.Errorf("%s: got %v with the error %v", reason, names, err)
+		coverage, err := Cover(dataset, settings)
+		if said := fmt.Sprint(coverage.LeftOut, err); !strings.Contains(said, reason) || slices.Contains(coverage.Scenarios, "a") {
+			t.Errorf("%s: got %v and %s", reason, coverage.Scenarios, said)
 		}
 		if _, err := Score(t.Context(), dataset, "a", settings); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("%s: Score gives %v", reason, err)
 		}
-		for _, name := range names {
+		for _, name := range coverage.Scenarios {
 			score(t, dataset, name, settings)
 		}
 	}

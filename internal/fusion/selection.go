@@ -51,6 +51,30 @@ func (s *SelectionSettings) Validate() error {
 	return s.Fuse.Validate()
 }
 
+// checkFits refuses a search that the tasks' features are too few for. Nil settings fit.
+func (s *SelectionSettings) checkFits(tasks []task) error {
+	if s == nil {
+		return nil
+	}
+	names := map[string]bool{}
+	for _, t := range tasks {
+		if !t.source.log {
+			for _, name := range t.source.features(t.learned) {
+				names[name] = true
+			}
+		}
+	}
+	return s.checkCount(len(names))
+}
+
+// checkCount accepts 0 features, among which nothing is searched.
+func (s *SelectionSettings) checkCount(features int) error {
+	if 0 < features && features < s.MinFeatures {
+		return &SettingError{"min_features", fmt.Sprintf("must be at most %d, the number of features, and is %d", features, s.MinFeatures)}
+	}
+	return nil
+}
+
 // Selection is the course and the outcome of a search for features. All sources
 // share one choice.
 type Selection struct {
@@ -91,8 +115,8 @@ func selectAmong(ctx context.Context, jobs []job, outer int, settings ScoreSetti
 func selectFeatures(ctx context.Context, jobs []job, outer int, settings ScoreSettings) (Selection, error) {
 	selection, bounds := Selection{Features: featuresOf(jobs)}, settings.Selection
 	count := len(selection.Features)
-	if bounds.MinFeatures > count {
-		return Selection{}, &SettingError{"min_features", fmt.Sprintf("must be at most %d, the number of features, and is %d", count, bounds.MinFeatures)}
+	if err := bounds.checkCount(count); err != nil {
+		return Selection{}, err
 	}
 	f, err := newFitness(jobs, outer, settings)
 	if err != nil {

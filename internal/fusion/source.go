@@ -107,6 +107,10 @@ func sourcesOf(scenarios []labelled, settings ScoreSettings) []source {
 	return slices.Compact(sources)
 }
 
+func featureIndex(sensor *testbed.Sensor, name string) int {
+	return slices.IndexFunc(sensor.Features, func(f testbed.Feature) bool { return f.Name == name })
+}
+
 func rowCount(recordings []recording) int {
 	rows := 0
 	for _, r := range recordings {
@@ -135,13 +139,13 @@ func (s source) features(recordings []recording) []string {
 	return names
 }
 
-// stack joins the rows of recordings into a table of the sorted features. A
-// feature that a recording lacks is 0 there.
-func stack(recordings []recording, features []string) (*classify.Table, error) {
+// stack joins the rows of recordings into a table of the sorted features.
+// Without medians, a missing value or feature is 0.
+func stack(recordings []recording, features []string, medians []float64) (*classify.Table, error) {
 	rows := rowCount(recordings)
 	columns := make([][]float64, len(features))
 	for i := range columns {
-		columns[i] = make([]float64, rows)
+		columns[i] = unscored(rows)
 	}
 	offset := 0
 	for _, r := range recordings {
@@ -152,6 +156,9 @@ func stack(recordings []recording, features []string) (*classify.Table, error) {
 			if i, found := slices.BinarySearch(features, feature.Name); found {
 				copy(columns[i][offset:], feature.Values)
 			}
+		}
+		for i, median := range medians {
+			fillGaps(columns[i][offset:offset+len(r.Times)], r.Times, median)
 		}
 		offset += len(r.Times)
 	}

@@ -28,7 +28,7 @@ type Window struct {
 	// Belief and Plausibility are those of an attack, after fusion.
 	Belief       float64 `json:"belief"`
 	Plausibility float64 `json:"plausibility"`
-	// Conflict is that among the sources, whatever the rule.
+	// Conflict is that among the sources before any discounting, whatever the rule.
 	Conflict float64 `json:"conflict"`
 	// Ignorance is the fused mass on "attack or normal", and NonSpecificity the
 	// fused mass's Hartley measure, in bits.

@@ -8,11 +8,13 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 
 	"credence/internal/bayes"
 	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
+	"credence/internal/omission"
 )
 
 // MaxSampleBits limits rows times states, summed over the nodes, which is the
@@ -54,7 +56,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 
 	s := &sampleReader{name: name, rows: rows, meaning: meaning}
 	if n := len(rows.Titles()); n > 0 {
-		s.notef("Rows above the header were skipped: %d.", n)
+		s.leftOut.Add(omission.Omission{What: "row", Count: n, Why: "above the header"})
 	}
 	if err := s.chooseNodes(preview); err != nil {
 		return nil, nil, err
@@ -78,7 +80,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 	if samples, err = s.finish(ctx); err != nil {
 		return nil, nil, err
 	}
-	return samples, s.notes, nil
+	return samples, append(s.leftOut.Notes(), s.notes...), nil
 }
 
 type sampleReader struct {
@@ -94,6 +96,7 @@ type sampleReader struct {
 	lastLine  int
 	bits      int64
 	notes     []string
+	leftOut   omission.List
 }
 
 func (s *sampleReader) notef(format string, args ...any) {
@@ -113,15 +116,15 @@ func (s *sampleReader) chooseNodes(preview []tableRow) error {
 		role := bookkeepingRole(name, cells)
 		switch {
 		case role != "" && name != "":
-			s.notef("Left out column %q: it is %s, not a node.", name, role)
+			s.leftOut.Add(omission.Of("column", strconv.Quote(name), role+", not a node"))
 		case name != "":
 			names = append(names, name)
 			s.nodes = append(s.nodes, nodeColumn{index: column})
 			observed += min(len(cells), 1)
 		case role != "":
-			s.notef("Left out column %d, which has no name: it is %s, not a node.", column+1, role)
+			s.leftOut.Add(omission.Of("column", strconv.Itoa(column+1), role+", not a node"))
 		case column == 0 && len(cells) > 0:
-			s.notef("Left out column 1, which has no name.")
+			s.leftOut.Add(omission.Of("column", "1", "no name"))
 		case len(cells) > 0:
 			return s.rows.Errorf(0, column, "the column has values but no name in the header")
 		}
@@ -184,7 +187,7 @@ func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
 	for i, node := range s.nodes {
 		name, states := samples.Names()[i], samples.States(i)
 		if len(states) == 0 {
-			s.notef("Left out column %q: it is empty.", name)
+			s.leftOut.Add(omission.Of("column", strconv.Quote(name), "empty"))
 			continue
 		}
 		observed = append(observed, i)

@@ -76,7 +76,7 @@ func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment
 		}
 		return specOf(run)
 	}
-	return kind.Defaults(), nil
+	return kind.Blank(), nil
 }
 
 func (s *server) postedForm(c echo.Context) (templates.Form, error) {

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/ingest/capture"
 	"credence/internal/ingest/traffic"
+	"credence/internal/omission"
 	"credence/internal/testbed/features"
 )
 
@@ -80,6 +81,9 @@ func readCaptures(ctx context.Context, files []source) (Sensor, []string, error)
 	}
 	var notes []string
 	for _, c := range captures {
+		if c.summary.Messages > 0 {
+			c.cover(c.summary.First+int64(c.Offset), c.summary.Last+int64(c.Offset))
+		}
 		notes = append(notes, c.about(c.summary.Notes...)...)
 		if c.err != nil {
 			notes = append(notes, c.about(c.err.Error())...)
@@ -90,8 +94,8 @@ func readCaptures(ctx context.Context, files []source) (Sensor, []string, error)
 			"messages that are stamped over a second earlier than one before them take its time (%d here); reordercap sorts a capture", late))...)
 	}
 	if kept := len(rows.Times); kept < rows.seen {
-		notes = append(notes, files[0].about(fmt.Sprintf(
-			"the features come from all %d messages at this location, and %d rows are kept, evenly in time", rows.seen, kept))...)
+		notes = append(notes, files[0].about(omission.Omission{What: "row", Count: rows.seen - kept,
+			Why: fmt.Sprintf("the features come from all %d messages at this location, and %d rows are kept, evenly in time", rows.seen, kept)}.String())...)
 	}
 	return SensorFromTraffic("", &rows.Table), notes, nil
 }

@@ -45,8 +45,8 @@ func TestPublishedCapturesNeedNoTables(t *testing.T) {
 	dataset, err := Open(t.Context(), zipOf(t, files), Options{})
 	check(t, err)
 	s := dataset.Scenarios[0]
-	if got := fmt.Sprintln(s.Name, s.Sensors[0].Location, s.Attacks, dataset.Skipped); got !=
-		"UC4_10OS_60 outstation [{1709553602000000000 1709553603000000000}] [{UC2_5OS_30 it has no captures}]\n" {
+	if got := fmt.Sprintln(s.Name, s.Sensors[0].Location, s.Attacks, dataset.LeftOut); got !=
+		"UC4_10OS_60 outstation [{1709553602000000000 1709553603000000000}] [Left out scenario UC2_5OS_30: no captures.]\n" {
 		t.Errorf("got %s", got)
 	}
 }
@@ -64,8 +64,8 @@ func TestPublishedCaptures(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"UC1_10OS_60 2", "UC2_5OS_30 3", "UC2_5OS_60 3", "UC3_5OS_60 3"}; !slices.Equal(got, want) || len(dataset.Skipped) != 10 || dataset.Input != Captures {
-		t.Errorf("got %v from %s, and skipped %v", got, dataset.Input, dataset.Skipped)
+	if want := []string{"UC1_10OS_60 2", "UC2_5OS_30 3", "UC2_5OS_60 3", "UC3_5OS_60 3"}; !slices.Equal(got, want) || len(dataset.LeftOut[0].Names) != 10 || dataset.Input != Captures {
+		t.Errorf("got %v from %s, and skipped %v", got, dataset.Input, dataset.LeftOut)
 	}
 	last := progress[len(progress)-1]
 	if last[0] != last[1] || !slices.IsSortedFunc(progress, func(a, b [2]int64) int { return int(a[0] - b[0]) }) {

@@ -2,7 +2,11 @@
 // that watched them, and the attacks that took place.
 package testbed
 
-import "time"
+import (
+	"time"
+
+	"credence/internal/omission"
+)
 
 // Domain says whether a feature describes the network or the process.
 type Domain string
@@ -32,6 +36,9 @@ type Sensor struct {
 	// Scored marks a sensor whose one feature is a ready-made score from 0 to 1,
 	// from the user's own detector.
 	Scored bool
+	// OwnTable marks a sensor from a lab's own tables, where a missing value is
+	// unknown. In captures and the published tables it stands for 0.
+	OwnTable bool
 }
 
 // Interval is a span of Unix time in nanoseconds that includes both ends.
@@ -73,13 +80,8 @@ type Dataset struct {
 	Input Input
 	// Published marks the layout of the fusion paper's data set.
 	Published bool
-	Skipped   []Skipped
-	// Notes tell the user what was inferred, left out or could not be read.
+	// LeftOut lists the scenarios and files that take no part.
+	LeftOut omission.List
+	// Notes tell the user what was inferred, or left out within a file.
 	Notes []string
-}
-
-// Skipped is a scenario that was left out.
-type Skipped struct {
-	Scenario string `json:"scenario"`
-	Reason   string `json:"reason"`
 }

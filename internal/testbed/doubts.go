@@ -4,17 +4,14 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
+
+	"credence/internal/omission"
 )
 
 // noteDoubts points out what suggests a wrong clock, or a label among the features.
 func (d *draft) noteDoubts(ctx context.Context) error {
-	note := func(format string, args ...any) { d.notes = append(d.notes, d.Name+": "+fmt.Sprintf(format, args...)) }
 	span := d.span()
-	for _, attack := range d.Attacks {
-		if !attack.overlaps(span) {
-			note("the attack at %s lies outside the recording, from %s to %s", formatTime(attack.Start), formatTime(span.Start), formatTime(span.End))
-		}
-	}
 	heard := map[string]bool{}
 	for _, alert := range d.Alerts {
 		heard[alert.Log] = heard[alert.Log] || span.Contains(alert.Time.UnixNano())
@@ -22,27 +19,44 @@ func (d *draft) noteDoubts(ctx context.Context) error {
 	for _, alert := range d.Alerts {
 		if !heard[alert.Log] {
 			heard[alert.Log] = true
-			note("no alert of %s falls within the recording; check its year, zone and offset", alert.Log)
+			d.leaveOut("log", alert.Log, "no alert falls within the recording; check its year, zone and offset")
+		}
+	}
+	for _, file := range d.files {
+		if d.strays(file) {
+			why := fmt.Sprintf("it starts at %s and shares no time with the other files, so it is judged alone; check its date, zone and offset", formatTime(file.span.Start))
+			d.leftOut.Add(omission.Of("file", file.name, why).In("the fusion in scenario " + d.Name))
 		}
 	}
 	for _, sensor := range d.Sensors {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		meets := func(other Sensor) bool {
-			return other.Location != sensor.Location && other.span().overlaps(sensor.span())
-		}
-		if len(d.Sensors) > 1 && !slices.ContainsFunc(d.Sensors, meets) {
-			note("%s, which starts at %s, shares no time with another sensor; check its zone and offset", sensor.Location, formatTime(sensor.Times[0]))
-		}
 		attacked := rowsWithin(sensor.Times, d.Attacks)
 		for _, feature := range sensor.Features {
 			if !sensor.Scored && !sensor.fromTraffic() && mirrors(feature.Values, attacked) {
-				note("%s at %s has one value during the attacks and another outside; if it is a label, list it under ignore", feature.Name, sensor.Location)
+				d.notes = append(d.notes, fmt.Sprintf("%s: %s at %s has one value during the attacks and another outside; if it is a label, list it under ignore",
+					d.Name, feature.Name, sensor.Location))
 			}
 		}
 	}
 	return nil
+}
+
+// maxPause is the longest break between the files of a series, unless they are long.
+const maxPause = 5 * time.Minute
+
+// strays reports whether a file's sensor meets no other, or the file lies far from all others.
+func (d *draft) strays(file source) bool {
+	if *file.span == (Interval{}) || len(d.files) == 1 {
+		return false
+	}
+	own := d.Sensors[slices.IndexFunc(d.Sensors, func(s Sensor) bool { return s.Location == file.Location })]
+	meets := func(other Sensor) bool { return other.Location != own.Location && other.span().overlaps(own.span()) }
+	pause := max(int64(maxPause), (file.span.End-file.span.Start)/10)
+	around := Interval{Start: file.span.Start - pause, End: file.span.End + pause}
+	near := func(other source) bool { return other.span != file.span && other.span.overlaps(around) }
+	return len(d.Sensors) > 1 && !slices.ContainsFunc(d.Sensors, meets) || !slices.ContainsFunc(d.files, near)
 }
 
 // rowsWithin marks the times that lie in one of the spans. Both ascend.

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"credence/internal/ingest/alertlog"
+	"credence/internal/omission"
 )
 
 // maxParallelFiles bounds the memory of loading on a machine with many cores.
@@ -28,9 +29,12 @@ type draft struct {
 	// readers fill one sensor each, and may run at the same time.
 	readers     []step
 	sensorNotes [][]string
+	// files are those that the readers read.
+	files []source
 	// steps run in order once the sensors are read.
-	steps []step
-	notes []string
+	steps   []step
+	notes   []string
+	leftOut omission.List
 }
 
 func (d *draft) addSensor(location string, read func(context.Context) (Sensor, []string, error)) {
@@ -41,6 +45,10 @@ func (d *draft) addSensor(location string, read func(context.Context) (Sensor, [
 		d.Sensors[i].Location = location
 		return err
 	})
+}
+
+func (d *draft) leaveOut(what, name, why string) {
+	d.leftOut.Add(omission.Of(what, name, why).In("scenario " + d.Name))
 }
 
 // span returns the time from the sensors' first row to their last.
@@ -115,7 +123,7 @@ func (l *loader) count(file source) source {
 	return file
 }
 
-// load adds the drafts to the data set, and lists those without a sensor as skipped.
+// load adds the drafts to the data set, and lists those without a sensor as left out.
 func (l *loader) load(ctx context.Context, dataset *Dataset, drafts []*draft) (*Dataset, error) {
 	if l.total > MaxBytes {
 		return nil, errTooLarge
@@ -123,7 +131,7 @@ func (l *loader) load(ctx context.Context, dataset *Dataset, drafts []*draft) (*
 	var readers, finishers []step
 	for _, d := range drafts {
 		if len(d.Sensors) == 0 {
-			dataset.Skipped = append(dataset.Skipped, Skipped{Scenario: d.Name, Reason: "it has no " + string(dataset.Input)})
+			dataset.LeftOut.Add(omission.Of("scenario", d.Name, "no "+string(dataset.Input)))
 			continue
 		}
 		readers, finishers = append(readers, d.readers...), append(finishers, d.finish)
@@ -139,6 +147,7 @@ func (l *loader) load(ctx context.Context, dataset *Dataset, drafts []*draft) (*
 	for _, d := range drafts {
 		if len(d.Sensors) > 0 {
 			dataset.Scenarios = append(dataset.Scenarios, d.Scenario)
+			dataset.LeftOut = append(dataset.LeftOut, d.leftOut...)
 			dataset.Notes = append(append(dataset.Notes, slices.Concat(d.sensorNotes...)...), d.notes...)
 		}
 	}

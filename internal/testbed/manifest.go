@@ -220,6 +220,15 @@ func (m Manifest) Validate() error {
 
 func nameKey(name string) string { return table.Key(strings.TrimSpace(name)) }
 
+// Spelling returns the one of the known names that differs from name at most in
+// letter case, or else name itself.
+func Spelling(known []string, name string) (spelled string, found bool) {
+	if i := slices.IndexFunc(known, func(other string) bool { return nameKey(other) == nameKey(name) }); i >= 0 {
+		return known[i], true
+	}
+	return name, false
+}
+
 // compareNames keeps letter case out of the order, and so out of the results.
 func compareNames(a, b string) int {
 	return cmp.Or(cmp.Compare(nameKey(a), nameKey(b)), cmp.Compare(a, b))

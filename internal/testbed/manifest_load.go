@@ -30,12 +30,17 @@ func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*Datas
 	if err != nil {
 		return nil, err
 	}
+	return m.assemble(ctx, l, func(scenario ManifestScenario, i int) (source, error) { return l.find(ctx, root, scenario.Files[i]) })
+}
+
+// assemble makes the data set from the sources that find gives for the scenarios' files.
+func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario ManifestScenario, file int) (source, error)) (*Dataset, error) {
 	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return compareNames(a.Name, b.Name) })
 	files := make([][]source, len(scenarios))
 	known := locations{}
 	for i, scenario := range scenarios {
-		for _, entry := range scenario.Files {
-			file, err := l.find(ctx, root, entry)
+		for k := range scenario.Files {
+			file, err := find(scenario, k)
 			if err == nil {
 				err = known.add(file)
 			}
@@ -53,7 +58,7 @@ func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*Datas
 	for i, scenario := range scenarios {
 		drafts[i] = l.draft(scenario, files[i], known, dataset.Input)
 	}
-	if dataset, err = l.load(ctx, dataset, drafts); err != nil {
+	if _, err := l.load(ctx, dataset, drafts); err != nil {
 		return nil, err
 	}
 	shareDomains(dataset.Scenarios)
@@ -148,12 +153,13 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		case file.Kind == KindAlerts:
 			logs = append(logs, file)
 		case file.Kind == KindCapture && input == Tables, file.Kind == KindFeatures && input == Captures && !beside:
-			d.notes = append(d.notes, file.about("left out, as the input is "+string(input))...)
+			d.leaveOut("file", file.name, "the input is "+string(input))
 		default:
 			if others := sensors[file.Location]; len(others) > 0 && others[0].Kind != file.Kind {
 				file.Location += " " + string(file.Kind)
 			}
-			sensors[file.Location] = append(sensors[file.Location], l.count(file))
+			file.span = &Interval{}
+			sensors[file.Location], d.files = append(sensors[file.Location], l.count(file)), append(d.files, file)
 		}
 	}
 	if len(sensors) == 0 {
@@ -161,7 +167,9 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
 		read := readTables
-		if sensors[name][0].Kind == KindCapture {
+		if first := sensors[name][0]; first.sketch != nil {
+			read = readSketches
+		} else if first.Kind == KindCapture {
 			read = readCaptures
 		}
 		d.addSensor(name, func(ctx context.Context) (Sensor, []string, error) { return read(ctx, sensors[name]) })
@@ -176,6 +184,10 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 
 // addLog reads an alert log, and infers from the sensors what its times lack.
 func (d *draft) addLog(ctx context.Context, file source) error {
+	if file.sketch != nil {
+		d.addSketchedLog(file)
+		return nil
+	}
 	clock, err := file.clock()
 	if err != nil {
 		return err

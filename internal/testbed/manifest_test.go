@@ -33,10 +33,10 @@ func lab() map[string]string {
 }
 
 const labPrinted = "[{monday [" +
-	"{plant [1709553600000000000 1709553609000000000] [{bus_volts physical [NaN 1.5]} {open cyber [0 1]}] false} " +
-	"{plant scores [1709553601000000000] [{score cyber [0.25]}] true}] " +
+	"{plant [1709553600000000000 1709553609000000000] [{bus_volts physical [NaN 1.5]} {open cyber [0 1]}] false true} " +
+	"{plant scores [1709553601000000000] [{score cyber [0.25]}] true true}] " +
 	"true [{1709553601000000000 1709553602000000000}] [{2024-03-04 12:00:02 +0000 UTC Operate alerts}]} " +
-	"{tuesday [{plant [1709640000000000000] [{bus_volts physical [2.5]}] false}] true [] []}]"
+	"{tuesday [{plant [1709640000000000000] [{bus_volts physical [2.5]}] false true}] true [] []}]"
 
 func requireNotes(t *testing.T, notes []string, wants ...string) {
 	t.Helper()
@@ -65,7 +65,7 @@ func TestManifestLayoutsAgree(t *testing.T) {
 		if got := fmt.Sprint(dataset.Scenarios); got != labPrinted || dataset.Published {
 			t.Errorf("%s: got %s", name, got)
 		}
-		requireNotes(t, dataset.Notes, `"Label" (named like a label`, `"host" (text)`, "ids.log: inferred the year 2024")
+		requireNotes(t, dataset.Notes, `"Label": named like a label`, `"host": text`, "ids.log: inferred the year 2024")
 	}
 }
 
@@ -149,7 +149,8 @@ func TestDoubtsAreNoted(t *testing.T) {
 	files["scores.csv"] = "time,score\n1709550000,0.5\n"
 	dataset, err := Open(t.Context(), folderOf(t, files), Options{})
 	check(t, err)
-	requireNotes(t, dataset.Notes, "state at plant has one value during the attacks", "plant scores, which starts at")
+	requireNotes(t, dataset.Notes, "state at plant has one value during the attacks")
+	requireNotes(t, dataset.LeftOut.Notes(), "Left out file scores.csv of the fusion in scenario monday: it starts at")
 }
 
 func TestACapturesFeatureIsNotDoubtedAsALabel(t *testing.T) {

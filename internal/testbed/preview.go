@@ -125,11 +125,13 @@ func (p *FilePreview) count(times []int64) {
 	first, last := slices.Min(times), slices.Max(times)
 	p.First, p.Last = time.Unix(0, first).UTC(), time.Unix(0, last).UTC()
 	p.Activity = make([]int, activityBins)
-	// As unsigned numbers the differences cannot overflow.
-	width := uint64(last-first)/activityBins + 1
+	width := binWidth(first, last)
 	for _, at := range times {
 		p.Activity[uint64(at-first)/width]++
 	}
 }
+
+// binWidth is unsigned, so that the difference cannot overflow.
+func binWidth(first, last int64) uint64 { return uint64(last-first)/activityBins + 1 }
 
 func formatTime(at int64) string { return time.Unix(0, at).UTC().Format("2006-01-02 15:04:05.000 MST") }

@@ -22,6 +22,16 @@ type source struct {
 	open func() (io.ReadCloser, error)
 	// reached, if set, is told how far into the file a reading has come.
 	reached func(offset int64)
+	// span, if set, receives the time from the file's first row to its last.
+	span *Interval
+	// sketch, if set, stands in for the content.
+	sketch *sketch
+}
+
+func (s source) cover(first, last int64) {
+	if s.span != nil {
+		*s.span = Interval{Start: first, End: last}
+	}
 }
 
 func sourceIn(root fs.FS, name string) (source, error) {

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
+	"credence/internal/omission"
 )
 
 // The patterns match what featureName returns.
@@ -183,22 +184,19 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 }
 
 func (s *tableShape) chooseFeatures(file source) error {
-	var omitted []string
+	slices.SortStableFunc(s.columns, func(a, b *column) int { return cmp.Compare(a.Name, b.Name) })
+	var omitted omission.List
 	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool {
 		reason := c.unfit()
 		if reason != "" && (c.Name != "" || c.numbers+c.truths+c.words > 0) {
-			omitted = append(omitted, fmt.Sprintf("%.40q (%s)", s.header[c.index], reason))
+			omitted.Add(omission.Of("column", fmt.Sprintf("%.40q", s.header[c.index]), reason))
 		}
 		return reason != ""
 	})
-	slices.Sort(omitted)
-	if len(omitted) > 0 {
-		s.notes = append(s.notes, "left out "+strings.Join(omitted, ", "))
-	}
+	s.notes = append(s.notes, omitted.Notes()...)
 	if len(s.columns) == 0 {
-		return textfile.Errorf(file.name, 0, "%s", strings.Join(append([]string{"no column beside the time is a feature"}, s.notes...), "; "))
+		return textfile.Errorf(file.name, 0, "%s", strings.Join(append([]string{"no column beside the time is a feature."}, s.notes...), " "))
 	}
-	slices.SortStableFunc(s.columns, func(a, b *column) int { return cmp.Compare(a.Name, b.Name) })
 	for i, c := range s.columns[1:] {
 		if c.Name == s.columns[i].Name {
 			return textfile.Errorf(file.name, 0, "the columns %.40q and %.40q are named too much alike", s.header[s.columns[i].index], s.header[c.index])

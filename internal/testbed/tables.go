@@ -7,13 +7,16 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
+	"credence/internal/omission"
 )
 
 // readTables returns the sensor whose rows are in a lab's own tables of one kind.
 func readTables(ctx context.Context, files []source) (Sensor, []string, error) {
-	joined := Sensor{Scored: files[0].Kind == KindScores}
+	joined := Sensor{Scored: files[0].Kind == KindScores, OwnTable: true}
 	byName := map[string]*Feature{}
 	var notes []string
 	for _, file := range files {
@@ -22,6 +25,7 @@ func readTables(ctx context.Context, files []source) (Sensor, []string, error) {
 			return Sensor{}, nil, err
 		}
 		notes = append(notes, file.about(shape.notes...)...)
+		file.cover(slices.Min(part.Times), slices.Max(part.Times))
 		if (len(joined.Times)+len(part.Times))*max(len(byName), len(part.Features)) > table.MaxSeriesValues {
 			return Sensor{}, nil, errTooManyNumbers(file.name)
 		}
@@ -88,7 +92,22 @@ func readTable(ctx context.Context, file source) (Sensor, *tableShape, error) {
 	if file.Kind == KindScores {
 		err = sensor.keepScores(file.name)
 	}
+	shape.noteGaps(sensor)
 	return sensor, shape, err
+}
+
+// noteGaps counts the rows without a score, and the features' empty cells.
+func (s *tableShape) noteGaps(read Sensor) {
+	if rows := len(s.local) - len(read.Times); rows > 0 {
+		s.notes = append(s.notes, omission.Omission{What: "row", Count: rows, Why: "no score"}.String())
+	}
+	cells := 0
+	for _, feature := range read.Features {
+		cells += floats.Count(math.IsNaN, feature.Values)
+	}
+	if cells > 0 {
+		s.notes = append(s.notes, omission.Omission{What: "cell", Count: cells, Why: "no value"}.String())
+	}
 }
 
 // setClock moves times, which were read as UTC, to the file's zone and by its offset.

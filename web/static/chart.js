@@ -121,7 +121,8 @@ class ChartFigure extends Figure {
     // The canvas is one labelled image, and Plot's names for its marks would be noise.
     body.ariaHidden = "true";
     if (chart.picks) {
-      body.style.cursor = "pointer";
+      // An inner svg takes clicks only where something is painted.
+      d3.select(body).style("cursor", "pointer").insert("rect", ":first-child").attr("width", width).attr("height", height).attr("fill", "none").attr("pointer-events", "all");
       body.addEventListener("click", (event) => {
         const at = +body.scale("x").invert(d3.pointer(event, body)[0]);
         const control = document.querySelector(`select[name="${chart.picks}"]`);

@@ -82,7 +82,7 @@ func TestUnreadableLinesAreReported(t *testing.T) {
 		strings.Replace(snort2Fast, ":555", ":99999", 1): `"10.0.0.2:99999" is not an IP address`,
 	} {
 		alerts, notes, err := Read(t.Context(), "f", strings.NewReader(snort2Fast+line+"\n"+snort2Fast), Options{Clock: central})
-		if err != nil || len(alerts) != 2 || len(notes) != 1 || !strings.HasPrefix(notes[0], "Line 2 was left out: "+want) {
+		if err != nil || len(alerts) != 2 || len(notes) != 1 || !strings.HasPrefix(notes[0], "Left out line 2: "+want) {
 			t.Errorf("%q: got %d alerts, %q, %v", line, len(alerts), notes, err)
 		}
 	}
@@ -95,7 +95,7 @@ func readFile(t *testing.T, path string) (text string, alerts []Alert) {
 		t.Fatal(err)
 	}
 	alerts, notes, err := Read(t.Context(), path, bytes.NewReader(content), Options{Clock: central})
-	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.HasPrefix(note, "Records that are not alerts") })
+	notes = slices.DeleteFunc(notes, func(note string) bool { return strings.Contains(note, "not an alert") })
 	if err != nil || len(notes) > 0 || !IsSensorLog(t.Context(), bytes.NewReader(content)) {
 		t.Fatalf("%s: %v, %v", path, notes, err)
 	}

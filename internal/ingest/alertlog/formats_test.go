@@ -126,14 +126,14 @@ func TestICMPHasNoPorts(t *testing.T) {
 func TestWhatIsLeftOutIsCounted(t *testing.T) {
 	const flow, login = `{"timestamp":"2024-03-04T12:00:01+0000","event_type":"flow"}` + "\n", "Mar  4 12:00:00 fw sshd[1]: user [1:5:1] failed\n"
 	for log, want := range map[string][]string{
-		flow + login + "Mar  4 12:00:00 fw app: {\"time\":5,\"msg\":\"up\"}\n" + eveLine: {"Records that are not alerts were left out: 3."},
-		strings.Repeat("Loading rules\n", 400) + eveLine:                                 {"In all, 400 could not be read and were left out."},
-		strings.Replace(eveLine, `port":1`, `port":"x"`, 1):                              {"Ports that are not numbers up to 65535 were left empty: 1."},
+		flow + login + "Mar  4 12:00:00 fw app: {\"time\":5,\"msg\":\"up\"}\n" + eveLine: {"Left out 3 records: not an alert."},
+		strings.Repeat("Loading rules\n", 400) + eveLine:                                 {"Left out 380 more lines: unreadable."},
+		strings.Replace(eveLine, `port":1`, `port":"x"`, 1):                              {"Left out 1 port: not a number up to 65535."},
 		"time,signature\n1709553601\n-,Scan\n1709553601,N/A\n1709553601,ge\xf6ffnet\n1709553601,\"a\"b\nsoon,Scan\n1709553601,Scan\n": {
-			"Line 2 was left out: the row ends after 1 of the header's 2 columns.", "Line 3 was left out: it has no time.",
-			"Line 4 was left out: it has no signature.", "Line 5 was left out: this is not UTF-8 text; save the file as UTF-8.",
-			`Line 6 was left out: text follows the cell's closing quote; write a quote within a cell as "".`,
-			`Line 7 was left out: "soon" is not a time such as 2024-03-04 12:50:12, or a number of seconds.`,
+			"Left out line 2: the row ends after 1 of the header's 2 columns.", "Left out line 3: it has no time.",
+			"Left out line 4: it has no signature.", "Left out line 5: this is not UTF-8 text; save the file as UTF-8.",
+			`Left out line 6: text follows the cell's closing quote; write a quote within a cell as "".`,
+			`Left out line 7: "soon" is not a time such as 2024-03-04 12:50:12, or a number of seconds.`,
 		},
 	} {
 		alerts, _, notes, err := stream(t, log, Options{})

@@ -8,9 +8,11 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"credence/internal/ingest/table"
 	"credence/internal/ingest/textfile"
+	"credence/internal/omission"
 )
 
 // maxListedFaults limits the unreadable lines that get a note each.
@@ -186,13 +188,13 @@ func (r *Reader) Notes() []string {
 	t := &r.tally
 	notes := slices.Clone(t.listed)
 	if t.faults > maxListedFaults {
-		notes = append(notes, fmt.Sprintf("In all, %d could not be read and were left out.", t.faults))
+		notes = append(notes, omission.Omission{What: "more " + strings.ToLower(r.unit), Count: t.faults - maxListedFaults, Why: "unreadable"}.String())
 	}
 	if t.others > 0 {
-		notes = append(notes, fmt.Sprintf("Records that are not alerts were left out: %d.", t.others))
+		notes = append(notes, omission.Omission{What: "record", Count: t.others, Why: "not an alert"}.String())
 	}
 	if t.badPorts > 0 {
-		notes = append(notes, fmt.Sprintf("Ports that are not numbers up to 65535 were left empty: %d.", t.badPorts))
+		notes = append(notes, omission.Omission{What: "port", Count: t.badPorts, Why: "not a number up to 65535"}.String())
 	}
 	return slices.Concat(notes, r.numbers.notes(), r.dates.notes, r.timer.notes)
 }
@@ -272,7 +274,7 @@ func (r *Reader) skip(place int, cause error) {
 		t.firstFault = r.faultAt(place, cause)
 	}
 	if t.faults++; t.faults <= maxListedFaults {
-		t.listed = append(t.listed, fmt.Sprintf("%s %d was left out: %v.", r.unit, place, cause))
+		t.listed = append(t.listed, omission.Of(strings.ToLower(r.unit), fmt.Sprint(place), cause.Error()).String())
 	}
 }
 

@@ -29,7 +29,8 @@ const (
 // Field describes one field of a spec. It comes from the struct field's tags:
 // json, label, help, group, and for numbers and durations min and max. A list
 // may be empty only with `optional:"true"`, and repeat a value only with
-// `repeats:"true"`.
+// `repeats:"true"`. A switch with `optin:"true"` starts off on a new form, whatever
+// its default in a spec.
 type Field struct {
 	Name, Label, Help string
 	// Group heads the part of the form; one that starts with "More" is folded.
@@ -39,11 +40,11 @@ type Field struct {
 	// Item is the type of the value, or of each value in a list.
 	Item reflect.Type
 	// Shelf, from the tag shelf, is where a server's library keeps files for it.
-	Shelf             string
-	List              bool
-	Min, Max          string
-	optional, repeats bool
-	index             []int
+	Shelf                    string
+	List                     bool
+	Min, Max                 string
+	optional, repeats, optIn bool
+	index                    []int
 }
 
 // MaxListLength bounds the values of one field.
@@ -64,7 +65,8 @@ func fieldsOf(spec reflect.Type, choices map[string][]report.Option) []Field {
 		field := Field{
 			Name: tag.Get("json"), Label: tag.Get("label"), Help: tag.Get("help"), Group: tag.Get("group"),
 			Min: tag.Get("min"), Max: tag.Get("max"), Choices: choices[tag.Get("json")], Shelf: tag.Get("shelf"),
-			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", repeats: tag.Get("repeats") != "", index: source.Index,
+			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", repeats: tag.Get("repeats") != "",
+			optIn: tag.Get("optin") != "", index: source.Index,
 		}
 		if field.Item = source.Type; field.List {
 			field.Item = source.Type.Elem()

@@ -33,6 +33,17 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 	return k.New(settings)
 }
 
+// Blank returns the spec that a new form starts from.
+func (k *Kind) Blank() Spec {
+	spec := k.Defaults()
+	for _, field := range k.Fields {
+		if field.optIn {
+			spec.value().FieldByIndex(field.index).SetBool(false)
+		}
+	}
+	return spec
+}
+
 // FormOf returns the form that FromForm turns into spec.
 func FormOf(spec Spec) url.Values {
 	form := url.Values{}

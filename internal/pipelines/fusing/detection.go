@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/memo"
+	"credence/internal/omission"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/tabular"
@@ -19,16 +20,17 @@ import (
 
 // Detection applies a saved detector to data that needs no labels.
 var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial, detectResult, detection]{
-	Name: "detect", Title: "Apply a detector", Version: 1,
+	Name: "detect", Title: "Apply a detector", Version: 2,
 	About:    "Runs a saved detector on new, unlabelled captures, and gives a timeline and a list of incidents.",
-	Defaults: func() detectSpec { return detectSpec{} },
+	Defaults: func() detectSpec { return detectSpec{Simulate: true} },
 	Plan:     planDetection, Run: runDetection, Report: reportDetection, Design: detectionDesign,
 })
 
 type detectSpec struct {
 	experiment.Common
 	Detector experiment.Input `json:"detector" shelf:"detectors" group:"Detector and data" label:"Detector" help:"One that you kept from a fusion evaluation."`
-	Dataset  experiment.Input `json:"dataset" shelf:"datasets" group:"Detector and data" label:"Data set" help:"Its locations must bear the names that the detector learned. Leave it empty for a simulated day."`
+	Dataset  experiment.Input `json:"dataset" shelf:"datasets" group:"Detector and data" label:"Data set" help:"Its locations must bear the names that the detector learned."`
+	Simulate bool             `json:"simulate" optin:"true" group:"Detector and data" label:"Without a data set, use a simulated day" help:"To try a detector that was trained on the simulated testbed."`
 }
 
 type detectTrial struct {
@@ -80,6 +82,9 @@ func (s detectSpec) read(ctx context.Context, env experiment.Env) (*fusion.Detec
 	if !s.Detector.Given() {
 		return nil, nil, experiment.Invalid("detector", "choose a detector")
 	}
+	if !s.Dataset.Given() && !s.Simulate {
+		return nil, nil, experiment.Invalid("dataset", "choose a data set")
+	}
 	detector, err := detectors.Get(ctx, s.Detector.String(), func(ctx context.Context) (detector *fusion.Detector, err error) {
 		err = env.Read(ctx, "detector", s.Detector, func(name string, file io.Reader) error {
 			if detector, err = fusion.ReadDetector(file); err != nil {
@@ -102,12 +107,24 @@ func planDetection(ctx context.Context, env experiment.Env, s detectSpec) (plan 
 	if err != nil {
 		return plan, err
 	}
-	plan.Simulated, plan.Notes = dataset.Simulated, notesOn(dataset, nil)
+	var leftOut omission.List
+	var misfits []error
+	for i, scenario := range dataset.Scenarios {
+		plan.Trials = append(plan.Trials, detectTrial{dataOf(dataset), scenario.Name})
+		unused, err := detector.Check(&dataset.Scenarios[i])
+		if leftOut = append(leftOut, unused...); err != nil {
+			misfits = append(misfits, err)
+		}
+	}
+	if len(misfits) == len(plan.Trials) {
+		return plan, blame(misfits[0])
+	}
+	plan.Simulated, plan.Notes = dataset.Simulated, notesOn(dataset, leftOut)
 	if detector.Simulated {
 		plan.Notes = append(plan.Notes, "The detector was trained on simulated data.")
 	}
-	for _, scenario := range dataset.Scenarios {
-		plan.Trials = append(plan.Trials, detectTrial{dataOf(dataset), scenario.Name})
+	if detector.Format == 1 && detector.Input == testbed.Tables {
+		plan.Notes = append(plan.Notes, "This detector reads an empty cell as 0. One that is kept anew estimates it.")
 	}
 	return plan, nil
 }

@@ -15,7 +15,7 @@ import (
 
 // Evaluation is the fusion paper's chain, judged scenario by scenario.
 var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fusion.Scores]{
-	Name: "fusion", Title: "Fusion evaluation", Version: 1,
+	Name: "fusion", Title: "Fusion evaluation", Version: 2,
 	About:    "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,
 	Choices: map[string][]report.Option{

@@ -28,37 +28,57 @@ func locationsOf(joined string) (locations []string) {
 	return locations
 }
 
-func (s spec) checkFaults(dataset *testbed.Dataset) error {
+// spelled returns joined locations as the data spells them, and whether it has them all.
+func spelled(joined string, known []string) (_ string, all bool) {
+	locations, all := locationsOf(joined), true
+	for i := range locations {
+		var found bool
+		locations[i], found = testbed.Spelling(known, locations[i])
+		all = all && found
+	}
+	return strings.Join(locations, together), all
+}
+
+// checkFaults takes, for each trial, the locations that take part in it.
+func (s spec) checkFaults(heard [][]string) error {
 	if s.FaultFrom >= s.FaultTo {
 		return experiment.Invalid("fault_to", "must come after the fault's beginning")
 	}
 	if len(s.Faulty) > 0 && len(s.Faults) == 0 {
 		return experiment.Invalid("faults", "choose a fault for the faulty sensors")
 	}
-	known := fusion.Locations(dataset)
+	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(heard...))))
 	for field, lists := range [2][]string{s.Faulty, s.Trusted} {
 		for _, location := range locationsOf(strings.Join(lists, together)) {
-			if !slices.Contains(known, location) {
-				return experiment.Invalid([2]string{"faulty", "trusted"}[field], "the data has no location %q, only %s", location, strings.Join(known, ", "))
+			if _, found := testbed.Spelling(known, location); !found {
+				return experiment.Invalid([2]string{"faulty", "trusted"}[field], "no location %q takes part, only %s", location, strings.Join(known, ", "))
 			}
+		}
+	}
+	for _, joined := range s.Faulty {
+		if !slices.ContainsFunc(heard, func(present []string) bool { _, all := spelled(joined, present); return all }) {
+			return experiment.Invalid("faulty", "no scenario has all of %s", joined)
 		}
 	}
 	return nil
 }
 
-func sensorsOf(dataset *testbed.Dataset, scenario string) []string {
-	return fusion.Locations(&testbed.Dataset{Scenarios: []testbed.Scenario{*scenarioNamed(dataset, scenario)}})
+// sensorsOf returns the locations of a scenario's sensors that gave scores.
+func sensorsOf(scenario *testbed.Scenario, scores fusion.Scores) []string {
+	return report.Where(fusion.Locations(&testbed.Dataset{Scenarios: []testbed.Scenario{*scenario}}), scores.Hears)
 }
 
 // withFaults adds, to each healthy way to decide, one for each fault on each of
-// the scenario's sensors that it is meant for.
-func (s spec) withFaults(healthy []deciding, dataset *testbed.Dataset, scenario string) []deciding {
-	present := sensorsOf(dataset, scenario)
+// the present sensors that it is meant for.
+func (s spec) withFaults(healthy []deciding, present []string) []deciding {
 	targets := present
 	if len(s.Faulty) > 0 {
-		targets = report.Where(s.Faulty, func(joined string) bool {
-			return !slices.ContainsFunc(locationsOf(joined), func(l string) bool { return !slices.Contains(present, l) })
-		})
+		targets = nil
+		for _, joined := range s.Faulty {
+			if target, all := spelled(joined, present); all && !slices.Contains(targets, target) {
+				targets = append(targets, target)
+			}
+		}
 	}
 	all := slices.Clone(healthy)
 	for _, d := range vary(vary(healthy, s.Faults, func(d *deciding, f fusion.FaultKind) { d.Fault = f }), targets, func(d *deciding, t string) { d.Faulty = t }) {
@@ -80,6 +100,44 @@ func (s spec) inject(scores fusion.Scores, d deciding) fusion.Scores {
 	return fusion.Inject(scores, fusion.Fault{
 		Kind: d.Fault, Locations: locationsOf(d.Faulty), From: s.FaultFrom, To: s.FaultTo, Seed: seed.Derive(s.Seed, "fault", scores.Scenario, d.Faulty),
 	})
+}
+
+// nobody is the Distrusted of an adaptive result that doubted no sensor.
+const nobody = "nobody"
+
+func distrustedIn(windows []fusion.Window, d deciding) string {
+	if d.Rule != adaptiveRule {
+		return ""
+	}
+	return cmp.Or(strings.Join(fusion.Distrusted(windows), together), nobody)
+}
+
+// distrust words who was distrusted in how many of the rows, the commonest first.
+func distrust(rows []row) string {
+	var names []string
+	for _, r := range rows {
+		names = append(names, locationsOf(r.Result.Distrusted)...)
+	}
+	groups := report.GroupBy(names, func(name string) string { return name })
+	slices.SortStableFunc(groups, func(a, b report.Group[string, string]) int { return len(b.Items) - len(a.Items) })
+	var parts []string
+	for _, group := range groups {
+		parts = append(parts, fmt.Sprintf("%s in %d of %d", group.Key, len(group.Items), len(rows)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+// whoWasDistrusted gives a sentence on the adaptive rule's faulty results, if there are any.
+func whoWasDistrusted(v view) []string {
+	var parts []string
+	weighed := report.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" && r.Result.Distrusted != "" })
+	for _, group := range report.GroupBy(weighed, func(r row) string { return r.Result.Faulty }) {
+		parts = append(parts, fmt.Sprintf("with %s faulty, %s", group.Key, distrust(group.Items)))
+	}
+	if parts == nil {
+		return nil
+	}
+	return []string{"Cases in which adaptive discounting distrusted a sensor at some time: " + strings.Join(parts, "; ") + "."}
 }
 
 func shareWrong(m metrics) float64 { return share(m.Wrong, m.Windows) }
@@ -132,20 +190,21 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		worst = append(worst, fmt.Sprintf("Windows wrong at worst, with %s: %s.", chart.Title, strings.Join(shares, "; ")))
 	}
 	type line struct {
-		Method  string           `json:"method" label:"Method" role:"parameter"`
-		Fault   fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
-		Faulty  string           `json:"faulty" label:"Faulty" role:"parameter"`
-		Sensors int              `json:"sensors" label:"Of sensors" role:"parameter"`
-		Share   float64          `json:"share_wrong" label:"Share wrong"`
-		Wrong   int              `json:"wrong" label:"Wrong"`
-		Windows int              `json:"windows" label:"Windows"`
-		F1      float64          `json:"f1" label:"F1"`
-		Missed  int              `json:"attacks_missed" label:"Attacks missed"`
+		Method     string           `json:"method" label:"Method" role:"parameter"`
+		Fault      fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
+		Faulty     string           `json:"faulty" label:"Faulty" role:"parameter"`
+		Sensors    int              `json:"sensors" label:"Of sensors" role:"parameter"`
+		Share      float64          `json:"share_wrong" label:"Share wrong"`
+		Wrong      int              `json:"wrong" label:"Wrong"`
+		Windows    int              `json:"windows" label:"Windows"`
+		F1         float64          `json:"f1" label:"F1"`
+		Missed     int              `json:"attacks_missed" label:"Attacks missed"`
+		Distrusted string           `json:"distrusted" label:"Distrusted, in scenarios"`
 	}
 	lines := make([]line, len(cases))
 	for i, c := range cases {
-		lines[i] = line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(c.pooled), c.pooled.Wrong, c.pooled.Windows, c.pooled.F1, c.pooled.Missed}
+		lines[i] = line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(c.pooled), c.pooled.Wrong, c.pooled.Windows, c.pooled.F1, c.pooled.Missed, distrust(c.rows)}
 	}
 	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines)}}
-	return []report.Section{section}, worst
+	return []report.Section{section}, append(whoWasDistrusted(v), worst...)
 }

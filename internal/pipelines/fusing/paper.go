@@ -11,7 +11,7 @@ import (
 
 // Paper runs the experiments of the evidence-fusion paper.
 var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, fusion.Scores]{
-	Name: "fusion-paper", Title: "Evidence-fusion paper", Version: 1,
+	Name: "fusion-paper", Title: "Evidence-fusion paper", Version: 2,
 	About: "Reproduces Table 1 and Figures 4 to 9 of the evidence-fusion paper, under its protocol and on held-out scenarios, and judges each of its claims.",
 	Defaults: func() paperSpec {
 		s := defaultSpec()

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"credence/internal/fusion"
 	"credence/internal/memo"
+	"credence/internal/omission"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/seed"
@@ -43,17 +43,11 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 	return dataset, nil
 }
 
-// notesOn tells what loading found, and which scenarios are left out and why.
-func notesOn(dataset *testbed.Dataset, skipped []fusion.Skipped) (notes []string) {
-	for _, skip := range dataset.Skipped {
-		skipped = append(skipped, fusion.Skipped{Scenario: skip.Scenario, Reason: skip.Reason})
-	}
-	for _, group := range report.GroupBy(skipped, func(s fusion.Skipped) string { return s.Reason }) {
-		var names []string
-		for _, skip := range group.Items {
-			names = append(names, skip.Scenario)
-		}
-		notes = append(notes, fmt.Sprintf("Skipped (%s): %s.", group.Key, strings.Join(slices.Compact(slices.Sorted(slices.Values(names))), ", ")))
+// notesOn tells what a run leaves out, and then what loading found.
+func notesOn(dataset *testbed.Dataset, leftOut omission.List) (notes []string) {
+	// Several configurations may leave out the same.
+	for _, alike := range report.GroupBy(slices.Concat(leftOut, dataset.LeftOut), omission.Omission.String) {
+		notes = append(notes, alike.Key)
 	}
 	return append(notes, dataset.Notes...)
 }
@@ -101,27 +95,54 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 	if err != nil {
 		return plan, err
 	}
-	if err := s.checkFaults(dataset); err != nil {
-		return plan, err
-	}
 	if err := experiment.CheckSize(len(scorings), len(dataset.Scenarios)); err != nil {
 		return plan, err
 	}
 	plan.Simulated, plan.TrialBytes = dataset.Simulated, s.trialBytes(dataset)
-	plan.RowsPerTrial = len(s.withFaults(decidings, dataset, dataset.Scenarios[0].Name))
-	var allSkipped []fusion.Skipped
+	var leftOut omission.List
+	var heard [][]string
 	for _, scoring := range scorings {
-		scenarios, skipped, err := fusion.Scorable(dataset, s.scoreSettings(dataset, scoring))
+		coverage, err := s.cover(dataset, scoring, decidings)
 		if err != nil {
-			return plan, blame(err)
+			return plan, err
 		}
-		for _, scenario := range scenarios {
+		for _, scenario := range coverage.Scenarios {
 			plan.Trials = append(plan.Trials, trial{dataOf(dataset), scenario, scoring})
 		}
-		allSkipped = append(allSkipped, skipped...)
+		leftOut, heard = append(leftOut, coverage.LeftOut...), append(heard, coverage.Locations...)
 	}
-	plan.Notes = notesOn(dataset, allSkipped)
+	if err := s.checkFaults(heard); err != nil {
+		return plan, err
+	}
+	plan.RowsPerTrial, plan.Notes = len(s.withFaults(decidings, heard[0])), notesOn(dataset, leftOut)
 	return plan, nil
+}
+
+// cover says what one scoring uses, and refuses one whose trials would fail or judge no attack.
+func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) (fusion.Coverage, error) {
+	settings := s.scoreSettings(dataset, of)
+	coverage, err := fusion.Cover(dataset, settings)
+	if err != nil {
+		return coverage, blame(err)
+	}
+	if len(s.Budgets) > 0 {
+		for _, scenario := range coverage.Scenarios {
+			if err := fusion.CheckRehearsal(dataset, scenario, settings); err != nil {
+				return coverage, blame(err)
+			}
+		}
+	}
+	judged := false
+	var unseen omission.List
+	for _, alike := range report.GroupBy(decidings, func(d deciding) float64 { return d.Window }) {
+		attacks, all := coverage.UnseenAttacks(s.fuseSettings(alike.Items[0]).Window)
+		unseen, judged = append(unseen, attacks...), judged || !all
+	}
+	if !judged {
+		return coverage, experiment.Invalid("windows", "no window would count as an attack. %s", unseen[0])
+	}
+	coverage.LeftOut = append(coverage.LeftOut, unseen...)
+	return coverage, nil
 }
 
 // scenarioNamed returns a scenario that a plan listed.

@@ -147,6 +147,9 @@ func answer(v view, ranking []contender) report.Page {
 	best := ranking[0]
 	m := best.pooled
 	page := report.Page{Answer: fmt.Sprintf("%s reaches F1 %s, with %d of %s wrong.", best.title, report.Round(m.F1), m.Wrong, report.Count(m.Windows, "window"))}
+	if len(v.Spec.Faults) > 0 {
+		page.Answer = "With every sensor healthy, " + page.Answer
+	}
 	page.Support = []string{fmt.Sprintf("%s, from %s: it misses %d of %s and raises %s false alarms an hour.",
 		titleOf(fusion.SplitChoices, best.Split), report.Count(len(best.rows), "scenario"), m.Missed, report.Count(m.Attacks, "attack"), report.Round(m.AlarmRate))}
 	if undecided := m.counts().Undecided(); undecided > 0 {

@@ -97,6 +97,9 @@ func (t timeline) fused() report.Chart {
 		point := &score.Points[i]
 		point.Low, point.High = tabular.Number(w.Belief), tabular.Number(w.Plausibility)
 		point.Note = fmt.Sprintf("decided %s; conflict %.2f", w.Decision, w.Conflict)
+		if t.settings.Rule == adaptiveRule {
+			point.Note += " before discounting"
+		}
 		dot := report.Point{X: tabular.Number(w.Start.Add(t.settings.Window / 2).UnixMilli()), Y: point.Y, Note: point.Note, Pick: point.Pick}
 		if w.Decision == fusion.Undecided {
 			undecided.Points = append(undecided.Points, dot)
@@ -160,10 +163,14 @@ func (t timeline) explain() (report.Section, error) {
 	for i, s := range explanation.Sources {
 		lines = append(lines, line{s.Name, s.Score, w.Sources[i].Reliability, s.Attack, s.Normal, s.Either, s.Without.Score, s.Without.Decision})
 	}
+	doubt := fmt.Sprintf("The conflict among these masses is %.3f, and the non-specificity %.3f.", explanation.Conflict, w.NonSpecificity)
+	if t.settings.Rule == adaptiveRule && t.settings.MaxConflict < 1 {
+		doubt += fmt.Sprintf(" The limit on conflict applies before discounting, where it is %.3f.", w.Conflict)
+	}
 	return report.Section{
 		ID: "explanation", Title: fmt.Sprintf("Why %s was decided “%s”", w.Start.Format("15:04:05.999"), w.Decision),
-		Note: fmt.Sprintf("The fused score is %.3f against a threshold of %.3f, with belief %.3f and plausibility %.3f. The sources' conflict is %.3f, and the non-specificity %.3f.",
-			w.Score, t.settings.Threshold, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity),
+		Note: fmt.Sprintf("The fused score is %.3f against a threshold of %.3f, with belief %.3f and plausibility %.3f. %s",
+			w.Score, t.settings.Threshold, w.Belief, w.Plausibility, doubt),
 		Tables: []report.Table{{ID: "explanation", Title: "The window's sources. " + t.caption, Table: tabular.Of(lines)}},
 	}, err
 }

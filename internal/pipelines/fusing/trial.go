@@ -54,6 +54,8 @@ type result struct {
 	metrics
 	Threshold float64 `json:"threshold" label:"Threshold"`
 	Sensors   int     `json:"sensors" label:"Sensors"`
+	// Distrusted joins the locations that the adaptive rule doubted in any window.
+	Distrusted string `json:"distrusted" label:"Distrusted"`
 }
 
 func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) fusion.ScoreSettings {
@@ -105,7 +107,12 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	}
 	var baselines []result
 	var compared []float64
-	for _, deciding := range s.withFaults(decidings, dataset, t.Scenario) {
+	present := sensorsOf(scenarioNamed(dataset, t.Scenario), scores)
+	decidings = slices.Clone(decidings)
+	for i := range decidings {
+		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, fusion.Locations(dataset))
+	}
+	for _, deciding := range s.withFaults(decidings, present) {
 		settings := s.fuseSettings(deciding)
 		if !slices.Contains(compared, deciding.Window) {
 			compared = append(compared, deciding.Window)
@@ -122,11 +129,13 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 		if err != nil {
 			return nil, scores, err
 		}
-		results = append(results, result{deciding: deciding, metrics: judge(windows, settings.Window), Threshold: settings.Threshold})
+		results = append(results, result{
+			deciding: deciding, metrics: judge(windows, settings.Window), Threshold: settings.Threshold, Distrusted: distrustedIn(windows, deciding),
+		})
 	}
 	results = append(results, baselines...)
 	for i := range results {
-		results[i].Sensors = len(sensorsOf(dataset, t.Scenario))
+		results[i].Sensors = len(present)
 	}
 	return results, scores, ctx.Err()
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/omission"
 	"credence/internal/pipelines/experiment"
 	"credence/internal/pipelines/report"
 	"credence/internal/words"
@@ -62,7 +63,7 @@ func distinctLogs(files []logFile) (networks []network, notes []string) {
 		if twin := slices.IndexFunc(networks, func(n network) bool { return files[n[0]].fingerprint == log.fingerprint }); log.alerts == 0 {
 			notes = append(notes, log.name+" holds no alerts.")
 		} else if twin >= 0 {
-			notes = append(notes, fmt.Sprintf("%s is left out: it holds the same alerts as %s.", log.name, networks[twin].name(files)))
+			notes = append(notes, omission.Of("log", log.name, "it holds the same alerts as "+networks[twin].name(files)).String())
 		} else {
 			networks = append(networks, network{number})
 		}

@@ -1,0 +1,144 @@
+package fusion
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"credence/internal/omission"
+	"credence/internal/testbed"
+)
+
+// Coverage is the part of a data set that an evaluation uses.
+type Coverage struct {
+	// Scenarios names those that Score accepts, and Locations holds, for each, the sensors that take part.
+	Scenarios []string
+	Locations [][]string
+	// LeftOut lists the other scenarios, and then the other sensors and features.
+	LeftOut omission.List
+	// marked holds the scenarios whose marked attacks are the truth.
+	marked []labelled
+}
+
+// skip is a scenario that cannot be scored.
+type skip struct{ scenario, reason string }
+
+// Cover says, without training anything, what can be scored under the settings.
+// It is an error if that is no scenario, or none of those with an attack.
+func Cover(dataset *testbed.Dataset, settings ScoreSettings) (Coverage, error) {
+	if err := settings.Validate(); err != nil {
+		return Coverage{}, err
+	}
+	var c Coverage
+	var idle omission.List
+	var unscoredAttacks []skip
+	scenarios, skipped := label(dataset, settings)
+	scoresAnAttack := false
+	for i, scenario := range scenarios {
+		work, err := plan(scenarios[i:i+1], without(scenarios, i), settings)
+		if err != nil {
+			if skipped = append(skipped, skip{scenario.Name, err.Error()}); len(scenario.truth) > 0 {
+				unscoredAttacks = append(unscoredAttacks, skipped[len(skipped)-1])
+			}
+			continue
+		}
+		if err := settings.Selection.checkFits(work.tasks); err != nil {
+			return Coverage{}, err
+		}
+		c.Scenarios, c.Locations = append(c.Scenarios, scenario.Name), append(c.Locations, work.locations(scenario))
+		for _, o := range work.leftOut() {
+			idle.Add(o.In("scenario " + scenario.Name))
+		}
+		if scoresAnAttack = scoresAnAttack || len(scenario.truth) > 0; settings.Labels == LabelIntervals {
+			c.marked = append(c.marked, scenario)
+		}
+	}
+	slices.SortFunc(skipped, func(a, b skip) int { return strings.Compare(a.scenario, b.scenario) })
+	switch {
+	case len(c.Scenarios) == 0:
+		return Coverage{}, noneScorable("scenario", skipped)
+	case !scoresAnAttack && len(unscoredAttacks) > 0:
+		return Coverage{}, noneScorable("scenario with an attack", unscoredAttacks)
+	}
+	for _, s := range skipped {
+		c.LeftOut.Add(omission.Of("scenario", s.scenario, s.reason))
+	}
+	c.LeftOut = append(c.LeftOut, idle...)
+	return c, nil
+}
+
+// noneScorable names each reason once, with its first scenario.
+func noneScorable(what string, skipped []skip) error {
+	if len(skipped) == 0 {
+		return errors.New("the data set has no scenarios")
+	}
+	var reasons, examples []string
+	for _, s := range skipped {
+		if !slices.Contains(reasons, s.reason) {
+			reasons = append(reasons, s.reason)
+			examples = append(examples, s.scenario+": "+s.reason)
+		}
+	}
+	return fmt.Errorf("no %s can be scored (%s)", what, strings.Join(examples, "; "))
+}
+
+// locations returns the sorted locations of the target's sensors that give scores.
+func (w workload) locations(target labelled) (locations []string) {
+	for _, source := range readyMade(target.Scenario) {
+		locations = append(locations, source.Name)
+	}
+	for _, t := range w.tasks {
+		if !t.source.log {
+			locations = append(locations, t.source.location)
+		}
+	}
+	slices.Sort(locations)
+	return slices.Compact(locations)
+}
+
+// leftOut adds, to the idle sources, the columns that the training tables lack.
+func (w workload) leftOut() omission.List {
+	leftOut := slices.Clone(w.idle)
+	for _, t := range w.tasks {
+		if !t.scored[0].OwnTable {
+			continue
+		}
+		learned := t.source.features(t.learned)
+		for _, name := range t.source.features(t.scored) {
+			if _, found := slices.BinarySearch(learned, name); !found {
+				leftOut.Add(omission.Of("feature", name+" at "+t.source.location, "no other labelled scenario has such a column to learn from"))
+			}
+		}
+	}
+	return leftOut
+}
+
+// UnseenAttacks lists the marked attacks that label no window of the given
+// length, and reports whether those are all that there are.
+func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all bool) {
+	seen := false
+	for _, scenario := range c.marked {
+		for _, attack := range scenario.truth {
+			// These are the starts of the first and the last window whose midpoint lies in the attack.
+			first, last := windowStart(attack.Start+int64(window-window/2)-1, window), windowStart(attack.End-int64(window/2), window)
+			why := "no sensor has a row then; check its date and zone"
+			if first > last {
+				why = fmt.Sprintf("too short to cover the middle of a window of %v; choose a shorter window", window)
+			} else if hasRows(scenario.Sensors, testbed.Interval{Start: first, End: last + int64(window) - 1}) {
+				seen = true
+				continue
+			}
+			unseen.Add(omission.Of("attack", time.Unix(0, attack.Start).UTC().Format(time.RFC3339), why).In("scenario " + scenario.Name))
+		}
+	}
+	return unseen, len(unseen) > 0 && !seen
+}
+
+func hasRows(sensors []testbed.Sensor, span testbed.Interval) bool {
+	return slices.ContainsFunc(sensors, func(s testbed.Sensor) bool {
+		next, _ := slices.BinarySearch(s.Times, span.Start)
+		return next < len(s.Times) && s.Times[next] <= span.End
+	})
+}
