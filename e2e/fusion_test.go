@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -19,12 +20,19 @@ func TestClickOnAWindowExplainsIt(t *testing.T) {
 	b.open(s.submit(quickFusion).URL)
 	b.see(finished)
 	b.see("#inspect " + drawnCurves)
-	before := b.text("#explanation h2")
-	b.do(chromedp.Click(chromedp.CSS("#inspect credence-chart .canvas")))
-	b.eval(`location.search.includes("at=")`)
-	if b.text("#explanation h2") == before {
-		t.Errorf("the explanation is still %q", before)
+	// These shares of a chart lie outside the attack, and away from every line.
+	for _, at := range [][2]float64{{0.1, 0.4}, {0.95, 0.35}} {
+		before := b.text("#explanation h2")
+		var x, y float64
+		_, err := fmt.Sscan(b.eval(fmt.Sprintf(`(e => (e.scrollIntoView({block: "center", behavior: "instant"}), e = e.getBoundingClientRect(),
+			[e.x + %g * e.width, e.y + %g * e.height].join(" ")))(document.querySelector("#inspect credence-chart .canvas"))`, at[0], at[1])), &x, &y)
+		if err != nil {
+			t.Fatal(err)
+		}
+		b.do(chromedp.MouseClickXY(x, y))
+		eventually(t, "another window's explanation", func() bool { return b.text("#explanation h2") != before })
 	}
+	b.eval(`location.search.includes("at=")`)
 	b.read("#table-explanation", "outstation")
 	for _, method := range []string{"Only master", "Majority vote", "Mean score", "Bayesian fusion", "Any raw alert", "Always"} {
 		b.read("#table-baselines", method)
@@ -99,6 +107,8 @@ func TestKeptDetectorRunsFromThePageAndTheAPI(t *testing.T) {
 	b.fill("#keep-detector input", "Night watch")
 	b.click("#keep-detector button")
 	b.click("a.apply")
+	b.read("#trial-count", "choose a data set")
+	b.do(chromedp.Click(chromedp.CSS("[name=simulate]")))
 	b.read("#trial-count", "14 trials")
 	b.click("#submit")
 	b.see(finished)

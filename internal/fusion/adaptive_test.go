@@ -1,6 +1,7 @@
 package fusion
 
 import (
+	"math"
 	"reflect"
 	"slices"
 	"testing"
@@ -147,5 +148,16 @@ func TestReadyMadeScoresNeedNoTraining(t *testing.T) {
 	applied, err := reread(t, dataset, DefaultScoreSettings()).Score(t.Context(), &dataset.Scenarios[0])
 	if err != nil || applied.Sources[0].Rating.Detection <= neutralRating.Detection {
 		t.Errorf("got %+v, %v", applied, err)
+	}
+}
+
+func TestAnExplainedConflictFollowsFromTheDiscountedMasses(t *testing.T) {
+	got, err := Explain(Window{Sources: []SourceMean{{"a", 0.9, 0.8}, {"b", 0.2, 0.5}}}, DefaultFuseSettings())
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, b := got.Sources[0], got.Sources[1]
+	if want := a.Attack*b.Normal + a.Normal*b.Attack; math.Abs(got.Conflict-want) > 1e-12 {
+		t.Errorf("got %g, want %g", got.Conflict, want)
 	}
 }

@@ -119,7 +119,7 @@ func TestNetworksOfLogs(t *testing.T) {
 		"rotated":             {byOverlap, []logFile{later, a}, []network{{1, 0}}, "taken as one network"},
 		"told one":            {oneNetwork, []logFile{a, b}, []network{{0, 1}}, ""},
 		"told each":           {oneEach, []logFile{a, snort}, []network{{0}, {1}}, ""},
-		"a copy":              {oneEach, []logFile{a, twin}, []network{{0}}, "twin is left out: it holds the same alerts as a"},
+		"a copy":              {oneEach, []logFile{a, twin}, []network{{0}}, "Left out log twin: it holds the same alerts as a"},
 		"an empty log":        {byOverlap, []logFile{{name: "empty"}, a}, []network{{1}}, "empty holds no alerts"},
 		"mixed clocks":        {byOverlap, []logFile{a, clockless}, nil, "snort does not state its year"},
 		"mixed clocks, apart": {oneEach, []logFile{a, clockless}, []network{{0}, {1}}, ""},

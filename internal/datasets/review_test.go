@@ -1,0 +1,50 @@
+package datasets
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"credence/internal/testbed"
+)
+
+func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
+	noon := time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
+	file := func(location string, kind testbed.Kind, start time.Time) File {
+		return File{ManifestFile: testbed.ManifestFile{Location: location}, Name: location + start.Format("-15"), Preview: testbed.FilePreview{
+			Kind: kind, First: start, Last: start.Add(10 * time.Minute), Activity: slices.Repeat([]int{1}, 100),
+		}}
+	}
+	late := file("router", testbed.KindCapture, noon.Add(time.Hour))
+	for want, change := range map[string]func(b *Scenario){
+		"[] []":                             func(*Scenario) {},
+		"sensor ruoter of scenario b":       func(b *Scenario) { b.Files[1].Location = "ruoter" },
+		"sensor snort alerts of scenario b": func(b *Scenario) { b.Files[2].Location = "snort" },
+		"no scenario with an attack":        func(b *Scenario) { b.Attacks = b.Attacks[:0] },
+		"too short":                         func(b *Scenario) { b.Attacks[0].End = b.Attacks[0].Start.Add(time.Second) },
+		"file master-12 of the fusion":      func(b *Scenario) { b.Files[1] = late },
+		"file router-13 of the fusion":      func(b *Scenario) { b.Files = append(b.Files, late) },
+	} {
+		var review Review
+		for _, name := range []string{"a", "b"} {
+			scenario := Scenario{
+				Name: name, Attacks: []testbed.ManifestAttack{{Start: noon.Add(time.Minute), End: noon.Add(3 * time.Minute)}},
+				Files: []File{file("master", testbed.KindCapture, noon), file("router", testbed.KindCapture, noon), file("", testbed.KindAlerts, noon)},
+			}
+			if name == "b" {
+				change(&scenario)
+			}
+			listed := testbed.ManifestScenario{Name: name, Attacks: scenario.Attacks}
+			for _, f := range scenario.Files {
+				listed.Files = append(listed.Files, f.ManifestFile)
+			}
+			review.Scenarios, review.Manifest.Scenarios = append(review.Scenarios, scenario), append(review.Manifest.Scenarios, listed)
+		}
+		review.foresee(t.Context())
+		if got := fmt.Sprint(slices.Concat(review.Unreadable, review.Unjudged), review.LeftOut); !strings.Contains(got, want) {
+			t.Errorf("want %q in %s", want, got)
+		}
+	}
+}

@@ -1,0 +1,123 @@
+package fusing
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"credence/internal/pipelines/experiment"
+	"credence/internal/pipelines/report"
+	"credence/internal/testbed"
+)
+
+var noon = time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
+
+type scenarios = []testbed.ManifestScenario
+
+// lab writes two scenarios of ten minutes, each with two tables, a log and an attack, and returns the manifest's path.
+func lab(t *testing.T, change func(scenarios)) string {
+	table := "time,delay\n"
+	for second := range 600 {
+		table += fmt.Sprintf("%d,%d\n", noon.Unix()+int64(second), second%7+50*(second/200%2))
+	}
+	var manifest testbed.Manifest
+	for _, name := range []string{"a", "b"} {
+		manifest.Scenarios = append(manifest.Scenarios, testbed.ManifestScenario{
+			Name: name, Attacks: []testbed.ManifestAttack{{Start: noon.Add(200 * time.Second), End: noon.Add(399 * time.Second)}},
+			Files: []testbed.ManifestFile{{Path: "t.csv", Location: "master"}, {Path: "t.csv", Location: "router"}, {Path: "ids.log", Year: 2024, Zone: "UTC"}},
+		})
+	}
+	change(manifest.Scenarios)
+	encoded, err := json.Marshal(manifest)
+	check(t, err)
+	folder := t.TempDir()
+	for name, content := range map[string]string{
+		"manifest.json": string(encoded), "t.csv": table,
+		"ids.log": "03/04-12:04:00.000000  [**] [1:2:3] ARP spoof [**] [Priority: 2] {TCP} 10.0.0.1:1 -> 10.0.0.2:2\n",
+	} {
+		check(t, os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600))
+	}
+	return filepath.Join(folder, "manifest.json")
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// said runs a spec, and returns its page with all that a user reads first: the refusal, or the notes and the answer.
+func said(t *testing.T, kind *experiment.Kind, fields ...string) (report.Page, string) {
+	var settings []experiment.Setting
+	for pair := range slices.Chunk(fields, 2) {
+		settings = append(settings, experiment.Setting{Name: pair[0], Texts: pair[1:]})
+	}
+	spec, err := kind.New(settings)
+	check(t, err)
+	plan, err := spec.Plan(t.Context(), experiment.Env{})
+	if err != nil {
+		return report.Page{}, "refused: " + err.Error()
+	}
+	outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
+	check(t, err)
+	page, err := spec.Report(experiment.ResultsOf(kind, outcomes), nil)
+	check(t, err)
+	return page, strings.Join(slices.Concat(plan.Notes, []string{page.Answer}, page.Support), "\n")
+}
+
+func shorten(s *testbed.ManifestScenario) { s.Attacks[0].End = s.Attacks[0].Start.Add(time.Second) }
+
+func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
+	typo, same := func(s scenarios) { s[1].Files[1].Location = "ruoter" }, func(scenarios) {}
+	for _, c := range []struct {
+		want   string
+		change func(scenarios)
+		fields []string
+	}{
+		{"Left out sensor ruoter of scenario b", typo, nil},
+		{"1 faulty sensor of 1:", typo, []string{"faults", "inverted"}},
+		{`refused: faulty: no location "ruoter" takes part`, typo, []string{"faults", "inverted", "faulty", "ruoter"}},
+		{"Left out sensor snort alerts of scenario b", func(s scenarios) { s[1].Files[2].Location = "snort" }, nil},
+		{"refused: dataset: no scenario with an attack can be scored (a:", func(s scenarios) { s[1].Attacks = s[1].Attacks[:0] }, nil},
+		{"Left out attack 2024-03-04T12:03:20Z of scenario a: too short", func(s scenarios) { shorten(&s[0]) }, nil},
+		{"refused: windows: no window would count", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, nil},
+		{"of 2 attacks", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, []string{"windows", "1s"}},
+		{"Left out file t.csv of the fusion in scenario a", func(s scenarios) { s[0].Files[1].Offset = testbed.Duration(time.Hour) }, nil},
+		{"With every sensor healthy", same, []string{"faults", "inverted"}},
+		{"with master faulty, master in 4 of 4", same, []string{"faults", "inverted", "faulty", "Master", "trusted", "ROUTER"}},
+		{"refused: min_features: must be at most 1", same, []string{"selections", "nsga2", "min_features", "30"}},
+		{"refused: false_alarms_per_hour", func(s scenarios) { s[1].Attacks = nil }, []string{"splits", "time", "false_alarms_per_hour", "1"}},
+	} {
+		if _, got := said(t, Evaluation, append(c.fields, "classifiers", "dt", "dataset", lab(t, c.change))...); !strings.Contains(got, c.want) {
+			t.Errorf("want %q in:\n%s", c.want, got)
+		}
+	}
+}
+
+func TestADetectorSaysWhatItLeavesOutOrRefuses(t *testing.T) {
+	page, _ := said(t, Evaluation, "classifiers", "dt", "dataset", lab(t, func(scenarios) {}))
+	keepsake, _ := page.Keepsake("detector")
+	var detector strings.Builder
+	check(t, keepsake.Write(t.Context(), &detector))
+	path := filepath.Join(t.TempDir(), "detector.json")
+	check(t, os.WriteFile(path, []byte(detector.String()), 0o600))
+	rename := func(file int, location string) string {
+		return lab(t, func(s scenarios) { s[0].Files[file].Location, s[1].Files[file].Location = location, location })
+	}
+	for want, dataset := range map[string]string{
+		"detector.json finds 2 incidents":         rename(0, "Master"),
+		"Left out log snort alerts of scenario a": rename(2, "snort"),
+		"refused: dataset: scenario a":            rename(1, "relay"),
+		"refused: dataset: choose a data set":     "",
+	} {
+		if _, got := said(t, Detection, "detector", path, "dataset", dataset, "simulate", "false"); !strings.HasPrefix(got, want) {
+			t.Errorf("want %q at the start of:\n%s", want, got)
+		}
+	}
+}
