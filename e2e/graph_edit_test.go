@@ -105,8 +105,7 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 	}
 
 	s.call(http.MethodPost, graph+"/edit/remove-exploit?node=Relay&exploit=2", "")
-	b.saveForm(condition, "description", "typed late")
-	b.read(condition+" .problem", "changed since version 7")
+	b.fill(condition+" [name=description]", "typed late")
 	b.click(".exploit .remove")
 	b.read(".exploit .problem", "changed since version 7")
 	b.eval(`document.querySelector("#panel [name=description]").value === "typed late"`)

@@ -50,14 +50,18 @@ func downloadNodeTable(c echo.Context, graph workbench.Graph) error {
 // edit stores the next version, and shows it.
 func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
 	ctx := c.Request().Context()
-	edit, selected, err := p.postedEdit(c, graph)
+	target, err := p.targetOf(c, graph)
 	if err != nil {
 		return err
 	}
+	edit, selected, err := p.postedEdit(c, target)
+	if err != nil {
+		return err
+	}
+	graph = target.Graph
 	item, err := p.graphs.Revise(ctx, graph, edit)
 	if errors.Is(err, db.ErrStale) {
-		return refusal.Errorf("the graph has changed since version %d, which this page shows; "+
-			"what you typed is still here, so open the graph in a new tab and make the edit there", graph.Version)
+		return refusal.Errorf("the graph has changed since version %d, which this page shows; reload it to see how", graph.Version)
 	}
 	if err != nil {
 		return err
@@ -77,34 +81,46 @@ func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
 	return p.renderEditor(c, editor)
 }
 
+// targetOf moves an addition, or a change that says what it was based on, to the
+// latest version. Other edits could discard what their sender has not seen.
+func (p graphLibraryPages) targetOf(c echo.Context, shown workbench.Graph) (workbench.Target, error) {
+	target := workbench.Target{Graph: shown, Node: c.QueryParam("node"), Exploit: -1}
+	if at, err := strconv.Atoi(c.QueryParam("exploit")); err == nil {
+		target.Exploit = at
+	}
+	verb, _, _ := strings.Cut(c.Param("edit"), "-")
+	if verb == "add" || (verb == "change" && c.FormValue(templates.BaseField) != "") {
+		return p.graphs.Latest(c.Request().Context(), target)
+	}
+	return target, nil
+}
+
 // postedEdit also returns the name of the node to show afterwards.
-func (p graphLibraryPages) postedEdit(c echo.Context, graph workbench.Graph) (edit workbench.Edit, selected string, err error) {
+func (p graphLibraryPages) postedEdit(c echo.Context, target workbench.Target) (edit workbench.Edit, selected string, err error) {
 	var condition workbench.ConditionForm
 	var exploit workbench.ExploitForm
 	if err := errors.Join(c.Bind(&condition), c.Bind(&exploit)); err != nil {
 		return nil, "", err
 	}
-	ctx, node := c.Request().Context(), c.QueryParam("node")
-	at, err := strconv.Atoi(c.QueryParam("exploit"))
-	if err != nil {
-		at = -1
-	}
+	ctx, node, at := c.Request().Context(), target.Node, target.Exploit
 	switch c.Param("edit") {
 	case "add-condition":
 		return workbench.AddCondition(condition), strings.TrimSpace(condition.Name), nil
 	case "change-condition":
-		return workbench.ChangeCondition(node, condition), strings.TrimSpace(condition.Name), nil
+		condition, err = merged(c, condition, target.MergeCondition)
+		return workbench.ChangeCondition(node, condition), strings.TrimSpace(condition.Name), err
 	case "remove-condition":
 		return workbench.RemoveCondition(node), "", nil
 	case "add-exploit":
 		return workbench.AddExploit(node, exploit, p.nvd.Scorer(ctx)), node, nil
 	case "change-exploit":
-		return workbench.ChangeExploit(node, at, exploit, p.nvd.Scorer(ctx)), node, nil
+		exploit, err = merged(c, exploit, target.MergeExploit)
+		return workbench.ChangeExploit(node, at, exploit, p.nvd.Scorer(ctx)), node, err
 	case "remove-exploit":
 		return workbench.RemoveExploit(node, at), node, nil
 	case "restore":
 		earlier, _ := strconv.Atoi(c.QueryParam("earlier"))
-		edit, err = p.graphs.Restore(ctx, graph.ID, earlier)
+		edit, err = p.graphs.Restore(ctx, target.Graph.ID, earlier)
 		return edit, node, err
 	}
 	return nil, "", echo.ErrNotFound

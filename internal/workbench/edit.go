@@ -28,8 +28,8 @@ type ConditionForm struct {
 	Substation    string     `form:"substation"`
 	Gate          bayes.Gate `form:"gate"`
 	Probability   string     `form:"probability"`
-	Value         string     `form:"value"`
-	IsolationCost string     `form:"isolation_cost"`
+	Value         string     `form:"value" label:"critical value"`
+	IsolationCost string     `form:"isolation_cost" label:"isolation cost"`
 }
 
 // ConditionFormOf returns the form that leaves a node as it is.

@@ -41,6 +41,8 @@ callbacks.beforeAttributeUpdated = (/** @type {string} */ name) => name !== "ope
 callbacks.beforeNodeMorphed = (/** @type {Element} */ old, /** @type {Element} */ fresh) => {
   if (!(old instanceof Element)) return true;
   if (old.matches(FIELDS) && isUnsaved(old)) carryOver(old, fresh);
+  // Unsaved text stays based on what its form showed when it was typed.
+  if (old.matches("form [name=base]")) return !fieldsOf(old.form).some(isUnsaved) || fieldsOf(old.form).some((field) => answered?.has(field));
   // A refusal stays as long as the text that was refused.
   if (old.matches("form .problem") && fresh.matches(".problem:empty")) return !fieldsOf(old.closest("form")).some(isUnsaved);
   if (!old.localName.startsWith("credence-")) return true;

@@ -55,7 +55,7 @@ func shortDuration(d time.Duration) string {
 
 var (
 	startsReplay = templ.Attributes{"hx-target": "find .problem", "hx-swap": "textContent show:window:top", "hx-disabled-elt": "find button"}
-	editsRules   = templ.Attributes{"hx-target": "#rules", "hx-swap": "outerHTML"}
+	editsRules   = templ.Attributes{"hx-target": "#rules", "hx-swap": "morph"}
 )
 
 // WatchPage keeps its forms outside the part that the websocket replaces.

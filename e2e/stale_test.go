@@ -1,0 +1,142 @@
+package e2e
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"credence/internal/testbed"
+)
+
+func TestStalePagesUndoNothing(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+
+	s.addPerson("Ada", "member")
+	b.open(s.base + "people")
+	s.call("PUT", "api/v1/people/2", `{"role": "member", "disabled": true}`)
+	b.fill("#person-2 [name=role]", "viewer")
+	b.mouse("#person-2 button")
+	b.read("#person-2 .badge", "disabled")
+	wantText(t, s.call("GET", "api/v1/people", "").body, `"role":"viewer","disabled":true`)
+
+	run := "experiments/" + s.finish(smallSweepNamed("First"))
+	b.open(api[struct{ URL string }](s, http.StatusOK, "GET "+run, "").URL)
+	s.call("PATCH", "api/v1/"+run, `{"name": "Theirs", "tags": ["theirs"], "remarks": "<b>their</b> notes"}`)
+	b.mouse("[popovertarget=label-editor]")
+	b.keys("#label-editor [name=tags]", "mine")
+	b.keys("#label-editor [name=notes]", "my notes")
+	b.mouse("#save-labels")
+	b.read("#label-editor .problem", "<b>their</b> notes")
+	b.mouse("#label-editor .conflict button")
+	b.read(".remarks", "my notes")
+	wantText(t, s.call("GET", "api/v1/"+run, "").body, `"name":"Theirs"`, `"tags":["mine","theirs"]`)
+
+	s.call("POST", "api/v1/graphs?name=One", `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5}]}`)
+	b.open(s.base + "graphs/1/watch")
+	s.call("POST", "api/v1/graphs/1/watch/rules", `[{"node": "A", "signature": "77", "reliability": 0.6}]`)
+	s.call("PUT", "api/v1/graphs/1/watch/gap?gap=90s", "")
+	b.keys("#gap [name=gap]", "2h\r")
+	b.read("#gap .problem", "1m30s")
+	b.keys("#add-rule [name=signature]", "77")
+	b.keys("#add-rule [name=reliability]", "0.3\r")
+	b.read("#add-rule .problem", "0.6")
+	b.mouse("#add-rule .conflict button")
+	b.read("#rules tbody", "0.3")
+	b.keys("#add-rule [name=signature]", "77")
+	b.keys("#add-rule [name=reliability]", "0.4\r")
+	b.read("#rules tbody", "0.4")
+	b.holds("#gap [name=gap]", "2h")
+
+	s.call("DELETE", "api/v1/graphs/1", "")
+	b.read("credence-live", "in the bin")
+}
+
+func TestADataSetIsEditedFromTwoPlaces(t *testing.T) {
+	s := startServer(t)
+	rows := "time,packets\n"
+	for i := range 120 {
+		rows += fmt.Sprintf("2024-03-05 14:%02d:%02d,%d\n", i/12, i%12*5, i)
+	}
+	table := s.uploaded("relay.csv", rows)
+	theyStore := func(status int, call, name, settings string) {
+		scenario := fmt.Sprintf(`"files": [{"path": %q, %s}], "attacks": [{"start": "2024-03-05T14:04:00Z", "end": "2024-03-05T14:08:00Z"}]}`, table, settings)
+		api[apiItem](s, status, call,
+			fmt.Sprintf(`{"scenarios": [{"name": "One", %s, {"name": %q, %s, {"name": "Three", %s]}`, scenario, name, scenario, scenario))
+	}
+	stored := func() testbed.Manifest {
+		return api[struct{ Manifest testbed.Manifest }](s, http.StatusOK, "GET datasets/1", "").Manifest
+	}
+	theyStore(http.StatusCreated, "POST datasets?name=Lab", "Two", `"location": "relay"`)
+	b := signIn(t, s)
+	b.open(s.base + "datasets/1")
+
+	theyStore(http.StatusOK, "PUT datasets/1", "Renamed", `"location": "relay", "offset": "5s"`)
+	b.keys("#file-2 [name=location]", "master\t")
+	b.holds("#file-2 [name=offset]", "5s")
+	theyStore(http.StatusOK, "PUT datasets/1", "Renamed", `"location": "relay", "offset": "7s"`)
+	b.keys("#file-2 [name=offset]", "9s\t")
+	b.read("#file-2 .settings .problem", "7s")
+	b.mouse("#file-2 .conflict button")
+	b.holds("#file-2 [name=location]", "relay")
+	if file := stored().Scenarios[1].Files[0]; file.Location != "relay" || file.Offset != 9e9 {
+		t.Errorf("stored %+v", file)
+	}
+
+	// Number 1 was the empty scenario that a new data set starts with.
+	b.keys("#scenario-2-mark [name=start]", "goes")
+	b.keys("#scenario-4-mark [name=start]", "stays")
+	b.eval(`window.confirm = () => true`)
+	b.mouse("#scenario-2 [hx-confirm] button")
+	b.eval(`[...document.querySelectorAll(".mark [name=start]")].map(field => field.value).join() === ",stays"`)
+
+	b.mouse("#rename")
+	b.keys("#name-editor [name=name]", "Plant\r")
+	b.read("h1", "Plant")
+	b.read("#readiness", "Ready")
+	b.keys("#file-3 [name=offset]", "3s")
+	b.mouse("#run-fusion")
+	b.holds("#saved-dataset", "library:Plant")
+	if file := stored().Scenarios[1].Files[0]; file.Offset != 3e9 {
+		t.Errorf("the form opened before %+v was stored", file)
+	}
+}
+
+func TestAReloadMakesNoSecondSecret(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	for _, form := range []struct{ page, id, list string }{{"people", "#invite", "invitations"}, {"account", "#new-token", "tokens"}} {
+		b.open(s.base + form.page)
+		b.keys(form.id+" [name=name]", "Ada\r")
+		b.see("#secret")
+		b.eval(`(location.reload(), true)`)
+		b.eval(`!document.querySelector("#secret")`)
+		if made := api[[]linkOrToken](s, http.StatusOK, "GET "+form.list, ""); len(made) != 1 {
+			t.Errorf("%s: %+v", form.list, made)
+		}
+	}
+}
+
+func TestAGraphIsEditedFromTwoPlaces(t *testing.T) {
+	const model = `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5}, {"name": %q, "gate": "OR", "value": %d, "exploits": [%s]}]}`
+	const first, second = `{"from": "A", "name": "one", "probability": 0.1}, `, `{"from": "A", "name": "two", "probability": 0.2}`
+	s := startServer(t)
+	theyStore := func(call, name string, value int, exploits string) {
+		api[apiItem](s, http.StatusCreated, call, fmt.Sprintf(model, name, value, exploits))
+	}
+	theyStore("POST graphs?name=Pair", "B", 10, first+second)
+	b := signIn(t, s)
+	b.open(s.base + "graphs/1/edit?node=B")
+	b.keys(".condition [name=value]", "30")
+	theyStore("POST graphs/1/versions?from=1", "C", 20, second)
+	b.mouse("[data-exploit='1'] summary")
+	b.keys("[data-exploit='1'] [name=score]", "9\r")
+	b.atVersion(3)
+	b.mouse(".condition .save")
+	b.read(".condition .problem", "critical value is now “20”")
+	b.mouse(".conflict button")
+	b.atVersion(4)
+	if node := s.exportedModel("graphs/1").Nodes[1]; node.Name != "C" || node.Value != 30 || len(node.Exploits) != 1 || node.Exploits[0].Probability != 0.9 {
+		t.Errorf("stored %+v", node)
+	}
+}
