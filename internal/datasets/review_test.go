@@ -19,13 +19,13 @@ func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 	}
 	late := file("router", testbed.KindCapture, noon.Add(time.Hour))
 	for want, change := range map[string]func(b *Scenario){
-		"[] []":                             func(*Scenario) {},
-		"sensor ruoter of scenario b":       func(b *Scenario) { b.Files[1].Location = "ruoter" },
-		"sensor snort alerts of scenario b": func(b *Scenario) { b.Files[2].Location = "snort" },
-		"no scenario with an attack":        func(b *Scenario) { b.Attacks = b.Attacks[:0] },
-		"too short":                         func(b *Scenario) { b.Attacks[0].End = b.Attacks[0].Start.Add(time.Second) },
-		"file master-12 of the fusion":      func(b *Scenario) { b.Files[1] = late },
-		"file router-13 of the fusion":      func(b *Scenario) { b.Files = append(b.Files, late) },
+		"[] []":                        func(*Scenario) {},
+		`sensor ruoter of "b"`:         func(b *Scenario) { b.Files[1].Location = "ruoter" },
+		`sensor snort alerts of "b"`:   func(b *Scenario) { b.Files[2].Location = "snort" },
+		"no scenario with an attack":   func(b *Scenario) { b.Attacks = b.Attacks[:0] },
+		"too short":                    func(b *Scenario) { b.Attacks[0].End = b.Attacks[0].Start.Add(time.Second) },
+		"file master-12 of the fusion": func(b *Scenario) { b.Files[1] = late },
+		"file router-13 of the fusion": func(b *Scenario) { b.Files = append(b.Files, late) },
 	} {
 		var review Review
 		for _, name := range []string{"a", "b"} {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ func Cover(dataset *testbed.Dataset, settings ScoreSettings) (Coverage, error) {
 		}
 		c.Scenarios, c.Locations = append(c.Scenarios, scenario.Name), append(c.Locations, work.locations(scenario))
 		for _, o := range work.leftOut() {
-			idle.Add(o.In("scenario " + scenario.Name))
+			idle.Add(o.In(strconv.Quote(scenario.Name)))
 		}
 		if scoresAnAttack = scoresAnAttack || len(scenario.truth) > 0; settings.Labels == LabelIntervals {
 			c.marked = append(c.marked, scenario)
@@ -130,7 +131,7 @@ func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all
 				seen = true
 				continue
 			}
-			unseen.Add(omission.Of("attack", time.Unix(0, attack.Start).UTC().Format(time.RFC3339), why).In("scenario " + scenario.Name))
+			unseen.Add(omission.Of("attack", time.Unix(0, attack.Start).UTC().Format(time.RFC3339), why).In(strconv.Quote(scenario.Name)))
 		}
 	}
 	return unseen, len(unseen) > 0 && !seen

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"credence/internal/omission"
@@ -19,7 +20,7 @@ func (d *Detector) Check(scenario *testbed.Scenario) (omission.List, error) {
 	}
 	var leftOut omission.List
 	leave := func(what, name, why string) {
-		leftOut.Add(omission.Of(what, name, why).In("scenario " + scenario.Name))
+		leftOut.Add(omission.Of(what, name, why).In(strconv.Quote(scenario.Name)))
 	}
 	for _, sensor := range target.Sensors {
 		if !sensor.Scored && slices.Contains(d.Unused, sensor.Location) {

@@ -9,8 +9,6 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
-
-	"credence/internal/words"
 )
 
 // maxNames keeps a sentence readable.
@@ -23,7 +21,7 @@ type Omission struct {
 	// Names says which. Count is needed only where they are not all named.
 	Names []string
 	Count int
-	// Where, if set, is what they belong to, such as "scenario monday".
+	// Where, if set, is what they belong to, such as a file or a scenario.
 	Where string
 	// Why gives the cause, and the remedy if there is one.
 	Why string
@@ -50,8 +48,10 @@ func (o Omission) String() string {
 	switch {
 	case count == 1 && len(o.Names) == 1:
 		subject = o.What + " " + o.Names[0]
+	case len(o.Names) > maxNames:
+		subject += " (" + strings.Join(o.Names[:maxNames], ", ") + ", …)"
 	case len(o.Names) > 0:
-		subject += " (" + words.ListSome(o.Names, maxNames) + ")"
+		subject += " (" + strings.Join(o.Names, ", ") + ")"
 	}
 	if o.Where != "" {
 		subject += " of " + o.Where

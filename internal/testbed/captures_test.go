@@ -64,7 +64,8 @@ func TestPublishedCaptures(t *testing.T) {
 			}
 		}
 	}
-	if want := []string{"UC1_10OS_60 2", "UC2_5OS_30 3", "UC2_5OS_60 3", "UC3_5OS_60 3"}; !slices.Equal(got, want) || len(dataset.LeftOut[0].Names) != 10 || dataset.Input != Captures {
+	if want := []string{"UC1_10OS_60 2", "UC2_5OS_30 3", "UC2_5OS_60 3", "UC3_5OS_60 3"}; !slices.Equal(got, want) ||
+		len(dataset.LeftOut[0].Names) != 10 || dataset.Input != Captures {
 		t.Errorf("got %v from %s, and skipped %v", got, dataset.Input, dataset.LeftOut)
 	}
 	last := progress[len(progress)-1]

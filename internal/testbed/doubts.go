@@ -24,8 +24,9 @@ func (d *draft) noteDoubts(ctx context.Context) error {
 	}
 	for _, file := range d.files {
 		if d.strays(file) {
-			why := fmt.Sprintf("it starts at %s and shares no time with the other files, so it is judged alone; check its date, zone and offset", formatTime(file.span.Start))
-			d.leftOut.Add(omission.Of("file", file.name, why).In("the fusion in scenario " + d.Name))
+			why := "it starts at " + formatTime(file.span.Start) +
+				" and shares no time with the other files, so it is judged alone; check its date, zone and offset"
+			d.leftOut.Add(omission.Of("file", file.name, why).In(fmt.Sprintf("the fusion in %q", d.Name)))
 		}
 	}
 	for _, sensor := range d.Sensors {

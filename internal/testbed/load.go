@@ -8,6 +8,7 @@ import (
 	"math"
 	"runtime"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,7 +49,7 @@ func (d *draft) addSensor(location string, read func(context.Context) (Sensor, [
 }
 
 func (d *draft) leaveOut(what, name, why string) {
-	d.leftOut.Add(omission.Of(what, name, why).In("scenario " + d.Name))
+	d.leftOut.Add(omission.Of(what, name, why).In(strconv.Quote(d.Name)))
 }
 
 // span returns the time from the sensors' first row to their last.

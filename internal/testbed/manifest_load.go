@@ -168,7 +168,9 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
 		read := readTables
 		if first := sensors[name][0]; first.sketch != nil {
-			read = readSketches
+			read = func(_ context.Context, files []source) (Sensor, []string, error) {
+				return sketchedSensor(files), nil, nil
+			}
 		} else if first.Kind == KindCapture {
 			read = readCaptures
 		}

@@ -150,7 +150,7 @@ func TestDoubtsAreNoted(t *testing.T) {
 	dataset, err := Open(t.Context(), folderOf(t, files), Options{})
 	check(t, err)
 	requireNotes(t, dataset.Notes, "state at plant has one value during the attacks")
-	requireNotes(t, dataset.LeftOut.Notes(), "Left out file scores.csv of the fusion in scenario monday: it starts at")
+	requireNotes(t, dataset.LeftOut.Notes(), `Left out file scores.csv of the fusion in "monday": it starts at`)
 }
 
 func TestACapturesFeatureIsNotDoubtedAsALabel(t *testing.T) {

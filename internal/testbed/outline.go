@@ -43,7 +43,7 @@ func (s *sketch) draw(preview FilePreview, attacks []ManifestAttack) {
 	}
 }
 
-func readSketches(_ context.Context, files []source) (Sensor, []string, error) {
+func sketchedSensor(files []source) Sensor {
 	sensor := Sensor{Scored: files[0].Kind == KindScores}
 	for _, file := range files {
 		file.cover(slices.Min(file.sketch.times), slices.Max(file.sketch.times))
@@ -51,7 +51,7 @@ func readSketches(_ context.Context, files []source) (Sensor, []string, error) {
 	}
 	slices.Sort(sensor.Times)
 	sensor.Features = []Feature{{Name: "blank", Domain: Cyber, Values: make([]float64, len(sensor.Times))}}
-	return sensor, nil, nil
+	return sensor
 }
 
 // addSketchedLog puts an alert in each busy span, within the recording if the two meet.

@@ -30,7 +30,7 @@ type detectSpec struct {
 	experiment.Common
 	Detector experiment.Input `json:"detector" shelf:"detectors" group:"Detector and data" label:"Detector" help:"One that you kept from a fusion evaluation."`
 	Dataset  experiment.Input `json:"dataset" shelf:"datasets" group:"Detector and data" label:"Data set" help:"Its locations must bear the names that the detector learned."`
-	Simulate bool             `json:"simulate" optin:"true" group:"Detector and data" label:"Without a data set, use a simulated day" help:"To try a detector that was trained on the simulated testbed."`
+	Simulate bool             `json:"simulate" optin:"true" group:"Detector and data" label:"Or a simulated day" help:"Used only without a data set."`
 }
 
 type detectTrial struct {

@@ -137,7 +137,7 @@ func whoWasDistrusted(v view) []string {
 	if parts == nil {
 		return nil
 	}
-	return []string{"Cases in which adaptive discounting distrusted a sensor at some time: " + strings.Join(parts, "; ") + "."}
+	return []string{"Distrusted at some time by adaptive discounting, counted in cases: " + strings.Join(parts, "; ") + "."}
 }
 
 func shareWrong(m metrics) float64 { return share(m.Wrong, m.Windows) }
@@ -203,7 +203,8 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 	}
 	lines := make([]line, len(cases))
 	for i, c := range cases {
-		lines[i] = line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(c.pooled), c.pooled.Wrong, c.pooled.Windows, c.pooled.F1, c.pooled.Missed, distrust(c.rows)}
+		m := c.pooled
+		lines[i] = line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(m), m.Wrong, m.Windows, m.F1, m.Missed, distrust(c.rows)}
 	}
 	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines)}}
 	return []report.Section{section}, append(whoWasDistrusted(v), worst...)

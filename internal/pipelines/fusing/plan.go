@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"credence/internal/fusion"
 	"credence/internal/memo"
@@ -45,11 +46,11 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 
 // notesOn tells what a run leaves out, and then what loading found.
 func notesOn(dataset *testbed.Dataset, leftOut omission.List) (notes []string) {
-	// Several configurations may leave out the same.
-	for _, alike := range report.GroupBy(slices.Concat(leftOut, dataset.LeftOut), omission.Omission.String) {
+	// Several configurations may leave out the same, and a file may be read twice.
+	for _, alike := range report.GroupBy(slices.Concat(leftOut.Notes(), dataset.LeftOut.Notes(), dataset.Notes), strings.TrimSpace) {
 		notes = append(notes, alike.Key)
 	}
-	return append(notes, dataset.Notes...)
+	return notes
 }
 
 // dataOf returns what a result's Data column says.

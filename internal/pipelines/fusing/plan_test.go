@@ -80,15 +80,15 @@ func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		change func(scenarios)
 		fields []string
 	}{
-		{"Left out sensor ruoter of scenario b", typo, nil},
+		{`Left out sensor ruoter of "b"`, typo, nil},
 		{"1 faulty sensor of 1:", typo, []string{"faults", "inverted"}},
 		{`refused: faulty: no location "ruoter" takes part`, typo, []string{"faults", "inverted", "faulty", "ruoter"}},
-		{"Left out sensor snort alerts of scenario b", func(s scenarios) { s[1].Files[2].Location = "snort" }, nil},
+		{`Left out sensor snort alerts of "b"`, func(s scenarios) { s[1].Files[2].Location = "snort" }, nil},
 		{"refused: dataset: no scenario with an attack can be scored (a:", func(s scenarios) { s[1].Attacks = s[1].Attacks[:0] }, nil},
-		{"Left out attack 2024-03-04T12:03:20Z of scenario a: too short", func(s scenarios) { shorten(&s[0]) }, nil},
+		{`Left out attack 2024-03-04T12:03:20Z of "a": too short`, func(s scenarios) { shorten(&s[0]) }, nil},
 		{"refused: windows: no window would count", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, nil},
 		{"of 2 attacks", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, []string{"windows", "1s"}},
-		{"Left out file t.csv of the fusion in scenario a", func(s scenarios) { s[0].Files[1].Offset = testbed.Duration(time.Hour) }, nil},
+		{`Left out file t.csv of the fusion in "a"`, func(s scenarios) { s[0].Files[1].Offset = testbed.Duration(time.Hour) }, nil},
 		{"With every sensor healthy", same, []string{"faults", "inverted"}},
 		{"with master faulty, master in 4 of 4", same, []string{"faults", "inverted", "faulty", "Master", "trusted", "ROUTER"}},
 		{"refused: min_features: must be at most 1", same, []string{"selections", "nsga2", "min_features", "30"}},
@@ -111,10 +111,10 @@ func TestADetectorSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		return lab(t, func(s scenarios) { s[0].Files[file].Location, s[1].Files[file].Location = location, location })
 	}
 	for want, dataset := range map[string]string{
-		"detector.json finds 2 incidents":         rename(0, "Master"),
-		"Left out log snort alerts of scenario a": rename(2, "snort"),
-		"refused: dataset: scenario a":            rename(1, "relay"),
-		"refused: dataset: choose a data set":     "",
+		"detector.json finds 2 incidents":     rename(0, "Master"),
+		`Left out log snort alerts of "a"`:    rename(2, "snort"),
+		"refused: dataset: scenario a":        rename(1, "relay"),
+		"refused: dataset: choose a data set": "",
 	} {
 		if _, got := said(t, Detection, "detector", path, "dataset", dataset, "simulate", "false"); !strings.HasPrefix(got, want) {
 			t.Errorf("want %q at the start of:\n%s", want, got)
