@@ -97,7 +97,8 @@ func TestWhatIsInTheBinSaysSo(t *testing.T) {
 	for _, page := range []string{"graphs/1", "graphs/1/edit", "graphs/1/watch", "datasets/2", "datasets/2/run/fusion"} {
 		s.expect(page, owner.get(page), http.StatusGone, "the bin", "Restore it")
 	}
-	for _, call := range []string{"GET graphs/1", "GET graphs/1/versions", "POST graphs/1/alerts", "DELETE graphs/1", "GET datasets/2", "PATCH datasets/2?name=x"} {
+	calls := []string{"GET graphs/1", "GET graphs/1/versions", "POST graphs/1/alerts", "DELETE graphs/1", "GET datasets/2", "PATCH datasets/2?name=x"}
+	for _, call := range calls {
 		wantText(t, api[apiFault](s, http.StatusGone, call, "").Error, "in the bin")
 	}
 	s.expect("an edit", owner.send("POST", "datasets/2/add-scenario", "", "HX-Request", "true"), http.StatusOK, "Not saved: “Lab” is in the bin")

@@ -50,7 +50,8 @@ func neededRole(method, route string) auth.Role {
 	return auth.Member
 }
 
-var errNoToken = echo.NewHTTPError(http.StatusUnauthorized, "Send the header Authorization: Bearer TOKEN, with a token from your account page that has not been revoked.")
+var errNoToken = echo.NewHTTPError(http.StatusUnauthorized,
+	"Send the header Authorization: Bearer TOKEN, with a token from your account page that has not been revoked.")
 
 // userOf returns who sent a request: nobody, on a public route.
 func userOf(c echo.Context) auth.User { return auth.UserOf(c.Request().Context()) }
