@@ -166,15 +166,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		return d
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
-		read := readTables
-		if first := sensors[name][0]; first.sketch != nil {
-			read = func(_ context.Context, files []source) (Sensor, []string, error) {
-				return sketchedSensor(files), nil, nil
-			}
-		} else if first.Kind == KindCapture {
-			read = readCaptures
-		}
-		d.addSensor(name, func(ctx context.Context) (Sensor, []string, error) { return read(ctx, sensors[name]) })
+		d.addSensor(name, func(ctx context.Context) (Sensor, []string, error) { return readSensor(ctx, sensors[name]) })
 	}
 	for _, log := range logs {
 		log = l.count(log)
@@ -182,6 +174,17 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 	}
 	d.steps = append(d.steps, d.noteDoubts)
 	return d
+}
+
+// readSensor reads a location's files, which are of one kind.
+func readSensor(ctx context.Context, files []source) (Sensor, []string, error) {
+	switch {
+	case files[0].sketch != nil:
+		return sketchedSensor(files), nil, nil
+	case files[0].Kind == KindCapture:
+		return readCaptures(ctx, files)
+	}
+	return readTables(ctx, files)
 }
 
 // addLog reads an alert log, and infers from the sensors what its times lack.
