@@ -293,3 +293,48 @@ func TestAnySmallLogGivesAValidModel(t *testing.T) {
 		}
 	})
 }
+
+func TestChattySignaturesInWorkingHoursGiveNoChain(t *testing.T) {
+	for _, hosts := range []int{0, 5, 30} {
+		var log episode.Log
+		rng := seed.Rand(1, fmt.Sprint(hosts))
+		for range 20_000 {
+			at, host := 86400*float64(rng.IntN(5))+8*3600+10*3600*rng.Float64(), ""
+			if hosts > 0 {
+				host = fmt.Sprint("host ", rng.IntN(hosts))
+			}
+			log.Add(0, at, fmt.Sprint("routine ", rng.IntN(1+rng.IntN(20))), "", host)
+		}
+		result, err := Learn(t.Context(), "auto", problemOf(&log), DefaultSettings())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if edges := result.Graph.Edges(); len(edges) > 1 {
+			t.Errorf("%d hosts: %d edges", hosts, len(edges))
+		}
+	}
+}
+
+func TestLogsShowAnANDOfTwoEntryPoints(t *testing.T) {
+	model := &bayes.Model{Nodes: []bayes.ModelNode{
+		{Name: "a", Gate: bayes.Entry, Leak: 0.7}, {Name: "b", Gate: bayes.Entry, Leak: 0.6},
+		gated("c", bayes.AND, 0.9, "a", "b"), gated("d", bayes.OR, 0.7, "c"),
+	}}
+	const trials = 12
+	var wrong []string
+	for trial := range trials {
+		log := simulate.Gather(simulated(model, trial, func(s *simulate.Settings) { s.Routine = 0 }))
+		result, err := Learn(t.Context(), "auto", problemOf(log), DefaultSettings())
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(result.Graph.Edges(), result.Gates[2].Gate); got != "[{0 2} {1 2} {2 3}]AND" {
+			wrong = append(wrong, got)
+		}
+	}
+	t.Log(wrong)
+	// A member that is often missed can pass for a bystander.
+	if len(wrong) > trials/4 {
+		t.Errorf("%d of %d trials are wrong: %q", len(wrong), trials, wrong)
+	}
+}

@@ -82,8 +82,8 @@ func (f *fitter) tryAND(members []*term) andGate {
 }
 
 // allNarrow reports whether each member spares the gate some of the runs in which
-// the node stays quiet. One that the others imply, such as their ancestor, would
-// only bend the shape of the delay.
+// the node stays quiet. One that the others imply, such as a parent of one, would
+// only bend the shape of the delay or screen out false alerts.
 func (f *fitter) allNarrow(members []*term) bool {
 	quiet := func(members []*term) (sum float64) {
 		for _, q := range conjunction(members).quiets {
@@ -93,7 +93,8 @@ func (f *fitter) allNarrow(members []*term) bool {
 	}
 	all := quiet(members)
 	for i, t := range members {
-		if !f.required(t) && all > maxKept*quiet(slices.Delete(slices.Clone(members), i, i+1)) {
+		implied := slices.ContainsFunc(members, func(other *term) bool { return f.families[other.parent].has(t.parent) })
+		if !f.required(t) && (implied || all > maxKept*quiet(slices.Delete(slices.Clone(members), i, i+1))) {
 			return false
 		}
 	}

@@ -91,6 +91,8 @@ func (c chatter) factor() float64 {
 // nearest neighbours on both sides. The order is by group, and then by time.
 func densities(steps []step, order []int, together func(a, b int) bool) []float64 {
 	const shortestBusy = 300 // seconds
+	// The higher of two noisy sides is too high, so it counts for less.
+	const oneSided = 0.75
 	result := make([]float64, len(steps))
 	for len(order) > 0 {
 		size := 1
@@ -101,7 +103,11 @@ func densities(steps []step, order []int, together func(a, b int) bool) []float6
 		reach := 4 + int(math.Sqrt(float64(size))/2)
 		for k, i := range group {
 			first, last := max(0, k-reach), min(size-1, k+reach)
-			result[i] = float64(last-first) / float64(size) / (steps[group[last]].At - steps[group[first]].At + shortestBusy)
+			between := func(from, to int) float64 {
+				return float64(to-from) / float64(size) / (steps[group[to]].At - steps[group[from]].At + shortestBusy)
+			}
+			// Beside a silence, such as a night, only the other side tells.
+			result[i] = max(between(first, last), oneSided*between(first, k), oneSided*between(k, last))
 		}
 		order = order[size:]
 	}

@@ -56,8 +56,10 @@ func (v verdict) stray() float64 { return v.strayRate / v.rate }
 type model struct {
 	*data
 	Problem
-	delays   []delay
-	families []family
+	// recurring is what Problem.recurs returns.
+	recurring bool
+	delays    []delay
+	families  []family
 	// verdicts is indexed as the runs and their steps are.
 	verdicts [][]verdict
 	// calm holds each run's chance that no edge is at work in it, and still that no
@@ -96,6 +98,7 @@ const firstMiss, firstReal, firstOnward = 0.25, 0.3, 0.5
 
 func newModel(p Problem) *model {
 	m := &model{data: newData(p.Episodes, p.Nodes), Problem: p, delays: delaysUpTo(p.Episodes.Gap), onward: firstOnward, real: firstReal}
+	m.recurring = p.recurs()
 	m.priors, m.leads = newPriors(len(m.delays), len(p.Nodes)), make([][]lead, len(p.Nodes))
 	m.calm, m.still = make([]float64, len(m.runs)), make([]float64, len(m.runs))
 	longest := len(m.delays) - 1

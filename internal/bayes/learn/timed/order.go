@@ -59,8 +59,7 @@ func (m *model) openingOdds(node int) float64 {
 func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
 	const slightEvidence, fewMeetings, alwaysFirst, certain = 2, 5, 2, 1000
 	evidenceWeight, timeWeight, openingWeight := 2.0, 0.0, 1.0
-	recurs := m.recurs()
-	if recurs {
+	if m.recurring {
 		timeWeight, openingWeight = 2, 3
 	}
 	opening, leans := make([]float64, len(m.families)), make([][]lean, len(m.families))
@@ -78,9 +77,9 @@ func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
 			timeWeight*float64(met.after-met.before)/float64(met.after+met.with+met.before+fewMeetings) +
 			openingWeight*joined*(opening[e.From]-opening[e.To])
 		// The members of an AND gate may add nothing to an OR, but they always come first.
-		if !recurs && met.isOrdered() {
+		if !m.recurring && met.isOrdered() {
 			logOdds += alwaysFirst
-		} else if !recurs && (meetings{met.before, met.with, met.after}).isOrdered() {
+		} else if !m.recurring && (meetings{met.before, met.with, met.after}).isOrdered() {
 			logOdds -= alwaysFirst
 		}
 		if !m.Allowed(e.To, e.From) {

@@ -26,8 +26,7 @@ var stirPrior = logShares(overChances{8, 8, 8, 6, 4, 2, 1, 0.5, 0.3, 0.2, 0.1, 0
 // opens reports whether a node is an entry point: it often comes first in an
 // attack, or most of its true steps have no parent and some of those have company.
 // Where alerts recur, most nodes are of the second kind, so it does not count.
-func (m *model) opens(node int, recurs bool) bool {
-	f := &m.families[node]
+func (f *family) opens(recurs bool) bool {
 	unaided, aided := f.stirred+f.stray*f.real, 1-f.stirred-f.stray
 	return f.stir.chance*f.stir.delay.early >= minOpening || !recurs && unaided > aided && f.stirred*f.stir.delay.early >= minOpening/3
 }

@@ -139,7 +139,8 @@ func (m *model) estimateReal(effects [][]effect) {
 	}
 	m.real = sum / count
 	for node := range m.families {
-		if f := &m.families[node]; f.stray > unexplained {
+		// Nor does anything tell of an entry point with one child or none.
+		if f := &m.families[node]; f.stray > unexplained || len(f.causes) == 0 && len(effects[node]) < 2 && f.opens(m.recurring) {
 			f.real = unexplainedReal
 		} else if len(effects[node]) == 0 {
 			f.real = m.real

@@ -99,9 +99,9 @@ func (m *model) searchFirst(ctx context.Context, sweeps []sweep) (map[bayes.Edge
 // The attack's start is their common cause, and the quicker would pass for the
 // other's parent.
 func (m *model) keepEntriesApart(admits func(from, to int) bool) func(from, to int) bool {
-	opens, recurs := make([]bool, len(m.families)), m.recurs()
+	opens := make([]bool, len(m.families))
 	for node := range opens {
-		opens[node] = m.opens(node, recurs)
+		opens[node] = m.families[node].opens(m.recurring)
 	}
 	return func(from, to int) bool {
 		named := slices.Contains(m.Required[to], from) || slices.Contains(m.Suggested[to], from)
