@@ -67,6 +67,15 @@ func TestLogsGiveTheirGraphs(t *testing.T) {
 	}
 }
 
+func TestALongLogGivesFewExtraEdges(t *testing.T) {
+	model := generated(1, 10)
+	alerts := simulated(model, 1, func(s *simulate.Settings) { s.Attacks, s.Routine = 4000, 0 })
+	learned := learnAuto(t, problemOf(simulate.Gather(alerts))).Graph
+	if wrong := bayes.Compare(model.Graph().Over(learned.Names), learned).SHD; wrong > 8 {
+		t.Errorf("SHD %d, with %d true edges", wrong, len(model.Graph().Edges()))
+	}
+}
+
 // missing returns a log of the model whose sensors miss the given shares of the steps.
 func missing(model *bayes.Model, trial int, misses map[string]float64) Problem {
 	rng, missed := seed.Rand(1, "misses"), map[[3]string]bool{}

@@ -87,6 +87,12 @@ func (f *fitter) edgeOdds(t *term) float64 {
 	if t.follows {
 		odds = f.priors.joined
 	}
+	// The model's small errors add up over a long log, and would pass for edges. So
+	// an edge among first steps must gain a little in each further run that it touches.
+	const freeContacts, contactCost = 200, 0.03
+	if !f.plain {
+		odds -= contactCost * float64(max(0, len(t.contacts)-freeContacts))
+	}
 	return odds + f.favour + f.LogPrior(t.parent, f.node)
 }
 
