@@ -88,9 +88,10 @@ func (f *fitter) edgeOdds(t *term) float64 {
 		odds = f.priors.joined
 	}
 	// The model's small errors add up over a long log, and would pass for edges. So
-	// an edge among first steps must gain a little in each further run that it touches.
+	// an edge must gain a little in each further run that it touches. Where alerts
+	// recur, true edges are as faint as that.
 	const freeContacts, contactCost = 200, 0.03
-	if !f.plain {
+	if !f.plain && !f.recurring {
 		odds -= contactCost * float64(max(0, len(t.contacts)-freeContacts))
 	}
 	return odds + f.favour + f.LogPrior(t.parent, f.node)
