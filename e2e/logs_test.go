@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
@@ -105,4 +106,15 @@ func TestLogsAreLearnedKeptAndReplayedThroughTheAPI(t *testing.T) {
 	decode[struct{}](t, s.call("POST", run+"/keep/graph?name=Learned", ""), http.StatusCreated)
 	wantText(t, s.call("POST", postAlerts, log).body, `"alerts":120`)
 	wantText(t, s.call("GET", "api/v1/graphs/1/watch", "").body, `"unmatched":40`, `Scan","Exploit"]`)
+}
+
+func TestARunShowsUnfoldedHowItsCellsWereRead(t *testing.T) {
+	samples := "Phishing,Workstation,Historian,Relay\n" + strings.Repeat("compromised,compromised,7,safe\nsafe,safe,0,safe\ncompromised,safe,3,compromised\n", 20)
+	s := startServer(t)
+	id := s.submit(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, writeFile(t, "samples.csv", samples))).ID
+	s.trials(id)
+	page := s.call("GET", "runs/"+id, "").body
+	if wantText(t, page, "In Phishing, Workstation"); strings.Contains(page, `id="data-notes"`) {
+		t.Error("the notes are folded")
+	}
 }

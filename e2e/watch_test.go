@@ -67,7 +67,7 @@ func TestReplayedAlertsMoveTheGraphAndSurviveARestart(t *testing.T) {
 
 func TestAttackersComeApartAndAChosenOneStays(t *testing.T) {
 	s, b := watchStuxnet(t)
-	s.call("POST", "api/v1/graphs/1/watch/rules", `[{"node":"G","signature":"\"Scan\"","reliability":0.9},{"node":"D","signature":"exploit","reliability":0.9}]`)
+	s.call("POST", "api/v1/graphs/1/watch/rules", `[{"node":"G","signature":"\"Scan\"","reliability":0.9},{"node":"D","signature":"exploit"}]`)
 	s.call("POST", postAlerts, "time,signature,source,destination\n"+
 		"2020-10-17T12:00:00Z,Scan,10.9.0.1,plc\n2020-10-17T12:01:00Z,Exploit,10.9.0.1,plc\n2020-10-17T12:02:00Z,Scan,<i>&#,hmi\n")
 	s.call("POST", postAlerts, "time,signature,source,destination\n2020-10-17T11:00:00Z,Scan,10.9.0.3,plc\n")

@@ -64,16 +64,20 @@ type apiWatchedNode struct {
 }
 
 type apiNewRule struct {
-	Node        string      `json:"node"`
-	Sensor      string      `json:"sensor,omitempty"`
-	Signature   string      `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text. In double quotes, the whole id or message"`
-	Class       string      `json:"class,omitempty" doc:"An alert's whole class"`
-	Host        string      `json:"host,omitempty" doc:"An address, a CIDR range or a name; in double quotes, any name"`
-	Reliability reliability `json:"reliability" doc:"The belief that one such alert earns: above 0 and at most 1, or a percentage such as 80%"`
+	Node        string       `json:"node"`
+	Sensor      string       `json:"sensor,omitempty"`
+	Signature   string       `json:"signature,omitempty" doc:"An alert's id or a part of its message; * stands for any text. In double quotes, the whole id or message"`
+	Class       string       `json:"class,omitempty" doc:"An alert's whole class"`
+	Host        string       `json:"host,omitempty" doc:"An address, a CIDR range or a name; in double quotes, any name"`
+	Reliability *reliability `json:"reliability,omitempty" doc:"The belief that one such alert earns: above 0 and at most 1, or a percentage such as 80%. By default 0.9"`
 }
 
 func (r apiNewRule) rule() watch.Rule {
-	return watch.Rule{Node: r.Node, Sensor: r.Sensor, Signature: r.Signature, Class: r.Class, Host: r.Host, Reliability: float64(r.Reliability)}
+	rule := watch.Rule{Node: r.Node, Sensor: r.Sensor, Signature: r.Signature, Class: r.Class, Host: r.Host, Reliability: watch.DefaultReliability}
+	if r.Reliability != nil {
+		rule.Reliability = float64(*r.Reliability)
+	}
+	return rule
 }
 
 type newRules struct {

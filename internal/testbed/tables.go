@@ -106,7 +106,7 @@ func (s *tableShape) noteGaps(read Sensor) {
 		cells += floats.Count(math.IsNaN, feature.Values)
 	}
 	if cells > 0 {
-		s.notes = append(s.notes, omission.Omission{What: "cell", Count: cells, Why: "no value"}.String())
+		s.notes = append(s.notes, omission.Omission{What: "cell", Count: cells, Why: "no value, so an estimate stands in"}.String())
 	}
 }
 

@@ -79,7 +79,7 @@ func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
 	for _, e := range possible {
 		if !graph.Reaches(e.To, e.From) {
 			graph.AddEdge(e.From, e.To)
-		} else if !graph.Adjacent(e.From, e.To) {
+		} else {
 			cyclic = append(cyclic, name(e.ends()))
 		}
 	}

@@ -25,9 +25,12 @@ type finding struct {
 
 func findingOf(learner string, graph learnedGraph, threshold float64) finding {
 	f := finding{learner, graph, map[bayes.Edge]learnedEdge{}}
-	for _, edge := range graph.Edges {
-		if edge.passes(threshold) {
-			f.shown[edge.ends()] = edge
+	// A pair shows its chosen edges, or else the likelier of its possible ones, which comes first.
+	for _, chosen := range []bool{true, false} {
+		for _, edge := range graph.Edges {
+			if edge.Chosen == chosen && edge.passes(threshold) && (chosen || !f.joins(edge.ends())) {
+				f.shown[edge.ends()] = edge
+			}
 		}
 	}
 	return f

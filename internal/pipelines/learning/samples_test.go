@@ -105,6 +105,9 @@ func TestTheKeptGraphIsTheOneShown(t *testing.T) {
 			if !graph.Adjacent(a, b) && !named {
 				t.Errorf("%q: %s is shown and not kept", query, edge)
 			}
+			if query != "learner=pc" && slices.Contains(shown, to+">"+from) {
+				t.Errorf("%q: %s is listed in both directions", query, edge)
+			}
 			if guessed := query == "learner=pc" && graph.HasEdge(a, b) && slices.Contains(shown, to+">"+from); guessed && !named {
 				t.Errorf("the guessed direction %s is not named in %q", edge, notes)
 			}
