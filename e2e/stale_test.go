@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"net/http"
+	"strings"
 	"testing"
 
 	"credence/internal/testbed"
@@ -133,10 +134,35 @@ func TestAGraphIsEditedFromTwoPlaces(t *testing.T) {
 	b.keys("[data-exploit='1'] [name=score]", "9\r")
 	b.atVersion(3)
 	b.mouse(".condition .save")
-	b.read(".condition .problem", "critical value is now “20”")
+	b.read(".condition .problem", "critical value changed to “20”")
 	b.mouse(".conflict button")
 	b.atVersion(4)
 	if node := s.exportedModel("graphs/1").Nodes[1]; node.Name != "C" || node.Value != 30 || len(node.Exploits) != 1 || node.Exploits[0].Probability != 0.9 {
 		t.Errorf("stored %+v", node)
 	}
+}
+
+func TestUnsavedTextStaysWithItsConditionWhileOthersChangeTheGraph(t *testing.T) {
+	s := startServer(t)
+	theyStore := func(call string, names ...string) {
+		for i, name := range names {
+			names[i] = fmt.Sprintf(`{"name": %q, "gate": "entry", "leak": 0.5}`, name)
+		}
+		api[apiItem](s, http.StatusCreated, call, `{"format": 1, "nodes": [`+strings.Join(names, ",")+`]}`)
+	}
+	theyStore("POST graphs?name=Row", "A", "B", "C", "D")
+	b := signIn(t, s)
+	b.open(s.base + "graphs/1/edit?node=C")
+	b.keys(".condition [name=description]", "for C")
+	theyStore("POST graphs/1/versions?from=1", "B", "C", "D")
+	theyStore("POST graphs/1/versions?from=2", "B", "C2", "D")
+	b.keys("#find", "D")
+	b.atVersion(3)
+	b.holds(".condition [name=name]", "C2")
+	b.holds(".condition [name=description]", "for C")
+
+	theyStore("POST graphs/1/versions?from=3", "C2", "D")
+	b.mouse("#conditions tbody a")
+	b.holds(".condition [name=name]", "D")
+	b.holds(".condition [name=description]", "")
 }

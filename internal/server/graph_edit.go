@@ -1,9 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 
@@ -24,8 +26,34 @@ func (p graphLibraryPages) showEditor(c echo.Context, graph workbench.Graph) err
 	return p.renderEditor(c, editorOf(c, graph))
 }
 
+// followOpenNode keeps the node of a page that is redrawn open, with its forms,
+// although the graph has changed since.
+func (p graphLibraryPages) followOpenNode(c echo.Context, editor *templates.GraphEditor) error {
+	shown, _ := url.ParseQuery(c.Request().Header.Get(templates.EditingHeader))
+	version, _ := strconv.Atoi(shown.Get("version"))
+	if version == 0 {
+		return nil
+	}
+	before, err := p.graphs.Get(c.Request().Context(), editor.ID, version)
+	if err != nil {
+		return err
+	}
+	names, err := p.graphs.Renames(c.Request().Context(), before, editor.Graph)
+	if renamed := names[editor.Place.Query.Get("node")]; renamed != "" && c.Request().Method == http.MethodGet {
+		editor.Place = editor.Place.With("node", renamed)
+		c.Response().Header().Set("HX-Push-Url", p.base+editor.Place.URL())
+	}
+	if editor.Place.Query.Get("node") == cmp.Or(names[shown.Get("node")], shown.Get("node")) {
+		editor.FormsKey = shown.Get("forms")
+	}
+	return err
+}
+
 func (p graphLibraryPages) renderEditor(c echo.Context, editor templates.GraphEditor) (err error) {
 	ctx := c.Request().Context()
+	if err := p.followOpenNode(c, &editor); err != nil {
+		return err
+	}
 	if editor.Versions, err = p.DB.ItemVersions(ctx, workbench.Shelf, editor.ID); err != nil {
 		return err
 	}

@@ -51,7 +51,7 @@ func neededRole(method, route string) auth.Role {
 }
 
 var errNoToken = echo.NewHTTPError(http.StatusUnauthorized,
-	"Send the header Authorization: Bearer TOKEN, with a token from your account page that has not been revoked.")
+	"Send the header Authorization: Bearer TOKEN, with a token from your account page. It stops working if it is revoked or you are disabled.")
 
 // userOf returns who sent a request: nobody, on a public route.
 func userOf(c echo.Context) auth.User { return auth.UserOf(c.Request().Context()) }

@@ -86,9 +86,9 @@ func (c *Conflict) merge(label string, base, sent, stored reflect.Value) (seen, 
 	}
 	now := fmt.Sprintf("“%v”", stored)
 	if now == "“”" {
-		now = "empty"
+		now = "nothing"
 	}
-	c.Theirs = append(c.Theirs, "the "+label+" is now "+now)
+	c.Theirs = append(c.Theirs, "the "+label+" changed to "+now)
 	return stored, stored
 }
 

@@ -37,7 +37,7 @@ func TestAFieldThatBothChangedIsRefusedUntilItIsSeen(t *testing.T) {
 	stored := form{Name: "theirs", Year: 2, Uses: map[string]string{"p": "theirs"}}
 	_, err := edit.Merge(stored)
 	conflict, refused := errors.AsType[*Conflict](err)
-	if !refused || !reflect.DeepEqual(conflict.Theirs, []string{"the column p is now “theirs”", "the first year is now “2”"}) {
+	if !refused || !reflect.DeepEqual(conflict.Theirs, []string{"the column p changed to “theirs”", "the first year changed to “2”"}) {
 		t.Fatal(err)
 	}
 	if err := json.Unmarshal([]byte(conflict.Base), edit.Base); err != nil {

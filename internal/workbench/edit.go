@@ -187,6 +187,9 @@ func RemoveCondition(name string) Edit {
 			exploits -= len(child.Exploits)
 		}
 		model.Nodes = slices.DeleteFunc(model.Nodes, func(other bayes.ModelNode) bool { return other.Name == name })
+		if exploits == 0 {
+			return "Removed " + name, nil
+		}
 		return fmt.Sprintf("Removed %s and its exploits (%d)", name, exploits), nil
 	})
 }

@@ -32,7 +32,7 @@ func (l *Library) Latest(ctx context.Context, shown Target) (now Target, err err
 	if now.Graph, err = l.Get(ctx, shown.Graph.ID, 0); err != nil {
 		return now, err
 	}
-	names, err := l.renames(ctx, shown.Graph, now.Graph)
+	names, err := l.Renames(ctx, shown.Graph, now.Graph)
 	now.Node, now.Exploit = cmp.Or(names[shown.Node], shown.Node), shown.Exploit
 	if err != nil || !shown.hasExploit() {
 		return now, err

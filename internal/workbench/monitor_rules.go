@@ -110,7 +110,7 @@ func (all *Monitors) FollowRenames(ctx context.Context, before, after Graph) err
 	if _, err := all.library.DB.WatchSettings(ctx, after.ID); errors.Is(err, db.ErrNotFound) {
 		return nil
 	}
-	names, err := all.library.renames(ctx, before, after)
+	names, err := all.library.Renames(ctx, before, after)
 	if err != nil || len(names) == 0 {
 		return err
 	}

@@ -7,9 +7,9 @@ import (
 	"credence/internal/bayes"
 )
 
-// renames returns the name in one version of each node that has another name in
+// Renames returns the name in one version of each node that has another name in
 // a second. It follows both back through the history to where they meet.
-func (l *Library) renames(ctx context.Context, from, to Graph) (map[string]string, error) {
+func (l *Library) Renames(ctx context.Context, from, to Graph) (map[string]string, error) {
 	versions, err := l.DB.ItemVersions(ctx, Shelf, from.ID)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,7 @@ func judgePaper(rows selection, protocol string) (verdicts []report.Verdict) {
 	overChain := difference(k2.nodes(paperNodes), chain.nodes(paperNodes), accuracy)
 	claim("K2 is more accurate than Chow-Liu and MCMC.", report.Positive(overTree, overChain), "At N = 10 it leads Chow-Liu by %s and MCMC by %s.", overTree, overChain)
 	second := difference(tree.nodes(paperNodes), chain.nodes(paperNodes), accuracy)
-	claim("Chow-Liu is more accurate than MCMC.", report.Positive(second), "At N = 10 it leads by %s.", second)
+	claim("Chow-Liu is more accurate than MCMC.", report.Positive(second), "At N = 10 its accuracy minus MCMC's is %s.", second)
 
 	lowest, empty := report.Estimate{Value: math.Inf(1)}, 0.0
 	var margins []report.Estimate
