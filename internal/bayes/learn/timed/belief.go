@@ -58,11 +58,19 @@ type believer struct {
 	slots   []int32
 	run     int32
 	shadows map[int]shadow
-	atoms   []atom
+	// scratch
+	atoms            []atom
+	parents, nearest []anchor
+	earned           []credit
+	missing          []int
+	found            map[int]nodeBelief
+	beliefs          []nodeBelief
 }
 
 func (m *model) newBeliever(effects [][]effect) *believer {
-	return &believer{model: m, effects: effects, shadows: map[int]shadow{}, slots: slices.Repeat([]int32{unseen}, len(m.families))}
+	return &believer{
+		model: m, effects: effects, shadows: map[int]shadow{}, found: map[int]nodeBelief{}, slots: slices.Repeat([]int32{unseen}, len(m.families)),
+	}
 }
 
 // nodeBelief is a belief with its node.
@@ -80,13 +88,13 @@ func (c *credit) add(more credit, copies float64) {
 	c.alerted, c.missed, c.moved = c.alerted+copies*more.alerted, c.missed+copies*more.missed, c.moved+copies*more.moved
 }
 
-func (b *believer) believe(run int) (beliefs []nodeBelief) {
+func (b *believer) believe(run int) []nodeBelief {
 	steps := b.runs[run].steps
 	b.run = int32(run)
 	for i, s := range steps {
 		b.slots[s.Node] = int32(i)
 	}
-	var missing []int
+	beliefs, missing := b.beliefs[:0], b.missing[:0]
 	for i, s := range steps {
 		node := int(s.Node)
 		doubt := b.verdicts[run][i].stray() * (1 - b.families[node].real)
@@ -99,12 +107,13 @@ func (b *believer) believe(run int) (beliefs []nodeBelief) {
 		}
 	}
 	if !b.plain {
-		beliefs = append(beliefs, b.believeMissed(missing)...)
+		beliefs = b.believeMissed(beliefs, missing)
 	}
 	for _, s := range steps {
 		b.slots[s.Node] = unseen
 	}
-	return beliefs
+	b.beliefs, b.missing = beliefs, missing
+	return slices.Clone(beliefs)
 }
 
 func (b *believer) seen(node int) *step {
@@ -126,7 +135,8 @@ func mass(atoms []atom) (sum float64) {
 
 // hear weighs a belief by what the node's children did, and normalises it.
 func (b *believer) hear(node int, held belief) nodeBelief {
-	effects, earned := b.effects[node], make([]credit, len(held.atoms))
+	b.earned = append(b.earned[:0], make([]credit, len(held.atoms))...)
+	effects, earned := b.effects[node], b.earned
 	held.children, held.factors = make([]int32, len(effects)), make([]float32, 0, len(effects)*len(held.atoms))
 	for k, e := range effects {
 		held.children[k] = int32(e.child)

@@ -13,11 +13,12 @@ const (
 	minShadow = 0.05
 )
 
-// believeMissed returns the likely missed steps among the given nodes, and then
+// believeMissed appends the likely missed steps among the given nodes, and then
 // among the children of those.
-func (b *believer) believeMissed(nodes []int) (beliefs []nodeBelief) {
+func (b *believer) believeMissed(beliefs []nodeBelief, nodes []int) []nodeBelief {
 	clear(b.shadows)
-	found := map[int]nodeBelief{}
+	clear(b.found)
+	found := b.found
 	for range 2 {
 		slices.Sort(nodes)
 		nodes = slices.DeleteFunc(slices.Compact(nodes), func(node int) bool { return b.slots[node] != unseen })
@@ -63,6 +64,7 @@ type anchor struct {
 // anchors returns those of a node's parents, and the ones to draw times from: the
 // parents and children with the shortest delays.
 func (b *believer) anchors(node int) (parents, nearest []anchor) {
+	parents = b.parents[:0]
 	for _, c := range b.families[node].causes {
 		if s := b.seen(c.parent); s != nil {
 			parents = append(parents, anchor{s, c, b.presence(c.parent), 1})
@@ -70,13 +72,14 @@ func (b *believer) anchors(node int) (parents, nearest []anchor) {
 			parents = append(parents, anchor{shadow.step, c, shadow.weight, 1})
 		}
 	}
-	nearest = slices.Clone(parents)
+	nearest = append(b.nearest[:0], parents...)
 	for _, e := range b.effects[node] {
 		if s := b.seen(e.child); s != nil {
 			nearest = append(nearest, anchor{s, e.cause, 1, -1})
 		}
 	}
 	slices.SortStableFunc(nearest, func(a, b anchor) int { return cmp.Compare(a.delay.median/a.chance, b.delay.median/b.chance) })
+	b.parents, b.nearest = parents, nearest
 	return parents, nearest[:min(len(nearest), maxAnchors)]
 }
 

@@ -98,7 +98,7 @@ const firstMiss, firstReal, firstOnward = 0.25, 0.3, 0.5
 
 func newModel(p Problem) *model {
 	m := &model{data: newData(p.Episodes, p.Nodes), Problem: p, delays: delaysUpTo(p.Episodes.Gap), onward: firstOnward, real: firstReal}
-	m.recurring = p.recurs()
+	m.recurring, m.beliefs = p.recurs(), make([][]belief, len(p.Nodes))
 	m.priors, m.leads = newPriors(len(m.delays), len(p.Nodes)), make([][]lead, len(p.Nodes))
 	m.calm, m.still = make([]float64, len(m.runs)), make([]float64, len(m.runs))
 	longest := len(m.delays) - 1

@@ -70,12 +70,15 @@ func (m *model) sweep(ctx context.Context, s sweep) ([]update, error) {
 // believe forms the beliefs, and estimates from them the rates of errors.
 func (m *model) believe(ctx context.Context, s sweep) error {
 	m.findAttacks()
+	for node, stale := range m.beliefs {
+		clear(stale)
+		m.beliefs[node] = stale[:0]
+	}
 	effects, found := m.effects(), make([][]nodeBelief, len(m.runs))
 	hire := func() *believer { return m.newBeliever(effects) }
 	if err := parallel.Each(ctx, m.Threads, len(m.runs), hire, func(b *believer, run int) { found[run] = b.believe(run) }); err != nil {
 		return err
 	}
-	m.beliefs = make([][]belief, len(m.families))
 	credits, all := make([]credit, len(m.families)), credit{}
 	for run, beliefs := range found {
 		for _, b := range beliefs {
