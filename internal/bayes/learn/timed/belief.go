@@ -31,22 +31,24 @@ const unseen = -1
 // faint is the least chance of a missed step, or of a time for it, that is kept.
 const faint = 0.004
 
-// without appends the atoms as they would be without what one node says of them.
+// without returns the atoms as they would be without what one node says of them.
 // That node's family may then be judged by them: it has not made its own evidence.
-func (b *belief) without(node int, atoms []atom) []atom {
-	start := len(atoms)
-	atoms = append(atoms, b.atoms...)
-	if at := slices.Index(b.children, int32(node)); at >= 0 {
-		own, total := atoms[start:], b.absent
-		for i := range own {
-			own[i].weight /= float64(b.factors[at*len(own)+i])
-			total += own[i].weight
-		}
-		for i := range own {
-			own[i].weight /= total
-		}
+// The result is only to be read, and until the scratch is used again.
+func (b *belief) without(node int, scratch *[]atom) []atom {
+	at := slices.Index(b.children, int32(node))
+	if at < 0 {
+		return b.atoms
 	}
-	return atoms
+	own, total := (*scratch)[:0], b.absent
+	for i, a := range b.atoms {
+		a.weight /= float64(b.factors[at*len(b.atoms)+i])
+		own, total = append(own, a), total+a.weight
+	}
+	for i := range own {
+		own[i].weight /= total
+	}
+	*scratch = own
+	return own
 }
 
 // believer forms the beliefs of one run after another, by one round of belief
@@ -54,6 +56,8 @@ func (b *belief) without(node int, atoms []atom) []atom {
 type believer struct {
 	*model
 	effects [][]effect
+	// children holds the child of each of the effects.
+	children [][]int32
 	// slots holds each node's step in the run, or unseen.
 	slots   []int32
 	run     int32
@@ -68,9 +72,14 @@ type believer struct {
 }
 
 func (m *model) newBeliever(effects [][]effect) *believer {
-	return &believer{
-		model: m, effects: effects, shadows: map[int]shadow{}, found: map[int]nodeBelief{}, slots: slices.Repeat([]int32{unseen}, len(m.families)),
+	b := &believer{model: m, effects: effects, children: make([][]int32, len(effects)), shadows: map[int]shadow{}, found: map[int]nodeBelief{}}
+	b.slots = slices.Repeat([]int32{unseen}, len(m.families))
+	for node := range effects {
+		for _, e := range effects[node] {
+			b.children[node] = append(b.children[node], int32(e.child))
+		}
 	}
+	return b
 }
 
 // nodeBelief is a belief with its node.
@@ -137,9 +146,9 @@ func mass(atoms []atom) (sum float64) {
 func (b *believer) hear(node int, held belief) nodeBelief {
 	b.earned = append(b.earned[:0], make([]credit, len(held.atoms))...)
 	effects, earned := b.effects[node], b.earned
-	held.children, held.factors = make([]int32, len(effects)), make([]float32, 0, len(effects)*len(held.atoms))
-	for k, e := range effects {
-		held.children[k] = int32(e.child)
+	held.children, held.factors = b.children[node], make([]float32, 0, len(effects)*len(held.atoms))
+	for k := range effects {
+		e := &effects[k]
 		if child := b.seen(e.child); child != nil {
 			v := b.verdicts[b.run][b.slots[e.child]]
 			others := max(v.rate-e.rates[v.sighting], v.strayRate) - v.strayRate*e.orphans
@@ -159,13 +168,14 @@ func (b *believer) hear(node int, held belief) nodeBelief {
 			continue
 		}
 		escaped := 1.0
-		for _, c := range b.families[e.child].causes {
-			if c.parent != node && b.slots[c.parent] != unseen {
+		for i := range b.families[e.child].causes {
+			if c := &b.families[e.child].causes[i]; c.parent != node && b.slots[c.parent] != unseen {
 				escaped *= 1 - c.chance*b.presence(c.parent)
 			}
 		}
+		factor := float32(1 - e.chance*b.families[e.child].silence(escaped))
 		for range held.atoms {
-			held.factors = append(held.factors, float32(1-e.chance*b.families[e.child].silence(escaped)))
+			held.factors = append(held.factors, factor)
 		}
 	}
 	// Normalising child by child keeps a product of many factors in range.

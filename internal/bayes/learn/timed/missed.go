@@ -55,7 +55,7 @@ func (m *model) arrivals(node int) float64 {
 // missed step is tied by an edge.
 type anchor struct {
 	*step
-	cause
+	*cause
 	weight float64
 	// sign is 1 for a parent and -1 for a child.
 	sign float64
@@ -65,7 +65,8 @@ type anchor struct {
 // parents and children with the shortest delays.
 func (b *believer) anchors(node int) (parents, nearest []anchor) {
 	parents = b.parents[:0]
-	for _, c := range b.families[node].causes {
+	for i := range b.families[node].causes {
+		c := &b.families[node].causes[i]
 		if s := b.seen(c.parent); s != nil {
 			parents = append(parents, anchor{s, c, b.presence(c.parent), 1})
 		} else if shadow, found := b.shadows[c.parent]; found {
@@ -73,9 +74,10 @@ func (b *believer) anchors(node int) (parents, nearest []anchor) {
 		}
 	}
 	nearest = append(b.nearest[:0], parents...)
-	for _, e := range b.effects[node] {
+	for i := range b.effects[node] {
+		e := &b.effects[node][i]
 		if s := b.seen(e.child); s != nil {
-			nearest = append(nearest, anchor{s, e.cause, 1, -1})
+			nearest = append(nearest, anchor{s, &e.cause, 1, -1})
 		}
 	}
 	slices.SortStableFunc(nearest, func(a, b anchor) int { return cmp.Compare(a.delay.median/a.chance, b.delay.median/b.chance) })
@@ -132,8 +134,7 @@ func (b *believer) shadow(held belief) shadow {
 	result := shadow{&step{}, 1 - held.absent}
 	for _, child := range held.children {
 		if b.slots[child] != unseen {
-			b.atoms = held.without(int(child), b.atoms[:0])
-			result.weight = min(result.weight, mass(b.atoms))
+			result.weight = min(result.weight, mass(held.without(int(child), &b.atoms)))
 		}
 	}
 	likeliest := slices.MaxFunc(held.atoms, func(a, b atom) int { return cmp.Compare(a.weight, b.weight) })

@@ -17,7 +17,7 @@ type cause struct {
 
 // hazard returns what the cause adds to the rate of its effect, given the density
 // of the effect's time and the share of the delays that would have come sooner.
-func (c cause) hazard(density, sooner float64) float64 {
+func (c *cause) hazard(density, sooner float64) float64 {
 	return c.chance * density / (1 - c.chance*sooner)
 }
 

@@ -119,15 +119,14 @@ func (f *fitter) edgeTerm(c cause) *term {
 		if b.step == unseen && circular {
 			continue
 		}
-		f.atoms = b.without(f.node, f.atoms[:0])
-		slot := f.slots[b.run]
+		atoms, slot := b.without(f.node, &f.atoms), f.slots[b.run]
 		if slot == unseen {
-			t.quiets = append(t.quiets, quiet{b.run, mass(f.atoms)})
+			t.quiets = append(t.quiets, quiet{b.run, mass(atoms)})
 			continue
 		}
 		s := f.step(f.sightings[f.node][slot])
 		next := contact{sighting: slot, start: int32(len(t.touches)), missed: b.step == unseen}
-		for _, a := range f.atoms {
+		for _, a := range atoms {
 			if a.weight >= faint {
 				stays, moves := f.reachOf(b.sighting, a, s.Place())
 				t.touches = append(t.touches, touch{s.At - a.at, a.weight, a.weight * (stays + moves)})

@@ -49,8 +49,12 @@ type profile struct {
 }
 
 func (f *fitter) profile(t *term) profile {
+	var last delay
 	return profile{f.losses(t), func(d delay) []float64 {
-		f.slopes = f.slopes[:0]
+		if d == last {
+			return f.slopes
+		}
+		f.slopes, last = f.slopes[:0], d
 		for _, c := range t.contacts {
 			density, sooner := t.at(c, &d)
 			f.slopes = append(f.slopes, density/f.hazards[c.sighting]-sooner)
