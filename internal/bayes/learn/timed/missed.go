@@ -64,7 +64,7 @@ type anchor struct {
 // anchors returns those of a node's parents, and the ones to draw times from: the
 // parents and children with the shortest delays.
 func (b *believer) anchors(node int) (parents, nearest []anchor) {
-	parents = b.parents[:0]
+	parents, nearest = b.parents[:0], b.nearest[:0]
 	for i := range b.families[node].causes {
 		c := &b.families[node].causes[i]
 		if s := b.seen(c.parent); s != nil {
@@ -73,7 +73,7 @@ func (b *believer) anchors(node int) (parents, nearest []anchor) {
 			parents = append(parents, anchor{shadow.step, c, shadow.weight, 1})
 		}
 	}
-	nearest = append(b.nearest[:0], parents...)
+	nearest = append(nearest, parents...)
 	for i := range b.effects[node] {
 		e := &b.effects[node][i]
 		if s := b.seen(e.child); s != nil {
