@@ -171,10 +171,11 @@ func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
 		detail.Gates = append(detail.Gates, truth.Nodes[i].Gate)
 	}
 	var joined, lone []string
-	for node, name := range learned.Names {
+	for node, hasEdge := range learned.Joined() {
+		name := learned.Names[node]
 		switch _, known := positions[name]; {
 		case known:
-		case len(learned.Parents(node))+len(learned.Children(node)) > 0:
+		case hasEdge:
 			joined = append(joined, name)
 		default:
 			lone = append(lone, name)
