@@ -22,9 +22,9 @@ var (
 // IsSafeWord reports whether a state says that nothing happened.
 func IsSafeWord(state string) bool { return slices.Contains(safeWords, plainWord(state)) }
 
-func plainWord(state string) string {
-	return strings.ToLower(strings.NewReplacer("_", " ", "-", " ").Replace(state))
-}
+var joinersToSpaces = strings.NewReplacer("_", " ", "-", " ")
+
+func plainWord(state string) string { return strings.ToLower(joinersToSpaces.Replace(state)) }
 
 // CompromisedState returns which of two states means compromised, or -1 if their
 // names do not tell. One known word is enough. Numbers tell only beside 0 or -1,

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"credence/internal/seed"
 )
 
@@ -32,7 +34,7 @@ func findGap(networks [][]alert, hosts int, byTime bool) float64 {
 		chance.count(bursts, hosts)
 	}
 	var excess []float64
-	waiting, total := observed.sum(), 0.0
+	waiting, total := floats.Sum(observed[:]), 0.0
 	waitingByChance := waiting
 	for k := 0; k < len(observed)-1 && waitingByChance > 0; k++ {
 		expected := waiting * chance[k] / waitingByChance
@@ -73,11 +75,4 @@ func (w *waits) count(bursts []alert, hosts int) {
 		w[bin]++
 		touched[place], touched[a.target] = a, a
 	}
-}
-
-func (w *waits) sum() (total float64) {
-	for _, count := range w {
-		total += count
-	}
-	return total
 }

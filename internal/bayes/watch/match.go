@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/ingest/alertlog"
+	"credence/internal/words"
 )
 
 // Signal is an alert, or a detector's decision that there is an attack.
@@ -41,7 +42,7 @@ func FromAlert(sensor string, alert alertlog.Alert) Signal {
 // maxTextBytes bounds each text of a signal that is kept, and so the memory of them all.
 const maxTextBytes = 500
 
-func cut(text string) string { return strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "") }
+func cut(text string) string { return words.Cut(text, maxTextBytes) }
 
 // Shorten cuts the signal's texts, and copies them out of whatever held them.
 func (s *Signal) Shorten() {

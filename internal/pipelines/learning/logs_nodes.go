@@ -31,12 +31,11 @@ type subject struct{ signature, class, host string }
 
 // name is cut to the length that a graph allows, and spares the host.
 func (s subject) name() string {
-	cut := func(text string, length int) string { return strings.ToValidUTF8(text[:min(len(text), length)], "") }
-	what, where := s.signature+s.class, cut(s.host, bayes.MaxNameLength/2)
+	what, where := s.signature+s.class, words.Cut(s.host, bayes.MaxNameLength/2)
 	if what != "" && where != "" {
 		where = " on " + where
 	}
-	return cut(what, bayes.MaxNameLength-len(where)) + where
+	return words.Cut(what, bayes.MaxNameLength-len(where)) + where
 }
 
 // rule takes the alerts of the subject.
