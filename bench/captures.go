@@ -19,7 +19,7 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/ingest/capture/capturetest"
+	"credence/internal/format/capture/capturetest"
 	"credence/internal/seed"
 )
 

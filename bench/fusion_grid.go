@@ -46,19 +46,19 @@ func gridSuite(ctx context.Context, s *session) (report, error) {
 	result := report{setting: fmt.Sprintf("%d labelled scenarios.", len(dataset.Scenarios)), packages: []string{peer}}
 	total := figure{name: "Whole grid, seconds", peer: peer, speedUp: true, target: 5}
 	for _, classifier := range fusion.ClassifierChoices {
-		ours, err := s.grid(ctx, dataset, classifier.Name)
+		ours, err := s.grid(ctx, dataset, classifier.Value)
 		if err != nil {
 			return report{}, err
 		}
-		theirs, err := s.peerGrid(ctx, file, classifier.Name)
+		theirs, err := s.peerGrid(ctx, file, classifier.Value)
 		if err != nil {
 			return report{}, err
 		}
 		half := len(ours.f1) / 2
 		result.figures = append(result.figures,
-			figure{name: classifier.Title + ", F1 held out", ours: stat.Mean(ours.f1[:half], nil), peer: peer, theirs: stat.Mean(theirs.f1[:half], nil)},
-			figure{name: classifier.Title + ", F1 shuffled", ours: stat.Mean(ours.f1[half:], nil), peer: peer, theirs: stat.Mean(theirs.f1[half:], nil)},
-			figure{name: classifier.Title + ", seconds", ours: ours.seconds, peer: peer, theirs: theirs.seconds, speedUp: true, target: 2},
+			figure{name: classifier.Label + ", F1 held out", ours: stat.Mean(ours.f1[:half], nil), peer: peer, theirs: stat.Mean(theirs.f1[:half], nil)},
+			figure{name: classifier.Label + ", F1 shuffled", ours: stat.Mean(ours.f1[half:], nil), peer: peer, theirs: stat.Mean(theirs.f1[half:], nil)},
+			figure{name: classifier.Label + ", seconds", ours: ours.seconds, peer: peer, theirs: theirs.seconds, speedUp: true, target: 2},
 		)
 		total.ours += ours.seconds
 		total.theirs += theirs.seconds

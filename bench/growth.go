@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/netfile"
+	"credence/internal/format/netfile"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )

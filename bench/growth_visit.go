@@ -20,8 +20,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 )
 
 // visit uses the built program as one user would, and times it. After its first

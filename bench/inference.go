@@ -16,7 +16,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
-	"credence/internal/bayes/netfile"
+	"credence/internal/format/netfile"
 	"credence/internal/seed"
 )
 

@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"credence/internal/ingest"
+	"credence/internal/format/samplefile"
 	"credence/internal/seed"
 )
 
@@ -56,7 +56,7 @@ func (s *session) networkCases(ctx context.Context, network string, rows, draws 
 		if err != nil {
 			return nil, err
 		}
-		samples, _, err := ingest.ReadSamples(ctx, path, file, ingest.Meaning{})
+		samples, _, err := samplefile.ReadSamples(ctx, path, file, samplefile.Meaning{})
 		file.Close()
 		if err != nil {
 			return nil, err

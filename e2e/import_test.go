@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"credence/internal/ingest/capture"
+	"credence/internal/format/capture"
 	"credence/internal/sharedtest"
 	"credence/internal/testbed"
 )

@@ -18,13 +18,13 @@ import (
 
 	"github.com/schollz/progressbar/v3"
 
-	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/capture"
-	"credence/internal/ingest/dnp3"
-	"credence/internal/ingest/textfile"
-	"credence/internal/ingest/traffic"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/capture"
+	"credence/internal/format/dnp3"
+	"credence/internal/format/textfile"
 	"credence/internal/tabular"
 	"credence/internal/testbed/features"
+	"credence/internal/traffic"
 )
 
 type extractCommand struct {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"credence/internal/ingest/capture"
+	"credence/internal/format/capture"
 	"credence/internal/sharedtest"
 )
 

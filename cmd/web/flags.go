@@ -11,10 +11,10 @@ import (
 
 	"github.com/alecthomas/kong"
 
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // fieldHelp words the help of flags that stand for fields, as ${KIND_FIELD}.
@@ -26,7 +26,7 @@ func fieldHelp() kong.Vars {
 		for _, field := range kind.Fields {
 			name, help := kind.Name+"_"+field.Name, field.Help
 			if field.Choices != nil {
-				vars[name+"_choices"] = strings.Join(field.ChoiceValues(), ", ")
+				vars[name+"_choices"] = strings.Join(field.Choices.Values(), ", ")
 				help += " One of " + vars[name+"_choices"] + "."
 			}
 			if value := defaults.Get(field.Name); value != "" && field.Widget != experiment.Switch {

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"credence/internal/bayes/infer"
-	"credence/internal/bayes/netfile"
+	"credence/internal/format/netfile"
 	"credence/internal/tabular"
 )
 

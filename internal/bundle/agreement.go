@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

@@ -16,9 +16,9 @@ import (
 	"strings"
 
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
 )

@@ -12,9 +12,9 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/refusal"
 	"credence/internal/testbed"
 )

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/ingest/table"
-	"credence/internal/pipelines/report"
+	"credence/internal/format/table"
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/stale"
 	"credence/internal/testbed"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/internal/refusal"
 	"credence/internal/testbed"
 )

@@ -9,8 +9,8 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/omission"
-	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
 )

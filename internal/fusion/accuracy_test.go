@@ -58,7 +58,7 @@ func checkFaults(t *testing.T, all []Scores, locations []string) {
 	t.Log("% wrong. One fault: adaptive, Dempster. Two: adaptive, master trusted, Dempster.")
 	t.Logf("%-12s %4.1f", "none", [2]float64{percentWrong(t, all, Fault{}, adaptive), percentWrong(t, all, Fault{}, dempster)})
 	var worst [5]float64
-	for _, kind := range FaultChoices.Names() {
+	for _, kind := range FaultChoices.Values() {
 		figures := row(kind)
 		t.Logf("%-12s %4.1f", kind, figures)
 		for i, figure := range figures {

@@ -32,7 +32,7 @@ func evaluate(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) ma
 	fusing := dempsterSettings()
 	for _, name := range coverage.Scenarios {
 		scores := score(t, dataset, name, settings)
-		for _, fusing.Rule = range RuleChoices.Names() {
+		for _, fusing.Rule = range RuleChoices.Values() {
 			counts[fusing.Rule] = counts[fusing.Rule].Add(Tally(fuse(t, scores, fusing)))
 		}
 	}

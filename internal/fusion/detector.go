@@ -150,7 +150,7 @@ func (d *Detector) restore() error {
 	case len(d.Sources) == 0:
 		return errors.New("it has no sources")
 	}
-	if err := cmp.Or(ClassifierChoices.check("classifier", d.Classifier), d.Fuse.Validate()); err != nil {
+	if err := cmp.Or(checkChoice(ClassifierChoices, "classifier", d.Classifier), d.Fuse.Validate()); err != nil {
 		return err
 	}
 	for i, source := range d.Sources {

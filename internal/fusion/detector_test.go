@@ -85,7 +85,7 @@ func TestADamagedDetectorIsRefusedOrHarmless(t *testing.T) {
 	dataset.Scenarios[0].Sensors, settings.Parameters.Trees = []testbed.Sensor{sensor}, 2
 	values := regexp.MustCompile(`[:\[,]-?\d[\d.e+-]*`)
 	damage := []string{"0", "-1", "1", "3", "2000000000", "1e308", "-1e308", "null", "1,1"}
-	for _, settings.Classifier = range ClassifierChoices.Names() {
+	for _, settings.Classifier = range ClassifierChoices.Values() {
 		file, refused := saved(t, dataset, settings), 0
 		places := values.FindAllIndex(file, -1)
 		for range 300 {

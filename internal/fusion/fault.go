@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"credence/internal/menu"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -35,14 +36,14 @@ const (
 )
 
 // FaultChoices lists the kinds of fault.
-var FaultChoices = Choices{
-	{string(Silent), "Silent"},
-	{string(StuckNormal), "Stuck on normal"},
-	{string(StuckAttack), "Stuck on attack"},
-	{string(Inverted), "Inverted"},
-	{string(Random), "Random"},
-	{string(Delayed), "Delayed by a minute"},
-	{string(Duplicated), "Duplicated"},
+var FaultChoices = menu.Options{
+	{Value: string(Silent), Label: "Silent"},
+	{Value: string(StuckNormal), Label: "Stuck on normal"},
+	{Value: string(StuckAttack), Label: "Stuck on attack"},
+	{Value: string(Inverted), Label: "Inverted"},
+	{Value: string(Random), Label: "Random"},
+	{Value: string(Delayed), Label: "Delayed by a minute"},
+	{Value: string(Duplicated), Label: "Duplicated"},
 }
 
 // Fault is a failure of the sensors at some locations.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/belief"
+	"credence/internal/menu"
 )
 
 // The frame of discernment.
@@ -22,19 +23,19 @@ const (
 const tieTolerance = 1e-12
 
 type criterion struct {
-	Choice
+	menu.Option
 	score func(fused belief.Mass) (float64, error)
 }
 
 var criteria = []criterion{
-	{Choice{string(Pignistic), "Pignistic probability"}, func(m belief.Mass) (float64, error) { return m.Pignistic(attackSet) }},
-	{Choice{string(Belief), "Belief"}, func(m belief.Mass) (float64, error) { return min(m.Belief(attackSet), 1), nil }},
-	{Choice{string(Plausibility), "Plausibility"}, func(m belief.Mass) (float64, error) { return min(m.Plausibility(attackSet), 1), nil }},
-	{Choice{string(GBT), "Generalised Bayesian theorem"}, func(m belief.Mass) (float64, error) { return m.GBT(attackSet) }},
+	{menu.Option{Value: string(Pignistic), Label: "Pignistic probability"}, func(m belief.Mass) (float64, error) { return m.Pignistic(attackSet) }},
+	{menu.Option{Value: string(Belief), Label: "Belief"}, func(m belief.Mass) (float64, error) { return min(m.Belief(attackSet), 1), nil }},
+	{menu.Option{Value: string(Plausibility), Label: "Plausibility"}, func(m belief.Mass) (float64, error) { return min(m.Plausibility(attackSet), 1), nil }},
+	{menu.Option{Value: string(GBT), Label: "Generalised Bayesian theorem"}, func(m belief.Mass) (float64, error) { return m.GBT(attackSet) }},
 }
 
 func criterionOf(name Criterion) criterion {
-	return criteria[slices.IndexFunc(criteria, func(c criterion) bool { return c.Name == string(name) })]
+	return criteria[slices.IndexFunc(criteria, func(c criterion) bool { return c.Value == string(name) })]
 }
 
 // Fuse decides every window in which some source has a row. A source with no

@@ -116,7 +116,7 @@ func TestWorkedWindow(t *testing.T) {
 
 func TestMirroredSourcesTieInAnyOrder(t *testing.T) {
 	random := seed.Rand(1)
-	for _, rule := range RuleChoices.Names()[1:] { // the adaptive rule expects a recording to start calm
+	for _, rule := range RuleChoices.Values()[1:] { // the adaptive rule expects a recording to start calm
 		for range 300 {
 			a, b := random.Float64(), random.Float64()
 			values := []float64{a, 1 - a, b, 1 - b}

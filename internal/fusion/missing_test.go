@@ -41,7 +41,7 @@ func TestEmptyCellsSpoilNoClassifierOrDetector(t *testing.T) {
 		return rows
 	}
 	settings := treeSettings()
-	for _, settings.Classifier = range ClassifierChoices.Names() {
+	for _, settings.Classifier = range ClassifierChoices.Values() {
 		gappy := farFromZero(math.NaN())
 		detected, err := reread(t, gappy, settings).Score(t.Context(), &gappy.Scenarios[0])
 		if err != nil {

@@ -19,7 +19,7 @@ func rehearse(t *testing.T, dataset *testbed.Dataset, settings ScoreSettings) []
 }
 
 func TestRehearsalIgnoresTheScoredScenario(t *testing.T) {
-	for _, split := range SplitChoices.Names() {
+	for _, split := range SplitChoices.Values() {
 		dataset, settings := smallDataset(0.3), selecting(Split(split))
 		before := rehearse(t, dataset, settings)
 		dataset.Scenarios[0].Attacks, dataset.Scenarios[0].Sensors = nil, nil

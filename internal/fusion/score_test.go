@@ -57,7 +57,7 @@ func score(t *testing.T, dataset *testbed.Dataset, scenario string, settings Sco
 
 // A full tree recalls its training rows, so a leak would show as skill on noise.
 func TestEverySplitFindsSignalAndNoneInNoise(t *testing.T) {
-	for _, split := range SplitChoices.Names() {
+	for _, split := range SplitChoices.Values() {
 		for signal, want := range map[float64]float64{0: 0.5, 5: 1} {
 			settings := treeSettings()
 			settings.Split = Split(split)

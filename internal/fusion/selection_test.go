@@ -18,7 +18,7 @@ func selecting(split Split) ScoreSettings {
 }
 
 func TestSelectionFindsTheSignal(t *testing.T) {
-	for _, split := range SplitChoices.Names() {
+	for _, split := range SplitChoices.Values() {
 		for architecture, sources := range map[Architecture]string{ByLocation: "master", ByLocationAndDomain: "master/cyber"} {
 			settings := selecting(Split(split))
 			settings.Architecture, settings.Selection.MaxFeatures = architecture, 1

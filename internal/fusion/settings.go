@@ -15,6 +15,7 @@ import (
 
 	"credence/internal/belief"
 	"credence/internal/classify"
+	"credence/internal/menu"
 	"credence/internal/testbed"
 )
 
@@ -84,59 +85,34 @@ const (
 	PhysicalFeatures            = FeatureSet(testbed.Physical)
 )
 
-// Choice is one value of a setting, with the title to show for it.
-type Choice struct {
-	Name, Title string
-}
-
-// Choices lists the values of a setting, with its default first.
-type Choices []Choice
-
-// Names returns the values without their titles.
-func (c Choices) Names() []string {
-	names := make([]string, len(c))
-	for i, choice := range c {
-		names[i] = choice.Name
-	}
-	return names
-}
-
 // The values that each setting takes.
 var (
-	ClassifierChoices   = choicesOf(classify.Classifiers(), func(c classify.Classifier) Choice { return Choice{c.Name, c.Title} })
-	RuleChoices         = append(Choices{{Adaptive, "Adaptive discounting"}}, choicesOf(belief.Rules(), func(r belief.Rule) Choice { return Choice{r.Name, r.Title} })...)
-	CriterionChoices    = choicesOf(criteria, func(c criterion) Choice { return c.Choice })
-	ArchitectureChoices = Choices{
-		{string(ByLocation), "By location"},
-		{string(ByLocationAndDomain), "By location and domain"},
+	ClassifierChoices   = menu.Of(classify.Classifiers(), func(c classify.Classifier) menu.Option { return menu.Option{Value: c.Name, Label: c.Title} })
+	RuleChoices         = append(menu.Options{{Value: Adaptive, Label: "Adaptive discounting"}}, menu.Of(belief.Rules(), func(r belief.Rule) menu.Option { return menu.Option{Value: r.Name, Label: r.Title} })...)
+	CriterionChoices    = menu.Of(criteria, func(c criterion) menu.Option { return c.Option })
+	ArchitectureChoices = menu.Options{
+		{Value: string(ByLocation), Label: "By location"},
+		{Value: string(ByLocationAndDomain), Label: "By location and domain"},
 	}
-	FeatureChoices = Choices{
-		{string(AllFeatures), "Cyber and physical"},
-		{string(CyberFeatures), "Cyber only"},
-		{string(PhysicalFeatures), "Physical only"},
+	FeatureChoices = menu.Options{
+		{Value: string(AllFeatures), Label: "Cyber and physical"},
+		{Value: string(CyberFeatures), Label: "Cyber only"},
+		{Value: string(PhysicalFeatures), Label: "Physical only"},
 	}
-	SplitChoices = Choices{
-		{string(SplitScenario), "Held-out scenarios"},
-		{string(SplitTime), "Held-out periods of each scenario"},
-		{string(SplitShuffle), "Shuffled rows (the paper's protocol)"},
+	SplitChoices = menu.Options{
+		{Value: string(SplitScenario), Label: "Held-out scenarios"},
+		{Value: string(SplitTime), Label: "Held-out periods of each scenario"},
+		{Value: string(SplitShuffle), Label: "Shuffled rows (the paper's protocol)"},
 	}
-	LabelsChoices = Choices{
-		{string(LabelIntervals), "Marked attacks"},
-		{string(LabelAlerts), "DNP3 and ARP alerts"},
+	LabelsChoices = menu.Options{
+		{Value: string(LabelIntervals), Label: "Marked attacks"},
+		{Value: string(LabelAlerts), Label: "DNP3 and ARP alerts"},
 	}
-	MassesChoices = Choices{
-		{string(NonDogmatic), "Non-dogmatic"},
-		{string(Dogmatic), "Dogmatic"},
+	MassesChoices = menu.Options{
+		{Value: string(NonDogmatic), Label: "Non-dogmatic"},
+		{Value: string(Dogmatic), Label: "Dogmatic"},
 	}
 )
-
-func choicesOf[T any](items []T, describe func(T) Choice) Choices {
-	choices := make(Choices, len(items))
-	for i, item := range items {
-		choices[i] = describe(item)
-	}
-	return choices
-}
 
 // SettingError reports a setting that cannot be used.
 type SettingError struct {
@@ -147,8 +123,8 @@ type SettingError struct {
 
 func (e *SettingError) Error() string { return e.Field + ": " + e.Reason }
 
-func (c Choices) check(field, name string) error {
-	if names := c.Names(); !slices.Contains(names, name) {
+func checkChoice(c menu.Options, field, name string) error {
+	if names := c.Values(); !slices.Contains(names, name) {
 		return &SettingError{field, fmt.Sprintf("%q is not one of %s", name, strings.Join(names, ", "))}
 	}
 	return nil
@@ -195,11 +171,11 @@ func (s ScoreSettings) Validate() error {
 		return &SettingError{"parameters", err.Error()}
 	}
 	return cmp.Or(
-		ClassifierChoices.check("classifier", s.Classifier),
-		ArchitectureChoices.check("architecture", string(s.Architecture)),
-		SplitChoices.check("split", string(s.Split)),
-		LabelsChoices.check("labels", string(s.Labels)),
-		FeatureChoices.check("features", string(cmp.Or(s.Features, AllFeatures))),
+		checkChoice(ClassifierChoices, "classifier", s.Classifier),
+		checkChoice(ArchitectureChoices, "architecture", string(s.Architecture)),
+		checkChoice(SplitChoices, "split", string(s.Split)),
+		checkChoice(LabelsChoices, "labels", string(s.Labels)),
+		checkChoice(FeatureChoices, "features", string(cmp.Or(s.Features, AllFeatures))),
 		s.Selection.Validate(),
 	)
 }
@@ -247,8 +223,8 @@ func (s FuseSettings) Validate() error {
 		checkProbability("threshold", s.Threshold),
 		checkProbability("max_conflict", s.MaxConflict),
 		checkProbability("max_ignorance", s.MaxIgnorance),
-		RuleChoices.check("rule", s.Rule),
-		MassesChoices.check("masses", string(s.Masses)),
-		CriterionChoices.check("criterion", string(s.Criterion)),
+		checkChoice(RuleChoices, "rule", s.Rule),
+		checkChoice(MassesChoices, "masses", string(s.Masses)),
+		checkChoice(CriterionChoices, "criterion", string(s.Criterion)),
 	)
 }

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"credence/internal/db"
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 )
 
 const (

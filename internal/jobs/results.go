@@ -6,7 +6,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 )
 
 // Results returns what a run has produced so far. Its details are read when

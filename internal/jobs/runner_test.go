@@ -14,9 +14,9 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/version"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/version"
 )
 

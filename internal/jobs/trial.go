@@ -9,8 +9,8 @@ import (
 	"golang.org/x/time/rate"
 
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 )
 
 // run runs an assignment and returns the encoded result.

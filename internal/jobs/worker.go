@@ -17,8 +17,8 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/memo"
-	"credence/internal/pipelines/experiment"
 )
 
 // worker pulls trials from the stream and runs them, one for each slot. It is

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
 	"credence/internal/testbed"

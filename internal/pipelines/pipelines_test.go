@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/internal/tabular"
 )
 

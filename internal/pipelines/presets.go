@@ -2,7 +2,7 @@ package pipelines
 
 import (
 	"credence/examples"
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 )
 
 // Preset is an example spec that the home page offers.

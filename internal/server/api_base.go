@@ -14,7 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/internal/tabular"
 )
 

@@ -9,7 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/netfile"
+	"credence/internal/format/netfile"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
 )

@@ -11,8 +11,8 @@ import (
 
 	"credence/internal/datasets"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/jobs"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/refusal"
 	"credence/internal/stale"
 	"credence/internal/testbed"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"credence/internal/ingest/table"
+	"credence/internal/format/table"
 )
 
 // reliability is a number, or a percentage in a string as the form and the table take it.

@@ -4,9 +4,10 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/pipelines/calculator"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/calculator"
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -69,7 +70,7 @@ func apiSectionOf(section report.Section) apiSection {
 	return apiSection{
 		ID: section.ID, Title: section.Title, Note: section.Note, Chains: section.Chains, Charts: section.Charts,
 		Controls: each(section.Controls, func(c report.Control) apiControl {
-			return apiControl{c.Key, c.Label, c.Value, each(c.Options, func(o report.Option) apiOffer { return apiOffer{o.Value, o.Label} })}
+			return apiControl{c.Key, c.Label, c.Value, each(c.Options, func(o menu.Option) apiOffer { return apiOffer{o.Value, o.Label} })}
 		}),
 		Tables:    each(section.Tables, func(t report.Table) apiTable { return apiTable{t.ID, t.Title, t.Columns, t.Rows} }),
 		Pictures:  each(section.Graphs, func(g report.Graph) apiPicture { return apiPicture{g.Title, g.DOT()} }),

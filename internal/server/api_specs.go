@@ -11,8 +11,8 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/tabular"
 )
 
@@ -77,7 +77,7 @@ func itemSchema(field experiment.Field) *huma.Schema {
 	case zero.CanInt(), zero.CanUint():
 		schema.Type, schema.Minimum, schema.Maximum = huma.TypeInteger, bound(field.Min), bound(field.Max)
 	}
-	for _, choice := range field.ChoiceValues() {
+	for _, choice := range field.Choices.Values() {
 		schema.Enum = append(schema.Enum, choice)
 	}
 	return schema

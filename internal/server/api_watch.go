@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/pipelines/calculator"
+	"credence/internal/calculator"
 	"credence/web/templates"
 )
 

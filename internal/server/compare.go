@@ -8,9 +8,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/compare"
 	"credence/internal/db"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/comparison"
 	"credence/web/templates"
 )
 
@@ -60,8 +60,8 @@ func (s *server) downloadComparison(c echo.Context, runs []db.Experiment) error 
 
 // comparedRuns finds the runs of a comparison, each once, in the order given.
 func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []db.Experiment, err error) {
-	if count := len(slices.Compact(slices.Sorted(slices.Values(ids)))); count < 2 || count > comparison.MaxRuns {
-		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("Choose 2 to %d different runs to compare, not %d.", comparison.MaxRuns, count))
+	if count := len(slices.Compact(slices.Sorted(slices.Values(ids)))); count < 2 || count > compare.MaxRuns {
+		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("Choose 2 to %d different runs to compare, not %d.", compare.MaxRuns, count))
 	}
 	for _, id := range ids {
 		if slices.ContainsFunc(runs, func(run db.Experiment) bool { return run.PublicID == id }) {
@@ -77,7 +77,7 @@ func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []db.Expe
 }
 
 func (s *server) compareView(ctx context.Context, runs []db.Experiment, place templates.Place) (templates.CompareView, error) {
-	compared := make([]comparison.Run, len(runs))
+	compared := make([]compare.Run, len(runs))
 	for i, run := range runs {
 		kind, known := pipelines.Find(run.Kind)
 		if !known {
@@ -87,11 +87,11 @@ func (s *server) compareView(ctx context.Context, runs []db.Experiment, place te
 		if err != nil {
 			return templates.CompareView{}, err
 		}
-		compared[i] = comparison.Run{
+		compared[i] = compare.Run{
 			Name: run.Name, Kind: kind, Version: fmt.Sprintf("Credence %s, kind version %d", run.ProductVersion, run.KindVersion), Spec: run.Spec,
 			Simulated: run.Simulated, Total: run.Total, Done: run.Done, Failed: run.Failed, Results: results,
 		}
 	}
-	result, err := comparison.Compare(compared, place.Query)
+	result, err := compare.Compare(compared, place.Query)
 	return templates.CompareView{Runs: runs, Place: place, Report: result.Page, Warnings: result.Warnings}, err
 }

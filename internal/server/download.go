@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/web/templates"
 )

@@ -8,10 +8,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/web/templates"
 )
 

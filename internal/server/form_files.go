@@ -10,7 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/web/templates"
 )
 

@@ -21,10 +21,10 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

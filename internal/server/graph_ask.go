@@ -11,8 +11,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/asking"
 	"credence/internal/bayes/infer"
-	"credence/internal/pipelines/asking"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"

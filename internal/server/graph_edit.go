@@ -12,8 +12,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
-	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )

@@ -13,8 +13,8 @@ import (
 
 	"credence/examples"
 	"credence/internal/bayes"
-	"credence/internal/bayes/netfile"
 	"credence/internal/db"
+	"credence/internal/format/netfile"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"

@@ -10,9 +10,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/bayes/netfile"
 	"credence/internal/bayes/watch"
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/netfile"
 	"credence/internal/jobs"
 	"credence/internal/refusal"
 	"credence/internal/workbench"

@@ -6,8 +6,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
 	"credence/web/templates"
 )
 

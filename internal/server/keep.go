@@ -12,8 +12,8 @@ import (
 	"credence/internal/auth"
 	"credence/internal/bayes"
 	"credence/internal/db"
-	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )

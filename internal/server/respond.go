@@ -15,10 +15,10 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/jobs"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/stale"
 	"credence/web/templates"
 )

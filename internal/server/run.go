@@ -13,9 +13,9 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/web/templates"
 )
 

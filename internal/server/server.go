@@ -13,9 +13,9 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/memo"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/workbench"
 	"credence/web/static"
 	"credence/web/templates"

@@ -9,9 +9,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/compare"
 	"credence/internal/db"
-	"credence/internal/pipelines/comparison"
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 	"credence/web/templates"
 )
 
@@ -70,8 +70,8 @@ func (s *server) apiLinks(c echo.Context, in *runPath) ([]apiLink, error) {
 
 // chosenRuns returns the runs that a link would open.
 func (s *server) chosenRuns(c echo.Context, ids []string) ([]db.Experiment, error) {
-	if len(ids) < 1 || len(ids) > comparison.MaxRuns || len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids) {
-		return nil, experiment.Invalid("runs", "a link opens 1 to %d different runs", comparison.MaxRuns)
+	if len(ids) < 1 || len(ids) > compare.MaxRuns || len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids) {
+		return nil, experiment.Invalid("runs", "a link opens 1 to %d different runs", compare.MaxRuns)
 	}
 	return s.runsToShare(c.Request().Context(), ids)
 }

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"credence/internal/ingest/capture"
-	"credence/internal/ingest/traffic"
+	"credence/internal/format/capture"
 	"credence/internal/omission"
 	"credence/internal/testbed/features"
+	"credence/internal/traffic"
 )
 
 // maxOverlapping limits the captures of one location that cover the same moment.

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"credence/internal/ingest/capture/capturetest"
+	"credence/internal/format/capture/capturetest"
 	"credence/internal/sharedtest"
 	"credence/internal/testbed/features"
 )

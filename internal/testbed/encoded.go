@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/ingest/table"
-	"credence/internal/ingest/textfile"
+	"credence/internal/format/table"
+	"credence/internal/format/textfile"
 )
 
 // The features of a published table. Its other columns are the row index, the

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
 	"credence/internal/omission"
 )
 

@@ -17,9 +17,9 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/table"
-	"credence/internal/ingest/textfile"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/table"
+	"credence/internal/format/textfile"
 )
 
 // ManifestName is the name of the manifest in a folder or zip.

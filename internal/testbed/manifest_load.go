@@ -13,7 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
 )
 
 // Load reads the data set of a manifest that names uploads only.

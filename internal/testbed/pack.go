@@ -8,7 +8,7 @@ import (
 	"os"
 	"path/filepath"
 
-	"credence/internal/ingest/textfile"
+	"credence/internal/format/textfile"
 )
 
 // Pack writes the data set in a folder, or that of a manifest, to w as a zip

@@ -9,8 +9,8 @@ import (
 	"strconv"
 	"time"
 
-	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/traffic"
+	"credence/internal/format/alertlog"
+	"credence/internal/traffic"
 )
 
 const (

@@ -13,9 +13,9 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/capture"
-	"credence/internal/ingest/traffic"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/capture"
+	"credence/internal/traffic"
 )
 
 var errNotADataset = errors.New("this is not a testbed data set: expected a file manifest.json, or a folder RawFiles with captures such as " +

@@ -8,9 +8,9 @@ import (
 	"path"
 	"strings"
 
-	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/capture"
-	"credence/internal/ingest/textfile"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/capture"
+	"credence/internal/format/textfile"
 )
 
 // source is a file of a data set, with what the manifest says about it.

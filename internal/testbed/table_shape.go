@@ -10,8 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/ingest/table"
-	"credence/internal/ingest/textfile"
+	"credence/internal/format/table"
+	"credence/internal/format/textfile"
 	"credence/internal/omission"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"credence/internal/ingest/table"
-	"credence/internal/ingest/textfile"
+	"credence/internal/format/table"
+	"credence/internal/format/textfile"
 	"credence/internal/omission"
 )
 

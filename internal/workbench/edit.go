@@ -12,7 +12,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/db"
-	"credence/internal/ingest/table"
+	"credence/internal/format/table"
 	"credence/internal/refusal"
 )
 

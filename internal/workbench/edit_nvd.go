@@ -9,7 +9,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/db"
-	"credence/internal/ingest/cve"
+	"credence/internal/format/cve"
 	"credence/internal/memo"
 	"credence/internal/refusal"
 )

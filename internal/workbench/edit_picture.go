@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

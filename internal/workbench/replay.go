@@ -11,8 +11,8 @@ import (
 
 	"credence/internal/bayes/watch"
 	"credence/internal/db"
+	"credence/internal/format/alertlog"
 	"credence/internal/fusion"
-	"credence/internal/ingest/alertlog"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
 )

@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
 	"credence/internal/refusal"
 )
 

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/db"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"fmt"
 	"strings"
 	"time"

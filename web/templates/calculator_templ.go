@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"credence/internal/pipelines/calculator"
-	"credence/internal/pipelines/report"
+	"credence/internal/calculator"
+	"credence/internal/report"
 )
 
 // CalculatorPath is the calculator's address.

@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"credence/internal/datasets"
 	"credence/internal/db"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/stale"
 	"credence/web/static"
 	"fmt"

@@ -8,9 +8,9 @@ import (
 
 	"github.com/a-h/templ"
 
+	"credence/internal/experiment"
 	"credence/internal/jobs"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // Form is a spec being edited.

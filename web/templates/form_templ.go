@@ -10,9 +10,9 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"credence/internal/experiment"
 	"credence/internal/jobs"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"slices"
 )
 

@@ -13,7 +13,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/db"
 	"credence/internal/jobs"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/workbench"
 	"fmt"
 	"maps"

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/bayes/watch"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/workbench"
 	"fmt"
 	"strings"

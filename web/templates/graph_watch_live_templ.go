@@ -11,11 +11,11 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"cmp"
+	"credence/internal/asking"
 	"credence/internal/bayes"
 	"credence/internal/bayes/risk"
 	"credence/internal/bayes/watch"
-	"credence/internal/pipelines/asking"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/workbench"
 	"fmt"

@@ -6,7 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // graphSource is what web/static/graph.js draws. Its DOT is for the download.

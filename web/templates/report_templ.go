@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"strconv"
 )
 

@@ -13,7 +13,7 @@ import (
 	"cmp"
 	"credence/internal/db"
 	"credence/internal/pipelines"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"slices"
 	"strconv"
 )

@@ -13,9 +13,9 @@ import (
 	"credence/internal/auth"
 	"credence/internal/bundle"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/omission"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"strings"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // Link is a labelled URL, relative to the site's base.

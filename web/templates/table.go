@@ -5,8 +5,9 @@ import (
 	"strconv"
 	"strings"
 
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -99,10 +100,10 @@ func filterOf(place Place, table report.Table, column int) []report.Control {
 		return nil
 	}
 	key := table.ID + "." + table.Columns[column].Name
-	filter := report.Control{Key: key, Label: table.Columns[column].Label, Value: place.Query.Get(key), Options: []report.Option{{Label: "All"}}}
+	filter := report.Control{Key: key, Label: table.Columns[column].Label, Value: place.Query.Get(key), Options: menu.Options{{Label: "All"}}}
 	for _, value := range values {
 		if !value.IsEmpty() {
-			filter.Options = append(filter.Options, report.Option{Value: value.String(), Label: table.Labels.Of(table.Columns[column].Name, value).String()})
+			filter.Options = append(filter.Options, menu.Option{Value: value.String(), Label: table.Labels.Of(table.Columns[column].Name, value).String()})
 		}
 	}
 	return []report.Control{filter}

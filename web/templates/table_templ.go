@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 )
 
 func dataTable(place Place, table report.Table) templ.Component {

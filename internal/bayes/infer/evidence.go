@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
-	cells "credence/internal/ingest/table"
+	cells "credence/internal/format/table"
 )
 
 // Evidence is an observation of one node.

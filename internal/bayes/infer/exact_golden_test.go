@@ -5,7 +5,7 @@ import (
 	"os"
 	"testing"
 
-	"credence/internal/bayes/netfile"
+	"credence/internal/format/netfile"
 	"credence/internal/sharedtest"
 )
 

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
 	"credence/internal/words"
 )
 

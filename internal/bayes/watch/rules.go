@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/ingest/table"
+	"credence/internal/format/table"
 )
 
 const (

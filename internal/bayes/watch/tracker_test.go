@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/ingest/alertlog"
+	"credence/internal/format/alertlog"
 )
 
 var noon = time.Date(2025, 1, 1, 12, 0, 0, 0, time.UTC)

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -32,7 +33,7 @@ func share(part, whole int) float64 { return float64(part) / float64(whole) }
 
 // compareWithBaselines holds one configuration against the simpler methods.
 func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
-	chosen, control := report.Choose(v.Query, "configuration", "Configuration", ranking, 0, func(c contender) report.Option { return report.Plain(c.title) })
+	chosen, control := report.Choose(v.Query, "configuration", "Configuration", ranking, 0, func(c contender) menu.Option { return menu.Plain(c.title) })
 	scores := report.Chart{Title: "F1 of each method", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1"}}
 	var lines []comparisonLine
 	for i, c := range slices.Concat([]contender{chosen}, baselinesOf(v, chosen.configuration)) {

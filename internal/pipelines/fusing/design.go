@@ -1,9 +1,9 @@
 package fusing
 
 import (
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 var (
@@ -18,9 +18,9 @@ var (
 		Data:  []string{"dataset"}, Fixed: []string{"dataset"},
 		DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
 		Labels: report.ValueLabels{
-			"split": choices(fusion.SplitChoices), "labels": choices(fusion.LabelsChoices), "classifier": choices(fusion.ClassifierChoices),
-			"architecture": choices(fusion.ArchitectureChoices), "features": choices(fusion.FeatureChoices), "selection": choices(selectionChoices),
-			"rule": choices(fusion.RuleChoices), "criterion": choices(fusion.CriterionChoices), "fault": choices(fusion.FaultChoices),
+			"split": fusion.SplitChoices, "labels": fusion.LabelsChoices, "classifier": fusion.ClassifierChoices,
+			"architecture": fusion.ArchitectureChoices, "features": fusion.FeatureChoices, "selection": selectionChoices,
+			"rule": fusion.RuleChoices, "criterion": fusion.CriterionChoices, "fault": fusion.FaultChoices,
 		},
 	}
 	detectionDesign = experiment.Design{

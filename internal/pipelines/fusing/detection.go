@@ -9,11 +9,12 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/memo"
+	"credence/internal/menu"
 	"credence/internal/omission"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
 )
@@ -170,7 +171,7 @@ func reportDetection(v experiment.View[detectSpec, detectTrial, detectResult, de
 	}
 	label := captionOf(v.Spec.Dataset)
 	current, controls := report.Navigate(v.Query, v.Rows, func(r detectRow) int { return r.Number },
-		[]report.Facet[detectRow]{{Label: "Scenario", Of: func(r detectRow) report.Option { return report.Plain(r.Trial.Scenario) }}})
+		[]report.Facet[detectRow]{{Label: "Scenario", Of: func(r detectRow) menu.Option { return menu.Plain(r.Trial.Scenario) }}})
 	var lines []incidentLine
 	var windows []windowLine
 	var timeline []report.Section

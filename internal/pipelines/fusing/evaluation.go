@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
 )
@@ -18,12 +18,12 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fu
 	Name: "fusion", Title: "Fusion evaluation", Version: 2,
 	About:    "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,
-	Choices: map[string][]report.Option{
-		"labels": choices(fusion.LabelsChoices), "splits": choices(fusion.SplitChoices),
-		"classifiers": choices(fusion.ClassifierChoices), "architectures": choices(fusion.ArchitectureChoices),
-		"features": choices(fusion.FeatureChoices), "selections": choices(selectionChoices),
-		"input": choices(inputChoices), "alert_sensor": choices(alertSensorChoices), "faults": choices(fusion.FaultChoices),
-		"rules": choices(fusion.RuleChoices), "criteria": choices(fusion.CriterionChoices), "masses": choices(fusion.MassesChoices),
+	Choices: map[string]menu.Options{
+		"labels": fusion.LabelsChoices, "splits": fusion.SplitChoices,
+		"classifiers": fusion.ClassifierChoices, "architectures": fusion.ArchitectureChoices,
+		"features": fusion.FeatureChoices, "selections": selectionChoices,
+		"input": inputChoices, "alert_sensor": alertSensorChoices, "faults": fusion.FaultChoices,
+		"rules": fusion.RuleChoices, "criteria": fusion.CriterionChoices, "masses": fusion.MassesChoices,
 	},
 	Plan: func(ctx context.Context, env experiment.Env, s spec) (experiment.Plan[trial], error) {
 		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), max(1, len(s.Budgets)), max(1, len(s.Faults)), max(1, len(s.Faulty)), len(s.scorings())); err != nil {
@@ -41,13 +41,13 @@ const noSelection, nsga2 = "none", "nsga2"
 
 const automatic, on, off = "auto", "on", "off"
 
-var alertSensorChoices = fusion.Choices{{Name: automatic, Title: "Yes, but not on the published tables"}, {Name: on, Title: "Yes"}, {Name: off, Title: "No"}}
+var alertSensorChoices = menu.Options{{Value: automatic, Label: "Yes, but not on the published tables"}, {Value: on, Label: "Yes"}, {Value: off, Label: "No"}}
 
-var inputChoices = fusion.Choices{
-	{Name: string(testbed.Auto), Title: "Captures if there are any"}, {Name: string(testbed.Captures), Title: "Captures"}, {Name: string(testbed.Tables), Title: "Tables"},
+var inputChoices = menu.Options{
+	{Value: string(testbed.Auto), Label: "Captures if there are any"}, {Value: string(testbed.Captures), Label: "Captures"}, {Value: string(testbed.Tables), Label: "Tables"},
 }
 
-var selectionChoices = fusion.Choices{{Name: noSelection, Title: "No selection"}, {Name: nsga2, Title: "NSGA-II"}}
+var selectionChoices = menu.Options{{Value: noSelection, Label: "No selection"}, {Value: nsga2, Label: "NSGA-II"}}
 
 type spec struct {
 	experiment.Common
@@ -107,14 +107,6 @@ func defaultSpec() spec {
 		Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200,
 		Population: selection.Population, Generations: selection.Generations,
 	}
-}
-
-func choices(from fusion.Choices) []report.Option {
-	converted := make([]report.Option, len(from))
-	for i, choice := range from {
-		converted[i] = report.Option{Value: choice.Name, Label: choice.Title}
-	}
-	return converted
 }
 
 // vary returns every item with every value set.

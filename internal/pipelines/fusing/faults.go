@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/tabular"
 	"credence/internal/testbed"

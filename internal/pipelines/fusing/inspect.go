@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
-func facet[S ~string](label string, from fusion.Choices, of func(row) S) report.Facet[row] {
-	return report.Facet[row]{Label: label, Of: func(r row) report.Option {
-		return report.Option{Value: string(of(r)), Label: titleOf(from, of(r))}
+func facet[S ~string](label string, from menu.Options, of func(row) S) report.Facet[row] {
+	return report.Facet[row]{Label: label, Of: func(r row) menu.Option {
+		return menu.Option{Value: string(of(r)), Label: titleOf(from, of(r))}
 	}}
 }
 
@@ -25,7 +26,7 @@ var trialFacets = []report.Facet[row]{
 	facet("Labels", fusion.LabelsChoices, func(r row) fusion.Labels { return r.Trial.Labels }),
 }
 
-var noneChoice = fusion.Choices{{Title: "None"}}
+var noneChoice = menu.Options{{Label: "None"}}
 
 // resultFacets tell a trial's rows apart. Their keys are their columns' names.
 var resultFacets = []struct {

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // metrics judges a set of windows. The counts let sets be pooled.

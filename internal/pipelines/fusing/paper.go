@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/testbed"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // study is the rows of one protocol.

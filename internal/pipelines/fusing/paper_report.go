@@ -5,9 +5,10 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -40,10 +41,10 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 	if len(started) == 0 {
 		return page, nil
 	}
-	chosen, protocolControl := report.Choose(v.Query, "protocol", "Protocol", started, 0, func(p protocol) report.Option { return report.Plain(p.title) })
+	chosen, protocolControl := report.Choose(v.Query, "protocol", "Protocol", started, 0, func(p protocol) menu.Option { return menu.Plain(p.title) })
 	whole := studyOf(v.Rows, chosen)
 	scenarios, _ := report.ByUnit(whole.rows(treeClassifiers[:1]), scenarioOf, func(row) float64 { return 0 })
-	scenario, scenarioControl := report.Choose(v.Query, "scenario", "Scenario", append([]string{"All"}, scenarios...), 0, report.Plain)
+	scenario, scenarioControl := report.Choose(v.Query, "scenario", "Scenario", append([]string{"All"}, scenarios...), 0, menu.Plain)
 	s := studyOf(report.Where(v.Rows, func(r row) bool { return scenario == "All" || r.Trial.Scenario == scenario }), chosen)
 	label := caption(v) + "; " + strings.ToLower(chosen.title)
 

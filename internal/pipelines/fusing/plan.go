@@ -7,11 +7,11 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/memo"
 	"credence/internal/omission"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 	"credence/internal/testbed/simulate"

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 	"credence/internal/testbed"
 )
 

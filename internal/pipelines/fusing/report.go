@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -37,17 +38,12 @@ type contender struct {
 	pooled metrics
 }
 
-var baselineChoices = fusion.Choices{
-	{Name: "majority", Title: "Majority vote"}, {Name: "mean", Title: "Mean score"}, {Name: "bayes", Title: "Bayesian fusion"},
-	{Name: "alerts", Title: "Any raw alert"}, {Name: "always", Title: "Always “attack”"},
+var baselineChoices = menu.Options{
+	{Value: "majority", Label: "Majority vote"}, {Value: "mean", Label: "Mean score"}, {Value: "bayes", Label: "Bayesian fusion"},
+	{Value: "alerts", Label: "Any raw alert"}, {Value: "always", Label: "Always “attack”"},
 }
 
-func titleOf[S ~string](from fusion.Choices, name S) string {
-	if at := slices.IndexFunc(from, func(c fusion.Choice) bool { return c.Name == string(name) }); at >= 0 {
-		return from[at].Title
-	}
-	return string(name)
-}
+func titleOf[S ~string](from menu.Options, name S) string { return from.Label(string(name)) }
 
 // title names a configuration by its rule and whatever else the spec varies.
 func (s spec) title(c configuration) string {
@@ -80,7 +76,7 @@ func (s spec) rank(rows []row) (ranking []contender) {
 	for _, group := range report.GroupBy(rows, configurationOf) {
 		ranking = append(ranking, contender{group.Key, s.title(group.Key), group.Items, pool(group.Items)})
 	}
-	splits := fusion.SplitChoices.Names()
+	splits := fusion.SplitChoices.Values()
 	slices.SortStableFunc(ranking, func(a, b contender) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(splits, string(a.Split)), slices.Index(splits, string(b.Split))),

@@ -6,7 +6,8 @@ import (
 	"slices"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -19,9 +20,9 @@ func selectionSections(v view) ([]report.Section, error) {
 	}
 	var frequency []report.Section
 	if len(selected) > 0 {
-		own, control := report.Narrow(v.Query, "selected_for", selected, report.Facet[row]{Label: "Selected for", Of: func(r row) report.Option {
+		own, control := report.Narrow(v.Query, "selected_for", selected, report.Facet[row]{Label: "Selected for", Of: func(r row) menu.Option {
 			t := r.Trial
-			return report.Plain(fmt.Sprintf("%s, %s, %s features, %s split, labels from %s", t.Classifier, t.Architecture, t.Features, t.Split, t.Labels))
+			return menu.Plain(fmt.Sprintf("%s, %s, %s features, %s split, labels from %s", t.Classifier, t.Architecture, t.Features, t.Split, t.Labels))
 		}})
 		var all []fusion.Scores
 		for _, trial := range report.GroupBy(own, func(r row) int { return r.Number }) {
@@ -33,7 +34,7 @@ func selectionSections(v view) ([]report.Section, error) {
 		}
 		section.Controls = report.Varying(control)
 		if v.Preview == nil {
-			scores, control := report.Choose(v.Query, "front", "Front for", all, 0, func(s fusion.Scores) report.Option { return report.Plain(s.Scenario) })
+			scores, control := report.Choose(v.Query, "front", "Front for", all, 0, func(s fusion.Scores) menu.Option { return menu.Plain(s.Scenario) })
 			section.Controls = append(section.Controls, report.Varying(control)...)
 			section.Charts = frontCharts("Pareto front for ", caption(v), scores)
 		}

@@ -8,7 +8,8 @@ import (
 	"time"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -17,8 +18,8 @@ const maxDrawnWindows = 1000
 
 const windowKey = "at"
 
-func windowOption(w fusion.Window) report.Option {
-	return report.Option{Value: w.Start.Format(time.RFC3339Nano), Label: w.Start.Format("Jan 2, 15:04:05.999")}
+func windowOption(w fusion.Window) menu.Option {
+	return menu.Option{Value: w.Start.Format(time.RFC3339Nano), Label: w.Start.Format("Jan 2, 15:04:05.999")}
 }
 
 // timeline is the part of a replay that is on screen.
@@ -33,7 +34,7 @@ type timeline struct {
 func (r replay) sections(query url.Values, caption string) ([]report.Section, error) {
 	var parts report.Control
 	r.windows, parts = report.Choose(query, "from", "From", slices.Collect(slices.Chunk(r.windows, maxDrawnWindows)), 0,
-		func(part []fusion.Window) report.Option { return windowOption(part[0]) })
+		func(part []fusion.Window) menu.Option { return windowOption(part[0]) })
 	contested := 0
 	for i, w := range r.windows {
 		if w.Conflict > r.windows[contested].Conflict {

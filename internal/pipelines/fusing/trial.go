@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"credence/internal/classify"
+	"credence/internal/experiment"
 	"credence/internal/fusion"
-	"credence/internal/pipelines/experiment"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"credence/internal/fusion"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

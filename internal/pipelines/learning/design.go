@@ -3,8 +3,8 @@ package learning
 import (
 	"slices"
 
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 )
 
 var (

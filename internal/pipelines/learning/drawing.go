@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // edgeList is a graph's edges as compact JSON.

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/netfile"
-	"credence/internal/ingest"
+	"credence/internal/experiment"
+	"credence/internal/format/netfile"
+	"credence/internal/format/samplefile"
 	"credence/internal/memo"
-	"credence/internal/pipelines/experiment"
 )
 
 var models = memo.New[*bayes.Model](4)
@@ -26,7 +26,7 @@ func readModel(ctx context.Context, env experiment.Env, field string, input expe
 }
 
 // locate finds an edge's ends among some nodes.
-func locate(file string, edge ingest.NamedEdge, find func(string) (int, bool)) (bayes.Edge, error) {
+func locate(file string, edge samplefile.NamedEdge, find func(string) (int, bool)) (bayes.Edge, error) {
 	from, hasFrom := find(edge.From)
 	to, hasTo := find(edge.To)
 	switch {

@@ -10,10 +10,10 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
-	"credence/internal/bayes/netfile"
 	"credence/internal/bayes/watch"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/format/netfile"
+	"credence/internal/report"
 	"credence/internal/words"
 )
 

@@ -10,9 +10,9 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/watch"
-	"credence/internal/ingest/alertlog"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/format/alertlog"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

@@ -5,7 +5,8 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 )
 
 // maxDrawn is how many edges are drawn until the reader asks for all.
@@ -43,8 +44,8 @@ func (f finding) drawLogs(view samplesView, section *report.Section, selected le
 	edges := report.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
 	slices.SortStableFunc(edges, func(a, b learnedEdge) int { return b.support() - a.support() })
 	if len(edges) > maxDrawn {
-		options := []report.Option{{Value: "main", Label: "The main ones"}, {Value: "all", Label: "All " + report.Thousands(len(edges))}}
-		drawn, control := report.Choose(view.Query, "draw", "Edges", options, 0, func(o report.Option) report.Option { return o })
+		options := menu.Options{{Value: "main", Label: "The main ones"}, {Value: "all", Label: "All " + report.Thousands(len(edges))}}
+		drawn, control := report.Choose(view.Query, "draw", "Edges", options, 0, func(o menu.Option) menu.Option { return o })
 		if section.Controls = append(section.Controls, control); drawn == options[0] {
 			f.shown = f.backbone(edges, selected)
 			section.Note = fmt.Sprintf("These are %d of the %s: the chains, and the commonest way into each of the commonest nodes. %s",

@@ -3,7 +3,7 @@ package learning
 import (
 	"context"
 
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

@@ -7,16 +7,16 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/experiment"
+	"credence/internal/menu"
 	"credence/internal/omission"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
 	"credence/internal/words"
 )
 
 // What several logs may be.
 const byOverlap, oneNetwork, oneEach = "auto", "one", "each"
 
-var networkChoices = []report.Option{
+var networkChoices = menu.Options{
 	{Value: byOverlap, Label: "Kept apart if of one format and time"},
 	{Value: oneNetwork, Label: "One network"},
 	{Value: oneEach, Label: "One network each"},

@@ -10,15 +10,16 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
-	"credence/internal/ingest/alertlog"
-	"credence/internal/pipelines/report"
+	"credence/internal/format/alertlog"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/words"
 )
 
 // What a node may be.
 const bySignature, byClass, byHost, bySignatureAndHost, byClassAndHost = "signature", "class", "host", "signature+host", "class+host"
 
-var nodeChoices = []report.Option{
+var nodeChoices = menu.Options{
 	{Value: bySignature, Label: "A signature"},
 	{Value: byClass, Label: "A class of signatures"},
 	{Value: byHost, Label: "A host"},

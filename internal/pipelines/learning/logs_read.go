@@ -13,10 +13,10 @@ import (
 	"credence/internal/bayes/learn"
 	"credence/internal/episode"
 	"credence/internal/episode/simulate"
-	"credence/internal/ingest"
-	"credence/internal/ingest/alertlog"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/samplefile"
+	"credence/internal/report"
 )
 
 // Reading is the part of a spec that says how logs are read.
@@ -104,7 +104,7 @@ func (r Reading) newLogReader(ctx context.Context, env experiment.Env) (reader *
 
 func (r Reading) readLinks(ctx context.Context, env experiment.Env) (links [][2]string, err error) {
 	err = env.Read(ctx, "links", r.Links, func(name string, file io.Reader) error {
-		edges, err := ingest.ReadEdges(name, file)
+		edges, err := samplefile.ReadEdges(name, file)
 		for _, edge := range edges {
 			links = append(links, [2]string{alertlog.ParseHost(edge.From), alertlog.ParseHost(edge.To)})
 		}

@@ -12,8 +12,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/episode"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/sharedtest"
 	"credence/internal/tabular"

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

@@ -5,8 +5,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/menu"
 )
 
 // Paper runs the experiments of the structure-learning paper.
@@ -14,7 +14,7 @@ var Paper = experiment.Define(experiment.Definition[paperSpec, sweepTrial, sweep
 	Name: "learning-paper", Title: "Structure-learning paper", Version: 1,
 	About:    "Reproduces Figures 3 to 5 and Table I of the structure-learning paper, and judges each of its claims.",
 	Defaults: func() paperSpec { return paperSpec{Protocol: fairProtocol, Repeats: 20} },
-	Choices: map[string][]report.Option{"protocol": {
+	Choices: map[string]menu.Options{"protocol": {
 		{Value: fairProtocol, Label: "Fair: data only"}, {Value: paperProtocol, Label: "The paper's protocol (flatters)"},
 	}},
 	Plan: planPaper, Run: runPaperTrial, Report: reportPaper, Design: sweepDesign, Draw: drawOverlays,

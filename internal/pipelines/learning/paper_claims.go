@@ -7,7 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 func repeatOf(r sweepRow) int { return r.Trial.Repeat }

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
-	"credence/internal/ingest"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/format/samplefile"
+	"credence/internal/menu"
 	"credence/internal/seed"
 )
 
@@ -21,10 +21,10 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 	Defaults: func() samplesSpec {
 		return samplesSpec{
 			Learners: []string{defaultLearner, "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning(),
-			Reading: Reading{Networks: byOverlap, Node: bySignature}, Meaning: Meaning{Numbers: ingest.CountsOrStates},
+			Reading: Reading{Networks: byOverlap, Node: bySignature}, Meaning: Meaning{Numbers: samplefile.CountsOrStates},
 		}
 	},
-	Choices: map[string][]report.Option{
+	Choices: map[string]menu.Options{
 		"learners": learnerChoices(), "score": scoreChoices, "networks": networkChoices, "node": nodeChoices, "numbers": numberChoices,
 	},
 	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
@@ -52,14 +52,14 @@ type samplesSpec struct {
 
 // Meaning is the part of a spec that says what the values in a table of samples mean.
 type Meaning struct {
-	Compromised []string       `json:"compromised" optional:"true" group:"More about the samples" label:"Compromised is" help:"The states that mean it, if their names do not tell."`
-	Numbers     ingest.Numbers `json:"numbers" group:"More about the samples" label:"Whole numbers are" help:"Of counts, only 0 means safe."`
+	Compromised []string           `json:"compromised" optional:"true" group:"More about the samples" label:"Compromised is" help:"The states that mean it, if their names do not tell."`
+	Numbers     samplefile.Numbers `json:"numbers" group:"More about the samples" label:"Whole numbers are" help:"Of counts, only 0 means safe."`
 }
 
-var numberChoices = []report.Option{
-	{Value: string(ingest.CountsOrStates), Label: "Counts, unless they look like states"},
-	{Value: string(ingest.Counts), Label: "Counts of alerts"},
-	{Value: string(ingest.States), Label: "States"},
+var numberChoices = menu.Options{
+	{Value: string(samplefile.CountsOrStates), Label: "Counts, unless they look like states"},
+	{Value: string(samplefile.Counts), Label: "Counts of alerts"},
+	{Value: string(samplefile.States), Label: "States"},
 }
 
 type samplesTrial struct {

@@ -12,13 +12,13 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
-	"credence/internal/bayes/netfile"
-	"credence/internal/ingest"
-	"credence/internal/ingest/alertlog"
-	"credence/internal/ingest/textfile"
+	"credence/internal/experiment"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/netfile"
+	"credence/internal/format/samplefile"
+	"credence/internal/format/textfile"
 	"credence/internal/memo"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/report"
 )
 
 // givens is what a spec's files hold.
@@ -98,7 +98,7 @@ func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g give
 }
 
 func (g *givens) readSamples(ctx context.Context, name string, file io.Reader, meaning Meaning) (err error) {
-	if g.Samples, g.notes, err = ingest.ReadSamples(ctx, name, file, ingest.Meaning(meaning)); err != nil {
+	if g.Samples, g.notes, err = samplefile.ReadSamples(ctx, name, file, samplefile.Meaning(meaning)); err != nil {
 		return err
 	}
 	return g.Validate()
@@ -112,7 +112,7 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 	}
 	names := g.Samples.Names()
 	if s.Root != "" {
-		root, found := ingest.NodeFinder(names)(s.Root)
+		root, found := samplefile.NodeFinder(names)(s.Root)
 		if !found {
 			return g, experiment.Invalid("root", "there is no node %q", s.Root)
 		}
@@ -135,7 +135,7 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 }
 
 func (g *givens) readOrder(name string, file io.Reader) (err error) {
-	g.Order, err = ingest.ReadOrder(name, file, g.Samples.Names())
+	g.Order, err = samplefile.ReadOrder(name, file, g.Samples.Names())
 	return err
 }
 
@@ -151,8 +151,8 @@ func (g *givens) readPrior(name string, file io.Reader) error {
 	if err != nil {
 		return err
 	}
-	find := ingest.NodeFinder(g.Samples.Names())
-	lists := map[ingest.EdgeKind]*[]bayes.Edge{ingest.Expected: &g.Knowledge.Prior, ingest.Required: &g.Knowledge.Required, ingest.Forbidden: &g.Knowledge.Forbidden}
+	find := samplefile.NodeFinder(g.Samples.Names())
+	lists := map[samplefile.EdgeKind]*[]bayes.Edge{samplefile.Expected: &g.Knowledge.Prior, samplefile.Required: &g.Knowledge.Required, samplefile.Forbidden: &g.Knowledge.Forbidden}
 	for _, named := range edges {
 		edge, err := locate(name, named, find)
 		if err != nil {
@@ -164,13 +164,13 @@ func (g *givens) readPrior(name string, file io.Reader) error {
 }
 
 func (g *givens) readNodeTable(name string, file io.Reader) error {
-	rows, err := ingest.ReadNodeTable(name, file)
+	rows, err := samplefile.ReadNodeTable(name, file)
 	if err != nil {
 		return err
 	}
 	names := g.Samples.Names()
-	find, substations := ingest.NodeFinder(names), make([]string, len(names))
-	g.Knowledge.Tiers = slices.Repeat([]int{ingest.NoTier}, len(names))
+	find, substations := samplefile.NodeFinder(names), make([]string, len(names))
+	g.Knowledge.Tiers = slices.Repeat([]int{samplefile.NoTier}, len(names))
 	for _, row := range rows {
 		node, found := find(row.Node)
 		if !found {

@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -65,8 +66,8 @@ func (f finding) rated() bool {
 }
 
 func chooseFinding(view samplesView, findings []finding) (finding, report.Control) {
-	return report.Choose(view.Query, "learner", "Learner", findings, 0, func(f finding) report.Option {
-		return report.Option{Value: f.learner, Label: learnerTitle(f.learner)}
+	return report.Choose(view.Query, "learner", "Learner", findings, 0, func(f finding) menu.Option {
+		return menu.Option{Value: f.learner, Label: learnerTitle(f.learner)}
 	})
 }
 

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/sharedtest"
 )

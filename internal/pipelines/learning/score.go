@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/netfile"
-	"credence/internal/ingest"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/format/netfile"
+	"credence/internal/format/samplefile"
+	"credence/internal/report"
 )
 
 // Score measures a graph that was learned elsewhere.
@@ -68,13 +68,13 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 		if err != nil {
 			return err
 		}
-		find := ingest.NodeFinder(learned.Names)
+		find := samplefile.NodeFinder(learned.Names)
 		for _, named := range edges {
 			edge, err := locate(name, named, find)
 			if err != nil {
 				return err
 			}
-			if named.Kind != ingest.Forbidden {
+			if named.Kind != samplefile.Forbidden {
 				learned.AddEdge(edge.From, edge.To)
 			}
 		}

@@ -8,8 +8,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/menu"
 )
 
 // Sweep is Algorithm 1 of the structure-learning paper, for any learners.
@@ -24,7 +24,7 @@ var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweep
 			Data: sampleData, LogShape: defaultLogShape(),
 		}
 	},
-	Choices: map[string][]report.Option{
+	Choices: map[string]menu.Options{
 		"learners": learnerChoices(), "score": scoreChoices, "data": dataChoices,
 		"order":       {{Value: estimatedOrder, Label: "Estimated from the data"}, {Value: trueOrder, Label: "The true order (flatters)"}},
 		"segregation": {{Value: whole, Label: "None"}, {Value: detectedParts, Label: "By detected parts"}, {Value: trueParts, Label: "By the true clusters"}},

@@ -5,20 +5,21 @@ import (
 	"math"
 	"slices"
 
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
 // sweepAxis is a parameter that a sweep can vary.
 type sweepAxis struct {
-	report.Option
+	menu.Option
 	of func(sweepTrial) float64
 }
 
 var (
-	nodesAxis   = sweepAxis{report.Option{Value: "nodes", Label: "Nodes per cluster"}, func(t sweepTrial) float64 { return float64(t.Nodes) }}
-	samplesAxis = sweepAxis{report.Option{Value: "samples", Label: "Samples"}, func(t sweepTrial) float64 { return float64(t.Samples) }}
-	parentsAxis = sweepAxis{report.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }}
+	nodesAxis   = sweepAxis{menu.Option{Value: "nodes", Label: "Nodes per cluster"}, func(t sweepTrial) float64 { return float64(t.Nodes) }}
+	samplesAxis = sweepAxis{menu.Option{Value: "samples", Label: "Samples"}, func(t sweepTrial) float64 { return float64(t.Samples) }}
+	parentsAxis = sweepAxis{menu.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }}
 )
 
 func (s sweepSpec) axes() []sweepAxis {
@@ -28,9 +29,9 @@ func (s sweepSpec) axes() []sweepAxis {
 	}
 	return []sweepAxis{
 		nodesAxis, size, parentsAxis,
-		{report.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
-		{report.Option{Value: "false_alerts", Label: "False-alert rate"}, func(t sweepTrial) float64 { return t.FalseAlerts }},
-		{report.Option{Value: "missed_alerts", Label: "Miss rate"}, func(t sweepTrial) float64 { return t.MissedAlerts }},
+		{menu.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
+		{menu.Option{Value: "false_alerts", Label: "False-alert rate"}, func(t sweepTrial) float64 { return t.FalseAlerts }},
+		{menu.Option{Value: "missed_alerts", Label: "Miss rate"}, func(t sweepTrial) float64 { return t.MissedAlerts }},
 	}
 }
 
@@ -44,11 +45,11 @@ func (a sweepAxis) split(rows []sweepRow) []report.Group[float64, sweepRow] {
 // filter keeps the rows that the query selects on the axis, or all of them.
 func (a sweepAxis) filter(view sweepView, rows []sweepRow) ([]sweepRow, report.Control) {
 	groups := append([]report.Group[float64, sweepRow]{{Key: math.NaN(), Items: rows}}, a.split(rows)...)
-	chosen, control := report.Choose(view.Query, a.Value, a.Label, groups, 0, func(g report.Group[float64, sweepRow]) report.Option {
+	chosen, control := report.Choose(view.Query, a.Value, a.Label, groups, 0, func(g report.Group[float64, sweepRow]) menu.Option {
 		if math.IsNaN(g.Key) {
-			return report.Option{Label: "All"}
+			return menu.Option{Label: "All"}
 		}
-		return report.Plain(tabular.Number(g.Key))
+		return menu.Plain(tabular.Number(g.Key))
 	})
 	return chosen.Items, control
 }
@@ -75,7 +76,7 @@ func sweepCurves(view sweepView, rows []sweepRow) report.Section {
 	varying := slices.DeleteFunc(view.Spec.axes(), func(a sweepAxis) bool { return len(a.split(rows)) < 2 })
 	var across *sweepAxis
 	if len(varying) > 0 {
-		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) report.Option { return a.Option })
+		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) menu.Option { return a.Option })
 		across, section.Controls = &chosen, report.Varying(control)
 		for _, axis := range varying {
 			if axis.Value != chosen.Value {

@@ -10,14 +10,15 @@ import (
 	"credence/internal/bayes/learn"
 	"credence/internal/episode"
 	"credence/internal/episode/simulate"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/seed"
 )
 
 const sampleData, outsiderLogs, pivotLogs = "samples", "outsiders", "pivots"
 
-var dataChoices = []report.Option{
+var dataChoices = menu.Options{
 	{Value: sampleData, Label: "Samples"}, {Value: outsiderLogs, Label: "Logs from outsiders"}, {Value: pivotLogs, Label: "Logs with pivots"},
 }
 

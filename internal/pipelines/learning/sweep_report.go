@@ -6,8 +6,9 @@ import (
 	"net/url"
 	"slices"
 
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -131,13 +132,13 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 }
 
 func inspectSweep(query url.Values, axes []sweepAxis, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
-	facets := []report.Facet[sweepRow]{{Label: "Learner", Of: func(r sweepRow) report.Option {
-		return report.Option{Value: r.Trial.Learner, Label: r.Trial.title()}
+	facets := []report.Facet[sweepRow]{{Label: "Learner", Of: func(r sweepRow) menu.Option {
+		return menu.Option{Value: r.Trial.Learner, Label: r.Trial.title()}
 	}}}
 	for _, axis := range axes {
-		facets = append(facets, report.Facet[sweepRow]{Label: axis.Label, Of: func(r sweepRow) report.Option { return report.Plain(axis.of(r.Trial)) }})
+		facets = append(facets, report.Facet[sweepRow]{Label: axis.Label, Of: func(r sweepRow) menu.Option { return menu.Plain(axis.of(r.Trial)) }})
 	}
-	facets = append(facets, report.Facet[sweepRow]{Label: "Repeat", Of: func(r sweepRow) report.Option { return report.Plain(r.Trial.Repeat) }})
+	facets = append(facets, report.Facet[sweepRow]{Label: "Repeat", Of: func(r sweepRow) menu.Option { return menu.Plain(r.Trial.Repeat) }})
 	row, controls := report.Navigate(query, rows, func(r sweepRow) int { return r.Number }, facets)
 	detail, err := detailOf(row.Number)
 	if err != nil {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
-	"credence/internal/pipelines/experiment"
+	"credence/internal/experiment"
 )
 
 func logSweep(data string) sweepSpec {

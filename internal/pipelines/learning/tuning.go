@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"credence/internal/bayes/learn"
-	"credence/internal/pipelines/experiment"
-	"credence/internal/pipelines/report"
+	"credence/internal/menu"
+	"credence/internal/report"
 )
 
 // Tuning is the part of a spec that sets the learners' parameters.
@@ -39,18 +39,18 @@ func (t Tuning) settings(learner string, timed bool) learn.Settings {
 
 var defaultLearner = learn.All()[0].Name
 
-var scoreChoices = []report.Option{
+var scoreChoices = menu.Options{
 	{Value: string(learn.BIC), Label: "BIC"}, {Value: string(learn.K2), Label: "K2"}, {Value: string(learn.BDeu), Label: "BDeu"},
 }
 
-func learnerChoices() (choices []report.Option) {
+func learnerChoices() (choices menu.Options) {
 	for _, learner := range learn.All() {
-		choices = append(choices, report.Option{Value: learner.Name, Label: learner.Title})
+		choices = append(choices, menu.Option{Value: learner.Name, Label: learner.Title})
 	}
 	return choices
 }
 
-func learnerNames() []string { return experiment.Field{Choices: learnerChoices()}.ChoiceValues() }
+func learnerNames() []string { return learnerChoices().Values() }
 
 func learnerTitle(name string) string {
 	if learner, err := learn.Find(name); err == nil {

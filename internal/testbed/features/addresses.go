@@ -3,7 +3,7 @@ package features
 import (
 	"net/netip"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 // binding is the first and the latest MAC address seen behind an IP address.

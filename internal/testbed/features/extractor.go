@@ -8,7 +8,7 @@ import (
 	"net/netip"
 	"time"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 // Features look back over one of two spans. The short one holds a few rounds of

@@ -9,8 +9,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"credence/internal/ingest/traffic"
 	"credence/internal/testbed/features"
+	"credence/internal/traffic"
 )
 
 // naming turns small numbers into a network's addresses and clock.

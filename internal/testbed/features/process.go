@@ -3,7 +3,7 @@ package features
 import (
 	"math"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 type pointID struct {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 const (

@@ -1,8 +1,8 @@
 package simulate
 
 import (
-	"credence/internal/ingest/traffic"
 	"credence/internal/testbed"
+	"credence/internal/traffic"
 )
 
 const (

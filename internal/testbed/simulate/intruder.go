@@ -3,7 +3,7 @@ package simulate
 import (
 	"slices"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 // intruder is the man in the middle, between the router and the outstations.

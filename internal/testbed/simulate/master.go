@@ -5,7 +5,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 const (

@@ -3,7 +3,7 @@ package simulate
 import (
 	"net/netip"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 // host is a network interface. Its standby port, if any, takes over in a fail-over.

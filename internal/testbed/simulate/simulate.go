@@ -10,10 +10,10 @@ import (
 	"slices"
 	"time"
 
-	"credence/internal/ingest/traffic"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 	"credence/internal/testbed/features"
+	"credence/internal/traffic"
 )
 
 // useCase is one of the paper's four attacks.

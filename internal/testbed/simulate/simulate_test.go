@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"credence/internal/fusion"
-	"credence/internal/ingest/traffic"
 	"credence/internal/testbed"
+	"credence/internal/traffic"
 )
 
 func TestSeedFixesTheData(t *testing.T) {

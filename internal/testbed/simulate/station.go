@@ -3,7 +3,7 @@ package simulate
 import (
 	"math"
 
-	"credence/internal/ingest/traffic"
+	"credence/internal/traffic"
 )
 
 const (

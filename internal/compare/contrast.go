@@ -1,0 +1,246 @@
+package compare
+
+import (
+	"fmt"
+	"slices"
+
+	"credence/internal/experiment"
+	"credence/internal/report"
+	"credence/internal/tabular"
+)
+
+// contrast is one run held against the baseline, on the rows that they share.
+type contrast struct {
+	*entry
+	own, theirs []row
+	// paired means that both measured the same units.
+	paired bool
+	// unlike means that they faced different tasks, so that neither can win.
+	unlike bool
+	// byMethod means that rows were matched on the design's Method.
+	byMethod bool
+	// changes names the parameters in which the two have no value in common.
+	changes  []string
+	warnings []string
+}
+
+func (c *comparer) contrast(e *entry) contrast {
+	k, base := contrast{entry: e, paired: true}, c.baseline
+	both := e.letter() + " and " + base.letter()
+	warn := func(format string, details ...any) {
+		k.warnings = append(k.warnings, both+" "+fmt.Sprintf(format, details...))
+	}
+	if e.Kind != base.Kind {
+		k.unlike = true
+		warn("are of different kinds, so no difference is taken.")
+		return k
+	}
+	if e.Version != base.Version {
+		warn("ran on different versions (%s; %s), which may itself change results.", e.Version, base.Version)
+	}
+	for _, field := range e.Kind.Fields {
+		if c.decidesData(field.Name, e) && !e.sameSetting(base, field.Name) {
+			k.paired, k.unlike = false, true
+			warn("are not comparable: they were measured on different data (see “%s” below).", field.Label)
+		}
+	}
+	redrawn := k.paired && !slices.ContainsFunc(c.design.Fixed, e.gives) && !e.sameSetting(base, "seed")
+	if redrawn {
+		k.paired = false
+		warn("have different seeds, and so different data: their difference is unpaired, and less sure.")
+	}
+	own, theirs := e.measured(c.metric.Name), base.measured(c.metric.Name)
+	if len(own) == 0 || len(theirs) == 0 {
+		return k
+	}
+	var shared []string
+	for _, column := range c.parameters {
+		if !e.has(column.Name) || !base.has(column.Name) || slices.Contains(c.design.Advantages, column.Name) {
+			continue
+		}
+		if redrawn && c.isReplicate(column) {
+			continue // one seed's third repeat is no partner of another's
+		}
+		ours, others := values(column.Name, e), values(column.Name, base)
+		if slices.ContainsFunc(ours, func(cell tabular.Cell) bool {
+			_, found := slices.BinarySearchFunc(others, cell, tabular.Cell.Compare)
+			return found
+		}) {
+			shared = append(shared, column.Name)
+			continue
+		}
+		change := fmt.Sprintf("%s (%s against %s)", column.Label, c.list(column.Name, ours), c.list(column.Name, others))
+		isUnit := slices.Contains(c.design.Units, column.Name)
+		if isUnit || slices.ContainsFunc(c.design.Apart, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
+			k.paired, k.unlike = k.paired && !isUnit, true
+			warn("are not comparable: they differ in %s.", change)
+		} else {
+			k.changes = append(k.changes, change)
+		}
+	}
+	k.byMethod = slices.Contains(shared, c.design.Method)
+	k.own, k.theirs = matching(own, e.key(shared), theirs, base.key(shared)), matching(theirs, base.key(shared), own, e.key(shared))
+	if len(k.own) < len(own) || len(k.theirs) < len(theirs) {
+		warn("do not cover the same cases: their difference uses only the results that match, %d of %d in %s and %d of %d in %s.",
+			len(k.own), len(own), e.letter(), len(k.theirs), len(theirs), base.letter())
+	}
+	return k
+}
+
+// decidesData reports whether a field says what a run and the baseline were measured on.
+func (c *comparer) decidesData(field string, e *entry) bool {
+	for given, fields := range c.design.DataWith {
+		if slices.Contains(fields, field) && e.gives(given) && c.baseline.gives(given) {
+			return true
+		}
+	}
+	return slices.Contains(c.design.Data, field)
+}
+
+// matching returns the rows whose key is also that of one of the others.
+func matching(rows []row, key func(row) string, others []row, otherKey func(row) string) []row {
+	present := make(map[string]bool, len(others))
+	for _, r := range others {
+		present[otherKey(r)] = true
+	}
+	return report.Where(rows, func(r row) bool { return present[key(r)] })
+}
+
+// outcome is a contrast's numbers.
+type outcome struct {
+	own, theirs, difference report.Estimate
+}
+
+func (c *comparer) outcome(k contrast) outcome {
+	units, own := report.ByUnit(k.own, k.key(c.design.Units), k.measure(c.metric.Name))
+	otherUnits, theirs := report.ByUnit(k.theirs, c.baseline.key(c.design.Units), c.baseline.measure(c.metric.Name))
+	o := outcome{own: report.Mean(own), theirs: report.Mean(theirs)}
+	if k.paired {
+		o.difference = report.Mean(report.Differences(units, own, otherUnits, theirs))
+	} else {
+		o.difference = report.Welch(own, theirs)
+	}
+	return o
+}
+
+// gain is 1 where more of the metric is better, -1 where less is, and else 0.
+func (c *comparer) gain() float64 {
+	switch {
+	case slices.Contains(c.design.Higher, c.metric.Name):
+		return 1
+	case slices.Contains(c.design.Lower, c.metric.Name):
+		return -1
+	}
+	return 0
+}
+
+// The verdicts on a run beside the baseline.
+const (
+	incomparable = "not comparable"
+	unknown      = "no shared results"
+	same         = "the same"
+	noInterval   = "no interval"
+	unclear      = "may be chance"
+	better       = "better"
+	worse        = "worse"
+	higher       = "higher"
+	lower        = "lower"
+)
+
+func (c *comparer) verdict(k contrast, difference report.Estimate) string {
+	switch gained := c.gain() * difference.Value; {
+	case k.unlike:
+		return incomparable
+	case difference.Count == 0:
+		return unknown
+	case difference.Value == 0 && !(difference.High > 0):
+		return same
+	case difference.Range() == "":
+		return noInterval
+	case !difference.ExcludesZero():
+		return unclear
+	case gained > 0:
+		return better
+	case gained < 0:
+		return worse
+	case difference.Value > 0:
+		return higher
+	}
+	return lower
+}
+
+func (k contrast) pairing() string {
+	if k.paired {
+		return "paired"
+	}
+	return "unpaired"
+}
+
+type differenceLine struct {
+	Run        string  `json:"run" label:"Run"`
+	Part       string  `json:"part" label:"Of"`
+	Mean       float64 `json:"mean" label:"Mean"`
+	Baseline   float64 `json:"baseline" label:"Baseline's"`
+	Difference float64 `json:"difference" label:"Difference"`
+	Low        float64 `json:"low" label:"95% from"`
+	High       float64 `json:"high" label:"to"`
+	Units      int     `json:"units" label:"Units"`
+	Pairing    string  `json:"pairing" label:"Pairing"`
+	Verdict    string  `json:"verdict" label:"Verdict"`
+}
+
+type part struct {
+	name string
+	contrast
+}
+
+// parts returns the whole contrast, and then that of each method if it has several.
+func (c *comparer) parts(k contrast) []part {
+	parts := []part{{"all", k}}
+	methods, theirMethod := report.GroupBy(k.own, k.reader(c.design.Method)), c.baseline.reader(c.design.Method)
+	if !k.byMethod || len(methods) < 2 {
+		return parts
+	}
+	for _, method := range methods {
+		narrowed := k
+		narrowed.own, narrowed.theirs = method.Items, report.Where(k.theirs, func(r row) bool { return theirMethod(r) == method.Key })
+		parts = append(parts, part{spell(method.Key), narrowed})
+	}
+	return parts
+}
+
+func (c *comparer) differences(contrasts []contrast) report.Section {
+	title := c.metric.Label + " minus that of " + c.baseline.title()
+	chart := report.Chart{Title: title, Caption: c.caption(), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Difference in " + c.metric.Label}}
+	var lines []differenceLine
+	for _, k := range contrasts {
+		series := k.series(report.Dots)
+		for _, part := range c.parts(k) {
+			o := c.outcome(part.contrast)
+			d := o.difference
+			lines = append(lines, differenceLine{k.title(), part.name, o.own.Value, o.theirs.Value, d.Value, d.Low, d.High, d.Count, k.pairing(), c.verdict(k, d)})
+			if d.Count == 0 {
+				lines[len(lines)-1].Pairing = ""
+			} else if !k.unlike {
+				series.Points = append(series.Points, d.At(c.design.Labels.Of(c.design.Method, tabular.Text(part.name))))
+			}
+		}
+		if len(series.Points) > 0 {
+			chart.Series = append(chart.Series, series)
+		}
+	}
+	table := c.table("differences", title, tabular.Of(lines))
+	table.Labels = report.ValueLabels{"part": c.design.Labels[c.design.Method]}
+	section := report.Section{
+		ID: "differences", Title: "Differences from the baseline", Wide: true, Tables: []report.Table{table},
+		Note: "Only results that match in the parameters which both runs share are used.",
+	}
+	if c.design.Unit != "" {
+		section.Note += " Each " + c.design.Unit + " is one unit, and counts once."
+	}
+	if len(chart.Series) > 0 {
+		chart.Series = append(chart.Series, report.Series{Name: c.baseline.title(), Mark: report.Level, Colour: report.Muted, Dashed: true, Points: []report.Point{{Y: tabular.Number(0)}}})
+		section.Charts = []report.Chart{chart}
+	}
+	return section
+}

@@ -1,0 +1,96 @@
+package compare
+
+import (
+	"slices"
+	"strings"
+
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
+)
+
+func (e *entry) trial(r row) int { return int(e.reader(experiment.TrialColumn)(r).Float()) }
+
+// graphs draws a trial of the baseline beside the nearest one of each other run.
+func (c *comparer) graphs() ([]report.Section, error) {
+	base := c.baseline
+	if base.Kind.Draw == nil || len(base.rows) == 0 {
+		return nil, nil
+	}
+	var facets []report.Facet[row]
+	for _, parameter := range c.varying {
+		if read := base.reader(parameter.Name); !slices.Contains(c.design.Advantages, parameter.Name) {
+			facets = append(facets, report.Facet[row]{Label: parameter.Label, Of: func(r row) menu.Option { return c.option(parameter.Name, read(r)) }})
+		}
+	}
+	chosen, controls := report.Navigate(c.query, base.rows, base.trial, facets)
+	section := report.Section{ID: report.InspectID, Title: "Graphs", Controls: controls, Note: "Each run's nearest result to the chosen one, all in one layout."}
+	var details [][]byte
+	var labels []report.Graph
+	for _, e := range c.entries {
+		if e.Kind != base.Kind {
+			continue
+		}
+		nearest := c.nearest(e, chosen)
+		if nearest == nil {
+			section.Note += " " + e.letter() + " has no result for it."
+			continue
+		}
+		detail, err := e.Results.Detail(e.trial(nearest))
+		if err != nil {
+			return nil, err
+		}
+		details, labels = append(details, detail), append(labels, c.labelGraph(e, nearest, chosen))
+	}
+	var err error
+	section.Graphs, err = base.Kind.Draw(details)
+	for i := range section.Graphs {
+		section.Graphs[i].Title, section.Graphs[i].Caption = labels[i].Title, labels[i].Caption
+	}
+	return []report.Section{section}, err
+}
+
+// nearest returns the row of the same unit that agrees in most parameters with
+// one of the baseline's, or nil.
+func (c *comparer) nearest(e *entry, wanted row) (nearest row) {
+	unit, wantedUnit, most := e.key(c.design.Units), c.baseline.key(c.design.Units)(wanted), -1
+	for _, r := range e.rows {
+		if unit(r) != wantedUnit {
+			continue
+		}
+		agreed := 0
+		for _, parameter := range c.varying {
+			if !slices.Contains(c.design.Advantages, parameter.Name) && e.reader(parameter.Name)(r) == c.baseline.reader(parameter.Name)(wanted) {
+				agreed++
+			}
+		}
+		if agreed > most {
+			nearest, most = r, agreed
+		}
+	}
+	return nearest
+}
+
+// labelGraph titles a picture with its method and whatever sets it apart from
+// the baseline's. The caption, which a download keeps, names its advantages.
+func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
+	title := e.title()
+	for _, parameter := range c.parameters {
+		cell := e.reader(parameter.Name)(r)
+		differs := cell != c.baseline.reader(parameter.Name)(wanted) && !slices.Contains(c.design.Advantages, parameter.Name)
+		if !cell.IsEmpty() && (differs || parameter.Name == c.design.Method) {
+			title += " · " + parameter.Label + " " + c.show(parameter.Name, cell)
+		}
+	}
+	if value := e.reader(c.metric.Name)(r); !value.IsEmpty() {
+		title += " · " + c.metric.Label + " " + value.Rounded()
+	}
+	if len(c.design.Units) > 0 && (!e.sameSetting(c.baseline, "seed") || slices.ContainsFunc(c.design.Data, func(field string) bool { return !e.sameSetting(c.baseline, field) })) {
+		title += " · drawn from other data"
+	}
+	caption := strings.Join(append([]string{"Run " + e.letter()}, c.advantages(e, r)...), ", ")
+	if e.Simulated {
+		caption += ", simulated data"
+	}
+	return report.Graph{Title: title, Caption: caption}
+}

@@ -1,0 +1,262 @@
+package compare
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"credence/internal/experiment"
+	"credence/internal/menu"
+	"credence/internal/report"
+	"credence/internal/tabular"
+)
+
+// Comparison is the report on several runs.
+type Comparison struct {
+	report.Page
+	// Warnings say where runs are incomparable, unpaired or incomplete.
+	Warnings []string
+}
+
+type comparer struct {
+	query    url.Values
+	entries  []*entry
+	baseline *entry
+	// design is the baseline's.
+	design     experiment.Design
+	metric     tabular.Column
+	metrics    []tabular.Column
+	parameters []tabular.Column
+	// varying are the parameters with several values in the selected rows.
+	varying []tabular.Column
+	// scope names the values to which the rows were narrowed, and their advantages.
+	scope []string
+}
+
+// Compare reports on one run or more, as the query asks.
+func Compare(runs []Run, query url.Values) (Comparison, error) {
+	c := &comparer{query: query}
+	for i, run := range runs {
+		e, err := newEntry(run, i)
+		if err != nil {
+			return Comparison{}, err
+		}
+		c.entries = append(c.entries, e)
+	}
+	selection := report.Section{ID: "selection", Title: "What is compared", Controls: c.selectRows()}
+	var contrasts []contrast
+	for _, e := range c.entries {
+		if e != c.baseline {
+			contrasts = append(contrasts, c.contrast(e))
+		}
+	}
+	result := Comparison{Page: c.answer(contrasts), Warnings: c.warnings(contrasts)}
+	result.Sections = []report.Section{selection, c.specs()}
+	if len(values(runColumn.Name, c.entries...)) > 0 {
+		graphs, err := c.graphs()
+		if err != nil {
+			return result, err
+		}
+		result.Sections = slices.Concat(result.Sections, []report.Section{c.differences(contrasts), c.curves(), c.pivot(), c.parallel()}, graphs)
+	}
+	return result, nil
+}
+
+func columnOption(column tabular.Column) menu.Option {
+	return menu.Option{Value: column.Name, Label: column.Label}
+}
+
+// choose returns the column that the query selects, or else the one named usual, or else the first.
+func (c *comparer) choose(key, label string, columns []tabular.Column, usual string) (tabular.Column, report.Control) {
+	return report.Choose(c.query, key, label, columns, max(0, tabular.Table{Columns: columns}.Index(usual)), columnOption)
+}
+
+// selectRows settles the baseline and the metric, and narrows each run's rows.
+func (c *comparer) selectRows() []report.Control {
+	var baseline, metric report.Control
+	first := max(0, slices.IndexFunc(c.entries, func(e *entry) bool { return len(e.rows) > 0 }))
+	c.baseline, baseline = report.Choose(c.query, "baseline", "Baseline", c.entries, first, func(e *entry) menu.Option {
+		return menu.Option{Value: e.letter(), Label: e.title()}
+	})
+	c.design = c.baseline.Kind.Design
+	seen := map[string]bool{experiment.TrialColumn: true, experiment.ErrorColumn: true}
+	for _, e := range slices.Concat([]*entry{c.baseline}, c.entries) {
+		if !c.measuresAlike(e) {
+			e.rows, e.columns = nil, nil
+			continue
+		}
+		for _, column := range e.Results.Table.Columns {
+			switch {
+			case seen[column.Name]:
+			case column.Parameter:
+				c.parameters = append(c.parameters, column)
+			default:
+				c.metrics = append(c.metrics, column)
+			}
+			seen[column.Name] = true
+		}
+	}
+	c.metric, metric = c.choose("metric", "Metric", c.metrics, c.design.Headline)
+	controls := []report.Control{baseline, metric}
+	strata := c.strata()
+	for _, stratum := range strata {
+		controls = append(controls, c.separate(stratum))
+	}
+	for _, column := range c.parameters {
+		if !slices.ContainsFunc(strata, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
+			controls = append(controls, c.filter(column))
+		}
+	}
+	c.varying = report.Where(c.parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) > 1 })
+	for _, e := range c.entries {
+		for _, advantage := range c.advantages(e, e.rows...) {
+			c.scope = append(c.scope, e.letter()+" "+advantage)
+		}
+	}
+	return report.Varying(controls...)
+}
+
+// measuresAlike reports whether a run's metrics mean what the baseline's do. A
+// sweep's F1 is over edges and a fusion's over windows: they share no axis.
+func (c *comparer) measuresAlike(e *entry) bool {
+	return e.Kind.Design.Unit == c.design.Unit && e.Kind.Design.Headline == c.design.Headline
+}
+
+// advantages names what the methods of some rows were told.
+func (c *comparer) advantages(e *entry, rows ...row) (named []string) {
+	narrowed := *e
+	narrowed.rows = rows
+	for _, column := range e.Kind.Design.Advantages {
+		if given := slices.DeleteFunc(values(column, &narrowed), tabular.Cell.IsEmpty); len(given) > 0 {
+			named = append(named, strings.ToLower(c.label(column))+" "+c.list(column, given))
+		}
+	}
+	return named
+}
+
+func (c *comparer) strata() (strata []experiment.Stratum) {
+	for _, e := range c.entries {
+		for _, stratum := range e.Kind.Design.Apart {
+			if e.has(stratum.Column) && !slices.Contains(strata, stratum) {
+				strata = append(strata, stratum)
+			}
+		}
+	}
+	return strata
+}
+
+func (c *comparer) label(parameter string) string {
+	return c.parameters[tabular.Table{Columns: c.parameters}.Index(parameter)].Label
+}
+
+func (c *comparer) option(column string, cell tabular.Cell) menu.Option {
+	return menu.Option{Value: spell(cell), Label: c.show(column, cell)}
+}
+
+const filterPrefix = "where."
+
+func (e *entry) keep(column string, value tabular.Cell) {
+	read := e.reader(column)
+	e.rows = report.Where(e.rows, func(r row) bool { return read(r) == value })
+}
+
+// separate leaves each run one value of a parameter that is never pooled. A run
+// that lacks the chosen value keeps another, and its contrast says so.
+func (c *comparer) separate(stratum experiment.Stratum) report.Control {
+	all := values(stratum.Column, c.entries...)
+	if len(all) < 2 {
+		return report.Control{}
+	}
+	usual := func(cells []tabular.Cell) int { return max(0, slices.Index(cells, tabular.Text(stratum.Usual))) }
+	chosen, control := report.Choose(c.query, filterPrefix+stratum.Column, c.label(stratum.Column), all, usual(all), func(cell tabular.Cell) menu.Option {
+		return c.option(stratum.Column, cell)
+	})
+	narrowed := false
+	for _, e := range c.entries {
+		if own := values(stratum.Column, e); len(own) > 1 {
+			if narrowed = true; slices.Contains(own, chosen) {
+				e.keep(stratum.Column, chosen)
+			} else {
+				e.keep(stratum.Column, own[usual(own)])
+			}
+		}
+	}
+	if !narrowed {
+		return report.Control{}
+	}
+	c.scope = append(c.scope, control.Label+": "+c.show(stratum.Column, chosen))
+	return control
+}
+
+// A parameter with more values gets no filter.
+const maxFilterOptions = 200
+
+func (c *comparer) filter(column tabular.Column) report.Control {
+	all := values(column.Name, c.entries...)
+	if len(all) < 2 || len(all) > maxFilterOptions {
+		return report.Control{}
+	}
+	control := report.Control{Key: filterPrefix + column.Name, Label: column.Label, Options: menu.Options{{Label: "All"}}}
+	for _, value := range all {
+		control.Options = append(control.Options, c.option(column.Name, value))
+		if spell(value) != c.query.Get(control.Key) {
+			continue
+		}
+		control.Value, c.scope = spell(value), append(c.scope, column.Label+": "+c.show(column.Name, value))
+		for _, e := range c.entries {
+			if e.has(column.Name) {
+				e.keep(column.Name, value)
+			}
+		}
+	}
+	return control
+}
+
+// caption goes with every figure and table, so that a download keeps it.
+func (c *comparer) caption() string {
+	var simulated []string
+	for _, e := range c.entries {
+		if e.Simulated {
+			simulated = append(simulated, e.letter())
+		}
+	}
+	parts := c.scope
+	if len(simulated) == len(c.entries) {
+		parts = slices.Concat([]string{"Simulated data"}, parts)
+	} else if len(simulated) > 0 {
+		parts = slices.Concat([]string{"Simulated data in " + strings.Join(simulated, ", ")}, parts)
+	}
+	return strings.Join(parts, " · ")
+}
+
+func (c *comparer) table(id, title string, table tabular.Table) report.Table {
+	return report.Table{ID: id, Title: strings.TrimSuffix(title+" · "+c.caption(), " · "), Table: table, Labels: c.design.Labels}
+}
+
+func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
+	for _, e := range c.entries {
+		if e.Done < e.Total {
+			warnings = append(warnings, fmt.Sprintf("%s has finished %s of %s.", e.letter(), report.Thousands(e.Done), report.Count(e.Total, "trial")))
+		}
+		if e.Failed > 0 {
+			warnings = append(warnings, fmt.Sprintf("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial")))
+		}
+		if measured := len(e.measured(c.metric.Name)); !c.measuresAlike(e) {
+			warnings = append(warnings, e.letter()+" measures something else, and is left out of the figures. Make it the baseline to see it.")
+		} else if measured == 0 {
+			warnings = append(warnings, fmt.Sprintf("%s has no result for %s in this selection.", e.letter(), c.metric.Label))
+		} else if measured < len(e.rows) {
+			warnings = append(warnings, fmt.Sprintf("In %s, %s is undefined, and so left out, for %d of %s.",
+				e.letter(), c.metric.Label, len(e.rows)-measured, report.Count(len(e.rows), "result")))
+		}
+		for _, advantage := range c.advantages(e, e.rows...) {
+			warnings = append(warnings, fmt.Sprintf("Some results of %s have an advantage: %s.", e.letter(), advantage))
+		}
+	}
+	var specific []string
+	for _, contrast := range contrasts {
+		specific = append(specific, contrast.warnings...)
+	}
+	return append(specific, warnings...)
+}

@@ -1,0 +1,205 @@
+// Package experiment is the one model of an experiment: a typed spec that
+// expands into trials, each of which gives rows of results. Forms, the API,
+// the command line and workers all go through it.
+package experiment
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"reflect"
+	"slices"
+	"strings"
+
+	"credence/internal/report"
+	"credence/internal/tabular"
+)
+
+// MaxTrials bounds the trials of one run.
+const MaxTrials = 100_000
+
+// The columns that open and close every kind's results.
+const (
+	TrialColumn = "trial"
+	ErrorColumn = "error"
+)
+
+// Common is the part that every spec embeds.
+type Common struct {
+	Kind      string   `json:"kind"`
+	Name      string   `json:"name" label:"Name" help:"Shown in the list of runs."`
+	Seed      uint64   `json:"seed" label:"Seed" help:"The same seed gives the same results, on any number of cores."`
+	TimeLimit Duration `json:"time_limit" label:"Time limit for a trial" min:"1ms" max:"720h" help:"A trial that takes longer fails, and the others go on."`
+}
+
+func (c Common) common() Common { return c }
+
+// Kind is a kind of experiment, with its types erased. Define makes one.
+type Kind struct {
+	Name, Title, About string
+	// Version rises when a spec's meaning or results change.
+	Version int
+	Fields  []Field
+	Columns []tabular.Column
+	// Defaults returns a spec with every field at its default.
+	Defaults func() Spec
+	Design   Design
+	// Draw is nil, or draws a graph from each Outcome.Detail, in one layout.
+	Draw func(details [][]byte) ([]report.Graph, error)
+}
+
+// Spec is a checked spec of some kind.
+type Spec interface {
+	Kind() *Kind
+	// Name is what the user called the run, or else the kind's title.
+	Name() string
+	// MarshalJSON writes every field, defaults included.
+	json.Marshaler
+	// Plan opens folders, reads the inputs and lists the trials. A fault of the
+	// spec or its inputs gives Problems.
+	Plan(ctx context.Context, env Env) (Plan[[]byte], error)
+	// Run runs the trial that a planned task describes. An error or a panic
+	// gives a failed outcome.
+	Run(ctx context.Context, env Env, number int, task []byte) Outcome
+	// Fail returns the outcome of a trial that could not run.
+	Fail(number int, task []byte, cause error) Outcome
+	// Report summarises the results so far, as the query asks.
+	Report(results Results, query url.Values) (report.Page, error)
+
+	value() reflect.Value
+}
+
+// Env is what a trial needs from the place where it runs.
+type Env struct {
+	// Locate returns the file that holds an upload. It is nil where there are
+	// no uploads.
+	Locate func(ctx context.Context, sha256 string) (string, error)
+	// Threads is how many threads one trial may use.
+	Threads int
+	// Reading, if set, hears how many bytes of a large input have been read.
+	Reading func(read, total int64)
+	// Preview, if set, takes a running trial's detail so far. It calls encode
+	// only when it has use for it.
+	Preview func(encode func() ([]byte, error))
+}
+
+// Preview shows viewers a running trial's detail so far.
+func Preview[D any](env Env, detail D) {
+	if env.Preview != nil {
+		env.Preview(func() ([]byte, error) { return json.Marshal(detail) })
+	}
+}
+
+// Path returns where an input can be read.
+func (e Env) Path(ctx context.Context, in Input) (string, error) {
+	switch {
+	case in.SHA256 == "":
+		return in.Path, nil
+	case e.Locate == nil:
+		return "", Invalid("", "%s is an upload on a server; give its path instead", in.Name)
+	}
+	return e.Locate(ctx, in.SHA256)
+}
+
+// Read passes an input, if it is given, to read. An error comes back as a
+// problem of the field.
+func (e Env) Read(ctx context.Context, field string, in Input, read func(name string, file io.Reader) error) error {
+	if !in.Given() {
+		return nil
+	}
+	path, err := e.Path(ctx, in)
+	if err != nil {
+		return Invalid(field, "%v", err)
+	}
+	file, err := os.Open(path)
+	if err == nil {
+		defer file.Close()
+		err = read(in.Name, file)
+	}
+	if err != nil {
+		return Invalid(field, "%v", err)
+	}
+	return nil
+}
+
+// Plan is the trials of a spec, and what is known before they run.
+type Plan[T any] struct {
+	Trials []T
+	// Notes tell the user of things such as skipped scenarios.
+	Notes     []string
+	Simulated bool
+	// Exclusive asks that each trial runs with no other beside it.
+	Exclusive bool
+	// TrialBytes estimates the memory of the largest trial, and RowsPerTrial its
+	// results, so that a spec that cannot fit is refused before it starts.
+	TrialBytes   float64
+	RowsPerTrial int
+}
+
+// Outcome is what one trial gave: rows under its kind's Columns, and JSON for
+// drawing. A failed trial has one row, with its parameters and its error.
+type Outcome struct {
+	Rows   [][]tabular.Cell `json:"rows"`
+	Detail json.RawMessage  `json:"detail,omitempty"`
+	Error  string           `json:"error,omitempty"`
+}
+
+// Results is what a run has produced so far.
+type Results struct {
+	Table tabular.Table
+	// Detail returns a finished trial's Outcome.Detail.
+	Detail func(trial int) ([]byte, error)
+	// Preview is the latest from a trial that is still running, or nil.
+	Preview []byte
+	// Env lets a report read the run's inputs again.
+	Env Env
+}
+
+// New returns the kind's defaults with the settings applied, or Problems.
+func (k *Kind) New(settings []Setting) (Spec, error) {
+	spec := k.Defaults()
+	var problems Problems
+	for _, setting := range settings {
+		at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == setting.Name })
+		if at < 0 {
+			problems = append(problems, Problem{Field: setting.Name, Message: "is not a field of " + k.Name + ", which has " + k.fieldNames()})
+		} else if err := k.Fields[at].set(spec.value(), setting); err != nil {
+			problems = append(problems, Problem{Field: setting.Name, Message: err.Error()})
+		}
+	}
+	if problems != nil {
+		return nil, k.labelled(problems)
+	}
+	return spec, nil
+}
+
+func (k *Kind) fieldNames() string {
+	names := make([]string, len(k.Fields))
+	for i, field := range k.Fields {
+		names[i] = field.Name
+	}
+	return strings.Join(names, ", ")
+}
+
+// SetSeed replaces a spec's seed.
+func SetSeed(spec Spec, seed uint64) { spec.value().FieldByName("Seed").SetUint(seed) }
+
+// SetName replaces a spec's name, cut to the length that the field takes.
+func SetName(spec Spec, name string) {
+	spec.value().FieldByName("Name").SetString(fmt.Sprintf("%.*s", maxTextLength, name))
+}
+
+// CheckSize refuses a grid with more than MaxTrials trials before it is built.
+func CheckSize(factors ...int) error {
+	trials := 1.0
+	for _, factor := range factors {
+		trials *= float64(factor)
+	}
+	if trials > MaxTrials {
+		return Invalid("", "this makes %.0f trials; a run may have at most %d", trials, MaxTrials)
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package capture
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/xml"
+	"errors"
+	"math"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"credence/internal/format/capture/capturetest"
+	"credence/internal/format/dnp3"
+	"credence/internal/sharedtest"
+	"credence/internal/traffic"
+)
+
+func wireshark(t *testing.T, input []byte, program string, args ...string) []byte {
+	t.Helper()
+	if _, err := exec.LookPath(program); err != nil {
+		sharedtest.Skip(t, err.Error())
+	}
+	command := exec.CommandContext(t.Context(), program, args...)
+	command.Stdin = bytes.NewReader(input)
+	output, err := command.Output()
+	if err != nil {
+		t.Fatal(program, err)
+	}
+	return output
+}
+
+type pdmlField struct {
+	Name   string      `xml:"name,attr"`
+	Show   string      `xml:"show,attr"`
+	Fields []pdmlField `xml:",any"`
+}
+
+// facts lists what tshark shows of messages, in the order of eventFacts.
+func (f pdmlField) facts(list []float64) []float64 {
+	value, err := strconv.ParseFloat(f.Show, 64)
+	if err != nil {
+		n, _ := strconv.ParseUint(f.Show, 0, 32)
+		value = float64(n)
+	}
+	switch strings.TrimPrefix(f.Name, "dnp3.") {
+	case "al.obj":
+		if int(value)>>8 == 80 { // Internal indications are no points.
+			return list
+		}
+	case "al.seq", "al.func", "al.index", "al.point_index", "al.bit", "al.2bit", "al.biq.b7", "al.boq.b7", "al.cnt", "ctl.op",
+		"al.ana.int", "al.ana.float", "al.ana.double", "al.anaout.int", "al.anaout.float", "al.anaout.double":
+		list = append(list, value)
+	case "ctl.trip":
+		list[len(list)-1] += 64 * value
+	}
+	for _, child := range f.Fields {
+		list = child.facts(list)
+	}
+	return list
+}
+
+func eventFacts(events []traffic.Event) (list []float64) {
+	for _, e := range events {
+		if e.Protocol == traffic.ProtocolDNP3 {
+			list = append(list, float64(e.DNP3.Sequence), float64(e.DNP3.Function))
+			for _, p := range e.DNP3.Points {
+				list = append(list, float64(p.Index), p.Value)
+			}
+		}
+	}
+	return list
+}
+
+// withoutWraps numbers each message's transport segments from 1, as tshark 4.0
+// loses a message whose numbers wrap from 63 to 0.
+func withoutWraps(file []byte) []byte {
+	file = slices.Clone(file)
+	var sequence byte
+	for at := range len(file) - 13 {
+		frame := file[at:]
+		if frame[0] != 5 || frame[1] != 0x64 || frame[2] <= 5 || dnp3.CRC(frame[:8]) != binary.LittleEndian.Uint16(frame[8:]) {
+			continue
+		}
+		if sequence++; frame[10]&0x40 != 0 {
+			sequence = 1
+		}
+		frame[10] = frame[10]&0xc0 | sequence
+		end := 10 + min(frame[2]-5, 16)
+		binary.LittleEndian.PutUint16(frame[end:], dnp3.CRC(frame[10:end]))
+	}
+	return file
+}
+
+func agreeWithTshark(t *testing.T, file []byte) []traffic.Event {
+	t.Helper()
+	events, summary, err := readEvents(t, file)
+	if err != nil || summary.Notes != nil {
+		t.Fatal(summary, err)
+	}
+	var tree pdmlField
+	if err := xml.Unmarshal(wireshark(t, withoutWraps(file), "tshark", "-n", "-r", "-", "-T", "pdml", "-J", "dnp3"), &tree); err != nil {
+		t.Fatal(err)
+	}
+	got, want := eventFacts(events), tree.facts(nil)
+	if len(got) != len(want) || summary.Packets != len(tree.Fields) {
+		t.Fatalf("got %d numbers from %d packets, tshark %d from %d", len(got), summary.Packets, len(want), len(tree.Fields))
+	}
+	for i := range got {
+		// tshark shows six digits of a float.
+		if got[i] != want[i] && !(math.Abs(got[i]-want[i]) <= 1e-5*math.Abs(want[i])) {
+			t.Fatalf("number %d: got %v, tshark %v", i, got[i], want[i])
+		}
+	}
+	return events
+}
+
+func TestCapturesAgreeWithTshark(t *testing.T) {
+	paths, _ := filepath.Glob(filepath.Join(sharedtest.Path(t, "files", "captures"), "*"))
+	for _, path := range paths {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			t.Parallel()
+			file, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if !strings.HasPrefix(filepath.Base(path), "dnp3") {
+				if _, _, err := readEvents(t, file); !errors.Is(err, ErrNoDNP3) {
+					t.Errorf("got %v", err)
+				}
+				return
+			}
+			events := agreeWithTshark(t, file)
+			converted, _, err := readEvents(t, wireshark(t, nil, "editcap", "-F", "pcapng", path, "-"))
+			if err != nil || !reflect.DeepEqual(converted, events) {
+				t.Errorf("the pcapng differs: %v", err)
+			}
+		})
+	}
+}
+
+// Each message has two objects, so that a wrong size shows in the second.
+func TestObjectVariationsAgreeWithTshark(t *testing.T) {
+	sizes := map[byte][]int{
+		1: {2: 1}, 2: {1: 1, 7, 3}, 10: {2: 1}, 11: {1: 1, 7},
+		20: {1: 5, 3, 5: 4, 2}, 21: {1: 5, 3, 5: 11, 9, 9: 4, 2}, 22: {1: 5, 3, 5: 11, 9}, 23: {1: 5, 3, 5: 11, 9},
+		30: {1: 5, 3, 4, 2, 5, 9}, 32: {1: 5, 3, 11, 9, 5, 9, 11, 15}, 40: {1: 5, 3, 5, 9}, 41: {1: 5, 3, 5, 9},
+		42: {1: 5, 3, 11, 9, 5, 9, 11, 15},
+	}
+	file, sequence := capturetest.FileHeader(linkRaw), uint32(0)
+	for group := range byte(50) {
+		for variation, size := range sizes[group] {
+			if size == 0 {
+				continue
+			}
+			objects := bytes.Repeat([]byte("\x81\xc2\x43\x44\xc5\x46\x07"), 5)[:2*size]
+			frames := capturetest.Frames(1, 2, slices.Concat([]byte{0xc0, 129, 0, 0, group, byte(variation), 0, 3, 4}, objects))
+			file = capturetest.AppendPacket(file, 1e18, capturetest.TCP(testSource, testTarget, sequence, 1, frames))
+			sequence += uint32(len(frames))
+		}
+	}
+	agreeWithTshark(t, file)
+}

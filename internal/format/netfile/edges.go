@@ -1,0 +1,142 @@
+package netfile
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/format/samplefile"
+	"credence/internal/format/table"
+)
+
+// edgeDetail is what `credence learn` says of an edge beyond its ends.
+type edgeDetail struct {
+	// gate is that of the edge's head, or empty.
+	gate        bayes.Gate
+	probability float64
+	measured    bool
+}
+
+// readEdgeDetails returns the details by line.
+func readEdgeDetails(d document) (map[int]edgeDetail, error) {
+	t, err := table.Open(context.Background(), d.name, bytes.NewReader(d.data))
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	cell := func(names ...string) (text string, column int) {
+		for _, name := range names {
+			if column, ok := t.Column(name); ok && !table.IsMissing(t.Row()[column]) && !table.IsNone(t.Row()[column]) {
+				return t.Row()[column], column
+			}
+		}
+		return "", -1
+	}
+	details := map[int]edgeDetail{}
+	for t.Next() {
+		gate, column := cell("gate", "gate at its head")
+		detail := edgeDetail{gate: bayes.Gate(strings.ToUpper(gate))}
+		if gate != "" && detail.gate != bayes.AND && detail.gate != bayes.OR {
+			return nil, t.Errorf(t.Line(), column, "%.40q is no gate; write AND or OR", gate)
+		}
+		if text, column := cell("exploit_probability", "exploit probability"); text != "" {
+			detail.probability, detail.measured = table.Share(text)
+			if !detail.measured || detail.probability < 0 || detail.probability > 1 {
+				return nil, t.Errorf(t.Line(), column, "%.40q is not a probability between 0 and 1", text)
+			}
+		}
+		details[t.Line()] = detail
+	}
+	return details, t.Err()
+}
+
+func readEdgeList(d document) (*bayes.Model, error) {
+	edges, err := samplefile.ReadEdges(d.name, bytes.NewReader(d.data))
+	if err != nil {
+		return nil, fmt.Errorf("%w (read as an edge list, as it is none of BIF, XMLBIF, MulVAL and JSON)", err)
+	}
+	details, err := readEdgeDetails(d)
+	if err != nil {
+		return nil, err
+	}
+	model, positions := &bayes.Model{Format: bayes.ModelFormat}, map[string]int{}
+	lines, forbidden := map[[2]string]int{}, 0
+	// Names that differ only in letter case are one node, spelled as it first was.
+	spellings := map[string]string{}
+	spell := func(name string) string {
+		key := table.Key(name)
+		spellings[key] = cmp.Or(spellings[key], name)
+		return spellings[key]
+	}
+	for _, edge := range edges {
+		edge.From, edge.To = spell(edge.From), spell(edge.To)
+		if edge.Kind == samplefile.Forbidden {
+			forbidden++
+			continue
+		}
+		if line, found := lines[[2]string{edge.To, edge.From}]; found {
+			return nil, d.errorf(edge.Line, "the edge between %.80q and %.80q is undirected, as line %d has it the other way; keep one direction", edge.From, edge.To, line)
+		}
+		detail := details[edge.Line]
+		if line, found := lines[[2]string{edge.From, edge.To}]; found {
+			if details[line] != detail {
+				return nil, d.errorf(edge.Line, "line %d has the edge from %.80q to %.80q too, with other values", line, edge.From, edge.To)
+			}
+			continue
+		}
+		lines[[2]string{edge.From, edge.To}] = edge.Line
+		for _, name := range []string{edge.From, edge.To} {
+			if _, known := positions[name]; !known {
+				positions[name], model.Nodes = len(model.Nodes), append(model.Nodes, bayes.ModelNode{Name: name})
+			}
+		}
+		if len(model.Nodes) > bayes.MaxModelNodes {
+			return nil, d.errorf(edge.Line, "%w", errTooManyNodes)
+		}
+		head := &model.Nodes[positions[edge.To]]
+		if head.Gate = cmp.Or(head.Gate, detail.gate); detail.gate != "" && detail.gate != head.Gate {
+			return nil, d.errorf(edge.Line, "the node %.80q has the gate %s here, and %s above", edge.To, detail.gate, head.Gate)
+		}
+		exploit := bayes.Exploit{From: edge.From, Probability: detail.probability}
+		if !detail.measured {
+			exploit.Probability, exploit.Assumed = assumedExploit, true
+		}
+		head.Exploits = append(head.Exploits, exploit)
+	}
+	assumeGates(model)
+	note(model, forbidden, "Forbidden edges are left out")
+	return model, nil
+}
+
+// assumeGates completes the nodes of an edge list, and notes all that it lacked.
+func assumeGates(model *bayes.Model) {
+	var entries, gates, exploits int
+	for i := range model.Nodes {
+		node := &model.Nodes[i]
+		switch {
+		case len(node.Exploits) == 0:
+			node.Gate, node.Leak = bayes.Entry, assumedEntry
+			entries++
+		case node.Gate == "":
+			node.Gate = bayes.OR
+			gates++
+		}
+		for _, exploit := range node.Exploits {
+			if exploit.Assumed {
+				exploits++
+			}
+		}
+	}
+	note(model, entries, fmt.Sprintf("Nodes without parents are entry points, with an assumed probability of %v; no other node is compromised without a parent", assumedEntry))
+	note(model, gates, "Nodes whose gate the file lacks are assumed to be OR")
+	note(model, exploits, fmt.Sprintf("Exploits whose probability the file lacks have an assumed one of %v", assumedExploit))
+}
+
+func note(model *bayes.Model, cases int, text string) {
+	if cases > 0 {
+		model.Notes = append(model.Notes, fmt.Sprintf("%s (%d).", text, cases))
+	}
+}

@@ -1,0 +1,244 @@
+// Package netfile reads and writes the files that hold Bayesian networks and
+// attack graphs: BIF, XMLBIF, MulVAL's output, edge lists and the product's JSON.
+package netfile
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/format/textfile"
+)
+
+// MaxBytes limits the size of a file, after unpacking.
+const MaxBytes = 32 << 20
+
+// Probabilities that stand in for those that a file lacks. The first two are
+// the generator's: its entry probability, and its mean CVSS score, rounded.
+const (
+	assumedEntry   = 0.8
+	assumedExploit = 0.6
+	assumedStep    = 0.9
+)
+
+// File is a user's file. Its Name serves only to name it in errors.
+type File struct {
+	Name    string
+	Content io.Reader
+}
+
+type format int
+
+const (
+	edgeList format = iota
+	bif
+	xmlGraph
+	productJSON
+	mulvalVertices
+	mulvalArcs
+	zipArchive
+)
+
+// signatures tell a format from the start of a file; the rest are edge lists.
+var signatures = []struct {
+	format format
+	start  *regexp.Regexp
+}{
+	{zipArchive, regexp.MustCompile(`^PK\x03\x04`)},
+	{productJSON, regexp.MustCompile(`^\s*\{`)},
+	{xmlGraph, regexp.MustCompile(`^\s*<[?!\pL]`)},
+	{mulvalVertices, regexp.MustCompile(`(?i)^[\s,;]*"?\d+"?[,;\t][^\r\n]*[,;\t] *"?(OR|AND|LEAF)\b`)},
+	{mulvalArcs, regexp.MustCompile(`^[\s,;]*"?\d+"?[,;\t] *"?\d+"?[,;\t] *"?-1\b`)},
+	{bif, regexp.MustCompile(`(?i)^(\s|//[^\n]*\n|/\*(?s:.*?)\*/)*(network|variable)\b[^{,;\r\n]*\s*\{`)},
+}
+
+// document is an unpacked file.
+type document struct {
+	name   string
+	data   []byte
+	format format
+}
+
+func load(file File) (document, error) {
+	d := document{name: file.Name}
+	text, err := textfile.Decode(context.Background(), file.Content)
+	if err == nil {
+		d.data, err = io.ReadAll(textfile.Guard(context.Background(), text, MaxBytes))
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return d, d.errorf(0, "the file is cut off")
+	}
+	if err != nil {
+		return d, d.errorf(0, "%w", err)
+	}
+	for _, signature := range signatures {
+		if signature.start.Match(d.data[:min(len(d.data), 64<<10)]) {
+			d.format = signature.format
+			break
+		}
+	}
+	return d, nil
+}
+
+func (d document) errorf(line int, format string, args ...any) error {
+	return textfile.Errorf(d.name, line, format, args...)
+}
+
+// lineAt returns the line of the byte at offset.
+func (d document) lineAt(offset int) int {
+	return 1 + bytes.Count(d.data[:min(offset, len(d.data))], []byte("\n"))
+}
+
+// Read returns the valid model that the files hold, and tells their format by
+// their content, gzipped or not. It takes one file, or MulVAL's VERTICES.CSV and
+// ARCS.CSV in either order, with or without its AttackGraph.xml.
+func Read(files ...File) (*bayes.Model, error) {
+	if len(files) == 0 || len(files) > len(mulvalFiles) {
+		return nil, errFileCount
+	}
+	documents := make([]document, len(files))
+	for i, file := range files {
+		var err error
+		if documents[i], err = load(file); err != nil {
+			return nil, err
+		}
+	}
+	return parse(documents)
+}
+
+var errFileCount = errors.New("give one graph file, or MulVAL's VERTICES.CSV and ARCS.CSV together")
+
+func parse(documents []document) (*bayes.Model, error) {
+	find := func(f format) int {
+		return slices.IndexFunc(documents, func(d document) bool { return d.format == f })
+	}
+	vertices, arcs, d := find(mulvalVertices), find(mulvalArcs), documents[0]
+	var model *bayes.Model
+	var err error
+	switch {
+	case vertices >= 0 && arcs >= 0 && (len(documents) == 2 || find(xmlGraph) >= 0):
+		d = documents[vertices]
+		model, err = readMulvalCSV(d, documents[arcs])
+	case len(documents) > 1:
+		err = errFileCount
+	default:
+		model, err = d.read()
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(model.Nodes) == 0 && d.format != productJSON {
+		return nil, d.errorf(0, "the file holds no nodes")
+	}
+	if err := model.Validate(); err != nil {
+		return nil, d.errorf(0, "%w", err)
+	}
+	return model, nil
+}
+
+func (d document) read() (*bayes.Model, error) {
+	switch d.format {
+	case bif:
+		return readBIF(d)
+	case xmlGraph:
+		return readXML(d)
+	case productJSON:
+		return readJSON(d)
+	case zipArchive:
+		return readZip(d)
+	case mulvalVertices:
+		return nil, d.errorf(0, "these are MulVAL's vertices; give its ARCS.CSV with them")
+	case mulvalArcs:
+		return nil, d.errorf(0, "these are MulVAL's arcs; give its VERTICES.CSV with them")
+	default:
+		return readEdgeList(d)
+	}
+}
+
+// Open reads the model at path, as Read does. The path may also be a folder of
+// MulVAL's output, or one of its two CSV files with the other beside it.
+func Open(path string) (*bayes.Model, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return openFolder(path)
+	}
+	d, err := loadPath(path)
+	if err != nil {
+		return nil, err
+	}
+	documents := []document{d}
+	if sibling, isHalf := map[format]string{mulvalVertices: arcsFile, mulvalArcs: verticesFile}[d.format]; isHalf {
+		found, err := loadFrom(filepath.Dir(path), sibling)
+		if err != nil {
+			return nil, err
+		}
+		documents = append(documents, found...)
+	}
+	return parse(documents)
+}
+
+func openFolder(folder string) (*bayes.Model, error) {
+	documents, err := loadFrom(folder, verticesFile, arcsFile)
+	if err == nil && len(documents) < 2 {
+		documents, err = loadFrom(folder, xmlFile)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(documents) == 0 {
+		return nil, fmt.Errorf("%s: the folder holds neither MulVAL's AttackGraph.xml nor its VERTICES.CSV and ARCS.CSV", folder)
+	}
+	return parse(documents)
+}
+
+// The names of MulVAL's files, as plainName spells them.
+const (
+	verticesFile = "vertices.csv"
+	arcsFile     = "arcs.csv"
+	xmlFile      = "attackgraph.xml"
+)
+
+var mulvalFiles = []string{verticesFile, arcsFile, xmlFile}
+
+func plainName(path string) string {
+	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz")
+}
+
+// loadFrom loads those of the named files that the folder has.
+func loadFrom(folder string, names ...string) ([]document, error) {
+	entries, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, err
+	}
+	var documents []document
+	for _, name := range names {
+		if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return plainName(e.Name()) == name }); at >= 0 {
+			d, err := loadPath(filepath.Join(folder, entries[at].Name()))
+			if err != nil {
+				return nil, err
+			}
+			documents = append(documents, d)
+		}
+	}
+	return documents, nil
+}
+
+func loadPath(path string) (document, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return document{}, err
+	}
+	defer file.Close()
+	return load(File{path, file})
+}

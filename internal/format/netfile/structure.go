@@ -1,0 +1,29 @@
+package netfile
+
+import (
+	"bytes"
+
+	"credence/internal/format/samplefile"
+)
+
+// ReadStructure returns the edges of any graph file. Those of a plain list may
+// be what no model can hold: constraints, cycles and undirected edges.
+func ReadStructure(file File) ([]samplefile.NamedEdge, error) {
+	d, err := load(file)
+	if err != nil {
+		return nil, err
+	}
+	if d.format == edgeList {
+		return samplefile.ReadEdges(d.name, bytes.NewReader(d.data))
+	}
+	model, err := parse([]document{d})
+	if err != nil {
+		return nil, err
+	}
+	var edges []samplefile.NamedEdge
+	graph := model.Graph()
+	for _, edge := range graph.Edges() {
+		edges = append(edges, samplefile.NamedEdge{From: graph.Names[edge.From], To: graph.Names[edge.To], Kind: samplefile.Expected})
+	}
+	return edges, nil
+}

@@ -1,0 +1,111 @@
+package table
+
+import (
+	"math"
+	"time"
+
+	"credence/internal/format/textfile"
+)
+
+// MaxSeriesValues limits the numbers that ReadSeries holds in memory.
+const MaxSeriesValues = 100_000_000
+
+// Series holds columns of numbers over time, in the file's row order.
+type Series struct {
+	// Times holds each row's Unix time in nanoseconds.
+	Times []int64
+	// Values holds a slice for each column asked for. NaN is a missing value.
+	Values [][]float64
+}
+
+// ReadSeries reads the remaining rows' times and numbers. Whether 1,234 or
+// 1.234 has a decimal mark is settled by the table's other numbers; failing
+// that, a point is one and a comma is an error. Likewise the other rows
+// settle the order of day and month in 01/02/2024.
+func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error) {
+	series := Series{Values: make([][]float64, len(numberColumns))}
+	var points, commas markUse
+	var dates dateOrder
+	for t.Next() {
+		row := len(series.Times)
+		if (row+1)*len(numberColumns) > MaxSeriesValues {
+			return Series{}, textfile.Errorf(t.name, t.Line(), "the table has more than the limit of %d numbers", MaxSeriesValues)
+		}
+		when, err := dates.read(t, timeColumn, row)
+		if err != nil {
+			return Series{}, t.Errorf(t.Line(), timeColumn, "%w", err)
+		}
+		series.Times = append(series.Times, when.UnixNano())
+		for i, column := range numberColumns {
+			cell := t.Row()[column]
+			n, ok := parseNumber(cell)
+			switch {
+			case !ok && !IsMissing(cell) && !IsNone(cell):
+				return Series{}, t.Errorf(t.Line(), column, "%.40q is not a number", cell)
+			case !ok:
+				n = number{value: math.NaN()}
+			case n.mark == '.':
+				points.add(n, position{i, row}, t, column)
+			case n.mark == ',':
+				commas.add(n, position{i, row}, t, column)
+			}
+			series.Values[i] = append(series.Values[i], n.value)
+		}
+	}
+	if err := t.Err(); err != nil {
+		return Series{}, err
+	}
+	if err := dates.settle(series.Times); err != nil {
+		return Series{}, err
+	}
+	switch {
+	case commas.decimal && !points.decimal:
+		points.readAsThousands(series.Values)
+	case points.decimal && !commas.decimal:
+		commas.readAsThousands(series.Values)
+	case commas.doubt != nil:
+		return Series{}, commas.doubt
+	case commas.decimal && points.doubt != nil:
+		return Series{}, points.doubt
+	}
+	return series, nil
+}
+
+func (t *Reader) time(cell string) (time.Time, error) {
+	if t.workbook != nil {
+		if date, ok := t.workbook.date(cell); ok {
+			return date, nil
+		}
+	}
+	return ParseTime(cell)
+}
+
+type position struct{ column, row int }
+
+// markUse records how a table uses the point, or the comma, in its numbers.
+type markUse struct {
+	// decimal is set once the mark has been seen where it cannot be grouping.
+	decimal   bool
+	ambiguous []position
+	// doubt describes the first ambiguous cell.
+	doubt error
+}
+
+func (m *markUse) add(n number, at position, t *Reader, column int) {
+	if !n.ambiguous {
+		m.decimal = true
+		return
+	}
+	if m.doubt == nil {
+		m.doubt = t.Errorf(t.Line(), column, "in %q the mark could be decimal or could group thousands; write numbers with a decimal point and no grouping", t.Row()[column])
+	}
+	if !m.decimal {
+		m.ambiguous = append(m.ambiguous, at)
+	}
+}
+
+func (m *markUse) readAsThousands(values [][]float64) {
+	for _, at := range m.ambiguous {
+		values[at.column][at.row] = math.Round(values[at.column][at.row] * 1000)
+	}
+}

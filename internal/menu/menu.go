@@ -1,0 +1,47 @@
+// Package menu describes the values that a setting or a control offers.
+package menu
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Option is one value, with the label to show for it.
+type Option struct {
+	Value, Label string
+}
+
+// Plain returns the option that shows its value.
+func Plain[T any](value T) Option {
+	text := fmt.Sprint(value)
+	return Option{text, text}
+}
+
+// Options lists the values of a setting, with its default first.
+type Options []Option
+
+// Of returns an option for each item.
+func Of[T any](items []T, describe func(T) Option) Options {
+	options := make(Options, len(items))
+	for i, item := range items {
+		options[i] = describe(item)
+	}
+	return options
+}
+
+// Values returns the values without their labels.
+func (o Options) Values() []string {
+	values := make([]string, len(o))
+	for i, option := range o {
+		values[i] = option.Value
+	}
+	return values
+}
+
+// Label returns a value's label, or the value itself if it is not listed.
+func (o Options) Label(value string) string {
+	if at := slices.IndexFunc(o, func(option Option) bool { return option.Value == value }); at >= 0 {
+		return o[at].Label
+	}
+	return value
+}

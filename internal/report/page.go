@@ -1,0 +1,220 @@
+// Package report is what a kind of experiment says about its results, as plain
+// data. One set of templates draws the report of every kind.
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"credence/internal/bayes/watch"
+	"credence/internal/menu"
+	"credence/internal/tabular"
+)
+
+// Page is the report of one run.
+type Page struct {
+	// Answer is one sentence: which method won, and by how much.
+	Answer string
+	// Support says how sure that is, and what qualifies it.
+	Support  []string
+	Sections []Section
+	// Exports are tables too long to show, built only when downloaded.
+	Exports []Export
+}
+
+// Export is a table that can be downloaded.
+type Export struct {
+	ID, Title string
+	Build     func() (tabular.Table, error)
+}
+
+// ErrNoTable means that a report has no table of that ID.
+var ErrNoTable = errors.New("this run has no such table")
+
+// InspectID is the ID of the section that shows the trial which the query's
+// "trial" names.
+const InspectID = "inspect"
+
+// Section is one headed part of a report.
+type Section struct {
+	ID, Title, Note string
+	Controls        []Control
+	// Folded shows only the title until the reader opens it.
+	Folded bool
+	// Chains stand above the charts.
+	Chains []Chain
+	// Wide puts each chart and graph on a row of its own.
+	Wide bool
+	// Thirds fits three small charts on a row.
+	Thirds bool
+	Charts []Chart
+	Graphs []Graph
+	Tables []Table
+	// Keepsakes are offered for saving, below the rest.
+	Keepsakes []Keepsake
+}
+
+// Pick is what a click selects: it sets the query's Key to Value, or drops it
+// if that is empty. The zero Pick takes no click.
+type Pick struct {
+	Key   string `json:"key" doc:"The query parameter to set"`
+	Value string `json:"value"`
+	// Show is the ID of a section to bring into view afterwards.
+	Show string `json:"show,omitempty" doc:"The id of the section that it changes"`
+}
+
+// Chain is a path through a graph, in words.
+type Chain struct {
+	Start  string `json:"start" doc:"The first node"`
+	Steps  []Step `json:"steps"`
+	Remark string `json:"remark,omitempty"`
+}
+
+// Step leads a chain on to its next node.
+type Step struct {
+	Text     string `json:"text" doc:"What joins the node before to this one" example:"62%, after 40 s"`
+	To       string `json:"to"`
+	Pick     Pick   `json:"pick,omitzero"`
+	Selected bool   `json:"selected,omitempty"`
+}
+
+// Keepsake is something of a run's that can be kept in the library under a
+// name, such as a detector. Its ID is unique on the page.
+type Keepsake struct {
+	ID, Shelf string
+	// Label is the text of its button, and Note says where it came from.
+	Label, Note string
+	// Caveats say how what is kept differs from what is shown.
+	Caveats []string
+	Write   func(context.Context, io.Writer) error
+	// Watch, if set, says how a graph is watched once it is kept.
+	Watch func(context.Context) (watch.Settings, error)
+}
+
+// Keepsake returns the keepsake with the ID.
+func (p Page) Keepsake(id string) (Keepsake, bool) {
+	for _, section := range p.Sections {
+		for _, keepsake := range section.Keepsakes {
+			if keepsake.ID == id {
+				return keepsake, true
+			}
+		}
+	}
+	return Keepsake{}, false
+}
+
+// Table is a titled table. Its ID is unique on the page, and names its
+// downloads and its sort order in URLs.
+type Table struct {
+	ID, Title string
+	tabular.Table
+	Labels ValueLabels
+	// Pick, if set, says what a click on a row selects.
+	Pick func(row []tabular.Cell) Pick
+}
+
+// Table returns the table or the export with the ID.
+func (p Page) Table(id string) (Table, error) {
+	for _, section := range p.Sections {
+		for _, table := range section.Tables {
+			if table.ID == id {
+				return table, nil
+			}
+		}
+	}
+	for _, export := range p.Exports {
+		if export.ID == id {
+			table, err := export.Build()
+			return Table{ID: id, Title: export.Title, Table: table}, err
+		}
+	}
+	return Table{}, ErrNoTable
+}
+
+// Control is a selection that lives in the URL's query, under Key.
+type Control struct {
+	Key, Label, Value string
+	Options           menu.Options
+	// Slider makes it a slider from 0 to 1, which has no Options.
+	Slider bool
+}
+
+// Slide returns the share that the query selects under key, and its slider.
+func Slide(query url.Values, key, label string, fallback float64) (float64, Control) {
+	value, err := strconv.ParseFloat(query.Get(key), 64)
+	if err != nil || !(value >= 0 && value <= 1) {
+		value = fallback
+	}
+	return value, Control{Key: key, Label: label, Value: fmt.Sprint(value), Slider: true}
+}
+
+// Choose returns the item that the query selects under key, and its control.
+// Without a valid selection it is the one at position fallback.
+func Choose[T any](query url.Values, key, label string, items []T, fallback int, describe func(T) menu.Option) (T, Control) {
+	control := Control{Key: key, Label: label}
+	for _, item := range items {
+		control.Options = append(control.Options, describe(item))
+	}
+	chosen := slices.IndexFunc(control.Options, func(o menu.Option) bool { return query.Has(key) && o.Value == query.Get(key) })
+	if chosen < 0 {
+		chosen = fallback
+	}
+	control.Value = control.Options[chosen].Value
+	return items[chosen], control
+}
+
+// Narrow keeps the items whose option the query selects under key, or else
+// those that share the option of the first.
+func Narrow[T any](query url.Values, key string, items []T, facet Facet[T]) ([]T, Control) {
+	chosen, control := Choose(query, key, facet.Label, GroupBy(items, facet.Of), 0, func(g Group[menu.Option, T]) menu.Option { return g.Key })
+	return chosen.Items, control
+}
+
+// Facet is a parameter in which trials of type T differ.
+type Facet[T any] struct {
+	Label string
+	Of    func(T) menu.Option
+}
+
+// Navigate returns the item whose trial the query names, or else the first,
+// and for each facet that varies a control that leads to the trial which
+// differs from it in that facet alone.
+func Navigate[T any](query url.Values, items []T, number func(T) int, facets []Facet[T]) (T, []Control) {
+	wanted, _ := strconv.Atoi(query.Get("trial"))
+	current := items[max(0, slices.IndexFunc(items, func(item T) bool { return number(item) == wanted }))]
+	own := make(menu.Options, len(facets))
+	controls := make([]Control, len(facets))
+	for f, facet := range facets {
+		own[f] = facet.Of(current)
+		controls[f] = Control{Key: "trial", Label: facet.Label, Value: strconv.Itoa(number(current))}
+	}
+	previous := 0
+	for _, item := range items {
+		if number(item) == previous {
+			continue // a further row of the same trial
+		}
+		previous = number(item)
+		differences, differing := 0, 0
+		for f := 0; f < len(facets) && differences < 2; f++ {
+			if facets[f].Of(item) != own[f] {
+				differences, differing = differences+1, f
+			}
+		}
+		for f, facet := range facets {
+			if differences == 0 || differences == 1 && f == differing {
+				controls[f].Options = append(controls[f].Options, menu.Option{Value: strconv.Itoa(previous), Label: facet.Of(item).Label})
+			}
+		}
+	}
+	return current, Varying(controls...)
+}
+
+// Varying returns the controls that offer a choice.
+func Varying(controls ...Control) []Control {
+	return slices.DeleteFunc(controls, func(c Control) bool { return len(c.Options) < 2 })
+}
