@@ -12,11 +12,9 @@ import (
 	"unicode/utf8"
 
 	"credence/internal/db"
+	"credence/internal/person"
 	"credence/internal/stale"
 )
-
-// MaxNameLength bounds, in characters, a person's name and the label of a link or token.
-const MaxNameLength = 64
 
 const (
 	invitationLifetime   = 7 * 24 * time.Hour
@@ -26,14 +24,14 @@ const (
 func cleanName(name string) (string, error) {
 	name = strings.Join(strings.Fields(name), " ")
 	hidden := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
-	if name == "" || utf8.RuneCountInString(name) > MaxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, hidden) {
-		return "", Refusal(fmt.Sprintf("A name takes 1 to %d printable characters.", MaxNameLength))
+	if name == "" || utf8.RuneCountInString(name) > person.MaxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, hidden) {
+		return "", Refusal(fmt.Sprintf("A name takes 1 to %d printable characters.", person.MaxNameLength))
 	}
 	return name, nil
 }
 
-func checkRole(role Role) error {
-	if !slices.Contains(Roles, role) {
+func checkRole(role person.Role) error {
+	if !slices.Contains(person.Roles, role) {
 		return Refusal("The role must be viewer, member or admin.")
 	}
 	return nil
@@ -41,30 +39,30 @@ func checkRole(role Role) error {
 
 // Link is a new invitation with its secret, which cannot be read again.
 type Link struct {
-	db.Invitation
+	person.Invitation
 	token string
 }
 
 // URL returns the link's address, given the site's, which ends in a slash.
 func (l Link) URL(site string) string { return site + "join?token=" + l.token }
 
-func (s *Service) issue(ctx context.Context, issuer User, invitation db.Invitation) (link Link, err error) {
+func (s *Service) issue(ctx context.Context, issuer person.User, invitation person.Invitation) (link Link, err error) {
 	link = Link{invitation, rand.Text()}
 	link.ID, err = s.db.CreateInvitation(ctx, hash(link.token), issuer.ID, invitation)
 	return link, err
 }
 
 // Invite returns a link by which one person joins with a role.
-func (s *Service) Invite(ctx context.Context, issuer User, name string, role Role) (Link, error) {
+func (s *Service) Invite(ctx context.Context, issuer person.User, name string, role person.Role) (Link, error) {
 	name, err := cleanName(name)
 	if err := errors.Join(err, checkRole(role)); err != nil {
 		return Link{}, err
 	}
-	return s.issue(ctx, issuer, db.Invitation{Label: name, Role: role, Expires: time.Now().Add(invitationLifetime)})
+	return s.issue(ctx, issuer, person.Invitation{Label: name, Role: role, Expires: time.Now().Add(invitationLifetime)})
 }
 
 // PasswordLink returns a link that sets a person's password.
-func (s *Service) PasswordLink(ctx context.Context, issuer User, userID int64) (Link, error) {
+func (s *Service) PasswordLink(ctx context.Context, issuer person.User, userID int64) (Link, error) {
 	account, err := s.db.Account(ctx, userID)
 	if err != nil {
 		return Link{}, err
@@ -72,7 +70,7 @@ func (s *Service) PasswordLink(ctx context.Context, issuer User, userID int64) (
 	if account.Disabled {
 		return Link{}, Refusal("This person is disabled; enable them first.")
 	}
-	return s.issue(ctx, issuer, db.Invitation{Label: account.Name, Role: account.Role, UserID: userID, Expires: time.Now().Add(passwordLinkLifetime)})
+	return s.issue(ctx, issuer, person.Invitation{Label: account.Name, Role: account.Role, UserID: userID, Expires: time.Now().Add(passwordLinkLifetime)})
 }
 
 // Recover returns a link that sets the password of the admin with a name.
@@ -83,7 +81,7 @@ func (s *Service) Recover(ctx context.Context, name string) (Link, error) {
 	}
 	var admins []string
 	for _, account := range accounts {
-		if account.Role != Admin || account.Disabled {
+		if account.Role != person.Admin || account.Disabled {
 			continue
 		}
 		if db.FoldName(account.Name) == db.FoldName(name) {
@@ -102,14 +100,14 @@ func asBadLink(err error) error {
 }
 
 // Invitation returns what a link's token offers, without using it up.
-func (s *Service) Invitation(ctx context.Context, token string) (db.Invitation, error) {
+func (s *Service) Invitation(ctx context.Context, token string) (person.Invitation, error) {
 	invitation, err := s.db.Invitation(ctx, hash(token))
 	return invitation, asBadLink(err)
 }
 
 // Accept uses an invitation up, and returns a session's token. After an error
 // the invitation still works. Only a new person needs a name.
-func (s *Service) Accept(ctx context.Context, invitation db.Invitation, name, password string) (session string, err error) {
+func (s *Service) Accept(ctx context.Context, invitation person.Invitation, name, password string) (session string, err error) {
 	if invitation.UserID == 0 {
 		if name, err = cleanName(name); err != nil {
 			return "", err
@@ -127,7 +125,7 @@ func (s *Service) Accept(ctx context.Context, invitation db.Invitation, name, pa
 }
 
 // SetAccess changes a person's role, and whether they are disabled.
-func (s *Service) SetAccess(ctx context.Context, userID int64, edit stale.Edit[db.Access]) error {
+func (s *Service) SetAccess(ctx context.Context, userID int64, edit stale.Edit[person.Access]) error {
 	if err := checkRole(edit.Sent.Role); err != nil {
 		return err
 	}
@@ -139,7 +137,7 @@ func (s *Service) SetAccess(ctx context.Context, userID int64, edit stale.Edit[d
 }
 
 // Rename changes a person's name.
-func (s *Service) Rename(ctx context.Context, user User, edit stale.Edit[stale.Name]) error {
+func (s *Service) Rename(ctx context.Context, user person.User, edit stale.Edit[stale.Name]) error {
 	merged, err := edit.Merge(stale.Name{Name: user.Name})
 	if err != nil {
 		return err
@@ -153,7 +151,7 @@ func (s *Service) Rename(ctx context.Context, user User, edit stale.Edit[stale.N
 
 // ChangePassword needs the current password, if there is one. It ends all of
 // the person's sessions, and returns the token of a new one.
-func (s *Service) ChangePassword(ctx context.Context, user User, current, password, address string) (string, error) {
+func (s *Service) ChangePassword(ctx context.Context, user person.User, current, password, address string) (string, error) {
 	account, err := s.db.Account(ctx, user.ID)
 	if err == nil && account.PasswordHash != "" {
 		_, err = s.checkPassword(ctx, account.Name, current, address)
@@ -175,7 +173,7 @@ func (s *Service) ChangePassword(ctx context.Context, user User, current, passwo
 }
 
 // CreateToken returns a personal API token with its secret, which cannot be read again.
-func (s *Service) CreateToken(ctx context.Context, user User, label string) (token db.Token, secret string, err error) {
+func (s *Service) CreateToken(ctx context.Context, user person.User, label string) (token person.Token, secret string, err error) {
 	if label, err = cleanName(label); err != nil {
 		return token, "", err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/person"
 )
 
 // SessionLifetime is how long a browser stays signed in.
@@ -53,9 +54,9 @@ func matches(given, secret string) bool {
 }
 
 // admitted returns an account's person, or ErrUnknown if it is missing or disabled.
-func admitted(account db.Account, err error) (User, error) {
+func admitted(account person.Account, err error) (person.User, error) {
 	if errors.Is(err, db.ErrNotFound) || account.Disabled {
-		return User{}, ErrUnknown
+		return person.User{}, ErrUnknown
 	}
 	return account.User, err
 }
@@ -88,14 +89,14 @@ func (s *Service) SignIn(ctx context.Context, name, password, address string) (s
 
 // checkPassword does the same work, and gives the same answer, for a wrong
 // password and an unknown name.
-func (s *Service) checkPassword(ctx context.Context, name, password, address string) (db.Account, error) {
+func (s *Service) checkPassword(ctx context.Context, name, password, address string) (person.Account, error) {
 	account, err := s.db.AccountNamed(ctx, name)
 	if err != nil && !errors.Is(err, db.ErrNotFound) {
 		return account, err
 	}
 	forgive, allowed := s.tries.take(name, account.PasswordHash, address, time.Now())
 	if !allowed {
-		return db.Account{}, ErrTooManyTries
+		return person.Account{}, ErrTooManyTries
 	}
 	right, err := isPassword(ctx, password, account.PasswordHash)
 	if err != nil {
@@ -114,12 +115,12 @@ func (s *Service) SignOut(ctx context.Context, session string) error {
 }
 
 // SessionUser returns the person of a live session, or ErrUnknown.
-func (s *Service) SessionUser(ctx context.Context, session string) (User, error) {
+func (s *Service) SessionUser(ctx context.Context, session string) (person.User, error) {
 	return admitted(s.db.SessionAccount(ctx, hash(session)))
 }
 
 // TokenUser returns the person of an API token, or ErrUnknown.
-func (s *Service) TokenUser(ctx context.Context, token string) (User, error) {
+func (s *Service) TokenUser(ctx context.Context, token string) (person.User, error) {
 	if matches(token, s.ownerToken) {
 		return admitted(s.db.Account(ctx, db.OwnerID))
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/person"
 )
 
 func TestTriesComeBackAfterTheWindow(t *testing.T) {
@@ -72,7 +73,7 @@ func TestAnInvitationExpires(t *testing.T) {
 	defer database.Close()
 	s := New(database, "")
 	for left, want := range map[time.Duration]error{time.Hour: nil, -time.Second: ErrBadLink} {
-		link, err := s.issue(t.Context(), User{ID: db.OwnerID}, db.Invitation{Role: Member, Expires: time.Now().Add(left)})
+		link, err := s.issue(t.Context(), person.User{ID: db.OwnerID}, person.Invitation{Role: person.Member, Expires: time.Now().Add(left)})
 		if err != nil {
 			t.Fatal(err)
 		}

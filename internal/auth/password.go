@@ -8,13 +8,12 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"credence/internal/person"
+
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/text/unicode/norm"
 )
-
-// MinPasswordLength counts characters.
-const MinPasswordLength = 10
 
 // The cost of one argon2id hash.
 const (
@@ -38,8 +37,8 @@ func derive(ctx context.Context, password string, salt []byte) (string, error) {
 }
 
 func hashPassword(ctx context.Context, password string) (string, error) {
-	if utf8.RuneCountInString(password) < MinPasswordLength {
-		return "", Refusal(fmt.Sprintf("A password takes at least %d characters.", MinPasswordLength))
+	if utf8.RuneCountInString(password) < person.MinPasswordLength {
+		return "", Refusal(fmt.Sprintf("A password takes at least %d characters.", person.MinPasswordLength))
 	}
 	return derive(ctx, password, []byte(rand.Text()))
 }

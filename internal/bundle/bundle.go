@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
@@ -47,7 +48,7 @@ type Description struct {
 	Spec           json.RawMessage  `json:"spec"`
 	Notes          []string         `json:"notes,omitempty"`
 	Simulated      bool             `json:"simulated"`
-	Status         db.Status        `json:"status"`
+	Status         record.Status    `json:"status"`
 	Trials         int              `json:"trials"`
 	Started        time.Time        `json:"started"`
 	Finished       time.Time        `json:"finished,omitzero"`
@@ -55,7 +56,7 @@ type Description struct {
 }
 
 // Describe returns a run's description.
-func Describe(run db.Experiment) Description {
+func Describe(run record.Run) Description {
 	return Description{
 		Name: run.Name, Kind: run.Kind, KindVersion: run.KindVersion, ProductVersion: run.ProductVersion, Spec: run.Spec, Notes: run.Notes,
 		Simulated: run.Simulated, Status: run.Status, Trials: run.Total, Started: run.Created.UTC(), Finished: run.Finished.UTC(), Columns: run.Columns,

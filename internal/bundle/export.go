@@ -15,6 +15,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/testbed"
 )
@@ -29,7 +30,7 @@ type Export struct {
 
 // Prepare gathers a finished run, so that what is missing is known before the
 // first byte is sent. Details are read later, under ctx.
-func Prepare(ctx context.Context, runner *jobs.Runner, run db.Experiment) (*Export, error) {
+func Prepare(ctx context.Context, runner *jobs.Runner, run record.Run) (*Export, error) {
 	if !run.Status.Final() {
 		return nil, refusal.Errorf("this run has not ended; wait for it or cancel it, and then make its bundle")
 	}

@@ -6,9 +6,10 @@ import (
 	"iter"
 	"os"
 
-	"credence/internal/auth"
 	"credence/internal/db"
 	"credence/internal/jobs"
+	"credence/internal/person"
+	"credence/internal/record"
 )
 
 // batchBytes is about how much of a bundle's results is in memory at once.
@@ -54,8 +55,8 @@ func (a *archive) store(ctx context.Context, runner *jobs.Runner) (string, error
 		}
 		tasks = append(tasks, line.Task)
 	}
-	run := db.Experiment{
-		PublicID: db.NewPublicID(), Name: a.Name, OwnerID: auth.UserOf(ctx).ID,
+	run := record.Run{
+		PublicID: db.NewPublicID(), Name: a.Name, OwnerID: person.Of(ctx).ID,
 		Kind: spec.Kind().Name, KindVersion: a.KindVersion, ProductVersion: a.ProductVersion, Columns: a.Columns,
 		Notes: a.Notes, Simulated: a.Simulated, Created: a.Started, Finished: a.Finished,
 	}

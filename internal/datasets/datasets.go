@@ -13,6 +13,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/memo"
+	"credence/internal/record"
 	"credence/internal/stale"
 	"credence/internal/testbed"
 )
@@ -22,7 +23,7 @@ const Shelf = "datasets"
 
 // Set is one version of a data set, which may be unfinished.
 type Set struct {
-	db.Item
+	record.Item
 	Manifest testbed.Manifest
 	Numbers  Numbers
 }
@@ -45,16 +46,16 @@ func New(database *db.DB, blobs *blob.Store) *Service {
 }
 
 // Create stores a data set with one empty scenario.
-func (s *Service) Create(ctx context.Context, name string) (db.Item, error) {
+func (s *Service) Create(ctx context.Context, name string) (record.Item, error) {
 	var set Set
 	if err := AddScenario(&set); err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
 	hash, err := s.store(set.Manifest)
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
-	return s.db.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: summary(set.Manifest)})
+	return s.db.CreateItem(ctx, record.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: summary(set.Manifest)})
 }
 
 // Get returns a data set's latest version.

@@ -5,12 +5,9 @@ import (
 	"database/sql"
 	"fmt"
 	"time"
+
+	"credence/internal/record"
 )
-
-// BinnedError means that the run or item asked for is in the bin. Its fields are as in BinEntry.
-type BinnedError struct{ Shelf, ID, Name string }
-
-func (e BinnedError) Error() string { return "“" + e.Name + "” is in the bin. Restore it first." }
 
 // BinExperiment moves a run that has ended to the bin. An unfinished one gives ErrStale.
 func (db *DB) BinExperiment(ctx context.Context, id int64) error {
@@ -48,11 +45,11 @@ func (db *DB) changeOne(ctx context.Context, ifNone error, statement string, arg
 
 // RestoreItem puts an item back on the shelf that it came from. If its name has
 // been taken meanwhile, it gets a number, as in "Plant (2)".
-func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) (Item, error) {
+func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) (record.Item, error) {
 	const binned = `WHERE id = ? AND binned_from = ?`
 	name, err := only(collect(ctx, db, scanValue[string], `SELECT name FROM library_items `+binned, id, shelf))
 	if err != nil {
-		return Item{}, err
+		return record.Item{}, err
 	}
 	err = db.transact(ctx, func(tx *sql.Tx) error {
 		free := name
@@ -67,30 +64,19 @@ func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) (Item, er
 				return err
 			}
 			suffix := fmt.Sprintf(" (%d)", number)
-			free = fmt.Sprintf("%.*s%s", MaxNameLength-len(suffix), name, suffix)
+			free = fmt.Sprintf("%.*s%s", record.MaxNameLength-len(suffix), name, suffix)
 		}
 	})
 	if err != nil {
-		return Item{}, err
+		return record.Item{}, err
 	}
 	return db.Item(ctx, shelf, id)
 }
 
-// RunShelf stands for the shelf of a BinEntry that is a run.
-const RunShelf = "runs"
-
-// BinEntry is a run or a library item in the bin.
-type BinEntry struct {
-	Shelf string
-	// ID is a run's public ID, or an item's number.
-	ID, Name string
-	Deleted  time.Time
-}
-
 // Bin returns a page of what is in the bin, the latest first, and the number of
 // entries in all.
-func (db *DB) Bin(ctx context.Context, offset, limit int) (entries []BinEntry, total int, err error) {
-	entries, err = collect(ctx, db, func(rows *sql.Rows) (entry BinEntry, err error) {
+func (db *DB) Bin(ctx context.Context, offset, limit int) (entries []record.BinEntry, total int, err error) {
+	entries, err = collect(ctx, db, func(rows *sql.Rows) (entry record.BinEntry, err error) {
 		var deleted int64
 		err = rows.Scan(&entry.Shelf, &entry.ID, &entry.Name, &deleted, &total)
 		entry.Deleted = time.UnixMilli(deleted)
@@ -98,7 +84,7 @@ func (db *DB) Bin(ctx context.Context, offset, limit int) (entries []BinEntry, t
 	}, `SELECT *, count(*) OVER () FROM (
 			SELECT ?, public_id, name, binned_at FROM experiments WHERE binned_at > 0
 			UNION ALL SELECT binned_from, id, name, binned_at FROM library_items WHERE binned_at > 0
-		) ORDER BY binned_at DESC, 2 LIMIT ? OFFSET ?`, RunShelf, limit, offset)
+		) ORDER BY binned_at DESC, 2 LIMIT ? OFFSET ?`, record.RunShelf, limit, offset)
 	return entries, total, err
 }
 

@@ -10,66 +10,17 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/tabular"
-)
-
-// Status is where a run stands. It moves among queued, running and paused, and
-// from those to one of the three final states. A retry reopens a done or failed run.
-type Status string
-
-// The states of a run. It is failed only if every one of its trials failed.
-const (
-	Queued    Status = "queued"
-	Running   Status = "running"
-	Paused    Status = "paused"
-	Done      Status = "done"
-	Failed    Status = "failed"
-	Cancelled Status = "cancelled"
+	"credence/internal/record"
 )
 
 const isUnfinished = `status IN ('queued', 'running', 'paused')`
-
-// Final reports whether nothing more will happen to the run.
-func (s Status) Final() bool { return s == Done || s == Failed || s == Cancelled }
-
-// Experiment is one run of a spec.
-type Experiment struct {
-	ID             int64
-	PublicID       string
-	Name           string
-	Kind           string
-	KindVersion    int
-	ProductVersion string
-	Spec           []byte
-	Columns        []tabular.Column
-	Notes          []string
-	Simulated      bool
-	// OwnerID is who started the run, and Owner their present name.
-	OwnerID int64
-	Owner   string
-	// Remarks and Tags are what users have written about the run.
-	Remarks string
-	Tags    []string
-	// Binned runs are in no list, and can be restored.
-	Binned bool
-	// Imported runs came in a bundle, and their results never change.
-	Imported bool
-	// RerunOf is the public ID of the run that this one repeats, if any.
-	RerunOf string
-	// Exclusive trials run with no other trial beside them.
-	Exclusive bool
-	Status    Status
-	// Done counts the trials that ended, of which Failed ended in an error.
-	Total, Done, Failed int
-	Created, Finished   time.Time
-}
 
 // NewPublicID returns a name for a new run in URLs.
 func NewPublicID() string { return strings.ToLower(rand.Text()[:12]) }
 
 // CreateExperiment stores a queued run with its trials, numbered from 1, all
 // or nothing, and returns its ID.
-func (db *DB) CreateExperiment(ctx context.Context, e Experiment, tasks [][]byte) (id int64, err error) {
+func (db *DB) CreateExperiment(ctx context.Context, e record.Run, tasks [][]byte) (id int64, err error) {
 	err = db.transact(ctx, func(tx *sql.Tx) error {
 		id, err = insertExperiment(ctx, tx, e, tasks)
 		return err
@@ -77,7 +28,7 @@ func (db *DB) CreateExperiment(ctx context.Context, e Experiment, tasks [][]byte
 	return id, err
 }
 
-func insertExperiment(ctx context.Context, tx *sql.Tx, e Experiment, tasks [][]byte) (id int64, err error) {
+func insertExperiment(ctx context.Context, tx *sql.Tx, e record.Run, tasks [][]byte) (id int64, err error) {
 	if len(e.Columns) > ResultSlots {
 		return 0, fmt.Errorf("kind %s has %d columns; at most %d can be stored", e.Kind, len(e.Columns), ResultSlots)
 	}
@@ -91,7 +42,7 @@ func insertExperiment(ctx context.Context, tx *sql.Tx, e Experiment, tasks [][]b
 			result_columns, notes, simulated, exclusive, status, total, created_at, owner_id)
 		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 		e.PublicID, e.Name, e.Kind, e.KindVersion, e.ProductVersion, string(e.Spec),
-		string(columns), string(notes), e.Simulated, e.Exclusive, Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID).Scan(&id)
+		string(columns), string(notes), e.Simulated, e.Exclusive, record.Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID).Scan(&id)
 	if err != nil {
 		return 0, err
 	}
@@ -105,8 +56,8 @@ const selectExperiments = `
 		remarks, binned_at > 0, ` + tagsOfRun + `
 	FROM experiments `
 
-func scanExperiment(rows *sql.Rows) (Experiment, error) {
-	var e Experiment
+func scanExperiment(rows *sql.Rows) (record.Run, error) {
+	var e record.Run
 	var columns, notes []byte
 	var created, finished int64
 	err := rows.Scan(&e.ID, &e.PublicID, &e.Name, &e.Kind, &e.KindVersion, &e.ProductVersion, &e.Spec, &columns, &notes,
@@ -123,24 +74,24 @@ func scanExperiment(rows *sql.Rows) (Experiment, error) {
 }
 
 // Experiment returns the run that a URL names.
-func (db *DB) Experiment(ctx context.Context, publicID string) (Experiment, error) {
+func (db *DB) Experiment(ctx context.Context, publicID string) (record.Run, error) {
 	return only(collect(ctx, db, scanExperiment, selectExperiments+`WHERE public_id = ?`, publicID))
 }
 
 // UnfinishedExperiments returns the runs that have not ended, oldest first.
-func (db *DB) UnfinishedExperiments(ctx context.Context) ([]Experiment, error) {
+func (db *DB) UnfinishedExperiments(ctx context.Context) ([]record.Run, error) {
 	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE `+isUnfinished+` ORDER BY id`)
 }
 
 // CancelExperiment ends an unfinished run, and leaves a finished one alone.
 func (db *DB) CancelExperiment(ctx context.Context, id int64) error {
 	_, err := db.writer.ExecContext(ctx, `UPDATE experiments SET status = ?, finished_at = ? WHERE id = ? AND `+isUnfinished,
-		Cancelled, time.Now().UnixMilli(), id)
+		record.Cancelled, time.Now().UnixMilli(), id)
 	return err
 }
 
 // SetUnfinishedStatus pauses or resumes an unfinished run.
-func (db *DB) SetUnfinishedStatus(ctx context.Context, id int64, status Status) error {
+func (db *DB) SetUnfinishedStatus(ctx context.Context, id int64, status record.Status) error {
 	_, err := db.writer.ExecContext(ctx, `UPDATE experiments SET status = ? WHERE id = ? AND `+isUnfinished, status, id)
 	return err
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"iter"
+
+	"credence/internal/record"
 )
 
 // TrialState is where a trial stands: pending, done or failed.
@@ -34,7 +36,7 @@ func (db *DB) Trials(ctx context.Context, experiment int64) ([]StoredTrial, erro
 // ImportExperiment stores a run that ended elsewhere, with its own times and
 // the finished trials in batches, all or nothing. It counts as cancelled if
 // some trial is not among them.
-func (db *DB) ImportExperiment(ctx context.Context, e Experiment, tasks [][]byte, finished iter.Seq2[[]FinishedTrial, error]) error {
+func (db *DB) ImportExperiment(ctx context.Context, e record.Run, tasks [][]byte, finished iter.Seq2[[]FinishedTrial, error]) error {
 	return db.transact(ctx, func(tx *sql.Tx) error {
 		id, err := insertExperiment(ctx, tx, e, tasks)
 		if err != nil {
@@ -52,7 +54,7 @@ func (db *DB) ImportExperiment(ctx context.Context, e Experiment, tasks [][]byte
 			}
 		}
 		_, err = tx.Exec(`UPDATE experiments SET imported = 1, status = iif(done < total, ?, status), created_at = ?, finished_at = ? WHERE id = ?`,
-			Cancelled, e.Created.UnixMilli(), e.Finished.UnixMilli(), id)
+			record.Cancelled, e.Created.UnixMilli(), e.Finished.UnixMilli(), id)
 		return err
 	})
 }

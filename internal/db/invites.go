@@ -5,21 +5,12 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"credence/internal/person"
 )
 
-// Invitation is a link that works once, without its secret.
-type Invitation struct {
-	ID int64
-	// Label says whom it is for.
-	Label string
-	Role  Role
-	// UserID is the person whose password it sets, or 0 if it adds a person.
-	UserID  int64
-	Expires time.Time
-}
-
 // CreateInvitation stores an invitation by its token's hash, and returns its ID.
-func (db *DB) CreateInvitation(ctx context.Context, tokenHash []byte, issuerID int64, i Invitation) (id int64, err error) {
+func (db *DB) CreateInvitation(ctx context.Context, tokenHash []byte, issuerID int64, i person.Invitation) (id int64, err error) {
 	err = db.writer.QueryRowContext(ctx, `
 		INSERT INTO invitations (token_hash, role, label, user_id, issuer_id, expires_at) VALUES (?, ?, ?, nullif(?, 0), ?, ?) RETURNING id`,
 		tokenHash, i.Role, i.Label, i.UserID, issuerID, i.Expires.UnixMilli()).Scan(&id)
@@ -28,7 +19,7 @@ func (db *DB) CreateInvitation(ctx context.Context, tokenHash []byte, issuerID i
 
 const selectInvitations = `SELECT id, label, role, coalesce(user_id, 0), expires_at FROM invitations WHERE expires_at > ? `
 
-func scanInvitation(rows *sql.Rows) (i Invitation, err error) {
+func scanInvitation(rows *sql.Rows) (i person.Invitation, err error) {
 	var expires int64
 	err = rows.Scan(&i.ID, &i.Label, &i.Role, &i.UserID, &expires)
 	i.Expires = time.UnixMilli(expires)
@@ -36,12 +27,12 @@ func scanInvitation(rows *sql.Rows) (i Invitation, err error) {
 }
 
 // Invitations returns those that still work, newest first.
-func (db *DB) Invitations(ctx context.Context) ([]Invitation, error) {
+func (db *DB) Invitations(ctx context.Context) ([]person.Invitation, error) {
 	return collect(ctx, db, scanInvitation, selectInvitations+`ORDER BY id DESC`, time.Now().UnixMilli())
 }
 
 // Invitation returns a token's invitation, if it still works.
-func (db *DB) Invitation(ctx context.Context, tokenHash []byte) (Invitation, error) {
+func (db *DB) Invitation(ctx context.Context, tokenHash []byte) (person.Invitation, error) {
 	return only(collect(ctx, db, scanInvitation, selectInvitations+`AND token_hash = ?`, time.Now().UnixMilli(), tokenHash))
 }
 
@@ -54,7 +45,7 @@ func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
 
 // AcceptInvitation uses an invitation up, and returns the ID of the person whom
 // it added under the name, or whose password it set.
-func (db *DB) AcceptInvitation(ctx context.Context, i Invitation, name, passwordHash string) (int64, error) {
+func (db *DB) AcceptInvitation(ctx context.Context, i person.Invitation, name, passwordHash string) (int64, error) {
 	defer db.announceWithdrawal()
 	err := db.transact(ctx, func(tx *sql.Tx) error {
 		if err := orIfNoRow(ErrNotFound)(tx.Exec(deleteInvitation, i.ID)); err != nil {

@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"errors"
 	"time"
+
+	"credence/internal/record"
 )
 
 // Errors of the library, safe to show.
@@ -14,28 +16,13 @@ var (
 	ErrStale     = errors.New("someone changed this meanwhile; reload, and try again")
 )
 
-// Item is one version of a named blob on a shelf of the library.
-type Item struct {
-	ID          int64
-	Shelf, Name string
-	// Version counts from 1.
-	Version int
-	SHA256  string
-	// Note says what the version changed, or where it came from.
-	Note    string
-	Created time.Time
-	// AuthorID is who made the version, or 0 if that is not recorded. Author is their present name.
-	AuthorID int64
-	Author   string
-}
-
 // CreateItem stores version 1 of a new item from its Shelf, Name, SHA256, Note and AuthorID.
-func (db *DB) CreateItem(ctx context.Context, item Item) (Item, error) {
+func (db *DB) CreateItem(ctx context.Context, item record.Item) (record.Item, error) {
 	return db.CreateWatchedItem(ctx, item, nil)
 }
 
 // CreateWatchedItem is CreateItem that stores any watch settings in the same transaction.
-func (db *DB) CreateWatchedItem(ctx context.Context, item Item, settings []byte) (Item, error) {
+func (db *DB) CreateWatchedItem(ctx context.Context, item record.Item, settings []byte) (record.Item, error) {
 	name, err := tidyName(item.Name)
 	if err != nil {
 		return item, err
@@ -58,13 +45,13 @@ func (db *DB) CreateWatchedItem(ctx context.Context, item Item, settings []byte)
 }
 
 // ReviseItem stores the version after the given one, which must be the latest, under its AuthorID.
-func (db *DB) ReviseItem(ctx context.Context, item Item, sha256, note string) (Item, error) {
+func (db *DB) ReviseItem(ctx context.Context, item record.Item, sha256, note string) (record.Item, error) {
 	item.SHA256, item.Note = sha256, note
 	err := db.transact(ctx, func(tx *sql.Tx) error { return insertVersion(tx, &item) })
 	return item, err
 }
 
-func insertVersion(tx *sql.Tx, item *Item) error {
+func insertVersion(tx *sql.Tx, item *record.Item) error {
 	item.Version, item.Created = item.Version+1, time.Now()
 	result, err := tx.Exec(`INSERT INTO library_versions (item_id, version, sha256, note, created_at, author_id)
 		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
@@ -85,7 +72,7 @@ const (
 	onlyLatest = `AND version = (SELECT max(version) FROM library_versions WHERE item_id = id) `
 )
 
-func scanItem(rows *sql.Rows) (item Item, err error) {
+func scanItem(rows *sql.Rows) (item record.Item, err error) {
 	var created int64
 	err = rows.Scan(&item.ID, &item.Shelf, &item.Name, &item.Version, &item.SHA256, &item.Note, &created, &item.AuthorID, &item.Author)
 	item.Created = time.UnixMilli(created)
@@ -93,33 +80,33 @@ func scanItem(rows *sql.Rows) (item Item, err error) {
 }
 
 // Items returns the latest version of each item on a shelf, by name.
-func (db *DB) Items(ctx context.Context, shelf string) ([]Item, error) {
+func (db *DB) Items(ctx context.Context, shelf string) ([]record.Item, error) {
 	return collect(ctx, db, scanItem, selectItems+onlyLatest+`ORDER BY name`, shelf)
 }
 
 // Item returns an item's latest version. Like the next two, it gives a BinnedError for one in the bin.
-func (db *DB) Item(ctx context.Context, shelf string, id int64) (Item, error) {
+func (db *DB) Item(ctx context.Context, shelf string, id int64) (record.Item, error) {
 	return only(db.findItem(ctx, shelf, `AND id = ? `, id, onlyLatest))
 }
 
 // ItemNamed returns the latest version of the item with a name, in any letter case.
-func (db *DB) ItemNamed(ctx context.Context, shelf, name string) (Item, error) {
+func (db *DB) ItemNamed(ctx context.Context, shelf, name string) (record.Item, error) {
 	return only(db.findItem(ctx, shelf, `AND name = ? `, name, onlyLatest))
 }
 
 // ItemVersions returns every version of an item, newest first.
-func (db *DB) ItemVersions(ctx context.Context, shelf string, id int64) ([]Item, error) {
+func (db *DB) ItemVersions(ctx context.Context, shelf string, id int64) ([]record.Item, error) {
 	return db.findItem(ctx, shelf, `AND id = ? `, id, `ORDER BY version DESC`)
 }
 
 // findItem returns some versions of the item that meets a condition on a key.
-func (db *DB) findItem(ctx context.Context, shelf, condition string, key any, versions string) ([]Item, error) {
+func (db *DB) findItem(ctx context.Context, shelf, condition string, key any, versions string) ([]record.Item, error) {
 	items, err := collect(ctx, db, scanItem, selectItems+condition+versions, shelf, key)
 	if err != nil || len(items) > 0 {
 		return items, err
 	}
-	binned, err := only(collect(ctx, db, func(rows *sql.Rows) (BinnedError, error) {
-		binned := BinnedError{Shelf: shelf}
+	binned, err := only(collect(ctx, db, func(rows *sql.Rows) (record.BinnedError, error) {
+		binned := record.BinnedError{Shelf: shelf}
 		err := rows.Scan(&binned.ID, &binned.Name)
 		return binned, err
 	}, `SELECT id, name FROM library_items WHERE binned_at > 0 AND binned_from = ? `+condition, shelf, key))

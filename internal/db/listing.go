@@ -9,13 +9,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"credence/internal/record"
 )
-
-// NewestFirst is the default order of runs.
-const NewestFirst = "-started"
-
-// MaxSearchLength bounds a search, in characters.
-const MaxSearchLength = 200
 
 // Errors of a RunFilter, safe to show.
 var (
@@ -23,27 +19,13 @@ var (
 	ErrLongSearch = errors.New("a search takes at most 200 characters")
 )
 
-// Statuses names every Status.
-var Statuses = []string{string(Queued), string(Running), string(Paused), string(Done), string(Failed), string(Cancelled)}
-
 var sortKeys = map[string]string{
 	"name": "name COLLATE NOCASE", "kind": "kind", "status": "status", "trials": "total", "started": "created_at",
 	"owner": "(SELECT folded_name FROM users WHERE users.id = owner_id)",
 }
 
-// RunFilter chooses and orders runs. An empty field lets every run pass.
-type RunFilter struct {
-	// Search holds words, each of which must be part of the name, the remarks or
-	// a tag, or begin the public ID, in any letter case.
-	Search           string
-	Kind, Owner, Tag string
-	Status           Status
-	// Sort is a column's name, after a minus sign for descending order.
-	Sort string
-}
-
-func (f RunFilter) order() (string, error) {
-	column, descending := strings.CutPrefix(cmp.Or(f.Sort, NewestFirst), "-")
+func orderOf(f record.RunFilter) (string, error) {
+	column, descending := strings.CutPrefix(cmp.Or(f.Sort, record.NewestFirst), "-")
 	key, known := sortKeys[column]
 	if !known {
 		return "", ErrBadSort
@@ -62,7 +44,7 @@ func (f RunFilter) order() (string, error) {
 	return " ORDER BY " + key, nil
 }
 
-func (f RunFilter) from() (clause string, args []any) {
+func fromOf(f record.RunFilter) (clause string, args []any) {
 	clause = ` FROM experiments INDEXED BY experiments_listed WHERE binned_at = 0`
 	require := func(condition, value string) {
 		if value != "" {
@@ -73,7 +55,7 @@ func (f RunFilter) from() (clause string, args []any) {
 	require(`status = ?`, string(f.Status))
 	// The plus signs keep SQLite to one pass over the index.
 	require(`+owner_id IN (SELECT id FROM users WHERE name = ? COLLATE NOCASE)`, f.Owner)
-	require(`+id IN (SELECT experiment_id FROM tags WHERE tag = ?)`, tidyTag(f.Tag))
+	require(`+id IN (SELECT experiment_id FROM tags WHERE tag = ?)`, record.TidyTag(f.Tag))
 	for word := range strings.FieldsSeq(strings.ToLower(f.Search)) {
 		match, pattern := containing(word)
 		clause += fmt.Sprintf(` AND (name %[1]s OR remarks %[1]s OR public_id BETWEEN ? AND ? OR +id IN (SELECT experiment_id FROM tags WHERE instr(tag, ?)))`, match)
@@ -107,15 +89,15 @@ func containing(word string) (match, pattern string) {
 
 // ListExperiments returns a page of the runs outside the bin that pass a
 // filter, and how many pass it in all.
-func (db *DB) ListExperiments(ctx context.Context, filter RunFilter, offset, limit int) (runs []Experiment, total int, err error) {
-	if utf8.RuneCountInString(filter.Search) > MaxSearchLength {
+func (db *DB) ListExperiments(ctx context.Context, filter record.RunFilter, offset, limit int) (runs []record.Run, total int, err error) {
+	if utf8.RuneCountInString(filter.Search) > record.MaxSearchLength {
 		return nil, 0, ErrLongSearch
 	}
-	order, err := filter.order()
+	order, err := orderOf(filter)
 	if err != nil {
 		return nil, 0, err
 	}
-	from, args := filter.from()
+	from, args := fromOf(filter)
 	runs, err = collect(ctx, db, scanExperiment, selectExperiments+`WHERE id IN (SELECT id`+from+order+` LIMIT ? OFFSET ?)`+order, append(args, limit, offset)...)
 	if err != nil || len(runs) < limit && (offset == 0 || len(runs) > 0) {
 		return runs, offset + len(runs), err

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"credence/internal/record"
 )
 
 // openWithRuns returns a database of cancelled runs, whose public IDs are id0, id1, ….
@@ -17,7 +19,7 @@ func openWithRuns(t *testing.T, names ...string) *DB {
 	}
 	t.Cleanup(func() { _ = db.Close() })
 	for i, name := range names {
-		run := Experiment{PublicID: fmt.Sprint("id", i), Name: name, Kind: fmt.Sprint("kind", i%2), OwnerID: 1, Spec: []byte("{}")}
+		run := record.Run{PublicID: fmt.Sprint("id", i), Name: name, Kind: fmt.Sprint("kind", i%2), OwnerID: 1, Spec: []byte("{}")}
 		id, err := db.CreateExperiment(t.Context(), run, [][]byte{[]byte("{}")})
 		if err := errors.Join(err, db.CancelExperiment(t.Context(), id)); err != nil {
 			t.Fatal(err)
@@ -28,16 +30,16 @@ func openWithRuns(t *testing.T, names ...string) *DB {
 
 func TestListExperiments(t *testing.T) {
 	ctx, db := t.Context(), openWithRuns(t, "SÜD 50%", "alpha_1", "Beta [é]*", "alphax1", "binned")
-	labels := func(l Labels) (Labels, error) {
-		return Labels{l.Name, "For Chapter two", []string{" Thesis,, THESIS ,x"}}, nil
+	labels := func(l record.Labels) (record.Labels, error) {
+		return record.Labels{Name: l.Name, Remarks: "For Chapter two", Tags: []string{" Thesis,, THESIS ,x"}}, nil
 	}
 	if err := errors.Join(db.LabelExperiment(ctx, 2, labels), db.BinExperiment(ctx, 5)); err != nil {
 		t.Fatal(err)
 	}
-	for filter, want := range map[RunFilter]string{
+	for filter, want := range map[record.RunFilter]string{
 		{}: "3210", {Search: "süd"}: "0", {Search: "%"}: "0", {Search: "a_1"}: "1", {Search: "[É]*"}: "2", {Search: "é?"}: "",
 		{Search: "chapter ALPHA hesi"}: "1", {Search: "id3"}: "3", {Search: "binned"}: "", {Tag: "Thesis"}: "1", {Kind: "kind0"}: "20",
-		{Status: Done}: "", {Owner: "owner"}: "3210", {Owner: "nobody"}: "", {Sort: "name"}: "1320", {Sort: "-kind"}: "3120",
+		{Status: record.Done}: "", {Owner: "owner"}: "3210", {Owner: "nobody"}: "", {Sort: "name"}: "1320", {Sort: "-kind"}: "3120",
 		{Sort: "started"}: "0123", {Sort: "owner"}: "3210",
 	} {
 		got := ""
@@ -54,19 +56,19 @@ func TestListExperiments(t *testing.T) {
 			t.Errorf("%+v gave %q, want %q", filter, got, want)
 		}
 	}
-	if _, _, err := db.ListExperiments(ctx, RunFilter{Sort: "spec"}, 0, 1); !errors.Is(err, ErrBadSort) {
+	if _, _, err := db.ListExperiments(ctx, record.RunFilter{Sort: "spec"}, 0, 1); !errors.Is(err, ErrBadSort) {
 		t.Errorf("an unknown column gave %v", err)
 	}
 }
 
 func TestImportedRunsSortByWhenTheyStarted(t *testing.T) {
 	db := openWithRuns(t, "own")
-	imported := Experiment{PublicID: "old", Name: "imported", OwnerID: 1, Spec: []byte("{}"), Created: time.Now().Add(-time.Hour)}
+	imported := record.Run{PublicID: "old", Name: "imported", OwnerID: 1, Spec: []byte("{}"), Created: time.Now().Add(-time.Hour)}
 	if err := db.ImportExperiment(t.Context(), imported, [][]byte{[]byte("{}")}, func(func([]FinishedTrial, error) bool) {}); err != nil {
 		t.Fatal(err)
 	}
 	for sort, first := range map[string]string{"started": "imported", "-started": "own", "status": "own"} {
-		if runs, _, err := db.ListExperiments(t.Context(), RunFilter{Sort: sort}, 0, 1); err != nil || runs[0].Name != first {
+		if runs, _, err := db.ListExperiments(t.Context(), record.RunFilter{Sort: sort}, 0, 1); err != nil || runs[0].Name != first {
 			t.Errorf("%s gave %v, %v", sort, runs, err)
 		}
 	}
@@ -74,8 +76,8 @@ func TestImportedRunsSortByWhenTheyStarted(t *testing.T) {
 
 func TestRefusedLabelsChangeNothing(t *testing.T) {
 	db := openWithRuns(t, "old")
-	err := db.LabelExperiment(t.Context(), 1, func(Labels) (Labels, error) {
-		return Labels{Name: "new", Tags: []string{strings.Repeat("x", 41)}}, nil
+	err := db.LabelExperiment(t.Context(), 1, func(record.Labels) (record.Labels, error) {
+		return record.Labels{Name: "new", Tags: []string{strings.Repeat("x", 41)}}, nil
 	})
 	if run, _ := db.Experiment(t.Context(), "id0"); !errors.Is(err, ErrBadTags) || run.Name != "old" {
 		t.Errorf("got %v and the name %q", err, run.Name)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"credence/internal/record"
 	"credence/internal/tabular"
 )
 
@@ -76,7 +77,7 @@ func (s *cellScanner) Scan(value any) error {
 }
 
 // Results returns a run's results so far, in the order of its trials.
-func (db *DB) Results(ctx context.Context, e Experiment) (tabular.Table, error) {
+func (db *DB) Results(ctx context.Context, e record.Run) (tabular.Table, error) {
 	scanners := make([]cellScanner, len(e.Columns))
 	targets := make([]any, len(scanners))
 	for i := range scanners {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"credence/internal/person"
 )
 
 // CreateSession stores a session by its token's hash, and drops expired ones.
@@ -18,7 +20,7 @@ func (db *DB) CreateSession(ctx context.Context, tokenHash []byte, userID int64,
 }
 
 // SessionAccount returns the account of a session that has not expired.
-func (db *DB) SessionAccount(ctx context.Context, tokenHash []byte) (Account, error) {
+func (db *DB) SessionAccount(ctx context.Context, tokenHash []byte) (person.Account, error) {
 	return only(collect(ctx, db, scanAccount, selectAccounts+`JOIN sessions ON user_id = users.id WHERE token_hash = ? AND expires_at > ?`,
 		tokenHash, time.Now().UnixMilli()))
 }

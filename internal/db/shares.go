@@ -7,19 +7,10 @@ import (
 	"database/sql"
 	"encoding/json"
 	"time"
-)
 
-// Share is a read-only link to one run, or to the comparison of several.
-type Share struct {
-	ID int64
-	// Runs are public IDs.
-	Runs []string
-	// Label says whom the link is for, and Maker is the present name of who made it.
-	Label, Maker string
-	Created      time.Time
-	// Stopped says why the link does not work for now, and is empty if it works.
-	Stopped string
-}
+	"credence/internal/person"
+	"credence/internal/record"
+)
 
 func shareHash(token string) []byte {
 	sum := sha256.Sum256([]byte(token))
@@ -28,7 +19,7 @@ func shareHash(token string) []byte {
 
 // CreateShare stores a link from its Runs and Label, and returns it with
 // its token, of which only the hash is kept.
-func (db *DB) CreateShare(ctx context.Context, maker User, share Share) (_ Share, token string, err error) {
+func (db *DB) CreateShare(ctx context.Context, maker person.User, share record.Share) (_ record.Share, token string, err error) {
 	runs, err := json.Marshal(share.Runs)
 	if err != nil {
 		return share, "", err
@@ -49,7 +40,7 @@ const selectShares = `
 	FROM shares LEFT JOIN users ON users.id = maker_id
 	WHERE NOT EXISTS (SELECT 1 FROM json_each(runs) WHERE value NOT IN (SELECT public_id FROM experiments)) `
 
-func scanShare(rows *sql.Rows) (share Share, err error) {
+func scanShare(rows *sql.Rows) (share record.Share, err error) {
 	var runs []byte
 	var created int64
 	if err := rows.Scan(&share.ID, &runs, &share.Label, &share.Maker, &created, &share.Stopped); err != nil {
@@ -60,17 +51,17 @@ func scanShare(rows *sql.Rows) (share Share, err error) {
 }
 
 // Share returns the link that has a token.
-func (db *DB) Share(ctx context.Context, token string) (Share, error) {
+func (db *DB) Share(ctx context.Context, token string) (record.Share, error) {
 	return only(collect(ctx, db, scanShare, selectShares+`AND token_hash = ?`, shareHash(token)))
 }
 
 // Shares returns every link, newest first.
-func (db *DB) Shares(ctx context.Context) ([]Share, error) {
+func (db *DB) Shares(ctx context.Context) ([]record.Share, error) {
 	return collect(ctx, db, scanShare, selectShares+`ORDER BY shares.id DESC`)
 }
 
 // SharesOf returns the links that show any of the runs, newest first.
-func (db *DB) SharesOf(ctx context.Context, publicIDs []string) ([]Share, error) {
+func (db *DB) SharesOf(ctx context.Context, publicIDs []string) ([]record.Share, error) {
 	runs, err := json.Marshal(publicIDs)
 	if err != nil {
 		return nil, err

@@ -8,14 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-// Limits on what users write about a run, in characters.
-const (
-	MaxNameLength    = 200
-	MaxRemarksLength = 10000
-	maxTagLength     = 40
-	maxTags          = 20
+	"credence/internal/record"
 )
 
 // Errors of a run's labels, safe to show.
@@ -24,43 +18,18 @@ var (
 	ErrLongRemarks = errors.New("notes take at most 10,000 characters")
 )
 
-// Labels is what users have written about a run.
-type Labels struct {
-	Name    string
-	Remarks string `label:"notes"`
-	Tags    []string
-}
-
-// Tidied returns the labels as they would be stored.
-func (l Labels) Tidied() Labels {
-	return Labels{strings.TrimSpace(l.Name), strings.TrimSpace(strings.ReplaceAll(l.Remarks, "\r\n", "\n")), tidyTags(l.Tags)}
-}
-
-// tidyTags splits tags at commas, and gives each one spelling.
-func tidyTags(typed []string) (tags []string) {
-	for tag := range strings.SplitSeq(strings.Join(typed, ","), ",") {
-		if tag = tidyTag(tag); tag != "" {
-			tags = append(tags, tag)
-		}
-	}
-	slices.Sort(tags)
-	return slices.Compact(tags)
-}
-
-func tidyTag(tag string) string { return strings.ToLower(strings.Join(strings.Fields(tag), " ")) }
-
 func tidyName(name string) (string, error) {
 	name = strings.TrimSpace(name)
-	if length := utf8.RuneCountInString(name); length < 1 || length > MaxNameLength {
+	if length := utf8.RuneCountInString(name); length < 1 || length > record.MaxNameLength {
 		return name, ErrBadName
 	}
 	return name, nil
 }
 
 // LabelExperiment changes a run's labels, given the present ones, all or nothing.
-func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(Labels) (Labels, error)) error {
+func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(record.Labels) (record.Labels, error)) error {
 	return db.transact(ctx, func(tx *sql.Tx) error {
-		var labels Labels
+		var labels record.Labels
 		err := tx.QueryRow(`SELECT name, remarks, `+tagsOfRun+` FROM experiments WHERE id = ?`, id).Scan(&labels.Name, &labels.Remarks, (*tagList)(&labels.Tags))
 		if err != nil {
 			return orNotFound(err)
@@ -72,7 +41,7 @@ func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(Labels)
 		if _, err := tidyName(labels.Name); err != nil {
 			return err
 		}
-		if utf8.RuneCountInString(labels.Remarks) > MaxRemarksLength {
+		if utf8.RuneCountInString(labels.Remarks) > record.MaxRemarksLength {
 			return ErrLongRemarks
 		}
 		if _, err := tx.Exec(`UPDATE experiments SET name = ?, remarks = ? WHERE id = ?`, labels.Name, labels.Remarks, id); err != nil {
@@ -86,8 +55,8 @@ func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(Labels)
 }
 
 // AddTags gives each of the runs more tags, all or nothing.
-func (db *DB) AddTags(ctx context.Context, runs []Experiment, tags ...string) error {
-	tags = tidyTags(tags)
+func (db *DB) AddTags(ctx context.Context, runs []record.Run, tags ...string) error {
+	tags = record.Labels{Tags: tags}.Tidied().Tags
 	return db.transact(ctx, func(tx *sql.Tx) error {
 		for _, run := range runs {
 			if err := addTags(tx, run.ID, tags); err != nil {
@@ -99,7 +68,7 @@ func (db *DB) AddTags(ctx context.Context, runs []Experiment, tags ...string) er
 }
 
 func addTags(tx *sql.Tx, id int64, tags []string) error {
-	if len(tags) > maxTags || slices.ContainsFunc(tags, func(tag string) bool { return utf8.RuneCountInString(tag) > maxTagLength }) {
+	if len(tags) > record.MaxTags || slices.ContainsFunc(tags, func(tag string) bool { return utf8.RuneCountInString(tag) > record.MaxTagLength }) {
 		return ErrBadTags
 	}
 	for _, tag := range tags {
@@ -109,7 +78,7 @@ func addTags(tx *sql.Tx, id int64, tags []string) error {
 	}
 	var count int
 	err := tx.QueryRow(`SELECT count(*) FROM tags WHERE experiment_id = ?`, id).Scan(&count)
-	if count > maxTags {
+	if count > record.MaxTags {
 		return ErrBadTags
 	}
 	return err

@@ -4,26 +4,21 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"credence/internal/person"
 )
 
-// Token is a personal API token, without its secret.
-type Token struct {
-	ID      int64
-	Label   string
-	Created time.Time
-}
-
 // CreateToken stores a person's API token by its hash.
-func (db *DB) CreateToken(ctx context.Context, tokenHash []byte, userID int64, label string) (Token, error) {
-	token := Token{Label: label, Created: time.Now()}
+func (db *DB) CreateToken(ctx context.Context, tokenHash []byte, userID int64, label string) (person.Token, error) {
+	token := person.Token{Label: label, Created: time.Now()}
 	err := db.writer.QueryRowContext(ctx, `INSERT INTO api_tokens (token_hash, user_id, label, created_at) VALUES (?, ?, ?, ?) RETURNING id`,
 		tokenHash, userID, label, token.Created.UnixMilli()).Scan(&token.ID)
 	return token, err
 }
 
 // Tokens returns a person's API tokens, newest first.
-func (db *DB) Tokens(ctx context.Context, userID int64) ([]Token, error) {
-	return collect(ctx, db, func(rows *sql.Rows) (token Token, err error) {
+func (db *DB) Tokens(ctx context.Context, userID int64) ([]person.Token, error) {
+	return collect(ctx, db, func(rows *sql.Rows) (token person.Token, err error) {
 		var created int64
 		err = rows.Scan(&token.ID, &token.Label, &created)
 		token.Created = time.UnixMilli(created)
@@ -32,7 +27,7 @@ func (db *DB) Tokens(ctx context.Context, userID int64) ([]Token, error) {
 }
 
 // TokenAccount returns the account of an API token.
-func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (Account, error) {
+func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (person.Account, error) {
 	return only(collect(ctx, db, scanAccount, selectAccounts+`JOIN api_tokens ON user_id = users.id WHERE token_hash = ?`, tokenHash))
 }
 

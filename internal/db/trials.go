@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"credence/internal/record"
 	"credence/internal/tabular"
 )
 
@@ -71,7 +72,7 @@ func (db *DB) RecordAttempts(ctx context.Context, trials []PendingTrial) error {
 			}
 			if !started[trial.Experiment] {
 				started[trial.Experiment] = true
-				if _, err := tx.Exec(`UPDATE experiments SET status = ? WHERE id = ? AND status = ?`, Running, trial.Experiment, Queued); err != nil {
+				if _, err := tx.Exec(`UPDATE experiments SET status = ? WHERE id = ? AND status = ?`, record.Running, trial.Experiment, record.Queued); err != nil {
 					return err
 				}
 			}
@@ -104,7 +105,7 @@ func (db *DB) FinishTrials(ctx context.Context, trials []FinishedTrial) (complet
 }
 
 func finishTrialsOfRun(ctx context.Context, tx *sql.Tx, id int64, trials []FinishedTrial) (complete bool, err error) {
-	var e Experiment
+	var e record.Run
 	var width int
 	err = tx.QueryRow(`SELECT status, total, done, failed, json_array_length(result_columns) FROM experiments WHERE id = ?`, id).
 		Scan(&e.Status, &e.Total, &e.Done, &e.Failed, &width)
@@ -143,9 +144,9 @@ func finishTrialsOfRun(ctx context.Context, tx *sql.Tx, id int64, trials []Finis
 	}
 	var finishedAt int64
 	if e.Done == e.Total {
-		e.Status, finishedAt = Done, time.Now().UnixMilli()
+		e.Status, finishedAt = record.Done, time.Now().UnixMilli()
 		if e.Failed == e.Total {
-			e.Status = Failed
+			e.Status = record.Failed
 		}
 	}
 	_, err = tx.Exec(`UPDATE experiments SET status = ?, done = ?, failed = ?, finished_at = ? WHERE id = ?`, e.Status, e.Done, e.Failed, finishedAt, id)
@@ -188,14 +189,9 @@ func (db *DB) ReopenFailedTrials(ctx context.Context, experiment int64) (reopene
 	return reopened, err
 }
 
-// Machine is a worker and its processor architecture.
-type Machine struct {
-	Worker, Architecture string
-}
-
 // Machines returns where a run's trials ran.
-func (db *DB) Machines(ctx context.Context, experiment int64) ([]Machine, error) {
-	return collect(ctx, db, func(rows *sql.Rows) (m Machine, err error) {
+func (db *DB) Machines(ctx context.Context, experiment int64) ([]record.Machine, error) {
+	return collect(ctx, db, func(rows *sql.Rows) (m record.Machine, err error) {
 		err = rows.Scan(&m.Worker, &m.Architecture)
 		return m, err
 	}, `SELECT DISTINCT worker, architecture FROM trials WHERE experiment_id = ? AND worker != '' ORDER BY 1, 2`, experiment)

@@ -6,18 +6,10 @@ import (
 	"errors"
 	"strings"
 
+	"credence/internal/person"
+
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
-)
-
-// Role says what a person may do.
-type Role string
-
-// The roles. Each may do all that the one before may.
-const (
-	Viewer Role = "viewer"
-	Member Role = "member"
-	Admin  Role = "admin"
 )
 
 // OwnerID is the ID of the admin whom a new database holds.
@@ -26,21 +18,6 @@ const OwnerID = 1
 // ErrLastAdmin refuses a change that would leave nobody in charge.
 var ErrLastAdmin = errors.New("no admin would be left")
 
-// User is a person with an account.
-type User struct {
-	ID   int64
-	Name string
-	Role Role
-}
-
-// Account is a person with what lets them in.
-type Account struct {
-	User
-	// PasswordHash is empty until a password is set.
-	PasswordHash string
-	Disabled     bool
-}
-
 // FoldName returns the form in which two spellings of a person's name are equal.
 func FoldName(name string) string {
 	return cases.Fold().String(norm.NFKC.String(strings.Join(strings.Fields(name), " ")))
@@ -48,23 +25,23 @@ func FoldName(name string) string {
 
 const selectAccounts = `SELECT users.id, name, role, password_hash, disabled FROM users `
 
-func scanAccount(rows *sql.Rows) (a Account, err error) {
+func scanAccount(rows *sql.Rows) (a person.Account, err error) {
 	err = rows.Scan(&a.ID, &a.Name, &a.Role, &a.PasswordHash, &a.Disabled)
 	return a, err
 }
 
 // Accounts returns everyone, by name.
-func (db *DB) Accounts(ctx context.Context) ([]Account, error) {
+func (db *DB) Accounts(ctx context.Context) ([]person.Account, error) {
 	return collect(ctx, db, scanAccount, selectAccounts+`ORDER BY folded_name`)
 }
 
 // Account returns one person's account.
-func (db *DB) Account(ctx context.Context, id int64) (Account, error) {
+func (db *DB) Account(ctx context.Context, id int64) (person.Account, error) {
 	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE id = ?`, id))
 }
 
 // AccountNamed returns the account with a name, in any letter case.
-func (db *DB) AccountNamed(ctx context.Context, name string) (Account, error) {
+func (db *DB) AccountNamed(ctx context.Context, name string) (person.Account, error) {
 	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE folded_name = ?`, FoldName(name)))
 }
 
@@ -117,18 +94,12 @@ func deleteRowsOf(tx *sql.Tx, userID int64, tables ...string) error {
 	return nil
 }
 
-// Access is what an admin decides about a person.
-type Access struct {
-	Role     Role
-	Disabled bool
-}
-
 // SetAccess changes a person's access, given the present one. Who is disabled
 // loses their sessions and tokens, and the invitations of a former admin end.
-func (db *DB) SetAccess(ctx context.Context, id int64, change func(Access) (Access, error)) error {
+func (db *DB) SetAccess(ctx context.Context, id int64, change func(person.Access) (person.Access, error)) error {
 	defer db.announceWithdrawal()
 	return db.transact(ctx, func(tx *sql.Tx) error {
-		var access Access
+		var access person.Access
 		err := tx.QueryRow(`SELECT role, disabled FROM users WHERE id = ?`, id).Scan(&access.Role, &access.Disabled)
 		if err != nil {
 			return orNotFound(err)

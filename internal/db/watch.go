@@ -3,6 +3,8 @@ package db
 import (
 	"context"
 	"database/sql"
+
+	"credence/internal/record"
 )
 
 // SignalBatch is some encoded signals that a graph received in a row.
@@ -55,6 +57,6 @@ func (db *DB) ClearSignals(ctx context.Context, graph int64) error {
 }
 
 // FinishedExperiments returns the latest runs of a kind that ended well.
-func (db *DB) FinishedExperiments(ctx context.Context, kind string, limit int) ([]Experiment, error) {
-	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE kind = ? AND status = ? ORDER BY id DESC LIMIT ?`, kind, Done, limit)
+func (db *DB) FinishedExperiments(ctx context.Context, kind string, limit int) ([]record.Run, error) {
+	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE kind = ? AND status = ? ORDER BY id DESC LIMIT ?`, kind, record.Done, limit)
 }

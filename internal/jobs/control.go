@@ -3,12 +3,12 @@ package jobs
 import (
 	"context"
 
-	"credence/internal/db"
+	"credence/internal/record"
 )
 
 // control changes a run on the dispatcher's goroutine, so that the database and
 // the schedule never disagree.
-func (r *Runner) control(run db.Experiment, change func(context.Context, *dispatcher) error) error {
+func (r *Runner) control(run record.Run, change func(context.Context, *dispatcher) error) error {
 	done := make(chan error, 1)
 	r.dispatcher.send(r.lifetime, func() { done <- change(context.WithoutCancel(r.lifetime), r.dispatcher) })
 	select {
@@ -21,7 +21,7 @@ func (r *Runner) control(run db.Experiment, change func(context.Context, *dispat
 }
 
 // Cancel ends a run, and keeps the results that it has.
-func (r *Runner) Cancel(_ context.Context, run db.Experiment) error {
+func (r *Runner) Cancel(_ context.Context, run record.Run) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
 		err := d.db.CancelExperiment(ctx, run.ID)
 		if _, active := d.runs[run.ID]; active && err == nil {
@@ -32,20 +32,20 @@ func (r *Runner) Cancel(_ context.Context, run db.Experiment) error {
 }
 
 // Pause starts no more of a run's trials. Those in flight finish.
-func (r *Runner) Pause(_ context.Context, run db.Experiment) error { return r.setPaused(run, true) }
+func (r *Runner) Pause(_ context.Context, run record.Run) error { return r.setPaused(run, true) }
 
 // Resume undoes Pause.
-func (r *Runner) Resume(_ context.Context, run db.Experiment) error { return r.setPaused(run, false) }
+func (r *Runner) Resume(_ context.Context, run record.Run) error { return r.setPaused(run, false) }
 
-func (r *Runner) setPaused(run db.Experiment, paused bool) error {
+func (r *Runner) setPaused(run record.Run, paused bool) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
 		active, ok := d.runs[run.ID]
-		if !ok || paused == (active.Status == db.Paused) {
+		if !ok || paused == (active.Status == record.Paused) {
 			return nil
 		}
-		status := db.Queued
+		status := record.Queued
 		if paused {
-			status = db.Paused
+			status = record.Paused
 		}
 		err := d.db.SetUnfinishedStatus(ctx, run.ID, status)
 		if err == nil {
@@ -56,14 +56,14 @@ func (r *Runner) setPaused(run db.Experiment, paused bool) error {
 }
 
 // Retry runs the failed trials of a run again, unless it was cancelled.
-func (r *Runner) Retry(_ context.Context, run db.Experiment) error {
+func (r *Runner) Retry(_ context.Context, run record.Run) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
 		reopened, err := d.db.ReopenFailedTrials(ctx, run.ID)
 		if err != nil || len(reopened) == 0 {
 			return err
 		}
 		if _, active := d.runs[run.ID]; !active {
-			run.Status = db.Queued
+			run.Status = record.Queued
 			d.activate(run, nil)
 		}
 		for _, trial := range reopened {

@@ -16,6 +16,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/internal/tabular"
 )
 
@@ -134,8 +135,8 @@ func (d *dispatcher) loop(ctx context.Context) {
 	}
 }
 
-func (d *dispatcher) activate(e db.Experiment, pending []db.PendingTrial) {
-	run := &activeRun{Experiment: e, inFlight: map[int]flight{}}
+func (d *dispatcher) activate(e record.Run, pending []db.PendingTrial) {
+	run := &activeRun{Run: e, inFlight: map[int]flight{}}
 	d.runs[e.ID] = run
 	for _, trial := range pending {
 		d.retryOrFail(trial)
@@ -286,8 +287,8 @@ func (d *dispatcher) dispatch(ctx context.Context, slots int) error {
 
 func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial) error {
 	run := d.runs[trial.Experiment]
-	if run.Status == db.Queued {
-		run.Status = db.Running
+	if run.Status == record.Queued {
+		run.Status = record.Running
 		d.changes.announce(run.ID)
 	}
 	message, err := json.Marshal(assignment{Trial: trial.TrialKey, Spec: run.Spec, Task: trial.Task, Siblings: run.Total})

@@ -7,11 +7,12 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/record"
 )
 
 // Results returns what a run has produced so far. Its details are read when
 // asked for, under ctx.
-func (r *Runner) Results(ctx context.Context, run db.Experiment) (experiment.Results, error) {
+func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Results, error) {
 	table, err := r.DB.Results(ctx, run)
 	return experiment.Results{Table: table, Env: r.env(), Detail: func(trial int) ([]byte, error) {
 		detail, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})

@@ -14,6 +14,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/record"
 	"credence/internal/version"
 )
 
@@ -138,10 +139,10 @@ func (r *Runner) Close() {
 
 // Watch returns a channel that closes when the run next changes. Call it
 // before reading the run, so that no change is missed.
-func (r *Runner) Watch(run db.Experiment) <-chan struct{} { return r.dispatcher.changes.watch(run.ID) }
+func (r *Runner) Watch(run record.Run) <-chan struct{} { return r.dispatcher.changes.watch(run.ID) }
 
 // Preview returns the latest preview from an unfinished run's trials, or nil.
-func (r *Runner) Preview(run db.Experiment) []byte {
+func (r *Runner) Preview(run record.Run) []byte {
 	if run.Status.Final() {
 		return nil
 	}

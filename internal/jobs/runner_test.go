@@ -16,6 +16,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/internal/report"
 	"credence/internal/version"
 )
@@ -93,12 +94,12 @@ func start(t *testing.T, config Config) *Runner {
 	return runner
 }
 
-func submit(t *testing.T, r *Runner, acts string) db.Experiment {
+func submit(t *testing.T, r *Runner, acts string) record.Run {
 	id := must(r.Submit(t.Context(), must(pipelines.Restore([]byte(`{"kind": "acts", "acts": [`+acts+`]}`)))))
 	return must(r.DB.Experiment(t.Context(), id))
 }
 
-func finish(t *testing.T, r *Runner, run db.Experiment) (db.Experiment, experiment.Results) {
+func finish(t *testing.T, r *Runner, run record.Run) (record.Run, experiment.Results) {
 	t.Helper()
 	for {
 		changed := r.Watch(run)
@@ -117,13 +118,13 @@ func TestFailuresAreCountedAndLargeResultsArrive(t *testing.T) {
 	r := start(t, newConfig(t, 2))
 	run, results := finish(t, r, submit(t, r, `"panic", "large", "fail"`))
 	rows := results.Table.Rows
-	if run.Status != db.Done || run.Failed != 2 || len(rows) != 3 || rows[0][1].String() != "panic" || !strings.Contains(rows[0][3].String(), "on purpose") {
+	if run.Status != record.Done || run.Failed != 2 || len(rows) != 3 || rows[0][1].String() != "panic" || !strings.Contains(rows[0][3].String(), "on purpose") {
 		t.Errorf("got %+v with %v", run, rows)
 	}
 	if detail := must(results.Detail(2)); len(detail) != 3<<20+2 {
 		t.Errorf("the large detail has %d bytes", len(detail))
 	}
-	if run, _ = finish(t, r, submit(t, r, `"fail"`)); run.Status != db.Failed {
+	if run, _ = finish(t, r, submit(t, r, `"fail"`)); run.Status != record.Failed {
 		t.Errorf("a run of failures is %s", run.Status)
 	}
 }
@@ -136,7 +137,7 @@ func TestCancelFreesTheSlot(t *testing.T) {
 		t.Fatal(err)
 	}
 	finish(t, r, submit(t, r, `"next"`))
-	if run, _ := finish(t, r, stuck); run.Status != db.Cancelled || run.Done != 0 {
+	if run, _ := finish(t, r, stuck); run.Status != record.Cancelled || run.Done != 0 {
 		t.Errorf("got %+v", run)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/record"
 )
 
 // A slot is kept fed with about this much work, and at most this many trials:
@@ -15,7 +16,7 @@ const (
 
 // activeRun is an unfinished run, as the dispatcher sees it.
 type activeRun struct {
-	db.Experiment
+	record.Run
 	waiting  []db.PendingTrial
 	inFlight map[int]flight
 	// typical is the recent time of a trial, or 0 before the first result.
@@ -66,7 +67,7 @@ func (s *schedule) next(slots int) []db.PendingTrial {
 		total := 0.0
 		for _, run := range s.runs {
 			total += run.load()
-			if len(run.waiting) > 0 && run.Status != db.Paused && (neediest == nil || run.precedes(neediest)) {
+			if len(run.waiting) > 0 && run.Status != record.Paused && (neediest == nil || run.precedes(neediest)) {
 				neediest = run
 			}
 		}

@@ -5,10 +5,11 @@ import (
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/record"
 )
 
 func (s *schedule) add(id int64, trials int) *activeRun {
-	run := &activeRun{Experiment: db.Experiment{ID: id}, inFlight: map[int]flight{}}
+	run := &activeRun{Run: record.Run{ID: id}, inFlight: map[int]flight{}}
 	for number := range trials {
 		run.waiting = append(run.waiting, db.PendingTrial{TrialKey: db.TrialKey{Experiment: id, Number: number + 1}})
 	}

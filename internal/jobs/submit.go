@@ -9,10 +9,11 @@ import (
 	"os"
 	"strings"
 
-	"credence/internal/auth"
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/person"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/internal/version"
 )
 
@@ -38,7 +39,7 @@ func (r *Runner) Upload(name string, content io.Reader) (experiment.Input, error
 const libraryPrefix = "library:"
 
 // InputOf returns the input by which a spec names a version of an item.
-func InputOf(item db.Item) experiment.Input {
+func InputOf(item record.Item) experiment.Input {
 	return experiment.Input{Name: item.Name, SHA256: item.SHA256}
 }
 
@@ -64,7 +65,7 @@ func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *exper
 		*in = InputOf(item)
 		return err
 	}
-	if !auth.Has(ctx, auth.Admin) {
+	if !person.Has(ctx, person.Admin) {
 		return errors.New("only an admin can name a path on the server; upload the file instead")
 	}
 	info, err := os.Stat(in.Path)
@@ -102,7 +103,7 @@ func (r *Runner) Plan(ctx context.Context, spec experiment.Spec) (experiment.Pla
 
 func (r *Runner) storeInputs(ctx context.Context, spec experiment.Spec) error {
 	// Nobody else may learn what the server's folders hold.
-	if auth.Has(ctx, auth.Admin) {
+	if person.Has(ctx, person.Admin) {
 		if err := experiment.OpenFolders(spec); err != nil {
 			return err
 		}
@@ -134,10 +135,10 @@ func (r *Runner) Submit(ctx context.Context, spec experiment.Spec) (string, erro
 		return "", err
 	}
 	kind := spec.Kind()
-	run := db.Experiment{
-		PublicID: db.NewPublicID(), Name: spec.Name(), OwnerID: auth.UserOf(ctx).ID,
+	run := record.Run{
+		PublicID: db.NewPublicID(), Name: spec.Name(), OwnerID: person.Of(ctx).ID,
 		Kind: kind.Name, KindVersion: kind.Version, ProductVersion: version.String(), Columns: kind.Columns,
-		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive, Status: db.Queued, Total: len(plan.Trials),
+		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive, Status: record.Queued, Total: len(plan.Trials),
 	}
 	if run.Spec, err = spec.MarshalJSON(); err != nil {
 		return "", err

@@ -9,24 +9,25 @@ import (
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
 type apiRun struct {
-	ID        string    `json:"id"`
-	URL       string    `json:"url"`
-	Name      string    `json:"name"`
-	Kind      string    `json:"kind"`
-	Status    db.Status `json:"status" enum:"queued,running,paused,done,failed,cancelled"`
-	Done      int       `json:"done" doc:"Counts failed trials too"`
-	Failed    int       `json:"failed"`
-	Total     int       `json:"total"`
-	Simulated bool      `json:"simulated"`
-	Notes     []string  `json:"notes,omitempty"`
-	Owner     string    `json:"owner"`
-	Tags      []string  `json:"tags"`
-	Remarks   string    `json:"remarks" doc:"The notes on the run's page"`
-	Binned    bool      `json:"binned" doc:"Whether the run is in the bin"`
+	ID        string        `json:"id"`
+	URL       string        `json:"url"`
+	Name      string        `json:"name"`
+	Kind      string        `json:"kind"`
+	Status    record.Status `json:"status" enum:"queued,running,paused,done,failed,cancelled"`
+	Done      int           `json:"done" doc:"Counts failed trials too"`
+	Failed    int           `json:"failed"`
+	Total     int           `json:"total"`
+	Simulated bool          `json:"simulated"`
+	Notes     []string      `json:"notes,omitempty"`
+	Owner     string        `json:"owner"`
+	Tags      []string      `json:"tags"`
+	Remarks   string        `json:"remarks" doc:"The notes on the run's page"`
+	Binned    bool          `json:"binned" doc:"Whether the run is in the bin"`
 }
 
 // runPath is the input of a call about one run.
@@ -95,7 +96,7 @@ func (s *server) routeAPI() {
 	s.routeLibraryAPI()
 }
 
-func (s *server) steerOperation(verb, summary string, action func(context.Context, db.Experiment) error) {
+func (s *server) steerOperation(verb, summary string, action func(context.Context, record.Run) error) {
 	operation(s, call{Route: "POST experiments/{id}/" + verb, ID: verb + "-experiment", Summary: summary}, func(c echo.Context, in *runPath) (apiRun, error) {
 		run, err := s.runOutsideBin(c.Request().Context(), in.ID)
 		if err == nil {
@@ -108,7 +109,7 @@ func (s *server) steerOperation(verb, summary string, action func(context.Contex
 	})
 }
 
-func (s *server) apiRunOf(c echo.Context, run db.Experiment) apiRun {
+func (s *server) apiRunOf(c echo.Context, run record.Run) apiRun {
 	return apiRun{
 		ID: run.PublicID, URL: c.Scheme() + "://" + c.Request().Host + s.base + templates.RunPath(run.PublicID), Name: run.Name, Kind: run.Kind,
 		Status: run.Status, Done: run.Done, Failed: run.Failed, Total: run.Total, Simulated: run.Simulated, Notes: run.Notes,
@@ -151,7 +152,7 @@ func (s *server) apiRunReport(c echo.Context, in *runPath) (apiReport, error) {
 	return apiReportOf(view.Report), err
 }
 
-func (s *server) apiTrials(c echo.Context, run db.Experiment) error {
+func (s *server) apiTrials(c echo.Context, run record.Run) error {
 	results, err := s.runResults(c.Request().Context(), run)
 	if err != nil {
 		return err

@@ -10,9 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/datasets"
-	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
 	"credence/internal/testbed"
@@ -30,7 +30,7 @@ type LibraryItem struct {
 	Input   string    `json:"input" doc:"What a spec writes in place of a path"`
 }
 
-func libraryItemOf(item db.Item) LibraryItem {
+func libraryItemOf(item record.Item) LibraryItem {
 	return LibraryItem{item.ID, item.Name, item.Version, item.Note, item.Created, item.Author, jobs.InputOf(item).String()}
 }
 

@@ -5,9 +5,9 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/labstack/echo/v4"
+	"credence/internal/record"
 
-	"credence/internal/db"
+	"github.com/labstack/echo/v4"
 )
 
 type runQuery struct {
@@ -44,8 +44,8 @@ type apiLabels struct {
 }
 
 // onto leaves the labels that were not sent as they are.
-func (l apiLabels) onto(stored db.Labels) (db.Labels, error) {
-	return db.Labels{Name: *cmp.Or(l.Name, &stored.Name), Remarks: *cmp.Or(l.Remarks, &stored.Remarks), Tags: *cmp.Or(l.Tags, &stored.Tags)}, nil
+func (l apiLabels) onto(stored record.Labels) (record.Labels, error) {
+	return record.Labels{Name: *cmp.Or(l.Name, &stored.Name), Remarks: *cmp.Or(l.Remarks, &stored.Remarks), Tags: *cmp.Or(l.Tags, &stored.Tags)}, nil
 }
 
 type binPath struct {
@@ -100,7 +100,7 @@ func noContentUnless(c echo.Context, err error) error {
 }
 
 func (s *server) apiListRuns(c echo.Context, in *runQuery) (apiRunList, error) {
-	filter := db.RunFilter{Search: in.Search, Kind: in.Kind, Status: db.Status(in.Status), Owner: in.Owner, Tag: in.Tag, Sort: in.Sort}
+	filter := record.RunFilter{Search: in.Search, Kind: in.Kind, Status: record.Status(in.Status), Owner: in.Owner, Tag: in.Tag, Sort: in.Sort}
 	runs, total, err := s.DB.ListExperiments(c.Request().Context(), filter, in.Offset, in.Limit)
 	list := apiRunList{Runs: make([]apiRun, len(runs)), Total: total}
 	for i, run := range runs {

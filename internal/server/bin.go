@@ -9,9 +9,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/auth"
 	"credence/internal/datasets"
 	"credence/internal/db"
+	"credence/internal/person"
+	"credence/internal/record"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -26,16 +27,16 @@ func (s *server) routeBin(e *echo.Echo) {
 }
 
 // runOutsideBin returns the run that a URL names, unless it has been deleted.
-func (s *server) runOutsideBin(ctx context.Context, id string) (db.Experiment, error) {
+func (s *server) runOutsideBin(ctx context.Context, id string) (record.Run, error) {
 	run, err := s.DB.Experiment(ctx, id)
 	if run.Binned {
-		return run, db.BinnedError{Shelf: db.RunShelf, ID: run.PublicID, Name: run.Name}
+		return run, record.BinnedError{Shelf: record.RunShelf, ID: run.PublicID, Name: run.Name}
 	}
 	return run, err
 }
 
 func (s *server) showBin(c echo.Context) (err error) {
-	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: auth.Has(c.Request().Context(), auth.Admin)}
+	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: person.Has(c.Request().Context(), person.Admin)}
 	if bin.Entries, bin.Total, err = s.DB.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
 		return err
 	}
@@ -75,7 +76,7 @@ func (s *server) deleteItem(c echo.Context) error {
 
 // restore takes a run or an item out of the bin, and returns the page that shows it.
 func (s *server) restore(ctx context.Context, shelf, id string) (path string, err error) {
-	if shelf == db.RunShelf {
+	if shelf == record.RunShelf {
 		return templates.RunPath(id), s.DB.RestoreExperiment(ctx, id)
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)

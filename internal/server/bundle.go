@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/bundle"
 	"credence/internal/db"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
 	"credence/web/templates"
@@ -52,7 +53,7 @@ func (s *server) routeBundles(e *echo.Echo) {
 	operation(s, call{Route: "GET experiments/{id}/agreement", ID: "get-agreement", Summary: "Tell whether a finished rerun gave its original's numbers"}, s.apiAgreement)
 }
 
-func (s *server) downloadResults(c echo.Context, run db.Experiment) error {
+func (s *server) downloadResults(c echo.Context, run record.Run) error {
 	results, err := s.runResults(c.Request().Context(), run)
 	if err != nil {
 		return err
@@ -61,7 +62,7 @@ func (s *server) downloadResults(c echo.Context, run db.Experiment) error {
 	return c.JSON(http.StatusOK, apiResults{bundle.Describe(run), append([][]tabular.Cell{}, results.Table.Rows...)})
 }
 
-func (s *server) downloadBundle(c echo.Context, run db.Experiment) error {
+func (s *server) downloadBundle(c echo.Context, run record.Run) error {
 	export, err := bundle.Prepare(c.Request().Context(), s.Runner, run)
 	if err != nil {
 		return err
@@ -93,7 +94,7 @@ func (s *server) importFromPage(c echo.Context) error {
 	return s.redirect(c, templates.RunPath(id))
 }
 
-func (s *server) runAgain(ctx context.Context, original db.Experiment) (string, error) {
+func (s *server) runAgain(ctx context.Context, original record.Run) (string, error) {
 	if !original.Status.Final() {
 		return "", echo.NewHTTPError(http.StatusConflict, "This run has not ended yet.")
 	}
@@ -108,7 +109,7 @@ func (s *server) runAgain(ctx context.Context, original db.Experiment) (string, 
 	return id, s.DB.MarkRerun(context.WithoutCancel(ctx), id, original.PublicID)
 }
 
-func (s *server) runAgainFromPage(c echo.Context, original db.Experiment) error {
+func (s *server) runAgainFromPage(c echo.Context, original record.Run) error {
 	id, err := s.runAgain(c.Request().Context(), original)
 	if err != nil {
 		return err
@@ -129,19 +130,19 @@ func (s *server) apiRunAgain(c echo.Context, in *runPath) (apiRun, error) {
 }
 
 // originalOf returns the run that a finished one repeats, if that is outside the bin.
-func (s *server) originalOf(ctx context.Context, run db.Experiment) (original db.Experiment, found bool, err error) {
+func (s *server) originalOf(ctx context.Context, run record.Run) (original record.Run, found bool, err error) {
 	if run.RerunOf == "" || run.Done < run.Total {
 		return original, false, nil
 	}
 	original, err = s.DB.Experiment(ctx, run.RerunOf)
 	if errors.Is(err, db.ErrNotFound) || original.Binned {
-		return db.Experiment{}, false, nil
+		return record.Run{}, false, nil
 	}
 	return original, err == nil, err
 }
 
 // agreement is nil for a run without an original.
-func (s *server) agreement(ctx context.Context, run db.Experiment) (*bundle.Agreement, error) {
+func (s *server) agreement(ctx context.Context, run record.Run) (*bundle.Agreement, error) {
 	original, found, err := s.originalOf(ctx, run)
 	if !found {
 		return nil, err

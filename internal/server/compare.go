@@ -9,8 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/compare"
-	"credence/internal/db"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -32,7 +32,7 @@ type comparisonTable struct {
 	Metric   string   `query:"metric" doc:"A column of the results"`
 }
 
-func (s *server) withComparison(handle func(echo.Context, []db.Experiment) error) echo.HandlerFunc {
+func (s *server) withComparison(handle func(echo.Context, []record.Run) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		runs, err := s.comparedRuns(c.Request().Context(), c.QueryParams()["run"])
 		if err != nil {
@@ -42,7 +42,7 @@ func (s *server) withComparison(handle func(echo.Context, []db.Experiment) error
 	}
 }
 
-func (s *server) showComparison(c echo.Context, runs []db.Experiment) error {
+func (s *server) showComparison(c echo.Context, runs []record.Run) error {
 	view, err := s.compareView(c.Request().Context(), runs, placeOf(c, templates.ComparePath))
 	if err != nil {
 		return err
@@ -50,7 +50,7 @@ func (s *server) showComparison(c echo.Context, runs []db.Experiment) error {
 	return render(c, http.StatusOK, templates.ComparePage(s.site(c), view))
 }
 
-func (s *server) downloadComparison(c echo.Context, runs []db.Experiment) error {
+func (s *server) downloadComparison(c echo.Context, runs []record.Run) error {
 	view, err := s.compareView(c.Request().Context(), runs, placeOf(c, templates.ComparePath))
 	if err != nil {
 		return err
@@ -59,12 +59,12 @@ func (s *server) downloadComparison(c echo.Context, runs []db.Experiment) error 
 }
 
 // comparedRuns finds the runs of a comparison, each once, in the order given.
-func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []db.Experiment, err error) {
+func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []record.Run, err error) {
 	if count := len(slices.Compact(slices.Sorted(slices.Values(ids)))); count < 2 || count > compare.MaxRuns {
 		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("Choose 2 to %d different runs to compare, not %d.", compare.MaxRuns, count))
 	}
 	for _, id := range ids {
-		if slices.ContainsFunc(runs, func(run db.Experiment) bool { return run.PublicID == id }) {
+		if slices.ContainsFunc(runs, func(run record.Run) bool { return run.PublicID == id }) {
 			continue
 		}
 		run, err := s.runOutsideBin(ctx, id)
@@ -76,7 +76,7 @@ func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []db.Expe
 	return runs, nil
 }
 
-func (s *server) compareView(ctx context.Context, runs []db.Experiment, place templates.Place) (templates.CompareView, error) {
+func (s *server) compareView(ctx context.Context, runs []record.Run, place templates.Place) (templates.CompareView, error) {
 	compared := make([]compare.Run, len(runs))
 	for i, run := range runs {
 		kind, known := pipelines.Find(run.Kind)

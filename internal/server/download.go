@@ -7,8 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/record"
 	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/web/templates"
@@ -23,12 +23,12 @@ func sendCSV(c echo.Context, table tabular.Table) error {
 	return table.WriteCSV(c.Response())
 }
 
-func (s *server) downloadSpec(c echo.Context, run db.Experiment) error {
+func (s *server) downloadSpec(c echo.Context, run record.Run) error {
 	attach(c, run.PublicID+".json")
 	return c.JSONBlob(http.StatusOK, []byte(experiment.Indent(run.Spec)))
 }
 
-func (s *server) downloadTable(c echo.Context, run db.Experiment) error {
+func (s *server) downloadTable(c echo.Context, run record.Run) error {
 	ctx, place := c.Request().Context(), templates.Place{Path: templates.RunPath(run.PublicID), Query: c.QueryParams()}
 	return sendTable(c, run.PublicID, place, func(id string) (report.Table, error) {
 		if id == trialsTableID { // which needs no report

@@ -7,9 +7,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/labstack/echo/v4"
+	"credence/internal/person"
 
-	"credence/internal/auth"
+	"github.com/labstack/echo/v4"
 )
 
 // Watching a run must not take the cores from its trials, so its frames come
@@ -31,7 +31,7 @@ type feed struct {
 // its viewer's role.
 func (s *server) streamShared(c echo.Context, draw func(context.Context) (frame, error)) error {
 	ctx := c.Request().Context()
-	f, err := s.feeds.Get(ctx, fmt.Sprint(auth.UserOf(ctx).Role, " ", c.Request().URL.RequestURI()), func(context.Context) (*feed, error) { return &feed{}, nil })
+	f, err := s.feeds.Get(ctx, fmt.Sprint(person.Of(ctx).Role, " ", c.Request().URL.RequestURI()), func(context.Context) (*feed, error) { return &feed{}, nil })
 	if err != nil {
 		return err
 	}

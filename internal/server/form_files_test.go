@@ -23,6 +23,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
+	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -161,7 +162,7 @@ func TestUploadsAndAFolderMakeOneList(t *testing.T) {
 	s.call("GET /new/files?clone="+id, "", "", http.StatusOK, logs[0], logs[1], "/c.log")
 
 	spec := must(must(pipelines.Restore([]byte(`{"kind": "files"}`))).Kind().FromForm(url.Values{"logs": {t.TempDir()}}))
-	if _, err := s.Runner.Plan(auth.WithUser(t.Context(), auth.User{Role: auth.Member}), spec); !strings.Contains(fmt.Sprint(err), "only an admin") {
+	if _, err := s.Runner.Plan(person.With(t.Context(), person.User{Role: person.Member}), spec); !strings.Contains(fmt.Sprint(err), "only an admin") {
 		t.Errorf("a member who names a folder gets %v", err)
 	}
 }

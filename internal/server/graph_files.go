@@ -13,8 +13,8 @@ import (
 
 	"credence/examples"
 	"credence/internal/bayes"
-	"credence/internal/db"
 	"credence/internal/format/netfile"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
@@ -59,19 +59,19 @@ func withPostedFiles(c echo.Context, limit int64, use func([]netfile.File) error
 const maxImportBytes = 3 * netfile.MaxBytes
 
 // importGraph names the graph after its file, unless it is given a name.
-func (p graphLibraryPages) importGraph(c echo.Context, name string, files []netfile.File) (db.Item, *bayes.Model, error) {
+func (p graphLibraryPages) importGraph(c echo.Context, name string, files []netfile.File) (record.Item, *bayes.Model, error) {
 	model, err := netfile.Read(files...)
 	if err != nil {
-		return db.Item{}, nil, refusal.Wrap(err)
+		return record.Item{}, nil, refusal.Wrap(err)
 	}
 	names := make([]string, len(files))
 	for i, file := range files {
 		names[i] = file.Name
 	}
-	create := func(name string) (db.Item, error) {
+	create := func(name string) (record.Item, error) {
 		return p.graphs.Create(c.Request().Context(), name, "Imported from "+strings.Join(names, " and "), model)
 	}
-	var item db.Item
+	var item record.Item
 	switch unpacked := strings.TrimSuffix(names[0], ".gz"); {
 	case strings.TrimSpace(name) != "":
 		item, err = create(name)

@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/db"
+	"credence/internal/record"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -40,7 +41,7 @@ func (p graphLibraryPages) list(c echo.Context) error {
 	return render(c, http.StatusOK, templates.Graphs(p.site(c), items))
 }
 
-func (p graphLibraryPages) openEditor(c echo.Context, item db.Item) error {
+func (p graphLibraryPages) openEditor(c echo.Context, item record.Item) error {
 	c.Response().Header().Set("HX-Redirect", p.base+templates.GraphEditPath(item.ID))
 	return c.NoContent(http.StatusNoContent)
 }

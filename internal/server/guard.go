@@ -12,49 +12,50 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
+	"credence/internal/person"
 )
 
 // exceptions gives the role that a route, and every route below it, needs
 // whatever the method. Elsewhere GET needs a viewer and the rest a member.
-var exceptions = map[string]auth.Role{
-	"/healthz": auth.Anyone,
-	"/static":  auth.Anyone,
-	"/signin":  auth.Anyone,
-	"/join":    auth.Anyone,
-	"/shared":  auth.Anyone, // these check their own token
+var exceptions = map[string]person.Role{
+	"/healthz": person.Anyone,
+	"/static":  person.Anyone,
+	"/signin":  person.Anyone,
+	"/join":    person.Anyone,
+	"/shared":  person.Anyone, // these check their own token
 
-	"/signout":           auth.Viewer,
-	"/account":           auth.Viewer,
-	apiPrefix + "tokens": auth.Viewer,
+	"/signout":           person.Viewer,
+	"/account":           person.Viewer,
+	apiPrefix + "tokens": person.Viewer,
 
-	"/new":    auth.Member,
-	"/import": auth.Member,
+	"/new":    person.Member,
+	"/import": person.Member,
 
-	"/bin/empty":              auth.Admin,
-	apiPrefix + "bin/empty":   auth.Admin,
-	"/people":                 auth.Admin,
-	"/invitations":            auth.Admin,
-	apiPrefix + "people":      auth.Admin,
-	apiPrefix + "invitations": auth.Admin,
+	"/bin/empty":              person.Admin,
+	apiPrefix + "bin/empty":   person.Admin,
+	"/people":                 person.Admin,
+	"/invitations":            person.Admin,
+	apiPrefix + "people":      person.Admin,
+	apiPrefix + "invitations": person.Admin,
 }
 
-func neededRole(method, route string) auth.Role {
+func neededRole(method, route string) person.Role {
 	for ; strings.Contains(route, "/"); route = route[:strings.LastIndex(route, "/")] {
 		if role, listed := exceptions[route]; listed {
 			return role
 		}
 	}
 	if method == http.MethodGet {
-		return auth.Viewer
+		return person.Viewer
 	}
-	return auth.Member
+	return person.Member
 }
 
 var errNoToken = echo.NewHTTPError(http.StatusUnauthorized,
 	"Send the header Authorization: Bearer TOKEN, with a token from your account page. It stops working if it is revoked or you are disabled.")
 
 // userOf returns who sent a request: nobody, on a public route.
-func userOf(c echo.Context) auth.User { return auth.UserOf(c.Request().Context()) }
+func userOf(c echo.Context) person.User { return person.Of(c.Request().Context()) }
 
 // credentials are what a request shows: an API token anywhere, and a session outside the API.
 type credentials struct {
@@ -70,7 +71,7 @@ func (s *server) credentialsOf(c echo.Context) credentials {
 	return shown
 }
 
-func (s *server) identify(ctx context.Context, shown credentials) (auth.User, error) {
+func (s *server) identify(ctx context.Context, shown credentials) (person.User, error) {
 	if shown.token != "" {
 		// A proxy may send a token of its own beside the session.
 		if user, err := s.Auth.TokenUser(ctx, shown.token); !errors.Is(err, auth.ErrUnknown) {
@@ -78,15 +79,15 @@ func (s *server) identify(ctx context.Context, shown credentials) (auth.User, er
 		}
 	}
 	if shown.api {
-		return auth.User{}, errNoToken
+		return person.User{}, errNoToken
 	}
 	return s.Auth.SessionUser(ctx, shown.session)
 }
 
 // admit returns the person whom credentials name, if they have a role.
-func (s *server) admit(ctx context.Context, shown credentials, needed auth.Role) (auth.User, error) {
+func (s *server) admit(ctx context.Context, shown credentials, needed person.Role) (person.User, error) {
 	user, err := s.identify(ctx, shown)
-	if err == nil && !auth.Has(auth.WithUser(ctx, user), needed) {
+	if err == nil && !person.Has(person.With(ctx, user), needed) {
 		err = echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the role %s, and yours is %s. An admin can change that.", needed, user.Role))
 	}
 	return user, err
@@ -97,11 +98,11 @@ func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
 		shown, needed := s.credentialsOf(c), neededRole(c.Request().Method, c.Path())
-		if needed == auth.Anyone {
+		if needed == person.Anyone {
 			return next(c)
 		}
 		user, err := s.admit(c.Request().Context(), shown, needed)
-		c.SetRequest(c.Request().WithContext(auth.WithUser(c.Request().Context(), user)))
+		c.SetRequest(c.Request().WithContext(person.With(c.Request().Context(), user)))
 		if errors.Is(err, errNoToken) {
 			c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
 		}

@@ -5,9 +5,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -22,7 +22,7 @@ func (s *server) home(c echo.Context) error {
 		}
 		cards = append(cards, templates.PresetCard{Preset: preset, Spec: spec})
 	}
-	recent, _, err := s.DB.ListExperiments(c.Request().Context(), db.RunFilter{}, 0, runsOnHome)
+	recent, _, err := s.DB.ListExperiments(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
 	if err != nil {
 		return err
 	}

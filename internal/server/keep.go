@@ -9,9 +9,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/auth"
 	"credence/internal/bayes"
-	"credence/internal/db"
+	"credence/internal/person"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/workbench"
@@ -19,25 +19,25 @@ import (
 )
 
 // keep puts one of a run's keepsakes in the library, under the given name.
-func (s *server) keep(c echo.Context, run db.Experiment) (db.Item, error) {
+func (s *server) keep(c echo.Context, run record.Run) (record.Item, error) {
 	ctx := c.Request().Context()
 	view, err := s.runView(ctx, run, c.QueryParams())
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
 	keepsake, offered := view.Report.Keepsake(c.Param("keepsake"))
 	if !offered {
-		return db.Item{}, echo.ErrNotFound
+		return record.Item{}, echo.ErrNotFound
 	}
 	hash, err := s.Runner.Blobs.Put(func(w io.Writer) error { return keepsake.Write(ctx, w) })
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
 	settings, err := s.watchSettingsOf(ctx, keepsake, hash)
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
-	item := db.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note, AuthorID: auth.UserOf(ctx).ID}
+	item := record.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note, AuthorID: person.Of(ctx).ID}
 	return s.DB.CreateWatchedItem(ctx, item, settings)
 }
 
@@ -62,7 +62,7 @@ func (s *server) watchSettingsOf(ctx context.Context, keepsake report.Keepsake, 
 }
 
 // keepFromPage then leads to the kept graph, or else to the shelf's own page.
-func (s *server) keepFromPage(c echo.Context, run db.Experiment) error {
+func (s *server) keepFromPage(c echo.Context, run record.Run) error {
 	item, err := s.keep(c, run)
 	if err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"github.com/gorilla/websocket"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -33,7 +33,7 @@ type frame struct {
 	due time.Time
 }
 
-func (s *server) streamRun(c echo.Context, run db.Experiment) error {
+func (s *server) streamRun(c echo.Context, run record.Run) error {
 	return s.streamShared(c, func(ctx context.Context) (f frame, err error) {
 		f.changed = s.Runner.Watch(run)
 		if run, err = s.DB.Experiment(ctx, run.PublicID); err != nil {

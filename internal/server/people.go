@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/db"
+	"credence/internal/person"
 	"credence/internal/stale"
 	"credence/web/templates"
 )
@@ -23,7 +24,7 @@ func (s *server) routePeople(e *echo.Echo) {
 		return s.showLink(c, link, err)
 	}, explainInForm)
 	e.POST("/invitations", func(c echo.Context) error {
-		link, err := s.Auth.Invite(c.Request().Context(), userOf(c), c.FormValue("name"), auth.Role(c.FormValue("role")))
+		link, err := s.Auth.Invite(c.Request().Context(), userOf(c), c.FormValue("name"), person.Role(c.FormValue("role")))
 		return s.showLink(c, link, err)
 	}, smallForm, explainInForm)
 	e.POST("/invitations/:invitation/revoke", func(c echo.Context) error {
@@ -84,7 +85,7 @@ func (s *server) showPeople(c echo.Context, view templates.PeopleView) (err erro
 
 func (s *server) changeAccess(c echo.Context) error {
 	id := rowID(c, "person")
-	edit, err := editOf(c, db.Access{Role: auth.Role(c.FormValue("role")), Disabled: c.FormValue("disabled") == "true"})
+	edit, err := editOf(c, person.Access{Role: person.Role(c.FormValue("role")), Disabled: c.FormValue("disabled") == "true"})
 	if err != nil {
 		return err
 	}

@@ -7,33 +7,33 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
-	"credence/internal/db"
+	"credence/internal/person"
 	"credence/internal/stale"
 )
 
 type apiAccess struct {
-	Role     auth.Role `json:"role" enum:"viewer,member,admin"`
-	Disabled bool      `json:"disabled"`
+	Role     person.Role `json:"role" enum:"viewer,member,admin"`
+	Disabled bool        `json:"disabled"`
 }
 
 type apiPerson struct {
-	ID       int64     `json:"id"`
-	Name     string    `json:"name"`
-	Role     auth.Role `json:"role"`
-	Disabled bool      `json:"disabled"`
+	ID       int64       `json:"id"`
+	Name     string      `json:"name"`
+	Role     person.Role `json:"role"`
+	Disabled bool        `json:"disabled"`
 }
 
 type apiInvitee struct {
-	Name string    `json:"name"`
-	Role auth.Role `json:"role" enum:"viewer,member,admin"`
+	Name string      `json:"name"`
+	Role person.Role `json:"role" enum:"viewer,member,admin"`
 }
 
 type apiInvitation struct {
-	ID      int64     `json:"id"`
-	Name    string    `json:"name"`
-	Role    auth.Role `json:"role"`
-	Expires time.Time `json:"expires"`
-	URL     string    `json:"url,omitempty" doc:"Given only when the link is made"`
+	ID      int64       `json:"id"`
+	Name    string      `json:"name"`
+	Role    person.Role `json:"role"`
+	Expires time.Time   `json:"expires"`
+	URL     string      `json:"url,omitempty" doc:"Given only when the link is made"`
 }
 
 type apiTokenName struct {
@@ -51,7 +51,7 @@ type numberedPath struct {
 	ID int64 `path:"id"`
 }
 
-func apiInvitationOf(i db.Invitation) apiInvitation {
+func apiInvitationOf(i person.Invitation) apiInvitation {
 	return apiInvitation{ID: i.ID, Name: i.Label, Role: i.Role, Expires: i.Expires}
 }
 
@@ -61,7 +61,9 @@ func (s *server) apiLinkOf(c echo.Context, link auth.Link) apiInvitation {
 	return invitation
 }
 
-func apiTokenOf(t db.Token) apiToken { return apiToken{ID: t.ID, Name: t.Label, Created: t.Created} }
+func apiTokenOf(t person.Token) apiToken {
+	return apiToken{ID: t.ID, Name: t.Label, Created: t.Created}
+}
 
 func listedAs[Row, Out any](rows []Row, convert func(Row) Out) []Out {
 	out := make([]Out, len(rows))
@@ -76,14 +78,14 @@ func (s *server) routePeopleAPI() {
 	operation(s, call{Route: "GET people", ID: "list-people", Summary: "List people", Help: adminsOnly},
 		func(c echo.Context, _ *struct{}) ([]apiPerson, error) {
 			accounts, err := s.DB.Accounts(c.Request().Context())
-			return listedAs(accounts, func(a db.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err
+			return listedAs(accounts, func(a person.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err
 		})
 	rawOperation(s, call{Route: "PUT people/{id}", ID: "set-access", Summary: "Change a person's role, or disable them", Help: adminsOnly, Status: http.StatusNoContent},
 		func(c echo.Context, in *struct {
 			ID   int64 `path:"id"`
 			Body apiAccess
 		}) error {
-			return noContentUnless(c, s.Auth.SetAccess(c.Request().Context(), in.ID, stale.Edit[db.Access]{Sent: db.Access(in.Body)}))
+			return noContentUnless(c, s.Auth.SetAccess(c.Request().Context(), in.ID, stale.Edit[person.Access]{Sent: person.Access(in.Body)}))
 		})
 	operation(s, call{Route: "POST people/{id}/password-link", ID: "create-password-link", Summary: "Make a link that sets a person's password", Help: adminsOnly, Status: http.StatusCreated},
 		func(c echo.Context, in *numberedPath) (apiInvitation, error) {

@@ -17,6 +17,8 @@ import (
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
+	"credence/internal/person"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/stale"
@@ -36,7 +38,7 @@ var siteLinks = []templates.Link{
 
 func (s *server) site(c echo.Context) templates.Site {
 	links := slices.DeleteFunc(slices.Clone(siteLinks), func(link templates.Link) bool {
-		return !auth.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
+		return !person.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
 	})
 	return templates.Site{Base: s.base, Links: links, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
 }
@@ -61,7 +63,7 @@ type apiError struct {
 
 // explain returns an error's status, and a message that is safe to show.
 func explain(err error) (int, string) {
-	if binned, ok := errors.AsType[db.BinnedError](err); ok {
+	if binned, ok := errors.AsType[record.BinnedError](err); ok {
 		return http.StatusGone, binned.Error()
 	}
 	if problems, ok := errors.AsType[experiment.Problems](err); ok {
@@ -102,7 +104,7 @@ var errorTitles = map[int]string{
 func (s *server) showError(err error, c echo.Context) {
 	err = orLapse(c, err)
 	status, message := explain(err)
-	binned, isBinned := errors.AsType[db.BinnedError](err)
+	binned, isBinned := errors.AsType[record.BinnedError](err)
 	if status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
 		slog.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 	}

@@ -11,15 +11,15 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/auth"
-	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/person"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/internal/report"
 	"credence/web/templates"
 )
 
-func (s *server) showRun(c echo.Context, run db.Experiment) error {
+func (s *server) showRun(c echo.Context, run record.Run) error {
 	body, err := s.runBody(c.Request().Context(), run, placeOf(c, templates.RunPath(run.PublicID)))
 	if err != nil {
 		return err
@@ -28,21 +28,21 @@ func (s *server) showRun(c echo.Context, run db.Experiment) error {
 }
 
 // revision changes whenever a run does.
-func revision(run db.Experiment) string {
+func revision(run record.Run) string {
 	return fmt.Sprint(run.ID, " ", run.Done, " ", run.Failed, " ", run.Status, " ", run.Finished.UnixMilli())
 }
 
-func (s *server) runResults(ctx context.Context, run db.Experiment) (experiment.Results, error) {
+func (s *server) runResults(ctx context.Context, run record.Run) (experiment.Results, error) {
 	return s.results.Get(ctx, revision(run), func(ctx context.Context) (experiment.Results, error) { return s.Runner.Results(ctx, run) })
 }
 
-func (s *server) runBody(ctx context.Context, run db.Experiment, place templates.Place) (string, error) {
+func (s *server) runBody(ctx context.Context, run record.Run, place templates.Place) (string, error) {
 	original, _, err := s.originalOf(ctx, run)
 	if err != nil {
 		return "", err
 	}
 	health := s.Runner.Health()
-	state := fmt.Sprintln(auth.UserOf(ctx).Role, place.URL(), revision(run), revision(original), strconv.Quote(run.Name), run.Owner,
+	state := fmt.Sprintln(person.Of(ctx).Role, place.URL(), revision(run), revision(original), strconv.Quote(run.Name), run.Owner,
 		health.Stalled, health.NoWorker, crc32.ChecksumIEEE(s.Runner.Preview(run)))
 	return s.bodies.Get(ctx, state, func(ctx context.Context) (string, error) {
 		view, err := s.runView(ctx, run, place.Query)
@@ -60,7 +60,7 @@ func (s *server) runBody(ctx context.Context, run db.Experiment, place templates
 }
 
 // specOf returns a run's spec, under the name that the run has now.
-func specOf(run db.Experiment) (experiment.Spec, error) {
+func specOf(run record.Run) (experiment.Spec, error) {
 	spec, err := pipelines.Restore(run.Spec)
 	if err == nil && spec.Name() != run.Name {
 		experiment.SetName(spec, run.Name)
@@ -70,7 +70,7 @@ func specOf(run db.Experiment) (experiment.Spec, error) {
 
 const trialsTableID = "trials"
 
-func trialsTable(run db.Experiment, results experiment.Results) report.Table {
+func trialsTable(run record.Run, results experiment.Results) report.Table {
 	table := report.Table{ID: trialsTableID, Title: "A row for each result", Table: results.Table}
 	if kind, known := pipelines.Find(run.Kind); known {
 		table.Labels = kind.Design.Labels
@@ -81,8 +81,8 @@ func trialsTable(run db.Experiment, results experiment.Results) report.Table {
 	return table
 }
 
-func (s *server) runView(ctx context.Context, run db.Experiment, query url.Values) (templates.RunView, error) {
-	view := templates.RunView{Experiment: run, Place: templates.Place{Path: templates.RunPath(run.PublicID), Query: query}}
+func (s *server) runView(ctx context.Context, run record.Run, query url.Values) (templates.RunView, error) {
+	view := templates.RunView{Run: run, Place: templates.Place{Path: templates.RunPath(run.PublicID), Query: query}}
 	spec, err := pipelines.Restore(run.Spec)
 	if err != nil {
 		return view, err

@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -32,8 +32,8 @@ func (s *server) listRuns(c echo.Context) (err error) {
 	ctx, query := c.Request().Context(), c.QueryParams()
 	list := templates.RunList{Paging: paging(c), Deleted: query["deleted"]}
 	list.Place = templates.Place{Path: "runs", Query: query}.With("deleted", "")
-	list.Filter = db.RunFilter{
-		Search: query.Get("q"), Kind: query.Get("kind"), Status: db.Status(query.Get("status")),
+	list.Filter = record.RunFilter{
+		Search: query.Get("q"), Kind: query.Get("kind"), Status: record.Status(query.Get("status")),
 		Owner: query.Get("owner"), Tag: query.Get("tag"), Sort: query.Get("sort"),
 	}
 	if list.Runs, list.Total, err = s.DB.ListExperiments(ctx, list.Filter, list.Offset(), list.Size); err != nil {
@@ -53,9 +53,9 @@ func selectedIDs(c echo.Context) ([]string, error) {
 	return form["run"], nil
 }
 
-func selectedRuns(c echo.Context, find func(context.Context, string) (db.Experiment, error)) ([]db.Experiment, error) {
+func selectedRuns(c echo.Context, find func(context.Context, string) (record.Run, error)) ([]record.Run, error) {
 	ids, err := selectedIDs(c)
-	runs := make([]db.Experiment, len(ids))
+	runs := make([]record.Run, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
 		runs[i], err = find(c.Request().Context(), ids[i])
 	}
@@ -89,7 +89,7 @@ func (s *server) tagSelected(c echo.Context) error {
 }
 
 // binRun cancels a run if it has not ended, and moves it to the bin.
-func (s *server) binRun(ctx context.Context, run db.Experiment) error {
+func (s *server) binRun(ctx context.Context, run record.Run) error {
 	if err := s.Runner.Cancel(ctx, run); err != nil {
 		return err
 	}
@@ -122,8 +122,8 @@ func (s *server) restoreSelected(c echo.Context) error {
 	return s.leadTo(c, listSentFrom(c).URL())
 }
 
-func (s *server) labelRun(c echo.Context, run db.Experiment) error {
-	edit, err := editOf(c, db.Labels{Name: c.FormValue("name"), Remarks: c.FormValue("notes"), Tags: []string{c.FormValue("tags")}}.Tidied())
+func (s *server) labelRun(c echo.Context, run record.Run) error {
+	edit, err := editOf(c, record.Labels{Name: c.FormValue("name"), Remarks: c.FormValue("notes"), Tags: []string{c.FormValue("tags")}}.Tidied())
 	if err != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/memo"
+	"credence/internal/record"
 	"credence/internal/workbench"
 	"credence/web/static"
 	"credence/web/templates"
@@ -151,7 +152,7 @@ func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func (s *server) withRun(handle func(echo.Context, db.Experiment) error) echo.HandlerFunc {
+func (s *server) withRun(handle func(echo.Context, record.Run) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		run, err := s.runOutsideBin(c.Request().Context(), c.Param("id"))
 		if err != nil {

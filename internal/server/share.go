@@ -10,8 +10,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/compare"
-	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -36,7 +36,7 @@ type linkPath struct {
 	ID int64 `path:"link" doc:"The link's id"`
 }
 
-func apiLinkOf(share db.Share) apiLink {
+func apiLinkOf(share record.Share) apiLink {
 	return apiLink{ID: share.ID, Runs: share.Runs, Label: share.Label, Maker: share.Maker, Created: share.Created.UTC(), Stopped: share.Stopped}
 }
 
@@ -69,7 +69,7 @@ func (s *server) apiLinks(c echo.Context, in *runPath) ([]apiLink, error) {
 }
 
 // chosenRuns returns the runs that a link would open.
-func (s *server) chosenRuns(c echo.Context, ids []string) ([]db.Experiment, error) {
+func (s *server) chosenRuns(c echo.Context, ids []string) ([]record.Run, error) {
 	if len(ids) < 1 || len(ids) > compare.MaxRuns || len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids) {
 		return nil, experiment.Invalid("runs", "a link opens 1 to %d different runs", compare.MaxRuns)
 	}
@@ -83,7 +83,7 @@ func (s *server) makeLink(c echo.Context, wanted apiNewLink) (apiLink, error) {
 	if utf8.RuneCountInString(wanted.Label) > maxShareLabel {
 		return apiLink{}, experiment.Invalid("label", "takes at most %d characters", maxShareLabel)
 	}
-	share, token, err := s.DB.CreateShare(c.Request().Context(), userOf(c), db.Share{Runs: wanted.Runs, Label: strings.TrimSpace(wanted.Label)})
+	share, token, err := s.DB.CreateShare(c.Request().Context(), userOf(c), record.Share{Runs: wanted.Runs, Label: strings.TrimSpace(wanted.Label)})
 	link := apiLinkOf(share)
 	link.URL = c.Scheme() + "://" + c.Request().Host + s.base + templates.SharedPrefix + token
 	return link, err

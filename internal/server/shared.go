@@ -9,6 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -27,7 +28,7 @@ func (s *server) routeShared(e *echo.Echo) {
 
 // withLink serves a link to a run with one handler, and a link to a comparison
 // with the other, if there is one.
-func (s *server) withLink(one func(echo.Context, db.Experiment) error, several func(echo.Context, []db.Experiment) error) echo.HandlerFunc {
+func (s *server) withLink(one func(echo.Context, record.Run) error, several func(echo.Context, []record.Run) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderReferrerPolicy, "no-referrer")
 		c.Response().Header().Set("X-Robots-Tag", "noindex")
@@ -51,7 +52,7 @@ func (s *server) withLink(one func(echo.Context, db.Experiment) error, several f
 	}
 }
 
-func (s *server) linkedRuns(ctx context.Context, token string) ([]db.Experiment, error) {
+func (s *server) linkedRuns(ctx context.Context, token string) ([]record.Run, error) {
 	share, err := s.DB.Share(ctx, token)
 	if errors.Is(err, db.ErrNotFound) || share.Stopped != "" {
 		return nil, errNoLink
@@ -62,8 +63,8 @@ func (s *server) linkedRuns(ctx context.Context, token string) ([]db.Experiment,
 	return s.runsToShare(ctx, share.Runs)
 }
 
-func (s *server) runsToShare(ctx context.Context, ids []string) (runs []db.Experiment, err error) {
-	runs = make([]db.Experiment, len(ids))
+func (s *server) runsToShare(ctx context.Context, ids []string) (runs []record.Run, err error) {
+	runs = make([]record.Run, len(ids))
 	for i := 0; i < len(ids) && err == nil; i++ {
 		runs[i], err = s.runOutsideBin(ctx, ids[i])
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"credence/internal/auth"
+	"credence/internal/person"
 	"credence/web/templates"
 )
 
@@ -81,7 +82,7 @@ func (s *server) signInPage(c echo.Context, err error) templ.Component {
 	if !errors.Is(err, auth.ErrUnknown) {
 		_, form.Problem = explain(err)
 	}
-	if c.Request().Method == http.MethodGet && neededRole(http.MethodGet, c.Path()) != auth.Anyone {
+	if c.Request().Method == http.MethodGet && neededRole(http.MethodGet, c.Path()) != person.Anyone {
 		form.Next = site.Here
 	}
 	return templates.SignIn(site, form)

@@ -11,6 +11,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/format/cve"
 	"credence/internal/memo"
+	"credence/internal/record"
 	"credence/internal/refusal"
 )
 
@@ -49,17 +50,17 @@ func (n *NVD) Add(ctx context.Context, name, hash string) error {
 		return err
 	}
 	files, err := n.library.DB.Items(ctx, NVDShelf)
-	if err != nil || slices.ContainsFunc(files, func(file db.Item) bool { return file.SHA256 == hash }) {
+	if err != nil || slices.ContainsFunc(files, func(file record.Item) bool { return file.SHA256 == hash }) {
 		return err
 	}
-	_, err = UnderFreeName(name, func(name string) (db.Item, error) {
-		return n.library.DB.CreateItem(ctx, db.Item{Shelf: NVDShelf, Name: name, SHA256: hash, Note: fmt.Sprint("CVEs: ", database.Len())})
+	_, err = UnderFreeName(name, func(name string) (record.Item, error) {
+		return n.library.DB.CreateItem(ctx, record.Item{Shelf: NVDShelf, Name: name, SHA256: hash, Note: fmt.Sprint("CVEs: ", database.Len())})
 	})
 	return err
 }
 
 // UnderFreeName creates an item under a name, numbered if that is taken.
-func UnderFreeName(name string, create func(name string) (db.Item, error)) (db.Item, error) {
+func UnderFreeName(name string, create func(name string) (record.Item, error)) (record.Item, error) {
 	item, err := create(name)
 	for number := 2; errors.Is(err, db.ErrNameTaken); number++ {
 		item, err = create(fmt.Sprintf("%s (%d)", name, number))
@@ -88,7 +89,7 @@ func (n *NVD) rate(ctx context.Context, text string) (cve.Rating, error) {
 	if len(files) == 0 {
 		return rating, withoutFiles
 	}
-	slices.SortFunc(files, func(a, b db.Item) int { return int(b.ID - a.ID) })
+	slices.SortFunc(files, func(a, b record.Item) int { return int(b.ID - a.ID) })
 	var reasons []string
 	for _, file := range files {
 		database, err := n.read(ctx, file.Name, file.SHA256)

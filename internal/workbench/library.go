@@ -7,12 +7,13 @@ import (
 	"encoding/json"
 	"io"
 
-	"credence/internal/auth"
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/memo"
+	"credence/internal/person"
+	"credence/internal/record"
 	"credence/internal/refusal"
 )
 
@@ -21,7 +22,7 @@ const Shelf = "graphs"
 
 // Graph is one version of a named graph. Its model is shared: never change it.
 type Graph struct {
-	db.Item
+	record.Item
 	Model *bayes.Model
 	// Latest is the graph's newest version.
 	Latest int
@@ -79,29 +80,29 @@ func (l *Library) store(model *bayes.Model) (string, error) {
 }
 
 // Create adds a graph. The note says where it came from.
-func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Model) (db.Item, error) {
+func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Model) (record.Item, error) {
 	hash, err := l.store(model)
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
-	return l.DB.CreateItem(ctx, db.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: note, AuthorID: auth.UserOf(ctx).ID})
+	return l.DB.CreateItem(ctx, record.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: note, AuthorID: person.Of(ctx).ID})
 }
 
 // Revise stores a changed copy of a graph, which must be its latest version, as
 // the next. The change returns a note that says what it did.
-func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Model) (note string, err error)) (db.Item, error) {
+func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Model) (note string, err error)) (record.Item, error) {
 	model, err := l.read(graph.SHA256)
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
 	note, err := change(model)
 	if err != nil {
-		return db.Item{}, refusal.Wrap(err)
+		return record.Item{}, refusal.Wrap(err)
 	}
 	hash, err := l.store(model)
 	if err != nil {
-		return db.Item{}, err
+		return record.Item{}, err
 	}
-	graph.AuthorID = auth.UserOf(ctx).ID
+	graph.AuthorID = person.Of(ctx).ID
 	return l.DB.ReviseItem(ctx, graph.Item, hash, note)
 }

@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/bayes/watch"
 	"credence/internal/db"
+	"credence/internal/record"
 )
 
 // storePause is how long signals gather before they are written together, and so
@@ -58,7 +59,7 @@ func (m *Monitor) tend() {
 		}
 		// A graph in the bin may come back.
 		err := m.follow(life)
-		if err != nil && life.Err() == nil && !errors.Is(err, db.ErrNotFound) && !errors.As(err, new(db.BinnedError)) {
+		if err != nil && life.Err() == nil && !errors.Is(err, db.ErrNotFound) && !errors.As(err, new(record.BinnedError)) {
 			slog.Error("a watched graph could not be read", "graph", m.id, "error", err)
 		}
 	}

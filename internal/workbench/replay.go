@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/db"
 	"credence/internal/format/alertlog"
 	"credence/internal/fusion"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
@@ -59,7 +59,7 @@ func ReadLog(ctx context.Context, name string, log io.Reader, sensor string, opt
 
 // Decisions returns a signal for each window that a detector decided was an
 // attack, from a run's table of windows.
-func Decisions(run db.Experiment, detector string, windows tabular.Table) (Recording, error) {
+func Decisions(run record.Run, detector string, windows tabular.Table) (Recording, error) {
 	recording := Recording{Name: run.Name, Simulated: run.Simulated}
 	start, score, scenario := windows.Index("start"), windows.Index("score"), windows.Index("scenario")
 	for _, row := range windows.Where(windows.Index("decision"), string(fusion.Attack)).Rows {

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/compare"
-	"credence/internal/db"
+	"credence/internal/record"
 	"credence/internal/report"
 )
 
@@ -20,7 +20,7 @@ const ComparePath = "compare"
 
 // CompareView is all that a comparison's page shows.
 type CompareView struct {
-	Runs     []db.Experiment
+	Runs     []record.Run
 	Place    Place
 	Report   report.Page
 	Warnings []string

@@ -9,13 +9,13 @@ package templates
 import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
-import "credence/internal/db"
+import "credence/internal/record"
 
 // GraphEditPath returns the address of a graph's editor.
 func GraphEditPath(id int64) string { return GraphPath(id) + "/edit" }
 
 // Graphs is the workbench's first page: the library, and the ways to add to it.
-func Graphs(site Site, items []db.Item) templ.Component {
+func Graphs(site Site, items []record.Item) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -10,16 +10,16 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"credence/internal/auth"
-	"credence/internal/db"
-	"credence/internal/stale"
 	"fmt"
+
+	"credence/internal/person"
+	"credence/internal/stale"
 )
 
-var roleHelp = map[auth.Role]string{
-	auth.Viewer: "A viewer reads and downloads everything.",
-	auth.Member: "A member starts runs, and edits data sets and graphs.",
-	auth.Admin:  "An admin manages people and machines, and can name files on the server.",
+var roleHelp = map[person.Role]string{
+	person.Viewer: "A viewer reads and downloads everything.",
+	person.Member: "A member starts runs, and edits data sets and graphs.",
+	person.Admin:  "An admin manages people and machines, and can name files on the server.",
 }
 
 // withoutLeaving sends a form without leaving its page, so that a reload does not send it again.
@@ -27,10 +27,10 @@ var withoutLeaving = templ.Attributes{"hx-boost": "true", "hx-push-url": "false"
 
 // PeopleView is everyone, and the links that still work.
 type PeopleView struct {
-	Accounts    []db.Account
-	Invitations []db.Invitation
+	Accounts    []person.Account
+	Invitations []person.Invitation
 	// New was made just now, if NewURL is not empty.
-	New    db.Invitation
+	New    person.Invitation
 	NewURL string
 }
 
@@ -68,7 +68,7 @@ func People(site Site, view PeopleView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, role := range auth.Roles {
+			for _, role := range person.Roles {
 				var templ_7745c5c3_Var3 string
 				templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(roleHelp[role] + " ")
 				if templ_7745c5c3_Err != nil {
@@ -134,9 +134,9 @@ func People(site Site, view PeopleView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var4 string
-			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(auth.MaxNameLength).Resolve(ctx)
+			templ_7745c5c3_Var4, templ_7745c5c3_Err = templruntime.NewAttributeExpression(person.MaxNameLength).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/people.templ`, Line: 58, Col: 74}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/people.templ`, Line: 58, Col: 76}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var4)
 			if templ_7745c5c3_Err != nil {
@@ -146,7 +146,7 @@ func People(site Site, view PeopleView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = roleChoice(auth.Member).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = roleChoice(person.Member).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -249,7 +249,7 @@ func People(site Site, view PeopleView) templ.Component {
 	})
 }
 
-func personRow(account db.Account) templ.Component {
+func personRow(account person.Account) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -297,7 +297,7 @@ func personRow(account db.Account) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if account.ID == auth.UserOf(ctx).ID {
+		if account.ID == person.Of(ctx).ID {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<span class=\"badge\">you</span> ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -352,7 +352,7 @@ func personRow(account db.Account) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = basedOn(db.Access{Role: account.Role, Disabled: account.Disabled}).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = basedOn(person.Access{Role: account.Role, Disabled: account.Disabled}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -439,7 +439,7 @@ func personRow(account db.Account) templ.Component {
 	})
 }
 
-func roleChoice(chosen auth.Role) templ.Component {
+func roleChoice(chosen person.Role) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -460,7 +460,7 @@ func roleChoice(chosen auth.Role) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, role := range auth.Roles {
+		for _, role := range person.Roles {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 39, "<option value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -576,8 +576,8 @@ func shownOnce(title, about, secret string) templ.Component {
 
 // AccountView is a person's own account.
 type AccountView struct {
-	db.Account
-	Tokens []db.Token
+	person.Account
+	Tokens []person.Token
 	// NewSecret is that of a token made just now.
 	NewSecret string
 	// Saved names what has just been changed.
@@ -646,7 +646,7 @@ func Account(site Site, view AccountView, refused string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = refusal(refused).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = notAccepted(refused).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -731,9 +731,9 @@ func Account(site Site, view AccountView, refused string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var27 string
-			templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(auth.MaxNameLength).Resolve(ctx)
+			templ_7745c5c3_Var27, templ_7745c5c3_Err = templruntime.NewAttributeExpression(person.MaxNameLength).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/people.templ`, Line: 159, Col: 132}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/people.templ`, Line: 159, Col: 134}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var27)
 			if templ_7745c5c3_Err != nil {
@@ -792,9 +792,9 @@ func Account(site Site, view AccountView, refused string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var28 string
-			templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(auth.MaxNameLength).Resolve(ctx)
+			templ_7745c5c3_Var28, templ_7745c5c3_Err = templruntime.NewAttributeExpression(person.MaxNameLength).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/people.templ`, Line: 174, Col: 108}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/people.templ`, Line: 174, Col: 110}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var28)
 			if templ_7745c5c3_Err != nil {

@@ -3,11 +3,11 @@ package templates
 import (
 	"context"
 
-	"credence/internal/auth"
+	"credence/internal/person"
 )
 
 // CanEdit reports whether the page's reader may change things. Viewers and
 // the readers of a share link may not.
-func CanEdit(ctx context.Context) bool { return auth.Has(ctx, auth.Member) }
+func CanEdit(ctx context.Context) bool { return person.Has(ctx, person.Member) }
 
-func isAdmin(ctx context.Context) bool { return auth.Has(ctx, auth.Admin) }
+func isAdmin(ctx context.Context) bool { return person.Has(ctx, person.Admin) }

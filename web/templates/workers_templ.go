@@ -10,15 +10,15 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"credence/internal/db"
 	"credence/internal/jobs"
+	"credence/internal/record"
 )
 
 // WorkersView is who runs what.
 type WorkersView struct {
 	Workers []jobs.Worker
 	// Runs holds the unfinished runs, by ID.
-	Runs      map[int64]db.Experiment
+	Runs      map[int64]record.Run
 	Listening bool
 	// Ticket is empty for those who may not add a machine.
 	Ticket string
