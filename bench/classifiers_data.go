@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/testbed"
 )
 
@@ -62,7 +63,7 @@ type sensorRow struct {
 // protocols: each held out from the others at its location, and each split
 // 67/33 at random. Tables with one class to learn from are left out.
 func mitmTables(ctx context.Context, random *rand.Rand) (heldOut, shuffled []labelledTable, err error) {
-	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"), testbed.Options{Input: testbed.Tables})
+	dataset, err := testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -14,6 +14,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/testbed"
 )
@@ -32,7 +33,7 @@ type gridResult struct {
 
 // gridSuite runs the fusion paper's whole pipeline on its published tables.
 func gridSuite(ctx context.Context, s *session) (report, error) {
-	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"), testbed.Options{Input: testbed.Tables})
+	dataset, err := testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables})
 	if err != nil {
 		return report{}, err
 	}

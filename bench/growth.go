@@ -15,8 +15,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/format/netfile"
+	"credence/internal/format/testbedfile"
 	"credence/internal/seed"
-	"credence/internal/testbed"
 )
 
 const (
@@ -37,7 +37,7 @@ var usual = struct{ nodes, rows, graphNodes, captureBytes, trials, runs int }{20
 // growthInputs are generated files, and sizes, of one scale.
 type growthInputs struct {
 	long, wide, graph, evidence, dataset string
-	manifest                             testbed.Manifest
+	manifest                             testbedfile.Manifest
 	trials, runs                         int
 }
 
@@ -117,9 +117,9 @@ func (s *session) growthInputs(scale int) (in growthInputs, err error) {
 
 // writeDataset writes captures whose packets come a little faster during the
 // attack, so that trees grow deep.
-func writeDataset(folder string, root uint64, scale int) (manifest testbed.Manifest, _ error) {
+func writeDataset(folder string, root uint64, scale int) (manifest testbedfile.Manifest, _ error) {
 	span := time.Duration(scale) * 200 * time.Second
-	attack := testbed.ManifestAttack{Start: firstPoll.Add(span), End: firstPoll.Add(2 * span)}
+	attack := testbedfile.ManifestAttack{Start: firstPoll.Add(span), End: firstPoll.Add(2 * span)}
 	pause := func(now time.Time) time.Duration {
 		if now.After(attack.Start) && now.Before(attack.End) {
 			return 490 * time.Millisecond
@@ -127,10 +127,10 @@ func writeDataset(folder string, root uint64, scale int) (manifest testbed.Manif
 		return 495 * time.Millisecond
 	}
 	for i := range growthScenarios {
-		scenario := testbed.ManifestScenario{Name: fmt.Sprint("Scenario ", i+1), Attacks: []testbed.ManifestAttack{attack}}
+		scenario := testbedfile.ManifestScenario{Name: fmt.Sprint("Scenario ", i+1), Attacks: []testbedfile.ManifestAttack{attack}}
 		for _, location := range []string{"master", "router"} {
 			name := fmt.Sprint(location, i, ".pcap")
-			scenario.Files = append(scenario.Files, testbed.ManifestFile{Path: name, Location: location})
+			scenario.Files = append(scenario.Files, testbedfile.ManifestFile{Path: name, Location: location})
 			if err := writeFile(filepath.Join(folder, name), func(file *os.File) error {
 				_, err := writePolls(file, seed.Derive(root, name), int64(scale*usual.captureBytes), pause)
 				return err
@@ -140,7 +140,7 @@ func writeDataset(folder string, root uint64, scale int) (manifest testbed.Manif
 		}
 		manifest.Scenarios = append(manifest.Scenarios, scenario)
 	}
-	return manifest, writeFile(filepath.Join(folder, testbed.ManifestName), func(file *os.File) error { return json.NewEncoder(file).Encode(manifest) })
+	return manifest, writeFile(filepath.Join(folder, testbedfile.ManifestName), func(file *os.File) error { return json.NewEncoder(file).Encode(manifest) })
 }
 
 func writeFile(path string, write func(*os.File) error) error {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/seed"
 	"credence/internal/testbed"
@@ -29,7 +30,7 @@ type selectionProblem struct {
 type selectionOutcome struct{ seconds, hypervolume float64 }
 
 func selectionSuite(ctx context.Context, s *session) (report, error) {
-	dataset, err := testbed.Open(ctx, filepath.Join("..", "shared", "mitm"), testbed.Options{Input: testbed.Tables})
+	dataset, err := testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables})
 	if err != nil {
 		return report{}, err
 	}

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"credence/internal/format/capture"
+	"credence/internal/format/testbedfile"
 	"credence/internal/sharedtest"
-	"credence/internal/testbed"
 )
 
 // newDataset opens the editor of a new data set, and returns its path.
@@ -117,7 +117,7 @@ func TestImportRefusesBadInputAndKeepsTheRest(t *testing.T) {
 	b.fill(".rename [name=name]", "Quiet day")
 	b.see(`[hx-confirm*="Quiet day"]`)
 
-	got := decode[testbed.Manifest](t, s.call("GET", path+"/manifest.json", ""), http.StatusOK).Scenarios[0]
+	got := decode[testbedfile.Manifest](t, s.call("GET", path+"/manifest.json", ""), http.StatusOK).Scenarios[0]
 	if got.Name != "Quiet day" || got.Attacks == nil || len(got.Attacks) > 0 || len(got.Files) != 1 {
 		t.Fatalf("got %+v", got)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"credence/internal/testbed"
+	"credence/internal/format/testbedfile"
 )
 
 func TestStalePagesUndoNothing(t *testing.T) {
@@ -65,8 +65,8 @@ func TestADataSetIsEditedFromTwoPlaces(t *testing.T) {
 		api[apiItem](s, status, call,
 			fmt.Sprintf(`{"scenarios": [{"name": "One", %s, {"name": %q, %s, {"name": "Three", %s]}`, scenario, name, scenario, scenario))
 	}
-	stored := func() testbed.Manifest {
-		return api[struct{ Manifest testbed.Manifest }](s, http.StatusOK, "GET datasets/1", "").Manifest
+	stored := func() testbedfile.Manifest {
+		return api[struct{ Manifest testbedfile.Manifest }](s, http.StatusOK, "GET datasets/1", "").Manifest
 	}
 	theyStore(http.StatusCreated, "POST datasets?name=Lab", "Two", `"location": "relay"`)
 	b := signIn(t, s)

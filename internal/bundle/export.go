@@ -13,11 +13,11 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
-	"credence/internal/testbed"
 )
 
 // Export is a run that is ready to be written as a bundle.
@@ -56,7 +56,7 @@ func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
 		if err != nil {
 			return nil, refusal.Errorf("%s: %v", input.Name, err)
 		}
-		named := testbed.UploadsNamedIn(path)
+		named := testbedfile.UploadsNamedIn(path)
 		for _, hash := range named {
 			if _, err := blobs.Path(hash); err != nil {
 				return nil, refusal.Errorf("%s names the file %s: %v", input.Name, hash, err)

@@ -12,10 +12,10 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/format/testbedfile"
 	"credence/internal/memo"
 	"credence/internal/record"
 	"credence/internal/stale"
-	"credence/internal/testbed"
 )
 
 // Shelf is the library's shelf of data sets.
@@ -24,7 +24,7 @@ const Shelf = "datasets"
 // Set is one version of a data set, which may be unfinished.
 type Set struct {
 	record.Item
-	Manifest testbed.Manifest
+	Manifest testbedfile.Manifest
 	Numbers  Numbers
 }
 
@@ -42,7 +42,7 @@ type Service struct {
 // New returns a service on the given stores.
 func New(database *db.DB, blobs *blob.Store) *Service {
 	numbered, _ := lru.New[int64, Set](64) // Only a size below 1 fails.
-	return &Service{db: database, blobs: blobs, numbered: numbered, previews: memo.New[reading](testbed.MaxFiles)}
+	return &Service{db: database, blobs: blobs, numbered: numbered, previews: memo.New[reading](testbedfile.MaxFiles)}
 }
 
 // Create stores a data set with one empty scenario.
@@ -103,7 +103,7 @@ func (s *Service) Edit(ctx context.Context, id int64, change Change) error {
 	return err
 }
 
-func (s *Service) store(manifest testbed.Manifest) (string, error) {
+func (s *Service) store(manifest testbedfile.Manifest) (string, error) {
 	return s.blobs.Put(func(w io.Writer) error {
 		encoder := json.NewEncoder(w)
 		encoder.SetIndent("", "  ")

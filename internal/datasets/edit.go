@@ -10,17 +10,17 @@ import (
 	"time"
 
 	"credence/internal/format/table"
+	"credence/internal/format/testbedfile"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/stale"
-	"credence/internal/testbed"
 )
 
 // Change edits a set's manifest, or returns a refusal.
 type Change func(*Set) error
 
 // ScenarioChange edits one scenario, or returns a refusal.
-type ScenarioChange func(*testbed.ManifestScenario) error
+type ScenarioChange func(*testbedfile.ManifestScenario) error
 
 // FileKey tells a file from the others in its scenario.
 type FileKey struct {
@@ -35,7 +35,7 @@ const (
 	logLocation = "alerts"
 )
 
-func summary(m testbed.Manifest) string {
+func summary(m testbedfile.Manifest) string {
 	files := 0
 	for _, scenario := range m.Scenarios {
 		files += len(scenario.Files)
@@ -43,8 +43,8 @@ func summary(m testbed.Manifest) string {
 	return report.Count(len(m.Scenarios), "scenario") + ", " + report.Count(files, "file")
 }
 
-func findScenario(m *testbed.Manifest, name string) int {
-	return slices.IndexFunc(m.Scenarios, func(s testbed.ManifestScenario) bool { return table.Key(s.Name) == table.Key(name) })
+func findScenario(m *testbedfile.Manifest, name string) int {
+	return slices.IndexFunc(m.Scenarios, func(s testbedfile.ManifestScenario) bool { return table.Key(s.Name) == table.Key(name) })
 }
 
 // AddScenario adds an empty scenario under a free name.
@@ -52,7 +52,7 @@ func AddScenario(set *Set) error {
 	m := &set.Manifest
 	for number := len(m.Scenarios) + 1; ; number++ {
 		if name := fmt.Sprint("Scenario ", number); findScenario(m, name) < 0 {
-			m.Scenarios = append(m.Scenarios, testbed.ManifestScenario{Name: name})
+			m.Scenarios = append(m.Scenarios, testbedfile.ManifestScenario{Name: name})
 			return nil
 		}
 	}
@@ -121,11 +121,11 @@ func InScenario(number int, change ScenarioChange) Change {
 }
 
 // validate lets a scenario lack files, as each does at first.
-func validate(scenario testbed.ManifestScenario) error {
+func validate(scenario testbedfile.ManifestScenario) error {
 	if len(scenario.Files) == 0 {
 		return nil
 	}
-	if err := (testbed.Manifest{Scenarios: []testbed.ManifestScenario{scenario}}).Validate(); err != nil {
+	if err := (testbedfile.Manifest{Scenarios: []testbedfile.ManifestScenario{scenario}}).Validate(); err != nil {
 		return refusal.Wrap(cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
@@ -133,15 +133,15 @@ func validate(scenario testbed.ManifestScenario) error {
 
 // AddFile reads an upload to learn its kind, and returns the change that adds it.
 func (s *Service) AddFile(ctx context.Context, key FileKey) (ScenarioChange, error) {
-	file := testbed.ManifestFile{Path: key.Path, Location: strings.TrimSpace(key.Location)}
+	file := testbedfile.ManifestFile{Path: key.Path, Location: strings.TrimSpace(key.Location)}
 	preview, err := s.preview(ctx, file)
 	if err != nil {
 		return nil, err
 	}
-	if file.Kind = preview.Kind; file.Kind == testbed.KindAlerts {
+	if file.Kind = preview.Kind; file.Kind == testbedfile.KindAlerts {
 		file.Location = cmp.Or(file.Location, logLocation)
 	}
-	return func(scenario *testbed.ManifestScenario) error {
+	return func(scenario *testbedfile.ManifestScenario) error {
 		for _, other := range scenario.Files {
 			if uploadOf(other).SHA256 == uploadOf(file).SHA256 && table.Key(other.Location) == table.Key(file.Location) {
 				return refusal.Errorf("%s is already here", uploadOf(file).Name)
@@ -152,7 +152,7 @@ func (s *Service) AddFile(ctx context.Context, key FileKey) (ScenarioChange, err
 	}, nil
 }
 
-func parseAttack(start, end string) (attack testbed.ManifestAttack, err error) {
+func parseAttack(start, end string) (attack testbedfile.ManifestAttack, err error) {
 	parse := func(label, text string) (time.Time, error) {
 		if text = strings.TrimSpace(text); !strings.Contains(text, ":") && !table.IsNumber(text) {
 			return time.Time{}, refusal.Errorf("the %s needs a date and a time of day, such as 2024-03-05 14:30:00", label)
@@ -174,25 +174,25 @@ func parseAttack(start, end string) (attack testbed.ManifestAttack, err error) {
 
 // MarkAttack adds an attack between two typed times.
 func MarkAttack(start, end string) ScenarioChange {
-	return func(scenario *testbed.ManifestScenario) error {
+	return func(scenario *testbedfile.ManifestScenario) error {
 		attack, err := parseAttack(start, end)
 		if err != nil {
 			return err
 		}
 		scenario.Attacks = append(slices.DeleteFunc(scenario.Attacks, sameAs(attack)), attack)
-		slices.SortStableFunc(scenario.Attacks, func(a, b testbed.ManifestAttack) int { return a.Start.Compare(b.Start) })
+		slices.SortStableFunc(scenario.Attacks, func(a, b testbedfile.ManifestAttack) int { return a.Start.Compare(b.Start) })
 		return nil
 	}
 }
 
-func sameAs(a testbed.ManifestAttack) func(testbed.ManifestAttack) bool {
-	return func(b testbed.ManifestAttack) bool { return a.Start.Equal(b.Start) && a.End.Equal(b.End) }
+func sameAs(a testbedfile.ManifestAttack) func(testbedfile.ManifestAttack) bool {
+	return func(b testbedfile.ManifestAttack) bool { return a.Start.Equal(b.Start) && a.End.Equal(b.End) }
 }
 
 // RemoveAttack removes an attack. Without its last one a scenario is unmarked,
 // since nobody has said that it is free of attacks.
 func RemoveAttack(start, end string) ScenarioChange {
-	return func(scenario *testbed.ManifestScenario) error {
+	return func(scenario *testbedfile.ManifestScenario) error {
 		attack, err := parseAttack(start, end)
 		if err != nil {
 			return err
@@ -206,12 +206,12 @@ func RemoveAttack(start, end string) ScenarioChange {
 
 // DeclareCalm says that a scenario holds no attack, or takes that back.
 func DeclareCalm(calm bool) ScenarioChange {
-	return func(scenario *testbed.ManifestScenario) error {
+	return func(scenario *testbedfile.ManifestScenario) error {
 		switch {
 		case len(scenario.Attacks) > 0:
 			return refusal.Errorf("remove the marked attacks first")
 		case calm:
-			scenario.Attacks = []testbed.ManifestAttack{}
+			scenario.Attacks = []testbedfile.ManifestAttack{}
 		default:
 			scenario.Attacks = nil
 		}

@@ -5,10 +5,10 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
+	"credence/internal/duration"
+	"credence/internal/format/testbedfile"
 	"credence/internal/stale"
-	"credence/internal/testbed"
 )
 
 // ColumnUse says what a table's column is taken as.
@@ -26,16 +26,16 @@ func (u ColumnUse) String() string { return cmp.Or(string(u), "cyber") }
 // FileForm is a file's settings.
 type FileForm struct {
 	Location string
-	Kind     testbed.Kind
-	Offset   time.Duration `label:"clock offset"`
+	Kind     testbedfile.Kind
+	Offset   duration.Duration `label:"clock offset"`
 	Year     int
 	Zone     string
 	Columns  map[string]ColumnUse `label:"column"`
 }
 
 // FileFormOf returns the form that leaves a file as it is.
-func FileFormOf(file testbed.ManifestFile) FileForm {
-	form := FileForm{file.Location, file.Kind, time.Duration(file.Offset), file.Year, file.Zone, map[string]ColumnUse{}}
+func FileFormOf(file testbedfile.ManifestFile) FileForm {
+	form := FileForm{file.Location, file.Kind, file.Offset, file.Year, file.Zone, map[string]ColumnUse{}}
 	for _, column := range file.Physical {
 		form.Columns[column] = Physical
 	}
@@ -45,8 +45,8 @@ func FileFormOf(file testbed.ManifestFile) FileForm {
 	return form
 }
 
-func (f FileForm) fill(file *testbed.ManifestFile) {
-	file.Location, file.Kind, file.Offset, file.Year, file.Zone = f.Location, f.Kind, testbed.Duration(f.Offset), f.Year, f.Zone
+func (f FileForm) fill(file *testbedfile.ManifestFile) {
+	file.Location, file.Kind, file.Offset, file.Year, file.Zone = f.Location, f.Kind, f.Offset, f.Year, f.Zone
 	file.Physical, file.Ignore = nil, nil
 	for _, column := range slices.Sorted(maps.Keys(f.Columns)) {
 		switch f.Columns[column] {
@@ -59,11 +59,11 @@ func (f FileForm) fill(file *testbed.ManifestFile) {
 }
 
 // onFile makes a change to the scenario that holds the file with a number, given the file's place in it.
-func onFile(number int, change func(scenario *testbed.ManifestScenario, at int) error) Change {
+func onFile(number int, change func(scenario *testbedfile.ManifestScenario, at int) error) Change {
 	return func(set *Set) error {
 		for i, files := range set.Numbers.Files {
 			if at := slices.Index(files, number); at >= 0 {
-				return InScenario(set.Numbers.Scenarios[i], func(scenario *testbed.ManifestScenario) error { return change(scenario, at) })(set)
+				return InScenario(set.Numbers.Scenarios[i], func(scenario *testbedfile.ManifestScenario) error { return change(scenario, at) })(set)
 			}
 		}
 		return errGone
@@ -72,7 +72,7 @@ func onFile(number int, change func(scenario *testbed.ManifestScenario, at int) 
 
 // SetFile changes a file's settings, unless it cannot be read with them.
 func (s *Service) SetFile(ctx context.Context, id int64, number int, edit stale.Edit[FileForm]) error {
-	change := onFile(number, func(scenario *testbed.ManifestScenario, at int) error {
+	change := onFile(number, func(scenario *testbedfile.ManifestScenario, at int) error {
 		merged, err := edit.Merge(FileFormOf(scenario.Files[at]))
 		if err != nil {
 			return err
@@ -94,7 +94,7 @@ func (s *Service) SetFile(ctx context.Context, id int64, number int, edit stale.
 
 // RemoveFile takes a file out of its scenario.
 func RemoveFile(number int) Change {
-	return onFile(number, func(scenario *testbed.ManifestScenario, at int) error {
+	return onFile(number, func(scenario *testbedfile.ManifestScenario, at int) error {
 		scenario.Files = slices.Delete(scenario.Files, at, at+1)
 		return nil
 	})

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"credence/internal/testbed"
+	"credence/internal/format/testbedfile"
 )
 
 // Numbers tell a data set's scenarios and files apart for as long as they exist,
@@ -44,15 +44,15 @@ func (s *Service) number(ctx context.Context, set Set) (Set, error) {
 }
 
 // numbersOf returns the numbers of the version that follows s.
-func (s Set) numbersOf(next testbed.Manifest) Numbers {
+func (s Set) numbersOf(next testbedfile.Manifest) Numbers {
 	numbers := Numbers{scenarios: s.Numbers.scenarios, allFiles: s.Numbers.allFiles}
-	byName := func(list []testbed.ManifestScenario, i int) string { return list[i].Name }
-	byPlace := func(list []testbed.ManifestScenario, i int) string { return fmt.Sprint(i, " of ", len(list)) }
-	byLocation := func(list []testbed.ManifestFile, i int) string { return list[i].Path + "\x00" + list[i].Location }
-	byPath := func(list []testbed.ManifestFile, i int) string { return list[i].Path }
+	byName := func(list []testbedfile.ManifestScenario, i int) string { return list[i].Name }
+	byPlace := func(list []testbedfile.ManifestScenario, i int) string { return fmt.Sprint(i, " of ", len(list)) }
+	byLocation := func(list []testbedfile.ManifestFile, i int) string { return list[i].Path + "\x00" + list[i].Location }
+	byPath := func(list []testbedfile.ManifestFile, i int) string { return list[i].Path }
 	numbers.Scenarios = inherit(s.Manifest.Scenarios, next.Scenarios, s.Numbers.Scenarios, &numbers.scenarios, byName, byPlace)
 	for i, scenario := range next.Scenarios {
-		var files []testbed.ManifestFile
+		var files []testbedfile.ManifestFile
 		var fileNumbers []int
 		if at := slices.Index(s.Numbers.Scenarios, numbers.Scenarios[i]); at >= 0 {
 			files, fileNumbers = s.Manifest.Scenarios[at].Files, s.Numbers.Files[at]

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"credence/internal/testbed"
+	"credence/internal/format/testbedfile"
 )
 
 func TestNumbersFollowScenariosAndFiles(t *testing.T) {
@@ -18,13 +18,13 @@ func TestNumbersFollowScenariosAndFiles(t *testing.T) {
 		{"Renamed x@1", "[2] [[3]]"},
 		{"Renamed x@1 y@1, A x@9", "[2 3] [[3 4] [5]]"},
 	} {
-		var next testbed.Manifest
+		var next testbedfile.Manifest
 		for written := range strings.SplitSeq(step[0], ", ") {
 			words := strings.Fields(written)
-			scenario := testbed.ManifestScenario{Name: words[0]}
+			scenario := testbedfile.ManifestScenario{Name: words[0]}
 			for _, file := range words[1:] {
 				path, location, _ := strings.Cut(file, "@")
-				scenario.Files = append(scenario.Files, testbed.ManifestFile{Path: path, Location: location})
+				scenario.Files = append(scenario.Files, testbedfile.ManifestFile{Path: path, Location: location})
 			}
 			next.Scenarios = append(next.Scenarios, scenario)
 		}

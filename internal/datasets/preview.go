@@ -8,24 +8,24 @@ import (
 	"time"
 
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/refusal"
-	"credence/internal/testbed"
 )
 
 // reading keeps a file's fault too, so that a bad file is read only once.
 type reading struct {
-	preview testbed.FilePreview
+	preview testbedfile.FilePreview
 	fault   error
 }
 
 // uploadOf returns the upload that a file's path names, or one that is not stored.
-func uploadOf(file testbed.ManifestFile) (upload experiment.Input) {
+func uploadOf(file testbedfile.ManifestFile) (upload experiment.Input) {
 	_ = upload.UnmarshalText([]byte(file.Path))
 	return upload
 }
 
 // remember computes a preview once for each variant of the settings that bear on it.
-func (s *Service) remember(ctx context.Context, file testbed.ManifestFile, variant string, compute func(context.Context) (testbed.FilePreview, error)) (testbed.FilePreview, error) {
+func (s *Service) remember(ctx context.Context, file testbedfile.ManifestFile, variant string, compute func(context.Context) (testbedfile.FilePreview, error)) (testbedfile.FilePreview, error) {
 	key := fmt.Sprintf("%q %q %d %q %q %s", file.Path, file.Kind, file.Year, file.Zone, file.Ignore, variant)
 	result, err := s.previews.Get(ctx, key, func(ctx context.Context) (reading, error) {
 		preview, fault := compute(ctx)
@@ -39,12 +39,12 @@ func (s *Service) remember(ctx context.Context, file testbed.ManifestFile, varia
 
 // preview shares the reading that told the file's kind, and applies the offset
 // afterwards, so that a large capture is read just once.
-func (s *Service) preview(ctx context.Context, file testbed.ManifestFile) (testbed.FilePreview, error) {
+func (s *Service) preview(ctx context.Context, file testbedfile.ManifestFile) (testbedfile.FilePreview, error) {
 	upload := uploadOf(file)
-	read := func(kind testbed.Kind) (testbed.FilePreview, error) {
-		entry := testbed.ManifestFile{Path: file.Path, Kind: kind, Year: file.Year, Zone: file.Zone, Ignore: file.Ignore}
-		return s.remember(ctx, entry, "", func(ctx context.Context) (testbed.FilePreview, error) {
-			return testbed.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.blobs.Open(upload.SHA256) }, entry)
+	read := func(kind testbedfile.Kind) (testbedfile.FilePreview, error) {
+		entry := testbedfile.ManifestFile{Path: file.Path, Kind: kind, Year: file.Year, Zone: file.Zone, Ignore: file.Ignore}
+		return s.remember(ctx, entry, "", func(ctx context.Context) (testbedfile.FilePreview, error) {
+			return testbedfile.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.blobs.Open(upload.SHA256) }, entry)
 		})
 	}
 	preview, err := read("")
@@ -58,8 +58,8 @@ func (s *Service) preview(ctx context.Context, file testbed.ManifestFile) (testb
 }
 
 // previewWithin previews a log in the year and zone that put it inside a recording.
-func (s *Service) previewWithin(ctx context.Context, file testbed.ManifestFile, first, last time.Time) (testbed.FilePreview, error) {
-	return s.remember(ctx, file, fmt.Sprint(time.Duration(file.Offset), first, last), func(ctx context.Context) (preview testbed.FilePreview, err error) {
+func (s *Service) previewWithin(ctx context.Context, file testbedfile.ManifestFile, first, last time.Time) (testbedfile.FilePreview, error) {
+	return s.remember(ctx, file, fmt.Sprint(file.Offset, first, last), func(ctx context.Context) (preview testbedfile.FilePreview, err error) {
 		upload := uploadOf(file)
 		log, err := s.blobs.Open(upload.SHA256)
 		if err != nil {

@@ -7,12 +7,12 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/omission"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
-	"credence/internal/testbed"
 )
 
 // Review is a data set as its page shows it.
@@ -29,7 +29,7 @@ type Review struct {
 type Scenario struct {
 	Number  int
 	Name    string
-	Attacks []testbed.ManifestAttack
+	Attacks []testbedfile.ManifestAttack
 	Files   []File
 	// First and Last span the captures and tables, and are zero without any.
 	First, Last time.Time
@@ -37,10 +37,10 @@ type Scenario struct {
 
 // File is a file with its preview, on the corrected clock.
 type File struct {
-	testbed.ManifestFile
+	testbedfile.ManifestFile
 	Number  int
 	Name    string
-	Preview testbed.FilePreview
+	Preview testbedfile.FilePreview
 	// Problem says what the user must still settle.
 	Problem string
 }
@@ -78,7 +78,7 @@ func (s *Service) Review(ctx context.Context, id int64) (review Review, err erro
 
 // foresee asks of the data set's outline what a run would ask of its rows.
 func (r *Review) foresee(ctx context.Context) {
-	outline, err := r.Manifest.Outline(ctx, func(scenario string, i int) (string, testbed.FilePreview) {
+	outline, err := r.Manifest.Outline(ctx, func(scenario string, i int) (string, testbedfile.FilePreview) {
 		file := r.Scenarios[slices.IndexFunc(r.Scenarios, func(s Scenario) bool { return s.Name == scenario })].Files[i]
 		return file.Name, file.Preview
 	})
@@ -125,14 +125,14 @@ func (s Scenario) Misses(start, end time.Time) bool {
 	return !s.First.IsZero() && !start.IsZero() && (end.Before(s.First) || start.After(s.Last))
 }
 
-func (s *Service) readScenario(ctx context.Context, listed testbed.ManifestScenario) (Scenario, error) {
+func (s *Service) readScenario(ctx context.Context, listed testbedfile.ManifestScenario) (Scenario, error) {
 	scenario := Scenario{Name: listed.Name, Attacks: listed.Attacks}
 	for _, entry := range listed.Files {
 		file := File{ManifestFile: entry, Name: uploadOf(entry).Name}
 		if err := file.take(s.preview(ctx, entry)); err != nil {
 			return scenario, err
 		}
-		if file.Problem == "" && file.Kind != testbed.KindAlerts {
+		if file.Problem == "" && file.Kind != testbedfile.KindAlerts {
 			scenario.cover(file.Preview)
 			if file.Location == "" {
 				file.Problem = "Name the location where this was recorded."
@@ -149,7 +149,7 @@ func (s *Service) readScenario(ctx context.Context, listed testbed.ManifestScena
 }
 
 // take keeps a preview, or the fault of the file as its problem.
-func (f *File) take(preview testbed.FilePreview, err error) error {
+func (f *File) take(preview testbedfile.FilePreview, err error) error {
 	if reason, ok := refusal.Reason(err); ok {
 		f.Problem = strings.TrimPrefix(reason, f.Name+": ")
 		return nil
@@ -169,7 +169,7 @@ func (s *Service) settleClock(ctx context.Context, file *File, scenario Scenario
 	return file.take(s.previewWithin(ctx, file.ManifestFile, scenario.First, scenario.Last))
 }
 
-func (s *Scenario) cover(preview testbed.FilePreview) {
+func (s *Scenario) cover(preview testbedfile.FilePreview) {
 	if s.First.IsZero() || preview.First.Before(s.First) {
 		s.First = preview.First
 	}
@@ -214,9 +214,9 @@ func (s Scenario) Timeline() report.Chart {
 // Count spells a number of the file's rows.
 func (f File) Count(rows int) string {
 	switch f.Kind {
-	case testbed.KindCapture:
+	case testbedfile.KindCapture:
 		return report.Count(rows, "DNP3 message")
-	case testbed.KindAlerts:
+	case testbedfile.KindAlerts:
 		return report.Count(rows, "alert")
 	}
 	return report.Count(rows, "row")

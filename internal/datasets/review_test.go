@@ -7,17 +7,17 @@ import (
 	"testing"
 	"time"
 
-	"credence/internal/testbed"
+	"credence/internal/format/testbedfile"
 )
 
 func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 	noon := time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
-	file := func(location string, kind testbed.Kind, start time.Time) File {
-		return File{ManifestFile: testbed.ManifestFile{Location: location}, Name: location + start.Format("-15"), Preview: testbed.FilePreview{
+	file := func(location string, kind testbedfile.Kind, start time.Time) File {
+		return File{ManifestFile: testbedfile.ManifestFile{Location: location}, Name: location + start.Format("-15"), Preview: testbedfile.FilePreview{
 			Kind: kind, First: start, Last: start.Add(10 * time.Minute), Activity: slices.Repeat([]int{1}, 100),
 		}}
 	}
-	late := file("router", testbed.KindCapture, noon.Add(time.Hour))
+	late := file("router", testbedfile.KindCapture, noon.Add(time.Hour))
 	for want, change := range map[string]func(b *Scenario){
 		"[] []":                        func(*Scenario) {},
 		`sensor ruoter of "b"`:         func(b *Scenario) { b.Files[1].Location = "ruoter" },
@@ -30,13 +30,13 @@ func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 		var review Review
 		for _, name := range []string{"a", "b"} {
 			scenario := Scenario{
-				Name: name, Attacks: []testbed.ManifestAttack{{Start: noon.Add(time.Minute), End: noon.Add(3 * time.Minute)}},
-				Files: []File{file("master", testbed.KindCapture, noon), file("router", testbed.KindCapture, noon), file("", testbed.KindAlerts, noon)},
+				Name: name, Attacks: []testbedfile.ManifestAttack{{Start: noon.Add(time.Minute), End: noon.Add(3 * time.Minute)}},
+				Files: []File{file("master", testbedfile.KindCapture, noon), file("router", testbedfile.KindCapture, noon), file("", testbedfile.KindAlerts, noon)},
 			}
 			if name == "b" {
 				change(&scenario)
 			}
-			listed := testbed.ManifestScenario{Name: name, Attacks: scenario.Attacks}
+			listed := testbedfile.ManifestScenario{Name: name, Attacks: scenario.Attacks}
 			for _, f := range scenario.Files {
 				listed.Files = append(listed.Files, f.ManifestFile)
 			}

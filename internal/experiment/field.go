@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"credence/internal/duration"
 	"credence/internal/menu"
 	"credence/internal/report"
 )
@@ -156,6 +157,9 @@ func magnitude(number reflect.Value) float64 {
 }
 
 func parse(target reflect.Value, text string) error {
+	if _, err := strconv.ParseFloat(text, 64); err == nil && target.Type() == reflect.TypeFor[duration.Duration]() {
+		text += "s" // in a spec, a bare number means seconds
+	}
 	if unmarshaler, ok := reflect.TypeAssert[encoding.TextUnmarshaler](target.Addr()); ok {
 		return unmarshaler.UnmarshalText([]byte(text))
 	}

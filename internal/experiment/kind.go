@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/duration"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -29,10 +30,10 @@ const (
 
 // Common is the part that every spec embeds.
 type Common struct {
-	Kind      string   `json:"kind"`
-	Name      string   `json:"name" label:"Name" help:"Shown in the list of runs."`
-	Seed      uint64   `json:"seed" label:"Seed" help:"The same seed gives the same results, on any number of cores."`
-	TimeLimit Duration `json:"time_limit" label:"Time limit for a trial" min:"1ms" max:"720h" help:"A trial that takes longer fails, and the others go on."`
+	Kind      string            `json:"kind"`
+	Name      string            `json:"name" label:"Name" help:"Shown in the list of runs."`
+	Seed      uint64            `json:"seed" label:"Seed" help:"The same seed gives the same results, on any number of cores."`
+	TimeLimit duration.Duration `json:"time_limit" label:"Time limit for a trial" min:"1ms" max:"720h" help:"A trial that takes longer fails, and the others go on."`
 }
 
 func (c Common) common() Common { return c }

@@ -6,12 +6,14 @@ import (
 	"runtime/debug"
 	"time"
 
+	"credence/internal/duration"
+
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
 )
 
 const (
-	defaultTimeLimit = Duration(6 * time.Hour)
+	defaultTimeLimit = duration.Duration(6 * time.Hour)
 	// stopPatience is how long a trial may take to notice that it should stop.
 	stopPatience = 2 * time.Second
 	// rowBytes is what a result takes while its run's page is drawn.
@@ -44,7 +46,7 @@ func checkMemory[T any](plan Plan[T], threads int) error {
 
 // within runs a trial under a time limit. One that ignores its context is left
 // behind, so that it cannot hold a slot for ever.
-func within(ctx context.Context, limit Duration, run func(context.Context) Outcome, fail func(error) Outcome) Outcome {
+func within(ctx context.Context, limit duration.Duration, run func(context.Context) Outcome, fail func(error) Outcome) Outcome {
 	late := fmt.Errorf("it passed its time limit of %v", limit)
 	ctx, cancel := context.WithTimeoutCause(ctx, time.Duration(limit), late)
 	defer cancel()

@@ -3,45 +3,9 @@ package experiment
 import (
 	"encoding/json"
 	"errors"
-	"fmt"
 	"path/filepath"
-	"strconv"
 	"strings"
-	"time"
 )
-
-// Duration is a length of time that a spec writes as "15s" or "2m". A bare
-// number means seconds.
-type Duration time.Duration
-
-// MarshalText writes what String returns.
-func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
-
-// String leaves out the zeros of "6h0m0s".
-func (d Duration) String() string {
-	text := time.Duration(d).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
-
-// UnmarshalText reads a duration.
-func (d *Duration) UnmarshalText(text []byte) error {
-	spelled := strings.ToLower(strings.ReplaceAll(string(text), " ", ""))
-	if _, err := strconv.ParseFloat(spelled, 64); err == nil {
-		spelled += "s"
-	}
-	parsed, err := time.ParseDuration(spelled)
-	if err != nil {
-		return fmt.Errorf("%q is not a duration such as 15s or 2m", text)
-	}
-	*d = Duration(parsed)
-	return nil
-}
 
 // Input is a file or folder that a spec reads: a path, or an upload known by
 // its hash. A server stores what a path holds before it runs the spec. The

@@ -8,13 +8,14 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/sharedtest"
 	"credence/internal/testbed"
 )
 
 func openMitM(t *testing.T, input testbed.Input) *testbed.Dataset {
 	t.Helper()
-	dataset, err := testbed.Open(t.Context(), sharedtest.Path(t, "mitm"), testbed.Options{Input: input})
+	dataset, err := testbedfile.Open(t.Context(), sharedtest.Path(t, "mitm"), testbedfile.Options{Input: input})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -50,7 +51,7 @@ func (d *Detector) match(scenario *testbed.Scenario) (labelled, error) {
 	learned := append(d.locations(func(TrainedSource) bool { return true }), d.Unused...)
 	for _, sensors := range [][]testbed.Sensor{target.Sensors, target.logs} {
 		for i := range sensors {
-			sensors[i].Location, _ = testbed.Spelling(learned, sensors[i].Location)
+			sensors[i].Location, _ = testbedfile.Spelling(learned, sensors[i].Location)
 		}
 	}
 	known := append(d.locations(func(s TrainedSource) bool { return !s.Log && !s.ReadyMade }), d.Unused...)

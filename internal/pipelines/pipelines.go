@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
-	"credence/internal/testbed"
 )
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
@@ -59,5 +59,5 @@ func Restore(stored []byte) (experiment.Spec, error) { return Parse(bytes.NewRea
 // PackFolder writes a folder that a spec names as one file, which its kind
 // reads as it would the folder. Only data sets come as folders.
 func PackFolder(ctx context.Context, folder string, w io.Writer) error {
-	return testbed.Pack(ctx, folder, w)
+	return testbedfile.Pack(ctx, folder, w)
 }

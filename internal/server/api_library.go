@@ -11,11 +11,11 @@ import (
 
 	"credence/internal/datasets"
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/jobs"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
-	"credence/internal/testbed"
 )
 
 // LibraryItem is one version of a graph, data set or detector. It is exported,
@@ -70,9 +70,9 @@ func (s *server) upload(c echo.Context, in *uploadName) (apiUpload, error) {
 
 type apiDataset struct {
 	LibraryItem
-	Manifest   testbed.Manifest `json:"manifest"`
-	Unreadable []string         `json:"unreadable,omitempty" doc:"What stops any run"`
-	Unjudged   []string         `json:"unjudged,omitempty" doc:"What else stops an evaluation"`
+	Manifest   testbedfile.Manifest `json:"manifest"`
+	Unreadable []string             `json:"unreadable,omitempty" doc:"What stops any run"`
+	Unjudged   []string             `json:"unjudged,omitempty" doc:"What else stops an evaluation"`
 }
 
 type datasetName struct {
@@ -86,7 +86,7 @@ type datasetRenaming struct {
 
 func (p datasetPages) routeAPI() {
 	const help = "Each file's path is the input of an upload."
-	s, manifest := p.server, jsonOf[testbed.Manifest](p.server)
+	s, manifest := p.server, jsonOf[testbedfile.Manifest](p.server)
 	operation(s, call{Route: "GET datasets", ID: "list-datasets", Summary: "List the data sets"}, s.listShelf(datasets.Shelf))
 	operation(s, call{Route: "POST datasets", ID: "create-dataset", Summary: "Create a data set", Help: help, Status: http.StatusCreated, Takes: manifest}, p.apiCreate)
 	operation(s, call{Route: "GET datasets/{item}", ID: "get-dataset", Summary: "Get a data set, and what it still lacks"}, p.apiGet)
@@ -126,7 +126,7 @@ func (p datasetPages) apiReplace(c echo.Context, in *itemPath) (apiDataset, erro
 	return p.replace(c, in.ID, manifest)
 }
 
-func (p datasetPages) replace(c echo.Context, id int64, manifest testbed.Manifest) (apiDataset, error) {
+func (p datasetPages) replace(c echo.Context, id int64, manifest testbedfile.Manifest) (apiDataset, error) {
 	err := p.sets.Edit(c.Request().Context(), id, func(set *datasets.Set) error {
 		set.Manifest = manifest
 		return nil
@@ -137,12 +137,12 @@ func (p datasetPages) replace(c echo.Context, id int64, manifest testbed.Manifes
 	return p.apiGet(c, &itemPath{id})
 }
 
-func (p datasetPages) sentManifest(c echo.Context) (testbed.Manifest, error) {
-	sent, err := io.ReadAll(io.LimitReader(c.Request().Body, testbed.MaxManifestBytes+1))
+func (p datasetPages) sentManifest(c echo.Context) (testbedfile.Manifest, error) {
+	sent, err := io.ReadAll(io.LimitReader(c.Request().Body, testbedfile.MaxManifestBytes+1))
 	if err != nil {
-		return testbed.Manifest{}, err
+		return testbedfile.Manifest{}, err
 	}
-	manifest, err := testbed.ParseManifest(sent)
+	manifest, err := testbedfile.ParseManifest(sent)
 	if err != nil {
 		return manifest, refusal.Wrap(err)
 	}
@@ -161,7 +161,7 @@ func (p datasetPages) sentManifest(c echo.Context) (testbed.Manifest, error) {
 }
 
 // settle reads a file as the editor would, and fills in its kind and location.
-func (p datasetPages) settle(ctx context.Context, file *testbed.ManifestFile) error {
+func (p datasetPages) settle(ctx context.Context, file *testbedfile.ManifestFile) error {
 	var upload experiment.Input
 	if upload.UnmarshalText([]byte(file.Path)) != nil || upload.SHA256 == "" {
 		return refusal.Errorf("upload it first, and give the upload's input as its path")
@@ -170,7 +170,7 @@ func (p datasetPages) settle(ctx context.Context, file *testbed.ManifestFile) er
 	if err != nil {
 		return err
 	}
-	var alone testbed.ManifestScenario
+	var alone testbedfile.ManifestScenario
 	if err := add(&alone); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/duration"
 	"credence/internal/experiment"
 	"credence/internal/pipelines"
 	"credence/internal/tabular"
@@ -67,7 +68,7 @@ func itemSchema(field experiment.Field) *huma.Schema {
 		schema.Description = "An upload's input, library:NAME, or a path on the server."
 	case field.Widget == experiment.Files:
 		schema.Description = "An upload's input, library:NAME, or the path of a file or a folder of files on the server."
-	case field.Item == reflect.TypeFor[experiment.Duration]():
+	case field.Item == reflect.TypeFor[duration.Duration]():
 		schema.Description = fmt.Sprintf("A duration from %s to %s.", field.Min, field.Max)
 	case field.Item.Implements(reflect.TypeFor[encoding.TextMarshaler]()):
 	case field.Widget == experiment.Switch:

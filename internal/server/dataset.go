@@ -7,15 +7,15 @@ import (
 	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/datasets"
+	"credence/internal/duration"
+	"credence/internal/format/testbedfile"
 	"credence/internal/jobs"
 	"credence/internal/refusal"
 	"credence/internal/stale"
-	"credence/internal/testbed"
 	"credence/web/templates"
 )
 
@@ -83,7 +83,7 @@ func (p datasetPages) download(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	attach(c, testbed.ManifestName)
+	attach(c, testbedfile.ManifestName)
 	return c.JSONPretty(http.StatusOK, set.Manifest, "  ")
 }
 
@@ -150,12 +150,12 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 
 func postedFile(c echo.Context, form url.Values) (edit stale.Edit[datasets.FileForm], err error) {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
-	var offset testbed.Duration
-	if err := offset.UnmarshalText([]byte(field("offset"))); err != nil {
-		return edit, refusal.Wrap(err)
+	offset, err := duration.Parse(field("offset"))
+	if err != nil {
+		return edit, refusal.Errorf("the offset %w", err)
 	}
 	file := datasets.FileForm{
-		Location: field("location"), Kind: testbed.Kind(field("kind")), Offset: time.Duration(offset), Zone: field("zone"), Columns: map[string]datasets.ColumnUse{},
+		Location: field("location"), Kind: testbedfile.Kind(field("kind")), Offset: offset, Zone: field("zone"), Columns: map[string]datasets.ColumnUse{},
 	}
 	if year := field("year"); year != "" {
 		if file.Year, err = strconv.Atoi(year); err != nil {

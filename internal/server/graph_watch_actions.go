@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes/watch"
+	"credence/internal/duration"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/netfile"
 	"credence/internal/jobs"
@@ -72,11 +73,11 @@ func removeRule(c echo.Context, monitor *workbench.Monitor) error {
 }
 
 func setGap(c echo.Context, monitor *workbench.Monitor) error {
-	gap, err := time.ParseDuration(strings.ToLower(strings.ReplaceAll(c.FormValue("gap"), " ", "")))
+	gap, err := duration.Parse(c.FormValue("gap"))
 	if err != nil {
-		return refusal.Errorf("write the gap with a unit, such as 90s, 30m or 2h")
+		return refusal.Errorf("the gap %w", err)
 	}
-	edit, err := editOf(c, workbench.GapForm{Gap: gap})
+	edit, err := editOf(c, workbench.GapForm{Gap: time.Duration(gap)})
 	if err != nil {
 		return err
 	}

@@ -41,6 +41,9 @@ type Sensor struct {
 	OwnTable bool
 }
 
+// Span returns the time from the first row to the last.
+func (s *Sensor) Span() Interval { return Interval{Start: s.Times[0], End: s.Times[len(s.Times)-1]} }
+
 // Interval is a span of Unix time in nanoseconds that includes both ends.
 type Interval struct {
 	Start, End int64
@@ -49,7 +52,8 @@ type Interval struct {
 // Contains reports whether the Unix time t, in nanoseconds, lies in the span.
 func (i Interval) Contains(t int64) bool { return i.Start <= t && t <= i.End }
 
-func (i Interval) overlaps(other Interval) bool { return i.Start <= other.End && other.Start <= i.End }
+// Overlaps reports whether the spans share a moment.
+func (i Interval) Overlaps(other Interval) bool { return i.Start <= other.End && other.Start <= i.End }
 
 // Alert is one report of an intrusion detection system.
 type Alert struct {
@@ -70,6 +74,18 @@ type Scenario struct {
 	// Alerts are in time order.
 	Alerts []Alert
 }
+
+// Input says where the features come from. The zero value means Auto.
+type Input string
+
+// The inputs. Alert logs and ready-made scores are read with any of them.
+const (
+	// Auto is Captures where the data set has any, and otherwise Tables. From a
+	// manifest it also reads the tables of locations that have no capture.
+	Auto     Input = "auto"
+	Tables   Input = "tables"
+	Captures Input = "captures"
+)
 
 // Dataset is a set of scenarios from one testbed, sorted by name. It is never
 // changed after loading, so trials may share it.

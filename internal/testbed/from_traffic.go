@@ -20,7 +20,7 @@ func SensorFromTraffic(location string, table *features.Table) Sensor {
 	return sensor
 }
 
-// fromTraffic reports whether the features are those computed from a capture.
-func (s Sensor) fromTraffic() bool {
+// FromTraffic reports whether the features are those computed from a capture.
+func (s Sensor) FromTraffic() bool {
 	return slices.EqualFunc(s.Features, features.Columns[:], func(f Feature, c features.Column) bool { return f.Name == c.Name })
 }

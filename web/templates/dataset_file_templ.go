@@ -11,17 +11,17 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/datasets"
-	"credence/internal/testbed"
+	"credence/internal/duration"
+	"credence/internal/format/testbedfile"
 	"fmt"
-	"time"
 )
 
 func isTable(file datasets.File) bool {
-	return file.Kind == testbed.KindFeatures || file.Kind == testbed.KindScores
+	return file.Kind == testbedfile.KindFeatures || file.Kind == testbedfile.KindScores
 }
 
 // unlessZero leaves the field of an unused setting empty.
-func unlessZero[T int | time.Duration](value T) string {
+func unlessZero[T int | duration.Duration](value T) string {
 	if value == 0 {
 		return ""
 	}
@@ -397,9 +397,9 @@ func fileSettings(file datasets.File) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var19 string
-		templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(unlessZero(time.Duration(file.Offset))).Resolve(ctx)
+		templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression(unlessZero(file.Offset)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/dataset_file.templ`, Line: 87, Col: 161}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/dataset_file.templ`, Line: 87, Col: 146}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var19)
 		if templ_7745c5c3_Err != nil {
@@ -409,7 +409,7 @@ func fileSettings(file datasets.File) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if file.Kind == testbed.KindAlerts {
+		if file.Kind == testbedfile.KindAlerts {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 33, "<label>Year <input type=\"text\" name=\"year\" size=\"5\" inputmode=\"numeric\" value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -446,7 +446,7 @@ func fileSettings(file datasets.File) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if file.Kind != testbed.KindCapture {
+		if file.Kind != testbedfile.KindCapture {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 37, "<label title=\"For times that are written without one\">Zone <input type=\"text\" name=\"zone\" size=\"20\" placeholder=\"UTC-5, Europe/Paris, …\" value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -488,7 +488,7 @@ func fileSettings(file datasets.File) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, kind := range []testbed.Kind{testbed.KindFeatures, testbed.KindScores} {
+			for _, kind := range []testbedfile.Kind{testbedfile.KindFeatures, testbedfile.KindScores} {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<option")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/duration"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/menu"
@@ -62,10 +63,10 @@ type spec struct {
 	AlertSensor   string                `json:"alert_sensor" group:"Sources" label:"Alert logs as sensors" help:"Never where the labels come from the alerts."`
 	Selections    []string              `json:"selections" group:"Sources" label:"Feature selection" help:"Chosen inside the training data. With both, the page compares them."`
 
-	Rules    []string              `json:"rules" group:"Fusion" label:"Rules" help:"How the sources' masses are combined."`
-	Criteria []fusion.Criterion    `json:"criteria" group:"Fusion" label:"Criteria" help:"The score for an attack that is held against the threshold."`
-	Windows  []experiment.Duration `json:"windows" group:"Fusion" label:"Windows" min:"10ms" max:"24h" help:"The length over which scores are averaged, such as 15s."`
-	Budgets  []float64             `json:"false_alarms_per_hour" group:"Fusion" label:"False alarms an hour, at most" min:"0" max:"3600" optional:"true" help:"Sets the threshold from training data. Without it the threshold is fixed."`
+	Rules    []string            `json:"rules" group:"Fusion" label:"Rules" help:"How the sources' masses are combined."`
+	Criteria []fusion.Criterion  `json:"criteria" group:"Fusion" label:"Criteria" help:"The score for an attack that is held against the threshold."`
+	Windows  []duration.Duration `json:"windows" group:"Fusion" label:"Windows" min:"10ms" max:"24h" help:"The length over which scores are averaged, such as 15s."`
+	Budgets  []float64           `json:"false_alarms_per_hour" group:"Fusion" label:"False alarms an hour, at most" min:"0" max:"3600" optional:"true" help:"Sets the threshold from training data. Without it the threshold is fixed."`
 
 	Trusted   []string           `json:"trusted" group:"More: faulty sensors" label:"Trusted sensors" optional:"true" help:"Locations that the adaptive rule never distrusts. Faults are then reported with and without that trust."`
 	Faults    []fusion.FaultKind `json:"faults" group:"More: faulty sensors" label:"Faults to try" optional:"true" help:"Each is put on the scored data only; no rule is told."`
@@ -101,7 +102,7 @@ func defaultSpec() spec {
 		Classifiers: []string{scoring.Classifier}, Architectures: []fusion.Architecture{scoring.Architecture},
 		Features: []fusion.FeatureSet{scoring.Features}, Selections: []string{noSelection},
 		Rules: []string{fusing.Rule}, Criteria: []fusion.Criterion{fusing.Criterion},
-		Windows: []experiment.Duration{experiment.Duration(fusing.Window)}, Budgets: []float64{},
+		Windows: []duration.Duration{duration.Duration(fusing.Window)}, Budgets: []float64{},
 		Masses: fusing.Masses, Epsilon: fusing.Epsilon, Threshold: fusing.Threshold, MaxConflict: fusing.MaxConflict, MaxIgnorance: fusing.MaxIgnorance,
 		Input: testbed.Auto, AlertSensor: automatic, Trusted: []string{}, Faults: []fusion.FaultKind{}, Faulty: []string{}, FaultTo: 1,
 		Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200,
@@ -129,7 +130,7 @@ func (s spec) scorings() []scoring {
 }
 
 func (s spec) decidings() []deciding {
-	all := vary([]deciding{{Method: fused}}, s.Windows, func(o *deciding, v experiment.Duration) { o.Window = time.Duration(v).Seconds() })
+	all := vary([]deciding{{Method: fused}}, s.Windows, func(o *deciding, v duration.Duration) { o.Window = time.Duration(v).Seconds() })
 	all = vary(all, s.Rules, func(o *deciding, v string) { o.Rule = v })
 	for i := range all {
 		if all[i].Rule == adaptiveRule {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/report"
 	"credence/internal/seed"
@@ -33,7 +34,7 @@ func spelled(joined string, known []string) (_ string, all bool) {
 	locations, all := locationsOf(joined), true
 	for i := range locations {
 		var found bool
-		locations[i], found = testbed.Spelling(known, locations[i])
+		locations[i], found = testbedfile.Spelling(known, locations[i])
 		all = all && found
 	}
 	return strings.Join(locations, together), all
@@ -50,7 +51,7 @@ func (s spec) checkFaults(heard [][]string) error {
 	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(heard...))))
 	for field, lists := range [2][]string{s.Faulty, s.Trusted} {
 		for _, location := range locationsOf(strings.Join(lists, together)) {
-			if _, found := testbed.Spelling(known, location); !found {
+			if _, found := testbedfile.Spelling(known, location); !found {
 				return experiment.Invalid([2]string{"faulty", "trusted"}[field], "no location %q takes part, only %s", location, strings.Join(known, ", "))
 			}
 		}

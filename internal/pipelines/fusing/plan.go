@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/memo"
 	"credence/internal/omission"
@@ -36,7 +37,7 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 		if err != nil {
 			return nil, err
 		}
-		return testbed.Open(ctx, path, testbed.Options{Input: input, Locate: env.Locate, Progress: env.Reading})
+		return testbedfile.Open(ctx, path, testbedfile.Options{Input: input, Locate: env.Locate, Progress: env.Reading})
 	})
 	if err != nil {
 		return nil, experiment.Invalid("dataset", "%s: %v", file.Name, err)

@@ -10,14 +10,15 @@ import (
 	"testing"
 	"time"
 
+	"credence/internal/duration"
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/report"
-	"credence/internal/testbed"
 )
 
 var noon = time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
 
-type scenarios = []testbed.ManifestScenario
+type scenarios = []testbedfile.ManifestScenario
 
 // lab writes two scenarios of ten minutes, each with two tables, a log and an attack, and returns the manifest's path.
 func lab(t *testing.T, change func(scenarios)) string {
@@ -25,11 +26,11 @@ func lab(t *testing.T, change func(scenarios)) string {
 	for second := range 600 {
 		table += fmt.Sprintf("%d,%d\n", noon.Unix()+int64(second), second%7+50*(second/200%2))
 	}
-	var manifest testbed.Manifest
+	var manifest testbedfile.Manifest
 	for _, name := range []string{"a", "b"} {
-		manifest.Scenarios = append(manifest.Scenarios, testbed.ManifestScenario{
-			Name: name, Attacks: []testbed.ManifestAttack{{Start: noon.Add(200 * time.Second), End: noon.Add(399 * time.Second)}},
-			Files: []testbed.ManifestFile{{Path: "t.csv", Location: "master"}, {Path: "t.csv", Location: "router"}, {Path: "ids.log", Year: 2024, Zone: "UTC"}},
+		manifest.Scenarios = append(manifest.Scenarios, testbedfile.ManifestScenario{
+			Name: name, Attacks: []testbedfile.ManifestAttack{{Start: noon.Add(200 * time.Second), End: noon.Add(399 * time.Second)}},
+			Files: []testbedfile.ManifestFile{{Path: "t.csv", Location: "master"}, {Path: "t.csv", Location: "router"}, {Path: "ids.log", Year: 2024, Zone: "UTC"}},
 		})
 	}
 	change(manifest.Scenarios)
@@ -71,7 +72,7 @@ func said(t *testing.T, kind *experiment.Kind, fields ...string) (report.Page, s
 	return page, strings.Join(slices.Concat(plan.Notes, []string{page.Answer}, page.Support), "\n")
 }
 
-func shorten(s *testbed.ManifestScenario) { s.Attacks[0].End = s.Attacks[0].Start.Add(time.Second) }
+func shorten(s *testbedfile.ManifestScenario) { s.Attacks[0].End = s.Attacks[0].Start.Add(time.Second) }
 
 func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 	typo, same := func(s scenarios) { s[1].Files[1].Location = "ruoter" }, func(scenarios) {}
@@ -88,7 +89,7 @@ func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		{`Left out attack 2024-03-04T12:03:20Z of "a": too short`, func(s scenarios) { shorten(&s[0]) }, nil},
 		{"refused: windows: no window would count", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, nil},
 		{"of 2 attacks", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, []string{"windows", "1s"}},
-		{`Left out file t.csv of the fusion in "a"`, func(s scenarios) { s[0].Files[1].Offset = testbed.Duration(time.Hour) }, nil},
+		{`Left out file t.csv of the fusion in "a"`, func(s scenarios) { s[0].Files[1].Offset = duration.Duration(time.Hour) }, nil},
 		{"With every sensor healthy", same, []string{"faults", "inverted"}},
 		{"with master faulty, master in 4 of 4", same, []string{"faults", "inverted", "faulty", "Master", "trusted", "ROUTER"}},
 		{"refused: min_features: must be at most 1", same, []string{"selections", "nsga2", "min_features", "30"}},

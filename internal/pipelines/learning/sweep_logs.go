@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/duration"
 	"credence/internal/episode"
 	"credence/internal/episode/simulate"
 	"credence/internal/experiment"
@@ -24,14 +25,14 @@ var dataChoices = menu.Options{
 
 // LogShape is the part of a sweep's spec that applies to logs alone.
 type LogShape struct {
-	ShortestDelay experiment.Duration `json:"shortest_delay" group:"More log settings" label:"Shortest delay" min:"1s" max:"24h" help:"The least median time from cause to effect."`
-	LongestDelay  experiment.Duration `json:"longest_delay" group:"More log settings" label:"Longest delay" min:"1s" max:"24h" help:"Each node draws its own between the two."`
-	Routine       int                 `json:"routine" group:"More log settings" label:"Routine signatures" min:"0" max:"1000" help:"They belong to no attack, so any edge is wrong."`
+	ShortestDelay duration.Duration `json:"shortest_delay" group:"More log settings" label:"Shortest delay" min:"1s" max:"24h" help:"The least median time from cause to effect."`
+	LongestDelay  duration.Duration `json:"longest_delay" group:"More log settings" label:"Longest delay" min:"1s" max:"24h" help:"Each node draws its own between the two."`
+	Routine       int               `json:"routine" group:"More log settings" label:"Routine signatures" min:"0" max:"1000" help:"They belong to no attack, so any edge is wrong."`
 }
 
 func defaultLogShape() LogShape {
 	s := simulate.DefaultSettings()
-	return LogShape{experiment.Duration(s.ShortestDelay), experiment.Duration(s.LongestDelay), s.Routine}
+	return LogShape{duration.Duration(s.ShortestDelay), duration.Duration(s.LongestDelay), s.Routine}
 }
 
 func (s sweepSpec) timed() bool { return s.Data == outsiderLogs || s.Data == pivotLogs }

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"context"
@@ -12,43 +12,44 @@ import (
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
 	"credence/internal/omission"
+	"credence/internal/testbed"
 )
 
 // readTables returns the sensor whose rows are in a lab's own tables of one kind.
-func readTables(ctx context.Context, files []source) (Sensor, []string, error) {
-	joined := Sensor{Scored: files[0].Kind == KindScores, OwnTable: true}
-	byName := map[string]*Feature{}
+func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
+	joined := testbed.Sensor{Scored: files[0].Kind == KindScores, OwnTable: true}
+	byName := map[string]*testbed.Feature{}
 	var notes []string
 	for _, file := range files {
 		part, shape, err := readTable(ctx, file)
 		if err != nil {
-			return Sensor{}, nil, err
+			return testbed.Sensor{}, nil, err
 		}
 		notes = append(notes, file.about(shape.notes...)...)
 		file.cover(slices.Min(part.Times), slices.Max(part.Times))
 		if (len(joined.Times)+len(part.Times))*max(len(byName), len(part.Features)) > table.MaxSeriesValues {
-			return Sensor{}, nil, errTooManyNumbers(file.name)
+			return testbed.Sensor{}, nil, errTooManyNumbers(file.name)
 		}
 		for _, feature := range part.Features {
 			if byName[feature.Name] == nil {
-				byName[feature.Name] = &Feature{Name: feature.Name, Domain: Cyber}
+				byName[feature.Name] = &testbed.Feature{Name: feature.Name, Domain: testbed.Cyber}
 			}
 			whole := byName[feature.Name]
 			whole.Values = append(padded(whole.Values, len(joined.Times)), feature.Values...)
-			if feature.Domain == Physical {
-				whole.Domain = Physical
+			if feature.Domain == testbed.Physical {
+				whole.Domain = testbed.Physical
 			}
 		}
 		joined.Times = append(joined.Times, part.Times...)
 	}
 	if len(joined.Times)*len(byName) > table.MaxSeriesValues {
-		return Sensor{}, nil, errTooManyNumbers(files[0].name)
+		return testbed.Sensor{}, nil, errTooManyNumbers(files[0].name)
 	}
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		byName[name].Values = padded(byName[name].Values, len(joined.Times))
 		joined.Features = append(joined.Features, *byName[name])
 	}
-	joined.sortRows()
+	sortRows(&joined)
 	return joined, notes, nil
 }
 
@@ -57,10 +58,10 @@ func padded(values []float64, length int) []float64 {
 }
 
 // readTable returns the rows of one table, in its own order.
-func readTable(ctx context.Context, file source) (Sensor, *tableShape, error) {
+func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, error) {
 	shape, err := scanTable(ctx, file, math.MaxInt)
 	if err != nil {
-		return Sensor{}, nil, err
+		return testbed.Sensor{}, nil, err
 	}
 	var numeric []int
 	for _, c := range shape.columns {
@@ -74,12 +75,12 @@ func readTable(ctx context.Context, file source) (Sensor, *tableShape, error) {
 		return err
 	})
 	if err != nil {
-		return Sensor{}, nil, err
+		return testbed.Sensor{}, nil, err
 	}
 	if len(series.Times) != len(shape.local) {
-		return Sensor{}, nil, textfile.Errorf(file.name, 0, "the file changed while it was read")
+		return testbed.Sensor{}, nil, textfile.Errorf(file.name, 0, "the file changed while it was read")
 	}
-	sensor := Sensor{Times: series.Times}
+	sensor := testbed.Sensor{Times: series.Times}
 	for _, c := range shape.columns {
 		if c.Values == nil {
 			c.Values, series.Values = series.Values[0], series.Values[1:]
@@ -87,17 +88,17 @@ func readTable(ctx context.Context, file source) (Sensor, *tableShape, error) {
 		sensor.Features = append(sensor.Features, c.Feature)
 	}
 	if err := shape.setClock(file, sensor.Times); err != nil {
-		return Sensor{}, nil, err
+		return testbed.Sensor{}, nil, err
 	}
 	if file.Kind == KindScores {
-		err = sensor.keepScores(file.name)
+		err = keepScores(&sensor, file.name)
 	}
 	shape.noteGaps(sensor)
 	return sensor, shape, err
 }
 
 // noteGaps counts the rows without a score, and the features' empty cells.
-func (s *tableShape) noteGaps(read Sensor) {
+func (s *tableShape) noteGaps(read testbed.Sensor) {
 	if rows := len(s.local) - len(read.Times); rows > 0 {
 		s.notes = append(s.notes, omission.Omission{What: "row", Count: rows, Why: "no score"}.String())
 	}
@@ -150,7 +151,7 @@ func onlyMoment(wall time.Time, zone *time.Location) (moment time.Time, ok bool)
 }
 
 // keepScores checks the one feature as scores, and drops the rows without one.
-func (s *Sensor) keepScores(name string) error {
+func keepScores(s *testbed.Sensor, name string) error {
 	var rows []int
 	for i, score := range s.Features[0].Values {
 		if score < 0 || score > 1 {
@@ -160,7 +161,7 @@ func (s *Sensor) keepScores(name string) error {
 			rows = append(rows, i)
 		}
 	}
-	s.keepRows(rows)
+	keepRows(s, rows)
 	s.Features[0].Name = "score"
 	return nil
 }

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"math/rand/v2"

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"context"
@@ -8,11 +8,13 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"credence/internal/testbed"
 )
 
 // layout is one way to arrange a data set's files, applied to one data set.
 type layout interface {
-	load(ctx context.Context, root fs.FS, options Options) (*Dataset, error)
+	load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error)
 }
 
 // contents is what a data set holds, found without opening any file but its manifest.

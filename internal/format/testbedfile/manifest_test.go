@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"credence/internal/testbed"
 	"credence/internal/testbed/features"
 )
 
@@ -158,7 +159,7 @@ func TestACapturesFeatureIsNotDoubtedAsALabel(t *testing.T) {
 	for i := range features.Columns {
 		table.Values[i] = []float64{0, 1, 0}
 	}
-	d := draft{Scenario: Scenario{Sensors: []Sensor{SensorFromTraffic("router", &table)}, Attacks: []Interval{{Start: 2, End: 2}}}}
+	d := draft{Scenario: testbed.Scenario{Sensors: []testbed.Sensor{testbed.SensorFromTraffic("router", &table)}, Attacks: []testbed.Interval{{Start: 2, End: 2}}}}
 	check(t, d.noteDoubts(t.Context()))
 	if len(d.notes) > 0 {
 		t.Errorf("got the notes %q", d.notes)

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"cmp"
@@ -17,6 +17,7 @@ import (
 
 	"credence/internal/format/alertlog"
 	"credence/internal/omission"
+	"credence/internal/testbed"
 )
 
 // maxParallelFiles bounds the memory of loading on a machine with many cores.
@@ -26,7 +27,7 @@ type step func(context.Context) error
 
 // draft is a scenario and the work that fills it, whatever the layout.
 type draft struct {
-	Scenario
+	testbed.Scenario
 	// readers fill one sensor each, and may run at the same time.
 	readers     []step
 	sensorNotes [][]string
@@ -38,9 +39,9 @@ type draft struct {
 	leftOut omission.List
 }
 
-func (d *draft) addSensor(location string, read func(context.Context) (Sensor, []string, error)) {
+func (d *draft) addSensor(location string, read func(context.Context) (testbed.Sensor, []string, error)) {
 	i := len(d.Sensors)
-	d.Sensors, d.sensorNotes = append(d.Sensors, Sensor{}), append(d.sensorNotes, nil)
+	d.Sensors, d.sensorNotes = append(d.Sensors, testbed.Sensor{}), append(d.sensorNotes, nil)
 	d.readers = append(d.readers, func(ctx context.Context) (err error) {
 		d.Sensors[i], d.sensorNotes[i], err = read(ctx)
 		d.Sensors[i].Location = location
@@ -53,15 +54,13 @@ func (d *draft) leaveOut(what, name, why string) {
 }
 
 // span returns the time from the sensors' first row to their last.
-func (d *draft) span() Interval {
-	span := Interval{Start: math.MaxInt64, End: math.MinInt64}
+func (d *draft) span() testbed.Interval {
+	span := testbed.Interval{Start: math.MaxInt64, End: math.MinInt64}
 	for _, sensor := range d.Sensors {
-		span = Interval{Start: min(span.Start, sensor.span().Start), End: max(span.End, sensor.span().End)}
+		span = testbed.Interval{Start: min(span.Start, sensor.Span().Start), End: max(span.End, sensor.Span().End)}
 	}
 	return span
 }
-
-func (s *Sensor) span() Interval { return Interval{Start: s.Times[0], End: s.Times[len(s.Times)-1]} }
 
 func (d *draft) addAlerts(ctx context.Context, file source, clock alertlog.Clock) error {
 	return file.read(ctx, func(r io.Reader) error {
@@ -70,7 +69,7 @@ func (d *draft) addAlerts(ctx context.Context, file source, clock alertlog.Clock
 			return err
 		}
 		for _, alert := range alerts {
-			d.Alerts = append(d.Alerts, Alert{Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message, Log: file.Location})
+			d.Alerts = append(d.Alerts, testbed.Alert{Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message, Log: file.Location})
 		}
 		d.notes = append(d.notes, file.about(notes...)...)
 		return nil
@@ -83,7 +82,7 @@ func (d *draft) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	slices.SortStableFunc(d.Alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
+	slices.SortStableFunc(d.Alerts, func(a, b testbed.Alert) int { return a.Time.Compare(b.Time) })
 	return nil
 }
 
@@ -95,8 +94,8 @@ type loader struct {
 }
 
 func newLoader(options Options) (*loader, error) {
-	options.Input = cmp.Or(options.Input, Auto)
-	if !slices.Contains([]Input{Auto, Tables, Captures}, options.Input) {
+	options.Input = cmp.Or(options.Input, testbed.Auto)
+	if !slices.Contains([]testbed.Input{testbed.Auto, testbed.Tables, testbed.Captures}, options.Input) {
 		return nil, fmt.Errorf("the input %.40q is none of auto, tables and captures", options.Input)
 	}
 	return &loader{Options: options}, nil
@@ -125,7 +124,7 @@ func (l *loader) count(file source) source {
 }
 
 // load adds the drafts to the data set, and lists those without a sensor as left out.
-func (l *loader) load(ctx context.Context, dataset *Dataset, drafts []*draft) (*Dataset, error) {
+func (l *loader) load(ctx context.Context, dataset *testbed.Dataset, drafts []*draft) (*testbed.Dataset, error) {
 	if l.total > MaxBytes {
 		return nil, errTooLarge
 	}

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/omission"
+	"credence/internal/testbed"
 )
 
 // noteDoubts points out what suggests a wrong clock, or a label among the features.
@@ -35,7 +36,7 @@ func (d *draft) noteDoubts(ctx context.Context) error {
 		}
 		attacked := rowsWithin(sensor.Times, d.Attacks)
 		for _, feature := range sensor.Features {
-			if !sensor.Scored && !sensor.fromTraffic() && mirrors(feature.Values, attacked) {
+			if !sensor.Scored && !sensor.FromTraffic() && mirrors(feature.Values, attacked) {
 				d.notes = append(d.notes, fmt.Sprintf("%s: %s at %s has one value during the attacks and another outside; if it is a label, list it under ignore",
 					d.Name, feature.Name, sensor.Location))
 			}
@@ -49,19 +50,21 @@ const maxPause = 5 * time.Minute
 
 // strays reports whether a file's sensor meets no other, or the file lies far from all others.
 func (d *draft) strays(file source) bool {
-	if *file.span == (Interval{}) || len(d.files) == 1 {
+	if *file.span == (testbed.Interval{}) || len(d.files) == 1 {
 		return false
 	}
-	own := d.Sensors[slices.IndexFunc(d.Sensors, func(s Sensor) bool { return s.Location == file.Location })]
-	meets := func(other Sensor) bool { return other.Location != own.Location && other.span().overlaps(own.span()) }
+	own := d.Sensors[slices.IndexFunc(d.Sensors, func(s testbed.Sensor) bool { return s.Location == file.Location })]
+	meets := func(other testbed.Sensor) bool {
+		return other.Location != own.Location && other.Span().Overlaps(own.Span())
+	}
 	pause := max(int64(maxPause), (file.span.End-file.span.Start)/10)
-	around := Interval{Start: file.span.Start - pause, End: file.span.End + pause}
-	near := func(other source) bool { return other.span != file.span && other.span.overlaps(around) }
+	around := testbed.Interval{Start: file.span.Start - pause, End: file.span.End + pause}
+	near := func(other source) bool { return other.span != file.span && other.span.Overlaps(around) }
 	return len(d.Sensors) > 1 && !slices.ContainsFunc(d.Sensors, meets) || !slices.ContainsFunc(d.files, near)
 }
 
 // rowsWithin marks the times that lie in one of the spans. Both ascend.
-func rowsWithin(times []int64, spans []Interval) []bool {
+func rowsWithin(times []int64, spans []testbed.Interval) []bool {
 	within := make([]bool, len(times))
 	for i, at := range times {
 		for len(spans) > 0 && spans[0].End < at {

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"cmp"
@@ -15,6 +15,7 @@ import (
 
 	"credence/internal/format/alertlog"
 	"credence/internal/format/capture"
+	"credence/internal/testbed"
 	"credence/internal/traffic"
 )
 
@@ -124,15 +125,15 @@ func isExport(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".json")
 }
 
-func (p published) load(ctx context.Context, root fs.FS, options Options) (*Dataset, error) {
+func (p published) load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error) {
 	l, err := newLoader(options)
 	if err != nil {
 		return nil, err
 	}
-	dataset := &Dataset{Published: true, Input: Tables}
+	dataset := &testbed.Dataset{Published: true, Input: testbed.Tables}
 	hasCaptures := func(f *scenarioFiles) bool { return len(f.captures) > 0 }
-	if l.Input == Captures || l.Input == Auto && slices.ContainsFunc(slices.Collect(maps.Values(p)), hasCaptures) {
-		dataset.Input = Captures
+	if l.Input == testbed.Captures || l.Input == testbed.Auto && slices.ContainsFunc(slices.Collect(maps.Values(p)), hasCaptures) {
+		dataset.Input = testbed.Captures
 	}
 	var drafts []*draft
 	for _, name := range slices.Sorted(maps.Keys(p)) {
@@ -146,9 +147,9 @@ func (p published) load(ctx context.Context, root fs.FS, options Options) (*Data
 	return l.load(ctx, dataset, drafts)
 }
 
-func (f *scenarioFiles) draft(l *loader, root fs.FS, input Input) (*draft, error) {
+func (f *scenarioFiles) draft(l *loader, root fs.FS, input testbed.Input) (*draft, error) {
 	d, files := &draft{}, f.tables
-	if input == Captures {
+	if input == testbed.Captures {
 		files = f.captures
 	}
 	if len(files) == 0 {
@@ -160,8 +161,8 @@ func (f *scenarioFiles) draft(l *loader, root fs.FS, input Input) (*draft, error
 			return nil, err
 		}
 		file = l.count(file)
-		d.addSensor(location, func(ctx context.Context) (sensor Sensor, notes []string, err error) {
-			if input == Captures {
+		d.addSensor(location, func(ctx context.Context) (sensor testbed.Sensor, notes []string, err error) {
+			if input == testbed.Captures {
 				return readCaptures(ctx, []source{file})
 			}
 			err = file.read(ctx, func(r io.Reader) error {
@@ -202,11 +203,11 @@ func (d *draft) markAttack(file source) step {
 		return file.read(ctx, func(r io.Reader) error {
 			if isExport(file.name) {
 				first, last, err := capture.Span(ctx, file.name, r)
-				d.Attacks = []Interval{{Start: first.UnixNano(), End: last.UnixNano()}}
+				d.Attacks = []testbed.Interval{{Start: first.UnixNano(), End: last.UnixNano()}}
 				return err
 			}
 			summary, err := capture.Read(ctx, file.name, r, func(*traffic.Event) error { return nil })
-			d.Attacks = []Interval{{Start: summary.First, End: summary.Last}}
+			d.Attacks = []testbed.Interval{{Start: summary.First, End: summary.Last}}
 			d.notes = append(d.notes, file.about(summary.Notes...)...)
 			if errors.Is(err, capture.ErrNoDNP3) && summary.Packets > 0 {
 				return nil

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"archive/zip"
@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"credence/internal/sharedtest"
+	"credence/internal/testbed"
 )
 
 const masterTable = "RawFiles/master/csvs/uc2_master_merged_phy_cyb_5os_30poll_encoded.csv"
@@ -98,7 +99,7 @@ func TestFolderAndZipAgree(t *testing.T) {
 		"backslashes":    zipOf(t, fromWindows),
 		"packed":         fileOf(t, packed(t, folderOf(t, small()))),
 	} {
-		dataset, err := Open(t.Context(), path, Options{Input: Tables})
+		dataset, err := Open(t.Context(), path, Options{Input: testbed.Tables})
 		if got := fmt.Sprint(dataset); err != nil || got != smallPrinted {
 			t.Errorf("%s: got %s, %v", name, got, err)
 		}
@@ -106,7 +107,7 @@ func TestFolderAndZipAgree(t *testing.T) {
 }
 
 func TestTablesAloneAreUnmarked(t *testing.T) {
-	dataset, err := Open(t.Context(), folderOf(t, map[string]string{masterTable: small()[masterTable]}), Options{Input: Tables})
+	dataset, err := Open(t.Context(), folderOf(t, map[string]string{masterTable: small()[masterTable]}), Options{Input: testbed.Tables})
 	check(t, err)
 	if s := dataset.Scenarios[0]; s.Marked || s.Alerts != nil || len(s.Sensors) != 1 {
 		t.Errorf("got %+v", s)
@@ -139,13 +140,13 @@ func TestOpenFaults(t *testing.T) {
 		"not a folder, a whole zip file or a manifest":                       fileOf(t, "a,b\n"),
 		"cannot read the data set":                                           filepath.Join(t.TempDir(), "absent"),
 	} {
-		if _, err := Open(t.Context(), path, Options{Input: Tables}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
+		if _, err := Open(t.Context(), path, Options{Input: testbed.Tables}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %q without the path", err, want)
 		}
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Open(ctx, zipOf(t, small()), Options{Input: Tables}); !errors.Is(err, context.Canceled) {
+	if _, err := Open(ctx, zipOf(t, small()), Options{Input: testbed.Tables}); !errors.Is(err, context.Canceled) {
 		t.Errorf("after cancelling: %v", err)
 	}
 }
@@ -174,7 +175,7 @@ func TestPackRefusesBeforeWriting(t *testing.T) {
 
 // The window counts are those of the scikit-learn baseline on the same files.
 func TestPublishedDataSet(t *testing.T) {
-	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"), Options{Input: Tables})
+	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"), Options{Input: testbed.Tables})
 	check(t, err)
 	const window = int64(15 * time.Second)
 	type counts struct{ scenarios, marked, rows, alerts, windows, attacked int }

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"fmt"
@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/format/capture/capturetest"
 	"credence/internal/sharedtest"
+	"credence/internal/testbed"
 	"credence/internal/testbed/features"
 )
 
@@ -59,13 +60,13 @@ func TestPublishedCaptures(t *testing.T) {
 	for _, s := range dataset.Scenarios {
 		got = append(got, fmt.Sprint(s.Name, " ", len(s.Sensors)))
 		for _, sensor := range s.Sensors {
-			if !s.Attacks[0].overlaps(sensor.span()) {
+			if !s.Attacks[0].Overlaps(sensor.Span()) {
 				t.Errorf("%s misses the attack in %s", sensor.Location, s.Name)
 			}
 		}
 	}
 	if want := []string{"UC1_10OS_60 2", "UC2_5OS_30 3", "UC2_5OS_60 3", "UC3_5OS_60 3"}; !slices.Equal(got, want) ||
-		len(dataset.LeftOut[0].Names) != 10 || dataset.Input != Captures {
+		len(dataset.LeftOut[0].Names) != 10 || dataset.Input != testbed.Captures {
 		t.Errorf("got %v from %s, and skipped %v", got, dataset.Input, dataset.LeftOut)
 	}
 	last := progress[len(progress)-1]

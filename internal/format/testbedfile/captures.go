@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"cmp"
@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/format/capture"
 	"credence/internal/omission"
+	"credence/internal/testbed"
 	"credence/internal/testbed/features"
 	"credence/internal/traffic"
 )
@@ -57,7 +58,7 @@ func (c *captureFile) fault() error {
 }
 
 // readCaptures returns the sensor whose traffic is in the files.
-func readCaptures(ctx context.Context, files []source) (Sensor, []string, error) {
+func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
 	captures := make([]*captureFile, len(files))
 	for i, file := range files {
 		captures[i] = &captureFile{source: file}
@@ -74,10 +75,10 @@ func readCaptures(ctx context.Context, files []source) (Sensor, []string, error)
 		}
 	})
 	if err != nil {
-		return Sensor{}, nil, err
+		return testbed.Sensor{}, nil, err
 	}
 	if rows.seen == 0 {
-		return Sensor{}, nil, cmp.Or(captures[0].err, fmt.Errorf("%s: %w", files[0].name, capture.ErrNoDNP3))
+		return testbed.Sensor{}, nil, cmp.Or(captures[0].err, fmt.Errorf("%s: %w", files[0].name, capture.ErrNoDNP3))
 	}
 	var notes []string
 	for _, c := range captures {
@@ -97,7 +98,7 @@ func readCaptures(ctx context.Context, files []source) (Sensor, []string, error)
 		notes = append(notes, files[0].about(omission.Omission{What: "row", Count: rows.seen - kept,
 			Why: fmt.Sprintf("the features come from all %d messages at this location, and %d rows are kept, evenly in time", rows.seen, kept)}.String())...)
 	}
-	return SensorFromTraffic("", &rows.Table), notes, nil
+	return testbed.SensorFromTraffic("", &rows.Table), notes, nil
 }
 
 // mergeCaptures visits the events of all captures in time order. It opens a

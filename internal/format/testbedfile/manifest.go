@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"bytes"
@@ -17,6 +17,7 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/duration"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
@@ -97,7 +98,7 @@ type ManifestFile struct {
 	// Kind is decided by the content if it is empty.
 	Kind Kind `json:"kind,omitempty"`
 	// Offset is added to the file's times.
-	Offset Duration `json:"offset,omitempty"`
+	Offset duration.Duration `json:"offset,omitempty"`
 	// Year and Zone apply to times that are written without them.
 	Year int    `json:"year,omitempty"`
 	Zone string `json:"zone,omitempty"`
@@ -105,22 +106,6 @@ type ManifestFile struct {
 	Physical []string `json:"physical,omitempty"`
 	// Ignore lists a table's columns that are not to be read.
 	Ignore []string `json:"ignore,omitempty"`
-}
-
-// Duration is a time.Duration that JSON spells as text, such as "-1.5s".
-type Duration time.Duration
-
-// MarshalText implements encoding.TextMarshaler.
-func (d Duration) MarshalText() ([]byte, error) { return []byte(time.Duration(d).String()), nil }
-
-// UnmarshalText implements encoding.TextUnmarshaler. Empty text is zero.
-func (d *Duration) UnmarshalText(text []byte) error {
-	parsed, err := time.ParseDuration(strings.ReplaceAll(string(text), " ", ""))
-	if err != nil && len(text) > 0 {
-		return &valueError{strconv.Quote(string(text)), fmt.Errorf("the offset %.40q is not a duration such as -1.5s or 2h", text)}
-	}
-	*d = Duration(parsed)
-	return nil
 }
 
 // valueError carries a faulty value's JSON, by which its line is found.
@@ -183,6 +168,9 @@ func explainJSON(data []byte, err error) error {
 			want = "a whole number"
 		}
 		return manifestErrorAt(data, int(e.Offset), "%s: expected %s", e.Field, want)
+	}
+	if e, ok := errors.AsType[*duration.SyntaxError](err); ok {
+		return manifestErrorAt(data, bytes.Index(data, []byte(strconv.Quote(e.Text))), "the offset %w", err)
 	}
 	if e, ok := errors.AsType[*valueError](err); ok {
 		return manifestErrorAt(data, bytes.Index(data, []byte(e.written)), "%w", err)
@@ -286,7 +274,7 @@ func (f ManifestFile) validate() error {
 }
 
 func (f ManifestFile) validateSettings() error {
-	const maxOffset = Duration(60 * 366 * 24 * time.Hour)
+	const maxOffset = duration.Duration(60 * 366 * 24 * time.Hour)
 	switch {
 	case !slices.Contains([]Kind{"", KindCapture, KindAlerts, KindFeatures, KindScores}, f.Kind):
 		return fmt.Errorf("the kind %.40q is none of capture, alerts, features and scores", f.Kind)

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
 	"credence/internal/omission"
+	"credence/internal/testbed"
 )
 
 // The patterns match what featureName returns.
@@ -47,7 +48,7 @@ type tableShape struct {
 }
 
 type column struct {
-	Feature
+	testbed.Feature
 	index int
 	// The counts of cells that are not missing. While there are only truths,
 	// Values holds them.
@@ -146,7 +147,7 @@ func errTooManyNumbers(name string) error {
 func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 	s.header = rows.Columns()
 	for i, heading := range s.header {
-		s.columns = append(s.columns, &column{Feature: Feature{Name: featureName(heading), Domain: Cyber}, index: i})
+		s.columns = append(s.columns, &column{Feature: testbed.Feature{Name: featureName(heading), Domain: testbed.Cyber}, index: i})
 	}
 	ignored := make([]bool, len(s.header))
 	for i, name := range slices.Concat(file.Physical, file.Ignore) {
@@ -155,7 +156,7 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 		case !ok:
 			return textfile.Errorf(file.name, 0, "the header has no column %.60q, which is listed as physical or to ignore", name)
 		case i < len(file.Physical):
-			s.columns[index].Domain = Physical
+			s.columns[index].Domain = testbed.Physical
 		default:
 			ignored[index] = true
 		}

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"cmp"
@@ -14,10 +14,11 @@ import (
 	"time"
 
 	"credence/internal/format/alertlog"
+	"credence/internal/testbed"
 )
 
 // Load reads the data set of a manifest that names uploads only.
-func (m Manifest) Load(ctx context.Context, options Options) (*Dataset, error) {
+func (m Manifest) Load(ctx context.Context, options Options) (*testbed.Dataset, error) {
 	if err := m.Validate(); err != nil {
 		return nil, err
 	}
@@ -25,7 +26,7 @@ func (m Manifest) Load(ctx context.Context, options Options) (*Dataset, error) {
 }
 
 // load reads a valid manifest. Without a root it reads nothing but uploads.
-func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*Dataset, error) {
+func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error) {
 	l, err := newLoader(options)
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*Datas
 }
 
 // assemble makes the data set from the sources that find gives for the scenarios' files.
-func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario ManifestScenario, file int) (source, error)) (*Dataset, error) {
+func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario ManifestScenario, file int) (source, error)) (*testbed.Dataset, error) {
 	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return compareNames(a.Name, b.Name) })
 	files := make([][]source, len(scenarios))
 	known := locations{}
@@ -50,9 +51,9 @@ func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario Ma
 			files[i] = append(files[i], file)
 		}
 	}
-	dataset := &Dataset{Input: Tables}
-	if l.Input == Captures || l.Input == Auto && known.have(KindCapture) {
-		dataset.Input = Captures
+	dataset := &testbed.Dataset{Input: testbed.Tables}
+	if l.Input == testbed.Captures || l.Input == testbed.Auto && known.have(KindCapture) {
+		dataset.Input = testbed.Captures
 	}
 	drafts := make([]*draft, len(scenarios))
 	for i, scenario := range scenarios {
@@ -134,12 +135,14 @@ func (at *location) sensorName(kind Kind) string {
 }
 
 // draft plans a scenario of a data set whose features come from input.
-func (l *loader) draft(scenario ManifestScenario, files []source, known locations, input Input) *draft {
-	d := &draft{Scenario: Scenario{Name: scenario.Name, Marked: scenario.Attacks != nil}}
+func (l *loader) draft(scenario ManifestScenario, files []source, known locations, input testbed.Input) *draft {
+	d := &draft{Scenario: testbed.Scenario{Name: scenario.Name, Marked: scenario.Attacks != nil}}
 	for _, attack := range scenario.Attacks {
-		d.Attacks = append(d.Attacks, Interval{Start: attack.Start.UnixNano(), End: attack.End.UnixNano()})
+		d.Attacks = append(d.Attacks, testbed.Interval{Start: attack.Start.UnixNano(), End: attack.End.UnixNano()})
 	}
-	slices.SortFunc(d.Attacks, func(a, b Interval) int { return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End)) })
+	slices.SortFunc(d.Attacks, func(a, b testbed.Interval) int {
+		return cmp.Or(cmp.Compare(a.Start, b.Start), cmp.Compare(a.End, b.End))
+	})
 
 	hasCaptures := slices.ContainsFunc(files, func(file source) bool { return file.Kind == KindCapture })
 	sensors := map[string][]source{}
@@ -148,17 +151,17 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		at := known[nameKey(locationOf(file))]
 		file.Location = at.sensorName(file.Kind)
 		// A historian's table may stand beside the captures of other locations.
-		beside := l.Input == Auto && hasCaptures && !at.kinds[KindCapture]
+		beside := l.Input == testbed.Auto && hasCaptures && !at.kinds[KindCapture]
 		switch {
 		case file.Kind == KindAlerts:
 			logs = append(logs, file)
-		case file.Kind == KindCapture && input == Tables, file.Kind == KindFeatures && input == Captures && !beside:
+		case file.Kind == KindCapture && input == testbed.Tables, file.Kind == KindFeatures && input == testbed.Captures && !beside:
 			d.leaveOut("file", file.name, "the input is "+string(input))
 		default:
 			if others := sensors[file.Location]; len(others) > 0 && others[0].Kind != file.Kind {
 				file.Location += " " + string(file.Kind)
 			}
-			file.span = &Interval{}
+			file.span = &testbed.Interval{}
 			sensors[file.Location], d.files = append(sensors[file.Location], l.count(file)), append(d.files, file)
 		}
 	}
@@ -166,7 +169,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		return d
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
-		d.addSensor(name, func(ctx context.Context) (Sensor, []string, error) { return readSensor(ctx, sensors[name]) })
+		d.addSensor(name, func(ctx context.Context) (testbed.Sensor, []string, error) { return readSensor(ctx, sensors[name]) })
 	}
 	for _, log := range logs {
 		log = l.count(log)
@@ -177,7 +180,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 }
 
 // readSensor reads a location's files, which are of one kind.
-func readSensor(ctx context.Context, files []source) (Sensor, []string, error) {
+func readSensor(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
 	switch {
 	case files[0].sketch != nil:
 		return sketchedSensor(files), nil, nil
@@ -239,8 +242,8 @@ func (f *ManifestFile) InferClock(name string, log io.Reader, first, last time.T
 }
 
 // shareDomains makes a feature physical in every scenario if it is so in one.
-func shareDomains(scenarios []Scenario) {
-	sharing := map[[2]string][]*Feature{}
+func shareDomains(scenarios []testbed.Scenario) {
+	sharing := map[[2]string][]*testbed.Feature{}
 	for _, scenario := range scenarios {
 		for _, sensor := range scenario.Sensors {
 			for i, feature := range sensor.Features {
@@ -250,9 +253,9 @@ func shareDomains(scenarios []Scenario) {
 		}
 	}
 	for _, group := range sharing {
-		if slices.ContainsFunc(group, func(f *Feature) bool { return f.Domain == Physical }) {
+		if slices.ContainsFunc(group, func(f *testbed.Feature) bool { return f.Domain == testbed.Physical }) {
 			for _, feature := range group {
-				feature.Domain = Physical
+				feature.Domain = testbed.Physical
 			}
 		}
 	}

@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"archive/zip"

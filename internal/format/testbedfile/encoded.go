@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/testbed"
 )
 
 // The features of a published table. Its other columns are the row index, the
@@ -30,50 +31,50 @@ var (
 
 // readEncodedTable reads one location's table. Features get their published
 // spelling and order, and rows are sorted by time.
-func readEncodedTable(ctx context.Context, name string, r io.Reader) (Sensor, error) {
+func readEncodedTable(ctx context.Context, name string, r io.Reader) (testbed.Sensor, error) {
 	rows, err := table.Open(ctx, name, r)
 	if err != nil {
-		return Sensor{}, err
+		return testbed.Sensor{}, err
 	}
 	defer rows.Close()
 	timeColumn, ok := rows.Column("Time")
 	if !ok {
-		return Sensor{}, textfile.Errorf(name, 0, "the header has no column named Time")
+		return testbed.Sensor{}, textfile.Errorf(name, 0, "the header has no column named Time")
 	}
-	var sensor Sensor
+	var sensor testbed.Sensor
 	var columns []int
-	include := func(domain Domain, features []string) {
+	include := func(domain testbed.Domain, features []string) {
 		for _, feature := range features {
 			if column, ok := rows.Column(feature); ok {
 				columns = append(columns, column)
-				sensor.Features = append(sensor.Features, Feature{Name: feature, Domain: domain})
+				sensor.Features = append(sensor.Features, testbed.Feature{Name: feature, Domain: domain})
 			}
 		}
 	}
-	include(Cyber, cyberColumns)
-	include(Physical, physicalColumns)
-	include(Physical, measurements(rows.Columns()))
+	include(testbed.Cyber, cyberColumns)
+	include(testbed.Physical, physicalColumns)
+	include(testbed.Physical, measurements(rows.Columns()))
 	if len(columns) == 0 {
-		return Sensor{}, textfile.Errorf(name, 0, "the header has none of the published features, such as frame_len or LL_dnp3_src")
+		return testbed.Sensor{}, textfile.Errorf(name, 0, "the header has none of the published features, such as frame_len or LL_dnp3_src")
 	}
 
 	series, err := rows.ReadSeries(timeColumn, columns)
 	if err != nil {
-		return Sensor{}, err
+		return testbed.Sensor{}, err
 	}
 	if len(series.Times) == 0 {
-		return Sensor{}, rows.NoRows()
+		return testbed.Sensor{}, rows.NoRows()
 	}
 	sensor.Times = series.Times
 	for i, values := range series.Values {
 		sensor.Features[i].Values = values
 	}
-	sensor.sortRows()
+	sortRows(&sensor)
 	return sensor, nil
 }
 
 // sortRows puts the rows in time order, and keeps that of simultaneous ones.
-func (s *Sensor) sortRows() {
+func sortRows(s *testbed.Sensor) {
 	if slices.IsSorted(s.Times) {
 		return
 	}
@@ -82,10 +83,10 @@ func (s *Sensor) sortRows() {
 		order[i] = i
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Times[a], s.Times[b]) })
-	s.keepRows(order)
+	keepRows(s, order)
 }
 
-func (s *Sensor) keepRows(rows []int) {
+func keepRows(s *testbed.Sensor, rows []int) {
 	s.Times = inOrder(s.Times, rows)
 	for i := range s.Features {
 		s.Features[i].Values = inOrder(s.Features[i].Values, rows)

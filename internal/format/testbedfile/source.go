@@ -1,4 +1,4 @@
-package testbed
+package testbedfile
 
 import (
 	"context"
@@ -11,6 +11,7 @@ import (
 	"credence/internal/format/alertlog"
 	"credence/internal/format/capture"
 	"credence/internal/format/textfile"
+	"credence/internal/testbed"
 )
 
 // source is a file of a data set, with what the manifest says about it.
@@ -23,14 +24,14 @@ type source struct {
 	// reached, if set, is told how far into the file a reading has come.
 	reached func(offset int64)
 	// span, if set, receives the time from the file's first row to its last.
-	span *Interval
+	span *testbed.Interval
 	// sketch, if set, stands in for the content.
 	sketch *sketch
 }
 
 func (s source) cover(first, last int64) {
 	if s.span != nil {
-		*s.span = Interval{Start: first, End: last}
+		*s.span = testbed.Interval{Start: first, End: last}
 	}
 }
 

@@ -1,4 +1,6 @@
-package testbed
+// Package testbedfile reads what a testbed recorded: the files that a manifest
+// lists, or the published layout of the fusion paper's data set.
+package testbedfile
 
 import (
 	"archive/zip"
@@ -10,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"credence/internal/testbed"
 )
 
 // Limits on a data set, as a folder or unpacked from a zip.
@@ -26,21 +30,9 @@ var (
 	errTooLarge     = fmt.Errorf("the data set holds more than the limit of %d GiB, unpacked", MaxBytes>>30)
 )
 
-// Input says where the features come from. The zero value means Auto.
-type Input string
-
-// The inputs. Alert logs and ready-made scores are read with any of them.
-const (
-	// Auto is Captures where the data set has any, and otherwise Tables. From a
-	// manifest it also reads the tables of locations that have no capture.
-	Auto     Input = "auto"
-	Tables   Input = "tables"
-	Captures Input = "captures"
-)
-
 // Options says how to read a data set. The zero value is ready to use.
 type Options struct {
-	Input Input
+	Input testbed.Input
 	// Locate returns the path of the upload with a hash. Where it is set, a
 	// manifest outside a folder or zip may name uploads only.
 	Locate func(ctx context.Context, sha256 string) (path string, err error)
@@ -51,7 +43,7 @@ type Options struct {
 // Open reads the data set in a folder, a zip file or a manifest. Errors name
 // files by their place in the data set and never mention path, which may mean
 // nothing to the person who uploaded it.
-func Open(ctx context.Context, path string, options Options) (*Dataset, error) {
+func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, cannotRead("the data set", err)
@@ -80,7 +72,7 @@ func Open(ctx context.Context, path string, options Options) (*Dataset, error) {
 	return read(ctx, archive, options)
 }
 
-func openManifest(ctx context.Context, path string, options Options) (*Dataset, error) {
+func openManifest(ctx context.Context, path string, options Options) (*testbed.Dataset, error) {
 	folder := os.DirFS(filepath.Dir(path))
 	manifest, _, err := readManifest(folder, filepath.Base(path))
 	if err != nil {
@@ -93,7 +85,7 @@ func openManifest(ctx context.Context, path string, options Options) (*Dataset, 
 	return manifest.load(ctx, folder, options)
 }
 
-func read(ctx context.Context, fsys fs.FS, options Options) (*Dataset, error) {
+func read(ctx context.Context, fsys fs.FS, options Options) (*testbed.Dataset, error) {
 	found, err := survey(ctx, fsys)
 	if err != nil {
 		return nil, err
