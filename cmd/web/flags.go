@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
+	"credence/internal/refusal"
 	"credence/internal/report"
 )
 
@@ -70,12 +72,7 @@ func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, thread
 	if err == nil {
 		done, err = c.execute(ctx, spec, threads)
 	}
-	problems, _ := errors.AsType[experiment.Problems](err)
-	for i, problem := range problems {
-		if name, isFlag := names[problem.Field]; isFlag {
-			problems[i].Field = name
-		}
-	}
+	err = refusal.Rename(err, func(refused *refusal.Error) { refused.Field = cmp.Or(names[refused.Field], refused.Field) })
 	return done, errors.Join(err, done.failure)
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/person"
+	"credence/internal/refusal"
 	"credence/internal/stale"
 )
 
@@ -25,14 +26,14 @@ func cleanName(name string) (string, error) {
 	name = strings.Join(strings.Fields(name), " ")
 	hidden := func(r rune) bool { return unicode.In(r, unicode.Cc, unicode.Bidi_Control) }
 	if name == "" || utf8.RuneCountInString(name) > person.MaxNameLength || !utf8.ValidString(name) || strings.ContainsFunc(name, hidden) {
-		return "", Refusal(fmt.Sprintf("A name takes 1 to %d printable characters.", person.MaxNameLength))
+		return "", refusal.Errorf("A name takes 1 to %d printable characters.", person.MaxNameLength)
 	}
 	return name, nil
 }
 
 func checkRole(role person.Role) error {
 	if !slices.Contains(person.Roles, role) {
-		return Refusal("The role must be viewer, member or admin.")
+		return refusal.Errorf("The role must be viewer, member or admin.")
 	}
 	return nil
 }
@@ -68,7 +69,7 @@ func (s *Service) PasswordLink(ctx context.Context, issuer person.User, userID i
 		return Link{}, err
 	}
 	if account.Disabled {
-		return Link{}, Refusal("This person is disabled; enable them first.")
+		return Link{}, refusal.Errorf("This person is disabled; enable them first.")
 	}
 	return s.issue(ctx, issuer, person.Invitation{Label: account.Name, Role: account.Role, UserID: userID, Expires: time.Now().Add(passwordLinkLifetime)})
 }
@@ -93,7 +94,7 @@ func (s *Service) Recover(ctx context.Context, name string) (Link, error) {
 }
 
 func asBadLink(err error) error {
-	if errors.Is(err, db.ErrNotFound) {
+	if errors.Is(err, refusal.ErrNotFound) {
 		return ErrBadLink
 	}
 	return err
@@ -129,11 +130,7 @@ func (s *Service) SetAccess(ctx context.Context, userID int64, edit stale.Edit[p
 	if err := checkRole(edit.Sent.Role); err != nil {
 		return err
 	}
-	err := s.db.SetAccess(ctx, userID, edit.Merge)
-	if errors.Is(err, db.ErrLastAdmin) {
-		return Refusal("This is the last admin. Make someone else an admin first.")
-	}
-	return err
+	return s.db.SetAccess(ctx, userID, edit.Merge)
 }
 
 // Rename changes a person's name.
@@ -157,7 +154,7 @@ func (s *Service) ChangePassword(ctx context.Context, user person.User, current,
 		_, err = s.checkPassword(ctx, account.Name, current, address)
 	}
 	if errors.Is(err, ErrWrongPassword) {
-		return "", Refusal("The current password is wrong.")
+		return "", refusal.Errorf("The current password is wrong.")
 	}
 	if err != nil {
 		return "", err

@@ -11,22 +11,18 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/person"
+	"credence/internal/refusal"
 )
 
 // SessionLifetime is how long a browser stays signed in.
 const SessionLifetime = 30 * 24 * time.Hour
 
-// Refusal says, in words fit to show, why a person's request was not met.
-type Refusal string
-
-func (r Refusal) Error() string { return string(r) }
-
 // Refusals that callers tell apart.
-const (
-	ErrUnknown       Refusal = "Sign in to go on."
-	ErrBadLink       Refusal = "This link no longer works: it was used, revoked or replaced, or it has expired."
-	ErrWrongPassword Refusal = "The name or the password is wrong."
-	ErrTooManyTries  Refusal = "Too many wrong passwords. Try again in ten minutes."
+var (
+	ErrUnknown       = refusal.SignIn.Errorf("Sign in to go on.")
+	ErrBadLink       = refusal.SignIn.Errorf("This link no longer works: it was used, revoked or replaced, or it has expired.")
+	ErrWrongPassword = refusal.SignIn.Errorf("The name or the password is wrong.")
+	ErrTooManyTries  = refusal.TooMany.Errorf("Too many wrong passwords. Try again in ten minutes.")
 )
 
 // Service keeps accounts and signs people in. It stores only hashes of
@@ -55,7 +51,7 @@ func matches(given, secret string) bool {
 
 // admitted returns an account's person, or ErrUnknown if it is missing or disabled.
 func admitted(account person.Account, err error) (person.User, error) {
-	if errors.Is(err, db.ErrNotFound) || account.Disabled {
+	if errors.Is(err, refusal.ErrNotFound) || account.Disabled {
 		return person.User{}, ErrUnknown
 	}
 	return account.User, err
@@ -91,7 +87,7 @@ func (s *Service) SignIn(ctx context.Context, name, password, address string) (s
 // password and an unknown name.
 func (s *Service) checkPassword(ctx context.Context, name, password, address string) (person.Account, error) {
 	account, err := s.db.AccountNamed(ctx, name)
-	if err != nil && !errors.Is(err, db.ErrNotFound) {
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return account, err
 	}
 	forgive, allowed := s.tries.take(name, account.PasswordHash, address, time.Now())

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"credence/internal/person"
+	"credence/internal/refusal"
 
 	"golang.org/x/crypto/argon2"
 	"golang.org/x/sync/semaphore"
@@ -38,7 +39,7 @@ func derive(ctx context.Context, password string, salt []byte) (string, error) {
 
 func hashPassword(ctx context.Context, password string) (string, error) {
 	if utf8.RuneCountInString(password) < person.MinPasswordLength {
-		return "", Refusal(fmt.Sprintf("A password takes at least %d characters.", person.MinPasswordLength))
+		return "", refusal.Errorf("A password takes at least %d characters.", person.MinPasswordLength)
 	}
 	return derive(ctx, password, []byte(rand.Text()))
 }

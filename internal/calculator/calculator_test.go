@@ -1,11 +1,12 @@
 package calculator
 
 import (
-	"errors"
 	"math"
 	"reflect"
 	"strings"
 	"testing"
+
+	"credence/internal/refusal"
 )
 
 func TestSpellingsGiveOneResult(t *testing.T) {
@@ -44,7 +45,7 @@ func TestProblemsNameTheLineAndTheCause(t *testing.T) {
 		{"a, b", strings.Repeat("a: 0.1\n", 5_000)}: "Line 101: the calculator takes at most 100",
 	} {
 		_, err := Report(in)
-		if problems, ok := errors.AsType[Problems](err); !ok || !strings.Contains(problems.Error(), want) {
+		if reason, _ := refusal.Reason(err); !strings.Contains(reason, want) {
 			t.Errorf("%.40q gives %v, want %q", in, err, want)
 		}
 	}

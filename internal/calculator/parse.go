@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"credence/internal/belief"
+	"credence/internal/refusal"
 )
 
 // The limits of an input.
@@ -31,13 +32,6 @@ var (
 	entryPattern = regexp.MustCompile(`^(.*?)\s*[:=\s]\s*([^\s:=%]+)\s*(%?)$`)
 )
 
-// Problems says what is wrong with each field of an Input.
-type Problems struct {
-	Hypotheses, Sources []string
-}
-
-func (p Problems) Error() string { return strings.Join(slices.Concat(p.Hypotheses, p.Sources), "; ") }
-
 // frame is the hypotheses' names, in the order of their bits.
 type frame []string
 
@@ -49,21 +43,21 @@ type source struct {
 func parse(in Input) (frame, []source, error) {
 	f, err := parseFrame(in.Hypotheses)
 	if err != nil {
-		return nil, nil, Problems{Hypotheses: []string{err.Error()}}
+		return nil, nil, refusal.Field(HypothesesKey, "%w", err)
 	}
 	var sources []source
-	var problems []string
+	var problems []error
 	for i, line := range strings.Split(in.Sources, "\n") {
 		if len(split(line, ",;")) == 0 {
 			continue
 		}
 		if len(sources) == MaxSources {
-			problems = append(problems, fmt.Sprintf("Line %d: the calculator takes at most %d sources", i+1, MaxSources))
+			problems = append(problems, refusal.Field(SourcesKey, "Line %d: the calculator takes at most %d sources", i+1, MaxSources))
 			break
 		}
 		s, err := f.parseSource(line)
 		if err != nil {
-			problems = append(problems, fmt.Sprintf("Line %d: %v", i+1, err))
+			problems = append(problems, refusal.Field(SourcesKey, "Line %d: %w", i+1, err))
 		}
 		if s.name == "" {
 			s.name = fmt.Sprintf("Source %d", len(sources)+1)
@@ -71,10 +65,10 @@ func parse(in Input) (frame, []source, error) {
 		sources = append(sources, s)
 	}
 	if len(sources) == 0 {
-		problems = append(problems, fmt.Sprintf("Give each source a line, such as %s: 0.6", f[0]))
+		problems = append(problems, refusal.Field(SourcesKey, "Give each source a line, such as %s: 0.6", f[0]))
 	}
 	if problems != nil {
-		return nil, nil, Problems{Sources: problems}
+		return nil, nil, refusal.Join(problems...)
 	}
 	return f, sources, nil
 }

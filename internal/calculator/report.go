@@ -31,7 +31,7 @@ type outcome struct {
 }
 
 // Report combines the input's sources by every rule. An input that cannot be
-// read gives Problems.
+// read gives a refusal.
 func Report(in Input) (report.Page, error) {
 	f, sources, err := parse(in)
 	if err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/record"
+	"credence/internal/refusal"
 )
 
 // BinExperiment moves a run that has ended to the bin. An unfinished one gives ErrStale.
@@ -17,7 +18,7 @@ func (db *DB) BinExperiment(ctx context.Context, id int64) error {
 
 // RestoreExperiment takes a run out of the bin.
 func (db *DB) RestoreExperiment(ctx context.Context, publicID string) error {
-	return db.changeOne(ctx, ErrNotFound, `UPDATE experiments SET binned_at = 0 WHERE public_id = ?`, publicID)
+	return db.changeOne(ctx, refusal.ErrNotFound, `UPDATE experiments SET binned_at = 0 WHERE public_id = ?`, publicID)
 }
 
 // BinItem moves an item to the bin. There it has a shelf to itself, so its name
@@ -27,7 +28,7 @@ func (db *DB) BinItem(ctx context.Context, shelf string, id int64) error {
 	if _, err := db.Item(ctx, shelf, id); err != nil {
 		return err
 	}
-	return db.changeOne(ctx, ErrNotFound, `
+	return db.changeOne(ctx, refusal.ErrNotFound, `
 		UPDATE library_items SET binned_at = ?, binned_from = shelf, shelf = 'bin ' || id
 		WHERE id = ? AND shelf = ? AND binned_at = 0`, time.Now().UnixMilli(), id, shelf)
 }

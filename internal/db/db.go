@@ -10,12 +10,11 @@ import (
 	"io/fs"
 	"net/url"
 
+	"credence/internal/refusal"
+
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
 )
-
-// ErrNotFound means that the thing asked for is not stored.
-var ErrNotFound = errors.New("not found")
 
 //go:embed migrations/*.sql
 var migrations embed.FS
@@ -107,13 +106,13 @@ func collect[T any](ctx context.Context, db *DB, scan func(*sql.Rows) (T, error)
 	return values, rows.Err()
 }
 
-// only returns the first of the values, or ErrNotFound.
+// only returns the first of the values, or refusal.ErrNotFound.
 func only[T any](values []T, err error) (value T, _ error) {
 	switch {
 	case err != nil:
 		return value, err
 	case len(values) == 0:
-		return value, ErrNotFound
+		return value, refusal.ErrNotFound
 	}
 	return values[0], nil
 }

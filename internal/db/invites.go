@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/person"
+	"credence/internal/refusal"
 )
 
 // CreateInvitation stores an invitation by its token's hash, and returns its ID.
@@ -40,7 +41,7 @@ const deleteInvitation = `DELETE FROM invitations WHERE id = ?`
 
 // DeleteInvitation revokes an invitation.
 func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
-	return orIfNoRow(ErrNotFound)(db.writer.ExecContext(ctx, deleteInvitation, id))
+	return orIfNoRow(refusal.ErrNotFound)(db.writer.ExecContext(ctx, deleteInvitation, id))
 }
 
 // AcceptInvitation uses an invitation up, and returns the ID of the person whom
@@ -48,7 +49,7 @@ func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
 func (db *DB) AcceptInvitation(ctx context.Context, i person.Invitation, name, passwordHash string) (int64, error) {
 	defer db.announceWithdrawal()
 	err := db.transact(ctx, func(tx *sql.Tx) error {
-		if err := orIfNoRow(ErrNotFound)(tx.Exec(deleteInvitation, i.ID)); err != nil {
+		if err := orIfNoRow(refusal.ErrNotFound)(tx.Exec(deleteInvitation, i.ID)); err != nil {
 			return err
 		}
 		if i.UserID != 0 {

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"credence/internal/record"
+	"credence/internal/refusal"
 )
 
-// Errors of the library, safe to show.
+// Errors of the library.
 var (
-	ErrNameTaken = errors.New("that name is taken; choose another")
-	ErrBadName   = errors.New("a name takes 1 to 200 characters")
-	ErrStale     = errors.New("someone changed this meanwhile; reload, and try again")
+	ErrNameTaken = refusal.Conflict.Errorf("that name is taken; choose another")
+	ErrBadName   = refusal.Errorf("a name takes 1 to 200 characters")
+	ErrStale     = refusal.Conflict.Errorf("someone changed this meanwhile; reload, and try again")
 )
 
 // CreateItem stores version 1 of a new item from its Shelf, Name, SHA256, Note and AuthorID.
@@ -113,7 +114,7 @@ func (db *DB) findItem(ctx context.Context, shelf, condition string, key any, ve
 	if err != nil {
 		return nil, err
 	}
-	return nil, binned
+	return nil, refusal.Gone.Wrap(binned)
 }
 
 // RenameItem gives an item a name that no other on its shelf has.

@@ -4,19 +4,19 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"credence/internal/record"
+	"credence/internal/refusal"
 )
 
-// Errors of a RunFilter, safe to show.
+// Errors of a RunFilter.
 var (
-	ErrBadSort    = errors.New("runs sort by name, kind, status, trials, owner or started; a minus sign in front reverses the order")
-	ErrLongSearch = errors.New("a search takes at most 200 characters")
+	ErrBadSort    = refusal.Errorf("runs sort by name, kind, status, trials, owner or started; a minus sign in front reverses the order")
+	ErrLongSearch = refusal.Errorf("a search takes at most 200 characters")
 )
 
 var sortKeys = map[string]string{

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/person"
 	"credence/internal/record"
+	"credence/internal/refusal"
 )
 
 func shareHash(token string) []byte {
@@ -70,8 +71,8 @@ func (db *DB) SharesOf(ctx context.Context, publicIDs []string) ([]record.Share,
 		AND EXISTS (SELECT 1 FROM json_each(runs) WHERE value IN (SELECT value FROM json_each(?))) ORDER BY shares.id DESC`, string(runs))
 }
 
-// RevokeShare deletes a link, or returns ErrNotFound.
+// RevokeShare deletes a link, or returns refusal.ErrNotFound.
 func (db *DB) RevokeShare(ctx context.Context, id int64) error {
 	defer db.announceWithdrawal()
-	return db.changeOne(ctx, ErrNotFound, `DELETE FROM shares WHERE id = ?`, id)
+	return db.changeOne(ctx, refusal.ErrNotFound, `DELETE FROM shares WHERE id = ?`, id)
 }

@@ -4,18 +4,18 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"credence/internal/record"
+	"credence/internal/refusal"
 )
 
-// Errors of a run's labels, safe to show.
+// Errors of a run's labels.
 var (
-	ErrBadTags     = errors.New("a run takes at most 20 tags, each of at most 40 characters")
-	ErrLongRemarks = errors.New("notes take at most 10,000 characters")
+	ErrBadTags     = refusal.Errorf("a run takes at most 20 tags, each of at most 40 characters")
+	ErrLongRemarks = refusal.Errorf("notes take at most 10,000 characters")
 )
 
 func tidyName(name string) (string, error) {

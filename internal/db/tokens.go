@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"credence/internal/person"
+	"credence/internal/refusal"
 )
 
 // CreateToken stores a person's API token by its hash.
@@ -34,5 +35,5 @@ func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (person.Accoun
 // DeleteToken revokes one of a person's API tokens.
 func (db *DB) DeleteToken(ctx context.Context, userID, id int64) error {
 	defer db.announceWithdrawal()
-	return orIfNoRow(ErrNotFound)(db.writer.ExecContext(ctx, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID))
+	return orIfNoRow(refusal.ErrNotFound)(db.writer.ExecContext(ctx, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID))
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/person"
+	"credence/internal/refusal"
 
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
@@ -16,7 +17,7 @@ import (
 const OwnerID = 1
 
 // ErrLastAdmin refuses a change that would leave nobody in charge.
-var ErrLastAdmin = errors.New("no admin would be left")
+var ErrLastAdmin = refusal.Errorf("This is the last admin. Make someone else an admin first.")
 
 // FoldName returns the form in which two spellings of a person's name are equal.
 func FoldName(name string) string {
@@ -61,7 +62,7 @@ func orIfNoRow(none error) func(sql.Result, error) error {
 
 func orNotFound(err error) error {
 	if errors.Is(err, sql.ErrNoRows) {
-		return ErrNotFound
+		return refusal.ErrNotFound
 	}
 	return err
 }

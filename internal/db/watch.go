@@ -14,7 +14,7 @@ type SignalBatch struct {
 	Signals  []byte
 }
 
-// WatchSettings returns how a graph is watched, or ErrNotFound if nobody has said.
+// WatchSettings returns how a graph is watched, or refusal.ErrNotFound if nobody has said.
 func (db *DB) WatchSettings(ctx context.Context, graph int64) ([]byte, error) {
 	scan := func(rows *sql.Rows) (settings []byte, err error) {
 		err = rows.Scan(&settings)

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"credence/internal/menu"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -120,7 +121,7 @@ func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte]
 		return Plan[[]byte]{}, s.Kind().labelled(err)
 	}
 	if len(typed.Trials) == 0 {
-		return Plan[[]byte]{}, Invalid("", "there is nothing to run")
+		return Plan[[]byte]{}, refusal.Errorf("there is nothing to run")
 	}
 	if err := checkMemory(typed, env.Threads); err != nil {
 		return Plan[[]byte]{}, err

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"credence/internal/format/textfile"
+	"credence/internal/refusal"
 )
 
 // MaxSpecBytes bounds a spec, which travels with each of its trials.
@@ -34,16 +35,16 @@ func ReadSettings(r io.Reader) ([]Setting, error) {
 		return nil, err
 	}
 	if len(document) > MaxSpecBytes {
-		return nil, Invalid("", "a spec may take at most %d KiB", MaxSpecBytes>>10)
+		return nil, refusal.Errorf("a spec may take at most %d KiB", MaxSpecBytes>>10)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(document, new(json.RawMessage))); ok {
 		line := 1 + bytes.Count(document[:max(syntax.Offset-1, 0)], []byte("\n"))
-		return nil, Invalid("", "line %d: not valid JSON: %v", line, textfile.JSONCause(syntax))
+		return nil, refusal.Errorf("line %d: not valid JSON: %v", line, textfile.JSONCause(syntax))
 	}
 	// Token by token, as json.Unmarshal would let a repeated member pass.
 	decoder := json.NewDecoder(bytes.NewReader(document))
 	if opening, _ := decoder.Token(); opening != json.Delim('{') {
-		return nil, Invalid("", `a spec is a JSON object, such as {"kind": "fusion"}`)
+		return nil, refusal.Errorf(`a spec is a JSON object, such as {"kind": "fusion"}`)
 	}
 	var settings []Setting
 	for decoder.More() {
@@ -57,14 +58,14 @@ func ReadSettings(r io.Reader) ([]Setting, error) {
 			return nil, err
 		}
 		if slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == name }) {
-			return nil, Invalid(name, "is given twice")
+			return nil, refusal.Field(name, "is given twice")
 		}
 		if string(raw) == "null" {
 			continue
 		}
 		texts, err := itemTexts(raw)
 		if err != nil {
-			return nil, Invalid(name, "%v", err)
+			return nil, refusal.Field(name, "%w", err)
 		}
 		settings = append(settings, Setting{Name: name, Texts: texts})
 	}

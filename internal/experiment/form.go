@@ -4,6 +4,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"credence/internal/refusal"
 )
 
 // FromForm returns the spec that a submitted form describes.
@@ -25,7 +27,7 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 		case field.List:
 			var err error
 			if texts, err = field.splitNumbers(texts[0]); err != nil {
-				return nil, k.labelled(Invalid(field.Name, "%v", err))
+				return nil, k.labelled(refusal.Field(field.Name, "%w", err))
 			}
 		}
 		settings = append(settings, Setting{Name: field.Name, Texts: texts, Typed: true})

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"credence/internal/refusal"
 )
 
 // EachInput calls visit with every input that the spec gives, which it may
@@ -18,7 +20,7 @@ func EachInput(spec Spec, visit func(Field, *Input) error) error {
 				continue
 			}
 			if err := visit(field, input); err != nil {
-				return spec.Kind().labelled(Invalid(field.Name, "%v", err))
+				return spec.Kind().labelled(refusal.Field(field.Name, "%w", err))
 			}
 		}
 	}
@@ -56,7 +58,7 @@ func OpenFolders(spec Spec) error {
 		}
 		files, err := filesOf(*list)
 		if err != nil {
-			return spec.Kind().labelled(Invalid(field.Name, "%v", err))
+			return spec.Kind().labelled(refusal.Field(field.Name, "%w", err))
 		}
 		*list = files
 	}

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"credence/internal/duration"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -60,7 +61,7 @@ type Spec interface {
 	// MarshalJSON writes every field, defaults included.
 	json.Marshaler
 	// Plan opens folders, reads the inputs and lists the trials. A fault of the
-	// spec or its inputs gives Problems.
+	// spec or its inputs gives a refusal.
 	Plan(ctx context.Context, env Env) (Plan[[]byte], error)
 	// Run runs the trial that a planned task describes. An error or a panic
 	// gives a failed outcome.
@@ -100,7 +101,7 @@ func (e Env) Path(ctx context.Context, in Input) (string, error) {
 	case in.SHA256 == "":
 		return in.Path, nil
 	case e.Locate == nil:
-		return "", Invalid("", "%s is an upload on a server; give its path instead", in.Name)
+		return "", refusal.Errorf("%s is an upload on a server; give its path instead", in.Name)
 	}
 	return e.Locate(ctx, in.SHA256)
 }
@@ -113,7 +114,7 @@ func (e Env) Read(ctx context.Context, field string, in Input, read func(name st
 	}
 	path, err := e.Path(ctx, in)
 	if err != nil {
-		return Invalid(field, "%v", err)
+		return refusal.Field(field, "%w", err)
 	}
 	file, err := os.Open(path)
 	if err == nil {
@@ -121,7 +122,7 @@ func (e Env) Read(ctx context.Context, field string, in Input, read func(name st
 		err = read(in.Name, file)
 	}
 	if err != nil {
-		return Invalid(field, "%v", err)
+		return refusal.Field(field, "%w", err)
 	}
 	return nil
 }
@@ -159,22 +160,31 @@ type Results struct {
 	Env Env
 }
 
-// New returns the kind's defaults with the settings applied, or Problems.
+// New returns the kind's defaults with the settings applied, or a refusal.
 func (k *Kind) New(settings []Setting) (Spec, error) {
 	spec := k.Defaults()
-	var problems Problems
+	var problems []error
 	for _, setting := range settings {
 		at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == setting.Name })
 		if at < 0 {
-			problems = append(problems, Problem{Field: setting.Name, Message: "is not a field of " + k.Name + ", which has " + k.fieldNames()})
+			problems = append(problems, refusal.Field(setting.Name, "is not a field of %s, which has %s", k.Name, k.fieldNames()))
 		} else if err := k.Fields[at].set(spec.value(), setting); err != nil {
-			problems = append(problems, Problem{Field: setting.Name, Message: err.Error()})
+			problems = append(problems, refusal.Field(setting.Name, "%w", err))
 		}
 	}
 	if problems != nil {
-		return nil, k.labelled(problems)
+		return nil, k.labelled(refusal.Join(problems...))
 	}
 	return spec, nil
+}
+
+// labelled gives the refusals in err, if any, the labels of their fields.
+func (k *Kind) labelled(err error) error {
+	return refusal.Rename(err, func(refused *refusal.Error) {
+		if at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == refused.Field }); at >= 0 {
+			refused.Label = k.Fields[at].Label
+		}
+	})
 }
 
 func (k *Kind) fieldNames() string {
@@ -200,7 +210,7 @@ func CheckSize(factors ...int) error {
 		trials *= float64(factor)
 	}
 	if trials > MaxTrials {
-		return Invalid("", "this makes %.0f trials; a run may have at most %d", trials, MaxTrials)
+		return refusal.Errorf("this makes %.0f trials; a run may have at most %d", trials, MaxTrials)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/duration"
+	"credence/internal/refusal"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 	"github.com/dustin/go-humanize"
@@ -39,7 +40,7 @@ func checkMemory[T any](plan Plan[T], threads int) error {
 	}
 	need := float64(together)*plan.TrialBytes + float64(len(plan.Trials))*float64(max(plan.RowsPerTrial, 1))*rowBytes
 	if have := memory(); need > have {
-		return Invalid("", "this needs about %s of memory, and there are %s; make it smaller", humanize.IBytes(uint64(need)), humanize.IBytes(uint64(have)))
+		return refusal.Errorf("this needs about %s of memory, and there are %s; make it smaller", humanize.IBytes(uint64(need)), humanize.IBytes(uint64(have)))
 	}
 	return nil
 }

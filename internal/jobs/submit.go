@@ -14,6 +14,7 @@ import (
 	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/internal/version"
 )
 
@@ -21,7 +22,7 @@ import (
 const MaxInputBytes = 8 << 30
 
 // ErrInputTooLarge refuses a file past MaxInputBytes.
-var ErrInputTooLarge = fmt.Errorf("a file may take at most %d GiB", MaxInputBytes>>30)
+var ErrInputTooLarge = refusal.TooLarge.Errorf("a file may take at most %d GiB", MaxInputBytes>>30)
 
 // Upload stores a file and returns the input by which a spec can name it.
 func (r *Runner) Upload(name string, content io.Reader) (experiment.Input, error) {
@@ -59,7 +60,7 @@ func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *exper
 	}
 	if name, saved := strings.CutPrefix(in.Path, libraryPrefix); saved {
 		item, err := r.DB.ItemNamed(ctx, field.Shelf, name)
-		if errors.Is(err, db.ErrNotFound) {
+		if errors.Is(err, refusal.ErrNotFound) {
 			return fmt.Errorf("the library has nothing named %q for this field", name)
 		}
 		*in = InputOf(item)
@@ -93,7 +94,7 @@ func (r *Runner) snapshot(ctx context.Context, field experiment.Field, in *exper
 }
 
 // Plan stores the spec's inputs, puts their hashes in it, and lists its trials.
-// A fault of the spec or its inputs gives experiment.Problems.
+// A fault of the spec or its inputs gives a refusal.
 func (r *Runner) Plan(ctx context.Context, spec experiment.Spec) (experiment.Plan[[]byte], error) {
 	if err := r.storeInputs(ctx, spec); err != nil {
 		return experiment.Plan[[]byte]{}, err
@@ -108,14 +109,7 @@ func (r *Runner) storeInputs(ctx context.Context, spec experiment.Spec) error {
 			return err
 		}
 	}
-	var cause error
-	err := experiment.EachInput(spec, func(field experiment.Field, in *experiment.Input) error {
-		cause = r.snapshot(ctx, field, in)
-		return cause
-	})
-	if db.IsDiskFull(cause) {
-		return cause // no fault of the spec
-	}
+	err := experiment.EachInput(spec, func(field experiment.Field, in *experiment.Input) error { return r.snapshot(ctx, field, in) })
 	if err != nil {
 		return err
 	}

@@ -12,6 +12,7 @@ import (
 	"credence/internal/format/testbedfile"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
+	"credence/internal/refusal"
 )
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
@@ -35,7 +36,7 @@ func Find(name string) (*experiment.Kind, bool) {
 	return nil, false
 }
 
-// Parse reads a spec in JSON. A bad one gives experiment.Problems.
+// Parse reads a spec in JSON. A bad one gives a refusal.
 func Parse(r io.Reader) (experiment.Spec, error) {
 	settings, err := experiment.ReadSettings(r)
 	if err != nil {
@@ -50,7 +51,7 @@ func Parse(r io.Reader) (experiment.Spec, error) {
 	for i, kind := range Kinds {
 		names[i] = kind.Name
 	}
-	return nil, experiment.Invalid("kind", "must be one of %s", strings.Join(names, ", "))
+	return nil, refusal.Field("kind", "must be one of %s", strings.Join(names, ", "))
 }
 
 // Restore reads a spec that a run stored.

@@ -1,12 +1,12 @@
 package pipelines
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"credence/internal/experiment"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
 
@@ -133,7 +133,7 @@ func TestProblemsNameAFieldAsTheirReaderKnowsIt(t *testing.T) {
 	spec, _ := Restore([]byte(`{"kind": "learning-sweep", "clusters": 1000, "nodes": 5000}`))
 	_, unplannable := spec.Plan(t.Context(), experiment.Env{})
 	for names, err := range map[[2]string]error{{"false_alerts: ", "False-alert rate: "}: unreadable, {"nodes: ", "Nodes per cluster: "}: unplannable} {
-		problems, _ := errors.AsType[experiment.Problems](err)
+		problems := refusal.All(err)
 		if !strings.HasPrefix(problems.Error(), names[0]) || !strings.HasPrefix(problems.ForPage(), names[1]) {
 			t.Errorf("got %q and %q, want %q", problems.Error(), problems.ForPage(), names)
 		}

@@ -4,7 +4,6 @@ package report
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -13,6 +12,7 @@ import (
 
 	"credence/internal/bayes/watch"
 	"credence/internal/menu"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
 
@@ -32,9 +32,6 @@ type Export struct {
 	ID, Title string
 	Build     func() (tabular.Table, error)
 }
-
-// ErrNoTable means that a report has no table of that ID.
-var ErrNoTable = errors.New("this run has no such table")
 
 // InspectID is the ID of the section that shows the trial which the query's
 // "trial" names.
@@ -133,7 +130,7 @@ func (p Page) Table(id string) (Table, error) {
 			return Table{ID: id, Title: export.Title, Table: table}, err
 		}
 	}
-	return Table{}, ErrNoTable
+	return Table{}, refusal.ErrNotFound
 }
 
 // Control is a selection that lives in the URL's query, under Key.

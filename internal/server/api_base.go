@@ -14,7 +14,7 @@ import (
 	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/experiment"
+	"credence/internal/refusal"
 	"credence/internal/tabular"
 )
 
@@ -82,7 +82,7 @@ func rawOperation[In any](s *server, op call, handle func(echo.Context, *In) err
 		Tags: []string{strings.TrimSuffix(tag, path.Ext(tag))}, DefaultStatus: status,
 		Responses: map[string]*huma.Response{
 			strconv.Itoa(status): {Description: http.StatusText(status), Content: op.Gives},
-			"default":            {Description: "What went wrong", Content: jsonOf[apiError](s)},
+			"default":            {Description: "What went wrong", Content: jsonOf[fault](s)},
 		},
 	}
 	if _, typed := reflect.TypeFor[In]().FieldByName("Body"); typed {
@@ -157,28 +157,22 @@ func schemaName(t reflect.Type, hint string) string {
 	return strings.TrimPrefix(name, "Api")
 }
 
-// requestError is a fault that huma found in a request.
-type requestError struct {
-	apiError
-	status int
-}
-
-func (e requestError) Error() string  { return e.apiError.Error }
-func (e requestError) GetStatus() int { return e.status }
-
-// huma takes the shape of its errors from a variable.
+// huma takes the shape of its errors from a variable. It calls this with the faults
+// that it finds in a request, and with what a handler returns.
 func init() {
 	huma.NewErrorWithContext = func(_ huma.Context, status int, message string, causes ...error) huma.StatusError {
-		var problems experiment.Problems
+		if status == http.StatusInternalServerError {
+			return explain(errors.Join(causes...))
+		}
+		var fields []error
 		for _, cause := range causes {
 			if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
 				_, field, _ := strings.Cut(detail.Location, ".")
-				problems = append(problems, experiment.Problem{Field: cmp.Or(field, detail.Location), Message: detail.Message})
+				fields = append(fields, refusal.Field(cmp.Or(field, detail.Location), "%s", detail.Message))
 			}
 		}
-		if problems != nil {
-			message = problems.Error()
-		}
-		return requestError{apiError{Error: message, Problems: problems}, status}
+		told := explain(cmp.Or(refusal.Join(fields...), refusal.Malformed.Errorf("%s", message)))
+		told.status = status
+		return told
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/calculator"
-	"credence/internal/experiment"
 	"credence/internal/menu"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -86,7 +86,7 @@ type calculation struct {
 func apiCalculate(_ echo.Context, in *calculation) (apiReport, error) {
 	page, err := calculator.Report(calculator.Input(*in))
 	if err != nil {
-		return apiReport{}, experiment.Invalid("", "%v", err)
+		return apiReport{}, refusal.Wrap(err)
 	}
 	return apiReportOf(page), nil
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/datasets"
-	"credence/internal/db"
 	"credence/internal/person"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -30,7 +30,7 @@ func (s *server) routeBin(e *echo.Echo) {
 func (s *server) runOutsideBin(ctx context.Context, id string) (record.Run, error) {
 	run, err := s.DB.Experiment(ctx, id)
 	if run.Binned {
-		return run, record.BinnedError{Shelf: record.RunShelf, ID: run.PublicID, Name: run.Name}
+		return run, refusal.Gone.Wrap(record.BinnedError{Shelf: record.RunShelf, ID: run.PublicID, Name: run.Name})
 	}
 	return run, err
 }
@@ -47,7 +47,7 @@ func (s *server) showBin(c echo.Context) (err error) {
 func (s *server) emptyBin(c echo.Context) error {
 	seen, err := strconv.ParseInt(c.FormValue("seen"), 10, 64)
 	if err != nil {
-		return echo.NewHTTPError(http.StatusUnprocessableEntity, "Confirm this on the bin's page.")
+		return refusal.Errorf("Confirm this on the bin's page.")
 	}
 	if err := s.DB.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
 		return err
@@ -57,7 +57,7 @@ func (s *server) emptyBin(c echo.Context) error {
 
 func (s *server) binItem(ctx context.Context, shelf, id string) error {
 	if !slices.Contains(deletableShelves, shelf) {
-		return db.ErrNotFound
+		return refusal.ErrNotFound
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)
 	err := s.DB.BinItem(ctx, shelf, number)

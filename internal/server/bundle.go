@@ -9,7 +9,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bundle"
-	"credence/internal/db"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
@@ -96,7 +95,7 @@ func (s *server) importFromPage(c echo.Context) error {
 
 func (s *server) runAgain(ctx context.Context, original record.Run) (string, error) {
 	if !original.Status.Final() {
-		return "", echo.NewHTTPError(http.StatusConflict, "This run has not ended yet.")
+		return "", refusal.Conflict.Errorf("This run has not ended yet.")
 	}
 	spec, err := specOf(original)
 	if err != nil {
@@ -135,7 +134,7 @@ func (s *server) originalOf(ctx context.Context, run record.Run) (original recor
 		return original, false, nil
 	}
 	original, err = s.DB.Experiment(ctx, run.RerunOf)
-	if errors.Is(err, db.ErrNotFound) || original.Binned {
+	if errors.Is(err, refusal.ErrNotFound) || original.Binned {
 		return record.Run{}, false, nil
 	}
 	return original, err == nil, err
@@ -162,7 +161,7 @@ func (s *server) apiAgreement(c echo.Context, in *runPath) (apiAgreement, error)
 		return apiAgreement{}, err
 	}
 	if agreement == nil {
-		return apiAgreement{}, echo.NewHTTPError(http.StatusConflict, "This is not a finished rerun of a run that is still here.")
+		return apiAgreement{}, refusal.Conflict.Errorf("This is not a finished rerun of a run that is still here.")
 	}
 	return apiAgreement{*agreement, run.RerunOf, agreement.Same(), agreement.String()}, nil
 }

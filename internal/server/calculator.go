@@ -1,12 +1,12 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/calculator"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -19,7 +19,7 @@ func calculate(c echo.Context) (view templates.CalculatorView, err error) {
 
 func (s *server) showCalculator(c echo.Context) error {
 	view, err := calculate(c)
-	if err != nil && !errors.As(err, &view.Problems) {
+	if view.Problems = refusal.All(err); err != nil && view.Problems == nil {
 		return err
 	}
 	return render(c, http.StatusOK, templates.Calculator(s.site(c), view))
@@ -28,7 +28,7 @@ func (s *server) showCalculator(c echo.Context) error {
 func downloadCalculation(c echo.Context) error {
 	view, err := calculate(c)
 	if err != nil {
-		return echo.NewHTTPError(http.StatusUnprocessableEntity, err.Error())
+		return err
 	}
 	return sendTable(c, templates.CalculatorPath, view.Place, view.Report.Table)
 }

@@ -11,6 +11,7 @@ import (
 	"credence/internal/compare"
 	"credence/internal/pipelines"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -61,7 +62,7 @@ func (s *server) downloadComparison(c echo.Context, runs []record.Run) error {
 // comparedRuns finds the runs of a comparison, each once, in the order given.
 func (s *server) comparedRuns(ctx context.Context, ids []string) (runs []record.Run, err error) {
 	if count := len(slices.Compact(slices.Sorted(slices.Values(ids)))); count < 2 || count > compare.MaxRuns {
-		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("Choose 2 to %d different runs to compare, not %d.", compare.MaxRuns, count))
+		return nil, refusal.Errorf("Choose 2 to %d different runs to compare, not %d.", compare.MaxRuns, count)
 	}
 	for _, id := range ids {
 		if slices.ContainsFunc(runs, func(run record.Run) bool { return run.PublicID == id }) {
@@ -81,7 +82,7 @@ func (s *server) compareView(ctx context.Context, runs []record.Run, place templ
 	for i, run := range runs {
 		kind, known := pipelines.Find(run.Kind)
 		if !known {
-			return templates.CompareView{}, echo.NewHTTPError(http.StatusUnprocessableEntity, fmt.Sprintf("%s is of the kind %s, which this version lacks.", run.Name, run.Kind))
+			return templates.CompareView{}, refusal.Errorf("%s is of the kind %s, which this version lacks.", run.Name, run.Kind)
 		}
 		results, err := s.runResults(ctx, run)
 		if err != nil {

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -99,7 +98,7 @@ func (p datasetPages) startRun(c echo.Context) error {
 func (p datasetPages) edit(c echo.Context) error {
 	form, err := c.FormParams()
 	if err != nil {
-		return echo.NewHTTPError(http.StatusBadRequest, "The form could not be read: "+err.Error())
+		return refusal.Malformed.Errorf("The form could not be read: %w", err)
 	}
 	if err := p.save(c, form); err != nil {
 		return err
@@ -143,7 +142,7 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 	case "declare-calm":
 		change = datasets.InScenario(scenario, datasets.DeclareCalm(form.Has("calm")))
 	default:
-		return echo.ErrNotFound
+		return refusal.ErrNotFound
 	}
 	return p.sets.Edit(ctx, id, change)
 }
@@ -173,7 +172,7 @@ func postedFile(c echo.Context, form url.Values) (edit stale.Edit[datasets.FileF
 // The fields that say where they belong come before them.
 func (p datasetPages) addFiles(c echo.Context) error {
 	const maxFieldBytes = 1 << 10
-	errCutOff := echo.NewHTTPError(http.StatusBadRequest, "The upload did not arrive whole; try again.")
+	errCutOff := refusal.Malformed.Errorf("The upload did not arrive whole; try again.")
 	parts, err := c.Request().MultipartReader()
 	if err != nil {
 		return errCutOff
@@ -208,7 +207,7 @@ func (p datasetPages) addFiles(c echo.Context) error {
 func (p datasetPages) addFile(c echo.Context, fields url.Values, name string, content io.Reader) error {
 	ctx := c.Request().Context()
 	upload, err := p.Runner.Upload(name, content)
-	if errors.Is(err, jobs.ErrInputTooLarge) {
+	if refusal.CodeOf(err) == refusal.TooLarge {
 		return refusal.Errorf("%s: %w", name, err)
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/experiment"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/web/templates"
@@ -48,7 +49,7 @@ func (s *server) downloadTable(c echo.Context, run record.Run) error {
 func sendTable(c echo.Context, prefix string, place templates.Place, find func(id string) (report.Table, error)) error {
 	id, format, _ := strings.Cut(c.Param("file"), ".")
 	if format != "csv" && format != "tex" {
-		return echo.ErrNotFound
+		return refusal.ErrNotFound
 	}
 	table, err := find(id)
 	if err != nil {

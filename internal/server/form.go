@@ -1,16 +1,17 @@
 package server
 
 import (
-	"errors"
 	"net/http"
 	"net/url"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/web/templates"
 )
@@ -19,7 +20,7 @@ import (
 func (s *server) formOf(c echo.Context) (templates.Form, error) {
 	kind, ok := pipelines.Find(c.Param("kind"))
 	if !ok {
-		return templates.Form{}, echo.ErrNotFound
+		return templates.Form{}, refusal.ErrNotFound
 	}
 	form := templates.Form{Kind: kind, Values: url.Values{}, Library: map[string][]string{}}
 	for _, field := range kind.Fields {
@@ -47,7 +48,7 @@ func (s *server) newForm(c echo.Context) error {
 		return err
 	}
 	if spec.Kind() != form.Kind {
-		return echo.ErrNotFound
+		return refusal.ErrNotFound
 	}
 	form.Values = experiment.FormOf(spec)
 	// A link may bring a stored file along, but never a path, which the form
@@ -86,7 +87,7 @@ func (s *server) postedForm(c echo.Context) (templates.Form, error) {
 	}
 	c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, experiment.MaxSpecBytes)
 	if form.Values, err = c.FormParams(); err != nil {
-		return form, echo.NewHTTPError(http.StatusBadRequest, "The form could not be read: "+err.Error())
+		return form, refusal.Malformed.Errorf("The form could not be read: %w", err)
 	}
 	return form, nil
 }
@@ -111,7 +112,8 @@ func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) 
 	if err == nil {
 		err = use(spec)
 	}
-	if errors.As(err, &form.Problems) {
+	if refusal.CodeOf(err) == refusal.Invalid && !db.IsDiskFull(err) {
+		form.Problems = refusal.All(err)
 		return form, nil
 	}
 	return form, err

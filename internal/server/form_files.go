@@ -11,10 +11,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
-var errNoFile = echo.NewHTTPError(http.StatusBadRequest, "No file arrived.")
+var errNoFile = refusal.Malformed.Errorf("No file arrived.")
 
 // fileField returns a file field that holds the posted file, or else is empty.
 // For a list of files it returns the items to add.
@@ -25,7 +26,7 @@ func (s *server) fileField(c echo.Context) error {
 	}
 	at := slices.IndexFunc(form.Kind.Fields, func(f experiment.Field) bool { return f.Name == c.Param("field") && f.TakesFiles() })
 	if at < 0 {
-		return echo.ErrNotFound
+		return refusal.ErrNotFound
 	}
 	field := form.Kind.Fields[at]
 	if field.List {
@@ -69,7 +70,7 @@ func (s *server) receiveFiles(c echo.Context) (uploads []experiment.Input, _ err
 		case err != nil || part.FileName() == "":
 			return nil, errNoFile
 		case len(uploads) == experiment.MaxListLength:
-			return nil, experiment.Invalid(c.Param("field"), "takes at most %d files", experiment.MaxListLength)
+			return nil, refusal.Field(c.Param("field"), "takes at most %d files", experiment.MaxListLength)
 		}
 		// FileName drops the folders, which tell sensors' logs apart. The name is only ever shown.
 		_, disposition, _ := mime.ParseMediaType(part.Header.Get(echo.HeaderContentDisposition))

@@ -71,7 +71,7 @@ func downloadNodeTable(c echo.Context, graph workbench.Graph) error {
 				return table, nil
 			}
 		}
-		return report.Table{}, report.ErrNoTable
+		return report.Table{}, refusal.ErrNotFound
 	})
 }
 
@@ -151,5 +151,5 @@ func (p graphLibraryPages) postedEdit(c echo.Context, target workbench.Target) (
 		edit, err = p.graphs.Restore(ctx, target.Graph.ID, earlier)
 		return edit, node, err
 	}
-	return nil, "", echo.ErrNotFound
+	return nil, "", refusal.ErrNotFound
 }

@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
 	"path"
@@ -34,10 +33,10 @@ func withPostedFiles(c echo.Context, limit int64, use func([]netfile.File) error
 	c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, limit)
 	form, err := c.MultipartForm()
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return echo.NewHTTPError(http.StatusRequestEntityTooLarge, fmt.Sprintf("the files may take at most %d MiB together", limit>>20))
+		return refusal.TooLarge.Errorf("the files may take at most %d MiB together", limit>>20)
 	}
 	if err != nil {
-		return echo.NewHTTPError(http.StatusBadRequest, "the upload did not arrive whole; try again")
+		return refusal.Malformed.Errorf("the upload did not arrive whole; try again")
 	}
 	defer func() { _ = form.RemoveAll() }()
 	var files []netfile.File
@@ -131,7 +130,7 @@ func exportGraph(c echo.Context, graph workbench.Graph) error {
 			return err
 		}
 	default:
-		return echo.ErrNotFound
+		return refusal.ErrNotFound
 	}
 	var content bytes.Buffer
 	if err := write(&content, graph.Model); err != nil {

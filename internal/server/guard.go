@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net"
 	"net/http"
 	"net/netip"
@@ -13,6 +12,7 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/person"
+	"credence/internal/refusal"
 )
 
 // exceptions gives the role that a route, and every route below it, needs
@@ -51,7 +51,7 @@ func neededRole(method, route string) person.Role {
 	return person.Member
 }
 
-var errNoToken = echo.NewHTTPError(http.StatusUnauthorized,
+var errNoToken = refusal.SignIn.Errorf(
 	"Send the header Authorization: Bearer TOKEN, with a token from your account page. It stops working if it is revoked or you are disabled.")
 
 // userOf returns who sent a request: nobody, on a public route.
@@ -88,7 +88,7 @@ func (s *server) identify(ctx context.Context, shown credentials) (person.User, 
 func (s *server) admit(ctx context.Context, shown credentials, needed person.Role) (person.User, error) {
 	user, err := s.identify(ctx, shown)
 	if err == nil && !person.Has(person.With(ctx, user), needed) {
-		err = echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the role %s, and yours is %s. An admin can change that.", needed, user.Role))
+		err = refusal.Forbidden.Errorf("This needs the role %s, and yours is %s. An admin can change that.", needed, user.Role)
 	}
 	return user, err
 }

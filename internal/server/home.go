@@ -8,6 +8,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/pipelines"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -35,7 +36,7 @@ func presetSpec(id string) (experiment.Spec, error) {
 			return preset.Spec()
 		}
 	}
-	return nil, echo.ErrNotFound
+	return nil, refusal.ErrNotFound
 }
 
 func (s *server) runPreset(c echo.Context) error {

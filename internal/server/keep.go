@@ -27,7 +27,7 @@ func (s *server) keep(c echo.Context, run record.Run) (record.Item, error) {
 	}
 	keepsake, offered := view.Report.Keepsake(c.Param("keepsake"))
 	if !offered {
-		return record.Item{}, echo.ErrNotFound
+		return record.Item{}, refusal.ErrNotFound
 	}
 	hash, err := s.Runner.Blobs.Put(func(w io.Writer) error { return keepsake.Write(ctx, w) })
 	if err != nil {

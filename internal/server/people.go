@@ -9,8 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
-	"credence/internal/db"
 	"credence/internal/person"
+	"credence/internal/refusal"
 	"credence/internal/stale"
 	"credence/web/templates"
 )
@@ -53,7 +53,7 @@ func (s *server) routePeople(e *echo.Echo) {
 }
 
 // failedToRevoke lets a page revoke what has been revoked since it was loaded.
-func failedToRevoke(err error) bool { return err != nil && !errors.Is(err, db.ErrNotFound) }
+func failedToRevoke(err error) bool { return err != nil && !errors.Is(err, refusal.ErrNotFound) }
 
 // rowID returns a number in the path, or 0, which no row has.
 func rowID(c echo.Context, param string) int64 {

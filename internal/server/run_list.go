@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -48,7 +49,7 @@ func (s *server) listRuns(c echo.Context) (err error) {
 func selectedIDs(c echo.Context) ([]string, error) {
 	form, err := c.FormParams()
 	if err != nil || len(form["run"]) == 0 || len(form["run"]) > rowsPerPage {
-		return nil, echo.NewHTTPError(http.StatusUnprocessableEntity, "Select from 1 to "+strconv.Itoa(rowsPerPage)+" runs.")
+		return nil, refusal.Errorf("Select from 1 to %d runs.", rowsPerPage)
 	}
 	return form["run"], nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/compare"
-	"credence/internal/experiment"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -71,7 +71,7 @@ func (s *server) apiLinks(c echo.Context, in *runPath) ([]apiLink, error) {
 // chosenRuns returns the runs that a link would open.
 func (s *server) chosenRuns(c echo.Context, ids []string) ([]record.Run, error) {
 	if len(ids) < 1 || len(ids) > compare.MaxRuns || len(slices.Compact(slices.Sorted(slices.Values(ids)))) < len(ids) {
-		return nil, experiment.Invalid("runs", "a link opens 1 to %d different runs", compare.MaxRuns)
+		return nil, refusal.Field("runs", "a link opens 1 to %d different runs", compare.MaxRuns)
 	}
 	return s.runsToShare(c.Request().Context(), ids)
 }
@@ -81,7 +81,7 @@ func (s *server) makeLink(c echo.Context, wanted apiNewLink) (apiLink, error) {
 		return apiLink{}, err
 	}
 	if utf8.RuneCountInString(wanted.Label) > maxShareLabel {
-		return apiLink{}, experiment.Invalid("label", "takes at most %d characters", maxShareLabel)
+		return apiLink{}, refusal.Field("label", "takes at most %d characters", maxShareLabel)
 	}
 	share, token, err := s.DB.CreateShare(c.Request().Context(), userOf(c), record.Share{Runs: wanted.Runs, Label: strings.TrimSpace(wanted.Label)})
 	link := apiLinkOf(share)

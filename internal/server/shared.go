@@ -3,19 +3,18 @@ package server
 import (
 	"context"
 	"errors"
-	"net/http"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
 const sharedRoute = "/" + templates.SharedPrefix + ":token"
 
-var errNoLink = echo.NewHTTPError(http.StatusNotFound, "This link does not work: it is mistyped or revoked, or its run was deleted.")
+var errNoLink = refusal.NotFound.Errorf("This link does not work: it is mistyped or revoked, or its run was deleted.")
 
 // routeShared lists all that a link opens. Its runs come from the token alone.
 func (s *server) routeShared(e *echo.Echo) {
@@ -45,7 +44,7 @@ func (s *server) withLink(one func(echo.Context, record.Run) error, several func
 			case len(runs) == 1:
 				return one(c, runs[0])
 			case several == nil:
-				return echo.ErrNotFound
+				return refusal.ErrNotFound
 			}
 			return several(c, runs)
 		})
@@ -54,7 +53,7 @@ func (s *server) withLink(one func(echo.Context, record.Run) error, several func
 
 func (s *server) linkedRuns(ctx context.Context, token string) ([]record.Run, error) {
 	share, err := s.DB.Share(ctx, token)
-	if errors.Is(err, db.ErrNotFound) || share.Stopped != "" {
+	if errors.Is(err, refusal.ErrNotFound) || share.Stopped != "" {
 		return nil, errNoLink
 	}
 	if err != nil {

@@ -54,33 +54,23 @@ func (s *server) enter(c echo.Context, session, page string) error {
 	return s.redirect(c, page)
 }
 
-func refusalStatus(refusal auth.Refusal) int {
-	switch refusal {
-	case auth.ErrUnknown, auth.ErrBadLink, auth.ErrWrongPassword:
-		return http.StatusUnauthorized
-	case auth.ErrTooManyTries:
-		return http.StatusTooManyRequests
-	}
-	return http.StatusUnprocessableEntity
-}
-
 // renderOutcome shows a page after a form, with what the sender did wrong, if anything.
 func renderOutcome(c echo.Context, err error, page func(problem string) templ.Component) error {
 	if err == nil {
 		return render(c, http.StatusOK, page(""))
 	}
-	status, problem := explain(err)
-	if status >= http.StatusInternalServerError {
+	told := explain(err)
+	if told.status >= http.StatusInternalServerError {
 		return err
 	}
-	return render(c, status, page(problem))
+	return render(c, told.status, page(told.forPage))
 }
 
 // signInPage stands in for a page that needs a person, and then leads back to it.
 func (s *server) signInPage(c echo.Context, err error) templ.Component {
 	site, form := s.site(c), templates.SignInForm{}
 	if !errors.Is(err, auth.ErrUnknown) {
-		_, form.Problem = explain(err)
+		form.Problem = explain(err).forPage
 	}
 	if c.Request().Method == http.MethodGet && neededRole(http.MethodGet, c.Path()) != person.Anyone {
 		form.Next = site.Here

@@ -3,10 +3,10 @@ package server
 import (
 	"cmp"
 	"encoding/json"
-	"net/http"
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/refusal"
 	"credence/internal/stale"
 	"credence/web/templates"
 )
@@ -15,7 +15,7 @@ import (
 func baseOf[T any](c echo.Context) (base *T, err error) {
 	shown := cmp.Or(c.FormValue(templates.OverruleField), c.FormValue(templates.BaseField), "null")
 	if json.Unmarshal([]byte(shown), &base) != nil {
-		return nil, echo.NewHTTPError(http.StatusBadRequest, "The form could not be read; reload the page.")
+		return nil, refusal.Malformed.Errorf("The form could not be read; reload the page.")
 	}
 	return base, nil
 }

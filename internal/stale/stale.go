@@ -10,6 +10,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"credence/internal/refusal"
 )
 
 // Edit is a sent form. T is a struct that survives JSON. A field's tag `label`
@@ -63,7 +65,7 @@ func (e Edit[T]) Merge(stored T) (T, error) {
 	}
 	slices.Sort(conflict.Theirs)
 	conflict.Base = string(seen)
-	return stored, &conflict
+	return stored, refusal.Conflict.Wrap(&conflict)
 }
 
 // merge returns one field's base once a conflict has been seen, and its merged value.

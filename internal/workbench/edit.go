@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
-	"credence/internal/db"
 	"credence/internal/format/table"
 	"credence/internal/refusal"
 )
@@ -197,7 +196,7 @@ func RemoveCondition(name string) Edit {
 // Restore returns the edit that brings an earlier version of a graph back.
 func (l *Library) Restore(ctx context.Context, id int64, version int) (Edit, error) {
 	if version < 1 {
-		return nil, db.ErrNotFound
+		return nil, refusal.ErrNotFound
 	}
 	earlier, err := l.Get(ctx, id, version)
 	return func(model *bayes.Model) (string, error) {

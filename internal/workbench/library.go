@@ -51,7 +51,7 @@ func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, 
 		version = graph.Latest
 	}
 	if version < 1 || version > graph.Latest {
-		return graph, db.ErrNotFound
+		return graph, refusal.ErrNotFound
 	}
 	graph.Item = versions[graph.Latest-version]
 	graph.Model, err = l.model(ctx, graph.SHA256)

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/db"
 	"credence/internal/refusal"
 	"credence/internal/stale"
 )
@@ -107,7 +106,7 @@ func (m *Monitor) RemoveRule(ctx context.Context, key string) error {
 // FollowRenames gives a graph's rules the names that their nodes have after an
 // edit, or after an earlier version is restored.
 func (all *Monitors) FollowRenames(ctx context.Context, before, after Graph) error {
-	if _, err := all.library.DB.WatchSettings(ctx, after.ID); errors.Is(err, db.ErrNotFound) {
+	if _, err := all.library.DB.WatchSettings(ctx, after.ID); errors.Is(err, refusal.ErrNotFound) {
 		return nil
 	}
 	names, err := all.library.Renames(ctx, before, after)

@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/db"
 	"credence/internal/record"
+	"credence/internal/refusal"
 )
 
 // storePause is how long signals gather before they are written together, and so
@@ -31,7 +32,7 @@ func (m *Monitor) load(ctx context.Context) error {
 	if err == nil {
 		err = json.Unmarshal(encoded, &settings)
 	}
-	if err != nil && !errors.Is(err, db.ErrNotFound) {
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return err
 	}
 	rows, err := library.DB.SignalBatches(ctx, m.id)
@@ -59,7 +60,7 @@ func (m *Monitor) tend() {
 		}
 		// A graph in the bin may come back.
 		err := m.follow(life)
-		if err != nil && life.Err() == nil && !errors.Is(err, db.ErrNotFound) && !errors.As(err, new(record.BinnedError)) {
+		if err != nil && life.Err() == nil && !errors.Is(err, refusal.ErrNotFound) && !errors.As(err, new(record.BinnedError)) {
 			slog.Error("a watched graph could not be read", "graph", m.id, "error", err)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/experiment"
 	"credence/internal/jobs"
+	"credence/internal/refusal"
 	"credence/internal/report"
 )
 
@@ -17,7 +18,7 @@ import (
 type Form struct {
 	Kind     *experiment.Kind
 	Values   url.Values
-	Problems experiment.Problems
+	Problems refusal.List
 	// Library holds, by shelf, the names of the items that file fields offer.
 	Library map[string][]string
 }
@@ -36,7 +37,7 @@ func isFolded(group fieldGroup) bool { return strings.HasPrefix(group.Key, "More
 
 func (f Form) hasProblem(group fieldGroup) bool {
 	for _, field := range group.Items {
-		if f.Problems.Of(field.Name) != "" {
+		if f.Problems.Of(field.Name) != nil {
 			return true
 		}
 	}
@@ -46,7 +47,7 @@ func (f Form) hasProblem(group fieldGroup) bool {
 // attributes name a field's input and tie it to its help and its problem.
 func (f Form) attributes(field experiment.Field) templ.Attributes {
 	attributes := templ.Attributes{"id": "field-" + field.Name, "name": field.Name, "aria-describedby": "help-" + field.Name}
-	if f.Problems.Of(field.Name) != "" {
+	if f.Problems.Of(field.Name) != nil {
 		attributes["aria-invalid"] = "true"
 	}
 	return attributes

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/refusal"
 	"credence/internal/words"
 )
 
@@ -68,7 +69,7 @@ func Learn(ctx context.Context, name string, problem Problem, settings Settings)
 	}
 	samples := problem.Samples
 	if learner.readsRoot && settings.Root != "" && !slices.Contains(samples.Names(), settings.Root) {
-		return Result{}, &SettingError{"root", fmt.Sprintf("the name of a column, and %q is none", settings.Root)}
+		return Result{}, refusal.Field("root", "must be the name of a column, and %q is none", settings.Root)
 	}
 	notes := learner.unused(problem, settings)
 	if !learner.readsOracle {

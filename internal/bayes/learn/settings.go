@@ -1,8 +1,9 @@
 package learn
 
 import (
-	"fmt"
 	"slices"
+
+	"credence/internal/refusal"
 )
 
 // Settings tunes the learners. Start from DefaultSettings.
@@ -48,37 +49,27 @@ const (
 	chainsLimit     = 256
 )
 
-// SettingError reports a field of Settings that is out of range.
-type SettingError struct {
-	// Field is the setting's name in lower case, such as "max parents".
-	Field string
-	// Want describes the values that are allowed.
-	Want string
-}
-
-func (e *SettingError) Error() string { return e.Field + " must be " + e.Want }
-
-// Validate returns a *SettingError for the first field that is out of range.
+// Validate returns a refusal of the first field that is out of range.
 func (s Settings) Validate() error {
 	switch {
 	case !slices.Contains(Scores(), s.Score):
-		return &SettingError{"score", fmt.Sprintf("one of %q", Scores())}
+		return refusal.Field("score", "must be one of %q", Scores())
 	case !(s.Alpha > 0 && s.Alpha < 1):
-		return &SettingError{"alpha", "above 0 and below 1"}
+		return refusal.Field("alpha", "must be above 0 and below 1")
 	case s.Threads < 0:
-		return &SettingError{"threads", "0 or more"}
+		return refusal.Field("threads", "must be 0 or more")
 	}
 	for _, r := range []struct {
 		field            string
 		value, low, high int
 	}{
-		{"max parents", s.MaxParents, 1, maxParentsLimit},
+		{"max_parents", s.MaxParents, 1, maxParentsLimit},
 		{"steps", s.Steps, 0, stepsLimit},
-		{"burn-in", s.BurnIn, 0, stepsLimit},
+		{"burn_in", s.BurnIn, 0, stepsLimit},
 		{"chains", s.Chains, 1, chainsLimit},
 	} {
 		if r.value < r.low || r.value > r.high {
-			return &SettingError{r.field, fmt.Sprintf("from %d to %d", r.low, r.high)}
+			return refusal.Field(r.field, "must be from %d to %d", r.low, r.high)
 		}
 	}
 	return nil

@@ -14,6 +14,7 @@ import (
 	"credence/internal/memo"
 	"credence/internal/menu"
 	"credence/internal/omission"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
@@ -81,10 +82,10 @@ var detectors = memo.New[*fusion.Detector](2)
 
 func (s detectSpec) read(ctx context.Context, env experiment.Env) (*fusion.Detector, *testbed.Dataset, error) {
 	if !s.Detector.Given() {
-		return nil, nil, experiment.Invalid("detector", "choose a detector")
+		return nil, nil, refusal.Field("detector", "choose a detector")
 	}
 	if !s.Dataset.Given() && !s.Simulate {
-		return nil, nil, experiment.Invalid("dataset", "choose a data set")
+		return nil, nil, refusal.Field("dataset", "choose a data set")
 	}
 	detector, err := detectors.Get(ctx, s.Detector.String(), func(ctx context.Context) (detector *fusion.Detector, err error) {
 		err = env.Read(ctx, "detector", s.Detector, func(name string, file io.Reader) error {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/tabular"
@@ -43,22 +43,22 @@ func spelled(joined string, known []string) (_ string, all bool) {
 // checkFaults takes, for each trial, the locations that take part in it.
 func (s spec) checkFaults(heard [][]string) error {
 	if s.FaultFrom >= s.FaultTo {
-		return experiment.Invalid("fault_to", "must come after the fault's beginning")
+		return refusal.Field("fault_to", "must come after the fault's beginning")
 	}
 	if len(s.Faulty) > 0 && len(s.Faults) == 0 {
-		return experiment.Invalid("faults", "choose a fault for the faulty sensors")
+		return refusal.Field("faults", "choose a fault for the faulty sensors")
 	}
 	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(heard...))))
 	for field, lists := range [2][]string{s.Faulty, s.Trusted} {
 		for _, location := range locationsOf(strings.Join(lists, together)) {
 			if _, found := testbedfile.Spelling(known, location); !found {
-				return experiment.Invalid([2]string{"faulty", "trusted"}[field], "no location %q takes part, only %s", location, strings.Join(known, ", "))
+				return refusal.Field([2]string{"faulty", "trusted"}[field], "no location %q takes part, only %s", location, strings.Join(known, ", "))
 			}
 		}
 	}
 	for _, joined := range s.Faulty {
 		if !slices.ContainsFunc(heard, func(present []string) bool { _, all := spelled(joined, present); return all }) {
-			return experiment.Invalid("faulty", "no scenario has all of %s", joined)
+			return refusal.Field("faulty", "no scenario has all of %s", joined)
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"credence/internal/fusion"
 	"credence/internal/memo"
 	"credence/internal/omission"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/testbed"
@@ -40,7 +41,7 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 		return testbedfile.Open(ctx, path, testbedfile.Options{Input: input, Locate: env.Locate, Progress: env.Reading})
 	})
 	if err != nil {
-		return nil, experiment.Invalid("dataset", "%s: %v", file.Name, err)
+		return nil, refusal.Field("dataset", "%s: %w", file.Name, err)
 	}
 	return dataset, nil
 }
@@ -82,9 +83,9 @@ func (s spec) trialBytes(dataset *testbed.Dataset) (most float64) {
 // blame names the field behind an error: a setting's, or else the data set's.
 func blame(err error) error {
 	if bad, ok := errors.AsType[*fusion.SettingError](err); ok {
-		return experiment.Invalid(bad.Field, "%s", bad.Reason)
+		return refusal.Field(bad.Field, "%s", bad.Reason)
 	}
-	return experiment.Invalid("dataset", "%v", err)
+	return refusal.Field("dataset", "%w", err)
 }
 
 func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, decidings []deciding) (plan experiment.Plan[trial], err error) {
@@ -141,7 +142,7 @@ func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) 
 		unseen, judged = append(unseen, attacks...), judged || !all
 	}
 	if !judged {
-		return coverage, experiment.Invalid("windows", "no window would count as an attack. %s", unseen[0])
+		return coverage, refusal.Field("windows", "no window would count as an attack. %s", unseen[0])
 	}
 	coverage.LeftOut = append(coverage.LeftOut, unseen...)
 	return coverage, nil

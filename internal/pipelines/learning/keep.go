@@ -11,8 +11,8 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/bayes/watch"
-	"credence/internal/experiment"
 	"credence/internal/format/netfile"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/words"
 )
@@ -130,9 +130,9 @@ func (f finding) model(ctx context.Context, view samplesView, graph *bayes.Graph
 	} else if given, err := view.Spec.readData(ctx, view.Env); err != nil {
 		return nil, err
 	} else if !slices.Equal(given.Samples.Names(), f.Names) {
-		return nil, experiment.Invalid("", "the data is now read in another way than when this run was made; run it again, and keep that graph")
+		return nil, refusal.Errorf("the data is now read in another way than when this run was made; run it again, and keep that graph")
 	} else if model, err = learn.FitModel(given.Samples, graph, gates); err != nil {
-		return nil, experiment.Invalid("", "%v", err)
+		return nil, refusal.Wrap(err)
 	}
 	for i, substation := range f.Substations {
 		model.Nodes[i].Substation = substation

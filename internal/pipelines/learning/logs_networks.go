@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/experiment"
 	"credence/internal/menu"
 	"credence/internal/omission"
+	"credence/internal/refusal"
 	"credence/internal/words"
 )
 
@@ -94,7 +94,7 @@ func groupLogs(files []logFile, how string) (networks []network, notes []string,
 	for _, n := range networks {
 		assumed := slices.IndexFunc(n, func(log int) bool { return files[log].assumed })
 		if stated := slices.IndexFunc(n, func(log int) bool { return !files[log].assumed }); assumed >= 0 && stated >= 0 {
-			return nil, nil, experiment.Invalid("logs", "%s does not state its year or its time zone; give both, so that its alerts line up with those of %s",
+			return nil, nil, refusal.Field("logs", "%s does not state its year or its time zone; give both, so that its alerts line up with those of %s",
 				files[n[assumed]].name, files[n[stated]].name)
 		}
 		names = append(names, "("+n.name(files)+")")

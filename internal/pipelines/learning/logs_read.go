@@ -16,6 +16,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/samplefile"
+	"credence/internal/refusal"
 	"credence/internal/report"
 )
 
@@ -39,7 +40,7 @@ func (r Reading) unused() error {
 		set  bool
 	}{{"node", r.Node != bySignature}, {"names", r.Names.Given()}, {"links", r.Links.Given()}} {
 		if field.set {
-			return experiment.Invalid(field.name, "this is for alert logs, and the data is a table of samples")
+			return refusal.Field(field.name, "this is for alert logs, and the data is a table of samples")
 		}
 	}
 	return nil
@@ -48,17 +49,17 @@ func (r Reading) unused() error {
 func (r Reading) options() (options alertlog.Options, err error) {
 	options.AssumeClock = true
 	if options.Columns, err = alertlog.ParseColumns(r.Columns); err != nil {
-		return options, experiment.Invalid("columns", "%v", err)
+		return options, refusal.Field("columns", "%w", err)
 	}
 	if r.Zone != "" {
 		if options.Clock.Zone, err = alertlog.ParseZone(r.Zone); err != nil {
-			return options, experiment.Invalid("zone", "%v", err)
+			return options, refusal.Field("zone", "%w", err)
 		}
 	}
 	if r.Year != "" {
 		year, err := time.Parse("2006", r.Year)
 		if err != nil {
-			return options, experiment.Invalid("year", "%q is not a year such as 2024", r.Year)
+			return options, refusal.Field("year", "%q is not a year such as 2024", r.Year)
 		}
 		options.Clock.Year = year.Year()
 	}
@@ -193,7 +194,7 @@ func (r *logReader) finish(ctx context.Context) (*logs, []string, error) {
 		found.networks, found.days = append(found.networks, network.name(r.files)), found.days+(last-first)/86400
 	}
 	if found.alerts == 0 {
-		return nil, nil, experiment.Invalid("logs", "%s holds no alerts", cmp.Or(onlyName(r.files), "each of the logs"))
+		return nil, nil, refusal.Field("logs", "%s holds no alerts", cmp.Or(onlyName(r.files), "each of the logs"))
 	}
 	set, err := r.log.Episodes(ctx, settings)
 	if err != nil {

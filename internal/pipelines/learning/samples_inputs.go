@@ -18,6 +18,7 @@ import (
 	"credence/internal/format/samplefile"
 	"credence/internal/format/textfile"
 	"credence/internal/memo"
+	"credence/internal/refusal"
 	"credence/internal/report"
 )
 
@@ -36,9 +37,9 @@ var dataFiles = memo.New[givens](2)
 func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, error) {
 	switch given := len(report.Where([]bool{len(s.Logs) > 0, s.Samples.Given(), s.Simulated}, func(on bool) bool { return on })); {
 	case given == 0:
-		return givens{}, experiment.Invalid("logs", "give alert logs, or a table of samples")
+		return givens{}, refusal.Field("logs", "give alert logs, or a table of samples")
 	case given > 1:
-		return givens{}, experiment.Invalid("logs", "give only one of alert logs, a table of samples and the simulated log")
+		return givens{}, refusal.Field("logs", "give only one of alert logs, a table of samples and the simulated log")
 	}
 	source := struct {
 		Logs    []experiment.Input
@@ -114,7 +115,7 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 	if s.Root != "" {
 		root, found := samplefile.NodeFinder(names)(s.Root)
 		if !found {
-			return g, experiment.Invalid("root", "there is no node %q", s.Root)
+			return g, refusal.Field("root", "there is no node %q", s.Root)
 		}
 		g.root = names[root]
 	}
@@ -128,7 +129,7 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 			return g, err
 		}
 		if err := g.Validate(); err != nil {
-			return g, experiment.Invalid(file.field, "%s: %v", file.input.Name, err)
+			return g, refusal.Field(file.field, "%s: %w", file.input.Name, err)
 		}
 	}
 	return g, nil

@@ -10,6 +10,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/format/netfile"
 	"credence/internal/format/samplefile"
+	"credence/internal/refusal"
 	"credence/internal/report"
 )
 
@@ -53,10 +54,10 @@ type scoreSpec struct {
 
 func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, *bayes.Graph, error) {
 	if !s.Truth.Given() {
-		return nil, nil, experiment.Invalid("truth", "give the true graph")
+		return nil, nil, refusal.Field("truth", "give the true graph")
 	}
 	if !s.Learned.Given() {
-		return nil, nil, experiment.Invalid("learned", "give the learned graph")
+		return nil, nil, refusal.Field("learned", "give the learned graph")
 	}
 	truth, err := readModel(ctx, env, "truth", s.Truth)
 	if err != nil {

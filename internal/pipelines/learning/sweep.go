@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes/learn"
 	"credence/internal/experiment"
 	"credence/internal/menu"
+	"credence/internal/refusal"
 )
 
 // Sweep is Algorithm 1 of the structure-learning paper, for any learners.
@@ -76,7 +77,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		}
 		needsGates := spec.timed() || slices.Max(spec.FalseAlerts)+slices.Max(spec.MissedAlerts) > 0
 		if needsGates && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
-			return plan, experiment.Invalid("truth", "logs, and false and missed alerts, need a graph of AND and OR gates")
+			return plan, refusal.Field("truth", "logs, and false and missed alerts, need a graph of AND and OR gates")
 		}
 		most := 0
 		for i := range truth.Nodes {
@@ -87,7 +88,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 	}
 	nodes := slices.Max(spec.Clusters) * slices.Max(spec.Nodes)
 	if nodes > learn.MaxNodes {
-		return plan, experiment.Invalid("nodes", "the largest graph would have %d nodes in all; at most %d can be learned", nodes, learn.MaxNodes)
+		return plan, refusal.Field("nodes", "the largest graph would have %d nodes in all; at most %d can be learned", nodes, learn.MaxNodes)
 	}
 	plan.TrialBytes = learningBytes(nodes, slices.Max(spec.Samples))
 	if spec.timed() {

@@ -11,8 +11,8 @@ import (
 	"credence/internal/duration"
 	"credence/internal/episode"
 	"credence/internal/episode/simulate"
-	"credence/internal/experiment"
 	"credence/internal/menu"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/seed"
 )
@@ -57,11 +57,11 @@ func (s sweepSpec) checkLogs(nodes int) (bytes float64, err error) {
 	alerts := s.simulation(dataCase{Samples: attacks, FalseAlerts: slices.Max(s.FalseAlerts)}).Size(nodes)
 	switch {
 	case s.ShortestDelay > s.LongestDelay:
-		return 0, experiment.Invalid("longest_delay", "%v is less than the shortest delay, %v", s.LongestDelay, s.ShortestDelay)
+		return 0, refusal.Field("longest_delay", "%v is less than the shortest delay, %v", s.LongestDelay, s.ShortestDelay)
 	case signatures > learn.MaxNodes:
-		return 0, experiment.Invalid("routine", "the largest log would have %d signatures in all; at most %d can be learned", signatures, learn.MaxNodes)
+		return 0, refusal.Field("routine", "the largest log would have %d signatures in all; at most %d can be learned", signatures, learn.MaxNodes)
 	case alerts > maxSimulatedAlerts:
-		return 0, experiment.Invalid("samples",
+		return 0, refusal.Field("samples",
 			"a log of %d attacks could hold %.0f million alerts, and the limit is %.0f million; with these graphs, %d attacks fit",
 			attacks, alerts/1e6, maxSimulatedAlerts/1e6, int(float64(attacks)*maxSimulatedAlerts/alerts))
 	}
