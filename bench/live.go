@@ -25,6 +25,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/monitor"
 	"credence/internal/seed"
 	"credence/internal/workbench"
 )
@@ -94,7 +95,7 @@ func storeWatchedGraph(ctx context.Context, data string, model *bayes.Model) (in
 	if err != nil {
 		return 0, err
 	}
-	monitors := workbench.NewMonitors(library)
+	monitors := monitor.NewMonitors(library)
 	defer monitors.Close()
 	monitor, err := monitors.Of(ctx, item.ID)
 	if err != nil {

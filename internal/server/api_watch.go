@@ -9,8 +9,8 @@ import (
 
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
+	"credence/internal/monitor"
 	"credence/internal/refusal"
-	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
@@ -107,46 +107,46 @@ func (p watchPages) routeAPI() {
 	watchOperation(p, call{
 		Route: "GET graphs/{graph}/watch", ID: "get-watch", Summary: "Get a watched graph's state, rules and proposals",
 		Help: "Proposals are learned in the background, so they may come only with a later call.",
-	}, func(c echo.Context, monitor *workbench.Monitor, in *chosenEpisode) error {
-		now, err := monitor.Snapshot(c.Request().Context(), in.Episode)
+	}, func(c echo.Context, m *monitor.Monitor, in *chosenEpisode) error {
+		now, err := m.Snapshot(c.Request().Context(), in.Episode)
 		if err == nil && in.Episode != "" && !now.Chosen {
 			return refusal.Errorf("episode: no episode that is kept has the ID %.100q", in.Episode)
 		}
 		return err
 	})
 	watchOperation(p, call{Route: "POST graphs/{graph}/watch/rules", ID: "add-watch-rules", Summary: "Add rules, all or none"},
-		func(c echo.Context, monitor *workbench.Monitor, in *newRules) error {
-			return addTypedRules(c, monitor, each(in.Body, apiNewRule.rule)...)
+		func(c echo.Context, m *monitor.Monitor, in *newRules) error {
+			return addTypedRules(c, m, each(in.Body, apiNewRule.rule)...)
 		})
 	watchOperation(p, call{Route: "DELETE graphs/{graph}/watch/rules", ID: "remove-watch-rule", Summary: "Remove a rule"},
-		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {
-			return monitor.RemoveRule(c.Request().Context(), in.Key)
+		func(c echo.Context, m *monitor.Monitor, in *watchKey) error {
+			return m.RemoveRule(c.Request().Context(), in.Key)
 		})
 	watchOperation(p, call{Route: "PUT graphs/{graph}/watch/gap", ID: "set-episode-gap", Summary: "Set how long an episode may go without a new node"},
-		func(c echo.Context, monitor *workbench.Monitor, _ *episodeGap) error { return setGap(c, monitor) })
+		func(c echo.Context, m *monitor.Monitor, _ *episodeGap) error { return setGap(c, m) })
 	watchOperation(p, call{Route: "POST graphs/{graph}/watch/accept", ID: "accept-proposal", Summary: "Accept a proposal as the graph's next version"},
-		func(c echo.Context, monitor *workbench.Monitor, in *watchKey) error {
-			return monitor.Accept(c.Request().Context(), in.Key)
+		func(c echo.Context, m *monitor.Monitor, in *watchKey) error {
+			return m.Accept(c.Request().Context(), in.Key)
 		})
 	watchOperation(p, call{Route: "DELETE graphs/{graph}/alerts", ID: "clear-alerts", Summary: "Forget every alert, and keep the rules"},
-		func(c echo.Context, monitor *workbench.Monitor, _ *graphPath) error {
-			return monitor.Clear(c.Request().Context())
+		func(c echo.Context, m *monitor.Monitor, _ *graphPath) error {
+			return m.Clear(c.Request().Context())
 		})
 	rawOperation(p.server, call{
 		Route: "POST graphs/{graph}/alerts", ID: "send-alerts", Summary: "Send an alert log",
 		Help:  "In a chunked body, each alert counts as soon as it arrives.",
-		Takes: files(echo.MIMETextPlain), Gives: jsonOf[workbench.Receipt](p.server),
+		Takes: files(echo.MIMETextPlain), Gives: jsonOf[monitor.Receipt](p.server),
 	}, asOnPage[alertOrigin](p.withMonitor(receiveAlerts)))
 }
 
 // watchOperation adds a call that acts on a monitor, and answers with its state.
-func watchOperation[In any](p watchPages, op call, act func(echo.Context, *workbench.Monitor, *In) error) {
+func watchOperation[In any](p watchPages, op call, act func(echo.Context, *monitor.Monitor, *In) error) {
 	operation(p.server, op, func(c echo.Context, in *In) (state apiWatch, err error) {
-		err = p.withMonitor(func(c echo.Context, monitor *workbench.Monitor) error {
-			if err := act(c, monitor, in); err != nil {
+		err = p.withMonitor(func(c echo.Context, m *monitor.Monitor) error {
+			if err := act(c, m, in); err != nil {
 				return err
 			}
-			snapshot, err := monitor.Snapshot(c.Request().Context(), c.QueryParam(templates.EpisodeKey))
+			snapshot, err := m.Snapshot(c.Request().Context(), c.QueryParam(templates.EpisodeKey))
 			if err == nil {
 				state = apiWatchOf(snapshot)
 			}
@@ -156,12 +156,12 @@ func watchOperation[In any](p watchPages, op call, act func(echo.Context, *workb
 	})
 }
 
-func apiWatchOf(now *workbench.Snapshot) apiWatch {
+func apiWatchOf(now *monitor.Snapshot) apiWatch {
 	state := apiWatch{
 		Version: now.Graph.Version, EpisodeGap: now.Settings.EpisodeGap.String(), Received: now.Received, Unmatched: now.Unmatched,
 		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
 		Rules: make([]apiRule, len(now.Settings.Rules)), Nodes: make([]apiWatchedNode, len(now.Graph.Model.Nodes)),
-		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{workbench.ProposalKey(p), p} }),
+		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{monitor.ProposalKey(p), p} }),
 	}
 	describe := func(e watch.Episode) apiEpisode {
 		names := each(e.Nodes, func(node int) string { return now.Graph.Model.Nodes[node].Name })
@@ -171,7 +171,7 @@ func apiWatchOf(now *workbench.Snapshot) apiWatch {
 		state.Episode = new(describe(now.Shown))
 	}
 	for i, rule := range now.Settings.Rules {
-		state.Rules[i] = apiRule{workbench.RuleKey(rule), rule, now.Dormant[i]}
+		state.Rules[i] = apiRule{monitor.RuleKey(rule), rule, now.Dormant[i]}
 	}
 	for i, node := range now.Graph.Model.Nodes {
 		state.Nodes[i].Name = node.Name
@@ -188,7 +188,7 @@ func apiWatchOf(now *workbench.Snapshot) apiWatch {
 	return state
 }
 
-func receiveAlerts(c echo.Context, monitor *workbench.Monitor) error {
+func receiveAlerts(c echo.Context, m *monitor.Monitor) error {
 	request := c.Request()
 	sensor, clock, err := logOrigin(c.QueryParam)
 	if err != nil {
@@ -198,13 +198,13 @@ func receiveAlerts(c echo.Context, monitor *workbench.Monitor) error {
 	if options.Columns, err = alertlog.ParseColumns(c.QueryParams()["column"]); err != nil {
 		return refusal.Errorf("column: %w", err)
 	}
-	var receipt workbench.Receipt
+	var receipt monitor.Receipt
 	if request.ContentLength >= 0 {
-		receipt, err = monitor.ReceiveLog(request.Context(), request.Body, sensor, options)
+		receipt, err = m.ReceiveLog(request.Context(), request.Body, sensor, options)
 	} else {
 		// Otherwise an error would not be answered until the stream had ended.
 		c.Response().Header().Set(echo.HeaderConnection, "close")
-		receipt, err = monitor.ReceiveStream(request.Context(), request.Body, sensor, options)
+		receipt, err = m.ReceiveStream(request.Context(), request.Body, sensor, options)
 	}
 	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
 		return refusal.Errorf("%w, in the query's year and zone", err)

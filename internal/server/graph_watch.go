@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/memo"
+	"credence/internal/monitor"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -44,11 +45,11 @@ func (s *server) routeWatch(e *echo.Echo) {
 	p.routeAPI()
 }
 
-type watchAction func(echo.Context, *workbench.Monitor) error
+type watchAction func(echo.Context, *monitor.Monitor) error
 
 func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
 	return p.withGraph(func(c echo.Context, graph workbench.Graph) error {
-		monitor, err := p.monitors.Of(c.Request().Context(), graph.ID)
+		m, err := p.monitors.Of(c.Request().Context(), graph.ID)
 		if err != nil {
 			return err
 		}
@@ -56,7 +57,7 @@ func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
 			_, err := p.DB.Item(ctx, workbench.Shelf, graph.ID)
 			return err
 		}
-		return p.while(c, outsideBin, func(c echo.Context) error { return handle(c, monitor) })
+		return p.while(c, outsideBin, func(c echo.Context) error { return handle(c, m) })
 	})
 }
 
@@ -68,10 +69,10 @@ func (p watchPages) startCampaign(c echo.Context) error {
 	return p.redirect(c, templates.WatchPath(id))
 }
 
-func (p watchPages) show(c echo.Context, monitor *workbench.Monitor) error {
+func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
 	const runsOffered = 100
-	ctx, setup := c.Request().Context(), monitor.Setup()
-	current, err := p.frame(ctx, monitor, c.QueryParam(templates.EpisodeKey))
+	ctx, setup := c.Request().Context(), m.Setup()
+	current, err := p.frame(ctx, m, c.QueryParam(templates.EpisodeKey))
 	if err != nil {
 		return err
 	}
@@ -83,13 +84,13 @@ func (p watchPages) show(c echo.Context, monitor *workbench.Monitor) error {
 	return render(c, http.StatusOK, templates.WatchPage(p.site(c), templates.WatchView{Setup: setup, Live: string(current.html), Detections: runs, AlertsURL: address}))
 }
 
-func (p watchPages) showLive(c echo.Context, monitor *workbench.Monitor) error {
+func (p watchPages) showLive(c echo.Context, m *monitor.Monitor) error {
 	episode := c.QueryParam(templates.EpisodeKey)
-	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, monitor, episode) })
+	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, m, episode) })
 }
 
-func (p watchPages) frame(ctx context.Context, monitor *workbench.Monitor, episode string) (frame, error) {
-	snapshot, err := monitor.Snapshot(ctx, episode)
+func (p watchPages) frame(ctx context.Context, m *monitor.Monitor, episode string) (frame, error) {
+	snapshot, err := m.Snapshot(ctx, episode)
 	if err != nil {
 		return frame{}, err
 	}

@@ -15,21 +15,22 @@ import (
 	"credence/internal/format/alertlog"
 	"credence/internal/format/netfile"
 	"credence/internal/jobs"
+	"credence/internal/monitor"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
 func thenShowRules(edit watchAction) watchAction {
-	return func(c echo.Context, monitor *workbench.Monitor) error {
-		if err := edit(c, monitor); err != nil {
+	return func(c echo.Context, m *monitor.Monitor) error {
+		if err := edit(c, m); err != nil {
 			return err
 		}
-		return render(c, http.StatusOK, templates.WatchRules(monitor.Setup()))
+		return render(c, http.StatusOK, templates.WatchRules(m.Setup()))
 	}
 }
 
-func addRule(c echo.Context, monitor *workbench.Monitor) error {
+func addRule(c echo.Context, m *monitor.Monitor) error {
 	reliability, err := workbench.ProbabilityOr("reliability", c.FormValue("reliability"), watch.DefaultReliability)
 	if err != nil {
 		return err
@@ -38,50 +39,50 @@ func addRule(c echo.Context, monitor *workbench.Monitor) error {
 	rule := watch.Rule{
 		Node: c.FormValue("node"), Sensor: field("sensor"), Signature: field("signature"), Class: field("class"), Host: field("host"), Reliability: reliability,
 	}
-	return addTypedRules(c, monitor, rule)
+	return addTypedRules(c, m, rule)
 }
 
-func addTypedRules(c echo.Context, monitor *workbench.Monitor, rules ...watch.Rule) error {
+func addTypedRules(c echo.Context, m *monitor.Monitor, rules ...watch.Rule) error {
 	for _, rule := range rules {
 		if rule.Sensor+rule.Signature+rule.Class+rule.Host == "" {
 			return refusal.Errorf("give a signature, a class, a host or a sensor; the signature * matches every alert")
 		}
 	}
-	return addRules(c, monitor, rules)
+	return addRules(c, m, rules)
 }
 
-func addRules(c echo.Context, monitor *workbench.Monitor, rules []watch.Rule) error {
-	shown, err := baseOf[workbench.RulesForm](c)
+func addRules(c echo.Context, m *monitor.Monitor, rules []watch.Rule) error {
+	shown, err := baseOf[monitor.RulesForm](c)
 	if err != nil {
 		return err
 	}
-	return monitor.MergeRules(c.Request().Context(), shown, rules)
+	return m.MergeRules(c.Request().Context(), shown, rules)
 }
 
-func uploadRules(c echo.Context, monitor *workbench.Monitor) error {
+func uploadRules(c echo.Context, m *monitor.Monitor) error {
 	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
 		rules, err := watch.ReadRules(files[0].Name, files[0].Content)
 		if err != nil {
 			return refusal.Wrap(err)
 		}
-		return addRules(c, monitor, rules)
+		return addRules(c, m, rules)
 	})
 }
 
-func removeRule(c echo.Context, monitor *workbench.Monitor) error {
-	return monitor.RemoveRule(c.Request().Context(), c.FormValue("rule"))
+func removeRule(c echo.Context, m *monitor.Monitor) error {
+	return m.RemoveRule(c.Request().Context(), c.FormValue("rule"))
 }
 
-func setGap(c echo.Context, monitor *workbench.Monitor) error {
+func setGap(c echo.Context, m *monitor.Monitor) error {
 	gap, err := duration.Parse(c.FormValue("gap"))
 	if err != nil {
 		return refusal.Errorf("the gap %w", err)
 	}
-	edit, err := editOf(c, workbench.GapForm{Gap: time.Duration(gap)})
+	edit, err := editOf(c, monitor.GapForm{Gap: time.Duration(gap)})
 	if err != nil {
 		return err
 	}
-	return monitor.SetEpisodeGap(c.Request().Context(), edit)
+	return m.SetEpisodeGap(c.Request().Context(), edit)
 }
 
 // logOrigin reads which sensor wrote a log, and what its times leave out.
@@ -102,10 +103,10 @@ func logOrigin(field func(string) string) (sensor string, clock alertlog.Clock, 
 }
 
 // startReplay answers with no text, which clears the form's last problem.
-func startReplay(c echo.Context, monitor *workbench.Monitor, recording workbench.Recording) error {
-	speed, err := workbench.NumberOr("speed", c.FormValue("speed"), workbench.AtOnce)
+func startReplay(c echo.Context, m *monitor.Monitor, recording monitor.Recording) error {
+	speed, err := workbench.NumberOr("speed", c.FormValue("speed"), monitor.AtOnce)
 	if err == nil {
-		err = monitor.Replay(recording, speed)
+		err = m.Replay(recording, speed)
 	}
 	if err != nil {
 		return err
@@ -113,7 +114,7 @@ func startReplay(c echo.Context, monitor *workbench.Monitor, recording workbench
 	return c.String(http.StatusOK, "")
 }
 
-func replayLog(c echo.Context, monitor *workbench.Monitor) error {
+func replayLog(c echo.Context, m *monitor.Monitor) error {
 	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
 		sensor, clock, err := logOrigin(c.FormValue)
 		if err != nil {
@@ -123,15 +124,15 @@ func replayLog(c echo.Context, monitor *workbench.Monitor) error {
 		if err != nil {
 			return refusal.Wrap(err)
 		}
-		recording, err := workbench.ReadLog(c.Request().Context(), files[0].Name, files[0].Content, sensor, alertlog.Options{Clock: clock, Columns: columns})
+		recording, err := monitor.ReadLog(c.Request().Context(), files[0].Name, files[0].Content, sensor, alertlog.Options{Clock: clock, Columns: columns})
 		if err != nil {
 			return err
 		}
-		return startReplay(c, monitor, recording)
+		return startReplay(c, m, recording)
 	})
 }
 
-func (p watchPages) replayDecisions(c echo.Context, monitor *workbench.Monitor) error {
+func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 	ctx := c.Request().Context()
 	run, err := p.runOutsideBin(ctx, c.FormValue("run"))
 	if err != nil {
@@ -149,27 +150,27 @@ func (p watchPages) replayDecisions(c echo.Context, monitor *workbench.Monitor) 
 		return err
 	}
 	// The detector is the first of the run's inputs.
-	recording, err := workbench.Decisions(run, view.Inputs[0].Name, windows.Table)
+	recording, err := monitor.Decisions(run, view.Inputs[0].Name, windows.Table)
 	if err != nil {
 		return err
 	}
-	return startReplay(c, monitor, recording)
+	return startReplay(c, m, recording)
 }
 
-func stopReplay(c echo.Context, monitor *workbench.Monitor) error {
-	monitor.StopReplay()
+func stopReplay(c echo.Context, m *monitor.Monitor) error {
+	m.StopReplay()
 	return c.NoContent(http.StatusNoContent)
 }
 
-func clearSignals(c echo.Context, monitor *workbench.Monitor) error {
-	if err := monitor.Clear(c.Request().Context()); err != nil {
+func clearSignals(c echo.Context, m *monitor.Monitor) error {
+	if err := m.Clear(c.Request().Context()); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)
 }
 
-func acceptProposal(c echo.Context, monitor *workbench.Monitor) error {
-	if err := monitor.Accept(c.Request().Context(), c.FormValue("proposal")); err != nil {
+func acceptProposal(c echo.Context, m *monitor.Monitor) error {
+	if err := m.Accept(c.Request().Context(), c.FormValue("proposal")); err != nil {
 		return err
 	}
 	return c.NoContent(http.StatusNoContent)

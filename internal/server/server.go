@@ -16,6 +16,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/memo"
+	"credence/internal/monitor"
 	"credence/internal/record"
 	"credence/internal/workbench"
 	"credence/web/static"
@@ -41,7 +42,7 @@ type server struct {
 	base     string
 	api      huma.API
 	graphs   *workbench.Library
-	monitors *workbench.Monitors
+	monitors *monitor.Monitors
 	// Viewers of one state of a run share its results and its HTML.
 	results *memo.Cache[experiment.Results]
 	bodies  *memo.Cache[string]
@@ -63,7 +64,7 @@ func New(config Config) (site http.Handler, stop func()) {
 	s.results = memo.NewWeighed(24, maxCachedCells, func(r experiment.Results) int { return len(r.Table.Rows) * len(r.Table.Columns) })
 	s.bodies, s.feeds = memo.New[string](64), memo.New[*feed](64)
 	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
-	s.monitors = workbench.NewMonitors(s.graphs)
+	s.monitors = monitor.NewMonitors(s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
 	e.IPExtractor = clientAddress(config.Proxies)

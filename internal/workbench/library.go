@@ -1,5 +1,4 @@
-// Package workbench keeps a library of attack graphs, and keeps them current
-// from alerts.
+// Package workbench keeps a library of attack graphs, and edits them.
 package workbench
 
 import (

@@ -1,4 +1,4 @@
-package workbench
+package monitor
 
 import (
 	"context"
@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/watch"
 	"credence/internal/refusal"
+	"credence/internal/workbench"
 )
 
 const (
@@ -56,7 +57,7 @@ type Monitor struct {
 
 // Setup is what signals are read against. It never changes; a new one replaces it.
 type Setup struct {
-	Graph    Graph
+	Graph    workbench.Graph
 	Settings watch.Settings
 	// Dormant marks the rules that do not suit this version of the graph.
 	Dormant []bool
@@ -139,7 +140,7 @@ func (m *Monitor) follow(ctx context.Context) error {
 
 // reread reads the kept signals against a new setup, while more arrive. The
 // caller holds editing.
-func (m *Monitor) reread(ctx context.Context, graph Graph, settings watch.Settings) error {
+func (m *Monitor) reread(ctx context.Context, graph workbench.Graph, settings watch.Settings) error {
 	setup := &Setup{Graph: graph, Settings: settings, Dormant: make([]bool, len(settings.Rules)), active: settings}
 	if settings.Validate(graph.Model) != nil {
 		setup.active.Rules = nil
@@ -168,7 +169,7 @@ func (m *Monitor) reread(ctx context.Context, graph Graph, settings watch.Settin
 	return nil
 }
 
-func suits(graph Graph, rules ...watch.Rule) error {
+func suits(graph workbench.Graph, rules ...watch.Rule) error {
 	settings := watch.DefaultSettings()
 	settings.Rules = rules
 	return settings.Validate(graph.Model)

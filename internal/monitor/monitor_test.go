@@ -1,4 +1,4 @@
-package workbench
+package monitor
 
 import (
 	"path/filepath"
@@ -11,6 +11,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/stale"
+	"credence/internal/workbench"
 )
 
 func succeed(t *testing.T, err error) {
@@ -27,7 +28,7 @@ func watchedPair(t *testing.T) *Monitor {
 	t.Cleanup(func() { succeed(t, database.Close()) })
 	blobs, err := blob.Open(t.TempDir())
 	succeed(t, err)
-	library := NewLibrary(database, blobs)
+	library := workbench.NewLibrary(database, blobs)
 	item, err := library.Create(t.Context(), "pair", "", &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{
 		{Name: "A", Gate: bayes.Entry, Leak: 0.5}, {Name: "B", Gate: bayes.Entry, Leak: 0.5},
 	}})
@@ -37,7 +38,7 @@ func watchedPair(t *testing.T) *Monitor {
 	return m
 }
 
-func monitorOf(t *testing.T, library *Library, id int64) *Monitor {
+func monitorOf(t *testing.T, library *workbench.Library, id int64) *Monitor {
 	all := NewMonitors(library)
 	t.Cleanup(all.Close)
 	m, err := all.Of(t.Context(), id)
@@ -108,10 +109,10 @@ func TestRulesFollowARenamedNode(t *testing.T) {
 	m := watchedPair(t)
 	m.receive(anySignal)
 	library := m.all.library
-	rename := func(from, to string) Edit {
-		return ChangeCondition(from, ConditionForm{Name: to, Gate: bayes.Entry, Probability: "50%"})
+	rename := func(from, to string) workbench.Edit {
+		return workbench.ChangeCondition(from, workbench.ConditionForm{Name: to, Gate: bayes.Entry, Probability: "50%"})
 	}
-	restore := func(version int) Edit {
+	restore := func(version int) workbench.Edit {
 		return func(model *bayes.Model) (string, error) {
 			edit, err := library.Restore(t.Context(), m.id, version)
 			succeed(t, err)
@@ -119,10 +120,10 @@ func TestRulesFollowARenamedNode(t *testing.T) {
 		}
 	}
 	for i, step := range []struct {
-		edit Edit
+		edit workbench.Edit
 		want string
 	}{
-		{rename("B", "C"), "C"}, {rename("A", "B"), "C"}, {RemoveCondition("B"), "C"}, {rename("C", "D"), "D"},
+		{rename("B", "C"), "C"}, {rename("A", "B"), "C"}, {workbench.RemoveCondition("B"), "C"}, {rename("C", "D"), "D"},
 		{restore(1), "B"}, {rename("B", "E"), "E"}, {restore(5), "D"}, {restore(6), "B"}, {restore(3), "C"},
 	} {
 		before, err := library.Get(t.Context(), m.id, 0)

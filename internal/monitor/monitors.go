@@ -1,13 +1,16 @@
-package workbench
+// Package monitor keeps attack graphs current from live alerts.
+package monitor
 
 import (
 	"context"
 	"sync"
+
+	"credence/internal/workbench"
 )
 
 // Monitors holds a Monitor for each graph that is watched.
 type Monitors struct {
-	library *Library
+	library *workbench.Library
 	// life ends at Close, and with it all of work.
 	life context.Context
 	end  context.CancelFunc
@@ -19,7 +22,7 @@ type Monitors struct {
 
 // NewMonitors returns the monitors of a library's graphs. Close them before its
 // database.
-func NewMonitors(library *Library) *Monitors {
+func NewMonitors(library *workbench.Library) *Monitors {
 	life, end := context.WithCancel(context.Background())
 	return &Monitors{library: library, life: life, end: end, byGraph: map[int64]*Monitor{}}
 }
