@@ -178,3 +178,26 @@ func (s *Service) CreateToken(ctx context.Context, user person.User, label strin
 	token, err = s.db.CreateToken(ctx, hash(secret), user.ID, label)
 	return token, secret, err
 }
+
+// Accounts lists everyone.
+func (s *Service) Accounts(ctx context.Context) ([]person.Account, error) { return s.db.Accounts(ctx) }
+
+// Invitations lists the links that still work.
+func (s *Service) Invitations(ctx context.Context) ([]person.Invitation, error) {
+	return s.db.Invitations(ctx)
+}
+
+// RevokeInvitation ends a link.
+func (s *Service) RevokeInvitation(ctx context.Context, id int64) error {
+	return s.db.DeleteInvitation(ctx, id)
+}
+
+// Tokens lists a person's API tokens.
+func (s *Service) Tokens(ctx context.Context, user person.User) ([]person.Token, error) {
+	return s.db.Tokens(ctx, user.ID)
+}
+
+// RevokeToken ends one of a person's own API tokens.
+func (s *Service) RevokeToken(ctx context.Context, user person.User, id int64) error {
+	return s.db.DeleteToken(ctx, user.ID, id)
+}

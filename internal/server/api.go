@@ -68,7 +68,7 @@ type apiTrial struct {
 
 func (s *server) routeAPI() {
 	const csv = "text/csv"
-	spec := jsonOf[apiSpec](s)
+	spec := jsonOf[apiSpec](s.api)
 	operation(s, call{
 		Route: "POST experiments", ID: "submit-experiment", Summary: "Start a run", Help: "A list in a spec may also be a single value.",
 		Status: http.StatusCreated, Takes: spec,

@@ -34,9 +34,10 @@ type call struct {
 	Summary, Help string
 	// Status is that of success, 200 unless given.
 	Status int
-	// Takes describes a body that the handler reads by itself, and Gives an
-	// answer that it writes by itself.
+	// Takes describes a body that is read from Raw, and Gives a download.
 	Takes, Gives content
+	// Use stands before the handler, as it would before a page's.
+	Use echo.MiddlewareFunc
 }
 
 // content holds a body's schemas by media type.
@@ -52,16 +53,85 @@ func files(mediaTypes ...string) content {
 }
 
 // jsonOf describes a body that is a T in JSON.
-func jsonOf[T any](s *server) content {
-	return content{echo.MIMEApplicationJSON: {Schema: s.api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
+func jsonOf[T any](api huma.API) content {
+	return content{echo.MIMEApplicationJSON: {Schema: api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
 }
 
-// operation adds a call that answers with an Out, a named type or a slice of
-// one, in JSON. In is a struct whose fields are tagged path or query, and whose
-// field Body, if any, is the request's JSON; huma checks them before handle runs.
-// Errors are answered like those of any other route.
+// register adds an ordinary huma handler to the API, as in people_api.go. Its
+// errors are answered like those of a page.
+//
+// In has fields tagged path or query, and a field Body if the request is JSON. For
+// a body that is streamed, or a query whose keys are not fixed, it embeds Raw.
+//
+// Out is a reply[T] from replyWith, a huma.StreamResponse from streamed, or
+// struct{}, which is answered with 204.
+func register[In, Out any](api huma.API, op call, handle func(context.Context, *In) (*Out, error)) {
+	method, route, _ := strings.Cut(op.Route, " ")
+	tag, _, _ := strings.Cut(route, "/")
+	described := huma.Operation{
+		Method: method, Path: apiPrefix + route, OperationID: op.ID, Summary: op.Summary, Description: op.Help,
+		Tags: []string{strings.TrimSuffix(tag, path.Ext(tag))}, DefaultStatus: op.Status,
+		Responses: map[string]*huma.Response{"default": {Description: "What went wrong", Content: jsonOf[fault](api)}},
+	}
+	if op.Gives != nil {
+		described.Responses[strconv.Itoa(cmp.Or(op.Status, http.StatusOK))] = &huma.Response{Content: op.Gives}
+	}
+	if _, typed := reflect.TypeFor[In]().FieldByName("Body"); typed {
+		described.Middlewares = append(described.Middlewares, readAsJSON)
+	}
+	if op.Use != nil {
+		described.Middlewares = append(described.Middlewares, forHuma(op.Use))
+	}
+	if op.Takes != nil {
+		described.RequestBody = &huma.RequestBody{Required: true}
+	}
+	huma.Register(api, described, handle)
+	// Only now, since huma reads into memory any body that it was told of.
+	if op.Takes != nil {
+		described.RequestBody.Content = op.Takes
+	}
+}
+
+// Raw gives an input its request. It is exported, as huma passes over embedded types that are not.
+type Raw struct{ request *http.Request }
+
+// Resolve implements huma.Resolver.
+func (r *Raw) Resolve(ctx huma.Context) []error {
+	r.request = humaecho.UnwrapV4(ctx).Request()
+	return nil
+}
+
+// reply is an answer in JSON. T is a named type, or a slice of one.
+type reply[T any] struct{ Body T }
+
+func replyWith[T any](body T, err error) (*reply[T], error) { return &reply[T]{body}, err }
+
+// streamed answers a call with a download.
+func streamed(file download, err error) (*huma.StreamResponse, error) {
+	return &huma.StreamResponse{Body: func(ctx huma.Context) {
+		c := humaecho.UnwrapV4(ctx)
+		if err := file.send(c); err != nil {
+			c.Error(err)
+		}
+	}}, err
+}
+
+func forHuma(middleware echo.MiddlewareFunc) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		c := humaecho.UnwrapV4(ctx)
+		err := middleware(func(echo.Context) error {
+			next(ctx)
+			return nil
+		})(c)
+		if err != nil {
+			c.Error(err)
+		}
+	}
+}
+
+// operation is register for a handler that takes an echo.Context.
 func operation[In, Out any](s *server, op call, handle func(echo.Context, *In) (Out, error)) {
-	op.Gives = jsonOf[Out](s)
+	op.Gives = jsonOf[Out](s.api)
 	rawOperation(s, op, func(c echo.Context, in *In) error {
 		out, err := handle(c, in)
 		if err != nil {
@@ -71,27 +141,9 @@ func operation[In, Out any](s *server, op call, handle func(echo.Context, *In) (
 	})
 }
 
-// rawOperation is operation for a handler that writes its own answer: a file, or
-// c.NoContent.
+// rawOperation is operation for a handler that writes its own answer.
 func rawOperation[In any](s *server, op call, handle func(echo.Context, *In) error) {
-	method, route, _ := strings.Cut(op.Route, " ")
-	tag, _, _ := strings.Cut(route, "/")
-	status := cmp.Or(op.Status, http.StatusOK)
-	described := huma.Operation{
-		Method: method, Path: apiPrefix + route, OperationID: op.ID, Summary: op.Summary, Description: op.Help,
-		Tags: []string{strings.TrimSuffix(tag, path.Ext(tag))}, DefaultStatus: status,
-		Responses: map[string]*huma.Response{
-			strconv.Itoa(status): {Description: http.StatusText(status), Content: op.Gives},
-			"default":            {Description: "What went wrong", Content: jsonOf[fault](s)},
-		},
-	}
-	if _, typed := reflect.TypeFor[In]().FieldByName("Body"); typed {
-		described.Middlewares = huma.Middlewares{readAsJSON}
-	}
-	if op.Takes != nil {
-		described.RequestBody = &huma.RequestBody{Required: true}
-	}
-	huma.Register(s.api, described, func(_ context.Context, in *In) (*huma.StreamResponse, error) {
+	register(s.api, op, func(_ context.Context, in *In) (*huma.StreamResponse, error) {
 		return &huma.StreamResponse{Body: func(ctx huma.Context) {
 			c := humaecho.UnwrapV4(ctx)
 			if err := handle(c, in); err != nil {
@@ -99,10 +151,6 @@ func rawOperation[In any](s *server, op call, handle func(echo.Context, *In) err
 			}
 		}}, nil
 	})
-	// Only now, since huma reads into memory any body that it was told of.
-	if op.Takes != nil {
-		described.RequestBody.Content = op.Takes
-	}
 }
 
 // asOnPage lets a page's handler serve a call whose parameters In describes.
@@ -141,9 +189,12 @@ func (s *server) startAPI(e *echo.Echo) {
 		},
 	})
 	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tabular.Cell](), reflect.TypeFor[cellSchema]())
-	rawOperation(s, call{Route: "GET openapi.json", ID: "get-openapi", Summary: "Get this document", Gives: files(echo.MIMEApplicationJSON)},
-		func(c echo.Context, _ *struct{}) error { return c.JSON(http.StatusOK, s.api.OpenAPI()) })
+	register(s.api, call{Route: "GET openapi.json", ID: "get-openapi", Summary: "Get this document", Gives: files(echo.MIMEApplicationJSON)},
+		func(context.Context, *struct{}) (*reply[any], error) { return replyWith[any](s.api.OpenAPI(), nil) })
 }
+
+// published keeps the names that generated clients know, whatever a type or its package is called.
+var published = strings.NewReplacer("Api", "", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed")
 
 // schemaName calls apiRun "Run", and watch.Rule "WatchRule".
 func schemaName(t reflect.Type, hint string) string {
@@ -152,17 +203,17 @@ func schemaName(t reflect.Type, hint string) string {
 	}
 	name := huma.DefaultSchemaNamer(t, hint)
 	if from := path.Base(t.PkgPath()); t.Name() != "" && from != "server" {
-		return strings.ToUpper(from[:1]) + from[1:] + name
+		name = strings.ToUpper(from[:1]) + from[1:] + name
 	}
-	return strings.TrimPrefix(name, "Api")
+	return published.Replace(name)
 }
 
 // huma takes the shape of its errors from a variable. It calls this with the faults
 // that it finds in a request, and with what a handler returns.
 func init() {
-	huma.NewErrorWithContext = func(_ huma.Context, status int, message string, causes ...error) huma.StatusError {
+	huma.NewErrorWithContext = func(ctx huma.Context, status int, message string, causes ...error) huma.StatusError {
 		if status == http.StatusInternalServerError {
-			return explain(errors.Join(causes...))
+			return faultOf(humaecho.UnwrapV4(ctx), errors.Join(causes...))
 		}
 		var fields []error
 		for _, cause := range causes {

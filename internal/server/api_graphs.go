@@ -71,7 +71,7 @@ func (p graphLibraryPages) routeAPI() {
 	operation(s, call{Route: "GET graphs/{graph}/versions", ID: "list-graph-versions", Summary: "List a graph's versions, newest first"}, p.apiHistory)
 	operation(s, call{
 		Route: "POST graphs/{graph}/versions", ID: "revise-graph", Summary: "Store a graph's next version",
-		Status: http.StatusCreated, Takes: jsonOf[bayes.Model](s),
+		Status: http.StatusCreated, Takes: jsonOf[bayes.Model](s.api),
 	}, p.apiRevise)
 	rawOperation(s, call{
 		Route: "GET graphs/{graph}/export/{format}", ID: "export-graph", Summary: "Download a graph",

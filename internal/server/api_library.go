@@ -86,7 +86,7 @@ type datasetRenaming struct {
 
 func (p datasetPages) routeAPI() {
 	const help = "Each file's path is the input of an upload."
-	s, manifest := p.server, jsonOf[testbedfile.Manifest](p.server)
+	s, manifest := p.server, jsonOf[testbedfile.Manifest](p.server.api)
 	operation(s, call{Route: "GET datasets", ID: "list-datasets", Summary: "List the data sets"}, s.listShelf(datasets.Shelf))
 	operation(s, call{Route: "POST datasets", ID: "create-dataset", Summary: "Create a data set", Help: help, Status: http.StatusCreated, Takes: manifest}, p.apiCreate)
 	operation(s, call{Route: "GET datasets/{item}", ID: "get-dataset", Summary: "Get a data set, and what it still lacks"}, p.apiGet)

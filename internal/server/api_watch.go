@@ -135,7 +135,7 @@ func (p watchPages) routeAPI() {
 	rawOperation(p.server, call{
 		Route: "POST graphs/{graph}/alerts", ID: "send-alerts", Summary: "Send an alert log",
 		Help:  "In a chunked body, each alert counts as soon as it arrives.",
-		Takes: files(echo.MIMETextPlain), Gives: jsonOf[monitor.Receipt](p.server),
+		Takes: files(echo.MIMETextPlain), Gives: jsonOf[monitor.Receipt](p.server.api),
 	}, asOnPage[alertOrigin](p.withMonitor(receiveAlerts)))
 }
 

@@ -77,14 +77,21 @@ func explain(err error) fault {
 	return fault{Message: message, status: status, forPage: message}
 }
 
-func (s *server) showError(err error, c echo.Context) {
+// faultOf explains why a request failed, and logs what is not the sender's to mend.
+func faultOf(c echo.Context, err error) fault {
 	err = orLapse(c, err)
 	told := explain(err)
-	status, message := told.status, told.forPage
-	binned, isBinned := errors.AsType[record.BinnedError](err)
-	if status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
+	if told.status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
 		slog.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 	}
+	return told
+}
+
+func (s *server) showError(err error, c echo.Context) {
+	err = orLapse(c, err)
+	told := faultOf(c, err)
+	status, message := told.status, told.forPage
+	binned, isBinned := errors.AsType[record.BinnedError](err)
 	switch {
 	case c.Response().Committed:
 	case isAPI(c):

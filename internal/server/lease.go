@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/labstack/echo/v4"
-
-	"credence/internal/db"
 )
 
 // expiryCheck is how often a lease is checked unprompted, as sessions expire without a word.
@@ -21,7 +19,7 @@ type lapse struct{ error }
 
 // lease lets a request go on for as long as what let it in still holds.
 type lease struct {
-	db    *db.DB
+	next  func() <-chan struct{}
 	holds func(context.Context) error
 	ctx   context.Context
 	end   context.CancelCauseFunc
@@ -35,12 +33,12 @@ type lease struct {
 // answered, and any other until its body has arrived. From there on a change is
 // carried through, since it may be what ends its sender's access.
 // Holds runs on other goroutines too, and so must not use c.
-func (s *server) while(c echo.Context, holds func(context.Context) error, serve echo.HandlerFunc) error {
+func (s common) while(c echo.Context, holds func(context.Context) error, serve echo.HandlerFunc) error {
 	request := c.Request()
 	if request.Method != http.MethodGet && request.ContentLength == 0 {
 		return serve(c)
 	}
-	l := &lease{db: s.DB, holds: holds, withdrawn: s.DB.Withdrawn()}
+	l := &lease{next: s.withdrawn, holds: holds, withdrawn: s.withdrawn()}
 	if err := holds(request.Context()); err != nil {
 		return err
 	}
@@ -75,10 +73,10 @@ func (l *lease) release() {
 func (l *lease) check(due bool) <-chan struct{} {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.withdrawn == nil || (!due && l.withdrawn == l.db.Withdrawn()) {
+	if l.withdrawn == nil || (!due && l.withdrawn == l.next()) {
 		return l.withdrawn
 	}
-	l.withdrawn = l.db.Withdrawn()
+	l.withdrawn = l.next()
 	if err := l.holds(l.ctx); err != nil {
 		l.end(lapse{err})
 	}

@@ -16,8 +16,9 @@ import (
 )
 
 func TestADownloadEndsWithItsLease(t *testing.T) {
-	s := &server{Config: Config{DB: must(db.Open(t.Context(), filepath.Join(t.TempDir(), "db")))}}
-	defer s.DB.Close()
+	database := must(db.Open(t.Context(), filepath.Join(t.TempDir(), "db")))
+	s := common{withdrawn: database.Withdrawn}
+	defer database.Close()
 	var signedOut atomic.Bool
 	holds := func(context.Context) error {
 		if signedOut.Load() {
@@ -42,7 +43,7 @@ func TestADownloadEndsWithItsLease(t *testing.T) {
 	}
 	defer response.Body.Close()
 	signedOut.Store(true)
-	if err := s.DB.DeleteSession(t.Context(), nil); err != nil {
+	if err := database.DeleteSession(t.Context(), nil); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := io.Copy(io.Discard, response.Body); err == nil {

@@ -16,7 +16,7 @@ import (
 )
 
 func (s *server) routePeople(e *echo.Echo) {
-	s.routePeopleAPI()
+	peopleAPI{s.Auth}.route(s.api)
 	e.GET("/people", func(c echo.Context) error { return s.showPeople(c, templates.PeopleView{}) })
 	e.POST("/people/:person", s.changeAccess, smallForm, explainInForm)
 	e.POST("/people/:person/password-link", func(c echo.Context) error {

@@ -1,10 +1,11 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"time"
 
-	"github.com/labstack/echo/v4"
+	"github.com/danielgtaylor/huma/v2"
 
 	"credence/internal/auth"
 	"credence/internal/person"
@@ -55,9 +56,9 @@ func apiInvitationOf(i person.Invitation) apiInvitation {
 	return apiInvitation{ID: i.ID, Name: i.Label, Role: i.Role, Expires: i.Expires}
 }
 
-func (s *server) apiLinkOf(c echo.Context, link auth.Link) apiInvitation {
+func newInvitation(ctx context.Context, link auth.Link) apiInvitation {
 	invitation := apiInvitationOf(link.Invitation)
-	invitation.URL = s.linkURL(c, link)
+	invitation.URL = link.URL(siteURL(ctx))
 	return invitation
 }
 
@@ -65,63 +66,70 @@ func apiTokenOf(t person.Token) apiToken {
 	return apiToken{ID: t.ID, Name: t.Label, Created: t.Created}
 }
 
-func listedAs[Row, Out any](rows []Row, convert func(Row) Out) []Out {
-	out := make([]Out, len(rows))
-	for i, row := range rows {
-		out[i] = convert(row)
-	}
-	return out
+type accessChange struct {
+	ID   int64 `path:"id"`
+	Body apiAccess
 }
 
-func (s *server) routePeopleAPI() {
-	const adminsOnly = "For admins."
-	operation(s, call{Route: "GET people", ID: "list-people", Summary: "List people", Help: adminsOnly},
-		func(c echo.Context, _ *struct{}) ([]apiPerson, error) {
-			accounts, err := s.DB.Accounts(c.Request().Context())
-			return listedAs(accounts, func(a person.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err
-		})
-	rawOperation(s, call{Route: "PUT people/{id}", ID: "set-access", Summary: "Change a person's role, or disable them", Help: adminsOnly, Status: http.StatusNoContent},
-		func(c echo.Context, in *struct {
-			ID   int64 `path:"id"`
-			Body apiAccess
-		}) error {
-			return noContentUnless(c, s.Auth.SetAccess(c.Request().Context(), in.ID, stale.Edit[person.Access]{Sent: person.Access(in.Body)}))
-		})
-	operation(s, call{Route: "POST people/{id}/password-link", ID: "create-password-link", Summary: "Make a link that sets a person's password", Help: adminsOnly, Status: http.StatusCreated},
-		func(c echo.Context, in *numberedPath) (apiInvitation, error) {
-			link, err := s.Auth.PasswordLink(c.Request().Context(), userOf(c), in.ID)
-			return s.apiLinkOf(c, link), err
-		})
+type peopleAPI struct{ auth *auth.Service }
 
-	operation(s, call{Route: "GET invitations", ID: "list-invitations", Summary: "List the invitations and password links that still work", Help: adminsOnly},
-		func(c echo.Context, _ *struct{}) ([]apiInvitation, error) {
-			invitations, err := s.DB.Invitations(c.Request().Context())
-			return listedAs(invitations, apiInvitationOf), err
-		})
-	operation(s, call{Route: "POST invitations", ID: "invite", Summary: "Make a link by which one person joins", Help: adminsOnly, Status: http.StatusCreated},
-		func(c echo.Context, in *struct{ Body apiInvitee }) (apiInvitation, error) {
-			link, err := s.Auth.Invite(c.Request().Context(), userOf(c), in.Body.Name, in.Body.Role)
-			return s.apiLinkOf(c, link), err
-		})
-	rawOperation(s, call{Route: "DELETE invitations/{id}", ID: "revoke-invitation", Summary: "Revoke an invitation", Help: adminsOnly, Status: http.StatusNoContent},
-		func(c echo.Context, in *numberedPath) error {
-			return noContentUnless(c, s.DB.DeleteInvitation(c.Request().Context(), in.ID))
-		})
+func (p peopleAPI) route(api huma.API) {
+	const admins, created = "For admins.", http.StatusCreated
+	register(api, call{Route: "GET people", ID: "list-people", Summary: "List people", Help: admins}, p.list)
+	register(api, call{Route: "PUT people/{id}", ID: "set-access", Summary: "Change a person's role, or disable them", Help: admins}, p.setAccess)
+	register(api, call{
+		Route: "POST people/{id}/password-link", ID: "create-password-link", Summary: "Make a link that sets a person's password", Help: admins, Status: created,
+	}, p.passwordLink)
+	register(api, call{
+		Route: "GET invitations", ID: "list-invitations", Summary: "List the invitations and password links that still work", Help: admins,
+	}, p.invitations)
+	register(api, call{Route: "POST invitations", ID: "invite", Summary: "Make a link by which one person joins", Help: admins, Status: created}, p.invite)
+	register(api, call{Route: "DELETE invitations/{id}", ID: "revoke-invitation", Summary: "Revoke an invitation", Help: admins}, p.revokeInvitation)
+	register(api, call{Route: "GET tokens", ID: "list-tokens", Summary: "List your API tokens"}, p.tokens)
+	register(api, call{Route: "POST tokens", ID: "create-token", Summary: "Make an API token of your own", Status: created}, p.createToken)
+	register(api, call{Route: "DELETE tokens/{id}", ID: "revoke-token", Summary: "Revoke one of your API tokens"}, p.revokeToken)
+}
 
-	operation(s, call{Route: "GET tokens", ID: "list-tokens", Summary: "List your API tokens"},
-		func(c echo.Context, _ *struct{}) ([]apiToken, error) {
-			tokens, err := s.DB.Tokens(c.Request().Context(), userOf(c).ID)
-			return listedAs(tokens, apiTokenOf), err
-		})
-	operation(s, call{Route: "POST tokens", ID: "create-token", Summary: "Make an API token of your own", Status: http.StatusCreated},
-		func(c echo.Context, in *struct{ Body apiTokenName }) (apiToken, error) {
-			token, secret, err := s.Auth.CreateToken(c.Request().Context(), userOf(c), in.Body.Name)
-			made := apiTokenOf(token)
-			made.Token = secret
-			return made, err
-		})
-	rawOperation(s, call{Route: "DELETE tokens/{id}", ID: "revoke-token", Summary: "Revoke one of your API tokens", Status: http.StatusNoContent},
-		func(c echo.Context, in *numberedPath) error {
-			return noContentUnless(c, s.DB.DeleteToken(c.Request().Context(), userOf(c).ID, in.ID))
-		})
+func (p peopleAPI) list(ctx context.Context, _ *struct{}) (*reply[[]apiPerson], error) {
+	accounts, err := p.auth.Accounts(ctx)
+	return replyWith(each(accounts, func(a person.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err)
+}
+
+func (p peopleAPI) setAccess(ctx context.Context, in *accessChange) (*struct{}, error) {
+	return nil, p.auth.SetAccess(ctx, in.ID, stale.Edit[person.Access]{Sent: person.Access(in.Body)})
+}
+
+func (p peopleAPI) passwordLink(ctx context.Context, in *numberedPath) (*reply[apiInvitation], error) {
+	link, err := p.auth.PasswordLink(ctx, person.Of(ctx), in.ID)
+	return replyWith(newInvitation(ctx, link), err)
+}
+
+func (p peopleAPI) invitations(ctx context.Context, _ *struct{}) (*reply[[]apiInvitation], error) {
+	invitations, err := p.auth.Invitations(ctx)
+	return replyWith(each(invitations, apiInvitationOf), err)
+}
+
+func (p peopleAPI) invite(ctx context.Context, in *struct{ Body apiInvitee }) (*reply[apiInvitation], error) {
+	link, err := p.auth.Invite(ctx, person.Of(ctx), in.Body.Name, in.Body.Role)
+	return replyWith(newInvitation(ctx, link), err)
+}
+
+func (p peopleAPI) revokeInvitation(ctx context.Context, in *numberedPath) (*struct{}, error) {
+	return nil, p.auth.RevokeInvitation(ctx, in.ID)
+}
+
+func (p peopleAPI) tokens(ctx context.Context, _ *struct{}) (*reply[[]apiToken], error) {
+	tokens, err := p.auth.Tokens(ctx, person.Of(ctx))
+	return replyWith(each(tokens, apiTokenOf), err)
+}
+
+func (p peopleAPI) createToken(ctx context.Context, in *struct{ Body apiTokenName }) (*reply[apiToken], error) {
+	token, secret, err := p.auth.CreateToken(ctx, person.Of(ctx), in.Body.Name)
+	made := apiTokenOf(token)
+	made.Token = secret
+	return replyWith(made, err)
+}
+
+func (p peopleAPI) revokeToken(ctx context.Context, in *numberedPath) (*struct{}, error) {
+	return nil, p.auth.RevokeToken(ctx, person.Of(ctx), in.ID)
 }

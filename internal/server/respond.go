@@ -1,6 +1,8 @@
 package server
 
 import (
+	"context"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,7 +25,24 @@ var siteLinks = []templates.Link{
 	{Label: "People", URL: "people"},
 }
 
-func (s *server) site(c echo.Context) templates.Site {
+// common is what the handlers of every area share. An area's struct embeds it,
+// beside the services that it needs.
+type common struct {
+	// base is the path of the site, between slashes.
+	base string
+	// withdrawn returns a channel that closes when someone next loses access to something.
+	withdrawn func() <-chan struct{}
+}
+
+type siteURLKey struct{}
+
+// siteURL returns the address by which a request reached the site, with a slash at its end.
+func siteURL(ctx context.Context) string {
+	url, _ := ctx.Value(siteURLKey{}).(string)
+	return url
+}
+
+func (s common) site(c echo.Context) templates.Site {
 	links := slices.DeleteFunc(slices.Clone(siteLinks), func(link templates.Link) bool {
 		return !person.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
 	})
@@ -39,6 +58,33 @@ func render(c echo.Context, status int, component templ.Component) error {
 }
 
 // redirect leads to a path relative to the site's base.
-func (s *server) redirect(c echo.Context, path string) error {
+func (s common) redirect(c echo.Context, path string) error {
 	return c.Redirect(http.StatusSeeOther, s.base+path)
+}
+
+// leadTo redirects a plain form, or the whole page of one that htmx sent.
+func (s common) leadTo(c echo.Context, path string) error {
+	if c.Request().Header.Get("HX-Request") == "" {
+		return s.redirect(c, path)
+	}
+	c.Response().Header().Set("HX-Redirect", s.base+path)
+	return c.NoContent(http.StatusNoContent)
+}
+
+// download is a file that is written as it is sent.
+type download struct {
+	// name is what a browser saves it as.
+	name, mediaType string
+	write           func(io.Writer) error
+}
+
+func (d download) send(c echo.Context) error {
+	attach(c, d.name)
+	c.Response().Header().Set(echo.HeaderContentType, d.mediaType)
+	err := d.write(c.Response())
+	if err != nil && !c.Response().Committed { // so that the error is shown, and not saved
+		c.Response().Header().Del(echo.HeaderContentDisposition)
+		c.Response().Header().Del(echo.HeaderContentType)
+	}
+	return err
 }

@@ -69,15 +69,6 @@ func listSentFrom(c echo.Context) templates.Place {
 	return templates.Place{Path: "runs", Query: query}
 }
 
-// leadTo redirects a plain form, or the whole page of one that htmx sent.
-func (s *server) leadTo(c echo.Context, path string) error {
-	if c.Request().Header.Get("HX-Request") == "" {
-		return s.redirect(c, path)
-	}
-	c.Response().Header().Set("HX-Redirect", s.base+path)
-	return c.NoContent(http.StatusNoContent)
-}
-
 func (s *server) tagSelected(c echo.Context) error {
 	runs, err := selectedRuns(c, s.runOutsideBin)
 	if err != nil {

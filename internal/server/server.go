@@ -2,6 +2,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"net/netip"
 	"strings"
@@ -38,8 +39,7 @@ type Config struct {
 
 type server struct {
 	Config
-	// base is BasePath between slashes.
-	base     string
+	common
 	api      huma.API
 	graphs   *workbench.Library
 	monitors *monitor.Monitors
@@ -60,7 +60,7 @@ const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsaf
 
 // New returns the whole site, and a function that ends its work in the background.
 func New(config Config) (site http.Handler, stop func()) {
-	s := &server{Config: config, base: BaseOf(config.BasePath)}
+	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.DB.Withdrawn}}
 	s.results = memo.NewWeighed(24, maxCachedCells, func(r experiment.Results) int { return len(r.Table.Rows) * len(r.Table.Columns) })
 	s.bodies, s.feeds = memo.New[string](64), memo.New[*feed](64)
 	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
@@ -93,6 +93,7 @@ func (s *server) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
 		if strings.HasPrefix(url.Path+"/", s.base) {
 			url.Path, url.RawPath = "/"+url.Path[min(len(s.base), len(url.Path)):], ""
 		}
+		c.SetRequest(c.Request().WithContext(context.WithValue(c.Request().Context(), siteURLKey{}, c.Scheme()+"://"+c.Request().Host+s.base)))
 		return next(c)
 	}
 }
