@@ -32,7 +32,7 @@ type Set struct {
 type Service struct {
 	db       *db.DB
 	blobs    *blob.Store
-	previews *memo.Cache[reading]
+	previews *memo.Cache[string, reading]
 	// numbered holds, by ID, the version of a set that was last given its Numbers.
 	numbered *lru.Cache[int64, Set]
 	// editing makes edits that arrive together build on each other.
@@ -42,7 +42,7 @@ type Service struct {
 // New returns a service on the given stores.
 func New(database *db.DB, blobs *blob.Store) *Service {
 	numbered, _ := lru.New[int64, Set](64) // Only a size below 1 fails.
-	return &Service{db: database, blobs: blobs, numbered: numbered, previews: memo.New[reading](testbedfile.MaxFiles)}
+	return &Service{db: database, blobs: blobs, numbered: numbered, previews: memo.New[string, reading](testbedfile.MaxFiles)}
 }
 
 // Create stores a data set with one empty scenario.

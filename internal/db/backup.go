@@ -3,12 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
-	"syscall"
-
-	"modernc.org/sqlite"
-	codes "modernc.org/sqlite/lib"
 )
 
 // Snapshot copies one moment of the database at path to a new file, even while
@@ -35,14 +30,4 @@ func (db *DB) Check(ctx context.Context) error {
 		return fmt.Errorf("the database is damaged: %s", verdict)
 	}
 	return nil
-}
-
-// IsDiskFull reports whether a write to the database or to a file failed for
-// want of room. SQLite gives a quota or a size limit as a plain failure to write.
-func IsDiskFull(err error) bool {
-	if failure, ok := errors.AsType[*sqlite.Error](err); ok {
-		code := failure.Code()
-		return code == codes.SQLITE_FULL || code == codes.SQLITE_IOERR_WRITE || code == codes.SQLITE_IOERR_SHMSIZE
-	}
-	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) || errors.Is(err, syscall.EFBIG)
 }

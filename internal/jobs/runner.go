@@ -15,6 +15,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/internal/version"
 )
 
@@ -112,12 +113,12 @@ func (r *Runner) localWorker(slots int) (*worker, error) {
 // is not at fault.
 func (r *Runner) store(ctx context.Context, content []byte) (string, error) {
 	stored, err := r.Upload("", bytes.NewReader(content))
-	if db.IsDiskFull(err) {
+	if refusal.IsDiskFull(err) {
 		slog.Error("cannot store a large result; trying again every second", "error", err)
 		r.holdBlob(1)
 		defer r.holdBlob(-1)
 	}
-	for db.IsDiskFull(err) {
+	for refusal.IsDiskFull(err) {
 		select {
 		case <-ctx.Done():
 			return "", ctx.Err()

@@ -31,7 +31,7 @@ type worker struct {
 	locate func(ctx context.Context, sha256 string) (string, error)
 	store  func(ctx context.Context, content []byte) (sha256 string, err error)
 
-	specs   *memo.Cache[experiment.Spec]
+	specs   *memo.Cache[string, experiment.Spec]
 	running sync.WaitGroup
 	mutex   sync.Mutex
 	// scopes holds, for each run seen, a context that its cancellation ends.
@@ -49,7 +49,7 @@ type scope struct {
 // work greets the server at every heartbeat, and works a shift for each
 // consumer that it names, until ctx ends or the server refuses it.
 func (w *worker) work(ctx context.Context, joined func()) error {
-	w.specs, w.scopes, w.dropped = memo.New[experiment.Spec](32), map[int64]scope{}, map[string][]uint64{}
+	w.specs, w.scopes, w.dropped = memo.New[string, experiment.Spec](32), map[int64]scope{}, map[string][]uint64{}
 	id, consumer, endShift, announce := rand.Text(), "", func() {}, sync.OnceFunc(joined)
 	defer func() {
 		endShift()

@@ -3,11 +3,13 @@ package memo
 import (
 	"context"
 	"slices"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 )
 
 func TestBudgetDropsTheLeastRecent(t *testing.T) {
-	cache := NewWeighed(10, 6, func(text string) int { return len(text) })
+	cache := NewWeighed[string](10, 6, func(text string) int { return len(text) })
 	for _, step := range []struct {
 		key  string
 		kept []string
@@ -24,4 +26,32 @@ func TestBudgetDropsTheLeastRecent(t *testing.T) {
 			t.Fatalf("%q gives %q, %v and keeps %q, want %q", step.key, got, err, kept, step.kept)
 		}
 	}
+}
+
+func TestWorkStopsWithItsLastCaller(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		cache := New[int, string](1)
+		var started, stopped atomic.Int32
+		ask := func() context.CancelFunc {
+			ctx, leave := context.WithCancel(t.Context())
+			go cache.Get(ctx, 1, func(ctx context.Context) (string, error) { //nolint:errcheck // it is cancelled
+				started.Add(1)
+				<-ctx.Done()
+				stopped.Add(1)
+				return "cut short", nil
+			})
+			synctest.Wait()
+			return leave
+		}
+		for wanted, leave := range []context.CancelFunc{ask(), ask()} {
+			leave()
+			synctest.Wait()
+			if started.Load() != 1 || int(stopped.Load()) != wanted {
+				t.Fatalf("after %d of 2 callers left, %d computations started and %d stopped", wanted+1, started.Load(), stopped.Load())
+			}
+		}
+		if got, err := cache.Get(t.Context(), 1, func(context.Context) (string, error) { return "whole", nil }); got != "whole" || err != nil {
+			t.Errorf("a later caller gets %q, %v", got, err)
+		}
+	})
 }

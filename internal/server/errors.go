@@ -10,7 +10,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
@@ -58,7 +57,7 @@ func (f fault) GetStatus() int { return f.status }
 // explain returns what is safe to show of an error.
 func explain(err error) fault {
 	switch {
-	case db.IsDiskFull(err):
+	case refusal.IsDiskFull(err):
 		err = errDiskFull
 	case errors.Is(err, echo.ErrNotFound):
 		err = refusal.ErrNotFound

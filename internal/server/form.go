@@ -7,7 +7,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/pipelines"
@@ -112,7 +111,7 @@ func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) 
 	if err == nil {
 		err = use(spec)
 	}
-	if refusal.CodeOf(err) == refusal.Invalid && !db.IsDiskFull(err) {
+	if refusal.CodeOf(err) == refusal.Invalid && !refusal.IsDiskFull(err) {
 		form.Problems = refusal.All(err)
 		return form, nil
 	}

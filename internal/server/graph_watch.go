@@ -25,11 +25,11 @@ const (
 type watchPages struct {
 	*server
 	// Viewers of one snapshot share its HTML.
-	frames *memo.Cache[string]
+	frames *memo.Cache[string, string]
 }
 
 func (s *server) routeWatch(e *echo.Echo) {
-	p := watchPages{s, memo.New[string](16)}
+	p := watchPages{s, memo.New[string, string](16)}
 	e.POST("/graphs/examples/campaign", p.startCampaign)
 	e.GET("/graphs/:graph/watch", p.withMonitor(p.show))
 	e.GET("/graphs/:graph/watch/live", p.withMonitor(p.showLive))

@@ -50,7 +50,7 @@ func (s *server) streamRun(c echo.Context, run record.Run) error {
 
 // stream sends whole frames over a websocket, never differences, so a slow
 // reader skips some and a reconnected one misses nothing.
-func (s *server) stream(c echo.Context, pause time.Duration, next func(context.Context) (frame, error)) error {
+func (s common) stream(c echo.Context, pause time.Duration, next func(context.Context) (frame, error)) error {
 	socket, err := upgrader.Upgrade(c.Response(), c.Request(), nil)
 	if err != nil {
 		return nil //nolint:nilerr // Upgrade has answered the client.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
@@ -32,6 +33,8 @@ type common struct {
 	base string
 	// withdrawn returns a channel that closes when someone next loses access to something.
 	withdrawn func() <-chan struct{}
+	// viewers counts the open websockets.
+	viewers *atomic.Int64
 }
 
 type siteURLKey struct{}

@@ -44,10 +44,9 @@ type server struct {
 	graphs   *workbench.Library
 	monitors *monitor.Monitors
 	// Viewers of one state of a run share its results and its HTML.
-	results *memo.Cache[experiment.Results]
-	bodies  *memo.Cache[string]
-	feeds   *memo.Cache[*feed]
-	viewers atomic.Int64
+	results *memo.Cache[string, experiment.Results]
+	bodies  *memo.Cache[string, string]
+	feeds   *memo.Cache[string, *feed]
 	metrics metrics
 }
 
@@ -60,9 +59,9 @@ const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsaf
 
 // New returns the whole site, and a function that ends its work in the background.
 func New(config Config) (site http.Handler, stop func()) {
-	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.DB.Withdrawn}}
-	s.results = memo.NewWeighed(24, maxCachedCells, func(r experiment.Results) int { return len(r.Table.Rows) * len(r.Table.Columns) })
-	s.bodies, s.feeds = memo.New[string](64), memo.New[*feed](64)
+	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.DB.Withdrawn, new(atomic.Int64)}}
+	s.results = memo.NewWeighed[string](24, maxCachedCells, func(r experiment.Results) int { return len(r.Table.Rows) * len(r.Table.Columns) })
+	s.bodies, s.feeds = memo.New[string, string](64), memo.New[string, *feed](64)
 	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
 	s.monitors = monitor.NewMonitors(s.graphs)
 	e := echo.New()

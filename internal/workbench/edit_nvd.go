@@ -21,13 +21,13 @@ const NVDShelf = "nvd"
 // NVD looks CVEs up in the files on NVDShelf.
 type NVD struct {
 	library   *Library
-	databases *memo.Cache[*cve.Database]
+	databases *memo.Cache[string, *cve.Database]
 }
 
 // NewNVD returns the NVD files of a library.
 func NewNVD(library *Library) *NVD {
 	// NVD publishes a feed a year, and all of them should stay read.
-	return &NVD{library, memo.New[*cve.Database](64)}
+	return &NVD{library, memo.New[string, *cve.Database](64)}
 }
 
 func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error) {

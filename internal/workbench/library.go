@@ -31,13 +31,13 @@ type Graph struct {
 type Library struct {
 	DB       *db.DB
 	Blobs    *blob.Store
-	models   *memo.Cache[*bayes.Model]
-	networks *memo.Cache[*infer.Network]
+	models   *memo.Cache[string, *bayes.Model]
+	networks *memo.Cache[string, *infer.Network]
 }
 
 // NewLibrary returns the library that a database and its blobs hold.
 func NewLibrary(database *db.DB, blobs *blob.Store) *Library {
-	return &Library{DB: database, Blobs: blobs, models: memo.New[*bayes.Model](16), networks: memo.New[*infer.Network](4)}
+	return &Library{DB: database, Blobs: blobs, models: memo.New[string, *bayes.Model](16), networks: memo.New[string, *infer.Network](4)}
 }
 
 // Get returns a version of a graph, or for version 0 the latest.

@@ -78,7 +78,7 @@ func detectorOf(v view, c contender) report.Keepsake {
 	}
 }
 
-var detectors = memo.New[*fusion.Detector](2)
+var detectors = memo.New[string, *fusion.Detector](2)
 
 func (s detectSpec) read(ctx context.Context, env experiment.Env) (*fusion.Detector, *testbed.Dataset, error) {
 	if !s.Detector.Given() {
