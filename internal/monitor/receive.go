@@ -6,6 +6,7 @@ import (
 
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
+	"credence/internal/format/signals"
 	"credence/internal/refusal"
 )
 
@@ -48,7 +49,7 @@ func eachSignal(ctx context.Context, name string, log io.Reader, sensor string, 
 	defer alerts.Close()
 	for alert, err := range alerts.All() {
 		if err == nil {
-			err = take(watch.FromAlert(sensor, alert))
+			err = take(signals.FromAlert(sensor, alert))
 		}
 		if err != nil {
 			return alerts.Notes(), refusal.Wrap(err)

@@ -14,6 +14,7 @@ import (
 	"credence/internal/duration"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/netfile"
+	"credence/internal/format/signals"
 	"credence/internal/jobs"
 	"credence/internal/monitor"
 	"credence/internal/refusal"
@@ -61,7 +62,7 @@ func addRules(c echo.Context, m *monitor.Monitor, rules []watch.Rule) error {
 
 func uploadRules(c echo.Context, m *monitor.Monitor) error {
 	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
-		rules, err := watch.ReadRules(files[0].Name, files[0].Content)
+		rules, err := signals.ReadRules(files[0].Name, files[0].Content)
 		if err != nil {
 			return refusal.Wrap(err)
 		}

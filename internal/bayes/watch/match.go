@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/format/alertlog"
 	"credence/internal/words"
 )
 
@@ -29,14 +28,6 @@ type Signal struct {
 	// Score is from 0 to 1: 1 for a plain alert, or a detector's score for its
 	// decision. A signal that scores 0 matches no rule.
 	Score float64 `json:"score"`
-}
-
-// FromAlert returns the signal of a sensor's alert.
-func FromAlert(sensor string, alert alertlog.Alert) Signal {
-	return Signal{
-		Time: alert.Time, Sensor: sensor, Signature: alert.Signature, Message: alert.Message, Class: alert.Class,
-		Host: alert.Target(), Source: alert.Attacker(), Score: 1,
-	}
 }
 
 // maxTextBytes bounds each text of a signal that is kept, and so the memory of them all.
@@ -135,22 +126,6 @@ func foldName(name string) string {
 	return name
 }
 
-// anchor is a value that a signal must have, whole, to match a pattern. At most one field is set.
-type anchor struct {
-	host             host
-	signature, class string
-}
-
-func (p *pattern) anchor() anchor {
-	switch {
-	case p.host.name != "" || p.host.prefix.IsSingleIP():
-		return anchor{host: p.host}
-	case p.parts == nil && p.id == p.signature:
-		return anchor{signature: p.signature}
-	}
-	return anchor{class: p.class}
-}
-
 // target is a node that a signal speaks for.
 type target struct {
 	node        int
@@ -201,9 +176,8 @@ type match struct {
 
 // matcher applies rules. Sensors repeat themselves, so it remembers its answers.
 type matcher struct {
-	patterns []pattern
-	// anchored lists the patterns by their anchors, so that a signal meets only those that it may match.
-	anchored   map[anchor][]int
+	patterns   []pattern
+	index      index
 	remembered map[subject]*match
 }
 
@@ -211,12 +185,12 @@ func newMatcher(model *bayes.Model, settings Settings) (*matcher, error) {
 	if err := settings.Validate(model); err != nil {
 		return nil, err
 	}
-	m, nodes := &matcher{anchored: map[anchor][]int{}, remembered: map[subject]*match{}}, newNodeFinder(model)
+	m, nodes := &matcher{index: index{byAnchor: map[string][]int{}}, remembered: map[subject]*match{}}, newNodeFinder(model)
 	for i, rule := range settings.Rules {
 		// Validate has seen to the error.
 		node, _ := nodes.find(rule.Node)
-		p := newPattern(rule, node)
-		m.patterns, m.anchored[p.anchor()] = append(m.patterns, p), append(m.anchored[p.anchor()], i)
+		m.patterns = append(m.patterns, newPattern(rule, node))
+		m.index.add(m.patterns[i], i)
 	}
 	return m, nil
 }
@@ -241,21 +215,15 @@ func (m *matcher) scan(s subject) *match {
 	sensor, id, message, class := fold(s.sensor), fold(cut(s.signature)), fold(cut(s.message)), fold(cut(s.class))
 	destination, source := parseHost(s.host), parseHost(s.source)
 	var anywhere, atHost, atSource []target
-	anchors := [...]anchor{{}, {host: destination}, {host: source}, {signature: id}, {signature: message}, {class: class}}
-	for i, a := range anchors {
-		if slices.Contains(anchors[:i], a) {
-			continue
-		}
-		for _, index := range m.anchored[a] {
-			switch p := &m.patterns[index]; {
-			case p.sensor != "" && p.sensor != sensor, p.class != "" && p.class != class, !p.matchesSignature(id, message):
-			case p.host == host{}:
-				anywhere = append(anywhere, p.target)
-			case p.host.covers(destination):
-				atHost = append(atHost, p.target)
-			case p.host.covers(source):
-				atSource = append(atSource, p.target)
-			}
+	for _, place := range m.index.candidates(sensor, class, id, message, destination, source) {
+		switch p := &m.patterns[place]; {
+		case p.sensor != "" && p.sensor != sensor, p.class != "" && p.class != class, !p.matchesSignature(id, message):
+		case p.host == host{}:
+			anywhere = append(anywhere, p.target)
+		case p.host.covers(destination):
+			atHost = append(atHost, p.target)
+		case p.host.covers(source):
+			atSource = append(atSource, p.target)
 		}
 	}
 	if atHost == nil {

@@ -4,16 +4,15 @@
 package watch
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"credence/internal/bayes"
-	"credence/internal/format/table"
 )
 
 const (
@@ -111,7 +110,7 @@ func compromisedState(node *bayes.ModelNode) int {
 	return slices.IndexFunc(states, func(state string) bool { return slices.Contains(compromisedNames, fold(state)) })
 }
 
-func fold(text string) string { return table.Key(strings.TrimSpace(text)) }
+func fold(text string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(text))) }
 
 // nodeFinder finds nodes by their exact names, or else in any letter case.
 type nodeFinder struct {
@@ -136,69 +135,4 @@ func (f nodeFinder) find(name string) (int, error) {
 		return nodes[0], nil
 	}
 	return 0, fmt.Errorf("the graph has no node %q", name)
-}
-
-// ReadRules reads a table with the column node, at least one of sensor,
-// signature, class and host, and optionally reliability, as a share or a percentage.
-func ReadRules(name string, r io.Reader) ([]Rule, error) {
-	rows, err := table.Open(context.Background(), name, r)
-	if err != nil {
-		return nil, err
-	}
-	defer rows.Close()
-	column := func(name string) int {
-		if index, ok := rows.Column(name); ok {
-			return index
-		}
-		return -1
-	}
-	node, reliability := column("node"), column("reliability")
-	if node < 0 {
-		node = column("name")
-	}
-	sensor, signature, class, host := column("sensor"), column("signature"), column("class"), column("host")
-	if node < 0 || max(sensor, signature, class, host) < 0 {
-		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature, class and host; the header has %s",
-			name, strings.Join(rows.Columns(), ", "))
-	}
-	cell := func(index int) string {
-		if index < 0 || table.IsMissing(rows.Row()[index]) {
-			return ""
-		}
-		return rows.Row()[index]
-	}
-	var rules []Rule
-	for rows.Next() {
-		rule := Rule{Node: rows.Row()[node], Sensor: cell(sensor), Signature: cell(signature), Class: cell(class), Host: cell(host)}
-		if rule.Node == "" {
-			return nil, rows.Errorf(rows.Line(), node, "the rule names no node")
-		}
-		if _, err := parseHostPattern(rule.Host); err != nil {
-			return nil, rows.Errorf(rows.Line(), host, "%v", err)
-		}
-		if rule.Reliability = parseReliability(cell(reliability)); rule.Check() != nil {
-			return nil, rows.Errorf(rows.Line(), reliability, "%q is no reliability: write a number above 0 and at most 1, or a percentage with %%", cell(reliability))
-		}
-		if rules = append(rules, rule); len(rules) > MaxRules {
-			return nil, rows.Errorf(rows.Line(), node, "there are more than %d rules", MaxRules)
-		}
-	}
-	if err := rows.Err(); err != nil {
-		return nil, err
-	}
-	if len(rules) == 0 {
-		return nil, fmt.Errorf("%s: there are no rules below the header", name)
-	}
-	return rules, nil
-}
-
-// parseReliability returns 0 for a cell that holds no number.
-func parseReliability(cell string) float64 {
-	if cell == "" {
-		return DefaultReliability
-	}
-	if value, ok := table.Share(cell); ok {
-		return value
-	}
-	return 0
 }

@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
-	"credence/internal/format/alertlog"
+	"credence/internal/seed"
 )
 
 var noon = time.Date(2025, 1, 1, 12, 0, 0, 0, time.UTC)
@@ -43,10 +43,10 @@ func on(host string, minute int) Signal {
 }
 
 func TestMatching(t *testing.T) {
-	signal := FromAlert("IDS", alertlog.Alert{
-		Signature: "1:2010935", Message: "ET SCAN Suspicious inbound to MSSQL", Class: "Potentially Bad Traffic",
-		Source: alertlog.End{Host: "10.0.0.9"}, Destination: alertlog.End{Host: "::ffff:10.0.1.5"},
-	})
+	signal := Signal{
+		Sensor: "IDS", Signature: "1:2010935", Message: "ET SCAN Suspicious inbound to MSSQL", Class: "Potentially Bad Traffic",
+		Source: "10.0.0.9", Host: "::ffff:10.0.1.5", Score: 1,
+	}
 	for rule, want := range map[Rule]bool{
 		{}: true, {Sensor: " ids"}: true, {Sensor: "zeek"}: false, {Sensor: "*", Signature: "*", Host: "*"}: true,
 		{Signature: "1:2010935"}: true, {Signature: "2010935"}: true, {Signature: "1:201093"}: false,
@@ -122,27 +122,57 @@ func TestValidate(t *testing.T) {
 	}
 }
 
-func TestReadRules(t *testing.T) {
-	want := []Rule{{"a", "ids", "1:5", "", "10.0.0.0/8", 0.75}, {"b", "", "cold restart", "", "", DefaultReliability}}
-	for _, text := range []string{
-		"node,sensor,signature,host,reliability\na,ids,1:5,10.0.0.0/8,0.75\nb,,cold restart,,\n",
-		"\ufeffOur rules\r\n\r\nHost;NODE;Sensor;Signature;Reliability\r\n10.0.0.0/8;a;ids;1:5;0,75\r\n;;;;\r\n;b;;cold restart;\r\n",
-		"node\tsensor\tsignature\thost\treliability\na\tids\t1:5\t10.0.0.0/8\t75 %\nb\t\tcold restart\t\t\n",
-	} {
-		if got, err := ReadRules("rules.csv", strings.NewReader(text)); err != nil || !slices.Equal(got, want) {
-			t.Errorf("%q gives %v, %v", text, got, err)
+// The index may only spare work: a signal speaks for the nodes of the rules that match it alone.
+func TestTheIndexLosesNoRule(t *testing.T) {
+	rng := seed.Rand(1, "index")
+	pick := func(texts ...string) string { return texts[rng.IntN(len(texts))] }
+	var patterns []pattern
+	var names []string
+	settings := DefaultSettings()
+	for node := range 2000 {
+		names = append(names, fmt.Sprint("n", node))
+		rule := Rule{
+			Node: names[node], Reliability: 1, Sensor: pick("", "", "ids", "*"), Class: pick("", "", "", "scan"),
+			Host: pick("", "", "plc", "10.0.1.5", "10.0.1.7/24", "10.0.0.0/8", "0.0.0.0/0", "2001:db8::/32"),
+			Signature: pick("", "*", `""`, "7", "1:7", "2010935", "1:2010935", "[1:2010935:3]", `"1:2010935:3"`, "1:201*5",
+				"scan*inbound to mssql", "é", "suspicious inbound", `"Café scan"`),
+		}
+		settings.Rules, patterns = append(settings.Rules, rule), append(patterns, newPattern(rule, node))
+	}
+	tracker := track(t, entries(names...), settings)
+	for range 500 {
+		s := Signal{
+			Sensor: pick("ids", "zeek"), Class: pick("", "Scan"), Host: pick("", "PLC", "10.0.1.5", "10.9.9.9", "2001:db8::1"), Score: 1,
+			Signature: pick("", "1:7", "1:2010935", "1:2010935:3"), Message: pick("", "Café scan", "ET SCAN Suspicious inbound to MSSQL", "see [1:2010935:3]"),
+		}
+		var want []int
+		for _, p := range patterns {
+			named := (p.sensor == "" || p.sensor == s.Sensor) && (p.class == "" || p.class == fold(s.Class))
+			if named && p.matchesSignature(s.Signature, fold(s.Message)) && (p.host == host{} || p.host.covers(parseHost(s.Host))) {
+				want = append(want, p.node)
+			}
+		}
+		if got := tracker.Observe(s); !slices.Equal(got, want) {
+			t.Fatalf("%+v speaks for %d nodes, want %d", s, len(got), len(want))
 		}
 	}
-	got, err := ReadRules("rules.csv", strings.NewReader("node,signature,class\n"+`a,"""Nmap""",Scan`))
-	if err != nil || !slices.Equal(got, []Rule{{Node: "a", Signature: Exactly("Nmap"), Class: "Scan", Reliability: DefaultReliability}}) {
-		t.Errorf("got %v, %v", got, err)
-	}
-	for text, want := range map[string]string{
-		"asset,host\na,b\n": "column node", "node,host\n": "no rules", "node,host\na,b\n,c\n": "no node",
-		"node,host\na,10.0.*\n": "line 2", "node,host,reliability\na,b,75\n": "no reliability",
+}
+
+func TestASignalMeetsFewOfManyRules(t *testing.T) {
+	for kind, rule := range map[string]func(int) Rule{
+		"ids":     func(i int) Rule { return Rule{Signature: fmt.Sprint("1:", 2000000+i), Sensor: "ids"} },
+		"numbers": func(i int) Rule { return Rule{Signature: fmt.Sprint(i), Host: "10.0.0.0/8"} },
+		"words":   func(i int) Rule { return Rule{Signature: fmt.Sprint("et*inbound to port ", i)} },
+		"ranges":  func(i int) Rule { return Rule{Host: fmt.Sprintf("10.%d.%d.0/24", i/256, i%256), Signature: "scan"} },
+		"sensors": func(i int) Rule { return Rule{Sensor: fmt.Sprint("ids", i)} },
 	} {
-		if _, err := ReadRules("rules.csv", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q gives %v, want %s", text, err, want)
+		x := index{byAnchor: map[string][]int{}}
+		for i := range MaxRules {
+			x.add(newPattern(rule(i), 0), i)
+		}
+		met := x.candidates("ids", "", "1:2000077", "et scan inbound to port 77", parseHost("10.0.77.1"), host{})
+		if len(met) > MaxRules/50 {
+			t.Errorf("%s: a signal meets %d rules", kind, len(met))
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
+	"credence/internal/format/signals"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -43,7 +44,7 @@ func replay(t *testing.T, run ended, log string, columns []string) watch.View {
 	alerts := must(alertlog.Open(t.Context(), "log", strings.NewReader(log), must(Reading{Columns: columns}.options())))
 	defer alerts.Close()
 	for alert, err := range alerts.All() {
-		if nodes := tracker.Observe(watch.FromAlert("ids", must(alert, err))); len(nodes) != 1 {
+		if nodes := tracker.Observe(signals.FromAlert("ids", must(alert, err))); len(nodes) != 1 {
 			t.Fatalf("%+v speaks for the nodes %v under %+v", alert, nodes, settings.Rules)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
+	"credence/internal/format/signals"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/words"
@@ -66,7 +67,7 @@ type nodeNamer struct {
 func newNodeNamer(by string) *nodeNamer { return &nodeNamer{by: by, known: map[subject][]string{}} }
 
 func (n *nodeNamer) readNames(name string, file io.Reader) (err error) {
-	if n.rules, err = watch.ReadRules(name, file); err != nil {
+	if n.rules, err = signals.ReadRules(name, file); err != nil {
 		return err
 	}
 	n.table, err = watch.NewNamer(n.rules)
@@ -82,7 +83,7 @@ func (n *nodeNamer) acrossHosts() bool {
 func (n *nodeNamer) nodes(alert alertlog.Alert) []string {
 	if n.table != nil {
 		n.scratch = n.scratch[:0]
-		for _, node := range n.table.Match(watch.FromAlert(alert.Sensor, alert)) {
+		for _, node := range n.table.Match(signals.FromAlert(alert.Sensor, alert)) {
 			n.scratch, n.matched[node] = append(n.scratch, n.table.Nodes[node]), true
 		}
 		if len(n.scratch) > 0 {

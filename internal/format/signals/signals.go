@@ -1,0 +1,77 @@
+// Package signals reads what a graph is watched by: alerts as signals, and tables of rules.
+package signals
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"credence/internal/bayes/watch"
+	"credence/internal/format/alertlog"
+	"credence/internal/format/table"
+)
+
+// FromAlert returns the signal of a sensor's alert.
+func FromAlert(sensor string, alert alertlog.Alert) watch.Signal {
+	return watch.Signal{
+		Time: alert.Time, Sensor: sensor, Signature: alert.Signature, Message: alert.Message, Class: alert.Class,
+		Host: alert.Target(), Source: alert.Attacker(), Score: 1,
+	}
+}
+
+// ReadRules reads a table with the column node, at least one of sensor,
+// signature, class and host, and optionally reliability, as a share or a percentage.
+func ReadRules(name string, r io.Reader) ([]watch.Rule, error) {
+	rows, err := table.Open(context.Background(), name, r)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	column := func(name string) int {
+		if index, ok := rows.Column(name); ok {
+			return index
+		}
+		return -1
+	}
+	node, reliability := column("node"), column("reliability")
+	if node < 0 {
+		node = column("name")
+	}
+	sensor, signature, class, host := column("sensor"), column("signature"), column("class"), column("host")
+	if node < 0 || max(sensor, signature, class, host) < 0 {
+		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature, class and host; the header has %s",
+			name, strings.Join(rows.Columns(), ", "))
+	}
+	cell := func(index int) string {
+		if index < 0 || table.IsMissing(rows.Row()[index]) {
+			return ""
+		}
+		return rows.Row()[index]
+	}
+	var rules []watch.Rule
+	for rows.Next() {
+		rule := watch.Rule{Node: rows.Row()[node], Sensor: cell(sensor), Signature: cell(signature), Class: cell(class), Host: cell(host)}
+		if rule.Node == "" {
+			return nil, rows.Errorf(rows.Line(), node, "the rule names no node")
+		}
+		rule.Reliability = watch.DefaultReliability
+		if err := rule.Check(); err != nil {
+			return nil, rows.Errorf(rows.Line(), host, "%v", err)
+		}
+		if text := cell(reliability); text != "" {
+			var isNumber bool
+			if rule.Reliability, isNumber = table.Share(text); !isNumber || rule.Check() != nil {
+				return nil, rows.Errorf(rows.Line(), reliability, "%q is no reliability: write a number above 0 and at most 1, or a percentage with %%", text)
+			}
+		}
+		if rules = append(rules, rule); len(rules) > watch.MaxRules {
+			return nil, rows.Errorf(rows.Line(), node, "there are more than %d rules", watch.MaxRules)
+		}
+	}
+	if len(rules) == 0 {
+		return nil, cmp.Or(rows.Err(), fmt.Errorf("%s: there are no rules below the header", name))
+	}
+	return rules, rows.Err()
+}
