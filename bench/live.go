@@ -25,6 +25,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/library"
 	"credence/internal/monitor"
 	"credence/internal/seed"
 	"credence/internal/workbench"
@@ -90,7 +91,7 @@ func storeWatchedGraph(ctx context.Context, data string, model *bayes.Model) (in
 		return 0, err
 	}
 	defer database.Close()
-	library := workbench.NewLibrary(database, blobs)
+	library := workbench.NewLibrary(database, library.New(database, blobs))
 	item, err := library.Create(ctx, "Generated", "", model)
 	if err != nil {
 		return 0, err

@@ -17,6 +17,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/server"
 )
 
@@ -57,7 +58,7 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	if err != nil {
 		return err
 	}
-	work := jobs.Config{DB: database, Blobs: blobs, Folder: c.Data}
+	work := jobs.Config{DB: database, Blobs: blobs, Library: library.New(database, blobs), Folder: c.Data}
 	if !c.NoLocalWorkers {
 		work.Slots = reserveProcessors(c.threads())
 	}
@@ -82,7 +83,9 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 		return err
 	}
 	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
-	site, stop := server.New(server.Config{DB: database, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy})
+	site, stop := server.New(server.Config{
+		DB: database, Library: work.Library, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
+	})
 	defer stop()
 	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %ssignin?token=%s\n\n", siteURL, accounts.LinkToken)
 	return serve(ctx, listener, site)

@@ -2,6 +2,9 @@
 package blob
 
 import (
+	"bufio"
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -11,10 +14,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"credence/internal/refusal"
 )
 
 // ErrNotFound means that no blob has the hash.
-var ErrNotFound = errors.New("no such file is stored here; upload it again")
+var ErrNotFound = refusal.Errorf("no such file is stored here; upload it again")
 
 // Store is a folder of blobs, for one process at a time.
 type Store struct {
@@ -31,8 +36,8 @@ func Open(folder string) (*Store, error) {
 }
 
 // Put stores what write produces and returns its SHA-256 in hexadecimal. A
-// blob is on disk whole or not at all.
-func (s *Store) Put(write func(io.Writer) error) (string, error) {
+// blob is on disk whole or not at all. If the disk fails, that is the error.
+func (s *Store) Put(_ context.Context, write func(io.Writer) error) (string, error) {
 	file, err := os.CreateTemp(s.incoming, "")
 	if err != nil {
 		return "", fmt.Errorf("store the file: %w", err)
@@ -40,7 +45,9 @@ func (s *Store) Put(write func(io.Writer) error) (string, error) {
 	defer os.Remove(file.Name())
 	defer file.Close()
 	digest := sha256.New()
-	if err := write(io.MultiWriter(file, digest)); err != nil {
+	buffer := bufio.NewWriterSize(io.MultiWriter(file, digest), 64<<10)
+	err = write(buffer)
+	if err := cmp.Or(buffer.Flush(), err); err != nil {
 		return "", err
 	}
 	hash := hex.EncodeToString(digest.Sum(nil))

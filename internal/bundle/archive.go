@@ -17,7 +17,7 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/experiment"
-	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/pipelines"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
@@ -67,7 +67,7 @@ func checkEntries(files []*zip.File) error {
 		if strings.HasPrefix(f.Name, "/") || slices.Contains(strings.Split(f.Name, "/"), "..") {
 			return refusal.Errorf("the zip holds %.200q, a path that leads out of it", f.Name)
 		}
-		limit := uint64(jobs.MaxInputBytes)
+		limit := uint64(library.MaxInputBytes)
 		switch path.Base(f.Name) {
 		case headerName:
 			limit = maxHeaderBytes

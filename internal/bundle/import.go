@@ -64,7 +64,7 @@ func (a *archive) store(ctx context.Context, runner *jobs.Runner) (string, error
 		return "", err
 	}
 	for _, hash := range a.Inputs {
-		if _, err := runner.Blobs.Put(func(w io.Writer) error { return a.copyFile(w, inputsFolder+hash) }); err != nil {
+		if _, err := runner.Blobs.Put(ctx, func(w io.Writer) error { return a.copyFile(w, inputsFolder+hash) }); err != nil {
 			return "", err
 		}
 	}

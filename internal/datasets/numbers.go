@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/format/testbedfile"
+	"credence/internal/record"
 )
 
 // Numbers tell a data set's scenarios and files apart for as long as they exist,
@@ -25,13 +26,13 @@ func (s *Service) number(ctx context.Context, set Set) (Set, error) {
 		known = Set{}
 	}
 	if known.Version < set.Version {
-		versions, err := s.db.ItemVersions(ctx, Shelf, set.ID)
+		versions, err := s.shelves.ItemVersions(ctx, record.DatasetShelf, set.ID)
 		if err != nil {
 			return set, err
 		}
 		for _, item := range slices.Backward(versions[len(versions)-set.Version : len(versions)-known.Version]) {
 			next := Set{Item: item}
-			if err := s.blobs.ReadJSON(item.SHA256, &next.Manifest); err != nil {
+			if err := s.shelves.ReadJSON(item.SHA256, &next.Manifest); err != nil {
 				return set, err
 			}
 			next.Numbers = known.numbersOf(next.Manifest)

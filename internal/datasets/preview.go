@@ -44,7 +44,7 @@ func (s *Service) preview(ctx context.Context, file testbedfile.ManifestFile) (t
 	read := func(kind testbedfile.Kind) (testbedfile.FilePreview, error) {
 		entry := testbedfile.ManifestFile{Path: file.Path, Kind: kind, Year: file.Year, Zone: file.Zone, Ignore: file.Ignore}
 		return s.remember(ctx, entry, "", func(ctx context.Context) (testbedfile.FilePreview, error) {
-			return testbedfile.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.blobs.Open(upload.SHA256) }, entry)
+			return testbedfile.Preview(ctx, upload.Name, func() (io.ReadCloser, error) { return s.shelves.Open(upload.SHA256) }, entry)
 		})
 	}
 	preview, err := read("")
@@ -61,7 +61,7 @@ func (s *Service) preview(ctx context.Context, file testbedfile.ManifestFile) (t
 func (s *Service) previewWithin(ctx context.Context, file testbedfile.ManifestFile, first, last time.Time) (testbedfile.FilePreview, error) {
 	return s.remember(ctx, file, fmt.Sprint(file.Offset, first, last), func(ctx context.Context) (preview testbedfile.FilePreview, err error) {
 		upload := uploadOf(file)
-		log, err := s.blobs.Open(upload.SHA256)
+		log, err := s.shelves.Open(upload.SHA256)
 		if err != nil {
 			return preview, err
 		}

@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"database/sql"
-	"fmt"
 	"time"
 
 	"credence/internal/record"
@@ -64,8 +63,7 @@ func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) (record.I
 				_, err = tx.Exec(`UPDATE library_items SET name = ?, shelf = binned_from, binned_from = '', binned_at = 0 `+binned, free, id, shelf)
 				return err
 			}
-			suffix := fmt.Sprintf(" (%d)", number)
-			free = fmt.Sprintf("%.*s%s", record.MaxNameLength-len(suffix), name, suffix)
+			free = record.Numbered(name, number)
 		}
 	})
 	if err != nil {

@@ -18,19 +18,16 @@ var (
 )
 
 // CreateItem stores version 1 of a new item from its Shelf, Name, SHA256, Note and AuthorID.
-func (db *DB) CreateItem(ctx context.Context, item record.Item) (record.Item, error) {
-	return db.CreateWatchedItem(ctx, item, nil)
-}
-
-// CreateWatchedItem is CreateItem that stores any watch settings in the same transaction.
-func (db *DB) CreateWatchedItem(ctx context.Context, item record.Item, settings []byte) (record.Item, error) {
+// It stores any watch settings in the same transaction.
+func (db *DB) CreateItem(ctx context.Context, item record.Item, settings []byte) (record.Item, error) {
 	name, err := tidyName(item.Name)
 	if err != nil {
 		return item, err
 	}
 	item.Name, item.Version = name, 0
 	err = db.transact(ctx, func(tx *sql.Tx) error {
-		err := tx.QueryRow(`INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`, item.Shelf, item.Name).Scan(&item.ID)
+		const insert = `INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`
+		err := tx.QueryRow(insert, item.Shelf, item.Name).Scan(&item.ID)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrNameTaken
 		}
@@ -45,9 +42,8 @@ func (db *DB) CreateWatchedItem(ctx context.Context, item record.Item, settings 
 	return item, err
 }
 
-// ReviseItem stores the version after the given one, which must be the latest, under its AuthorID.
-func (db *DB) ReviseItem(ctx context.Context, item record.Item, sha256, note string) (record.Item, error) {
-	item.SHA256, item.Note = sha256, note
+// ReviseItem stores the version after the given one, which must be the latest, from its SHA256, Note and AuthorID.
+func (db *DB) ReviseItem(ctx context.Context, item record.Item) (record.Item, error) {
 	err := db.transact(ctx, func(tx *sql.Tx) error { return insertVersion(tx, &item) })
 	return item, err
 }

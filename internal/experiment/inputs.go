@@ -12,15 +12,17 @@ import (
 )
 
 // EachInput calls visit with every input that the spec gives, which it may
-// replace. An error comes back as a problem of that field.
+// replace. A refusal comes back as one of that field.
 func EachInput(spec Spec, visit func(Field, *Input) error) error {
 	for _, field := range spec.Kind().Fields {
 		for _, input := range field.inputs(spec.value()) {
 			if !input.Given() {
 				continue
 			}
-			if err := visit(field, input); err != nil {
+			if err := visit(field, input); refusal.CodeOf(err) != "" {
 				return spec.Kind().labelled(refusal.Field(field.Name, "%w", err))
+			} else if err != nil {
+				return err
 			}
 		}
 	}

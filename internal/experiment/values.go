@@ -5,6 +5,8 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
+
+	"credence/internal/record"
 )
 
 // Input is a file or folder that a spec reads: a path, or an upload known by
@@ -25,6 +27,9 @@ func InputAt(path string) Input {
 	}
 	return Input{Name: filepath.Base(path), Path: path}
 }
+
+// InputOf returns the input that names a version of a library's item.
+func InputOf(item record.Item) Input { return Input{Name: item.Name, SHA256: item.SHA256} }
 
 // Given reports whether there is an input.
 func (in Input) Given() bool { return in != Input{} }

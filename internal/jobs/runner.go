@@ -14,6 +14,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/library"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/version"
@@ -21,8 +22,9 @@ import (
 
 // Config is what a Runner stands on.
 type Config struct {
-	DB    *db.DB
-	Blobs *blob.Store
+	DB      *db.DB
+	Blobs   *blob.Store
+	Library *library.Service
 	// Folder holds SecretFile and a folder of NATS's own.
 	Folder string
 	// Slots is how many trials run at once in this process.
@@ -112,7 +114,7 @@ func (r *Runner) localWorker(slots int) (*worker, error) {
 // store keeps a large outcome. On a full disk it waits for room, as the trial
 // is not at fault.
 func (r *Runner) store(ctx context.Context, content []byte) (string, error) {
-	stored, err := r.Upload("", bytes.NewReader(content))
+	stored, err := r.Library.Upload(ctx, "", bytes.NewReader(content))
 	if refusal.IsDiskFull(err) {
 		slog.Error("cannot store a large result; trying again every second", "error", err)
 		r.holdBlob(1)
@@ -123,7 +125,7 @@ func (r *Runner) store(ctx context.Context, content []byte) (string, error) {
 		case <-ctx.Done():
 			return "", ctx.Err()
 		case <-time.After(time.Second):
-			stored, err = r.Upload("", bytes.NewReader(content))
+			stored, err = r.Library.Upload(ctx, "", bytes.NewReader(content))
 		}
 	}
 	return stored.SHA256, err

@@ -15,6 +15,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/library"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/report"
@@ -85,7 +86,8 @@ func newConfig(t *testing.T, slots int) Config {
 	folder := t.TempDir()
 	database := must(db.Open(t.Context(), filepath.Join(folder, "a b?.db")))
 	t.Cleanup(func() { database.Close() })
-	return Config{DB: database, Blobs: must(blob.Open(filepath.Join(folder, "blobs"))), Folder: folder, Slots: slots}
+	blobs := must(blob.Open(filepath.Join(folder, "blobs")))
+	return Config{DB: database, Blobs: blobs, Library: library.New(database, blobs), Folder: folder, Slots: slots}
 }
 
 func start(t *testing.T, config Config) *Runner {

@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/library"
 	"credence/internal/stale"
 	"credence/internal/workbench"
 )
@@ -28,7 +29,7 @@ func watchedPair(t *testing.T) *Monitor {
 	t.Cleanup(func() { succeed(t, database.Close()) })
 	blobs, err := blob.Open(t.TempDir())
 	succeed(t, err)
-	library := workbench.NewLibrary(database, blobs)
+	library := workbench.NewLibrary(database, library.New(database, blobs))
 	item, err := library.Create(t.Context(), "pair", "", &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{
 		{Name: "A", Gate: bayes.Entry, Leak: 0.5}, {Name: "B", Gate: bayes.Entry, Leak: 0.5},
 	}})

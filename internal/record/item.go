@@ -1,6 +1,27 @@
 package record
 
-import "time"
+import (
+	"fmt"
+	"time"
+)
+
+// The library's shelves. RunShelf stands for that of a BinEntry that is a run.
+const (
+	GraphShelf    = "graphs"
+	DatasetShelf  = "datasets"
+	DetectorShelf = "detectors"
+	NVDShelf      = "nvd"
+	RunShelf      = "runs"
+)
+
+// LatestOf returns what a spec writes in place of a path for the version that is an item's latest when the run starts.
+func LatestOf(name string) string { return "library:" + name }
+
+// Numbered returns a name with a number, as in "Plant (2)", within MaxNameLength.
+func Numbered(name string, number int) string {
+	suffix := fmt.Sprintf(" (%d)", number)
+	return fmt.Sprintf("%.*s%s", MaxNameLength-len(suffix), name, suffix)
+}
 
 // Item is one version of a named blob on a shelf of the library.
 type Item struct {
@@ -21,9 +42,6 @@ type Item struct {
 type BinnedError struct{ Shelf, ID, Name string }
 
 func (e BinnedError) Error() string { return "“" + e.Name + "” is in the bin. Restore it first." }
-
-// RunShelf stands for the shelf of a BinEntry that is a run.
-const RunShelf = "runs"
 
 // BinEntry is a run or a library item in the bin.
 type BinEntry struct {

@@ -10,8 +10,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/format/netfile"
+	"credence/internal/record"
 	"credence/internal/refusal"
-	"credence/internal/workbench"
 )
 
 type apiGraph struct {
@@ -62,7 +62,7 @@ func (p graphLibraryPages) routeAPI() {
 	imported[echo.MIMEMultipartForm] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{
 		"files": {Type: huma.TypeArray, Items: imported[echo.MIMEOctetStream].Schema},
 	}}}
-	operation(s, call{Route: "GET graphs", ID: "list-graphs", Summary: "List the graphs"}, s.listShelf(workbench.Shelf))
+	operation(s, call{Route: "GET graphs", ID: "list-graphs", Summary: "List the graphs"}, s.listShelf(record.GraphShelf))
 	operation(s, call{
 		Route: "POST graphs", ID: "import-graph", Summary: "Import a graph", Help: "One file is the body; MulVAL's come as a form.",
 		Status: http.StatusCreated, Takes: imported,
@@ -106,7 +106,7 @@ func (p graphLibraryPages) apiGet(c echo.Context, in *GraphVersion) (apiGraph, e
 }
 
 func (p graphLibraryPages) apiHistory(c echo.Context, in *graphPath) ([]LibraryItem, error) {
-	versions, err := p.DB.ItemVersions(c.Request().Context(), workbench.Shelf, in.ID)
+	versions, err := p.Library.ItemVersions(c.Request().Context(), record.GraphShelf, in.ID)
 	return each(versions, libraryItemOf), err
 }
 

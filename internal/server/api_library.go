@@ -12,7 +12,7 @@ import (
 	"credence/internal/datasets"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
-	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
@@ -31,12 +31,12 @@ type LibraryItem struct {
 }
 
 func libraryItemOf(item record.Item) LibraryItem {
-	return LibraryItem{item.ID, item.Name, item.Version, item.Note, item.Created, item.Author, jobs.InputOf(item).String()}
+	return LibraryItem{item.ID, item.Name, item.Version, item.Note, item.Created, item.Author, experiment.InputOf(item).String()}
 }
 
 func (s *server) listShelf(shelf string) func(echo.Context, *struct{}) ([]LibraryItem, error) {
 	return func(c echo.Context, _ *struct{}) ([]LibraryItem, error) {
-		items, err := s.DB.Items(c.Request().Context(), shelf)
+		items, err := s.Library.Items(c.Request().Context(), shelf)
 		return each(items, libraryItemOf), err
 	}
 }
@@ -55,16 +55,16 @@ type apiUpload struct {
 
 func (s *server) routeLibraryAPI() {
 	operation(s, call{Route: "POST uploads", ID: "upload", Summary: "Store a file", Status: http.StatusCreated, Takes: files(echo.MIMEOctetStream)}, s.upload)
-	operation(s, call{Route: "GET detectors", ID: "list-detectors", Summary: "List the detectors"}, s.listShelf(detectorShelf))
+	operation(s, call{Route: "GET detectors", ID: "list-detectors", Summary: "List the detectors"}, s.listShelf(record.DetectorShelf))
 	rawOperation(s, call{Route: "GET detectors/{item}/detector.json", ID: "download-detector", Summary: "Download a detector", Gives: files(echo.MIMEApplicationJSON)},
 		asOnPage[itemPath](s.downloadDetector))
 }
 
 func (s *server) upload(c echo.Context, in *uploadName) (apiUpload, error) {
-	if c.Request().ContentLength > jobs.MaxInputBytes {
-		return apiUpload{}, jobs.ErrInputTooLarge
+	if c.Request().ContentLength > library.MaxInputBytes {
+		return apiUpload{}, library.ErrInputTooLarge
 	}
-	input, err := s.Runner.Upload(in.Name, c.Request().Body)
+	input, err := s.Library.Upload(c.Request().Context(), in.Name, c.Request().Body)
 	return apiUpload{input.String()}, err
 }
 
@@ -87,7 +87,7 @@ type datasetRenaming struct {
 func (p datasetPages) routeAPI() {
 	const help = "Each file's path is the input of an upload."
 	s, manifest := p.server, jsonOf[testbedfile.Manifest](p.server.api)
-	operation(s, call{Route: "GET datasets", ID: "list-datasets", Summary: "List the data sets"}, s.listShelf(datasets.Shelf))
+	operation(s, call{Route: "GET datasets", ID: "list-datasets", Summary: "List the data sets"}, s.listShelf(record.DatasetShelf))
 	operation(s, call{Route: "POST datasets", ID: "create-dataset", Summary: "Create a data set", Help: help, Status: http.StatusCreated, Takes: manifest}, p.apiCreate)
 	operation(s, call{Route: "GET datasets/{item}", ID: "get-dataset", Summary: "Get a data set, and what it still lacks"}, p.apiGet)
 	operation(s, call{Route: "PUT datasets/{item}", ID: "replace-dataset", Summary: "Store a data set's next version", Help: help, Takes: manifest}, p.apiReplace)
@@ -112,7 +112,7 @@ func (p datasetPages) apiCreate(c echo.Context, in *datasetName) (apiDataset, er
 }
 
 func (p datasetPages) apiRename(c echo.Context, in *datasetRenaming) (apiDataset, error) {
-	if err := p.sets.Rename(c.Request().Context(), in.ID, stale.Edit[stale.Name]{Sent: stale.Name{Name: in.Name}}); err != nil {
+	if err := p.Library.Rename(c.Request().Context(), record.DatasetShelf, in.ID, stale.Edit[stale.Name]{Sent: stale.Name{Name: in.Name}}); err != nil {
 		return apiDataset{}, err
 	}
 	return p.apiGet(c, &itemPath{in.ID})

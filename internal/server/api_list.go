@@ -88,7 +88,7 @@ func (s *server) routeListAPI() {
 		})
 	rawOperation(s, call{Route: "POST bin/empty", ID: "empty-bin", Summary: "Remove all that is in the bin for good (admins)", Status: http.StatusNoContent},
 		func(c echo.Context, _ *struct{}) error {
-			return noContentUnless(c, s.DB.EmptyBin(c.Request().Context(), time.Now()))
+			return noContentUnless(c, s.Library.EmptyBin(c.Request().Context(), time.Now()))
 		})
 }
 
@@ -121,7 +121,7 @@ func (s *server) apiLabelRun(c echo.Context, in *labelChange) (apiRun, error) {
 }
 
 func (s *server) apiListBin(c echo.Context, in *RowRange) ([]apiBinEntry, error) {
-	entries, _, err := s.DB.Bin(c.Request().Context(), in.Offset, in.Limit)
+	entries, _, err := s.Library.Bin(c.Request().Context(), in.Offset, in.Limit)
 	listed := make([]apiBinEntry, len(entries))
 	for i, entry := range entries {
 		listed[i] = apiBinEntry(entry)

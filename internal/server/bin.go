@@ -9,15 +9,13 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/datasets"
 	"credence/internal/person"
 	"credence/internal/record"
 	"credence/internal/refusal"
-	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
-var deletableShelves = []string{workbench.Shelf, datasets.Shelf, detectorShelf}
+var deletableShelves = []string{record.GraphShelf, record.DatasetShelf, record.DetectorShelf}
 
 func (s *server) routeBin(e *echo.Echo) {
 	e.GET("/bin", s.showBin)
@@ -37,7 +35,7 @@ func (s *server) runOutsideBin(ctx context.Context, id string) (record.Run, erro
 
 func (s *server) showBin(c echo.Context) (err error) {
 	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: person.Has(c.Request().Context(), person.Admin)}
-	if bin.Entries, bin.Total, err = s.DB.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
+	if bin.Entries, bin.Total, err = s.Library.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, templates.Bin(s.site(c), bin))
@@ -49,7 +47,7 @@ func (s *server) emptyBin(c echo.Context) error {
 	if err != nil {
 		return refusal.Errorf("Confirm this on the bin's page.")
 	}
-	if err := s.DB.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
+	if err := s.Library.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
 		return err
 	}
 	return s.redirect(c, "bin")
@@ -60,8 +58,8 @@ func (s *server) binItem(ctx context.Context, shelf, id string) error {
 		return refusal.ErrNotFound
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)
-	err := s.DB.BinItem(ctx, shelf, number)
-	if err == nil && shelf == workbench.Shelf {
+	err := s.Library.BinItem(ctx, shelf, number)
+	if err == nil && shelf == record.GraphShelf {
 		s.monitors.StopReplay(number)
 	}
 	return err
@@ -80,7 +78,7 @@ func (s *server) restore(ctx context.Context, shelf, id string) (path string, er
 		return templates.RunPath(id), s.DB.RestoreExperiment(ctx, id)
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)
-	item, err := s.DB.RestoreItem(ctx, shelf, number)
+	item, err := s.Library.RestoreItem(ctx, shelf, number)
 	return item.Shelf, err
 }
 

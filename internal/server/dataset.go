@@ -12,7 +12,7 @@ import (
 	"credence/internal/datasets"
 	"credence/internal/duration"
 	"credence/internal/format/testbedfile"
-	"credence/internal/jobs"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
 	"credence/web/templates"
@@ -25,7 +25,7 @@ type datasetPages struct {
 }
 
 func (s *server) routeDatasets(e *echo.Echo) {
-	p := datasetPages{s, datasets.New(s.DB, s.Runner.Blobs)}
+	p := datasetPages{s, datasets.New(s.Library)}
 	e.GET("/datasets", p.list)
 	e.POST("/datasets", p.create, explainInForm)
 	e.GET("/datasets/:item", p.show)
@@ -45,7 +45,7 @@ func numberIn(form url.Values, field string) int {
 }
 
 func (p datasetPages) list(c echo.Context) error {
-	items, err := p.DB.Items(c.Request().Context(), datasets.Shelf)
+	items, err := p.Library.Items(c.Request().Context(), record.DatasetShelf)
 	if err != nil {
 		return err
 	}
@@ -88,11 +88,11 @@ func (p datasetPages) download(c echo.Context) error {
 
 // startRun leads to a run's form, with the data set under its present name.
 func (p datasetPages) startRun(c echo.Context) error {
-	item, err := p.DB.Item(c.Request().Context(), datasets.Shelf, datasetID(c))
+	item, err := p.Library.Item(c.Request().Context(), record.DatasetShelf, datasetID(c))
 	if err != nil {
 		return err
 	}
-	return p.redirect(c, templates.Place{Path: "new/" + url.PathEscape(c.Param("kind"))}.With("dataset", jobs.LatestOf(item.Name)).URL())
+	return p.redirect(c, templates.Place{Path: "new/" + url.PathEscape(c.Param("kind"))}.With("dataset", record.LatestOf(item.Name)).URL())
 }
 
 func (p datasetPages) edit(c echo.Context) error {
@@ -116,7 +116,7 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 			return err
 		}
 		if action == "rename" {
-			return p.sets.Rename(ctx, id, edit)
+			return p.Library.Rename(ctx, record.DatasetShelf, id, edit)
 		}
 		change = datasets.RenameScenario(scenario, edit)
 	case "set-file":
@@ -206,7 +206,7 @@ func (p datasetPages) addFiles(c echo.Context) error {
 
 func (p datasetPages) addFile(c echo.Context, fields url.Values, name string, content io.Reader) error {
 	ctx := c.Request().Context()
-	upload, err := p.Runner.Upload(name, content)
+	upload, err := p.Library.Upload(c.Request().Context(), name, content)
 	if refusal.CodeOf(err) == refusal.TooLarge {
 		return refusal.Errorf("%s: %w", name, err)
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
-	"credence/internal/jobs"
 	"credence/internal/pipelines"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/web/templates"
@@ -26,7 +26,7 @@ func (s *server) formOf(c echo.Context) (templates.Form, error) {
 		if field.Shelf == "" || form.Library[field.Shelf] != nil {
 			continue
 		}
-		items, err := s.DB.Items(c.Request().Context(), field.Shelf)
+		items, err := s.Library.Items(c.Request().Context(), field.Shelf)
 		if err != nil {
 			return form, err
 		}
@@ -62,7 +62,7 @@ func (s *server) newForm(c echo.Context) error {
 
 func isStored(text string) bool {
 	var input experiment.Input
-	return strings.HasPrefix(text, jobs.LatestOf("")) || (input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "")
+	return strings.HasPrefix(text, record.LatestOf("")) || (input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "")
 }
 
 func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {

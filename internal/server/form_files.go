@@ -53,7 +53,7 @@ func (s *server) receiveFile(c echo.Context) (experiment.Input, error) {
 	if err != nil {
 		return experiment.Input{}, err
 	}
-	return s.Runner.Upload(part.FileName(), part)
+	return s.Library.Upload(c.Request().Context(), part.FileName(), part)
 }
 
 // receiveFiles streams every part of a multipart form into the store.
@@ -74,7 +74,7 @@ func (s *server) receiveFiles(c echo.Context) (uploads []experiment.Input, _ err
 		}
 		// FileName drops the folders, which tell sensors' logs apart. The name is only ever shown.
 		_, disposition, _ := mime.ParseMediaType(part.Header.Get(echo.HeaderContentDisposition))
-		upload, err := s.Runner.Upload(disposition["filename"], part)
+		upload, err := s.Library.Upload(c.Request().Context(), disposition["filename"], part)
 		if err != nil {
 			return nil, err
 		}

@@ -23,6 +23,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/report"
@@ -94,9 +95,11 @@ func startSite(t *testing.T) testSite {
 	folder := t.TempDir()
 	database := must(db.Open(t.Context(), filepath.Join(folder, "test.db")))
 	t.Cleanup(func() { database.Close() })
-	runner := must(jobs.Start(t.Context(), jobs.Config{DB: database, Blobs: must(blob.Open(filepath.Join(folder, "blobs"))), Folder: folder, Slots: 1}))
+	blobs := must(blob.Open(filepath.Join(folder, "blobs")))
+	shelves := library.New(database, blobs)
+	runner := must(jobs.Start(t.Context(), jobs.Config{DB: database, Blobs: blobs, Library: shelves, Folder: folder, Slots: 1}))
 	t.Cleanup(runner.Close)
-	config := Config{DB: database, Runner: runner, Auth: auth.New(database, ownerToken)}
+	config := Config{DB: database, Library: shelves, Runner: runner, Auth: auth.New(database, ownerToken)}
 	handler, stop := New(config)
 	t.Cleanup(stop)
 	return testSite{config, t, handler}

@@ -12,6 +12,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/db"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/workbench"
@@ -54,10 +55,10 @@ func (p graphLibraryPages) renderEditor(c echo.Context, editor templates.GraphEd
 	if err := p.followOpenNode(c, &editor); err != nil {
 		return err
 	}
-	if editor.Versions, err = p.DB.ItemVersions(ctx, workbench.Shelf, editor.ID); err != nil {
+	if editor.Versions, err = p.Library.ItemVersions(ctx, record.GraphShelf, editor.ID); err != nil {
 		return err
 	}
-	if editor.NVD, err = p.DB.Items(ctx, workbench.NVDShelf); err != nil {
+	if editor.NVD, err = p.Library.Items(ctx, record.NVDShelf); err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, templates.GraphEdit(p.site(c), editor))

@@ -13,6 +13,7 @@ import (
 	"credence/examples"
 	"credence/internal/bayes"
 	"credence/internal/format/netfile"
+	"credence/internal/library"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
@@ -67,18 +68,15 @@ func (p graphLibraryPages) importGraph(c echo.Context, name string, files []netf
 	for i, file := range files {
 		names[i] = file.Name
 	}
-	create := func(name string) (record.Item, error) {
-		return p.graphs.Create(c.Request().Context(), name, "Imported from "+strings.Join(names, " and "), model)
-	}
-	var item record.Item
+	draft := library.Draft{Shelf: record.GraphShelf, Name: name, Note: "Imported from " + strings.Join(names, " and "), Write: workbench.Encode(model)}
 	switch unpacked := strings.TrimSuffix(names[0], ".gz"); {
 	case strings.TrimSpace(name) != "":
-		item, err = create(name)
 	case len(files) > 1:
-		item, err = workbench.UnderFreeName("MulVAL graph", create)
+		draft.Name, draft.Numbered = "MulVAL graph", true
 	default:
-		item, err = workbench.UnderFreeName(strings.TrimSuffix(unpacked, path.Ext(unpacked)), create)
+		draft.Name, draft.Numbered = strings.TrimSuffix(unpacked, path.Ext(unpacked)), true
 	}
+	item, err := p.Library.Create(c.Request().Context(), draft)
 	return item, model, err
 }
 
@@ -97,15 +95,11 @@ func (p graphLibraryPages) addNVD(c echo.Context) error {
 	ctx := c.Request().Context()
 	return withPostedFiles(c, maxNVDBytes, func(files []netfile.File) error {
 		for _, file := range files {
-			upload, err := p.Runner.Upload(file.Name, file.Content)
-			if err != nil {
-				return err
-			}
-			if err := p.nvd.Add(ctx, upload.Name, upload.SHA256); err != nil {
+			if err := p.nvd.Add(ctx, file.Name, file.Content); err != nil {
 				return err
 			}
 		}
-		shelved, err := p.DB.Items(ctx, workbench.NVDShelf)
+		shelved, err := p.Library.Items(ctx, record.NVDShelf)
 		if err != nil {
 			return err
 		}

@@ -20,7 +20,7 @@ type graphLibraryPages struct {
 }
 
 func (s *server) routeGraphLibrary(e *echo.Echo) {
-	p := graphLibraryPages{s, workbench.NewNVD(s.graphs)}
+	p := graphLibraryPages{s, workbench.NewNVD(s.Library)}
 	e.GET("/graphs", p.list)
 	e.POST("/graphs", p.create, explainInForm)
 	e.POST("/graphs/import", p.importFromPage, explainInForm)
@@ -34,7 +34,7 @@ func (s *server) routeGraphLibrary(e *echo.Echo) {
 }
 
 func (p graphLibraryPages) list(c echo.Context) error {
-	items, err := p.DB.Items(c.Request().Context(), workbench.Shelf)
+	items, err := p.Library.Items(c.Request().Context(), record.GraphShelf)
 	if err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (p graphLibraryPages) openStuxnet(c echo.Context) error {
 	}
 	item, err := p.graphs.Create(ctx, name, "The paper's example (Eq. 1)", model)
 	if errors.Is(err, db.ErrNameTaken) {
-		item, err = p.DB.ItemNamed(ctx, workbench.Shelf, name)
+		item, err = p.Library.ItemNamed(ctx, record.GraphShelf, name)
 	}
 	if err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/memo"
 	"credence/internal/monitor"
+	"credence/internal/record"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -54,7 +55,7 @@ func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
 			return err
 		}
 		outsideBin := func(ctx context.Context) error {
-			_, err := p.DB.Item(ctx, workbench.Shelf, graph.ID)
+			_, err := p.Library.Item(ctx, record.GraphShelf, graph.ID)
 			return err
 		}
 		return p.while(c, outsideBin, func(c echo.Context) error { return handle(c, m) })

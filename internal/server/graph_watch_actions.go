@@ -15,7 +15,7 @@ import (
 	"credence/internal/format/alertlog"
 	"credence/internal/format/netfile"
 	"credence/internal/format/signals"
-	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/monitor"
 	"credence/internal/refusal"
 	"credence/internal/workbench"
@@ -61,7 +61,7 @@ func addRules(c echo.Context, m *monitor.Monitor, rules []watch.Rule) error {
 }
 
 func uploadRules(c echo.Context, m *monitor.Monitor) error {
-	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
+	return withPostedFiles(c, library.MaxInputBytes, func(files []netfile.File) error {
 		rules, err := signals.ReadRules(files[0].Name, files[0].Content)
 		if err != nil {
 			return refusal.Wrap(err)
@@ -116,7 +116,7 @@ func startReplay(c echo.Context, m *monitor.Monitor, recording monitor.Recording
 }
 
 func replayLog(c echo.Context, m *monitor.Monitor) error {
-	return withPostedFiles(c, jobs.MaxInputBytes, func(files []netfile.File) error {
+	return withPostedFiles(c, library.MaxInputBytes, func(files []netfile.File) error {
 		sensor, clock, err := logOrigin(c.FormValue)
 		if err != nil {
 			return err

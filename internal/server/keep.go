@@ -10,11 +10,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes"
-	"credence/internal/person"
+	"credence/internal/library"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
-	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
@@ -29,7 +28,7 @@ func (s *server) keep(c echo.Context, run record.Run) (record.Item, error) {
 	if !offered {
 		return record.Item{}, refusal.ErrNotFound
 	}
-	hash, err := s.Runner.Blobs.Put(func(w io.Writer) error { return keepsake.Write(ctx, w) })
+	hash, err := s.Runner.Blobs.Put(ctx, func(w io.Writer) error { return keepsake.Write(ctx, w) })
 	if err != nil {
 		return record.Item{}, err
 	}
@@ -37,8 +36,7 @@ func (s *server) keep(c echo.Context, run record.Run) (record.Item, error) {
 	if err != nil {
 		return record.Item{}, err
 	}
-	item := record.Item{Shelf: keepsake.Shelf, Name: c.FormValue("name"), SHA256: hash, Note: keepsake.Note, AuthorID: person.Of(ctx).ID}
-	return s.DB.CreateWatchedItem(ctx, item, settings)
+	return s.Library.Shelve(ctx, library.Draft{Shelf: keepsake.Shelf, Name: c.FormValue("name"), Note: keepsake.Note, Watch: settings}, hash)
 }
 
 // watchSettingsOf returns a keepsake's watch settings as they are stored, if it
@@ -68,17 +66,15 @@ func (s *server) keepFromPage(c echo.Context, run record.Run) error {
 		return err
 	}
 	path := item.Shelf
-	if item.Shelf == workbench.Shelf {
+	if item.Shelf == record.GraphShelf {
 		path = templates.GraphPath(item.ID)
 	}
 	c.Response().Header().Set("HX-Redirect", s.base+path)
 	return c.NoContent(http.StatusNoContent)
 }
 
-const detectorShelf = "detectors"
-
 func (s *server) listDetectors(c echo.Context) error {
-	items, err := s.DB.Items(c.Request().Context(), detectorShelf)
+	items, err := s.Library.Items(c.Request().Context(), record.DetectorShelf)
 	if err != nil {
 		return err
 	}
@@ -87,7 +83,7 @@ func (s *server) listDetectors(c echo.Context) error {
 
 func (s *server) downloadDetector(c echo.Context) error {
 	id, _ := strconv.ParseInt(c.Param("item"), 10, 64)
-	item, err := s.DB.Item(c.Request().Context(), detectorShelf, id)
+	item, err := s.Library.Item(c.Request().Context(), record.DetectorShelf, id)
 	if err != nil {
 		return err
 	}

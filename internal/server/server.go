@@ -16,6 +16,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/monitor"
 	"credence/internal/record"
@@ -26,9 +27,10 @@ import (
 
 // Config is what the server stands on.
 type Config struct {
-	DB     *db.DB
-	Runner *jobs.Runner
-	Auth   *auth.Service
+	DB      *db.DB
+	Library *library.Service
+	Runner  *jobs.Runner
+	Auth    *auth.Service
 	// BasePath is the path under which a proxy shows the site, or empty.
 	BasePath string
 	// Instance tells this server's cookie from that of another on the same host.
@@ -62,7 +64,7 @@ func New(config Config) (site http.Handler, stop func()) {
 	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.DB.Withdrawn, new(atomic.Int64)}}
 	s.results = memo.NewWeighed[string](24, maxCachedCells, func(r experiment.Results) int { return len(r.Table.Rows) * len(r.Table.Columns) })
 	s.bodies, s.feeds = memo.New[string, string](64), memo.New[string, *feed](64)
-	s.graphs = workbench.NewLibrary(config.DB, config.Runner.Blobs)
+	s.graphs = workbench.NewLibrary(config.DB, config.Library)
 	s.monitors = monitor.NewMonitors(s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError

@@ -4,35 +4,33 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"credence/internal/bayes"
-	"credence/internal/db"
 	"credence/internal/format/cve"
+	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/record"
 	"credence/internal/refusal"
 )
 
-// NVDShelf is the library's shelf of NVD files, as they were uploaded.
-const NVDShelf = "nvd"
-
-// NVD looks CVEs up in the files on NVDShelf.
+// NVD looks CVEs up in the files on the library's shelf for them.
 type NVD struct {
-	library   *Library
+	shelves   *library.Service
 	databases *memo.Cache[string, *cve.Database]
 }
 
 // NewNVD returns the NVD files of a library.
-func NewNVD(library *Library) *NVD {
+func NewNVD(shelves *library.Service) *NVD {
 	// NVD publishes a feed a year, and all of them should stay read.
-	return &NVD{library, memo.New[string, *cve.Database](64)}
+	return &NVD{shelves, memo.New[string, *cve.Database](64)}
 }
 
 func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error) {
 	return n.databases.Get(ctx, hash, func(context.Context) (*cve.Database, error) {
-		file, err := n.library.Blobs.Open(hash)
+		file, err := n.shelves.Open(hash)
 		if err != nil {
 			return nil, err
 		}
@@ -42,30 +40,23 @@ func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error
 	})
 }
 
-// Add shelves a stored NVD file. NVD's downloads often share a name, so none
-// replaces another.
-func (n *NVD) Add(ctx context.Context, name, hash string) error {
-	database, err := n.read(ctx, name, hash)
+// Add shelves an NVD file. NVD's downloads often share a name, so none replaces another.
+func (n *NVD) Add(ctx context.Context, name string, content io.Reader) error {
+	upload, err := n.shelves.Upload(ctx, name, content)
 	if err != nil {
 		return err
 	}
-	files, err := n.library.DB.Items(ctx, NVDShelf)
-	if err != nil || slices.ContainsFunc(files, func(file record.Item) bool { return file.SHA256 == hash }) {
+	database, err := n.read(ctx, name, upload.SHA256)
+	if err != nil {
 		return err
 	}
-	_, err = UnderFreeName(name, func(name string) (record.Item, error) {
-		return n.library.DB.CreateItem(ctx, record.Item{Shelf: NVDShelf, Name: name, SHA256: hash, Note: fmt.Sprint("CVEs: ", database.Len())})
-	})
-	return err
-}
-
-// UnderFreeName creates an item under a name, numbered if that is taken.
-func UnderFreeName(name string, create func(name string) (record.Item, error)) (record.Item, error) {
-	item, err := create(name)
-	for number := 2; errors.Is(err, db.ErrNameTaken); number++ {
-		item, err = create(fmt.Sprintf("%s (%d)", name, number))
+	files, err := n.shelves.Items(ctx, record.NVDShelf)
+	if err != nil || slices.ContainsFunc(files, func(file record.Item) bool { return file.SHA256 == upload.SHA256 }) {
+		return err
 	}
-	return item, err
+	draft := library.Draft{Shelf: record.NVDShelf, Name: name, Numbered: true, Note: fmt.Sprint("CVEs: ", database.Len())}
+	_, err = n.shelves.Shelve(ctx, draft, upload.SHA256)
+	return err
 }
 
 // Scorer returns a Scorer that takes a CVE from the last file added that rates it.
@@ -82,7 +73,7 @@ func (n *NVD) rate(ctx context.Context, text string) (cve.Rating, error) {
 	if withoutFiles == nil {
 		return rating, nil
 	}
-	files, err := n.library.DB.Items(ctx, NVDShelf)
+	files, err := n.shelves.Items(ctx, record.NVDShelf)
 	if err != nil {
 		return rating, err
 	}

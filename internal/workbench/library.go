@@ -8,16 +8,12 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
-	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/library"
 	"credence/internal/memo"
-	"credence/internal/person"
 	"credence/internal/record"
 	"credence/internal/refusal"
 )
-
-// Shelf is the library's shelf of graphs, whose blobs are bayes.Model's JSON.
-const Shelf = "graphs"
 
 // Graph is one version of a named graph. Its model is shared: never change it.
 type Graph struct {
@@ -30,19 +26,19 @@ type Graph struct {
 // Library holds named, versioned graphs.
 type Library struct {
 	DB       *db.DB
-	Blobs    *blob.Store
+	shelves  *library.Service
 	models   *memo.Cache[string, *bayes.Model]
 	networks *memo.Cache[string, *infer.Network]
 }
 
-// NewLibrary returns the library that a database and its blobs hold.
-func NewLibrary(database *db.DB, blobs *blob.Store) *Library {
-	return &Library{DB: database, Blobs: blobs, models: memo.New[string, *bayes.Model](16), networks: memo.New[string, *infer.Network](4)}
+// NewLibrary returns the library that holds graphs on a shelf.
+func NewLibrary(database *db.DB, shelves *library.Service) *Library {
+	return &Library{DB: database, shelves: shelves, models: memo.New[string, *bayes.Model](16), networks: memo.New[string, *infer.Network](4)}
 }
 
 // Get returns a version of a graph, or for version 0 the latest.
 func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, err error) {
-	versions, err := l.DB.ItemVersions(ctx, Shelf, id)
+	versions, err := l.shelves.ItemVersions(ctx, record.GraphShelf, id)
 	if err != nil {
 		return graph, err
 	}
@@ -67,24 +63,23 @@ func (l *Library) model(ctx context.Context, hash string) (*bayes.Model, error) 
 }
 
 func (l *Library) read(hash string) (model *bayes.Model, err error) {
-	err = l.Blobs.ReadJSON(hash, &model)
+	err = l.shelves.ReadJSON(hash, &model)
 	return model, err
 }
 
-func (l *Library) store(model *bayes.Model) (string, error) {
-	if err := model.Validate(); err != nil {
-		return "", refusal.Wrap(err)
+// Encode returns a function that writes a model as the library stores it, or refuses it.
+func Encode(model *bayes.Model) func(io.Writer) error {
+	return func(w io.Writer) error {
+		if err := model.Validate(); err != nil {
+			return refusal.Wrap(err)
+		}
+		return json.NewEncoder(w).Encode(model)
 	}
-	return l.Blobs.Put(func(w io.Writer) error { return json.NewEncoder(w).Encode(model) })
 }
 
 // Create adds a graph. The note says where it came from.
 func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Model) (record.Item, error) {
-	hash, err := l.store(model)
-	if err != nil {
-		return record.Item{}, err
-	}
-	return l.DB.CreateItem(ctx, record.Item{Shelf: Shelf, Name: name, SHA256: hash, Note: note, AuthorID: person.Of(ctx).ID})
+	return l.shelves.Create(ctx, library.Draft{Shelf: record.GraphShelf, Name: name, Note: note, Write: Encode(model)})
 }
 
 // Revise stores a changed copy of a graph, which must be its latest version, as
@@ -98,10 +93,5 @@ func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Mo
 	if err != nil {
 		return record.Item{}, refusal.Wrap(err)
 	}
-	hash, err := l.store(model)
-	if err != nil {
-		return record.Item{}, err
-	}
-	graph.AuthorID = person.Of(ctx).ID
-	return l.DB.ReviseItem(ctx, graph.Item, hash, note)
+	return l.shelves.Revise(ctx, graph.Item, note, Encode(model))
 }

@@ -5,12 +5,13 @@ import (
 	"maps"
 
 	"credence/internal/bayes"
+	"credence/internal/record"
 )
 
 // Renames returns the name in one version of each node that has another name in
 // a second. It follows both back through the history to where they meet.
 func (l *Library) Renames(ctx context.Context, from, to Graph) (map[string]string, error) {
-	versions, err := l.DB.ItemVersions(ctx, Shelf, from.ID)
+	versions, err := l.shelves.ItemVersions(ctx, record.GraphShelf, from.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -9,7 +9,7 @@ import (
 	"github.com/a-h/templ"
 
 	"credence/internal/experiment"
-	"credence/internal/jobs"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 )
@@ -59,7 +59,7 @@ func (f Form) files(field experiment.Field) (uploads []experiment.Input, paths [
 		var input experiment.Input
 		if input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "" {
 			uploads = append(uploads, input)
-		} else if text != "" && !slices.ContainsFunc(f.Library[field.Shelf], func(name string) bool { return jobs.LatestOf(name) == text }) {
+		} else if text != "" && !slices.ContainsFunc(f.Library[field.Shelf], func(name string) bool { return record.LatestOf(name) == text }) {
 			paths = append(paths, text)
 		}
 	}

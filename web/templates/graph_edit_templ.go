@@ -17,7 +17,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
-	"credence/internal/jobs"
+	"credence/internal/experiment"
 	"credence/internal/record"
 	"credence/internal/report"
 	"credence/internal/workbench"
@@ -1025,7 +1025,7 @@ func graphUses(e GraphEditor) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		input := jobs.InputOf(e.Item).String()
+		input := experiment.InputOf(e.Item).String()
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<section id=\"uses\" class=\"card\"><h2>Use this version</h2><div class=\"row apart\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
