@@ -222,7 +222,7 @@ func TestBadBundlesNameTheCauseAndLeaveNothing(t *testing.T) {
 		"a path that leads out of it":           changed("inputs/", "../"),
 		"has no bundle.json":                    changed("bundle.json", "other.json"),
 		"trials.jsonl is missing":               changed("trials.jsonl", "other.jsonl"),
-		"format 2; this one reads up to 1":      changed(`"format": 1`, `"format": 2`),
+		"format 3; this one reads up to 2":      changed(`"format": 2`, `"format": 3`),
 		"a newer Credence made this run":        changed(`"kind_version": `, `"kind_version": 9`),
 		"trials.jsonl: it does not match":       changed(`"number":1`, `"number":2`),
 		input[7:71] + ": it does not match":     changed("1,0\n", "1,1\n"),

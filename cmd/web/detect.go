@@ -19,5 +19,5 @@ func (c detectCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(done.printTable("incidents", console.out), done.saveTable("windows", c.Windows))
+	return errors.Join(done.printTable(ctx, "incidents", console.out), done.saveTable(ctx, "windows", c.Windows))
 }

@@ -1,12 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"strings"
 
@@ -17,6 +17,7 @@ import (
 	"credence/internal/pipelines/learning"
 	"credence/internal/refusal"
 	"credence/internal/report"
+	"credence/internal/tempdir"
 )
 
 // fieldHelp words the help of flags that stand for fields, as ${KIND_FIELD}.
@@ -76,16 +77,16 @@ func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, thread
 	return done, errors.Join(err, done.failure)
 }
 
-func (e execution) printTable(id string, out io.Writer) error {
-	table, err := e.report.Table(id)
+func (e execution) printTable(ctx context.Context, id string, out io.Writer) error {
+	table, err := e.report.Export(id)
 	if err != nil {
 		return err
 	}
-	return table.WriteCSV(out)
+	return table.WriteCSV(ctx, out)
 }
 
-func (e execution) saveTable(id, path string) error {
-	return save(path, func(w io.Writer) error { return e.printTable(id, w) })
+func (e execution) saveTable(ctx context.Context, id, path string) error {
+	return save(path, func(w io.Writer) error { return e.printTable(ctx, id, w) })
 }
 
 // save writes a file, if a path is given. A failure to produce the content
@@ -94,9 +95,24 @@ func save(path string, write func(io.Writer) error) error {
 	if path == "" {
 		return nil
 	}
-	var content bytes.Buffer
-	if err := write(&content); err != nil {
+	folder, remove, err := tempdir.New(os.TempDir(), "credence-save-")
+	if err != nil {
+		return err
+	}
+	defer remove()
+	content, err := os.CreateTemp(folder, "")
+	if err != nil {
+		return err
+	}
+	defer content.Close()
+	if err := write(content); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	return os.WriteFile(path, content.Bytes(), 0o666)
+	// A copy, as the path may be a pipe or a link, which a rename would replace.
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(file, io.NewSectionReader(content, 0, math.MaxInt64))
+	return errors.Join(err, file.Close())
 }

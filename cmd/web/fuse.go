@@ -62,6 +62,6 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 	}
 	detector, _ := done.report.Keepsake("detector")
 	return errors.Join(
-		done.printTable(summary, console.out), done.saveTable("windows", c.Windows),
+		done.printTable(ctx, summary, console.out), done.saveTable(ctx, "windows", c.Windows),
 		save(c.SaveDetector, func(w io.Writer) error { return detector.Write(ctx, w) }))
 }

@@ -52,10 +52,10 @@ func (c learnCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	if err := done.printTable("edges", console.out); err != nil {
+	if err := done.printTable(ctx, "edges", console.out); err != nil {
 		return err
 	}
-	return errors.Join(done.saveTable("gates", c.Gates), done.saveTable("episodes", c.Episodes))
+	return errors.Join(done.saveTable(ctx, "gates", c.Gates), done.saveTable(ctx, "episodes", c.Episodes))
 }
 
 // data gives one file as samples, which are read as a log if they are one.

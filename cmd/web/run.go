@@ -37,7 +37,7 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Spec, err)
 	}
-	if err := done.Table.WriteCSV(console.out); err != nil {
+	if err := done.Table.Stream().WriteCSV(ctx, console.out); err != nil {
 		return err
 	}
 	return done.failure
@@ -80,7 +80,7 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 		}
 	}
 	done.Results = experiment.ResultsOf(spec.Kind(), outcomes)
-	if done.report, err = spec.Report(done.Results, nil); done.report.Answer != "" {
+	if done.report, err = spec.Report(ctx, done.Results, nil); done.report.Answer != "" {
 		c.say(done.report.Answer)
 		c.say(done.report.Support...)
 	}

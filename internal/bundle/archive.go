@@ -144,6 +144,11 @@ func (a *archive) verify() error {
 			return err
 		}
 	}
+	if a.Format > 1 {
+		if err := a.verifyFile(detailsName, a.DetailsSHA256); err != nil {
+			return err
+		}
+	}
 	return a.verifyFile(trialsName, a.TrialsSHA256)
 }
 

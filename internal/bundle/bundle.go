@@ -2,7 +2,8 @@
 // tells whether running it again gives the same numbers.
 //
 // The zip holds bundle.json, which describes the run and lists the hashes of
-// the other files; trials.jsonl, a line for each trial; and inputs/SHA256.
+// the other files; trials.jsonl, a line for each trial; details.bin, the details
+// that are large or not JSON, one after another; and inputs/SHA256.
 package bundle
 
 import (
@@ -16,7 +17,7 @@ import (
 )
 
 // Format rises when an older Credence would misread a bundle.
-const Format = 1
+const Format = 2
 
 // Limits on a bundle that is imported.
 const (
@@ -33,6 +34,7 @@ const (
 const (
 	headerName   = "bundle.json"
 	trialsName   = "trials.jsonl"
+	detailsName  = "details.bin"
 	inputsFolder = "inputs/"
 )
 
@@ -67,6 +69,8 @@ type header struct {
 	Format int `json:"format"`
 	Description
 	TrialsSHA256 string `json:"trials_sha256"`
+	// DetailsSHA256 is empty in format 1, which has no such file.
+	DetailsSHA256 string `json:"details_sha256"`
 	// Inputs are the hashes of the spec's inputs, and of the files that those name.
 	Inputs []string `json:"inputs"`
 }
@@ -79,6 +83,8 @@ type trial struct {
 	Architecture string           `json:"architecture,omitempty"`
 	Rows         [][]tabular.Cell `json:"rows,omitempty"`
 	Detail       json.RawMessage  `json:"detail,omitempty"`
+	// DetailBytes is the size of a detail that is in details.bin.
+	DetailBytes uint32 `json:"detail_bytes,omitempty"`
 }
 
 // rowsByTrial groups results by their first column.

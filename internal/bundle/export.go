@@ -26,10 +26,12 @@ type Export struct {
 	blobs   *blob.Store
 	trials  []db.StoredTrial
 	results experiment.Results
+	// apart lists the details that writeTrials leaves to writeDetails.
+	apart []int
 }
 
 // Prepare gathers a finished run, so that what is missing is known before the
-// first byte is sent. Details are read later, under ctx.
+// first byte is sent.
 func Prepare(ctx context.Context, runner *jobs.Runner, run record.Run) (*Export, error) {
 	if !run.Status.Final() {
 		return nil, refusal.Errorf("this run has not ended; wait for it or cancel it, and then make its bundle")
@@ -70,7 +72,7 @@ func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
 
 // Write streams the zip. After an error it lacks its directory, and so cannot
 // pass for a whole one.
-func (e *Export) Write(w io.Writer) error {
+func (e *Export) Write(ctx context.Context, w io.Writer) error {
 	archive := zip.NewWriter(w)
 	// Captures take gigabytes, which the default level packs slower than a network sends.
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
@@ -86,7 +88,10 @@ func (e *Export) Write(w io.Writer) error {
 			return err
 		}
 	}
-	if err := add(trialsName, e.writeTrials); err != nil {
+	if err := add(trialsName, func(w io.Writer) error { return e.writeTrials(ctx, w) }); err != nil {
+		return err
+	}
+	if err := add(detailsName, func(w io.Writer) error { return e.writeDetails(ctx, w) }); err != nil {
 		return err
 	}
 	if err := add(headerName, e.writeHeader); err != nil {
@@ -105,7 +110,7 @@ func (e *Export) writeInput(w io.Writer, hash string) error {
 	return err
 }
 
-func (e *Export) writeTrials(w io.Writer) (err error) {
+func (e *Export) writeTrials(ctx context.Context, w io.Writer) error {
 	digest := sha256.New()
 	lines := json.NewEncoder(io.MultiWriter(w, digest))
 	rows := rowsByTrial(e.results.Table)
@@ -113,7 +118,7 @@ func (e *Export) writeTrials(w io.Writer) (err error) {
 		line := trial{Number: i + 1, Task: stored.Task, State: stored.State, Architecture: stored.Architecture}
 		if line.State != db.TrialPending {
 			line.Rows = rows[line.Number]
-			if line.Detail, err = e.results.Detail(line.Number); err != nil {
+			if err := e.attachDetail(ctx, &line); err != nil {
 				return err
 			}
 		}
@@ -122,6 +127,32 @@ func (e *Export) writeTrials(w io.Writer) (err error) {
 		}
 	}
 	e.header.TrialsSHA256 = hex.EncodeToString(digest.Sum(nil))
+	return nil
+}
+
+func (e *Export) attachDetail(ctx context.Context, line *trial) error {
+	detail, err := e.results.Detail(ctx, line.Number)
+	if err == nil && detail.Size() <= jobs.MaxInlineOutcome {
+		line.Detail, err = io.ReadAll(detail)
+	}
+	if err == nil && !json.Valid(line.Detail) {
+		line.Detail, line.DetailBytes, e.apart = nil, uint32(detail.Size()), append(e.apart, line.Number)
+	}
+	return err
+}
+
+func (e *Export) writeDetails(ctx context.Context, w io.Writer) error {
+	digest := sha256.New()
+	for _, trial := range e.apart {
+		detail, err := e.results.Detail(ctx, trial)
+		if err == nil {
+			_, err = io.Copy(io.MultiWriter(w, digest), detail)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	e.header.DetailsSHA256 = hex.EncodeToString(digest.Sum(nil))
 	return nil
 }
 

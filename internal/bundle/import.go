@@ -2,10 +2,13 @@ package bundle
 
 import (
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 
+	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/person"
@@ -49,11 +52,22 @@ func (a *archive) store(ctx context.Context, runner *jobs.Runner) (string, error
 		return "", err
 	}
 	var tasks [][]byte
+	var detailBytes int64
 	for line, err := range a.trials() {
 		if err != nil {
 			return "", err
 		}
-		tasks = append(tasks, line.Task)
+		tasks, detailBytes = append(tasks, line.Task), detailBytes+int64(line.DetailBytes)
+	}
+	var details fs.File
+	if detailBytes > 0 {
+		if details, err = a.files.Open(detailsName); err != nil {
+			return "", damaged(detailsName, err)
+		}
+		defer details.Close()
+		if info, err := details.Stat(); err != nil || info.Size() != detailBytes {
+			return "", damaged(detailsName, errors.New("its size is not that of the trials' details"))
+		}
 	}
 	run := record.Run{
 		PublicID: db.NewPublicID(), Name: a.Name, OwnerID: person.Of(ctx).ID,
@@ -68,15 +82,19 @@ func (a *archive) store(ctx context.Context, runner *jobs.Runner) (string, error
 			return "", err
 		}
 	}
-	return run.PublicID, runner.DB.ImportExperiment(ctx, run, tasks, a.finishedTrials())
+	return run.PublicID, runner.DB.ImportExperiment(ctx, run, tasks, a.finishedTrials(ctx, runner.Blobs, details))
 }
 
-func (a *archive) finishedTrials() iter.Seq2[[]db.FinishedTrial, error] {
+func (a *archive) finishedTrials(ctx context.Context, blobs *blob.Store, details io.Reader) iter.Seq2[[]db.FinishedTrial, error] {
 	const cellBytes = 32
 	return func(yield func([]db.FinishedTrial, error) bool) {
 		var batch []db.FinishedTrial
 		size := 0
 		for line, err := range a.trials() {
+			detail := db.Detail{Content: line.Detail}
+			if err == nil && line.DetailBytes > 0 {
+				detail, err = jobs.KeepDetail(ctx, blobs, details, int64(line.DetailBytes))
+			}
 			if err != nil {
 				yield(nil, err)
 				return
@@ -86,9 +104,9 @@ func (a *archive) finishedTrials() iter.Seq2[[]db.FinishedTrial, error] {
 			}
 			batch = append(batch, db.FinishedTrial{
 				TrialKey: db.TrialKey{Number: line.Number}, Failed: line.State == db.TrialFailed,
-				Worker: "another server", Architecture: line.Architecture, Rows: line.Rows, Detail: db.Detail{Content: line.Detail},
+				Worker: "another server", Architecture: line.Architecture, Rows: line.Rows, Detail: detail,
 			})
-			if size += len(line.Detail) + cellBytes*len(line.Rows)*len(a.Columns); size > batchBytes {
+			if size += len(detail.Content) + cellBytes*len(line.Rows)*len(a.Columns); size > batchBytes {
 				if !yield(batch, nil) {
 					return
 				}

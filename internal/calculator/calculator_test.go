@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"credence/internal/refusal"
+	"credence/internal/tabular"
 )
 
 func TestSpellingsGiveOneResult(t *testing.T) {
@@ -99,7 +100,7 @@ func TestConjunctiveRuleShowsItsConflict(t *testing.T) {
 		for id, at := range map[string][2]string{"masses": {"empty set (conflict)", "conjunctive"}, "decisions": {"Conjunctive", "conflict_kept"}} {
 			table, _ := page.Table(id)
 			column := table.Index(at[1])
-			if got := table.Formatter(column)(table.Where(0, at[0]).Rows[0][column]); got != want {
+			if got := (tabular.Profile{}).Formatter(table.Columns[column])(table.Where(0, at[0]).Rows[0][column]); got != want {
 				t.Errorf("%q: the %s show %s, want %s", sources, id, got, want)
 			}
 		}

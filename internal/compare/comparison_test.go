@@ -43,7 +43,7 @@ func losses(method, fault string, values ...float64) (rows []toyRow) {
 // compared returns a comparison, and how to read its first line of differences.
 func compared(t *testing.T, query url.Values, runs ...Run) (Comparison, func(column string) tabular.Cell) {
 	t.Helper()
-	result, err := Compare(runs, query)
+	result, err := Compare(t.Context(), runs, query)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,6 +1,8 @@
 package compare
 
 import (
+	"context"
+	"io"
 	"slices"
 	"strings"
 
@@ -12,7 +14,7 @@ import (
 func (e *entry) trial(r row) int { return int(e.reader(experiment.TrialColumn)(r).Float()) }
 
 // graphs draws a trial of the baseline beside the nearest one of each other run.
-func (c *comparer) graphs() ([]report.Section, error) {
+func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
 	base := c.baseline
 	if base.Kind.Draw == nil || len(base.rows) == 0 {
 		return nil, nil
@@ -25,7 +27,7 @@ func (c *comparer) graphs() ([]report.Section, error) {
 	}
 	chosen, controls := report.Navigate(c.query, base.rows, base.trial, facets)
 	section := report.Section{ID: report.InspectID, Title: "Graphs", Controls: controls, Note: "Each run's nearest result to the chosen one, all in one layout."}
-	var details [][]byte
+	var details []*io.SectionReader
 	var labels []report.Graph
 	for _, e := range c.entries {
 		if e.Kind != base.Kind {
@@ -36,7 +38,7 @@ func (c *comparer) graphs() ([]report.Section, error) {
 			section.Note += " " + e.letter() + " has no result for it."
 			continue
 		}
-		detail, err := e.Results.Detail(e.trial(nearest))
+		detail, err := e.Results.Detail(ctx, e.trial(nearest))
 		if err != nil {
 			return nil, err
 		}

@@ -1,6 +1,7 @@
 package compare
 
 import (
+	"context"
 	"fmt"
 	"net/url"
 	"slices"
@@ -35,7 +36,7 @@ type comparer struct {
 }
 
 // Compare reports on one run or more, as the query asks.
-func Compare(runs []Run, query url.Values) (Comparison, error) {
+func Compare(ctx context.Context, runs []Run, query url.Values) (Comparison, error) {
 	c := &comparer{query: query}
 	for i, run := range runs {
 		e, err := newEntry(run, i)
@@ -54,7 +55,7 @@ func Compare(runs []Run, query url.Values) (Comparison, error) {
 	result := Comparison{Page: c.answer(contrasts), Warnings: c.warnings(contrasts)}
 	result.Sections = []report.Section{selection, c.specs()}
 	if len(values(runColumn.Name, c.entries...)) > 0 {
-		graphs, err := c.graphs()
+		graphs, err := c.graphs(ctx)
 		if err != nil {
 			return result, err
 		}

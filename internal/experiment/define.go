@@ -21,8 +21,8 @@ type embedsCommon interface{ common() Common }
 
 // Definition defines a kind by four structs: its spec S (see Field), a trial T
 // and a result R (see tabular.Layout), and the detail D that a trial leaves for
-// drawing. Columns that hold a time have names that end in "seconds"; nothing
-// else may differ between equal runs.
+// drawing (JSON, unless it is Binary). Columns that hold a time have names that
+// end in "seconds"; nothing else may differ between equal runs.
 type Definition[S embedsCommon, T, R, D any] struct {
 	Name, Title, About string
 	Version            int
@@ -47,7 +47,9 @@ type Row[T, R any] struct {
 
 // View is what a report is made from.
 type View[S, T, R, D any] struct {
-	Spec S
+	// Context ends when the reader leaves.
+	Context context.Context
+	Spec    S
 	// Rows are the results of the trials that succeeded so far.
 	Rows []Row[T, R]
 	// Query holds the reader's selections.
@@ -154,7 +156,7 @@ func (s *typedSpec[S, T, R, D]) run(ctx context.Context, env Env, number int, ta
 	}
 	results, detail, err := s.of.Run(ctx, env, s.settings, trial)
 	if err == nil {
-		outcome.Detail, err = json.Marshal(detail)
+		outcome.Detail, err = encodeDetail(detail)
 	}
 	if err != nil {
 		return s.Fail(number, task, err)
@@ -176,13 +178,13 @@ func (s *typedSpec[S, T, R, D]) Fail(number int, task []byte, cause error) Outco
 	return Outcome{Rows: [][]tabular.Cell{append(row, tabular.Text(cause.Error()))}, Error: cause.Error()}
 }
 
-func (s *typedSpec[S, T, R, D]) Report(results Results, query url.Values) (report.Page, error) {
-	view := View[S, T, R, D]{Spec: s.settings, Query: query, Env: results.Env, Detail: func(trial int) (detail D, err error) {
-		encoded, err := results.Detail(trial)
-		if err == nil {
-			err = json.Unmarshal(encoded, &detail)
+func (s *typedSpec[S, T, R, D]) Report(ctx context.Context, results Results, query url.Values) (report.Page, error) {
+	view := View[S, T, R, D]{Context: ctx, Spec: s.settings, Query: query, Env: results.Env, Detail: func(trial int) (detail D, err error) {
+		encoded, err := results.Detail(ctx, trial)
+		if err != nil {
+			return detail, err
 		}
-		return detail, err
+		return decodeDetail[D](encoded)
 	}}
 	readTrial, readResult := s.of.trials.Reader(results.Table), s.of.results.Reader(results.Table)
 	view.Rows = make([]Row[T, R], 0, len(results.Table.Rows))
@@ -195,9 +197,11 @@ func (s *typedSpec[S, T, R, D]) Report(results Results, query url.Values) (repor
 		}
 	}
 	if results.Preview != nil {
-		if err := json.Unmarshal(results.Preview, &view.Preview); err != nil {
+		preview, err := decodeDetail[D](InMemory(results.Preview))
+		if err != nil {
 			return report.Page{}, err
 		}
+		view.Preview = &preview
 	}
 	if len(view.Rows) == 0 && view.Preview == nil {
 		return report.Page{}, nil

@@ -1,7 +1,7 @@
 package experiment
 
 import (
-	"encoding/json"
+	"io"
 
 	"credence/internal/report"
 )
@@ -37,14 +37,14 @@ type Stratum struct {
 }
 
 // drawEncoded erases the type of a Definition's Draw.
-func drawEncoded[D any](draw func([]D) []report.Graph) func([][]byte) ([]report.Graph, error) {
+func drawEncoded[D any](draw func([]D) []report.Graph) func([]*io.SectionReader) ([]report.Graph, error) {
 	if draw == nil {
 		return nil
 	}
-	return func(encoded [][]byte) ([]report.Graph, error) {
+	return func(encoded []*io.SectionReader) (_ []report.Graph, err error) {
 		details := make([]D, len(encoded))
 		for i := range encoded {
-			if err := json.Unmarshal(encoded[i], &details[i]); err != nil {
+			if details[i], err = decodeDetail[D](encoded[i]); err != nil {
 				return nil, err
 			}
 		}

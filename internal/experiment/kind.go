@@ -50,7 +50,7 @@ type Kind struct {
 	Defaults func() Spec
 	Design   Design
 	// Draw is nil, or draws a graph from each Outcome.Detail, in one layout.
-	Draw func(details [][]byte) ([]report.Graph, error)
+	Draw func(details []*io.SectionReader) ([]report.Graph, error)
 }
 
 // Spec is a checked spec of some kind.
@@ -69,7 +69,7 @@ type Spec interface {
 	// Fail returns the outcome of a trial that could not run.
 	Fail(number int, task []byte, cause error) Outcome
 	// Report summarises the results so far, as the query asks.
-	Report(results Results, query url.Values) (report.Page, error)
+	Report(ctx context.Context, results Results, query url.Values) (report.Page, error)
 
 	value() reflect.Value
 }
@@ -91,7 +91,7 @@ type Env struct {
 // Preview shows viewers a running trial's detail so far.
 func Preview[D any](env Env, detail D) {
 	if env.Preview != nil {
-		env.Preview(func() ([]byte, error) { return json.Marshal(detail) })
+		env.Preview(func() ([]byte, error) { return encodeDetail(detail) })
 	}
 }
 
@@ -141,19 +141,19 @@ type Plan[T any] struct {
 	RowsPerTrial int
 }
 
-// Outcome is what one trial gave: rows under its kind's Columns, and JSON for
-// drawing. A failed trial has one row, with its parameters and its error.
+// Outcome is what one trial gave: rows under its kind's Columns, and its encoded
+// detail. A failed trial has one row, with its parameters and its error.
 type Outcome struct {
-	Rows   [][]tabular.Cell `json:"rows"`
-	Detail json.RawMessage  `json:"detail,omitempty"`
-	Error  string           `json:"error,omitempty"`
+	Rows   [][]tabular.Cell
+	Detail []byte
+	Error  string
 }
 
 // Results is what a run has produced so far.
 type Results struct {
 	Table tabular.Table
 	// Detail returns a finished trial's Outcome.Detail.
-	Detail func(trial int) ([]byte, error)
+	Detail func(ctx context.Context, trial int) (*io.SectionReader, error)
 	// Preview is the latest from a trial that is still running, or nil.
 	Preview []byte
 	// Env lets a report read the run's inputs again.

@@ -2,6 +2,7 @@ package experiment
 
 import (
 	"context"
+	"io"
 
 	"golang.org/x/sync/errgroup"
 )
@@ -37,7 +38,9 @@ func ThreadsPerTrial(threads, trials int) int { return max(1, threads/trials) }
 
 // ResultsOf gathers the outcomes of trials 1, 2, … of a kind.
 func ResultsOf(kind *Kind, outcomes []Outcome) Results {
-	results := Results{Detail: func(trial int) ([]byte, error) { return outcomes[trial-1].Detail, nil }}
+	results := Results{Detail: func(_ context.Context, trial int) (*io.SectionReader, error) {
+		return InMemory(outcomes[trial-1].Detail), nil
+	}}
 	results.Table.Columns = kind.Columns
 	for _, outcome := range outcomes {
 		results.Table.Rows = append(results.Table.Rows, outcome.Rows...)

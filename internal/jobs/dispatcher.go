@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/tabular"
@@ -102,12 +104,17 @@ func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration,
 	if err := json.Unmarshal(data, &r); err != nil {
 		return db.FinishedTrial{}, 0, err
 	}
-	outcome, err := readOutcome(d.blobs, r.Outcome, r.OutcomeHash)
-	finished := finishedTrial(r.Trial, outcome)
-	finished.Worker, finished.Architecture = r.Worker, r.Architecture
-	if r.OutcomeHash != "" {
-		finished.Detail = db.Detail{BlobHash: r.OutcomeHash}
+	finished := db.FinishedTrial{TrialKey: r.Trial, Worker: r.Worker, Architecture: r.Architecture}
+	var head outcomeHead
+	var err error
+	if finished.Detail.BlobHash = r.OutcomeHash; r.OutcomeHash != "" {
+		head, _, err = openStoredOutcome(d.blobs, r.OutcomeHash)
+	} else {
+		var detail *io.SectionReader
+		head, detail, err = openOutcome(experiment.InMemory(r.Outcome))
+		finished.Detail.Content, _ = io.ReadAll(detail)
 	}
+	finished.Rows, finished.Failed = head.Rows, head.Error != ""
 	return finished, r.Took, err
 }
 
@@ -152,7 +159,7 @@ func (d *dispatcher) retryOrFail(trial db.PendingTrial) {
 	delete(run.inFlight, trial.Number)
 	finished := failure(run, trial.TrialKey, errInterrupted)
 	if spec, err := pipelines.Restore(run.Spec); err == nil && slices.Equal(spec.Kind().Columns, run.Columns) {
-		finished = finishedTrial(trial.TrialKey, spec.Fail(trial.Number, trial.Task, errInterrupted))
+		finished.Rows = spec.Fail(trial.Number, trial.Task, errInterrupted).Rows
 	}
 	d.unsaved = append(d.unsaved, finished)
 }

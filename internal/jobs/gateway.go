@@ -10,6 +10,8 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"credence/internal/refusal"
 )
 
 // The protocols on the workers' port, told apart by TLS's ALPN.
@@ -31,17 +33,17 @@ func (r *Runner) serveWorkers(ctx context.Context) {
 		http.ServeFile(w, request, path)
 	})
 	routes.HandleFunc("POST /blobs", func(w http.ResponseWriter, request *http.Request) {
-		outcome, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxOutcomeBytes))
-		if err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		hash, err := r.store(request.Context(), outcome)
-		if err != nil {
+		stored, err := r.Library.Upload(request.Context(), "", http.MaxBytesReader(w, request.Body, maxOutcomeBytes))
+		switch {
+		case refusal.IsDiskFull(err): // no fault of the trial: a worker that is cut off sends it again
+			r.holdBlob(1)
+			time.AfterFunc(3*heartbeat, func() { r.holdBlob(-1) })
+			panic(http.ErrAbortHandler)
+		case err != nil:
 			http.Error(w, err.Error(), http.StatusInsufficientStorage)
-			return
+		default:
+			_, _ = io.WriteString(w, stored.SHA256)
 		}
-		_, _ = io.WriteString(w, hash)
 	})
 	gateway := &http.Server{
 		ReadHeaderTimeout: 30 * time.Second, ErrorLog: slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug),

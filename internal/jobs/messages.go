@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"credence/internal/db"
-	"credence/internal/experiment"
 )
 
 const (
@@ -31,8 +30,8 @@ const (
 	heartbeat      = 500 * time.Millisecond
 	resultPatience = 30 * time.Second
 	previewPause   = 100 * time.Millisecond
-	// maxInlineOutcome keeps a result well under NATS's limit of 1 MiB.
-	maxInlineOutcome = 512 << 10
+	// MaxInlineOutcome keeps a result well under NATS's limit of 1 MiB.
+	MaxInlineOutcome = 512 << 10
 )
 
 func trialSubject(experiment int64) string { return fmt.Sprint("credence.trial.", experiment) }
@@ -48,12 +47,12 @@ type assignment struct {
 
 // result is a worker's answer. A large outcome travels as a blob.
 type result struct {
-	Trial        db.TrialKey     `json:"trial"`
-	Worker       string          `json:"worker"`
-	Architecture string          `json:"architecture"`
-	Took         time.Duration   `json:"took"`
-	Outcome      json.RawMessage `json:"outcome,omitempty"`
-	OutcomeHash  string          `json:"outcome_hash,omitempty"`
+	Trial        db.TrialKey   `json:"trial"`
+	Worker       string        `json:"worker"`
+	Architecture string        `json:"architecture"`
+	Took         time.Duration `json:"took"`
+	Outcome      []byte        `json:"outcome,omitempty"`
+	OutcomeHash  string        `json:"outcome_hash,omitempty"`
 }
 
 // farewell is the last word of a worker that is stopped on purpose.
@@ -65,10 +64,6 @@ type farewell struct {
 
 // preview is a running trial's detail so far.
 type preview struct {
-	Trial  db.TrialKey     `json:"trial"`
-	Detail json.RawMessage `json:"detail"`
-}
-
-func finishedTrial(key db.TrialKey, outcome experiment.Outcome) db.FinishedTrial {
-	return db.FinishedTrial{TrialKey: key, Failed: outcome.Error != "", Rows: outcome.Rows, Detail: db.Detail{Content: outcome.Detail}}
+	Trial  db.TrialKey `json:"trial"`
+	Detail []byte      `json:"detail"`
 }

@@ -3,33 +3,87 @@ package jobs
 import (
 	"context"
 	"encoding/json"
+	"io"
+	"os"
+	"strings"
 
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/record"
+	"credence/internal/tabular"
 )
 
-// Results returns what a run has produced so far. Its details are read when
-// asked for, under ctx.
-func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Results, error) {
-	table, err := r.DB.Results(ctx, run)
-	return experiment.Results{Table: table, Env: r.env(), Detail: func(trial int) ([]byte, error) {
-		detail, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
-		if err != nil || detail.BlobHash == "" {
-			return detail.Content, err
-		}
-		outcome, err := readOutcome(r.Blobs, nil, detail.BlobHash)
-		return outcome.Detail, err
-	}}, err
+// outcomeHead opens an encoded outcome, as JSON. The detail's bytes follow it.
+type outcomeHead struct {
+	Rows  [][]tabular.Cell `json:"rows"`
+	Error string           `json:"error,omitempty"`
+	// Detail is set only in the blobs of the first release, where nothing follows.
+	Detail json.RawMessage `json:"detail,omitempty"`
 }
 
-// readOutcome decodes an outcome that is inline or, if there is a hash, a blob.
-func readOutcome(blobs *blob.Store, encoded []byte, hash string) (outcome experiment.Outcome, err error) {
-	if hash != "" {
-		err = blobs.ReadJSON(hash, &outcome)
-	} else {
-		err = json.Unmarshal(encoded, &outcome)
+func encodeOutcome(outcome experiment.Outcome) []byte {
+	head, _ := json.Marshal(outcomeHead{Rows: outcome.Rows, Error: outcome.Error}) // cells are finite
+	return append(head, outcome.Detail...)
+}
+
+// openOutcome reads the head of an outcome, and leaves its detail where it is.
+func openOutcome(encoded *io.SectionReader) (head outcomeHead, detail *io.SectionReader, err error) {
+	decoder := json.NewDecoder(encoded)
+	if err := decoder.Decode(&head); err != nil || head.Detail != nil {
+		return head, experiment.InMemory(head.Detail), err
 	}
-	return outcome, err
+	return head, io.NewSectionReader(encoded, decoder.InputOffset(), encoded.Size()-decoder.InputOffset()), nil
+}
+
+func openStoredOutcome(blobs *blob.Store, hash string) (outcomeHead, *io.SectionReader, error) {
+	path, err := blobs.Path(hash)
+	if err != nil {
+		return outcomeHead{}, nil, err
+	}
+	info, err := os.Stat(path)
+	if err != nil {
+		return outcomeHead{}, nil, err
+	}
+	return openOutcome(io.NewSectionReader(fileAt(path), 0, info.Size()))
+}
+
+// fileAt opens its file for each read, so that nobody has to close it.
+type fileAt string
+
+func (path fileAt) ReadAt(p []byte, offset int64) (int, error) {
+	file, err := os.Open(string(path))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.ReadAt(p, offset)
+}
+
+// KeepDetail readies the next size bytes of content to be stored as a trial's detail.
+func KeepDetail(ctx context.Context, blobs *blob.Store, content io.Reader, size int64) (detail db.Detail, err error) {
+	if size <= MaxInlineOutcome {
+		detail.Content = make([]byte, size)
+		_, err = io.ReadFull(content, detail.Content)
+		return detail, err
+	}
+	const emptyHead = "{}"
+	detail.BlobHash, err = blobs.Put(ctx, func(w io.Writer) error {
+		_, err := io.CopyN(w, io.MultiReader(strings.NewReader(emptyHead), content), int64(len(emptyHead))+size)
+		return err
+	})
+	return detail, err
+}
+
+// Results returns what a run has produced so far.
+func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Results, error) {
+	table, err := r.DB.Results(ctx, run)
+	return experiment.Results{Table: table, Env: r.env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
+		stored, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
+		if err != nil || stored.BlobHash == "" {
+			return experiment.InMemory(stored.Content), err
+		}
+		_, detail, err := openStoredOutcome(r.Blobs, stored.BlobHash)
+		return detail, err
+	}}, err
 }

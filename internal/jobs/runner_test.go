@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"io"
 	"net"
 	"path/filepath"
 	"strings"
@@ -116,6 +117,19 @@ func finish(t *testing.T, r *Runner, run record.Run) (record.Run, experiment.Res
 	}
 }
 
+func TestADetailComesBackAsItWas(t *testing.T) {
+	binary := "\n \x00{\xff"
+	for encoded, want := range map[string]string{
+		string(encodeOutcome(experiment.Outcome{Detail: []byte(binary)})): binary,
+		`{"rows":[[1,null]],"detail":{"as":"first released"}}`:            `{"as":"first released"}`,
+	} {
+		_, detail, err := openOutcome(experiment.InMemory([]byte(encoded)))
+		if got := string(must(io.ReadAll(detail))); err != nil || got != want {
+			t.Errorf("%q gives %q and %v", encoded, got, err)
+		}
+	}
+}
+
 func TestFailuresAreCountedAndLargeResultsArrive(t *testing.T) {
 	r := start(t, newConfig(t, 2))
 	run, results := finish(t, r, submit(t, r, `"panic", "large", "fail"`))
@@ -123,8 +137,8 @@ func TestFailuresAreCountedAndLargeResultsArrive(t *testing.T) {
 	if run.Status != record.Done || run.Failed != 2 || len(rows) != 3 || rows[0][1].String() != "panic" || !strings.Contains(rows[0][3].String(), "on purpose") {
 		t.Errorf("got %+v with %v", run, rows)
 	}
-	if detail := must(results.Detail(2)); len(detail) != 3<<20+2 {
-		t.Errorf("the large detail has %d bytes", len(detail))
+	if detail := must(results.Detail(t.Context(), 2)); detail.Size() != 3<<20+2 {
+		t.Errorf("the large detail has %d bytes", detail.Size())
 	}
 	if run, _ = finish(t, r, submit(t, r, `"fail"`)); run.Status != record.Failed {
 		t.Errorf("a run of failures is %s", run.Status)
@@ -260,7 +274,7 @@ func TestRemoteWorkerSendsLargeResultsAndCannotManageTheStream(t *testing.T) {
 
 	remote := Remote{Ticket: r.Ticket(""), Name: "remote", Slots: 1, Cache: must(blob.Open(t.TempDir()))}
 	r.running.Go(func() { _ = remote.Work(r.lifetime, func() {}) })
-	if _, results := finish(t, r, submit(t, r, `"large"`)); len(must(results.Detail(1))) != 3<<20+2 {
+	if _, results := finish(t, r, submit(t, r, `"large"`)); must(results.Detail(t.Context(), 1)).Size() != 3<<20+2 {
 		t.Error("the large detail did not arrive whole")
 	}
 }

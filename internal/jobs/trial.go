@@ -31,17 +31,13 @@ func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH, Took: time.Since(started)}
-	if reply.Outcome, err = json.Marshal(outcome); err != nil {
-		return nil, err
-	}
-	if large := reply.Outcome; len(large) > maxInlineOutcome {
+	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH, Took: time.Since(started), Outcome: encodeOutcome(outcome)}
+	if large := reply.Outcome; len(large) > MaxInlineOutcome {
 		reply.Outcome = nil
 		if reply.OutcomeHash, err = w.store(ctx, large); ctx.Err() != nil {
 			return nil, ctx.Err()
 		} else if err != nil {
-			reply.OutcomeHash = ""
-			reply.Outcome, _ = json.Marshal(spec.Fail(job.Trial.Number, job.Task, err))
+			reply.OutcomeHash, reply.Outcome = "", encodeOutcome(spec.Fail(job.Trial.Number, job.Task, err))
 		}
 	}
 	return json.Marshal(reply)

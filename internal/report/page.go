@@ -27,12 +27,6 @@ type Page struct {
 	Exports []Export
 }
 
-// Export is a table that can be downloaded.
-type Export struct {
-	ID, Title string
-	Build     func() (tabular.Table, error)
-}
-
 // InspectID is the ID of the section that shows the trial which the query's
 // "trial" names.
 const InspectID = "inspect"
@@ -115,19 +109,13 @@ type Table struct {
 	Pick func(row []tabular.Cell) Pick
 }
 
-// Table returns the table or the export with the ID.
+// Table returns the table with the ID.
 func (p Page) Table(id string) (Table, error) {
 	for _, section := range p.Sections {
 		for _, table := range section.Tables {
 			if table.ID == id {
 				return table, nil
 			}
-		}
-	}
-	for _, export := range p.Exports {
-		if export.ID == id {
-			table, err := export.Build()
-			return Table{ID: id, Title: export.Title, Table: table}, err
 		}
 	}
 	return Table{}, refusal.ErrNotFound

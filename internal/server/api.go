@@ -157,7 +157,7 @@ func (s *server) apiTrials(c echo.Context, run record.Run) error {
 	if err != nil {
 		return err
 	}
-	return sendCSV(c, results.Table)
+	return sendCSV(c, results.Table.Stream())
 }
 
 func (s *server) apiKeep(c echo.Context, in *runKeepsake) (LibraryItem, error) {

@@ -68,7 +68,7 @@ func (s *server) downloadBundle(c echo.Context, run record.Run) error {
 	}
 	attach(c, run.PublicID+".credence.zip")
 	c.Response().Header().Set(echo.HeaderContentType, mimeZip)
-	return export.Write(c.Response())
+	return export.Write(c.Request().Context(), c.Response())
 }
 
 func (s *server) importBundle(c echo.Context, upload io.Reader) (string, error) {

@@ -30,5 +30,5 @@ func downloadCalculation(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return sendTable(c, templates.CalculatorPath, view.Place, view.Report.Table)
+	return sendTable(c, templates.CalculatorPath, view.Place, view.Report.Export)
 }

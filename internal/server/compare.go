@@ -56,7 +56,7 @@ func (s *server) downloadComparison(c echo.Context, runs []record.Run) error {
 	if err != nil {
 		return err
 	}
-	return sendTable(c, "comparison", view.Place, view.Report.Table)
+	return sendTable(c, "comparison", view.Place, view.Report.Export)
 }
 
 // comparedRuns finds the runs of a comparison, each once, in the order given.
@@ -93,6 +93,6 @@ func (s *server) compareView(ctx context.Context, runs []record.Run, place templ
 			Simulated: run.Simulated, Total: run.Total, Done: run.Done, Failed: run.Failed, Results: results,
 		}
 	}
-	result, err := compare.Compare(compared, place.Query)
+	result, err := compare.Compare(ctx, compared, place.Query)
 	return templates.CompareView{Runs: runs, Place: place, Report: result.Page, Warnings: result.Warnings}, err
 }

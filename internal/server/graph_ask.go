@@ -80,5 +80,5 @@ func (s *server) downloadAnswer(c echo.Context, graph workbench.Graph) error {
 	if err = cmp.Or(err, refusal.Wrap(view.Refusal)); err != nil {
 		return err
 	}
-	return sendTable(c, graph.Name, view.Place, view.Report.Table)
+	return sendTable(c, graph.Name, view.Place, view.Report.Export)
 }

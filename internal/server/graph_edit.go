@@ -66,13 +66,13 @@ func (p graphLibraryPages) renderEditor(c echo.Context, editor templates.GraphEd
 
 func downloadNodeTable(c echo.Context, graph workbench.Graph) error {
 	editor := editorOf(c, graph)
-	return sendTable(c, graph.Name, editor.Place, func(id string) (report.Table, error) {
+	return sendTable(c, graph.Name, editor.Place, func(id string) (report.Export, error) {
 		if node := editor.Selected(); node != nil && id == workbench.TableID {
 			if table, listed := workbench.TableOf(graph.Model, node); listed {
-				return table, nil
+				return table.Export(), nil
 			}
 		}
-		return report.Table{}, refusal.ErrNotFound
+		return report.Export{}, refusal.ErrNotFound
 	})
 }
 

@@ -146,12 +146,16 @@ func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	windows, err := view.Report.Table("windows")
+	export, err := view.Report.Export("windows")
+	if err != nil {
+		return err
+	}
+	windows, err := export.Collect(ctx)
 	if err != nil {
 		return err
 	}
 	// The detector is the first of the run's inputs.
-	recording, err := monitor.Decisions(run, view.Inputs[0].Name, windows.Table)
+	recording, err := monitor.Decisions(run, view.Inputs[0].Name, windows)
 	if err != nil {
 		return err
 	}

@@ -92,7 +92,7 @@ func (s *server) runView(ctx context.Context, run record.Run, query url.Values) 
 		return view, err
 	}
 	results.Preview = s.Runner.Preview(run)
-	if view.Report, err = spec.Report(results, query); err != nil {
+	if view.Report, err = spec.Report(ctx, results, query); err != nil {
 		return view, err
 	}
 	view.Trials = trialsTable(run, results)

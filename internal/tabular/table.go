@@ -30,31 +30,12 @@ func (t Table) Index(name string) int {
 
 // Where returns the rows whose cell in the column reads as value.
 func (t Table) Where(column int, value string) Table {
-	kept := Table{Columns: t.Columns}
-	for _, row := range t.Rows {
-		if row[column].String() == value {
-			kept.Rows = append(kept.Rows, row)
-		}
-	}
-	return kept
+	return t.Select(Selection{Filters: []Filter{{column, value}}})
 }
 
 // Sorted returns the rows in a stable order of one column, empty cells last.
 func (t Table) Sorted(column int, descending bool) Table {
-	rows := slices.Clone(t.Rows)
-	slices.SortStableFunc(rows, func(a, b []Cell) int {
-		x, y := a[column], b[column]
-		switch {
-		case x.IsEmpty() && !y.IsEmpty():
-			return 1
-		case y.IsEmpty() && !x.IsEmpty():
-			return -1
-		case descending:
-			return y.Compare(x)
-		}
-		return x.Compare(y)
-	})
-	return Table{Columns: t.Columns, Rows: rows}
+	return t.Select(Selection{Sorted: true, By: column, Descending: descending})
 }
 
 // Distinct returns the column's different cells, sorted.
@@ -71,16 +52,30 @@ func (t Table) Distinct(column int) []Cell {
 	return cells
 }
 
+// Profile is what the cells of a column have in common, which decides how they are shown.
+type Profile struct {
+	// Filled means that some cell holds a value, and Numeric that the first to do so holds a number.
+	Filled, Numeric bool
+	Fractions       bool
+}
+
+// Add takes in the column's next cell.
+func (p *Profile) Add(cell Cell) {
+	if !p.Filled {
+		p.Filled, p.Numeric = !cell.IsEmpty(), cell.isNumber
+	}
+	p.Fractions = p.Fractions || cell.isNumber && !cell.isWhole()
+}
+
 // Formatter returns how to show the column's cells. Beside fractions, a whole
 // number gets decimals too, so that the column lines up.
-func (t Table) Formatter(column int) func(Cell) string {
-	if t.Columns[column].Parameter {
+func (p Profile) Formatter(column Column) func(Cell) string {
+	switch {
+	case column.Parameter:
 		return Cell.String
-	}
-	if t.Columns[column].Chance {
+	case column.Chance:
 		return Cell.asChance
-	}
-	if slices.ContainsFunc(t.Rows, func(row []Cell) bool { return row[column].isNumber && !row[column].isWhole() }) {
+	case p.Fractions:
 		return Cell.withDecimals
 	}
 	return Cell.Rounded

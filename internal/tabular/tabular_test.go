@@ -1,9 +1,14 @@
 package tabular
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
+	"iter"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +23,8 @@ type entry struct {
 func TestTextStaysTextInExports(t *testing.T) {
 	table := Of([]entry{{"=1+1", -2}, {`[\input{x}] & $`, math.NaN()}, {"-1", math.Inf(1)}})
 	var csv, latex strings.Builder
-	if table.WriteCSV(&csv) != nil || table.WriteLaTeX(&latex, "50%") != nil {
+	asIs := func(_ string, cell Cell) Cell { return cell }
+	if table.Stream().WriteCSV(t.Context(), &csv) != nil || table.Stream().WriteLaTeX(t.Context(), &latex, "50%", asIs) != nil {
 		t.Fatal("cannot write")
 	}
 	if want := "name,value\n'=1+1,-2\n[\\input{x}] & $,\n-1,\n"; csv.String() != want {
@@ -36,6 +42,34 @@ func TestNumbersSortAsNumbersAndBlanksLast(t *testing.T) {
 	for descending, want := range map[bool]string{false: "[[c 9] [a 10] [b ]]", true: "[[a 10] [c 9] [b ]]"} {
 		if got := fmt.Sprint(table.Sorted(1, descending).Rows); got != want {
 			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestASortOnDiskAgreesWithOneInMemory(t *testing.T) {
+	cells := rapid.SampledFrom([]Cell{{}, Number(9), Number(10), Number(0.1), Text("9"), Text("a\n")})
+	rapid.Check(t, func(rt *rapid.T) {
+		table := Table{Rows: rapid.SliceOf(rapid.SliceOfN(cells, 2, 2)).Draw(rt, "rows")}
+		selection := Selection{Sorted: true, Descending: rapid.Bool().Draw(rt, "descending")}
+		var got [][]Cell
+		err := sortOnDisk(table.Stream().Rows(t.Context()), selection.compare, 3, func(row []Cell, _ error) bool {
+			got = append(got, row)
+			return true
+		})
+		if want := table.Select(selection).Rows; err != nil || !slices.EqualFunc(got, want, slices.Equal) {
+			rt.Fatalf("got %v and %v, want %v", got, err, want)
+		}
+	})
+}
+
+func TestAStreamThatFailsIsNotWrittenAsWhole(t *testing.T) {
+	broken := errors.New("broken")
+	stream := StreamOf(func(context.Context) iter.Seq2[entry, error] {
+		return func(yield func(entry, error) bool) { _ = yield(entry{"a", 1}, nil) && yield(entry{}, broken) }
+	})
+	for _, selection := range []Selection{{}, {Sorted: true}, {Filters: []Filter{{0, "b"}}}} {
+		if err := stream.Select(selection).WriteCSV(t.Context(), io.Discard); !errors.Is(err, broken) {
+			t.Errorf("%+v gives %v", selection, err)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"bufio"
+	"context"
 	"encoding/csv"
 	"io"
 	"strconv"
@@ -9,16 +10,19 @@ import (
 )
 
 // WriteCSV writes the table with a header of column names.
-func (t Table) WriteCSV(w io.Writer) error {
+func (s Stream) WriteCSV(ctx context.Context, w io.Writer) error {
 	out := csv.NewWriter(w)
-	record := make([]string, len(t.Columns))
-	for i, column := range t.Columns {
+	record := make([]string, len(s.Columns))
+	for i, column := range s.Columns {
 		record[i] = Defuse(column.Name)
 	}
 	if err := out.Write(record); err != nil {
 		return err
 	}
-	for _, row := range t.Rows {
+	for row, err := range s.Rows(ctx) {
+		if err != nil {
+			return err
+		}
 		for i, cell := range row {
 			record[i] = Defuse(cell.String())
 		}
@@ -49,15 +53,23 @@ var latexEscaper = strings.NewReplacer(
 	`|`, `\textbar{}`, `[`, `{[}`, `]`, `{]}`, `*`, `{*}`, "\n", " ", "\r", " ", "±", `$\pm$`, "×", `$\times$`,
 )
 
-// WriteLaTeX writes the table for the booktabs package, with rounded numbers.
-func (t Table) WriteLaTeX(w io.Writer, caption string) error {
+// WriteLaTeX writes the table for the booktabs package, with each cell as show
+// gives it and numbers rounded. It reads the rows twice, first for their formats.
+func (s Stream) WriteLaTeX(ctx context.Context, w io.Writer, caption string, show func(column string, cell Cell) Cell) error {
+	profiles := make([]Profile, len(s.Columns))
+	for row, err := range s.Rows(ctx) {
+		if err != nil {
+			return err
+		}
+		for i, cell := range row {
+			profiles[i].Add(show(s.Columns[i].Name, cell))
+		}
+	}
 	out := bufio.NewWriter(w)
-	texts := make([]string, len(t.Columns))
-	formats := make([]func(Cell) string, len(t.Columns))
+	texts := make([]string, len(s.Columns))
 	alignment := ""
-	for i, column := range t.Columns {
-		texts[i], formats[i] = latexEscaper.Replace(column.Label), t.Formatter(i)
-		if t.IsNumeric(i) {
+	for i, column := range s.Columns {
+		if texts[i] = latexEscaper.Replace(column.Label); profiles[i].Numeric {
 			alignment += "r"
 		} else {
 			alignment += "l"
@@ -67,23 +79,15 @@ func (t Table) WriteLaTeX(w io.Writer, caption string) error {
 	write := func(text string) { _, _ = out.WriteString(text) }
 	write("% Needs \\usepackage{booktabs}.\n\\begin{table}\n\\centering\n\\caption{" + latexEscaper.Replace(caption) + "}\n")
 	write("\\begin{tabular}{" + alignment + "}\n\\toprule\n" + strings.Join(texts, " & ") + " \\\\\n\\midrule\n")
-	for _, row := range t.Rows {
-		for i, cell := range row {
-			texts[i] = latexEscaper.Replace(formats[i](cell))
+	for row, err := range s.Rows(ctx) {
+		if err != nil {
+			return err
+		}
+		for i, column := range s.Columns {
+			texts[i] = latexEscaper.Replace(profiles[i].Formatter(column)(show(column.Name, row[i])))
 		}
 		write(strings.Join(texts, " & ") + " \\\\\n")
 	}
 	write("\\bottomrule\n\\end{tabular}\n\\end{table}\n")
 	return out.Flush()
-}
-
-// IsNumeric reports whether the first cell with a value in the column is a
-// number.
-func (t Table) IsNumeric(column int) bool {
-	for _, row := range t.Rows {
-		if !row[column].IsEmpty() {
-			return row[column].IsNumber()
-		}
-	}
-	return false
 }

@@ -3,7 +3,6 @@ package templates
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"credence/internal/experiment"
 	"credence/internal/menu"
@@ -20,22 +19,6 @@ const (
 	// A longer text wraps.
 	proseLength = 48
 )
-
-// Arrange filters and sorts a table as the place selects: TABLE.COLUMN=VALUE
-// filters, and TABLE:sort=COLUMN sorts, downwards with a leading minus.
-func Arrange(place Place, table report.Table) tabular.Table {
-	arranged := table.Table
-	for i, column := range table.Columns {
-		if value := place.Query.Get(table.ID + "." + column.Name); value != "" {
-			arranged = arranged.Where(i, value)
-		}
-	}
-	name, descending := strings.CutPrefix(place.Query.Get(table.ID+":sort"), "-")
-	if column := table.Index(name); column >= 0 {
-		arranged = arranged.Sorted(column, descending)
-	}
-	return arranged
-}
 
 // tableView is one page of an arranged table.
 type tableView struct {
@@ -56,7 +39,7 @@ type heading struct {
 }
 
 func viewTable(place Place, table report.Table) tableView {
-	arranged := Arrange(place, table)
+	arranged := table.Select(report.SelectionOf(place.Query, table.ID, table.Columns))
 	pageKey, sortKey := table.ID+":page", table.ID+":sort"
 	page, _ := strconv.Atoi(place.Query.Get(pageKey))
 	pages := (len(arranged.Rows) + rowsPerPage - 1) / rowsPerPage
@@ -70,7 +53,11 @@ func viewTable(place Place, table report.Table) tableView {
 		view.following = place.With(pageKey, strconv.Itoa(page+1)).URL()
 	}
 	for i, column := range table.Columns {
-		if !slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return !row[i].IsEmpty() }) {
+		var profile tabular.Profile
+		for _, row := range table.Rows {
+			profile.Add(row[i])
+		}
+		if !profile.Filled {
 			continue
 		}
 		if first := table.Rows[0][i]; column.Parameter && len(table.Columns) > maxColumns &&
@@ -78,7 +65,7 @@ func viewTable(place Place, table report.Table) tableView {
 			view.constants = append(view.constants, column.Label+": "+table.Labels.Of(column.Name, first).String())
 			continue
 		}
-		h, next := heading{Column: column, index: i, numeric: table.IsNumeric(i), format: table.Formatter(i)}, column.Name
+		h, next := heading{Column: column, index: i, numeric: profile.Numeric, format: profile.Formatter(column)}, column.Name
 		switch place.Query.Get(sortKey) {
 		case column.Name:
 			h.order, next = "ascending", "-"+column.Name

@@ -198,6 +198,6 @@ func reportDetection(v experiment.View[detectSpec, detectTrial, detectResult, de
 		Answer:   fmt.Sprintf("%s finds %s in %s.", v.Spec.Detector.Name, report.Count(len(lines), "incident"), report.Count(len(v.Rows), "recording")),
 		Support:  []string{"An incident is a run of windows decided as attacks. No labels were used, so some may be false alarms."},
 		Sections: append(timeline, report.Section{ID: "incidents", Title: "Incidents", Tables: []report.Table{{ID: "incidents", Title: "Incidents. " + label, Table: tabular.Of(lines)}}}),
-		Exports:  []report.Export{{ID: "windows", Title: "Every window's decision", Build: func() (tabular.Table, error) { return tabular.Of(windows), nil }}},
+		Exports:  []report.Export{{ID: "windows", Title: "Every window's decision", Stream: tabular.Of(windows).Stream()}},
 	}, nil
 }

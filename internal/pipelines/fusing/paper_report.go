@@ -13,7 +13,7 @@ import (
 )
 
 func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (report.Page, error) {
-	v := view{Spec: of.Spec.spec(), Rows: of.Rows, Query: of.Query, Detail: of.Detail, Preview: of.Preview}
+	v := view{Context: of.Context, Spec: of.Spec.spec(), Rows: of.Rows, Query: of.Query, Detail: of.Detail, Preview: of.Preview}
 	type line struct {
 		Protocol string `json:"protocol" label:"Protocol"`
 		report.Verdict

@@ -67,7 +67,7 @@ func said(t *testing.T, kind *experiment.Kind, fields ...string) (report.Page, s
 	}
 	outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
 	check(t, err)
-	page, err := spec.Report(experiment.ResultsOf(kind, outcomes), nil)
+	page, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil)
 	check(t, err)
 	return page, strings.Join(slices.Concat(plan.Notes, []string{page.Answer}, page.Support), "\n")
 }

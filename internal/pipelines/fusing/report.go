@@ -121,7 +121,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 		Note:   "The table pools the windows of all scenarios.",
 		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},
 	}})
-	page.Exports = []report.Export{{ID: "windows", Title: "Every window's decision", Build: func() (tabular.Table, error) { return allWindows(v) }}}
+	page.Exports = []report.Export{{ID: "windows", Title: "Every window's decision", Stream: allWindows(v)}}
 	return page, err
 }
 

@@ -1,6 +1,8 @@
 package fusing
 
 import (
+	"context"
+	"iter"
 	"strings"
 	"time"
 
@@ -39,26 +41,31 @@ func (r replay) lines(data string) []windowLine {
 }
 
 // allWindows lists every window of every fused result.
-func allWindows(v view) (tabular.Table, error) {
+func allWindows(v view) tabular.Stream {
 	type record struct {
 		windowLine
 		configuration
 	}
-	var records []record
-	for _, group := range report.GroupBy(report.Where(v.Rows, isFused), func(r row) int { return r.Number }) {
-		scores, err := v.Detail(group.Key)
-		if err != nil {
-			return tabular.Table{}, err
-		}
-		for _, r := range group.Items {
-			replayed, err := v.Spec.replay(scores, r.Result)
-			if err != nil {
-				return tabular.Table{}, err
+	return tabular.StreamOf(func(context.Context) iter.Seq2[record, error] {
+		return func(yield func(record, error) bool) {
+			for _, group := range report.GroupBy(report.Where(v.Rows, isFused), func(r row) int { return r.Number }) {
+				scores, err := v.Detail(group.Key)
+				for _, r := range group.Items {
+					var replayed replay
+					if err == nil {
+						replayed, err = v.Spec.replay(scores, r.Result)
+					}
+					if err != nil {
+						yield(record{}, err)
+						return
+					}
+					for _, line := range replayed.lines(r.Trial.Data) {
+						if !yield(record{line, configurationOf(r)}, nil) {
+							return
+						}
+					}
+				}
 			}
-			for _, line := range replayed.lines(r.Trial.Data) {
-				records = append(records, record{line, configurationOf(r)})
-			}
 		}
-	}
-	return tabular.Of(records), nil
+	})
 }

@@ -139,9 +139,16 @@ func TestARunOfTheFirstReleaseShowsAndKeeps(t *testing.T) {
 			{"from":0,"to":2,"chosen":false,"confidence":0.26651772456310824},{"from":2,"to":1,"chosen":false,"confidence":0.09218212885165132}]}},
 		{"rows":[[2,"tabu",2,0,null,null,null,0.000060821,null]],
 		"detail":{"names":["scan","exploit","trip"],"edges":[{"from":1,"to":0,"chosen":true},{"from":2,"to":1,"chosen":true}]}}]`
-	var restored []experiment.Outcome
-	if err := json.Unmarshal([]byte(outcomes), &restored); err != nil {
+	var decoded []struct {
+		Rows   [][]tabular.Cell
+		Detail json.RawMessage
+	}
+	if err := json.Unmarshal([]byte(outcomes), &decoded); err != nil {
 		t.Fatal(err)
+	}
+	var restored []experiment.Outcome
+	for _, outcome := range decoded {
+		restored = append(restored, experiment.Outcome{Rows: outcome.Rows, Detail: outcome.Detail})
 	}
 	spec := must(FromAlerts.New(must(experiment.ReadSettings(strings.NewReader(fmt.Sprintf(stored, samples))))[1:]))
 	run := ended{spec: spec, results: experiment.ResultsOf(FromAlerts, restored)}

@@ -2,55 +2,72 @@ package learning
 
 import (
 	"context"
+	"slices"
 
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
-// episodeExports read the logs again.
-func episodeExports(view samplesView) []report.Export {
-	export := func(id, title string, build func(givens) tabular.Table) report.Export {
-		return report.Export{ID: id, Title: title, Build: func() (tabular.Table, error) {
-			given, err := view.Spec.readData(context.Background(), view.Env)
-			if err != nil {
-				return tabular.Table{}, err
+// episodeExports read the logs again. The names are those of their nodes.
+func episodeExports(view samplesView, names []string) []report.Export {
+	reading := func(columns []tabular.Column, rows func(givens, func([]tabular.Cell, error) bool)) tabular.Stream {
+		return tabular.Stream{Columns: columns, Rows: func(ctx context.Context) tabular.Rows {
+			return func(yield func([]tabular.Cell, error) bool) {
+				given, err := view.Spec.readData(ctx, view.Env)
+				if err == nil && !slices.Equal(given.Samples.Names(), names) {
+					err = refusal.Errorf("this version of Credence reads other nodes from these logs; run it again")
+				}
+				if err != nil {
+					yield(nil, err)
+					return
+				}
+				rows(given, yield)
 			}
-			return build(given), nil
 		}}
 	}
-	return []report.Export{export("episodes", "The episodes, as samples", samplesTable), export("steps", "Every episode's steps", stepsTable)}
+	nodes := make([]tabular.Column, len(names))
+	for i, name := range names {
+		nodes[i] = tabular.Column{Name: name, Label: name}
+	}
+	return []report.Export{
+		{ID: "episodes", Title: "The episodes, as samples", Stream: reading(nodes, givens.sampleRows)},
+		{ID: "steps", Title: "Every episode's steps", Stream: reading(stepLayout.Columns, givens.stepRows)},
+	}
 }
 
-func samplesTable(given givens) (table tabular.Table) {
-	for _, name := range given.Samples.Names() {
-		table.Columns = append(table.Columns, tabular.Column{Name: name, Label: name})
-	}
-	for row := range given.Samples.Rows() {
-		cells := make([]tabular.Cell, len(table.Columns))
+func (g givens) sampleRows(yield func([]tabular.Cell, error) bool) {
+	for row := range g.Samples.Rows() {
+		cells := make([]tabular.Cell, len(g.Samples.Names()))
 		for column := range cells {
-			cells[column] = tabular.Text(given.Samples.Cell(row, column))
+			cells[column] = tabular.Text(g.Samples.Cell(row, column))
 		}
-		table.Rows = append(table.Rows, cells)
+		if !yield(cells, nil) {
+			return
+		}
 	}
-	return table
 }
 
-func stepsTable(given givens) tabular.Table {
-	type line struct {
-		Episode int    `json:"episode" label:"Episode"`
-		Network string `json:"network" label:"Network"`
-		Time    string `json:"time" label:"Time"`
-		Node    string `json:"signature" label:"Node"`
-		Source  string `json:"source" label:"Source"`
-		Target  string `json:"target" label:"Target"`
-		Alerts  int    `json:"alerts" label:"Alerts"`
-	}
-	var lines []line
-	for number, e := range given.logs.Episodes {
+type stepLine struct {
+	Episode int    `json:"episode" label:"Episode"`
+	Network string `json:"network" label:"Network"`
+	Time    string `json:"time" label:"Time"`
+	Node    string `json:"signature" label:"Node"`
+	Source  string `json:"source" label:"Source"`
+	Target  string `json:"target" label:"Target"`
+	Alerts  int    `json:"alerts" label:"Alerts"`
+}
+
+var stepLayout = tabular.LayoutOf[stepLine]()
+
+func (g givens) stepRows(yield func([]tabular.Cell, error) bool) {
+	for number, e := range g.logs.Episodes {
 		for _, step := range e.Steps {
-			s := given.logs.sighting(&step)
-			lines = append(lines, line{number + 1, given.logs.networks[e.Network], s.time(), given.logs.Nodes[step.Node], s.Source, s.Target, s.Alerts})
+			s := g.logs.sighting(&step)
+			line := stepLine{number + 1, g.logs.networks[e.Network], s.time(), g.logs.Nodes[step.Node], s.Source, s.Target, s.Alerts}
+			if !yield(stepLayout.Append(nil, line), nil) {
+				return
+			}
 		}
 	}
-	return tabular.Of(lines)
 }

@@ -44,7 +44,7 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	if len(findings) > 1 {
 		page.Sections = append(page.Sections, sideBySide(findings))
 	}
-	page.Exports = episodeExports(view)
+	page.Exports = episodeExports(view, chosen.Names)
 	return page
 }
 

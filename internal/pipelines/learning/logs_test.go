@@ -1,7 +1,9 @@
 package learning
 
 import (
+	"context"
 	"fmt"
+	"io"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -74,10 +76,12 @@ func runHere(t *testing.T, spec experiment.Spec) ended {
 }
 
 func (e ended) page(query string) report.Page {
-	return must(e.spec.Report(e.results, must(url.ParseQuery(query))))
+	return must(e.spec.Report(context.Background(), e.results, must(url.ParseQuery(query))))
 }
 
-func (e ended) table(id string) tabular.Table { return must(e.page("").Table(id)).Table }
+func (e ended) table(id string) tabular.Table {
+	return must(must(e.page("").Export(id)).Collect(context.Background()))
+}
 
 // step is an alert that each attack raises.
 type step struct{ signature, class, host string }
@@ -152,7 +156,8 @@ func TestTheOrderOfFilesLeavesNoTrace(t *testing.T) {
 		slices.Reverse(logs)
 		backward := runLearn(t, spec)
 		for trial := 1; trial <= 2; trial++ {
-			if a, b := must(forward.results.Detail(trial)), must(backward.results.Detail(trial)); string(a) != string(b) {
+			detail := func(e ended) []byte { return must(io.ReadAll(must(e.results.Detail(t.Context(), trial)))) }
+			if a, b := detail(forward), detail(backward); string(a) != string(b) {
 				t.Errorf("%s, trial %d:\n%.600s\n%.600s", how, trial, a, b)
 			}
 		}
