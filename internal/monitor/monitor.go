@@ -10,7 +10,7 @@ import (
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/watch"
 	"credence/internal/refusal"
-	"credence/internal/workbench"
+	"credence/internal/view"
 )
 
 const (
@@ -57,7 +57,7 @@ type Monitor struct {
 
 // Setup is what signals are read against. It never changes; a new one replaces it.
 type Setup struct {
-	Graph    workbench.Graph
+	Graph    view.Graph
 	Settings watch.Settings
 	// Dormant marks the rules that do not suit this version of the graph.
 	Dormant []bool
@@ -140,7 +140,7 @@ func (m *Monitor) follow(ctx context.Context) error {
 
 // reread reads the kept signals against a new setup, while more arrive. The
 // caller holds editing.
-func (m *Monitor) reread(ctx context.Context, graph workbench.Graph, settings watch.Settings) error {
+func (m *Monitor) reread(ctx context.Context, graph view.Graph, settings watch.Settings) error {
 	setup := &Setup{Graph: graph, Settings: settings, Dormant: make([]bool, len(settings.Rules)), active: settings}
 	if settings.Validate(graph.Model) != nil {
 		setup.active.Rules = nil
@@ -169,7 +169,7 @@ func (m *Monitor) reread(ctx context.Context, graph workbench.Graph, settings wa
 	return nil
 }
 
-func suits(graph workbench.Graph, rules ...watch.Rule) error {
+func suits(graph view.Graph, rules ...watch.Rule) error {
 	settings := watch.DefaultSettings()
 	settings.Rules = rules
 	return settings.Validate(graph.Model)

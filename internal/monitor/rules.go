@@ -13,7 +13,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/refusal"
 	"credence/internal/stale"
-	"credence/internal/workbench"
+	"credence/internal/view"
 )
 
 // configure stores and applies a changed copy of the settings.
@@ -106,7 +106,7 @@ func (m *Monitor) RemoveRule(ctx context.Context, key string) error {
 
 // FollowRenames gives a graph's rules the names that their nodes have after an
 // edit, or after an earlier version is restored.
-func (all *Monitors) FollowRenames(ctx context.Context, before, after workbench.Graph) error {
+func (all *Monitors) FollowRenames(ctx context.Context, before, after view.Graph) error {
 	if _, err := all.library.DB.WatchSettings(ctx, after.ID); errors.Is(err, refusal.ErrNotFound) {
 		return nil
 	}

@@ -3,14 +3,14 @@ package server
 import (
 	"strconv"
 
-	"github.com/labstack/echo/v4"
+	"credence/internal/view"
 
-	"credence/internal/workbench"
+	"github.com/labstack/echo/v4"
 )
 
 // withGraph finds the graph that :graph names, at the query's version or else
 // the latest.
-func (s *server) withGraph(handle func(echo.Context, workbench.Graph) error) echo.HandlerFunc {
+func (s *server) withGraph(handle func(echo.Context, view.Graph) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		id, _ := strconv.ParseInt(c.Param("graph"), 10, 64)
 		version, _ := strconv.Atoi(c.QueryParam("version"))

@@ -14,7 +14,7 @@ import (
 	"credence/internal/asking"
 	"credence/internal/bayes/infer"
 	"credence/internal/refusal"
-	"credence/internal/workbench"
+	"credence/internal/view"
 	"credence/web/templates"
 )
 
@@ -26,7 +26,7 @@ const (
 
 // ask answers the question in the URL. Every link from the answer names the
 // graph's version, so that it gives the same answer after an edit.
-func (s *server) ask(ctx context.Context, graph workbench.Graph, query url.Values) (templates.AskView, error) {
+func (s *server) ask(ctx context.Context, graph view.Graph, query url.Values) (templates.AskView, error) {
 	place := templates.Place{Path: templates.GraphPath(graph.ID), Query: query}.With("version", strconv.Itoa(graph.Version))
 	view := templates.AskView{Graph: graph, Place: place, Budget: defaultBudget}
 	if budget, err := strconv.ParseFloat(query.Get("budget"), 64); err == nil && budget >= 0 {
@@ -45,7 +45,7 @@ func (s *server) ask(ctx context.Context, graph workbench.Graph, query url.Value
 	return view, err
 }
 
-func (s *server) askGraph(c echo.Context, graph workbench.Graph) error {
+func (s *server) askGraph(c echo.Context, graph view.Graph) error {
 	if query := c.QueryParams(); query.Has("finding") {
 		return s.redirect(c, addFinding(graph, query).URL())
 	}
@@ -58,7 +58,7 @@ func (s *server) askGraph(c echo.Context, graph workbench.Graph) error {
 
 // addFinding folds the evidence form into the URL, in place of what was known
 // of that node.
-func addFinding(graph workbench.Graph, query url.Values) templates.Place {
+func addFinding(graph view.Graph, query url.Values) templates.Place {
 	finding := strings.TrimSpace(query.Get("finding"))
 	if certainty := cmp.Or(strings.TrimSpace(query.Get("certainty")), "1"); certainty != "1" {
 		finding += "~" + certainty
@@ -75,7 +75,7 @@ func addFinding(graph workbench.Graph, query url.Values) templates.Place {
 	return templates.AskView{Place: place}.WithEvidence(append(evidence, finding))
 }
 
-func (s *server) downloadAnswer(c echo.Context, graph workbench.Graph) error {
+func (s *server) downloadAnswer(c echo.Context, graph view.Graph) error {
 	view, err := s.ask(c.Request().Context(), graph, c.QueryParams())
 	if err = cmp.Or(err, refusal.Wrap(view.Refusal)); err != nil {
 		return err

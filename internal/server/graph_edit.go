@@ -15,15 +15,16 @@ import (
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
+	"credence/internal/view"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
 
-func editorOf(c echo.Context, graph workbench.Graph) templates.GraphEditor {
+func editorOf(c echo.Context, graph view.Graph) templates.GraphEditor {
 	return templates.GraphEditor{Graph: graph, Place: templates.Place{Path: templates.GraphEditPath(graph.ID), Query: c.QueryParams()}}
 }
 
-func (p graphLibraryPages) showEditor(c echo.Context, graph workbench.Graph) error {
+func (p graphLibraryPages) showEditor(c echo.Context, graph view.Graph) error {
 	return p.renderEditor(c, editorOf(c, graph))
 }
 
@@ -64,7 +65,7 @@ func (p graphLibraryPages) renderEditor(c echo.Context, editor templates.GraphEd
 	return render(c, http.StatusOK, templates.GraphEdit(p.site(c), editor))
 }
 
-func downloadNodeTable(c echo.Context, graph workbench.Graph) error {
+func downloadNodeTable(c echo.Context, graph view.Graph) error {
 	editor := editorOf(c, graph)
 	return sendTable(c, graph.Name, editor.Place, func(id string) (report.Export, error) {
 		if node := editor.Selected(); node != nil && id == workbench.TableID {
@@ -77,7 +78,7 @@ func downloadNodeTable(c echo.Context, graph workbench.Graph) error {
 }
 
 // edit stores the next version, and shows it.
-func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
+func (p graphLibraryPages) edit(c echo.Context, graph view.Graph) error {
 	ctx := c.Request().Context()
 	target, err := p.targetOf(c, graph)
 	if err != nil {
@@ -112,7 +113,7 @@ func (p graphLibraryPages) edit(c echo.Context, graph workbench.Graph) error {
 
 // targetOf moves an addition, or a change that says what it was based on, to the
 // latest version. Other edits could discard what their sender has not seen.
-func (p graphLibraryPages) targetOf(c echo.Context, shown workbench.Graph) (workbench.Target, error) {
+func (p graphLibraryPages) targetOf(c echo.Context, shown view.Graph) (workbench.Target, error) {
 	target := workbench.Target{Graph: shown, Node: c.QueryParam("node"), Exploit: -1}
 	if at, err := strconv.Atoi(c.QueryParam("exploit")); err == nil {
 		target.Exploit = at

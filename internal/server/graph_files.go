@@ -16,6 +16,7 @@ import (
 	"credence/internal/library"
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/view"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -107,7 +108,7 @@ func (p graphLibraryPages) addNVD(c echo.Context) error {
 	})
 }
 
-func exportGraph(c echo.Context, graph workbench.Graph) error {
+func exportGraph(c echo.Context, graph view.Graph) error {
 	write, contentType := netfile.WriteJSON, echo.MIMEApplicationJSON
 	extension := c.Param("format")
 	switch extension {

@@ -12,7 +12,7 @@ import (
 	"credence/internal/memo"
 	"credence/internal/monitor"
 	"credence/internal/record"
-	"credence/internal/workbench"
+	"credence/internal/view"
 	"credence/web/templates"
 )
 
@@ -49,7 +49,7 @@ func (s *server) routeWatch(e *echo.Echo) {
 type watchAction func(echo.Context, *monitor.Monitor) error
 
 func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
-	return p.withGraph(func(c echo.Context, graph workbench.Graph) error {
+	return p.withGraph(func(c echo.Context, graph view.Graph) error {
 		m, err := p.monitors.Of(c.Request().Context(), graph.ID)
 		if err != nil {
 			return err

@@ -8,11 +8,12 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/refusal"
 	"credence/internal/stale"
+	"credence/internal/view"
 )
 
 // Target is what a form of the editor is about, in one version of a graph.
 type Target struct {
-	Graph Graph
+	Graph view.Graph
 	// Node is a name, if any, and Exploit a position among that node's, or -1.
 	Node    string
 	Exploit int

@@ -13,15 +13,8 @@ import (
 	"credence/internal/memo"
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/view"
 )
-
-// Graph is one version of a named graph. Its model is shared: never change it.
-type Graph struct {
-	record.Item
-	Model *bayes.Model
-	// Latest is the graph's newest version.
-	Latest int
-}
 
 // Library holds named, versioned graphs.
 type Library struct {
@@ -37,7 +30,7 @@ func NewLibrary(database *db.DB, shelves *library.Service) *Library {
 }
 
 // Get returns a version of a graph, or for version 0 the latest.
-func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, err error) {
+func (l *Library) Get(ctx context.Context, id int64, version int) (graph view.Graph, err error) {
 	versions, err := l.shelves.ItemVersions(ctx, record.GraphShelf, id)
 	if err != nil {
 		return graph, err
@@ -54,7 +47,7 @@ func (l *Library) Get(ctx context.Context, id int64, version int) (graph Graph, 
 }
 
 // Network returns a graph prepared for inference.
-func (l *Library) Network(ctx context.Context, graph Graph) (*infer.Network, error) {
+func (l *Library) Network(ctx context.Context, graph view.Graph) (*infer.Network, error) {
 	return l.networks.Get(ctx, graph.SHA256, func(context.Context) (*infer.Network, error) { return infer.Compile(graph.Model) })
 }
 
@@ -84,7 +77,7 @@ func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Mo
 
 // Revise stores a changed copy of a graph, which must be its latest version, as
 // the next. The change returns a note that says what it did.
-func (l *Library) Revise(ctx context.Context, graph Graph, change func(*bayes.Model) (note string, err error)) (record.Item, error) {
+func (l *Library) Revise(ctx context.Context, graph view.Graph, change func(*bayes.Model) (note string, err error)) (record.Item, error) {
 	model, err := l.read(graph.SHA256)
 	if err != nil {
 		return record.Item{}, err

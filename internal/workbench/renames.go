@@ -6,11 +6,12 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/record"
+	"credence/internal/view"
 )
 
 // Renames returns the name in one version of each node that has another name in
 // a second. It follows both back through the history to where they meet.
-func (l *Library) Renames(ctx context.Context, from, to Graph) (map[string]string, error) {
+func (l *Library) Renames(ctx context.Context, from, to view.Graph) (map[string]string, error) {
 	versions, err := l.shelves.ItemVersions(ctx, record.GraphShelf, from.ID)
 	if err != nil {
 		return nil, err
@@ -49,7 +50,7 @@ type lineage struct {
 	descendants map[string]string
 }
 
-func lineageOf(graph Graph) *lineage {
+func lineageOf(graph view.Graph) *lineage {
 	l := &lineage{graph.SHA256, graph.Model, map[string]string{}}
 	for _, node := range graph.Model.Nodes {
 		l.descendants[node.Name] = node.Name

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/asking"
-	"credence/internal/workbench"
+	"credence/internal/view"
 	"maps"
 	"slices"
 	"strings"
@@ -22,7 +22,7 @@ const EvidenceKey = "evidence"
 
 // AskView is a graph with the answer to the question in its URL.
 type AskView struct {
-	Graph  workbench.Graph
+	Graph  view.Graph
 	Place  Place
 	Budget float64
 	asking.Answer

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/report"
-	"credence/internal/workbench"
+	"credence/internal/view"
 	"fmt"
 )
 
@@ -21,7 +21,7 @@ func GraphPath(id int64) string { return fmt.Sprint("graphs/", id) }
 var graphTabs = []Link{{"Ask", ""}, {"Edit", "/edit"}, {"Watch alerts", "/watch"}}
 
 // graphHeading heads each page of a graph. The tab is that page's URL in graphTabs.
-func graphHeading(graph workbench.Graph, tab string) templ.Component {
+func graphHeading(graph view.Graph, tab string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
