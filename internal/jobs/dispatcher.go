@@ -22,7 +22,7 @@ import (
 	"credence/internal/tabular"
 )
 
-var errOtherColumns = errors.New("another version of Credence began this run; clone it to run it afresh")
+var errOtherColumns = errors.New("the worker sent a result with other columns than this version's")
 
 var errInterrupted = fmt.Errorf("its process stopped %d times while it ran; it may need more memory than there is", maxAttempts)
 
@@ -144,6 +144,9 @@ func (d *dispatcher) loop(ctx context.Context) {
 
 func (d *dispatcher) activate(e record.Run, pending []db.PendingTrial) {
 	run := &activeRun{Run: e, inFlight: map[int]flight{}}
+	if kind, known := pipelines.Find(e.Kind); known {
+		run.made = kind.Columns
+	}
 	d.runs[e.ID] = run
 	for _, trial := range pending {
 		d.retryOrFail(trial)
@@ -158,10 +161,27 @@ func (d *dispatcher) retryOrFail(trial db.PendingTrial) {
 	run := d.runs[trial.Experiment]
 	delete(run.inFlight, trial.Number)
 	finished := failure(run, trial.TrialKey, errInterrupted)
-	if spec, err := pipelines.Restore(run.Spec); err == nil && slices.Equal(spec.Kind().Columns, run.Columns) {
-		finished.Rows = spec.Fail(trial.Number, trial.Task, errInterrupted).Rows
+	if spec, err := pipelines.Restore(run.Spec); err == nil {
+		finished.Rows = run.stored(spec.Fail(trial.Number, trial.Task, errInterrupted).Rows)
 	}
 	d.unsaved = append(d.unsaved, finished)
+}
+
+// stored puts a trial's cells under the run's own columns, by name.
+func (run *activeRun) stored(rows [][]tabular.Cell) [][]tabular.Cell {
+	if slices.Equal(run.made, run.Columns) {
+		return rows
+	}
+	made := tabular.Table{Columns: run.made}
+	for i, row := range rows {
+		rows[i] = make([]tabular.Cell, len(run.Columns))
+		for to, column := range run.Columns {
+			if from := made.Index(column.Name); from >= 0 {
+				rows[i][to] = row[from]
+			}
+		}
+	}
+	return rows
 }
 
 // failure is a failed trial whose row holds only its number and its error.
@@ -175,8 +195,10 @@ func (d *dispatcher) receive(finished db.FinishedTrial, took time.Duration, requ
 	d.requests = append(d.requests, request)
 	if run, active := d.runs[finished.Experiment]; active {
 		// A result that no table could hold must not block the batch of all others.
-		if slices.ContainsFunc(finished.Rows, func(row []tabular.Cell) bool { return len(row) != len(run.Columns) }) {
+		if slices.ContainsFunc(finished.Rows, func(row []tabular.Cell) bool { return len(row) != len(run.made) }) {
 			finished = failure(run, finished.TrialKey, errOtherColumns)
+		} else {
+			finished.Rows = run.stored(finished.Rows)
 		}
 		delete(run.inFlight, finished.Number)
 		run.observe(took)

@@ -5,6 +5,7 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/record"
+	"credence/internal/tabular"
 )
 
 // A slot is kept fed with about this much work, and at most this many trials:
@@ -17,6 +18,8 @@ const (
 // activeRun is an unfinished run, as the dispatcher sees it.
 type activeRun struct {
 	record.Run
+	// made are the columns that its trials give. They differ from those stored if an earlier version began the run.
+	made     []tabular.Column
 	waiting  []db.PendingTrial
 	inFlight map[int]flight
 	// typical is the recent time of a trial, or 0 before the first result.
