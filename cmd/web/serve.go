@@ -18,6 +18,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/library"
+	"credence/internal/runs"
 	"credence/internal/server"
 )
 
@@ -84,7 +85,8 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	}
 	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
 	site, stop := server.New(server.Config{
-		DB: database, Library: work.Library, Runner: runner, Auth: accounts, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
+		DB: database, Library: work.Library, Runs: runs.New(runner), Runner: runner, Auth: accounts,
+		BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
 	})
 	defer stop()
 	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %ssignin?token=%s\n\n", siteURL, accounts.LinkToken)

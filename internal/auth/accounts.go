@@ -201,3 +201,11 @@ func (s *Service) Tokens(ctx context.Context, user person.User) ([]person.Token,
 func (s *Service) RevokeToken(ctx context.Context, user person.User, id int64) error {
 	return s.db.DeleteToken(ctx, user.ID, id)
 }
+
+// Account returns a person's own account.
+func (s *Service) Account(ctx context.Context, user person.User) (person.Account, error) {
+	return s.db.Account(ctx, user.ID)
+}
+
+// Withdrawn returns a channel that closes when someone next loses access to something.
+func (s *Service) Withdrawn() <-chan struct{} { return s.db.Withdrawn() }

@@ -9,35 +9,23 @@ import (
 
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/view"
 )
 
-// Agreement says how a rerun's results stand to the original's.
-type Agreement struct {
-	// Compared counts the trials that succeeded in the original, and Different
-	// those of them that the rerun did not repeat exactly.
-	Compared  int `json:"compared_trials"`
-	Different int `json:"different_trials"`
-	// First describes the first difference.
-	First string `json:"first_difference,omitempty"`
-}
-
-// Same reports whether there was something to compare, and all of it agreed.
-func (a Agreement) Same() bool { return a.Compared > 0 && a.Different == 0 }
-
-// String gives the verdict as a sentence.
-func (a Agreement) String() string {
+func verdict(a view.Agreement) string {
 	switch {
 	case a.Compared == 0:
 		return "The original has no results to compare with."
-	case a.Same():
+	case a.Same:
 		return fmt.Sprintf("The numbers are the same as the original's in %s, times aside.", report.Count(a.Compared, "trial"))
 	}
-	return fmt.Sprintf("The numbers differ from the original's in %s of %s. First, %s.", report.Thousands(a.Different), report.Count(a.Compared, "trial"), a.First)
+	different, compared := report.Thousands(a.Different), report.Count(a.Compared, "trial")
+	return fmt.Sprintf("The numbers differ from the original's in %s of %s. First, %s.", different, compared, a.First)
 }
 
 // Compare holds a rerun to every result of the original, exactly, but for the
 // columns that hold a time.
-func Compare(original, rerun tabular.Table) (agreement Agreement) {
+func Compare(original, rerun tabular.Table) (agreement view.Agreement) {
 	before, after := rowsByTrial(original), rowsByTrial(rerun)
 	positions := make([]int, len(original.Columns))
 	for i, column := range original.Columns {
@@ -53,6 +41,8 @@ func Compare(original, rerun tabular.Table) (agreement Agreement) {
 			agreement.First = cmp.Or(agreement.First, fmt.Sprintf("trial %d %s", number, found))
 		}
 	}
+	agreement.Same = agreement.Compared > 0 && agreement.Different == 0
+	agreement.Verdict = verdict(agreement)
 	return agreement
 }
 

@@ -20,8 +20,8 @@ import (
 	"credence/internal/refusal"
 )
 
-// Export is a run that is ready to be written as a bundle.
-type Export struct {
+// export is a run that is being written as a bundle.
+type export struct {
 	header  header
 	blobs   *blob.Store
 	trials  []db.StoredTrial
@@ -30,25 +30,27 @@ type Export struct {
 	apart []int
 }
 
-// Prepare gathers a finished run, so that what is missing is known before the
-// first byte is sent.
-func Prepare(ctx context.Context, runner *jobs.Runner, run record.Run) (*Export, error) {
+// Write streams a finished run as a zip. What is missing is known before the first byte is
+// sent. After any later error the zip lacks its directory, and so cannot pass for a whole one.
+func Write(ctx context.Context, runner *jobs.Runner, run record.Run, w io.Writer) error {
 	if !run.Status.Final() {
-		return nil, refusal.Errorf("this run has not ended; wait for it or cancel it, and then make its bundle")
+		return refusal.Errorf("this run has not ended; wait for it or cancel it, and then make its bundle")
 	}
 	spec, err := pipelines.Restore(run.Spec)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	e := &Export{header: header{Format: Format, Description: Describe(run)}, blobs: runner.Blobs}
+	e := &export{header: header{Format: Format, Description: Describe(run)}, blobs: runner.Blobs}
 	if e.header.Inputs, err = inputHashes(runner.Blobs, spec); err != nil {
-		return nil, err
+		return err
 	}
 	if e.trials, err = runner.DB.Trials(ctx, run.ID); err != nil {
-		return nil, err
+		return err
 	}
-	e.results, err = runner.Results(ctx, run)
-	return e, err
+	if e.results, err = runner.Results(ctx, run); err != nil {
+		return err
+	}
+	return e.write(ctx, w)
 }
 
 func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
@@ -70,9 +72,7 @@ func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
 	return slices.Compact(hashes), nil
 }
 
-// Write streams the zip. After an error it lacks its directory, and so cannot
-// pass for a whole one.
-func (e *Export) Write(ctx context.Context, w io.Writer) error {
+func (e *export) write(ctx context.Context, w io.Writer) error {
 	archive := zip.NewWriter(w)
 	// Captures take gigabytes, which the default level packs slower than a network sends.
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
@@ -100,7 +100,7 @@ func (e *Export) Write(ctx context.Context, w io.Writer) error {
 	return archive.Close()
 }
 
-func (e *Export) writeInput(w io.Writer, hash string) error {
+func (e *export) writeInput(w io.Writer, hash string) error {
 	file, err := e.blobs.Open(hash)
 	if err != nil {
 		return err
@@ -110,7 +110,7 @@ func (e *Export) writeInput(w io.Writer, hash string) error {
 	return err
 }
 
-func (e *Export) writeTrials(ctx context.Context, w io.Writer) error {
+func (e *export) writeTrials(ctx context.Context, w io.Writer) error {
 	digest := sha256.New()
 	lines := json.NewEncoder(io.MultiWriter(w, digest))
 	rows := rowsByTrial(e.results.Table)
@@ -130,7 +130,7 @@ func (e *Export) writeTrials(ctx context.Context, w io.Writer) error {
 	return nil
 }
 
-func (e *Export) attachDetail(ctx context.Context, line *trial) error {
+func (e *export) attachDetail(ctx context.Context, line *trial) error {
 	detail, err := e.results.Detail(ctx, line.Number)
 	if err == nil && detail.Size() <= jobs.MaxInlineOutcome {
 		line.Detail, err = io.ReadAll(detail)
@@ -141,7 +141,7 @@ func (e *Export) attachDetail(ctx context.Context, line *trial) error {
 	return err
 }
 
-func (e *Export) writeDetails(ctx context.Context, w io.Writer) error {
+func (e *export) writeDetails(ctx context.Context, w io.Writer) error {
 	digest := sha256.New()
 	for _, trial := range e.apart {
 		detail, err := e.results.Detail(ctx, trial)
@@ -156,7 +156,7 @@ func (e *Export) writeDetails(ctx context.Context, w io.Writer) error {
 	return nil
 }
 
-func (e *Export) writeHeader(w io.Writer) error {
+func (e *export) writeHeader(w io.Writer) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	return encoder.Encode(e.header)

@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"credence/internal/person"
@@ -56,19 +57,12 @@ func (db *DB) Share(ctx context.Context, token string) (record.Share, error) {
 	return only(collect(ctx, db, scanShare, selectShares+`AND token_hash = ?`, shareHash(token)))
 }
 
-// Shares returns every link, newest first.
-func (db *DB) Shares(ctx context.Context) ([]record.Share, error) {
-	return collect(ctx, db, scanShare, selectShares+`ORDER BY shares.id DESC`)
-}
-
-// SharesOf returns the links that show any of the runs, newest first.
-func (db *DB) SharesOf(ctx context.Context, publicIDs []string) ([]record.Share, error) {
-	runs, err := json.Marshal(publicIDs)
-	if err != nil {
-		return nil, err
-	}
-	return collect(ctx, db, scanShare, selectShares+`
-		AND EXISTS (SELECT 1 FROM json_each(runs) WHERE value IN (SELECT value FROM json_each(?))) ORDER BY shares.id DESC`, string(runs))
+// Shares returns the links that show any of the runs, or without runs all links, newest first.
+func (db *DB) Shares(ctx context.Context, runs []record.Run) ([]record.Share, error) {
+	links, err := collect(ctx, db, scanShare, selectShares+`ORDER BY shares.id DESC`)
+	return slices.DeleteFunc(links, func(link record.Share) bool {
+		return len(runs) > 0 && !slices.ContainsFunc(runs, func(run record.Run) bool { return slices.Contains(link.Runs, run.PublicID) })
+	}), err
 }
 
 // RevokeShare deletes a link, or returns refusal.ErrNotFound.

@@ -2,11 +2,8 @@ package server
 
 import (
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/labstack/echo/v4"
 
-	"credence/internal/calculator"
 	"credence/internal/menu"
-	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -63,7 +60,8 @@ type apiPicture struct {
 }
 
 func apiReportOf(page report.Page) apiReport {
-	return apiReport{page.Answer, page.Support, each(page.Sections, apiSectionOf), each(page.Exports, func(e report.Export) apiOffer { return apiOffer{e.ID, e.Title} })}
+	exports := each(page.Exports, func(e report.Export) apiOffer { return apiOffer{e.ID, e.Title} })
+	return apiReport{page.Answer, page.Support, each(page.Sections, apiSectionOf), exports}
 }
 
 func apiSectionOf(section report.Section) apiSection {
@@ -76,17 +74,4 @@ func apiSectionOf(section report.Section) apiSection {
 		Pictures:  each(section.Graphs, func(g report.Graph) apiPicture { return apiPicture{g.Title, g.DOT()} }),
 		Keepsakes: each(section.Keepsakes, func(k report.Keepsake) apiOffer { return apiOffer{k.ID, k.Label} }),
 	}
-}
-
-type calculation struct {
-	Hypotheses string `query:"hypotheses" required:"true" example:"attack, normal"`
-	Sources    string `query:"sources" required:"true" doc:"A line for each source" example:"Router: attack: 0.7, normal: 0.1"`
-}
-
-func apiCalculate(_ echo.Context, in *calculation) (apiReport, error) {
-	page, err := calculator.Report(calculator.Input(*in))
-	if err != nil {
-		return apiReport{}, refusal.Wrap(err)
-	}
-	return apiReportOf(page), nil
 }

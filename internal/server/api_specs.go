@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"encoding"
 	"encoding/json"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/labstack/echo/v4"
 
 	"credence/internal/duration"
 	"credence/internal/experiment"
@@ -108,18 +108,19 @@ type apiPreset struct {
 	Spec      apiSpec `json:"spec"`
 }
 
-func (s *server) routeSpecAPI() {
-	operation(s, call{Route: "GET kinds", ID: "list-kinds", Summary: "List the kinds of experiment"}, listKinds)
-	operation(s, call{Route: "GET presets", ID: "list-presets", Summary: "List the example specs"}, listPresets)
+func routeSpecAPI(api huma.API) {
+	register(api, call{Route: "GET kinds", ID: "list-kinds", Summary: "List the kinds of experiment"}, listKinds)
+	register(api, call{Route: "GET presets", ID: "list-presets", Summary: "List the example specs"}, listPresets)
 }
 
-func listKinds(echo.Context, *struct{}) ([]apiKind, error) {
-	return each(pipelines.Kinds, func(k *experiment.Kind) apiKind {
+func listKinds(context.Context, *struct{}) (*reply[[]apiKind], error) {
+	return replyWith(each(pipelines.Kinds, func(k *experiment.Kind) apiKind {
 		return apiKind{k.Name, k.Title, k.About, k.Version, apiSpec{k.Defaults()}, k.Columns}
-	}), nil
+	}), nil)
 }
 
-func listPresets(echo.Context, *struct{}) (presets []apiPreset, _ error) {
+func listPresets(context.Context, *struct{}) (*reply[[]apiPreset], error) {
+	var presets []apiPreset
 	for _, preset := range pipelines.Presets {
 		spec, err := preset.Spec()
 		if err != nil {
@@ -127,5 +128,5 @@ func listPresets(echo.Context, *struct{}) (presets []apiPreset, _ error) {
 		}
 		presets = append(presets, apiPreset{preset.ID, preset.About, preset.NeedsData, apiSpec{spec}})
 	}
-	return presets, nil
+	return replyWith(presets, nil)
 }

@@ -24,15 +24,6 @@ func (s *server) routeBin(e *echo.Echo) {
 	e.POST("/bin/:shelf/:item/restore", s.restoreFromPage)
 }
 
-// runOutsideBin returns the run that a URL names, unless it has been deleted.
-func (s *server) runOutsideBin(ctx context.Context, id string) (record.Run, error) {
-	run, err := s.DB.Experiment(ctx, id)
-	if run.Binned {
-		return run, refusal.Gone.Wrap(record.BinnedError{Shelf: record.RunShelf, ID: run.PublicID, Name: run.Name})
-	}
-	return run, err
-}
-
 func (s *server) showBin(c echo.Context) (err error) {
 	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: person.Has(c.Request().Context(), person.Admin)}
 	if bin.Entries, bin.Total, err = s.Library.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
@@ -75,7 +66,7 @@ func (s *server) deleteItem(c echo.Context) error {
 // restore takes a run or an item out of the bin, and returns the page that shows it.
 func (s *server) restore(ctx context.Context, shelf, id string) (path string, err error) {
 	if shelf == record.RunShelf {
-		return templates.RunPath(id), s.DB.RestoreExperiment(ctx, id)
+		return templates.RunPath(id), s.Runs.Restore(ctx, id)
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)
 	item, err := s.Library.RestoreItem(ctx, shelf, number)

@@ -1,65 +1,102 @@
 package server
 
 import (
+	"context"
+	"io"
 	"mime"
 	"net/http"
+	"net/url"
 	"strings"
+	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/experiment"
-	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
-	"credence/internal/tabular"
 	"credence/web/templates"
 )
+
+const mimeCSV, mimeTeX, mimeZip = "text/csv", "application/x-tex", "application/zip"
+
+// stallLimit is how long a download's reader may take nothing, as others may be waiting for its turn.
+const stallLimit = time.Minute
 
 func attach(c echo.Context, name string) {
 	c.Response().Header().Set(echo.HeaderContentDisposition, mime.FormatMediaType("attachment", map[string]string{"filename": name}))
 }
 
-func sendCSV(c echo.Context, table tabular.Stream) error {
-	c.Response().Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")
-	return table.WriteCSV(c.Request().Context(), c.Response())
+// download is a file that is written as it is sent.
+type download struct {
+	// name is what a browser saves it as.
+	name, mediaType string
+	write           func(io.Writer) error
 }
 
-func (s *server) downloadSpec(c echo.Context, run record.Run) error {
-	attach(c, run.PublicID+".json")
-	return c.JSONBlob(http.StatusOK, []byte(experiment.Indent(run.Spec)))
+func (d download) send(c echo.Context) error {
+	attach(c, d.name)
+	c.Response().Header().Set(echo.HeaderContentType, d.mediaType)
+	connection := c.Response().Writer
+	stalled := time.AfterFunc(stallLimit, func() { cutOff(connection) })
+	stalled.Stop()
+	err := d.write(impatientWriter{c.Response(), stalled})
+	if err != nil && !c.Response().Committed { // so that the error is shown, and not saved
+		c.Response().Header().Del(echo.HeaderContentDisposition)
+		c.Response().Header().Del(echo.HeaderContentType)
+	}
+	return err
 }
 
-func (s *server) downloadTable(c echo.Context, run record.Run) error {
-	ctx, place := c.Request().Context(), templates.Place{Path: templates.RunPath(run.PublicID), Query: c.QueryParams()}
-	return sendTable(c, run.PublicID, place, func(id string) (report.Export, error) {
-		if id == trialsTableID { // which needs no report
-			results, err := s.runResults(ctx, run)
-			return trialsTable(run, results).Export(), err
+// cutOff leaves a body without its end, so that it cannot pass for a whole one.
+func cutOff(w http.ResponseWriter) {
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now()) // It fails only if the connection is gone.
+}
+
+// impatientWriter lets a timer run during each write.
+type impatientWriter struct {
+	to      io.Writer
+	stalled *time.Timer
+}
+
+func (w impatientWriter) Write(p []byte) (int, error) {
+	w.stalled.Reset(stallLimit)
+	defer w.stalled.Stop()
+	return w.to.Write(p)
+}
+
+// tableSource passes the table with an id to write.
+type tableSource func(id string, write func(report.Export) error) error
+
+// tableFile is the table that a file such as summary.csv names, filtered and sorted
+// as it is on its page. The download's name starts with prefix.
+func tableFile(ctx context.Context, prefix, file string, query url.Values, source tableSource) download {
+	id, format, _ := strings.Cut(file, ".")
+	mediaType, known := map[string]string{"csv": mimeCSV, "tex": mimeTeX}[format]
+	return download{prefix + "-" + file, mediaType + "; charset=utf-8", func(w io.Writer) error {
+		if !known {
+			return refusal.ErrNotFound
 		}
-		view, err := s.runView(ctx, run, place.Query)
+		return source(id, func(table report.Export) error {
+			table.Stream = table.Select(report.SelectionOf(query, id, table.Columns))
+			if mediaType == mimeCSV {
+				return table.WriteCSV(ctx, w)
+			}
+			return table.WriteLaTeX(ctx, w)
+		})
+	}}
+}
+
+// among is the source of the tables that are at hand.
+func among(find func(id string) (report.Export, error)) tableSource {
+	return func(id string, write func(report.Export) error) error {
+		table, err := find(id)
 		if err != nil {
-			return report.Export{}, err
+			return err
 		}
-		return view.Report.Export(id)
-	})
+		return write(table)
+	}
 }
 
-// sendTable sends the table that the route's file names, filtered and sorted as
-// it is on its page. The download's name starts with prefix.
+// sendTable sends the tableFile that the route names.
 func sendTable(c echo.Context, prefix string, place templates.Place, find func(id string) (report.Export, error)) error {
-	id, format, _ := strings.Cut(c.Param("file"), ".")
-	if format != "csv" && format != "tex" {
-		return refusal.ErrNotFound
-	}
-	table, err := find(id)
-	if err != nil {
-		return err
-	}
-	table.Stream = table.Select(report.SelectionOf(place.Query, id, table.Columns))
-	attach(c, prefix+"-"+c.Param("file"))
-	if format == "csv" {
-		return sendCSV(c, table.Stream)
-	}
-	c.Response().Header().Set(echo.HeaderContentType, "application/x-tex; charset=utf-8")
-	return table.WriteLaTeX(c.Request().Context(), c.Response())
+	return tableFile(c.Request().Context(), prefix, c.Param("file"), place.Query, among(find)).send(c)
 }

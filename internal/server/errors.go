@@ -80,7 +80,8 @@ func explain(err error) fault {
 func faultOf(c echo.Context, err error) fault {
 	err = orLapse(c, err)
 	told := explain(err)
-	if told.status >= http.StatusInternalServerError && !errors.Is(err, context.Canceled) {
+	senderLeft := errors.Is(err, context.Canceled) || c.Response().Committed && c.Request().Context().Err() != nil
+	if told.status >= http.StatusInternalServerError && !senderLeft {
 		slog.Error("a request failed", "method", c.Request().Method, "route", c.Path(), "error", err)
 	}
 	return told
@@ -92,6 +93,8 @@ func (s *server) showError(err error, c echo.Context) {
 	status, message := told.status, told.forPage
 	binned, isBinned := errors.AsType[record.BinnedError](err)
 	switch {
+	case c.Response().Committed && c.Response().Status == http.StatusOK:
+		cutOff(c.Response().Writer)
 	case c.Response().Committed:
 	case isAPI(c):
 		_ = c.JSON(status, told)
@@ -100,7 +103,7 @@ func (s *server) showError(err error, c echo.Context) {
 	case isBinned:
 		_ = render(c, status, templates.Binned(s.site(c), binned))
 	case status == http.StatusUnauthorized:
-		_ = render(c, status, s.signInPage(c, err))
+		_ = render(c, status, s.people.signInPage(c, err))
 	default:
 		_ = render(c, status, templates.Message(s.site(c), cmp.Or(answers[told.Code].title, "That did not work"), message))
 	}

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -27,11 +26,17 @@ type feed struct {
 	latest  *frame
 }
 
+// audience is those who are shown the same frames.
+type audience struct {
+	role    person.Role
+	address string
+}
+
 // streamShared is stream for a page that depends only on its address and on
 // its viewer's role.
-func (s *server) streamShared(c echo.Context, draw func(context.Context) (frame, error)) error {
+func (p runPages) streamShared(c echo.Context, draw func(context.Context) (frame, error)) error {
 	ctx := c.Request().Context()
-	f, err := s.feeds.Get(ctx, fmt.Sprint(person.Of(ctx).Role, " ", c.Request().URL.RequestURI()), func(context.Context) (*feed, error) { return &feed{}, nil })
+	f, err := p.feeds.Get(ctx, audience{person.Of(ctx).Role, c.Request().URL.RequestURI()}, func(context.Context) (*feed, error) { return &feed{}, nil })
 	if err != nil {
 		return err
 	}
@@ -39,7 +44,7 @@ func (s *server) streamShared(c echo.Context, draw func(context.Context) (frame,
 	defer f.viewers.Add(-1)
 	// A newcomer's page may be newer than a frame that is out of date.
 	seen := f.outdated()
-	return s.stream(c, updatePause, func(ctx context.Context) (_ frame, err error) {
+	return p.stream(c, updatePause, func(ctx context.Context) (_ frame, err error) {
 		if seen, err = f.after(ctx, seen, draw); err != nil {
 			return frame{}, err
 		}

@@ -70,11 +70,7 @@ func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment
 		return presetSpec(preset)
 	}
 	if original := c.QueryParam("clone"); original != "" {
-		run, err := s.runOutsideBin(c.Request().Context(), original)
-		if err != nil {
-			return nil, err
-		}
-		return specOf(run)
+		return s.Runs.Clone(c.Request().Context(), original)
 	}
 	return kind.Blank(), nil
 }
@@ -119,9 +115,9 @@ func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) 
 }
 
 func (s *server) submitForm(c echo.Context) error {
-	var id string
+	var run record.Run
 	form, err := s.usePostedSpec(c, func(spec experiment.Spec) (err error) {
-		id, err = s.Runner.Submit(c.Request().Context(), spec)
+		run, err = s.Runs.Submit(c.Request().Context(), spec)
 		return err
 	})
 	switch {
@@ -130,13 +126,13 @@ func (s *server) submitForm(c echo.Context) error {
 	case form.Problems != nil:
 		return render(c, http.StatusUnprocessableEntity, templates.SpecForm(s.site(c), form))
 	}
-	return s.redirect(c, templates.RunPath(id))
+	return s.redirect(c, templates.RunPath(run.PublicID))
 }
 
 func (s *server) countTrials(c echo.Context) error {
 	var trials int
 	form, err := s.usePostedSpec(c, func(spec experiment.Spec) error {
-		plan, err := s.Runner.Plan(c.Request().Context(), spec)
+		plan, err := s.Runs.Plan(c.Request().Context(), spec)
 		trials = len(plan.Trials)
 		return err
 	})

@@ -27,6 +27,7 @@ import (
 	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/report"
+	"credence/internal/runs"
 	"credence/internal/tabular"
 )
 
@@ -99,7 +100,7 @@ func startSite(t *testing.T) testSite {
 	shelves := library.New(database, blobs)
 	runner := must(jobs.Start(t.Context(), jobs.Config{DB: database, Blobs: blobs, Library: shelves, Folder: folder, Slots: 1}))
 	t.Cleanup(runner.Close)
-	config := Config{DB: database, Library: shelves, Runner: runner, Auth: auth.New(database, ownerToken)}
+	config := Config{DB: database, Library: shelves, Runs: runs.New(runner), Runner: runner, Auth: auth.New(database, ownerToken)}
 	handler, stop := New(config)
 	t.Cleanup(stop)
 	return testSite{config, t, handler}

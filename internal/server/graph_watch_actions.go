@@ -135,14 +135,14 @@ func replayLog(c echo.Context, m *monitor.Monitor) error {
 
 func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 	ctx := c.Request().Context()
-	run, err := p.runOutsideBin(ctx, c.FormValue("run"))
+	run, err := p.Runs.Get(ctx, c.FormValue("run"))
 	if err != nil {
 		return err
 	}
 	if run.Kind != detectKind || !run.Status.Final() {
 		return refusal.Errorf("choose a finished run that applied a detector")
 	}
-	view, err := p.runView(ctx, run, nil)
+	view, err := p.Runs.Page(ctx, run, nil)
 	if err != nil {
 		return err
 	}

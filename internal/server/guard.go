@@ -64,7 +64,7 @@ type credentials struct {
 }
 
 func (s *server) credentialsOf(c echo.Context) credentials {
-	shown := credentials{session: s.session(c), api: isAPI(c)}
+	shown := credentials{session: s.people.session(c), api: isAPI(c)}
 	if scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
 		shown.token = token
 	}

@@ -14,20 +14,20 @@ import (
 
 const runsOnHome = 8
 
-func (s *server) home(c echo.Context) error {
+func (p runPages) home(c echo.Context) error {
 	var cards []templates.PresetCard
 	for _, preset := range pipelines.Presets {
 		spec, err := preset.Spec()
 		if err != nil {
 			return err
 		}
-		cards = append(cards, templates.PresetCard{Preset: preset, Spec: spec})
+		cards = append(cards, templates.PresetCard{ID: preset.ID, Name: spec.Name(), Kind: spec.Kind().Name, About: preset.About, NeedsData: preset.NeedsData})
 	}
-	recent, _, err := s.DB.ListExperiments(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
+	recent, _, err := p.runs.List(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.Home(s.site(c), cards, recent))
+	return render(c, http.StatusOK, templates.Home(p.site(c), cards, recent))
 }
 
 func presetSpec(id string) (experiment.Spec, error) {
@@ -39,14 +39,14 @@ func presetSpec(id string) (experiment.Spec, error) {
 	return nil, refusal.ErrNotFound
 }
 
-func (s *server) runPreset(c echo.Context) error {
+func (p runPages) runPreset(c echo.Context) error {
 	spec, err := presetSpec(c.Param("preset"))
 	if err != nil {
 		return err
 	}
-	id, err := s.Runner.Submit(c.Request().Context(), spec)
+	run, err := p.runs.Submit(c.Request().Context(), spec)
 	if err != nil {
 		return err
 	}
-	return s.redirect(c, templates.RunPath(id))
+	return p.redirect(c, templates.RunPath(run.PublicID))
 }

@@ -20,11 +20,11 @@ import (
 // keep puts one of a run's keepsakes in the library, under the given name.
 func (s *server) keep(c echo.Context, run record.Run) (record.Item, error) {
 	ctx := c.Request().Context()
-	view, err := s.runView(ctx, run, c.QueryParams())
+	page, err := s.Runs.Report(ctx, run, c.QueryParams())
 	if err != nil {
 		return record.Item{}, err
 	}
-	keepsake, offered := view.Report.Keepsake(c.Param("keepsake"))
+	keepsake, offered := page.Keepsake(c.Param("keepsake"))
 	if !offered {
 		return record.Item{}, refusal.ErrNotFound
 	}
@@ -94,4 +94,19 @@ func (s *server) downloadDetector(c echo.Context) error {
 	attach(c, item.Name+".json")
 	http.ServeFile(c.Response(), c.Request(), path)
 	return nil
+}
+
+type runKeepsake struct {
+	ID       string `path:"id"`
+	Keepsake string `path:"keepsake" doc:"The id of a keepsake in the report" example:"detector"`
+	Name     string `query:"name" doc:"Its name in the library"`
+}
+
+func (s *server) apiKeep(c echo.Context, in *runKeepsake) (LibraryItem, error) {
+	run, err := s.Runs.Get(c.Request().Context(), in.ID)
+	if err != nil {
+		return LibraryItem{}, err
+	}
+	item, err := s.keep(c, run)
+	return libraryItemOf(item), err
 }

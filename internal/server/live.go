@@ -7,9 +7,6 @@ import (
 
 	"github.com/gorilla/websocket"
 	"github.com/labstack/echo/v4"
-
-	"credence/internal/record"
-	"credence/web/templates"
 )
 
 const (
@@ -31,21 +28,6 @@ type frame struct {
 	changed <-chan struct{}
 	// due, if set, is the earliest time for the next frame.
 	due time.Time
-}
-
-func (s *server) streamRun(c echo.Context, run record.Run) error {
-	return s.streamShared(c, func(ctx context.Context) (f frame, err error) {
-		f.changed = s.Runner.Watch(run)
-		if run, err = s.DB.Experiment(ctx, run.PublicID); err != nil {
-			return f, err
-		}
-		if run.Status.Final() {
-			f.changed = nil
-		}
-		html, err := s.runBody(ctx, run, placeOf(c, templates.RunPath(run.PublicID)))
-		f.html = []byte(html)
-		return f, err
-	})
 }
 
 // stream sends whole frames over a websocket, never differences, so a slow

@@ -24,10 +24,6 @@ func (s *server) observe(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		started := time.Now()
 		if err := next(c); err != nil {
-			if c.Response().Committed && c.Response().Status == http.StatusOK {
-				// Without the end of its body, a download that failed cannot pass for a whole one.
-				defer panic(http.ErrAbortHandler)
-			}
 			c.Error(err)
 		}
 		took, status := time.Since(started), c.Response().Status

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,7 +10,10 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/experiment"
+	"credence/internal/menu"
 	"credence/internal/person"
+	"credence/internal/pipelines"
 	"credence/web/templates"
 )
 
@@ -49,7 +51,8 @@ func (s common) site(c echo.Context) templates.Site {
 	links := slices.DeleteFunc(slices.Clone(siteLinks), func(link templates.Link) bool {
 		return !person.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
 	})
-	return templates.Site{Base: s.base, Links: links, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
+	kinds := menu.Of(pipelines.Kinds, func(kind *experiment.Kind) menu.Option { return menu.Option{Value: kind.Name, Label: kind.Title} })
+	return templates.Site{Base: s.base, Links: links, Kinds: kinds, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
 }
 
 func render(c echo.Context, status int, component templ.Component) error {
@@ -72,22 +75,4 @@ func (s common) leadTo(c echo.Context, path string) error {
 	}
 	c.Response().Header().Set("HX-Redirect", s.base+path)
 	return c.NoContent(http.StatusNoContent)
-}
-
-// download is a file that is written as it is sent.
-type download struct {
-	// name is what a browser saves it as.
-	name, mediaType string
-	write           func(io.Writer) error
-}
-
-func (d download) send(c echo.Context) error {
-	attach(c, d.name)
-	c.Response().Header().Set(echo.HeaderContentType, d.mediaType)
-	err := d.write(c.Response())
-	if err != nil && !c.Response().Committed { // so that the error is shown, and not saved
-		c.Response().Header().Del(echo.HeaderContentDisposition)
-		c.Response().Header().Del(echo.HeaderContentType)
-	}
-	return err
 }

@@ -2,109 +2,114 @@ package server
 
 import (
 	"context"
-	"fmt"
-	"hash/crc32"
 	"net/http"
-	"net/url"
-	"strconv"
 
 	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/experiment"
-	"credence/internal/person"
-	"credence/internal/pipelines"
+	"credence/internal/memo"
 	"credence/internal/record"
-	"credence/internal/report"
+	"credence/internal/runs"
 	"credence/web/templates"
 )
 
-func (s *server) showRun(c echo.Context, run record.Run) error {
-	body, err := s.runBody(c.Request().Context(), run, placeOf(c, templates.RunPath(run.PublicID)))
+// runPages serves the pages and the calls about runs.
+type runPages struct {
+	common
+	runs *runs.Service
+	// Viewers of one state of a page share its HTML, and the frames of its websocket.
+	bodies *memo.Cache[pageState, string]
+	feeds  *memo.Cache[audience, *feed]
+}
+
+type pageState struct {
+	runs.State
+	address string
+}
+
+func newRunPages(shared common, service *runs.Service) runPages {
+	return runPages{shared, service, memo.New[pageState, string](64), memo.New[audience, *feed](64)}
+}
+
+func (p runPages) route(e *echo.Echo, api huma.API) {
+	e.GET("/", p.home)
+	e.POST("/presets/:preset", p.runPreset)
+	e.GET("/runs/:id", p.withRun(p.show))
+	e.GET("/runs/:id/live", p.withRun(p.follow))
+	e.POST("/runs/:id/again", p.again)
+	for _, action := range runs.Actions {
+		e.POST("/runs/:id/"+action.Name, p.steer(action))
+	}
+	p.routeAPI(api)
+	p.routeList(e, api)
+	p.routeDownloads(e, api)
+	p.routeImport(e, api)
+	p.routeCompare(e, api)
+	p.routeShare(e, api)
+	p.routeShared(e)
+}
+
+func (p runPages) withRun(handle func(echo.Context, record.Run) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		run, err := p.runs.Get(c.Request().Context(), c.Param("id"))
+		if err != nil {
+			return err
+		}
+		return handle(c, run)
+	}
+}
+
+func (p runPages) again(c echo.Context) error {
+	run, err := p.runs.Rerun(c.Request().Context(), c.Param("id"))
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.RunPage(s.site(c), run, body))
+	return p.redirect(c, templates.RunPath(run.PublicID))
 }
 
-// revision changes whenever a run does.
-func revision(run record.Run) string {
-	return fmt.Sprint(run.ID, " ", run.Done, " ", run.Failed, " ", run.Status, " ", run.Finished.UnixMilli())
-}
-
-func (s *server) runResults(ctx context.Context, run record.Run) (experiment.Results, error) {
-	return s.results.Get(ctx, revision(run), func(ctx context.Context) (experiment.Results, error) { return s.Runner.Results(ctx, run) })
-}
-
-func (s *server) runBody(ctx context.Context, run record.Run, place templates.Place) (string, error) {
-	original, _, err := s.originalOf(ctx, run)
-	if err != nil {
-		return "", err
-	}
-	health := s.Runner.Health()
-	state := fmt.Sprintln(person.Of(ctx).Role, place.URL(), revision(run), revision(original), strconv.Quote(run.Name), run.Owner,
-		health.Stalled, health.NoWorker, crc32.ChecksumIEEE(s.Runner.Preview(run)))
-	return s.bodies.Get(ctx, state, func(ctx context.Context) (string, error) {
-		view, err := s.runView(ctx, run, place.Query)
+// steer applies an action, such as pausing, to a run and shows its page again, with the same selections.
+func (p runPages) steer(action runs.Action) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		run, err := p.runs.Steer(c.Request().Context(), c.Param("id"), action)
 		if err != nil {
-			return "", err
+			return err
 		}
-		if view.Place = place; place.Shared() {
-			view.Machines = nil
-		} else if view.Agreement, err = s.agreement(ctx, run); err != nil {
-			return "", err
+		return p.redirect(c, placeOf(c, templates.RunPath(run.PublicID)).URL())
+	}
+}
+
+func (p runPages) show(c echo.Context, run record.Run) error {
+	body, err := p.body(c.Request().Context(), run, placeOf(c, templates.RunPath(run.PublicID)))
+	if err != nil {
+		return err
+	}
+	return render(c, http.StatusOK, templates.RunPage(p.site(c), run, body))
+}
+
+func (p runPages) follow(c echo.Context, run record.Run) error {
+	place := placeOf(c, templates.RunPath(run.PublicID))
+	return p.streamShared(c, func(ctx context.Context) (frame, error) {
+		now, changed, err := p.runs.Watch(ctx, run)
+		if err != nil {
+			return frame{}, err
 		}
-		html, err := templ.ToGoHTML(ctx, templates.RunBody(view))
-		return string(html), err
+		html, err := p.body(ctx, now, place)
+		return frame{html: []byte(html), changed: changed}, err
 	})
 }
 
-// specOf returns a run's spec, under the name that the run has now.
-func specOf(run record.Run) (experiment.Spec, error) {
-	spec, err := pipelines.Restore(run.Spec)
-	if err == nil && spec.Name() != run.Name {
-		experiment.SetName(spec, run.Name)
-	}
-	return spec, err
-}
-
-const trialsTableID = "trials"
-
-func trialsTable(run record.Run, results experiment.Results) report.Table {
-	table := report.Table{ID: trialsTableID, Title: "A row for each result", Table: results.Table}
-	if kind, known := pipelines.Find(run.Kind); known {
-		table.Labels = kind.Design.Labels
-	}
-	if run.Simulated {
-		table.Title += ", on simulated data"
-	}
-	return table
-}
-
-func (s *server) runView(ctx context.Context, run record.Run, query url.Values) (templates.RunView, error) {
-	view := templates.RunView{Run: run, Place: templates.Place{Path: templates.RunPath(run.PublicID), Query: query}}
-	spec, err := pipelines.Restore(run.Spec)
+func (p runPages) body(ctx context.Context, run record.Run, place templates.Place) (string, error) {
+	state, err := p.runs.State(ctx, run)
 	if err != nil {
-		return view, err
+		return "", err
 	}
-	results, err := s.runResults(ctx, run)
-	if err != nil {
-		return view, err
-	}
-	results.Preview = s.Runner.Preview(run)
-	if view.Report, err = spec.Report(ctx, results, query); err != nil {
-		return view, err
-	}
-	view.Trials = trialsTable(run, results)
-	for _, row := range results.Table.Rows {
-		if view.FirstError = row[len(row)-1].String(); view.FirstError != "" {
-			break
+	return p.bodies.Get(ctx, pageState{state, place.URL()}, func(ctx context.Context) (string, error) {
+		page, err := p.runs.Page(ctx, run, place.Query)
+		if err != nil {
+			return "", err
 		}
-	}
-	if health := s.Runner.Health(); !run.Status.Final() {
-		view.Stalled, view.NoWorker = health.Stalled, health.NoWorker
-	}
-	view.Inputs, view.SpecJSON = experiment.Inputs(spec), experiment.Indent(run.Spec)
-	view.Machines, err = s.DB.Machines(ctx, run.ID)
-	return view, err
+		html, err := templ.ToGoHTML(ctx, templates.RunBody(templates.RunView{RunReport: page, Place: place}))
+		return string(html), err
+	})
 }

@@ -1,12 +1,13 @@
 package server
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
 	"strconv"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/record"
@@ -16,12 +17,55 @@ import (
 
 const rowsPerPage = 50
 
-func (s *server) routeRunList(e *echo.Echo) {
-	e.GET("/runs", s.listRuns)
-	e.POST("/runs/tag", s.tagSelected)
-	e.POST("/runs/delete", s.deleteSelected)
-	e.POST("/runs/restore", s.restoreSelected)
-	e.POST("/runs/:id/labels", s.withRun(s.labelRun), explainInForm)
+type runQuery struct {
+	Search string `query:"q" doc:"Words to find in the name, remarks, tags or id"`
+	Kind   string `query:"kind"`
+	Status string `query:"status" enum:"queued,running,paused,done,failed,cancelled"`
+	Owner  string `query:"owner"`
+	Tag    string `query:"tag"`
+	Sort   string `query:"sort" default:"-started" doc:"name, kind, status, trials, owner or started; a minus sign in front reverses the order"`
+	RowRange
+}
+
+type apiRunList struct {
+	Runs  []apiRun `json:"runs"`
+	Total int      `json:"total" doc:"How many runs match, on all pages"`
+}
+
+type labelChange struct {
+	ID   string `path:"id" doc:"The run's id"`
+	Body apiLabels
+}
+
+type apiLabels struct {
+	Name    *string   `json:"name,omitempty"`
+	Remarks *string   `json:"remarks,omitempty" doc:"The notes on the run's page"`
+	Tags    *[]string `json:"tags,omitempty" doc:"Replaces all of the run's tags"`
+}
+
+// onto leaves the labels that were not sent as they are.
+func (l apiLabels) onto(stored record.Labels) (record.Labels, error) {
+	return record.Labels{Name: *cmp.Or(l.Name, &stored.Name), Remarks: *cmp.Or(l.Remarks, &stored.Remarks), Tags: *cmp.Or(l.Tags, &stored.Tags)}, nil
+}
+
+func (p runPages) routeList(e *echo.Echo, api huma.API) {
+	e.GET("/runs", p.list)
+	e.POST("/runs/tag", p.onSelected(func(c echo.Context, ids []string, _ url.Values) error {
+		return p.runs.Tag(c.Request().Context(), ids, c.FormValue("tags"))
+	}))
+	e.POST("/runs/delete", p.onSelected(func(c echo.Context, ids []string, list url.Values) error {
+		list["deleted"] = ids
+		return p.runs.Bin(c.Request().Context(), ids...)
+	}))
+	e.POST("/runs/restore", p.onSelected(func(c echo.Context, ids []string, _ url.Values) error {
+		return p.runs.Restore(c.Request().Context(), ids...)
+	}))
+	e.POST("/runs/:id/labels", p.label, explainInForm)
+
+	register(api, call{Route: "GET experiments", ID: "list-experiments", Summary: "Search, filter and sort runs"}, p.apiList)
+	register(api, call{Route: "PATCH experiments/{id}", ID: "label-experiment", Summary: "Change a run's name, remarks or tags"}, p.apiLabel)
+	register(api, call{Route: "DELETE experiments/{id}", ID: "delete-experiment", Summary: "Move a run to the bin", Help: "An unfinished run is cancelled first."},
+		func(ctx context.Context, in *runPath) (*struct{}, error) { return nil, p.runs.Bin(ctx, in.ID) })
 }
 
 func paging(c echo.Context) templates.Paging {
@@ -29,7 +73,7 @@ func paging(c echo.Context) templates.Paging {
 	return templates.Paging{Page: max(int(number), 1), Size: rowsPerPage}
 }
 
-func (s *server) listRuns(c echo.Context) (err error) {
+func (p runPages) list(c echo.Context) (err error) {
 	ctx, query := c.Request().Context(), c.QueryParams()
 	list := templates.RunList{Paging: paging(c), Deleted: query["deleted"]}
 	list.Place = templates.Place{Path: "runs", Query: query}.With("deleted", "")
@@ -37,91 +81,49 @@ func (s *server) listRuns(c echo.Context) (err error) {
 		Search: query.Get("q"), Kind: query.Get("kind"), Status: record.Status(query.Get("status")),
 		Owner: query.Get("owner"), Tag: query.Get("tag"), Sort: query.Get("sort"),
 	}
-	if list.Runs, list.Total, err = s.DB.ListExperiments(ctx, list.Filter, list.Offset(), list.Size); err != nil {
+	if list.Runs, list.Total, err = p.runs.List(ctx, list.Filter, list.Offset(), list.Size); err != nil {
 		return err
 	}
-	if list.Owners, list.Tags, err = s.DB.OwnersAndTags(ctx); err != nil {
+	if list.Owners, list.Tags, err = p.runs.OwnersAndTags(ctx); err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.Runs(s.site(c), list))
+	return render(c, http.StatusOK, templates.Runs(p.site(c), list))
 }
 
-func selectedIDs(c echo.Context) ([]string, error) {
-	form, err := c.FormParams()
-	if err != nil || len(form["run"]) == 0 || len(form["run"]) > rowsPerPage {
-		return nil, refusal.Errorf("Select from 1 to %d runs.", rowsPerPage)
-	}
-	return form["run"], nil
-}
-
-func selectedRuns(c echo.Context, find func(context.Context, string) (record.Run, error)) ([]record.Run, error) {
-	ids, err := selectedIDs(c)
-	runs := make([]record.Run, len(ids))
-	for i := 0; i < len(ids) && err == nil; i++ {
-		runs[i], err = find(c.Request().Context(), ids[i])
-	}
-	return runs, err
-}
-
-// listSentFrom returns the view of the list that a form was sent from.
-func listSentFrom(c echo.Context) templates.Place {
-	query, _ := url.ParseQuery(c.FormValue("list"))
-	return templates.Place{Path: "runs", Query: query}
-}
-
-func (s *server) tagSelected(c echo.Context) error {
-	runs, err := selectedRuns(c, s.runOutsideBin)
-	if err != nil {
-		return err
-	}
-	if err := s.DB.AddTags(c.Request().Context(), runs, c.FormValue("tags")); err != nil {
-		return err
-	}
-	return s.leadTo(c, listSentFrom(c).URL())
-}
-
-// binRun cancels a run if it has not ended, and moves it to the bin.
-func (s *server) binRun(ctx context.Context, run record.Run) error {
-	if err := s.Runner.Cancel(ctx, run); err != nil {
-		return err
-	}
-	return s.DB.BinExperiment(ctx, run.ID)
-}
-
-func (s *server) deleteSelected(c echo.Context) error {
-	runs, err := selectedRuns(c, s.DB.Experiment)
-	if err != nil {
-		return err
-	}
-	list := listSentFrom(c)
-	for _, run := range runs {
-		if err := s.binRun(c.Request().Context(), run); err != nil {
+// onSelected acts on the ticked runs, and leads back to the view of the list that the form was sent from.
+func (p runPages) onSelected(act func(c echo.Context, ids []string, list url.Values) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		form, err := c.FormParams()
+		if err != nil || len(form["run"]) == 0 || len(form["run"]) > rowsPerPage {
+			return refusal.Errorf("Select from 1 to %d runs.", rowsPerPage)
+		}
+		list, _ := url.ParseQuery(form.Get("list"))
+		if err := act(c, form["run"], list); err != nil {
 			return err
 		}
-		list.Query.Add("deleted", run.PublicID)
+		return p.leadTo(c, templates.Place{Path: "runs", Query: list}.URL())
 	}
-	return s.leadTo(c, list.URL())
 }
 
-func (s *server) restoreSelected(c echo.Context) error {
-	ids, err := selectedIDs(c)
-	for _, id := range ids {
-		err = errors.Join(err, s.DB.RestoreExperiment(c.Request().Context(), id))
-	}
-	if err != nil {
-		return err
-	}
-	return s.leadTo(c, listSentFrom(c).URL())
-}
-
-func (s *server) labelRun(c echo.Context, run record.Run) error {
+func (p runPages) label(c echo.Context) error {
 	edit, err := editOf(c, record.Labels{Name: c.FormValue("name"), Remarks: c.FormValue("notes"), Tags: []string{c.FormValue("tags")}}.Tidied())
 	if err != nil {
 		return err
 	}
-	if err := s.DB.LabelExperiment(c.Request().Context(), run.ID, edit.Merge); err != nil {
+	if _, err := p.runs.Label(c.Request().Context(), c.Param("id"), edit.Merge); err != nil {
 		return err
 	}
 	c.Response().Header().Set("HX-Refresh", "true")
 	return c.NoContent(http.StatusNoContent)
+}
+
+func (p runPages) apiList(ctx context.Context, in *runQuery) (*reply[apiRunList], error) {
+	filter := record.RunFilter{Search: in.Search, Kind: in.Kind, Status: record.Status(in.Status), Owner: in.Owner, Tag: in.Tag, Sort: in.Sort}
+	listed, total, err := p.runs.List(ctx, filter, in.Offset, in.Limit)
+	return replyWith(apiRunList{each(listed, func(run record.Run) apiRun { return apiRunOf(ctx, run) }), total}, err)
+}
+
+func (p runPages) apiLabel(ctx context.Context, in *labelChange) (*reply[apiRun], error) {
+	run, err := p.runs.Label(ctx, in.ID, in.Body.onto)
+	return replyWith(apiRunOf(ctx, run), err)
 }

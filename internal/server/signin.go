@@ -17,25 +17,23 @@ import (
 
 var smallForm = middleware.BodyLimit("64K")
 
-func (s *server) routeSignIn(e *echo.Echo) {
-	e.GET("/signin", s.signInByLink)
-	e.POST("/signin", s.signInByPassword, smallForm)
-	e.POST("/signout", s.signOut)
-	e.GET("/join", s.join)
-	e.POST("/join", s.join, smallForm)
+func (p peoplePages) routeSignIn(e *echo.Echo) {
+	e.GET("/signin", p.signInByLink)
+	e.POST("/signin", p.signInByPassword, smallForm)
+	e.POST("/signout", p.signOut)
+	e.GET("/join", p.join)
+	e.POST("/join", p.join, smallForm)
 }
 
-func (s *server) setCookie(c echo.Context, value string, seconds int) {
+func (p peoplePages) setCookie(c echo.Context, value string, seconds int) {
 	c.SetCookie(&http.Cookie{
-		Name: s.cookieName(), Value: value, Path: s.base, MaxAge: seconds,
+		Name: p.cookieName, Value: value, Path: p.base, MaxAge: seconds,
 		HttpOnly: true, SameSite: http.SameSiteLaxMode, Secure: c.Scheme() == "https",
 	})
 }
 
-func (s *server) cookieName() string { return "credence_" + s.Instance }
-
-func (s *server) session(c echo.Context) string {
-	cookie, err := c.Cookie(s.cookieName())
+func (p peoplePages) session(c echo.Context) string {
+	cookie, err := c.Cookie(p.cookieName)
 	if err != nil {
 		return ""
 	}
@@ -43,15 +41,15 @@ func (s *server) session(c echo.Context) string {
 }
 
 // enter gives the browser a session, and leads it to a page of this site.
-func (s *server) enter(c echo.Context, session, page string) error {
-	s.setCookie(c, session, int(auth.SessionLifetime.Seconds()))
+func (p peoplePages) enter(c echo.Context, session, page string) error {
+	p.setCookie(c, session, int(auth.SessionLifetime.Seconds()))
 	// Browsers read a second slash or backslash as the start of a host, and skip
 	// the control characters that Parse refuses.
 	page = strings.TrimLeft(page, `/\`)
-	if _, err := url.Parse(s.base + page); err != nil {
+	if _, err := url.Parse(p.base + page); err != nil {
 		page = ""
 	}
-	return s.redirect(c, page)
+	return p.redirect(c, page)
 }
 
 // renderOutcome shows a page after a form, with what the sender did wrong, if anything.
@@ -67,8 +65,8 @@ func renderOutcome(c echo.Context, err error, page func(problem string) templ.Co
 }
 
 // signInPage stands in for a page that needs a person, and then leads back to it.
-func (s *server) signInPage(c echo.Context, err error) templ.Component {
-	site, form := s.site(c), templates.SignInForm{}
+func (p peoplePages) signInPage(c echo.Context, err error) templ.Component {
+	site, form := p.site(c), templates.SignInForm{}
 	if !errors.Is(err, auth.ErrUnknown) {
 		form.Problem = explain(err).forPage
 	}
@@ -78,40 +76,40 @@ func (s *server) signInPage(c echo.Context, err error) templ.Component {
 	return templates.SignIn(site, form)
 }
 
-func (s *server) signInByLink(c echo.Context) error {
+func (p peoplePages) signInByLink(c echo.Context) error {
 	if !c.QueryParams().Has("token") {
 		return auth.ErrUnknown
 	}
-	session, err := s.Auth.SignInOwner(c.Request().Context(), c.QueryParam("token"))
+	session, err := p.auth.SignInOwner(c.Request().Context(), c.QueryParam("token"))
 	if err != nil {
 		return err
 	}
-	return s.enter(c, session, "")
+	return p.enter(c, session, "")
 }
 
-func (s *server) signInByPassword(c echo.Context) error {
+func (p peoplePages) signInByPassword(c echo.Context) error {
 	name, next := c.FormValue("name"), c.FormValue("next")
-	session, err := s.Auth.SignIn(c.Request().Context(), name, c.FormValue("password"), c.RealIP())
+	session, err := p.auth.SignIn(c.Request().Context(), name, c.FormValue("password"), c.RealIP())
 	if err == nil {
-		return s.enter(c, session, next)
+		return p.enter(c, session, next)
 	}
 	return renderOutcome(c, err, func(problem string) templ.Component {
-		return templates.SignIn(s.site(c), templates.SignInForm{Name: name, Next: next, Problem: problem})
+		return templates.SignIn(p.site(c), templates.SignInForm{Name: name, Next: next, Problem: problem})
 	})
 }
 
-func (s *server) signOut(c echo.Context) error {
-	if err := s.Auth.SignOut(c.Request().Context(), s.session(c)); err != nil {
+func (p peoplePages) signOut(c echo.Context) error {
+	if err := p.auth.SignOut(c.Request().Context(), p.session(c)); err != nil {
 		return err
 	}
-	s.setCookie(c, "", -1)
-	return s.redirect(c, "")
+	p.setCookie(c, "", -1)
+	return p.redirect(c, "")
 }
 
 // join uses a link up only on POST, since chat programs fetch the links they see.
-func (s *server) join(c echo.Context) error {
+func (p peoplePages) join(c echo.Context) error {
 	ctx, token := c.Request().Context(), c.FormValue("token")
-	invitation, err := s.Auth.Invitation(ctx, token)
+	invitation, err := p.auth.Invitation(ctx, token)
 	if err != nil {
 		return err
 	}
@@ -119,11 +117,11 @@ func (s *server) join(c echo.Context) error {
 	if c.Request().Method == http.MethodPost {
 		var session string
 		name = c.FormValue("name")
-		if session, err = s.Auth.Accept(ctx, invitation, name, c.FormValue("password")); err == nil {
-			return s.enter(c, session, "")
+		if session, err = p.auth.Accept(ctx, invitation, name, c.FormValue("password")); err == nil {
+			return p.enter(c, session, "")
 		}
 	}
 	return renderOutcome(c, err, func(problem string) templ.Component {
-		return templates.Join(s.site(c), templates.JoinForm{Invitation: invitation, Token: token, Name: name, Problem: problem})
+		return templates.Join(p.site(c), templates.JoinForm{Invitation: invitation, Token: token, Name: name, Problem: problem})
 	})
 }

@@ -5,41 +5,57 @@ import (
 	"net/http"
 	"net/url"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/jobs"
 	"credence/internal/person"
-	"credence/internal/record"
+	"credence/internal/runs"
+	"credence/internal/view"
 	"credence/web/templates"
 )
 
-func (s *server) listWorkers(c echo.Context) error {
-	runs, err := s.unfinishedRuns(c.Request().Context())
+type apiWorker struct {
+	Name         string     `json:"name"`
+	Version      string     `json:"version"`
+	Architecture string     `json:"architecture"`
+	Slots        int        `json:"slots"`
+	Running      []apiTrial `json:"running"`
+	Finished     int        `json:"finished"`
+}
+
+type apiTrial struct {
+	Experiment string `json:"experiment"`
+	Number     int    `json:"number"`
+}
+
+type workerPages struct {
+	common
+	runs   *runs.Service
+	runner *jobs.Runner
+}
+
+func (p workerPages) route(e *echo.Echo, api huma.API) {
+	e.GET("/workers", p.list)
+	register(api, call{Route: "GET workers", ID: "list-workers", Summary: "List the workers, and what each runs"}, p.apiList)
+}
+
+func (p workerPages) list(c echo.Context) error {
+	workers, err := p.runs.Workers(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	view := templates.WorkersView{Workers: s.Runner.Workers(), Runs: runs, Listening: s.Runner.Listener != nil}
+	page := templates.WorkersView{Workers: workers, Listening: p.runner.Listener != nil}
 	if userOf(c).Role == person.Admin {
-		view.Ticket = s.Runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
+		page.Ticket = p.runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
 	}
-	return render(c, http.StatusOK, templates.Workers(s.site(c), view))
+	return render(c, http.StatusOK, templates.Workers(p.site(c), page))
 }
 
-// unfinishedRuns returns the runs that workers may be busy with, by their IDs.
-func (s *server) unfinishedRuns(ctx context.Context) (map[int64]record.Run, error) {
-	unfinished, err := s.DB.UnfinishedExperiments(ctx)
-	runs := map[int64]record.Run{}
-	for _, run := range unfinished {
-		runs[run.ID] = run
-	}
-	return runs, err
-}
-
-// steer applies an action, such as pausing, to a run and shows its page again, with the same selections.
-func (s *server) steer(action func(context.Context, record.Run) error) echo.HandlerFunc {
-	return s.withRun(func(c echo.Context, run record.Run) error {
-		if err := action(c.Request().Context(), run); err != nil {
-			return err
-		}
-		return s.redirect(c, placeOf(c, templates.RunPath(run.PublicID)).URL())
-	})
+func (p workerPages) apiList(ctx context.Context, _ *struct{}) (*reply[[]apiWorker], error) {
+	workers, err := p.runs.Workers(ctx)
+	return replyWith(each(workers, func(w view.Worker) apiWorker {
+		running := each(w.Running, func(trial view.Trial) apiTrial { return apiTrial{trial.Run.PublicID, trial.Number} })
+		return apiWorker{w.Name, w.Version, w.Architecture, w.Slots, running, w.Finished}
+	}), err)
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/menu"
 	"credence/internal/report"
 )
 
@@ -23,6 +24,8 @@ type Site struct {
 	Here     string
 	SignedIn bool
 	Links    []Link
+	// Kinds gives the title of each kind of experiment.
+	Kinds menu.Options
 }
 
 // within reports whether the page is the link's, or lies below it.

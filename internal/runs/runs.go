@@ -1,0 +1,98 @@
+// Package runs does everything that can be done to a run, for pages and the API alike.
+//
+// A method that takes an id refuses a run in the bin, unless it says otherwise.
+// One that takes a record.Run expects it from Get, Compared or Linked.
+package runs
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/semaphore"
+
+	"credence/internal/db"
+	"credence/internal/experiment"
+	"credence/internal/jobs"
+	"credence/internal/memo"
+	"credence/internal/record"
+	"credence/internal/refusal"
+	"credence/internal/view"
+)
+
+// Service is safe for concurrent use.
+type Service struct {
+	db     *db.DB
+	runner *jobs.Runner
+	// cached lets the readers of one revision of a run share its results.
+	cached           *memo.Cache[revision, experiment.Results]
+	reports, exports *semaphore.Weighted
+}
+
+// New returns the service for a runner's runs.
+func New(runner *jobs.Runner) *Service {
+	return &Service{
+		db: runner.DB, runner: runner,
+		cached:  memo.NewWeighed[revision](24, maxCachedCells, func(r experiment.Results) int { return cellsOf(r.Table) }),
+		reports: semaphore.NewWeighted(reportsAtOnce), exports: semaphore.NewWeighted(exportsAtOnce),
+	}
+}
+
+// Status returns a run, even from the bin.
+func (s *Service) Status(ctx context.Context, id string) (record.Run, error) {
+	return s.db.Experiment(ctx, id)
+}
+
+// Get returns a run.
+func (s *Service) Get(ctx context.Context, id string) (record.Run, error) {
+	run, err := s.Status(ctx, id)
+	if run.Binned {
+		return run, refusal.Gone.Wrap(record.BinnedError{Shelf: record.RunShelf, ID: run.PublicID, Name: run.Name})
+	}
+	return run, err
+}
+
+func findAll(ctx context.Context, ids []string, find func(context.Context, string) (record.Run, error)) (runs []record.Run, err error) {
+	runs = make([]record.Run, len(ids))
+	for i := 0; i < len(ids) && err == nil; i++ {
+		runs[i], err = find(ctx, ids[i])
+	}
+	return runs, err
+}
+
+// List returns a page of the runs that pass a filter, and how many pass it in all.
+func (s *Service) List(ctx context.Context, filter record.RunFilter, offset, limit int) (runs []record.Run, total int, err error) {
+	if filter.Status != "" && !slices.Contains(record.Statuses, string(filter.Status)) {
+		return nil, 0, refusal.Field("status", "is one of %s", strings.Join(record.Statuses, ", "))
+	}
+	return s.db.ListExperiments(ctx, filter, offset, limit)
+}
+
+// OwnersAndTags returns the people and the tags by which runs can be filtered.
+func (s *Service) OwnersAndTags(ctx context.Context) (owners, tags []string, err error) {
+	return s.db.OwnersAndTags(ctx)
+}
+
+// Watch returns a run as it is now, and a channel that closes when it next changes, or nil if it has ended.
+func (s *Service) Watch(ctx context.Context, run record.Run) (now record.Run, changed <-chan struct{}, err error) {
+	changed = s.runner.Watch(run)
+	if now, err = s.Status(ctx, run.PublicID); now.Status.Final() {
+		changed = nil
+	}
+	return now, changed, err
+}
+
+// Workers lists the machines, with their trials of unfinished runs.
+func (s *Service) Workers(ctx context.Context) (workers []view.Worker, err error) {
+	unfinished, err := s.db.UnfinishedExperiments(ctx)
+	for _, w := range s.runner.Workers() {
+		worker := view.Worker{Name: w.Name, Version: w.Version, Architecture: w.Architecture, Slots: w.Slots, Finished: w.Finished}
+		for _, trial := range w.Running {
+			if at := slices.IndexFunc(unfinished, func(run record.Run) bool { return run.ID == trial.Experiment }); at >= 0 {
+				worker.Running = append(worker.Running, view.Trial{Run: unfinished[at], Number: trial.Number})
+			}
+		}
+		workers = append(workers, worker)
+	}
+	return workers, err
+}

@@ -1,0 +1,34 @@
+package server
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/labstack/echo/v4"
+
+	"credence/web/templates"
+)
+
+func (p runPages) routeImport(e *echo.Echo, api huma.API) {
+	e.GET("/import", func(c echo.Context) error { return render(c, http.StatusOK, templates.ImportPage(p.site(c), "")) })
+	e.POST("/import", p.importBundle)
+	register(api, call{Route: "POST bundles", ID: "import-bundle", Summary: "Import a run's bundle", Status: http.StatusCreated, Takes: files(mimeZip)},
+		func(ctx context.Context, in *Raw) (*reply[apiRun], error) {
+			run, err := p.runs.Import(ctx, in.request.Body, in.request.ContentLength)
+			return replyWith(apiRunOf(ctx, run), err)
+		})
+}
+
+func (p runPages) importBundle(c echo.Context) error {
+	file, err := firstFilePart(c)
+	if err != nil {
+		return err
+	}
+	run, err := p.runs.Import(c.Request().Context(), file, c.Request().ContentLength)
+	if err != nil {
+		return renderOutcome(c, err, func(problem string) templ.Component { return templates.ImportPage(p.site(c), problem) })
+	}
+	return p.redirect(c, templates.RunPath(run.PublicID))
+}

@@ -1,0 +1,41 @@
+// Package view declares what services give to pages, as plain data.
+package view
+
+import (
+	"credence/internal/experiment"
+	"credence/internal/record"
+	"credence/internal/report"
+)
+
+// RunReport is all that a run's page shows.
+type RunReport struct {
+	record.Run
+	KindTitle string
+	Report    report.Page
+	Trials    report.Table
+	// FirstError is that of the first trial that failed.
+	FirstError string
+	Machines   []record.Machine
+	Inputs     []experiment.Input
+	SpecJSON   string
+	// Stalled means that the server cannot store results just now.
+	Stalled bool
+	// NoWorker means that nothing is there to run its trials.
+	NoWorker bool
+	// Agreement is set on a finished rerun.
+	Agreement *Agreement
+}
+
+// Agreement says how a rerun's results stand to the original's.
+type Agreement struct {
+	// Compared counts the trials that succeeded in the original, and Different
+	// those of them that the rerun did not repeat exactly.
+	Compared  int `json:"compared_trials"`
+	Different int `json:"different_trials"`
+	// First describes the first difference.
+	First    string `json:"first_difference,omitempty"`
+	Original string `json:"original" doc:"The id of the run that this one repeats"`
+	// Same means that there was something to compare, and all of it agreed.
+	Same    bool   `json:"same"`
+	Verdict string `json:"verdict"`
+}
