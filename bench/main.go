@@ -39,6 +39,7 @@ var suites = []suite{
 	{"live", liveSuite},
 	{"throughput", throughputSuite},
 	{"pages", pagesSuite},
+	{"bounds", boundsSuite},
 	{"approximate", approximateSuite},
 	{"growth", growthSuite},
 }
