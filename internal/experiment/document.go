@@ -16,8 +16,12 @@ import (
 	"credence/internal/refusal"
 )
 
-// MaxSpecBytes bounds a spec, which travels with each of its trials.
+// MaxSpecBytes bounds a spec, which travels with each of its trials. An escape
+// such as \u003c counts as one byte, so that a spec still fits once it is stored.
 const MaxSpecBytes = 256 << 10
+
+// MaxEscapedSpecBytes is the most that a spec can then take.
+const MaxEscapedSpecBytes = len(`\u003c`) * MaxSpecBytes
 
 // Setting is a field's name and its items as text.
 type Setting struct {
@@ -30,11 +34,11 @@ type Setting struct {
 // ReadSettings reads a JSON object whose members are scalars or lists of
 // scalars. A null member is left out, and so takes its default.
 func ReadSettings(r io.Reader) ([]Setting, error) {
-	document, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), MaxSpecBytes+1))
+	document, err := io.ReadAll(io.LimitReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop)), int64(MaxEscapedSpecBytes)+1))
 	if err != nil {
 		return nil, err
 	}
-	if len(document) > MaxSpecBytes {
+	if len(document) > MaxEscapedSpecBytes || len(document)-5*bytes.Count(document, []byte(`\u`)) > MaxSpecBytes {
 		return nil, refusal.Errorf("a spec may take at most %d KiB", MaxSpecBytes>>10)
 	}
 	if syntax, ok := errors.AsType[*json.SyntaxError](json.Unmarshal(document, new(json.RawMessage))); ok {

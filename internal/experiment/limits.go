@@ -16,7 +16,7 @@ import (
 const (
 	defaultTimeLimit = duration.Duration(6 * time.Hour)
 	// stopPatience is how long a trial may take to notice that it should stop.
-	stopPatience = 2 * time.Second
+	stopPatience = 500 * time.Millisecond
 	// rowBytes is what a result takes while its run's page is drawn.
 	rowBytes = 2500
 )

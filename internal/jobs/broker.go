@@ -36,8 +36,11 @@ var workerPermissions = &server.Permissions{
 func startBroker(ctx context.Context, folder, workerPassword string) (_ *broker, err error) {
 	b, password := &broker{consumer: "workers-" + rand.Text()}, rand.Text()
 	b.server, err = server.NewServer(&server.Options{
-		DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: folder, AuthTimeout: 30,
-		Users: []*server.User{{Username: serverUser, Password: password}, {Username: workerUser, Password: workerPassword, Permissions: workerPermissions}},
+		DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: folder, AuthTimeout: 30, MaxPayload: int32(maxMessageBytes),
+		Users: []*server.User{
+			{Username: serverUser, Password: password},
+			{Username: workerUser, Password: workerPassword, Permissions: workerPermissions},
+		},
 	})
 	if err != nil {
 		return nil, fmt.Errorf("start NATS: %w", err)

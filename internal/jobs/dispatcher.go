@@ -24,6 +24,8 @@ import (
 
 var errOtherColumns = errors.New("the worker sent a result with other columns than this version's")
 
+var errTooLarge = fmt.Errorf("its spec and parameters take more than the %d KiB that can be sent to a worker", maxMessageBytes>>10)
+
 var errInterrupted = fmt.Errorf("its process stopped %d times while it ran; it may need more memory than there is", maxAttempts)
 
 // dispatcher owns the schedule. Only its goroutine touches its fields; others
@@ -39,6 +41,7 @@ type dispatcher struct {
 	// published numbers the messages, as de-duplication outlives their acks.
 	published int
 	events    chan func()
+	cancelled map[int64]bool
 	// unsaved results wait for the next batch, with the requests to answer.
 	unsaved  []db.FinishedTrial
 	requests []*nats.Msg
@@ -54,12 +57,13 @@ func (d *dispatcher) send(ctx context.Context, event func()) {
 
 func (d *dispatcher) subscribe(ctx context.Context) error {
 	_, resultsErr := d.broker.conn.Subscribe(resultSubject, func(request *nats.Msg) {
-		finished, took, err := d.decodeResult(request.Data)
-		if err != nil {
+		var r result
+		if err := json.Unmarshal(request.Data, &r); err != nil {
 			slog.Error("a worker sent an unreadable result", "error", err)
 			return
 		}
-		d.send(ctx, func() { d.receive(finished, took, request) })
+		finished, err := d.openResult(r)
+		d.send(ctx, func() { d.receive(finished, err, r.Took, request) })
 	})
 	_, lostErr := d.broker.conn.Subscribe(lostSubject, func(message *nats.Msg) {
 		var advisory struct {
@@ -76,9 +80,17 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 		}
 	})
 	_, greetingErr := d.broker.conn.Subscribe(greetingSubject, func(request *nats.Msg) {
-		answer, _ := json.Marshal(d.roster.greet(request.Data, d.broker.consumer))
+		greeted, running := d.roster.greet(request.Data, d.broker.consumer)
+		answer, _ := json.Marshal(greeted)
 		reply(request, answer)
-		d.send(ctx, func() {}) // there may be new slots to fill
+		// As any event, this also fills new slots.
+		d.send(ctx, func() {
+			for _, trial := range running {
+				if d.cancelled[trial.Experiment] { // the worker was cut off when it was told
+					d.cancel(ctx, trial.Experiment)
+				}
+			}
+		})
 	})
 	_, farewellErr := d.broker.conn.Subscribe(farewellSubject, func(request *nats.Msg) {
 		var f farewell
@@ -99,14 +111,10 @@ func reply(request *nats.Msg, answer []byte) {
 	}
 }
 
-func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration, error) {
-	var r result
-	if err := json.Unmarshal(data, &r); err != nil {
-		return db.FinishedTrial{}, 0, err
-	}
-	finished := db.FinishedTrial{TrialKey: r.Trial, Worker: r.Worker, Architecture: r.Architecture}
+// openResult leaves a large detail in its blob. After an error the trial has no rows.
+func (d *dispatcher) openResult(r result) (finished db.FinishedTrial, err error) {
+	finished = db.FinishedTrial{TrialKey: r.Trial, Worker: r.Worker, Architecture: r.Architecture}
 	var head outcomeHead
-	var err error
 	if finished.Detail.BlobHash = r.OutcomeHash; r.OutcomeHash != "" {
 		head, _, err = openStoredOutcome(d.blobs, r.OutcomeHash)
 	} else {
@@ -114,8 +122,10 @@ func (d *dispatcher) decodeResult(data []byte) (db.FinishedTrial, time.Duration,
 		head, detail, err = openOutcome(experiment.InMemory(r.Outcome))
 		finished.Detail.Content, _ = io.ReadAll(detail)
 	}
-	finished.Rows, finished.Failed = head.Rows, head.Error != ""
-	return finished, r.Took, err
+	if finished.Rows, finished.Failed = head.Rows, head.Error != ""; finished.Failed && len(head.Rows) == 0 {
+		err = errors.New(head.Error)
+	}
+	return finished, err
 }
 
 // loop handles all waiting events and then writes once, so batches grow with
@@ -158,11 +168,16 @@ func (d *dispatcher) retryOrFail(trial db.PendingTrial) {
 		d.putBack(trial)
 		return
 	}
+	d.fail(trial, errInterrupted)
+}
+
+// fail ends a trial for which no worker will answer.
+func (d *dispatcher) fail(trial db.PendingTrial, cause error) {
 	run := d.runs[trial.Experiment]
 	delete(run.inFlight, trial.Number)
-	finished := failure(run, trial.TrialKey, errInterrupted)
+	finished := failure(run, trial.TrialKey, cause)
 	if spec, err := pipelines.Restore(run.Spec); err == nil {
-		finished.Rows = run.stored(spec.Fail(trial.Number, trial.Task, errInterrupted).Rows)
+		finished.Rows = run.stored(spec.Fail(trial.Number, trial.Task, cause).Rows)
 	}
 	d.unsaved = append(d.unsaved, finished)
 }
@@ -191,12 +206,15 @@ func failure(run *activeRun, trial db.TrialKey, cause error) db.FinishedTrial {
 	return db.FinishedTrial{TrialKey: trial, Failed: true, Rows: [][]tabular.Cell{row}}
 }
 
-func (d *dispatcher) receive(finished db.FinishedTrial, took time.Duration, request *nats.Msg) {
+func (d *dispatcher) receive(finished db.FinishedTrial, err error, took time.Duration, request *nats.Msg) {
 	d.requests = append(d.requests, request)
 	if run, active := d.runs[finished.Experiment]; active {
 		// A result that no table could hold must not block the batch of all others.
 		if slices.ContainsFunc(finished.Rows, func(row []tabular.Cell) bool { return len(row) != len(run.made) }) {
-			finished = failure(run, finished.TrialKey, errOtherColumns)
+			err = errOtherColumns
+		}
+		if err != nil {
+			finished = failure(run, finished.TrialKey, err)
 		} else {
 			finished.Rows = run.stored(finished.Rows)
 		}
@@ -263,10 +281,11 @@ func (d *dispatcher) takeBack(ctx context.Context, sequences []uint64) {
 
 func (d *dispatcher) cancel(ctx context.Context, id int64) {
 	d.forget(id)
+	d.cancelled[id] = true
 	// A purge does not reach the trials that workers already hold.
 	err := errors.Join(
-		d.broker.stream.Purge(ctx, jetstream.WithPurgeSubject(trialSubject(id))),
-		d.broker.conn.Publish(cancelSubject, fmt.Append(nil, id)))
+		d.broker.conn.Publish(cancelSubject, fmt.Append(nil, id)),
+		d.broker.stream.Purge(ctx, jetstream.WithPurgeSubject(trialSubject(id))))
 	if err != nil {
 		slog.Error("cannot stop the trials of a cancelled run", "error", err)
 	}
@@ -306,7 +325,10 @@ func (d *dispatcher) dispatch(ctx context.Context, slots int) error {
 		if err == nil {
 			err = d.publish(ctx, trial)
 		}
-		if err != nil {
+		if errors.Is(err, nats.ErrMaxPayload) {
+			d.fail(trial, errTooLarge)
+			err = nil
+		} else if err != nil {
 			trial.Attempts--
 			d.putBack(trial)
 		}

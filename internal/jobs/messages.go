@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/experiment"
 )
 
 const (
@@ -30,7 +31,9 @@ const (
 	heartbeat      = 500 * time.Millisecond
 	resultPatience = 30 * time.Second
 	previewPause   = 100 * time.Millisecond
-	// MaxInlineOutcome keeps a result well under NATS's limit of 1 MiB.
+	// maxMessageBytes has room for any spec and its task.
+	maxMessageBytes = experiment.MaxEscapedSpecBytes + 1<<20
+	// MaxInlineOutcome is the most that travels in a message, and is stored in SQLite.
 	MaxInlineOutcome = 512 << 10
 )
 

@@ -40,19 +40,20 @@ type roster struct {
 	workers map[string]Worker
 }
 
-func (r *roster) greet(greeting []byte, consumer string) welcome {
+// greet returns the answer to a worker, and the trials that it is running.
+func (r *roster) greet(greeting []byte, consumer string) (welcome, []db.TrialKey) {
 	var w Worker
 	if err := json.Unmarshal(greeting, &w); err != nil {
-		return welcome{Refusal: err.Error()}
+		return welcome{Refusal: err.Error()}, nil
 	}
 	if w.Version != version.String() {
-		return welcome{Refusal: fmt.Sprintf("it runs Credence %s and this worker %s; results agree only on one version", version.String(), w.Version)}
+		return welcome{Refusal: fmt.Sprintf("it runs Credence %s and this worker %s; results agree only on one version", version.String(), w.Version)}, nil
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	w.seen = time.Now()
 	r.workers[w.ID] = w
-	return welcome{Consumer: consumer}
+	return welcome{Consumer: consumer}, w.Running
 }
 
 func (r *roster) remove(id string) {

@@ -3,6 +3,7 @@ package jobs
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"path/filepath"
@@ -47,6 +48,9 @@ func init() {
 		Name: "acts", Defaults: func() actsSpec { return actsSpec{} },
 		Plan: func(_ context.Context, _ experiment.Env, spec actsSpec) (plan experiment.Plan[act], _ error) {
 			for _, name := range spec.Acts {
+				if name == "unsendable" {
+					name = strings.Repeat("x", maxMessageBytes)
+				}
 				plan.Trials = append(plan.Trials, act{name})
 			}
 			return plan, nil
@@ -127,6 +131,31 @@ func TestADetailComesBackAsItWas(t *testing.T) {
 		if got := string(must(io.ReadAll(detail))); err != nil || got != want {
 			t.Errorf("%q gives %q and %v", encoded, got, err)
 		}
+	}
+}
+
+func TestASpecThatGrowsWhenEscapedRuns(t *testing.T) {
+	acts := make([]string, experiment.MaxListLength)
+	for i := range acts {
+		acts[i] = fmt.Sprintf(`"%d%s"`, i, strings.Repeat("<", 195))
+	}
+	r := start(t, newConfig(t, 1))
+	run := submit(t, r, strings.Join(acts, ","))
+	for changed := r.Watch(run); run.Done == 0; changed = r.Watch(run) {
+		if run = must(r.DB.Experiment(t.Context(), run.PublicID)); run.Done == 0 {
+			<-changed
+		}
+	}
+	if len(run.Spec) < 1<<20 || run.Failed > 0 {
+		t.Errorf("with a spec of %d bytes, %d trials failed", len(run.Spec), run.Failed)
+	}
+}
+
+func TestATrialThatCannotBeSentFailsAlone(t *testing.T) {
+	r := start(t, newConfig(t, 1))
+	run, results := finish(t, r, submit(t, r, `"unsendable", "fine"`))
+	if reason := results.Table.Rows[0][3].String(); run.Failed != 1 || reason != errTooLarge.Error() || r.Health().Stalled {
+		t.Errorf("%d failed, as %q", run.Failed, reason)
 	}
 }
 

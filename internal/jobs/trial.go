@@ -15,23 +15,27 @@ import (
 
 // run runs an assignment and returns the encoded result.
 func (w *worker) run(ctx context.Context, data []byte) ([]byte, error) {
+	started := time.Now()
 	var job assignment
 	if err := json.Unmarshal(data, &job); err != nil {
 		return nil, err
 	}
 	defer w.note(job.Trial)()
+	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH}
 	spec, err := w.specs.Get(ctx, string(job.Spec), func(context.Context) (experiment.Spec, error) { return pipelines.Restore(job.Spec) })
-	if err != nil {
+	if err != nil && ctx.Err() == nil {
+		reply.Outcome = encodeOutcome(experiment.Outcome{Error: "its worker cannot read the spec: " + err.Error()})
+		return json.Marshal(reply)
+	} else if err != nil {
 		return nil, err
 	}
 	ctx = w.scope(ctx, job.Trial.Experiment).ctx
 	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.slots, job.Siblings), Preview: w.previewer(job.Trial)}
-	started := time.Now()
 	outcome := spec.Run(ctx, env, job.Trial.Number, job.Task)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH, Took: time.Since(started), Outcome: encodeOutcome(outcome)}
+	reply.Took, reply.Outcome = time.Since(started), encodeOutcome(outcome)
 	if large := reply.Outcome; len(large) > MaxInlineOutcome {
 		reply.Outcome = nil
 		if reply.OutcomeHash, err = w.store(ctx, large); ctx.Err() != nil {
