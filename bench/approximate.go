@@ -59,7 +59,7 @@ func approximateSuite(ctx context.Context, s *session) (report, error) {
 // Metropolis chain redraws those numbers. The chain starts at the true attack,
 // which is a draw from the posterior.
 type askedGraph struct {
-	*bayes.AttackGraph
+	*bayes.Graph
 	model            *bayes.Model
 	evidence         []infer.Evidence
 	rng              *rand.Rand
@@ -73,10 +73,10 @@ func newAskedGraph(shape bayes.Shape, parent uint64) *askedGraph {
 	shape.ORShare = bayes.DefaultORShare
 	rng, n := seed.Rand(parent, "approximate", fmt.Sprint(shape)), shape.Clusters*shape.Nodes
 	c := &askedGraph{
-		AttackGraph: bayes.Generate(shape, rng), rng: rng,
+		model: bayes.Generate(shape, rng), rng: rng,
 		parents: make([][]int, n), uniforms: make([]float64, n), fallen: make([]bool, n), observed: make([]bool, n),
 	}
-	c.model = c.Model()
+	c.Graph = c.model.Graph()
 	c.order, _ = c.TopologicalOrder()
 	for _, i := range c.order {
 		c.parents[i] = c.Parents(i)
@@ -128,20 +128,20 @@ func (c *askedGraph) riskFigures(ctx context.Context) ([]figure, error) {
 }
 
 func (c *askedGraph) chance(i int) float64 {
-	node, product := &c.Nodes[i], 1.0
+	node, product := &c.model.Nodes[i], 1.0
 	for k, parent := range c.parents[i] {
 		switch {
 		case node.Gate == bayes.AND && !c.fallen[parent]:
 			return 0
 		case node.Gate == bayes.AND:
-			product *= node.Exploits[k]
+			product *= node.Exploits[k].Probability
 		case c.fallen[parent]:
-			product *= 1 - node.Exploits[k]
+			product *= 1 - node.Exploits[k].Probability
 		}
 	}
 	switch node.Gate {
 	case bayes.Entry:
-		return node.EntryProbability
+		return node.Leak
 	case bayes.AND:
 		return product
 	}

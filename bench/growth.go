@@ -99,7 +99,7 @@ func (s *session) growthInputs(scale int) (in growthInputs, err error) {
 		return in, err
 	}
 	in.long, in.wide = long.file, wide.file
-	model := bayes.Generate(bayes.Shape{Clusters: scale * usual.graphNodes / 20, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng).Model()
+	model := bayes.Generate(bayes.Shape{Clusters: scale * usual.graphNodes / 20, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng)
 	for _, node := range rng.Perm(len(model.Nodes))[:len(model.Nodes)/20] {
 		model.Nodes[node].Value = 1
 	}

@@ -43,7 +43,7 @@ func inferenceSuite(ctx context.Context, s *session) (report, error) {
 	for _, shape := range sized(s, []bayes.Shape{tens(100), tens(300), {Clusters: 10, Nodes: 20, MaxParents: 5}}, []bayes.Shape{tens(20)}) {
 		shape.ORShare = bayes.DefaultORShare
 		name := fmt.Sprintf("Attack graph of %d×%d nodes, parent limit %d", shape.Clusters, shape.Nodes, shape.MaxParents)
-		races = append(races, inferenceRace{name, bayes.Generate(shape, seed.Rand(s.seed, "inference", name)).Model(), 10})
+		races = append(races, inferenceRace{name, bayes.Generate(shape, seed.Rand(s.seed, "inference", name)), 10})
 	}
 	most := sized(s, 4, len(exports))
 	result := report{setting: fmt.Sprintf("Means of %d queries on each network, or fewer once pyAgrum has spent 10 s on it.", most), packages: []string{"pyagrum"}}

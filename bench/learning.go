@@ -79,7 +79,7 @@ func (s *session) attackCase(shape bayes.Shape, rows int, flipped float64, rng *
 	if flipped > 0 {
 		samples = samples.WithErrors(flipped, flipped, rng)
 	}
-	return s.newCase(truth.Graph, samples, rng)
+	return s.newCase(truth.Graph(), samples, rng)
 }
 
 // learn runs one of our learners with its default settings, on one thread.

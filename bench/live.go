@@ -45,7 +45,7 @@ func liveSuite(ctx context.Context, s *session) (report, error) {
 	}
 	data := filepath.Join(s.scratch, "live")
 	rng := seed.Rand(s.seed, "live")
-	model := bayes.Generate(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng).Model()
+	model := bayes.Generate(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng)
 	for _, node := range rng.Perm(len(model.Nodes))[:5] {
 		model.Nodes[node].Value = 1
 	}

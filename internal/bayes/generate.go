@@ -29,49 +29,50 @@ var cvssPerMille = [10]int{1, 7, 41, 23, 194, 207, 119, 264, 4, 140}
 // Generate draws an attack graph by Algorithms 2 and 3 of the structure-learning
 // paper. Within a cluster every node but the first takes 1 to MaxParents earlier
 // nodes as parents, and each cluster draws one edge to or from another cluster.
-// Clusters, Nodes and MaxParents must be positive.
+// A cluster is a substation. Clusters, Nodes and MaxParents must be positive.
 //
 // The nodes are sorted by name, and the names are dealt at random, so that
 // neither a name nor a position tells a learner the true order.
-func Generate(shape Shape, rng *rand.Rand) *AttackGraph {
+func Generate(shape Shape, rng *rand.Rand) *Model {
 	n := shape.Clusters * shape.Nodes
 	names, width := make([]string, n), max(2, len(strconv.Itoa(n)))
 	for i := range names {
 		names[i] = fmt.Sprintf("n%0*d", width, i+1)
 	}
-	a := &AttackGraph{Graph: NewGraph(names), Nodes: make([]Node, n)}
+	graph, model := NewGraph(names), &Model{Format: ModelFormat, Simulated: true, Nodes: make([]ModelNode, n)}
 	clusters := slices.Collect(slices.Chunk(rng.Perm(n), shape.Nodes))
 	for c, members := range clusters {
+		substation := fmt.Sprint("cluster ", c+1)
 		for i, node := range members {
-			a.Nodes[node].Cluster = c
-			for count := min(i, 1+rng.IntN(shape.MaxParents)); len(a.in[node]) < count; {
-				a.AddEdge(members[rng.IntN(i)], node)
+			model.Nodes[node] = ModelNode{Name: names[node], Substation: substation}
+			for count := min(i, 1+rng.IntN(shape.MaxParents)); len(graph.in[node]) < count; {
+				graph.AddEdge(members[rng.IntN(i)], node)
 			}
 		}
 	}
 	if len(clusters) > 1 {
 		for c := range clusters {
 			other := (c + 1 + rng.IntN(len(clusters)-1)) % len(clusters)
-			a.AddEdge(clusters[min(c, other)][rng.IntN(shape.Nodes)], clusters[max(c, other)][rng.IntN(shape.Nodes)])
+			graph.AddEdge(clusters[min(c, other)][rng.IntN(shape.Nodes)], clusters[max(c, other)][rng.IntN(shape.Nodes)])
 		}
 	}
-	for i := range a.Nodes {
-		a.Nodes[i].drawGate(len(a.in[i]), shape.ORShare, rng)
+	for i := range model.Nodes {
+		model.Nodes[i].drawGate(pick(names, graph.in[i]), shape.ORShare, rng)
 	}
-	return a
+	return model
 }
 
-func (n *Node) drawGate(parents int, orShare float64, rng *rand.Rand) {
+func (n *ModelNode) drawGate(parents []string, orShare float64, rng *rand.Rand) {
 	switch {
-	case parents == 0:
-		n.Gate, n.EntryProbability = Entry, entryProbability
+	case len(parents) == 0:
+		n.Gate, n.Leak = Entry, entryProbability
 	case rng.Float64() < orShare:
 		n.Gate = OR
 	default:
 		n.Gate = AND
 	}
-	for range parents {
-		n.Exploits = append(n.Exploits, drawExploit(rng))
+	for _, parent := range parents {
+		n.Exploits = append(n.Exploits, Exploit{From: parent, Probability: drawExploit(rng)})
 	}
 }
 

@@ -14,8 +14,20 @@ type Model struct {
 	Simulated bool `json:"simulated,omitempty"`
 }
 
-// Table is the "gate" of a node that has a full conditional probability table.
-const Table Gate = "table"
+// Gate says how a node is compromised.
+type Gate string
+
+// The gates of an attack graph.
+const (
+	// Entry has no parents, and is compromised with its entry probability.
+	Entry Gate = "entry"
+	// AND needs every parent compromised and every exploit to succeed.
+	AND Gate = "AND"
+	// OR is a noisy-OR: one successful exploit from a compromised parent is enough.
+	OR Gate = "OR"
+	// Table is the "gate" of a node that has a full conditional probability table.
+	Table Gate = "table"
+)
 
 // GateStates are the states of a node that is not a Table; the second is
 // "compromised".

@@ -1,25 +1,9 @@
 package bayes
 
 import (
-	"fmt"
 	"math/rand/v2"
 	"slices"
 )
-
-// Model describes the attack graph, with a substation for each cluster.
-func (a *AttackGraph) Model() *Model {
-	model := &Model{Format: ModelFormat, Simulated: true, Nodes: make([]ModelNode, len(a.Nodes))}
-	for i, node := range a.Nodes {
-		model.Nodes[i] = ModelNode{Name: a.Names[i], Gate: node.Gate, Leak: node.EntryProbability, Substation: fmt.Sprint("cluster ", node.Cluster+1)}
-		for k, parent := range a.Parents(i) {
-			model.Nodes[i].Exploits = append(model.Nodes[i].Exploits, Exploit{From: a.Names[parent], Probability: node.Exploits[k]})
-		}
-	}
-	return model
-}
-
-// Sample draws independent rows from the attack graph, as its Model does.
-func (a *AttackGraph) Sample(rows int, rng *rand.Rand) *Samples { return a.Model().Sample(rows, rng) }
 
 // Sample draws independent rows from a valid model, 64 at a time, with a column
 // per node. A gate's states are "0" and "1" (compromised).

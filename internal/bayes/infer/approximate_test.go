@@ -39,7 +39,7 @@ func requireNearExact(t *testing.T, model *bayes.Model, evidence []Evidence, tol
 func TestApproximateAgreesWithExactOnGates(t *testing.T) {
 	for trial := range uint64(150) {
 		rng := seed.Rand(trial, "gates")
-		model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 10, MaxParents: 4, ORShare: 0.7}, rng).Model()
+		model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 10, MaxParents: 4, ORShare: 0.7}, rng)
 		for i := range model.Nodes {
 			if node := &model.Nodes[i]; len(node.Exploits) > 0 {
 				node.Leak = []float64{0, 0, 0.1}[rng.IntN(3)]

@@ -184,7 +184,7 @@ func TestWideGatesStayExact(t *testing.T) {
 func TestDenseGraphsAreApproximatedAndQueriesStop(t *testing.T) {
 	for nodes, exact := range map[int]bool{20: true, 300: false} {
 		shape := bayes.Shape{Clusters: 1, Nodes: nodes, MaxParents: 5, ORShare: 1}
-		network, err := Compile(bayes.Generate(shape, seed.Rand(1, "dense")).Model())
+		network, err := Compile(bayes.Generate(shape, seed.Rand(1, "dense")))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -32,7 +32,7 @@ func simulated(model *bayes.Model, trial int, change func(*simulate.Settings)) [
 
 func generated(trial, nodes int) *bayes.Model {
 	shape := bayes.Shape{Clusters: 2, Nodes: nodes, MaxParents: 2, ORShare: bayes.DefaultORShare}
-	return bayes.Generate(shape, seed.Rand(uint64(trial), "graph")).Model()
+	return bayes.Generate(shape, seed.Rand(uint64(trial), "graph"))
 }
 
 func gated(name string, gate bayes.Gate, chance float64, parents ...string) bayes.ModelNode {

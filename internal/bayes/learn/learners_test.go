@@ -73,8 +73,8 @@ func TestOraclePCRecoversTheTrueClass(t *testing.T) {
 	for trial := range 24 {
 		rng := seed.Rand(uint64(trial), "oracle")
 		a := bayes.Generate(bayes.Shape{Clusters: 1 + trial%2, Nodes: 12, MaxParents: 2 + trial/2%4}, rng)
-		problem := Problem{Samples: a.Sample(1, rng).Select(rng.Perm(len(a.Names))), Oracle: a.Graph}
-		wantArrows(t, must(Learn(t.Context(), "pc", problem, DefaultSettings())).Graph, arrows(a.CPDAG()))
+		problem := Problem{Samples: a.Sample(1, rng).Select(rng.Perm(len(a.Nodes))), Oracle: a.Graph()}
+		wantArrows(t, must(Learn(t.Context(), "pc", problem, DefaultSettings())).Graph, arrows(a.Graph().CPDAG()))
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 func TestNodesFallAsInSamples(t *testing.T) {
 	const attacks = 20000
 	rng := seed.Rand(1)
-	model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 8, MaxParents: 3, ORShare: 0.5}, rng).Model()
+	model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 8, MaxParents: 3, ORShare: 0.5}, rng)
 	model.Nodes[0].Leak, model.Nodes[1].Leak = 0.2, 0.2
 	walker, samples, falls := newWalker(model, DefaultSettings(), rng), model.Sample(attacks, rng), make([]int, len(model.Nodes))
 	for range attacks {

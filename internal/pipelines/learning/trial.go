@@ -95,7 +95,7 @@ func (t sweepTrial) graphSeed(runSeed uint64) uint64 {
 
 func (t sweepTrial) generate(runSeed uint64, orShare float64) *bayes.Model {
 	shape := bayes.Shape{Clusters: t.Clusters, Nodes: t.Nodes, MaxParents: t.MaxParents, ORShare: orShare}
-	return bayes.Generate(shape, seed.Rand(t.graphSeed(runSeed), "graph")).Model()
+	return bayes.Generate(shape, seed.Rand(t.graphSeed(runSeed), "graph"))
 }
 
 // drawing makes a case's data from its true graph.

@@ -19,13 +19,13 @@ func scorerOf(samples *bayes.Samples) *Scorer {
 
 // gateSamples draws entries, one per exploit, and then a gate of them.
 func gateSamples(gate bayes.Gate, rows int, exploits ...float64) *bayes.Samples {
-	k := len(exploits)
-	a := &bayes.AttackGraph{Graph: bayes.NewGraph([]string{"a", "b", "c", "d"}[:k+1])}
-	for parent := range k {
-		a.AddEdge(parent, k)
-		a.Nodes = append(a.Nodes, bayes.Node{Gate: bayes.Entry, EntryProbability: 0.5})
+	a, last := &bayes.Model{}, bayes.ModelNode{Name: "gate", Gate: gate}
+	for i, chance := range exploits {
+		name := "abc"[i : i+1]
+		a.Nodes = append(a.Nodes, bayes.ModelNode{Name: name, Gate: bayes.Entry, Leak: 0.5})
+		last.Exploits = append(last.Exploits, bayes.Exploit{From: name, Probability: chance})
 	}
-	a.Nodes = append(a.Nodes, bayes.Node{Gate: gate, Exploits: exploits})
+	a.Nodes = append(a.Nodes, last)
 	return a.Sample(rows, seed.Rand(1, "gate"))
 }
 
@@ -93,14 +93,10 @@ func TestScoreIgnoresParentOrderAndEarlierCalls(t *testing.T) {
 
 // On three related nodes the posterior can be summed over all orders and parents.
 func TestSearchMatchesTheExactPosterior(t *testing.T) {
-	a := &bayes.AttackGraph{
-		Graph: bayes.NewGraph([]string{"a", "b", "c"}, bayes.Edge{From: 0, To: 1}, bayes.Edge{From: 0, To: 2}),
-		Nodes: []bayes.Node{
-			{Gate: bayes.Entry, EntryProbability: 0.5},
-			{Gate: bayes.OR, Exploits: []float64{0.9}},
-			{Gate: bayes.OR, Exploits: []float64{0.9}},
-		},
-	}
+	fromA := []bayes.Exploit{{From: "a", Probability: 0.9}}
+	a := &bayes.Model{Nodes: []bayes.ModelNode{
+		{Name: "a", Gate: bayes.Entry, Leak: 0.5}, {Name: "b", Gate: bayes.OR, Exploits: fromA}, {Name: "c", Gate: bayes.OR, Exploits: fromA},
+	}}
 	s, prior := scorerOf(a.Sample(30, seed.Rand(1, "exact"))), newParentPrior(3, 2)
 	weight := func(child, earlier int, parents []int) float64 {
 		return math.Exp(s.Score(child, parents)+prior.anywhere[len(parents)]) * prior.nearby[earlier][len(parents)]

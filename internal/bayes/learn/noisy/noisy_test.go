@@ -15,18 +15,15 @@ import (
 )
 
 // diamond is an attack graph with an entry, OR gates and an AND gate.
-func diamond() *bayes.AttackGraph {
-	g := bayes.NewGraph([]string{"a", "b", "c", "d", "e", "f"})
-	for _, e := range [][2]int{{0, 1}, {0, 2}, {1, 3}, {2, 3}, {1, 4}, {2, 4}, {4, 5}} {
-		g.AddEdge(e[0], e[1])
-	}
-	return &bayes.AttackGraph{Graph: g, Nodes: []bayes.Node{
-		{Gate: bayes.Entry, EntryProbability: 0.7},
-		{Gate: bayes.OR, Exploits: []float64{0.6}},
-		{Gate: bayes.OR, Exploits: []float64{0.7}},
-		{Gate: bayes.AND, Exploits: []float64{0.8, 0.8}},
-		{Gate: bayes.OR, Exploits: []float64{0.4, 0.7}},
-		{Gate: bayes.OR, Exploits: []float64{0.6}},
+func diamond() *bayes.Model {
+	type exploits = []bayes.Exploit
+	return &bayes.Model{Nodes: []bayes.ModelNode{
+		{Name: "a", Gate: bayes.Entry, Leak: 0.7},
+		{Name: "b", Gate: bayes.OR, Exploits: exploits{{From: "a", Probability: 0.6}}},
+		{Name: "c", Gate: bayes.OR, Exploits: exploits{{From: "a", Probability: 0.7}}},
+		{Name: "d", Gate: bayes.AND, Exploits: exploits{{From: "b", Probability: 0.8}, {From: "c", Probability: 0.8}}},
+		{Name: "e", Gate: bayes.OR, Exploits: exploits{{From: "b", Probability: 0.4}, {From: "c", Probability: 0.7}}},
+		{Name: "f", Gate: bayes.OR, Exploits: exploits{{From: "e", Probability: 0.6}}},
 	}}
 }
 
@@ -65,18 +62,18 @@ func mustLearn(t *testing.T, p Problem) *Result {
 func checkDiamond(t *testing.T, r *Result, falseAlert, miss float64) {
 	t.Helper()
 	truth := diamond()
-	if bayes.Compare(truth.Graph, r.Graph).SHD > 1 {
+	if bayes.Compare(truth.Graph(), r.Graph).SHD > 1 {
 		t.Fatalf("at rates %v and %v, learned %v", falseAlert, miss, r.Edges)
 	}
 	if math.Abs(r.FalseAlert-falseAlert) > 0.015 || math.Abs(r.Miss-miss) > 0.025 {
 		t.Errorf("rates are %.3f and %.3f, want %v and %v", r.FalseAlert, r.Miss, falseAlert, miss)
 	}
 	for node, want := range truth.Nodes {
-		if !slices.Equal(r.Graph.Parents(node), truth.Parents(node)) {
+		if !slices.Equal(r.Graph.Parents(node), truth.Graph().Parents(node)) {
 			continue
 		}
 		near := func(a, b float64) bool { return math.Abs(a-b) < 0.08 }
-		if fit := r.Fits[node]; fit.Gate != want.Gate || !near(fit.Leak, want.EntryProbability) || !slices.EqualFunc(fit.Exploits, want.Exploits, near) {
+		if fit := r.Fits[node]; fit.Gate != want.Gate || !near(fit.Leak, want.Leak) || !slices.EqualFunc(fit.Exploits, want.Chances(), near) {
 			t.Errorf("node %d is %+v, want %+v", node, fit, want)
 		}
 	}
@@ -183,9 +180,9 @@ func TestImputationMatchesEnumeration(t *testing.T) {
 	c.sensor = newSensor(falseAlert, miss)
 	for sweep := range 30 {
 		for node, n := range truth.Nodes {
-			f := family{parents: truth.Parents(node), chance: [maxInputs]float64{n.EntryProbability}}
-			if copy(f.chance[:], n.Exploits); n.Gate == bayes.AND {
-				f.kind, f.chance[0] = and, n.Exploits[0]*n.Exploits[1]
+			f := family{parents: truth.Graph().Parents(node), chance: [maxInputs]float64{n.Leak}}
+			if copy(f.chance[:], n.Chances()); n.Gate == bayes.AND {
+				f.kind, f.chance[0] = and, n.Chances()[0]*n.Chances()[1]
 			}
 			if sweep == 0 {
 				c.setFamily(node, f)
@@ -199,9 +196,9 @@ func TestImputationMatchesEnumeration(t *testing.T) {
 	for state := range 1 << 6 {
 		weight := 1.0
 		for node, n := range truth.Nodes {
-			off, on := 1-n.EntryProbability, 1.0
-			for j, parent := range truth.Parents(node) {
-				works := n.Exploits[j] * float64(state>>parent&1)
+			off, on := 1-n.Leak, 1.0
+			for j, parent := range truth.Graph().Parents(node) {
+				works := n.Chances()[j] * float64(state>>parent&1)
 				off, on = off*(1-works), on*works
 			}
 			if n.Gate == bayes.AND {

@@ -13,18 +13,19 @@ func TestGenerateKeepsToItsShapeAndHidesTheOrder(t *testing.T) {
 	for trial := range 300 {
 		shape := Shape{Clusters: 1 + trial%4, Nodes: 1 + trial%13, MaxParents: 1 + trial%5, ORShare: DefaultORShare}
 		a := Generate(shape, seed.Rand(uint64(trial)))
-		if _, ok := a.TopologicalOrder(); !ok || !slices.IsSorted(a.Names) || len(a.Nodes) != shape.Clusters*shape.Nodes {
-			t.Fatalf("%+v: a cycle, or wrong nodes %v", shape, a.Names)
+		graph := a.Graph()
+		if a.Validate() != nil || !slices.IsSorted(graph.Names) || len(a.Nodes) != shape.Clusters*shape.Nodes {
+			t.Fatalf("%+v: a cycle, or wrong nodes %v", shape, graph.Names)
 		}
 		between, firsts := 0, 0
 		for i, node := range a.Nodes {
-			parents, within := a.Parents(i), 0
+			parents, within := graph.Parents(i), 0
 			for k, parent := range parents {
-				edges, exploits = edges+1, exploits+node.Exploits[k]
+				edges, exploits = edges+1, exploits+node.Exploits[k].Probability
 				if parent < i {
 					forward++
 				}
-				if a.Nodes[parent].Cluster == node.Cluster {
+				if a.Nodes[parent].Substation == node.Substation {
 					within++
 				}
 			}
@@ -49,15 +50,12 @@ func TestGenerateKeepsToItsShapeAndHidesTheOrder(t *testing.T) {
 }
 
 func TestSampleFollowsTheGates(t *testing.T) {
-	a := &AttackGraph{
-		Graph: NewGraph([]string{"and", "or", "x", "y"}, Edge{2, 0}, Edge{3, 0}, Edge{2, 1}, Edge{3, 1}),
-		Nodes: []Node{
-			{Gate: AND, Exploits: []float64{0.95, 0.45}},
-			{Gate: OR, Exploits: []float64{0.25, 0.65}},
-			{Gate: Entry, EntryProbability: 0.8},
-			{Gate: Entry, EntryProbability: 0.5},
-		},
-	}
+	a := &Model{Nodes: []ModelNode{
+		{Name: "and", Gate: AND, Exploits: []Exploit{{From: "x", Probability: 0.95}, {From: "y", Probability: 0.45}}},
+		{Name: "or", Gate: OR, Exploits: []Exploit{{From: "x", Probability: 0.25}, {From: "y", Probability: 0.65}}},
+		{Name: "x", Gate: Entry, Leak: 0.8},
+		{Name: "y", Gate: Entry, Leak: 0.5},
+	}}
 	const rows = 200_001
 	s := a.Sample(rows, seed.Rand(1))
 	seen, and, or := map[string]float64{}, map[string]float64{}, map[string]float64{}
