@@ -39,10 +39,10 @@ func insertExperiment(ctx context.Context, tx *sql.Tx, e record.Run, tasks [][]b
 	}
 	err = tx.QueryRowContext(ctx, `
 		INSERT INTO experiments (public_id, name, kind, kind_version, product_version, spec,
-			result_columns, notes, simulated, exclusive, status, total, created_at, owner_id)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
+			result_columns, notes, simulated, exclusive, status, total, created_at, owner_id, rerun_of)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) RETURNING id`,
 		e.PublicID, e.Name, e.Kind, e.KindVersion, e.ProductVersion, string(e.Spec),
-		string(columns), string(notes), e.Simulated, e.Exclusive, record.Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID).Scan(&id)
+		string(columns), string(notes), e.Simulated, e.Exclusive, record.Queued, len(tasks), time.Now().UnixMilli(), e.OwnerID, e.RerunOf).Scan(&id)
 	if err != nil {
 		return 0, err
 	}

@@ -58,9 +58,3 @@ func (db *DB) ImportExperiment(ctx context.Context, e record.Run, tasks [][]byte
 		return err
 	})
 }
-
-// MarkRerun records that one run repeats another.
-func (db *DB) MarkRerun(ctx context.Context, publicID, originalID string) error {
-	_, err := db.writer.ExecContext(ctx, `UPDATE experiments SET rerun_of = ? WHERE public_id = ?`, originalID, publicID)
-	return err
-}

@@ -48,7 +48,8 @@ func TestFormatOneOpensWhole(t *testing.T) {
 		INSERT INTO library_versions VALUES (1, 1, 'first', 'Imported', 1), (1, 2, 'second', 'Edited', 2);`,
 		shareHash("owner"), shareHash("Gone"), shareHash("Renamed")))
 
-	if runs, total, err := db.ListExperiments(ctx, record.RunFilter{Sort: "started"}, 0, 9); err != nil || total != 2 || runs[0].Name != "Old" || runs[1].Name != "New" {
+	runs, total, err := db.ListExperiments(ctx, record.RunFilter{Sort: "started"}, 0, 9)
+	if err != nil || total != 2 || runs[0].Name != "Old" || runs[1].Name != "New" {
 		t.Errorf("the runs are %+v, %v", runs, err)
 	}
 	for maker, stopped := range map[string]string{"owner": "", "Gone": "its maker is disabled", "Renamed": ""} {

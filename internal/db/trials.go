@@ -168,7 +168,8 @@ func (db *DB) ReopenFailedTrials(ctx context.Context, experiment int64) (reopene
 			return nil
 		}
 		for _, table := range []string{"results", "details"} {
-			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE experiment_id = ?1 AND trial IN (SELECT number FROM trials WHERE experiment_id = ?1 AND status = 'failed')`, experiment); err != nil {
+			const failed = `SELECT number FROM trials WHERE experiment_id = ?1 AND status = 'failed'`
+			if _, err := tx.Exec(`DELETE FROM `+table+` WHERE experiment_id = ?1 AND trial IN (`+failed+`)`, experiment); err != nil {
 				return err
 			}
 		}

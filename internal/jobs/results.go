@@ -78,7 +78,7 @@ func KeepDetail(ctx context.Context, blobs *blob.Store, content io.Reader, size 
 // Results returns what a run has produced so far.
 func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Results, error) {
 	table, err := r.DB.Results(ctx, run)
-	return experiment.Results{Table: table, Env: r.env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
+	return experiment.Results{Table: table, Env: r.Env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
 		stored, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
 		if err != nil || stored.BlobHash == "" {
 			return experiment.InMemory(stored.Content), err

@@ -102,8 +102,11 @@ func start(t *testing.T, config Config) *Runner {
 }
 
 func submit(t *testing.T, r *Runner, acts string) record.Run {
-	id := must(r.Submit(t.Context(), must(pipelines.Restore([]byte(`{"kind": "acts", "acts": [`+acts+`]}`)))))
-	return must(r.DB.Experiment(t.Context(), id))
+	text := []byte(`{"kind": "acts", "acts": [` + acts + `]}`)
+	spec := must(pipelines.Restore(text))
+	run := record.Run{PublicID: db.NewPublicID(), Kind: "acts", Spec: text, Columns: spec.Kind().Columns}
+	must(0, r.Submit(t.Context(), run, must(spec.Plan(t.Context(), r.Env())).Trials))
+	return must(r.DB.Experiment(t.Context(), run.PublicID))
 }
 
 func finish(t *testing.T, r *Runner, run record.Run) (record.Run, experiment.Results) {

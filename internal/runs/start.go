@@ -5,24 +5,47 @@ import (
 	"io"
 
 	"credence/internal/bundle"
+	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/version"
 )
 
-// Plan checks a spec and lists its trials, without a run.
+// Plan stores the spec's inputs, puts their hashes in it, and lists its trials.
+// A fault of the spec or its inputs gives a refusal.
 func (s *Service) Plan(ctx context.Context, spec experiment.Spec) (experiment.Plan[[]byte], error) {
-	return s.runner.Plan(ctx, spec)
+	if err := s.runner.Library.StoreInputs(ctx, spec); err != nil {
+		return experiment.Plan[[]byte]{}, err
+	}
+	return spec.Plan(ctx, s.runner.Env())
 }
 
-// Submit starts a run. After an error there is none.
+// Submit starts a run, which belongs to the person in ctx.
 func (s *Service) Submit(ctx context.Context, spec experiment.Spec) (record.Run, error) {
-	id, err := s.runner.Submit(ctx, spec)
+	return s.submit(ctx, spec, "")
+}
+
+func (s *Service) submit(ctx context.Context, spec experiment.Spec, rerunOf string) (record.Run, error) {
+	plan, err := s.Plan(ctx, spec)
 	if err != nil {
 		return record.Run{}, err
 	}
-	return s.Status(ctx, id)
+	kind := spec.Kind()
+	run := record.Run{
+		PublicID: db.NewPublicID(), Name: spec.Name(), OwnerID: person.Of(ctx).ID, RerunOf: rerunOf,
+		Kind: kind.Name, KindVersion: kind.Version, ProductVersion: version.String(), Columns: kind.Columns,
+		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive,
+	}
+	if run.Spec, err = spec.MarshalJSON(); err != nil {
+		return run, err
+	}
+	if err := s.runner.Submit(ctx, run, plan.Trials); err != nil {
+		return run, err
+	}
+	return s.Status(ctx, run.PublicID)
 }
 
 // Clone returns a run's spec, under the name that the run has now.
@@ -55,12 +78,7 @@ func (s *Service) Rerun(ctx context.Context, id string) (record.Run, error) {
 	if err != nil {
 		return original, err
 	}
-	rerun, err := s.Submit(ctx, spec)
-	if err != nil {
-		return rerun, err
-	}
-	rerun.RerunOf = id
-	return rerun, s.db.MarkRerun(context.WithoutCancel(ctx), rerun.PublicID, id)
+	return s.submit(ctx, spec, id)
 }
 
 // Import stores the run in a bundle, whose size is negative if it is not known.

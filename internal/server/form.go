@@ -8,15 +8,36 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
+	"credence/internal/library"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
+	"credence/internal/runs"
 	"credence/web/templates"
 )
 
+// formPages serves the form of each kind of experiment.
+type formPages struct {
+	common
+	runs    *runs.Service
+	library *library.Service
+}
+
+func (p formPages) route(e *echo.Echo) {
+	e.GET("/new", func(c echo.Context) error {
+		return render(c, http.StatusOK, templates.Kinds(p.site(c), pipelines.Kinds))
+	})
+	e.GET("/new/:kind", p.newForm)
+	e.POST("/new/:kind", p.submitForm)
+	e.POST("/new/:kind/count", p.countTrials)
+	e.POST("/new/:kind/refill", p.refillForm)
+	e.GET("/new/:kind/files/:field", p.fileField)
+	e.POST("/new/:kind/files/:field", p.fileField)
+}
+
 // formOf returns the empty form of the kind that the URL names.
-func (s *server) formOf(c echo.Context) (templates.Form, error) {
+func (p formPages) formOf(c echo.Context) (templates.Form, error) {
 	kind, ok := pipelines.Find(c.Param("kind"))
 	if !ok {
 		return templates.Form{}, refusal.ErrNotFound
@@ -26,7 +47,7 @@ func (s *server) formOf(c echo.Context) (templates.Form, error) {
 		if field.Shelf == "" || form.Library[field.Shelf] != nil {
 			continue
 		}
-		items, err := s.Library.Items(c.Request().Context(), field.Shelf)
+		items, err := p.library.Items(c.Request().Context(), field.Shelf)
 		if err != nil {
 			return form, err
 		}
@@ -37,12 +58,12 @@ func (s *server) formOf(c echo.Context) (templates.Form, error) {
 	return form, nil
 }
 
-func (s *server) newForm(c echo.Context) error {
-	form, err := s.formOf(c)
+func (p formPages) newForm(c echo.Context) error {
+	form, err := p.formOf(c)
 	if err != nil {
 		return err
 	}
-	spec, err := s.startingSpec(c, form.Kind)
+	spec, err := p.startingSpec(c, form.Kind)
 	if err != nil {
 		return err
 	}
@@ -57,7 +78,7 @@ func (s *server) newForm(c echo.Context) error {
 			form.Values[field.Name] = stored
 		}
 	}
-	return render(c, http.StatusOK, templates.SpecForm(s.site(c), form))
+	return render(c, http.StatusOK, templates.SpecForm(p.site(c), form))
 }
 
 func isStored(text string) bool {
@@ -65,18 +86,18 @@ func isStored(text string) bool {
 	return strings.HasPrefix(text, record.LatestOf("")) || (input.UnmarshalText([]byte(text)) == nil && input.SHA256 != "")
 }
 
-func (s *server) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {
+func (p formPages) startingSpec(c echo.Context, kind *experiment.Kind) (experiment.Spec, error) {
 	if preset := c.QueryParam("preset"); preset != "" {
 		return presetSpec(preset)
 	}
 	if original := c.QueryParam("clone"); original != "" {
-		return s.Runs.Clone(c.Request().Context(), original)
+		return p.runs.Clone(c.Request().Context(), original)
 	}
 	return kind.Blank(), nil
 }
 
-func (s *server) postedForm(c echo.Context) (templates.Form, error) {
-	form, err := s.formOf(c)
+func (p formPages) postedForm(c echo.Context) (templates.Form, error) {
+	form, err := p.formOf(c)
 	if err != nil {
 		return form, err
 	}
@@ -88,18 +109,18 @@ func (s *server) postedForm(c echo.Context) (templates.Form, error) {
 }
 
 // refillForm draws a form as it was left, for a reader who has gone back to it.
-func (s *server) refillForm(c echo.Context) error {
-	form, err := s.postedForm(c)
+func (p formPages) refillForm(c echo.Context) error {
+	form, err := p.postedForm(c)
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.SpecForm(s.site(c), form))
+	return render(c, http.StatusOK, templates.SpecForm(p.site(c), form))
 }
 
 // usePostedSpec passes the posted spec to use. Faults that either finds in the
 // spec come back in the form, not as an error.
-func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
-	form, err := s.postedForm(c)
+func (p formPages) usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
+	form, err := p.postedForm(c)
 	if err != nil {
 		return form, err
 	}
@@ -114,25 +135,25 @@ func (s *server) usePostedSpec(c echo.Context, use func(experiment.Spec) error) 
 	return form, err
 }
 
-func (s *server) submitForm(c echo.Context) error {
+func (p formPages) submitForm(c echo.Context) error {
 	var run record.Run
-	form, err := s.usePostedSpec(c, func(spec experiment.Spec) (err error) {
-		run, err = s.Runs.Submit(c.Request().Context(), spec)
+	form, err := p.usePostedSpec(c, func(spec experiment.Spec) (err error) {
+		run, err = p.runs.Submit(c.Request().Context(), spec)
 		return err
 	})
 	switch {
 	case err != nil:
 		return err
 	case form.Problems != nil:
-		return render(c, http.StatusUnprocessableEntity, templates.SpecForm(s.site(c), form))
+		return render(c, http.StatusUnprocessableEntity, templates.SpecForm(p.site(c), form))
 	}
-	return s.redirect(c, templates.RunPath(run.PublicID))
+	return p.redirect(c, templates.RunPath(run.PublicID))
 }
 
-func (s *server) countTrials(c echo.Context) error {
+func (p formPages) countTrials(c echo.Context) error {
 	var trials int
-	form, err := s.usePostedSpec(c, func(spec experiment.Spec) error {
-		plan, err := s.Runs.Plan(c.Request().Context(), spec)
+	form, err := p.usePostedSpec(c, func(spec experiment.Spec) error {
+		plan, err := p.runs.Plan(c.Request().Context(), spec)
 		trials = len(plan.Trials)
 		return err
 	})

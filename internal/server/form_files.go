@@ -19,8 +19,8 @@ var errNoFile = refusal.Malformed.Errorf("No file arrived.")
 
 // fileField returns a file field that holds the posted file, or else is empty.
 // For a list of files it returns the items to add.
-func (s *server) fileField(c echo.Context) error {
-	form, err := s.formOf(c)
+func (p formPages) fileField(c echo.Context) error {
+	form, err := p.formOf(c)
 	if err != nil {
 		return err
 	}
@@ -30,14 +30,14 @@ func (s *server) fileField(c echo.Context) error {
 	}
 	field := form.Kind.Fields[at]
 	if field.List {
-		uploads, err := s.receiveFiles(c)
+		uploads, err := p.receiveFiles(c)
 		if err != nil {
 			return err
 		}
 		return render(c, http.StatusOK, templates.FileItems(field, uploads))
 	}
 	if c.Request().Method == http.MethodPost {
-		upload, err := s.receiveFile(c)
+		upload, err := p.receiveFile(c)
 		if err != nil {
 			return err
 		}
@@ -48,16 +48,16 @@ func (s *server) fileField(c echo.Context) error {
 }
 
 // receiveFile streams the first part of a multipart form into the store.
-func (s *server) receiveFile(c echo.Context) (experiment.Input, error) {
+func (p formPages) receiveFile(c echo.Context) (experiment.Input, error) {
 	part, err := firstFilePart(c)
 	if err != nil {
 		return experiment.Input{}, err
 	}
-	return s.Library.Upload(c.Request().Context(), part.FileName(), part)
+	return p.library.Upload(c.Request().Context(), part.FileName(), part)
 }
 
 // receiveFiles streams every part of a multipart form into the store.
-func (s *server) receiveFiles(c echo.Context) (uploads []experiment.Input, _ error) {
+func (p formPages) receiveFiles(c echo.Context) (uploads []experiment.Input, _ error) {
 	parts, err := c.Request().MultipartReader()
 	if err != nil {
 		return nil, errNoFile
@@ -74,7 +74,7 @@ func (s *server) receiveFiles(c echo.Context) (uploads []experiment.Input, _ err
 		}
 		// FileName drops the folders, which tell sensors' logs apart. The name is only ever shown.
 		_, disposition, _ := mime.ParseMediaType(part.Header.Get(echo.HeaderContentDisposition))
-		upload, err := s.Library.Upload(c.Request().Context(), disposition["filename"], part)
+		upload, err := p.library.Upload(c.Request().Context(), disposition["filename"], part)
 		if err != nil {
 			return nil, err
 		}

@@ -131,8 +131,8 @@ func (s testSite) run(logs ...string) string {
 	s.t.Helper()
 	id := filepath.Base(s.call("POST /new/files", formType, url.Values{"logs": logs}.Encode(), http.StatusSeeOther).Header().Get("Location"))
 	for {
-		changed := s.Runner.Watch(must(s.DB.Experiment(s.t.Context(), id)))
-		if must(s.DB.Experiment(s.t.Context(), id)).Status.Final() {
+		_, changed, err := s.Runs.Watch(s.t.Context(), must(s.Runs.Get(s.t.Context(), id)))
+		if must(changed, err) == nil {
 			return id
 		}
 		<-changed
@@ -166,7 +166,7 @@ func TestUploadsAndAFolderMakeOneList(t *testing.T) {
 	s.call("GET /new/files?clone="+id, "", "", http.StatusOK, logs[0], logs[1], "/c.log")
 
 	spec := must(must(pipelines.Restore([]byte(`{"kind": "files"}`))).Kind().FromForm(url.Values{"logs": {t.TempDir()}}))
-	if _, err := s.Runner.Plan(person.With(t.Context(), person.User{Role: person.Member}), spec); !strings.Contains(fmt.Sprint(err), "only an admin") {
+	if _, err := s.Runs.Plan(person.With(t.Context(), person.User{Role: person.Member}), spec); !strings.Contains(fmt.Sprint(err), "only an admin") {
 		t.Errorf("a member who names a folder gets %v", err)
 	}
 }

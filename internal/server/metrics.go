@@ -3,6 +3,7 @@ package server
 import (
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/labstack/echo/v4"
@@ -20,17 +21,17 @@ type metrics struct {
 	durations *prometheus.HistogramVec
 }
 
-func (s *server) routeMetrics(e *echo.Echo) {
+func routeMetrics(e *echo.Echo, runner *jobs.Runner, viewers *atomic.Int64) metrics {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	factory := promauto.With(prometheus.WrapRegistererWithPrefix("credence_", registry))
-	s.metrics = metrics{
-		requests:  factory.NewCounterVec(prometheus.CounterOpts{Name: "http_requests_total", Help: "Requests answered."}, []string{"method", "route", "status"}),
-		durations: factory.NewHistogramVec(prometheus.HistogramOpts{Name: "http_request_duration_seconds", Help: "Time to answer, without websockets."}, []string{"route"}),
-	}
-	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "websocket_viewers", Help: "Pages that are following live."}, func() float64 { return float64(s.viewers.Load()) })
-	registerRunner(factory, s.Runner)
+	factory.NewGaugeFunc(prometheus.GaugeOpts{Name: "websocket_viewers", Help: "Pages that are following live."},
+		func() float64 { return float64(viewers.Load()) })
+	registerRunner(factory, runner)
 	e.GET("/metrics", echo.WrapHandler(promhttp.HandlerFor(registry, promhttp.HandlerOpts{})))
+	requests := prometheus.CounterOpts{Name: "http_requests_total", Help: "Requests answered."}
+	durations := prometheus.HistogramOpts{Name: "http_request_duration_seconds", Help: "Time to answer, without websockets."}
+	return metrics{factory.NewCounterVec(requests, []string{"method", "route", "status"}), factory.NewHistogramVec(durations, []string{"route"})}
 }
 
 func registerRunner(factory promauto.Factory, runner *jobs.Runner) {

@@ -17,11 +17,9 @@ import (
 	"credence/internal/jobs"
 	"credence/internal/library"
 	"credence/internal/monitor"
-	"credence/internal/pipelines"
 	"credence/internal/runs"
 	"credence/internal/workbench"
 	"credence/web/static"
-	"credence/web/templates"
 )
 
 // Config is what the server stands on.
@@ -104,17 +102,9 @@ func (s *server) route(e *echo.Echo) {
 	workerPages{s.common, s.Runs, s.Runner}.route(e, s.api)
 	routeSpecAPI(s.api)
 	s.routeCalculator(e, s.api)
-	s.routeMetrics(e)
+	s.metrics = routeMetrics(e, s.Runner, s.viewers)
 
-	e.GET("/new", func(c echo.Context) error {
-		return render(c, http.StatusOK, templates.Kinds(s.site(c), pipelines.Kinds))
-	})
-	e.GET("/new/:kind", s.newForm)
-	e.POST("/new/:kind", s.submitForm)
-	e.POST("/new/:kind/count", s.countTrials)
-	e.POST("/new/:kind/refill", s.refillForm)
-	e.GET("/new/:kind/files/:field", s.fileField)
-	e.POST("/new/:kind/files/:field", s.fileField)
+	formPages{s.common, s.Runs, s.Library}.route(e)
 
 	e.GET("/graphs/:graph", s.withGraph(s.askGraph))
 	e.GET("/graphs/:graph/tables/:file", s.withGraph(s.downloadAnswer))
