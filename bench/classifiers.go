@@ -118,5 +118,5 @@ func fitAndScore(ctx context.Context, c classify.Classifier, t labelledTable, fi
 	if err != nil {
 		return nil, err
 	}
-	return model.Predict(table, rows[t.learned:]), nil
+	return model.Predict(ctx, table, rows[t.learned:])
 }

@@ -14,13 +14,16 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"credence/internal/classify"
+	"credence/internal/detect"
+	"credence/internal/evaluate"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/testbed"
 )
 
 var (
-	gridSplits = []fusion.Split{fusion.SplitScenario, fusion.SplitShuffle}
+	gridSplits = []evaluate.Split{evaluate.SplitScenario, evaluate.SplitShuffle}
 	gridRules  = []string{"dempster", "disjunctive", "cautious"}
 )
 
@@ -46,7 +49,7 @@ func gridSuite(ctx context.Context, s *session) (report, error) {
 	const peer = "scikit-learn"
 	result := report{setting: fmt.Sprintf("%d labelled scenarios.", len(dataset.Scenarios)), packages: []string{peer}}
 	total := figure{name: "Whole grid, seconds", peer: peer, speedUp: true, target: 5}
-	for _, classifier := range fusion.ClassifierChoices {
+	for _, classifier := range classify.Choices {
 		ours, err := s.grid(ctx, dataset, classifier.Value)
 		if err != nil {
 			return report{}, err
@@ -69,10 +72,10 @@ func gridSuite(ctx context.Context, s *session) (report, error) {
 }
 
 func (s *session) grid(ctx context.Context, dataset *testbed.Dataset, classifier string) (result gridResult, err error) {
-	settings := fusion.ScoreSettings{Classifier: classifier, Labels: fusion.LabelIntervals, Seed: s.seed}
+	settings := evaluate.Settings{Classifier: classifier, Labels: evaluate.LabelIntervals, Seed: s.seed}
 	result.seconds, err = timed(0, func() error {
 		for _, settings.Split = range gridSplits {
-			for _, settings.Architecture = range []fusion.Architecture{fusion.ByLocation, fusion.ByLocationAndDomain} {
+			for _, settings.Architecture = range []detect.Architecture{detect.ByLocation, detect.ByLocationAndDomain} {
 				counts, err := countByRule(ctx, dataset, settings)
 				if err != nil {
 					return err
@@ -88,20 +91,22 @@ func (s *session) grid(ctx context.Context, dataset *testbed.Dataset, classifier
 }
 
 // countByRule scores each scenario once, and fuses it under each of gridRules.
-func countByRule(ctx context.Context, dataset *testbed.Dataset, settings fusion.ScoreSettings) ([]fusion.Counts, error) {
-	counts, fusing := make([]fusion.Counts, len(gridRules)), fusion.DefaultFuseSettings()
+func countByRule(ctx context.Context, dataset *testbed.Dataset, settings evaluate.Settings) ([]evaluate.Counts, error) {
+	counts, fusing := make([]evaluate.Counts, len(gridRules)), fusion.DefaultSettings()
 	for _, scenario := range dataset.Scenarios {
-		scores, err := fusion.Score(ctx, dataset, scenario.Name, settings)
+		scores, err := evaluate.Score(ctx, dataset, scenario.Name, settings)
 		if err != nil {
 			return nil, err
 		}
 		for i, rule := range gridRules {
 			fusing.Rule = rule
-			windows, err := fusion.Fuse(scores, fusing)
+			windows, err := scores.Judge(ctx, fusing)
 			if err != nil {
 				return nil, err
 			}
-			counts[i] = counts[i].Add(fusion.Tally(windows))
+			for _, w := range windows {
+				counts[i].Count(w)
+			}
 		}
 	}
 	return counts, nil

@@ -12,18 +12,18 @@ import (
 	"slices"
 	"strconv"
 
+	"credence/internal/evaluate"
 	"credence/internal/format/testbedfile"
-	"credence/internal/fusion"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
 
 // selectionProblem is one search, as peers/selection.py reads it.
 type selectionProblem struct {
-	Settings *fusion.SelectionSettings `json:"settings"`
-	Seed     uint32                    `json:"seed"`
+	Settings *evaluate.SelectionSettings `json:"settings"`
+	Seed     uint32                      `json:"seed"`
 	// Ours is Credence's outcome, of which the peer's search reads only the candidates.
-	Ours *fusion.Selection `json:"ours"`
+	Ours *evaluate.Selection `json:"ours"`
 }
 
 // selectionOutcome is one side's mean CPU seconds and hypervolume.
@@ -34,10 +34,10 @@ func selectionSuite(ctx context.Context, s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	settings, search := fusion.DefaultScoreSettings(), fusion.DefaultSelectionSettings()
+	settings, search := evaluate.DefaultSettings(), evaluate.DefaultSelectionSettings()
 	search.Generations = sized(s, search.Generations, 2)
 	settings.Classifier, settings.RateSources, settings.Selection = "dt", false, &search
-	coverage, err := fusion.Cover(dataset, settings)
+	coverage, err := evaluate.Cover(dataset, settings)
 	if err != nil {
 		return report{}, err
 	}
@@ -72,10 +72,12 @@ func (o *selectionOutcome) addShare(run selectionOutcome, runs int) {
 	o.hypervolume += run.hypervolume / float64(runs)
 }
 
-func (s *session) raceSelection(ctx context.Context, dataset *testbed.Dataset, held string, settings fusion.ScoreSettings) (ours, theirs selectionOutcome, err error) {
-	var scores fusion.Scores
+func (s *session) raceSelection(
+	ctx context.Context, dataset *testbed.Dataset, held string, settings evaluate.Settings,
+) (ours, theirs selectionOutcome, err error) {
+	var scores evaluate.Scored
 	if ours.seconds, err = timed(0, func() (err error) {
-		scores, err = fusion.Score(ctx, dataset, held, settings)
+		scores, err = evaluate.Score(ctx, dataset, held, settings)
 		return err
 	}); err != nil {
 		return ours, theirs, err

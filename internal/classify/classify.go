@@ -8,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"credence/internal/menu"
 )
 
 // Training is what a classifier learns from.
@@ -24,8 +26,9 @@ type Training struct {
 // safe for concurrent use.
 type Model interface {
 	// Predict returns the probability of an attack for each of the given rows
-	// of a table that has the same columns as the one it learned from.
-	Predict(table *Table, rows []int) []float64
+	// of a table that has the same columns as the one it learned from. Like
+	// fitting, it stops soon after ctx ends, and only that makes it fail.
+	Predict(ctx context.Context, table *Table, rows []int) ([]float64, error)
 }
 
 // Classifier is a way to fit a model.
@@ -47,6 +50,9 @@ var classifiers = []Classifier{
 
 // Classifiers returns every classifier, in the order in which to offer them.
 func Classifiers() []Classifier { return slices.Clone(classifiers) }
+
+// Choices offers them.
+var Choices = menu.Of(classifiers, func(c Classifier) menu.Option { return menu.Option{Value: c.Name, Label: c.Title} })
 
 // Lookup returns the classifier of the given name.
 func Lookup(name string) (Classifier, bool) {

@@ -52,10 +52,13 @@ func bootstrap(drawn []weighted, draws []uint32, rows []weighted, random *rand.R
 }
 
 // Predict returns the mean over the trees of the share of attacks in each row's leaf.
-func (f Forest) Predict(table *Table, rows []int) []float64 {
+func (f Forest) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	d := descent{table, make([]float64, len(rows))}
 	queries, spare := make([]query, len(rows)), make([]query, len(rows))
 	for _, tree := range f.Trees {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		for i, row := range rows {
 			queries[i] = query{uint32(row), uint32(i)}
 		}
@@ -64,7 +67,7 @@ func (f Forest) Predict(table *Table, rows []int) []float64 {
 	for i := range d.sums {
 		d.sums[i] /= float64(len(f.Trees))
 	}
-	return d.sums
+	return d.sums, nil
 }
 
 // query is a row of the table, and its place among the scores.

@@ -13,7 +13,7 @@ func TestForestScoresTheMeanLeaf(t *testing.T) {
 	c, _ := Lookup("rf")
 	forest := fit(t, c, learned.training(t), Settings{Trees: 7, MaxDepth: 4}).(Forest)
 	rows := append(random.Perm(200), 5, 5)
-	for i, got := range forest.Predict(scored.training(t).Table, rows) {
+	for i, got := range predict(t, forest, scored.training(t).Table, rows) {
 		want := 0.0
 		for _, tree := range forest.Trees {
 			at := int32(0)

@@ -76,7 +76,7 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	m.Votes = gather(votes, order)
 	m.reorder(order)
 	m.layGrid()
-	return m, nil
+	return m, ctx.Err()
 }
 
 func varyingColumns(training Training) (varying []int) {
@@ -188,7 +188,7 @@ func (m *KNN) widestFeature(points []int) int {
 }
 
 // Predict implements Model.
-func (m KNN) Predict(table *Table, rows []int) []float64 {
+func (m KNN) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	width := len(m.Features)
 	points, pointOf := mergeEqualRows(m.Standardiser.apply(table.Select(m.Features), rows), width)
 	queries := make([]knnQuery, len(points)/width)
@@ -202,13 +202,16 @@ func (m KNN) Predict(table *Table, rows []int) []float64 {
 	slices.SortFunc(order, func(a, b *knnQuery) int { return a.home - b.home })
 	search := knnSearch{KNN: &m, bounds: make([]groupBounds, len(m.Cells))}
 	for batch := range slices.Chunk(order, batchQueries) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		search.run(batch)
 	}
 	scores := make([]float64, len(rows))
 	for i, query := range pointOf {
 		scores[i] = queries[query].score
 	}
-	return scores
+	return scores, nil
 }
 
 // home returns the smallest region around a point that holds K points, or the root.

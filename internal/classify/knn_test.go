@@ -32,7 +32,7 @@ func TestKNNEqualsExhaustiveSearch(t *testing.T) {
 		train := noisySample(random, 100+random.IntN(1500), width, levels).training(t)
 		test := noisySample(random, 45, width, levels).training(t)
 		k := min([]int{1, 5, 20, 200}[random.IntN(4)], len(train.Rows))
-		got := fit(t, knn, train, Settings{Neighbours: k}).Predict(test.Table, test.Rows)
+		got := predict(t, fit(t, knn, train, Settings{Neighbours: k}), test.Table, test.Rows)
 		standardiser := fitStandardiser(train.Table, train.Rows)
 		points := standardiser.apply(train.Table, train.Rows)
 		for row := range got {

@@ -43,7 +43,7 @@ const (
 )
 
 // Predict returns the posterior probability of an attack.
-func (m GaussianBayes) Predict(table *Table, rows []int) []float64 {
+func (m GaussianBayes) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	logOdds := make([]float64, len(rows))
 	for j, normal := range m.Normal {
 		values, attack := table.columns[j].values, m.Attack[j]
@@ -57,7 +57,7 @@ func (m GaussianBayes) Predict(table *Table, rows []int) []float64 {
 			logOdds[i] += fromNormal*fromNormal*normalWeight - fromAttack*fromAttack*attackWeight
 		}
 	}
-	return probabilities(logOdds, m.Bias)
+	return probabilities(logOdds, m.Bias), ctx.Err()
 }
 
 func fitGaussianBayes(ctx context.Context, training Training, _ Settings, _ uint64) (Model, error) {
@@ -109,7 +109,7 @@ func boundGaussian(v float64) float64 {
 }
 
 // Predict returns the posterior probability of an attack.
-func (m BernoulliBayes) Predict(table *Table, rows []int) []float64 {
+func (m BernoulliBayes) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	logOdds := make([]float64, len(rows))
 	for j, weight := range m.Weights {
 		values, split, terms := table.columns[j].values, m.Splits[j], [2]float64{0, weight}
@@ -117,7 +117,7 @@ func (m BernoulliBayes) Predict(table *Table, rows []int) []float64 {
 			logOdds[i] += terms[exceeds(values[row], split)]
 		}
 	}
-	return probabilities(logOdds, m.Bias)
+	return probabilities(logOdds, m.Bias), ctx.Err()
 }
 
 // fitBernoulliBayes smooths each count by Laplace's rule.

@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -135,11 +136,15 @@ func keepWherePositive(values, gates []float32) {
 }
 
 // loss returns the mean penalised log loss, and sets gradient to its derivatives.
-func (net *network) loss(batches []batch, weights, gradient []float64) float64 {
+// Both are void once ctx has ended.
+func (net *network) loss(ctx context.Context, batches []batch, weights, gradient []float64) float64 {
 	net.load(weights)
 	clear(gradient)
 	sum, rows := 0.0, 0.0
 	for _, b := range batches {
+		if ctx.Err() != nil {
+			return math.Inf(1)
+		}
 		sum += logLoss(net.forward(b), b.signs, net.layers[len(net.layers)-1].slopes)
 		net.backward(b, gradient)
 		rows += float64(b.rows)

@@ -51,16 +51,19 @@ const (
 )
 
 // Predict returns the network's output.
-func (p Perceptron) Predict(table *Table, rows []int) []float64 {
+func (p Perceptron) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	net := newNetwork(p.Widths)
 	net.load(p.Weights)
 	logOdds := make([]float64, 0, len(rows))
 	for part := range slices.Chunk(rows, batchRows) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
 		for _, z := range net.forward(newBatch(p.Standardiser, table, part)) {
 			logOdds = append(logOdds, float64(z))
 		}
 	}
-	return probabilities(logOdds, 0)
+	return probabilities(logOdds, 0), nil
 }
 
 // fitPerceptron minimises the log loss, with a penalty on squared weights, by L-BFGS.
@@ -89,7 +92,7 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 		early := int(earlyShare * float64(stages[0].iterations))
 		stages = []stage{{labelledBatches(p.Standardiser, training, sample), early}, {all, stages[0].iterations - early}}
 	}
-	constantLoss := net.loss(all, p.Weights, make([]float64, len(p.Weights)))
+	constantLoss := net.loss(ctx, all, p.Weights, make([]float64, len(p.Weights)))
 	least := constantLoss
 	for start := 0; start < mostStarts && least > (1-leastGain)*constantLoss; start++ {
 		weights, loss := glorotWeights(p.Widths, random), 0.0
@@ -103,7 +106,7 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 			p.Weights, least = weights, loss
 		}
 	}
-	return p, nil
+	return p, ctx.Err()
 }
 
 // glorotWeights draws the uniform start of Glorot and Bengio (2010).
@@ -130,7 +133,7 @@ func (s stage) descend(ctx context.Context, net *network, start []float64) (best
 	gradient := make([]float64, len(start))
 	problem := optimize.Problem{
 		Func: func(weights []float64) float64 {
-			loss := net.loss(s.batches, weights, gradient)
+			loss := net.loss(ctx, s.batches, weights, gradient)
 			if loss < least {
 				least = loss
 				copy(best, weights)

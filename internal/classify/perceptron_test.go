@@ -17,7 +17,7 @@ func TestGradientEqualsFiniteDifferences(t *testing.T) {
 		batches := labelledBatches(fitStandardiser(training.Table, training.Rows), training, training.Rows)
 		net, weights := newNetwork(widths), glorotWeights(widths, random)
 		got := make([]float64, len(weights))
-		loss := func(at []float64) float64 { return net.loss(batches, at, got) }
+		loss := func(at []float64) float64 { return net.loss(t.Context(), batches, at, got) }
 		want := fd.Gradient(nil, loss, weights, &fd.Settings{Formula: fd.Central, Step: 1e-4})
 		loss(weights)
 		for i := range got {
@@ -37,7 +37,7 @@ func TestDeadNetworksAreRestarted(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := model.Predict(training.Table, training.Rows); slices.Max(got)-slices.Min(got) < 0.1 {
+		if got := predict(t, model, training.Table, training.Rows); slices.Max(got)-slices.Min(got) < 0.1 {
 			t.Errorf("seed %d: every score is about %g", netSeed, got[0])
 		}
 	}
@@ -53,7 +53,7 @@ func TestPerceptronLearnsWhatNoLineSeparates(t *testing.T) {
 		}
 		training := s.training(t)
 		model := fit(t, c, training, Settings{Layers: []int{12}})
-		if got := accuracy(model.Predict(training.Table, training.Rows), s.attack); got < 0.95 {
+		if got := accuracy(predict(t, model, training.Table, training.Rows), s.attack); got < 0.95 {
 			t.Errorf("%d rows: the accuracy is %g", rows, got)
 		}
 	}

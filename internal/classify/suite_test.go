@@ -56,7 +56,7 @@ func scores(t *testing.T, c Classifier, learned, scored sample) []float64 {
 	t.Helper()
 	test := scored.training(t)
 	// The references are for standardised features.
-	got := fit(t, c, learned.training(t), Settings{SplitAtMean: true}).Predict(test.Table, test.Rows)
+	got := predict(t, fit(t, c, learned.training(t), Settings{SplitAtMean: true}), test.Table, test.Rows)
 	for row, p := range got {
 		if p < 0 || p > 1 || math.IsNaN(p) {
 			t.Fatalf("row %d has the probability %g", row, p)
@@ -158,7 +158,7 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 			t.Fatal(err)
 		}
 		test := b.training(t)
-		if !slices.Equal(restored.Predict(test.Table, test.Rows), model.Predict(test.Table, test.Rows)) {
+		if !slices.Equal(predict(t, restored, test.Table, test.Rows), predict(t, model, test.Table, test.Rows)) {
 			t.Error("the restored model scores differently")
 		}
 		if _, err := c.Decode(saved[:len(saved)/2], len(a.columns)); err == nil {
@@ -228,4 +228,13 @@ func TestStandardiser(t *testing.T) {
 	if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-12 }) {
 		t.Errorf("got %v, want %v", got, want)
 	}
+}
+
+func predict(t *testing.T, model Model, table *Table, rows []int) []float64 {
+	t.Helper()
+	scores, err := model.Predict(t.Context(), table, rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return scores
 }

@@ -24,22 +24,22 @@ type SVC struct {
 const plattFolds = 5
 
 // Predict implements Model.
-func (m SVC) Predict(table *Table, rows []int) []float64 {
-	scores := m.margins(table, rows)
+func (m SVC) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
+	scores, err := m.margins(ctx, table, rows)
 	for i, margin := range scores {
 		scores[i] = m.Sigmoid.at(margin)
 	}
-	return scores
+	return scores, err
 }
 
-func (m SVC) margins(table *Table, rows []int) []float64 {
+func (m SVC) margins(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	width := len(m.Standardiser.Mean)
 	points, pointOf := mergeEqualRows(m.Standardiser.apply(table, rows), width)
 	kernel, margins := newRBFKernel(m.Vectors, width, m.Gamma), make([]float64, len(points)/width)
-	for i := range margins {
+	for i := 0; i < len(margins) && ctx.Err() == nil; i++ {
 		margins[i] = m.Bias + floats.Dot(m.Weights, kernel.at(points[i*width:][:width]))
 	}
-	return gather(margins, pointOf)
+	return gather(margins, pointOf), ctx.Err()
 }
 
 func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed uint64) (Model, error) {

@@ -85,18 +85,18 @@ func (d dual) solve(ctx context.Context, cache *kernelCache, tolerance float64) 
 		if len(points) == len(order) {
 			top = bottom // nothing outside the chunk can undo its precision
 		}
-		solver.optimise(chunk, points, max(tolerance, (top-bottom)/5))
+		solver.optimise(ctx, chunk, points, max(tolerance, (top-bottom)/5))
 		moved := points[:0]
 		clear(shift.Data)
 		for c, i := range points {
-			if change := chunk.weight[c] - d.weight[i]; change != 0 {
+			if change := chunk.weight[c] - d.weight[i]; change != 0 && ctx.Err() == nil {
 				d.weight[i] = chunk.weight[c]
 				blas32.Axpy(float32(change), blas32.Vector{N: shift.N, Inc: 1, Data: cache.row(i)}, shift)
 				moved = append(moved, i)
 			}
 		}
 		if len(moved) == 0 {
-			return nil // the steps are below the weights' precision
+			return ctx.Err() // the steps are below the weights' precision
 		}
 		subtractRow(d.residual, 1, shift.Data)
 		points = moved
@@ -156,11 +156,11 @@ func (s *chunkSolver) row(points []int, c int) []float64 {
 	return row
 }
 
-func (s *chunkSolver) optimise(d dual, points []int, tolerance float64) {
+func (s *chunkSolver) optimise(ctx context.Context, d dual, points []int, tolerance float64) {
 	clear(s.filled[:])
 	n := len(points)
 	weight, low, high, residual := d.weight[:n], d.low[:n], d.high[:n], d.residual[:n]
-	for range 20 * chunkPoints { // then the caller looks for cancellation
+	for steps := 0; steps < 20*chunkPoints && ctx.Err() == nil; steps++ {
 		rising, top := -1, math.Inf(-1)
 		for i, r := range residual {
 			if r > top && weight[i] < high[i] {

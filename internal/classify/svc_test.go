@@ -17,11 +17,12 @@ func TestSVCMatchesScikitLearn(t *testing.T) {
 	model := fit(t, svc, goldenSample(t, "train.csv").training(t), Settings{}).(SVC)
 	test := goldenSample(t, "test.csv").training(t)
 	names, expected := readGolden(t, "expected.csv")
-	if off := floats.Distance(model.margins(test.Table, test.Rows), expected[slices.Index(names, "svc_margin")], math.Inf(1)); off > 1e-2 {
+	margins, err := model.margins(t.Context(), test.Table, test.Rows)
+	if off := floats.Distance(margins, expected[slices.Index(names, "svc_margin")], math.Inf(1)); err != nil || off > 1e-2 {
 		t.Errorf("a margin is off by %g", off)
 	}
 	// The sigmoid depends on the random folds.
-	if off := floats.Distance(model.Predict(test.Table, test.Rows), expected[slices.Index(names, "svc")], math.Inf(1)); off > 0.1 {
+	if off := floats.Distance(predict(t, model, test.Table, test.Rows), expected[slices.Index(names, "svc")], math.Inf(1)); off > 0.1 {
 		t.Errorf("a probability is off by %g", off)
 	}
 }

@@ -4,9 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"sync"
-
-	"gonum.org/v1/gonum/floats"
 )
 
 // Table is an immutable set of feature columns. Each column is ranked at most
@@ -58,10 +57,9 @@ func FirstRows(n int) []int {
 	return rows
 }
 
-// finite returns values, copied only if their sum, a vector kernel, shows that
-// some may need replacing.
+// finite returns values, copied only if some need replacing.
 func finite(values []float64) []float64 {
-	if !math.IsNaN(floats.Sum(values) * 0) {
+	if !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 		return values
 	}
 	cleaned := make([]float64, len(values))

@@ -24,8 +24,8 @@ type Node struct {
 }
 
 // Predict returns the share of attacks in each row's leaf.
-func (t Tree) Predict(table *Table, rows []int) []float64 {
-	return Forest{[]Tree{t}}.Predict(table, rows)
+func (t Tree) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
+	return Forest{[]Tree{t}}.Predict(ctx, table, rows)
 }
 
 // fitTree grows an unpruned CART (Breiman et al. 1984). Each split is the exact

@@ -98,7 +98,7 @@ func TestSmallTrees(t *testing.T) {
 		if c.scored != nil {
 			scored = sample{columns: c.scored}.training(t).Table
 		}
-		if got := growTree(t, training, c.settings).Predict(scored, FirstRows(len(c.want))); !slices.Equal(got, c.want) {
+		if got := predict(t, growTree(t, training, c.settings), scored, FirstRows(len(c.want))); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %v, want %v", name, got, c.want)
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/stale"
+	"credence/internal/words"
 )
 
 // Change edits a set's manifest, or returns a refusal.
@@ -44,7 +45,7 @@ func summary(m testbedfile.Manifest) string {
 }
 
 func findScenario(m *testbedfile.Manifest, name string) int {
-	return slices.IndexFunc(m.Scenarios, func(s testbedfile.ManifestScenario) bool { return table.Key(s.Name) == table.Key(name) })
+	return slices.IndexFunc(m.Scenarios, func(s testbedfile.ManifestScenario) bool { return words.Key(s.Name) == words.Key(name) })
 }
 
 // AddScenario adds an empty scenario under a free name.
@@ -143,7 +144,7 @@ func (s *Service) AddFile(ctx context.Context, key FileKey) (ScenarioChange, err
 	}
 	return func(scenario *testbedfile.ManifestScenario) error {
 		for _, other := range scenario.Files {
-			if uploadOf(other).SHA256 == uploadOf(file).SHA256 && table.Key(other.Location) == table.Key(file.Location) {
+			if uploadOf(other).SHA256 == uploadOf(file).SHA256 && words.Key(other.Location) == words.Key(file.Location) {
 				return refusal.Errorf("%s is already here", uploadOf(file).Name)
 			}
 		}

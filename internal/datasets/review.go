@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/evaluate"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
 	"credence/internal/omission"
@@ -89,14 +90,14 @@ func (r *Review) foresee(ctx context.Context) {
 	if r.LeftOut = outline.LeftOut; len(r.Unjudged) > 0 {
 		return
 	}
-	settings := fusion.DefaultScoreSettings()
+	settings := evaluate.DefaultSettings()
 	settings.AlertSensor = true
-	coverage, err := fusion.Cover(outline, settings)
+	coverage, err := evaluate.Cover(outline, settings)
 	if err != nil {
 		r.Unjudged = append(r.Unjudged, "As it stands, "+err.Error()+".")
 		return
 	}
-	unseen, _ := coverage.UnseenAttacks(fusion.DefaultFuseSettings().Window)
+	unseen, _ := coverage.UnseenAttacks(fusion.DefaultSettings().Window)
 	r.LeftOut = slices.Concat(coverage.LeftOut, unseen, outline.LeftOut)
 }
 

@@ -178,8 +178,13 @@ func (s *typedSpec[S, T, R, D]) Fail(number int, task []byte, cause error) Outco
 	return Outcome{Rows: [][]tabular.Cell{append(row, tabular.Text(cause.Error()))}, Error: cause.Error()}
 }
 
-func (s *typedSpec[S, T, R, D]) Report(ctx context.Context, results Results, query url.Values) (report.Page, error) {
-	view := View[S, T, R, D]{Context: ctx, Spec: s.settings, Query: query, Env: results.Env, Detail: func(trial int) (detail D, err error) {
+// ViewOf returns a run's results in the types of its kind.
+func ViewOf[S embedsCommon, T, R, D any](ctx context.Context, spec Spec, results Results) (view View[S, T, R, D], _ error) {
+	s, ok := spec.(*typedSpec[S, T, R, D])
+	if !ok {
+		return view, refusal.Errorf("a run of the kind %s has no such results", spec.Kind().Name)
+	}
+	view = View[S, T, R, D]{Context: ctx, Spec: s.settings, Env: results.Env, Detail: func(trial int) (detail D, err error) {
 		encoded, err := results.Detail(ctx, trial)
 		if err != nil {
 			return detail, err
@@ -199,13 +204,19 @@ func (s *typedSpec[S, T, R, D]) Report(ctx context.Context, results Results, que
 	if results.Preview != nil {
 		preview, err := decodeDetail[D](InMemory(results.Preview))
 		if err != nil {
-			return report.Page{}, err
+			return view, err
 		}
 		view.Preview = &preview
 	}
-	if len(view.Rows) == 0 && view.Preview == nil {
-		return report.Page{}, nil
+	return view, nil
+}
+
+func (s *typedSpec[S, T, R, D]) Report(ctx context.Context, results Results, query url.Values) (report.Page, error) {
+	view, err := ViewOf[S, T, R, D](ctx, s, results)
+	if err != nil || len(view.Rows) == 0 && view.Preview == nil {
+		return report.Page{}, err
 	}
+	view.Query = query
 	page, err := s.of.Report(view)
 	page.Label(s.of.Design.Labels)
 	return page, s.Kind().labelled(err)

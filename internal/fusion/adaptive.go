@@ -54,19 +54,69 @@ type witness struct {
 	health     health
 }
 
-func newWitness(source SourceScores, trusted []string) *witness {
-	rating := *cmp.Or(source.Rating, &neutralRating)
-	w := &witness{location: locationOf(source.Name), health: priorHealth(), conditions: [...]Rating{
+// State is all that a fuser has learned from its windows. It encodes as JSON.
+type State struct {
+	// Recent is the chance of an attack in the latest window.
+	Recent float64           `json:"recent,omitempty"`
+	Health map[string]health `json:"health,omitempty"`
+}
+
+// jury holds the witnesses of the adaptive rule, by name.
+type jury struct {
+	trusted   []string
+	witnesses map[string]*witness
+	recent    float64
+	// heard and odds are those of the window at hand.
+	heard []*witness
+	odds  []float64
+}
+
+func newJury(trusted []string, from State) jury {
+	j := jury{trusted: trusted, witnesses: map[string]*witness{}, recent: from.Recent}
+	for name, h := range from.Health {
+		j.witness(name).health = h
+	}
+	return j
+}
+
+// State returns what a new fuser needs, beside the ratings, to go on as this one would.
+func (f *Fuser) State() State {
+	if f.settings.Rule != Adaptive {
+		return State{}
+	}
+	state := State{f.recent, map[string]health{}}
+	for name, w := range f.witnesses {
+		state.Health[name] = w.health
+	}
+	return state
+}
+
+// Rate tells how a source did on labelled data. Without that, or with nil, it has NeutralRating.
+func (f *Fuser) Rate(source string, rating *Rating) {
+	f.witness(source).rate(*cmp.Or(rating, &NeutralRating))
+}
+
+func (j *jury) witness(name string) *witness {
+	w := j.witnesses[name]
+	if w == nil {
+		w = &witness{location: LocationOf(name), health: priorHealth()}
+		if w.trusted = slices.Contains(j.trusted, w.location); w.trusted {
+			w.health = health{sound: 1}
+		}
+		w.rate(NeutralRating)
+		j.witnesses[name] = w
+	}
+	return w
+}
+
+func (w *witness) rate(rating Rating) {
+	w.conditions = [...]Rating{
 		sound:    rating,
 		blind:    {slip, slip},
 		alarmist: {1 - slip, 1 - slip},
 		contrary: {1 - rating.Detection, 1 - rating.FalseAlarm},
 		erratic:  {0.5, 0.5},
-	}}
-	if w.trusted = slices.Contains(trusted, w.location); w.trusted {
-		w.health = health{sound: 1}
 	}
-	return w
 }
 
 // age lets a window pass, in which the source may have failed or recovered.
@@ -100,36 +150,26 @@ func (w *witness) learn(score, attack float64) {
 	}
 }
 
-// weigh sets each source's reliability in the windows, which are in order. It
-// filters forwards, so no window depends on a later one.
-func weigh(windows []Window, sources []SourceScores, trusted []string) {
-	witnesses := map[string]*witness{}
-	for _, source := range sources {
-		witnesses[source.Name] = newWitness(source, trusted)
+// weigh sets each source's reliability in the next window. It filters forwards,
+// so no window depends on a later one.
+func (j *jury) weigh(window *Window) {
+	j.heard, j.odds = j.heard[:0], j.odds[:0]
+	for _, source := range window.Sources {
+		w := j.witness(source.Name)
+		w.age()
+		j.heard, j.odds = append(j.heard, w), append(j.odds, w.odds(source.Score))
 	}
-	var heard []*witness
-	var odds []float64
-	recent := 0.0 // the chance of an attack in the previous window
-	for i := range windows {
-		window := &windows[i]
-		heard, odds = heard[:0], odds[:0]
-		for _, source := range window.Sources {
-			w := witnesses[source.Name]
-			w.age()
-			heard, odds = append(heard, w), append(odds, w.odds(source.Score))
+	expected := j.recent + change*(1-2*j.recent)
+	prior := expected / (1 - expected)
+	j.recent = chanceOf(prior * floats.Prod(j.odds))
+	for k, w := range j.heard {
+		source := &window.Sources[k]
+		if attack, judged := verdictOfOthers(w, j.heard, j.odds, prior); judged {
+			w.learn(source.Score, attack)
 		}
-		expected := recent + change*(1-2*recent)
-		prior := expected / (1 - expected)
-		recent = chanceOf(prior * floats.Prod(odds))
-		for k, w := range heard {
-			source := &window.Sources[k]
-			if attack, judged := verdictOfOthers(w, heard, odds, prior); judged {
-				w.learn(source.Score, attack)
-			}
-			source.Reliability = w.health[sound] * w.conditions[sound].skill()
-			if w.health[sound] < 0.5 {
-				window.Distrusted = append(window.Distrusted, source.Name)
-			}
+		source.Reliability = w.health[sound] * w.conditions[sound].skill()
+		if w.health[sound] < 0.5 {
+			window.Distrusted = append(window.Distrusted, source.Name)
 		}
 	}
 }

@@ -1,53 +1,43 @@
 package fusion
 
-import "credence/internal/belief"
+import "slices"
 
 // Explanation shows what each source adds to a window's decision.
 type Explanation struct {
-	Sources []SourceExplanation `json:"sources"`
+	Sources []SourceExplanation
 	// Conflict is that among the sources' masses, after any discounting.
-	Conflict float64 `json:"conflict"`
+	Conflict float64
 }
 
 // SourceExplanation is one source's part in a window.
 type SourceExplanation struct {
-	Name  string  `json:"name"`
-	Score float64 `json:"score"`
+	SourceMean
 	// Attack, Normal and Either are the source's masses, after any discounting.
-	Attack float64 `json:"attack"`
-	Normal float64 `json:"normal"`
-	Either float64 `json:"either"`
-	// Without is the window fused without the source; undecided if no other is left.
+	Attack, Normal, Either float64
+	// Without is the verdict without the source; undecided if no other is left.
 	// The others keep their reliabilities.
-	Without Window `json:"without"`
+	Without Verdict
 }
 
-// Explain explains a window that Fuse returned under the same settings.
-func Explain(w Window, settings FuseSettings) (Explanation, error) {
-	if err := settings.Validate(); err != nil {
-		return Explanation{}, err
+// Explain explains a window that was decided under the same settings.
+func Explain(w Window, settings Settings) (e Explanation, err error) {
+	f, err := NewFuser(settings, State{})
+	if err != nil {
+		return e, err
 	}
-	d := newDecider(settings)
-	var explanation Explanation
-	var masses []belief.Mass
-	for i, source := range w.Sources {
-		mass, err := massOf(source.Score, d.Epsilon)
-		if err != nil {
-			return Explanation{}, err
-		}
-		mass = source.discount(mass)
-		masses = append(masses, mass)
-		rest := w.withSources(without(w.Sources, i))
-		if err := d.decide(&rest); err != nil {
-			return Explanation{}, err
-		}
-		explanation.Sources = append(explanation.Sources, SourceExplanation{
-			source.Name, source.Score, mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), rest,
-		})
+	masses, err := f.massesOf(w.Sources)
+	if err != nil {
+		return e, err
 	}
-	var err error
-	if len(masses) > 0 {
-		explanation.Conflict, err = belief.Conflict(masses...)
+	discount(masses, w.Sources)
+	for i, mass := range masses {
+		e.Sources = append(e.Sources, SourceExplanation{w.Sources[i], mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), Verdict{}})
 	}
-	return explanation, err
+	e.Conflict, err = conflictAmong(masses)
+	for i := 0; i < len(e.Sources) && err == nil; i++ {
+		rest := Window{Sources: slices.Concat(w.Sources[:i], w.Sources[i+1:])}
+		err = f.decide(&rest)
+		e.Sources[i].Without = rest.Verdict
+	}
+	return e, err
 }

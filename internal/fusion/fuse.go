@@ -1,12 +1,11 @@
 package fusion
 
 import (
+	"context"
 	"errors"
-	"math"
-	"slices"
+	"iter"
 
 	"credence/internal/belief"
-	"credence/internal/menu"
 )
 
 // The frame of discernment.
@@ -18,47 +17,91 @@ const (
 	eitherSet            = attackSet | normalSet
 )
 
-// tieTolerance lies well above the rounding error of a fused score, so that the
-// order of the sources cannot decide a tie.
-const tieTolerance = 1e-12
-
-type criterion struct {
-	menu.Option
-	score func(fused belief.Mass) (float64, error)
+// Fuser decides windows in the order of their time. It remembers a few numbers for
+// each source, and is not safe for concurrent use.
+type Fuser struct {
+	settings Settings
+	rule     belief.Rule
+	jury
+	masses []belief.Mass
 }
 
-var criteria = []criterion{
-	{menu.Option{Value: string(Pignistic), Label: "Pignistic probability"}, func(m belief.Mass) (float64, error) { return m.Pignistic(attackSet) }},
-	{menu.Option{Value: string(Belief), Label: "Belief"}, func(m belief.Mass) (float64, error) { return min(m.Belief(attackSet), 1), nil }},
-	{menu.Option{Value: string(Plausibility), Label: "Plausibility"}, func(m belief.Mass) (float64, error) { return min(m.Plausibility(attackSet), 1), nil }},
-	{menu.Option{Value: string(GBT), Label: "Generalised Bayesian theorem"}, func(m belief.Mass) (float64, error) { return m.GBT(attackSet) }},
-}
-
-func criterionOf(name Criterion) criterion {
-	return criteria[slices.IndexFunc(criteria, func(c criterion) bool { return c.Value == string(name) })]
-}
-
-// Fuse decides every window in which some source has a row. A source with no
-// row in a window is left out of it, as a vacuous mass would swallow the
-// disjunctive rule.
-func Fuse(scores Scores, settings FuseSettings) ([]Window, error) {
+// NewFuser returns a fuser that goes on from a state. The zero state has heard nothing.
+func NewFuser(settings Settings, from State) (*Fuser, error) {
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
-	windows, err := meanWindows(scores, settings.Window)
-	if err != nil {
-		return nil, err
+	if settings.Masses == Dogmatic {
+		settings.Epsilon = 0
 	}
-	if settings.Rule == Adaptive {
-		weigh(windows, scores.Sources, settings.Trusted)
+	name := settings.Rule
+	if name == Adaptive {
+		name = "dempster"
 	}
-	d := newDecider(settings)
-	for i := range windows {
-		if err := d.decide(&windows[i]); err != nil {
-			return nil, err
+	rule, _ := belief.Lookup(name)
+	return &Fuser{settings: settings, rule: rule, jury: newJury(settings.Trusted, from)}, nil
+}
+
+// Step decides the next window from its sources. A source with no row in the window
+// is to be left out of it, as a vacuous mass would swallow the disjunctive rule.
+func (f *Fuser) Step(w *Window) error {
+	if f.settings.Rule == Adaptive {
+		f.weigh(w)
+	}
+	return f.decide(w)
+}
+
+// Windows steps through the windows of the scores, which follow any that the fuser
+// has had. An error is the last thing that it yields.
+func (f *Fuser) Windows(ctx context.Context, scores Scores) iter.Seq2[Window, error] {
+	return func(yield func(Window, error) bool) {
+		for _, source := range scores.Sources {
+			f.Rate(source.Name, source.Rating)
+		}
+		for w, err := range scores.Means(ctx, f.settings.Window) {
+			if err == nil {
+				err = f.Step(&w)
+			}
+			if !yield(w, err) || err != nil {
+				return
+			}
 		}
 	}
-	return windows, nil
+}
+
+// Fuse yields the windows of a whole recording, as a new fuser decides them.
+func Fuse(ctx context.Context, scores Scores, settings Settings) iter.Seq2[Window, error] {
+	f, err := NewFuser(settings, State{})
+	if err != nil {
+		return func(yield func(Window, error) bool) { yield(Window{}, err) }
+	}
+	return f.Windows(ctx, scores)
+}
+
+// Assess returns the score under each of Criteria of sources that are not
+// discounted. It leaves the fuser's state as it is.
+func (f *Fuser) Assess(sources []SourceMean) (scores [len(Criteria)]float64, err error) {
+	masses, err := f.massesOf(sources)
+	if err != nil {
+		return scores, err
+	}
+	fused, _, err := f.combine(masses)
+	for i := 0; i < len(scores) && err == nil; i++ {
+		scores[i], err = Criteria[i].of(fused)
+	}
+	return scores, err
+}
+
+func (c Criterion) of(fused belief.Mass) (float64, error) {
+	switch c {
+	case Belief:
+		return min(fused.Belief(attackSet), 1), nil
+	case Plausibility:
+		return min(fused.Plausibility(attackSet), 1), nil
+	case GBT:
+		return fused.GBT(attackSet)
+	}
+	return fused.Pignistic(attackSet)
 }
 
 // massOf is the paper's Eq. 2, and with ε = 0 its Eq. 1. Both put a negative
@@ -71,37 +114,39 @@ func massOf(score, epsilon float64) (belief.Mass, error) {
 	)
 }
 
-func (s SourceMean) discount(mass belief.Mass) belief.Mass {
-	if s.Reliability == 1 {
-		return mass
+// massesOf returns the sources' masses, which the next call overwrites.
+func (f *Fuser) massesOf(sources []SourceMean) ([]belief.Mass, error) {
+	f.masses = f.masses[:0]
+	for _, source := range sources {
+		mass, err := massOf(source.Score, f.settings.Epsilon)
+		if err != nil {
+			return nil, err
+		}
+		f.masses = append(f.masses, mass)
 	}
-	return mass.Discount(1 - s.Reliability)
+	return f.masses, nil
 }
 
-type decider struct {
-	FuseSettings
-	rule      belief.Rule
-	criterion criterion
+func discount(masses []belief.Mass, sources []SourceMean) {
+	for i, source := range sources {
+		if source.Reliability != 1 {
+			masses[i] = masses[i].Discount(1 - source.Reliability)
+		}
+	}
 }
 
-// newDecider resolves the names in valid settings.
-func newDecider(settings FuseSettings) decider {
-	if settings.Masses == Dogmatic {
-		settings.Epsilon = 0
+func conflictAmong(masses []belief.Mass) (float64, error) {
+	if len(masses) == 0 {
+		return 0, nil
 	}
-	name := settings.Rule
-	if name == Adaptive {
-		name = "dempster"
-	}
-	rule, _ := belief.Lookup(name)
-	return decider{settings, rule, criterionOf(settings.Criterion)}
+	return belief.Conflict(masses...)
 }
 
 // combine fuses masses. If there are none, or the rule meets total conflict, it
 // returns the vacuous mass, and informed is false.
-func (d decider) combine(masses []belief.Mass) (fused belief.Mass, informed bool, err error) {
+func (f *Fuser) combine(masses []belief.Mass) (fused belief.Mass, informed bool, err error) {
 	if len(masses) > 0 {
-		fused, err = d.rule.Combine(masses...)
+		fused, err = f.rule.Combine(masses...)
 		// A rule that does not normalise leaves everything on the empty set.
 		if !errors.Is(err, belief.ErrTotalConflict) && (err != nil || fused.Plausibility(eitherSet) > 0) {
 			return fused, true, err
@@ -111,49 +156,26 @@ func (d decider) combine(masses []belief.Mass) (fused belief.Mass, informed bool
 	return fused, false, err
 }
 
-// decide fills in what follows from the window's sources.
-func (d decider) decide(w *Window) (err error) {
-	masses := make([]belief.Mass, len(w.Sources))
-	for i, source := range w.Sources {
-		if masses[i], err = massOf(source.Score, d.Epsilon); err != nil {
-			return err
-		}
+// decide fills in what follows from the window's sources and their reliabilities.
+func (f *Fuser) decide(w *Window) error {
+	masses, err := f.massesOf(w.Sources)
+	if err != nil {
+		return err
 	}
-	if len(masses) > 0 {
-		if w.Conflict, err = belief.Conflict(masses...); err != nil {
-			return err
-		}
+	if w.Conflict, err = conflictAmong(masses); err != nil {
+		return err
 	}
-	for i, source := range w.Sources {
-		masses[i] = source.discount(masses[i])
-	}
-	fused, informed, err := d.combine(masses)
+	discount(masses, w.Sources)
+	fused, informed, err := f.combine(masses)
 	if err != nil {
 		return err
 	}
 	w.Belief, w.Plausibility = min(fused.Belief(attackSet), 1), min(fused.Plausibility(attackSet), 1)
 	w.Ignorance, w.NonSpecificity = min(fused.Of(eitherSet), 1), fused.NonSpecificity()
-	if w.Score, err = d.criterion.score(fused); err != nil {
-		return err
+	score, err := f.settings.Criterion.of(fused)
+	w.Verdict = Decide(score, f.settings.Threshold)
+	if !informed || w.Conflict > f.settings.MaxConflict+TieTolerance || w.Ignorance > f.settings.MaxIgnorance+TieTolerance {
+		w.Verdict = Verdict{Score: score, Decision: Undecided}
 	}
-	if !informed || w.Conflict > d.MaxConflict+tieTolerance || w.Ignorance > d.MaxIgnorance+tieTolerance {
-		w.Decision = Undecided
-	} else {
-		w.holdAgainst(d.Threshold)
-	}
-	return nil
-}
-
-// holdAgainst decides the window by its score.
-func (w *Window) holdAgainst(threshold float64) {
-	w.Tied = math.Abs(w.Score-threshold) <= tieTolerance
-	w.Decision = Normal
-	if w.Score > threshold && !w.Tied {
-		w.Decision = Attack
-	}
-}
-
-// withSources returns the window's time and label with other, unfused evidence.
-func (w Window) withSources(sources []SourceMean) Window {
-	return Window{Start: w.Start, Label: w.Label, Sources: sources}
+	return err
 }

@@ -1,9 +1,12 @@
 package fusion
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
+	"iter"
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,29 +14,33 @@ import (
 	"time"
 
 	"credence/internal/belief"
+	"credence/internal/refusal"
 	"credence/internal/seed"
-	"credence/internal/testbed"
 )
 
 const second = int64(time.Second)
 
-func treeSettings() ScoreSettings {
-	settings := DefaultScoreSettings()
-	settings.Classifier, settings.RateSources = "dt", false
-	return settings
-}
-
-func dempsterSettings() FuseSettings {
-	settings := DefaultFuseSettings()
+func dempsterSettings() Settings {
+	settings := DefaultSettings()
 	settings.Rule = "dempster"
 	return settings
 }
 
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
-func fuse(t *testing.T, scores Scores, settings FuseSettings) []Window {
+func collect(windows iter.Seq2[Window, error]) (all []Window, _ error) {
+	for w, err := range windows {
+		if err != nil {
+			return all, err
+		}
+		all = append(all, w)
+	}
+	return all, nil
+}
+
+func fuse(t *testing.T, scores Scores, settings Settings) []Window {
 	t.Helper()
-	windows, err := Fuse(scores, settings)
+	windows, err := collect(Fuse(t.Context(), scores, settings))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,23 +91,22 @@ func TestWindows(t *testing.T) {
 			{"a", []int64{-1, 0, 7*second - 1, 7 * second}, []float64{0, 1, 0.5, 1}, nil},
 			{"b", []int64{3 * second, 71 * second}, []float64{1, 0}, nil},
 		},
-		Attacks: []testbed.Interval{{Start: 70 * second, End: 73 * second}, {Start: 3 * second, End: 10 * second}},
 	}, settings)
 	want := []struct {
-		start           int64
-		sources         []SourceMean
-		label, decision Decision
+		start    int64
+		sources  []SourceMean
+		decision Decision
 	}{
-		{-7, []SourceMean{{"a", 0, 1}}, Normal, Normal},
-		{0, []SourceMean{{"a", 0.75, 1}, {"b", 1, 1}}, Attack, Attack},
-		{7, []SourceMean{{"a", 1, 1}}, Normal, Attack},
-		{70, []SourceMean{{"b", 0, 1}}, Normal, Normal},
+		{-7, []SourceMean{{"a", 0, 1}}, Normal},
+		{0, []SourceMean{{"a", 0.75, 1}, {"b", 1, 1}}, Attack},
+		{7, []SourceMean{{"a", 1, 1}}, Attack},
+		{70, []SourceMean{{"b", 0, 1}}, Normal},
 	}
 	if len(windows) != len(want) {
 		t.Fatalf("got %+v", windows)
 	}
 	for i, w := range windows {
-		if w.Start.Unix() != want[i].start || !slices.Equal(w.Sources, want[i].sources) || w.Label != want[i].label || w.Decision != want[i].decision {
+		if w.Start.Unix() != want[i].start || !slices.Equal(w.Sources, want[i].sources) || w.Decision != want[i].decision {
 			t.Errorf("got %+v, want %+v", w, want[i])
 		}
 	}
@@ -155,18 +161,18 @@ func TestTotalConflictIsUndecided(t *testing.T) {
 }
 
 func TestBadFuseSettingsNameTheirField(t *testing.T) {
-	for field, spoil := range map[string]func(*FuseSettings){
-		"window":    func(s *FuseSettings) { s.Window = 0 },
-		"rule":      func(s *FuseSettings) { s.Rule = "vote" },
-		"masses":    func(s *FuseSettings) { s.Rule, s.Masses = "cautious", Dogmatic },
-		"epsilon":   func(s *FuseSettings) { s.Epsilon = 0 },
-		"criterion": func(s *FuseSettings) { s.Criterion = "" },
-		"threshold": func(s *FuseSettings) { s.Threshold = math.NaN() },
+	for field, spoil := range map[string]func(*Settings){
+		"window":    func(s *Settings) { s.Window = 0 },
+		"rule":      func(s *Settings) { s.Rule = "vote" },
+		"masses":    func(s *Settings) { s.Rule, s.Masses = "cautious", Dogmatic },
+		"epsilon":   func(s *Settings) { s.Epsilon = 0 },
+		"criterion": func(s *Settings) { s.Criterion = "" },
+		"threshold": func(s *Settings) { s.Threshold = math.NaN() },
 	} {
 		settings := dempsterSettings()
 		spoil(&settings)
-		_, err := Fuse(Scores{}, settings)
-		if bad, ok := errors.AsType[*SettingError](err); !ok || bad.Field != field {
+		_, err := collect(Fuse(t.Context(), Scores{}, settings))
+		if len(refusal.All(err).Of(field)) != 1 {
 			t.Errorf("%s: got %v", field, err)
 		}
 	}
@@ -178,28 +184,95 @@ func TestBadScoresNameTheirPlace(t *testing.T) {
 		"row 2: the score NaN": {"a", []int64{0, 1}, []float64{0, math.NaN()}, nil},
 		"row 2 is earlier":     {"a", []int64{1, 0}, []float64{0, 0}, nil},
 	} {
-		if _, err := Fuse(Scores{Sources: []SourceScores{source}}, dempsterSettings()); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := collect(Fuse(t.Context(), Scores{Sources: []SourceScores{source}}, dempsterSettings())); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
 }
 
-func TestCounts(t *testing.T) {
-	var c Counts
-	if !math.IsNaN(c.Precision()) || !math.IsNaN(c.Recall()) || !math.IsNaN(c.F1()) || !math.IsNaN(c.Accuracy()) {
-		t.Error("a ratio of no windows is defined")
-	}
-	for i, w := range []Window{
-		{Label: Attack, Decision: Attack}, {Label: Normal, Decision: Attack},
-		{Label: Attack, Decision: Normal, Tied: true}, {Label: Normal, Decision: Normal},
-		{Label: Attack, Decision: Undecided}, {Label: Normal, Decision: Undecided},
+func TestCriteriaAndLimits(t *testing.T) {
+	// Dempster's rule gives (0.54, 0.045, 0.01) / 0.595, under a conflict of 0.405.
+	scores := Scores{Sources: []SourceScores{{"a", []int64{0}, []float64{1}, nil}, {"b", []int64{0}, []float64{0.5}, nil}}}
+	attack, normal, either := 0.55/0.595, 0.055/0.595, 0.01/0.595
+	settings := dempsterSettings()
+	for name, want := range map[Criterion]float64{
+		Belief: attack - either, Plausibility: attack, GBT: attack * (1 - normal/2) / (1 - (1-attack)*(1-normal)),
 	} {
-		c = c.Add(Tally(slices.Repeat([]Window{w}, i+1)))
+		settings.Criterion = name
+		if w := fuse(t, scores, settings)[0]; !near(w.Score, want) || !near(w.Ignorance, either) || !near(w.NonSpecificity, either) {
+			t.Errorf("%s: got %+v", name, w)
+		}
 	}
-	if c != (Counts{1, 2, 3, 4, 5, 6, 3}) || c.Wrong() != 16 || c.Windows() != 21 {
-		t.Errorf("got %+v", c)
+	for limits, want := range map[[2]float64]Decision{{0.4, 1}: Undecided, {1, 0.01}: Undecided, {0.405, 0.02}: Attack} {
+		settings.MaxConflict, settings.MaxIgnorance = limits[0], limits[1]
+		if got := fuse(t, scores, settings)[0].Decision; got != want {
+			t.Errorf("%v: got %s", limits, got)
+		}
 	}
-	if !near(c.Precision(), 1.0/3) || !near(c.Recall(), 1.0/9) || !near(c.F1(), 1.0/6) || !near(c.Accuracy(), 5.0/21) {
-		t.Errorf("got %g, %g, %g, %g", c.Precision(), c.Recall(), c.F1(), c.Accuracy())
+	if w := fuseOne(t, "conjunctive", Dogmatic, 1, 0); w.Decision != Undecided {
+		t.Errorf("total conflict gives %+v", w)
+	}
+}
+
+func TestExplain(t *testing.T) {
+	e, err := Explain(fuseOne(t, "dempster", NonDogmatic, 1, 0.25), dempsterSettings())
+	if err != nil {
+		t.Fatal(err)
+	}
+	if s := e.Sources[1]; !near(s.Attack, 0.225) || !near(s.Normal, 0.675) || !near(s.Either, 0.1) ||
+		!near(s.Without.Score, 0.95) || e.Sources[0].Without.Decision != Normal {
+		t.Errorf("got %+v", e)
+	}
+	if e, err = Explain(fuseOne(t, "yager", Dogmatic, 1), dempsterSettings()); err != nil || e.Sources[0].Without.Decision != Undecided {
+		t.Errorf("a lone source gives %+v, %v", e, err)
+	}
+}
+
+func TestAnExplainedConflictFollowsFromTheDiscountedMasses(t *testing.T) {
+	got, err := Explain(Window{Sources: []SourceMean{{"a", 0.9, 0.8}, {"b", 0.2, 0.5}}}, DefaultSettings())
+	if err != nil {
+		t.Fatal(err)
+	}
+	a, b := got.Sources[0], got.Sources[1]
+	if want := a.Attack*b.Normal + a.Normal*b.Attack; math.Abs(got.Conflict-want) > 1e-12 {
+		t.Errorf("got %g, want %g", got.Conflict, want)
+	}
+}
+
+func TestAFuserGoesOnFromItsStoredState(t *testing.T) {
+	scores, random := Scores{Sources: []SourceScores{{Name: "a", Rating: &Rating{0.7, 0.2}}, {Name: "b"}, {Name: "c"}}}, seed.Rand(1)
+	for range 600 {
+		source := &scores.Sources[random.IntN(3)]
+		source.Times, source.Scores = append(source.Times, int64(len(source.Times))*7*second), append(source.Scores, random.Float64())
+	}
+	var got []Window
+	var state State
+	for from := int64(0); from < 1800*second; from += 150 * second {
+		fuser, err := NewFuser(DefaultSettings(), state)
+		if err != nil {
+			t.Fatal(err)
+		}
+		windows, err := collect(fuser.Windows(t.Context(), scores.Within(from, from+150*second)))
+		stored, unstorable := json.Marshal(fuser.State())
+		if err = errors.Join(err, unstorable, json.Unmarshal(stored, &state)); err != nil {
+			t.Fatal(err)
+		}
+		got = append(got, windows...)
+	}
+	if want := fuse(t, scores, DefaultSettings()); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestFusingStopsAtTheNextWindow(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var errs []error
+	for _, err := range Fuse(ctx, Scores{Lost: []int64{0, 20 * second, 40 * second}}, DefaultSettings()) {
+		errs = append(errs, err)
+		cancel()
+	}
+	if !slices.Equal(errs, []error{nil, context.Canceled}) {
+		t.Errorf("got %v", errs)
 	}
 }

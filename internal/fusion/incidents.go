@@ -13,25 +13,28 @@ type Incident struct {
 	// Peak is the highest score among the windows.
 	Peak float64 `json:"peak"`
 	// Distrusted holds the sorted sources that any of the windows distrusts.
-	Distrusted []string `json:"distrusted"`
+	Distrusted []string `json:"distrusted,omitempty"`
 }
 
-// Incidents returns the alarms among one scenario's windows of the given length,
-// which are in order. Windows are consecutive as in Respond.
-func Incidents(windows []Window, length time.Duration) []Incident {
-	var incidents []Incident
-	for i, w := range windows {
-		if w.Decision != Attack {
-			continue
-		}
-		if !follows(windows, i, length) || windows[i-1].Decision != Attack {
-			incidents = append(incidents, Incident{Start: w.Start})
-		}
-		last := &incidents[len(incidents)-1]
-		last.End, last.Windows, last.Peak = w.Start.Add(length), last.Windows+1, max(last.Peak, w.Score)
-		last.Distrusted = append(last.Distrusted, w.Distrusted...)
-		slices.Sort(last.Distrusted)
-		last.Distrusted = slices.Compact(last.Distrusted)
+// Incidents gathers the alarms among one recording's windows.
+type Incidents struct {
+	List []Incident
+	// open is set while the latest window was an attack.
+	open bool
+}
+
+// Add takes the next window, which has the given length.
+func (in *Incidents) Add(w Window, length time.Duration) {
+	goesOn := in.open && Consecutive(w.Start.Sub(in.List[len(in.List)-1].End))
+	if in.open = w.Decision == Attack; !in.open {
+		return
 	}
-	return incidents
+	if !goesOn {
+		in.List = append(in.List, Incident{Start: w.Start})
+	}
+	last := &in.List[len(in.List)-1]
+	last.End, last.Windows, last.Peak = w.Start.Add(length), last.Windows+1, max(last.Peak, w.Score)
+	last.Distrusted = append(last.Distrusted, w.Distrusted...)
+	slices.Sort(last.Distrusted)
+	last.Distrusted = slices.Compact(last.Distrusted)
 }

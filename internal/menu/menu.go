@@ -4,6 +4,9 @@ package menu
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"credence/internal/refusal"
 )
 
 // Option is one value, with the label to show for it.
@@ -44,4 +47,12 @@ func (o Options) Label(value string) string {
 		return o[at].Label
 	}
 	return value
+}
+
+// Check refuses, for a field, a value that is not listed.
+func (o Options) Check(field, value string) error {
+	if values := o.Values(); !slices.Contains(values, value) {
+		return refusal.Field(field, "%q is not one of %s", value, strings.Join(values, ", "))
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"iter"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,9 +13,9 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
 	"credence/internal/fusion"
+	"credence/internal/pipelines/fusing"
 	"credence/internal/record"
 	"credence/internal/refusal"
-	"credence/internal/tabular"
 )
 
 // Recording is a run of signals to replay, sorted by time.
@@ -58,18 +59,17 @@ func ReadLog(ctx context.Context, name string, log io.Reader, sensor string, opt
 }
 
 // Decisions returns a signal for each window that a detector decided was an
-// attack, from a run's table of windows.
-func Decisions(run record.Run, detector string, windows tabular.Table) (Recording, error) {
+// attack.
+func Decisions(run record.Run, detector string, windows iter.Seq2[fusing.Decided, error]) (Recording, error) {
 	recording := Recording{Name: run.Name, Simulated: run.Simulated}
-	start, score, scenario := windows.Index("start"), windows.Index("score"), windows.Index("scenario")
-	for _, row := range windows.Where(windows.Index("decision"), string(fusion.Attack)).Rows {
-		at, err := time.Parse(time.RFC3339Nano, row[start].String())
+	for w, err := range windows {
 		if err != nil {
 			return recording, err
 		}
-		recording.Signals = append(recording.Signals, watch.Signal{
-			Time: at, Sensor: detector, Signature: string(fusion.Attack), Message: "Attack in " + row[scenario].String(), Score: row[score].Float(),
-		})
+		if w.Decision == fusion.Attack {
+			signal := watch.Signal{Time: w.Start, Sensor: detector, Signature: string(w.Decision), Message: "Attack in " + w.Scenario, Score: w.Score}
+			recording.Signals = append(recording.Signals, signal)
+		}
 	}
 	slices.SortStableFunc(recording.Signals, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
 	return recording, nil

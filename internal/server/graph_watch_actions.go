@@ -139,23 +139,11 @@ func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	if run.Kind != detectKind || !run.Status.Final() {
-		return refusal.Errorf("choose a finished run that applied a detector")
-	}
-	view, err := p.Runs.Page(ctx, run, nil)
+	detector, windows, err := p.Runs.Decisions(ctx, run)
 	if err != nil {
 		return err
 	}
-	export, err := view.Report.Export("windows")
-	if err != nil {
-		return err
-	}
-	windows, err := export.Collect(ctx)
-	if err != nil {
-		return err
-	}
-	// The detector is the first of the run's inputs.
-	recording, err := monitor.Decisions(run, view.Inputs[0].Name, windows)
+	recording, err := monitor.Decisions(run, detector, windows)
 	if err != nil {
 		return err
 	}

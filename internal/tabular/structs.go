@@ -8,7 +8,7 @@ import (
 
 // Layout maps the fields of a struct to cells. A field with a `label` tag is a
 // column, named by its `json` tag; `role:"parameter"` marks a parameter, and
-// `role:"chance"` a Chance. Such fields are strings, booleans, ints or float64s.
+// `role:"chance"` a Chance. Such fields are strings, booleans, ints, float64s or Cells.
 type Layout[T any] struct {
 	Columns []Column
 	fields  [][]int
@@ -37,6 +37,8 @@ func (l Layout[T]) Append(row []Cell, value T) []Cell {
 			row = append(row, Number(field.Int()))
 		case field.CanFloat():
 			row = append(row, Number(field.Float()))
+		case field.Kind() == reflect.Struct:
+			row = append(row, field.Interface().(Cell))
 		case field.Kind() != reflect.Bool:
 			row = append(row, Text(field.String()))
 		case field.Bool():
@@ -68,6 +70,8 @@ func (l Layout[T]) Reader(table Table) func(row []Cell, into *T) {
 				field.SetInt(int64(cell.number))
 			case field.CanFloat():
 				field.SetFloat(cell.Float())
+			case field.Kind() == reflect.Struct:
+				*field.Addr().Interface().(*Cell) = cell
 			case field.Kind() == reflect.Bool:
 				field.SetBool(cell.text == "yes")
 			default:

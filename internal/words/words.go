@@ -1,9 +1,12 @@
-// Package words builds parts of sentences.
+// Package words builds parts of sentences, and compares names.
 package words
 
 import (
 	"fmt"
+	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // Cut returns at most so many bytes of a text, and no broken character.
@@ -15,4 +18,18 @@ func ListSome(items []string, limit int) string {
 		return strings.Join(items, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}
+
+// Key returns a form that is equal for names which differ only in letter case
+// or in how Unicode spells their letters.
+func Key(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
+
+// Spelling returns the one of the known names that has the Key of name, spaces
+// around them aside, or else name itself.
+func Spelling(known []string, name string) (spelled string, found bool) {
+	key := Key(strings.TrimSpace(name))
+	if i := slices.IndexFunc(known, func(other string) bool { return Key(strings.TrimSpace(other)) == key }); i >= 0 {
+		return known[i], true
+	}
+	return name, false
 }

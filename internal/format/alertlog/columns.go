@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"credence/internal/format/table"
+	"credence/internal/words"
 )
 
 // Columns names the columns of a table, or the fields of JSON records, with dots
@@ -141,7 +141,7 @@ func unwrap(name string) string {
 // nameKey is equal for "Source IP", source.ip and sourceIp. A leading underscore
 // stays, as it sets Splunk's and Elasticsearch's own fields apart.
 func nameKey(name string) string {
-	name = unwrap(table.Key(name))
+	name = unwrap(words.Key(name))
 	key := strings.Map(func(r rune) rune {
 		if unicode.IsLetter(r) || unicode.IsDigit(r) {
 			return r

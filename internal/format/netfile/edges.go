@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/format/samplefile"
 	"credence/internal/format/table"
+	"credence/internal/words"
 )
 
 // edgeDetail is what `credence learn` says of an edge beyond its ends.
@@ -67,7 +68,7 @@ func readEdgeList(d document) (*bayes.Model, error) {
 	// Names that differ only in letter case are one node, spelled as it first was.
 	spellings := map[string]string{}
 	spell := func(name string) string {
-		key := table.Key(name)
+		key := words.Key(name)
 		spellings[key] = cmp.Or(spellings[key], name)
 		return spellings[key]
 	}

@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/words"
 )
 
 // EdgeKind says what a user claims about an edge.
@@ -122,7 +123,7 @@ func (c edgeColumns) edge(t *table.Reader, row []string, line int) (NamedEdge, e
 		return edge, t.Errorf(line, c.to, "the edge leads from %.60q to itself", edge.From)
 	}
 	var ok bool
-	if edge.Kind, ok = edgeKinds[table.Key(optionalCell(row, c.kind))]; !ok {
+	if edge.Kind, ok = edgeKinds[words.Key(optionalCell(row, c.kind))]; !ok {
 		return edge, t.Errorf(line, c.kind, "%.40q is no kind of edge; write expected, required or forbidden", row[c.kind])
 	}
 	if cell := optionalCell(row, c.probability); cell != "" && !table.IsNone(cell) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/format/table"
+	"credence/internal/words"
 )
 
 var (
@@ -25,7 +26,7 @@ var (
 // row, that a table with two ends a row holds a firewall's rules, flows or a log.
 func (c edgeColumns) trafficColumns(t *table.Reader) (names []string) {
 	for _, hint := range trafficHints {
-		if at := slices.IndexFunc(t.Columns(), func(name string) bool { return hint.MatchString(table.Key(name)) }); at >= 0 {
+		if at := slices.IndexFunc(t.Columns(), func(name string) bool { return hint.MatchString(words.Key(name)) }); at >= 0 {
 			names = append(names, t.Columns()[at])
 		}
 	}
@@ -33,7 +34,7 @@ func (c edgeColumns) trafficColumns(t *table.Reader) (names []string) {
 		return names
 	}
 	for i, name := range t.Columns() {
-		cell, key := t.Row()[i], table.Key(name)
+		cell, key := t.Row()[i], words.Key(name)
 		_, notTime := table.ParseTime(cell)
 		if i != c.from && i != c.to && (verdict.MatchString(cell) || volumeColumn.MatchString(key) || timeColumn.MatchString(key) && notTime == nil) {
 			return []string{name}

@@ -217,7 +217,7 @@ func (m Meaning) interpret(samples *bayes.Samples, counts bool) (*bayes.Samples,
 }
 
 // stateKey is the same for all spellings of a state.
-func stateKey(cell string) string { return table.Key(new(nodeColumn).state(cell, 0)) }
+func stateKey(cell string) string { return words.Key(new(nodeColumn).state(cell, 0)) }
 
 func quoteAll(states []string) string {
 	for i, state := range states {

@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/words"
 )
 
 // maxListRows limits a table of edges or nodes.
@@ -32,7 +33,7 @@ type NodeRow struct {
 func NodeFinder(nodes []string) func(name string) (int, bool) {
 	indices := make(map[string]int, 2*len(nodes))
 	for i, node := range nodes {
-		indices[table.Key(node)] = i
+		indices[words.Key(node)] = i
 	}
 	for i, node := range nodes {
 		indices[node] = i
@@ -43,7 +44,7 @@ func NodeFinder(nodes []string) func(name string) (int, bool) {
 		// own CSV puts an apostrophe before a name that looks like a formula.
 		bare := trimSeparators(name)
 		unguarded := strings.TrimPrefix(bare, "'")
-		for _, spelling := range []string{name, bare, table.Key(name), table.Key(bare), unguarded, table.Key(unguarded)} {
+		for _, spelling := range []string{name, bare, words.Key(name), words.Key(bare), unguarded, words.Key(unguarded)} {
 			if i, ok := indices[spelling]; ok {
 				return i, true
 			}
@@ -87,7 +88,7 @@ func ReadNodeTable(name string, r io.Reader) ([]NodeRow, error) {
 			row.Tier = int(value)
 		}
 		if cell := optionalCell(t.Row(), substation); cell != "" {
-			key := table.Key(cell)
+			key := words.Key(cell)
 			if substations[key] == "" {
 				substations[key] = strings.Clone(cell)
 			}

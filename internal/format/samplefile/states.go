@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/format/table"
+	"credence/internal/words"
 )
 
 // maxSpellings bounds a column's memory of cells that it has seen.
@@ -51,7 +52,7 @@ func (c *nodeColumn) interpret(cell string, line int) string {
 	if table.IsMissing(cell) {
 		return ""
 	}
-	key := table.Key(cell)
+	key := words.Key(cell)
 	switch key {
 	case "true", "yes":
 		return c.truth("1", cell)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/format/textfile"
+	"credence/internal/words"
 )
 
 // headRows is how many rows are examined to find the separator and the header.
@@ -51,7 +52,7 @@ func (t *Reader) readHeader() error {
 
 	t.byKey = make(map[string]int, len(t.columns))
 	for i, name := range t.columns {
-		key := Key(name)
+		key := words.Key(name)
 		if first, seen := t.byKey[key]; seen {
 			return t.Errorf(header.line, i, "column %d has the same name; the header must give each column its own", first+1)
 		}

@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/unicode/norm"
-
 	"credence/internal/format/textfile"
+	"credence/internal/words"
 )
 
 // Limits on a table, beside those of package textfile.
@@ -98,19 +97,15 @@ func (t *Reader) Columns() []string { return t.columns }
 // Column returns the index of the column with the name, in any letter case.
 // Failing that, "Frame Len" serves for frame_len.
 func (t *Reader) Column(name string) (index int, ok bool) {
-	if index, ok = t.byKey[Key(name)]; ok {
+	if index, ok = t.byKey[words.Key(name)]; ok {
 		return index, true
 	}
-	joined := wordBreaks.Replace(Key(name))
-	index = slices.IndexFunc(t.columns, func(column string) bool { return wordBreaks.Replace(Key(column)) == joined })
+	joined := wordBreaks.Replace(words.Key(name))
+	index = slices.IndexFunc(t.columns, func(column string) bool { return wordBreaks.Replace(words.Key(column)) == joined })
 	return index, index >= 0
 }
 
 var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
-
-// Key returns a form that is equal for names which differ only in letter case
-// or in how Unicode spells their letters.
-func Key(name string) string { return strings.ToLower(norm.NFKC.String(name)) }
 
 // Titles returns the rows with text that stood above the header, each up to its
 // last filled cell.

@@ -21,6 +21,7 @@ import (
 	"credence/internal/format/alertlog"
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/words"
 )
 
 // ManifestName is the name of the manifest in a folder or zip.
@@ -206,16 +207,7 @@ func (m Manifest) Validate() error {
 	return nil
 }
 
-func nameKey(name string) string { return table.Key(strings.TrimSpace(name)) }
-
-// Spelling returns the one of the known names that differs from name at most in
-// letter case, or else name itself.
-func Spelling(known []string, name string) (spelled string, found bool) {
-	if i := slices.IndexFunc(known, func(other string) bool { return nameKey(other) == nameKey(name) }); i >= 0 {
-		return known[i], true
-	}
-	return name, false
-}
+func nameKey(name string) string { return words.Key(strings.TrimSpace(name)) }
 
 // compareNames keeps letter case out of the order, and so out of the results.
 func compareNames(a, b string) int {

@@ -14,6 +14,7 @@ import (
 	"credence/internal/format/textfile"
 	"credence/internal/omission"
 	"credence/internal/testbed"
+	"credence/internal/words"
 )
 
 // The patterns match what featureName returns.
@@ -33,7 +34,7 @@ var (
 )
 
 // featureName gives one name to the spellings of a heading in different files.
-func featureName(heading string) string { return wordBreaks.Replace(table.Key(heading)) }
+func featureName(heading string) string { return wordBreaks.Replace(words.Key(heading)) }
 
 // tableShape is what a first reading finds out about a lab's own table.
 type tableShape struct {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"credence/internal/fusion"
+	"credence/internal/evaluate"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -51,53 +51,34 @@ func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
 		}
 		scores.Series = append(scores.Series, series)
 	}
-	var scenarios [][]fusion.Window
+	var scenarios []outline
 	for _, r := range chosen.rows {
-		replayed, err := replayRow(v, r)
+		_, o, err := outlineRow(v, r)
 		if err != nil {
 			return report.Section{}, err
 		}
-		scenarios = append(scenarios, replayed.windows)
+		scenarios = append(scenarios, o)
 	}
 	return report.Section{
 		ID: "baselines", Title: "Beside simpler methods", Thirds: true, Controls: report.Varying(control),
-		Note:      "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. A tie, a score equal to the threshold, counts as normal.",
+		Note: "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. " +
+			"A tie, a score equal to the threshold, counts as normal.",
 		Charts:    []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
 		Keepsakes: []report.Keepsake{detectorOf(v, chosen)},
 		Tables:    []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},
 	}, nil
 }
 
-func replayRow(v view, r row) (replay, error) {
-	scores, err := v.Detail(r.Number)
-	if err != nil {
-		return replay{}, err
-	}
-	return v.Spec.replay(scores, r.Result)
-}
-
 const recallSteps, calibrationBins = 20, 8
 
 // precisionRecallChart averages, over scenarios, the best precision that
 // reaches each recall.
-func precisionRecallChart(name, caption string, scenarios [][]fusion.Window) report.Chart {
-	var curves [][]fusion.PRPoint
-	for _, windows := range scenarios {
-		if fusion.Tally(windows).Attacks() > 0 {
-			curves = append(curves, fusion.PrecisionRecall(windows))
-		}
-	}
+func precisionRecallChart(name, caption string, scenarios []outline) report.Chart {
+	attacked := report.Where(scenarios, func(o outline) bool { return len(o.Precision) == recallSteps })
 	series := report.Series{Name: name, Mark: report.Line}
-	for step := 1; step <= recallSteps; step++ {
-		recall := share(step, recallSteps)
-		series.Points = append(series.Points, report.MeanOf(curves, func(curve []fusion.PRPoint) (best float64) {
-			for _, point := range curve {
-				if point.Recall >= recall && point.Precision > best {
-					best = point.Precision
-				}
-			}
-			return best
-		}).Within(0, 1).At(tabular.Number(recall)))
+	for step := range recallSteps {
+		precision := report.MeanOf(attacked, func(o outline) float64 { return o.Precision[step] })
+		series.Points = append(series.Points, precision.Within(0, 1).At(tabular.Number(share(step+1, recallSteps))))
 	}
 	return report.Chart{
 		Title: "Precision and recall", Caption: caption, Series: []report.Series{series},
@@ -105,18 +86,16 @@ func precisionRecallChart(name, caption string, scenarios [][]fusion.Window) rep
 	}
 }
 
-func calibrationChart(name, caption string, scenarios [][]fusion.Window) report.Chart {
-	var bins [calibrationBins][]fusion.Bin
-	for _, windows := range scenarios {
-		for _, bin := range fusion.Calibration(windows, calibrationBins) {
-			if bin.Count > 0 {
-				at := min(int(bin.Score*calibrationBins), calibrationBins-1)
-				bins[at] = append(bins[at], bin)
-			}
+func calibrationChart(name, caption string, scenarios []outline) report.Chart {
+	var bins [calibrationBins][]evaluate.Bin
+	for _, o := range scenarios {
+		for _, bin := range o.Calibration {
+			at := min(max(int(bin.Score*calibrationBins), 0), calibrationBins-1)
+			bins[at] = append(bins[at], bin)
 		}
 	}
-	weighted := func(of func(fusion.Bin) float64) func([]fusion.Bin) float64 {
-		return func(bins []fusion.Bin) float64 {
+	weighted := func(of func(evaluate.Bin) float64) func([]evaluate.Bin) float64 {
+		return func(bins []evaluate.Bin) float64 {
 			sum, count := 0.0, 0.0
 			for _, bin := range bins {
 				sum, count = sum+of(bin)*float64(bin.Count), count+float64(bin.Count)
@@ -126,12 +105,13 @@ func calibrationChart(name, caption string, scenarios [][]fusion.Window) report.
 	}
 	series := report.Series{Name: name, Mark: report.Line}
 	for _, bin := range bins {
-		if score := weighted(func(b fusion.Bin) float64 { return b.Score })(bin); !math.IsNaN(score) {
-			series.Points = append(series.Points, report.Bootstrap(bin, weighted(func(b fusion.Bin) float64 { return b.Share })).At(tabular.Number(score)))
+		if score := weighted(func(b evaluate.Bin) float64 { return b.Score })(bin); !math.IsNaN(score) {
+			attacks := report.Bootstrap(bin, weighted(func(b evaluate.Bin) float64 { return b.Share }))
+			series.Points = append(series.Points, attacks.At(tabular.Number(score)))
 		}
 	}
-	zero, one := tabular.Number(0), tabular.Number(1)
-	perfect := report.Series{Name: "Perfect", Mark: report.Line, Colour: report.Muted, Dashed: true, Points: []report.Point{{X: zero, Y: zero}, {X: one, Y: one}}}
+	diagonal := []report.Point{{X: tabular.Number(0), Y: tabular.Number(0)}, {X: tabular.Number(1), Y: tabular.Number(1)}}
+	perfect := report.Series{Name: "Perfect", Mark: report.Line, Colour: report.Muted, Dashed: true, Points: diagonal}
 	return report.Chart{
 		Title: "Calibration", Caption: caption, Series: []report.Series{series, perfect},
 		X: report.Axis{Label: "Score", Domain: unitAxis}, Y: report.Axis{Label: "Share that are attacks", Domain: unitAxis},

@@ -1,6 +1,9 @@
 package fusing
 
 import (
+	"credence/internal/classify"
+	"credence/internal/detect"
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/report"
@@ -10,7 +13,7 @@ var (
 	evaluationDesign = experiment.Design{
 		Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"},
 		Apart: []experiment.Stratum{
-			{Column: "data"}, {Column: "split", Usual: string(fusion.SplitScenario)}, {Column: "labels", Usual: string(fusion.LabelIntervals)},
+			{Column: "data"}, {Column: "split", Usual: string(evaluate.SplitScenario)}, {Column: "labels", Usual: string(evaluate.LabelIntervals)},
 			{Column: "method", Usual: fused}, {Column: "fault"},
 		},
 		Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
@@ -18,9 +21,9 @@ var (
 		Data:  []string{"dataset"}, Fixed: []string{"dataset"},
 		DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
 		Labels: report.ValueLabels{
-			"split": fusion.SplitChoices, "labels": fusion.LabelsChoices, "classifier": fusion.ClassifierChoices,
-			"architecture": fusion.ArchitectureChoices, "features": fusion.FeatureChoices, "selection": selectionChoices,
-			"rule": fusion.RuleChoices, "criterion": fusion.CriterionChoices, "fault": fusion.FaultChoices,
+			"split": evaluate.SplitChoices, "labels": evaluate.LabelsChoices, "classifier": classify.Choices,
+			"architecture": detect.ArchitectureChoices, "features": detect.FeatureChoices, "selection": selectionChoices,
+			"rule": fusion.RuleChoices, "criterion": fusion.CriterionChoices, "fault": evaluate.FaultChoices,
 		},
 	}
 	detectionDesign = experiment.Design{

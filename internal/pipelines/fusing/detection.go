@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/classify"
+	"credence/internal/detect"
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
-	"credence/internal/fusion"
 	"credence/internal/memo"
 	"credence/internal/menu"
 	"credence/internal/omission"
@@ -21,7 +23,7 @@ import (
 )
 
 // Detection applies a saved detector to data that needs no labels.
-var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial, detectResult, detection]{
+var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial, detectResult, detail]{
 	Name: "detect", Title: "Apply a detector", Version: 2,
 	About:    "Runs a saved detector on new, unlabelled captures, and gives a timeline and a list of incidents.",
 	Defaults: func() detectSpec { return detectSpec{Simulate: true} },
@@ -46,19 +48,18 @@ type detectResult struct {
 	Windows   int `json:"windows" label:"Windows"`
 }
 
-// detection holds the settings too, so that a page needs no detector.
-type detection struct {
-	Scores   fusion.Scores       `json:"scores"`
-	Settings fusion.FuseSettings `json:"settings"`
-}
+type (
+	detectView = experiment.View[detectSpec, detectTrial, detectResult, detail]
+	detectRow  = experiment.Row[detectTrial, detectResult]
+)
 
 // detectorOf offers a configuration as a detector. Each scenario of a run is
 // scored by its own models, so the detector's are trained afresh on them all.
 func detectorOf(v view, c contender) report.Keepsake {
 	return report.Keepsake{
 		ID: "detector", Shelf: "detectors", Label: "Keep as a detector",
-		Note: fmt.Sprintf("%s; %s. Trained on: %s. It scored F1 %s on %s.", c.title, titleOf(fusion.ClassifierChoices, c.Classifier),
-			caption(v), report.Round(c.pooled.F1), strings.ToLower(titleOf(fusion.SplitChoices, c.Split))),
+		Note: fmt.Sprintf("%s; %s. Trained on: %s. It scored F1 %s on %s.", c.title, titleOf(classify.Choices, c.Classifier),
+			caption(v), report.Round(c.pooled.F1), strings.ToLower(titleOf(evaluate.SplitChoices, c.Split))),
 		Write: func(ctx context.Context, w io.Writer) error {
 			dataset, err := v.Spec.dataset(ctx, v.Env)
 			if err != nil {
@@ -69,7 +70,7 @@ func detectorOf(v view, c contender) report.Keepsake {
 			slices.Sort(thresholds)
 			settings := v.Spec.fuseSettings(c.deciding)
 			settings.Threshold = thresholds[len(thresholds)/2]
-			detector, err := fusion.Train(ctx, dataset, v.Spec.scoreSettings(dataset, c.scoring), settings)
+			detector, err := evaluate.Train(ctx, dataset, v.Spec.scoreSettings(dataset, c.scoring), settings)
 			if err != nil {
 				return blame(err)
 			}
@@ -78,18 +79,18 @@ func detectorOf(v view, c contender) report.Keepsake {
 	}
 }
 
-var detectors = memo.New[string, *fusion.Detector](2)
+var detectors = memo.New[string, *detect.Detector](2)
 
-func (s detectSpec) read(ctx context.Context, env experiment.Env) (*fusion.Detector, *testbed.Dataset, error) {
+func (s detectSpec) read(ctx context.Context, env experiment.Env) (*detect.Detector, *testbed.Dataset, error) {
 	if !s.Detector.Given() {
 		return nil, nil, refusal.Field("detector", "choose a detector")
 	}
 	if !s.Dataset.Given() && !s.Simulate {
 		return nil, nil, refusal.Field("dataset", "choose a data set")
 	}
-	detector, err := detectors.Get(ctx, s.Detector.String(), func(ctx context.Context) (detector *fusion.Detector, err error) {
+	detector, err := detectors.Get(ctx, s.Detector.String(), func(ctx context.Context) (detector *detect.Detector, err error) {
 		err = env.Read(ctx, "detector", s.Detector, func(name string, file io.Reader) error {
-			if detector, err = fusion.ReadDetector(file); err != nil {
+			if detector, err = detect.Read(file); err != nil {
 				return fmt.Errorf("%s: %w", name, err)
 			}
 			return nil
@@ -131,37 +132,36 @@ func planDetection(ctx context.Context, env experiment.Env, s detectSpec) (plan 
 	return plan, nil
 }
 
-func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detectTrial) (_ []detectResult, d detection, _ error) {
+func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detectTrial) (_ []detectResult, d detail, _ error) {
 	detector, dataset, err := s.read(ctx, env)
 	if err != nil {
 		return nil, d, err
 	}
-	d.Settings = detector.Fuse
-	if d.Scores, err = detector.Score(ctx, scenarioNamed(dataset, t.Scenario)); err != nil {
+	scores, err := detector.Score(ctx, scenarioNamed(dataset, t.Scenario))
+	if err != nil {
 		return nil, d, err
 	}
-	replayed, incidents, err := d.replay()
-	result := detectResult{Incidents: len(incidents), Windows: len(replayed.windows)}
-	for _, incident := range incidents {
+	d.Settings = detector.Fuse
+	d.store(evaluate.Scored{Scenario: t.Scenario, Scores: scores})
+	found, err := d.detected().record(ctx)
+	result := detectResult{Incidents: len(found.Incidents), Windows: found.Counts.Windows()}
+	for _, incident := range found.Incidents {
 		result.Alarming += incident.Windows
 	}
 	return []detectResult{result}, d, err
 }
 
-// replay shades the incidents where an evaluation shades the true attacks.
-func (d detection) replay() (replay, []fusion.Incident, error) {
-	windows, err := fusion.Fuse(d.Scores, d.Settings)
-	r := replay{Scores: d.Scores, settings: d.Settings, windows: windows, unlabelled: true}
-	incidents := fusion.Incidents(windows, d.Settings.Window)
-	r.Attacks = nil
-	for _, incident := range incidents {
-		r.Attacks = append(r.Attacks, testbed.Interval{Start: incident.Start.UnixNano(), End: incident.End.UnixNano()})
+func (d *detail) detected() replay { return replay{detail: d, settings: d.Settings, unlabelled: true} }
+
+// detected returns what opens the replay of a row.
+func detected(v detectView) func(detectRow) (replay, error) {
+	return func(r detectRow) (replay, error) {
+		d, err := v.Detail(r.Number)
+		return d.detected(), err
 	}
-	return r, incidents, err
 }
 
-func reportDetection(v experiment.View[detectSpec, detectTrial, detectResult, detection]) (report.Page, error) {
-	type detectRow = experiment.Row[detectTrial, detectResult]
+func reportDetection(v detectView) (report.Page, error) {
 	type incidentLine struct {
 		Scenario   string  `json:"scenario" label:"Scenario" role:"parameter"`
 		Start      string  `json:"start" label:"Start"`
@@ -174,30 +174,30 @@ func reportDetection(v experiment.View[detectSpec, detectTrial, detectResult, de
 	current, controls := report.Navigate(v.Query, v.Rows, func(r detectRow) int { return r.Number },
 		[]report.Facet[detectRow]{{Label: "Scenario", Of: func(r detectRow) menu.Option { return menu.Plain(r.Trial.Scenario) }}})
 	var lines []incidentLine
-	var windows []windowLine
 	var timeline []report.Section
 	for _, r := range v.Rows {
-		d, err := v.Detail(r.Number)
+		replayed, err := detected(v)(r)
 		if err != nil {
 			return report.Page{}, err
 		}
-		replayed, incidents, err := d.replay()
+		o, err := replayed.outline(v.Context)
 		if err == nil && r.Number == current.Number {
-			timeline, err = replayed.sections(v.Query, label)
+			timeline, err = replayed.sections(v.Context, o, v.Query, label)
 		}
 		if err != nil {
 			return report.Page{}, err
 		}
-		for _, i := range incidents {
-			lines = append(lines, incidentLine{r.Trial.Scenario, i.Start.Format(time.RFC3339Nano), i.End.Format(time.RFC3339Nano), i.Windows, i.Peak, strings.Join(i.Distrusted, together)})
+		for _, i := range o.Incidents {
+			start, end := i.Start.Format(time.RFC3339Nano), i.End.Format(time.RFC3339Nano)
+			lines = append(lines, incidentLine{r.Trial.Scenario, start, end, i.Windows, i.Peak, strings.Join(i.Distrusted, together)})
 		}
-		windows = append(windows, replayed.lines(r.Trial.Data)...)
 	}
 	timeline[0].Controls = append(controls, timeline[0].Controls...)
+	incidents := report.Table{ID: "incidents", Title: "Incidents. " + label, Table: tabular.Of(lines)}
 	return report.Page{
 		Answer:   fmt.Sprintf("%s finds %s in %s.", v.Spec.Detector.Name, report.Count(len(lines), "incident"), report.Count(len(v.Rows), "recording")),
 		Support:  []string{"An incident is a run of windows decided as attacks. No labels were used, so some may be false alarms."},
-		Sections: append(timeline, report.Section{ID: "incidents", Title: "Incidents", Tables: []report.Table{{ID: "incidents", Title: "Incidents. " + label, Table: tabular.Of(lines)}}}),
-		Exports:  []report.Export{{ID: "windows", Title: "Every window's decision", Stream: tabular.Of(windows).Stream()}},
+		Sections: append(timeline, report.Section{ID: "incidents", Title: "Incidents", Tables: []report.Table{incidents}}),
+		Exports:  exportWindows(v.Rows, detected(v), func(r detectRow, w Decided) windowLine { return w.line(r.Trial.Data) }),
 	}, nil
 }

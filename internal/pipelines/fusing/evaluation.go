@@ -6,7 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/classify"
+	"credence/internal/detect"
 	"credence/internal/duration"
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/menu"
@@ -15,24 +18,26 @@ import (
 )
 
 // Evaluation is the fusion paper's chain, judged scenario by scenario.
-var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, fusion.Scores]{
+var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, detail]{
 	Name: "fusion", Title: "Fusion evaluation", Version: 2,
-	About:    "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, and judges the decisions against the true attacks.",
+	About: "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, " +
+		"and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,
 	Choices: map[string]menu.Options{
-		"labels": fusion.LabelsChoices, "splits": fusion.SplitChoices,
-		"classifiers": fusion.ClassifierChoices, "architectures": fusion.ArchitectureChoices,
-		"features": fusion.FeatureChoices, "selections": selectionChoices,
-		"input": inputChoices, "alert_sensor": alertSensorChoices, "faults": fusion.FaultChoices,
+		"labels": evaluate.LabelsChoices, "splits": evaluate.SplitChoices,
+		"classifiers": classify.Choices, "architectures": detect.ArchitectureChoices,
+		"features": detect.FeatureChoices, "selections": selectionChoices,
+		"input": inputChoices, "alert_sensor": alertSensorChoices, "faults": evaluate.FaultChoices,
 		"rules": fusion.RuleChoices, "criteria": fusion.CriterionChoices, "masses": fusion.MassesChoices,
 	},
 	Plan: func(ctx context.Context, env experiment.Env, s spec) (experiment.Plan[trial], error) {
-		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), max(1, len(s.Budgets)), max(1, len(s.Faults)), max(1, len(s.Faulty)), len(s.scorings())); err != nil {
+		budgets, faults := max(1, len(s.Budgets)), max(1, len(s.Faults))*max(1, len(s.Faulty))
+		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), budgets, faults, len(s.scorings())); err != nil {
 			return experiment.Plan[trial]{}, err
 		}
 		return s.plan(ctx, env, s.scorings(), s.decidings())
 	},
-	Run: func(ctx context.Context, env experiment.Env, s spec, t trial) ([]result, fusion.Scores, error) {
+	Run: func(ctx context.Context, env experiment.Env, s spec, t trial) ([]result, detail, error) {
 		return s.run(ctx, env, t, s.decidings())
 	},
 	Report: reportEvaluation, Design: evaluationDesign,
@@ -42,10 +47,14 @@ const noSelection, nsga2 = "none", "nsga2"
 
 const automatic, on, off = "auto", "on", "off"
 
-var alertSensorChoices = menu.Options{{Value: automatic, Label: "Yes, but not on the published tables"}, {Value: on, Label: "Yes"}, {Value: off, Label: "No"}}
+var alertSensorChoices = menu.Options{
+	{Value: automatic, Label: "Yes, but not on the published tables"}, {Value: on, Label: "Yes"}, {Value: off, Label: "No"},
+}
 
 var inputChoices = menu.Options{
-	{Value: string(testbed.Auto), Label: "Captures if there are any"}, {Value: string(testbed.Captures), Label: "Captures"}, {Value: string(testbed.Tables), Label: "Tables"},
+	{Value: string(testbed.Auto), Label: "Captures if there are any"},
+	{Value: string(testbed.Captures), Label: "Captures"},
+	{Value: string(testbed.Tables), Label: "Tables"},
 }
 
 var selectionChoices = menu.Options{{Value: noSelection, Label: "No selection"}, {Value: nsga2, Label: "NSGA-II"}}
@@ -54,12 +63,12 @@ type spec struct {
 	experiment.Common
 	Dataset experiment.Input `json:"dataset" shelf:"datasets" group:"Data" label:"Data set" help:"One that you imported, or a zip or folder with a manifest or in the published MiTM layout. Leave it empty for the simulated testbed."`
 	Input   testbed.Input    `json:"input" group:"Data" label:"Input" help:"Captures carry far more signal than encoded tables."`
-	Labels  fusion.Labels    `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
-	Splits  []fusion.Split   `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
+	Labels  evaluate.Labels  `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
+	Splits  []evaluate.Split `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
 
 	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source."`
-	Architectures []fusion.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
-	Features      []fusion.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
+	Architectures []detect.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
+	Features      []detect.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
 	AlertSensor   string                `json:"alert_sensor" group:"Sources" label:"Alert logs as sensors" help:"Never where the labels come from the alerts."`
 	Selections    []string              `json:"selections" group:"Sources" label:"Feature selection" help:"Chosen inside the training data. With both, the page compares them."`
 
@@ -68,11 +77,11 @@ type spec struct {
 	Windows  []duration.Duration `json:"windows" group:"Fusion" label:"Windows" min:"10ms" max:"24h" help:"The length over which scores are averaged, such as 15s."`
 	Budgets  []float64           `json:"false_alarms_per_hour" group:"Fusion" label:"False alarms an hour, at most" min:"0" max:"3600" optional:"true" help:"Sets the threshold from training data. Without it the threshold is fixed."`
 
-	Trusted   []string           `json:"trusted" group:"More: faulty sensors" label:"Trusted sensors" optional:"true" help:"Locations that the adaptive rule never distrusts. Faults are then reported with and without that trust."`
-	Faults    []fusion.FaultKind `json:"faults" group:"More: faulty sensors" label:"Faults to try" optional:"true" help:"Each is put on the scored data only; no rule is told."`
-	Faulty    []string           `json:"faulty" group:"More: faulty sensors" label:"Faulty sensors" optional:"true" help:"Such as router, or router+outstation for both at once. Without any, each in turn."`
-	FaultFrom float64            `json:"fault_from" group:"More: faulty sensors" label:"The fault begins at" min:"0" max:"1" help:"A share of each scenario's time."`
-	FaultTo   float64            `json:"fault_to" group:"More: faulty sensors" label:"The fault ends at" min:"0" max:"1" help:"A share of each scenario's time."`
+	Trusted   []string             `json:"trusted" group:"More: faulty sensors" label:"Trusted sensors" optional:"true" help:"Locations that the adaptive rule never distrusts. Faults are then reported with and without that trust."`
+	Faults    []evaluate.FaultKind `json:"faults" group:"More: faulty sensors" label:"Faults to try" optional:"true" help:"Each is put on the scored data only; no rule is told."`
+	Faulty    []string             `json:"faulty" group:"More: faulty sensors" label:"Faulty sensors" optional:"true" help:"Such as router, or router+outstation for both at once. Without any, each in turn."`
+	FaultFrom float64              `json:"fault_from" group:"More: faulty sensors" label:"The fault begins at" min:"0" max:"1" help:"A share of each scenario's time."`
+	FaultTo   float64              `json:"fault_to" group:"More: faulty sensors" label:"The fault ends at" min:"0" max:"1" help:"A share of each scenario's time."`
 
 	Threshold    float64       `json:"threshold" group:"More fusion settings" label:"Threshold" min:"0" max:"1" help:"A window is an attack if its score exceeds this; a tie is normal."`
 	Masses       fusion.Masses `json:"masses" group:"More fusion settings" label:"Masses" help:"Non-dogmatic masses leave ε uncommitted."`
@@ -96,15 +105,15 @@ type spec struct {
 }
 
 func defaultSpec() spec {
-	scoring, fusing, selection := fusion.DefaultScoreSettings(), fusion.DefaultFuseSettings(), fusion.DefaultSelectionSettings()
+	scoring, fusing, selection := evaluate.DefaultSettings(), fusion.DefaultSettings(), evaluate.DefaultSelectionSettings()
 	return spec{
-		Labels: scoring.Labels, Splits: []fusion.Split{scoring.Split},
-		Classifiers: []string{scoring.Classifier}, Architectures: []fusion.Architecture{scoring.Architecture},
-		Features: []fusion.FeatureSet{scoring.Features}, Selections: []string{noSelection},
+		Labels: scoring.Labels, Splits: []evaluate.Split{scoring.Split},
+		Classifiers: []string{scoring.Classifier}, Architectures: []detect.Architecture{scoring.Architecture},
+		Features: []detect.FeatureSet{scoring.Features}, Selections: []string{noSelection},
 		Rules: []string{fusing.Rule}, Criteria: []fusion.Criterion{fusing.Criterion},
 		Windows: []duration.Duration{duration.Duration(fusing.Window)}, Budgets: []float64{},
 		Masses: fusing.Masses, Epsilon: fusing.Epsilon, Threshold: fusing.Threshold, MaxConflict: fusing.MaxConflict, MaxIgnorance: fusing.MaxIgnorance,
-		Input: testbed.Auto, AlertSensor: automatic, Trusted: []string{}, Faults: []fusion.FaultKind{}, Faulty: []string{}, FaultTo: 1,
+		Input: testbed.Auto, AlertSensor: automatic, Trusted: []string{}, Faults: []evaluate.FaultKind{}, Faulty: []string{}, FaultTo: 1,
 		Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200,
 		Population: selection.Population, Generations: selection.Generations,
 	}
@@ -122,18 +131,18 @@ func vary[T, V any](items []T, values []V, set func(*T, V)) (varied []T) {
 }
 
 func (s spec) scorings() []scoring {
-	all := vary([]scoring{{Labels: s.Labels}}, s.Splits, func(o *scoring, v fusion.Split) { o.Split = v })
+	all := vary([]scoring{{Labels: s.Labels}}, s.Splits, func(o *scoring, v evaluate.Split) { o.Split = v })
 	all = vary(all, s.Selections, func(o *scoring, v string) { o.Selection = v })
 	all = vary(all, s.Classifiers, func(o *scoring, v string) { o.Classifier = v })
-	all = vary(all, s.Architectures, func(o *scoring, v fusion.Architecture) { o.Architecture = v })
-	return vary(all, s.Features, func(o *scoring, v fusion.FeatureSet) { o.Features = v })
+	all = vary(all, s.Architectures, func(o *scoring, v detect.Architecture) { o.Architecture = v })
+	return vary(all, s.Features, func(o *scoring, v detect.FeatureSet) { o.Features = v })
 }
 
 func (s spec) decidings() []deciding {
 	all := vary([]deciding{{Method: fused}}, s.Windows, func(o *deciding, v duration.Duration) { o.Window = time.Duration(v).Seconds() })
 	all = vary(all, s.Rules, func(o *deciding, v string) { o.Rule = v })
 	for i := range all {
-		if all[i].Rule == adaptiveRule {
+		if all[i].Rule == fusion.Adaptive {
 			all[i].Trusted = strings.Join(s.Trusted, together)
 		}
 	}
@@ -141,5 +150,5 @@ func (s spec) decidings() []deciding {
 	if len(s.Budgets) == 0 {
 		return all
 	}
-	return vary(all, s.Budgets, func(o *deciding, v float64) { o.Budget = tabular.Number(v).String() })
+	return vary(all, s.Budgets, func(o *deciding, v float64) { o.Budget = tabular.Number(v) })
 }

@@ -6,16 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/format/testbedfile"
-	"credence/internal/fusion"
+	"credence/internal/evaluate"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/tabular"
-	"credence/internal/testbed"
+	"credence/internal/words"
 )
-
-const adaptiveRule = "adaptive"
 
 // together joins the locations that are faulty, or trusted, at once.
 const together = "+"
@@ -34,7 +31,7 @@ func spelled(joined string, known []string) (_ string, all bool) {
 	locations, all := locationsOf(joined), true
 	for i := range locations {
 		var found bool
-		locations[i], found = testbedfile.Spelling(known, locations[i])
+		locations[i], found = words.Spelling(known, locations[i])
 		all = all && found
 	}
 	return strings.Join(locations, together), all
@@ -51,7 +48,7 @@ func (s spec) checkFaults(heard [][]string) error {
 	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(heard...))))
 	for field, lists := range [2][]string{s.Faulty, s.Trusted} {
 		for _, location := range locationsOf(strings.Join(lists, together)) {
-			if _, found := testbedfile.Spelling(known, location); !found {
+			if _, found := words.Spelling(known, location); !found {
 				return refusal.Field([2]string{"faulty", "trusted"}[field], "no location %q takes part, only %s", location, strings.Join(known, ", "))
 			}
 		}
@@ -62,11 +59,6 @@ func (s spec) checkFaults(heard [][]string) error {
 		}
 	}
 	return nil
-}
-
-// sensorsOf returns the locations of a scenario's sensors that gave scores.
-func sensorsOf(scenario *testbed.Scenario, scores fusion.Scores) []string {
-	return report.Where(fusion.Locations(&testbed.Dataset{Scenarios: []testbed.Scenario{*scenario}}), scores.Hears)
 }
 
 // withFaults adds, to each healthy way to decide, one for each fault on each of
@@ -82,7 +74,8 @@ func (s spec) withFaults(healthy []deciding, present []string) []deciding {
 		}
 	}
 	all := slices.Clone(healthy)
-	for _, d := range vary(vary(healthy, s.Faults, func(d *deciding, f fusion.FaultKind) { d.Fault = f }), targets, func(d *deciding, t string) { d.Faulty = t }) {
+	faulty := vary(healthy, s.Faults, func(d *deciding, f evaluate.FaultKind) { d.Fault = f })
+	for _, d := range vary(faulty, targets, func(d *deciding, t string) { d.Faulty = t }) {
 		trusted := locationsOf(d.Trusted)
 		// Trust is a promise that those sensors are sound.
 		if len(trusted) > 0 && !slices.ContainsFunc(locationsOf(d.Faulty), func(l string) bool { return slices.Contains(trusted, l) }) {
@@ -94,24 +87,15 @@ func (s spec) withFaults(healthy []deciding, present []string) []deciding {
 	return all
 }
 
-func (s spec) inject(scores fusion.Scores, d deciding) fusion.Scores {
-	if d.Fault == "" {
-		return scores
+func (s spec) fault(on *detail, d deciding) evaluate.Fault {
+	return evaluate.Fault{
+		Kind: d.Fault, Locations: locationsOf(d.Faulty), During: evaluate.Between(on.Span, s.FaultFrom, s.FaultTo),
+		Seed: seed.Derive(s.Seed, "fault", on.Scenario, d.Faulty),
 	}
-	return fusion.Inject(scores, fusion.Fault{
-		Kind: d.Fault, Locations: locationsOf(d.Faulty), From: s.FaultFrom, To: s.FaultTo, Seed: seed.Derive(s.Seed, "fault", scores.Scenario, d.Faulty),
-	})
 }
 
 // nobody is the Distrusted of an adaptive result that doubted no sensor.
 const nobody = "nobody"
-
-func distrustedIn(windows []fusion.Window, d deciding) string {
-	if d.Rule != adaptiveRule {
-		return ""
-	}
-	return cmp.Or(strings.Join(fusion.Distrusted(windows), together), nobody)
-}
 
 // distrust words who was distrusted in how many of the rows, the commonest first.
 func distrust(rows []row) string {
@@ -168,7 +152,10 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 	for _, method := range report.GroupBy(cases, titleOfCase) {
 		titles = append(titles, method.Key)
 	}
-	section := report.Section{ID: "faults", Title: "With faulty sensors", Note: "A point is the worst case over the sensors that were made faulty, with its interval over scenarios. The timeline below shows any one case."}
+	section := report.Section{
+		ID: "faults", Title: "With faulty sensors",
+		Note: "A point is the worst case over the sensors that were made faulty, with its interval over scenarios. The timeline below shows any one case.",
+	}
 	for _, count := range report.GroupBy(cases, func(c contender) string {
 		return fmt.Sprint(report.Count(len(locationsOf(c.Faulty)), "faulty sensor"), " of ", c.sensors())
 	}) {
@@ -176,9 +163,9 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		var shares []string
 		for _, method := range report.GroupBy(count.Items, titleOfCase) {
 			series := report.Series{Name: method.Key, Mark: report.Dots, Colour: report.Colour(slices.Index(titles, method.Key))}
-			for _, fault := range report.GroupBy(method.Items, func(c contender) fusion.FaultKind { return c.Fault }) {
+			for _, fault := range report.GroupBy(method.Items, func(c contender) evaluate.FaultKind { return c.Fault }) {
 				c := worstOf(fault.Items)
-				point := pooledEstimate(c.rows, shareWrong).At(tabular.Text(titleOf(fusion.FaultChoices, c.Fault)))
+				point := pooledEstimate(c.rows, shareWrong).At(tabular.Text(titleOf(evaluate.FaultChoices, c.Fault)))
 				point.Note = c.Faulty
 				series.Points = append(series.Points, point)
 			}
@@ -191,16 +178,16 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		worst = append(worst, fmt.Sprintf("Windows wrong at worst, with %s: %s.", chart.Title, strings.Join(shares, "; ")))
 	}
 	type line struct {
-		Method     string           `json:"method" label:"Method" role:"parameter"`
-		Fault      fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
-		Faulty     string           `json:"faulty" label:"Faulty" role:"parameter"`
-		Sensors    int              `json:"sensors" label:"Of sensors" role:"parameter"`
-		Share      float64          `json:"share_wrong" label:"Share wrong"`
-		Wrong      int              `json:"wrong" label:"Wrong"`
-		Windows    int              `json:"windows" label:"Windows"`
-		F1         float64          `json:"f1" label:"F1"`
-		Missed     int              `json:"attacks_missed" label:"Attacks missed"`
-		Distrusted string           `json:"distrusted" label:"Distrusted, in scenarios"`
+		Method     string             `json:"method" label:"Method" role:"parameter"`
+		Fault      evaluate.FaultKind `json:"fault" label:"Fault" role:"parameter"`
+		Faulty     string             `json:"faulty" label:"Faulty" role:"parameter"`
+		Sensors    int                `json:"sensors" label:"Of sensors" role:"parameter"`
+		Share      float64            `json:"share_wrong" label:"Share wrong"`
+		Wrong      int                `json:"wrong" label:"Wrong"`
+		Windows    int                `json:"windows" label:"Windows"`
+		F1         float64            `json:"f1" label:"F1"`
+		Missed     int                `json:"attacks_missed" label:"Attacks missed"`
+		Distrusted string             `json:"distrusted" label:"Distrusted, in scenarios"`
 	}
 	lines := make([]line, len(cases))
 	for i, c := range cases {

@@ -4,6 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"credence/internal/classify"
+	"credence/internal/detect"
+	"credence/internal/evaluate"
 	"credence/internal/fusion"
 	"credence/internal/menu"
 	"credence/internal/report"
@@ -18,12 +21,12 @@ func facet[S ~string](label string, from menu.Options, of func(row) S) report.Fa
 
 var trialFacets = []report.Facet[row]{
 	facet("Scenario", nil, scenarioOf),
-	facet("Classifier", fusion.ClassifierChoices, func(r row) string { return r.Trial.Classifier }),
-	facet("Architecture", fusion.ArchitectureChoices, func(r row) fusion.Architecture { return r.Trial.Architecture }),
-	facet("Features", fusion.FeatureChoices, func(r row) fusion.FeatureSet { return r.Trial.Features }),
+	facet("Classifier", classify.Choices, func(r row) string { return r.Trial.Classifier }),
+	facet("Architecture", detect.ArchitectureChoices, func(r row) detect.Architecture { return r.Trial.Architecture }),
+	facet("Features", detect.FeatureChoices, func(r row) detect.FeatureSet { return r.Trial.Features }),
 	facet("Selection", selectionChoices, func(r row) string { return r.Trial.Selection }),
-	facet("Scored on", fusion.SplitChoices, func(r row) fusion.Split { return r.Trial.Split }),
-	facet("Labels", fusion.LabelsChoices, func(r row) fusion.Labels { return r.Trial.Labels }),
+	facet("Scored on", evaluate.SplitChoices, func(r row) evaluate.Split { return r.Trial.Split }),
+	facet("Labels", evaluate.LabelsChoices, func(r row) evaluate.Labels { return r.Trial.Labels }),
 }
 
 var noneChoice = menu.Options{{Label: "None"}}
@@ -36,8 +39,8 @@ var resultFacets = []struct {
 	{"rule", facet("Rule", fusion.RuleChoices, func(r row) string { return r.Result.Rule })},
 	{"criterion", facet("Criterion", fusion.CriterionChoices, func(r row) fusion.Criterion { return r.Result.Criterion })},
 	{"window_s", facet("Window (s)", nil, func(r row) string { return tabular.Number(r.Result.Window).String() })},
-	{"alarm_budget", facet("Alarm budget (/h)", nil, func(r row) string { return r.Result.Budget })},
-	{"fault", facet("Fault", slices.Concat(noneChoice, fusion.FaultChoices), func(r row) fusion.FaultKind { return r.Result.Fault })},
+	{"alarm_budget", facet("Alarm budget (/h)", nil, func(r row) string { return r.Result.Budget.String() })},
+	{"fault", facet("Fault", slices.Concat(noneChoice, evaluate.FaultChoices), func(r row) evaluate.FaultKind { return r.Result.Fault })},
 	{"faulty", facet("Faulty", nil, func(r row) string { return r.Result.Faulty })},
 	{"trusted", facet("Trusted", noneChoice, func(r row) string { return r.Result.Trusted })},
 }
@@ -51,12 +54,15 @@ func inspect(v view) ([]report.Section, error) {
 		own, control = report.Narrow(v.Query, facet.key, own, facet.Facet)
 		controls = append(controls, report.Varying(control)...)
 	}
-	replayed, err := replayRow(v, own[0])
+	replayed, o, err := outlineRow(v, own[0])
 	if err != nil {
 		return nil, err
 	}
-	sections, err := replayed.sections(v.Query, caption(v))
+	sections, err := replayed.sections(v.Context, o, v.Query, caption(v))
+	if err != nil {
+		return nil, err
+	}
 	sections[0].Controls = slices.Concat(controls, sections[0].Controls)
 	sections[0].Note = fmt.Sprintf("%d of %s wrong. %s", own[0].Result.Wrong, report.Count(own[0].Result.Windows, "window"), sections[0].Note)
-	return sections, err
+	return sections, nil
 }

@@ -1,9 +1,7 @@
 package fusing
 
 import (
-	"time"
-
-	"credence/internal/fusion"
+	"credence/internal/evaluate"
 	"credence/internal/report"
 )
 
@@ -30,11 +28,9 @@ type metrics struct {
 	Ties             int     `json:"ties" label:"Ties"`
 }
 
-func judge(windows []fusion.Window, length time.Duration) metrics {
-	return metricsOf(fusion.Tally(windows), fusion.Respond(windows, length))
-}
+func judge(t evaluate.Tally) metrics { return metricsOf(t.Counts, t.Response()) }
 
-func metricsOf(c fusion.Counts, r fusion.Response) metrics {
+func metricsOf(c evaluate.Counts, r evaluate.Response) metrics {
 	return metrics{
 		c.F1(), c.Precision(), c.Recall(), c.Accuracy(), c.Wrong(), c.Windows(),
 		r.FalseAlarmsPerHour(), r.MeanDelay(), r.Missed, r.Attacks, r.FalseAlarms, r.NormalHours,
@@ -42,15 +38,15 @@ func metricsOf(c fusion.Counts, r fusion.Response) metrics {
 	}
 }
 
-func (m metrics) counts() fusion.Counts {
-	return fusion.Counts{
+func (m metrics) counts() evaluate.Counts {
+	return evaluate.Counts{
 		TruePositives: m.TruePositives, FalsePositives: m.FalsePositives, FalseNegatives: m.FalseNegatives, TrueNegatives: m.TrueNegatives,
 		UndecidedAttacks: m.UndecidedAttacks, UndecidedNormals: m.UndecidedNormals, Ties: m.Ties,
 	}
 }
 
-func (m metrics) response() fusion.Response {
-	response := fusion.Response{FalseAlarms: m.FalseAlarms, NormalHours: m.NormalHours, Attacks: m.Attacks, Missed: m.Missed}
+func (m metrics) response() evaluate.Response {
+	response := evaluate.Response{FalseAlarms: m.FalseAlarms, NormalHours: m.NormalHours, Attacks: m.Attacks, Missed: m.Missed}
 	if detected := m.Attacks - m.Missed; detected > 0 {
 		response.DelaySum = m.Delay * float64(detected)
 	}
@@ -59,8 +55,8 @@ func (m metrics) response() fusion.Response {
 
 // pool judges the windows of all rows together.
 func pool(rows []row) metrics {
-	var counts fusion.Counts
-	var response fusion.Response
+	var counts evaluate.Counts
+	var response evaluate.Response
 	for i := range rows {
 		counts, response = counts.Add(rows[i].Result.counts()), response.Add(rows[i].Result.response())
 	}

@@ -4,13 +4,15 @@ import (
 	"context"
 	"slices"
 
+	"credence/internal/detect"
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/testbed"
 )
 
 // Paper runs the experiments of the evidence-fusion paper.
-var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, fusion.Scores]{
+var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, detail]{
 	Name: "fusion-paper", Title: "Evidence-fusion paper", Version: 2,
 	About: "Reproduces Table 1 and Figures 4 to 9 of the evidence-fusion paper, under its protocol and on held-out scenarios, and judges each of its claims.",
 	Defaults: func() paperSpec {
@@ -20,7 +22,7 @@ var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, fu
 	Plan: func(ctx context.Context, env experiment.Env, p paperSpec) (experiment.Plan[trial], error) {
 		return p.spec().plan(ctx, env, paperScorings(), paperDecidings())
 	},
-	Run: func(ctx context.Context, env experiment.Env, p paperSpec, t trial) ([]result, fusion.Scores, error) {
+	Run: func(ctx context.Context, env experiment.Env, p paperSpec, t trial) ([]result, detail, error) {
 		results, scores, err := p.spec().run(ctx, env, t, paperDecidings())
 		// Baselines at the paper's usual window are enough.
 		return slices.DeleteFunc(results, func(r result) bool { return r.Method == baseline && r.Window != usualDeciding.Window }), scores, err
@@ -44,21 +46,19 @@ var (
 	treeClassifiers  = []string{"dt", "rf"}
 	paperRules       = []string{"disjunctive", "dempster", "cautious"}
 	paperWindows     = []float64{5, 10, 15, 20}
-	// paperCriteria are in the order of Table 1's letters.
-	paperCriteria = []fusion.Criterion{"belief", "plausibility", "pignistic", "gbt"}
 )
 
 // protocol is a way to split and label the data.
 type protocol struct {
 	title  string
-	split  fusion.Split
-	labels fusion.Labels
+	split  evaluate.Split
+	labels evaluate.Labels
 }
 
 var protocols = []protocol{
-	{"Shuffled rows, attacker's labels", fusion.SplitShuffle, fusion.LabelIntervals},
-	{"Shuffled rows, Snort's labels", fusion.SplitShuffle, fusion.LabelAlerts},
-	{"Held-out scenarios", fusion.SplitScenario, fusion.LabelIntervals},
+	{"Shuffled rows, attacker's labels", evaluate.SplitShuffle, evaluate.LabelIntervals},
+	{"Shuffled rows, Snort's labels", evaluate.SplitShuffle, evaluate.LabelAlerts},
+	{"Held-out scenarios", evaluate.SplitScenario, evaluate.LabelIntervals},
 }
 
 func (p paperSpec) spec() spec {
@@ -70,16 +70,18 @@ func (p paperSpec) spec() spec {
 
 // paperScorings puts selection, which is slow, last.
 func paperScorings() []scoring {
-	plain := scoring{Architecture: fusion.ByLocation, Features: fusion.DefaultScoreSettings().Features, Selection: noSelection}
+	plain := scoring{Architecture: detect.ByLocation, Features: evaluate.DefaultSettings().Features, Selection: noSelection}
 	all := vary([]scoring{plain}, protocols, func(o *scoring, p protocol) { o.Split, o.Labels = p.split, p.labels })
 	selected := vary(all, treeClassifiers, func(o *scoring, name string) { o.Classifier, o.Selection = name, nsga2 })
 	all = vary(all, paperClassifiers, func(o *scoring, name string) { o.Classifier = name })
-	all = vary(all, []fusion.Architecture{fusion.ByLocation, fusion.ByLocationAndDomain}, func(o *scoring, a fusion.Architecture) { o.Architecture = a })
+	all = vary(all, []detect.Architecture{detect.ByLocation, detect.ByLocationAndDomain}, func(o *scoring, a detect.Architecture) { o.Architecture = a })
 	return append(all, selected...)
 }
 
 func paperDecidings() []deciding {
 	usual := []deciding{usualDeciding}
-	others := vary(vary(usual, paperWindows, func(o *deciding, w float64) { o.Window = w }), paperCriteria, func(o *deciding, c fusion.Criterion) { o.Criterion = c })
-	return append(vary(usual, paperRules, func(o *deciding, rule string) { o.Rule = rule }), slices.DeleteFunc(others, func(d deciding) bool { return d == usualDeciding })...)
+	others := vary(usual, paperWindows, func(o *deciding, w float64) { o.Window = w })
+	others = vary(others, fusion.Criteria[:], func(o *deciding, c fusion.Criterion) { o.Criterion = c })
+	rules := vary(usual, paperRules, func(o *deciding, rule string) { o.Rule = rule })
+	return append(rules, slices.DeleteFunc(others, func(d deciding) bool { return d == usualDeciding })...)
 }

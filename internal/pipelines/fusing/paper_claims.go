@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"credence/internal/classify"
+	"credence/internal/detect"
 	"credence/internal/fusion"
 	"credence/internal/report"
 )
@@ -27,7 +29,7 @@ func studyOf(rows []row, p protocol) study {
 type change func(*configuration)
 
 func usual(*configuration)                   {}
-func byDomain(c *configuration)              { c.Architecture = fusion.ByLocationAndDomain }
+func byDomain(c *configuration)              { c.Architecture = detect.ByLocationAndDomain }
 func selected(c *configuration)              { c.Selection = nsga2 }
 func rule(name string) change                { return func(c *configuration) { c.Rule = name } }
 func window(seconds float64) change          { return func(c *configuration) { c.Window = seconds } }
@@ -36,7 +38,7 @@ func criterion(name fusion.Criterion) change { return func(c *configuration) { c
 // rows returns the classifiers' rows under the usual configuration, changed.
 func (s study) rows(classifiers []string, changes ...change) (rows []row) {
 	for _, classifier := range classifiers {
-		c := configuration{scoring{Classifier: classifier, Architecture: fusion.ByLocation, Selection: noSelection}, usualDeciding}
+		c := configuration{scoring{Classifier: classifier, Architecture: detect.ByLocation, Selection: noSelection}, usualDeciding}
 		for _, change := range changes {
 			change(&c)
 		}
@@ -69,9 +71,10 @@ func (s study) verdicts() (verdicts []report.Verdict) {
 			rival, narrowest = other, margin
 		}
 	}
-	claim("Trees and forests are best.", "Their F1 leads that of the closest rival, "+titleOf(fusion.ClassifierChoices, rival)+", by %s.", narrowest)
+	claim("Trees and forests are best.", "Their F1 leads that of the closest rival, "+titleOf(classify.Choices, rival)+", by %s.", narrowest)
 	claim("The disjunctive rule is best.",
-		"With trees and forests its F1 leads Dempster's by %s and the cautious rule's by %s. Its pignistic decisions are those of Bayesian fusion with a flat prior, by identity.",
+		"With trees and forests its F1 leads Dempster's by %s and the cautious rule's by %s. "+
+			"Its pignistic decisions are those of Bayesian fusion with a flat prior, by identity.",
 		lead(trees, s.rows(treeClassifiers, rule("dempster")), f1), lead(trees, s.rows(treeClassifiers, rule("cautious")), f1))
 	claim("FLD beats FL.", "Over all classifiers its F1 leads by %s.", lead(s.rows(paperClassifiers, byDomain), all, f1))
 	tree := treeClassifiers[:1]

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/menu"
@@ -12,7 +13,7 @@ import (
 	"credence/internal/tabular"
 )
 
-func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (report.Page, error) {
+func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (report.Page, error) {
 	v := view{Context: of.Context, Spec: of.Spec.spec(), Rows: of.Rows, Query: of.Query, Detail: of.Detail, Preview: of.Preview}
 	type line struct {
 		Protocol string `json:"protocol" label:"Protocol"`
@@ -34,7 +35,7 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 		always := s.rows(treeClassifiers[:1], func(c *configuration) { c.deciding = deciding{Method: baseline, Rule: "always", Window: c.Window} })
 		page.Support = append(page.Support, fmt.Sprintf("%s: a decision tree reaches F1 %s, and always saying “attack” %s.",
 			p.title, report.Round(pool(s.rows(treeClassifiers[:1])).F1), report.Round(pool(always).F1)))
-		if p.labels == fusion.LabelIntervals {
+		if p.labels == evaluate.LabelIntervals {
 			page.Answer += fmt.Sprintf("%s: %s. ", p.title, report.Tally(verdicts))
 		}
 	}
@@ -60,10 +61,12 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 	}
 	timeline, err := inspect(v)
 	page.Sections = slices.Concat([]report.Section{
-		{ID: "claims", Title: "The claims", Note: "Shuffled rows are the paper's protocol, and flatter: a packet's neighbours are in the training data. Intervals are over scenarios.",
+		{ID: "claims", Title: "The claims",
+			Note:   "Shuffled rows are the paper's protocol, and flatter: a packet's neighbours are in the training data. Intervals are over scenarios.",
 			Tables: []report.Table{{ID: "claims", Title: caption(v), Table: tabular.Of(lines)}}},
-		{ID: "figures", Title: "Figures 4 to 9", Controls: []report.Control{protocolControl, scenarioControl}, Charts: append([]report.Chart{criteria}, s.figures(label+"; "+scenario)...),
-			Note: "Unless a figure varies them: the disjunctive rule, the pignistic criterion, 15 s windows and fusion by location."},
+		{ID: "figures", Title: "Figures 4 to 9", Controls: []report.Control{protocolControl, scenarioControl},
+			Charts: append([]report.Chart{criteria}, s.figures(label+"; "+scenario)...),
+			Note:   "Unless a figure varies them: the disjunctive rule, the pignistic criterion, 15 s windows and fusion by location."},
 		{ID: "table-1", Title: "Table 1: the most accurate criterion", Tables: []report.Table{{ID: "table-1", Title: label, Table: whole.tableOne(scenarios)}},
 			Note: "a is belief, b plausibility, c pignistic and d the GBT; all that tie are listed. The authors counted 7, 7, 78 and 8 wins."},
 	}, selection, timeline)
@@ -73,19 +76,24 @@ func reportPaper(of experiment.View[paperSpec, trial, result, fusion.Scores]) (r
 // criteriaTimeline is Figure 4.
 func criteriaTimeline(v view, r row, label string) (report.Chart, error) {
 	var chart report.Chart
-	for i, name := range paperCriteria {
+	for i, name := range fusion.Criteria {
 		r.Result.Criterion = name
 		replayed, err := replayRow(v, r)
 		if err != nil {
 			return chart, err
 		}
-		t := timeline{replay: replayed, caption: label + "; " + r.Trial.Scenario}
+		t, err := replayed.timeline(v.Context, beginning, label+"; "+r.Trial.Scenario)
+		if err != nil {
+			return chart, err
+		}
 		if i == 0 {
 			chart = t.frame("4: the criteria over time, with a decision tree", "Score")
 		}
-		chart.Series = append(chart.Series, t.steps(titleOf(fusion.CriterionChoices, name), report.Colour(i), func(w fusion.Window) float64 { return w.Score }))
+		chart.Series = append(chart.Series, t.steps(titleOf(fusion.CriterionChoices, name), report.Colour(i)))
 	}
-	chart.Short = false
+	if chart.Short = false; r.Result.Windows > partWindows {
+		chart.Caption += fmt.Sprintf("; the first %d windows", partWindows)
+	}
 	return chart, nil
 }
 
@@ -96,7 +104,7 @@ type category struct {
 }
 
 func metricsChart(title, caption string, categories []category) report.Chart {
-	chart := report.Chart{Title: title, Caption: caption, X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Score", Domain: unitAxis}}
+	chart := byCategory(title, caption, "Score")
 	for i, name := range []string{"Precision", "Recall", "F1", "Accuracy"} {
 		series := report.Series{Name: name, Mark: report.Dots, Colour: report.Colour(i)}
 		for _, c := range categories {
@@ -126,11 +134,12 @@ func (s study) figures(caption string) []report.Chart {
 		}
 		selections = append(selections, category{short, s.rows(one)}, category{short + " with selection", s.rows(one, selected)})
 	}
-	windows := report.Chart{Title: "8: windows and criteria, with a decision tree", Caption: caption, X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1", Domain: unitAxis}}
-	for i, name := range paperCriteria {
+	windows := byCategory("8: windows and criteria, with a decision tree", caption, "F1")
+	for i, name := range fusion.Criteria {
 		series := report.Series{Name: titleOf(fusion.CriterionChoices, name), Mark: report.Dots, Colour: report.Colour(i)}
 		for _, seconds := range paperWindows {
-			series.Points = append(series.Points, pooledEstimate(s.rows(treeClassifiers[:1], criterion(name), window(seconds)), f1).At(tabular.Text(fmt.Sprint(seconds, " s"))))
+			estimate := pooledEstimate(s.rows(treeClassifiers[:1], criterion(name), window(seconds)), f1)
+			series.Points = append(series.Points, estimate.At(tabular.Text(fmt.Sprint(seconds, " s"))))
 		}
 		windows.Series = append(windows.Series, series)
 	}
@@ -149,7 +158,7 @@ func (s study) tableOne(scenarios []string) tabular.Table {
 	for _, classifier := range paperClassifiers {
 		table.Columns = append(table.Columns, tabular.Column{Name: classifier, Label: strings.ToUpper(classifier)})
 		best, winners := map[string]float64{}, map[string]string{}
-		for i, name := range paperCriteria {
+		for i, name := range fusion.Criteria {
 			for _, r := range s.rows([]string{classifier}, criterion(name)) {
 				scenario := r.Trial.Scenario
 				if r.Result.Accuracy > best[scenario] {

@@ -2,14 +2,13 @@ package fusing
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
-	"credence/internal/fusion"
 	"credence/internal/memo"
 	"credence/internal/omission"
 	"credence/internal/refusal"
@@ -82,8 +81,8 @@ func (s spec) trialBytes(dataset *testbed.Dataset) (most float64) {
 
 // blame names the field behind an error: a setting's, or else the data set's.
 func blame(err error) error {
-	if bad, ok := errors.AsType[*fusion.SettingError](err); ok {
-		return refusal.Field(bad.Field, "%s", bad.Reason)
+	if refusal.CodeOf(err) != "" {
+		return err
 	}
 	return refusal.Field("dataset", "%w", err)
 }
@@ -122,23 +121,23 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 }
 
 // cover says what one scoring uses, and refuses one whose trials would fail or judge no attack.
-func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) (fusion.Coverage, error) {
+func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) (evaluate.Coverage, error) {
 	settings := s.scoreSettings(dataset, of)
-	coverage, err := fusion.Cover(dataset, settings)
+	coverage, err := evaluate.Cover(dataset, settings)
 	if err != nil {
 		return coverage, blame(err)
 	}
 	if len(s.Budgets) > 0 {
 		for _, scenario := range coverage.Scenarios {
-			if err := fusion.CheckRehearsal(dataset, scenario, settings); err != nil {
+			if err := evaluate.CheckRehearsal(dataset, scenario, settings); err != nil {
 				return coverage, blame(err)
 			}
 		}
 	}
 	judged := false
 	var unseen omission.List
-	for _, alike := range report.GroupBy(decidings, func(d deciding) float64 { return d.Window }) {
-		attacks, all := coverage.UnseenAttacks(s.fuseSettings(alike.Items[0]).Window)
+	for _, length := range s.lengths(decidings) {
+		attacks, all := coverage.UnseenAttacks(length)
 		unseen, judged = append(unseen, attacks...), judged || !all
 	}
 	if !judged {

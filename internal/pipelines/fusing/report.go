@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/classify"
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/menu"
@@ -14,7 +16,7 @@ import (
 )
 
 type (
-	view = experiment.View[spec, trial, result, fusion.Scores]
+	view = experiment.View[spec, trial, result, detail]
 	row  = experiment.Row[trial, result]
 )
 
@@ -56,13 +58,13 @@ func (s spec) title(c configuration) string {
 			parts = append(parts, part)
 		}
 	}
-	add(len(s.Classifiers), titleOf(fusion.ClassifierChoices, c.Classifier))
+	add(len(s.Classifiers), titleOf(classify.Choices, c.Classifier))
 	add(len(s.Architectures), strings.ToUpper(string(c.Architecture)))
 	add(len(s.Features), string(c.Features)+" features")
 	add(len(s.Selections), titleOf(selectionChoices, c.Selection))
 	add(len(s.Criteria), string(c.Criterion))
 	add(len(s.Windows), fmt.Sprint(c.Window, " s"))
-	add(len(s.Budgets), c.Budget+" alarms/h")
+	add(len(s.Budgets), c.Budget.String()+" alarms/h")
 	add(len(s.Splits), string(c.Split)+" split")
 	if c.Trusted != "" {
 		parts = append(parts, "trusting "+c.Trusted)
@@ -76,7 +78,7 @@ func (s spec) rank(rows []row) (ranking []contender) {
 	for _, group := range report.GroupBy(rows, configurationOf) {
 		ranking = append(ranking, contender{group.Key, s.title(group.Key), group.Items, pool(group.Items)})
 	}
-	splits := fusion.SplitChoices.Values()
+	splits := evaluate.SplitChoices.Values()
 	slices.SortStableFunc(ranking, func(a, b contender) int {
 		return cmp.Or(
 			cmp.Compare(slices.Index(splits, string(a.Split)), slices.Index(splits, string(b.Split))),
@@ -121,7 +123,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 		Note:   "The table pools the windows of all scenarios.",
 		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},
 	}})
-	page.Exports = []report.Export{{ID: "windows", Title: "Every window's decision", Stream: allWindows(v)}}
+	page.Exports = allWindows(v)
 	return page, err
 }
 
@@ -136,27 +138,32 @@ func compare(introduction string, best, other contender) string {
 	case difference.High < 0:
 		certainty = ", clearly in its favour"
 	}
-	return fmt.Sprintf("%s %s, at F1 %s. Scenario by scenario the difference is %s%s.", introduction, other.title, report.Round(other.pooled.F1), difference, certainty)
+	return fmt.Sprintf("%s %s, at F1 %s. Scenario by scenario the difference is %s%s.",
+		introduction, other.title, report.Round(other.pooled.F1), difference, certainty)
 }
 
 func answer(v view, ranking []contender) report.Page {
 	best := ranking[0]
 	m := best.pooled
-	page := report.Page{Answer: fmt.Sprintf("%s reaches F1 %s, with %d of %s wrong.", best.title, report.Round(m.F1), m.Wrong, report.Count(m.Windows, "window"))}
+	var page report.Page
+	page.Answer = fmt.Sprintf("%s reaches F1 %s, with %d of %s wrong.", best.title, report.Round(m.F1), m.Wrong, report.Count(m.Windows, "window"))
 	if len(v.Spec.Faults) > 0 {
 		page.Answer = "With every sensor healthy, " + page.Answer
 	}
 	page.Support = []string{fmt.Sprintf("%s, from %s: it misses %d of %s and raises %s false alarms an hour.",
-		titleOf(fusion.SplitChoices, best.Split), report.Count(len(best.rows), "scenario"), m.Missed, report.Count(m.Attacks, "attack"), report.Round(m.AlarmRate))}
+		titleOf(evaluate.SplitChoices, best.Split), report.Count(len(best.rows), "scenario"),
+		m.Missed, report.Count(m.Attacks, "attack"), report.Round(m.AlarmRate))}
 	if undecided := m.counts().Undecided(); undecided > 0 {
 		page.Support = append(page.Support, fmt.Sprintf("It leaves %s (%.1f%%) undecided, and undecided counts as wrong.",
 			report.Count(undecided, "window"), 100*float64(undecided)/float64(m.Windows)))
 	}
 	if len(ranking) > 1 && ranking[1].Split == best.Split {
-		page.Support = append(page.Support, compare("Next is", best, ranking[1])+" The best of several is picked on the scored data, which flatters it a little.")
+		const caveat = " The best of several is picked on the scored data, which flatters it a little."
+		page.Support = append(page.Support, compare("Next is", best, ranking[1])+caveat)
 	}
-	if baselines := baselinesOf(v, best.configuration); best.Budget != "" {
-		page.Support = append(page.Support, fmt.Sprintf("Its threshold was set on training data for at most %s false alarms an hour; the simpler methods below keep 0.5.", best.Budget))
+	if baselines := baselinesOf(v, best.configuration); !best.Budget.IsEmpty() {
+		page.Support = append(page.Support, fmt.Sprintf(
+			"Its threshold was set on training data for at most %s false alarms an hour; the simpler methods below keep 0.5.", best.Budget))
 	} else if len(baselines) > 0 {
 		page.Support = append(page.Support, compare("The best simpler method is", best, baselines[0]))
 	}
@@ -168,8 +175,13 @@ const maxCharted = 6
 
 var unitAxis = []float64{0, 1}
 
+// byCategory returns a chart of shares, as yet without series.
+func byCategory(title, caption, y string) report.Chart {
+	return report.Chart{Title: title, Caption: caption, X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: y, Domain: unitAxis}}
+}
+
 func scenarioChart(v view, ranking []contender) report.Chart {
-	chart := report.Chart{Title: "F1 by scenario", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1", Domain: unitAxis}}
+	chart := byCategory("F1 by scenario", caption(v), "F1")
 	if len(ranking) > maxCharted {
 		ranking, chart.Title = ranking[:maxCharted], fmt.Sprintf("F1 by scenario, for the best %d", maxCharted)
 	}

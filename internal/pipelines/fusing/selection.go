@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"credence/internal/evaluate"
 	"credence/internal/fusion"
 	"credence/internal/menu"
 	"credence/internal/report"
@@ -14,7 +15,10 @@ import (
 // selectionSections shows feature selection, if the run has any.
 func selectionSections(v view) ([]report.Section, error) {
 	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isHealthy(r) })
-	section := report.Section{ID: "selection", Title: "Feature selection", Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored rows never guide the choice."}
+	section := report.Section{
+		ID: "selection", Title: "Feature selection",
+		Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored rows never guide the choice.",
+	}
 	if v.Preview != nil {
 		section.Charts = frontCharts("Pareto front, now moving, for ", caption(v), *v.Preview)
 	}
@@ -24,17 +28,19 @@ func selectionSections(v view) ([]report.Section, error) {
 			t := r.Trial
 			return menu.Plain(fmt.Sprintf("%s, %s, %s features, %s split, labels from %s", t.Classifier, t.Architecture, t.Features, t.Split, t.Labels))
 		}})
-		var all []fusion.Scores
+		var all []detail
 		for _, trial := range report.GroupBy(own, func(r row) int { return r.Number }) {
 			scores, err := v.Detail(trial.Key)
 			if err != nil {
 				return nil, err
 			}
-			all = append(all, scores)
+			if scores.Selection != nil { // ready-made scores have no features
+				all = append(all, scores)
+			}
 		}
 		section.Controls = report.Varying(control)
-		if v.Preview == nil {
-			scores, control := report.Choose(v.Query, "front", "Front for", all, 0, func(s fusion.Scores) menu.Option { return menu.Plain(s.Scenario) })
+		if v.Preview == nil && len(all) > 0 {
+			scores, control := report.Choose(v.Query, "front", "Front for", all, 0, func(s detail) menu.Option { return menu.Plain(s.Scenario) })
 			section.Controls = append(section.Controls, report.Varying(control)...)
 			section.Charts = frontCharts("Pareto front for ", caption(v), scores)
 		}
@@ -51,12 +57,12 @@ func selectionSections(v view) ([]report.Section, error) {
 
 // frontCharts draws the front against its trail, and the fall of each error.
 // The four errors move together, so a front is often a single point.
-func frontCharts(title, caption string, scores fusion.Scores) []report.Chart {
+func frontCharts(title, caption string, scores detail) []report.Chart {
 	fronts := scores.Selection.Fronts
 	trail := report.Series{Name: "Earlier fronts", Mark: report.Dots, Colour: report.Muted}
 	latest := report.Series{Name: fmt.Sprint("Generation ", len(fronts)), Mark: report.Dots}
 	progress := report.Chart{Title: "Least error by generation", Caption: caption, X: report.Axis{Label: "Generation"}, Y: report.Axis{Label: "Error"}}
-	for i, criterion := range paperCriteria {
+	for i, criterion := range fusion.Criteria {
 		progress.Series = append(progress.Series, report.Series{Name: titleOf(fusion.CriterionChoices, criterion), Mark: report.Line, Colour: report.Colour(i)})
 	}
 	for generation, front := range fronts {
@@ -68,7 +74,7 @@ func frontCharts(title, caption string, scores fusion.Scores) []report.Chart {
 			})
 		}
 		for i := range progress.Series {
-			best := slices.MinFunc(front, func(a, b fusion.Candidate) int { return cmp.Compare(a.Errors[i], b.Errors[i]) })
+			best := slices.MinFunc(front, func(a, b evaluate.Candidate) int { return cmp.Compare(a.Errors[i], b.Errors[i]) })
 			progress.Series[i].Points = append(progress.Series[i].Points, report.Point{X: tabular.Number(generation + 1), Y: tabular.Number(best.Errors[i])})
 		}
 	}
@@ -78,7 +84,7 @@ func frontCharts(title, caption string, scores fusion.Scores) []report.Chart {
 	}, progress}
 }
 
-func frequencyChart(caption string, all []fusion.Scores) report.Chart {
+func frequencyChart(caption string, all []detail) report.Chart {
 	chosen := map[string]int{}
 	var features []string
 	for _, scores := range all {
@@ -93,10 +99,9 @@ func frequencyChart(caption string, all []fusion.Scores) report.Chart {
 		times := tabular.Number(share(chosen[feature], len(all)))
 		series.Points = append(series.Points, report.Point{X: tabular.Text(feature), Y: times, Low: tabular.Number(0), High: times})
 	}
-	return report.Chart{
-		Title: "How often each feature is chosen", Caption: caption, Series: []report.Series{series},
-		X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Share of scenarios", Domain: unitAxis},
-	}
+	chart := byCategory("How often each feature is chosen", caption, "Share of scenarios")
+	chart.Series = []report.Series{series}
+	return chart
 }
 
 func withAndWithout(v view, selected []row) tabular.Table {

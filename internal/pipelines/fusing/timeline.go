@@ -1,6 +1,7 @@
 package fusing
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/url"
@@ -11,38 +12,68 @@ import (
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/testbed"
 )
-
-// maxDrawnWindows is about one for each pixel; a longer timeline comes in parts.
-const maxDrawnWindows = 1000
 
 const windowKey = "at"
 
-func windowOption(w fusion.Window) menu.Option {
-	return menu.Option{Value: w.Start.Format(time.RFC3339Nano), Label: w.Start.Format("Jan 2, 15:04:05.999")}
+func timeOption(t time.Time) menu.Option {
+	return menu.Option{Value: t.Format(time.RFC3339Nano), Label: t.Format("Jan 2, 15:04:05.999")}
 }
+
+func windowOption(w fusion.Window) menu.Option { return timeOption(w.Start) }
 
 // timeline is the part of a replay that is on screen.
 type timeline struct {
 	replay
 	caption   string
+	windows   []fusion.Window
 	explained fusion.Window
+	// shaded holds the true attacks, or else the incidents.
+	shaded []testbed.Interval
+}
+
+func (r replay) timeline(ctx context.Context, from part, caption string) (timeline, error) {
+	t := timeline{replay: r, caption: caption, shaded: r.Attacks}
+	for w, err := range r.windows(ctx, from) {
+		if err != nil {
+			return t, err
+		}
+		if t.windows = append(t.windows, w); len(t.windows) == partWindows {
+			break
+		}
+	}
+	if len(t.windows) == 0 {
+		return t, errDamaged
+	}
+	return t, nil
 }
 
 // sections returns the timeline, and the explanation of one of its windows: the
 // one that the query names, or else the one with the most conflict.
-func (r replay) sections(query url.Values, caption string) ([]report.Section, error) {
-	var parts report.Control
-	r.windows, parts = report.Choose(query, "from", "From", slices.Collect(slices.Chunk(r.windows, maxDrawnWindows)), 0,
-		func(part []fusion.Window) menu.Option { return windowOption(part[0]) })
+func (r replay) sections(ctx context.Context, o outline, query url.Values, caption string) ([]report.Section, error) {
+	if len(o.Parts) == 0 {
+		return nil, errDamaged
+	}
+	from, parts := report.Choose(query, "from", "From", o.Parts, 0, func(p part) menu.Option { return timeOption(time.Unix(0, p.Start).UTC()) })
+	t, err := r.timeline(ctx, from, caption+", "+r.Scenario)
+	if err != nil {
+		return nil, err
+	}
+	if r.unlabelled {
+		t.shaded = nil
+		for _, incident := range o.Incidents {
+			t.shaded = append(t.shaded, testbed.Interval{Start: incident.Start.UnixNano(), End: incident.End.UnixNano()})
+		}
+	}
 	contested := 0
-	for i, w := range r.windows {
-		if w.Conflict > r.windows[contested].Conflict {
+	for i, w := range t.windows {
+		if w.Conflict > t.windows[contested].Conflict {
 			contested = i
 		}
 	}
-	explained, picker := report.Choose(query, windowKey, "Window", r.windows, contested, windowOption)
-	t := timeline{r, caption + ", " + r.Scenario, explained}
+	var picker report.Control
+	t.explained, picker = report.Choose(query, windowKey, "Window", t.windows, contested, windowOption)
 	explanation, err := t.explain()
 	explanation.Controls = []report.Control{picker}
 	return []report.Section{{
@@ -53,14 +84,16 @@ func (r replay) sections(query url.Values, caption string) ([]report.Section, er
 }
 
 func (t timeline) span(w fusion.Window) report.Point {
-	return report.Point{X: tabular.Number(w.Start.UnixMilli()), End: tabular.Number(w.Start.Add(t.settings.Window).UnixMilli()), Pick: windowOption(w).Value}
+	end := w.Start.Add(t.settings.Window)
+	return report.Point{X: tabular.Number(w.Start.UnixMilli()), End: tabular.Number(end.UnixMilli()), Pick: w.Start.Format(time.RFC3339Nano)}
 }
 
-func (t timeline) steps(name string, colour report.Colour, of func(fusion.Window) float64) report.Series {
+// steps draws the fused score.
+func (t timeline) steps(name string, colour report.Colour) report.Series {
 	series := report.Series{Name: name, Mark: report.Steps, Colour: colour}
 	for _, w := range t.windows {
 		point := t.span(w)
-		point.Y = tabular.Number(of(w))
+		point.Y = tabular.Number(w.Score)
 		series.Points = append(series.Points, point)
 	}
 	return series
@@ -73,7 +106,7 @@ func (t timeline) frame(title, y string) report.Chart {
 	if t.unlabelled {
 		truth.Name = "Incident"
 	}
-	for _, attack := range t.Attacks {
+	for _, attack := range t.shaded {
 		if attack.End >= first && attack.Start <= last {
 			truth.Points = append(truth.Points, report.Point{X: tabular.Number(max(attack.Start, first) / 1e6), End: tabular.Number(min(attack.End, last) / 1e6)})
 		}
@@ -91,24 +124,25 @@ func (t timeline) frame(title, y string) report.Chart {
 }
 
 func (t timeline) fused() report.Chart {
-	score := t.steps("Fused score, belief to plausibility", report.Ink, func(w fusion.Window) float64 { return w.Score })
+	score := t.steps("Fused score, belief to plausibility", report.Ink)
 	wrong := report.Series{Name: "Wrong decision", Mark: report.Dots, Colour: report.Danger}
 	undecided := report.Series{Name: "Undecided", Mark: report.Dots, Colour: 1}
 	for i, w := range t.windows {
 		point := &score.Points[i]
 		point.Low, point.High = tabular.Number(w.Belief), tabular.Number(w.Plausibility)
 		point.Note = fmt.Sprintf("decided %s; conflict %.2f", w.Decision, w.Conflict)
-		if t.settings.Rule == adaptiveRule {
+		if t.settings.Rule == fusion.Adaptive {
 			point.Note += " before discounting"
 		}
 		dot := report.Point{X: tabular.Number(w.Start.Add(t.settings.Window / 2).UnixMilli()), Y: point.Y, Note: point.Note, Pick: point.Pick}
 		if w.Decision == fusion.Undecided {
 			undecided.Points = append(undecided.Points, dot)
-		} else if w.Decision != w.Label && !t.unlabelled {
+		} else if w.Decision != t.label(w) && !t.unlabelled {
 			wrong.Points = append(wrong.Points, dot)
 		}
 	}
-	threshold := report.Series{Name: "Threshold", Mark: report.Level, Colour: report.Muted, Dashed: true, Points: []report.Point{{Y: tabular.Number(t.settings.Threshold)}}}
+	level := []report.Point{{Y: tabular.Number(t.settings.Threshold)}}
+	threshold := report.Series{Name: "Threshold", Mark: report.Level, Colour: report.Muted, Dashed: true, Points: level}
 	chart := t.frame("Fused evidence of an attack", "Score")
 	chart.Series = append(chart.Series, threshold, score, wrong, undecided)
 	return chart
@@ -161,11 +195,11 @@ func (t timeline) explain() (report.Section, error) {
 	w := t.explained
 	explanation, err := fusion.Explain(w, t.settings)
 	var lines []line
-	for i, s := range explanation.Sources {
-		lines = append(lines, line{s.Name, s.Score, w.Sources[i].Reliability, s.Attack, s.Normal, s.Either, s.Without.Score, s.Without.Decision})
+	for _, s := range explanation.Sources {
+		lines = append(lines, line{s.Name, s.Score, s.Reliability, s.Attack, s.Normal, s.Either, s.Without.Score, s.Without.Decision})
 	}
 	doubt := fmt.Sprintf("The conflict among these masses is %.3f, and the non-specificity %.3f.", explanation.Conflict, w.NonSpecificity)
-	if t.settings.Rule == adaptiveRule && t.settings.MaxConflict < 1 {
+	if t.settings.Rule == fusion.Adaptive && t.settings.MaxConflict < 1 {
 		doubt += fmt.Sprintf(" The limit on conflict applies before discounting, where it is %.3f.", w.Conflict)
 	}
 	return report.Section{

@@ -1,26 +1,31 @@
 package fusing
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
-	"strconv"
+	"strings"
 	"time"
 
 	"credence/internal/classify"
+	"credence/internal/detect"
+	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/report"
 	"credence/internal/seed"
+	"credence/internal/tabular"
 	"credence/internal/testbed"
 )
 
 // scoring is what decides the sources' scores.
 type scoring struct {
-	Split        fusion.Split        `json:"split" label:"Split" role:"parameter"`
-	Labels       fusion.Labels       `json:"labels" label:"Labels" role:"parameter"`
+	Split        evaluate.Split      `json:"split" label:"Split" role:"parameter"`
+	Labels       evaluate.Labels     `json:"labels" label:"Labels" role:"parameter"`
 	Classifier   string              `json:"classifier" label:"Classifier" role:"parameter"`
-	Architecture fusion.Architecture `json:"architecture" label:"Architecture" role:"parameter"`
-	Features     fusion.FeatureSet   `json:"features" label:"Features" role:"parameter"`
+	Architecture detect.Architecture `json:"architecture" label:"Architecture" role:"parameter"`
+	Features     detect.FeatureSet   `json:"features" label:"Features" role:"parameter"`
 	Selection    string              `json:"selection" label:"Selection" role:"parameter"`
 }
 
@@ -42,8 +47,8 @@ type deciding struct {
 	Criterion fusion.Criterion `json:"criterion" label:"Criterion" role:"parameter"`
 	Window    float64          `json:"window_s" label:"Window (s)" role:"parameter"`
 	// Budget is the false alarms allowed an hour, or empty for a fixed threshold.
-	Budget string           `json:"alarm_budget" label:"Alarm budget (/h)" role:"parameter"`
-	Fault  fusion.FaultKind `json:"fault" label:"Fault" role:"parameter"`
+	Budget tabular.Cell       `json:"alarm_budget" label:"Alarm budget (/h)" role:"parameter"`
+	Fault  evaluate.FaultKind `json:"fault" label:"Fault" role:"parameter"`
 	// Faulty and Trusted are locations joined by a plus sign.
 	Faulty  string `json:"faulty" label:"Faulty" role:"parameter"`
 	Trusted string `json:"trusted" label:"Trusted" role:"parameter"`
@@ -58,19 +63,19 @@ type result struct {
 	Distrusted string `json:"distrusted" label:"Distrusted"`
 }
 
-func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) fusion.ScoreSettings {
-	settings := fusion.DefaultScoreSettings()
+func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) evaluate.Settings {
+	settings := evaluate.DefaultSettings()
 	settings.Classifier, settings.Architecture, settings.Split = of.Classifier, of.Architecture, of.Split
 	settings.Labels, settings.Features, settings.Seed = of.Labels, of.Features, seed.Derive(s.Seed, "scores")
 	settings.Parameters = classify.Settings{
 		MaxDepth: s.MaxDepth, Trees: s.Trees, Neighbours: s.Neighbours, C: s.C, Gamma: s.Gamma,
 		SplitAtMean: s.SplitAtMean, Layers: s.Layers, Iterations: s.Iterations,
 	}
-	settings.RateSources = slices.Contains(s.Rules, adaptiveRule)
+	settings.RateSources = slices.Contains(s.Rules, fusion.Adaptive)
 	// The published tables are judged as the paper and its baseline judge them.
 	settings.AlertSensor = s.AlertSensor == on || s.AlertSensor == automatic && (!dataset.Published || dataset.Input != testbed.Tables)
 	if of.Selection == nsga2 {
-		settings.Selection = &fusion.SelectionSettings{
+		settings.Selection = &evaluate.SelectionSettings{
 			Population: s.Population, Generations: s.Generations, MinFeatures: s.MinFeatures, MaxFeatures: s.MaxFeatures,
 			Fuse: s.fuseSettings(s.decidings()[0]),
 		}
@@ -78,8 +83,8 @@ func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) fusion.ScoreSe
 	return settings
 }
 
-func (s spec) fuseSettings(of deciding) fusion.FuseSettings {
-	settings := fusion.DefaultFuseSettings()
+func (s spec) fuseSettings(of deciding) fusion.Settings {
+	settings := fusion.DefaultSettings()
 	settings.Rule, settings.Criterion, settings.Window = of.Rule, of.Criterion, time.Duration(of.Window*float64(time.Second)+0.5)
 	settings.Masses, settings.Epsilon, settings.Threshold = s.Masses, s.Epsilon, s.Threshold
 	settings.MaxConflict, settings.MaxIgnorance = s.MaxConflict, s.MaxIgnorance
@@ -87,81 +92,95 @@ func (s spec) fuseSettings(of deciding) fusion.FuseSettings {
 	return settings
 }
 
-func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, scores fusion.Scores, err error) {
+func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, d detail, err error) {
 	dataset, err := s.dataset(ctx, env)
 	if err != nil {
-		return nil, scores, err
+		return nil, d, err
 	}
 	scoring := s.scoreSettings(dataset, t.scoring)
-	scoring.OnGeneration = func(selection fusion.Selection) {
-		experiment.Preview(env, fusion.Scores{Scenario: t.Scenario, Selection: &selection})
+	scoring.OnGeneration = func(selection evaluate.Selection) {
+		experiment.Preview(env, detail{Scored: evaluate.Scored{Scenario: t.Scenario, Selection: &selection}})
 	}
-	if scores, err = fusion.Score(ctx, dataset, t.Scenario, scoring); err != nil {
-		return nil, scores, err
+	scored, err := evaluate.Score(ctx, dataset, t.Scenario, scoring)
+	if err != nil {
+		return nil, d, err
 	}
-	var rehearsal []fusion.Scores
+	var rehearsal []evaluate.Scored
 	if len(s.Budgets) > 0 {
-		if rehearsal, err = fusion.Rehearse(ctx, dataset, t.Scenario, scoring); err != nil {
-			return nil, scores, err
+		if rehearsal, err = evaluate.Rehearse(ctx, dataset, t.Scenario, scoring); err != nil {
+			return nil, d, err
 		}
 	}
-	var baselines []result
-	var compared []float64
-	present := sensorsOf(scenarioNamed(dataset, t.Scenario), scores)
+	baselines, err := s.baselines(ctx, scored, decidings)
+	if err != nil {
+		return nil, d, err
+	}
+	present := report.Where(evaluate.Locations(*scenarioNamed(dataset, t.Scenario)), scored.Hears)
 	decidings = slices.Clone(decidings)
 	for i := range decidings {
-		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, fusion.Locations(dataset))
+		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, evaluate.Locations(dataset.Scenarios...))
 	}
-	for _, deciding := range s.withFaults(decidings, present) {
-		settings := s.fuseSettings(deciding)
-		if !slices.Contains(compared, deciding.Window) {
-			compared = append(compared, deciding.Window)
-			if baselines, err = appendBaselines(baselines, scores, settings); err != nil {
-				return nil, scores, err
-			}
-		}
-		if budget, err := strconv.ParseFloat(deciding.Budget, 64); err == nil {
-			if settings.Threshold, err = fusion.OperatingPoint(rehearsal, settings, budget); err != nil {
-				return nil, scores, err
-			}
-		}
-		windows, err := fusion.Fuse(s.inject(scores, deciding), settings)
-		if err != nil {
-			return nil, scores, err
-		}
-		results = append(results, result{
-			deciding: deciding, metrics: judge(windows, settings.Window), Threshold: settings.Threshold, Distrusted: distrustedIn(windows, deciding),
-		})
-	}
+	d.store(scored)
+	results, err = s.decide(ctx, &d, rehearsal, s.withFaults(decidings, present))
 	results = append(results, baselines...)
 	for i := range results {
 		results[i].Sensors = len(present)
 	}
-	return results, scores, ctx.Err()
+	return results, d, err
 }
 
-func appendBaselines(results []result, scores fusion.Scores, settings fusion.FuseSettings) ([]result, error) {
-	baselines, err := fusion.Baselines(scores, settings)
-	for _, b := range baselines {
-		results = append(results, result{
-			deciding: deciding{Method: baseline, Rule: b.Name, Window: settings.Window.Seconds()}, metrics: judge(b.Windows, settings.Window), Threshold: math.NaN(),
-		})
+// decide judges each way to decide. A fault has no part in setting the threshold.
+func (s spec) decide(ctx context.Context, d *detail, rehearsal []evaluate.Scored, decidings []deciding) (results []result, err error) {
+	thresholds := map[deciding]float64{}
+	for _, deciding := range decidings {
+		healthy := deciding
+		healthy.Fault, healthy.Faulty = "", ""
+		if _, known := thresholds[healthy]; !known {
+			if thresholds[healthy], err = s.threshold(ctx, rehearsal, healthy); err != nil {
+				return nil, err
+			}
+		}
+		r := result{deciding: deciding, Threshold: thresholds[healthy]}
+		found, err := s.replay(d, r).record(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if r.metrics = judge(found.Tally); r.Rule == fusion.Adaptive {
+			r.Distrusted = cmp.Or(strings.Join(found.distrusted, together), nobody)
+		}
+		results = append(results, r)
 	}
-	return results, err
+	return results, nil
 }
 
-// replay is a stored result's windows, fused again from its trial's scores.
-type replay struct {
-	fusion.Scores
-	settings fusion.FuseSettings
-	windows  []fusion.Window
-	// unlabelled data has no wrong decisions.
-	unlabelled bool
+func (s spec) threshold(ctx context.Context, rehearsal []evaluate.Scored, of deciding) (float64, error) {
+	if of.Budget.IsEmpty() {
+		return s.Threshold, nil
+	}
+	return evaluate.OperatingPoint(ctx, rehearsal, s.fuseSettings(of), of.Budget.Float())
 }
 
-func (s spec) replay(scores fusion.Scores, of result) (r replay, err error) {
-	r = replay{Scores: s.inject(scores, of.deciding), settings: s.fuseSettings(of.deciding)}
-	r.settings.Threshold = of.Threshold
-	r.windows, err = fusion.Fuse(r.Scores, r.settings)
-	return r, err
+// baselines judges the simpler methods at each length of window.
+func (s spec) baselines(ctx context.Context, scored evaluate.Scored, decidings []deciding) (results []result, _ error) {
+	for _, length := range s.lengths(decidings) {
+		baselines, err := evaluate.Baselines(ctx, scored, length)
+		if err != nil {
+			return nil, err
+		}
+		for _, b := range baselines {
+			simpler := deciding{Method: baseline, Rule: b.Name, Window: length.Seconds()}
+			results = append(results, result{deciding: simpler, metrics: judge(b.Tally), Threshold: math.NaN()})
+		}
+	}
+	return results, nil
+}
+
+// lengths returns each length of window once.
+func (s spec) lengths(decidings []deciding) (lengths []time.Duration) {
+	for _, d := range decidings {
+		if length := s.fuseSettings(d).Window; !slices.Contains(lengths, length) {
+			lengths = append(lengths, length)
+		}
+	}
+	return lengths
 }

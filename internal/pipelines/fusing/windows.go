@@ -6,10 +6,63 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
+
+// Decided is a window that a run decided.
+type Decided struct {
+	Scenario string
+	fusion.Window
+	// Label is the truth, or empty where that is not known.
+	Label fusion.Decision
+}
+
+// Decisions yields every window of a run that applied a detector, scenario by scenario.
+// An error is the last thing that it yields.
+func Decisions(ctx context.Context, run experiment.Spec, results experiment.Results) iter.Seq2[Decided, error] {
+	v, err := experiment.ViewOf[detectSpec, detectTrial, detectResult, detail](ctx, run, results)
+	if err != nil {
+		return func(yield func(Decided, error) bool) { yield(Decided{}, err) }
+	}
+	return eachWindow(ctx, v.Rows, detected(v), func(_ detectRow, w Decided) Decided { return w })
+}
+
+// eachWindow yields something for every window of every row's replay.
+func eachWindow[R, T any](ctx context.Context, rows []R, open func(R) (replay, error), convert func(R, Decided) T) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for _, row := range rows {
+			r, err := open(row)
+			if err != nil {
+				yield(*new(T), err)
+				return
+			}
+			for w, err := range r.windows(ctx, beginning) {
+				if !yield(convert(row, Decided{r.Scenario, w, r.label(w)}), err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (r replay) label(w fusion.Window) fusion.Decision {
+	switch {
+	case r.unlabelled:
+		return ""
+	case r.Attacks.Judge(w, r.settings.Window).Attack:
+		return fusion.Attack
+	}
+	return fusion.Normal
+}
+
+// exportWindows offers a line for every window of every row's replay.
+func exportWindows[R, T any](rows []R, open func(R) (replay, error), line func(R, Decided) T) []report.Export {
+	stream := tabular.StreamOf(func(ctx context.Context) iter.Seq2[T, error] { return eachWindow(ctx, rows, open, line) })
+	return []report.Export{{ID: "windows", Title: "Every window's decision", Stream: stream}}
+}
 
 // windowLine is one window in an export.
 type windowLine struct {
@@ -26,46 +79,19 @@ type windowLine struct {
 	Data           string          `json:"data" label:"Data"`
 }
 
-func (r replay) lines(data string) []windowLine {
-	lines := make([]windowLine, len(r.windows))
-	for i, w := range r.windows {
-		if r.unlabelled {
-			w.Label = ""
-		}
-		lines[i] = windowLine{
-			r.Scenario, w.Start.Format(time.RFC3339Nano), w.Label, w.Decision, w.Score, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity,
-			strings.Join(w.Distrusted, together), data,
-		}
+func (w Decided) line(data string) windowLine {
+	return windowLine{
+		w.Scenario, w.Start.Format(time.RFC3339Nano), w.Label, w.Decision, w.Score, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity,
+		strings.Join(w.Distrusted, together), data,
 	}
-	return lines
 }
 
-// allWindows lists every window of every fused result.
-func allWindows(v view) tabular.Stream {
+// allWindows offers every window of every fused result.
+func allWindows(v view) []report.Export {
 	type record struct {
 		windowLine
 		configuration
 	}
-	return tabular.StreamOf(func(context.Context) iter.Seq2[record, error] {
-		return func(yield func(record, error) bool) {
-			for _, group := range report.GroupBy(report.Where(v.Rows, isFused), func(r row) int { return r.Number }) {
-				scores, err := v.Detail(group.Key)
-				for _, r := range group.Items {
-					var replayed replay
-					if err == nil {
-						replayed, err = v.Spec.replay(scores, r.Result)
-					}
-					if err != nil {
-						yield(record{}, err)
-						return
-					}
-					for _, line := range replayed.lines(r.Trial.Data) {
-						if !yield(record{line, configurationOf(r)}, nil) {
-							return
-						}
-					}
-				}
-			}
-		}
-	})
+	open := func(r row) (replay, error) { return replayRow(v, r) }
+	return exportWindows(report.Where(v.Rows, isFused), open, func(r row, w Decided) record { return record{w.line(r.Trial.Data), configurationOf(r)} })
 }

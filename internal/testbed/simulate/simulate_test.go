@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"credence/internal/evaluate"
 	"credence/internal/fusion"
 	"credence/internal/testbed"
 	"credence/internal/traffic"
@@ -126,26 +127,30 @@ func TestUseCasesRewriteTheirOwnPointsDuringTheAttack(t *testing.T) {
 	}
 }
 
-func tally(t *testing.T, scores fusion.Scores) fusion.Counts {
+func tally(t *testing.T, scores evaluate.Scored) evaluate.Counts {
 	t.Helper()
-	settings := fusion.DefaultFuseSettings()
+	settings := fusion.DefaultSettings()
 	settings.Rule = "dempster"
-	windows, err := fusion.Fuse(scores, settings)
+	windows, err := scores.Judge(t.Context(), settings)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return fusion.Tally(windows)
+	var counts evaluate.Counts
+	for _, w := range windows {
+		counts.Count(w)
+	}
+	return counts
 }
 
 func TestSensorsErrAndFusionHelps(t *testing.T) {
-	settings := fusion.DefaultScoreSettings()
+	settings := evaluate.DefaultSettings()
 	settings.Classifier, settings.RateSources = "dt", false
 	for seed := range uint64(3) {
 		dataset := Testbed(seed)
-		var fused fusion.Counts
-		var alone [len(locationNames)]fusion.Counts
+		var fused evaluate.Counts
+		var alone [len(locationNames)]evaluate.Counts
 		for _, scenario := range dataset.Scenarios {
-			scores, err := fusion.Score(t.Context(), dataset, scenario.Name, settings)
+			scores, err := evaluate.Score(t.Context(), dataset, scenario.Name, settings)
 			if err != nil {
 				t.Fatal(err)
 			}

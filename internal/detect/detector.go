@@ -1,0 +1,157 @@
+package detect
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"credence/internal/classify"
+	"credence/internal/fusion"
+	"credence/internal/testbed"
+)
+
+// Format changes whenever a saved detector would be read differently.
+// Format 1 has no medians.
+const Format = 2
+
+// Detector is a set of trained sources with the settings that fuse them. It
+// encodes as JSON, and comes from evaluate.Train or Read.
+type Detector struct {
+	Format int `json:"format"`
+	// Input and Simulated describe the data that it learned from.
+	Input      testbed.Input   `json:"input"`
+	Simulated  bool            `json:"simulated"`
+	Classifier string          `json:"classifier"`
+	Fuse       fusion.Settings `json:"fuse"`
+	Sources    []Trained       `json:"sources"`
+	// Unused lists the training data's locations that gave no source, as when none
+	// of their features was selected.
+	Unused []string `json:"unused,omitempty"`
+}
+
+// Trained is one source of a detector.
+type Trained struct {
+	Name string `json:"name"`
+	// Log marks an alert log, and ReadyMade a sensor that brings its own scores
+	// and so has no features or model.
+	Log       bool           `json:"log,omitempty"`
+	ReadyMade bool           `json:"ready_made,omitempty"`
+	Rating    *fusion.Rating `json:"rating,omitempty"`
+	// Features names the model's columns, which are sorted.
+	Features []string `json:"features,omitempty"`
+	// Optional lists the features that some of the training scenarios lacked.
+	Optional []string `json:"optional,omitempty"`
+	// Medians stand in for the features' missing values. Without them these are 0.
+	Medians []float64       `json:"medians,omitempty"`
+	Model   json.RawMessage `json:"model,omitempty"`
+	// Fitted is Model, decoded once for all scenarios.
+	Fitted classify.Model `json:"-"`
+}
+
+// Read decodes a detector, and checks that it is fit to use.
+func Read(r io.Reader) (*Detector, error) {
+	var d Detector
+	err := json.NewDecoder(r).Decode(&d)
+	if d.Format > Format {
+		return nil, fmt.Errorf("the detector has format %d, and this version reads up to format %d", d.Format, Format)
+	}
+	if err == nil {
+		err = d.restore()
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the file is not a usable detector: %w", err)
+	}
+	return &d, nil
+}
+
+// restore checks a decoded detector, and decodes its models.
+func (d *Detector) restore() error {
+	switch {
+	case d.Format < 1:
+		return errors.New("it has no format version")
+	case len(d.Sources) == 0:
+		return errors.New("it has no sources")
+	}
+	if err := cmp.Or(classify.Choices.Check("classifier", d.Classifier), d.Fuse.Validate()); err != nil {
+		return err
+	}
+	for i, source := range d.Sources {
+		err := source.Rating.Check()
+		if err == nil && !source.ReadyMade {
+			d.Sources[i].Fitted, err = d.model(source)
+		}
+		if err != nil {
+			return fmt.Errorf("source %s: %w", source.Name, err)
+		}
+	}
+	return nil
+}
+
+func (d *Detector) model(source Trained) (classify.Model, error) {
+	if len(source.Features) == 0 || !slices.IsSorted(source.Features) {
+		return nil, errors.New("its features are missing or out of order")
+	}
+	if len(source.Medians) > 0 && len(source.Medians) != len(source.Features) {
+		return nil, errors.New("its medians do not fit its features")
+	}
+	classifier, _ := classify.Lookup(d.Classifier)
+	return classifier.Decode(source.Model, len(source.Features))
+}
+
+// Score scores a scenario, which needs no labels. Check says what it leaves out.
+func (d *Detector) Score(ctx context.Context, scenario *testbed.Scenario) (fusion.Scores, error) {
+	target, err := d.match(scenario)
+	if err != nil {
+		return fusion.Scores{}, err
+	}
+	scores, err := Score(ctx, target, d.sourcesFor(target))
+	if err != nil {
+		return scores, fmt.Errorf("scenario %s: %w", scenario.Name, err)
+	}
+	if len(scores.Sources) == 0 {
+		return scores, fmt.Errorf("scenario %s has no rows to score", scenario.Name)
+	}
+	return scores, nil
+}
+
+// sourcesFor also takes the ready-made scores that the detector has not rated.
+func (d *Detector) sourcesFor(target Scenario) (sources []Source) {
+	for _, given := range ReadyMadeIn(target) {
+		if i := slices.IndexFunc(d.Sources, func(t Trained) bool { return t.ReadyMade && t.Name == given.Location }); i >= 0 {
+			given.Rating = d.Sources[i].Rating
+		}
+		sources = append(sources, given)
+	}
+	for _, trained := range d.Sources {
+		sources = append(sources, trained.view().Source(trained))
+	}
+	return sources
+}
+
+// Score implements Source, with the classifier's model.
+func (t Trained) Score(ctx context.Context, scenario Scenario) (fusion.SourceScores, error) {
+	scores, sensor := fusion.SourceScores{Name: t.Name, Rating: t.Rating}, t.in(scenario)
+	if sensor == nil {
+		return scores, nil
+	}
+	table, err := Recordings{sensor}.Table(ctx, t.Features, t.Medians)
+	if err == nil {
+		scores.Times = sensor.Times
+		scores.Scores, err = t.Fitted.Predict(ctx, table, classify.FirstRows(len(sensor.Times)))
+	}
+	return scores, err
+}
+
+func (t Trained) view() View { return View{Location: fusion.LocationOf(t.Name), Log: t.Log} }
+
+// in returns the sensor whose rows the model is to score, or nil.
+func (t Trained) in(scenario Scenario) *testbed.Sensor {
+	if t.ReadyMade {
+		return nil
+	}
+	return t.view().In(scenario)
+}

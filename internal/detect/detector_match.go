@@ -1,0 +1,90 @@
+package detect
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"credence/internal/fusion"
+	"credence/internal/omission"
+	"credence/internal/testbed"
+	"credence/internal/words"
+)
+
+// Check returns the error that Score would give for a scenario's sensors, or
+// else what it would leave out.
+func (d *Detector) Check(scenario *testbed.Scenario) (omission.List, error) {
+	target, err := d.match(scenario)
+	if err != nil {
+		return nil, err
+	}
+	var leftOut omission.List
+	leave := func(what, name, why string) {
+		leftOut.Add(omission.Of(what, name, why).In(strconv.Quote(scenario.Name)))
+	}
+	for _, sensor := range target.Sensors {
+		if !sensor.Scored && slices.Contains(d.Unused, sensor.Location) {
+			leave("sensor", sensor.Location, "the detector learned nothing from that location")
+		}
+	}
+	logs := d.locations(func(s Trained) bool { return s.Log })
+	for _, log := range target.Logs {
+		if !slices.Contains(logs, log.Location) {
+			leave("log", log.Location, "the detector learned "+cmp.Or(strings.Join(logs, ", "), "from no alert log")+", and has no model for another")
+		}
+	}
+	for _, trained := range d.Sources {
+		if !trained.Log && !slices.ContainsFunc(target.Sensors, func(s testbed.Sensor) bool { return s.Location == fusion.LocationOf(trained.Name) }) {
+			leave("source", trained.Name, "the detector learned it, but the data has nothing from there")
+		}
+	}
+	return leftOut, nil
+}
+
+// match returns the scenario with its locations spelled as the detector learned
+// them. It refuses a sensor that no model can read.
+func (d *Detector) match(scenario *testbed.Scenario) (Scenario, error) {
+	respelled := *scenario
+	respelled.Sensors = slices.Clone(scenario.Sensors)
+	target := Scenario{&respelled, LogSensors(scenario)}
+	learned := append(d.locations(func(Trained) bool { return true }), d.Unused...)
+	for _, sensors := range [][]testbed.Sensor{target.Sensors, target.Logs} {
+		for i := range sensors {
+			sensors[i].Location, _ = words.Spelling(learned, sensors[i].Location)
+		}
+	}
+	known := append(d.locations(func(s Trained) bool { return !s.Log && !s.ReadyMade }), d.Unused...)
+	for _, sensor := range target.Sensors {
+		if !sensor.Scored && !slices.Contains(known, sensor.Location) {
+			return target, fmt.Errorf("scenario %s: the detector has no model for the location %q; it knows %s",
+				scenario.Name, sensor.Location, cmp.Or(strings.Join(known, ", "), "only ready-made scores"))
+		}
+	}
+	for _, trained := range d.Sources {
+		sensor := trained.in(target)
+		if sensor == nil {
+			continue
+		}
+		missing := slices.DeleteFunc(slices.Clone(trained.Features), func(name string) bool {
+			return !Recordings{sensor}.Lack(name) || slices.Contains(trained.Optional, name)
+		})
+		if len(missing) > 0 {
+			return target, fmt.Errorf("scenario %s: source %s lacks features that the detector learned from %s: %s",
+				scenario.Name, trained.Name, cmp.Or(string(d.Input), "its data"), strings.Join(missing, ", "))
+		}
+	}
+	return target, nil
+}
+
+// locations returns the sorted locations of some of the sources.
+func (d *Detector) locations(wanted func(Trained) bool) (locations []string) {
+	for _, source := range d.Sources {
+		if wanted(source) {
+			locations = append(locations, fusion.LocationOf(source.Name))
+		}
+	}
+	slices.Sort(locations)
+	return slices.Compact(locations)
+}

@@ -1,0 +1,144 @@
+package evaluate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"credence/internal/detect"
+	"credence/internal/fusion"
+	"credence/internal/omission"
+	"credence/internal/testbed"
+)
+
+// Coverage is the part of a data set that an evaluation uses.
+type Coverage struct {
+	// Scenarios names those that Score accepts, and Locations holds, for each, the sensors that take part.
+	Scenarios []string
+	Locations [][]string
+	// LeftOut lists the other scenarios, and then the other sensors and features.
+	LeftOut omission.List
+	// marked holds the scenarios whose marked attacks are the truth.
+	marked []labelled
+}
+
+// Cover says, without training anything, what can be scored under the settings.
+// It is an error if that is no scenario, or none of those with an attack.
+func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
+	if err := settings.Validate(); err != nil {
+		return Coverage{}, err
+	}
+	var c Coverage
+	var idle, unscoredAttacks omission.List
+	scenarios, skipped := label(dataset, settings)
+	scoresAnAttack := false
+	for i, scenario := range scenarios {
+		work, err := plan(scenarios[i:i+1], without(scenarios, i), settings)
+		if err != nil {
+			skip := omission.Of("scenario", scenario.Name, err.Error())
+			if skipped = append(skipped, skip); len(scenario.truth) > 0 {
+				unscoredAttacks = append(unscoredAttacks, skip)
+			}
+			continue
+		}
+		if err := settings.Selection.checkFits(work.tasks); err != nil {
+			return Coverage{}, err
+		}
+		c.Scenarios, c.Locations = append(c.Scenarios, scenario.Name), append(c.Locations, work.locations(scenario))
+		for _, o := range work.leftOut() {
+			idle.Add(o.In(strconv.Quote(scenario.Name)))
+		}
+		if scoresAnAttack = scoresAnAttack || len(scenario.truth) > 0; settings.Labels == LabelIntervals {
+			c.marked = append(c.marked, scenario)
+		}
+	}
+	slices.SortFunc(skipped, func(a, b omission.Omission) int { return slices.Compare(a.Names, b.Names) })
+	switch {
+	case len(c.Scenarios) == 0:
+		return Coverage{}, noneScorable("scenario", skipped)
+	case !scoresAnAttack && len(unscoredAttacks) > 0:
+		return Coverage{}, noneScorable("scenario with an attack", unscoredAttacks)
+	}
+	for _, skip := range skipped {
+		c.LeftOut.Add(skip)
+	}
+	c.LeftOut = append(c.LeftOut, idle...)
+	return c, nil
+}
+
+// noneScorable names each reason once, with its first scenario.
+func noneScorable(what string, skipped omission.List) error {
+	if len(skipped) == 0 {
+		return errors.New("the data set has no scenarios")
+	}
+	var reasons, examples []string
+	for _, s := range skipped {
+		if !slices.Contains(reasons, s.Why) {
+			reasons = append(reasons, s.Why)
+			examples = append(examples, s.Names[0]+": "+s.Why)
+		}
+	}
+	return fmt.Errorf("no %s can be scored (%s)", what, strings.Join(examples, "; "))
+}
+
+// locations returns the sorted locations of the target's sensors that give scores.
+func (w workload) locations(target labelled) (locations []string) {
+	for _, source := range detect.ReadyMadeIn(target.Scenario) {
+		locations = append(locations, source.Location)
+	}
+	for _, t := range w.tasks {
+		if !t.view.Log {
+			locations = append(locations, t.view.Location)
+		}
+	}
+	slices.Sort(locations)
+	return slices.Compact(locations)
+}
+
+// leftOut adds, to the idle sources, the columns that the training tables lack.
+func (w workload) leftOut() omission.List {
+	leftOut := slices.Clone(w.idle)
+	for _, t := range w.tasks {
+		if !t.scored.Recordings[0].OwnTable {
+			continue
+		}
+		learned := t.view.Features(t.learned.Recordings)
+		for _, name := range t.view.Features(t.scored.Recordings) {
+			if _, found := slices.BinarySearch(learned, name); !found {
+				leftOut.Add(omission.Of("feature", name+" at "+t.view.Location, "no other labelled scenario has such a column to learn from"))
+			}
+		}
+	}
+	return leftOut
+}
+
+// UnseenAttacks lists the marked attacks that label no window of the given
+// length, and reports whether those are all that there are.
+func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all bool) {
+	seen := false
+	for _, scenario := range c.marked {
+		for _, attack := range scenario.truth {
+			// These are the starts of the first and the last window whose midpoint lies in the attack.
+			first, last := fusion.WindowStart(attack.Start+int64(window-window/2)-1, window), fusion.WindowStart(attack.End-int64(window/2), window)
+			why := "no sensor has a row then; check its date and zone"
+			if first > last {
+				why = fmt.Sprintf("too short to cover the middle of a window of %v; choose a shorter window", window)
+			} else if hasRows(scenario.Sensors, testbed.Interval{Start: first, End: last + int64(window) - 1}) {
+				seen = true
+				continue
+			}
+			unseen.Add(omission.Of("attack", time.Unix(0, attack.Start).UTC().Format(time.RFC3339), why).In(strconv.Quote(scenario.Name)))
+		}
+	}
+	return unseen, len(unseen) > 0 && !seen
+}
+
+func hasRows(sensors []testbed.Sensor, span testbed.Interval) bool {
+	return slices.ContainsFunc(sensors, func(s testbed.Sensor) bool {
+		next, _ := slices.BinarySearch(s.Times, span.Start)
+		return next < len(s.Times) && s.Times[next] <= span.End
+	})
+}

@@ -1,0 +1,86 @@
+package evaluate
+
+import (
+	"cmp"
+	"slices"
+
+	"credence/internal/fusion"
+)
+
+// BestPrecision returns the best precision that reaches each of so many equal steps
+// of recall, or nil if there are no attacks. An undecided window never alarms.
+func BestPrecision(windows []Judged, steps int) []float64 {
+	var counts Counts
+	for _, w := range windows {
+		counts.Count(w)
+	}
+	attacks := counts.Attacks()
+	if attacks == 0 {
+		return nil
+	}
+	best := make([]float64, steps)
+	alarms, hits := 0, 0
+	for _, level := range scoreLevels(windows) {
+		for _, i := range level {
+			alarms++
+			if windows[i].Attack {
+				hits++
+			}
+		}
+		for step := 0; step < steps && ratio(hits, attacks) >= ratio(step+1, steps); step++ {
+			best[step] = max(best[step], ratio(hits, alarms))
+		}
+	}
+	return best
+}
+
+// scoreLevels returns the indices of the decided windows by falling score, with
+// those that tie in one group.
+func scoreLevels(windows []Judged) [][]int {
+	var order []int
+	for i, w := range windows {
+		if w.Decision != fusion.Undecided {
+			order = append(order, i)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(windows[b].Score, windows[a].Score) })
+	var levels [][]int
+	first := 0
+	for next := 1; next <= len(order); next++ {
+		if next == len(order) || windows[order[first]].Score-windows[order[next]].Score > fusion.TieTolerance {
+			levels, first = append(levels, order[first:next]), next
+		}
+	}
+	return levels
+}
+
+// Bin is a point of a calibration curve.
+type Bin struct {
+	// Score is the mean score of the bin's windows, and Share that of attacks.
+	Score float64 `json:"score"`
+	Share float64 `json:"share"`
+	Count int     `json:"count"`
+}
+
+// Calibration sorts the decided windows into bins of equal width by score, and
+// returns those that are not empty, ascending.
+func Calibration(windows []Judged, bins int) []Bin {
+	if bins < 1 {
+		return nil
+	}
+	curve := make([]Bin, bins)
+	for _, w := range windows {
+		if w.Decision != fusion.Undecided {
+			// The tolerance keeps ties on an edge, such as one half, in one bin.
+			b := &curve[min(int((w.Score+fusion.TieTolerance)*float64(bins)), bins-1)]
+			b.Score += w.Score
+			b.Share += indicator(w.Attack)
+			b.Count++
+		}
+	}
+	curve = slices.DeleteFunc(curve, func(b Bin) bool { return b.Count == 0 })
+	for i, b := range curve {
+		curve[i] = Bin{b.Score / float64(b.Count), b.Share / float64(b.Count), b.Count}
+	}
+	return curve
+}

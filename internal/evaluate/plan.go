@@ -1,0 +1,187 @@
+package evaluate
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"credence/internal/classify"
+	"credence/internal/detect"
+	"credence/internal/omission"
+	"credence/internal/seed"
+	"credence/internal/testbed"
+)
+
+const (
+	// foldCount gives the splits within a scenario the paper's 67/33 proportion.
+	foldCount = 3
+	// periodCount gives each fold several periods. With one each, a scenario's
+	// only attack could fall within one fold, and leave none to learn from.
+	periodCount = 3 * foldCount
+)
+
+// task is the work of scoring one source.
+type task struct {
+	view            detect.View
+	scored, learned recordings
+	attack          []bool // by row of learned
+	folds           []fold
+}
+
+// recordings is what a view shows of the scenarios in which it has rows.
+type recordings struct {
+	detect.Recordings
+	scenarios []labelled
+}
+
+func record(view detect.View, scenarios []labelled) (r recordings) {
+	for _, scenario := range scenarios {
+		if sensor := view.In(scenario.Scenario); sensor != nil {
+			r.Recordings, r.scenarios = append(r.Recordings, sensor), append(r.scenarios, scenario)
+		}
+	}
+	return r
+}
+
+func (r recordings) names() (names []string) {
+	for _, scenario := range r.scenarios {
+		names = append(names, scenario.Name)
+	}
+	return names
+}
+
+// labels says of each row whether it is an attack.
+func (r recordings) labels() []bool {
+	labels := make([]bool, 0, r.Rows())
+	for i, sensor := range r.Recordings {
+		for _, t := range sensor.Times {
+			labels = append(labels, r.scenarios[i].truth.contains(t))
+		}
+	}
+	return labels
+}
+
+// fold is one model's rows: those of learned to fit, and those of scored to score.
+type fold struct {
+	fit, score []int
+}
+
+// workload is what can be learned for some targets, and the sources for which nothing can.
+type workload struct {
+	tasks []task
+	idle  omission.List
+}
+
+// plan returns a task for each source that has attacks and normal rows to learn
+// from. Any other could only repeat one answer, and is idle.
+// Only the scenario split takes several targets.
+func plan(targets, others []labelled, settings Settings) (workload, error) {
+	var w workload
+	var scenarios []detect.Scenario
+	heard := false
+	for _, target := range targets {
+		scenarios, heard = append(scenarios, target.Scenario), heard || len(detect.ReadyMadeIn(target.Scenario)) > 0
+	}
+	reason := "it has no rows with features"
+	if settings.Features == detect.CyberFeatures || settings.Features == detect.PhysicalFeatures {
+		reason = fmt.Sprintf("it has no rows with %s features", settings.Features)
+	}
+	for _, view := range detect.ViewsOf(scenarios, settings.Architecture, settings.Features) {
+		scored := record(view, targets)
+		if scored.Rows() == 0 {
+			continue
+		}
+		t := task{view: view, scored: scored, learned: scored}
+		if settings.Split == SplitScenario {
+			t.learned = record(view, others)
+		}
+		t.attack = t.learned.labels()
+		obstacle := t.prepare(settings)
+		if obstacle == "" {
+			w.tasks, heard = append(w.tasks, t), heard || !view.Log
+			continue
+		}
+		if w.idle.Add(omission.Of("sensor", view.Name(), obstacle)); !view.Log {
+			reason = obstacle
+		}
+	}
+	if !heard {
+		return workload{}, errors.New(reason)
+	}
+	return w, nil
+}
+
+// prepare sets the task's folds, or says what prevents that.
+func (t *task) prepare(settings Settings) (obstacle string) {
+	switch {
+	case len(t.attack) == 0:
+		return "no other labelled scenario has data from the same location to learn from; spell it alike in each, add a scenario, or use the time split"
+	case !slices.Contains(t.attack, true) && settings.Split == SplitScenario:
+		return "the rows to learn from hold no attack; mark one in another scenario, or use the time split"
+	case !slices.Contains(t.attack, true):
+		return "the rows to learn from hold no attack"
+	case !slices.Contains(t.attack, false):
+		return "the rows to learn from hold nothing but attacks"
+	}
+	if t.folds = t.split(settings); len(t.folds) == 0 {
+		return "its rows are too few, or too close in time, to split"
+	}
+	return ""
+}
+
+// split returns the task's folds, or none if some rows would have nothing to
+// learn from.
+func (t task) split(settings Settings) []fold {
+	times, target := t.scored.Recordings[0].Times, t.scored.scenarios[0]
+	if settings.Split == SplitScenario {
+		return []fold{{fit: classify.FirstRows(len(t.attack)), score: classify.FirstRows(t.scored.Rows())}}
+	}
+	var foldOf []int
+	if settings.Split == SplitTime {
+		foldOf = periods(times, target.Sensors)
+	} else {
+		// A location's domains share their folds, as they share their rows.
+		foldOf = seed.Rand(settings.Seed, "folds", target.Name, t.view.Location).Perm(len(times))
+	}
+	folds := deal(classify.FirstRows(len(times)), foldOf)
+	if slices.ContainsFunc(folds, func(f fold) bool { return len(f.fit) == 0 }) {
+		return nil
+	}
+	return folds
+}
+
+// deal returns foldCount folds of the rows. Each row is scored in the fold that
+// its number gives, and fitted in the others.
+func deal(rows, numbers []int) []fold {
+	folds := make([]fold, foldCount)
+	for _, row := range rows {
+		for i := range folds {
+			if i == numbers[row]%foldCount {
+				folds[i].score = append(folds[i].score, row)
+			} else {
+				folds[i].fit = append(folds[i].fit, row)
+			}
+		}
+	}
+	return folds
+}
+
+// periods returns the period of each time, where the periods hold equal shares
+// of all the sensors' rows.
+func periods(times []int64, sensors []testbed.Sensor) []int {
+	numbers, rows := make([]int, len(times)), 0
+	for _, sensor := range sensors {
+		rows += len(sensor.Times)
+		earlier := 0
+		for row, t := range times {
+			for earlier < len(sensor.Times) && sensor.Times[earlier] < t {
+				earlier++
+			}
+			numbers[row] += earlier
+		}
+	}
+	for row, earlier := range numbers {
+		numbers[row] = earlier * periodCount / rows
+	}
+	return numbers
+}

@@ -1,0 +1,146 @@
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"credence/internal/fusion"
+	"credence/internal/refusal"
+	"credence/internal/testbed"
+)
+
+// maxAlarmShare is the share of normal windows above which false alarms have
+// merged into one that is simply on, however few they count as.
+const maxAlarmShare = 0.5
+
+// Rehearse returns out-of-fold scores of the other labelled scenarios, by name,
+// on which to tune a detector for the given one. Nothing of that scenario
+// reaches them.
+//
+// Under the scenario split, the others are its training data; they are dealt
+// into three folds, or split by time if there is only one. Under the other
+// splits, each is scored on its own. Those that cannot be scored are left out.
+// Each fold selects its own features, without calling OnGeneration.
+func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) ([]Scored, error) {
+	acts, settings, err := planRehearsal(dataset, scenario, settings)
+	if err != nil {
+		return nil, err
+	}
+	var rehearsal []Scored
+	for _, a := range acts {
+		scores, err := execute(ctx, a.tasks, a.targets, a.rest, settings)
+		if err != nil {
+			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
+		}
+		rehearsal = append(rehearsal, slices.DeleteFunc(scores, func(s Scored) bool { return len(s.Sources) == 0 })...)
+	}
+	slices.SortFunc(rehearsal, func(a, b Scored) int { return strings.Compare(a.Scenario, b.Scenario) })
+	return rehearsal, nil
+}
+
+// CheckRehearsal says, without training anything, why Rehearse would refuse.
+func CheckRehearsal(dataset *testbed.Dataset, scenario string, settings Settings) error {
+	_, _, err := planRehearsal(dataset, scenario, settings)
+	return err
+}
+
+// act is one fold of a rehearsal.
+type act struct {
+	tasks         []task
+	targets, rest []labelled
+}
+
+// planRehearsal returns the folds that can be scored, and the settings for them.
+func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings) (acts []act, _ Settings, _ error) {
+	if err := settings.Validate(); err != nil {
+		return nil, settings, err
+	}
+	_, others, err := pick(dataset, scenario, settings)
+	if err != nil {
+		return nil, settings, err
+	}
+	settings.OnGeneration = nil
+	groups := len(others)
+	if settings.Split == SplitScenario {
+		if groups = min(groups, foldCount); groups == 1 {
+			settings.Split = SplitTime
+		}
+	}
+	reason := "there is no other labelled scenario"
+	for group := range groups {
+		var a act
+		for i, other := range others {
+			if i%groups == group {
+				a.targets = append(a.targets, other)
+			} else {
+				a.rest = append(a.rest, other)
+			}
+		}
+		work, err := plan(a.targets, a.rest, settings)
+		if err != nil {
+			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", a.targets[0].Name, err)
+			continue
+		}
+		if err := settings.Selection.checkFits(work.tasks); err != nil {
+			return nil, settings, err
+		}
+		a.tasks = work.tasks
+		acts = append(acts, a)
+	}
+	if len(acts) == 0 {
+		return nil, settings, refusal.Field("false_alarms_per_hour", "scenario %s has nothing to rehearse on: %s", scenario, reason)
+	}
+	return acts, settings, nil
+}
+
+// OperatingPoint returns the lowest threshold at and above which the rehearsal
+// has at most the given false alarms an hour, as a Tally counts them. Alarms
+// merge as the threshold falls, so one that covers over half of the normal
+// windows fails under any budget.
+func OperatingPoint(ctx context.Context, rehearsal []Scored, settings fusion.Settings, falseAlarmsPerHour float64) (threshold float64, err error) {
+	if valid := falseAlarmsPerHour >= 0; !valid {
+		return 0, refusal.Field("false_alarms_per_hour", "must be 0 or more, and is %g", falseAlarmsPerHour)
+	}
+	var normals []Judged
+	var joined []bool // whether a normal window is consecutive to the one before
+	hours := 0.0
+	for _, scores := range rehearsal {
+		windows, err := scores.Judge(ctx, settings)
+		if err != nil {
+			return 0, err
+		}
+		tally := Tally{Length: settings.Window}
+		for i, w := range windows {
+			if tally.Add(w); !w.Attack {
+				normals = append(normals, w)
+				joined = append(joined, i > 0 && w.follows(windows[i-1], settings.Window) && !windows[i-1].Attack)
+			}
+		}
+		hours += tally.Response().NormalHours
+	}
+	if len(normals) == 0 {
+		return 0, errors.New("the training data has no normal window to count false alarms on")
+	}
+	alarming := make([]bool, len(normals))
+	alarms, covered := 0, 0
+	for _, level := range scoreLevels(normals) {
+		for _, i := range level {
+			alarming[i] = true
+			alarms++
+			if joined[i] && alarming[i-1] {
+				alarms--
+			}
+			if i+1 < len(normals) && joined[i+1] && alarming[i+1] {
+				alarms--
+			}
+		}
+		covered += len(level)
+		if float64(alarms)/hours > falseAlarmsPerHour || ratio(covered, len(normals)) > maxAlarmShare {
+			return normals[level[0]].Score, nil
+		}
+	}
+	return 0, nil
+}

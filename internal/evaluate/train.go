@@ -1,0 +1,87 @@
+package evaluate
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"credence/internal/detect"
+	"credence/internal/fusion"
+	"credence/internal/seed"
+	"credence/internal/testbed"
+)
+
+// Train fits a detector on all the labelled scenarios, whatever the split. It
+// rates the sources if the rule is adaptive.
+func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fusing fusion.Settings) (*detect.Detector, error) {
+	if err := cmp.Or(settings.Validate(), fusing.Validate()); err != nil {
+		return nil, err
+	}
+	settings.Split, settings.RateSources = SplitScenario, fusing.Rule == fusion.Adaptive
+	scenarios, skipped := label(dataset, settings)
+	if len(scenarios) == 0 {
+		return nil, noneScorable("scenario", skipped)
+	}
+	work, err := plan(scenarios, scenarios, settings)
+	if err != nil {
+		return nil, fmt.Errorf("no detector can be trained: %w", err)
+	}
+	jobs, err := newJobs(ctx, work.tasks)
+	if err != nil {
+		return nil, err
+	}
+	selection, err := selectAmong(ctx, jobs, 0, settings)
+	if err != nil {
+		return nil, err
+	}
+	d := &detect.Detector{Format: detect.Format, Input: dataset.Input, Simulated: dataset.Simulated, Classifier: settings.Classifier, Fuse: fusing}
+	for _, j := range jobs {
+		if columns := j.selected(selection); len(columns) > 0 {
+			trained, err := j.train(ctx, columns, settings)
+			if err != nil {
+				return nil, err
+			}
+			d.Sources = append(d.Sources, trained)
+		}
+	}
+	for _, scenario := range scenarios {
+		for _, given := range detect.ReadyMadeIn(scenario.Scenario) {
+			if slices.ContainsFunc(d.Sources, func(s detect.Trained) bool { return s.ReadyMade && s.Name == given.Location }) {
+				continue
+			}
+			rating, err := rate(ctx, given, scenarios)
+			if err != nil {
+				return nil, err
+			}
+			d.Sources = append(d.Sources, detect.Trained{Name: given.Location, ReadyMade: true, Rating: rating})
+		}
+	}
+	d.Unused = slices.DeleteFunc(Locations(dataset.Scenarios...), func(location string) bool {
+		return slices.ContainsFunc(d.Sources, func(s detect.Trained) bool { return fusion.LocationOf(s.Name) == location })
+	})
+	return d, nil
+}
+
+func (j job) train(ctx context.Context, columns []int, settings Settings) (trained detect.Trained, err error) {
+	trained = detect.Trained{Name: j.view.Name(), Log: j.view.Log}
+	for _, column := range columns {
+		name := j.features[column]
+		trained.Features = append(trained.Features, name)
+		if j.medians != nil {
+			trained.Medians = append(trained.Medians, j.medians[column])
+		}
+		if j.learned.Lack(name) {
+			trained.Optional = append(trained.Optional, name)
+		}
+	}
+	trained.Fitted, err = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
+	if err != nil {
+		return trained, err
+	}
+	if trained.Model, err = json.Marshal(trained.Fitted); err == nil && settings.RateSources {
+		trained.Rating, err = j.rate(ctx, columns, settings)
+	}
+	return trained, err
+}

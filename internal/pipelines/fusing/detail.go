@@ -1,0 +1,175 @@
+package fusing
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"io"
+	"iter"
+	"math"
+	"slices"
+	"sort"
+	"time"
+
+	"credence/internal/evaluate"
+	"credence/internal/fusion"
+	"credence/internal/testbed"
+)
+
+const (
+	// A stored row is its time and its score, as little-endian 64-bit numbers.
+	rowBytes = 16
+	// blockRows is how many of a source's rows are read at a time.
+	blockRows = 2048
+)
+
+var errDamaged = errors.New("the trial's stored scores are damaged")
+
+// detail is what a trial leaves: a JSON head, and a body of each source's rows and
+// then the outlines. A page reads only the rows that it draws.
+type detail struct {
+	// Scored lacks the sources' rows, which Rows counts, and Span covers.
+	evaluate.Scored
+	Rows []int64          `json:"rows,omitempty"`
+	Span testbed.Interval `json:"span"`
+	// Outlines holds the offset in the body of each stored outline, by its replay's key.
+	Outlines map[string]int64 `json:"outlines,omitempty"`
+	// Settings are those of a detector, so that a page needs none.
+	Settings fusion.Settings `json:"settings,omitzero"`
+
+	body *io.SectionReader
+	// written and outlined are the two halves of a body that was made here.
+	written, outlined []byte
+}
+
+// store takes over a scenario's scores.
+func (d *detail) store(scored evaluate.Scored) {
+	d.Scored, d.Span = scored, scored.Span()
+	d.Sources, d.Alerts, d.Rows = nil, nil, nil
+	size := 0
+	for _, source := range scored.Sources {
+		d.Sources = append(d.Sources, fusion.SourceScores{Name: source.Name, Rating: source.Rating})
+		d.Rows, size = append(d.Rows, int64(len(source.Times))), size+rowBytes*len(source.Times)
+	}
+	d.written = make([]byte, 0, size)
+	for _, source := range scored.Sources {
+		for row := range min(len(source.Times), len(source.Scores)) {
+			d.written = binary.LittleEndian.AppendUint64(d.written, uint64(source.Times[row]))
+			d.written = binary.LittleEndian.AppendUint64(d.written, math.Float64bits(source.Scores[row]))
+		}
+	}
+	d.body = io.NewSectionReader(bytes.NewReader(d.written), 0, int64(len(d.written)))
+}
+
+// MarshalBinary implements experiment.Binary.
+func (d *detail) MarshalBinary() ([]byte, error) {
+	head, err := json.Marshal(d)
+	return slices.Concat(head, d.written, d.outlined), err
+}
+
+// Open implements experiment.Binary. Earlier versions wrote only a head, with the
+// rows in it, and a detector's one level down.
+func (d *detail) Open(content *io.SectionReader) error {
+	head := struct {
+		*detail
+		Nested *evaluate.Scored `json:"scores"`
+	}{d, &d.Scored}
+	decoder := json.NewDecoder(content)
+	if err := decoder.Decode(&head); err != nil {
+		return err
+	}
+	d.body = io.NewSectionReader(content, decoder.InputOffset(), content.Size()-decoder.InputOffset())
+	if len(d.Rows) != len(d.Sources) {
+		d.store(d.Scored)
+	}
+	return nil
+}
+
+// cursor reads one source's rows in order.
+type cursor struct {
+	// SourceScores holds the rows that were read and are still needed.
+	fusion.SourceScores
+	body *io.SectionReader
+	// next and end count the body's rows.
+	next, end int64
+}
+
+// seek moves to the latest row before a time, or else stays at the first.
+func (c *cursor) seek(t int64) (err error) {
+	var row [rowBytes]byte
+	earlier := sort.Search(int(c.end-c.next), func(i int) bool {
+		_, failure := c.body.ReadAt(row[:], (c.next+int64(i))*rowBytes)
+		err = cmp.Or(err, failure)
+		return int64(binary.LittleEndian.Uint64(row[:])) >= t
+	})
+	c.next += int64(max(earlier-1, 0))
+	return err
+}
+
+// readPast reads on until it holds a row of a later window than the one at start, and
+// returns that window's start. With no rows left to read, it returns the end of time.
+func (c *cursor) readPast(start int64, length time.Duration, block []byte) (int64, error) {
+	for c.next < c.end {
+		if held := len(c.Times); held > 0 {
+			if last := fusion.WindowStart(c.Times[held-1], length); last > start {
+				return last, nil
+			}
+		}
+		rows := block[:min(c.end-c.next, blockRows)*rowBytes]
+		if _, err := c.body.ReadAt(rows, c.next*rowBytes); err != nil {
+			return 0, err
+		}
+		for ; len(rows) > 0; rows, c.next = rows[rowBytes:], c.next+1 {
+			c.Times = append(c.Times, int64(binary.LittleEndian.Uint64(rows)))
+			c.Scores = append(c.Scores, math.Float64frombits(binary.LittleEndian.Uint64(rows[8:])))
+		}
+	}
+	return math.MaxInt64, nil
+}
+
+// forget drops the rows before a time, but for the latest of them.
+func (c *cursor) forget(t int64) {
+	earlier, _ := slices.BinarySearch(c.Times, t)
+	gone := max(earlier-1, 0)
+	c.Times, c.Scores = append(c.Times[:0], c.Times[gone:]...), append(c.Scores[:0], c.Scores[gone:]...)
+}
+
+// stretches yields the scores under a fault, from a window's start on and a few whole
+// windows at a time. Each is valid until the next.
+func (d *detail) stretches(from int64, length time.Duration, fault evaluate.Fault) iter.Seq2[fusion.Scores, error] {
+	return func(yield func(fusion.Scores, error) bool) {
+		memory := int64(fault.Memory())
+		from := max(from, math.MinInt64+memory)
+		cursors, end := make([]cursor, len(d.Sources)), int64(0)
+		for i, source := range d.Sources {
+			cursors[i] = cursor{source, d.body, end, end + d.Rows[i]}
+			if end += d.Rows[i]; d.Rows[i] < 0 || d.Rows[i] > d.body.Size()/rowBytes {
+				yield(fusion.Scores{}, errDamaged)
+				return
+			}
+			if err := cursors[i].seek(from - memory); err != nil {
+				yield(fusion.Scores{}, err)
+				return
+			}
+		}
+		block := make([]byte, min(end, blockRows)*rowBytes)
+		for from < math.MaxInt64 {
+			held, until := evaluate.Scored{Scenario: d.Scenario}, int64(math.MaxInt64)
+			for i := range cursors {
+				cursors[i].forget(from - memory)
+				reached, err := cursors[i].readPast(from, length, block)
+				if err != nil {
+					yield(fusion.Scores{}, err)
+					return
+				}
+				held.Sources, until = append(held.Sources, cursors[i].SourceScores), min(until, reached)
+			}
+			if !yield(evaluate.Inject(held, fault).Within(from, until), nil) {
+				return
+			}
+			from = until
+		}
+	}
+}
