@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"cmp"
 	"compress/gzip"
+	"database/sql"
 	"encoding/json"
 	"fmt"
 	"io/fs"
@@ -231,8 +232,14 @@ func TestReleasedFilesOutlastAnEmptiedBin(t *testing.T) {
 	defer archive.Close()
 	stored := len(must(fs.Glob(archive, "blobs/*")))
 	s.expect("emptying", s.call("POST", "api/v1/bin/empty", ""), http.StatusNoContent)
+	// What the first start took for fresh uploads has had its day.
+	s.kill()
+	database := must(sql.Open("sqlite", filepath.Join(s.data, "credence.db")))
+	must(database.Exec(`UPDATE uploads SET uploaded_at = 0`))
+	database.Close()
 	s.flags = nil
-	s.restart()
+	s.start()
+	s.expect("emptying a day later", s.call("POST", "api/v1/bin/empty", ""), http.StatusNoContent)
 	for _, name := range []string{"learn", "score", "detect", "faults", "sweep-of-a-graph"} {
 		again := api[run](s, http.StatusCreated, "POST experiments/"+r.Runs[name]+"/again", "").ID
 		s.trials(again)
@@ -241,7 +248,7 @@ func TestReleasedFilesOutlastAnEmptiedBin(t *testing.T) {
 	}
 	s.wantAnswers(r.answersOn("large", r.Runs["large"]))
 	// Only the binned run's samples are named by nothing else: a run names the binned graph.
-	if left := blobs(); left < stored-1 {
+	if left := blobs(); left != stored-1 {
 		t.Errorf("%d of %d files are left", left, stored)
 	}
 }

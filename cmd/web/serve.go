@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"sync"
 	"time"
 
 	"credence/internal/auth"
@@ -73,6 +74,11 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 		return err
 	}
 	defer runner.Close()
+	var tending sync.WaitGroup
+	defer tending.Wait()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	tending.Go(func() { work.Library.Tend(ctx) })
 
 	address := *listener.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {

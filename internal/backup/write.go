@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"time"
 
+	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/tempdir"
@@ -39,8 +40,13 @@ func Write(ctx context.Context, folder, file string) (warnings []string, err err
 		return nil, fmt.Errorf("cannot write %s: %w", file, err)
 	}
 	defer remove()
-	// A blob is stored before any row names it and is never changed, so the
-	// blobs found after the snapshot include all that it needs.
+	// A blob is stored before any row names it, is never changed, and is not freed while
+	// the folder is frozen. So the blobs found after the snapshot include all that it needs.
+	thaw, err := blob.Freeze(ctx, filepath.Join(folder, BlobFolder))
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = thaw() }()
 	snapshot := filepath.Join(scratch, DatabaseFile)
 	if err := db.Snapshot(ctx, database, snapshot); err != nil {
 		return nil, err
@@ -75,15 +81,13 @@ func (a *archive) fill(ctx context.Context, folder, snapshot string) error {
 	if err := a.add(ctx, jobs.SecretFile, filepath.Join(folder, jobs.SecretFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	blobs, err := os.ReadDir(filepath.Join(folder, BlobFolder))
+	hashes, err := blob.List(filepath.Join(folder, BlobFolder))
 	if err != nil {
 		return err
 	}
-	for _, blob := range blobs {
-		if name := path.Join(BlobFolder, blob.Name()); blobName.MatchString(name) {
-			if err := a.add(ctx, name, filepath.Join(folder, name)); err != nil {
-				return err
-			}
+	for _, hash := range hashes {
+		if err := a.add(ctx, path.Join(BlobFolder, hash), filepath.Join(folder, BlobFolder, hash)); err != nil {
+			return err
 		}
 	}
 	entry, err := a.create(manifestFile)

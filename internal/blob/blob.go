@@ -14,6 +14,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
+	"sync"
 
 	"credence/internal/refusal"
 )
@@ -24,20 +26,23 @@ var ErrNotFound = refusal.Errorf("no such file is stored here; upload it again")
 // Store is a folder of blobs, for one process at a time.
 type Store struct {
 	folder, incoming string
+	mutex            sync.Mutex
+	// holders has the contexts under which each key is held.
+	holders map[string][]context.Context
 }
 
 // Open creates the folder if need be, and drops what a crash left half written.
 func Open(folder string) (*Store, error) {
-	store := &Store{folder: folder, incoming: filepath.Join(folder, "incoming")}
+	store := &Store{folder: folder, incoming: filepath.Join(folder, "incoming"), holders: map[string][]context.Context{}}
 	if err := os.RemoveAll(store.incoming); err != nil {
 		return nil, err
 	}
 	return store, os.MkdirAll(store.incoming, 0o700)
 }
 
-// Put stores what write produces and returns its SHA-256 in hexadecimal. A
-// blob is on disk whole or not at all. If the disk fails, that is the error.
-func (s *Store) Put(_ context.Context, write func(io.Writer) error) (string, error) {
+// Put stores what write produces, holds it under ctx, and returns its SHA-256 in hexadecimal.
+// A blob is on disk whole or not at all. If the disk fails, that is the error.
+func (s *Store) Put(ctx context.Context, write func(io.Writer) error) (string, error) {
 	file, err := os.CreateTemp(s.incoming, "")
 	if err != nil {
 		return "", fmt.Errorf("store the file: %w", err)
@@ -51,6 +56,7 @@ func (s *Store) Put(_ context.Context, write func(io.Writer) error) (string, err
 		return "", err
 	}
 	hash := hex.EncodeToString(digest.Sum(nil))
+	s.Hold(ctx, hash)
 	if _, err := s.Path(hash); err == nil {
 		return hash, nil
 	}
@@ -60,9 +66,11 @@ func (s *Store) Put(_ context.Context, write func(io.Writer) error) (string, err
 	return hash, os.Rename(file.Name(), filepath.Join(s.folder, hash))
 }
 
+var isHash = regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
+
 // Path returns the file that holds the blob.
 func (s *Store) Path(hash string) (string, error) {
-	if raw, err := hex.DecodeString(hash); err != nil || len(raw) != sha256.Size {
+	if !isHash(hash) {
 		return "", ErrNotFound
 	}
 	path := filepath.Join(s.folder, hash)
@@ -71,6 +79,23 @@ func (s *Store) Path(hash string) (string, error) {
 		return "", ErrNotFound
 	}
 	return path, err
+}
+
+// Intact is Path, and checks a blob of at most limit bytes against its hash.
+func (s *Store) Intact(hash string, limit int64) (string, error) {
+	file, err := s.Open(hash)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	if info, err := file.Stat(); err != nil || info.Size() > limit {
+		return file.Name(), err
+	}
+	digest := sha256.New()
+	if _, err = io.Copy(digest, file); err == nil && hex.EncodeToString(digest.Sum(nil)) != hash {
+		err = errors.New("the stored file is damaged")
+	}
+	return file.Name(), err
 }
 
 // Open opens a blob for reading.

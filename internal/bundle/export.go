@@ -13,8 +13,8 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
-	"credence/internal/format/testbedfile"
 	"credence/internal/jobs"
+	"credence/internal/library"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
@@ -41,7 +41,7 @@ func Write(ctx context.Context, runner *jobs.Runner, run record.Run, w io.Writer
 		return err
 	}
 	e := &export{header: header{Format: Format, Description: Describe(run)}, blobs: runner.Blobs}
-	if e.header.Inputs, err = inputHashes(runner.Blobs, spec); err != nil {
+	if e.header.Inputs, err = inputHashes(ctx, runner.Library, spec); err != nil {
 		return err
 	}
 	if e.trials, err = runner.DB.Trials(ctx, run.ID); err != nil {
@@ -53,20 +53,14 @@ func Write(ctx context.Context, runner *jobs.Runner, run record.Run, w io.Writer
 	return e.write(ctx, w)
 }
 
-func inputHashes(blobs *blob.Store, spec experiment.Spec) ([]string, error) {
+func inputHashes(ctx context.Context, shelves *library.Service, spec experiment.Spec) ([]string, error) {
 	hashes := []string{}
 	for _, input := range experiment.Inputs(spec) {
-		path, err := blobs.Path(input.SHA256)
+		held, err := shelves.Hold(ctx, input)
 		if err != nil {
-			return nil, refusal.Errorf("%s: %v", input.Name, err)
+			return nil, err
 		}
-		named := testbedfile.UploadsNamedIn(path)
-		for _, hash := range named {
-			if _, err := blobs.Path(hash); err != nil {
-				return nil, refusal.Errorf("%s names the file %s: %v", input.Name, hash, err)
-			}
-		}
-		hashes = append(append(hashes, input.SHA256), named...)
+		hashes = append(hashes, held...)
 	}
 	slices.Sort(hashes)
 	return slices.Compact(hashes), nil

@@ -43,10 +43,10 @@ func New(shelves *library.Service) *Service {
 
 // Create stores a data set with one empty scenario.
 func (s *Service) Create(ctx context.Context, name string) (record.Item, error) {
-	var set Set
-	if err := AddScenario(&set); err != nil {
-		return record.Item{}, err
-	}
+	return s.create(ctx, name, Set{Manifest: testbedfile.Manifest{Scenarios: []testbedfile.ManifestScenario{{Name: "Scenario 1"}}}})
+}
+
+func (s *Service) create(ctx context.Context, name string, set Set) (record.Item, error) {
 	return s.shelves.Create(ctx, library.Draft{Shelf: record.DatasetShelf, Name: name, Note: summary(set.Manifest), Write: set.encode})
 }
 

@@ -2,7 +2,6 @@ package datasets
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -22,11 +21,6 @@ type Change func(*Set) error
 
 // ScenarioChange edits one scenario, or returns a refusal.
 type ScenarioChange func(*testbedfile.ManifestScenario) error
-
-// FileKey tells a file from the others in its scenario.
-type FileKey struct {
-	Path, Location string
-}
 
 var errGone = refusal.Errorf("someone has removed this meanwhile; reload the page")
 
@@ -130,27 +124,6 @@ func validate(scenario testbedfile.ManifestScenario) error {
 		return refusal.Wrap(cmp.Or(errors.Unwrap(err), err))
 	}
 	return nil
-}
-
-// AddFile reads an upload to learn its kind, and returns the change that adds it.
-func (s *Service) AddFile(ctx context.Context, key FileKey) (ScenarioChange, error) {
-	file := testbedfile.ManifestFile{Path: key.Path, Location: strings.TrimSpace(key.Location)}
-	preview, err := s.preview(ctx, file)
-	if err != nil {
-		return nil, err
-	}
-	if file.Kind = preview.Kind; file.Kind == testbedfile.KindAlerts {
-		file.Location = cmp.Or(file.Location, logLocation)
-	}
-	return func(scenario *testbedfile.ManifestScenario) error {
-		for _, other := range scenario.Files {
-			if uploadOf(other).SHA256 == uploadOf(file).SHA256 && words.Key(other.Location) == words.Key(file.Location) {
-				return refusal.Errorf("%s is already here", uploadOf(file).Name)
-			}
-		}
-		scenario.Files = append(scenario.Files, file)
-		return nil
-	}, nil
 }
 
 func parseAttack(start, end string) (attack testbedfile.ManifestAttack, err error) {

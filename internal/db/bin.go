@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"credence/internal/record"
@@ -87,18 +88,35 @@ func (db *DB) Bin(ctx context.Context, offset, limit int) (entries []record.BinE
 	return entries, total, err
 }
 
-// EmptyBin removes for good what was moved to the bin up to a time. Blobs stay.
-func (db *DB) EmptyBin(ctx context.Context, until time.Time) error {
-	for _, table := range []string{"library_items", "experiments"} {
+// EmptyBin removes for good what was moved to the bin up to a time, but for the runs that have
+// one of the public IDs. It reports whether any of those, or a trace in the log, is left.
+func (db *DB) EmptyBin(ctx context.Context, until time.Time, spare []string) (left bool, err error) {
+	const due = ` WHERE binned_at BETWEEN 1 AND ?1 `
+	for _, statement := range []string{
+		`DELETE FROM library_items WHERE id = (SELECT id FROM library_items` + due + `)`,
+		`DELETE FROM experiments WHERE id = (SELECT id FROM experiments` + due + `AND public_id NOT IN (SELECT value FROM json_each(?2)))`,
+	} {
 		// One at a time, so that running sweeps can write in between.
-		for removed := int64(1); removed > 0; {
-			result, err := db.writer.ExecContext(ctx,
-				`DELETE FROM `+table+` WHERE id = (SELECT id FROM `+table+` WHERE binned_at BETWEEN 1 AND ? LIMIT 1)`, until.UnixMilli())
-			if err != nil {
-				return err
-			}
-			removed, _ = result.RowsAffected()
+		for err = nil; err == nil; {
+			err = db.changeOne(ctx, refusal.ErrNotFound, statement, until.UnixMilli(), jsonList(spare))
+		}
+		if !errors.Is(err, refusal.ErrNotFound) {
+			return true, err
 		}
 	}
-	return nil
+	if left, err = only(collect(ctx, db, scanValue[bool], `SELECT count(*) > 0 FROM experiments`+due, until.UnixMilli())); err != nil {
+		return true, err
+	}
+	busy, err := db.truncateLog(ctx)
+	return left || busy || err != nil, err
+}
+
+// truncateLog drops the old pages in the write-ahead log; secure_delete has wiped the others.
+// It gives way to a slow reader, since writers wait meanwhile.
+func (db *DB) truncateLog(ctx context.Context) (busy bool, err error) {
+	defer func() { _, _ = db.writer.Exec(`PRAGMA busy_timeout = ` + busyMilliseconds) }()
+	if _, err = db.writer.ExecContext(ctx, `PRAGMA busy_timeout = 100`); err == nil {
+		err = db.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int))
+	}
+	return busy, err
 }

@@ -26,14 +26,16 @@ type DB struct {
 	withdrawals
 }
 
+const busyMilliseconds = "10000"
+
 func sourceOf(path string) string {
-	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(10000)&_pragma=foreign_keys(1)"
+	return "file:" + (&url.URL{Path: path}).EscapedPath() + "?_pragma=busy_timeout(" + busyMilliseconds + ")&_pragma=foreign_keys(1)"
 }
 
 // Open opens or creates the database and migrates it forward.
 func Open(ctx context.Context, path string) (*DB, error) {
 	source := sourceOf(path)
-	writer, err := sql.Open("sqlite", source+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_txlock=immediate")
+	writer, err := sql.Open("sqlite", source+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(1)&_txlock=immediate")
 	if err != nil {
 		return nil, err
 	}

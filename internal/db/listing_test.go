@@ -86,13 +86,17 @@ func TestRefusedLabelsChangeNothing(t *testing.T) {
 
 func TestEmptyingTheBinSparesTheRest(t *testing.T) {
 	ctx, db := t.Context(), openWithRuns(t, "kept", "gone")
-	if err := errors.Join(db.BinExperiment(ctx, 2), db.EmptyBin(ctx, time.Now().Add(-time.Hour))); err != nil {
+	emptyUntil := func(until time.Time) error {
+		_, err := db.EmptyBin(ctx, until, nil)
+		return err
+	}
+	if err := errors.Join(db.BinExperiment(ctx, 2), emptyUntil(time.Now().Add(-time.Hour))); err != nil {
 		t.Fatal(err)
 	}
 	if run, err := db.Experiment(ctx, "id1"); err != nil || !run.Binned {
 		t.Fatalf("a run deleted after the confirmation: %+v, %v", run, err)
 	}
-	if err := db.EmptyBin(ctx, time.Now()); err != nil {
+	if err := emptyUntil(time.Now()); err != nil {
 		t.Fatal(err)
 	}
 	if trials, err := collect(ctx, db, scanValue[int], `SELECT experiment_id FROM trials`); err != nil || fmt.Sprint(trials) != "[1]" {

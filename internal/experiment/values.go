@@ -56,7 +56,7 @@ func (in *Input) UnmarshalText(text []byte) error {
 	if hash == "" || name == "" {
 		return errors.New("an upload is written sha256:HASH/NAME")
 	}
-	*in = Input{Name: name, SHA256: hash}
+	*in = Input{Name: name, SHA256: strings.ToLower(hash)}
 	return nil
 }
 

@@ -306,7 +306,14 @@ func TestRemoteWorkerSendsLargeResultsAndCannotManageTheStream(t *testing.T) {
 
 	remote := Remote{Ticket: r.Ticket(""), Name: "remote", Slots: 1, Cache: must(blob.Open(t.TempDir()))}
 	r.running.Go(func() { _ = remote.Work(r.lifetime, func() {}) })
-	if _, results := finish(t, r, submit(t, r, `"large"`)); must(results.Detail(t.Context(), 1)).Size() != 3<<20+2 {
+	emptyBin := func() error { return r.Library.EmptyBin(t.Context(), time.Now()) }
+	must(0, emptyBin())
+	run, results := finish(t, r, submit(t, r, `"large"`))
+	if must(0, emptyBin()); must(results.Detail(t.Context(), 1)).Size() != 3<<20+2 {
 		t.Error("the large detail did not arrive whole")
+	}
+	must(0, errors.Join(r.DB.BinExperiment(t.Context(), run.ID), emptyBin()))
+	if left := must(blob.List(filepath.Join(r.Folder, "blobs"))); left != nil {
+		t.Errorf("the run left %v behind", left)
 	}
 }

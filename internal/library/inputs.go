@@ -6,6 +6,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"strings"
 
 	"credence/internal/experiment"
@@ -21,10 +22,49 @@ const MaxInputBytes = 8 << 30
 // ErrInputTooLarge refuses a file past MaxInputBytes.
 var ErrInputTooLarge = refusal.TooLarge.Errorf("a file may take at most %d GiB", MaxInputBytes>>30)
 
-// Upload stores a file and returns the input by which a spec or a manifest can name it.
+// Upload stores a file for a later request, and returns the input by which a spec or a manifest can name it.
+// It lasts for uploadLifetime, or until it is Used.
 func (s *Service) Upload(ctx context.Context, name string, content io.Reader) (experiment.Input, error) {
+	ctx, release := context.WithCancel(ctx)
+	defer release()
 	hash, err := s.blobs.Put(ctx, Copy(content))
+	if err == nil {
+		err = s.db.AddUpload(ctx, hash, person.Of(ctx).ID)
+	}
 	return experiment.Input{Name: name, SHA256: hash}, err
+}
+
+// Used tells that a new run or version names uploads of the person in ctx, which from now on last only as long as it does.
+func (s *Service) Used(ctx context.Context, inputs ...experiment.Input) {
+	ctx = context.WithoutCancel(ctx)
+	// After a fault an upload merely lasts its lifetime.
+	for _, input := range inputs {
+		if input.SHA256 != "" && s.db.UseUpload(ctx, input.SHA256, person.Of(ctx).ID) == nil {
+			inner, _ := s.namedIn(ctx, input.SHA256, false)
+			for _, hash := range slices.Compact(slices.Sorted(slices.Values(inner))) {
+				_ = s.db.UseUpload(ctx, hash, person.Of(ctx).ID)
+			}
+		}
+	}
+}
+
+// Hold keeps an input and the uploads that it names until ctx ends, and returns the hashes of them all. It refuses one that is gone.
+func (s *Service) Hold(ctx context.Context, input experiment.Input) ([]string, error) {
+	hold := func(hash string) error {
+		s.blobs.Hold(ctx, hash)
+		_, err := s.blobs.Path(hash)
+		return err
+	}
+	if err := hold(input.SHA256); err != nil {
+		return nil, refusal.About(input.Name, err)
+	}
+	inner, err := s.namedIn(ctx, input.SHA256, false)
+	for _, hash := range inner {
+		if err := hold(hash); err != nil {
+			return nil, refusal.About(input.Name+" names the file "+hash, err)
+		}
+	}
+	return append(slices.Clip(inner), input.SHA256), err
 }
 
 // Copy returns a function that writes a user's file, or refuses it.
@@ -43,6 +83,7 @@ func Copy(content io.Reader) func(io.Writer) error {
 
 // StoreInputs replaces each path and library name in a spec with the hash of what
 // it holds now, so that no later change reaches the run and any worker can fetch it.
+// The inputs are held until ctx ends.
 func (s *Service) StoreInputs(ctx context.Context, spec experiment.Spec) error {
 	// Nobody else may learn what the server's folders hold.
 	if person.Has(ctx, person.Admin) {
@@ -60,7 +101,7 @@ func (s *Service) StoreInputs(ctx context.Context, spec experiment.Spec) error {
 			return err
 		}
 		in.Path = ""
-		_, err = s.blobs.Path(in.SHA256)
+		_, err = s.Hold(ctx, *in)
 		return err
 	})
 	if err != nil {

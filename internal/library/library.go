@@ -8,9 +8,12 @@ import (
 	"io"
 	"os"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/memo"
 	"credence/internal/person"
 	"credence/internal/record"
 	"credence/internal/stale"
@@ -27,8 +30,9 @@ type shelves interface {
 	RestoreItem(ctx context.Context, shelf string, id int64) (record.Item, error)
 }
 
-// files reads the content that has a hash.
+// files is content by its hash. What is put lasts until ctx ends, and then only if something names it.
 type files interface {
+	Put(ctx context.Context, write func(io.Writer) error) (hash string, err error)
 	Open(hash string) (*os.File, error)
 	ReadJSON(hash string, into any) error
 }
@@ -37,14 +41,20 @@ type files interface {
 type Service struct {
 	shelves
 	files
-	db       *db.DB
-	blobs    *blob.Store
-	renaming sync.Mutex
+	db    *db.DB
+	blobs *blob.Store
+	// inner holds the uploads that each input names.
+	inner             *memo.Cache[string, []string]
+	renaming, freeing sync.Mutex
+	// emptyUntil, under freeing, is the time up to which the bin is still to be emptied.
+	emptyUntil time.Time
+	// unfinished is set while something in use waits to be freed.
+	unfinished atomic.Bool
 }
 
 // New returns the library that a database and its blobs hold.
 func New(database *db.DB, blobs *blob.Store) *Service {
-	return &Service{shelves: database, files: blobs, db: database, blobs: blobs}
+	return &Service{shelves: database, files: blobs, db: database, blobs: blobs, inner: memo.New[string, []string](1 << 16)}
 }
 
 // Draft is an item that is yet to be stored.
@@ -70,7 +80,7 @@ func (s *Service) Create(ctx context.Context, draft Draft) (record.Item, error) 
 	return s.Shelve(ctx, draft, hash)
 }
 
-// Shelve is Create for content that is stored already.
+// Shelve is Create for content that was put under ctx.
 func (s *Service) Shelve(ctx context.Context, draft Draft, hash string) (record.Item, error) {
 	item := record.Item{Shelf: draft.Shelf, Name: draft.Name, SHA256: hash, Note: draft.Note, AuthorID: person.Of(ctx).ID}
 	for number := 2; ; number++ {

@@ -73,6 +73,14 @@ func Wrap(err error) error {
 // Errorf wraps what fmt.Errorf returns.
 func Errorf(format string, args ...any) error { return Wrap(fmt.Errorf(format, args...)) }
 
+// About says what a refusal is about, and leaves any other error as it is.
+func About(subject string, err error) error {
+	if CodeOf(err) == "" {
+		return err
+	}
+	return Errorf("%s: %w", subject, err)
+}
+
 // Field refuses the value of one field.
 func Field(name, format string, args ...any) error {
 	return &Error{Code: Invalid, Field: name, cause: fmt.Errorf(format, args...)}

@@ -33,6 +33,7 @@ func trialsTable(run record.Run, results experiment.Results) report.Table {
 
 // Export passes TrialsTable, or a table or an export of a run's report, to write.
 func (s *Service) Export(ctx context.Context, run record.Run, id string, query url.Values, write func(report.Export) error) error {
+	s.runner.Library.HoldRun(ctx, run)
 	export, long, err := s.export(ctx, run, id, query)
 	if long && err == nil {
 		if err := s.exports.Acquire(ctx, 1); err != nil {
@@ -87,6 +88,7 @@ func (s *Service) WriteResults(ctx context.Context, run record.Run, w io.Writer)
 
 // WriteBundle writes a run that has ended, with its inputs, for another server.
 func (s *Service) WriteBundle(ctx context.Context, run record.Run, w io.Writer) error {
+	s.runner.Library.HoldRun(ctx, run)
 	if err := s.exports.Acquire(ctx, 1); err != nil {
 		return err
 	}

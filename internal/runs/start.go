@@ -29,6 +29,7 @@ func (s *Service) Submit(ctx context.Context, spec experiment.Spec) (record.Run,
 }
 
 func (s *Service) submit(ctx context.Context, spec experiment.Spec, rerunOf string) (record.Run, error) {
+	uploads := experiment.Inputs(spec)
 	plan, err := s.Plan(ctx, spec)
 	if err != nil {
 		return record.Run{}, err
@@ -44,6 +45,9 @@ func (s *Service) submit(ctx context.Context, spec experiment.Spec, rerunOf stri
 	}
 	if err := s.runner.Submit(ctx, run, plan.Trials); err != nil {
 		return run, err
+	}
+	if rerunOf == "" { // Otherwise a fresh upload of the same file is meant for another run.
+		s.runner.Library.Used(ctx, uploads...)
 	}
 	return s.Status(ctx, run.PublicID)
 }

@@ -1,20 +1,15 @@
 package server
 
 import (
-	"cmp"
-	"context"
-	"io"
 	"net/http"
 	"time"
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/datasets"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
 	"credence/internal/library"
 	"credence/internal/record"
-	"credence/internal/refusal"
 	"credence/internal/stale"
 )
 
@@ -100,15 +95,11 @@ func (p datasetPages) apiGet(c echo.Context, in *itemPath) (apiDataset, error) {
 }
 
 func (p datasetPages) apiCreate(c echo.Context, in *datasetName) (apiDataset, error) {
-	manifest, err := p.sentManifest(c)
+	item, err := p.sets.Import(c.Request().Context(), in.Name, c.Request().Body)
 	if err != nil {
 		return apiDataset{}, err
 	}
-	item, err := p.sets.Create(c.Request().Context(), in.Name)
-	if err != nil {
-		return apiDataset{}, err
-	}
-	return p.replace(c, item.ID, manifest)
+	return p.apiGet(c, &itemPath{item.ID})
 }
 
 func (p datasetPages) apiRename(c echo.Context, in *datasetRenaming) (apiDataset, error) {
@@ -119,61 +110,8 @@ func (p datasetPages) apiRename(c echo.Context, in *datasetRenaming) (apiDataset
 }
 
 func (p datasetPages) apiReplace(c echo.Context, in *itemPath) (apiDataset, error) {
-	manifest, err := p.sentManifest(c)
-	if err != nil {
+	if err := p.sets.Replace(c.Request().Context(), in.ID, c.Request().Body); err != nil {
 		return apiDataset{}, err
 	}
-	return p.replace(c, in.ID, manifest)
-}
-
-func (p datasetPages) replace(c echo.Context, id int64, manifest testbedfile.Manifest) (apiDataset, error) {
-	err := p.sets.Edit(c.Request().Context(), id, func(set *datasets.Set) error {
-		set.Manifest = manifest
-		return nil
-	})
-	if err != nil {
-		return apiDataset{}, err
-	}
-	return p.apiGet(c, &itemPath{id})
-}
-
-func (p datasetPages) sentManifest(c echo.Context) (testbedfile.Manifest, error) {
-	sent, err := io.ReadAll(io.LimitReader(c.Request().Body, testbedfile.MaxManifestBytes+1))
-	if err != nil {
-		return testbedfile.Manifest{}, err
-	}
-	manifest, err := testbedfile.ParseManifest(sent)
-	if err != nil {
-		return manifest, refusal.Wrap(err)
-	}
-	for _, scenario := range manifest.Scenarios {
-		for i := range scenario.Files {
-			err := p.settle(c.Request().Context(), &scenario.Files[i])
-			if _, refused := refusal.Reason(err); refused {
-				err = refusal.Errorf("scenario %.60q: file %d: %w", scenario.Name, i+1, err)
-			}
-			if err != nil {
-				return manifest, err
-			}
-		}
-	}
-	return manifest, refusal.Wrap(manifest.Validate())
-}
-
-// settle reads a file as the editor would, and fills in its kind and location.
-func (p datasetPages) settle(ctx context.Context, file *testbedfile.ManifestFile) error {
-	var upload experiment.Input
-	if upload.UnmarshalText([]byte(file.Path)) != nil || upload.SHA256 == "" {
-		return refusal.Errorf("upload it first, and give the upload's input as its path")
-	}
-	add, err := p.sets.AddFile(ctx, datasets.FileKey{Path: file.Path, Location: file.Location})
-	if err != nil {
-		return err
-	}
-	var alone testbedfile.ManifestScenario
-	if err := add(&alone); err != nil {
-		return err
-	}
-	file.Kind, file.Location = cmp.Or(file.Kind, alone.Files[0].Kind), alone.Files[0].Location
-	return nil
+	return p.apiGet(c, in)
 }

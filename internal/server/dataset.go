@@ -195,27 +195,11 @@ func (p datasetPages) addFiles(c echo.Context) error {
 			fields.Set(part.FormName(), string(value))
 			continue
 		}
-		err = p.addFile(c, fields, part.FileName(), part)
+		err = p.sets.AddFile(c.Request().Context(), datasetID(c), numberIn(fields, "scenario"), fields.Get("location"), part.FileName(), part)
 		if reason, ok := refusal.Reason(err); ok {
 			refused = append(refused, reason)
 		} else if err != nil {
 			return err
 		}
 	}
-}
-
-func (p datasetPages) addFile(c echo.Context, fields url.Values, name string, content io.Reader) error {
-	ctx := c.Request().Context()
-	upload, err := p.Library.Upload(c.Request().Context(), name, content)
-	if refusal.CodeOf(err) == refusal.TooLarge {
-		return refusal.Errorf("%s: %w", name, err)
-	}
-	if err != nil {
-		return err
-	}
-	change, err := p.sets.AddFile(ctx, datasets.FileKey{Path: upload.String(), Location: fields.Get("location")})
-	if err != nil {
-		return err
-	}
-	return p.sets.Edit(ctx, datasetID(c), datasets.InScenario(numberIn(fields, "scenario"), change))
 }

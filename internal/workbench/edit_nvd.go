@@ -42,20 +42,20 @@ func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error
 
 // Add shelves an NVD file. NVD's downloads often share a name, so none replaces another.
 func (n *NVD) Add(ctx context.Context, name string, content io.Reader) error {
-	upload, err := n.shelves.Upload(ctx, name, content)
+	hash, err := n.shelves.Put(ctx, library.Copy(content))
 	if err != nil {
 		return err
 	}
-	database, err := n.read(ctx, name, upload.SHA256)
+	database, err := n.read(ctx, name, hash)
 	if err != nil {
 		return err
 	}
 	files, err := n.shelves.Items(ctx, record.NVDShelf)
-	if err != nil || slices.ContainsFunc(files, func(file record.Item) bool { return file.SHA256 == upload.SHA256 }) {
+	if err != nil || slices.ContainsFunc(files, func(file record.Item) bool { return file.SHA256 == hash }) {
 		return err
 	}
 	draft := library.Draft{Shelf: record.NVDShelf, Name: name, Numbered: true, Note: fmt.Sprint("CVEs: ", database.Len())}
-	_, err = n.shelves.Shelve(ctx, draft, upload.SHA256)
+	_, err = n.shelves.Shelve(ctx, draft, hash)
 	return err
 }
 

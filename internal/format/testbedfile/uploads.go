@@ -2,33 +2,57 @@ package testbedfile
 
 import (
 	"archive/zip"
-	"io/fs"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
 	"os"
 	"path"
-	"path/filepath"
 	"strings"
+	"syscall"
+
+	"credence/internal/format/textfile"
 )
 
-// UploadsNamedIn returns the hashes of the uploads that a file names, if it is
-// a manifest or a zip with one. Any other file names none.
-func UploadsNamedIn(file string) (hashes []string) {
+// UploadsNamedIn returns the hashes of the uploads that a file names, if it is a manifest of
+// at most limit bytes, even an unfinished one, or a zip with one. Any other file names none.
+// An error means that the system could not read it.
+func UploadsNamedIn(file string, limit int64) (hashes []string, fault error) {
+	note := func(err error) bool {
+		if _, failed := errors.AsType[syscall.Errno](err); failed {
+			fault = err
+		}
+		return err == nil
+	}
+	read := func(content io.ReadCloser, err error) {
+		if note(err) {
+			defer content.Close()
+			named, err := uploadsOf(content, limit)
+			hashes = append(hashes, named...)
+			note(err)
+		}
+	}
 	archive, err := zip.OpenReader(file)
-	if err != nil {
-		return uploadsOf(os.DirFS(filepath.Dir(file)), filepath.Base(file))
+	if !note(err) {
+		read(os.Open(file))
+		return hashes, fault
 	}
 	defer archive.Close()
 	for _, f := range archive.File {
-		if name := strings.ReplaceAll(f.Name, `\`, "/"); strings.EqualFold(path.Base(name), ManifestName) {
-			hashes = append(hashes, uploadsOf(archive, name)...)
+		if strings.EqualFold(path.Base(strings.ReplaceAll(f.Name, `\`, "/")), ManifestName) {
+			read(f.Open())
 		}
 	}
-	return hashes
+	return hashes, fault
 }
 
-func uploadsOf(fsys fs.FS, name string) (hashes []string) {
-	manifest, _, err := readManifest(fsys, name)
-	if err != nil {
-		return nil
+func uploadsOf(content io.Reader, limit int64) (hashes []string, err error) {
+	var manifest struct {
+		Scenarios []struct{ Files []struct{ Path string } }
+	}
+	text, err := textfile.Decode(context.Background(), content)
+	if err == nil {
+		err = json.NewDecoder(io.LimitReader(text, limit)).Decode(&manifest)
 	}
 	for _, scenario := range manifest.Scenarios {
 		for _, file := range scenario.Files {
@@ -37,5 +61,5 @@ func uploadsOf(fsys fs.FS, name string) (hashes []string) {
 			}
 		}
 	}
-	return hashes
+	return hashes, err
 }
