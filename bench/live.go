@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -23,17 +24,13 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
-	"credence/internal/blob"
-	"credence/internal/db"
-	"credence/internal/library"
-	"credence/internal/monitor"
 	"credence/internal/seed"
-	"credence/internal/workbench"
 )
 
 const (
 	alertInterval    = time.Millisecond
 	alertsPerEpisode = 100
+	eveAlert         = `{"timestamp":%q,"event_type":"alert","src_ip":"10.0.0.1","dest_ip":"10.0.0.2","alert":{"signature_id":%d,"signature":"Generated"}}` + "\n"
 )
 
 var shownCount = regexp.MustCompile(`id="received" data-count="(\d+)"`)
@@ -43,35 +40,33 @@ func liveSuite(ctx context.Context, s *session) (report, error) {
 	if err != nil {
 		return report{}, err
 	}
-	data := filepath.Join(s.scratch, "live")
 	rng := seed.Rand(s.seed, "live")
 	model := bayes.Generate(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng)
 	for _, node := range rng.Perm(len(model.Nodes))[:5] {
 		model.Nodes[node].Value = 1
 	}
-	id, err := storeWatchedGraph(ctx, data, model)
-	if err != nil {
-		return report{}, err
-	}
-	w, server, err := serve(ctx, program, s.seed, "--data", data)
+	w, server, err := serve(ctx, program, s.seed, "--data", filepath.Join(s.scratch, "live"))
 	if err != nil {
 		return report{}, err
 	}
 	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	if err := w.watchGraph(ctx, model); err != nil {
+		return report{}, err
+	}
 
 	alerts := make([]string, sized(s, 5000, 300))
 	for i := range alerts {
 		when := time.Date(2024, 1, 1+i/alertsPerEpisode, 0, 0, i%alertsPerEpisode, 0, time.UTC)
-		alerts[i] = fmt.Sprintf(`{"timestamp":%q,"event_type":"alert","src_ip":"10.0.0.1","dest_ip":"10.0.0.2","alert":{"signature_id":%d,"signature":"Generated"}}`+"\n",
-			when.Format(time.RFC3339), 1+rng.IntN(len(model.Nodes)))
+		alerts[i] = fmt.Sprintf(eveAlert, when.Format(time.RFC3339), 1+rng.IntN(len(model.Nodes)))
 	}
-	delays, err := alertDelays(ctx, w.host, id, w.header, alerts)
+	delays, err := w.alertDelays(ctx, alerts)
 	if err != nil {
 		return report{}, err
 	}
 	slices.Sort(delays)
 	return report{
-		setting: fmt.Sprintf("%d alerts at 1,000 a second, in episodes of %d, for a generated graph of %d nodes with 5 critical assets.", len(alerts), alertsPerEpisode, len(model.Nodes)),
+		setting: fmt.Sprintf("%d alerts at 1,000 a second, in episodes of %d, for a generated graph of %d nodes with 5 critical assets.",
+			len(alerts), alertsPerEpisode, len(model.Nodes)),
 		figures: []figure{
 			{name: "Milliseconds to the page, median", ours: delays[len(delays)/2]},
 			{name: "Milliseconds to the page, 95th percentile", ours: delays[len(delays)*95/100], target: 100},
@@ -80,33 +75,20 @@ func liveSuite(ctx context.Context, s *session) (report, error) {
 	}, nil
 }
 
-// storeWatchedGraph fills a data folder with a graph and a rule for each node.
-func storeWatchedGraph(ctx context.Context, data string, model *bayes.Model) (int64, error) {
-	blobs, err := blob.Open(filepath.Join(data, "blobs"))
-	if err != nil {
-		return 0, err
-	}
-	database, err := db.Open(ctx, filepath.Join(data, "credence.db"))
-	if err != nil {
-		return 0, err
-	}
-	defer database.Close()
-	library := workbench.NewLibrary(database, library.New(database, blobs))
-	item, err := library.Create(ctx, "Generated", "", model)
-	if err != nil {
-		return 0, err
-	}
-	monitors := monitor.NewMonitors(library)
-	defer monitors.Close()
-	monitor, err := monitors.Of(ctx, item.ID)
-	if err != nil {
-		return 0, err
-	}
+// watchGraph gives a new server its graph 1, with a rule for each node.
+func (w sweeper) watchGraph(ctx context.Context, model *bayes.Model) error {
 	rules := make([]watch.Rule, len(model.Nodes))
 	for i := range rules {
 		rules[i] = watch.Rule{Signature: fmt.Sprint("1:", i+1), Node: model.Nodes[i].Name, Reliability: watch.DefaultReliability}
 	}
-	return item.ID, monitor.AddRules(ctx, rules...)
+	post := func(path string, value any) error {
+		body, err := json.Marshal(value)
+		if err == nil {
+			_, err = w.send(ctx, http.MethodPost, path, string(body))
+		}
+		return err
+	}
+	return errors.Join(post("graphs", model), post("graphs/1/watch/rules", rules))
 }
 
 func (s *session) buildServer(ctx context.Context) (program string, err error) {
@@ -138,8 +120,8 @@ func startServer(server *exec.Cmd) (string, error) {
 // alertDelays sends the alerts in one request, and returns the milliseconds from
 // when each was due until a frame that counts it had been read. A sender that is
 // held up therefore counts against the server.
-func alertDelays(ctx context.Context, host string, graph int64, header http.Header, alerts []string) (delays []float64, _ error) {
-	socket, response, err := websocket.DefaultDialer.DialContext(ctx, fmt.Sprintf("ws://%s/graphs/%d/watch/live", host, graph), header)
+func (w sweeper) alertDelays(ctx context.Context, alerts []string) (delays []float64, _ error) {
+	socket, response, err := websocket.DefaultDialer.DialContext(ctx, "ws://"+w.host+"/graphs/1/watch/live", w.header)
 	if err != nil {
 		return nil, err
 	}
@@ -149,11 +131,11 @@ func alertDelays(ctx context.Context, host string, graph int64, header http.Head
 		return nil, err
 	}
 	body, sender := io.Pipe()
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, fmt.Sprintf("http://%s/api/v1/graphs/%d/alerts?sensor=bench", host, graph), body)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, "http://"+w.host+"/api/v1/graphs/1/alerts?sensor=bench", body)
 	if err != nil {
 		return nil, err
 	}
-	request.Header = header
+	request.Header = w.header
 	start := time.Now()
 	due := func(alert int) time.Time { return start.Add(time.Duration(alert) * alertInterval) }
 	var group errgroup.Group

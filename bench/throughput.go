@@ -98,25 +98,30 @@ func serve(ctx context.Context, program string, seed uint64, flags ...string) (w
 	return w, server, nil
 }
 
-func (w sweeper) call(ctx context.Context, method, path, body string) (state sweepState, err error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+w.host+"/api/v1/experiments"+path, strings.NewReader(body))
+func (w sweeper) send(ctx context.Context, method, path, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+w.host+"/api/v1/"+path, strings.NewReader(body))
 	if err != nil {
-		return state, err
+		return nil, err
 	}
 	request.Header = w.header
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return state, err
+		return nil, err
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err != nil {
-		return state, err
+	if response.StatusCode >= http.StatusBadRequest {
+		err = fmt.Errorf("%s: %s", response.Status, answer)
 	}
-	if response.StatusCode >= http.StatusBadRequest || json.Unmarshal(answer, &state) != nil || state.Failed > 0 {
-		return state, fmt.Errorf("%s: %s", response.Status, answer)
+	return answer, err
+}
+
+func (w sweeper) call(ctx context.Context, method, path, body string) (state sweepState, err error) {
+	answer, err := w.send(ctx, method, "experiments"+path, body)
+	if err == nil && (json.Unmarshal(answer, &state) != nil || state.Failed > 0) {
+		err = fmt.Errorf("the run's state is %s", answer)
 	}
-	return state, nil
+	return state, err
 }
 
 func (w sweeper) submit(ctx context.Context, fields string, trials int) (sweepState, error) {

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -91,6 +92,52 @@ func TestAttackersComeApartAndAChosenOneStays(t *testing.T) {
 	b.read("#shown", "from 10.9.0.1")
 	b.open(s.base + "graphs/1/watch?episode=gone")
 	b.read("#answer", "no longer kept")
+}
+
+func TestAnsweredAlertsSurviveAKillDuringRuleEdits(t *testing.T) {
+	s := startServer(t)
+	s.call("POST", "api/v1/graphs", `{"format": 1, "nodes": [{"name": "G", "gate": "entry", "leak": 0.1}]}`)
+	rules := make([]string, 9000)
+	for i := range rules {
+		rules[i] = fmt.Sprintf(`{"node":"G","signature":"1:%d"}`, i)
+	}
+	wantText(t, s.call("POST", "api/v1/graphs/1/watch/rules", "["+strings.Join(rules, ",")+"]").body, `"1:8999"`)
+	var editor sync.WaitGroup
+	for round := 1; round <= 2; round++ {
+		editor.Go(func() {
+			for edits := 0; edits < 1000; edits++ {
+				edit := must(http.NewRequestWithContext(t.Context(), http.MethodPut, fmt.Sprintf("%sapi/v1/graphs/1/watch/gap?gap=%dm", s.base, edits+1), nil))
+				edit.Header.Set("Authorization", "Bearer "+ownerToken)
+				response, err := http.DefaultClient.Do(edit)
+				if err != nil {
+					return
+				}
+				response.Body.Close()
+			}
+		})
+		wantText(t, s.call("POST", postAlerts, strings.Repeat(eveLine, 1490)).body, `"alerts":1490`)
+		if round == 1 {
+			wantText(t, s.call("POST", postAlerts, strings.Repeat(eveLine, 10)).body, `"alerts":10`)
+		} else {
+			sender, receipt := s.openStream(postAlerts)
+			must(io.WriteString(sender, strings.Repeat(eveLine, 10)))
+			sender.Close()
+			wantText(t, <-receipt, `"alerts":10`)
+		}
+		s.kill()
+		editor.Wait()
+		s.start()
+		wantText(t, s.call("GET", "api/v1/graphs/1/watch", "").body, fmt.Sprintf(`"received":%d,"unmatched":0`, 1500*round), fmt.Sprintf(`"alerts":%d`, 1500*round))
+	}
+}
+
+func TestAPostedLogIsTakenWholeOrNotAtAll(t *testing.T) {
+	s := startServer(t)
+	s.call("POST", "api/v1/graphs", `{"format": 1, "nodes": [{"name": "G", "gate": "entry", "leak": 0.1}]}`)
+	wantText(t, s.call("POST", postAlerts, strings.Repeat(eveLine, 25_000)+snortLine).body, "no year")
+	wantText(t, s.call("POST", postAlerts, strings.Repeat(eveLine, 25_000)+"nonsense\n").body, `"alerts":25000`, "Left out line 25001")
+	wantText(t, s.call("POST", "api/v1/graphs/1/watch/rules", `[{"node":"G","signature":" "}]`).body, "give a signature")
+	wantText(t, s.call("GET", "api/v1/graphs/1/watch", "").body, `"received":25000`)
 }
 
 // openStream starts a chunked POST, whose answer comes once the sender is closed.

@@ -3,8 +3,6 @@ package db
 import (
 	"context"
 	"database/sql"
-
-	"credence/internal/record"
 )
 
 // SignalBatch is some encoded signals that a graph received in a row.
@@ -29,13 +27,19 @@ func (db *DB) SetWatchSettings(ctx context.Context, graph int64, settings []byte
 	return err
 }
 
-// SignalBatches returns a graph's batches, oldest first.
-func (db *DB) SignalBatches(ctx context.Context, graph int64) ([]SignalBatch, error) {
+// SignalsReceived returns the position of a graph's last batch, or 0.
+func (db *DB) SignalsReceived(ctx context.Context, graph int64) (position int, err error) {
+	err = db.readers.QueryRowContext(ctx, `SELECT coalesce(max(position), 0) FROM watch_batches WHERE item_id = ?`, graph).Scan(&position)
+	return position, err
+}
+
+// SignalBatches returns the next few of a graph's batches that end after a position.
+func (db *DB) SignalBatches(ctx context.Context, graph int64, after int) ([]SignalBatch, error) {
 	scan := func(rows *sql.Rows) (batch SignalBatch, err error) {
 		err = rows.Scan(&batch.Position, &batch.Signals)
 		return batch, err
 	}
-	return collect(ctx, db, scan, `SELECT position, signals FROM watch_batches WHERE item_id = ? ORDER BY position`, graph)
+	return collect(ctx, db, scan, `SELECT position, signals FROM watch_batches WHERE item_id = ? AND position > ? ORDER BY position LIMIT 32`, graph, after)
 }
 
 // AddSignalBatch stores a batch, and drops those that hold none of the latest
@@ -54,9 +58,4 @@ func (db *DB) AddSignalBatch(ctx context.Context, graph int64, batch SignalBatch
 func (db *DB) ClearSignals(ctx context.Context, graph int64) error {
 	_, err := db.writer.ExecContext(ctx, `DELETE FROM watch_batches WHERE item_id = ?`, graph)
 	return err
-}
-
-// FinishedExperiments returns the latest runs of a kind that ended well.
-func (db *DB) FinishedExperiments(ctx context.Context, kind string, limit int) ([]record.Run, error) {
-	return collect(ctx, db, scanExperiment, selectExperiments+`WHERE kind = ? AND status = ? ORDER BY id DESC LIMIT ?`, kind, record.Done, limit)
 }

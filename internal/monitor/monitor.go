@@ -2,21 +2,21 @@ package monitor
 
 import (
 	"context"
-	"slices"
+	"math"
 	"sync"
+	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/watch"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/view"
 )
 
 const (
-	// MaxSignals is how many of its latest signals a graph keeps.
-	MaxSignals = 100_000
-	// batchSignals bounds how long one sender holds the lock.
+	// batchSignals bounds how long one sender holds the lock, and how far it runs ahead of the database.
 	batchSignals = 1000
 	latestShown  = 10
 )
@@ -28,61 +28,59 @@ type Monitor struct {
 	id               int64
 	adviser, learner chore
 
-	// editing lets one change of the setup, or of what is stored, run at a time.
-	editing sync.Mutex
-	// stored counts the received signals that the database has been given.
-	stored int
+	// These three are guarded by all.mu. An open monitor is tended.
+	open  bool
+	users int
+	used  time.Time
+
+	// editing lets one change of the setup run at a time, and storing one write of signals. They are taken in this order.
+	editing, storing sync.Mutex
 
 	// viewing makes the viewers who chose one episode share one snapshot.
 	viewing   sync.Mutex
-	snapshots *lru.Cache[string, *Snapshot]
+	snapshots *lru.Cache[string, snapshot]
 
 	// mu guards the rest, and is only held briefly.
 	mu sync.Mutex
-	// setup changes under both editing and mu.
-	setup *Setup
+	// setup changes under both editing and mu. It is nil until the monitor has loaded.
+	setup *setup
 	following
-	// signals only grows at its end, so a copy of the slice stays valid.
-	signals  []watch.Signal
+	// pending holds the latest signals, until they are stored. It only grows at its end, so a copy of the slice stays valid.
+	pending  []watch.Signal
 	received int
-	// simulated is set once any of the signals is.
-	simulated bool
-	replay    *replay
 	// unsaved is set while the database refuses the signals.
 	unsaved bool
-	// revision counts the changes, and changed closes at the next.
-	revision int
-	changed  chan struct{}
+	replay  replay
+	// audience is the context of the background's jobs. It lasts while there are viewers, and until lookEnds.
+	audience context.Context
+	dismiss  context.CancelFunc
+	viewers  int
+	lookEnds time.Time
+	// changed closes at the next change.
+	changed chan struct{}
 }
 
-// Setup is what signals are read against. It never changes; a new one replaces it.
-type Setup struct {
-	Graph    view.Graph
-	Settings watch.Settings
-	// Dormant marks the rules that do not suit this version of the graph.
-	Dormant []bool
+type setup struct {
+	view.WatchSetup
+	// active leaves out the dormant rules.
 	active  watch.Settings
 	network *infer.Network
-}
-
-// Sighting is a signal, with the nodes that it spoke for.
-type Sighting struct {
-	watch.Signal
-	Nodes []int
 }
 
 // following is what a run of signals has come to under one setup.
 type following struct {
 	tracker *watch.Tracker
-	latest  []Sighting
+	latest  []view.Sighting
 	// advice holds the episodes that were lately looked at, by their IDs.
 	advice  *lru.Cache[string, *counsel]
-	learned Learned
+	learned view.Learned
+	// simulated is set once any of the signals is.
+	simulated bool
 }
 
 func (f *following) observe(signals []watch.Signal) {
 	for _, signal := range signals {
-		f.latest = last(append(f.latest, Sighting{signal, f.tracker.Observe(signal)}), latestShown)
+		f.latest = last(append(f.latest, view.Sighting{Signal: signal, Nodes: f.tracker.Observe(signal)}), latestShown)
 	}
 }
 
@@ -92,7 +90,6 @@ func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 
 // touch tells the viewers of a change. The caller holds mu.
 func (m *Monitor) touch() {
-	m.revision++
 	close(m.changed)
 	m.changed = make(chan struct{})
 }
@@ -105,35 +102,33 @@ func (m *Monitor) update(change func()) {
 	m.touch()
 }
 
-func (m *Monitor) receive(signals ...watch.Signal) {
-	for batch := range slices.Chunk(signals, batchSignals) {
-		for i := range batch {
-			batch[i].Shorten()
-		}
-		m.update(func() {
-			m.observe(batch)
-			m.signals, m.received = last(append(m.signals, batch...), MaxSignals), m.received+len(batch)
-		})
-	}
-}
-
 // Setup returns the graph and the settings in force.
-func (m *Monitor) Setup() *Setup {
+func (m *Monitor) Setup() *view.WatchSetup {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.setup
+	if m.setup == nil {
+		return nil
+	}
+	return &m.setup.WatchSetup
 }
 
-// follow moves on to the graph's latest version.
-func (m *Monitor) follow(ctx context.Context) error {
-	graph, err := m.all.library.Get(ctx, m.id, 0)
-	if err != nil || graph.Version <= m.Setup().Graph.Version {
-		return err
+// follow loads the monitor, or moves it on if the graph's item is of a later version.
+func (m *Monitor) follow(ctx context.Context, item record.Item) error {
+	current := func() bool { setup := m.Setup(); return setup != nil && setup.Graph.Version >= item.Version }
+	if current() {
+		return nil
 	}
 	m.editing.Lock()
 	defer m.editing.Unlock()
-	if graph.Version <= m.setup.Graph.Version {
+	if current() {
 		return nil
+	}
+	graph, err := m.all.graphs.Get(ctx, m.id, 0)
+	switch {
+	case err != nil:
+		return err
+	case m.setup == nil:
+		return m.load(ctx, graph)
 	}
 	return m.reread(ctx, graph, m.setup.Settings)
 }
@@ -141,36 +136,43 @@ func (m *Monitor) follow(ctx context.Context) error {
 // reread reads the kept signals against a new setup, while more arrive. The
 // caller holds editing.
 func (m *Monitor) reread(ctx context.Context, graph view.Graph, settings watch.Settings) error {
-	setup := &Setup{Graph: graph, Settings: settings, Dormant: make([]bool, len(settings.Rules)), active: settings}
-	if settings.Validate(graph.Model) != nil {
-		setup.active.Rules = nil
-		for i, rule := range settings.Rules {
-			if setup.Dormant[i] = suits(graph, rule) != nil; !setup.Dormant[i] {
-				setup.active.Rules = append(setup.active.Rules, rule)
-			}
+	// The change that calls for it may be stored already.
+	ctx = context.WithoutCancel(ctx)
+	next := &setup{WatchSetup: view.WatchSetup{Graph: graph, Settings: settings, Rules: rulesFormOf(settings.Rules)}, active: settings}
+	next.active.Rules = nil
+	for i, fault := range watch.Faults(graph.Model, settings.Rules) {
+		if next.Dormant = append(next.Dormant, fault != nil); fault == nil {
+			next.active.Rules = append(next.active.Rules, settings.Rules[i])
 		}
 	}
-	tracker, err := watch.NewTracker(graph.Model, setup.active)
+	tracker, err := watch.NewTracker(graph.Model, next.active)
 	if err == nil {
-		setup.network, err = m.all.library.Network(context.WithoutCancel(ctx), graph)
+		next.network, err = m.all.graphs.Network(ctx, graph)
 	}
 	if err != nil {
 		return refusal.Wrap(err)
 	}
-	m.mu.Lock()
-	signals, received := m.signals, m.received
-	m.mu.Unlock()
-	fresh := following{tracker: tracker, advice: newViewCache[*counsel]()}
-	fresh.observe(signals)
+	fresh, received := following{tracker: tracker, advice: newViewCache[*counsel]()}, m.count()
+	position, err := m.readStored(ctx, &fresh, max(0, received-view.MaxSignals), received)
+	if err != nil {
+		return err
+	}
+	// Senders wait only while those that came meanwhile are read.
+	m.storing.Lock()
+	defer m.storing.Unlock()
+	if position, err = m.readStored(ctx, &fresh, position, math.MaxInt); err != nil {
+		return err
+	}
 	m.update(func() {
-		fresh.observe(last(m.signals, m.received-received))
-		m.setup, m.following = setup, fresh
+		fresh.observe(last(m.pending, m.received-position))
+		fresh.simulated = fresh.simulated || m.simulated
+		m.setup, m.following = next, fresh
 	})
 	return nil
 }
 
-func suits(graph view.Graph, rules ...watch.Rule) error {
-	settings := watch.DefaultSettings()
-	settings.Rules = rules
-	return settings.Validate(graph.Model)
+func (m *Monitor) count() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.received
 }

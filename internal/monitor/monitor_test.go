@@ -1,7 +1,9 @@
 package monitor
 
 import (
+	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -11,7 +13,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/library"
-	"credence/internal/stale"
+	"credence/internal/view"
 	"credence/internal/workbench"
 )
 
@@ -29,45 +31,56 @@ func watchedPair(t *testing.T) *Monitor {
 	t.Cleanup(func() { succeed(t, database.Close()) })
 	blobs, err := blob.Open(t.TempDir())
 	succeed(t, err)
-	library := workbench.NewLibrary(database, library.New(database, blobs))
-	item, err := library.Create(t.Context(), "pair", "", &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{
+	all := New(database, blobs, workbench.NewLibrary(database, library.New(database, blobs)))
+	t.Cleanup(all.Close)
+	return addPair(t, all, "pair")
+}
+
+func addPair(t *testing.T, all *Monitors, name string) *Monitor {
+	item, err := all.graphs.Create(t.Context(), name, "", &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{
 		{Name: "A", Gate: bayes.Entry, Leak: 0.5}, {Name: "B", Gate: bayes.Entry, Leak: 0.5},
 	}})
 	succeed(t, err)
-	m := monitorOf(t, library, item.ID)
-	succeed(t, m.AddRules(t.Context(), watch.Rule{Node: "B", Signature: "*", Reliability: 0.9}))
+	m := monitorOf(t, all, item.ID)
+	succeed(t, m.AddRules(t.Context(), nil, watch.Rule{Node: "B", Signature: "*", Reliability: 0.9}))
 	return m
 }
 
-func monitorOf(t *testing.T, library *workbench.Library, id int64) *Monitor {
-	all := NewMonitors(library)
+func monitorOf(t *testing.T, all *Monitors, id int64) (found *Monitor) {
+	succeed(t, all.With(t.Context(), id, func(m *Monitor) error { found = m; return nil }))
+	return found
+}
+
+// restarted returns the monitor as another process would find it, whether or not the first has closed.
+func restarted(t *testing.T, m *Monitor) *Monitor {
+	all := New(m.all.db, m.all.blobs, m.all.graphs)
 	t.Cleanup(all.Close)
-	m, err := all.Of(t.Context(), id)
-	succeed(t, err)
-	return m
+	return monitorOf(t, all, m.id)
 }
 
-func snapshotOf(t *testing.T, m *Monitor) *Snapshot {
+func snapshotOf(t *testing.T, m *Monitor) *view.Watch {
 	s, err := m.Snapshot(t.Context(), "")
 	succeed(t, err)
 	return s
 }
 
-var anySignal = watch.Signal{Time: time.Unix(1e9, 0), Sensor: "s", Signature: "1:1", Score: 1}
+var anySignal = watch.Signal{Time: time.Unix(1e9, 0).UTC(), Sensor: "s", Signature: "1:1", Score: 1}
+
+func flood(m *Monitor, signals int) {
+	for range signals / batchSignals {
+		m.receive(slices.Repeat([]watch.Signal{anySignal}, batchSignals)...)
+	}
+}
 
 func TestOnlyTheLatestSignalsAreKept(t *testing.T) {
 	m := watchedPair(t)
-	for range 3 {
-		for range MaxSignals / 2 {
-			m.receive(anySignal)
-		}
-		succeed(t, m.store(t.Context()))
-	}
+	flood(m, 3*view.MaxSignals/2)
+	m.receive(anySignal)
 	m.all.Close()
-	batches, err := m.all.library.DB.SignalBatches(t.Context(), m.id)
+	batches, err := m.all.db.SignalBatches(t.Context(), m.id, 0)
 	succeed(t, err)
-	s := snapshotOf(t, monitorOf(t, m.all.library, m.id))
-	if s.Received != 3*MaxSignals/2 || s.Readings[0].Alerts != MaxSignals || batches[0].Position <= MaxSignals/2 {
+	s := snapshotOf(t, restarted(t, m))
+	if s.Received != 3*view.MaxSignals/2+1 || s.Readings[0].Alerts != view.MaxSignals || batches[0].Position <= view.MaxSignals/2 {
 		t.Errorf("received %d, read %+v, and the first batch ends at %d", s.Received, s.Readings, batches[0].Position)
 	}
 }
@@ -82,7 +95,7 @@ func TestNoSignalIsLostWhileSettingsChange(t *testing.T) {
 		}
 	})
 	for i := range 20 {
-		succeed(t, m.SetEpisodeGap(t.Context(), stale.Edit[GapForm]{Sent: GapForm{time.Duration(i+1) * time.Minute}}))
+		succeed(t, m.SetEpisodeGap(t.Context(), nil, fmt.Sprint(i+1, "m")))
 	}
 	sender.Wait()
 	if readings := snapshotOf(t, m).Readings; readings[0].Alerts != sent {
@@ -94,12 +107,12 @@ func TestRuleSleepsWhileItsNodeIsGone(t *testing.T) {
 	m := watchedPair(t)
 	m.receive(anySignal)
 	for _, name := range []string{"C", "B"} {
-		_, err := m.all.library.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
+		_, err := m.all.graphs.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
 			model.Nodes[1].Name = name
 			return "renamed", nil
 		})
 		succeed(t, err)
-		succeed(t, m.follow(t.Context()))
+		monitorOf(t, m.all, m.id)
 		if s, gone := snapshotOf(t, m), name != "B"; s.Dormant[0] != gone || (s.Posterior.Marginals[1][1] > 0.9) == gone {
 			t.Errorf("as %s: dormant %v, marginals %v", name, s.Dormant, s.Posterior.Marginals)
 		}
@@ -109,7 +122,7 @@ func TestRuleSleepsWhileItsNodeIsGone(t *testing.T) {
 func TestRulesFollowARenamedNode(t *testing.T) {
 	m := watchedPair(t)
 	m.receive(anySignal)
-	library := m.all.library
+	library := m.all.graphs
 	rename := func(from, to string) workbench.Edit {
 		return workbench.ChangeCondition(from, workbench.ConditionForm{Name: to, Gate: bayes.Entry, Probability: "50%"})
 	}
@@ -141,20 +154,20 @@ func TestRulesFollowARenamedNode(t *testing.T) {
 	if s := snapshotOf(t, m); s.Dormant[0] || s.Posterior.Marginals[1][1] < 0.9 {
 		t.Errorf("dormant %v, marginals %v", s.Dormant, s.Posterior.Marginals)
 	}
-	if stored := monitorOf(t, m.all.library, m.id).Setup().Settings.Rules; len(stored) != 1 || stored[0].Node != "C" {
+	if stored := restarted(t, m).Setup().Settings.Rules; len(stored) != 1 || stored[0].Node != "C" {
 		t.Errorf("the stored rules are %+v", stored)
 	}
 }
 
 func TestEachViewerGetsTheChosenEpisodeAndItsAdvice(t *testing.T) {
 	m := watchedPair(t)
-	_, err := m.all.library.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
+	_, err := m.all.graphs.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
 		ways := []bayes.Exploit{{From: "A", Probability: 0.5}, {From: "B", Probability: 0.5}}
 		model.Nodes = append(model.Nodes, bayes.ModelNode{Name: "asset", Gate: bayes.OR, Value: 1, Exploits: ways})
 		return "an asset", nil
 	})
 	succeed(t, err)
-	succeed(t, m.follow(t.Context()))
+	monitorOf(t, m.all, m.id)
 	succeed(t, m.configure(t.Context(), func(settings *watch.Settings) error {
 		settings.Rules = []watch.Rule{{Node: "A", Host: "a", Reliability: 0.8}, {Node: "B", Host: "b", Reliability: 0.9}}
 		return nil
@@ -163,14 +176,15 @@ func TestEachViewerGetsTheChosenEpisodeAndItsAdvice(t *testing.T) {
 	lesser := snapshotOf(t, m).Listed[1].ID
 	m.all.Close()
 
-	m = monitorOf(t, m.all.library, m.id)
+	m = restarted(t, m)
 	for episode, node := range map[string]int{lesser: 0, "": 1} {
 		s, err := m.Snapshot(t.Context(), episode)
 		for ; err == nil && !s.Advice.Ready; s, err = m.Snapshot(t.Context(), episode) {
 			<-s.Changed
 		}
 		succeed(t, err)
-		if marginals := s.Posterior.Marginals; s.Advice.Isolation.Name != s.Graph.Model.Nodes[node].Name || marginals[node][1] < 0.8 || marginals[1-node][1] > 0.51 {
+		marginals := s.Posterior.Marginals
+		if s.Advice.Isolation.Name != s.Graph.Model.Nodes[node].Name || marginals[node][1] < 0.8 || marginals[1-node][1] > 0.51 {
 			t.Errorf("episode %q: isolate %s, at %v", episode, s.Advice.Isolation.Name, marginals)
 		}
 	}
@@ -183,9 +197,9 @@ func TestWhatTheFirstReleaseStoredLoads(t *testing.T) {
 		settings = `{"rules":[{"node":"B","signature":"1:1","reliability":0.9}],"episode_gap":60000000000}`
 		signals  = `{"signals":[{"time":"2020-01-01T00:00:00Z","sensor":"ids","signature":"1:1","host":"10.0.0.2","source":"10.0.0.1","score":1}]}`
 	)
-	succeed(t, m.all.library.DB.SetWatchSettings(t.Context(), m.id, []byte(settings)))
-	succeed(t, m.all.library.DB.AddSignalBatch(t.Context(), m.id, db.SignalBatch{Position: 1, Signals: []byte(signals)}, MaxSignals))
-	if s := snapshotOf(t, monitorOf(t, m.all.library, m.id)); s.Settings.EpisodeGap != time.Minute || s.Shown.ID != "20200101T000000Z-10.0.0.1" {
+	succeed(t, m.all.db.SetWatchSettings(t.Context(), m.id, []byte(settings)))
+	succeed(t, m.all.db.AddSignalBatch(t.Context(), m.id, db.SignalBatch{Position: 1, Signals: []byte(signals)}, view.MaxSignals))
+	if s := snapshotOf(t, restarted(t, m)); s.Settings.EpisodeGap != time.Minute || s.Shown.ID != "20200101T000000Z-10.0.0.1" {
 		t.Errorf("the gap is %v, and the episode %+v", s.Settings.EpisodeGap, s.Shown)
 	}
 }

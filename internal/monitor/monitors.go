@@ -3,28 +3,43 @@ package monitor
 
 import (
 	"context"
+	"log/slog"
 	"sync"
+	"time"
 
+	"credence/internal/blob"
+	"credence/internal/db"
+	"credence/internal/record"
+	"credence/internal/refusal"
+	"credence/internal/view"
 	"credence/internal/workbench"
 )
 
-// Monitors holds a Monitor for each graph that is watched.
+const (
+	// tendPause is the longest that signals wait to be stored, and a new version to be noticed.
+	tendPause = 500 * time.Millisecond
+	idleLife  = 5 * time.Minute
+)
+
+// Monitors opens a graph's Monitor on demand, and closes it when it is idle.
 type Monitors struct {
-	library *workbench.Library
+	db     *db.DB
+	blobs  *blob.Store
+	graphs *workbench.Library
 	// life ends at Close, and with it all of work.
 	life context.Context
 	end  context.CancelFunc
 	work sync.WaitGroup
 
+	// mu is taken before a Monitor's, and never held while one loads.
 	mu      sync.Mutex
 	byGraph map[int64]*Monitor
 }
 
-// NewMonitors returns the monitors of a library's graphs. Close them before its
-// database.
-func NewMonitors(library *workbench.Library) *Monitors {
+// New returns the monitors of a library's graphs. Close them before the database.
+func New(database *db.DB, blobs *blob.Store, graphs *workbench.Library) *Monitors {
 	life, end := context.WithCancel(context.Background())
-	return &Monitors{library: library, life: life, end: end, byGraph: map[int64]*Monitor{}}
+	return &Monitors{db: database, blobs: blobs, graphs: graphs, life: life, end: end, byGraph: map[int64]*Monitor{}}
 }
 
 // Close stops the work in the background, and stores what has been received.
@@ -35,38 +50,93 @@ func (all *Monitors) Close() {
 	all.work.Wait()
 }
 
-// Of returns the monitor of a graph, at its latest version.
-func (all *Monitors) Of(ctx context.Context, id int64) (*Monitor, error) {
-	m, err := all.open(ctx, id)
+// With keeps a graph's monitor open, at the latest version, while use runs.
+func (all *Monitors) With(ctx context.Context, id int64, use func(*Monitor) error) error {
+	item, err := all.db.Item(ctx, record.GraphShelf, id)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return m, m.follow(ctx)
+	return all.hold(id, func(m *Monitor) error {
+		if err := m.follow(ctx, item); err != nil {
+			return err
+		}
+		return use(m)
+	})
 }
 
-// StopReplay ends a graph's replay, if it has one.
+// StopReplay ends the replay of a graph that has gone to the bin. Its monitor then closes.
 func (all *Monitors) StopReplay(id int64) {
+	_ = all.hold(id, func(m *Monitor) error { m.StopReplay(); return nil }) // It fails only after Close.
+}
+
+func (all *Monitors) hold(id int64, use func(*Monitor) error) error {
 	all.mu.Lock()
+	if err := all.life.Err(); err != nil {
+		all.mu.Unlock()
+		return err
+	}
 	m := all.byGraph[id]
+	if m == nil {
+		m = &Monitor{all: all, id: id, changed: make(chan struct{}), adviser: newChore(), learner: newChore(), snapshots: newViewCache[snapshot]()}
+		all.byGraph[id] = m
+	}
+	if m.users++; !m.open {
+		m.open = true
+		all.work.Go(m.tend)
+	}
 	all.mu.Unlock()
-	if m != nil {
-		m.StopReplay()
+	defer func() {
+		all.mu.Lock()
+		defer all.mu.Unlock()
+		m.users, m.used = m.users-1, time.Now()
+	}()
+	return use(m)
+}
+
+// tend runs while a monitor is open. It stores the signals, and notices what becomes of the graph.
+func (m *Monitor) tend() {
+	life, end := context.WithCancel(m.all.life)
+	defer end()
+	m.all.work.Go(func() { m.serve(life, m.adviser, adviceRest, m.advise) })
+	m.all.work.Go(func() { m.serve(life, m.learner, learningRest, m.learn) })
+	for {
+		alive := pause(life, tendPause)
+		if err := m.store(); err != nil {
+			slog.Error("alerts could not be stored", "graph", m.id, "error", err)
+		}
+		item, err := m.all.db.Item(life, record.GraphShelf, m.id)
+		gone := refusal.CodeOf(err) == refusal.Gone || refusal.CodeOf(err) == refusal.NotFound
+		if gone {
+			m.StopReplay()
+		}
+		if !alive || m.closeIfIdle(gone) {
+			return
+		}
+		if err == nil && m.Setup() != nil {
+			err = m.follow(life, item)
+		}
+		if err != nil && !gone && life.Err() == nil {
+			slog.Error("a watched graph could not be read", "graph", m.id, "error", err)
+		}
 	}
 }
 
-func (all *Monitors) open(ctx context.Context, id int64) (*Monitor, error) {
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	if m := all.byGraph[id]; m != nil || all.life.Err() != nil {
-		return m, all.life.Err()
+// closeIfIdle also ends the background's jobs if nobody looks, and reports whether the monitor has closed.
+func (m *Monitor) closeIfIdle(gone bool) bool {
+	m.all.mu.Lock()
+	defer m.all.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	busy := m.replay.Running || len(m.pending) > 0 || time.Since(m.used) < idleLife
+	m.open = m.users > 0 || busy && !gone
+	if m.audience != nil && m.viewers == 0 && (!m.open || time.Now().After(m.lookEnds)) {
+		m.dismiss()
+		m.audience = nil
+		m.touch()
 	}
-	m := &Monitor{all: all, id: id, changed: make(chan struct{}), adviser: newChore(), learner: newChore(), snapshots: newViewCache[*Snapshot]()}
-	if err := m.load(ctx); err != nil {
-		return nil, err
+	// Episodes that rest on more signals than are kept could not be read again, so they stay in memory.
+	if !m.open && (gone || m.setup == nil || m.tracker.Seen() <= view.MaxSignals) {
+		delete(m.all.byGraph, m.id)
 	}
-	all.byGraph[id] = m
-	all.work.Go(m.tend)
-	all.work.Go(func() { m.adviser.serve(all.life, adviceRest, m.advise) })
-	all.work.Go(func() { m.learner.serve(all.life, learningRest, m.learn) })
-	return m, nil
+	return !m.open
 }

@@ -1,61 +1,28 @@
 package monitor
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"iter"
+	"log/slog"
 	"math"
 	"math/rand/v2"
 	"slices"
 	"time"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/format/alertlog"
 	"credence/internal/fusion"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/view"
 )
 
-// Recording is a run of signals to replay, sorted by time.
-type Recording struct {
-	Name      string
-	Signals   []watch.Signal
-	Notes     []string
-	Simulated bool
-}
-
-// Progress is how far a replay has come.
-type Progress struct {
-	Name        string
-	Notes       []string
-	Sent, Total int
-	Running     bool
-}
-
 type replay struct {
-	Progress
-	stop  context.CancelFunc
-	ended chan struct{}
-}
-
-// ReadLog returns the recording of one sensor's alert log.
-func ReadLog(ctx context.Context, name string, log io.Reader, sensor string, options alertlog.Options) (Recording, error) {
-	recording := Recording{Name: name}
-	var err error
-	recording.Notes, err = eachSignal(ctx, name, log, sensor, options, func(signal watch.Signal) error {
-		if len(recording.Signals) == alertlog.MaxAlerts {
-			return fmt.Errorf("%s has more than the limit of %d alerts", name, alertlog.MaxAlerts)
-		}
-		recording.Signals = append(recording.Signals, signal)
-		return nil
-	})
-	if err != nil {
-		return Recording{}, err
-	}
-	slices.SortStableFunc(recording.Signals, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
-	return recording, nil
+	view.Replay
+	// stop returns once the replay has ended.
+	stop func()
 }
 
 // Decisions returns a signal for each window that a detector decided was an
@@ -81,47 +48,56 @@ const replayStep = 250 * time.Millisecond
 // AtOnce is the speed of a replay that never waits.
 var AtOnce = math.Inf(1)
 
-// Replay starts to feed a recording, speed times as fast as it happened.
+// Replay starts to feed a recording, speed times as fast as it happened, and discards it afterwards.
 func (m *Monitor) Replay(recording Recording, speed float64) (err error) {
-	switch {
-	case len(recording.Signals) == 0:
-		return refusal.Errorf("%s holds no alerts", recording.Name)
-	case !(speed > 0):
-		return refusal.Errorf("the speed must be above 0")
-	}
 	m.all.mu.Lock()
 	defer m.all.mu.Unlock()
-	m.update(func() {
-		if m.replay != nil && m.replay.Running {
-			err = refusal.Errorf("%s is still being replayed; stop it first", m.replay.Name)
-		} else if err = m.all.life.Err(); err == nil {
-			ctx, stop := context.WithCancel(m.all.life)
-			r := &replay{Progress{Name: recording.Name, Notes: recording.Notes, Total: len(recording.Signals), Running: true}, stop, make(chan struct{})}
-			m.replay, m.simulated = r, m.simulated || recording.Simulated
-			m.all.work.Go(func() { m.play(ctx, r, recording.Signals, speed) })
-		}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch err = m.all.life.Err(); {
+	case recording.count() == 0:
+		err = refusal.Errorf("%s holds no alerts", recording.Name)
+	case !(speed > 0):
+		err = refusal.Errorf("the speed must be above 0")
+	case m.replay.Running:
+		err = refusal.Errorf("%s is still being replayed; stop it first", m.replay.Name)
+	}
+	if err != nil {
+		recording.Discard()
+		return err
+	}
+	ctx, cancel := context.WithCancel(m.all.life)
+	ended := make(chan struct{})
+	progress := view.Replay{Name: recording.Name, Notes: recording.Notes, Total: recording.count(), Running: true}
+	m.replay, m.simulated = replay{progress, func() { cancel(); <-ended }}, m.simulated || recording.Simulated
+	m.touch()
+	m.all.work.Go(func() {
+		defer close(ended)
+		defer cancel()
+		m.play(ctx, &recording, speed)
 	})
-	return err
+	return nil
 }
 
-func (m *Monitor) play(ctx context.Context, r *replay, signals []watch.Signal, speed float64) {
-	defer close(r.ended)
-	defer m.update(func() { r.Running = false })
-	defer r.stop()
+func (m *Monitor) play(ctx context.Context, recording *Recording, speed float64) {
+	defer m.update(func() { m.replay.Running = false })
+	defer recording.Discard()
 	const longestWait = float64(100 * 365 * 24 * time.Hour)
-	started, origin := time.Now(), signals[0].Time
-	wait := func(signal watch.Signal) time.Duration {
-		due := time.Duration(min(float64(signal.Time.Sub(origin))/speed, longestWait))
-		return due.Truncate(replayStep) - time.Since(started)
-	}
-	for len(signals) > 0 && pause(ctx, wait(signals[0])) {
-		due := 1
-		for due < min(len(signals), batchSignals) && wait(signals[due]) <= 0 {
-			due++
+	var started, origin time.Time
+	err := recording.each(func(signal watch.Signal) bool {
+		if started.IsZero() {
+			started, origin = time.Now(), signal.Time
 		}
-		m.receive(signals[:due]...)
-		m.update(func() { r.Sent += due })
-		signals = signals[due:]
+		due := time.Duration(min(float64(signal.Time.Sub(origin))/speed, longestWait))
+		if wait := due.Truncate(replayStep) - time.Since(started); ctx.Err() != nil || wait > 0 && !pause(ctx, wait) {
+			return false
+		}
+		m.receive(signal)
+		m.update(func() { m.replay.Sent++ })
+		return true
+	})
+	if err := cmp.Or(err, m.store()); err != nil {
+		slog.Error("a replay failed", "graph", m.id, "error", err)
 	}
 }
 
@@ -137,11 +113,10 @@ func pause(ctx context.Context, length time.Duration) bool {
 // StopReplay returns once no replay feeds the graph.
 func (m *Monitor) StopReplay() {
 	m.mu.Lock()
-	r := m.replay
+	stop := m.replay.stop
 	m.mu.Unlock()
-	if r != nil {
-		r.stop()
-		<-r.ended
+	if stop != nil {
+		stop()
 	}
 }
 
@@ -152,21 +127,17 @@ const campaignLength = 30 * time.Second
 func (all *Monitors) StartCampaign(ctx context.Context) (int64, error) {
 	seed := uint64(rand.Uint32())
 	scenario := watch.Campaign(seed, true)
-	item, err := all.library.Create(ctx, fmt.Sprintf("Simulated campaign (seed %d)", seed), "An expert's graph, from which one edge was left out", scenario.Expert)
-	if err != nil {
-		return 0, err
-	}
-	m, err := all.Of(ctx, item.ID)
-	if err == nil {
-		err = m.configure(ctx, func(settings *watch.Settings) error {
-			*settings = scenario.Settings
-			return nil
-		})
-	}
+	name := fmt.Sprintf("Simulated campaign (seed %d)", seed)
+	item, err := all.graphs.Create(ctx, name, "An expert's graph, from which one edge was left out", scenario.Expert)
 	if err != nil {
 		return 0, err
 	}
 	signals := scenario.Signals
 	speed := float64(signals[len(signals)-1].Time.Sub(signals[0].Time)) / float64(campaignLength)
-	return item.ID, m.Replay(Recording{Name: "The simulated campaign", Signals: signals, Simulated: true}, speed)
+	return item.ID, all.With(ctx, item.ID, func(m *Monitor) error {
+		if err := m.configure(ctx, func(settings *watch.Settings) error { *settings = scenario.Settings; return nil }); err != nil {
+			return err
+		}
+		return m.Replay(Recording{Name: "The simulated campaign", Signals: signals, Simulated: true}, speed)
+	})
 }

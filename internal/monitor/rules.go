@@ -11,10 +11,29 @@ import (
 	"time"
 
 	"credence/internal/bayes/watch"
+	"credence/internal/duration"
 	"credence/internal/refusal"
 	"credence/internal/stale"
 	"credence/internal/view"
 )
+
+// load reads the stored settings, and the kept signals against them.
+func (m *Monitor) load(ctx context.Context, graph view.Graph) error {
+	settings := watch.DefaultSettings()
+	encoded, err := m.all.db.WatchSettings(ctx, m.id)
+	if err == nil {
+		err = json.Unmarshal(encoded, &settings)
+	}
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
+		return err
+	}
+	received, err := m.all.db.SignalsReceived(ctx, m.id)
+	if err != nil {
+		return err
+	}
+	m.update(func() { m.received = received })
+	return m.reread(ctx, graph, settings)
+}
 
 // configure stores and applies a changed copy of the settings.
 func (m *Monitor) configure(ctx context.Context, change func(*watch.Settings) error) error {
@@ -27,7 +46,7 @@ func (m *Monitor) configure(ctx context.Context, change func(*watch.Settings) er
 	}
 	encoded, err := json.Marshal(settings)
 	if err == nil {
-		err = m.all.library.DB.SetWatchSettings(ctx, m.id, encoded)
+		err = m.all.db.SetWatchSettings(ctx, m.id, encoded)
 	}
 	if err != nil {
 		return err
@@ -35,22 +54,15 @@ func (m *Monitor) configure(ctx context.Context, change func(*watch.Settings) er
 	return m.reread(ctx, m.setup.Graph, settings)
 }
 
-// RulesForm is the rules as a page shows them.
-type RulesForm struct {
-	// Reliability is by ruleTitle.
-	Reliability map[string]float64 `label:"reliability of the rule for"`
-}
-
-// RulesFormOf returns the form of some rules.
-func RulesFormOf(rules []watch.Rule) RulesForm {
-	form := RulesForm{map[string]float64{}}
+func rulesFormOf(rules []watch.Rule) view.RulesForm {
+	form := view.RulesForm{Reliability: map[string]float64{}}
 	for _, rule := range rules {
 		form.Reliability[ruleTitle(rule)] = rule.Reliability
 	}
 	return form
 }
 
-// ruleTitle tells rules apart as RuleKey does, in words.
+// ruleTitle tells rules apart as Key does, in words.
 func ruleTitle(rule watch.Rule) string {
 	title := strconv.Quote(rule.Node)
 	for _, part := range [][2]string{{"signature", rule.Signature}, {"class", rule.Class}, {"host", rule.Host}, {"sensor", rule.Sensor}} {
@@ -61,20 +73,15 @@ func ruleTitle(rule watch.Rule) string {
 	return title
 }
 
-// AddRules adds all the rules or none. One that differs from an older rule in
-// its reliability alone replaces it.
-func (m *Monitor) AddRules(ctx context.Context, rules ...watch.Rule) error {
-	return m.MergeRules(ctx, nil, rules)
-}
-
-// MergeRules is AddRules from a page, which replaces only what it has shown.
-func (m *Monitor) MergeRules(ctx context.Context, shown *RulesForm, rules []watch.Rule) error {
+// AddRules adds all the rules or none. One that differs from an older rule in its reliability
+// alone replaces it, unless that has changed since a page showed the rules.
+func (m *Monitor) AddRules(ctx context.Context, shown *view.RulesForm, rules ...watch.Rule) error {
 	return m.configure(ctx, func(settings *watch.Settings) error {
-		if err := suits(m.setup.Graph, rules...); err != nil {
+		if err := (watch.Settings{Rules: rules, EpisodeGap: settings.EpisodeGap}).Validate(m.setup.Graph.Model); err != nil {
 			return err
 		}
-		added := RulesFormOf(rules)
-		merged, err := stale.Edit[RulesForm]{Base: shown, Sent: added}.Merge(RulesFormOf(settings.Rules))
+		added := rulesFormOf(rules)
+		merged, err := stale.Edit[view.RulesForm]{Base: shown, Sent: added}.Merge(m.setup.Rules)
 		if err != nil {
 			return err
 		}
@@ -91,15 +98,10 @@ func (m *Monitor) MergeRules(ctx context.Context, shown *RulesForm, rules []watc
 	})
 }
 
-// RuleKey identifies a rule, wherever others' edits have moved it in the list.
-func RuleKey(rule watch.Rule) string {
-	return fmt.Sprintf("%q", []string{rule.Node, rule.Sensor, rule.Signature, rule.Class, rule.Host})
-}
-
-// RemoveRule removes the rule with that RuleKey.
+// RemoveRule removes the rule with that Key.
 func (m *Monitor) RemoveRule(ctx context.Context, key string) error {
 	return m.configure(ctx, func(settings *watch.Settings) error {
-		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return RuleKey(rule) == key })
+		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return rule.Key() == key })
 		return nil
 	})
 }
@@ -107,40 +109,39 @@ func (m *Monitor) RemoveRule(ctx context.Context, key string) error {
 // FollowRenames gives a graph's rules the names that their nodes have after an
 // edit, or after an earlier version is restored.
 func (all *Monitors) FollowRenames(ctx context.Context, before, after view.Graph) error {
-	if _, err := all.library.DB.WatchSettings(ctx, after.ID); errors.Is(err, refusal.ErrNotFound) {
+	if _, err := all.db.WatchSettings(ctx, after.ID); errors.Is(err, refusal.ErrNotFound) {
 		return nil
 	}
-	names, err := all.library.Renames(ctx, before, after)
+	names, err := all.graphs.Renames(ctx, before, after)
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	m, err := all.Of(ctx, after.ID)
-	if err != nil {
-		return err
-	}
-	return m.configure(ctx, func(settings *watch.Settings) error {
+	rename := func(settings *watch.Settings) error {
 		moved := map[string]bool{}
 		for _, rule := range settings.Rules {
 			if rule.Node = names[rule.Node]; rule.Node != "" {
-				moved[RuleKey(rule)] = true
+				moved[rule.Key()] = true
 			}
 		}
 		// A node that is gone may have left the same rule under the new name.
-		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return names[rule.Node] == "" && moved[RuleKey(rule)] })
+		settings.Rules = slices.DeleteFunc(settings.Rules, func(rule watch.Rule) bool { return names[rule.Node] == "" && moved[rule.Key()] })
 		for i, rule := range settings.Rules {
 			settings.Rules[i].Node = cmp.Or(names[rule.Node], rule.Node)
 		}
 		return nil
-	})
+	}
+	return all.With(ctx, after.ID, func(m *Monitor) error { return m.configure(ctx, rename) })
 }
 
-// GapForm says how long an episode may go without a new node.
-type GapForm struct{ Gap time.Duration }
-
-// SetEpisodeGap changes the gap.
-func (m *Monitor) SetEpisodeGap(ctx context.Context, edit stale.Edit[GapForm]) error {
+// SetEpisodeGap changes the gap to a typed one, unless it has changed since a page showed it.
+func (m *Monitor) SetEpisodeGap(ctx context.Context, shown *view.GapForm, typed string) error {
+	gap, err := duration.Parse(typed)
+	if err != nil {
+		return refusal.Errorf("the gap %w", err)
+	}
 	return m.configure(ctx, func(settings *watch.Settings) error {
-		merged, err := edit.Merge(GapForm{settings.EpisodeGap})
+		edit := stale.Edit[view.GapForm]{Base: shown, Sent: view.GapForm{Gap: time.Duration(gap)}}
+		merged, err := edit.Merge(view.GapForm{Gap: settings.EpisodeGap})
 		if err != nil {
 			return err
 		}

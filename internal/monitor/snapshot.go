@@ -2,7 +2,6 @@ package monitor
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 	"credence/internal/bayes/risk"
 	"credence/internal/bayes/watch"
 	"credence/internal/refusal"
+	"credence/internal/view"
 )
 
 const (
@@ -20,6 +20,9 @@ const (
 	snapshotLife = 20 * time.Millisecond
 	adviceRest   = 100 * time.Millisecond
 	learningRest = time.Second
+	// Jobs go on for lookLife after a look, as a program may poll, and for a reconnection after a viewer has left.
+	lookLife     = time.Minute
+	reconnection = 2 * time.Second
 	pathsShown   = 2
 	// viewsKept is how many episodes may be looked at without one displacing another's results.
 	viewsKept = 32
@@ -31,82 +34,45 @@ func newViewCache[V any]() *lru.Cache[string, V] {
 	return cache
 }
 
-// Snapshot is a watched graph at one moment, with one episode as its evidence. Viewers share it: never change it.
-type Snapshot struct {
-	*Setup
-	Revision int
-	// Changed closes when the snapshot is out of date.
-	Changed <-chan struct{}
-	taken   time.Time
-
-	Received, Unmatched int
-	Simulated, Unsaved  bool
-	// Latest comes newest first.
-	Latest []Sighting
-	Replay Progress
-	// Asked is the ID of the episode that the viewer chose, if any.
-	Asked string
-	watch.View
-	// Fault says why there is no Posterior.
-	Fault     error
-	Posterior infer.Posterior
-	Paths     []risk.Path
-	// Advice and Learned come from the background, and may lag behind the rest.
-	Advice  Advice
-	Learned Learned
+// snapshot is what viewers were last given, and when.
+type snapshot struct {
+	*view.Watch
+	taken time.Time
 }
 
-// outcome is what every job in the background reports.
-type outcome struct {
-	Ready bool
-	Fault error
-	// matched is the number of matching signals that it rests on.
-	matched int
-}
-
-func (o outcome) covers(matched int) bool { return o.Ready && o.matched == matched }
-
-// Advice is the isolation that removes most risk, if one Helps.
-type Advice struct {
-	outcome
-	Helps     bool
-	Isolation risk.Effect
-	// Share is the part of all risk that it removes.
-	Share float64
-}
+func covers(o view.Outcome, matched int) bool { return o.Ready && o.Matched == matched }
 
 // counsel is an episode's evidence as it was last shown, and the advice given so far.
 type counsel struct {
 	evidence []infer.Evidence
 	alerts   int
-	given    Advice
+	given    view.Advice
 }
 
-// Learned is what the episodes so far say of the graph's edges.
-type Learned struct {
-	outcome
-	// Episodes were learned from, and Routine ones left out.
-	Episodes, Routine int
-	Proposals         []watch.Proposal
+// Attend keeps the background's jobs going for a viewer who stays, until leave is called.
+func (m *Monitor) Attend() (leave func()) {
+	m.update(func() { m.viewers++ })
+	return func() { m.update(func() { m.viewers, m.lookEnds = m.viewers-1, time.Now().Add(reconnection) }) }
 }
 
 // Snapshot returns the present state, and has the slower parts brought up to date.
 // It shows the episode with that ID, or else the gravest that is open.
-func (m *Monitor) Snapshot(ctx context.Context, episode string) (*Snapshot, error) {
+func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, error) {
 	m.viewing.Lock()
 	defer m.viewing.Unlock()
 	m.mu.Lock()
-	if s, ok := m.snapshots.Get(episode); ok && s.Setup == m.setup && (s.Revision == m.revision || time.Since(s.taken) < snapshotLife) {
-		m.mu.Unlock()
-		return s, nil
+	if m.lookEnds = time.Now().Add(lookLife); m.audience == nil {
+		m.audience, m.dismiss = context.WithCancel(m.all.life)
 	}
-	s := &Snapshot{
-		Setup: m.setup, Revision: m.revision, Changed: m.changed,
+	setup := m.setup
+	if s, ok := m.snapshots.Get(episode); ok && s.WatchSetup == &setup.WatchSetup && (s.Changed == m.changed || time.Since(s.taken) < snapshotLife) {
+		m.mu.Unlock()
+		return s.Watch, nil
+	}
+	s := &view.Watch{
+		WatchSetup: &setup.WatchSetup, Changed: m.changed, Replay: m.replay.Replay,
 		Received: m.received, Unmatched: m.tracker.Unmatched(), Simulated: m.simulated, Unsaved: m.unsaved,
 		Latest: slices.Clone(m.latest), Asked: episode, View: m.tracker.View(episode), Learned: m.learned,
-	}
-	if m.replay != nil {
-		s.Replay = m.replay.Progress
 	}
 	c, ok := m.advice.Get(s.Shown.ID)
 	if !ok {
@@ -118,20 +84,19 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*Snapshot, erro
 	m.mu.Unlock()
 
 	slices.Reverse(s.Latest)
-	if !s.Advice.covers(s.Shown.Alerts) {
+	if !covers(s.Advice.Outcome, s.Shown.Alerts) {
 		m.adviser.ask()
 	}
-	if !s.Learned.covers(matched) {
+	if !covers(s.Learned.Outcome, matched) {
 		m.learner.ask()
 	}
-	if s.Posterior, s.Fault = s.network.Posteriors(ctx, s.Evidence); ctx.Err() != nil {
+	if s.Posterior, s.Fault = setup.network.Posteriors(ctx, s.Evidence); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if s.Fault == nil {
 		s.Paths = risk.Paths(s.Graph.Model, s.Posterior, s.Evidence, pathsShown)
 	}
-	s.taken = time.Now()
-	m.snapshots.Add(episode, s)
+	m.snapshots.Add(episode, snapshot{s, time.Now()})
 	return s, nil
 }
 
@@ -148,13 +113,17 @@ func (c chore) ask() {
 }
 
 // serve rests between jobs, so that they take at most a quarter of a processor.
-func (c chore) serve(ctx context.Context, rest time.Duration, job func(context.Context)) {
+func (m *Monitor) serve(life context.Context, c chore, rest time.Duration, job func(context.Context)) {
 	for {
 		select {
-		case <-ctx.Done():
+		case <-life.Done():
 			return
 		case <-c:
-			started := time.Now()
+		}
+		m.mu.Lock()
+		ctx, started := m.audience, time.Now()
+		m.mu.Unlock()
+		if ctx != nil {
 			job(ctx)
 			pause(ctx, max(rest, 3*time.Since(started)))
 		}
@@ -165,13 +134,13 @@ func (c chore) serve(ctx context.Context, rest time.Duration, job func(context.C
 // of date. The viewers of others ask again when they hear of it.
 func (m *Monitor) advise(ctx context.Context) {
 	m.mu.Lock()
-	outdated := slices.DeleteFunc(m.advice.Values(), func(c *counsel) bool { return c.given.covers(c.alerts) })
+	outdated := slices.DeleteFunc(m.advice.Values(), func(c *counsel) bool { return covers(c.given.Outcome, c.alerts) })
 	if len(outdated) == 0 {
 		m.mu.Unlock()
 		return
 	}
 	c := outdated[len(outdated)-1]
-	setup, evidence, advice := m.setup, c.evidence, Advice{outcome: outcome{Ready: true, matched: c.alerts}}
+	setup, evidence, advice := m.setup, c.evidence, view.Advice{Outcome: view.Outcome{Ready: true, Matched: c.alerts}}
 	m.mu.Unlock()
 	posterior, err := setup.network.Posteriors(ctx, evidence)
 	if err == nil {
@@ -180,13 +149,15 @@ func (m *Monitor) advise(ctx context.Context) {
 	if advice.Fault = err; advice.Helps {
 		advice.Share = min(1, advice.Isolation.Removed/risk.Total(setup.Graph.Model, posterior))
 	}
-	m.update(func() { c.given = advice })
+	if ctx.Err() == nil {
+		m.update(func() { c.given = advice })
+	}
 }
 
 func (m *Monitor) learn(ctx context.Context) {
 	m.mu.Lock()
-	setup, history, learned := m.setup, m.tracker.History(), Learned{outcome: outcome{Ready: true, matched: m.matched()}}
-	current := m.learned.covers(learned.matched)
+	setup, history, learned := m.setup, m.tracker.History(), view.Learned{Outcome: view.Outcome{Ready: true, Matched: m.matched()}}
+	current := covers(m.learned.Outcome, learned.Matched)
 	m.mu.Unlock()
 	if current {
 		return
@@ -196,30 +167,32 @@ func (m *Monitor) learn(ctx context.Context) {
 	learned.Episodes, learned.Routine = history.Count(), history.Routine
 	learned.Proposals, learned.Fault = watch.Propose(ctx, setup.Graph.Model, history, setup.active, seed)
 	m.update(func() {
-		if m.setup == setup {
+		if m.setup == setup && ctx.Err() == nil {
 			m.learned = learned
 		}
 	})
 }
 
-// ProposalKey identifies a proposal, whatever its support has come to.
-func ProposalKey(p watch.Proposal) string { return fmt.Sprintf("%t-%x-%x", p.Add, p.From, p.To) }
-
-// Accept makes a new version of the graph by the proposal with that ProposalKey.
+// Accept makes a new version of the graph by the proposal with that Key.
 func (m *Monitor) Accept(ctx context.Context, key string) error {
 	m.mu.Lock()
+	if !m.learned.Ready { // The monitor may have closed since it made the proposal.
+		m.mu.Unlock()
+		m.learn(ctx)
+		m.mu.Lock()
+	}
 	graph, proposals, simulated := m.setup.Graph, m.learned.Proposals, m.simulated
 	m.mu.Unlock()
-	at := slices.IndexFunc(proposals, func(p watch.Proposal) bool { return ProposalKey(p) == key })
+	at := slices.IndexFunc(proposals, func(p watch.Proposal) bool { return p.Key() == key })
 	if at < 0 {
 		return refusal.Errorf("that change is no longer proposed")
 	}
-	_, err := m.all.library.Revise(ctx, graph, func(model *bayes.Model) (string, error) {
+	item, err := m.all.graphs.Revise(ctx, graph, func(model *bayes.Model) (string, error) {
 		model.Simulated = model.Simulated || simulated
 		return proposals[at].Apply(model)
 	})
 	if err != nil {
 		return err
 	}
-	return m.follow(ctx)
+	return m.follow(ctx, item)
 }

@@ -2,87 +2,79 @@ package monitor
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
-	"log/slog"
-	"time"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"credence/internal/bayes/watch"
 	"credence/internal/db"
-	"credence/internal/record"
-	"credence/internal/refusal"
+	"credence/internal/view"
 )
-
-// storePause is how long signals gather before they are written together, and so
-// the most that a crash loses.
-const storePause = 500 * time.Millisecond
 
 type storedBatch struct {
 	Signals   []watch.Signal `json:"signals"`
-	Simulated bool           `json:"simulated,omitempty"`
+	Simulated bool           `json:"simulated,omitzero"`
 }
 
-func (m *Monitor) load(ctx context.Context) error {
-	library, settings := m.all.library, watch.DefaultSettings()
-	graph, err := library.Get(ctx, m.id, 0)
-	if err != nil {
-		return err
-	}
-	encoded, err := library.DB.WatchSettings(ctx, m.id)
-	if err == nil {
-		err = json.Unmarshal(encoded, &settings)
-	}
-	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
-		return err
-	}
-	rows, err := library.DB.SignalBatches(ctx, m.id)
-	if err != nil {
-		return err
-	}
-	for _, row := range rows {
-		var batch storedBatch
-		if err := json.Unmarshal(row.Signals, &batch); err != nil {
-			return err
+// readStored observes the stored signals after a position, until it is at end or there are no more, and returns where it is.
+func (m *Monitor) readStored(ctx context.Context, f *following, position, end int) (int, error) {
+	for position < end {
+		rows, err := m.all.db.SignalBatches(ctx, m.id, position)
+		if err != nil || len(rows) == 0 {
+			return position, err
 		}
-		m.signals, m.simulated = last(append(m.signals, batch.Signals...), MaxSignals), batch.Simulated
-		m.received, m.stored = row.Position, row.Position
+		for _, row := range rows {
+			var batch storedBatch
+			if err := json.Unmarshal(row.Signals, &batch); err != nil {
+				return position, err
+			}
+			f.observe(last(batch.Signals, row.Position-position))
+			position, f.simulated = row.Position, batch.Simulated
+		}
 	}
-	return m.reread(ctx, graph, settings)
+	return position, nil
 }
 
-// tend stores the signals, and notices new versions of the graph.
-func (m *Monitor) tend() {
-	life := m.all.life
-	for alive := true; alive; {
-		alive = pause(life, storePause)
-		if err := m.store(context.WithoutCancel(life)); err != nil {
-			slog.Error("alerts could not be stored", "graph", m.id, "error", err)
-		}
-		// A graph in the bin may come back.
-		err := m.follow(life)
-		if err != nil && life.Err() == nil && !errors.Is(err, refusal.ErrNotFound) && !errors.As(err, new(record.BinnedError)) {
-			slog.Error("a watched graph could not be read", "graph", m.id, "error", err)
-		}
+// receive takes in up to batchSignals. They count at once, and are safe once store has returned.
+func (m *Monitor) receive(signals ...watch.Signal) {
+	for i := range signals {
+		signals[i].Shorten()
+	}
+	var due bool
+	m.update(func() {
+		m.observe(signals)
+		m.pending, m.received = last(append(m.pending, signals...), view.MaxSignals), m.received+len(signals)
+		due = len(m.pending) >= batchSignals && !m.unsaved
+	})
+	if due {
+		_ = m.store() // They stay pending, so the next call fails too or stores them.
 	}
 }
 
-func (m *Monitor) store(ctx context.Context) error {
-	m.editing.Lock()
-	defer m.editing.Unlock()
+// store returns once all that has been received is in the database. Callers who wait for one write share the next.
+func (m *Monitor) store() error {
+	wanted := m.count()
+	m.storing.Lock()
+	defer m.storing.Unlock()
 	m.mu.Lock()
-	batch, position := storedBatch{last(m.signals, m.received-m.stored), m.simulated}, m.received
+	batch, position, unsaved := storedBatch{m.pending, m.simulated}, m.received, m.unsaved
 	m.mu.Unlock()
-	if position == m.stored {
+	if len(batch.Signals) == 0 || !unsaved && position-len(batch.Signals) >= wanted {
 		return nil
 	}
-	encoded, err := json.Marshal(batch)
+	encoded, err := json.Marshal(batch, jsontext.AllowInvalidUTF8(true))
 	if err == nil {
-		err = m.all.library.DB.AddSignalBatch(ctx, m.id, db.SignalBatch{Position: position, Signals: encoded}, MaxSignals)
+		err = m.all.db.AddSignalBatch(context.Background(), m.id, db.SignalBatch{Position: position, Signals: encoded}, view.MaxSignals)
 	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
 	if err == nil {
-		m.stored = position
+		m.pending = slices.Clone(last(m.pending, m.received-position))
 	}
-	m.update(func() { m.unsaved = err != nil })
+	if m.unsaved = err != nil; m.unsaved != unsaved {
+		m.touch()
+	}
 	return err
 }
 
@@ -91,11 +83,18 @@ func (m *Monitor) Clear(ctx context.Context) error {
 	m.StopReplay()
 	m.editing.Lock()
 	defer m.editing.Unlock()
-	if err := m.all.library.DB.ClearSignals(ctx, m.id); err != nil {
+	m.storing.Lock()
+	err := m.all.db.ClearSignals(ctx, m.id)
+	if err == nil {
+		m.update(func() {
+			if m.pending, m.received, m.simulated, m.unsaved = nil, 0, false, false; !m.replay.Running {
+				m.replay = replay{}
+			}
+		})
+	}
+	m.storing.Unlock()
+	if err != nil {
 		return err
 	}
-	m.update(func() {
-		m.signals, m.received, m.stored, m.simulated, m.unsaved, m.replay = nil, 0, 0, false, false, nil
-	})
 	return m.reread(ctx, m.setup.Graph, m.setup.Settings)
 }

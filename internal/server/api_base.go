@@ -194,7 +194,7 @@ func (s *server) startAPI(e *echo.Echo) {
 }
 
 // published keeps the names that generated clients know, whatever a type or its package is called.
-var published = strings.NewReplacer("Api", "", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed", "MonitorReceipt", "WorkbenchReceipt")
+var published = strings.NewReplacer("Api", "", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed", "Monitor", "Workbench", "MonitorReceipt", "WorkbenchReceipt")
 
 // schemaName calls apiRun "Run", and watch.Rule "WatchRule".
 func schemaName(t reflect.Type, hint string) string {

@@ -1,17 +1,20 @@
 package server
 
 import (
+	"cmp"
+	"context"
 	"errors"
-	"net/http"
+	"strings"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
 	"credence/internal/monitor"
 	"credence/internal/refusal"
-	"credence/web/templates"
+	"credence/internal/view"
 )
 
 type apiWatch struct {
@@ -72,12 +75,18 @@ type apiNewRule struct {
 	Reliability *reliability `json:"reliability,omitempty" doc:"The belief that one such alert earns: above 0 and at most 1, or a percentage such as 80%. By default 0.9"`
 }
 
-func (r apiNewRule) rule() watch.Rule {
-	rule := watch.Rule{Node: r.Node, Sensor: r.Sensor, Signature: r.Signature, Class: r.Class, Host: r.Host, Reliability: watch.DefaultReliability}
-	if r.Reliability != nil {
-		rule.Reliability = float64(*r.Reliability)
+// typedRules reads the rules of a form or a call.
+func typedRules(typed ...apiNewRule) (rules []watch.Rule, _ error) {
+	trim := strings.TrimSpace
+	for _, r := range typed {
+		rule := watch.Rule{Node: r.Node, Sensor: trim(r.Sensor), Signature: trim(r.Signature), Class: trim(r.Class), Host: trim(r.Host)}
+		if rule.Sensor+rule.Signature+rule.Class+rule.Host == "" {
+			return nil, refusal.Errorf("give a signature, a class, a host or a sensor; the signature * matches every alert")
+		}
+		rule.Reliability = float64(*cmp.Or(r.Reliability, new(reliability(watch.DefaultReliability))))
+		rules = append(rules, rule)
 	}
-	return rule
+	return rules, nil
 }
 
 type newRules struct {
@@ -95,7 +104,8 @@ type episodeGap struct {
 	Gap string `query:"gap" required:"true" example:"30m"`
 }
 
-type alertOrigin struct {
+type sentAlerts struct {
+	Raw
 	ID     int64    `path:"graph"`
 	Sensor string   `query:"sensor"`
 	Year   string   `query:"year" doc:"For times that lack one"`
@@ -103,65 +113,92 @@ type alertOrigin struct {
 	Column []string `query:"column,explode" doc:"Names a column that is not recognised, as in time=Event Time"`
 }
 
-func (p watchPages) routeAPI() {
-	watchOperation(p, call{
+func (p watchPages) routeAPI(api huma.API) {
+	register(api, call{
 		Route: "GET graphs/{graph}/watch", ID: "get-watch", Summary: "Get a watched graph's state, rules and proposals",
 		Help: "Proposals are learned in the background, so they may come only with a later call.",
-	}, func(c echo.Context, m *monitor.Monitor, in *chosenEpisode) error {
-		now, err := m.Snapshot(c.Request().Context(), in.Episode)
-		if err == nil && in.Episode != "" && !now.Chosen {
-			return refusal.Errorf("episode: no episode that is kept has the ID %.100q", in.Episode)
+	}, p.getState)
+	register(api, call{Route: "POST graphs/{graph}/watch/rules", ID: "add-watch-rules", Summary: "Add rules, all or none"}, p.addRules)
+	register(api, call{Route: "DELETE graphs/{graph}/watch/rules", ID: "remove-watch-rule", Summary: "Remove a rule"}, p.removeRule)
+	register(api, call{Route: "PUT graphs/{graph}/watch/gap", ID: "set-episode-gap", Summary: "Set how long an episode may go without a new node"}, p.setGap)
+	register(api, call{Route: "POST graphs/{graph}/watch/accept", ID: "accept-proposal", Summary: "Accept a proposal as the graph's next version"}, p.accept)
+	register(api, call{Route: "DELETE graphs/{graph}/alerts", ID: "clear-alerts", Summary: "Forget every alert, and keep the rules"}, p.clear)
+	register(api, call{
+		Route: "POST graphs/{graph}/alerts", ID: "send-alerts", Summary: "Send an alert log", Takes: files(echo.MIMETextPlain), Use: p.outsideBin,
+		Help: "In a chunked body, each alert counts as soon as it arrives. The answer comes once all are stored.",
+	}, p.receive)
+}
+
+// stateAfter acts on a graph's monitor, and answers with its state.
+func (p watchPages) stateAfter(ctx context.Context, in chosenEpisode, act func(*monitor.Monitor) error) (state *reply[apiWatch], err error) {
+	err = p.monitors.With(ctx, in.ID, func(m *monitor.Monitor) error {
+		if err := act(m); err != nil {
+			return err
+		}
+		now, err := m.Snapshot(ctx, in.Episode)
+		if err != nil {
+			return err
+		}
+		if in.Episode != "" && !now.Chosen {
+			return refusal.Field("episode", "no episode that is kept has the ID %.100q", in.Episode)
+		}
+		state = &reply[apiWatch]{apiWatchOf(now)}
+		return nil
+	})
+	return state, err
+}
+
+func (p watchPages) getState(ctx context.Context, in *chosenEpisode) (*reply[apiWatch], error) {
+	return p.stateAfter(ctx, *in, func(*monitor.Monitor) error { return nil })
+}
+
+func (p watchPages) addRules(ctx context.Context, in *newRules) (*reply[apiWatch], error) {
+	rules, err := typedRules(in.Body...)
+	if err != nil {
+		return nil, err
+	}
+	return p.stateAfter(ctx, chosenEpisode{ID: in.ID}, func(m *monitor.Monitor) error { return m.AddRules(ctx, nil, rules...) })
+}
+
+func (p watchPages) removeRule(ctx context.Context, in *watchKey) (*reply[apiWatch], error) {
+	return p.stateAfter(ctx, chosenEpisode{ID: in.ID}, func(m *monitor.Monitor) error { return m.RemoveRule(ctx, in.Key) })
+}
+
+func (p watchPages) setGap(ctx context.Context, in *episodeGap) (*reply[apiWatch], error) {
+	return p.stateAfter(ctx, chosenEpisode{ID: in.ID}, func(m *monitor.Monitor) error { return m.SetEpisodeGap(ctx, nil, in.Gap) })
+}
+
+func (p watchPages) accept(ctx context.Context, in *watchKey) (*reply[apiWatch], error) {
+	return p.stateAfter(ctx, chosenEpisode{ID: in.ID}, func(m *monitor.Monitor) error { return m.Accept(ctx, in.Key) })
+}
+
+func (p watchPages) clear(ctx context.Context, in *graphPath) (*reply[apiWatch], error) {
+	return p.stateAfter(ctx, chosenEpisode{ID: in.ID}, func(m *monitor.Monitor) error { return m.Clear(ctx) })
+}
+
+func (p watchPages) receive(ctx context.Context, in *sentAlerts) (*reply[monitor.Receipt], error) {
+	log := monitor.Log{Name: "the request", Content: in.request.Body, Sensor: in.Sensor, Year: in.Year, Zone: in.Zone, Columns: in.Column}
+	var receipt monitor.Receipt
+	err := p.monitors.With(ctx, in.ID, func(m *monitor.Monitor) (err error) {
+		if in.request.ContentLength >= 0 {
+			receipt, err = m.ReceiveLog(ctx, log)
+		} else {
+			receipt, err = m.ReceiveStream(ctx, log)
 		}
 		return err
 	})
-	watchOperation(p, call{Route: "POST graphs/{graph}/watch/rules", ID: "add-watch-rules", Summary: "Add rules, all or none"},
-		func(c echo.Context, m *monitor.Monitor, in *newRules) error {
-			return addTypedRules(c, m, each(in.Body, apiNewRule.rule)...)
-		})
-	watchOperation(p, call{Route: "DELETE graphs/{graph}/watch/rules", ID: "remove-watch-rule", Summary: "Remove a rule"},
-		func(c echo.Context, m *monitor.Monitor, in *watchKey) error {
-			return m.RemoveRule(c.Request().Context(), in.Key)
-		})
-	watchOperation(p, call{Route: "PUT graphs/{graph}/watch/gap", ID: "set-episode-gap", Summary: "Set how long an episode may go without a new node"},
-		func(c echo.Context, m *monitor.Monitor, _ *episodeGap) error { return setGap(c, m) })
-	watchOperation(p, call{Route: "POST graphs/{graph}/watch/accept", ID: "accept-proposal", Summary: "Accept a proposal as the graph's next version"},
-		func(c echo.Context, m *monitor.Monitor, in *watchKey) error {
-			return m.Accept(c.Request().Context(), in.Key)
-		})
-	watchOperation(p, call{Route: "DELETE graphs/{graph}/alerts", ID: "clear-alerts", Summary: "Forget every alert, and keep the rules"},
-		func(c echo.Context, m *monitor.Monitor, _ *graphPath) error {
-			return m.Clear(c.Request().Context())
-		})
-	rawOperation(p.server, call{
-		Route: "POST graphs/{graph}/alerts", ID: "send-alerts", Summary: "Send an alert log",
-		Help:  "In a chunked body, each alert counts as soon as it arrives.",
-		Takes: files(echo.MIMETextPlain), Gives: jsonOf[monitor.Receipt](p.server.api),
-	}, asOnPage[alertOrigin](p.withMonitor(receiveAlerts)))
+	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
+		err = refusal.Errorf("%w, in the query's year and zone", err)
+	}
+	return replyWith(receipt, err)
 }
 
-// watchOperation adds a call that acts on a monitor, and answers with its state.
-func watchOperation[In any](p watchPages, op call, act func(echo.Context, *monitor.Monitor, *In) error) {
-	operation(p.server, op, func(c echo.Context, in *In) (state apiWatch, err error) {
-		err = p.withMonitor(func(c echo.Context, m *monitor.Monitor) error {
-			if err := act(c, m, in); err != nil {
-				return err
-			}
-			snapshot, err := m.Snapshot(c.Request().Context(), c.QueryParam(templates.EpisodeKey))
-			if err == nil {
-				state = apiWatchOf(snapshot)
-			}
-			return err
-		})(c)
-		return state, err
-	})
-}
-
-func apiWatchOf(now *monitor.Snapshot) apiWatch {
+func apiWatchOf(now *view.Watch) apiWatch {
 	state := apiWatch{
 		Version: now.Graph.Version, EpisodeGap: now.Settings.EpisodeGap.String(), Received: now.Received, Unmatched: now.Unmatched,
 		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
 		Rules: make([]apiRule, len(now.Settings.Rules)), Nodes: make([]apiWatchedNode, len(now.Graph.Model.Nodes)),
-		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{monitor.ProposalKey(p), p} }),
+		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{p.Key(), p} }),
 	}
 	describe := func(e watch.Episode) apiEpisode {
 		names := each(e.Nodes, func(node int) string { return now.Graph.Model.Nodes[node].Name })
@@ -171,7 +208,7 @@ func apiWatchOf(now *monitor.Snapshot) apiWatch {
 		state.Episode = new(describe(now.Shown))
 	}
 	for i, rule := range now.Settings.Rules {
-		state.Rules[i] = apiRule{monitor.RuleKey(rule), rule, now.Dormant[i]}
+		state.Rules[i] = apiRule{rule.Key(), rule, now.Dormant[i]}
 	}
 	for i, node := range now.Graph.Model.Nodes {
 		state.Nodes[i].Name = node.Name
@@ -186,31 +223,4 @@ func apiWatchOf(now *monitor.Snapshot) apiWatch {
 		state.Fault = now.Fault.Error()
 	}
 	return state
-}
-
-func receiveAlerts(c echo.Context, m *monitor.Monitor) error {
-	request := c.Request()
-	sensor, clock, err := logOrigin(c.QueryParam)
-	if err != nil {
-		return err
-	}
-	options := alertlog.Options{Clock: clock}
-	if options.Columns, err = alertlog.ParseColumns(c.QueryParams()["column"]); err != nil {
-		return refusal.Errorf("column: %w", err)
-	}
-	var receipt monitor.Receipt
-	if request.ContentLength >= 0 {
-		receipt, err = m.ReceiveLog(request.Context(), request.Body, sensor, options)
-	} else {
-		// Otherwise an error would not be answered until the stream had ended.
-		c.Response().Header().Set(echo.HeaderConnection, "close")
-		receipt, err = m.ReceiveStream(request.Context(), request.Body, sensor, options)
-	}
-	if _, undated := errors.AsType[*alertlog.ClockError](err); undated {
-		return refusal.Errorf("%w, in the query's year and zone", err)
-	}
-	if err != nil {
-		return err
-	}
-	return c.JSON(http.StatusOK, receipt)
 }

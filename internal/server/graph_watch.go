@@ -4,14 +4,18 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/monitor"
 	"credence/internal/record"
+	"credence/internal/runs"
 	"credence/internal/view"
 	"credence/web/templates"
 )
@@ -22,15 +26,23 @@ const (
 	detectKind = "detect"
 )
 
-// watchPages serves the page that keeps a graph current from alerts.
+// watchPages serves the page and the calls that keep a graph current from alerts.
 type watchPages struct {
-	*server
+	common
+	monitors *monitor.Monitors
+	library  *library.Service
+	runs     *runs.Service
 	// Viewers of one snapshot share its HTML.
-	frames *memo.Cache[string, string]
+	frames *memo.Cache[watchFrame, string]
 }
 
-func (s *server) routeWatch(e *echo.Echo) {
-	p := watchPages{s, memo.New[string, string](16)}
+type watchFrame struct {
+	*view.Watch
+	canEdit bool
+}
+
+func (p watchPages) route(e *echo.Echo, api huma.API) {
+	p.frames = memo.New[watchFrame, string](16)
 	e.POST("/graphs/examples/campaign", p.startCampaign)
 	e.GET("/graphs/:graph/watch", p.withMonitor(p.show))
 	e.GET("/graphs/:graph/watch/live", p.withMonitor(p.showLive))
@@ -43,23 +55,31 @@ func (s *server) routeWatch(e *echo.Echo) {
 	e.POST("/graphs/:graph/watch/stop", p.withMonitor(stopReplay))
 	e.POST("/graphs/:graph/watch/clear", p.withMonitor(clearSignals))
 	e.POST("/graphs/:graph/watch/accept", p.withMonitor(acceptProposal))
-	p.routeAPI()
+	p.routeAPI(api)
 }
 
 type watchAction func(echo.Context, *monitor.Monitor) error
 
 func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
-	return p.withGraph(func(c echo.Context, graph view.Graph) error {
-		m, err := p.monitors.Of(c.Request().Context(), graph.ID)
-		if err != nil {
-			return err
-		}
-		outsideBin := func(ctx context.Context) error {
-			_, err := p.Library.Item(ctx, record.GraphShelf, graph.ID)
-			return err
-		}
-		return p.while(c, outsideBin, func(c echo.Context) error { return handle(c, m) })
+	return p.outsideBin(func(c echo.Context) error {
+		id, _ := strconv.ParseInt(c.Param("graph"), 10, 64)
+		return p.monitors.With(c.Request().Context(), id, func(m *monitor.Monitor) error { return handle(c, m) })
 	})
+}
+
+// outsideBin cuts a request off when its graph goes to the bin.
+func (p watchPages) outsideBin(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, _ := strconv.ParseInt(c.Param("graph"), 10, 64)
+		if c.Request().ContentLength < 0 {
+			// Otherwise an error would not be answered until the stream had ended.
+			c.Response().Header().Set(echo.HeaderConnection, "close")
+		}
+		return p.while(c, func(ctx context.Context) error {
+			_, err := p.library.Item(ctx, record.GraphShelf, id)
+			return err
+		}, next)
+	}
 }
 
 func (p watchPages) startCampaign(c echo.Context) error {
@@ -77,15 +97,17 @@ func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	runs, err := p.DB.FinishedExperiments(ctx, detectKind, runsOffered)
+	detections, _, err := p.runs.List(ctx, record.RunFilter{Kind: detectKind, Status: record.Done}, 0, runsOffered)
 	if err != nil {
 		return err
 	}
-	address := fmt.Sprintf("%s://%s%s%sgraphs/%d/alerts", c.Scheme(), c.Request().Host, p.base, apiPrefix[1:], setup.Graph.ID)
-	return render(c, http.StatusOK, templates.WatchPage(p.site(c), templates.WatchView{Setup: setup, Live: string(current.html), Detections: runs, AlertsURL: address}))
+	address := fmt.Sprintf("%s%sgraphs/%d/alerts", siteURL(ctx), apiPrefix[1:], setup.Graph.ID)
+	page := templates.WatchView{WatchSetup: setup, Live: string(current.html), Detections: detections, AlertsURL: address}
+	return render(c, http.StatusOK, templates.WatchPage(p.site(c), page))
 }
 
 func (p watchPages) showLive(c echo.Context, m *monitor.Monitor) error {
+	defer m.Attend()()
 	episode := c.QueryParam(templates.EpisodeKey)
 	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, m, episode) })
 }
@@ -95,8 +117,7 @@ func (p watchPages) frame(ctx context.Context, m *monitor.Monitor, episode strin
 	if err != nil {
 		return frame{}, err
 	}
-	key := fmt.Sprint(templates.CanEdit(ctx), " ", snapshot.Graph.ID, " ", snapshot.Revision, " ", episode)
-	html, err := p.frames.Get(ctx, key, func(ctx context.Context) (string, error) {
+	html, err := p.frames.Get(ctx, watchFrame{snapshot, templates.CanEdit(ctx)}, func(ctx context.Context) (string, error) {
 		html, err := templ.ToGoHTML(ctx, templates.WatchLive(snapshot))
 		return string(html), err
 	})

@@ -1,23 +1,18 @@
 package server
 
 import (
-	"cmp"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
-	"unicode/utf8"
 
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/duration"
-	"credence/internal/format/alertlog"
 	"credence/internal/format/netfile"
 	"credence/internal/format/signals"
 	"credence/internal/library"
 	"credence/internal/monitor"
 	"credence/internal/refusal"
+	"credence/internal/view"
 	"credence/internal/workbench"
 	"credence/web/templates"
 )
@@ -32,32 +27,27 @@ func thenShowRules(edit watchAction) watchAction {
 }
 
 func addRule(c echo.Context, m *monitor.Monitor) error {
-	reliability, err := workbench.ProbabilityOr("reliability", c.FormValue("reliability"), watch.DefaultReliability)
+	share, err := workbench.ProbabilityOr("reliability", c.FormValue("reliability"), watch.DefaultReliability)
 	if err != nil {
 		return err
 	}
-	field := func(name string) string { return strings.TrimSpace(c.FormValue(name)) }
-	rule := watch.Rule{
-		Node: c.FormValue("node"), Sensor: field("sensor"), Signature: field("signature"), Class: field("class"), Host: field("host"), Reliability: reliability,
+	typed := apiNewRule{
+		Node: c.FormValue("node"), Sensor: c.FormValue("sensor"), Signature: c.FormValue("signature"), Class: c.FormValue("class"), Host: c.FormValue("host"),
+		Reliability: new(reliability(share)),
 	}
-	return addTypedRules(c, m, rule)
-}
-
-func addTypedRules(c echo.Context, m *monitor.Monitor, rules ...watch.Rule) error {
-	for _, rule := range rules {
-		if rule.Sensor+rule.Signature+rule.Class+rule.Host == "" {
-			return refusal.Errorf("give a signature, a class, a host or a sensor; the signature * matches every alert")
-		}
+	rules, err := typedRules(typed)
+	if err != nil {
+		return err
 	}
 	return addRules(c, m, rules)
 }
 
 func addRules(c echo.Context, m *monitor.Monitor, rules []watch.Rule) error {
-	shown, err := baseOf[monitor.RulesForm](c)
+	shown, err := baseOf[view.RulesForm](c)
 	if err != nil {
 		return err
 	}
-	return m.MergeRules(c.Request().Context(), shown, rules)
+	return m.AddRules(c.Request().Context(), shown, rules...)
 }
 
 func uploadRules(c echo.Context, m *monitor.Monitor) error {
@@ -75,41 +65,21 @@ func removeRule(c echo.Context, m *monitor.Monitor) error {
 }
 
 func setGap(c echo.Context, m *monitor.Monitor) error {
-	gap, err := duration.Parse(c.FormValue("gap"))
-	if err != nil {
-		return refusal.Errorf("the gap %w", err)
-	}
-	edit, err := editOf(c, monitor.GapForm{Gap: time.Duration(gap)})
+	shown, err := baseOf[view.GapForm](c)
 	if err != nil {
 		return err
 	}
-	return m.SetEpisodeGap(c.Request().Context(), edit)
-}
-
-// logOrigin reads which sensor wrote a log, and what its times leave out.
-func logOrigin(field func(string) string) (sensor string, clock alertlog.Clock, err error) {
-	const longestSensor = 200
-	if sensor = cmp.Or(strings.TrimSpace(field("sensor")), templates.DefaultSensor); utf8.RuneCountInString(sensor) > longestSensor {
-		return "", clock, refusal.Errorf("a sensor's name takes at most %d characters", longestSensor)
-	}
-	if year := strings.TrimSpace(field("year")); year != "" {
-		if clock.Year, err = strconv.Atoi(year); err != nil {
-			return "", clock, refusal.Errorf("%.40q is not a year such as 2020", year)
-		}
-	}
-	if zone := strings.TrimSpace(field("zone")); zone != "" {
-		clock.Zone, err = alertlog.ParseZone(zone)
-	}
-	return strings.Clone(sensor), clock, refusal.Wrap(err)
+	return m.SetEpisodeGap(c.Request().Context(), shown, c.FormValue("gap"))
 }
 
 // startReplay answers with no text, which clears the form's last problem.
 func startReplay(c echo.Context, m *monitor.Monitor, recording monitor.Recording) error {
 	speed, err := workbench.NumberOr("speed", c.FormValue("speed"), monitor.AtOnce)
-	if err == nil {
-		err = m.Replay(recording, speed)
-	}
 	if err != nil {
+		recording.Discard()
+		return err
+	}
+	if err := m.Replay(recording, speed); err != nil {
 		return err
 	}
 	return c.String(http.StatusOK, "")
@@ -117,15 +87,10 @@ func startReplay(c echo.Context, m *monitor.Monitor, recording monitor.Recording
 
 func replayLog(c echo.Context, m *monitor.Monitor) error {
 	return withPostedFiles(c, library.MaxInputBytes, func(files []netfile.File) error {
-		sensor, clock, err := logOrigin(c.FormValue)
-		if err != nil {
-			return err
-		}
-		columns, err := alertlog.ParseColumns(strings.Split(c.FormValue("columns"), ","))
-		if err != nil {
-			return refusal.Wrap(err)
-		}
-		recording, err := monitor.ReadLog(c.Request().Context(), files[0].Name, files[0].Content, sensor, alertlog.Options{Clock: clock, Columns: columns})
+		recording, err := m.Record(c.Request().Context(), monitor.Log{
+			Name: files[0].Name, Content: files[0].Content,
+			Sensor: c.FormValue("sensor"), Year: c.FormValue("year"), Zone: c.FormValue("zone"), Columns: strings.Split(c.FormValue("columns"), ","),
+		})
 		if err != nil {
 			return err
 		}
@@ -135,11 +100,11 @@ func replayLog(c echo.Context, m *monitor.Monitor) error {
 
 func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 	ctx := c.Request().Context()
-	run, err := p.Runs.Get(ctx, c.FormValue("run"))
+	run, err := p.runs.Get(ctx, c.FormValue("run"))
 	if err != nil {
 		return err
 	}
-	detector, windows, err := p.Runs.Decisions(ctx, run)
+	detector, windows, err := p.runs.Decisions(ctx, run)
 	if err != nil {
 		return err
 	}

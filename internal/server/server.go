@@ -56,7 +56,7 @@ func New(config Config) (site http.Handler, stop func()) {
 	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.Auth.Withdrawn, new(atomic.Int64)}}
 	s.people = peoplePages{s.common, config.Auth, "credence_" + config.Instance}
 	s.graphs = workbench.NewLibrary(config.DB, config.Library)
-	s.monitors = monitor.NewMonitors(s.graphs)
+	s.monitors = monitor.New(config.DB, config.Runner.Blobs, s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
 	e.IPExtractor = clientAddress(config.Proxies)
@@ -120,7 +120,7 @@ func (s *server) route(e *echo.Echo) {
 
 	s.routeDatasets(e)
 	s.routeGraphLibrary(e)
-	s.routeWatch(e)
+	watchPages{common: s.common, monitors: s.monitors, library: s.Library, runs: s.Runs}.route(e, s.api)
 	s.routeLibraryAPI()
 }
 

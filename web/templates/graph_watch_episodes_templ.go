@@ -11,8 +11,8 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"credence/internal/bayes/watch"
-	"credence/internal/monitor"
 	"credence/internal/report"
+	"credence/internal/view"
 	"fmt"
 	"strings"
 	"time"
@@ -22,7 +22,7 @@ import (
 const EpisodeKey = "episode"
 
 // episodePlace returns the page of an episode, or without an ID the one that follows the gravest.
-func episodePlace(s *monitor.Snapshot, id string) Place {
+func episodePlace(s *view.Watch, id string) Place {
 	return Place{Path: WatchPath(s.Graph.ID)}.With(EpisodeKey, id)
 }
 
@@ -58,7 +58,7 @@ func episodeText(e watch.Episode) string {
 	return text + ", with " + report.Count(e.Alerts, "alert") + " on " + report.Count(len(e.Nodes), "node")
 }
 
-func episodeLink(s *monitor.Snapshot, id, label string) templ.Component {
+func episodeLink(s *view.Watch, id, label string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -145,7 +145,7 @@ func episodeLink(s *monitor.Snapshot, id, label string) templ.Component {
 	})
 }
 
-func shownEpisode(s *monitor.Snapshot) templ.Component {
+func shownEpisode(s *view.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -242,7 +242,7 @@ func shownEpisode(s *monitor.Snapshot) templ.Component {
 	})
 }
 
-func episodeList(s *monitor.Snapshot) templ.Component {
+func episodeList(s *view.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

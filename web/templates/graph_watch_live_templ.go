@@ -15,9 +15,9 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/risk"
 	"credence/internal/bayes/watch"
-	"credence/internal/monitor"
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/view"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,7 +28,7 @@ import (
 const liveRows = 12
 
 // watchPicture paints the graph, and lists the paths that it lights.
-func watchPicture(s *monitor.Snapshot) (report.Graph, tabular.Table) {
+func watchPicture(s *view.Watch) (report.Graph, tabular.Table) {
 	model := s.Graph.Model
 	picture := report.GraphOf("Chance of compromise in this episode", model)
 	if s.Simulated {
@@ -48,7 +48,7 @@ func watchPicture(s *monitor.Snapshot) (report.Graph, tabular.Table) {
 	return picture, paths.Sorted(paths.Index("probability"), true)
 }
 
-func strongestReadings(s *monitor.Snapshot) []watch.Reading {
+func strongestReadings(s *view.Watch) []watch.Reading {
 	sorted := slices.SortedStableFunc(slices.Values(s.Readings), func(a, b watch.Reading) int { return cmp.Compare(b.Belief, a.Belief) })
 	return sorted[:min(len(sorted), liveRows)]
 }
@@ -61,12 +61,12 @@ func nodeNames(model *bayes.Model, nodes []int) []string {
 	return names
 }
 
-func hasAssets(s *monitor.Snapshot) bool {
+func hasAssets(s *view.Watch) bool {
 	return slices.ContainsFunc(s.Graph.Model.Nodes, func(n bayes.ModelNode) bool { return n.Value > 0 })
 }
 
 // nextStep names the likeliest node without an alert that one with an alert leads to.
-func nextStep(s *monitor.Snapshot) string {
+func nextStep(s *view.Watch) string {
 	nodes, alerted := s.Graph.Model.Nodes, map[string]bool{}
 	for _, reading := range s.Readings {
 		alerted[nodes[reading.Node].Name] = true
@@ -84,7 +84,7 @@ func nextStep(s *monitor.Snapshot) string {
 	return fmt.Sprintf("The likeliest next step is “%s”, at %s. ", next, report.Percent(chance))
 }
 
-func adviceText(s *monitor.Snapshot) string {
+func adviceText(s *view.Watch) string {
 	switch advice := s.Advice; {
 	case !hasAssets(s):
 		return nextStep(s) + "Give a node a value under Edit to see paths, and what to isolate."
@@ -99,7 +99,7 @@ func adviceText(s *monitor.Snapshot) string {
 }
 
 // WatchLive is the part of the page that the websocket replaces.
-func WatchLive(s *monitor.Snapshot) templ.Component {
+func WatchLive(s *view.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -406,7 +406,7 @@ func leftOut(count int, noun string) templ.Component {
 	})
 }
 
-func watchStatus(s *monitor.Snapshot) templ.Component {
+func watchStatus(s *view.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -524,15 +524,15 @@ func watchStatus(s *monitor.Snapshot) templ.Component {
 				}
 			}
 		}
-		if s.Received > monitor.MaxSignals {
+		if s.Received > view.MaxSignals {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "<span>· the latest ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var20 string
-			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(monitor.MaxSignals)
+			templ_7745c5c3_Var20, templ_7745c5c3_Err = templ.JoinStringErrs(view.MaxSignals)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 179, Col: 45}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 179, Col: 42}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var20))
 			if templ_7745c5c3_Err != nil {
@@ -590,9 +590,9 @@ func watchStatus(s *monitor.Snapshot) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var23 string
-			templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression(watchURL(s.Setup, "clear")).Resolve(ctx)
+			templ_7745c5c3_Var23, templ_7745c5c3_Err = templruntime.NewAttributeExpression(watchURL(s.WatchSetup, "clear")).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 188, Col: 74}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 188, Col: 79}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var23)
 			if templ_7745c5c3_Err != nil {
@@ -645,9 +645,9 @@ func watchStatus(s *monitor.Snapshot) templ.Component {
 						return templ_7745c5c3_Err
 					}
 					var templ_7745c5c3_Var26 string
-					templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(watchURL(s.Setup, "stop")).Resolve(ctx)
+					templ_7745c5c3_Var26, templ_7745c5c3_Err = templruntime.NewAttributeExpression(watchURL(s.WatchSetup, "stop")).Resolve(ctx)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 196, Col: 73}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 196, Col: 78}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var26)
 					if templ_7745c5c3_Err != nil {
@@ -771,7 +771,7 @@ func watchStatus(s *monitor.Snapshot) templ.Component {
 	})
 }
 
-func watchProposals(s *monitor.Snapshot) templ.Component {
+func watchProposals(s *view.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -876,7 +876,7 @@ func watchProposals(s *monitor.Snapshot) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, proposal := range s.Learned.Proposals {
-			key := monitor.ProposalKey(proposal)
+			key := proposal.Key()
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 79, "<div id=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -926,9 +926,9 @@ func watchProposals(s *monitor.Snapshot) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var40 string
-				templ_7745c5c3_Var40, templ_7745c5c3_Err = templruntime.NewAttributeExpression(watchURL(s.Setup, "accept")).Resolve(ctx)
+				templ_7745c5c3_Var40, templ_7745c5c3_Err = templruntime.NewAttributeExpression(watchURL(s.WatchSetup, "accept")).Resolve(ctx)
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 242, Col: 103}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_watch_live.templ`, Line: 242, Col: 108}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var40)
 				if templ_7745c5c3_Err != nil {
@@ -1041,7 +1041,7 @@ func watchProposals(s *monitor.Snapshot) templ.Component {
 	})
 }
 
-func latestAlerts(s *monitor.Snapshot) templ.Component {
+func latestAlerts(s *view.Watch) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -24,6 +24,9 @@ type Proposal struct {
 	Reason  string `json:"reason"`
 }
 
+// Key identifies a proposal, whatever its support has come to.
+func (p Proposal) Key() string { return fmt.Sprintf("%t-%x-%x", p.Add, p.From, p.To) }
+
 // Apply changes a valid model, and returns a sentence that says how. After an
 // error the model is as it was.
 func (p Proposal) Apply(model *bayes.Model) (note string, err error) {

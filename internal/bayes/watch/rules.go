@@ -4,6 +4,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -73,21 +74,30 @@ func (s Settings) Validate(model *bayes.Model) error {
 	if len(s.Rules) > MaxRules {
 		return fmt.Errorf("there are %d rules, and the limit is %d", len(s.Rules), MaxRules)
 	}
-	nodes := newNodeFinder(model)
-	for i, rule := range s.Rules {
-		node, err := nodes.find(rule.Node)
-		if err == nil {
-			err = rule.Check()
-		}
+	for i, err := range Faults(model, s.Rules) {
 		if err != nil {
 			return fmt.Errorf("rule %d: %w", i+1, err)
 		}
-		if n := &model.Nodes[node]; compromisedState(n) < 0 {
-			return fmt.Errorf("rule %d: a watched node needs two states, one of them named as one of %s; %q has %s",
-				i+1, strings.Join(compromisedNames, ", "), n.Name, strings.Join(n.States, ", "))
-		}
 	}
 	return nil
+}
+
+// Faults returns for each rule why it is out of range or does not suit the model, or nil.
+func Faults(model *bayes.Model, rules []Rule) []error {
+	nodes, faults := newNodeFinder(model), make([]error, len(rules))
+	for i, rule := range rules {
+		node, err := nodes.find(rule.Node)
+		if faults[i] = cmp.Or(err, rule.Check()); faults[i] == nil && compromisedState(&model.Nodes[node]) < 0 {
+			faults[i] = fmt.Errorf("a watched node needs two states, one of them named as one of %s; %q has %s",
+				strings.Join(compromisedNames, ", "), model.Nodes[node].Name, strings.Join(model.Nodes[node].States, ", "))
+		}
+	}
+	return faults
+}
+
+// Key identifies a rule, wherever others' edits have moved it in the list.
+func (r Rule) Key() string {
+	return fmt.Sprintf("%q", []string{r.Node, r.Sensor, r.Signature, r.Class, r.Host})
 }
 
 // Check returns the fault of a rule's reliability or host, if it has one.

@@ -1,0 +1,92 @@
+package monitor
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	"credence/internal/bayes/watch"
+	"credence/internal/refusal"
+	"credence/internal/seed"
+)
+
+func logOf(rows string) Log {
+	return Log{Name: "log", Content: strings.NewReader("time,signature\n" + rows)}
+}
+
+func TestALongLogIsSortedStablyOnDisk(t *testing.T) {
+	m, rng := watchedPair(t), seed.Rand(1, "times")
+	for _, count := range []int{0, 5, runSignals, 3*runSignals + 7} {
+		var rows strings.Builder
+		var want, got []watch.Signal
+		for i := range count {
+			at, name := time.Unix(16e8+rng.Int64N(500), 0).UTC(), fmt.Sprint("rule-", i)
+			want = append(want, watch.Signal{Time: at, Message: name})
+			fmt.Fprintf(&rows, "%d,%s\n", at.Unix(), name)
+		}
+		slices.SortStableFunc(want, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
+		recording, err := m.Record(t.Context(), logOf(rows.String()))
+		succeed(t, err)
+		succeed(t, recording.each(func(s watch.Signal) bool {
+			got = append(got, watch.Signal{Time: s.Time, Message: s.Message})
+			return true
+		}))
+		if !slices.Equal(got, want) || recording.count() != count || len(recording.Signals) >= runSignals {
+			t.Errorf("of %d, %d came, and %d were in memory", count, len(got), len(recording.Signals))
+		}
+		if recording.Discard(); recording.file != nil {
+			if _, err := os.Stat(recording.file.Name()); err == nil {
+				t.Error("the file stays")
+			}
+		}
+	}
+}
+
+func TestALogThatBreaksOffCountsForNothing(t *testing.T) {
+	m := watchedPair(t)
+	log := logOf(strings.Repeat("1600000000,ET SCAN Nmap\n", 2*runSignals))
+	log.Content = io.MultiReader(log.Content, iotest.ErrReader(io.ErrUnexpectedEOF))
+	recording, err := m.Record(t.Context(), log)
+	if _, left := os.Stat(recording.file.Name()); refusal.CodeOf(err) != refusal.Invalid || left == nil || m.count() != 0 {
+		t.Errorf("got %v; the file gives %v, and %d were received", err, left, m.count())
+	}
+}
+
+func TestAReceiptMeansStoredEvenDuringAnEdit(t *testing.T) {
+	const senders, each = 8, 20
+	m := watchedPair(t)
+	m.editing.Lock()
+	defer m.editing.Unlock()
+	var all sync.WaitGroup
+	for sender := range senders {
+		receive := []func(context.Context, Log) (Receipt, error){m.ReceiveLog, m.ReceiveStream}[sender%2]
+		all.Go(func() {
+			for range each {
+				before := m.count()
+				_, err := receive(t.Context(), logOf("1600000000,ET SCAN Nmap\n"))
+				if stored, _ := m.all.db.SignalsReceived(t.Context(), m.id); err != nil || stored <= before {
+					t.Errorf("%d are stored after a receipt for one beyond %d: %v", stored, before, err)
+				}
+			}
+		})
+	}
+	all.Wait()
+	if s := snapshotOf(t, restarted(t, m)); s.Readings[0].Alerts != senders*each {
+		t.Errorf("got %+v", s.Readings)
+	}
+}
+
+func TestAlertsThatCannotBeStoredGetNoReceipt(t *testing.T) {
+	m := watchedPair(t)
+	succeed(t, m.all.db.Close())
+	if _, err := m.ReceiveLog(t.Context(), logOf("1600000000,ET SCAN Nmap\n")); err == nil || !snapshotOf(t, m).Unsaved {
+		t.Errorf("got %v", err)
+	}
+}
