@@ -67,7 +67,7 @@ func capturesSuite(ctx context.Context, s *session) (report, error) {
 	return report{
 		setting: fmt.Sprintf("The first capture has %d MB and %d messages. The peer is tshark %s.", small/1e6, messages, bytes.Fields(version)[2]),
 		figures: []figure{
-			{name: "Seconds, first capture", ours: spentSeconds(ours), peer: "tshark", theirs: spentSeconds(theirs), speedUp: true, target: 10},
+			{name: "Seconds, first capture", ours: spentSeconds(ours), peer: "tshark", theirs: spentSeconds(theirs), speedUp: true, target: 20},
 			{name: "Seconds, " + name, ours: spentSeconds(streamed)},
 			{name: "Peak memory in MB, " + name, ours: peakMB(streamed), target: 300},
 		},
@@ -123,7 +123,8 @@ func writePolls(w io.Writer, root uint64, size int64, pause func(now time.Time) 
 	records, now := capturetest.FileHeader(linkEthernet), firstPoll
 	send := func(src, dst netip.AddrPort, sequence *uint32, acknowledged uint32, frames []byte) {
 		now = now.Add(pause(now) + time.Duration(random.Int64N(1e7)))
-		records = capturetest.AppendPacket(records, now.UnixNano(), slices.Concat([]byte(ethernetHeader), capturetest.TCP(src, dst, *sequence, acknowledged, frames)))
+		packet := slices.Concat([]byte(ethernetHeader), capturetest.TCP(src, dst, *sequence, acknowledged, frames))
+		records = capturetest.AppendPacket(records, now.UnixNano(), packet)
 		*sequence += uint32(len(frames))
 	}
 	for ; size > 0 && err == nil; messages += 2 {

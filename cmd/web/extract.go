@@ -20,7 +20,6 @@ import (
 
 	"credence/internal/format/alertlog"
 	"credence/internal/format/capture"
-	"credence/internal/format/dnp3"
 	"credence/internal/format/textfile"
 	"credence/internal/tabular"
 	"credence/internal/testbed/features"
@@ -28,8 +27,8 @@ import (
 )
 
 type extractCommand struct {
-	File     string   `arg:"" help:"A capture (pcap, pcapng or tshark JSON) or an alert log, which may be a table; gzipped or not."`
-	Features bool     `help:"Print the features of each DNP3 message instead of its fields."`
+	File     string   `arg:"" help:"A capture (pcap, pcapng or tshark JSON) or an alert log, which may be a table; gzipped or not. - is standard input."`
+	Features bool     `help:"Print the features of each message instead of its fields."`
 	Year     uint16   `placeholder:"YYYY" help:"The year of the first alert, for a log that states none."`
 	Zone     string   `placeholder:"ZONE" help:"The time zone of a log that states none, such as UTC, UTC-5 or America/Chicago."`
 	Column   []string `placeholder:"ROLE=NAME" sep:"none" help:"Name a column that is not recognised: time, signature, source, destination, host, sensor or class."`
@@ -38,27 +37,54 @@ type extractCommand struct {
 
 func (c extractCommand) Run(ctx context.Context, console console) error {
 	runtime.GOMAXPROCS(c.threads())
-	file, err := os.Open(c.File)
+	file, size, err := c.open()
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	size := int64(-1)
-	if info, err := file.Stat(); err == nil && info.Size() > 0 {
-		size = info.Size()
-	}
+	// Closing ends a read of a quiet pipe.
+	defer context.AfterFunc(ctx, func() { _ = file.Close() })()
 	bar := console.progress(size, "Reading", progressbar.OptionShowBytes(true))
 	counted := progressbar.NewReader(file, bar)
 	out := bufio.NewWriterSize(console.out, 64<<10)
-	notes, err := c.extract(ctx, textfile.Guard(ctx, &counted, math.MaxInt64), out)
+	notes, err := c.extract(ctx, flushingReader{&counted, out}, out)
 	flushErr := out.Flush()
 	_ = bar.Finish() // The rows do not depend on the bar.
 	console.say(notes...)
-	return cmp.Or(err, flushErr)
+	return cmp.Or(ctx.Err(), err, flushErr)
+}
+
+// open returns the input and its size, or -1 if that is unknown.
+func (c extractCommand) open() (_ io.ReadCloser, size int64, err error) {
+	if c.File == "-" {
+		// Closing standard input itself would not end a read.
+		r, w := io.Pipe()
+		go func() {
+			_, err := io.Copy(w, os.Stdin)
+			w.CloseWithError(err)
+		}()
+		return r, -1, nil
+	}
+	file, err := os.Open(c.File)
+	if info, statErr := file.Stat(); statErr == nil {
+		size = info.Size()
+	}
+	return file, cmp.Or(size, -1), err
+}
+
+// flushingReader writes out the rows so far before it waits for more input.
+type flushingReader struct {
+	io.Reader
+	rows *bufio.Writer
+}
+
+func (r flushingReader) Read(p []byte) (int, error) {
+	_ = r.rows.Flush() // The writer keeps its error.
+	return r.Reader.Read(p)
 }
 
 func (c extractCommand) extract(ctx context.Context, r io.Reader, out io.Writer) (notes []string, err error) {
-	content, head, err := capture.Unpack(r)
+	content, head, err := capture.Unpack(ctx, r)
 	switch {
 	case err != nil:
 		return nil, &textfile.Error{File: c.File, Err: err}
@@ -78,8 +104,8 @@ func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Wr
 	if c.Features {
 		line, appendRow = featureHeader(), featureRows()
 	}
-	summary, err := capture.Read(ctx, c.File, r, func(event *traffic.Event) (err error) {
-		if line = appendRow(line, event); event.Protocol == traffic.ProtocolDNP3 {
+	summary, err := capture.Read(ctx, c.File, r, func(message *traffic.Message) (err error) {
+		if line = appendRow(line, message); message.Role != traffic.Claim {
 			_, err = out.Write(line)
 			line = line[:0]
 		}
@@ -92,27 +118,26 @@ func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Wr
 const messageHeader = "time,source,source_port,destination,destination_port,link_source,link_destination," +
 	"function,function_name,sequence,retransmission,length,objects,values\n"
 
-func appendMessage(line []byte, event *traffic.Event) []byte {
-	if event.Protocol != traffic.ProtocolDNP3 {
+func appendMessage(line []byte, message *traffic.Message) []byte {
+	if message.Role == traffic.Claim {
 		return line
 	}
-	message := &event.DNP3
-	line = append(appendTime(line, event.Time), ',')
-	for _, end := range []netip.AddrPort{event.Src, event.Dst} {
+	line = append(appendTime(line, message.Time), ',')
+	for _, end := range []netip.AddrPort{message.Src, message.Dst} {
 		line = appendNumber(append(end.Addr().AppendTo(line), ','), end.Port(), ',')
 	}
-	line = appendNumber(appendNumber(line, message.Source, ','), message.Destination, ',')
-	line = append(append(appendNumber(line, message.Function, ','), message.Function.Name()...), ',')
+	line = appendNumber(appendNumber(line, message.SrcUnit, ','), message.DstUnit, ',')
+	line = append(append(appendNumber(line, message.Function.Code, ','), message.Function.Name...), ',')
 	line = appendNumber(line, message.Sequence, ',')
 	line = append(strconv.AppendBool(line, message.Retransmission), ',')
 	line = appendNumber(line, message.Length, ',')
 	for _, object := range message.Objects {
-		line = appendObject(line, object.Group, object.Variation, ' ')
+		line = append(append(line, object...), ' ')
 	}
 	line = endList(line, ',')
 	for _, point := range message.Points {
-		line = appendNumber(appendObject(line, point.Group, point.Variation, '['), point.Index, ']')
-		line = append(dnp3.AppendValue(append(line, '='), point), ' ')
+		line = appendNumber(append(append(line, point.Type...), '['), point.Index, ']')
+		line = append(appendValue(append(line, '='), point), ' ')
 	}
 	return endList(line, '\n')
 }
@@ -125,8 +150,15 @@ func appendNumber[N ~uint8 | ~uint16 | ~uint32](line []byte, n N, after byte) []
 	return append(strconv.AppendUint(line, uint64(n), 10), after)
 }
 
-func appendObject(line []byte, group, variation uint8, after byte) []byte {
-	return appendNumber(appendNumber(append(line, 'g'), group, 'v'), variation, after)
+// appendValue uses the fewest digits that give back the number on the wire.
+func appendValue(line []byte, p traffic.Point) []byte {
+	switch {
+	case math.Abs(p.Value) <= math.MaxUint32 && p.Value == math.Trunc(p.Value):
+		return strconv.AppendInt(line, int64(p.Value), 10)
+	case p.Single:
+		return strconv.AppendFloat(line, p.Value, 'g', -1, 32)
+	}
+	return strconv.AppendFloat(line, p.Value, 'g', -1, 64)
 }
 
 func endList(line []byte, after byte) []byte {
@@ -141,10 +173,10 @@ func featureHeader() []byte {
 	return append(line, '\n')
 }
 
-func featureRows() func([]byte, *traffic.Event) []byte {
+func featureRows() func([]byte, *traffic.Message) []byte {
 	extractor := features.NewExtractor()
-	return func(line []byte, event *traffic.Event) []byte {
-		row := extractor.Observe(event)
+	return func(line []byte, message *traffic.Message) []byte {
+		row := extractor.Observe(message)
 		if row == nil {
 			return line
 		}

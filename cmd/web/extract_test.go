@@ -1,13 +1,18 @@
 package main
 
 import (
+	"bufio"
+	"context"
 	"errors"
+	"io"
+	"net/netip"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"credence/internal/format/capture"
+	"credence/internal/format/capture/capturetest"
 	"credence/internal/sharedtest"
 )
 
@@ -21,13 +26,41 @@ func TestExtractCapture(t *testing.T) {
 	path := sharedtest.Path(t, "files", "captures", "dnp3_select_operate.pcap")
 	for _, command := range []extractCommand{{File: path}, {File: path, Features: true}} {
 		rows, notes, err := extracted(t, command)
-		if err != nil || notes != "" || !strings.HasPrefix(rows, "time,") || strings.Count(rows, "\n") != 5 || strings.Contains(rows, ",3,SELECT,") == command.Features {
+		isTable := strings.HasPrefix(rows, "time,") && strings.Count(rows, "\n") == 5
+		if err != nil || notes != "" || !isTable || strings.Contains(rows, ",3,SELECT,") == command.Features {
 			t.Errorf("%+v: got %q, %q, %v", command, rows, notes, err)
 		}
 	}
-	rows, _, err := extracted(t, extractCommand{File: sharedtest.Path(t, "files", "captures", "modbus_tcp.pcap")})
-	if rows != "" || !errors.Is(err, capture.ErrNoDNP3) {
-		t.Errorf("Modbus: got %q, %v", rows, err)
+	rows, notes, err := extracted(t, extractCommand{File: sharedtest.Path(t, "files", "captures", "modbus_tcp.pcap")})
+	if rows != "" || !errors.Is(err, capture.ErrNoMessages) || !strings.Contains(notes, "Left out 32 Modbus/TCP packets") {
+		t.Errorf("Modbus: got %q, %q, %v", rows, notes, err)
+	}
+}
+
+func TestExtractFollowsStandardInputUntilCancelled(t *testing.T) {
+	const rawIP, setPoint = 101, "\xc0\x05\x29\x03\x17\x01\x07\xcd\xcc\xcc\x3d\x00"
+	in, feed, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer feed.Close()
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	os.Stdin = in
+	host := netip.MustParseAddrPort("10.0.0.1:20000")
+	packet := capturetest.TCP(host, host, 0, 0, capturetest.Frames(1, 2, []byte(setPoint)))
+	if _, err := feed.Write(capturetest.AppendPacket(capturetest.FileHeader(rawIP), 0, packet)); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	printed, out := io.Pipe()
+	done := make(chan error)
+	go func() { done <- extractCommand{File: "-"}.Run(ctx, console{out, io.Discard}) }()
+	rows := bufio.NewScanner(printed)
+	if !rows.Scan() || !rows.Scan() || !strings.HasSuffix(rows.Text(), ",5,DIRECT_OPERATE,0,false,12,g41v3,g41v3[7]=0.1") {
+		t.Errorf("got %q", rows.Text())
+	}
+	if cancel(); !errors.Is(<-done, context.Canceled) {
+		t.Error("the command was not cancelled")
 	}
 }
 
@@ -38,7 +71,8 @@ func TestExtractGuessesNoClockAndKeepsTextAsText(t *testing.T) {
 		t.Fatal(err)
 	}
 	rows, notes, err := extracted(t, extractCommand{File: path})
-	if err != nil || !strings.Contains(rows, "\n03/04-05:06:07.000000,") || !strings.HasSuffix(rows, ",'=1+1,,,10.0.0.2\n") || !strings.Contains(notes, "--year and --zone") {
+	asWritten := strings.Contains(rows, "\n03/04-05:06:07.000000,") && strings.HasSuffix(rows, ",'=1+1,,,10.0.0.2\n")
+	if err != nil || !asWritten || !strings.Contains(notes, "--year and --zone") {
 		t.Errorf("got %q, %q, %v", rows, notes, err)
 	}
 	rows, notes, err = extracted(t, extractCommand{File: path, Year: 2020, Zone: "UTC-5"})

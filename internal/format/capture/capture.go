@@ -1,43 +1,39 @@
+// Package capture reads the messages in packet captures.
 package capture
 
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
 	"io"
 	"math"
+	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"credence/internal/format/textfile"
+	"credence/internal/omission"
 	"credence/internal/traffic"
 )
 
-// HeadBytes is how much of a file's start Is needs.
-const HeadBytes = 4096
+// headBytes is how much of a file's start Is needs.
+const headBytes = 4096
 
-// ErrNoDNP3 is the cause of Read's error for a capture without a DNP3 message.
-var ErrNoDNP3 = errors.New("no DNP3 was found in the capture")
+// ErrNoMessages is the cause of Read's error for a capture that holds claims at most.
+var ErrNoMessages = errors.New("no " + decodedNames() + " was found in the capture")
 
 // Summary describes a capture that has been read.
 type Summary struct {
-	// Packets counts all packets, and Messages the DNP3 application messages.
+	// Packets counts all packets, and Messages the messages other than claims.
 	Packets, Messages int
 	// First and Last are the earliest and the latest packet's Unix time in nanoseconds.
 	First, Last int64
 	// Notes tell the user what could not be read.
 	Notes []string
-}
-
-// count adds a packet of the given time.
-func (s *Summary) count(time int64) {
-	if s.Packets++; s.Packets == 1 {
-		s.First, s.Last = time, time
-	}
-	s.First, s.Last = min(s.First, time), max(s.Last, time)
 }
 
 type fileFormat int
@@ -59,26 +55,35 @@ func formatOf(head []byte) fileFormat {
 	// The head may end within a character, which costs only that character.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head)
 	list, isList := bytes.CutPrefix(bytes.TrimSpace(text), []byte("["))
-	if list = bytes.TrimSpace(list); isList && (bytes.HasPrefix(list, []byte("]")) || bytes.HasPrefix(list, []byte("{")) && bytes.Contains(list, []byte(`"_source"`))) {
+	list = bytes.TrimSpace(list)
+	hasPacket := bytes.HasPrefix(list, []byte("{")) && bytes.Contains(list, []byte(`"_source"`))
+	if isList && (hasPacket || bytes.HasPrefix(list, []byte("]"))) {
 		return tsharkFormat
 	}
 	return unknownFormat
 }
 
-// Is reports whether head, a file's first HeadBytes after gunzip, starts a capture.
+// Is reports whether head, a file's start as Unpack gives it, starts a capture.
 func Is(head []byte) bool { return formatOf(head) != unknownFormat }
 
-// Unpack returns the content of r, gunzipped if it is gzipped, and its first
-// HeadBytes, which are valid until the content is read.
-func Unpack(r io.Reader) (content *bufio.Reader, head []byte, err error) {
-	content = bufio.NewReaderSize(r, maxRecordBytes)
-	if head, err = content.Peek(HeadBytes); bytes.HasPrefix(head, []byte("\x1f\x8b")) {
+// Unpack returns the content of r, gunzipped if it is gzipped, and its head,
+// which is valid until the content is read. Reading fails once ctx is done.
+func Unpack(ctx context.Context, r io.Reader) (content *bufio.Reader, head []byte, err error) {
+	const magicBytes = 4
+	buffer := func(r io.Reader) {
+		content = bufio.NewReaderSize(textfile.Guard(ctx, r, math.MaxInt64), maxRecordBytes)
+		head, err = content.Peek(magicBytes)
+	}
+	if buffer(r); bytes.HasPrefix(head, []byte("\x1f\x8b")) {
 		unpacked, zipErr := gzip.NewReader(content)
 		if zipErr != nil {
 			return nil, nil, zipErr
 		}
-		content = bufio.NewReaderSize(unpacked, maxRecordBytes)
-		head, err = content.Peek(HeadBytes)
+		buffer(unpacked)
+	}
+	// A live capture must not wait for more packets.
+	if err == nil && !Is(head) {
+		head, err = content.Peek(headBytes)
 	}
 	if isEnd(err) {
 		err = nil
@@ -89,27 +94,92 @@ func Unpack(r io.Reader) (content *bufio.Reader, head []byte, err error) {
 func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) }
 
 // Read streams a pcap, pcapng or tshark JSON capture, gzipped or not, and calls
-// visit for each ARP and DNP3 message in the file's order. The event is valid
-// only during the call. Errors call the file name, except visit's, which end
-// the reading and are returned as they are. The summary is valid with ErrNoDNP3.
-func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Event) error) (Summary, error) {
-	content, head, err := Unpack(textfile.Guard(ctx, r, math.MaxInt64))
-	if err != nil {
-		return Summary{}, &textfile.Error{File: name, Err: err}
+// visit for each message as soon as its last packet has arrived. The message is
+// valid only during the call. Errors call the file name, except visit's, which
+// end the reading and are returned as they are. The summary is valid with
+// ErrNoMessages. When ctx is done, r is closed if it can be, as a quiet pipe
+// would block for ever.
+func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Message) error) (Summary, error) {
+	if closer, ok := r.(io.Closer); ok {
+		defer context.AfterFunc(ctx, func() { _ = closer.Close() })()
 	}
-	var summary Summary
+	content, head, err := Unpack(ctx, r)
+	if err != nil {
+		return Summary{}, &textfile.Error{File: name, Err: cmp.Or(ctx.Err(), err)}
+	}
+	d := newDissector(visit)
 	switch formatOf(head) {
 	case pcapFormat:
-		summary, err = readPackets(name, content, &pcapFile{}, visit)
+		err = d.readPackets(ctx, content, &pcapFile{})
 	case pcapngFormat:
-		summary, err = readPackets(name, content, &pcapngFile{}, visit)
+		err = d.readPackets(ctx, content, &pcapngFile{})
 	case tsharkFormat:
-		summary, err = readTsharkJSON(ctx, name, content, visit)
+		err = d.readTsharkJSON(ctx, content)
 	default:
-		err = textfile.Errorf(name, 0, "this is not a capture; expected pcap, pcapng or the output of tshark -T json")
+		err = errors.New("this is not a capture; expected pcap, pcapng or the output of tshark -T json")
 	}
-	if err == nil && summary.Messages == 0 {
-		err = &textfile.Error{File: name, Err: ErrNoDNP3}
+	if isEnd(err) {
+		d.omitted.Add(omission.Of("packet", strconv.Itoa(d.Packets+1), "the capture is cut off there"))
+		err = nil
 	}
-	return summary, err
+	d.fragments.close()
+	d.flows.close()
+	d.Notes = d.omitted.Notes()
+	if err == nil && d.Messages == 0 {
+		err = ErrNoMessages
+	}
+	if err = cmp.Or(ctx.Err(), err); err != nil && d.err == nil {
+		return d.Summary, &textfile.Error{File: name, Err: err}
+	}
+	return d.Summary, d.err
+}
+
+// sink passes messages on, and counts what is left out.
+type sink struct {
+	Summary
+	visit func(*traffic.Message) error
+	// err is the first error of visit.
+	err error
+	// message has the time and addresses of the current packet.
+	message traffic.Message
+	omitted omission.List
+}
+
+// begin counts a packet, and starts its message.
+func (s *sink) begin(time int64) {
+	if s.Packets++; s.Packets == 1 {
+		s.First, s.Last = time, time
+	}
+	s.First, s.Last = min(s.First, time), max(s.Last, time)
+	s.message = traffic.Message{Time: time, Objects: s.message.Objects, Points: s.message.Points}
+}
+
+func (s *sink) emit() {
+	if s.message.Role != traffic.Claim {
+		s.Messages++
+	}
+	if s.err == nil {
+		s.err = s.visit(&s.message)
+	}
+	s.message.Objects, s.message.Points = s.message.Objects[:0], s.message.Points[:0]
+}
+
+func (s *sink) emitARP(claimed traffic.MAC) {
+	s.message.Protocol, s.message.Role, s.message.Claimed = "ARP", traffic.Claim, claimed
+	s.emit()
+}
+
+// omit passes over retransmissions, so that no fault counts twice.
+func (s *sink) omit(count int, what, why string) {
+	if count > 0 && !s.message.Retransmission {
+		s.omitted.Add(omission.Omission{What: what, Count: count, Why: why})
+	}
+}
+
+func (s *sink) omitIncomplete(count int, protocol string) {
+	s.omit(count, protocol+" message", "incomplete or too long")
+}
+
+func (s *sink) omitForeign() {
+	s.omit(1, "packet", "of another protocol, encrypted, or in a tunnel that is not opened")
 }

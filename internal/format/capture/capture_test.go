@@ -1,21 +1,23 @@
 package capture
 
 import (
-	"bufio"
 	"bytes"
 	"compress/gzip"
 	"context"
 	"encoding/binary"
 	"errors"
+	"io"
 	"math"
 	"net/netip"
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"pgregory.net/rapid"
 
 	"credence/internal/format/capture/capturetest"
+	"credence/internal/omission"
 	"credence/internal/traffic"
 )
 
@@ -26,18 +28,27 @@ var (
 )
 
 const (
+	linkNull, linkEthernet, linkRaw, linkCooked, linkCooked2 = 0, 1, 101, 113, 276
+
 	testEthernet = "DSTMACSRCMAC"
 	testARP      = testEthernet + "\x08\x06\x00\x01\x08\x00\x06\x04\x00\x02CLAIMS\x0a\x00\x00\x01TARGET\x0a\x00\x00\x02"
 )
 
-func readEvents(t *testing.T, file []byte) (events []traffic.Event, summary Summary, err error) {
-	summary, err = Read(t.Context(), "test", bytes.NewReader(file), func(e *traffic.Event) error {
+func readEvents(t *testing.T, file []byte) (events []traffic.Message, summary Summary, err error) {
+	summary, err = Read(t.Context(), "test", bytes.NewReader(file), func(e *traffic.Message) error {
 		kept := *e
-		kept.DNP3.Points, kept.DNP3.Objects = slices.Clone(e.DNP3.Points), slices.Clone(e.DNP3.Objects)
+		kept.Points, kept.Objects = append([]traffic.Point(nil), e.Points...), append([]string(nil), e.Objects...)
 		events = append(events, kept)
 		return nil
 	})
 	return events, summary, err
+}
+
+func testFlows(visit func(*traffic.Message)) *flowTable {
+	return newFlowTable(&sink{visit: func(m *traffic.Message) error {
+		visit(m)
+		return nil
+	}})
 }
 
 func pcapOf(linkType uint32, packets ...[]byte) []byte {
@@ -76,7 +87,7 @@ func TestLinkLayersOnAnyPort(t *testing.T) {
 			linkCooked: "\x00\x00\x00\x01\x00\x06SRCMAC\x00\x00" + kind, linkCooked2: kind + "\x00\x00\x00\x00\x00\x01\x00\x01\x00\x06SRCMAC\x00\x00",
 		} {
 			events, _, err := readEvents(t, pcapOf(linkType, append([]byte(header), capturetest.TCP(host, host, 0, 0, testRead)...)))
-			if err != nil || events[0].Src != host || events[0].DNP3.Sequence != 3 || (string(events[0].SrcMAC[:]) == "SRCMAC") != (len(header) > 4) {
+			if err != nil || events[0].Src != host || events[0].Sequence != 3 || (string(events[0].SrcMAC[:]) == "SRCMAC") != (len(header) > 4) {
 				t.Errorf("link type %d: got %v, %v", linkType, events, err)
 			}
 		}
@@ -85,8 +96,8 @@ func TestLinkLayersOnAnyPort(t *testing.T) {
 
 func TestARPAloneIsNoDNP3(t *testing.T) {
 	events, _, err := readEvents(t, pcapOf(linkEthernet, []byte(testARP)))
-	want := traffic.ARP{Reply: true, SenderMAC: traffic.MAC([]byte("CLAIMS"))}
-	if !errors.Is(err, ErrNoDNP3) || events[0].ARP != want || events[0].Src.Addr() != testSource.Addr() || events[0].Dst.Addr() != testTarget.Addr() {
+	e := events[0]
+	if !errors.Is(err, ErrNoMessages) || string(e.Claimed[:]) != "CLAIMS" || e.Src.Addr() != testSource.Addr() || e.Dst.Addr() != testTarget.Addr() {
 		t.Errorf("got %v, %v", events, err)
 	}
 }
@@ -110,11 +121,63 @@ func TestCutOffCaptureYieldsWhatItHas(t *testing.T) {
 func TestReadStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	stop, file := errors.New("stop"), pcapOf(linkRaw, testPacket, testPacket)
-	if s, err := Read(ctx, "test", bytes.NewReader(file), func(*traffic.Event) error { return stop }); !errors.Is(err, stop) || s.Packets != 1 {
+	if s, err := Read(ctx, "test", bytes.NewReader(file), func(*traffic.Message) error { return stop }); !errors.Is(err, stop) || s.Packets != 1 {
 		t.Errorf("got %+v, %v", s, err)
 	}
 	cancel()
 	if _, err := Read(ctx, "test", bytes.NewReader(file), nil); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestAQuietPipeYieldsAtOnceAndStopsWhenCancelled(t *testing.T) {
+	for _, file := range [][]byte{pcapOf(linkRaw, testPacket), bigEndianPcapng()} {
+		synctest.Test(t, func(t *testing.T) {
+			ctx, cancel := context.WithCancel(t.Context())
+			r, w := io.Pipe()
+			visited := 0
+			go func() {
+				_, _ = w.Write(file)
+				if synctest.Wait(); visited != 1 {
+					t.Errorf("got %d messages while the pipe was open", visited)
+				}
+				cancel()
+			}()
+			_, err := Read(ctx, "test", r, func(*traffic.Message) error {
+				visited++
+				return nil
+			})
+			if !errors.Is(err, context.Canceled) {
+				t.Errorf("got %v", err)
+			}
+		})
+	}
+}
+
+func TestCancellingStopsWithinTheBuffer(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	s, err := Read(ctx, "test", bytes.NewReader(pcapOf(linkRaw, testPacket, testPacket)), func(*traffic.Message) error {
+		cancel()
+		return nil
+	})
+	if !errors.Is(err, context.Canceled) || s.Packets != 1 {
+		t.Errorf("got %+v, %v", s, err)
+	}
+}
+
+func TestPcapLengths(t *testing.T) {
+	const snapshot, captured, original = 16, 32, 36
+	with := func(at int, length uint32) []byte {
+		file := pcapOf(linkRaw, testPacket, testPacket)
+		binary.LittleEndian.PutUint32(file[at:], length)
+		return file
+	}
+	for _, file := range [][]byte{with(original, 0), with(snapshot, 1), with(snapshot, math.MaxUint32)} {
+		if _, s, err := readEvents(t, file); err != nil || s.Messages != 2 {
+			t.Errorf("got %+v, %v", s, err)
+		}
+	}
+	if _, _, err := readEvents(t, with(captured, maxRecordBytes+1)); err == nil || !strings.Contains(err.Error(), "the limit is") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -124,11 +187,11 @@ func TestAGapDelaysNothingAndRepeatsAreFlagged(t *testing.T) {
 		return capturetest.TCP(testSource, testTarget, uint32(n*len(testRead)), 0, testRead)
 	}
 	events, summary, err := readEvents(t, pcapOf(linkRaw, nth(0), nth(2), nth(2), nth(1), nth(4), nth(0)))
-	if err != nil || len(events) != 6 || len(summary.Notes) != 1 || !strings.HasSuffix(summary.Notes[0], "packets: 1.") {
+	if err != nil || len(events) != 6 || len(summary.Notes) != 1 || !strings.HasPrefix(summary.Notes[0], "Left out 1 TCP segment: missing") {
 		t.Fatal(summary, err)
 	}
 	for i, e := range events {
-		if e.Time != int64(i) || e.DNP3.Retransmission != (i == 2 || i == 5) {
+		if e.Time != int64(i) || e.Retransmission != (i == 2 || i == 5) {
 			t.Errorf("message %d: got %+v", i, e)
 		}
 	}
@@ -148,74 +211,73 @@ func TestShuffledOverlappingSegmentsGiveEachMessageOnce(t *testing.T) {
 		for i := range cuts[1:] {
 			segments = append(segments, [2]int{cuts[i], min(cuts[i+1]+rapid.IntRange(0, 40).Draw(r, "overlap"), len(stream))})
 		}
-		table := newFlowTable(func(m *traffic.DNP3) {
+		table := testFlows(func(m *traffic.Message) {
 			if !m.Retransmission {
 				got = append(got, int(m.Length))
 			}
 		})
 		for _, s := range append([][2]int{{0, lead}}, rapid.Permutation(segments).Draw(r, "order")...) {
-			table.add(flowKey{protocol: ipTCP}, base+uint32(s[0]), stream[s[0]:s[1]])
+			table.add(flowKey{tcp: true}, base+uint32(s[0]), false, stream[s[0]:s[1]])
 		}
+		table.close()
+		lost := func(o omission.Omission) bool { return o.What != "DNP3 object" }
 		slices.Sort(got)
-		if slices.Sort(want); !slices.Equal(got, want) || table.gaps != 0 {
-			r.Fatalf("got %v and %d gaps, want %v", got, table.gaps, want)
+		if slices.Sort(want); !slices.Equal(got, want) || slices.ContainsFunc(table.out.omitted, lost) {
+			r.Fatalf("got %v and %v, want %v", got, table.out.omitted, want)
 		}
 	})
 }
 
 func TestStateIsBounded(t *testing.T) {
-	table, unfinished := newFlowTable(nil), capturetest.Frames(1, 2, make([]byte, 3000))[:2500]
+	table, unfinished := testFlows(nil), capturetest.Frames(1, 2, make([]byte, 3000))[:2500]
 	for port := range uint16(maxFlows + 100) {
-		table.add(flowKey{src: netip.AddrPortFrom(testSource.Addr(), port), protocol: ipTCP}, 0, unfinished)
+		table.add(flowKey{src: netip.AddrPortFrom(testSource.Addr(), port), tcp: true}, 0, false, unfinished)
 	}
 	if table.held > maxHeldBytes || table.flows.Len() >= maxFlows {
 		t.Errorf("%d flows hold %d bytes", table.flows.Len(), table.held)
 	}
-	if table.forgetAll(); table.held != 0 || table.decoder.Faults.Incomplete != maxFlows+100 {
-		t.Errorf("%d bytes are left, with %+v", table.held, table.decoder.Faults)
+	if table.close(); table.held != 0 || table.out.omitted[0].Count != maxFlows+100 {
+		t.Errorf("%d bytes are left, with %+v", table.held, table.out.omitted)
 	}
 }
 
-func fuzzFile(f *testing.F, file func() packetFile, seeds ...[]byte) {
+func fuzzFile(f *testing.F, seeds ...[]byte) {
 	for _, seed := range seeds {
 		f.Add(seed)
 	}
-	r := bufio.NewReaderSize(nil, maxRecordBytes)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if formatOf(data) != formatOf(seeds[0]) {
 			return
 		}
-		r.Reset(bytes.NewReader(data))
-		s, _ := readPackets("fuzz", r, file(), func(*traffic.Event) error { return nil })
-		if s.First > s.Last || s.Packets > len(data) {
+		if _, s, _ := readEvents(t, data); s.First > s.Last || s.Packets > len(data) {
 			t.Errorf("got %+v", s)
 		}
 	})
 }
 
 func FuzzPcap(f *testing.F) {
-	host := netip.MustParseAddrPort("[fd00::9]:7")
-	fuzzFile(f, func() packetFile { return &pcapFile{} }, pcapOf(linkRaw, testPacket, capturetest.TCP(host, host, 0, 0, testRead)),
-		pcapOf(linkEthernet, []byte(testARP), append([]byte(testEthernet+"\x08\x00"), testPacket...)))
+	seeds := [][]byte{pcapOf(linkEthernet, []byte(testARP))}
+	for _, e := range encapsulations() {
+		seeds = append(seeds, e.file)
+	}
+	fuzzFile(f, seeds...)
 }
 
-func FuzzPcapng(f *testing.F) {
-	fuzzFile(f, func() packetFile { return &pcapngFile{} }, bigEndianPcapng())
-}
+func FuzzPcapng(f *testing.F) { fuzzFile(f, bigEndianPcapng()) }
 
 // FuzzReassembly sends pieces of a sound stream, each an offset and a size.
 func FuzzReassembly(f *testing.F) {
 	stream := bytes.Repeat(slices.Concat(testRead, capturetest.Frames(1, 2, make([]byte, 300))), 5)
 	f.Add([]byte{0, 50, 30, 200, 9, 255, 0, 50})
 	f.Fuzz(func(t *testing.T, plan []byte) {
-		table := newFlowTable(func(m *traffic.DNP3) {
+		table := testFlows(func(m *traffic.Message) {
 			if m.Length != 5 && m.Length != 300 {
 				t.Errorf("got a message that was not sent: %+v", m)
 			}
 		})
 		for ; len(plan) >= 2; plan = plan[2:] {
 			start := 5 * int(plan[0])
-			table.add(flowKey{protocol: ipTCP}, uint32(start), stream[start:start+int(plan[1])])
+			table.add(flowKey{tcp: true}, uint32(start), false, stream[start:start+int(plan[1])])
 		}
 	})
 }

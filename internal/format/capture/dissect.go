@@ -1,217 +1,135 @@
 package capture
 
 import (
-	"encoding/binary"
 	"fmt"
 	"net/netip"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
 
 	"credence/internal/traffic"
 )
 
-// Link types, from tcpdump's registry.
-const (
-	linkNull     = 0
-	linkEthernet = 1
-	linkRawBSD   = 12
-	linkRaw      = 101
-	linkLoop     = 108
-	linkCooked   = 113
-	linkIPv4     = 228
-	linkIPv6     = 229
-	linkCooked2  = 276
-)
+// linkRawBSD is raw IP as most BSDs number it.
+const linkRawBSD = 12
 
-const (
-	etherIPv4     = 0x0800
-	etherARP      = 0x0806
-	etherIPv6     = 0x86dd
-	etherVLAN     = 0x8100
-	etherOuterTag = 0x88a8
-	etherOldQinQ  = 0x9100
-)
-
-const (
-	ipHopOptions         = 0
-	ipTCP                = 6
-	ipUDP                = 17
-	ipRouting            = 43
-	ipFragment           = 44
-	ipDestinationOptions = 60
-)
-
-var network = binary.BigEndian
-
-// dissector turns packets into events. It ignores IP and TCP check sums, which
-// a capture on the sending host does not yet have.
-type dissector struct {
-	visit func(*traffic.Event) error
-	// err is the first error of visit.
-	err     error
-	summary Summary
-	// event holds the time and addresses of the current packet.
-	event traffic.Event
-	flows *flowTable
-
-	unknownLinks, fragments, shortened int
-	unknownLinkType                    uint16
+// linkLayers gives the layer that starts a packet of each link type.
+var linkLayers = map[layers.LinkType]gopacket.LayerType{
+	layers.LinkTypeEthernet: layers.LayerTypeEthernet,
+	layers.LinkTypeLinuxSLL: layers.LayerTypeLinuxSLL, layers.LinkTypeLinuxSLL2: layers.LayerTypeLinuxSLL2,
+	layers.LinkTypeNull: layers.LayerTypeLoopback, layers.LinkTypeLoop: layers.LayerTypeLoopback,
+	layers.LinkTypeRaw: layerAnyIP, linkRawBSD: layerAnyIP, layers.LinkTypeIPv4: layerAnyIP, layers.LinkTypeIPv6: layerAnyIP,
 }
 
-func newDissector(visit func(*traffic.Event) error) *dissector {
-	d := &dissector{visit: visit}
-	d.flows = newFlowTable(func(message *traffic.DNP3) {
-		d.summary.Messages++
-		d.event.DNP3 = *message
-		d.emit()
-	})
+// dissector turns packets into messages. It ignores IP and TCP check sums, which
+// a capture on the sending host does not yet have.
+type dissector struct {
+	sink
+	flows     *flowTable
+	fragments *fragmentTable
+	// unknownLink is the note on the first link type that is not read.
+	unknownLink string
+
+	parsers map[gopacket.LayerType]*gopacket.DecodingLayerParser
+	decoded []gopacket.LayerType
+	// After parsing, each layer is the innermost of its type.
+	ethernet layers.Ethernet
+	arp      layers.ARP
+	ip4      layers.IPv4
+	ip6      ipv6
+	fragment layers.IPv6Fragment
+	tcp      layers.TCP
+	udp      udp
+}
+
+func newDissector(visit func(*traffic.Message) error) *dissector {
+	d := &dissector{sink: sink{visit: visit}, parsers: map[gopacket.LayerType]*gopacket.DecodingLayerParser{}}
+	d.flows, d.fragments = newFlowTable(&d.sink), newFragmentTable(&d.sink)
 	return d
 }
 
-func (d *dissector) emit() {
-	if d.err == nil {
-		d.err = d.visit(&d.event)
+func (d *dissector) parser(first gopacket.LayerType) *gopacket.DecodingLayerParser {
+	if d.parsers[first] == nil {
+		parser := gopacket.NewDecodingLayerParser(first, append(missingLayers(&d.message.SrcMAC),
+			&d.ethernet, &layers.Dot1Q{}, &layers.LLC{}, &layers.SNAP{}, &d.arp,
+			&d.ip4, &d.ip6, &layers.IPv6ExtensionSkipper{}, &d.fragment, &layers.IPSecAH{}, &d.tcp, &d.udp,
+			&layers.GRE{}, &layers.ERSPANII{}, &layers.VXLAN{}, &layers.Geneve{}, &layers.EtherIP{})...)
+		parser.IgnoreUnsupported = true
+		d.parsers[first] = parser
 	}
+	return d.parsers[first]
 }
 
 func (d *dissector) dissect(p rawPacket) {
-	d.summary.count(p.time)
-	d.event = traffic.Event{Time: p.time}
-	switch data := p.data; p.linkType {
-	case linkEthernet:
-		if len(data) >= 14 {
-			d.event.DstMAC, d.event.SrcMAC = traffic.MAC(data), traffic.MAC(data[6:])
-			d.etherPayload(network.Uint16(data[12:]), data[14:])
+	d.begin(p.time)
+	if first, known := linkLayers[p.linkType]; known {
+		d.parse(first, p.data)
+		return
+	}
+	if d.unknownLink == "" {
+		d.unknownLink = fmt.Sprintf("of a link type that is not read, such as %d", p.linkType)
+	}
+	d.omit(1, "packet", d.unknownLink)
+}
+
+// parse reads a packet, or a datagram whose fragments have been joined.
+func (d *dissector) parse(first gopacket.LayerType, data []byte) {
+	parser, m := d.parser(first), &d.message
+	d.decoded = d.decoded[:0]
+	err := parser.DecodeLayers(data, &d.decoded)
+	var innermost gopacket.LayerType
+	for _, innermost = range d.decoded {
+		switch innermost {
+		case layers.LayerTypeEthernet:
+			m.SrcMAC, m.DstMAC = traffic.MAC(d.ethernet.SrcMAC), traffic.MAC(d.ethernet.DstMAC)
+		case layers.LayerTypeIPv4:
+			m.Src, m.Dst = host(d.ip4.SrcIP), host(d.ip4.DstIP)
+		case layers.LayerTypeIPv6:
+			m.Src, m.Dst = host(d.ip6.SrcIP), host(d.ip6.DstIP)
 		}
-	case linkCooked:
-		if len(data) >= 16 {
-			d.cookedSender(int(network.Uint16(data[4:])), data[6:])
-			d.etherPayload(network.Uint16(data[14:]), data[16:])
-		}
-	case linkCooked2:
-		if len(data) >= 20 {
-			d.cookedSender(int(data[11]), data[12:])
-			d.etherPayload(network.Uint16(data), data[20:])
-		}
-	case linkNull, linkLoop:
-		// The numbers of address families differ by system; IP's version does not.
-		d.ip(data[min(4, len(data)):])
-	case linkRaw, linkRawBSD, linkIPv4, linkIPv6:
-		d.ip(data)
+	}
+	if parser.Truncated && err == nil {
+		d.omit(1, "packet end", "not captured, as with a small snapshot length")
+	}
+	switch {
+	case err != nil:
+		d.omit(1, "packet", "malformed, or cut off within the headers")
+	case innermost == layers.LayerTypeTCP:
+		d.flows.add(d.connect(uint16(d.tcp.SrcPort), uint16(d.tcp.DstPort), true), d.tcp.Seq, d.tcp.SYN, d.tcp.Payload)
+	case innermost == layers.LayerTypeUDP:
+		d.flows.add(d.connect(uint16(d.udp.SrcPort), uint16(d.udp.DstPort), false), 0, false, d.udp.Payload)
+	case innermost == layers.LayerTypeARP && isClaim(&d.arp):
+		m.Src, m.Dst = host(d.arp.SourceProtAddress), host(d.arp.DstProtAddress)
+		d.emitARP(traffic.MAC(d.arp.SourceHwAddress))
+	case parser.Truncated: // A fragment without its end would shorten the datagram.
+	case innermost == layers.LayerTypeIPv4 && d.ip4.NextLayerType() == gopacket.LayerTypeFragment:
+		d.defragment(asIPv6Fragment(&d.ip4))
+	case innermost == layers.LayerTypeIPv6Fragment && d.fragment.NextLayerType() == gopacket.LayerTypeFragment:
+		d.defragment(d.fragment)
 	default:
-		d.unknownLinks++
-		d.unknownLinkType = p.linkType
+		d.omitForeign()
 	}
 }
 
-func (d *dissector) cookedSender(size int, address []byte) {
-	if size == len(d.event.SrcMAC) {
-		d.event.SrcMAC = traffic.MAC(address)
+func (d *dissector) defragment(fragment layers.IPv6Fragment) {
+	if whole := d.fragments.add(fragment); whole != nil {
+		d.parse(whole.NextHeader.LayerType(), whole.Payload)
 	}
 }
 
-func (d *dissector) etherPayload(kind uint16, data []byte) {
-	for (kind == etherVLAN || kind == etherOuterTag || kind == etherOldQinQ) && len(data) >= 4 {
-		kind, data = network.Uint16(data[2:]), data[4:]
-	}
-	switch kind {
-	case etherIPv4, etherIPv6:
-		d.ip(data)
-	case etherARP:
-		d.arp(data)
-	}
+// connect gives the current packet its ports.
+func (d *dissector) connect(srcPort, dstPort uint16, tcp bool) flowKey {
+	m := &d.message
+	m.Src, m.Dst = netip.AddrPortFrom(m.Src.Addr(), srcPort), netip.AddrPortFrom(m.Dst.Addr(), dstPort)
+	return flowKey{m.Src, m.Dst, tcp}
 }
 
-func (d *dissector) arp(data []byte) {
-	const ipv4OverEthernet, request, reply = "\x08\x00\x06\x04", 1, 2
-	if len(data) < 28 || string(data[2:6]) != ipv4OverEthernet {
-		return
-	}
-	if operation := network.Uint16(data[6:]); operation == request || operation == reply {
-		d.event.Protocol = traffic.ProtocolARP
-		d.event.ARP = traffic.ARP{Reply: operation == reply, SenderMAC: traffic.MAC(data[8:])}
-		d.event.Src, d.event.Dst = netip.AddrPortFrom(ipv4(data[14:]), 0), netip.AddrPortFrom(ipv4(data[24:]), 0)
-		d.emit()
-	}
+func host(ip []byte) netip.AddrPort {
+	address, _ := netip.AddrFromSlice(ip)
+	return netip.AddrPortFrom(address, 0)
 }
 
-func ipv4(data []byte) netip.Addr { return netip.AddrFrom4([4]byte(data)) }
-func ipv6(data []byte) netip.Addr { return netip.AddrFrom16([16]byte(data)) }
-
-func (d *dissector) ip(data []byte) {
-	switch {
-	case len(data) >= 20 && data[0]>>4 == 4:
-		const moreAndOffset = 0x3fff
-		headerSize := int(data[0]&0x0f) * 4
-		if network.Uint16(data[6:])&moreAndOffset != 0 {
-			d.fragments++
-		} else if whole := d.trim(data, int(network.Uint16(data[2:]))); 20 <= headerSize && headerSize <= len(whole) {
-			d.transport(data[9], ipv4(data[12:]), ipv4(data[16:]), whole[headerSize:])
-		}
-	case len(data) >= 40 && data[0]>>4 == 6:
-		next, payload := data[6], d.trim(data[40:], int(network.Uint16(data[4:])))
-		for (next == ipHopOptions || next == ipRouting || next == ipDestinationOptions) && len(payload) >= 8 {
-			next, payload = payload[0], payload[min(8+8*int(payload[1]), len(payload)):]
-		}
-		if next == ipFragment {
-			d.fragments++
-		}
-		d.transport(next, ipv6(data[8:]), ipv6(data[24:]), payload)
-	}
-}
-
-// trim cuts off the link layer's padding. Segmentation offload leaves the size 0.
-func (d *dissector) trim(data []byte, size int) []byte {
-	if size > len(data) {
-		d.shortened++
-	} else if size > 0 {
-		return data[:size]
-	}
-	return data
-}
-
-func (d *dissector) transport(protocol uint8, src, dst netip.Addr, data []byte) {
-	const udpHeaderBytes, tcpHeaderBytes, synFlag = 8, 20, 2
-	if len(data) < udpHeaderBytes {
-		return
-	}
-	d.event.Src, d.event.Dst = netip.AddrPortFrom(src, network.Uint16(data)), netip.AddrPortFrom(dst, network.Uint16(data[2:]))
-	key := flowKey{d.event.Src, d.event.Dst, protocol}
-	switch {
-	case protocol == ipUDP:
-		d.flows.add(key, 0, data[udpHeaderBytes:])
-	case protocol == ipTCP && len(data) >= tcpHeaderBytes:
-		sequence := network.Uint32(data[4:])
-		if data[13]&synFlag != 0 {
-			d.flows.forget(key)
-			sequence++
-		}
-		if headerSize := int(data[12]>>4) * 4; tcpHeaderBytes <= headerSize && headerSize <= len(data) {
-			d.flows.add(key, sequence, data[headerSize:])
-		}
-	}
-}
-
-// finish notes what could not be read.
-func (d *dissector) finish() {
-	d.flows.forgetAll()
-	faults := d.flows.decoder.Faults
-	for _, note := range []struct {
-		what  string
-		count int
-	}{
-		{fmt.Sprintf("Packets skipped for an unsupported link type, such as %d", d.unknownLinkType), d.unknownLinks},
-		{"Packets captured only in part, as with a small snapshot length", d.shortened},
-		{"IP fragments skipped", d.fragments},
-		{"Gaps in TCP streams of DNP3, where the capture lacks packets", d.flows.gaps},
-		{"DNP3 frames skipped for a wrong CRC", faults.Damaged},
-		{"DNP3 messages skipped as incomplete or too long", faults.Incomplete},
-		{"DNP3 messages read only up to an unknown or malformed object", faults.Partial},
-	} {
-		if note.count > 0 {
-			d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("%s: %d.", note.what, note.count))
-		}
-	}
-}
-
-func (d *dissector) noteCut() {
-	d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("The capture is cut off; the whole packets before the cut were read: %d.", d.summary.Packets))
+func isClaim(arp *layers.ARP) bool {
+	ipv4OverEthernet := arp.Protocol == layers.EthernetTypeIPv4 && arp.HwAddressSize == 6 && arp.ProtAddressSize == 4
+	return ipv4OverEthernet && (arp.Operation == layers.ARPRequest || arp.Operation == layers.ARPReply)
 }

@@ -5,9 +5,6 @@ import (
 	"slices"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
-
-	"credence/internal/format/dnp3"
-	"credence/internal/traffic"
 )
 
 // Past a limit, the flow or run that has been idle longest is forgotten.
@@ -15,14 +12,19 @@ const (
 	maxFlows     = 1 << 15
 	maxHeldBytes = 32 << 20
 	maxRuns      = 16
-	// maxHeadBytes holds the longest fragment with its link framing.
-	maxHeadBytes = 2 * dnp3.MaxFragmentBytes
+)
+
+const (
+	// maxMessageBytes limits a message. DNP3's usual limit is 2048.
+	maxMessageBytes = 64 << 10
+	// maxHeadBytes holds the longest message with its framing.
+	maxHeadBytes = 2 * maxMessageBytes
 )
 
 // flowKey is one direction of a connection.
 type flowKey struct {
 	src, dst netip.AddrPort
-	protocol uint8
+	tcp      bool
 }
 
 // A run is a stretch of a TCP stream without a gap. It is decoded at once from
@@ -33,66 +35,81 @@ type run struct {
 	head       []byte
 	// searched is how much of head holds no start of a message.
 	searched int
-	// decoding is set once a message has started, and head no longer grows.
-	decoding bool
-	stream   dnp3.Stream
+	// stream is set once a message has started, and head no longer grows.
+	stream *stream
 }
 
 type flow struct {
+	*protocol
 	// runs do not overlap. The one extended most recently is last.
 	runs []*run
 	// position is the latest segment's sequence number, without wrap-around.
 	position int64
 	// repeated decodes retransmissions, and has reached repeatedEnd.
-	repeated    dnp3.Stream
+	repeated    *stream
 	repeatedEnd int64
 	// held is the flow's share of the table's bytes.
 	held int
 }
 
-// flowTable reassembles the flows that have shown a DNP3 header, on any port.
+// flowTable reassembles the flows that a protocol has recognised. gopacket's
+// reassembly drops retransmissions, which are a feature, and holds everything
+// after a gap until it is flushed: of 100 messages without the second, it gave 1.
 type flowTable struct {
-	flows *simplelru.LRU[flowKey, *flow]
-	// Retransmissions have their own decoder, so that no fault counts twice.
-	decoder, repeatDecoder dnp3.Decoder
-	held, gaps             int
+	out        *sink
+	flows      *simplelru.LRU[flowKey, *flow]
+	held, gaps int
 }
 
-func newFlowTable(emit func(*traffic.DNP3)) *flowTable {
-	t := &flowTable{}
-	t.decoder.Emit = emit
-	t.repeatDecoder.Emit = func(message *traffic.DNP3) {
-		message.Retransmission = true
-		emit(message)
-	}
+func newFlowTable(out *sink) *flowTable {
+	t := &flowTable{out: out}
 	// NewLRU fails only for a size below 1.
 	t.flows, _ = simplelru.NewLRU(maxFlows, func(_ flowKey, f *flow) {
 		t.held -= f.held
 		for _, r := range f.runs {
-			t.abandon(r)
+			t.abandon(f, r)
 		}
 	})
 	return t
 }
 
-func (t *flowTable) forget(key flowKey) { t.flows.Remove(key) }
-func (t *flowTable) forgetAll()         { t.flows.Purge() }
-func (t *flowTable) abandon(r *run)     { t.decoder.Faults.Incomplete += r.stream.Unfinished() }
+// abandon counts the messages of which a run has only the end or the start.
+func (t *flowTable) abandon(f *flow, r *run) {
+	t.out.omitIncomplete(min(len(r.head), 1)+r.stream.unfinished(), f.name)
+}
+
+// close counts what the capture leaves unfinished.
+func (t *flowTable) close() {
+	for t.flows.Len() > 0 {
+		t.flows.RemoveOldest() // Purge has no fixed order.
+	}
+	t.out.omit(t.gaps, "TCP segment", "missing from the capture; several in a row count as one")
+}
 
 // add takes a TCP segment, or a UDP datagram, which follows the one before.
-func (t *flowTable) add(key flowKey, sequence uint32, data []byte) {
+func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
+	if syn {
+		t.flows.Remove(key)
+		sequence++
+	}
 	if len(data) == 0 {
 		return
 	}
 	f, known := t.flows.Get(key)
 	if !known {
-		if !dnp3.Recognize(data) {
+		p := recognize(key, data)
+		if p == nil {
+			t.out.omitForeign()
 			return
 		}
-		f = &flow{position: int64(sequence)}
+		if p.newDecoder == nil {
+			t.out.omit(1, p.name+" packet", "this protocol is not read")
+			return
+		}
+		f = &flow{protocol: p, position: int64(sequence)}
 		t.flows.Add(key, f)
 	}
-	if key.protocol == ipTCP {
+	if key.tcp {
 		f.position += int64(int32(sequence - uint32(f.position)))
 	} else if known {
 		f.position = f.runs[0].end
@@ -107,10 +124,10 @@ func (t *flowTable) add(key flowKey, sequence uint32, data []byte) {
 }
 
 func (f *flow) size() int {
-	const runBytes = 128
-	size := f.repeated.Size()
+	const runBytes = 256
+	size := f.repeated.size()
 	for _, r := range f.runs {
-		size += runBytes + cap(r.head) + r.stream.Size()
+		size += runBytes + cap(r.head) + r.stream.size()
 	}
 	return size
 }
@@ -118,11 +135,12 @@ func (f *flow) size() int {
 func (t *flowTable) addSegment(f *flow, start int64, data []byte) {
 	end := start + int64(len(data))
 	if slices.ContainsFunc(f.runs, func(r *run) bool { return r.start <= start && end <= r.end }) {
-		if start != f.repeatedEnd {
-			f.repeated = dnp3.Stream{}
+		if f.repeated == nil || start != f.repeatedEnd {
+			f.repeated = f.newStream(t.out)
 		}
-		f.repeatedEnd = end
-		t.repeatDecoder.Feed(&f.repeated, data)
+		f.repeatedEnd, t.out.message.Retransmission = end, true
+		f.repeated.feed(data)
+		t.out.message.Retransmission = false
 		return
 	}
 	// The segment may overlap several runs, and fills the gaps between them.
@@ -135,12 +153,12 @@ func (t *flowTable) addSegment(f *flow, start int64, data []byte) {
 			}
 		}
 		if current.end < stop {
-			t.extend(current, data[current.end-start:stop-start])
+			t.extend(f, current, data[current.end-start:stop-start])
 		}
 		if next < 0 {
 			return
 		}
-		t.join(current, f.runs[next])
+		t.join(f, current, f.runs[next])
 		f.runs = slices.Delete(f.runs, next, next+1)
 	}
 }
@@ -157,7 +175,7 @@ func (t *flowTable) runAt(f *flow, position int64) *run {
 		t.gaps++
 	}
 	if len(f.runs) == maxRuns {
-		t.abandon(f.runs[0])
+		t.abandon(f, f.runs[0])
 		f.runs = slices.Delete(f.runs, 0, 1)
 	}
 	r := &run{start: position, end: position}
@@ -165,25 +183,25 @@ func (t *flowTable) runAt(f *flow, position int64) *run {
 	return r
 }
 
-func (t *flowTable) extend(r *run, data []byte) {
+func (t *flowTable) extend(f *flow, r *run, data []byte) {
 	r.end += int64(len(data))
-	if !r.decoding {
+	if r.stream == nil {
 		r.head = append(r.head, data...)
-		at, found := dnp3.MessageStart(r.head[r.searched:])
+		at, found := f.messageStart(r.head[r.searched:])
 		if r.searched += at; !found && len(r.head) <= maxHeadBytes {
 			return
 		}
-		r.head, data, r.decoding = slices.Clone(r.head[:r.searched]), r.head[r.searched:], true
+		r.head, data, r.stream = slices.Clone(r.head[:r.searched]), r.head[r.searched:], f.newStream(t.out)
 	}
-	t.decoder.Feed(&r.stream, data)
+	r.stream.feed(data)
 }
 
 // join appends the run that starts where r ends.
-func (t *flowTable) join(r, next *run) {
+func (t *flowTable) join(f *flow, r, next *run) {
 	t.gaps--
-	t.extend(r, next.head)
-	if next.decoding {
-		t.abandon(r)
-		r.end, r.stream, r.decoding = next.end, next.stream, true
+	t.extend(f, r, next.head)
+	if next.stream != nil {
+		t.out.omitIncomplete(r.stream.unfinished(), f.name)
+		r.end, r.stream = next.end, next.stream
 	}
 }

@@ -2,24 +2,23 @@ package capture
 
 import (
 	"bufio"
-	"encoding/binary"
+	"context"
 	"errors"
 	"fmt"
 	"io"
 
-	"credence/internal/format/textfile"
-	"credence/internal/traffic"
+	"github.com/gopacket/gopacket/layers"
+	"github.com/gopacket/gopacket/pcapgo"
 )
 
 // maxRecordBytes limits a packet with its record. It is also the size of the
-// read buffer, in which packets are decoded without a copy. Capture tools stop
-// at 256 KiB.
+// read buffer. Capture tools stop at 256 KiB.
 const maxRecordBytes = 1 << 20
 
 // rawPacket is valid until the next one is read.
 type rawPacket struct {
 	time     int64
-	linkType uint16
+	linkType layers.LinkType
 	data     []byte
 }
 
@@ -41,61 +40,40 @@ type packetFile interface {
 	next(r *bufio.Reader) (p rawPacket, isPacket bool, err error)
 }
 
-// pcapFile reads the classic format (draft-ietf-opsawg-pcap).
-type pcapFile struct {
-	order    binary.ByteOrder
-	tick     int64
-	linkType uint16
-}
+// pcapFile reads the classic format.
+type pcapFile struct{ *pcapgo.Reader }
 
-func (f *pcapFile) next(r *bufio.Reader) (rawPacket, bool, error) {
-	if f.order == nil {
-		return rawPacket{}, false, f.readHeader(r)
-	}
-	header, err := take(r, 16)
-	if err != nil {
+func (f *pcapFile) next(r *bufio.Reader) (_ rawPacket, isPacket bool, err error) {
+	if f.Reader == nil {
+		// pcapgo shares r's buffer, as that is larger than the one it would make.
+		if f.Reader, err = pcapgo.NewReader(r); err == nil {
+			f.SetSnaplen(maxRecordBytes)
+		}
 		return rawPacket{}, false, err
 	}
-	p := rawPacket{time: int64(f.order.Uint32(header))*1e9 + int64(f.order.Uint32(header[4:]))*f.tick, linkType: f.linkType}
-	p.data, err = take(r, int64(f.order.Uint32(header[8:])))
-	return p, true, err
+	data, info, err := f.ZeroCopyReadPacketData()
+	// pcapgo also stops before a packet whose original length is too small, which tshark reads.
+	if info.CaptureLength > min(info.Length, maxRecordBytes) {
+		data, err = take(r, int64(info.CaptureLength))
+	}
+	return rawPacket{info.Timestamp.UnixNano(), f.LinkType(), data}, true, err
 }
 
-func (f *pcapFile) readHeader(r *bufio.Reader) error {
-	const nanosecondMagic = 0xa1b23c4d
-	header, err := take(r, 24)
-	if err != nil {
-		return err
-	}
-	f.order, f.tick = binary.LittleEndian, 1000
-	if header[0] == nanosecondMagic>>24 {
-		f.order = binary.BigEndian
-	}
-	if f.order.Uint32(header) == nanosecondMagic {
-		f.tick = 1
-	}
-	f.linkType = uint16(f.order.Uint32(header[20:]))
-	return nil
-}
-
-func readPackets(name string, r *bufio.Reader, file packetFile, visit func(*traffic.Event) error) (Summary, error) {
-	d := newDissector(visit)
-	for d.err == nil {
+// readPackets returns io.EOF or io.ErrUnexpectedEOF only if the file is cut off.
+func (d *dissector) readPackets(ctx context.Context, r *bufio.Reader, file packetFile) error {
+	for d.err == nil && ctx.Err() == nil {
 		if _, err := r.Peek(1); errors.Is(err, io.EOF) {
 			break
+		} else if err != nil {
+			return err
 		}
 		p, isPacket, err := file.next(r)
-		if isEnd(err) {
-			d.noteCut()
-			break
-		}
 		if err != nil {
-			return d.summary, textfile.Errorf(name, 0, "after packet %d: %w", d.summary.Packets, err)
+			return fmt.Errorf("after packet %d: %w", d.Packets, err)
 		}
 		if isPacket {
 			d.dissect(p)
 		}
 	}
-	d.finish()
-	return d.summary, d.err
+	return nil
 }

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+
+	"github.com/gopacket/gopacket/layers"
 )
 
 // The blocks and options of draft-ietf-opsawg-pcapng that matter here.
@@ -24,13 +26,16 @@ const maxInterfaces = 1 << 16
 
 var errBlock = errors.New("the capture is damaged: a pcapng block is malformed")
 
+// pcapngFile stands in for pcapgo.NgReader, which has no limits (10 MB of
+// interface blocks hold 137 MiB) and misreads clocks that tick in powers of two
+// (37 ms off tshark's time at 2^-30 s).
 type pcapngFile struct {
 	order      binary.ByteOrder
 	interfaces []captureInterface
 }
 
 type captureInterface struct {
-	linkType       uint16
+	linkType       layers.LinkType
 	ticksPerSecond uint64
 	offsetSeconds  int64
 }
@@ -77,7 +82,7 @@ func (f *pcapngFile) addInterface(body []byte) error {
 	if len(body) < 8 || len(f.interfaces) == maxInterfaces {
 		return errBlock
 	}
-	added := captureInterface{linkType: f.order.Uint16(body), ticksPerSecond: 1e6}
+	added := captureInterface{linkType: layers.LinkType(f.order.Uint16(body)), ticksPerSecond: 1e6}
 	for options := body[8:]; len(options) > 0; {
 		code, size := f.order.Uint16(options), int(f.order.Uint16(options[2:]))
 		end := 4 + (size+3)&^3

@@ -15,8 +15,9 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/gopacket/gopacket/layers"
+
 	"credence/internal/format/capture/capturetest"
-	"credence/internal/format/dnp3"
 	"credence/internal/sharedtest"
 	"credence/internal/traffic"
 )
@@ -65,11 +66,11 @@ func (f pdmlField) facts(list []float64) []float64 {
 	return list
 }
 
-func eventFacts(events []traffic.Event) (list []float64) {
+func eventFacts(events []traffic.Message) (list []float64) {
 	for _, e := range events {
-		if e.Protocol == traffic.ProtocolDNP3 {
-			list = append(list, float64(e.DNP3.Sequence), float64(e.DNP3.Function))
-			for _, p := range e.DNP3.Points {
+		if e.Role != traffic.Claim {
+			list = append(list, float64(e.Sequence), float64(e.Function.Code))
+			for _, p := range e.Points {
 				list = append(list, float64(p.Index), p.Value)
 			}
 		}
@@ -84,7 +85,7 @@ func withoutWraps(file []byte) []byte {
 	var sequence byte
 	for at := range len(file) - 13 {
 		frame := file[at:]
-		if frame[0] != 5 || frame[1] != 0x64 || frame[2] <= 5 || dnp3.CRC(frame[:8]) != binary.LittleEndian.Uint16(frame[8:]) {
+		if frame[0] != 5 || frame[1] != 0x64 || frame[2] <= 5 || layers.DNP3CRC(frame[:8]) != binary.LittleEndian.Uint16(frame[8:]) {
 			continue
 		}
 		if sequence++; frame[10]&0x40 != 0 {
@@ -92,12 +93,12 @@ func withoutWraps(file []byte) []byte {
 		}
 		frame[10] = frame[10]&0xc0 | sequence
 		end := 10 + min(frame[2]-5, 16)
-		binary.LittleEndian.PutUint16(frame[end:], dnp3.CRC(frame[10:end]))
+		binary.LittleEndian.PutUint16(frame[end:], layers.DNP3CRC(frame[10:end]))
 	}
 	return file
 }
 
-func agreeWithTshark(t *testing.T, file []byte) []traffic.Event {
+func agreeWithTshark(t *testing.T, file []byte) []traffic.Message {
 	t.Helper()
 	events, summary, err := readEvents(t, file)
 	if err != nil || summary.Notes != nil {
@@ -130,7 +131,7 @@ func TestCapturesAgreeWithTshark(t *testing.T) {
 				t.Fatal(err)
 			}
 			if !strings.HasPrefix(filepath.Base(path), "dnp3") {
-				if _, _, err := readEvents(t, file); !errors.Is(err, ErrNoDNP3) {
+				if _, _, err := readEvents(t, file); !errors.Is(err, ErrNoMessages) {
 					t.Errorf("got %v", err)
 				}
 				return

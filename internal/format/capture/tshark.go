@@ -9,6 +9,10 @@ import (
 	"io"
 	"net/netip"
 	"strconv"
+	"time"
+
+	"github.com/gopacket/gopacket"
+	"github.com/gopacket/gopacket/layers"
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
@@ -19,69 +23,85 @@ import (
 // payload's bytes, as for a pcap: tshark's own fields round values to six
 // digits, change between versions, and leave out retransmissions.
 type tsharkPacket struct {
-	event traffic.Event
-	// protocol is ipTCP, ipUDP or 0.
-	protocol                      uint8
+	time                    int64
+	src, dst                netip.AddrPort
+	srcMAC, dstMAC, claimed traffic.MAC
+	// innermost is the innermost of ARP, TCP and UDP, if no IP header follows it.
+	innermost                     gopacket.LayerType
 	payload                       []byte
 	sequence, rawSequence, stream uint32
-	dated, isARP, syn, hasDNP3    bool
+	dated, syn, hasDNP3           bool
 }
 
-// readTsharkJSON visits the events in the output of tshark -T json.
-func readTsharkJSON(ctx context.Context, name string, r io.Reader, visit func(*traffic.Event) error) (Summary, error) {
-	d := newDissector(visit)
+// eachTsharkPacket visits the packets in the output of tshark -T json.
+func eachTsharkPacket(ctx context.Context, r io.Reader, visit func(*tsharkPacket) error) error {
 	var p tsharkPacket
-	withoutPayload := 0
-	fields := fieldReader{field: p.set, wanted: p.wants}
+	fields, number := fieldReader{field: p.set, wanted: p.wants}, 1
 	err := fields.packets(ctx, r, func() error {
 		if !p.dated {
 			return errors.New("frame.time_epoch is missing; export with tshark -T json and all fields")
 		}
+		err := visit(&p)
+		p, number = tsharkPacket{payload: p.payload[:0]}, number+1
+		return err
+	})
+	if err != nil {
+		return fmt.Errorf("packet %d: %w", number, err)
+	}
+	return nil
+}
+
+// Span returns the times of the earliest and the latest packet in the output
+// of tshark -T json, which need hold no other field.
+func Span(ctx context.Context, name string, r io.Reader) (first, last time.Time, err error) {
+	var span sink
+	err = eachTsharkPacket(ctx, r, func(p *tsharkPacket) error {
+		span.begin(p.time)
+		return nil
+	})
+	switch {
+	case isEnd(err):
+		return first, last, textfile.Errorf(name, 0, "the capture is cut off, so its last packet is unknown")
+	case err != nil:
+		return first, last, &textfile.Error{File: name, Err: err}
+	case span.Packets == 0:
+		return first, last, textfile.Errorf(name, 0, "the capture has no packets")
+	}
+	return time.Unix(0, span.First).UTC(), time.Unix(0, span.Last).UTC(), nil
+}
+
+func (d *dissector) readTsharkJSON(ctx context.Context, r io.Reader) error {
+	const advice = "lack tcp.payload and udp.payload; use the pcap, or export all fields with a current tshark"
+	withoutPayload := 0
+	err := eachTsharkPacket(ctx, r, func(p *tsharkPacket) error {
 		if p.hasDNP3 && len(p.payload) == 0 {
 			withoutPayload++
 		}
 		p.passTo(d)
-		p = tsharkPacket{payload: p.payload[:0]}
 		return d.err
 	})
-	switch {
-	case d.err != nil:
-		return d.summary, d.err
-	case errors.Is(err, io.ErrUnexpectedEOF):
-		d.noteCut()
-	case err != nil:
-		return d.summary, textfile.Errorf(name, 0, "packet %d: %w", d.summary.Packets+1, err)
+	if withoutPayload > 0 && d.Messages == 0 {
+		return errors.New("the DNP3 packets " + advice)
 	}
-	if withoutPayload > 0 {
-		const advice = "lack tcp.payload and udp.payload; use the pcap, or export all fields with a current tshark"
-		if d.summary.Messages == 0 {
-			return d.summary, textfile.Errorf(name, 0, "the DNP3 packets %s", advice)
-		}
-		d.summary.Notes = append(d.summary.Notes, fmt.Sprintf("%d DNP3 packets were skipped, as they %s.", withoutPayload, advice))
-	}
-	d.finish()
-	return d.summary, d.err
+	d.omit(withoutPayload, "DNP3 packet", "they "+advice)
+	return err
 }
 
 func (p *tsharkPacket) passTo(d *dissector) {
-	d.summary.count(p.event.Time)
-	d.event = p.event
+	d.begin(p.time)
+	m := &d.message
+	m.Src, m.Dst, m.SrcMAC, m.DstMAC = p.src, p.dst, p.srcMAC, p.dstMAC
 	switch {
-	case !p.event.Src.IsValid() || !p.event.Dst.IsValid():
-	case p.isARP:
-		d.event.Protocol = traffic.ProtocolARP
-		d.emit()
-	case p.protocol != 0:
+	case !p.src.IsValid() || !p.dst.IsValid() || p.innermost == gopacket.LayerTypeZero:
+		d.omitForeign()
+	case p.innermost == layers.LayerTypeARP:
+		d.emitARP(p.claimed)
+	default:
 		// Older versions count each connection's bytes from 0. Spacing them apart
 		// keeps a new connection on the same ports from looking like a repeat.
 		const streamSpacing = 1 << 24
 		sequence := cmp.Or(p.rawSequence, p.sequence+p.stream*streamSpacing)
-		key := flowKey{p.event.Src, p.event.Dst, p.protocol}
-		if p.syn {
-			d.flows.forget(key)
-			sequence++
-		}
-		d.flows.add(key, sequence, p.payload)
+		d.flows.add(flowKey{p.src, p.dst, p.innermost == layers.LayerTypeTCP}, sequence, p.syn, p.payload)
 	}
 }
 
@@ -96,30 +116,34 @@ func (p *tsharkPacket) wants(key []byte) bool {
 	return false
 }
 
+// set takes a tunnel's fields first, and then those of what it carries in their place.
 func (p *tsharkPacket) set(key, value []byte) (err error) {
-	switch e := &p.event; string(key) {
+	switch string(key) {
 	case "frame.time_epoch":
-		t, timeErr := table.ParseTime(string(value))
-		e.Time, p.dated, err = t.UnixNano(), true, timeErr
+		p.time, err = parseEpoch(string(value))
+		p.dated = true
 	case "eth.src", "sll.src.eth":
-		err = parseMAC(&e.SrcMAC, value)
+		err = parseMAC(&p.srcMAC, value)
 	case "eth.dst":
-		err = parseMAC(&e.DstMAC, value)
+		err = parseMAC(&p.dstMAC, value)
 	case "arp.src.hw_mac":
-		err = parseMAC(&e.ARP.SenderMAC, value)
+		err = parseMAC(&p.claimed, value)
 	case "arp.opcode":
-		e.ARP.Reply = string(value) == "2"
-		p.isARP = e.ARP.Reply || string(value) == "1"
-	case "ip.src", "ipv6.src", "arp.src.proto_ipv4":
-		err = parseHost(&e.Src, value)
+		if p.innermost = gopacket.LayerTypeZero; string(value) == "1" || string(value) == "2" {
+			p.innermost = layers.LayerTypeARP
+		}
+	case "ip.src", "ipv6.src":
+		p.innermost, err = gopacket.LayerTypeZero, parseHost(&p.src, value)
+	case "arp.src.proto_ipv4":
+		err = parseHost(&p.src, value)
 	case "ip.dst", "ipv6.dst", "arp.dst.proto_ipv4":
-		err = parseHost(&e.Dst, value)
+		err = parseHost(&p.dst, value)
 	case "tcp.srcport":
-		p.protocol, err = ipTCP, parsePort(&e.Src, value)
+		p.innermost, p.payload, err = layers.LayerTypeTCP, p.payload[:0], parsePort(&p.src, value)
 	case "udp.srcport":
-		p.protocol, err = ipUDP, parsePort(&e.Src, value)
+		p.innermost, p.payload, err = layers.LayerTypeUDP, p.payload[:0], parsePort(&p.src, value)
 	case "tcp.dstport", "udp.dstport":
-		err = parsePort(&e.Dst, value)
+		err = parsePort(&p.dst, value)
 	case "tcp.stream":
 		err = parseCount(&p.stream, value)
 	case "tcp.seq":
@@ -135,6 +159,15 @@ func (p *tsharkPacket) set(key, value []byte) (err error) {
 		return fmt.Errorf("%.40q is not a valid %s", value, key)
 	}
 	return nil
+}
+
+// parseEpoch reads seconds since 1970, however few, or the date that newer versions write.
+func parseEpoch(text string) (int64, error) {
+	if since, err := time.ParseDuration(text + "s"); err == nil {
+		return int64(since), nil
+	}
+	t, err := table.ParseTime(text)
+	return t.UnixNano(), err
 }
 
 // appendOctets decodes text such as 05:64:0b.

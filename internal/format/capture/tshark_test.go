@@ -24,11 +24,11 @@ func TestTsharkPublishedCaptures(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		_, err = readTsharkJSON(t.Context(), path, file, func(e *traffic.Event) error {
+		_, err = Read(t.Context(), path, file, func(e *traffic.Message) error {
 			switch {
-			case e.Protocol == traffic.ProtocolARP:
+			case e.Role == traffic.Claim:
 				arp++
-			case e.DNP3.Retransmission:
+			case e.Retransmission:
 				resent++
 			default:
 				fresh++
@@ -51,11 +51,11 @@ func TestTsharkPublishedCaptures(t *testing.T) {
 func describe(t *testing.T, file []byte) (lines []string) {
 	t.Helper()
 	extractor := features.NewExtractor()
-	summary, err := Read(t.Context(), "f", bytes.NewReader(file), func(e *traffic.Event) error {
+	summary, err := Read(t.Context(), "f", bytes.NewReader(file), func(e *traffic.Message) error {
 		lines = append(lines, fmt.Sprint(*e, extractor.Observe(e)))
 		return nil
 	})
-	if err != nil && !errors.Is(err, ErrNoDNP3) {
+	if err != nil && !errors.Is(err, ErrNoMessages) {
 		t.Fatal(err)
 	}
 	return append(lines, fmt.Sprint(summary, err))
@@ -94,14 +94,15 @@ func TestJSONGivesThePcapsFeatures(t *testing.T) {
 const (
 	jsonRead = `{"_source": {"layers": {"frame": {"frame.time_epoch": "1602963690.281257000"},
 "ip": {"ip.src": "10.0.0.1", "ip.addr": "10.0.0.1", "ip.dst": "10.0.0.2", "ip.addr": "10.0.0.2"},
-"tcp": {"tcp.srcport": "5", "tcp.dstport": "20000", "tcp.seq": "1", "tcp.payload": "05:64:0b:c4:59:02:01:00:d4:49:c0:c0:01:3c:01:06:ff:50"}, "dnp3": {}}}}`
+"tcp": {"tcp.srcport": "5", "tcp.dstport": "20000", "tcp.seq": "1",
+"tcp.payload": "05:64:0b:c4:59:02:01:00:d4:49:c0:c0:01:3c:01:06:ff:50"}, "dnp3": {}}}}`
 	jsonARP = `{"_source": {"layers": {"frame": {"frame.time_epoch": "2020-10-17T19:41:31.000000000Z"}, "eth": {"eth.src": "00:00:00:aa:00:22"},
 "arp": {"arp.opcode": "2", "arp.src.proto_ipv4": "10.0.0.1", "arp.dst.proto_ipv4": "10.0.0.2"}}}}`
 )
 
 func readJSON(t *testing.T, file string) (Summary, error) {
 	t.Helper()
-	return readTsharkJSON(t.Context(), "f", strings.NewReader(file), func(*traffic.Event) error { return nil })
+	return Read(t.Context(), "f", strings.NewReader(file), func(*traffic.Message) error { return nil })
 }
 
 func TestTsharkCutAnywhere(t *testing.T) {
@@ -120,12 +121,12 @@ func TestTsharkCutAnywhere(t *testing.T) {
 
 func TestTsharkFaults(t *testing.T) {
 	for file, want := range map[string]string{
-		"[1]":                    "f: packet 1: expected the output of tshark",
-		"[{}]":                   "f: packet 1: frame.time_epoch is missing",
+		"[" + jsonARP + ",1]":    "f: packet 2: expected the output of tshark",
+		`[{"_source": {}}]`:      "f: packet 1: frame.time_epoch is missing",
 		"[" + jsonARP + ",{oh}]": "f: packet 2: the JSON is broken at byte",
 		"[" + strings.Replace(jsonRead, "20000", "70000", 1) + "]":   `f: packet 1: "70000" is not a valid tcp.dstport`,
 		"[" + strings.Replace(jsonRead, "tcp.payload", "x", 1) + "]": "f: the DNP3 packets lack tcp.payload",
-		`[{"a": "` + strings.Repeat("x", maxJSONPacketBytes):         "f: packet 1: the packet is longer than the limit",
+		`[{"_source": "` + strings.Repeat("x", maxJSONPacketBytes):   "f: packet 1: the packet is longer than the limit",
 	} {
 		if _, err := readJSON(t, file); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

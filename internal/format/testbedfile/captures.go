@@ -31,11 +31,11 @@ type captureFile struct {
 }
 
 // events streams the capture on the scenario's clock.
-func (c *captureFile) events(ctx context.Context) iter.Seq[*traffic.Event] {
-	return func(yield func(*traffic.Event) bool) {
+func (c *captureFile) events(ctx context.Context) iter.Seq[*traffic.Message] {
+	return func(yield func(*traffic.Message) bool) {
 		c.err = c.read(ctx, func(r io.Reader) (err error) {
-			var shifted traffic.Event
-			c.summary, err = capture.Read(ctx, c.name, r, func(event *traffic.Event) error {
+			var shifted traffic.Message
+			c.summary, err = capture.Read(ctx, c.name, r, func(event *traffic.Message) error {
 				shifted = *event
 				shifted.Time += int64(c.Offset)
 				if !yield(&shifted) {
@@ -51,7 +51,7 @@ func (c *captureFile) events(ctx context.Context) iter.Seq[*traffic.Event] {
 // fault returns the error that ended the reading, unless the capture merely had
 // no DNP3, as one of a rotating series may.
 func (c *captureFile) fault() error {
-	if errors.Is(c.err, errEnough) || errors.Is(c.err, capture.ErrNoDNP3) {
+	if errors.Is(c.err, errEnough) || errors.Is(c.err, capture.ErrNoMessages) {
 		return nil
 	}
 	return c.err
@@ -66,7 +66,7 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 	extractor := features.NewExtractor()
 	rows := thinner{limit: MaxSensorRows}
 	late := 0
-	err := mergeCaptures(ctx, captures, func(event *traffic.Event) {
+	err := mergeCaptures(ctx, captures, func(event *traffic.Message) {
 		if row := extractor.Observe(event); row != nil {
 			rows.add(row)
 			if row.Time-event.Time > int64(time.Second) {
@@ -78,7 +78,7 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 		return testbed.Sensor{}, nil, err
 	}
 	if rows.seen == 0 {
-		return testbed.Sensor{}, nil, cmp.Or(captures[0].err, fmt.Errorf("%s: %w", files[0].name, capture.ErrNoDNP3))
+		return testbed.Sensor{}, nil, cmp.Or(captures[0].err, fmt.Errorf("%s: %w", files[0].name, capture.ErrNoMessages))
 	}
 	var notes []string
 	for _, c := range captures {
@@ -103,7 +103,7 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 
 // mergeCaptures visits the events of all captures in time order. It opens a
 // capture only once its time has come, so a long series takes the memory of one.
-func mergeCaptures(ctx context.Context, captures []*captureFile, visit func(*traffic.Event)) error {
+func mergeCaptures(ctx context.Context, captures []*captureFile, visit func(*traffic.Message)) error {
 	if len(captures) == 1 {
 		for event := range captures[0].events(ctx) {
 			visit(event)
@@ -123,8 +123,8 @@ func mergeCaptures(ctx context.Context, captures []*captureFile, visit func(*tra
 
 	type cursor struct {
 		*captureFile
-		event *traffic.Event
-		next  func() (*traffic.Event, bool)
+		event *traffic.Message
+		next  func() (*traffic.Message, bool)
 		stop  func()
 	}
 	var open []*cursor

@@ -68,13 +68,13 @@ func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
 	c := &captureFile{source: file}
 	var times []int64
 	for event := range c.events(ctx) {
-		if event.Protocol != traffic.ProtocolDNP3 {
+		if event.Role == traffic.Claim {
 			continue
 		}
 		if times = append(times, event.Time); len(times) <= previewRows {
 			p.Head = append(p.Head, []string{
 				formatTime(event.Time), event.Src.String(), event.Dst.String(),
-				strconv.Itoa(int(event.DNP3.Function)), strconv.Itoa(len(event.DNP3.Points)),
+				strconv.Itoa(int(event.Function.Code)), strconv.Itoa(len(event.Points)),
 			})
 		}
 	}

@@ -206,10 +206,10 @@ func (d *draft) markAttack(file source) step {
 				d.Attacks = []testbed.Interval{{Start: first.UnixNano(), End: last.UnixNano()}}
 				return err
 			}
-			summary, err := capture.Read(ctx, file.name, r, func(*traffic.Event) error { return nil })
+			summary, err := capture.Read(ctx, file.name, r, func(*traffic.Message) error { return nil })
 			d.Attacks = []testbed.Interval{{Start: summary.First, End: summary.Last}}
 			d.notes = append(d.notes, file.about(summary.Notes...)...)
-			if errors.Is(err, capture.ErrNoDNP3) && summary.Packets > 0 {
+			if errors.Is(err, capture.ErrNoMessages) && summary.Packets > 0 {
 				return nil
 			}
 			return err

@@ -66,7 +66,7 @@ func (s *source) decideKind(ctx context.Context) error {
 		return nil
 	}
 	err := s.read(ctx, func(r io.Reader) error {
-		content, head, err := capture.Unpack(r)
+		content, head, err := capture.Unpack(ctx, r)
 		switch {
 		case err != nil:
 			return cannotRead(s.name, err)

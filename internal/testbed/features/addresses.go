@@ -11,8 +11,8 @@ type binding struct{ first, latest traffic.MAC }
 
 // addresses watches for the signs of ARP spoofing.
 type addresses struct {
-	// carriers come from DNP3 frames, where a remote host has its gateway's
-	// MAC address; owners come from ARP messages.
+	// carriers come from messages, where a remote host has its gateway's
+	// MAC address; owners come from claims.
 	carriers map[netip.Addr]binding
 	owners   map[netip.Addr]traffic.MAC
 	// diverted tells, by sender and receiver, whether the latest frame bore a new
@@ -30,25 +30,25 @@ func newAddresses() addresses {
 	}
 }
 
-// observeARP counts a false claim with the frames that bear a new address. As a
+// observeClaim counts a false claim with the frames that bear a new address. As a
 // feature of its own it would draw a model's trust, and then fail wherever a
 // capture filter leaves ARP out.
-func (a *addresses) observeARP(now int64, event *traffic.Event) {
-	sender := event.Src.Addr()
+func (a *addresses) observeClaim(now int64, message *traffic.Message) {
+	sender := message.Src.Addr()
 	if sender.IsUnspecified() {
 		return // a probe (RFC 5227) claims no address
 	}
 	owner, known := a.owners[sender]
 	if !known {
-		a.owners[sender] = event.ARP.SenderMAC
+		a.owners[sender] = message.Claimed
 	}
-	a.conflicts.step(now, known && owner != event.ARP.SenderMAC)
+	a.conflicts.step(now, known && owner != message.Claimed)
 }
 
-func (a *addresses) fill(row *Row, event *traffic.Event) {
-	srcChanged, srcSwitched := a.bind(event.Src.Addr(), event.SrcMAC)
-	dstChanged, dstSwitched := a.bind(event.Dst.Addr(), event.DstMAC)
-	changed, hosts := srcChanged || dstChanged, [2]netip.Addr{event.Src.Addr(), event.Dst.Addr()}
+func (a *addresses) fill(row *Row, message *traffic.Message) {
+	srcChanged, srcSwitched := a.bind(message.Src.Addr(), message.SrcMAC)
+	dstChanged, dstSwitched := a.bind(message.Dst.Addr(), message.DstMAC)
+	changed, hosts := srcChanged || dstChanged, [2]netip.Addr{message.Src.Addr(), message.Dst.Addr()}
 	a.diverted[hosts] = changed
 	row.Values[macChanged] = indicator(changed)
 	row.Values[pathChanged] = indicator(changed || a.diverted[[2]netip.Addr{hosts[1], hosts[0]}])

@@ -52,7 +52,7 @@ var Columns = [columnCount]Column{
 	binaryChanges:    {Name: "binary_changes", Physical: true},
 }
 
-// Row holds the features of one DNP3 message.
+// Row holds the features of one message.
 type Row struct {
 	// Time is Unix time in nanoseconds.
 	Time int64

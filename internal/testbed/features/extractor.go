@@ -1,5 +1,5 @@
 // Package features turns a sensor's traffic into one row of numbers for each
-// DNP3 message. A row depends only on the past, and on addresses and clocks
+// message. A row depends only on the past, and on addresses and clocks
 // only through equality and differences, so it carries over to other networks.
 package features
 
@@ -21,7 +21,7 @@ const (
 // flow is a connection, whichever way a message travels on it.
 type flow struct{ master, outstation netip.AddrPort }
 
-// station is a DNP3 outstation; one host may serve several.
+// station is a device; one host may serve several.
 type station struct {
 	host    netip.Addr
 	address uint16
@@ -50,21 +50,20 @@ func NewExtractor() *Extractor {
 	}
 }
 
-// Observe takes the sensor's next event. For a DNP3 message it returns the row,
-// which is valid until the next call; for ARP it returns nil. An event stamped
+// Observe takes the sensor's next message and returns its row, which is valid
+// until the next call, or nil for a claim. A message stamped
 // earlier than the one before counts as simultaneous with it, so rows ascend.
-func (x *Extractor) Observe(event *traffic.Event) *Row {
+func (x *Extractor) Observe(message *traffic.Message) *Row {
 	row := &x.row
-	row.Time = max(row.Time, event.Time)
-	if event.Protocol == traffic.ProtocolARP {
-		x.addresses.observeARP(row.Time, event)
+	row.Time = max(row.Time, message.Time)
+	if message.Role == traffic.Claim {
+		x.addresses.observeClaim(row.Time, message)
 		return nil
 	}
 
-	message := &event.DNP3
-	connection, address := flow{event.Src, event.Dst}, message.Destination
-	if message.Function.FromOutstation() {
-		connection, address = flow{event.Dst, event.Src}, message.Source
+	connection, address := flow{message.Src, message.Dst}, message.DstUnit
+	if message.Role.FromServer() {
+		connection, address = flow{message.Dst, message.Src}, message.SrcUnit
 	}
 	x.flows.add(row.Time, connection)
 	row.Values[flows] = float64(len(x.flows.latest))
@@ -73,16 +72,16 @@ func (x *Extractor) Observe(event *traffic.Event) *Row {
 	row.Values[length] = float64(message.Length)
 
 	x.timing.fill(row, exchange{connection, address, message.Sequence}, message)
-	x.addresses.fill(row, event)
+	x.addresses.fill(row, message)
 	x.process.fill(row, station{connection.outstation.Addr(), address}, message)
 	return row
 }
 
-// Extract returns the rows of events that are already in memory.
-func Extract(events []traffic.Event) *Table {
+// Extract returns the rows of messages that are already in memory.
+func Extract(messages []traffic.Message) *Table {
 	extractor, table := NewExtractor(), &Table{}
-	for i := range events {
-		if row := extractor.Observe(&events[i]); row != nil {
+	for i := range messages {
+		if row := extractor.Observe(&messages[i]); row != nil {
 			table.Append(row)
 		}
 	}

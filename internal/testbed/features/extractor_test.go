@@ -32,30 +32,28 @@ func (n naming) mac(card byte) traffic.MAC { return traffic.MAC{2, 5: card + n.o
 
 // step is an event in terms of no particular network.
 type step struct {
-	at                      time.Duration
-	from, to, card          byte
-	arp, reply, retransmits bool
-	function                traffic.Function
-	sequence                uint8
-	points                  []traffic.Point
+	at                         time.Duration
+	from, to, card             byte
+	arp, commands, retransmits bool
+	role                       traffic.Role
+	points                     []traffic.Point
 }
 
-func (n naming) events(steps []step) []traffic.Event {
-	events := make([]traffic.Event, len(steps))
+func (n naming) events(steps []step) []traffic.Message {
+	events := make([]traffic.Message, len(steps))
 	for i, s := range steps {
-		events[i] = traffic.Event{
+		events[i] = traffic.Message{
 			Time: n.epoch + int64(s.at),
 			Src:  n.endpoint(s.from, uint16(s.from)), Dst: n.endpoint(s.to, uint16(s.to)),
 			SrcMAC: n.mac(s.card), DstMAC: n.mac(s.to),
 		}
 		if s.arp {
-			events[i].Protocol, events[i].ARP = traffic.ProtocolARP, traffic.ARP{Reply: s.reply, SenderMAC: n.mac(s.card)}
+			events[i].Role, events[i].Claimed = traffic.Claim, n.mac(s.card)
 			continue
 		}
-		events[i].DNP3 = traffic.DNP3{
-			Source: uint16(s.from + n.offset), Destination: uint16(s.to + n.offset),
-			Function: s.function, Sequence: s.sequence, Retransmission: s.retransmits, Points: s.points,
-		}
+		m := &events[i]
+		m.SrcUnit, m.DstUnit, m.Role, m.Function.Commands = uint16(s.from+n.offset), uint16(s.to+n.offset), s.role, s.commands
+		m.Retransmission, m.Points = s.retransmits, s.points
 	}
 	return events
 }
@@ -64,7 +62,7 @@ func drawSteps(t *rapid.T) []step {
 	small := rapid.ByteRange(0, 2)
 	point := rapid.Custom(func(t *rapid.T) traffic.Point {
 		return traffic.Point{
-			Group: rapid.SampledFrom([]uint8{1, 12, 30, 32, 41}).Draw(t, "group"),
+			Kind:  traffic.PointKind(rapid.ByteRange(0, byte(traffic.SetPoint)).Draw(t, "kind")),
 			Value: rapid.SampledFrom([]float64{0, 1, -3, 129, math.MaxFloat64, -math.MaxFloat64, math.Inf(1), math.NaN()}).Draw(t, "value"),
 		}
 	})
@@ -74,9 +72,9 @@ func drawSteps(t *rapid.T) []step {
 		now += time.Duration(rapid.IntRange(-50, 4000).Draw(t, "gap")) * time.Millisecond
 		steps[i] = step{
 			at: now, from: small.Draw(t, "from"), to: small.Draw(t, "to"), card: small.Draw(t, "card"),
-			arp: small.Draw(t, "arp") == 0, reply: rapid.Bool().Draw(t, "reply"), retransmits: rapid.Bool().Draw(t, "again"),
-			function: rapid.SampledFrom([]traffic.Function{traffic.Response, traffic.Read, traffic.DirectOperate, traffic.Confirm}).Draw(t, "function"),
-			points:   rapid.SliceOfN(point, 0, 2).Draw(t, "points"),
+			arp: small.Draw(t, "arp") == 0, commands: rapid.Bool().Draw(t, "commands"), retransmits: rapid.Bool().Draw(t, "again"),
+			role:   rapid.SampledFrom([]traffic.Role{traffic.Request, traffic.Receipt, traffic.Response, traffic.Report}).Draw(t, "role"),
+			points: rapid.SliceOfN(point, 0, 2).Draw(t, "points"),
 		}
 	}
 	return steps
@@ -136,23 +134,23 @@ func column(steps []step, name string) []float64 {
 
 func TestWorkedExample(t *testing.T) {
 	const master, outstation, intruder, ms = 1, 2, 9, time.Millisecond
-	ask := func(at time.Duration, function traffic.Function, points ...traffic.Point) step {
-		return step{at: at, from: master, to: outstation, card: master, function: function, points: points}
+	ask := func(at time.Duration, points ...traffic.Point) step {
+		return step{at: at, from: master, to: outstation, card: master, commands: points != nil, points: points}
 	}
 	answer := func(at time.Duration, card byte, points ...traffic.Point) step {
-		return step{at: at, from: outstation, to: master, card: card, function: traffic.Response, points: points}
+		return step{at: at, from: outstation, to: master, card: card, role: traffic.Response, points: points}
 	}
-	trip := ask(31000*ms, traffic.DirectOperate, traffic.Point{Group: 12, Value: traffic.ControlTrip}, traffic.Point{Group: 41, Value: 50})
-	again := ask(32000*ms, traffic.DirectOperate, traffic.Point{Group: 41, Value: 40})
+	trip := ask(31000*ms, traffic.Point{Kind: traffic.RelayCommand, Opens: true}, traffic.Point{Kind: traffic.SetPoint, Value: 50})
+	again := ask(32000*ms, traffic.Point{Kind: traffic.SetPoint, Value: 40})
 	again.retransmits = true
 	steps := []step{
 		{arp: true, from: master, to: outstation, card: master},
-		{arp: true, reply: true, from: outstation, to: master, card: outstation},
-		ask(0, traffic.Read),
-		answer(10*ms, outstation, traffic.Point{Group: 30, Value: 100}, traffic.Point{Group: 1, Value: 1}),
-		{at: 29000 * ms, arp: true, reply: true, from: outstation, to: master, card: intruder},
-		ask(30000*ms, traffic.Read),
-		answer(30040*ms, intruder, traffic.Point{Group: 32, Value: 25}, traffic.Point{Group: 2, Value: 0}),
+		{arp: true, from: outstation, to: master, card: outstation},
+		ask(0),
+		answer(10*ms, outstation, traffic.Point{Kind: traffic.AnalogInput, Value: 100}, traffic.Point{Kind: traffic.BinaryInput, Value: 1}),
+		{at: 29000 * ms, arp: true, from: outstation, to: master, card: intruder},
+		ask(30000 * ms),
+		answer(30040*ms, intruder, traffic.Point{Kind: traffic.AnalogInput, Value: 25}, traffic.Point{Kind: traffic.BinaryInput, Value: 0}),
 		trip, again,
 		answer(200000*ms, outstation),
 	}
@@ -187,8 +185,8 @@ func TestBaselineIsTheQuietResponseTime(t *testing.T) {
 	var steps []step
 	for i, delay := range delays {
 		at := time.Duration(i) * time.Second
-		steps = append(steps, step{at: at, from: 1, to: 2, function: traffic.Read},
-			step{at: at + delay*time.Millisecond, from: 2, to: 1, function: traffic.Response})
+		steps = append(steps, step{at: at, from: 1, to: 2, role: traffic.Request},
+			step{at: at + delay*time.Millisecond, from: 2, to: 1, role: traffic.Response})
 	}
 	for name, want := range map[string]float64{"response_ratio": 3, "recent_delay_ms": 20} {
 		if got := column(steps, name)[len(steps)-1]; got != want {

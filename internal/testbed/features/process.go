@@ -21,7 +21,7 @@ func newProcess() process {
 	return process{latest: map[station]map[pointID]float64{}}
 }
 
-func (p *process) fill(row *Row, outstation station, message *traffic.DNP3) {
+func (p *process) fill(row *Row, outstation station, message *traffic.Message) {
 	latest := p.latest[outstation]
 	if latest == nil {
 		latest = map[pointID]float64{}
@@ -34,8 +34,8 @@ func (p *process) fill(row *Row, outstation station, message *traffic.DNP3) {
 		if math.IsNaN(point.Value) || math.IsInf(point.Value, 0) {
 			continue
 		}
-		opens = opens || point.Opens()
-		id := pointID{point.Index, point.Kind()}
+		opens = opens || point.Opens
+		id := pointID{point.Index, point.Kind}
 		before, known := latest[id]
 		if known && before == point.Value {
 			continue
@@ -54,8 +54,8 @@ func (p *process) fill(row *Row, outstation station, message *traffic.DNP3) {
 		}
 	}
 
-	row.Values[functionCode] = float64(message.Function)
-	row.Values[commands] = p.commands.step(row.Time, message.Function.IsCommand() && !message.Retransmission)
+	row.Values[functionCode] = float64(message.Function.Code)
+	row.Values[commands] = p.commands.step(row.Time, message.Function.Commands && !message.Retransmission)
 	row.Values[opensBreaker] = indicator(opens)
 	row.Values[setPointJump] = setPoint
 	row.Values[analogJump] = analog

@@ -20,7 +20,7 @@ const (
 type exchange struct {
 	flow
 	address  uint16
-	sequence uint8
+	sequence uint16
 }
 
 // path holds the response times between two hosts, in milliseconds.
@@ -58,7 +58,7 @@ func newTiming() timing {
 	return timing{pending: newRecentKeys[exchange](longSpan), paths: map[[2]netip.Addr]*path{}}
 }
 
-func (t *timing) fill(row *Row, id exchange, message *traffic.DNP3) {
+func (t *timing) fill(row *Row, id exchange, message *traffic.Message) {
 	hosts := [2]netip.Addr{id.master.Addr(), id.outstation.Addr()}
 	p := t.paths[hosts]
 	if p == nil {
@@ -67,15 +67,15 @@ func (t *timing) fill(row *Row, id exchange, message *traffic.DNP3) {
 	}
 
 	row.Values[responseTime], row.Values[responseRatio] = math.NaN(), math.NaN()
-	switch function := message.Function; {
-	case function == traffic.Response:
+	switch message.Role {
+	case traffic.Response:
 		if asked, ok := t.pending.take(row.Time, id); ok {
 			ms := float64(row.Time-asked) / float64(time.Millisecond)
 			p.add(ms)
 			row.Values[responseTime] = ms
 			row.Values[responseRatio] = max(ms, resolutionMS) / max(p.baseline, resolutionMS)
 		}
-	case !function.FromOutstation() && function != traffic.Confirm:
+	case traffic.Request:
 		// Timing from the latest copy keeps a lost packet from passing for a slow path.
 		t.pending.add(row.Time, id)
 	}

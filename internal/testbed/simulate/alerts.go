@@ -26,9 +26,9 @@ func (r *recording) alert(t float64, message string, rate float64) {
 // They cannot tell the operator's commands from the intruder's.
 func (r *recording) inspect(t float64, s *station, command traffic.Point) {
 	switch {
-	case command.Opens():
+	case command.Opens:
 		r.alert(t, tripAlert, commandAlertRate)
-	case command.Kind() == traffic.SetPoint && command.Value < s.setPoints[command.Index]/2:
+	case command.Kind == traffic.SetPoint && command.Value < s.setPoints[command.Index]/2:
 		r.alert(t, setPointAlert, commandAlertRate)
 	}
 }

@@ -52,7 +52,7 @@ func (r *recording) spoofARP() {
 }
 
 // tamper returns the points that the intruder forwards in place of the message's.
-func (r *recording) tamper(t float64, s *station, message *traffic.DNP3) []traffic.Point {
+func (r *recording) tamper(t float64, s *station, message *traffic.Message) []traffic.Point {
 	if !s.targeted {
 		return message.Points
 	}
@@ -61,13 +61,13 @@ func (r *recording) tamper(t float64, s *station, message *traffic.DNP3) []traff
 	points := slices.Clone(message.Points)
 	for i := range points {
 		point := &points[i]
-		kind := point.Kind()
+		kind := point.Kind
 		isGenerator := kind == traffic.AnalogInput && point.Index < generators
 		switch {
-		case message.Function == traffic.Response && (kind == traffic.RelayCommand || kind == traffic.SetPoint):
+		case message.Role == traffic.Response && (kind == traffic.RelayCommand || kind == traffic.SetPoint):
 			*point = s.lastCommand // the echo must be what the master sent
 		case kind == traffic.RelayCommand && r.useCase == tripBreakers:
-			point.Value = traffic.ControlTrip
+			point.Opens = true
 		case kind == traffic.SetPoint && r.useCase != tripBreakers:
 			point.Value *= lowSetPoint
 		case isGenerator && hiding:

@@ -22,6 +22,13 @@ const (
 	busyServiceTime = 0.06
 )
 
+// The DNP3 functions that the simulated hosts send.
+var (
+	read          = traffic.Function{Code: 1}
+	directOperate = traffic.Function{Code: 5, Commands: true}
+	answer        = traffic.Function{Code: 129}
+)
+
 // task is a poll, or else a command, that the master is due to send.
 type task struct {
 	time    float64
@@ -57,12 +64,12 @@ func (r *recording) operate() {
 	}
 }
 
-func relayCommand(branch uint32, code float64) []traffic.Point {
-	return []traffic.Point{{Group: traffic.GroupRelayCommand, Variation: 1, Index: branch, Value: code}}
+func relayCommand(branch uint32, opens bool) []traffic.Point {
+	return []traffic.Point{{Kind: traffic.RelayCommand, Index: branch, Opens: opens}}
 }
 
 func setPoint(generator uint32, megawatts float64) []traffic.Point {
-	return []traffic.Point{{Group: traffic.GroupSetPoint, Variation: 3, Index: generator, Value: megawatts}}
+	return []traffic.Point{{Kind: traffic.SetPoint, Index: generator, Value: megawatts}}
 }
 
 // routineCommand is a redispatch, a closing, or an opening for maintenance.
@@ -72,9 +79,9 @@ func (r *recording) routineCommand(s *station) []traffic.Point {
 		generator := r.random.Uint32N(generators)
 		return setPoint(generator, r.around(s.scheduled[generator], 0.25))
 	case draw < 0.9:
-		return relayCommand(r.random.Uint32N(branches), traffic.ControlClose)
+		return relayCommand(r.random.Uint32N(branches), false)
 	}
-	return relayCommand(r.random.Uint32N(branches), traffic.ControlTrip)
+	return relayCommand(r.random.Uint32N(branches), true)
 }
 
 // correction returns the command that answers an open breaker or a weak
@@ -82,9 +89,9 @@ func (r *recording) routineCommand(s *station) []traffic.Point {
 func correction(s *station, readings []traffic.Point) []traffic.Point {
 	for _, p := range readings {
 		switch {
-		case p.Kind() == traffic.BinaryInput && p.Value == 0:
-			return relayCommand(p.Index, traffic.ControlClose)
-		case p.Kind() == traffic.AnalogInput && p.Index < generators && p.Value < shortfall*s.scheduled[p.Index]:
+		case p.Kind == traffic.BinaryInput && p.Value == 0:
+			return relayCommand(p.Index, false)
+		case p.Kind == traffic.AnalogInput && p.Index < generators && p.Value < shortfall*s.scheduled[p.Index]:
 			return setPoint(p.Index, 1.05*s.scheduled[p.Index])
 		}
 	}
@@ -100,7 +107,7 @@ func (r *recording) exchange(due task) []traffic.Point {
 	t := r.crossWAN(due.time, atMaster, packet)
 	t, packet = r.crossLAN(t, &net.router, &net.outstation, s, packet)
 
-	points := packet.DNP3.Points
+	points := packet.Points
 	if due.command == nil {
 		points = r.measure(due.time, s)
 	} else {
@@ -116,34 +123,30 @@ func (r *recording) exchange(due task) []traffic.Point {
 	t = r.crossWAN(t, atRouter, packet)
 	packet.SrcMAC, packet.DstMAC = masterGateway.mac, masterHost.mac
 	r.capture(atMaster, t, packet)
-	return packet.DNP3.Points
+	return packet.Points
 }
 
 // request returns the master's next message to the station: the command, or a poll if that is nil.
-func (s *station) request(command []traffic.Point) traffic.Event {
+func (s *station) request(command []traffic.Point) traffic.Message {
 	s.sequence = (s.sequence + 1) % 16
-	message := traffic.DNP3{Source: masterAddress, Destination: s.address, Function: traffic.Read, Sequence: s.sequence, Length: 5 + objectBytes(command), Points: command}
+	function := read
 	if command != nil {
-		message.Function, s.lastCommand = traffic.DirectOperate, command[0]
-		if command[0].Kind() == traffic.SetPoint {
+		function, s.lastCommand = directOperate, command[0]
+		if command[0].Kind == traffic.SetPoint {
 			s.scheduled[command[0].Index] = command[0].Value
 		}
 	}
-	return traffic.Event{
-		Src:    netip.AddrPortFrom(masterHost.ip, 40000+s.address),
-		Dst:    netip.AddrPortFrom(outstationHost.ip, dnp3Port),
-		SrcMAC: masterHost.mac,
-		DstMAC: masterGateway.mac,
-		DNP3:   message,
+	return traffic.Message{
+		Src: netip.AddrPortFrom(masterHost.ip, 40000+s.address), SrcMAC: masterHost.mac, SrcUnit: masterAddress,
+		Dst: netip.AddrPortFrom(outstationHost.ip, dnp3Port), DstMAC: masterGateway.mac, DstUnit: s.address,
+		Role: traffic.Request, Function: function, Sequence: s.sequence, Length: 5 + objectBytes(command), Points: command,
 	}
 }
 
-func response(request traffic.Event, points []traffic.Point) traffic.Event {
-	asked := request.DNP3
-	return traffic.Event{
-		Src:  request.Dst,
-		Dst:  request.Src,
-		DNP3: traffic.DNP3{Source: asked.Destination, Destination: asked.Source, Function: traffic.Response, Sequence: asked.Sequence, Length: 7 + objectBytes(points), Points: points},
+func response(request traffic.Message, points []traffic.Point) traffic.Message {
+	return traffic.Message{
+		Src: request.Dst, Dst: request.Src, SrcUnit: request.DstUnit, DstUnit: request.SrcUnit,
+		Role: traffic.Response, Function: answer, Sequence: request.Sequence, Length: 7 + objectBytes(points), Points: points,
 	}
 }
 
@@ -151,7 +154,7 @@ func response(request traffic.Event, points []traffic.Point) traffic.Event {
 func objectBytes(points []traffic.Point) uint32 {
 	var size uint32
 	for _, point := range points {
-		switch point.Kind() {
+		switch point.Kind {
 		case traffic.BinaryInput:
 			size++
 		case traffic.RelayCommand:

@@ -97,12 +97,12 @@ func (n *network) missRate(at location, t float64) float64 {
 
 // crossWAN returns when a packet sent at t arrives. The sensor at the sending
 // end sees a retransmission for each copy that is lost.
-func (r *recording) crossWAN(t float64, from location, packet traffic.Event) float64 {
+func (r *recording) crossWAN(t float64, from location, packet traffic.Message) float64 {
 	delay, lossRate := r.around(r.network.wanLatency, 0.05), quietLossRate
 	if r.network.congested.cover(t) {
 		delay, lossRate = delay+r.around(congestionDelay, 0.6), congestedLossRate
 	}
-	packet.DNP3.Retransmission = true
+	packet.Retransmission = true
 	for r.chance(lossRate) {
 		t += retransmissionTimeout
 		r.capture(from, t, packet)
@@ -113,7 +113,7 @@ func (r *recording) crossWAN(t float64, from location, packet traffic.Event) flo
 // crossLAN carries a packet between the router and the outstations, through the
 // intruder if the sender's cache is poisoned. It returns the time of arrival
 // and the packet that arrives.
-func (r *recording) crossLAN(t float64, from, to *neighbour, s *station, packet traffic.Event) (float64, traffic.Event) {
+func (r *recording) crossLAN(t float64, from, to *neighbour, s *station, packet traffic.Message) (float64, traffic.Message) {
 	diverted := from.poisoned.cover(t)
 	packet.SrcMAC, packet.DstMAC = from.mac, to.macAt(t)
 	if diverted {
@@ -127,7 +127,7 @@ func (r *recording) crossLAN(t float64, from, to *neighbour, s *station, packet 
 	}
 	if diverted {
 		t += r.around(r.intruder.relayDelay, 0.4)
-		packet.DNP3.Points = r.tamper(t, s, &packet.DNP3)
+		packet.Points = r.tamper(t, s, &packet)
 		if !r.intruder.keepsSourceMAC {
 			packet.SrcMAC = intruderHost.mac
 		}
@@ -138,14 +138,15 @@ func (r *recording) crossLAN(t float64, from, to *neighbour, s *station, packet 
 }
 
 // arp returns a message in which the holder of mac claims the sender's address.
-func arp(reply bool, sender host, mac traffic.MAC, target host) traffic.Event {
-	event := traffic.Event{
-		Protocol: traffic.ProtocolARP,
+func arp(reply bool, sender host, mac traffic.MAC, target host) traffic.Message {
+	event := traffic.Message{
+		Protocol: "ARP",
+		Role:     traffic.Claim,
 		Src:      netip.AddrPortFrom(sender.ip, 0),
 		Dst:      netip.AddrPortFrom(target.ip, 0),
 		SrcMAC:   mac,
 		DstMAC:   broadcast,
-		ARP:      traffic.ARP{Reply: reply, SenderMAC: mac},
+		Claimed:  mac,
 	}
 	if reply {
 		event.DstMAC = target.mac

@@ -82,7 +82,7 @@ type recording struct {
 	intruder intruder
 	stations []station
 
-	events [len(locationNames)][]traffic.Event
+	events [len(locationNames)][]traffic.Message
 	alerts []testbed.Alert
 }
 
@@ -100,7 +100,7 @@ func record(p plan, start time.Time, parent uint64) *recording {
 	r.operate()
 
 	for _, events := range r.events {
-		slices.SortStableFunc(events, func(a, b traffic.Event) int { return cmp.Compare(a.Time, b.Time) })
+		slices.SortStableFunc(events, func(a, b traffic.Message) int { return cmp.Compare(a.Time, b.Time) })
 	}
 	slices.SortStableFunc(r.alerts, func(a, b testbed.Alert) int { return a.Time.Compare(b.Time) })
 	return r
@@ -126,7 +126,7 @@ func (r *recording) clock(t float64) time.Time {
 }
 
 // capture shows an event to a sensor, which may miss it.
-func (r *recording) capture(at location, t float64, event traffic.Event) {
+func (r *recording) capture(at location, t float64, event traffic.Message) {
 	if !r.chance(r.network.missRate(at, t)) {
 		event.Time = r.clock(t).UnixNano()
 		r.events[at] = append(r.events[at], event)

@@ -86,14 +86,14 @@ func rewritten(r *recording) map[traffic.PointKind][]int64 {
 	times := map[traffic.PointKind][]int64{}
 	for _, sent := range r.events[atMaster] {
 		for _, seen := range r.events[atOutstation] {
-			a, b := sent.DNP3, seen.DNP3
+			a, b := sent, seen
 			sameMessage := sent.Src == seen.Src && sent.Dst == seen.Dst && a.Sequence == b.Sequence
 			if !sameMessage || time.Duration(sent.Time-seen.Time).Abs() > 5*time.Second {
 				continue
 			}
 			for i, point := range a.Points {
 				if point != b.Points[i] {
-					times[point.Kind()] = append(times[point.Kind()], seen.Time)
+					times[point.Kind] = append(times[point.Kind], seen.Time)
 				}
 			}
 		}

@@ -28,7 +28,7 @@ type station struct {
 	loadTime  float64
 
 	// The rest is the master's view of the station.
-	sequence    uint8
+	sequence    uint16
 	scheduled   [generators]float64
 	lastCommand traffic.Point
 }
@@ -61,7 +61,7 @@ func (r *recording) measure(t float64, s *station) []traffic.Point {
 	points := make([]traffic.Point, 0, 2*branches+generators)
 	var inService float64
 	for i, closed := range s.closed {
-		point := traffic.Point{Group: traffic.GroupBinaryInput, Variation: 2, Index: uint32(i)}
+		point := traffic.Point{Kind: traffic.BinaryInput, Index: uint32(i)}
 		if closed {
 			point.Value = 1
 			inService++
@@ -69,7 +69,7 @@ func (r *recording) measure(t float64, s *station) []traffic.Point {
 		points = append(points, point)
 	}
 	analog := func(index int, value float64) {
-		points = append(points, traffic.Point{Group: traffic.GroupAnalogInput, Variation: 5, Index: uint32(index), Value: r.around(value, meterNoise)})
+		points = append(points, traffic.Point{Kind: traffic.AnalogInput, Index: uint32(index), Value: r.around(value, meterNoise)})
 	}
 	for i, output := range s.setPoints {
 		analog(i, output)
@@ -81,8 +81,8 @@ func (r *recording) measure(t float64, s *station) []traffic.Point {
 }
 
 func (s *station) execute(command traffic.Point) {
-	if command.Kind() == traffic.RelayCommand {
-		s.closed[command.Index] = !command.Opens()
+	if command.Kind == traffic.RelayCommand {
+		s.closed[command.Index] = !command.Opens
 	} else {
 		s.setPoints[command.Index] = command.Value
 	}

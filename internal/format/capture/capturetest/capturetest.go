@@ -6,7 +6,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"credence/internal/format/dnp3"
+	"github.com/gopacket/gopacket/layers"
 )
 
 var little, big = binary.LittleEndian, binary.BigEndian
@@ -15,7 +15,7 @@ var little, big = binary.LittleEndian, binary.BigEndian
 func Frames(source, destination uint16, fragment []byte) []byte {
 	const segmentBytes, blockBytes, unconfirmedData, first, final = 249, 16, 0x44, 0x40, 0x80
 	var frames []byte
-	addBlock := func(block []byte) { frames = little.AppendUint16(append(frames, block...), dnp3.CRC(block)) }
+	addBlock := func(block []byte) { frames = little.AppendUint16(append(frames, block...), layers.DNP3CRC(block)) }
 	for at := 0; at < len(fragment); at += segmentBytes {
 		end := min(at+segmentBytes, len(fragment))
 		segment := append([]byte{byte(at / segmentBytes % 64)}, fragment[at:end]...)
