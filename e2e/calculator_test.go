@@ -18,7 +18,7 @@ func TestCalculatorComparesRulesAndKeepsItsStateInTheURL(t *testing.T) {
 	b.fill("#hypotheses", "<b>up</b>, down")
 	b.fill("#sources", "\n<b>up</b>: 1\nsideways: 1")
 	b.click("#combine")
-	b.read("#sources-help", `Line 3: "sideways" is not among`)
+	b.read("#help-sources", `Line 3: "sideways" is not among`)
 	b.eval(`document.querySelector("#sources").value.startsWith("\n<b>") && !document.querySelector("#answer")`)
 
 	b.fill("#sources", "<b>up</b>: 1\ndown: 100%")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/auth"
 	"credence/internal/jobs"
 	dashboard "credence/internal/server"
 )
@@ -65,7 +66,7 @@ func expectedAccess(route *echo.Route) (access, bool) {
 
 // everyRoute asks the router, and puts signing out last.
 func everyRoute() []*echo.Route {
-	site, stop := dashboard.New(dashboard.Config{Runner: &jobs.Runner{}})
+	site, stop := dashboard.New(dashboard.Config{Runner: &jobs.Runner{}, Auth: auth.New(nil, "")})
 	defer stop()
 	routes := site.(*echo.Echo).Routes()
 	at := slices.IndexFunc(routes, func(route *echo.Route) bool { return route.Path == "/signout" })

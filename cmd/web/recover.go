@@ -30,11 +30,11 @@ func (c recoverCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	link, err := auth.New(database, "").Recover(ctx, c.Name)
+	link, err := auth.New(database, "").Recover(ctx, site, c.Name)
 	if err != nil {
 		return err
 	}
 	console.say("While the server runs, open this link to set a password for " + link.Label + ". It works once, within a day.")
-	_, err = fmt.Fprintln(console.out, link.URL(site))
+	_, err = fmt.Fprintln(console.out, link.URL)
 	return err
 }

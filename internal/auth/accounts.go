@@ -38,47 +38,40 @@ func checkRole(role person.Role) error {
 	return nil
 }
 
-// Link is a new invitation with its secret, which cannot be read again.
-type Link struct {
-	person.Invitation
-	token string
-}
-
-// URL returns the link's address, given the site's, which ends in a slash.
-func (l Link) URL(site string) string { return site + "join?token=" + l.token }
-
-func (s *Service) issue(ctx context.Context, issuer person.User, invitation person.Invitation) (link Link, err error) {
-	link = Link{invitation, rand.Text()}
-	link.ID, err = s.db.CreateInvitation(ctx, hash(link.token), issuer.ID, invitation)
-	return link, err
+// issue gives an invitation its URL, which cannot be read again. That of the site ends in a slash.
+func (s *Service) issue(ctx context.Context, site string, invitation person.Invitation) (_ person.Invitation, err error) {
+	token := rand.Text()
+	invitation.URL = site + "join?token=" + token
+	invitation.ID, err = s.db.CreateInvitation(ctx, hash(token), person.Of(ctx).ID, invitation)
+	return invitation, err
 }
 
 // Invite returns a link by which one person joins with a role.
-func (s *Service) Invite(ctx context.Context, issuer person.User, name string, role person.Role) (Link, error) {
+func (s *Service) Invite(ctx context.Context, site, name string, role person.Role) (person.Invitation, error) {
 	name, err := cleanName(name)
 	if err := errors.Join(err, checkRole(role)); err != nil {
-		return Link{}, err
+		return person.Invitation{}, err
 	}
-	return s.issue(ctx, issuer, person.Invitation{Label: name, Role: role, Expires: time.Now().Add(invitationLifetime)})
+	return s.issue(ctx, site, person.Invitation{Label: name, Role: role, Expires: time.Now().Add(invitationLifetime)})
 }
 
 // PasswordLink returns a link that sets a person's password.
-func (s *Service) PasswordLink(ctx context.Context, issuer person.User, userID int64) (Link, error) {
+func (s *Service) PasswordLink(ctx context.Context, site string, userID int64) (person.Invitation, error) {
 	account, err := s.db.Account(ctx, userID)
 	if err != nil {
-		return Link{}, err
+		return person.Invitation{}, err
 	}
 	if account.Disabled {
-		return Link{}, refusal.Errorf("This person is disabled; enable them first.")
+		return person.Invitation{}, refusal.Errorf("This person is disabled; enable them first.")
 	}
-	return s.issue(ctx, issuer, person.Invitation{Label: account.Name, Role: account.Role, UserID: userID, Expires: time.Now().Add(passwordLinkLifetime)})
+	return s.issue(ctx, site, person.Invitation{Label: account.Name, Role: account.Role, UserID: userID, Expires: time.Now().Add(passwordLinkLifetime)})
 }
 
 // Recover returns a link that sets the password of the admin with a name.
-func (s *Service) Recover(ctx context.Context, name string) (Link, error) {
+func (s *Service) Recover(ctx context.Context, site, name string) (person.Invitation, error) {
 	accounts, err := s.db.Accounts(ctx)
 	if err != nil {
-		return Link{}, err
+		return person.Invitation{}, err
 	}
 	var admins []string
 	for _, account := range accounts {
@@ -86,11 +79,11 @@ func (s *Service) Recover(ctx context.Context, name string) (Link, error) {
 			continue
 		}
 		if db.FoldName(account.Name) == db.FoldName(name) {
-			return s.PasswordLink(ctx, account.User, account.ID)
+			return s.PasswordLink(person.With(ctx, account.User), site, account.ID)
 		}
 		admins = append(admins, account.Name)
 	}
-	return Link{}, fmt.Errorf("no admin is named %q; the admins are: %s", name, strings.Join(admins, ", "))
+	return person.Invitation{}, fmt.Errorf("no admin is named %q; the admins are: %s", name, strings.Join(admins, ", "))
 }
 
 func asBadLink(err error) error {
@@ -170,42 +163,12 @@ func (s *Service) ChangePassword(ctx context.Context, user person.User, current,
 }
 
 // CreateToken returns a personal API token with its secret, which cannot be read again.
-func (s *Service) CreateToken(ctx context.Context, user person.User, label string) (token person.Token, secret string, err error) {
+func (s *Service) CreateToken(ctx context.Context, userID int64, label string) (token person.Token, err error) {
 	if label, err = cleanName(label); err != nil {
-		return token, "", err
+		return token, err
 	}
-	secret = "credence_" + rand.Text()
-	token, err = s.db.CreateToken(ctx, hash(secret), user.ID, label)
-	return token, secret, err
+	secret := "credence_" + rand.Text()
+	token, err = s.db.CreateToken(ctx, hash(secret), userID, label)
+	token.Secret = secret
+	return token, err
 }
-
-// Accounts lists everyone.
-func (s *Service) Accounts(ctx context.Context) ([]person.Account, error) { return s.db.Accounts(ctx) }
-
-// Invitations lists the links that still work.
-func (s *Service) Invitations(ctx context.Context) ([]person.Invitation, error) {
-	return s.db.Invitations(ctx)
-}
-
-// RevokeInvitation ends a link.
-func (s *Service) RevokeInvitation(ctx context.Context, id int64) error {
-	return s.db.DeleteInvitation(ctx, id)
-}
-
-// Tokens lists a person's API tokens.
-func (s *Service) Tokens(ctx context.Context, user person.User) ([]person.Token, error) {
-	return s.db.Tokens(ctx, user.ID)
-}
-
-// RevokeToken ends one of a person's own API tokens.
-func (s *Service) RevokeToken(ctx context.Context, user person.User, id int64) error {
-	return s.db.DeleteToken(ctx, user.ID, id)
-}
-
-// Account returns a person's own account.
-func (s *Service) Account(ctx context.Context, user person.User) (person.Account, error) {
-	return s.db.Account(ctx, user.ID)
-}
-
-// Withdrawn returns a channel that closes when someone next loses access to something.
-func (s *Service) Withdrawn() <-chan struct{} { return s.db.Withdrawn() }

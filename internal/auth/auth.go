@@ -25,9 +25,21 @@ var (
 	ErrTooManyTries  = refusal.TooMany.Errorf("Too many wrong passwords. Try again in ten minutes.")
 )
 
+// records is what the database answers by itself.
+type records interface {
+	Account(ctx context.Context, id int64) (person.Account, error)
+	Accounts(ctx context.Context) ([]person.Account, error)
+	Invitations(ctx context.Context) ([]person.Invitation, error)
+	DeleteInvitation(ctx context.Context, id int64) error
+	Tokens(ctx context.Context, userID int64) ([]person.Token, error)
+	DeleteToken(ctx context.Context, userID, id int64) error
+	Withdrawn() <-chan struct{}
+}
+
 // Service keeps accounts and signs people in. It stores only hashes of
 // passwords and tokens.
 type Service struct {
+	records
 	db *db.DB
 	// LinkToken signs the owner in for as long as this process lives.
 	LinkToken  string
@@ -37,7 +49,7 @@ type Service struct {
 
 // New returns a service with a fresh sign-in link. The owner's API token may be empty.
 func New(database *db.DB, ownerToken string) *Service {
-	return &Service{db: database, LinkToken: rand.Text(), ownerToken: ownerToken, tries: newLimiter()}
+	return &Service{records: database, db: database, LinkToken: rand.Text(), ownerToken: ownerToken, tries: newLimiter()}
 }
 
 func hash(token string) []byte {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -73,11 +74,11 @@ func TestAnInvitationExpires(t *testing.T) {
 	defer database.Close()
 	s := New(database, "")
 	for left, want := range map[time.Duration]error{time.Hour: nil, -time.Second: ErrBadLink} {
-		link, err := s.issue(t.Context(), person.User{ID: db.OwnerID}, person.Invitation{Role: person.Member, Expires: time.Now().Add(left)})
+		link, err := s.issue(person.With(t.Context(), person.User{ID: db.OwnerID}), "", person.Invitation{Role: person.Member, Expires: time.Now().Add(left)})
 		if err != nil {
 			t.Fatal(err)
 		}
-		if _, err := s.Invitation(t.Context(), link.token); !errors.Is(err, want) {
+		if _, err := s.Invitation(t.Context(), strings.TrimPrefix(link.URL, "join?token=")); !errors.Is(err, want) {
 			t.Errorf("with %v left: got %v, want %v", left, err, want)
 		}
 	}

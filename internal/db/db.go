@@ -96,6 +96,10 @@ func collect[T any](ctx context.Context, db *DB, scan func(*sql.Rows) (T, error)
 	if err != nil {
 		return nil, err
 	}
+	return scanAll(rows, scan)
+}
+
+func scanAll[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error) {
 	defer rows.Close()
 	var values []T
 	for rows.Next() {

@@ -56,22 +56,13 @@ const selectExperiments = `
 		remarks, binned_at > 0, ` + tagsOfRun + `
 	FROM experiments `
 
-func scanExperiment(rows *sql.Rows) (record.Run, error) {
-	var e record.Run
-	var columns, notes []byte
-	var created, finished int64
-	err := rows.Scan(&e.ID, &e.PublicID, &e.Name, &e.Kind, &e.KindVersion, &e.ProductVersion, &e.Spec, &columns, &notes,
-		&e.Simulated, &e.Exclusive, &e.Status, &e.Total, &e.Done, &e.Failed, &created, &finished, &e.Imported, &e.RerunOf, &e.OwnerID, &e.Owner,
-		&e.Remarks, &e.Binned, (*tagList)(&e.Tags))
-	if err != nil {
-		return e, err
+var scanExperiment = into(func(e *record.Run) []any {
+	return []any{
+		&e.ID, &e.PublicID, &e.Name, &e.Kind, &e.KindVersion, &e.ProductVersion, &e.Spec, fromJSON{&e.Columns}, fromJSON{&e.Notes},
+		&e.Simulated, &e.Exclusive, &e.Status, &e.Total, &e.Done, &e.Failed, millis{&e.Created}, millis{&e.Finished}, &e.Imported, &e.RerunOf,
+		&e.OwnerID, &e.Owner, &e.Remarks, &e.Binned, fromJSON{&e.Tags},
 	}
-	e.Created = time.UnixMilli(created)
-	if finished != 0 {
-		e.Finished = time.UnixMilli(finished)
-	}
-	return e, errors.Join(json.Unmarshal(columns, &e.Columns), json.Unmarshal(notes, &e.Notes))
-}
+})
 
 // Experiment returns the run that a URL names.
 func (db *DB) Experiment(ctx context.Context, publicID string) (record.Run, error) {

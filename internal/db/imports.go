@@ -27,10 +27,8 @@ type StoredTrial struct {
 
 // Trials returns a run's trials, from number 1 on.
 func (db *DB) Trials(ctx context.Context, experiment int64) ([]StoredTrial, error) {
-	return collect(ctx, db, func(rows *sql.Rows) (t StoredTrial, err error) {
-		err = rows.Scan(&t.Task, &t.State, &t.Architecture)
-		return t, err
-	}, `SELECT task, status, architecture FROM trials WHERE experiment_id = ? ORDER BY number`, experiment)
+	scan := into(func(t *StoredTrial) []any { return []any{&t.Task, &t.State, &t.Architecture} })
+	return collect(ctx, db, scan, `SELECT task, status, architecture FROM trials WHERE experiment_id = ? ORDER BY number`, experiment)
 }
 
 // ImportExperiment stores a run that ended elsewhere, with its own times and

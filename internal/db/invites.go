@@ -20,12 +20,9 @@ func (db *DB) CreateInvitation(ctx context.Context, tokenHash []byte, issuerID i
 
 const selectInvitations = `SELECT id, label, role, coalesce(user_id, 0), expires_at FROM invitations WHERE expires_at > ? `
 
-func scanInvitation(rows *sql.Rows) (i person.Invitation, err error) {
-	var expires int64
-	err = rows.Scan(&i.ID, &i.Label, &i.Role, &i.UserID, &expires)
-	i.Expires = time.UnixMilli(expires)
-	return i, err
-}
+var scanInvitation = into(func(i *person.Invitation) []any {
+	return []any{&i.ID, &i.Label, &i.Role, &i.UserID, millis{&i.Expires}}
+})
 
 // Invitations returns those that still work, newest first.
 func (db *DB) Invitations(ctx context.Context) ([]person.Invitation, error) {
@@ -41,7 +38,7 @@ const deleteInvitation = `DELETE FROM invitations WHERE id = ?`
 
 // DeleteInvitation revokes an invitation.
 func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
-	return orIfNoRow(refusal.ErrNotFound)(db.writer.ExecContext(ctx, deleteInvitation, id))
+	return db.changeOne(ctx, refusal.ErrNotFound, deleteInvitation, id)
 }
 
 // AcceptInvitation uses an invitation up, and returns the ID of the person whom
@@ -49,8 +46,8 @@ func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
 func (db *DB) AcceptInvitation(ctx context.Context, i person.Invitation, name, passwordHash string) (int64, error) {
 	defer db.announceWithdrawal()
 	err := db.transact(ctx, func(tx *sql.Tx) error {
-		if err := orIfNoRow(refusal.ErrNotFound)(tx.Exec(deleteInvitation, i.ID)); err != nil {
-			return err
+		if err := tx.QueryRow(deleteInvitation+` RETURNING id`, i.ID).Scan(&i.ID); err != nil {
+			return orNotFound(err)
 		}
 		if i.UserID != 0 {
 			return setPassword(tx, i.UserID, passwordHash)

@@ -69,12 +69,9 @@ const (
 	onlyLatest = `AND version = (SELECT max(version) FROM library_versions WHERE item_id = id) `
 )
 
-func scanItem(rows *sql.Rows) (item record.Item, err error) {
-	var created int64
-	err = rows.Scan(&item.ID, &item.Shelf, &item.Name, &item.Version, &item.SHA256, &item.Note, &created, &item.AuthorID, &item.Author)
-	item.Created = time.UnixMilli(created)
-	return item, err
-}
+var scanItem = into(func(i *record.Item) []any {
+	return []any{&i.ID, &i.Shelf, &i.Name, &i.Version, &i.SHA256, &i.Note, millis{&i.Created}, &i.AuthorID, &i.Author}
+})
 
 // Items returns the latest version of each item on a shelf, by name.
 func (db *DB) Items(ctx context.Context, shelf string) ([]record.Item, error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"database/sql"
 	"encoding/json"
 	"slices"
 	"time"
@@ -26,7 +25,7 @@ func (db *DB) CreateShare(ctx context.Context, maker person.User, share record.S
 	if err != nil {
 		return share, "", err
 	}
-	token, share.Maker, share.Created = rand.Text(), maker.Name, time.Now()
+	token, share.Maker, share.Created = rand.Text(), maker.Name, time.Now().UTC()
 	err = db.writer.QueryRowContext(ctx, `INSERT INTO shares (token_hash, runs, label, maker, maker_id, created_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
 		shareHash(token), string(runs), share.Label, maker.Name, maker.ID, share.Created.UnixMilli()).Scan(&share.ID)
 	return share, token, err
@@ -42,15 +41,9 @@ const selectShares = `
 	FROM shares LEFT JOIN users ON users.id = maker_id
 	WHERE NOT EXISTS (SELECT 1 FROM json_each(runs) WHERE value NOT IN (SELECT public_id FROM experiments)) `
 
-func scanShare(rows *sql.Rows) (share record.Share, err error) {
-	var runs []byte
-	var created int64
-	if err := rows.Scan(&share.ID, &runs, &share.Label, &share.Maker, &created, &share.Stopped); err != nil {
-		return share, err
-	}
-	share.Created = time.UnixMilli(created)
-	return share, json.Unmarshal(runs, &share.Runs)
-}
+var scanShare = into(func(s *record.Share) []any {
+	return []any{&s.ID, fromJSON{&s.Runs}, &s.Label, &s.Maker, millis{&s.Created}, &s.Stopped}
+})
 
 // Share returns the link that has a token.
 func (db *DB) Share(ctx context.Context, token string) (record.Share, error) {

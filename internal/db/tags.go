@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -30,7 +29,7 @@ func tidyName(name string) (string, error) {
 func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(record.Labels) (record.Labels, error)) error {
 	return db.transact(ctx, func(tx *sql.Tx) error {
 		var labels record.Labels
-		err := tx.QueryRow(`SELECT name, remarks, `+tagsOfRun+` FROM experiments WHERE id = ?`, id).Scan(&labels.Name, &labels.Remarks, (*tagList)(&labels.Tags))
+		err := tx.QueryRow(`SELECT name, remarks, `+tagsOfRun+` FROM experiments WHERE id = ?`, id).Scan(&labels.Name, &labels.Remarks, fromJSON{&labels.Tags})
 		if err != nil {
 			return orNotFound(err)
 		}
@@ -84,12 +83,5 @@ func addTags(tx *sql.Tx, id int64, tags []string) error {
 	return err
 }
 
-// tagsOfRun is a column that tagList scans.
+// tagsOfRun is a column of JSON.
 const tagsOfRun = `(SELECT json_group_array(tag ORDER BY tag) FROM tags WHERE experiment_id = experiments.id)`
-
-type tagList []string
-
-func (t *tagList) Scan(value any) error {
-	text, _ := value.(string)
-	return json.Unmarshal([]byte(text), t)
-}

@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"time"
 
 	"credence/internal/person"
@@ -19,12 +18,8 @@ func (db *DB) CreateToken(ctx context.Context, tokenHash []byte, userID int64, l
 
 // Tokens returns a person's API tokens, newest first.
 func (db *DB) Tokens(ctx context.Context, userID int64) ([]person.Token, error) {
-	return collect(ctx, db, func(rows *sql.Rows) (token person.Token, err error) {
-		var created int64
-		err = rows.Scan(&token.ID, &token.Label, &created)
-		token.Created = time.UnixMilli(created)
-		return token, err
-	}, `SELECT id, label, created_at FROM api_tokens WHERE user_id = ? ORDER BY id DESC`, userID)
+	scan := into(func(t *person.Token) []any { return []any{&t.ID, &t.Label, millis{&t.Created}} })
+	return collect(ctx, db, scan, `SELECT id, label, created_at FROM api_tokens WHERE user_id = ? ORDER BY id DESC`, userID)
 }
 
 // TokenAccount returns the account of an API token.
@@ -35,5 +30,5 @@ func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (person.Accoun
 // DeleteToken revokes one of a person's API tokens.
 func (db *DB) DeleteToken(ctx context.Context, userID, id int64) error {
 	defer db.announceWithdrawal()
-	return orIfNoRow(refusal.ErrNotFound)(db.writer.ExecContext(ctx, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID))
+	return db.changeOne(ctx, refusal.ErrNotFound, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID)
 }

@@ -46,14 +46,15 @@ func insertTrials(ctx context.Context, tx *sql.Tx, experiment int64, tasks [][]b
 	return nil
 }
 
+const pendingColumns = `experiment_id, number, task, attempts`
+
+var scanPending = into(func(t *PendingTrial) []any { return []any{&t.Experiment, &t.Number, &t.Task, &t.Attempts} })
+
 // PendingTrials returns a run's trials that have no result. Those that were
 // interrupted come last, so that repeated crashes seldom hit the same one.
 func (db *DB) PendingTrials(ctx context.Context, experiment int64) ([]PendingTrial, error) {
-	return collect(ctx, db, func(rows *sql.Rows) (t PendingTrial, err error) {
-		t.Experiment = experiment
-		err = rows.Scan(&t.Number, &t.Task, &t.Attempts)
-		return t, err
-	}, `SELECT number, task, attempts FROM trials WHERE experiment_id = ? AND status = 'pending' ORDER BY attempts, number`, experiment)
+	return collect(ctx, db, scanPending,
+		`SELECT `+pendingColumns+` FROM trials WHERE experiment_id = ? AND status = 'pending' ORDER BY attempts, number`, experiment)
 }
 
 // RecordAttempts stores each trial's count of attempts, and marks its run as
@@ -173,27 +174,18 @@ func (db *DB) ReopenFailedTrials(ctx context.Context, experiment int64) (reopene
 				return err
 			}
 		}
-		rows, err := tx.Query(`UPDATE trials SET status = 'pending', attempts = 0 WHERE experiment_id = ? AND status = 'failed' RETURNING number, task`, experiment)
-		if err != nil {
-			return err
+		rows, err := tx.Query(`UPDATE trials SET status = 'pending', attempts = 0
+			WHERE experiment_id = ? AND status = 'failed' RETURNING `+pendingColumns, experiment)
+		if err == nil {
+			reopened, err = scanAll(rows, scanPending)
 		}
-		defer rows.Close()
-		for rows.Next() {
-			trial := PendingTrial{TrialKey: TrialKey{Experiment: experiment}}
-			if err := rows.Scan(&trial.Number, &trial.Task); err != nil {
-				return err
-			}
-			reopened = append(reopened, trial)
-		}
-		return rows.Err()
+		return err
 	})
 	return reopened, err
 }
 
 // Machines returns where a run's trials ran.
 func (db *DB) Machines(ctx context.Context, experiment int64) ([]record.Machine, error) {
-	return collect(ctx, db, func(rows *sql.Rows) (m record.Machine, err error) {
-		err = rows.Scan(&m.Worker, &m.Architecture)
-		return m, err
-	}, `SELECT DISTINCT worker, architecture FROM trials WHERE experiment_id = ? AND worker != '' ORDER BY 1, 2`, experiment)
+	scan := into(func(m *record.Machine) []any { return []any{&m.Worker, &m.Architecture} })
+	return collect(ctx, db, scan, `SELECT DISTINCT worker, architecture FROM trials WHERE experiment_id = ? AND worker != '' ORDER BY 1, 2`, experiment)
 }

@@ -26,10 +26,7 @@ func FoldName(name string) string {
 
 const selectAccounts = `SELECT users.id, name, role, password_hash, disabled FROM users `
 
-func scanAccount(rows *sql.Rows) (a person.Account, err error) {
-	err = rows.Scan(&a.ID, &a.Name, &a.Role, &a.PasswordHash, &a.Disabled)
-	return a, err
-}
+var scanAccount = into(func(a *person.Account) []any { return []any{&a.ID, &a.Name, &a.Role, &a.PasswordHash, &a.Disabled} })
 
 // Accounts returns everyone, by name.
 func (db *DB) Accounts(ctx context.Context) ([]person.Account, error) {
@@ -46,20 +43,6 @@ func (db *DB) AccountNamed(ctx context.Context, name string) (person.Account, er
 	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE folded_name = ?`, FoldName(name)))
 }
 
-// orIfNoRow returns the error of a statement, or else the given one if the
-// statement changed no row.
-func orIfNoRow(none error) func(sql.Result, error) error {
-	return func(result sql.Result, err error) error {
-		if err != nil {
-			return err
-		}
-		if changed, _ := result.RowsAffected(); changed == 0 {
-			return none
-		}
-		return nil
-	}
-}
-
 func orNotFound(err error) error {
 	if errors.Is(err, sql.ErrNoRows) {
 		return refusal.ErrNotFound
@@ -69,7 +52,7 @@ func orNotFound(err error) error {
 
 // RenameUser changes a person's name.
 func (db *DB) RenameUser(ctx context.Context, id int64, name string) error {
-	return orIfNoRow(ErrNameTaken)(db.writer.ExecContext(ctx, `UPDATE OR IGNORE users SET name = ?, folded_name = ? WHERE id = ?`, name, FoldName(name), id))
+	return db.changeOne(ctx, ErrNameTaken, `UPDATE OR IGNORE users SET name = ?, folded_name = ? WHERE id = ?`, name, FoldName(name), id)
 }
 
 // SetPassword stores a password's hash, and ends the person's sessions and

@@ -18,24 +18,26 @@ type Account struct {
 
 // Access is what an admin decides about a person.
 type Access struct {
-	Role     Role
-	Disabled bool
+	Role     Role `json:"role" enum:"viewer,member,admin"`
+	Disabled bool `json:"disabled"`
 }
 
-// Token is a personal API token, without its secret.
+// Token is a personal API token.
 type Token struct {
-	ID      int64
-	Label   string
-	Created time.Time
+	ID      int64     `json:"id"`
+	Label   string    `json:"name"`
+	Created time.Time `json:"created"`
+	Secret  string    `json:"token,omitempty" doc:"Given only when the token is made"`
 }
 
-// Invitation is a link that works once, without its secret.
+// Invitation is a link that works once.
 type Invitation struct {
-	ID int64
+	ID int64 `json:"id"`
 	// Label says whom it is for.
-	Label string
-	Role  Role
+	Label string `json:"name"`
+	Role  Role   `json:"role"`
 	// UserID is the person whose password it sets, or 0 if it adds a person.
-	UserID  int64
-	Expires time.Time
+	UserID  int64     `json:"-"`
+	Expires time.Time `json:"expires"`
+	URL     string    `json:"url,omitempty" doc:"Given only when the link is made"`
 }

@@ -13,9 +13,10 @@ var Statuses = []string{string(Queued), string(Running), string(Paused), string(
 type RunFilter struct {
 	// Search holds words, each of which must be part of the name, the remarks or
 	// a tag, or begin the public ID, in any letter case.
-	Search           string
-	Kind, Owner, Tag string
-	Status           Status
-	// Sort is a column's name, after a minus sign for descending order.
-	Sort string
+	Search string `query:"q" doc:"Words to find in the name, remarks, tags or id"`
+	Kind   string `query:"kind"`
+	Status Status `query:"status" enum:"queued,running,paused,done,failed,cancelled"`
+	Owner  string `query:"owner"`
+	Tag    string `query:"tag"`
+	Sort   string `query:"sort" default:"-started" doc:"name, kind, status, trials, owner or started; a minus sign in front reverses the order"`
 }

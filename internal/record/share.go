@@ -4,12 +4,12 @@ import "time"
 
 // Share is a read-only link to one run, or to the comparison of several.
 type Share struct {
-	ID int64
+	ID int64 `json:"id"`
 	// Runs are public IDs.
-	Runs []string
+	Runs []string `json:"runs"`
 	// Label says whom the link is for, and Maker is the present name of who made it.
-	Label, Maker string
-	Created      time.Time
-	// Stopped says why the link does not work for now, and is empty if it works.
-	Stopped string
+	Label   string    `json:"label"`
+	Maker   string    `json:"maker"`
+	Created time.Time `json:"created"`
+	Stopped string    `json:"stopped,omitempty" doc:"Why the link does not work for now"`
 }

@@ -68,22 +68,16 @@ func (s *Service) Agreement(ctx context.Context, id string) (view.Agreement, err
 	return *agreement, nil
 }
 
-// originalOf returns the run that a finished one repeats, or the zero Run if there is none outside the bin.
-func (s *Service) originalOf(ctx context.Context, run record.Run) (record.Run, error) {
+// agreement is nil unless the run is a finished rerun of one that is outside the bin.
+func (s *Service) agreement(ctx context.Context, run record.Run) (*view.Agreement, error) {
 	if run.RerunOf == "" || run.Done < run.Total {
-		return record.Run{}, nil
+		return nil, nil
 	}
 	original, err := s.Status(ctx, run.RerunOf)
 	if errors.Is(err, refusal.ErrNotFound) || original.Binned {
-		return record.Run{}, nil
+		return nil, nil
 	}
-	return original, err
-}
-
-// agreement is nil for a run without an original.
-func (s *Service) agreement(ctx context.Context, run record.Run) (*view.Agreement, error) {
-	original, err := s.originalOf(ctx, run)
-	if original.ID == 0 || err != nil {
+	if err != nil {
 		return nil, err
 	}
 	before, beforeErr := s.results(ctx, original)

@@ -2,7 +2,6 @@ package runs
 
 import (
 	"context"
-	"hash/crc32"
 	"net/url"
 
 	"golang.org/x/sync/semaphore"
@@ -45,25 +44,6 @@ type revision struct {
 
 func revisionOf(run record.Run) revision {
 	return revision{run.PublicID, run.Done, run.Failed, run.Status, run.Finished.UnixMilli()}
-}
-
-// State is all that Page depends on but its query, and can be compared.
-type State struct {
-	run, original     revision
-	name, owner       string
-	reader            person.Role
-	stalled, noWorker bool
-	preview           uint32
-}
-
-// State returns the state of a run's page, at little cost.
-func (s *Service) State(ctx context.Context, run record.Run) (State, error) {
-	original, err := s.originalOf(ctx, run)
-	health := s.runner.Health()
-	return State{
-		run: revisionOf(run), original: revisionOf(original), name: run.Name, owner: run.Owner, reader: person.Of(ctx).Role,
-		stalled: health.Stalled, noWorker: health.NoWorker, preview: crc32.ChecksumIEEE(s.runner.Preview(run)),
-	}, err
 }
 
 func cellsOf(table tabular.Table) int { return len(table.Rows) * len(table.Columns) }

@@ -83,13 +83,14 @@ func (s *Service) Watch(ctx context.Context, run record.Run) (now record.Run, ch
 }
 
 // Workers lists the machines, with their trials of unfinished runs.
-func (s *Service) Workers(ctx context.Context) (workers []view.Worker, err error) {
+func (s *Service) Workers(ctx context.Context) ([]view.Worker, error) {
+	workers := []view.Worker{}
 	unfinished, err := s.db.UnfinishedExperiments(ctx)
 	for _, w := range s.runner.Workers() {
-		worker := view.Worker{Name: w.Name, Version: w.Version, Architecture: w.Architecture, Slots: w.Slots, Finished: w.Finished}
+		worker := view.Worker{Name: w.Name, Version: w.Version, Architecture: w.Architecture, Slots: w.Slots, Running: []view.Trial{}, Finished: w.Finished}
 		for _, trial := range w.Running {
 			if at := slices.IndexFunc(unfinished, func(run record.Run) bool { return run.ID == trial.Experiment }); at >= 0 {
-				worker.Running = append(worker.Running, view.Trial{Run: unfinished[at], Number: trial.Number})
+				worker.Running = append(worker.Running, view.Trial{RunID: unfinished[at].PublicID, RunName: unfinished[at].Name, Number: trial.Number})
 			}
 		}
 		workers = append(workers, worker)

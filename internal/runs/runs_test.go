@@ -215,12 +215,8 @@ func TestARunTravelsAndIsRepeatedUnderItsNewName(t *testing.T) {
 	if page := must(there.Page(t.Context(), rerun, nil)); page.Agreement != nil || page.Machines != nil {
 		t.Errorf("the reader of a link sees %+v", page)
 	}
-	before := must(there.State(there.ctx, rerun))
-	if before != must(there.State(there.ctx, rerun)) || before == must(there.State(t.Context(), rerun)) {
-		t.Error("a page's state does not follow its reader alone")
-	}
-	if must(0, there.Bin(there.ctx, imported.PublicID)); before == must(there.State(there.ctx, rerun)) {
-		t.Error("a page's state does not follow its original into the bin")
+	if must(0, there.Bin(there.ctx, imported.PublicID)); must(there.Page(there.ctx, rerun, nil)).Agreement != nil {
+		t.Error("the page tells of an original in the bin")
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"path"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -202,7 +203,7 @@ func schemaName(t reflect.Type, hint string) string {
 		t = t.Elem()
 	}
 	name := huma.DefaultSchemaNamer(t, hint)
-	if from := path.Base(t.PkgPath()); t.Name() != "" && from != "server" {
+	if from := path.Base(t.PkgPath()); t.Name() != "" && !slices.Contains([]string{"server", "view", "person"}, from) {
 		name = strings.ToUpper(from[:1]) + from[1:] + name
 	}
 	return published.Replace(name)

@@ -47,8 +47,6 @@ type runSelection struct {
 	Raw
 }
 
-type apiAgreement view.Agreement
-
 func (p runPages) routeAPI(api huma.API) {
 	spec := jsonOf[apiSpec](api)
 	register(api, call{
@@ -70,7 +68,9 @@ func (p runPages) routeAPI(api huma.API) {
 	register(api, call{Route: "POST experiments/{id}/again", ID: "run-again", Summary: "Run a run's spec again", Status: http.StatusCreated}, onRun(p.runs.Rerun))
 	register(api, call{
 		Route: "GET experiments/{id}/agreement", ID: "get-agreement", Summary: "Tell whether a finished rerun gave its original's numbers",
-	}, p.apiAgreement)
+	}, func(ctx context.Context, in *runPath) (*reply[view.Agreement], error) {
+		return replyWith(p.runs.Agreement(ctx, in.ID))
+	})
 }
 
 // onRun makes a handler of a method that takes a run's id and gives a run.
@@ -114,9 +114,4 @@ func (p runPages) apiReport(ctx context.Context, in *runSelection) (*reply[apiRe
 	}
 	page, err := p.runs.Report(ctx, run, in.request.URL.Query())
 	return replyWith(apiReportOf(page), err)
-}
-
-func (p runPages) apiAgreement(ctx context.Context, in *runPath) (*reply[apiAgreement], error) {
-	agreement, err := p.runs.Agreement(ctx, in.ID)
-	return replyWith(apiAgreement(agreement), err)
 }

@@ -24,18 +24,18 @@ type peoplePages struct {
 
 func (p peoplePages) route(e *echo.Echo) {
 	p.routeSignIn(e)
-	e.GET("/people", func(c echo.Context) error { return p.showPeople(c, templates.PeopleView{}) })
+	e.GET("/people", func(c echo.Context) error { return p.showPeople(c, person.Invitation{}, nil) })
 	e.POST("/people/:person", p.changeAccess, smallForm, explainInForm)
 	e.POST("/people/:person/password-link", func(c echo.Context) error {
-		link, err := p.auth.PasswordLink(c.Request().Context(), userOf(c), rowID(c, "person"))
-		return p.showLink(c, link, err)
+		link, err := p.auth.PasswordLink(c.Request().Context(), siteURL(c.Request().Context()), rowID(c, "person"))
+		return p.showPeople(c, link, err)
 	}, explainInForm)
 	e.POST("/invitations", func(c echo.Context) error {
-		link, err := p.auth.Invite(c.Request().Context(), userOf(c), c.FormValue("name"), person.Role(c.FormValue("role")))
-		return p.showLink(c, link, err)
+		link, err := p.auth.Invite(c.Request().Context(), siteURL(c.Request().Context()), c.FormValue("name"), person.Role(c.FormValue("role")))
+		return p.showPeople(c, link, err)
 	}, smallForm, explainInForm)
 	e.POST("/invitations/:invitation/revoke", func(c echo.Context) error {
-		if err := p.auth.RevokeInvitation(c.Request().Context(), rowID(c, "invitation")); failedToRevoke(err) {
+		if err := p.auth.DeleteInvitation(c.Request().Context(), rowID(c, "invitation")); failedToRevoke(err) {
 			return err
 		}
 		return p.redirect(c, "people")
@@ -45,14 +45,14 @@ func (p peoplePages) route(e *echo.Echo) {
 	e.POST("/account/name", p.changeName, smallForm, explainInForm)
 	e.POST("/account/password", p.changePassword, smallForm)
 	e.POST("/account/tokens", func(c echo.Context) error {
-		_, secret, err := p.auth.CreateToken(c.Request().Context(), userOf(c), c.FormValue("name"))
+		token, err := p.auth.CreateToken(c.Request().Context(), userOf(c).ID, c.FormValue("name"))
 		if err != nil {
 			return err
 		}
-		return p.showAccount(c, secret, nil)
+		return p.showAccount(c, token.Secret, nil)
 	}, smallForm, explainInForm)
 	e.POST("/account/tokens/:token/revoke", func(c echo.Context) error {
-		if err := p.auth.RevokeToken(c.Request().Context(), userOf(c), rowID(c, "token")); failedToRevoke(err) {
+		if err := p.auth.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")); failedToRevoke(err) {
 			return err
 		}
 		return p.redirect(c, "account")
@@ -68,15 +68,12 @@ func rowID(c echo.Context, param string) int64 {
 	return id
 }
 
-// showLink shows the link that a form made, unless making it failed.
-func (p peoplePages) showLink(c echo.Context, link auth.Link, err error) error {
+// showPeople shows the link that a form made, if any, unless making it failed.
+func (p peoplePages) showPeople(c echo.Context, link person.Invitation, err error) error {
 	if err != nil {
 		return err
 	}
-	return p.showPeople(c, templates.PeopleView{New: link.Invitation, NewURL: link.URL(siteURL(c.Request().Context()))})
-}
-
-func (p peoplePages) showPeople(c echo.Context, view templates.PeopleView) (err error) {
+	view := templates.PeopleView{New: link}
 	if view.Accounts, err = p.auth.Accounts(c.Request().Context()); err != nil {
 		return err
 	}
@@ -104,10 +101,10 @@ func (p peoplePages) changeAccess(c echo.Context) error {
 // showAccount shows the token that a form made, or why the form was refused.
 func (p peoplePages) showAccount(c echo.Context, secret string, refused error) (err error) {
 	view := templates.AccountView{Saved: c.QueryParam("saved")}
-	if view.Account, err = p.auth.Account(c.Request().Context(), userOf(c)); err != nil {
+	if view.Account, err = p.auth.Account(c.Request().Context(), userOf(c).ID); err != nil {
 		return err
 	}
-	if view.Tokens, err = p.auth.Tokens(c.Request().Context(), userOf(c)); err != nil {
+	if view.Tokens, err = p.auth.Tokens(c.Request().Context(), view.ID); err != nil {
 		return err
 	}
 	view.NewSecret = secret

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -11,11 +10,6 @@ import (
 	"credence/internal/person"
 	"credence/internal/stale"
 )
-
-type apiAccess struct {
-	Role     person.Role `json:"role" enum:"viewer,member,admin"`
-	Disabled bool        `json:"disabled"`
-}
 
 type apiPerson struct {
 	ID       int64       `json:"id"`
@@ -29,46 +23,17 @@ type apiInvitee struct {
 	Role person.Role `json:"role" enum:"viewer,member,admin"`
 }
 
-type apiInvitation struct {
-	ID      int64       `json:"id"`
-	Name    string      `json:"name"`
-	Role    person.Role `json:"role"`
-	Expires time.Time   `json:"expires"`
-	URL     string      `json:"url,omitempty" doc:"Given only when the link is made"`
-}
-
 type apiTokenName struct {
 	Name string `json:"name" doc:"What the token is for"`
-}
-
-type apiToken struct {
-	ID      int64     `json:"id"`
-	Name    string    `json:"name"`
-	Created time.Time `json:"created"`
-	Token   string    `json:"token,omitempty" doc:"Given only when the token is made"`
 }
 
 type numberedPath struct {
 	ID int64 `path:"id"`
 }
 
-func apiInvitationOf(i person.Invitation) apiInvitation {
-	return apiInvitation{ID: i.ID, Name: i.Label, Role: i.Role, Expires: i.Expires}
-}
-
-func newInvitation(ctx context.Context, link auth.Link) apiInvitation {
-	invitation := apiInvitationOf(link.Invitation)
-	invitation.URL = link.URL(siteURL(ctx))
-	return invitation
-}
-
-func apiTokenOf(t person.Token) apiToken {
-	return apiToken{ID: t.ID, Name: t.Label, Created: t.Created}
-}
-
 type accessChange struct {
 	ID   int64 `path:"id"`
-	Body apiAccess
+	Body person.Access
 }
 
 type peopleAPI struct{ auth *auth.Service }
@@ -96,40 +61,35 @@ func (p peopleAPI) list(ctx context.Context, _ *struct{}) (*reply[[]apiPerson], 
 }
 
 func (p peopleAPI) setAccess(ctx context.Context, in *accessChange) (*struct{}, error) {
-	return nil, p.auth.SetAccess(ctx, in.ID, stale.Edit[person.Access]{Sent: person.Access(in.Body)})
+	return nil, p.auth.SetAccess(ctx, in.ID, stale.Edit[person.Access]{Sent: in.Body})
 }
 
-func (p peopleAPI) passwordLink(ctx context.Context, in *numberedPath) (*reply[apiInvitation], error) {
-	link, err := p.auth.PasswordLink(ctx, person.Of(ctx), in.ID)
-	return replyWith(newInvitation(ctx, link), err)
+func (p peopleAPI) passwordLink(ctx context.Context, in *numberedPath) (*reply[person.Invitation], error) {
+	return replyWith(p.auth.PasswordLink(ctx, siteURL(ctx), in.ID))
 }
 
-func (p peopleAPI) invitations(ctx context.Context, _ *struct{}) (*reply[[]apiInvitation], error) {
+func (p peopleAPI) invitations(ctx context.Context, _ *struct{}) (*reply[[]person.Invitation], error) {
 	invitations, err := p.auth.Invitations(ctx)
-	return replyWith(each(invitations, apiInvitationOf), err)
+	return replyWith(append([]person.Invitation{}, invitations...), err)
 }
 
-func (p peopleAPI) invite(ctx context.Context, in *struct{ Body apiInvitee }) (*reply[apiInvitation], error) {
-	link, err := p.auth.Invite(ctx, person.Of(ctx), in.Body.Name, in.Body.Role)
-	return replyWith(newInvitation(ctx, link), err)
+func (p peopleAPI) invite(ctx context.Context, in *struct{ Body apiInvitee }) (*reply[person.Invitation], error) {
+	return replyWith(p.auth.Invite(ctx, siteURL(ctx), in.Body.Name, in.Body.Role))
 }
 
 func (p peopleAPI) revokeInvitation(ctx context.Context, in *numberedPath) (*struct{}, error) {
-	return nil, p.auth.RevokeInvitation(ctx, in.ID)
+	return nil, p.auth.DeleteInvitation(ctx, in.ID)
 }
 
-func (p peopleAPI) tokens(ctx context.Context, _ *struct{}) (*reply[[]apiToken], error) {
-	tokens, err := p.auth.Tokens(ctx, person.Of(ctx))
-	return replyWith(each(tokens, apiTokenOf), err)
+func (p peopleAPI) tokens(ctx context.Context, _ *struct{}) (*reply[[]person.Token], error) {
+	tokens, err := p.auth.Tokens(ctx, person.Of(ctx).ID)
+	return replyWith(append([]person.Token{}, tokens...), err)
 }
 
-func (p peopleAPI) createToken(ctx context.Context, in *struct{ Body apiTokenName }) (*reply[apiToken], error) {
-	token, secret, err := p.auth.CreateToken(ctx, person.Of(ctx), in.Body.Name)
-	made := apiTokenOf(token)
-	made.Token = secret
-	return replyWith(made, err)
+func (p peopleAPI) createToken(ctx context.Context, in *struct{ Body apiTokenName }) (*reply[person.Token], error) {
+	return replyWith(p.auth.CreateToken(ctx, person.Of(ctx).ID, in.Body.Name))
 }
 
 func (p peopleAPI) revokeToken(ctx context.Context, in *numberedPath) (*struct{}, error) {
-	return nil, p.auth.RevokeToken(ctx, person.Of(ctx), in.ID)
+	return nil, p.auth.DeleteToken(ctx, person.Of(ctx).ID, in.ID)
 }

@@ -17,19 +17,8 @@ import (
 // runPages serves the pages and the calls about runs.
 type runPages struct {
 	common
-	runs *runs.Service
-	// Viewers of one state of a page share its HTML, and the frames of its websocket.
-	bodies *memo.Cache[pageState, string]
-	feeds  *memo.Cache[audience, *feed]
-}
-
-type pageState struct {
-	runs.State
-	address string
-}
-
-func newRunPages(shared common, service *runs.Service) runPages {
-	return runPages{shared, service, memo.New[pageState, string](64), memo.New[audience, *feed](64)}
+	runs  *runs.Service
+	feeds *memo.Cache[audience, *feed]
 }
 
 func (p runPages) route(e *echo.Echo, api huma.API) {
@@ -80,11 +69,11 @@ func (p runPages) steer(action runs.Action) echo.HandlerFunc {
 }
 
 func (p runPages) show(c echo.Context, run record.Run) error {
-	body, err := p.body(c.Request().Context(), run, placeOf(c, templates.RunPath(run.PublicID)))
+	page, err := p.runs.Page(c.Request().Context(), run, c.QueryParams())
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.RunPage(p.site(c), run, body))
+	return render(c, http.StatusOK, templates.RunPage(p.site(c), templates.RunView{RunReport: page, Place: placeOf(c, templates.RunPath(run.PublicID))}))
 }
 
 func (p runPages) follow(c echo.Context, run record.Run) error {
@@ -94,22 +83,11 @@ func (p runPages) follow(c echo.Context, run record.Run) error {
 		if err != nil {
 			return frame{}, err
 		}
-		html, err := p.body(ctx, now, place)
-		return frame{html: []byte(html), changed: changed}, err
-	})
-}
-
-func (p runPages) body(ctx context.Context, run record.Run, place templates.Place) (string, error) {
-	state, err := p.runs.State(ctx, run)
-	if err != nil {
-		return "", err
-	}
-	return p.bodies.Get(ctx, pageState{state, place.URL()}, func(ctx context.Context) (string, error) {
-		page, err := p.runs.Page(ctx, run, place.Query)
+		page, err := p.runs.Page(ctx, now, place.Query)
 		if err != nil {
-			return "", err
+			return frame{}, err
 		}
 		html, err := templ.ToGoHTML(ctx, templates.RunBody(templates.RunView{RunReport: page, Place: place}))
-		return string(html), err
+		return frame{html: []byte(html), changed: changed}, err
 	})
 }

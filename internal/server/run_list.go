@@ -18,12 +18,7 @@ import (
 const rowsPerPage = 50
 
 type runQuery struct {
-	Search string `query:"q" doc:"Words to find in the name, remarks, tags or id"`
-	Kind   string `query:"kind"`
-	Status string `query:"status" enum:"queued,running,paused,done,failed,cancelled"`
-	Owner  string `query:"owner"`
-	Tag    string `query:"tag"`
-	Sort   string `query:"sort" default:"-started" doc:"name, kind, status, trials, owner or started; a minus sign in front reverses the order"`
+	record.RunFilter
 	RowRange
 }
 
@@ -77,9 +72,8 @@ func (p runPages) list(c echo.Context) (err error) {
 	ctx, query := c.Request().Context(), c.QueryParams()
 	list := templates.RunList{Paging: paging(c), Deleted: query["deleted"]}
 	list.Place = templates.Place{Path: "runs", Query: query}.With("deleted", "")
-	list.Filter = record.RunFilter{
-		Search: query.Get("q"), Kind: query.Get("kind"), Status: record.Status(query.Get("status")),
-		Owner: query.Get("owner"), Tag: query.Get("tag"), Sort: query.Get("sort"),
+	if err := new(echo.DefaultBinder).BindQueryParams(c, &list.Filter); err != nil {
+		return err
 	}
 	if list.Runs, list.Total, err = p.runs.List(ctx, list.Filter, list.Offset(), list.Size); err != nil {
 		return err
@@ -118,8 +112,7 @@ func (p runPages) label(c echo.Context) error {
 }
 
 func (p runPages) apiList(ctx context.Context, in *runQuery) (*reply[apiRunList], error) {
-	filter := record.RunFilter{Search: in.Search, Kind: in.Kind, Status: record.Status(in.Status), Owner: in.Owner, Tag: in.Tag, Sort: in.Sort}
-	listed, total, err := p.runs.List(ctx, filter, in.Offset, in.Limit)
+	listed, total, err := p.runs.List(ctx, in.RunFilter, in.Offset, in.Limit)
 	return replyWith(apiRunList{each(listed, func(run record.Run) apiRun { return apiRunOf(ctx, run) }), total}, err)
 }
 

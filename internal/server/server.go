@@ -16,6 +16,7 @@ import (
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/library"
+	"credence/internal/memo"
 	"credence/internal/monitor"
 	"credence/internal/runs"
 	"credence/internal/workbench"
@@ -97,7 +98,7 @@ func (s *server) route(e *echo.Echo) {
 	e.GET("/"+static.Prefix()+"*", echo.StaticDirectoryHandler(static.Files, false), cacheForEver)
 	s.people.route(e)
 	peopleAPI{s.Auth}.route(s.api)
-	runs := newRunPages(s.common, s.Runs)
+	runs := runPages{s.common, s.Runs, memo.New[audience, *feed](64)}
 	runs.route(e, s.api)
 	workerPages{s.common, s.Runs, s.Runner}.route(e, s.api)
 	routeSpecAPI(s.api)

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -13,13 +12,8 @@ import (
 )
 
 type apiLink struct {
-	ID      int64     `json:"id"`
-	Runs    []string  `json:"runs"`
-	Label   string    `json:"label"`
-	Maker   string    `json:"maker"`
-	Created time.Time `json:"created"`
-	Stopped string    `json:"stopped,omitempty" doc:"Why the link does not work for now"`
-	URL     string    `json:"url,omitempty" doc:"Given only when the link is made"`
+	record.Share
+	URL string `json:"url,omitempty" doc:"Given only when the link is made"`
 }
 
 type apiNewLink struct {
@@ -31,9 +25,7 @@ type linkPath struct {
 	ID int64 `path:"link" doc:"The link's id"`
 }
 
-func apiLinkOf(share record.Share) apiLink {
-	return apiLink{ID: share.ID, Runs: share.Runs, Label: share.Label, Maker: share.Maker, Created: share.Created.UTC(), Stopped: share.Stopped}
-}
+func apiLinkOf(share record.Share) apiLink { return apiLink{Share: share} }
 
 func (p runPages) routeShare(e *echo.Echo, api huma.API) {
 	e.GET("/share", func(c echo.Context) error { return p.showLinks(c, "") })
@@ -64,9 +56,7 @@ func (p runPages) apiLinks(ctx context.Context, in *runPath) (*reply[[]apiLink],
 
 func (p runPages) apiMakeLink(ctx context.Context, in *struct{ Body apiNewLink }) (*reply[apiLink], error) {
 	share, token, err := p.runs.Share(ctx, in.Body.Runs, in.Body.Label)
-	link := apiLinkOf(share)
-	link.URL = siteURL(ctx) + templates.SharedPrefix + token
-	return replyWith(link, err)
+	return replyWith(apiLink{share, siteURL(ctx) + templates.SharedPrefix + token}, err)
 }
 
 func idsToShare(c echo.Context) []string { return c.QueryParams()[templates.ShareKey] }

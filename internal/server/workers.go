@@ -15,20 +15,6 @@ import (
 	"credence/web/templates"
 )
 
-type apiWorker struct {
-	Name         string     `json:"name"`
-	Version      string     `json:"version"`
-	Architecture string     `json:"architecture"`
-	Slots        int        `json:"slots"`
-	Running      []apiTrial `json:"running"`
-	Finished     int        `json:"finished"`
-}
-
-type apiTrial struct {
-	Experiment string `json:"experiment"`
-	Number     int    `json:"number"`
-}
-
 type workerPages struct {
 	common
 	runs   *runs.Service
@@ -37,7 +23,10 @@ type workerPages struct {
 
 func (p workerPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/workers", p.list)
-	register(api, call{Route: "GET workers", ID: "list-workers", Summary: "List the workers, and what each runs"}, p.apiList)
+	register(api, call{Route: "GET workers", ID: "list-workers", Summary: "List the workers, and what each runs"},
+		func(ctx context.Context, _ *struct{}) (*reply[[]view.Worker], error) {
+			return replyWith(p.runs.Workers(ctx))
+		})
 }
 
 func (p workerPages) list(c echo.Context) error {
@@ -50,12 +39,4 @@ func (p workerPages) list(c echo.Context) error {
 		page.Ticket = p.runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
 	}
 	return render(c, http.StatusOK, templates.Workers(p.site(c), page))
-}
-
-func (p workerPages) apiList(ctx context.Context, _ *struct{}) (*reply[[]apiWorker], error) {
-	workers, err := p.runs.Workers(ctx)
-	return replyWith(each(workers, func(w view.Worker) apiWorker {
-		running := each(w.Running, func(trial view.Trial) apiTrial { return apiTrial{trial.Run.PublicID, trial.Number} })
-		return apiWorker{w.Name, w.Version, w.Architecture, w.Slots, running, w.Finished}
-	}), err)
 }

@@ -1,16 +1,18 @@
 package view
 
-import "credence/internal/record"
-
 // Worker is a machine that runs trials.
 type Worker struct {
-	Name, Version, Architecture string
-	Slots, Finished             int
-	Running                     []Trial
+	Name         string  `json:"name"`
+	Version      string  `json:"version"`
+	Architecture string  `json:"architecture"`
+	Slots        int     `json:"slots"`
+	Running      []Trial `json:"running"`
+	Finished     int     `json:"finished"`
 }
 
 // Trial is one of a run's trials.
 type Trial struct {
-	Run    record.Run
-	Number int
+	RunID   string `json:"experiment"`
+	RunName string `json:"-"`
+	Number  int    `json:"number"`
 }

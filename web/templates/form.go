@@ -44,10 +44,16 @@ func (f Form) hasProblem(group fieldGroup) bool {
 	return false
 }
 
-// attributes name a field's input and tie it to its help and its problem.
 func (f Form) attributes(field experiment.Field) templ.Attributes {
-	attributes := templ.Attributes{"id": "field-" + field.Name, "name": field.Name, "aria-describedby": "help-" + field.Name}
-	if f.Problems.Of(field.Name) != nil {
+	attributes := described(field.Name, f.Problems)
+	attributes["id"] = "field-" + field.Name
+	return attributes
+}
+
+// described names a field's input and ties it to its fieldHelp.
+func described(field string, problems refusal.List) templ.Attributes {
+	attributes := templ.Attributes{"name": field, "aria-describedby": "help-" + field}
+	if problems.Of(field) != nil {
 		attributes["aria-invalid"] = "true"
 	}
 	return attributes

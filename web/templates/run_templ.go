@@ -25,8 +25,8 @@ type RunView struct {
 	Place Place
 }
 
-// RunPage frames the HTML of RunBody.
-func RunPage(site Site, run record.Run, body string) templ.Component {
+// RunPage frames RunBody.
+func RunPage(site Site, run RunView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -56,7 +56,7 @@ func RunPage(site Site, run record.Run, body string) templ.Component {
 			}
 			ctx = templ.InitializeContext(ctx)
 			if site.SignedIn {
-				templ_7745c5c3_Err = runLabels(run).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = runLabels(run.Run).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -65,7 +65,7 @@ func RunPage(site Site, run record.Run, body string) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templ.Raw(body).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = RunBody(run).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
