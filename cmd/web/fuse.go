@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -60,8 +61,23 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 	if c.Fault != "" {
 		summary = "faults"
 	}
-	detector, _ := done.report.Keepsake("detector")
 	return errors.Join(
 		done.printTable(ctx, summary, console.out), done.saveTable(ctx, "windows", c.Windows),
-		save(c.SaveDetector, func(w io.Writer) error { return detector.Write(ctx, w) }))
+		save(c.SaveDetector, func(w io.Writer) error { return c.train(ctx, done, w) }))
+}
+
+func (c fuseCommand) train(ctx context.Context, evaluation execution, w io.Writer) error {
+	keepsake, err := evaluation.spec.Keep(ctx, evaluation.Results, nil, "detector")
+	if err != nil {
+		return err
+	}
+	trained, err := console{err: io.Discard}.execute(ctx, keepsake.Making, c.threads())
+	if err = cmp.Or(err, trained.failure); err != nil {
+		return err
+	}
+	detector, err := trained.Detail(ctx, 1)
+	if err == nil {
+		_, err = io.Copy(w, detector)
+	}
+	return err
 }

@@ -46,6 +46,7 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 // execution is a run that has ended.
 type execution struct {
 	experiment.Results
+	spec   experiment.Spec
 	report report.Page
 	// failure tells of the trials that failed, if any did.
 	failure error
@@ -79,7 +80,7 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 			done.failure = fmt.Errorf("%d of %s failed; trial %d: %s", failed, report.Count(len(outcomes), "trial"), i+1, outcomes[i].Error)
 		}
 	}
-	done.Results = experiment.ResultsOf(spec.Kind(), outcomes)
+	done.spec, done.Results = spec, experiment.ResultsOf(spec.Kind(), outcomes)
 	if done.report, err = spec.Report(ctx, done.Results, nil); done.report.Answer != "" {
 		c.say(done.report.Answer)
 		c.say(done.report.Support...)

@@ -110,6 +110,15 @@ func (db *DB) findItem(ctx context.Context, shelf, condition string, key any, ve
 	return nil, refusal.Gone.Wrap(binned)
 }
 
+// FreeName returns a name as it would be stored, if a new item on the shelf could have it now.
+func (db *DB) FreeName(ctx context.Context, shelf, name string) (string, error) {
+	name, err := tidyName(name)
+	if _, missing := db.ItemNamed(ctx, shelf, name); missing == nil {
+		err = ErrNameTaken
+	}
+	return name, err
+}
+
 // RenameItem gives an item a name that no other on its shelf has.
 func (db *DB) RenameItem(ctx context.Context, id int64, name string) error {
 	name, err := tidyName(name)

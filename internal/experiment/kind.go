@@ -49,6 +49,9 @@ type Kind struct {
 	// Defaults returns a spec with every field at its default.
 	Defaults func() Spec
 	Design   Design
+	// Shelf, if set, says that the detail of the kind's one trial is a file, which
+	// a server puts on that shelf under the run's name, with the plan's notes.
+	Shelf string
 	// Draw is nil, or draws a graph from each Outcome.Detail, in one layout.
 	Draw func(details []*io.SectionReader) ([]report.Graph, error)
 }
@@ -70,6 +73,8 @@ type Spec interface {
 	Fail(number int, task []byte, cause error) Outcome
 	// Report summarises the results so far, as the query asks.
 	Report(ctx context.Context, results Results, query url.Values) (report.Page, error)
+	// Keep makes the keepsake that the report offers under the ID.
+	Keep(ctx context.Context, results Results, query url.Values, id string) (Keepsake, error)
 
 	value() reflect.Value
 }

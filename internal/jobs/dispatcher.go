@@ -38,6 +38,7 @@ type dispatcher struct {
 	changes *changes
 	roster  *roster
 	health  health
+	shelve  func(context.Context, record.Run, db.Detail) (record.Item, error)
 	// published numbers the messages, as de-duplication outlives their acks.
 	published int
 	events    chan func()
@@ -63,7 +64,7 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 			return
 		}
 		finished, err := d.openResult(r)
-		d.send(ctx, func() { d.receive(finished, err, r.Took, request) })
+		d.send(ctx, func() { d.receive(ctx, finished, err, r.Took, request) })
 	})
 	_, lostErr := d.broker.conn.Subscribe(lostSubject, func(message *nats.Msg) {
 		var advisory struct {
@@ -206,12 +207,15 @@ func failure(run *activeRun, trial db.TrialKey, cause error) db.FinishedTrial {
 	return db.FinishedTrial{TrialKey: trial, Failed: true, Rows: [][]tabular.Cell{row}}
 }
 
-func (d *dispatcher) receive(finished db.FinishedTrial, err error, took time.Duration, request *nats.Msg) {
+func (d *dispatcher) receive(ctx context.Context, finished db.FinishedTrial, err error, took time.Duration, request *nats.Msg) {
 	d.requests = append(d.requests, request)
 	if run, active := d.runs[finished.Experiment]; active {
 		// A result that no table could hold must not block the batch of all others.
 		if slices.ContainsFunc(finished.Rows, func(row []tabular.Cell) bool { return len(row) != len(run.made) }) {
 			err = errOtherColumns
+		}
+		if err == nil && !finished.Failed {
+			_, err = d.shelve(context.WithoutCancel(ctx), run.Run, finished.Detail)
 		}
 		if err != nil {
 			finished = failure(run, finished.TrialKey, err)

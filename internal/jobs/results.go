@@ -80,10 +80,17 @@ func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Result
 	table, err := r.DB.Results(ctx, run)
 	return experiment.Results{Table: table, Env: r.Env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
 		stored, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
-		if err != nil || stored.BlobHash == "" {
-			return experiment.InMemory(stored.Content), err
+		if err != nil {
+			return nil, err
 		}
-		_, detail, err := openStoredOutcome(r.Blobs, stored.BlobHash)
-		return detail, err
+		return r.openDetail(stored)
 	}}, err
+}
+
+func (c Config) openDetail(stored db.Detail) (*io.SectionReader, error) {
+	if stored.BlobHash == "" {
+		return experiment.InMemory(stored.Content), nil
+	}
+	_, detail, err := openStoredOutcome(c.Blobs, stored.BlobHash)
+	return detail, err
 }

@@ -56,7 +56,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 	}
 	r := &Runner{Config: config, identity: identity, dispatcher: &dispatcher{
 		schedule: schedule{runs: map[int64]*activeRun{}}, cancelled: map[int64]bool{},
-		db: config.DB, blobs: config.Blobs, broker: broker, roster: &roster{workers: map[string]Worker{}},
+		db: config.DB, blobs: config.Blobs, shelve: config.shelve, broker: broker, roster: &roster{workers: map[string]Worker{}},
 		changes: &changes{next: map[int64]chan struct{}{}, previews: map[int64][]byte{}}, events: make(chan func(), 1024),
 	}}
 	r.lifetime, r.stop = context.WithCancel(context.WithoutCancel(ctx))

@@ -64,6 +64,8 @@ type Draft struct {
 	Note string
 	// Numbered lets a name that is taken get a number, as in "Plant (2)".
 	Numbered bool
+	// Once takes an item that has such a name and the same content for this one.
+	Once bool
 	// Watch holds a graph's watch settings as they are stored, if it has any.
 	Watch []byte
 	Write func(io.Writer) error
@@ -87,6 +89,9 @@ func (s *Service) Shelve(ctx context.Context, draft Draft, hash string) (record.
 		created, err := s.db.CreateItem(ctx, item, draft.Watch)
 		if !draft.Numbered || !errors.Is(err, db.ErrNameTaken) {
 			return created, err
+		}
+		if like, err := s.ItemNamed(ctx, item.Shelf, item.Name); err == nil && draft.Once && like.SHA256 == hash {
+			return like, nil
 		}
 		item.Name = record.Numbered(draft.Name, number)
 	}

@@ -24,6 +24,7 @@ var Kinds = []*experiment.Kind{
 	learning.Score,
 	learning.Paper,
 	fusing.Paper,
+	fusing.Training,
 }
 
 // Find returns the named kind.

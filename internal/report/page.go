@@ -3,14 +3,11 @@
 package report
 
 import (
-	"context"
 	"fmt"
-	"io"
 	"net/url"
 	"slices"
 	"strconv"
 
-	"credence/internal/bayes/watch"
 	"credence/internal/menu"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
@@ -74,29 +71,13 @@ type Step struct {
 	Selected bool   `json:"selected,omitempty"`
 }
 
-// Keepsake is something of a run's that can be kept in the library under a
-// name, such as a detector. Its ID is unique on the page.
+// Keepsake offers to keep something of a run's in the library under a name, such
+// as a detector. Its ID is a key of its kind's Keep.
 type Keepsake struct {
-	ID, Shelf string
-	// Label is the text of its button, and Note says where it came from.
-	Label, Note string
+	// Label is the text of its button.
+	ID, Label string
 	// Caveats say how what is kept differs from what is shown.
 	Caveats []string
-	Write   func(context.Context, io.Writer) error
-	// Watch, if set, says how a graph is watched once it is kept.
-	Watch func(context.Context) (watch.Settings, error)
-}
-
-// Keepsake returns the keepsake with the ID.
-func (p Page) Keepsake(id string) (Keepsake, bool) {
-	for _, section := range p.Sections {
-		for _, keepsake := range section.Keepsakes {
-			if keepsake.ID == id {
-				return keepsake, true
-			}
-		}
-	}
-	return Keepsake{}, false
 }
 
 // Table is a titled table. Its ID is unique on the page, and names its

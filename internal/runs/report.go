@@ -69,7 +69,8 @@ func (s *Service) report(ctx context.Context, run record.Run, query url.Values) 
 	}
 	results.Preview = s.runner.Preview(run)
 	page = view.RunReport{
-		Run: run, KindTitle: spec.Kind().Title, Trials: trialsTable(run, results), Inputs: experiment.Inputs(spec), SpecJSON: experiment.Indent(run.Spec),
+		Run: run, KindTitle: spec.Kind().Title, Shelf: spec.Kind().Shelf,
+		Trials: trialsTable(run, results), Inputs: experiment.Inputs(spec), SpecJSON: experiment.Indent(run.Spec),
 	}
 	page.Report, err = spec.Report(ctx, results, query)
 	return page, err

@@ -26,7 +26,9 @@ type formPages struct {
 
 func (p formPages) route(e *echo.Echo) {
 	e.GET("/new", func(c echo.Context) error {
-		return render(c, http.StatusOK, templates.Kinds(p.site(c), pipelines.Kinds))
+		// A kind with a shelf is started from another run's page.
+		offered := report.Where(pipelines.Kinds, func(kind *experiment.Kind) bool { return kind.Shelf == "" })
+		return render(c, http.StatusOK, templates.Kinds(p.site(c), offered))
 	})
 	e.GET("/new/:kind", p.newForm)
 	e.POST("/new/:kind", p.submitForm)

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"mime/multipart"
 	"net/http"
 	"net/http/httptest"
@@ -26,6 +25,7 @@ import (
 	"credence/internal/library"
 	"credence/internal/person"
 	"credence/internal/pipelines"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/runs"
 	"credence/internal/tabular"
@@ -56,7 +56,6 @@ func init() {
 		},
 		Report: func(view experiment.View[filesSpec, struct{}, fileRow, string]) (report.Page, error) {
 			pick := func(value string) report.Pick { return report.Pick{Key: "edge", Value: value, Show: "why"} }
-			model := bayes.Model{Nodes: []bayes.ModelNode{{Name: "scan", Gate: bayes.Entry}}}
 			return report.Page{Sections: []report.Section{{
 				ID: "why", Folded: true,
 				Chains: []report.Chain{{Start: "<scan>", Steps: []report.Step{{Text: "62%", To: "login", Pick: pick("a&b#")}}}},
@@ -64,15 +63,19 @@ func init() {
 				Tables: []report.Table{{
 					ID: "rows", Table: tabular.Of([]fileRow{{Name: "row"}}), Pick: func(row []tabular.Cell) report.Pick { return pick(row[0].String()) },
 				}},
-				Keepsakes: []report.Keepsake{{
-					ID: "graph", Shelf: "graphs", Write: func(_ context.Context, w io.Writer) error { return json.NewEncoder(w).Encode(model) },
-					Watch: func(context.Context) (watch.Settings, error) {
-						settings := watch.DefaultSettings()
-						settings.Rules = []watch.Rule{{Node: view.Query.Get("node"), Signature: "Nmap", Reliability: 0.9}}
-						return settings, nil
-					},
-				}},
+				Keepsakes: []report.Keepsake{{ID: "graph"}},
 			}}}, nil
+		},
+		Keep: map[string]func(experiment.View[filesSpec, struct{}, fileRow, string]) (experiment.Keepsake, error){
+			"graph": func(view experiment.View[filesSpec, struct{}, fileRow, string]) (experiment.Keepsake, error) {
+				if view.Query.Get("node") != "scan" {
+					return experiment.Keepsake{}, refusal.Errorf("rule 1 names no node")
+				}
+				settings := watch.DefaultSettings()
+				settings.Rules = []watch.Rule{{Node: "scan", Signature: "Nmap", Reliability: 0.9}}
+				model := bayes.Model{Nodes: []bayes.ModelNode{{Name: "scan", Gate: bayes.Entry}}}
+				return experiment.Keepsake{Shelf: "graphs", Content: must(json.Marshal(model)), Watch: must(json.Marshal(settings))}, nil
+			},
 		},
 	}))
 }

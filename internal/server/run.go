@@ -35,6 +35,7 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	p.routeDownloads(e, api)
 	p.routeImport(e, api)
 	p.routeCompare(e, api)
+	p.routeKeep(e, api)
 	p.routeShare(e, api)
 	p.routeShared(e)
 }

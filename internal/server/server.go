@@ -112,10 +112,6 @@ func (s *server) route(e *echo.Echo) {
 
 	s.routeBin(e)
 	s.routeListAPI()
-	e.POST("/runs/:id/keep/:keepsake", runs.withRun(s.keepFromPage))
-	operation(s, call{
-		Route: "POST experiments/{id}/keep/{keepsake}", ID: "keep", Summary: "Keep a run's detector or graph in the library", Status: http.StatusCreated,
-	}, s.apiKeep)
 	e.GET("/detectors", s.listDetectors)
 	e.GET("/detectors/:item/detector.json", s.downloadDetector)
 

@@ -10,9 +10,10 @@ import (
 // RunReport is all that a run's page shows.
 type RunReport struct {
 	record.Run
-	KindTitle string
-	Report    report.Page
-	Trials    report.Table
+	// Shelf is where the run puts what it makes, if it makes something.
+	KindTitle, Shelf string
+	Report           report.Page
+	Trials           report.Table
 	// FirstError is that of the first trial that failed.
 	FirstError string
 	Machines   []record.Machine

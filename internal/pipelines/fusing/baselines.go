@@ -31,9 +31,13 @@ type comparisonLine struct {
 
 func share(part, whole int) float64 { return float64(part) / float64(whole) }
 
+func chooseContender(v view, ranking []contender) (contender, report.Control) {
+	return report.Choose(v.Query, "configuration", "Configuration", ranking, 0, func(c contender) menu.Option { return menu.Plain(c.title) })
+}
+
 // compareWithBaselines holds one configuration against the simpler methods.
 func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
-	chosen, control := report.Choose(v.Query, "configuration", "Configuration", ranking, 0, func(c contender) menu.Option { return menu.Plain(c.title) })
+	chosen, control := chooseContender(v, ranking)
 	scores := report.Chart{Title: "F1 of each method", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1"}}
 	var lines []comparisonLine
 	for i, c := range slices.Concat([]contender{chosen}, baselinesOf(v, chosen.configuration)) {
@@ -64,7 +68,7 @@ func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
 		Note: "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. " +
 			"A tie, a score equal to the threshold, counts as normal.",
 		Charts:    []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
-		Keepsakes: []report.Keepsake{detectorOf(v, chosen)},
+		Keepsakes: []report.Keepsake{detectorOffer},
 		Tables:    []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},
 	}, nil
 }

@@ -2,14 +2,11 @@ package fusing
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 	"time"
 
-	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
@@ -52,32 +49,6 @@ type (
 	detectView = experiment.View[detectSpec, detectTrial, detectResult, detail]
 	detectRow  = experiment.Row[detectTrial, detectResult]
 )
-
-// detectorOf offers a configuration as a detector. Each scenario of a run is
-// scored by its own models, so the detector's are trained afresh on them all.
-func detectorOf(v view, c contender) report.Keepsake {
-	return report.Keepsake{
-		ID: "detector", Shelf: "detectors", Label: "Keep as a detector",
-		Note: fmt.Sprintf("%s; %s. Trained on: %s. It scored F1 %s on %s.", c.title, titleOf(classify.Choices, c.Classifier),
-			caption(v), report.Round(c.pooled.F1), strings.ToLower(titleOf(evaluate.SplitChoices, c.Split))),
-		Write: func(ctx context.Context, w io.Writer) error {
-			dataset, err := v.Spec.dataset(ctx, v.Env)
-			if err != nil {
-				return err
-			}
-			// Under a budget each scenario has its own threshold; the median stands for them.
-			_, thresholds := report.ByUnit(c.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
-			slices.Sort(thresholds)
-			settings := v.Spec.fuseSettings(c.deciding)
-			settings.Threshold = thresholds[len(thresholds)/2]
-			detector, err := evaluate.Train(ctx, dataset, v.Spec.scoreSettings(dataset, c.scoring), settings)
-			if err != nil {
-				return blame(err)
-			}
-			return json.NewEncoder(w).Encode(detector)
-		},
-	}
-}
 
 var detectors = memo.New[string, *detect.Detector](2)
 

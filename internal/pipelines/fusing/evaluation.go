@@ -23,16 +23,9 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, de
 	About: "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, " +
 		"and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,
-	Choices: map[string]menu.Options{
-		"labels": evaluate.LabelsChoices, "splits": evaluate.SplitChoices,
-		"classifiers": classify.Choices, "architectures": detect.ArchitectureChoices,
-		"features": detect.FeatureChoices, "selections": selectionChoices,
-		"input": inputChoices, "alert_sensor": alertSensorChoices, "faults": evaluate.FaultChoices,
-		"rules": fusion.RuleChoices, "criteria": fusion.CriterionChoices, "masses": fusion.MassesChoices,
-	},
+	Choices:  evaluationChoices,
 	Plan: func(ctx context.Context, env experiment.Env, s spec) (experiment.Plan[trial], error) {
-		budgets, faults := max(1, len(s.Budgets)), max(1, len(s.Faults))*max(1, len(s.Faulty))
-		if err := experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), budgets, faults, len(s.scorings())); err != nil {
+		if err := s.checkSize(); err != nil {
 			return experiment.Plan[trial]{}, err
 		}
 		return s.plan(ctx, env, s.scorings(), s.decidings())
@@ -41,7 +34,16 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, de
 		return s.run(ctx, env, t, s.decidings())
 	},
 	Report: reportEvaluation, Design: evaluationDesign,
+	Keep: map[string]func(view) (experiment.Keepsake, error){detectorOffer.ID: keepDetector},
 })
+
+var evaluationChoices = map[string]menu.Options{
+	"labels": evaluate.LabelsChoices, "splits": evaluate.SplitChoices,
+	"classifiers": classify.Choices, "architectures": detect.ArchitectureChoices,
+	"features": detect.FeatureChoices, "selections": selectionChoices,
+	"input": inputChoices, "alert_sensor": alertSensorChoices, "faults": evaluate.FaultChoices,
+	"rules": fusion.RuleChoices, "criteria": fusion.CriterionChoices, "masses": fusion.MassesChoices,
+}
 
 const noSelection, nsga2 = "none", "nsga2"
 
@@ -128,6 +130,11 @@ func vary[T, V any](items []T, values []V, set func(*T, V)) (varied []T) {
 		}
 	}
 	return varied
+}
+
+func (s spec) checkSize() error {
+	budgets, faults := max(1, len(s.Budgets)), max(1, len(s.Faults))*max(1, len(s.Faulty))
+	return experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), budgets, faults, len(s.scorings()))
 }
 
 func (s spec) scorings() []scoring {

@@ -102,12 +102,9 @@ func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 }
 
 func TestADetectorSaysWhatItLeavesOutOrRefuses(t *testing.T) {
-	page, _ := said(t, Evaluation, "classifiers", "dt", "dataset", lab(t, func(scenarios) {}))
-	keepsake, _ := page.Keepsake("detector")
-	var detector strings.Builder
-	check(t, keepsake.Write(t.Context(), &detector))
+	_, file := trained(t, "", "classifiers", "dt", "dataset", lab(t, func(scenarios) {}))
 	path := filepath.Join(t.TempDir(), "detector.json")
-	check(t, os.WriteFile(path, []byte(detector.String()), 0o600))
+	check(t, os.WriteFile(path, file, 0o600))
 	rename := func(file int, location string) string {
 		return lab(t, func(s scenarios) { s[0].Files[file].Location, s[1].Files[file].Location = location, location })
 	}

@@ -1,9 +1,9 @@
 package learning
 
 import (
-	"context"
+	"bytes"
+	"encoding/json"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"time"
@@ -11,32 +11,48 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/bayes/watch"
+	"credence/internal/experiment"
 	"credence/internal/format/netfile"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/words"
 )
 
-// keepsake offers the graph as it is shown.
-func (f finding) keepsake(view samplesView) report.Keepsake {
+const graphKeepsake = "graph"
+
+// offer is that of keepGraph.
+func (f finding) offer() []report.Keepsake {
+	offer := report.Keepsake{ID: graphKeepsake, Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench"}
+	if _, offer.Caveats = f.keptGraph(); f.Log != nil {
+		offer.Label += ", with its watch rules"
+	}
+	return []report.Keepsake{offer}
+}
+
+// keepGraph makes a model of the graph as it is shown.
+func keepGraph(view samplesView) (kept experiment.Keepsake, _ error) {
+	findings, _, err := findingsOf(view)
+	if err != nil {
+		return kept, err
+	}
+	f, _ := chooseFinding(view, findings)
+	if f.Log != nil && len(f.shown) == 0 {
+		return kept, refusal.NotFound.Errorf("there is no edge to keep")
+	}
 	graph, caveats := f.keptGraph()
-	note := fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.dataName())
-	keepsake := report.Keepsake{
-		ID: "graph", Shelf: "graphs", Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench", Note: note, Caveats: caveats,
+	model, err := f.model(view, graph)
+	if err != nil {
+		return kept, err
 	}
-	keepsake.Write = func(ctx context.Context, w io.Writer) error {
-		model, err := f.model(ctx, view, graph)
-		if err != nil {
-			return err
-		}
-		model.Notes, model.Simulated = append([]string{note + "."}, caveats...), view.Spec.Simulated
-		return netfile.WriteJSON(w, model)
+	kept.Shelf, kept.Note = record.GraphShelf, fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.dataName())
+	model.Notes, model.Simulated = append([]string{kept.Note + "."}, caveats...), view.Spec.Simulated
+	var file bytes.Buffer
+	if err = netfile.WriteJSON(&file, model); err == nil && f.Log != nil {
+		kept.Watch, err = f.watchSettings(view, graph, model)
 	}
-	if f.Log != nil {
-		keepsake.Label += ", with its watch rules"
-		keepsake.Watch = func(ctx context.Context) (watch.Settings, error) { return f.watchSettings(ctx, view, graph) }
-	}
-	return keepsake
+	kept.Content = file.Bytes()
+	return kept, err
 }
 
 func (s samplesSpec) dataName() string {
@@ -121,13 +137,13 @@ func (f finding) keptGates(graph *bayes.Graph) (gates []learn.NodeGate) {
 	return gates
 }
 
-func (f finding) model(ctx context.Context, view samplesView, graph *bayes.Graph) (*bayes.Model, error) {
+func (f finding) model(view samplesView, graph *bayes.Graph) (*bayes.Model, error) {
 	model, gates := &bayes.Model{Format: bayes.ModelFormat}, f.keptGates(graph)
 	if f.Log != nil && gates != nil {
 		for node, gate := range gates {
 			model.Nodes = append(model.Nodes, gate.Node(graph, node))
 		}
-	} else if given, err := view.Spec.readData(ctx, view.Env); err != nil {
+	} else if given, err := view.Spec.readData(view.Context, view.Env); err != nil {
 		return nil, err
 	} else if !slices.Equal(given.Samples.Names(), f.Names) {
 		return nil, refusal.Errorf("the data is now read in another way than when this run was made; run it again, and keep that graph")
@@ -147,8 +163,8 @@ func (f finding) model(ctx context.Context, view samplesView, graph *bayes.Graph
 }
 
 // watchSettings reads the next log as this one was read.
-func (f finding) watchSettings(ctx context.Context, view samplesView, graph *bayes.Graph) (settings watch.Settings, err error) {
-	settings = watch.DefaultSettings()
+func (f finding) watchSettings(view samplesView, graph *bayes.Graph, model *bayes.Model) (_ []byte, err error) {
+	settings := watch.DefaultSettings()
 	// A short gap suits a log that is over, but would hide a live attack between its steps.
 	settings.EpisodeGap = max(settings.EpisodeGap, time.Duration(f.Log.Gap*float64(time.Second)))
 	settings.ByHost = !f.Log.ByTime
@@ -162,8 +178,13 @@ func (f finding) watchSettings(ctx context.Context, view samplesView, graph *bay
 			}
 		}
 	}
-	settings.Neighbours, err = view.Spec.readLinks(ctx, view.Env)
-	return settings, err
+	if settings.Neighbours, err = view.Spec.readLinks(view.Context, view.Env); err != nil {
+		return nil, err
+	}
+	if err := settings.Validate(model); err != nil {
+		return nil, refusal.Errorf("the graph's watch rules cannot be kept: %w", err)
+	}
+	return json.Marshal(settings)
 }
 
 // reliability makes one alert raise a node from its usual chance to the share of

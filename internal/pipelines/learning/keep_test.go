@@ -3,6 +3,7 @@ package learning
 import (
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -17,21 +18,24 @@ import (
 	"credence/internal/tabular"
 )
 
-// keep returns a page's graph, which must give posteriors, and its watch settings if it has any.
-func keep(t *testing.T, page report.Page) (model *bayes.Model, settings watch.Settings) {
-	t.Helper()
-	keepsake, offered := page.Keepsake("graph")
-	if !offered {
-		t.Fatal("no graph is offered: ", page.Answer)
+// kept returns the graph that a run offers under a query, and its watch settings if it has any.
+func (e ended) kept(t *testing.T, query string) (model *bayes.Model, settings watch.Settings) {
+	keepsake := must(e.spec.Keep(t.Context(), e.results, must(url.ParseQuery(query)), "graph"))
+	must(0, json.Unmarshal(keepsake.Content, &model))
+	if keepsake.Watch != nil {
+		must(0, json.Unmarshal(keepsake.Watch, &settings))
 	}
-	model = keptFrom(t, page)
+	return model, settings
+}
+
+// keep is kept for a graph that must give posteriors.
+func keep(t *testing.T, run ended, query string) (*bayes.Model, watch.Settings) {
+	t.Helper()
+	model, settings := run.kept(t, query)
 	for node, marginal := range must(must(infer.Compile(model)).Posteriors(t.Context(), nil)).Marginals {
 		if !(marginal[1] > 0 && marginal[1] < 1) {
 			t.Errorf("%+v has the prior %v", model.Nodes[node], marginal)
 		}
-	}
-	if keepsake.Watch != nil {
-		settings = must(keepsake.Watch(t.Context()))
 	}
 	return model, settings
 }
@@ -39,7 +43,7 @@ func keep(t *testing.T, page report.Page) (model *bayes.Model, settings watch.Se
 // replay keeps a run's graph and feeds it a log, all of whose alerts must match a rule.
 func replay(t *testing.T, run ended, log string, columns []string) watch.View {
 	t.Helper()
-	model, settings := keep(t, run.page(""))
+	model, settings := keep(t, run, "")
 	tracker := must(watch.NewTracker(model, settings))
 	alerts := must(alertlog.Open(t.Context(), "log", strings.NewReader(log), must(Reading{Columns: columns}.options())))
 	defer alerts.Close()
@@ -108,11 +112,12 @@ func TestEveryLearnersGraphIsKeptAtAnyThreshold(t *testing.T) {
 	run := runLearn(t, fields{"simulated": {"true"}, "learners": learnerNames()})
 	for _, learner := range learnerNames() {
 		for _, threshold := range []float64{0, 0.5, 0.9, 0.999, 1} {
-			page := run.page(fmt.Sprint("learner=", learner, "&confidence=", threshold))
-			if _, offered := page.Keepsake("graph"); !offered && threshold > 0.9 {
+			query := fmt.Sprint("learner=", learner, "&confidence=", threshold)
+			page := run.page(query)
+			if offered := slices.ContainsFunc(page.Sections, func(s report.Section) bool { return s.Keepsakes != nil }); !offered && threshold > 0.9 {
 				continue
 			}
-			model, settings := keep(t, page)
+			model, settings := keep(t, run, query)
 			edges, shown := model.Graph().Edges(), must(page.Table("edges")).Rows
 			for _, e := range edges {
 				if !slices.ContainsFunc(shown, func(row []tabular.Cell) bool {
@@ -155,10 +160,10 @@ func TestARunOfTheFirstReleaseShowsAndKeeps(t *testing.T) {
 	if want := "Credence finds 2 edges among 3 nodes"; !strings.HasPrefix(run.page("").Answer, want) {
 		t.Errorf("got %q, want %q", run.page("").Answer, want)
 	}
-	if model, _ := keep(t, run.page("")); model.Nodes[2].Exploits[0] != (bayes.Exploit{From: "exploit", Probability: 0.7397260273972601}) {
+	if model, _ := keep(t, run, ""); model.Nodes[2].Exploits[0] != (bayes.Exploit{From: "exploit", Probability: 0.7397260273972601}) {
 		t.Errorf("kept %+v", model)
 	}
-	if model, _ := keep(t, run.page("learner=tabu")); len(model.Graph().Edges()) != 2 {
+	if model, _ := keep(t, run, "learner=tabu"); len(model.Graph().Edges()) != 2 {
 		t.Errorf("kept %+v", model)
 	}
 }

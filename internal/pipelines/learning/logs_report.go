@@ -31,7 +31,7 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	}
 	if len(chosen.shown) > 0 {
 		graph.Note = "A thicker edge was seen in more episodes. Click an edge to see why it is there."
-		graph.Graphs, graph.Keepsakes = []report.Graph{chosen.drawLogs(view, &graph, selected)}, []report.Keepsake{chosen.keepsake(view)}
+		graph.Graphs, graph.Keepsakes = []report.Graph{chosen.drawLogs(view, &graph, selected)}, chosen.offer()
 	} else {
 		graph.Note = "There is no edge to draw."
 	}

@@ -28,6 +28,7 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 		"learners": learnerChoices(), "score": scoreChoices, "networks": networkChoices, "node": nodeChoices, "numbers": numberChoices,
 	},
 	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
+	Keep: map[string]func(samplesView) (experiment.Keepsake, error){graphKeepsake: keepGraph},
 })
 
 // defaultPriorStrength makes an expert's edge about 20 times as likely as another.

@@ -71,15 +71,23 @@ func chooseFinding(view samplesView, findings []finding) (finding, report.Contro
 	})
 }
 
-func reportSamples(view samplesView) (report.Page, error) {
+// findingsOf returns each learner's graph at the threshold that the query selects.
+func findingsOf(view samplesView) (findings []finding, _ report.Control, _ error) {
 	threshold, slider := report.Slide(view.Query, "confidence", "Confidence threshold (0.5 is as learned):", asLearned)
-	var findings []finding
 	for _, row := range view.Rows {
 		detail, err := view.Detail(row.Number)
 		if err != nil {
-			return report.Page{}, err
+			return nil, slider, err
 		}
 		findings = append(findings, findingOf(row.Trial.Learner, detail, threshold))
+	}
+	return findings, slider, nil
+}
+
+func reportSamples(view samplesView) (report.Page, error) {
+	findings, slider, err := findingsOf(view)
+	if err != nil {
+		return report.Page{}, err
 	}
 	if findings[0].Log != nil {
 		return reportLogs(view, findings, slider), nil
@@ -96,7 +104,7 @@ func reportSamples(view samplesView) (report.Page, error) {
 	if chosen.Gates != nil {
 		tables.Tables = append(tables.Tables, report.Table{ID: "gates", Title: "Each node's gate", Table: chosen.gateTable()})
 	}
-	graphs.Keepsakes = []report.Keepsake{chosen.keepsake(view)}
+	graphs.Keepsakes = chosen.offer()
 	page.Sections = []report.Section{graphs, tables}
 	return page, nil
 }

@@ -1,8 +1,6 @@
 package learning
 
 import (
-	"bytes"
-	"encoding/json"
 	"math"
 	"os"
 	"slices"
@@ -18,13 +16,17 @@ import (
 
 // pagesOf runs a kind with settings such as "learners=pc,k2", and gives its page for any query.
 func pagesOf(t *testing.T, kind *experiment.Kind, settings ...string) func(query string) report.Page {
+	return runOf(t, kind, settings...).page
+}
+
+func runOf(t *testing.T, kind *experiment.Kind, settings ...string) ended {
 	t.Helper()
 	var parsed []experiment.Setting
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
 		parsed = append(parsed, experiment.Setting{Name: name, Texts: strings.Split(value, ",")})
 	}
-	return runHere(t, must(kind.New(parsed))).page
+	return runHere(t, must(kind.New(parsed)))
 }
 
 func faultySamples(t *testing.T, name string) string {
@@ -44,15 +46,8 @@ func shownEdges(t *testing.T, page report.Page) (edges []string) {
 	return edges
 }
 
-func keptFrom(t *testing.T, page report.Page) (model *bayes.Model) {
-	keepsake, _ := page.Keepsake("graph")
-	var file bytes.Buffer
-	if err := keepsake.Write(t.Context(), &file); err != nil {
-		t.Fatal(err)
-	}
-	if err := json.Unmarshal(file.Bytes(), &model); err != nil {
-		t.Fatal(err)
-	}
+func keptFrom(t *testing.T, run ended, query string) *bayes.Model {
+	model, _ := run.kept(t, query)
 	return model
 }
 
@@ -71,8 +66,8 @@ func TestUnknownWordsGiveNoGateAndNoDirection(t *testing.T) {
 		t.Fatal(err)
 	}
 	samples := "samples=" + writeFile(t, strings.NewReplacer("compromised", "red", "safe", "teal").Replace(string(chain)))
-	page := pagesOf(t, FromAlerts, samples)("")
-	if got := shownEdges(t, page); len(got) != 6 || keptFrom(t, page).Nodes[1].Gate != bayes.Table {
+	run := runOf(t, FromAlerts, samples)
+	if got := shownEdges(t, run.page("")); len(got) != 6 || keptFrom(t, run, "").Nodes[1].Gate != bayes.Table {
 		t.Errorf("edges %v, want three in both directions, and tables", got)
 	}
 	if got := shownEdges(t, pagesOf(t, FromAlerts, samples, "compromised=red")("")); !slices.Equal(got, []string{"login>pivot", "pivot>trip", "scan>login"}) {
@@ -81,7 +76,7 @@ func TestUnknownWordsGiveNoGateAndNoDirection(t *testing.T) {
 }
 
 func TestEmptyCellsDoNotLowerAKeptChance(t *testing.T) {
-	model := keptFrom(t, pagesOf(t, FromAlerts, faultySamples(t, "ten_nodes_offline"), "learners=tabu")(""))
+	model := keptFrom(t, runOf(t, FromAlerts, faultySamples(t, "ten_nodes_offline"), "learners=tabu"), "")
 	const rows = 100_000
 	if phish := float64(model.Sample(rows, seed.Rand(1)).Sets(model.Positions()["Phish"])[1].Count()) / rows; math.Abs(phish-0.8) > 0.02 {
 		t.Errorf("Phish is at %.2f, want 0.80", phish)
@@ -89,10 +84,9 @@ func TestEmptyCellsDoNotLowerAKeptChance(t *testing.T) {
 }
 
 func TestTheKeptGraphIsTheOneShown(t *testing.T) {
-	pages := pagesOf(t, FromAlerts, faultySamples(t, "ten_nodes"), "learners=auto,mcmc,pc")
+	run := runOf(t, FromAlerts, faultySamples(t, "ten_nodes"), "learners=auto,mcmc,pc")
 	for _, query := range []string{"", "confidence=0.05", "confidence=1", "learner=mcmc&confidence=0.2", "learner=pc"} {
-		page := pages(query)
-		shown, model := shownEdges(t, page), keptFrom(t, page)
+		shown, model := shownEdges(t, run.page(query)), keptFrom(t, run, query)
 		graph, notes := model.Graph(), strings.Join(model.Notes, " ")
 		for _, e := range graph.Edges() {
 			if edge := graph.Names[e.From] + ">" + graph.Names[e.To]; !slices.Contains(shown, edge) {

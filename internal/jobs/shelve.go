@@ -1,0 +1,42 @@
+package jobs
+
+import (
+	"context"
+	"io"
+	"strings"
+
+	"credence/internal/db"
+	"credence/internal/library"
+	"credence/internal/person"
+	"credence/internal/pipelines"
+	"credence/internal/record"
+)
+
+// shelve puts the file that a trial made in the library, if the run's kind has a
+// shelf. It comes before the result is stored, so that no crash can lose it, and may be repeated.
+func (c Config) shelve(ctx context.Context, run record.Run, stored db.Detail) (record.Item, error) {
+	kind, known := pipelines.Find(run.Kind)
+	if !known || kind.Shelf == "" {
+		return record.Item{}, nil
+	}
+	content, err := c.openDetail(stored)
+	if err != nil {
+		return record.Item{}, err
+	}
+	return c.Library.Create(person.With(ctx, person.User{ID: run.OwnerID}), library.Draft{
+		Shelf: kind.Shelf, Name: run.Name, Note: strings.Join(run.Notes, " "), Numbered: true, Once: true,
+		Write: func(w io.Writer) error {
+			_, err := io.Copy(w, content)
+			return err
+		},
+	})
+}
+
+// Shelved returns the item that a finished run of a kind with a shelf has made.
+func (r *Runner) Shelved(ctx context.Context, run record.Run) (record.Item, error) {
+	stored, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: 1})
+	if err != nil {
+		return record.Item{}, err
+	}
+	return r.shelve(ctx, run, stored)
+}

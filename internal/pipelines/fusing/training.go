@@ -1,0 +1,116 @@
+package fusing
+
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"credence/internal/classify"
+	"credence/internal/evaluate"
+	"credence/internal/experiment"
+	"credence/internal/record"
+	"credence/internal/refusal"
+	"credence/internal/report"
+)
+
+// Training makes a detector of one configuration of an evaluation. There each
+// scenario is scored by its own models, so the detector's are trained afresh on them all.
+var Training = experiment.Define(experiment.Definition[trainSpec, trainTrial, trainResult, experiment.Bytes]{
+	Name: "train", Title: "Train a detector", Version: 1, Shelf: record.DetectorShelf,
+	About: "Trains one configuration of a fusion evaluation on all labelled scenarios, and keeps it as a detector under the run's name.",
+	Defaults: func() trainSpec {
+		return trainSpec{spec: defaultSpec(), Configuration: 1, OperatingPoint: defaultSpec().Threshold}
+	},
+	Choices: evaluationChoices, Plan: planTraining, Run: runTraining, Report: reportTraining,
+	Design: experiment.Design{Headline: "bytes", Data: []string{"dataset"}, Fixed: []string{"dataset"}},
+})
+
+type trainSpec struct {
+	spec
+	Configuration  int     `json:"configuration" group:"Detector" label:"Configuration" min:"1" max:"100000" help:"Its place among those that the lists give."`
+	OperatingPoint float64 `json:"operating_point" group:"Detector" label:"Its threshold" min:"0" max:"1" help:"Under a budget, the median of the scenarios' own."`
+	F1             float64 `json:"f1" group:"Detector" label:"Its F1" min:"0" max:"1" help:"What it scored in the evaluation, for its note. 0 leaves that out."`
+}
+
+type trainTrial struct {
+	Data string `json:"data" label:"Data"`
+	scoring
+}
+
+type trainResult struct {
+	Bytes  int    `json:"bytes" label:"Bytes"`
+	SHA256 string `json:"sha256" label:"SHA-256"`
+}
+
+func (s spec) configurations() []configuration {
+	all := vary([]configuration{{}}, s.scorings(), func(c *configuration, v scoring) { c.scoring = v })
+	return vary(all, s.decidings(), func(c *configuration, v deciding) { c.deciding = v })
+}
+
+var detectorOffer = report.Keepsake{ID: "detector", Label: "Keep as a detector"}
+
+// keepDetector orders the training of the configuration that the query selects.
+func keepDetector(v view) (experiment.Keepsake, error) {
+	chosen, _ := chooseContender(v, v.Spec.rank(report.Where(v.Rows, isHealthy)))
+	_, thresholds := report.ByUnit(chosen.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
+	slices.Sort(thresholds)
+	place := slices.IndexFunc(v.Spec.configurations(), func(c configuration) bool {
+		// A row spells the trusted locations as the data set does, which the spec need not.
+		c.Trusted = chosen.Trusted
+		return c == chosen.configuration
+	})
+	order := trainSpec{spec: v.Spec, Configuration: place + 1, OperatingPoint: thresholds[len(thresholds)/2], F1: chosen.pooled.F1}
+	if math.IsNaN(order.F1) {
+		order.F1 = 0
+	}
+	return experiment.Keepsake{Making: experiment.SpecOf(Training, order)}, nil
+}
+
+func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan experiment.Plan[trainTrial], err error) {
+	if err := s.checkSize(); err != nil {
+		return plan, err
+	}
+	all := s.configurations()
+	if s.Configuration > len(all) {
+		return plan, refusal.Field("configuration", "must be at most %d", len(all))
+	}
+	c := all[s.Configuration-1]
+	scored, err := s.plan(ctx, env, []scoring{c.scoring}, []deciding{c.deciding})
+	if err != nil {
+		return plan, err
+	}
+	note := fmt.Sprintf("%s; %s. Trained on: %s.", s.title(c), titleOf(classify.Choices, c.Classifier), captionOf(s.Dataset))
+	if s.F1 > 0 {
+		note += fmt.Sprintf(" It scored F1 %s on %s.", report.Round(s.F1), strings.ToLower(titleOf(evaluate.SplitChoices, c.Split)))
+	}
+	plan.Trials, plan.Notes = []trainTrial{{scored.Trials[0].Data, c.scoring}}, []string{note}
+	plan.Simulated, plan.TrialBytes = scored.Simulated, scored.TrialBytes
+	return plan, nil
+}
+
+func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTrial) ([]trainResult, experiment.Bytes, error) {
+	dataset, err := s.dataset(ctx, env)
+	if err != nil {
+		return nil, nil, err
+	}
+	chosen := s.configurations()[s.Configuration-1].deciding
+	chosen.Trusted, _ = spelled(chosen.Trusted, evaluate.Locations(dataset.Scenarios...))
+	settings := s.fuseSettings(chosen)
+	settings.Threshold = s.OperatingPoint
+	detector, err := evaluate.Train(ctx, dataset, s.scoreSettings(dataset, t.scoring), settings)
+	if err != nil {
+		return nil, nil, blame(err)
+	}
+	var file bytes.Buffer
+	err = json.NewEncoder(&file).Encode(detector)
+	return []trainResult{{file.Len(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes()))}}, file.Bytes(), err
+}
+
+func reportTraining(experiment.View[trainSpec, trainTrial, trainResult, experiment.Bytes]) (report.Page, error) {
+	return report.Page{Answer: "The detector is trained."}, nil
+}
