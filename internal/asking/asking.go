@@ -15,6 +15,7 @@ import (
 	"credence/internal/bayes/risk"
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/view"
 )
 
 // Question is what a page's URL asks.
@@ -40,28 +41,19 @@ type answer struct {
 	posterior         infer.Posterior
 }
 
-// Answer is a report on the evidence that can hold.
-type Answer struct {
-	Report report.Page
-	// Evidence is the part of the question's evidence that was used.
-	Evidence []string
-	// Refusal names each piece that was not.
-	Refusal error
-}
-
 // Ask answers a question. It leaves out each piece of evidence that cannot be
 // read, or cannot hold beside those before it.
-func Ask(ctx context.Context, name string, network *infer.Network, question Question) (Answer, error) {
+func Ask(ctx context.Context, name string, network *infer.Network, question Question) (view.Answer, error) {
 	a := answer{Question: question, network: network, model: network.Model()}
 	refusal := a.observe(ctx, question.Evidence)
 	if refusal != nil {
 		if err := a.observe(ctx, nil); err != nil {
-			return Answer{}, err
+			return view.Answer{}, err
 		}
 		refusal = a.observeEach(ctx, question.Evidence)
 	}
 	page, err := a.report(ctx, name)
-	return Answer{page, a.Evidence, refusal}, cmp.Or(err, ctx.Err())
+	return view.Answer{Report: page, Evidence: a.Evidence, Refusal: refusal}, cmp.Or(err, ctx.Err())
 }
 
 // observe replaces the evidence, unless it gives an error.
@@ -97,10 +89,11 @@ func (a answer) report(ctx context.Context, name string) (page report.Page, err 
 	if !a.posterior.Exact {
 		method = "Approximate: this graph is too densely connected for exact inference."
 	}
-	page = report.Page{Answer: fmt.Sprintf("Probabilities of %s, given %s of evidence.", report.Count(len(a.model.Nodes), "node"), report.Count(len(a.evidence), "piece")), Support: []string{method}}
+	page.Answer = fmt.Sprintf("Probabilities of %s, given %s of evidence.", report.Count(len(a.model.Nodes), "node"), report.Count(len(a.evidence), "piece"))
+	page.Support = []string{method}
 	picture := a.picture(name)
 	var advice []report.Section
-	if IsAttackGraph(a.model) {
+	if !a.model.HasTables() {
 		if advice, err = a.assess(ctx, &page, &picture); err != nil {
 			return page, err
 		}
@@ -110,11 +103,6 @@ func (a answer) report(ctx context.Context, name string) (page report.Page, err 
 		Note: "Click a node to step it through its states as evidence. A heavy outline marks evidence, and a double one a critical asset.",
 	}}, advice, []report.Section{{ID: "posteriors", Title: "Every node", Tables: []report.Table{{ID: "posteriors", Title: method, Table: a.table()}}}})
 	return page, nil
-}
-
-// IsAttackGraph reports whether every node is a gate, so that risk has a meaning.
-func IsAttackGraph(model *bayes.Model) bool {
-	return !slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table })
 }
 
 func (a answer) picture(name string) report.Graph {
@@ -282,13 +270,15 @@ func (a answer) advise(ctx context.Context) (section report.Section, plan string
 	}
 	plan = fmt.Sprintf("Within a budget of %v, no action lowers the risk.", a.Budget)
 	if steps != nil {
-		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk.", a.Budget, strings.Join(steps, ", "), report.Percent(best.Removed/(best.Removed+best.Remaining)))
+		share := report.Percent(best.Removed / (best.Removed + best.Remaining))
+		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk.", a.Budget, strings.Join(steps, ", "), share)
 	}
 	if !best.Optimal {
 		plan += " These figures are estimates, and a better set may exist."
 	}
 	return report.Section{
-		ID: "actions", Title: "Patches and isolations", Note: "Each is an intervention: it blocks what has not happened yet, and changes no belief about what led up to it.",
+		ID: "actions", Title: "Patches and isolations",
+		Note:   "Each is an intervention: it blocks what has not happened yet, and changes no belief about what led up to it.",
 		Tables: []report.Table{{ID: "actions", Title: "Each action alone, best first", Table: tabular.Of(lines)}},
 	}, plan, nil
 }

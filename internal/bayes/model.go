@@ -1,5 +1,7 @@
 package bayes
 
+import "slices"
+
 // ModelFormat is the version of a Model's JSON.
 const ModelFormat = 1
 
@@ -99,6 +101,19 @@ func (n *ModelNode) ParentNames() []string {
 		}
 	}
 	return parents
+}
+
+// Node returns the node with a name, or nil.
+func (m *Model) Node(name string) *ModelNode {
+	if at := slices.IndexFunc(m.Nodes, func(node ModelNode) bool { return node.Name == name }); at >= 0 {
+		return &m.Nodes[at]
+	}
+	return nil
+}
+
+// HasTables reports whether some node is no gate. Exploits and risk have a meaning only if none is.
+func (m *Model) HasTables() bool {
+	return slices.ContainsFunc(m.Nodes, func(node ModelNode) bool { return node.Gate == Table })
 }
 
 // Positions maps each node's name to its place in Nodes.

@@ -13,6 +13,7 @@ import (
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/stale"
+	"credence/internal/view"
 	"credence/internal/words"
 )
 
@@ -75,25 +76,15 @@ func RenameScenario(number int, edit stale.Edit[stale.Name]) Change {
 	}
 }
 
-// Contents is what removing a scenario would take with it.
-type Contents struct {
-	Summary string `label:"scenario"`
-}
-
-// ContentsOf counts a scenario's files and attacks.
-func ContentsOf(files, attacks int) Contents {
-	return Contents{report.Count(files, "file") + ", " + report.Count(attacks, "attack")}
-}
-
 // RemoveScenario removes a scenario, if it is still there and holds what was shown.
-func RemoveScenario(number int, shown *Contents) Change {
+func RemoveScenario(number int, shown *view.Contents) Change {
 	return func(set *Set) error {
 		at := slices.Index(set.Numbers.Scenarios, number)
 		if at < 0 {
 			return nil
 		}
 		scenario := set.Manifest.Scenarios[at]
-		if _, err := (stale.Edit[Contents]{Base: shown}).Merge(ContentsOf(len(scenario.Files), len(scenario.Attacks))); err != nil {
+		if _, err := (stale.Edit[view.Contents]{Base: shown}).Merge(view.ContentsOf(len(scenario.Files), len(scenario.Attacks))); err != nil {
 			return err
 		}
 		set.Manifest.Scenarios = slices.Delete(set.Manifest.Scenarios, at, at+1)

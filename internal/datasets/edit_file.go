@@ -1,58 +1,23 @@
 package datasets
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
 
-	"credence/internal/duration"
 	"credence/internal/format/testbedfile"
 	"credence/internal/stale"
+	"credence/internal/view"
 )
 
-// ColumnUse says what a table's column is taken as.
-type ColumnUse string
-
-// The uses of a column.
-const (
-	Cyber    ColumnUse = ""
-	Physical ColumnUse = "physical"
-	Ignored  ColumnUse = "ignored"
-)
-
-func (u ColumnUse) String() string { return cmp.Or(string(u), "cyber") }
-
-// FileForm is a file's settings.
-type FileForm struct {
-	Location string
-	Kind     testbedfile.Kind
-	Offset   duration.Duration `label:"clock offset"`
-	Year     int
-	Zone     string
-	Columns  map[string]ColumnUse `label:"column"`
-}
-
-// FileFormOf returns the form that leaves a file as it is.
-func FileFormOf(file testbedfile.ManifestFile) FileForm {
-	form := FileForm{file.Location, file.Kind, file.Offset, file.Year, file.Zone, map[string]ColumnUse{}}
-	for _, column := range file.Physical {
-		form.Columns[column] = Physical
-	}
-	for _, column := range file.Ignore {
-		form.Columns[column] = Ignored
-	}
-	return form
-}
-
-func (f FileForm) fill(file *testbedfile.ManifestFile) {
+func fill(f view.FileForm, file *testbedfile.ManifestFile) {
 	file.Location, file.Kind, file.Offset, file.Year, file.Zone = f.Location, f.Kind, f.Offset, f.Year, f.Zone
 	file.Physical, file.Ignore = nil, nil
 	for _, column := range slices.Sorted(maps.Keys(f.Columns)) {
 		switch f.Columns[column] {
-		case Physical:
+		case view.Physical:
 			file.Physical = append(file.Physical, column)
-		case Ignored:
+		case view.Ignored:
 			file.Ignore = append(file.Ignore, column)
 		}
 	}
@@ -71,13 +36,13 @@ func onFile(number int, change func(scenario *testbedfile.ManifestScenario, at i
 }
 
 // SetFile changes a file's settings, unless it cannot be read with them.
-func (s *Service) SetFile(ctx context.Context, id int64, number int, edit stale.Edit[FileForm]) error {
+func (s *Service) SetFile(ctx context.Context, id int64, number int, edit stale.Edit[view.FileForm]) error {
 	change := onFile(number, func(scenario *testbedfile.ManifestScenario, at int) error {
-		merged, err := edit.Merge(FileFormOf(scenario.Files[at]))
+		merged, err := edit.Merge(view.FileFormOf(scenario.Files[at]))
 		if err != nil {
 			return err
 		}
-		merged.fill(&scenario.Files[at])
+		fill(merged, &scenario.Files[at])
 		_, err = s.preview(ctx, scenario.Files[at])
 		return err
 	})

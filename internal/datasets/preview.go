@@ -24,8 +24,10 @@ func uploadOf(file testbedfile.ManifestFile) (upload experiment.Input) {
 	return upload
 }
 
+type previewer func(context.Context) (testbedfile.FilePreview, error)
+
 // remember computes a preview once for each variant of the settings that bear on it.
-func (s *Service) remember(ctx context.Context, file testbedfile.ManifestFile, variant string, compute func(context.Context) (testbedfile.FilePreview, error)) (testbedfile.FilePreview, error) {
+func (s *Service) remember(ctx context.Context, file testbedfile.ManifestFile, variant string, compute previewer) (testbedfile.FilePreview, error) {
 	key := fmt.Sprintf("%q %q %d %q %q %s", file.Path, file.Kind, file.Year, file.Zone, file.Ignore, variant)
 	result, err := s.previews.Get(ctx, key, func(ctx context.Context) (reading, error) {
 		preview, fault := compute(ctx)

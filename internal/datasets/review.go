@@ -2,7 +2,6 @@ package datasets
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,45 +9,17 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
-	"credence/internal/omission"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/view"
 )
 
-// Review is a data set as its page shows it.
-type Review struct {
-	Set
-	Scenarios []Scenario
-	// Unreadable lists what stops any run, and Unjudged what else stops an evaluation.
-	Unreadable, Unjudged []string
-	// LeftOut lists what an evaluation with the default settings would not use.
-	LeftOut omission.List
-}
-
-// Scenario is a scenario with its files read.
-type Scenario struct {
-	Number  int
-	Name    string
-	Attacks []testbedfile.ManifestAttack
-	Files   []File
-	// First and Last span the captures and tables, and are zero without any.
-	First, Last time.Time
-}
-
-// File is a file with its preview, on the corrected clock.
-type File struct {
-	testbedfile.ManifestFile
-	Number  int
-	Name    string
-	Preview testbedfile.FilePreview
-	// Problem says what the user must still settle.
-	Problem string
-}
-
 // Review reads a data set's files, and finds what stands in the way of a run.
-func (s *Service) Review(ctx context.Context, id int64) (review Review, err error) {
-	if review.Set, err = s.Get(ctx, id); err != nil {
+func (s *Service) Review(ctx context.Context, id int64) (view.Dataset, error) {
+	set, err := s.Get(ctx, id)
+	review := view.Dataset{Item: set.Item, Manifest: set.Manifest}
+	if err != nil {
 		return review, err
 	}
 	for i, listed := range review.Manifest.Scenarios {
@@ -56,14 +27,14 @@ func (s *Service) Review(ctx context.Context, id int64) (review Review, err erro
 		if err != nil {
 			return review, err
 		}
-		scenario.Number = review.Numbers.Scenarios[i]
-		for j, number := range review.Numbers.Files[i] {
+		scenario.Number, scenario.Timeline = set.Numbers.Scenarios[i], timelineOf(scenario)
+		for j, number := range set.Numbers.Files[i] {
 			scenario.Files[j].Number = number
 		}
 		review.Scenarios = append(review.Scenarios, scenario)
-		review.check(scenario)
+		check(&review, scenario)
 	}
-	switch attacked := slices.ContainsFunc(review.Scenarios, func(s Scenario) bool { return len(s.Attacks) > 0 }); {
+	switch attacked := slices.ContainsFunc(review.Scenarios, func(s view.Scenario) bool { return len(s.Attacks) > 0 }); {
 	case len(review.Scenarios) == 0:
 		review.Unreadable = append(review.Unreadable, "Add a scenario.")
 	case len(review.Scenarios) == 1:
@@ -72,15 +43,15 @@ func (s *Service) Review(ctx context.Context, id int64) (review Review, err erro
 		review.Unjudged = append(review.Unjudged, "Mark at least one attack, for the classifiers to learn from.")
 	}
 	if len(review.Unreadable) == 0 {
-		review.foresee(ctx)
+		foresee(ctx, &review)
 	}
 	return review, ctx.Err()
 }
 
 // foresee asks of the data set's outline what a run would ask of its rows.
-func (r *Review) foresee(ctx context.Context) {
+func foresee(ctx context.Context, r *view.Dataset) {
 	outline, err := r.Manifest.Outline(ctx, func(scenario string, i int) (string, testbedfile.FilePreview) {
-		file := r.Scenarios[slices.IndexFunc(r.Scenarios, func(s Scenario) bool { return s.Name == scenario })].Files[i]
+		file := r.Scenarios[slices.IndexFunc(r.Scenarios, func(s view.Scenario) bool { return s.Name == scenario })].Files[i]
 		return file.Name, file.Preview
 	})
 	if err != nil {
@@ -101,7 +72,7 @@ func (r *Review) foresee(ctx context.Context) {
 	r.LeftOut = slices.Concat(coverage.LeftOut, unseen, outline.LeftOut)
 }
 
-func (r *Review) check(scenario Scenario) {
+func check(r *view.Dataset, scenario view.Scenario) {
 	add := func(list *[]string, text string) { *list = append(*list, scenario.Name+": "+text) }
 	if scenario.First.IsZero() {
 		add(&r.Unreadable, "add a capture or a table.")
@@ -121,20 +92,16 @@ func (r *Review) check(scenario Scenario) {
 	}
 }
 
-// Misses reports whether a span lies wholly outside the scenario's recording.
-func (s Scenario) Misses(start, end time.Time) bool {
-	return !s.First.IsZero() && !start.IsZero() && (end.Before(s.First) || start.After(s.Last))
-}
-
-func (s *Service) readScenario(ctx context.Context, listed testbedfile.ManifestScenario) (Scenario, error) {
-	scenario := Scenario{Name: listed.Name, Attacks: listed.Attacks}
+func (s *Service) readScenario(ctx context.Context, listed testbedfile.ManifestScenario) (view.Scenario, error) {
+	scenario := view.Scenario{Name: listed.Name, Attacks: listed.Attacks}
 	for _, entry := range listed.Files {
-		file := File{ManifestFile: entry, Name: uploadOf(entry).Name}
-		if err := file.take(s.preview(ctx, entry)); err != nil {
+		file := view.DatasetFile{ManifestFile: entry, Name: uploadOf(entry).Name}
+		preview, err := s.preview(ctx, entry)
+		if err := take(&file, preview, err); err != nil {
 			return scenario, err
 		}
 		if file.Problem == "" && file.Kind != testbedfile.KindAlerts {
-			scenario.cover(file.Preview)
+			cover(&scenario, file.Preview)
 			if file.Location == "" {
 				file.Problem = "Name the location where this was recorded."
 			}
@@ -150,7 +117,7 @@ func (s *Service) readScenario(ctx context.Context, listed testbedfile.ManifestS
 }
 
 // take keeps a preview, or the fault of the file as its problem.
-func (f *File) take(preview testbedfile.FilePreview, err error) error {
+func take(f *view.DatasetFile, preview testbedfile.FilePreview, err error) error {
 	if reason, ok := refusal.Reason(err); ok {
 		f.Problem = strings.TrimPrefix(reason, f.Name+": ")
 		return nil
@@ -159,7 +126,7 @@ func (f *File) take(preview testbedfile.FilePreview, err error) error {
 	return err
 }
 
-func (s *Service) settleClock(ctx context.Context, file *File, scenario Scenario) error {
+func (s *Service) settleClock(ctx context.Context, file *view.DatasetFile, scenario view.Scenario) error {
 	switch {
 	case !file.Preview.NeedsYear && !file.Preview.NeedsZone:
 		return nil
@@ -167,10 +134,11 @@ func (s *Service) settleClock(ctx context.Context, file *File, scenario Scenario
 		file.Problem = "Its times lack a year or zone. State them, or add a capture to infer them from."
 		return nil
 	}
-	return file.take(s.previewWithin(ctx, file.ManifestFile, scenario.First, scenario.Last))
+	preview, err := s.previewWithin(ctx, file.ManifestFile, scenario.First, scenario.Last)
+	return take(file, preview, err)
 }
 
-func (s *Scenario) cover(preview testbedfile.FilePreview) {
+func cover(s *view.Scenario, preview testbedfile.FilePreview) {
 	if s.First.IsZero() || preview.First.Before(s.First) {
 		s.First = preview.First
 	}
@@ -179,9 +147,9 @@ func (s *Scenario) cover(preview testbedfile.FilePreview) {
 	}
 }
 
-// Timeline draws each file's activity, and shades the attacks. Each file is
+// timelineOf draws each file's activity, and shades the attacks. Each file is
 // scaled to its own peak, or a busy capture would flatten a log.
-func (s Scenario) Timeline() report.Chart {
+func timelineOf(s view.Scenario) report.Chart {
 	chart := report.Chart{
 		Title: "Timeline of " + s.Name, Short: true,
 		X: report.Axis{Label: "UTC, with clock offsets applied", Scale: report.Time},
@@ -210,20 +178,4 @@ func (s Scenario) Timeline() report.Chart {
 		chart.Series = append(chart.Series, series)
 	}
 	return chart
-}
-
-// Count spells a number of the file's rows.
-func (f File) Count(rows int) string {
-	switch f.Kind {
-	case testbedfile.KindCapture:
-		return report.Count(rows, "DNP3 message")
-	case testbedfile.KindAlerts:
-		return report.Count(rows, "alert")
-	}
-	return report.Count(rows, "row")
-}
-
-// Span spells the time from first to last.
-func Span(first, last time.Time) string {
-	return fmt.Sprintf("%s UTC, for %s", first.UTC().Format(time.DateTime), last.Sub(first).Round(time.Second))
 }

@@ -8,30 +8,33 @@ import (
 	"time"
 
 	"credence/internal/format/testbedfile"
+	"credence/internal/view"
 )
 
 func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 	noon := time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
-	file := func(location string, kind testbedfile.Kind, start time.Time) File {
-		return File{ManifestFile: testbedfile.ManifestFile{Location: location}, Name: location + start.Format("-15"), Preview: testbedfile.FilePreview{
+	file := func(location string, kind testbedfile.Kind, start time.Time) view.DatasetFile {
+		return view.DatasetFile{ManifestFile: testbedfile.ManifestFile{Location: location}, Name: location + start.Format("-15"), Preview: testbedfile.FilePreview{
 			Kind: kind, First: start, Last: start.Add(10 * time.Minute), Activity: slices.Repeat([]int{1}, 100),
 		}}
 	}
 	late := file("router", testbedfile.KindCapture, noon.Add(time.Hour))
-	for want, change := range map[string]func(b *Scenario){
-		"[] []":                        func(*Scenario) {},
-		`sensor ruoter of "b"`:         func(b *Scenario) { b.Files[1].Location = "ruoter" },
-		`sensor snort alerts of "b"`:   func(b *Scenario) { b.Files[2].Location = "snort" },
-		"no scenario with an attack":   func(b *Scenario) { b.Attacks = b.Attacks[:0] },
-		"too short":                    func(b *Scenario) { b.Attacks[0].End = b.Attacks[0].Start.Add(time.Second) },
-		"file master-12 of the fusion": func(b *Scenario) { b.Files[1] = late },
-		"file router-13 of the fusion": func(b *Scenario) { b.Files = append(b.Files, late) },
+	for want, change := range map[string]func(b *view.Scenario){
+		"[] []":                        func(*view.Scenario) {},
+		`sensor ruoter of "b"`:         func(b *view.Scenario) { b.Files[1].Location = "ruoter" },
+		`sensor snort alerts of "b"`:   func(b *view.Scenario) { b.Files[2].Location = "snort" },
+		"no scenario with an attack":   func(b *view.Scenario) { b.Attacks = b.Attacks[:0] },
+		"too short":                    func(b *view.Scenario) { b.Attacks[0].End = b.Attacks[0].Start.Add(time.Second) },
+		"file master-12 of the fusion": func(b *view.Scenario) { b.Files[1] = late },
+		"file router-13 of the fusion": func(b *view.Scenario) { b.Files = append(b.Files, late) },
 	} {
-		var review Review
+		var review view.Dataset
 		for _, name := range []string{"a", "b"} {
-			scenario := Scenario{
+			scenario := view.Scenario{
 				Name: name, Attacks: []testbedfile.ManifestAttack{{Start: noon.Add(time.Minute), End: noon.Add(3 * time.Minute)}},
-				Files: []File{file("master", testbedfile.KindCapture, noon), file("router", testbedfile.KindCapture, noon), file("", testbedfile.KindAlerts, noon)},
+				Files: []view.DatasetFile{
+					file("master", testbedfile.KindCapture, noon), file("router", testbedfile.KindCapture, noon), file("", testbedfile.KindAlerts, noon),
+				},
 			}
 			if name == "b" {
 				change(&scenario)
@@ -42,7 +45,7 @@ func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 			}
 			review.Scenarios, review.Manifest.Scenarios = append(review.Scenarios, scenario), append(review.Manifest.Scenarios, listed)
 		}
-		review.foresee(t.Context())
+		foresee(t.Context(), &review)
 		if got := fmt.Sprint(slices.Concat(review.Unreadable, review.Unjudged), review.LeftOut); !strings.Contains(got, want) {
 			t.Errorf("want %q in %s", want, got)
 		}

@@ -46,31 +46,18 @@ func (db *DB) changeOne(ctx context.Context, ifNone error, statement string, arg
 
 // RestoreItem puts an item back on the shelf that it came from. If its name has
 // been taken meanwhile, it gets a number, as in "Plant (2)".
-func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) (record.Item, error) {
-	const binned = `WHERE id = ? AND binned_from = ?`
-	name, err := only(collect(ctx, db, scanValue[string], `SELECT name FROM library_items `+binned, id, shelf))
-	if err != nil {
-		return record.Item{}, err
-	}
-	err = db.transact(ctx, func(tx *sql.Tx) error {
-		free := name
-		for number := 2; ; number++ {
-			var taken bool
-			err := tx.QueryRow(`SELECT count(*) FROM library_items WHERE shelf = ? AND name = ?`, shelf, free).Scan(&taken)
-			if err != nil {
-				return err
-			}
-			if !taken {
-				_, err = tx.Exec(`UPDATE library_items SET name = ?, shelf = binned_from, binned_from = '', binned_at = 0 `+binned, free, id, shelf)
-				return err
-			}
-			free = record.Numbered(name, number)
+func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) error {
+	const binned = `WHERE id = ? AND binned_from = ? AND binned_at > 0`
+	const restore = `UPDATE OR IGNORE library_items SET name = ?, shelf = binned_from, binned_from = '', binned_at = 0 ` + binned
+	for number := 1; ; number++ {
+		name, err := only(collect(ctx, db, scanValue[string], `SELECT name FROM library_items `+binned, id, shelf))
+		if err == nil {
+			err = db.changeOne(ctx, ErrNameTaken, restore, record.Numbered(name, number), id, shelf)
 		}
-	})
-	if err != nil {
-		return record.Item{}, err
+		if !errors.Is(err, ErrNameTaken) {
+			return err
+		}
 	}
-	return db.Item(ctx, shelf, id)
 }
 
 // Bin returns a page of what is in the bin, the latest first, and the number of

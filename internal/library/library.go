@@ -27,7 +27,7 @@ type shelves interface {
 	ItemVersions(ctx context.Context, shelf string, id int64) ([]record.Item, error)
 	Bin(ctx context.Context, offset, limit int) (entries []record.BinEntry, total int, err error)
 	BinItem(ctx context.Context, shelf string, id int64) error
-	RestoreItem(ctx context.Context, shelf string, id int64) (record.Item, error)
+	RestoreItem(ctx context.Context, shelf string, id int64) error
 }
 
 // files is content by its hash. What is put lasts until ctx ends, and then only if something names it.

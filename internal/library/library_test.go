@@ -112,7 +112,8 @@ func TestNamesAreUniqueOnAShelf(t *testing.T) {
 		t.Errorf("a rename in the bin: %v", err)
 	}
 	l.create(record.GraphShelf, "plant", "")
-	if name := must(l.RestoreItem(l.ctx, record.GraphShelf, item.ID)).Name; name != "Plant (2)" {
+	l.succeed(l.RestoreItem(l.ctx, record.GraphShelf, item.ID))
+	if name := must(l.Item(l.ctx, record.GraphShelf, item.ID)).Name; name != "Plant (2)" {
 		t.Errorf("restored as %q", name)
 	}
 }

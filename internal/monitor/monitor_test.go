@@ -31,7 +31,7 @@ func watchedPair(t *testing.T) *Monitor {
 	t.Cleanup(func() { succeed(t, database.Close()) })
 	blobs, err := blob.Open(t.TempDir())
 	succeed(t, err)
-	all := New(database, blobs, workbench.NewLibrary(database, library.New(database, blobs)))
+	all := New(database, blobs, workbench.NewLibrary(library.New(database, blobs)))
 	t.Cleanup(all.Close)
 	return addPair(t, all, "pair")
 }
@@ -124,7 +124,7 @@ func TestRulesFollowARenamedNode(t *testing.T) {
 	m.receive(anySignal)
 	library := m.all.graphs
 	rename := func(from, to string) workbench.Edit {
-		return workbench.ChangeCondition(from, workbench.ConditionForm{Name: to, Gate: bayes.Entry, Probability: "50%"})
+		return workbench.ChangeCondition(from, view.ConditionForm{Name: to, Gate: bayes.Entry, Probability: "50%"})
 	}
 	restore := func(version int) workbench.Edit {
 		return func(model *bayes.Model) (string, error) {

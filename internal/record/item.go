@@ -17,8 +17,11 @@ const (
 // LatestOf returns what a spec writes in place of a path for the version that is an item's latest when the run starts.
 func LatestOf(name string) string { return "library:" + name }
 
-// Numbered returns a name with a number, as in "Plant (2)", within MaxNameLength.
+// Numbered returns a name with a number, as in "Plant (2)", within MaxNameLength. The first needs none.
 func Numbered(name string, number int) string {
+	if number == 1 {
+		return name
+	}
 	suffix := fmt.Sprintf(" (%d)", number)
 	return fmt.Sprintf("%.*s%s", MaxNameLength-len(suffix), name, suffix)
 }

@@ -25,11 +25,16 @@ func (s *Service) Plan(ctx context.Context, spec experiment.Spec) (experiment.Pl
 
 // Submit starts a run, which belongs to the person in ctx.
 func (s *Service) Submit(ctx context.Context, spec experiment.Spec) (record.Run, error) {
-	return s.submit(ctx, spec, "")
+	uploads := experiment.Inputs(spec)
+	run, err := s.submit(ctx, spec, "")
+	if err == nil {
+		s.runner.Library.Used(ctx, uploads...)
+	}
+	return run, err
 }
 
+// submit alone is for a spec that comes from another run, as a fresh upload of the same file is not meant for it.
 func (s *Service) submit(ctx context.Context, spec experiment.Spec, rerunOf string) (record.Run, error) {
-	uploads := experiment.Inputs(spec)
 	plan, err := s.Plan(ctx, spec)
 	if err != nil {
 		return record.Run{}, err
@@ -45,9 +50,6 @@ func (s *Service) submit(ctx context.Context, spec experiment.Spec, rerunOf stri
 	}
 	if err := s.runner.Submit(ctx, run, plan.Trials); err != nil {
 		return run, err
-	}
-	if rerunOf == "" { // Otherwise a fresh upload of the same file is meant for another run.
-		s.runner.Library.Used(ctx, uploads...)
 	}
 	return s.Status(ctx, run.PublicID)
 }

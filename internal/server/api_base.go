@@ -102,6 +102,13 @@ func (r *Raw) Resolve(ctx huma.Context) []error {
 	return nil
 }
 
+// RowRange asks for part of a list. It is exported because huma reads no other
+// embedded struct.
+type RowRange struct {
+	Offset int `query:"offset" minimum:"0"`
+	Limit  int `query:"limit" minimum:"1" maximum:"1000" default:"50"`
+}
+
 // reply is an answer in JSON. T is a named type, or a slice of one.
 type reply[T any] struct{ Body T }
 
@@ -128,35 +135,6 @@ func forHuma(middleware echo.MiddlewareFunc) func(huma.Context, func(huma.Contex
 			c.Error(err)
 		}
 	}
-}
-
-// operation is register for a handler that takes an echo.Context.
-func operation[In, Out any](s *server, op call, handle func(echo.Context, *In) (Out, error)) {
-	op.Gives = jsonOf[Out](s.api)
-	rawOperation(s, op, func(c echo.Context, in *In) error {
-		out, err := handle(c, in)
-		if err != nil {
-			return err
-		}
-		return c.JSON(cmp.Or(op.Status, http.StatusOK), out)
-	})
-}
-
-// rawOperation is operation for a handler that writes its own answer.
-func rawOperation[In any](s *server, op call, handle func(echo.Context, *In) error) {
-	register(s.api, op, func(_ context.Context, in *In) (*huma.StreamResponse, error) {
-		return &huma.StreamResponse{Body: func(ctx huma.Context) {
-			c := humaecho.UnwrapV4(ctx)
-			if err := handle(c, in); err != nil {
-				c.Error(err)
-			}
-		}}, nil
-	})
-}
-
-// asOnPage lets a page's handler serve a call whose parameters In describes.
-func asOnPage[In any](handle echo.HandlerFunc) func(echo.Context, *In) error {
-	return func(c echo.Context, _ *In) error { return handle(c) }
 }
 
 // each converts items. Its result is never nil, which JSON would write as null.

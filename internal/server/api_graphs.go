@@ -2,6 +2,7 @@ package server
 
 import (
 	"cmp"
+	"context"
 	"net/http"
 	"strings"
 
@@ -26,6 +27,7 @@ type apiImport struct {
 }
 
 type graphName struct {
+	Raw
 	Name string `query:"name"`
 }
 
@@ -41,97 +43,95 @@ type GraphVersion struct {
 }
 
 type graphExport struct {
+	Raw
 	GraphVersion
 	Format string `path:"format" enum:"json,bif,xmlbif,dot"`
 }
 
 type graphQuestion struct {
+	Raw
 	GraphVersion
 	Evidence []string `query:"evidence,explode" doc:"NODE=STATE, or NODE=STATE~CERTAINTY"`
 	Budget   float64  `query:"budget" minimum:"0" doc:"What patches and isolations may cost together"`
 }
 
 type graphRevision struct {
+	Raw
 	ID   int64  `path:"graph"`
 	From int    `query:"from" required:"true" minimum:"1" doc:"The version that was edited. If it is no longer the latest, the answer is 409."`
 	Note string `query:"note" default:"Replaced through the API" maxLength:"200"`
 }
 
-func (p graphLibraryPages) routeAPI() {
-	s, imported := p.server, files(echo.MIMEOctetStream)
+func (p graphPages) routeAPI(api huma.API) {
+	imported := files(echo.MIMEOctetStream)
 	imported[echo.MIMEMultipartForm] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{
 		"files": {Type: huma.TypeArray, Items: imported[echo.MIMEOctetStream].Schema},
 	}}}
-	operation(s, call{Route: "GET graphs", ID: "list-graphs", Summary: "List the graphs"}, s.listShelf(record.GraphShelf))
-	operation(s, call{
+	register(api, call{
 		Route: "POST graphs", ID: "import-graph", Summary: "Import a graph", Help: "One file is the body; MulVAL's come as a form.",
 		Status: http.StatusCreated, Takes: imported,
 	}, p.apiImport)
-	operation(s, call{Route: "GET graphs/{graph}", ID: "get-graph", Summary: "Get a version of a graph"}, p.apiGet)
-	operation(s, call{Route: "GET graphs/{graph}/versions", ID: "list-graph-versions", Summary: "List a graph's versions, newest first"}, p.apiHistory)
-	operation(s, call{
+	register(api, call{Route: "GET graphs/{graph}", ID: "get-graph", Summary: "Get a version of a graph"}, p.apiGet)
+	register(api, call{Route: "GET graphs/{graph}/versions", ID: "list-graph-versions", Summary: "List a graph's versions, newest first"}, p.apiHistory)
+	register(api, call{
 		Route: "POST graphs/{graph}/versions", ID: "revise-graph", Summary: "Store a graph's next version",
-		Status: http.StatusCreated, Takes: jsonOf[bayes.Model](s.api),
+		Status: http.StatusCreated, Takes: jsonOf[bayes.Model](api),
 	}, p.apiRevise)
-	rawOperation(s, call{
+	register(api, call{
 		Route: "GET graphs/{graph}/export/{format}", ID: "export-graph", Summary: "Download a graph",
 		Gives: files(echo.MIMEApplicationJSON, echo.MIMETextPlain, echo.MIMEApplicationXML, "text/vnd.graphviz"),
-	}, asOnPage[graphExport](s.withGraph(exportGraph)))
-	operation(s, call{Route: "GET graphs/{graph}/answer", ID: "ask-graph", Summary: "Get probabilities, likely paths and the best actions"}, p.apiAsk)
+	}, p.apiExport)
+	register(api, call{Route: "GET graphs/{graph}/answer", ID: "ask-graph", Summary: "Get probabilities, likely paths and the best actions"}, p.apiAsk)
 }
 
-func (p graphLibraryPages) apiImport(c echo.Context, in *graphName) (imported apiImport, err error) {
-	store := func(files []netfile.File) error {
-		item, model, err := p.importGraph(c, in.Name, files)
-		if err == nil {
-			imported = apiImport{libraryItemOf(item), model.Notes}
-		}
-		return err
-	}
-	if strings.HasPrefix(c.Request().Header.Get(echo.HeaderContentType), echo.MIMEMultipartForm) {
-		err = withPostedFiles(c, maxImportBytes, store)
+func (p graphPages) apiImport(ctx context.Context, in *graphName) (_ *reply[apiImport], err error) {
+	var item record.Item
+	var model *bayes.Model
+	if strings.HasPrefix(in.request.Header.Get(echo.HeaderContentType), echo.MIMEMultipartForm) {
+		item, model, err = p.importForm(in.request)
 	} else {
-		err = store([]netfile.File{bodyAsFile(c)})
+		item, model, err = p.graphs.Import(ctx, in.Name, netfile.File{Name: "upload", Content: in.request.Body})
 	}
-	return imported, err
+	if err != nil {
+		return nil, err
+	}
+	return replyWith(apiImport{libraryItemOf(item), model.Notes}, nil)
 }
 
-func bodyAsFile(c echo.Context) netfile.File {
-	return netfile.File{Name: "upload", Content: c.Request().Body}
+func (p graphPages) apiGet(ctx context.Context, in *GraphVersion) (*reply[apiGraph], error) {
+	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
+	return replyWith(apiGraph{libraryItemOf(graph.Item), graph.Latest, graph.Model}, err)
 }
 
-func (p graphLibraryPages) apiGet(c echo.Context, in *GraphVersion) (apiGraph, error) {
-	graph, err := p.graphs.Get(c.Request().Context(), in.ID, in.Version)
-	return apiGraph{libraryItemOf(graph.Item), graph.Latest, graph.Model}, err
+func (p graphPages) apiHistory(ctx context.Context, in *graphPath) (*reply[[]LibraryItem], error) {
+	return replyWithItems(p.library.ItemVersions(ctx, record.GraphShelf, in.ID))
 }
 
-func (p graphLibraryPages) apiHistory(c echo.Context, in *graphPath) ([]LibraryItem, error) {
-	versions, err := p.Library.ItemVersions(c.Request().Context(), record.GraphShelf, in.ID)
-	return each(versions, libraryItemOf), err
-}
-
-func (p graphLibraryPages) apiRevise(c echo.Context, in *graphRevision) (LibraryItem, error) {
-	ctx := c.Request().Context()
+func (p graphPages) apiRevise(ctx context.Context, in *graphRevision) (*reply[LibraryItem], error) {
 	graph, err := p.graphs.Get(ctx, in.ID, in.From)
 	if err != nil {
-		return LibraryItem{}, err
+		return nil, err
 	}
-	item, err := p.graphs.Revise(ctx, graph, func(model *bayes.Model) (string, error) {
-		sent, err := netfile.Read(bodyAsFile(c))
+	graph, err = p.revise(ctx, graph, func(model *bayes.Model) (string, error) {
+		sent, err := netfile.Read(netfile.File{Name: "upload", Content: in.request.Body})
 		if err == nil {
 			*model = *sent
 		}
 		return in.Note, err
 	})
-	return libraryItemOf(item), err
+	return replyWith(libraryItemOf(graph.Item), err)
 }
 
-func (p graphLibraryPages) apiAsk(c echo.Context, in *graphQuestion) (apiReport, error) {
-	ctx := c.Request().Context()
+func (p graphPages) apiExport(ctx context.Context, in *graphExport) (*huma.StreamResponse, error) {
+	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
+	return streamed(exportOf(graph, in.Format, in.request.URL.Query()), err)
+}
+
+func (p graphPages) apiAsk(ctx context.Context, in *graphQuestion) (*reply[apiReport], error) {
 	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
 	if err != nil {
-		return apiReport{}, err
+		return nil, err
 	}
-	view, err := p.ask(ctx, graph, c.QueryParams())
-	return apiReportOf(view.Report), cmp.Or(err, refusal.Wrap(view.Refusal))
+	answer, err := p.ask(ctx, graph, in.request.URL.Query())
+	return replyWith(apiReportOf(answer.Report), cmp.Or(err, refusal.Wrap(answer.Refusal)))
 }

@@ -7,76 +7,123 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/monitor"
 	"credence/internal/person"
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/runs"
 	"credence/web/templates"
 )
 
 var deletableShelves = []string{record.GraphShelf, record.DatasetShelf, record.DetectorShelf}
 
-func (s *server) routeBin(e *echo.Echo) {
-	e.GET("/bin", s.showBin)
-	e.POST("/bin/empty", s.emptyBin)
-	e.POST("/bin/:shelf/:item", s.deleteItem)
-	e.POST("/bin/:shelf/:item/restore", s.restoreFromPage)
+// binPages deletes items, and lists, restores and empties what is in the bin.
+type binPages struct {
+	shelfPages
+	runs     *runs.Service
+	monitors *monitor.Monitors
 }
 
-func (s *server) showBin(c echo.Context) (err error) {
+type binPath struct {
+	Shelf string `path:"shelf" enum:"runs,graphs,datasets,detectors"`
+	ID    string `path:"id"`
+}
+
+type deletedPath struct {
+	ID string `path:"id"`
+}
+
+type apiBinEntry struct {
+	Shelf   string    `json:"shelf"`
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Deleted time.Time `json:"deleted"`
+}
+
+func (p binPages) route(e *echo.Echo, api huma.API) {
+	e.GET("/bin", p.showBin)
+	e.POST("/bin/empty", p.emptyBin)
+	e.POST("/bin/:shelf/:item", p.deleteItem)
+	e.POST("/bin/:shelf/:item/restore", p.restoreFromPage)
+	for _, shelf := range deletableShelves {
+		register(api, call{Route: "DELETE " + shelf + "/{id}", ID: "delete-from-" + shelf, Summary: "Move one of the " + shelf + " to the bin"},
+			func(ctx context.Context, in *deletedPath) (*struct{}, error) {
+				return nil, p.binItem(ctx, shelf, in.ID)
+			})
+	}
+	register(api, call{Route: "GET bin", ID: "list-bin", Summary: "List what is in the bin, the latest first"},
+		func(ctx context.Context, in *RowRange) (*reply[[]apiBinEntry], error) {
+			entries, _, err := p.library.Bin(ctx, in.Offset, in.Limit)
+			return replyWith(each(entries, func(entry record.BinEntry) apiBinEntry { return apiBinEntry(entry) }), err)
+		})
+	register(api, call{
+		Route: "POST bin/{shelf}/{id}/restore", ID: "restore-from-bin", Summary: "Take a run or an item out of the bin",
+		Help: "An item whose name has been taken gets a number.",
+	}, func(ctx context.Context, in *binPath) (*struct{}, error) { return nil, p.restore(ctx, in.Shelf, in.ID) })
+	register(api, call{Route: "POST bin/empty", ID: "empty-bin", Summary: "Remove all that is in the bin for good, and free its files (admins)"},
+		func(ctx context.Context, _ *struct{}) (*struct{}, error) {
+			return nil, p.library.EmptyBin(ctx, time.Now())
+		})
+}
+
+func (p binPages) showBin(c echo.Context) (err error) {
 	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: person.Has(c.Request().Context(), person.Admin)}
-	if bin.Entries, bin.Total, err = s.Library.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
+	if bin.Entries, bin.Total, err = p.library.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.Bin(s.site(c), bin))
+	return render(c, http.StatusOK, templates.Bin(p.site(c), bin))
 }
 
 // emptyBin spares what was deleted after the admin's page was drawn.
-func (s *server) emptyBin(c echo.Context) error {
+func (p binPages) emptyBin(c echo.Context) error {
 	seen, err := strconv.ParseInt(c.FormValue("seen"), 10, 64)
 	if err != nil {
 		return refusal.Errorf("Confirm this on the bin's page.")
 	}
-	if err := s.Library.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
+	if err := p.library.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
 		return err
 	}
-	return s.redirect(c, "bin")
+	return p.redirect(c, "bin")
 }
 
-func (s *server) binItem(ctx context.Context, shelf, id string) error {
+func (p binPages) binItem(ctx context.Context, shelf, id string) error {
 	if !slices.Contains(deletableShelves, shelf) {
 		return refusal.ErrNotFound
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)
-	err := s.Library.BinItem(ctx, shelf, number)
+	err := p.library.BinItem(ctx, shelf, number)
 	if err == nil && shelf == record.GraphShelf {
-		s.monitors.StopReplay(number)
+		p.monitors.StopReplay(number)
 	}
 	return err
 }
 
-func (s *server) deleteItem(c echo.Context) error {
-	if err := s.binItem(c.Request().Context(), c.Param("shelf"), c.Param("item")); err != nil {
+func (p binPages) deleteItem(c echo.Context) error {
+	if err := p.binItem(c.Request().Context(), c.Param("shelf"), c.Param("item")); err != nil {
 		return err
 	}
 	return render(c, http.StatusOK, templates.BinnedItem(c.Param("shelf"), c.Param("item")))
 }
 
-// restore takes a run or an item out of the bin, and returns the page that shows it.
-func (s *server) restore(ctx context.Context, shelf, id string) (path string, err error) {
+// restore takes a run or an item out of the bin.
+func (p binPages) restore(ctx context.Context, shelf, id string) error {
 	if shelf == record.RunShelf {
-		return templates.RunPath(id), s.Runs.Restore(ctx, id)
+		return p.runs.Restore(ctx, id)
 	}
 	number, _ := strconv.ParseInt(id, 10, 64)
-	item, err := s.Library.RestoreItem(ctx, shelf, number)
-	return item.Shelf, err
+	return p.library.RestoreItem(ctx, shelf, number)
 }
 
-func (s *server) restoreFromPage(c echo.Context) error {
-	path, err := s.restore(c.Request().Context(), c.Param("shelf"), c.Param("item"))
-	if err != nil {
+func (p binPages) restoreFromPage(c echo.Context) error {
+	shelf, id := c.Param("shelf"), c.Param("item")
+	if err := p.restore(c.Request().Context(), shelf, id); err != nil {
 		return err
 	}
-	return s.redirect(c, path)
+	if shelf == record.RunShelf {
+		return p.redirect(c, templates.RunPath(id))
+	}
+	return p.redirect(c, shelf)
 }

@@ -1,12 +1,14 @@
 package server
 
 import (
-	"io"
+	"errors"
+	"mime/multipart"
 	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/datasets"
@@ -15,25 +17,25 @@ import (
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
+	"credence/internal/view"
 	"credence/web/templates"
 )
 
 // datasetPages serves the list of data sets and their editor.
 type datasetPages struct {
-	*server
+	shelfPages
 	sets *datasets.Service
 }
 
-func (s *server) routeDatasets(e *echo.Echo) {
-	p := datasetPages{s, datasets.New(s.Library)}
-	e.GET("/datasets", p.list)
+func (p datasetPages) route(e *echo.Echo, api huma.API) {
+	p.routeShelf(e, api, record.DatasetShelf, "data sets", templates.Datasets)
 	e.POST("/datasets", p.create, explainInForm)
 	e.GET("/datasets/:item", p.show)
 	e.GET("/datasets/:item/manifest.json", p.download)
 	e.GET("/datasets/:item/run/:kind", p.startRun)
 	e.POST("/datasets/:item/files", p.addFiles, explainInForm)
 	e.POST("/datasets/:item/:edit", p.edit, explainInForm)
-	p.routeAPI()
+	p.routeAPI(api)
 }
 
 func datasetID(c echo.Context) int64 { return rowID(c, "item") }
@@ -44,21 +46,12 @@ func numberIn(form url.Values, field string) int {
 	return number
 }
 
-func (p datasetPages) list(c echo.Context) error {
-	items, err := p.Library.Items(c.Request().Context(), record.DatasetShelf)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.Datasets(p.site(c), items))
-}
-
 func (p datasetPages) create(c echo.Context) error {
 	item, err := p.sets.Create(c.Request().Context(), c.FormValue("name"))
 	if err != nil {
 		return err
 	}
-	c.Response().Header().Set("HX-Redirect", p.base+templates.DatasetPath(item))
-	return c.NoContent(http.StatusNoContent)
+	return p.leadTo(c, templates.DatasetPath(item))
 }
 
 func (p datasetPages) show(c echo.Context) error {
@@ -88,7 +81,7 @@ func (p datasetPages) download(c echo.Context) error {
 
 // startRun leads to a run's form, with the data set under its present name.
 func (p datasetPages) startRun(c echo.Context) error {
-	item, err := p.Library.Item(c.Request().Context(), record.DatasetShelf, datasetID(c))
+	item, err := p.library.Item(c.Request().Context(), record.DatasetShelf, datasetID(c))
 	if err != nil {
 		return err
 	}
@@ -116,7 +109,7 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 			return err
 		}
 		if action == "rename" {
-			return p.Library.Rename(ctx, record.DatasetShelf, id, edit)
+			return p.library.Rename(ctx, record.DatasetShelf, id, edit)
 		}
 		change = datasets.RenameScenario(scenario, edit)
 	case "set-file":
@@ -128,7 +121,7 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 	case "add-scenario":
 		change = datasets.AddScenario
 	case "remove-scenario":
-		shown, err := baseOf[datasets.Contents](c)
+		shown, err := baseOf[view.Contents](c)
 		if err != nil {
 			return err
 		}
@@ -147,14 +140,14 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 	return p.sets.Edit(ctx, id, change)
 }
 
-func postedFile(c echo.Context, form url.Values) (edit stale.Edit[datasets.FileForm], err error) {
+func postedFile(c echo.Context, form url.Values) (edit stale.Edit[view.FileForm], err error) {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
 	offset, err := duration.Parse(field("offset"))
 	if err != nil {
 		return edit, refusal.Errorf("the offset %w", err)
 	}
-	file := datasets.FileForm{
-		Location: field("location"), Kind: testbedfile.Kind(field("kind")), Offset: offset, Zone: field("zone"), Columns: map[string]datasets.ColumnUse{},
+	file := view.FileForm{
+		Location: field("location"), Kind: testbedfile.Kind(field("kind")), Offset: offset, Zone: field("zone"), Columns: map[string]view.ColumnUse{},
 	}
 	if year := field("year"); year != "" {
 		if file.Year, err = strconv.Atoi(year); err != nil {
@@ -163,43 +156,24 @@ func postedFile(c echo.Context, form url.Values) (edit stale.Edit[datasets.FileF
 	}
 	for _, choice := range form["column"] {
 		use, column, _ := strings.Cut(choice, ":")
-		file.Columns[column] = datasets.ColumnUse(strings.TrimPrefix(use, datasets.Cyber.String()))
+		file.Columns[column] = view.ColumnUse(strings.TrimPrefix(use, view.Cyber.String()))
 	}
 	return editOf(c, file)
 }
 
-// addFiles streams a form's files into the store, and saves each as it arrives.
-// The fields that say where they belong come before them.
+// addFiles saves each of a form's files as it arrives.
 func (p datasetPages) addFiles(c echo.Context) error {
-	const maxFieldBytes = 1 << 10
-	errCutOff := refusal.Malformed.Errorf("The upload did not arrive whole; try again.")
-	parts, err := c.Request().MultipartReader()
-	if err != nil {
-		return errCutOff
-	}
-	fields := url.Values{}
-	var refused []string
-	for {
-		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // A wrapped EOF means that the form was cut off.
-			return p.showEditor(c, templates.RefusedFiles{Scenario: numberIn(fields, "scenario"), Reasons: refused})
-		}
-		if err != nil {
-			return errCutOff
-		}
-		if part.FileName() == "" {
-			value, err := io.ReadAll(io.LimitReader(part, maxFieldBytes))
-			if err != nil {
-				return errCutOff
-			}
-			fields.Set(part.FormName(), string(value))
-			continue
-		}
-		err = p.sets.AddFile(c.Request().Context(), datasetID(c), numberIn(fields, "scenario"), fields.Get("location"), part.FileName(), part)
+	var refused templates.RefusedFiles
+	err := eachFile(c, func(file *multipart.Part, fields url.Values) error {
+		refused.Scenario = numberIn(fields, "scenario")
+		err := p.sets.AddFile(c.Request().Context(), datasetID(c), refused.Scenario, fields.Get("location"), file.FileName(), file)
 		if reason, ok := refusal.Reason(err); ok {
-			refused = append(refused, reason)
-		} else if err != nil {
-			return err
+			refused.Reasons, err = append(refused.Reasons, reason), nil
 		}
+		return err
+	})
+	if err != nil && !errors.Is(err, errNoFile) { // Enter in the location's field sends none.
+		return err
 	}
+	return p.showEditor(c, refused)
 }

@@ -1,11 +1,11 @@
 package server
 
 import (
-	"errors"
 	"io"
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"net/url"
 	"slices"
 
 	"github.com/labstack/echo/v4"
@@ -15,7 +15,10 @@ import (
 	"credence/web/templates"
 )
 
-var errNoFile = refusal.Malformed.Errorf("No file arrived.")
+var (
+	errNoFile = refusal.Malformed.Errorf("No file arrived.")
+	errCutOff = refusal.Malformed.Errorf("The upload did not arrive whole; try again.")
+)
 
 // fileField returns a file field that holds the posted file, or else is empty.
 // For a list of files it returns the items to add.
@@ -29,67 +32,56 @@ func (p formPages) fileField(c echo.Context) error {
 		return refusal.ErrNotFound
 	}
 	field := form.Kind.Fields[at]
-	if field.List {
-		uploads, err := p.receiveFiles(c)
-		if err != nil {
+	var uploads []experiment.Input
+	if c.Request().Method == http.MethodPost || field.List {
+		if uploads, err = p.receiveFiles(c); err != nil {
 			return err
 		}
-		return render(c, http.StatusOK, templates.FileItems(field, uploads))
+		form.Values.Set(field.Name, uploads[0].String())
 	}
-	if c.Request().Method == http.MethodPost {
-		upload, err := p.receiveFile(c)
-		if err != nil {
-			return err
-		}
-		form.Values.Set(field.Name, upload.String())
+	if field.List {
+		return render(c, http.StatusOK, templates.FileItems(field, uploads))
 	}
 	c.Response().Header().Set("HX-Trigger-After-Settle", `{"uploaded": {"target": "body"}}`)
 	return render(c, http.StatusOK, templates.FileField(form, field))
 }
 
-// receiveFile streams the first part of a multipart form into the store.
-func (p formPages) receiveFile(c echo.Context) (experiment.Input, error) {
-	part, err := firstFilePart(c)
-	if err != nil {
-		return experiment.Input{}, err
-	}
-	return p.library.Upload(c.Request().Context(), part.FileName(), part)
-}
-
-// receiveFiles streams every part of a multipart form into the store.
-func (p formPages) receiveFiles(c echo.Context) (uploads []experiment.Input, _ error) {
-	parts, err := c.Request().MultipartReader()
-	if err != nil {
-		return nil, errNoFile
-	}
-	for {
-		part, err := parts.NextPart()
-		switch {
-		case errors.Is(err, io.EOF) && len(uploads) > 0:
-			return uploads, nil
-		case err != nil || part.FileName() == "":
-			return nil, errNoFile
-		case len(uploads) == experiment.MaxListLength:
-			return nil, refusal.Field(c.Param("field"), "takes at most %d files", experiment.MaxListLength)
+// receiveFiles streams at least one file into the library.
+func (p formPages) receiveFiles(c echo.Context) (uploads []experiment.Input, err error) {
+	err = eachFile(c, func(file *multipart.Part, _ url.Values) error {
+		if len(uploads) == experiment.MaxListLength {
+			return refusal.Field(c.Param("field"), "takes at most %d files", experiment.MaxListLength)
 		}
 		// FileName drops the folders, which tell sensors' logs apart. The name is only ever shown.
-		_, disposition, _ := mime.ParseMediaType(part.Header.Get(echo.HeaderContentDisposition))
-		upload, err := p.library.Upload(c.Request().Context(), disposition["filename"], part)
-		if err != nil {
-			return nil, err
-		}
+		_, disposition, _ := mime.ParseMediaType(file.Header.Get(echo.HeaderContentDisposition))
+		upload, err := p.library.Upload(c.Request().Context(), disposition["filename"], file)
 		uploads = append(uploads, upload)
-	}
+		return err
+	})
+	return uploads, err
 }
 
-func firstFilePart(c echo.Context) (*multipart.Part, error) {
+// eachFile passes on the files of a multipart form as they arrive, with the fields that came before. It refuses a form without any.
+func eachFile(c echo.Context, use func(*multipart.Part, url.Values) error) error {
+	const maxFields, maxFieldBytes = 100, 1 << 10
 	parts, err := c.Request().MultipartReader()
 	if err != nil {
-		return nil, errNoFile
+		return errNoFile
 	}
-	part, err := parts.NextPart()
-	if err != nil || part.FileName() == "" {
-		return nil, errNoFile
+	fields, atEnd := url.Values{}, errNoFile
+	for {
+		switch part, err := parts.NextPart(); {
+		case err == io.EOF: //nolint:errorlint // A wrapped EOF means that the form was cut off.
+			return atEnd
+		case err != nil || len(fields) > maxFields:
+			return errCutOff
+		case part.FileName() == "":
+			value, _ := io.ReadAll(io.LimitReader(part, maxFieldBytes)) // NextPart meets any fault again.
+			fields.Set(part.FormName(), string(value))
+		default:
+			if atEnd = use(part, fields); atEnd != nil {
+				return atEnd
+			}
+		}
 	}
-	return part, nil
 }

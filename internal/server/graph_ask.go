@@ -3,6 +3,7 @@ package server
 import (
 	"cmp"
 	"context"
+	"math"
 	"net/http"
 	"net/url"
 	"slices"
@@ -26,13 +27,16 @@ const (
 
 // ask answers the question in the URL. Every link from the answer names the
 // graph's version, so that it gives the same answer after an edit.
-func (s *server) ask(ctx context.Context, graph view.Graph, query url.Values) (templates.AskView, error) {
+func (p graphPages) ask(ctx context.Context, graph view.Graph, query url.Values) (templates.AskView, error) {
 	place := templates.Place{Path: templates.GraphPath(graph.ID), Query: query}.With("version", strconv.Itoa(graph.Version))
 	view := templates.AskView{Graph: graph, Place: place, Budget: defaultBudget}
-	if budget, err := strconv.ParseFloat(query.Get("budget"), 64); err == nil && budget >= 0 {
-		view.Budget = budget
+	if typed := query.Get("budget"); typed != "" {
+		var err error
+		if view.Budget, err = strconv.ParseFloat(typed, 64); err != nil || view.Budget < 0 || math.IsNaN(view.Budget) {
+			return view, refusal.Field("budget", "is a number from 0")
+		}
 	}
-	network, err := s.graphs.Network(ctx, graph)
+	network, err := p.graphs.Network(ctx, graph)
 	if err != nil {
 		return view, err
 	}
@@ -45,15 +49,15 @@ func (s *server) ask(ctx context.Context, graph view.Graph, query url.Values) (t
 	return view, err
 }
 
-func (s *server) askGraph(c echo.Context, graph view.Graph) error {
+func (p graphPages) askGraph(c echo.Context, graph view.Graph) error {
 	if query := c.QueryParams(); query.Has("finding") {
-		return s.redirect(c, addFinding(graph, query).URL())
+		return p.redirect(c, addFinding(graph, query).URL())
 	}
-	view, err := s.ask(c.Request().Context(), graph, c.QueryParams())
+	view, err := p.ask(c.Request().Context(), graph, c.QueryParams())
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.AskGraph(s.site(c), view))
+	return render(c, http.StatusOK, templates.AskGraph(p.site(c), view))
 }
 
 // addFinding folds the evidence form into the URL, in place of what was known
@@ -75,8 +79,8 @@ func addFinding(graph view.Graph, query url.Values) templates.Place {
 	return templates.AskView{Place: place}.WithEvidence(append(evidence, finding))
 }
 
-func (s *server) downloadAnswer(c echo.Context, graph view.Graph) error {
-	view, err := s.ask(c.Request().Context(), graph, c.QueryParams())
+func (p graphPages) downloadAnswer(c echo.Context, graph view.Graph) error {
+	view, err := p.ask(c.Request().Context(), graph, c.QueryParams())
 	if err = cmp.Or(err, refusal.Wrap(view.Refusal)); err != nil {
 		return err
 	}

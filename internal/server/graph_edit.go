@@ -11,7 +11,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/db"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -20,17 +19,27 @@ import (
 	"credence/web/templates"
 )
 
-func editorOf(c echo.Context, graph view.Graph) templates.GraphEditor {
-	return templates.GraphEditor{Graph: graph, Place: templates.Place{Path: templates.GraphEditPath(graph.ID), Query: c.QueryParams()}}
+func editorOf(graph view.Graph, query url.Values) templates.GraphEditor {
+	return templates.GraphEditor{Graph: graph, Place: templates.Place{Path: templates.GraphEditPath(graph.ID), Query: query}}
 }
 
-func (p graphLibraryPages) showEditor(c echo.Context, graph view.Graph) error {
-	return p.renderEditor(c, editorOf(c, graph))
+func pictureOf(editor templates.GraphEditor) report.Graph {
+	draw := workbench.LogicalPicture
+	if editor.IsBayesian() {
+		draw = workbench.BayesianPicture
+	}
+	return draw(editor.Model, func(name string) report.Paint {
+		return report.Paint{Link: editor.Selecting(name).URL(), Ring: name == editor.Place.Query.Get("node")}
+	})
+}
+
+func (p graphPages) showEditor(c echo.Context, graph view.Graph) error {
+	return p.renderEditor(c, editorOf(graph, c.QueryParams()))
 }
 
 // followOpenNode keeps the node of a page that is redrawn open, with its forms,
 // although the graph has changed since.
-func (p graphLibraryPages) followOpenNode(c echo.Context, editor *templates.GraphEditor) error {
+func (p graphPages) followOpenNode(c echo.Context, editor *templates.GraphEditor) error {
 	shown, _ := url.ParseQuery(c.Request().Header.Get(templates.EditingHeader))
 	version, _ := strconv.Atoi(shown.Get("version"))
 	if version == 0 {
@@ -51,25 +60,28 @@ func (p graphLibraryPages) followOpenNode(c echo.Context, editor *templates.Grap
 	return err
 }
 
-func (p graphLibraryPages) renderEditor(c echo.Context, editor templates.GraphEditor) (err error) {
+func (p graphPages) renderEditor(c echo.Context, editor templates.GraphEditor) (err error) {
 	ctx := c.Request().Context()
 	if err := p.followOpenNode(c, &editor); err != nil {
 		return err
 	}
-	if editor.Versions, err = p.Library.ItemVersions(ctx, record.GraphShelf, editor.ID); err != nil {
+	if editor.Versions, err = p.library.ItemVersions(ctx, record.GraphShelf, editor.ID); err != nil {
 		return err
 	}
-	if editor.NVD, err = p.Library.Items(ctx, record.NVDShelf); err != nil {
+	if editor.NVD, err = p.library.Items(ctx, record.NVDShelf); err != nil {
 		return err
+	}
+	if editor.Picture = pictureOf(editor); editor.Selected() != nil {
+		editor.Table = workbench.TableOf(editor.Model, editor.Selected())
 	}
 	return render(c, http.StatusOK, templates.GraphEdit(p.site(c), editor))
 }
 
 func downloadNodeTable(c echo.Context, graph view.Graph) error {
-	editor := editorOf(c, graph)
+	editor := editorOf(graph, c.QueryParams())
 	return sendTable(c, graph.Name, editor.Place, func(id string) (report.Export, error) {
-		if node := editor.Selected(); node != nil && id == workbench.TableID {
-			if table, listed := workbench.TableOf(graph.Model, node); listed {
+		if node := editor.Selected(); node != nil && id == view.NodeTableID {
+			if table := workbench.TableOf(graph.Model, node); len(table.Rows) > 0 {
 				return table.Export(), nil
 			}
 		}
@@ -77,9 +89,23 @@ func downloadNodeTable(c echo.Context, graph view.Graph) error {
 	})
 }
 
+// revise stores a graph's next version, and lets its watch rules follow renamed nodes.
+func (p graphPages) revise(ctx context.Context, graph view.Graph, edit workbench.Edit) (view.Graph, error) {
+	item, err := p.graphs.Revise(ctx, graph, edit)
+	if err != nil {
+		return graph, err
+	}
+	// The version is stored, so the rules follow even if the sender has left.
+	ctx = context.WithoutCancel(ctx)
+	revised, err := p.graphs.Get(ctx, graph.ID, item.Version)
+	if err != nil {
+		return graph, err
+	}
+	return revised, p.monitors.FollowRenames(ctx, graph, revised)
+}
+
 // edit stores the next version, and shows it.
-func (p graphLibraryPages) edit(c echo.Context, graph view.Graph) error {
-	ctx := c.Request().Context()
+func (p graphPages) edit(c echo.Context, graph view.Graph) error {
 	target, err := p.targetOf(c, graph)
 	if err != nil {
 		return err
@@ -88,24 +114,11 @@ func (p graphLibraryPages) edit(c echo.Context, graph view.Graph) error {
 	if err != nil {
 		return err
 	}
-	graph = target.Graph
-	item, err := p.graphs.Revise(ctx, graph, edit)
-	if errors.Is(err, db.ErrStale) {
-		return refusal.Errorf("the graph has changed since version %d, which this page shows; reload it to see how", graph.Version)
-	}
+	revised, err := p.revise(c.Request().Context(), target.Graph, edit)
 	if err != nil {
 		return err
 	}
-	// The version is stored, so the rules follow even if the browser has left.
-	ctx = context.WithoutCancel(ctx)
-	revised, err := p.graphs.Get(ctx, graph.ID, item.Version)
-	if err == nil {
-		err = p.monitors.FollowRenames(ctx, graph, revised)
-	}
-	if err != nil {
-		return err
-	}
-	editor := editorOf(c, revised)
+	editor := editorOf(revised, c.QueryParams())
 	editor.Place = editor.Selecting(selected).With("version", "").With("exploit", "").With("earlier", "")
 	c.Response().Header().Set("HX-Push-Url", p.base+editor.Place.URL())
 	return p.renderEditor(c, editor)
@@ -113,7 +126,7 @@ func (p graphLibraryPages) edit(c echo.Context, graph view.Graph) error {
 
 // targetOf moves an addition, or a change that says what it was based on, to the
 // latest version. Other edits could discard what their sender has not seen.
-func (p graphLibraryPages) targetOf(c echo.Context, shown view.Graph) (workbench.Target, error) {
+func (p graphPages) targetOf(c echo.Context, shown view.Graph) (workbench.Target, error) {
 	target := workbench.Target{Graph: shown, Node: c.QueryParam("node"), Exploit: -1}
 	if at, err := strconv.Atoi(c.QueryParam("exploit")); err == nil {
 		target.Exploit = at
@@ -126,9 +139,9 @@ func (p graphLibraryPages) targetOf(c echo.Context, shown view.Graph) (workbench
 }
 
 // postedEdit also returns the name of the node to show afterwards.
-func (p graphLibraryPages) postedEdit(c echo.Context, target workbench.Target) (edit workbench.Edit, selected string, err error) {
-	var condition workbench.ConditionForm
-	var exploit workbench.ExploitForm
+func (p graphPages) postedEdit(c echo.Context, target workbench.Target) (edit workbench.Edit, selected string, err error) {
+	var condition view.ConditionForm
+	var exploit view.ExploitForm
 	if err := errors.Join(c.Bind(&condition), c.Bind(&exploit)); err != nil {
 		return nil, "", err
 	}

@@ -51,7 +51,7 @@ func addRules(c echo.Context, m *monitor.Monitor, rules []watch.Rule) error {
 }
 
 func uploadRules(c echo.Context, m *monitor.Monitor) error {
-	return withPostedFiles(c, library.MaxInputBytes, func(files []netfile.File) error {
+	return withPostedFiles(c.Request(), library.MaxInputBytes, func(files []netfile.File) error {
 		rules, err := signals.ReadRules(files[0].Name, files[0].Content)
 		if err != nil {
 			return refusal.Wrap(err)
@@ -86,7 +86,7 @@ func startReplay(c echo.Context, m *monitor.Monitor, recording monitor.Recording
 }
 
 func replayLog(c echo.Context, m *monitor.Monitor) error {
-	return withPostedFiles(c, library.MaxInputBytes, func(files []netfile.File) error {
+	return withPostedFiles(c.Request(), library.MaxInputBytes, func(files []netfile.File) error {
 		recording, err := m.Record(c.Request().Context(), monitor.Log{
 			Name: files[0].Name, Content: files[0].Content,
 			Sensor: c.FormValue("sensor"), Year: c.FormValue("year"), Zone: c.FormValue("zone"), Columns: strings.Split(c.FormValue("columns"), ","),

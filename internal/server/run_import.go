@@ -2,12 +2,15 @@ package server
 
 import (
 	"context"
+	"mime/multipart"
 	"net/http"
+	"net/url"
 
 	"github.com/a-h/templ"
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/record"
 	"credence/web/templates"
 )
 
@@ -22,11 +25,11 @@ func (p runPages) routeImport(e *echo.Echo, api huma.API) {
 }
 
 func (p runPages) importBundle(c echo.Context) error {
-	file, err := firstFilePart(c)
-	if err != nil {
+	var run record.Run
+	err := eachFile(c, func(file *multipart.Part, _ url.Values) (err error) {
+		run, err = p.runs.Import(c.Request().Context(), file, c.Request().ContentLength)
 		return err
-	}
-	run, err := p.runs.Import(c.Request().Context(), file, c.Request().ContentLength)
+	})
 	if err != nil {
 		return renderOutcome(c, err, func(problem string) templ.Component { return templates.ImportPage(p.site(c), problem) })
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4/middleware"
 
 	"credence/internal/auth"
+	"credence/internal/datasets"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/library"
@@ -56,7 +57,7 @@ const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsaf
 func New(config Config) (site http.Handler, stop func()) {
 	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.Auth.Withdrawn, new(atomic.Int64)}}
 	s.people = peoplePages{s.common, config.Auth, "credence_" + config.Instance}
-	s.graphs = workbench.NewLibrary(config.DB, config.Library)
+	s.graphs = workbench.NewLibrary(config.Library)
 	s.monitors = monitor.New(config.DB, config.Runner.Blobs, s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
@@ -107,18 +108,13 @@ func (s *server) route(e *echo.Echo) {
 
 	formPages{s.common, s.Runs, s.Library}.route(e)
 
-	e.GET("/graphs/:graph", s.withGraph(s.askGraph))
-	e.GET("/graphs/:graph/tables/:file", s.withGraph(s.downloadAnswer))
+	shelves := shelfPages{s.common, s.Library}
+	shelves.route(e, s.api)
+	binPages{shelves, s.Runs, s.monitors}.route(e, s.api)
+	datasetPages{shelves, datasets.New(s.Library)}.route(e, s.api)
+	graphPages{shelves, s.graphs, workbench.NewNVD(s.Library), s.monitors}.route(e, s.api)
 
-	s.routeBin(e)
-	s.routeListAPI()
-	e.GET("/detectors", s.listDetectors)
-	e.GET("/detectors/:item/detector.json", s.downloadDetector)
-
-	s.routeDatasets(e)
-	s.routeGraphLibrary(e)
 	watchPages{common: s.common, monitors: s.monitors, library: s.Library, runs: s.Runs}.route(e, s.api)
-	s.routeLibraryAPI()
 }
 
 func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {

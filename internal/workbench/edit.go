@@ -13,36 +13,13 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/format/table"
 	"credence/internal/refusal"
+	"credence/internal/view"
 )
 
 // Edit changes a model, for Library.Revise, and returns a note on what it did.
 type Edit func(*bayes.Model) (note string, err error)
 
 var errUnchanged = errors.New("nothing was changed")
-
-// ConditionForm is a security condition as a person types it.
-type ConditionForm struct {
-	Name          string     `form:"name"`
-	Description   string     `form:"description"`
-	Substation    string     `form:"substation"`
-	Gate          bayes.Gate `form:"gate"`
-	Probability   string     `form:"probability"`
-	Value         string     `form:"value" label:"critical value"`
-	IsolationCost string     `form:"isolation_cost" label:"isolation cost"`
-}
-
-// ConditionFormOf returns the form that leaves a node as it is.
-func ConditionFormOf(node *bayes.ModelNode) ConditionForm {
-	return ConditionForm{node.Name, node.Description, node.Substation, node.Gate, typed(node.Leak), typed(node.Value), typed(node.IsolationCost)}
-}
-
-// typed writes a number for a field in which nothing means 0.
-func typed(x float64) string {
-	if x == 0 {
-		return ""
-	}
-	return strconv.FormatFloat(x, 'f', -1, 64)
-}
 
 var thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
 
@@ -76,7 +53,7 @@ func ProbabilityOr(label, text string, fallback float64) (float64, error) {
 	return NumberOr(label, text, fallback)
 }
 
-func (f ConditionForm) fill(node *bayes.ModelNode) (err error) {
+func fillCondition(f view.ConditionForm, node *bayes.ModelNode) (err error) {
 	// An imported name may have spaces around it, which an edit of another field keeps.
 	if f.Name != node.Name {
 		node.Name = strings.TrimSpace(f.Name)
@@ -95,17 +72,9 @@ func (f ConditionForm) fill(node *bayes.ModelNode) (err error) {
 	return err
 }
 
-// NodeNamed returns a model's node, or nil if it has none of that name.
-func NodeNamed(model *bayes.Model, name string) *bayes.ModelNode {
-	if at := slices.IndexFunc(model.Nodes, func(node bayes.ModelNode) bool { return node.Name == name }); at >= 0 {
-		return &model.Nodes[at]
-	}
-	return nil
-}
-
 func editNode(name string, edit func(*bayes.Model, *bayes.ModelNode) (string, error)) Edit {
 	return func(model *bayes.Model) (string, error) {
-		node := NodeNamed(model, name)
+		node := model.Node(name)
 		if node == nil {
 			return "", fmt.Errorf("there is no condition %q", name)
 		}
@@ -114,23 +83,23 @@ func editNode(name string, edit func(*bayes.Model, *bayes.ModelNode) (string, er
 }
 
 // AddCondition adds a node that no exploit leads to yet.
-func AddCondition(form ConditionForm) Edit {
+func AddCondition(form view.ConditionForm) Edit {
 	return func(model *bayes.Model) (string, error) {
 		var node bayes.ModelNode
-		err := form.fill(&node)
+		err := fillCondition(form, &node)
 		model.Nodes = append(model.Nodes, node)
 		return "Added " + node.Name, err
 	}
 }
 
 // ChangeCondition changes a node. Its children follow a new name.
-func ChangeCondition(name string, form ConditionForm) Edit {
+func ChangeCondition(name string, form view.ConditionForm) Edit {
 	return editNode(name, func(model *bayes.Model, node *bayes.ModelNode) (string, error) {
-		before := ConditionFormOf(node)
-		if err := form.fill(node); err != nil {
+		before := view.ConditionFormOf(node)
+		if err := fillCondition(form, node); err != nil {
 			return "", err
 		}
-		after := ConditionFormOf(node)
+		after := view.ConditionFormOf(node)
 		if before == after {
 			return "", errUnchanged
 		}

@@ -96,7 +96,8 @@ func (n *NVD) rate(ctx context.Context, text string) (cve.Rating, error) {
 	}
 	// A reason that names its file differs from file to file.
 	if len(reasons) > 1 {
-		return rating, fmt.Errorf("none of the %d NVD files rates %s; upload one that does, or type its CVSS score or vector", len(files), strings.TrimSpace(text))
+		const advice = "upload one that does, or type its CVSS score or vector"
+		return rating, fmt.Errorf("none of the %d NVD files rates %s; "+advice, len(files), strings.TrimSpace(text))
 	}
 	return rating, errors.New(reasons[0])
 }

@@ -9,6 +9,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/view"
 )
 
 var (
@@ -96,7 +97,7 @@ func stepOf(exploits []bayes.Exploit) report.Node {
 	for _, exploit := range exploits {
 		// A nameless premise that cannot fail is told by its edge alone.
 		if exploit.Name != "" || exploit.Probability < 1 || exploit.Assumed {
-			lines = append(lines, cmp.Or(exploit.Name, "exploit"), ScoreText(exploit))
+			lines = append(lines, cmp.Or(exploit.Name, "exploit"), view.ScoreText(exploit))
 		}
 		if exploit.Assumed {
 			box.Style = assumedStep
@@ -106,16 +107,13 @@ func stepOf(exploits []bayes.Exploit) report.Node {
 	return box
 }
 
-// TableID names a node's table in URLs.
-const TableID = "probabilities"
-
 // A page lists a table of at most this many rows: that of 12 binary parents.
 const maxListedRows = 1 << 12
 
 // TableOf returns a node's conditional probability table, which for a gate is
-// the paper's Eq. 2. It reports false if the table is too large to list.
-func TableOf(model *bayes.Model, node *bayes.ModelNode) (report.Table, bool) {
-	table := report.Table{ID: TableID, Title: "Probabilities of " + node.Name}
+// the paper's Eq. 2. It has no rows if it is too large to list.
+func TableOf(model *bayes.Model, node *bayes.ModelNode) report.Table {
+	table := report.Table{ID: view.NodeTableID, Title: "Probabilities of " + node.Name}
 	assumed := assumedParents(node)
 	if len(assumed) > 0 {
 		table.Title += ", from assumed scores"
@@ -123,9 +121,9 @@ func TableOf(model *bayes.Model, node *bayes.ModelNode) (report.Table, bool) {
 	rows := 1
 	var parents [][]string
 	for _, name := range node.ParentNames() {
-		states := NodeNamed(model, name).StateNames()
+		states := model.Node(name).StateNames()
 		if rows *= len(states); rows > maxListedRows {
-			return table, false
+			return table
 		}
 		parents = append(parents, states)
 		table.Columns = append(table.Columns, tabular.Column{Name: name, Label: name, Parameter: true})
@@ -155,7 +153,7 @@ func TableOf(model *bayes.Model, node *bayes.ModelNode) (report.Table, bool) {
 		}
 		table.Rows = append(table.Rows, cells)
 	}
-	return table, true
+	return table
 }
 
 // staysSafe is Eq. 2 for a gate whose parents are 1 where compromised.

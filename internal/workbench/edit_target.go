@@ -20,7 +20,7 @@ type Target struct {
 }
 
 func (t Target) exploits() []bayes.Exploit {
-	if node := NodeNamed(t.Graph.Model, t.Node); node != nil {
+	if node := t.Graph.Model.Node(t.Node); node != nil {
 		return node.Exploits
 	}
 	return nil
@@ -58,18 +58,18 @@ func (l *Library) Latest(ctx context.Context, shown Target) (now Target, err err
 }
 
 // MergeCondition returns the form that makes an edit on top of what the target holds.
-func (t Target) MergeCondition(edit stale.Edit[ConditionForm]) (ConditionForm, error) {
-	node := NodeNamed(t.Graph.Model, t.Node)
+func (t Target) MergeCondition(edit stale.Edit[view.ConditionForm]) (view.ConditionForm, error) {
+	node := t.Graph.Model.Node(t.Node)
 	if node == nil {
 		return edit.Sent, refusal.Errorf("the graph no longer has a condition %q", t.Node)
 	}
-	return edit.Merge(ConditionFormOf(node))
+	return edit.Merge(view.ConditionFormOf(node))
 }
 
 // MergeExploit is MergeCondition for the target's exploit.
-func (t Target) MergeExploit(edit stale.Edit[ExploitForm]) (ExploitForm, error) {
+func (t Target) MergeExploit(edit stale.Edit[view.ExploitForm]) (view.ExploitForm, error) {
 	if !t.hasExploit() {
 		return edit.Sent, refusal.Errorf("%q has no such exploit", t.Node)
 	}
-	return edit.Merge(ExploitFormOf(t.exploits()[t.Exploit]))
+	return edit.Merge(view.ExploitFormOf(t.exploits()[t.Exploit]))
 }

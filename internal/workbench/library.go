@@ -5,10 +5,12 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"path"
+	"strings"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
-	"credence/internal/db"
+	"credence/internal/format/netfile"
 	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/record"
@@ -18,15 +20,14 @@ import (
 
 // Library holds named, versioned graphs.
 type Library struct {
-	DB       *db.DB
 	shelves  *library.Service
 	models   *memo.Cache[string, *bayes.Model]
 	networks *memo.Cache[string, *infer.Network]
 }
 
 // NewLibrary returns the library that holds graphs on a shelf.
-func NewLibrary(database *db.DB, shelves *library.Service) *Library {
-	return &Library{DB: database, shelves: shelves, models: memo.New[string, *bayes.Model](16), networks: memo.New[string, *infer.Network](4)}
+func NewLibrary(shelves *library.Service) *Library {
+	return &Library{shelves: shelves, models: memo.New[string, *bayes.Model](16), networks: memo.New[string, *infer.Network](4)}
 }
 
 // Get returns a version of a graph, or for version 0 the latest.
@@ -75,6 +76,28 @@ func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Mo
 	return l.shelves.Create(ctx, library.Draft{Shelf: record.GraphShelf, Name: name, Note: note, Write: Encode(model)})
 }
 
+// Import names the graph after its file, unless it is given a name.
+func (l *Library) Import(ctx context.Context, name string, files ...netfile.File) (record.Item, *bayes.Model, error) {
+	model, err := netfile.Read(files...)
+	if err != nil {
+		return record.Item{}, nil, refusal.Wrap(err)
+	}
+	names := make([]string, len(files))
+	for i, file := range files {
+		names[i] = file.Name
+	}
+	draft := library.Draft{Shelf: record.GraphShelf, Name: name, Note: "Imported from " + strings.Join(names, " and "), Write: Encode(model)}
+	switch unpacked := strings.TrimSuffix(names[0], ".gz"); {
+	case strings.TrimSpace(name) != "":
+	case len(files) > 1:
+		draft.Name, draft.Numbered = "MulVAL graph", true
+	default:
+		draft.Name, draft.Numbered = strings.TrimSuffix(unpacked, path.Ext(unpacked)), true
+	}
+	item, err := l.shelves.Create(ctx, draft)
+	return item, model, err
+}
+
 // Revise stores a changed copy of a graph, which must be its latest version, as
 // the next. The change returns a note that says what it did.
 func (l *Library) Revise(ctx context.Context, graph view.Graph, change func(*bayes.Model) (note string, err error)) (record.Item, error) {
@@ -86,5 +109,9 @@ func (l *Library) Revise(ctx context.Context, graph view.Graph, change func(*bay
 	if err != nil {
 		return record.Item{}, refusal.Wrap(err)
 	}
-	return l.shelves.Revise(ctx, graph.Item, note, Encode(model))
+	item, err := l.shelves.Revise(ctx, graph.Item, note, Encode(model))
+	if refusal.CodeOf(err) == refusal.Conflict {
+		err = refusal.Conflict.Errorf("the graph has changed since version %d; reload it to see how", graph.Version)
+	}
+	return item, err
 }

@@ -10,13 +10,13 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"credence/internal/datasets"
 	"credence/internal/duration"
 	"credence/internal/format/testbedfile"
+	"credence/internal/view"
 	"fmt"
 )
 
-func isTable(file datasets.File) bool {
+func isTable(file view.DatasetFile) bool {
 	return file.Kind == testbedfile.KindFeatures || file.Kind == testbedfile.KindScores
 }
 
@@ -28,7 +28,7 @@ func unlessZero[T int | duration.Duration](value T) string {
 	return fmt.Sprint(value)
 }
 
-func fileKey(file datasets.File) templ.Component {
+func fileKey(file view.DatasetFile) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -66,7 +66,7 @@ func fileKey(file datasets.File) templ.Component {
 	})
 }
 
-func fileEntry(s scenarioForms, file datasets.File) templ.Component {
+func fileEntry(s scenarioForms, file view.DatasetFile) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -179,9 +179,9 @@ func fileEntry(s scenarioForms, file datasets.File) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var10 string
-				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(datasets.Span(preview.First, preview.Last))
+				templ_7745c5c3_Var10, templ_7745c5c3_Err = templ.JoinStringErrs(span(preview.First, preview.Last))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/dataset_file.templ`, Line: 36, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/dataset_file.templ`, Line: 36, Col: 43}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var10))
 				if templ_7745c5c3_Err != nil {
@@ -357,7 +357,7 @@ func fileEntry(s scenarioForms, file datasets.File) templ.Component {
 	})
 }
 
-func fileSettings(file datasets.File) templ.Component {
+func fileSettings(file view.DatasetFile) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -374,7 +374,7 @@ func fileSettings(file datasets.File) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		form := datasets.FileFormOf(file.ManifestFile)
+		form := view.FileFormOf(file.ManifestFile)
 		templ_7745c5c3_Err = basedOn(form).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -593,7 +593,7 @@ func fileSettings(file datasets.File) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				for _, use := range []datasets.ColumnUse{datasets.Cyber, datasets.Physical, datasets.Ignored} {
+				for _, use := range []view.ColumnUse{view.Cyber, view.Physical, view.Ignored} {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 55, "<option value=\"")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

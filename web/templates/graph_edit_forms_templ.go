@@ -18,7 +18,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/record"
-	"credence/internal/workbench"
+	"credence/internal/view"
 )
 
 // revising makes a form replace the page's #view. The server sets the URL, as
@@ -191,12 +191,12 @@ func editorPanel(e GraphEditor) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if len(e.Model.Nodes) == 0 {
-				templ_7745c5c3_Err = conditionFields(workbench.ConditionForm{Gate: bayes.Entry}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = conditionFields(view.ConditionForm{Gate: bayes.Entry}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = conditionFields(workbench.ConditionForm{Gate: bayes.OR}).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = conditionFields(view.ConditionForm{Gate: bayes.OR}).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -291,11 +291,11 @@ func editorPanel(e GraphEditor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = basedOn(workbench.ConditionFormOf(node)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = basedOn(view.ConditionFormOf(node)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = conditionFields(workbench.ConditionFormOf(node)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = conditionFields(view.ConditionFormOf(node)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -448,7 +448,7 @@ func amountField(fallback string) templ.Attributes {
 	return templ.Attributes{"inputmode": "decimal", "placeholder": fallback}
 }
 
-func conditionFields(form workbench.ConditionForm) templ.Component {
+func conditionFields(form view.ConditionForm) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -728,9 +728,9 @@ func exploitForms(e GraphEditor, node *bayes.ModelNode) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var28 string
-			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(workbench.ScoreText(exploit))
+			templ_7745c5c3_Var28, templ_7745c5c3_Err = templ.JoinStringErrs(view.ScoreText(exploit))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_edit_forms.templ`, Line: 144, Col: 96}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_edit_forms.templ`, Line: 144, Col: 91}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var28))
 			if templ_7745c5c3_Err != nil {
@@ -779,11 +779,11 @@ func exploitForms(e GraphEditor, node *bayes.ModelNode) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = basedOn(workbench.ExploitFormOf(exploit)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = basedOn(view.ExploitFormOf(exploit)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = exploitFields(workbench.ExploitFormOf(exploit)).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = exploitFields(view.ExploitFormOf(exploit)).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -876,7 +876,7 @@ func exploitForms(e GraphEditor, node *bayes.ModelNode) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = exploitFields(workbench.ExploitForm{}).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = exploitFields(view.ExploitForm{}).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -932,7 +932,7 @@ func exploitForms(e GraphEditor, node *bayes.ModelNode) templ.Component {
 	})
 }
 
-func exploitFields(form workbench.ExploitForm) templ.Component {
+func exploitFields(form view.ExploitForm) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
