@@ -17,6 +17,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/format/netfile"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -34,7 +35,7 @@ type inferenceRace struct {
 func inferenceSuite(ctx context.Context, s *session) (report, error) {
 	var races []inferenceRace
 	for _, name := range sized(s, []string{"alarm", "hepar2", "andes", "munin1"}, []string{"alarm"}) {
-		model, err := netfile.Open(filepath.Join("..", "shared", "files", "networks", name+".bif.gz"))
+		model, err := netfile.Open(ctx, filepath.Join("..", "shared", "files", "networks", name+".bif.gz"))
 		if err != nil {
 			return report{}, err
 		}
@@ -113,7 +114,7 @@ func (r inferenceRace) run(ctx context.Context, s *session, query int) (seconds 
 // observe reveals one node in twenty of a row drawn from the model.
 func (r inferenceRace) observe(s *session, query int) (evidence []infer.Evidence, texts []string) {
 	rng := seed.Rand(s.seed, "inference", r.name, fmt.Sprint(query))
-	row := r.model.Sample(1, rng)
+	row := r.model.Sample(halt.Never, 1, rng)
 	for _, i := range rng.Perm(len(r.model.Nodes))[:(len(r.model.Nodes)+19)/20] {
 		node := &r.model.Nodes[i]
 		states := node.States

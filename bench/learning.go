@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/halt"
 )
 
 const defaultLearner = "auto"
@@ -75,9 +76,9 @@ func (s *session) newCase(truth *bayes.Graph, samples *bayes.Samples, rng *rand.
 func (s *session) attackCase(shape bayes.Shape, rows int, flipped float64, rng *rand.Rand) (learningCase, error) {
 	shape.ORShare = bayes.DefaultORShare
 	truth := bayes.Generate(shape, rng)
-	samples := truth.Sample(rows, rng)
+	samples := truth.Sample(halt.Never, rows, rng)
 	if flipped > 0 {
-		samples = samples.WithErrors(flipped, flipped, rng)
+		samples = samples.WithErrors(halt.Never, flipped, flipped, rng)
 	}
 	return s.newCase(truth.Graph(), samples, rng)
 }

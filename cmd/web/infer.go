@@ -20,7 +20,7 @@ type inferCommand struct {
 
 func (c inferCommand) Run(ctx context.Context, console console) error {
 	runtime.GOMAXPROCS(c.threads())
-	model, err := netfile.Open(c.Network)
+	model, err := netfile.Open(ctx, c.Network)
 	if err != nil {
 		return err
 	}

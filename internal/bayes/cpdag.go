@@ -37,9 +37,10 @@ func (g *Graph) Orient(from, to int) bool {
 // causal explanation with background knowledge". Where the directions already
 // in g contradict each other, it still never closes a cycle.
 func (g *Graph) ApplyMeekRules() {
+	nodes := ByName(g.Names)
 	for changed := true; changed; {
 		changed = false
-		for _, from := range ByName(g.Names) {
+		for _, from := range nodes {
 			for _, to := range g.Neighbours(from) {
 				if g.compelled(from, to) && g.Orient(from, to) {
 					changed = true

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -57,7 +58,7 @@ func TestSampleFollowsTheGates(t *testing.T) {
 		{Name: "y", Gate: Entry, Leak: 0.5},
 	}}
 	const rows = 200_001
-	s := a.Sample(rows, seed.Rand(1))
+	s := a.Sample(halt.Never, rows, seed.Rand(1))
 	seen, and, or := map[string]float64{}, map[string]float64{}, map[string]float64{}
 	for r := range rows {
 		parents := s.Cell(r, 2) + s.Cell(r, 3)

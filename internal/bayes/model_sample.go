@@ -3,17 +3,20 @@ package bayes
 import (
 	"math/rand/v2"
 	"slices"
+
+	"credence/internal/halt"
 )
 
 // Sample draws independent rows from a valid model, 64 at a time, with a column
 // per node. A gate's states are "0" and "1" (compromised).
-func (m *Model) Sample(rows int, rng *rand.Rand) *Samples {
+func (m *Model) Sample(stop halt.Signal, rows int, rng *rand.Rand) *Samples {
 	graph, positions, all := m.Graph(), m.Positions(), AllRows(rows)
 	s := &Samples{names: graph.Names, states: make([][]string, len(m.Nodes)), sets: make([][]Bits, len(m.Nodes)), rows: rows}
 	// drawn keeps the states in the model's order, by which tables are laid out.
 	drawn := make([][]Bits, len(m.Nodes))
 	order, _ := graph.TopologicalOrder()
 	for _, i := range order {
+		stop.Check()
 		node := &m.Nodes[i]
 		var parents [][]Bits
 		for _, name := range node.ParentNames() {
@@ -21,7 +24,7 @@ func (m *Model) Sample(rows int, rng *rand.Rand) *Samples {
 		}
 		states := node.States
 		if node.Gate == Table {
-			drawn[i] = node.sampleTable(all, parents, rng)
+			drawn[i] = node.sampleTable(stop, all, parents, rng)
 		} else {
 			drawn[i], states = node.sampleGate(all, parents, rng), []string{"0", "1"}
 		}
@@ -51,12 +54,13 @@ func (n *ModelNode) sampleGate(all Bits, parents [][]Bits, rng *rand.Rand) []Bit
 	return []Bits{off, on}
 }
 
-func (n *ModelNode) sampleTable(all Bits, parents [][]Bits, rng *rand.Rand) []Bits {
+func (n *ModelNode) sampleTable(stop halt.Signal, all Bits, parents [][]Bits, rng *rand.Rand) []Bits {
 	sets := make([]Bits, len(n.States))
 	for state := range sets {
 		sets[state] = make(Bits, len(all))
 	}
 	for row := range all.Count() {
+		stop.Check()
 		configuration := 0
 		for _, parent := range parents {
 			configuration = configuration*len(parent) + slices.IndexFunc(parent, func(set Bits) bool { return set.Has(row) })

@@ -68,7 +68,7 @@ func (s *Service) previewWithin(ctx context.Context, file testbedfile.ManifestFi
 			return preview, err
 		}
 		defer log.Close()
-		inferred, err := file.InferClock(upload.Name, log, first, last)
+		inferred, err := file.InferClock(ctx, upload.Name, log, first, last)
 		if err != nil {
 			return preview, err
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // Index finds the steps of each node of a set.
@@ -80,8 +81,8 @@ func (t trail) worth() float64 {
 
 // Chains returns up to so many paths of an acyclic graph over the set's nodes that
 // episodes bear out, best first. At least two of each one's nodes, and half, are new.
-func (x Index) Chains(graph *bayes.Graph, most int) (chains []Chain) {
-	trails, told := x.trails(graph), make([]bool, len(x.Nodes))
+func (x Index) Chains(stop halt.Signal, graph *bayes.Graph, most int) (chains []Chain) {
+	trails, told := x.trails(stop, graph), make([]bool, len(x.Nodes))
 	for len(chains) < most {
 		for i := range trails {
 			trails[i].fresh = len(slices.DeleteFunc(slices.Clone(trails[i].nodes), func(node int) bool { return told[node] }))
@@ -99,7 +100,7 @@ func (x Index) Chains(graph *bayes.Graph, most int) (chains []Chain) {
 }
 
 // trails lists the commonest paths of each length, by a beam search.
-func (x Index) trails(graph *bayes.Graph) (all []trail) {
+func (x Index) trails(stop halt.Signal, graph *bayes.Graph) (all []trail) {
 	const longest, beam, fewest = 7, 2000, 3
 	var level []trail
 	for node, visits := range x.steps {
@@ -109,6 +110,7 @@ func (x Index) trails(graph *bayes.Graph) (all []trail) {
 		var next []trail
 		for _, t := range level {
 			for _, child := range graph.Children(t.nodes[len(t.nodes)-1]) {
+				stop.Check()
 				longer := trail{nodes: append(slices.Clone(t.nodes), child)}
 				for _, end := range t.ends {
 					if step, met := x.visit(child, end.Episode); met && step.At >= end.At {

@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -20,14 +21,15 @@ type waits [19]float64
 // those after the times are shuffled, which keeps busy hours and busy hosts but
 // breaks every chain. The gap is a multiple of the wait by which the excess is
 // nearly all in, since a step's cause can lie further back than the last alert.
-func findGap(networks [][]alert, hosts int, byTime bool) float64 {
+func findGap(stop halt.Signal, networks [][]alert, hosts int, byTime bool) float64 {
 	const significant, marked, covered, margin = 3, 0.25, 0.9, 8
 	var observed, chance waits
 	rng := seed.Rand(0, "gap")
 	for _, alerts := range networks {
-		bursts := foldBursts(alerts, byTime)
+		bursts := foldBursts(stop, alerts, byTime)
 		observed.count(bursts, hosts)
 		rng.Shuffle(len(bursts), func(i, j int) {
+			stop.Check()
 			bursts[i], bursts[j] = bursts[j], bursts[i]
 			bursts[i].at, bursts[j].at = bursts[j].at, bursts[i].at
 		})
@@ -49,9 +51,10 @@ func findGap(networks [][]alert, hosts int, byTime bool) float64 {
 }
 
 // foldBursts returns the first of each run of equal alerts that no gap could part.
-func foldBursts(alerts []alert, byTime bool) (bursts []alert) {
+func foldBursts(stop halt.Signal, alerts []alert, byTime bool) (bursts []alert) {
 	last := map[alert]float64{}
 	for _, a := range alerts {
+		stop.Check()
 		kind := alert{node: a.node, source: a.source, target: a.target}
 		if before, known := last[kind]; !known || a.at-before > minGap {
 			if bursts = append(bursts, a); byTime {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // Host is a place in Set.Hosts. The zero Host is that of an alert which names none.
@@ -49,10 +49,12 @@ func (n *names) number(name string) int32 {
 }
 
 // sorted returns the names in order, and the place there of each number.
-func (n *names) sorted() (list []string, places []int32) {
-	list, places = make([]string, len(n.list)), make([]int32, len(n.list))
-	for place, number := range bayes.ByName(n.list) {
-		list[place], places[number] = n.list[number], int32(place)
+func (n *names) sorted(stop halt.Signal) (list []string, places []int32) {
+	list, places = slices.Clone(n.list), make([]int32, len(n.list))
+	halt.Sort(stop, list, strings.Compare)
+	for place, name := range list {
+		stop.Check()
+		places[n.numbers[name]] = int32(place)
 	}
 	return list, places
 }
@@ -74,9 +76,9 @@ func (l *Log) Nodes() int { return len(l.nodes.list) }
 
 // byNetwork empties the log. It returns each network's alerts, sorted, with nodes
 // and hosts numbered by name, so that the order of the rows leaves no trace.
-func (l *Log) byNetwork(networkOf []int) (nodes, hosts []string, networks [][]alert) {
-	nodes, nodePlaces := l.nodes.sorted()
-	hosts, hostPlaces := l.hosts.sorted()
+func (l *Log) byNetwork(stop halt.Signal, networkOf []int) (nodes, hosts []string, networks [][]alert) {
+	nodes, nodePlaces := l.nodes.sorted(stop)
+	hosts, hostPlaces := l.hosts.sorted(stop)
 	alerts := l.alerts
 	*l = Log{}
 	for i := range alerts {
@@ -85,7 +87,7 @@ func (l *Log) byNetwork(networkOf []int) (nodes, hosts []string, networks [][]al
 		a.log = int32(networkOf[a.log])
 	}
 	alerts = slices.DeleteFunc(alerts, func(a alert) bool { return a.log < 0 })
-	slices.SortFunc(alerts, func(a, b alert) int {
+	halt.Sort(stop, alerts, func(a, b alert) int {
 		if a.log == b.log && a.at != b.at {
 			return cmp.Compare(a.at, b.at)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // Step is a node's first alert in an episode, into which its repeats are folded.
@@ -61,19 +62,18 @@ type Settings struct {
 }
 
 // Episodes groups the alerts, and leaves the log empty.
-func (l *Log) Episodes(ctx context.Context, settings Settings) (*Set, error) {
-	set := &Set{}
+func (l *Log) Episodes(ctx context.Context, settings Settings) (_ *Set, err error) {
+	defer halt.Catch(&err)
+	set, stop := &Set{}, halt.On(ctx)
 	sourced := slices.ContainsFunc(l.alerts, func(a alert) bool { return a.source != 0 })
 	var networks [][]alert
-	set.Nodes, set.Hosts, networks = l.byNetwork(settings.NetworkOf)
+	set.Nodes, set.Hosts, networks = l.byNetwork(stop, settings.NetworkOf)
 	set.Neighbours = neighbours(set.Hosts, settings.Links)
 	set.ByTime = len(set.Hosts) == 1 || settings.AcrossHosts && !sourced && len(set.Neighbours) == 0
-	set.Gap = findGap(networks, len(set.Hosts), set.ByTime)
+	set.Gap = findGap(stop, networks, len(set.Hosts), set.ByTime)
 	for _, alerts := range networks {
 		set.Alerts += len(alerts)
-		if err := set.link(ctx, alerts); err != nil {
-			return nil, err
-		}
+		set.link(stop, alerts)
 	}
 	return set, nil
 }
@@ -101,12 +101,10 @@ func neighbours(hosts []string, links [][2]string) map[Host][]Host {
 // burstGap is the silence, in seconds, after which a node's alerts are a new burst.
 const burstGap = 60
 
-func (s *Set) link(ctx context.Context, alerts []alert) error {
+func (s *Set) link(stop halt.Signal, alerts []alert) {
 	linker, first := Linker[Host]{Gap: s.Gap, Neighbours: s.Neighbours, ByTime: s.ByTime}, len(s.Episodes)
-	for i, a := range alerts {
-		if i%(1<<16) == 0 && ctx.Err() != nil {
-			return ctx.Err()
-		}
+	for _, a := range alerts {
+		stop.Check()
 		number, isNew := linker.Link(a.at, a.node, a.source, a.target)
 		if first+number == len(s.Episodes) {
 			s.Episodes = append(s.Episodes, Episode{Network: int(a.log)})
@@ -127,7 +125,6 @@ func (s *Set) link(ctx context.Context, alerts []alert) error {
 		step.Last = a.at
 		step.Alerts++
 	}
-	return nil
 }
 
 // Linked returns the episodes of more than one step.
@@ -162,13 +159,14 @@ func (s *Set) RepeatShare() float64 {
 
 // Rounds returns the set with each episode cut wherever a node comes again, so
 // that every burst is a step.
-func (s *Set) Rounds() *Set {
+func (s *Set) Rounds(stop halt.Signal) *Set {
 	rounds := *s
 	rounds.Episodes = nil
 	for _, e := range s.Episodes {
 		bursts, start := slices.Concat(e.Steps, e.Repeats), 0
 		slices.SortStableFunc(bursts, func(a, b Step) int { return cmp.Compare(a.At, b.At) })
 		for end := 1; end <= len(bursts); end++ {
+			stop.Check()
 			if end == len(bursts) || slices.ContainsFunc(bursts[start:end], func(s Step) bool { return s.Node == bursts[end].Node }) {
 				rounds.Episodes, start = append(rounds.Episodes, Episode{Network: e.Network, Steps: bursts[start:end]}), end
 			}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -72,7 +73,7 @@ func TestEpisodes(t *testing.T) {
 
 func TestRoundsCutAnEpisodeWhereANodeComesAgain(t *testing.T) {
 	set := setOf(t, []row{{0, 0, "a", "x", "h"}, {0, 30, "a", "x", "h"}, {0, 40, "b", "x", "h"}, {0, 200, "a", "x", "h"}, {0, 210, "b", "x", "h"}}, Settings{})
-	rounds := set.Rounds().Episodes
+	rounds := set.Rounds(halt.Never).Episodes
 	if told(set) != "a3 b2" || set.RepeatShare() != 0.5 || len(rounds) != 2 || rounds[1].Steps[0].At != 200 || rounds[1].Steps[1].At != 210 {
 		t.Errorf("%s, with the rounds %+v", told(set), rounds)
 	}
@@ -104,13 +105,13 @@ func TestMeetingsAndChains(t *testing.T) {
 		{[]bayes.Edge{ab}, []Chain{{[]int{0, 1}, 4}}},
 		{[]bayes.Edge{{From: 1, To: 0}}, nil},
 	} {
-		if got := index.Chains(bayes.NewGraph(index.Nodes, c.edges...), 5); !reflect.DeepEqual(got, c.want) {
+		if got := index.Chains(halt.Never, bayes.NewGraph(index.Nodes, c.edges...), 5); !reflect.DeepEqual(got, c.want) {
 			t.Errorf("%v: chains %v, want %v", c.edges, got, c.want)
 		}
 	}
 	// One episode more makes the whole path worth more than its halves.
 	index = setOf(t, append(slices.Clone(worked), row{0, 6, "a", "7", ""}, row{0, 7, "b", "7", ""}, row{0, 8, "c", "7", ""}), Settings{}).Index()
-	if got, want := index.Chains(bayes.NewGraph(index.Nodes, ab, bc), 5), []Chain{{[]int{0, 1, 2}, 4}}; !reflect.DeepEqual(got, want) {
+	if got, want := index.Chains(halt.Never, bayes.NewGraph(index.Nodes, ab, bc), 5), []Chain{{[]int{0, 1, 2}, 4}}; !reflect.DeepEqual(got, want) {
 		t.Errorf("chains %v, want %v", got, want)
 	}
 }

@@ -113,7 +113,7 @@ func (p graphPages) apiRevise(ctx context.Context, in *graphRevision) (*reply[Li
 		return nil, err
 	}
 	graph, err = p.revise(ctx, graph, func(model *bayes.Model) (string, error) {
-		sent, err := netfile.Read(netfile.File{Name: "upload", Content: in.request.Body})
+		sent, err := netfile.Read(ctx, netfile.File{Name: "upload", Content: in.request.Body})
 		if err == nil {
 			*model = *sent
 		}

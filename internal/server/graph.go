@@ -71,7 +71,7 @@ func (p graphPages) openStuxnet(c echo.Context) error {
 	const name, file = "Stuxnet", "stuxnet.graph.json"
 	ctx := c.Request().Context()
 	content, _ := examples.Files.ReadFile(file) // It is embedded.
-	model, err := netfile.Read(netfile.File{Name: file, Content: bytes.NewReader(content)})
+	model, err := netfile.Read(ctx, netfile.File{Name: file, Content: bytes.NewReader(content)})
 	if err != nil {
 		return err
 	}

@@ -35,7 +35,7 @@ func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error
 			return nil, err
 		}
 		defer file.Close()
-		database, err := cve.ReadNVD(name, file)
+		database, err := cve.ReadNVD(ctx, name, file)
 		return database, refusal.Wrap(err)
 	})
 }

@@ -78,7 +78,7 @@ func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Mo
 
 // Import names the graph after its file, unless it is given a name.
 func (l *Library) Import(ctx context.Context, name string, files ...netfile.File) (record.Item, *bayes.Model, error) {
-	model, err := netfile.Read(files...)
+	model, err := netfile.Read(ctx, files...)
 	if err != nil {
 		return record.Item{}, nil, refusal.Wrap(err)
 	}

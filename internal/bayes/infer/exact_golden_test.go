@@ -24,7 +24,7 @@ func TestExactAgreesWithPyAgrum(t *testing.T) {
 	}
 	for _, c := range cases {
 		t.Run(c.Network, func(t *testing.T) {
-			model, err := netfile.Open(sharedtest.Path(t, "files", "networks", c.Network))
+			model, err := netfile.Open(t.Context(), sharedtest.Path(t, "files", "networks", c.Network))
 			if err != nil {
 				t.Fatal(err)
 			}

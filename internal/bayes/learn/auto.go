@@ -39,21 +39,19 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	}
 	result := Result{Probabilities: edgeProbabilities(found.Edges)}
 	if models.tablesOnly {
-		result.Graph = found.Typical(t.names)
+		result.Graph = found.Typical(t.stop, t.names)
 		if slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) == 2 && !c.polar }) {
 			t.undirect(result.Graph)
 		}
 		result.Notes = append(result.Notes, "The samples were scored with full tables, which cannot tell the direction of every edge.")
 	} else {
-		result.Graph = found.Consensus(t.names)
+		result.Graph = found.Consensus(t.stop, t.names)
 	}
 	if rows := models.tables.rows; rows < t.rows {
 		result.Notes = append(result.Notes, fmt.Sprintf("Rows with empty cells were set aside: %d of %d.", t.rows-rows, t.rows))
 	}
 	for node := range t.names {
-		if err := ctx.Err(); err != nil {
-			return Result{}, err
-		}
+		t.stop.Check()
 		result.Gates = append(result.Gates, models.gate(node, result.Graph.Parents(node)))
 	}
 	return result, nil

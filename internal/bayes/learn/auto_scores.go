@@ -163,9 +163,7 @@ func (m *familyModels) reconsider(ctx context.Context, problem gates.Problem, fo
 	}
 	place := places(found.Order)
 	for child, parents := range found.Best {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		m.tables.stop.Check()
 		earlier := slices.DeleteFunc(slices.Clone(found.Related[child]), func(other int) bool { return place[other] > place[child] })
 		m.tabled[child] = m.misfit(child, parents, earlier[:min(len(earlier), misfitTrials)])
 	}
@@ -183,6 +181,7 @@ const misfitTrials = 16
 func (m *familyModels) mostlyGates(parents [][]int) bool {
 	votes := 0
 	for child, family := range parents {
+		m.tables.stop.Check()
 		switch {
 		case len(family) == 0:
 		case m.canBeGate(child, family) && m.gates.Fit(child, family).Leak == 0:

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -94,7 +95,7 @@ func TestAutoKeepsAGivenOrder(t *testing.T) {
 
 func TestAutoFindsNoise(t *testing.T) {
 	_, clean := attack(0, 2000)
-	result := learnAuto(t, Problem{Samples: clean.WithErrors(0.04, 0.04, seed.Rand(1, "flips"))})
+	result := learnAuto(t, Problem{Samples: clean.WithErrors(halt.Never, 0.04, 0.04, seed.Rand(1, "flips"))})
 	if n := result.Noise; n == nil || math.Abs(n.FalseAlert-0.04) > 0.02 || math.Abs(n.Miss-0.04) > 0.02 {
 		t.Errorf("got the rates %+v, want 0.04", n)
 	}

@@ -15,6 +15,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/episode"
 	"credence/internal/episode/simulate"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -27,7 +28,7 @@ func simulated(model *bayes.Model, trial int, change func(*simulate.Settings)) [
 	settings := simulate.DefaultSettings()
 	settings.Routine = 3
 	change(&settings)
-	return simulate.Log(model, settings, seed.Rand(uint64(trial), "log"))
+	return simulate.Log(halt.Never, model, settings, seed.Rand(uint64(trial), "log"))
 }
 
 func generated(trial, nodes int) *bayes.Model {
@@ -58,7 +59,7 @@ func TestLogsGiveTheirGraphs(t *testing.T) {
 		for trial := range 3 {
 			model := generated(trial, 8)
 			alerts := simulated(model, trial, func(s *simulate.Settings) { s.Pivots = pivots })
-			learned := learnAuto(t, problemOf(simulate.Gather(alerts))).Graph
+			learned := learnAuto(t, problemOf(simulate.Gather(halt.Never, alerts))).Graph
 			wrong, edges = wrong+bayes.Compare(model.Graph().Over(learned.Names), learned).SHD, edges+len(model.Graph().Edges())
 		}
 		if float64(wrong) > 0.3*float64(edges) {
@@ -70,7 +71,7 @@ func TestLogsGiveTheirGraphs(t *testing.T) {
 func TestALongLogGivesFewExtraEdges(t *testing.T) {
 	model := generated(1, 10)
 	alerts := simulated(model, 1, func(s *simulate.Settings) { s.Attacks, s.Routine = 4000, 0 })
-	learned := learnAuto(t, problemOf(simulate.Gather(alerts))).Graph
+	learned := learnAuto(t, problemOf(simulate.Gather(halt.Never, alerts))).Graph
 	if wrong := bayes.Compare(model.Graph().Over(learned.Names), learned).SHD; wrong > 8 {
 		t.Errorf("SHD %d, with %d true edges", wrong, len(model.Graph().Edges()))
 	}
@@ -80,7 +81,7 @@ func TestALongLogGivesFewExtraEdges(t *testing.T) {
 func missing(model *bayes.Model, trial int, misses map[string]float64) Problem {
 	rng, missed := seed.Rand(1, "misses"), map[[3]string]bool{}
 	alerts := simulated(model, trial, func(s *simulate.Settings) { s.Attacks, s.Miss, s.Routine = 600, 0, 0 })
-	return problemOf(simulate.Gather(slices.DeleteFunc(alerts, func(a simulate.Alert) bool {
+	return problemOf(simulate.Gather(halt.Never, slices.DeleteFunc(alerts, func(a simulate.Alert) bool {
 		step := [3]string{a.Signature, a.Source, a.Destination}
 		if _, decided := missed[step]; !decided {
 			missed[step] = rng.Float64() < misses[a.Signature]
@@ -143,7 +144,7 @@ func TestAMissedStepOfALogSeldomMakesAShortcut(t *testing.T) {
 func TestRoutineAlertsInOfficeHoursGiveNoEdge(t *testing.T) {
 	alerts := simulated(&bayes.Model{}, 1, func(s *simulate.Settings) { s.Routine = 10 })
 	for _, hosts := range []string{"sources and targets", "targets alone"} {
-		if graph := learnAuto(t, problemOf(simulate.Gather(alerts))).Graph; len(graph.Edges()) > 0 {
+		if graph := learnAuto(t, problemOf(simulate.Gather(halt.Never, alerts))).Graph; len(graph.Edges()) > 0 {
 			t.Errorf("%s: found %v", hosts, arrows(graph))
 		}
 		for i := range alerts {
@@ -155,7 +156,7 @@ func TestRoutineAlertsInOfficeHoursGiveNoEdge(t *testing.T) {
 func TestLogsGiveOneResultForAnyRowOrderAndThreads(t *testing.T) {
 	alerts := simulated(generated(1, 5), 1, func(s *simulate.Settings) { s.Attacks = 150 })
 	learnOn := func(threads int) (*episode.Set, string) {
-		problem, settings := problemOf(simulate.Gather(alerts)), DefaultSettings()
+		problem, settings := problemOf(simulate.Gather(halt.Never, alerts)), DefaultSettings()
 		settings.Threads = threads
 		result := must(Learn(t.Context(), "auto", problem, settings))
 		text := fmt.Sprint(arrows(result.Graph), result.Probabilities)
@@ -174,7 +175,7 @@ func TestLogsGiveOneResultForAnyRowOrderAndThreads(t *testing.T) {
 func TestLogsHonourConstraints(t *testing.T) {
 	for trial := range 8 {
 		model := generated(trial, 5)
-		problem := problemOf(simulate.Gather(simulated(model, trial, func(s *simulate.Settings) { s.Attacks = 120 })))
+		problem := problemOf(simulate.Gather(halt.Never, simulated(model, trial, func(s *simulate.Settings) { s.Attacks = 120 })))
 		names, settings := problem.Samples.Names(), DefaultSettings()
 		k := contrary(model.Graph().Over(names), trial)
 		problem.Knowledge, settings.Segregate, settings.MaxParents = k, trial >= 4, 1+trial%3
@@ -213,7 +214,7 @@ func TestLogsFollowAnOrderAPriorAndParts(t *testing.T) {
 }
 
 func TestLearningFromLogsCanBeCancelled(t *testing.T) {
-	problem := problemOf(simulate.Gather(simulated(diamond, 1, func(s *simulate.Settings) { s.Attacks = 50 })))
+	problem := problemOf(simulate.Gather(halt.Never, simulated(diamond, 1, func(s *simulate.Settings) { s.Attacks = 50 })))
 	for after := int64(0); ; after = 2*after + 1 {
 		ctx := &fuse{Context: t.Context()}
 		ctx.left.Store(after)
@@ -297,7 +298,7 @@ func TestAnySmallLogGivesAValidModel(t *testing.T) {
 		}
 		result := must(Learn(t.Context(), "auto", problem, settings))
 		checkTimedResult(t, result)
-		if _, err := FitModel(problem.Samples, result.Graph, result.Gates); err != nil {
+		if _, err := FitModel(t.Context(), problem.Samples, result.Graph, result.Gates); err != nil {
 			t.Error(err)
 		}
 	})
@@ -332,7 +333,7 @@ func TestLogsShowAnANDOfTwoEntryPoints(t *testing.T) {
 	const trials = 12
 	var wrong []string
 	for trial := range trials {
-		log := simulate.Gather(simulated(model, trial, func(s *simulate.Settings) { s.Routine = 0 }))
+		log := simulate.Gather(halt.Never, simulated(model, trial, func(s *simulate.Settings) { s.Routine = 0 }))
 		result, err := Learn(t.Context(), "auto", problemOf(log), DefaultSettings())
 		if err != nil {
 			t.Fatal(err)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // chowLiu finds the tree with the most mutual information along its edges (Chow
@@ -16,14 +17,11 @@ import (
 // root, else from the first node of the given order, else from the node that is
 // most often on, as far as the constraints let them.
 func chowLiu(ctx context.Context, t *task) (Result, error) {
-	info, err := t.information(ctx)
-	if err != nil {
-		return Result{}, err
-	}
+	info := t.information(ctx)
 	t.weigh(info)
 	required := t.mandatory.Edges()
 	tree := bayes.NewGraph(t.names)
-	for _, e := range append(kruskal(info), required...) {
+	for _, e := range append(kruskal(t.stop, info), required...) {
 		tree.AddEdge(e.From, e.To)
 		tree.AddEdge(e.To, e.From)
 	}
@@ -40,7 +38,7 @@ func chowLiu(ctx context.Context, t *task) (Result, error) {
 			result.note("The constraints direct some edges toward the root, so the graph is not a rooted tree.")
 		}
 	}
-	return result, ctx.Err()
+	return result, nil
 }
 
 // weigh turns information into the weights of undirected edges.
@@ -55,6 +53,7 @@ func (t *task) weigh(info information) {
 		return
 	}
 	for x, row := range info {
+		t.stop.Check()
 		for y := range row {
 			if t.mandatory.Adjacent(x, y) {
 				row[y] = math.Inf(1)
@@ -92,7 +91,7 @@ func directAway(tree *bayes.Graph, node int) {
 //
 // Sorting every pair would cost more than counting them. So it takes the edges
 // in batches, heaviest first, and drops those within a tree before each sort.
-func kruskal(info information) []bayes.Edge {
+func kruskal(stop halt.Signal, info information) []bayes.Edge {
 	type weighted struct {
 		weight float64
 		x, y   int32
@@ -119,13 +118,14 @@ func kruskal(info information) []bayes.Edge {
 		slices.Sort(best)
 		var batch []weighted
 		for x, row := range info {
+			stop.Check()
 			for y := x + 1; y < len(row); y++ {
 				if tree[x] != tree[y] && row[y] >= best[len(best)/4] {
 					batch = append(batch, weighted{row[y], int32(x), int32(y)})
 				}
 			}
 		}
-		slices.SortFunc(batch, func(a, b weighted) int {
+		halt.Sort(stop, batch, func(a, b weighted) int {
 			return cmp.Or(cmp.Compare(b.weight, a.weight), int(a.x-b.x), int(a.y-b.y))
 		})
 		for _, e := range batch {

@@ -21,13 +21,11 @@ func hillClimb(ctx context.Context, t *task) (Result, error) { return climb(ctx,
 func tabuSearch(ctx context.Context, t *task) (Result, error) { return climb(ctx, t, tabuPatience) }
 
 func climb(ctx context.Context, t *task, patience int) (Result, error) {
-	c, err := newClimber(ctx, t)
-	if err != nil {
-		return Result{}, err
-	}
+	c := newClimber(ctx, t)
 	best, score, bestScore := slices.Clone(c.graph.parents), 0.0, 0.0
 	seen := map[uint64]bool{c.key: true}
-	for stale := 0; ctx.Err() == nil; {
+	for stale := 0; ; {
+		t.stop.Check()
 		m := c.bestMove(func(m move) bool { return !seen[c.keyAfter(m)] })
 		if c.revise(m) {
 			continue
@@ -44,7 +42,7 @@ func climb(ctx context.Context, t *task, patience int) (Result, error) {
 			copy(best, c.graph.parents)
 		}
 	}
-	return Result{Graph: graphOf(t.names, best)}, ctx.Err()
+	return Result{Graph: graphOf(t.names, best)}, nil
 }
 
 // graphOf returns the graph in which each node has the given parents.
@@ -78,11 +76,12 @@ type climber struct {
 	bound []float64
 }
 
-func newClimber(ctx context.Context, t *task) (*climber, error) {
+func newClimber(ctx context.Context, t *task) *climber {
 	n := len(t.columns)
 	c := &climber{task: t, counter: &counter{table: t.table}, graph: dagOf(t.start), spare: newDAG(n), bound: make([]float64, n)}
 	c.gains = slices.Collect(slices.Chunk(make([]float64, n*n), n))
-	return c, t.each(ctx, n, c.rescore)
+	t.each(ctx, n, c.rescore)
+	return c
 }
 
 // rescore fills in the gains of a node's family.

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -66,7 +67,7 @@ func noisyCopy(value string, states int, noise float64, rng *rand.Rand) string {
 func attack(trial, rows int) (*bayes.Graph, *bayes.Samples) {
 	rng := seed.Rand(uint64(trial), "attack")
 	a := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 8, MaxParents: 2 + trial%3, ORShare: bayes.DefaultORShare}, rng)
-	return a.Graph(), a.Sample(rows, rng)
+	return a.Graph(), a.Sample(halt.Never, rows, rng)
 }
 
 // arrows lists the edges by name, sorted.

@@ -69,7 +69,7 @@ func (c *counter) focus(child int, parents []int) {
 	c.family = c.family[:shared+1]
 	for _, parent := range parents[shared:] {
 		c.family = append(c.family, parent)
-		c.current().split(&c.levels[len(c.family)-2], c.columns[parent].states)
+		c.current().split(c.table, &c.levels[len(c.family)-2], c.columns[parent].states)
 	}
 }
 
@@ -81,7 +81,7 @@ func (c *counter) current() *level {
 }
 
 // split fills l with the configurations of above, each divided by states.
-func (l *level) split(above *level, states []part) {
+func (l *level) split(t *table, above *level, states []part) {
 	l.parts, l.ends, l.words, l.index = l.parts[:0], l.ends[:0], l.words[:0], l.index[:0]
 	l.configurations = above.configurations * float64(len(states))
 	start := 0
@@ -89,6 +89,7 @@ func (l *level) split(above *level, states []part) {
 		for _, state := range states {
 			before := len(l.parts)
 			for i := start; i < end; i++ {
+				t.pace(i, &above.parts[i])
 				l.addOverlap(&above.parts[i], state.words)
 			}
 			if len(l.parts) > before {
@@ -160,6 +161,7 @@ func (c *counter) countSome(parent, start int, ends []int) *tally {
 		}
 		for i := start; i < end; i++ {
 			p, seen := &l.parts[i], 0
+			c.pace(i, p)
 			for s := range counted {
 				if n := p.overlap(counted[s].words); n > 0 {
 					cells = append(cells, n)

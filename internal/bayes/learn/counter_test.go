@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -47,7 +48,7 @@ func TestCountsEqualThoseTakenRowByRow(t *testing.T) {
 			}
 			return row
 		})
-		c, nodes := &counter{table: newTable(samples)}, rng.Perm(7)
+		c, nodes := &counter{table: newTable(halt.Never, samples)}, rng.Perm(7)
 		for range 15 {
 			tail := nodes[rng.IntN(7):] // The families share prefixes of every length.
 			rng.Shuffle(len(tail), func(i, j int) { tail[i], tail[j] = tail[j], tail[i] })
@@ -73,7 +74,7 @@ func TestSixtyParentsNeedNoHugeTable(t *testing.T) {
 		}
 		return row
 	})
-	c, family := &counter{table: newTable(samples)}, rng.Perm(61)
+	c, family := &counter{table: newTable(halt.Never, samples)}, rng.Perm(61)
 	// Every row has a configuration of its own, in which the child is a guess.
 	for _, score := range []Score{K2, BDeu} {
 		if got, want := c.familyScore(score, family[0], family[1:]), -rows*math.Log(4); !near(got, want) {

@@ -28,11 +28,8 @@ const requiredGain = 10 * maxPriorStrength
 // can. In an attack graph a node is never on while all its parents are off; if
 // that holds over m such rows, the Bayes factor of a probability of zero against
 // a uniform one is m+1. Other data rarely earns the term.
-func estimateOrder(ctx context.Context, t *task) ([]int, error) {
-	info, err := t.information(ctx)
-	if err != nil {
-		return nil, err
-	}
+func estimateOrder(ctx context.Context, t *task) []int {
+	info := t.information(ctx)
 	g := &greedyFamilies{
 		task:       t,
 		counter:    &counter{table: t.table},
@@ -49,8 +46,8 @@ func estimateOrder(ctx context.Context, t *task) ([]int, error) {
 		g.candidates = append(g.candidates, candidates[:min(len(candidates), 64)])
 	}
 	search := gates.NewOrdering(consistentOrder(t.byTier(t.byActivity()), t.start), g.candidates, g.rate)
-	err = search.Climb(ctx)
-	return consistentOrder(t.byTier(search.Order), t.mandatory), err
+	search.Climb(t.stop)
+	return consistentOrder(t.byTier(search.Order), t.mandatory)
 }
 
 // byTier returns the nodes in the given order, except that each comes after all

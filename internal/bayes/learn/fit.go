@@ -1,19 +1,22 @@
 package learn
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
+	"credence/internal/halt"
 )
 
 // FitModel gives a directed graph over the samples' columns its parameters: gates
 // where every column is 0 or 1, and otherwise tables, smoothed by one row spread
 // over each distribution. Known gates, such as those learned through noise, are
 // kept. A family is fitted to the rows that show it in full.
-func FitModel(samples *bayes.Samples, graph *bayes.Graph, known []NodeGate) (*bayes.Model, error) {
-	binary := true
+func FitModel(ctx context.Context, samples *bayes.Samples, graph *bayes.Graph, known []NodeGate) (_ *bayes.Model, err error) {
+	defer halt.Catch(&err)
+	stop, binary := halt.On(ctx), true
 	for column := range graph.Names {
 		binary = binary && len(graph.Parents(column)) <= gates.MaxParents &&
 			!slices.ContainsFunc(samples.States(column), func(state string) bool { return state != "0" && state != "1" })
@@ -23,13 +26,13 @@ func FitModel(samples *bayes.Samples, graph *bayes.Graph, known []NodeGate) (*ba
 		node, parents := bayes.ModelNode{Name: name}, graph.Parents(column)
 		switch {
 		case !binary:
-			if err := fitTable(&node, samples, column, parents); err != nil {
+			if err := fitTable(stop, &node, samples, column, parents); err != nil {
 				return nil, err
 			}
 		case known != nil && known[column].Gate != "" && len(known[column].Exploits) == len(parents):
 			node = known[column].Node(graph, column)
 		default:
-			node = fitGate(samples, column, parents).Node(graph, column)
+			node = fitGate(stop, samples, column, parents).Node(graph, column)
 		}
 		model.Nodes = append(model.Nodes, node)
 	}
@@ -45,10 +48,11 @@ func (g NodeGate) Node(graph *bayes.Graph, column int) bayes.ModelNode {
 	return node
 }
 
-func fitGate(samples *bayes.Samples, column int, parents []int) NodeGate {
+func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int) NodeGate {
 	family := append(slices.Clone(parents), column)
 	on, places, rows := make([][]int, len(family)), make([]int, len(parents)), 0
 	for row := range samples.Rows() {
+		stop.Check()
 		if slices.ContainsFunc(family, func(member int) bool { return samples.Cell(row, member) == "" }) {
 			continue
 		}
@@ -69,7 +73,7 @@ func fitGate(samples *bayes.Samples, column int, parents []int) NodeGate {
 	return nodeGate(gates.NewScorer(sets, rows).Fit(len(parents), places))
 }
 
-func fitTable(node *bayes.ModelNode, samples *bayes.Samples, column int, parents []int) error {
+func fitTable(stop halt.Signal, node *bayes.ModelNode, samples *bayes.Samples, column int, parents []int) error {
 	node.Gate, node.States = bayes.Table, samples.States(column)
 	cells := len(node.States)
 	for _, parent := range parents {
@@ -81,6 +85,7 @@ func fitTable(node *bayes.ModelNode, samples *bayes.Samples, column int, parents
 	node.Probabilities = slices.Repeat([]float64{1 / float64(len(node.States))}, cells)
 	family := append(slices.Clone(parents), column)
 	for row := range samples.Rows() {
+		stop.Check()
 		cell, observed := 0, true
 		for _, member := range family {
 			state := slices.IndexFunc(samples.Sets(member), func(set bayes.Bits) bool { return set.Has(row) })

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -25,7 +26,7 @@ func TestFitModelRecoversWhatWasSampled(t *testing.T) {
 	}
 	for _, nodes := range [][]bayes.ModelNode{gated, tabled} {
 		truth := &bayes.Model{Nodes: nodes}
-		fitted, err := FitModel(truth.Sample(40_000, seed.Rand(1)), truth.Graph(), nil)
+		fitted, err := FitModel(t.Context(), truth.Sample(halt.Never, 40_000, seed.Rand(1)), truth.Graph(), nil)
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/sharedtest"
 )
 
@@ -75,7 +76,7 @@ func undirected(g *bayes.Graph) *bayes.Graph {
 
 func TestScoresAgreeWithBnlearn(t *testing.T) {
 	eachGolden(t, func(t *testing.T, g *golden) {
-		c := &counter{table: newTable(g.samples)}
+		c := &counter{table: newTable(halt.Never, g.samples)}
 		for score, key := range map[Score]string{LogLikelihood: "loglik", BIC: "bic", K2: "k2", BDeu: "bdeu_iss1"} {
 			sum := 0.0
 			for node := range g.truth.Names {
@@ -90,7 +91,7 @@ func TestScoresAgreeWithBnlearn(t *testing.T) {
 
 func TestGSquaredAgreesWithBnlearn(t *testing.T) {
 	eachGolden(t, func(t *testing.T, g *golden) {
-		c := &counter{table: newTable(g.samples)}
+		c := &counter{table: newTable(halt.Never, g.samples)}
 		for _, want := range g.Tests {
 			var given []int
 			for _, name := range want.Given {
@@ -128,7 +129,7 @@ func TestPCSkeletonAgreesWithBnlearn(t *testing.T) {
 
 func TestClimbsScoreAsHighAsBnlearn(t *testing.T) {
 	eachGolden(t, func(t *testing.T, g *golden) {
-		c, least := &counter{table: newTable(g.samples)}, 1.001*g.ClimbBIC
+		c, least := &counter{table: newTable(halt.Never, g.samples)}, 1.001*g.ClimbBIC
 		for _, name := range []string{"hill-climb", "tabu"} {
 			graph, sum := learned(t, name, g.samples), 0.0
 			for node := range graph.Names {

@@ -71,16 +71,17 @@ func (c *counter) dependent(other int, at gLevel) bool {
 // number of rows in which both are observed: the log-likelihood of their edge.
 type information [][]float64
 
-func (t *task) information(ctx context.Context) (information, error) {
+func (t *task) information(ctx context.Context) information {
 	n := len(t.columns)
 	info := information(slices.Collect(slices.Chunk(make([]float64, n*n), n)))
-	err := t.each(ctx, n, func(c *counter, x int) {
-		for y := x + 1; y < n && ctx.Err() == nil; y++ {
+	t.each(ctx, n, func(c *counter, x int) {
+		for y := x + 1; y < n; y++ {
+			t.stop.Check()
 			info[x][y] = c.pairGain(x, y)
 			info[y][x] = info[x][y]
 		}
 	})
-	return info, err
+	return info
 }
 
 func (c *counter) pairGain(x, y int) float64 {

@@ -12,19 +12,16 @@ import (
 func k2(ctx context.Context, t *task) (Result, error) {
 	order := t.order
 	if order == nil {
-		var err error
-		if order, err = estimateOrder(ctx, t); err != nil {
-			return Result{}, err
-		}
+		order = estimateOrder(ctx, t)
 	}
 	families := make([][]int, len(order))
-	err := t.each(ctx, len(order), func(c *counter, place int) {
+	t.each(ctx, len(order), func(c *counter, place int) {
 		child := order[place]
 		parents := t.required(child)
 		candidates := slices.DeleteFunc(slices.Clone(order[:place]), func(other int) bool {
 			return !t.allowed(other, child) || slices.Contains(parents, other)
 		})
-		for len(parents) < t.MaxParents && ctx.Err() == nil {
+		for len(parents) < t.MaxParents {
 			c.focus(child, parents)
 			best, bestGain := 0, math.Inf(-1)
 			for i, candidate := range candidates {
@@ -44,5 +41,5 @@ func k2(ctx context.Context, t *task) (Result, error) {
 	if t.order != nil && t.priorStrength == 0 && len(t.prior.Edges()) > 0 {
 		result.note("K2 in a given order has no graph to start from, so a prior of strength 0 changed nothing.")
 	}
-	return result, err
+	return result, nil
 }

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -191,7 +192,7 @@ func TestContradictionsAreNamed(t *testing.T) {
 func TestGatesFollowTheCallersColumns(t *testing.T) {
 	names := []string{"c", "b", "a", "constant", "d"}
 	result := Result{Graph: bayes.NewGraph(names, edge(3, 4))}
-	result.merge(Result{
+	result.merge(halt.Never, Result{
 		Graph: bayes.NewGraph([]string{"a", "b", "c", "d"}, edge(0, 2), edge(1, 2), edge(2, 3)),
 		Gates: []NodeGate{{Gate: bayes.Entry, Leak: 0.8}, {}, {Gate: bayes.OR, Exploits: []float64{0.1, 0.2}}, {Gate: bayes.OR, Exploits: []float64{0.3}}},
 	}, []int{2, 1, 0, 4})

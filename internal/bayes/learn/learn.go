@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/refusal"
 	"credence/internal/words"
 )
@@ -59,7 +60,8 @@ func Find(name string) (Learner, error) {
 // Learn runs the named learner. A column that never varies says nothing about
 // any other, and has only the edges that are required. If ctx ends first, its
 // error is returned.
-func Learn(ctx context.Context, name string, problem Problem, settings Settings) (Result, error) {
+func Learn(ctx context.Context, name string, problem Problem, settings Settings) (_ Result, err error) {
+	defer halt.Catch(&err)
 	learner, err := Find(name)
 	if err != nil {
 		return Result{}, err
@@ -82,7 +84,7 @@ func Learn(ctx context.Context, name string, problem Problem, settings Settings)
 	if settings.segregates(problem) && problem.Oracle == nil && len(columns) > 1 {
 		result, err = learner.segregated(ctx, problem, settings, columns)
 	} else {
-		err = learner.learnInto(ctx, &result, newTask(problem, settings, columns), columns)
+		err = learner.learnInto(ctx, &result, newTask(ctx, problem, settings, columns), columns)
 	}
 	if err != nil {
 		return Result{}, err
@@ -106,7 +108,7 @@ func (l Learner) learnInto(ctx context.Context, result *Result, t *task, columns
 	}
 	found, err := l.run(ctx, t)
 	if err == nil {
-		result.merge(found, columns)
+		result.merge(t.stop, found, columns)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -73,7 +74,7 @@ func TestOraclePCRecoversTheTrueClass(t *testing.T) {
 	for trial := range 24 {
 		rng := seed.Rand(uint64(trial), "oracle")
 		a := bayes.Generate(bayes.Shape{Clusters: 1 + trial%2, Nodes: 12, MaxParents: 2 + trial/2%4}, rng)
-		problem := Problem{Samples: a.Sample(1, rng).Select(rng.Perm(len(a.Nodes))), Oracle: a.Graph()}
+		problem := Problem{Samples: a.Sample(halt.Never, 1, rng).Select(rng.Perm(len(a.Nodes))), Oracle: a.Graph()}
 		wantArrows(t, must(Learn(t.Context(), "pc", problem, DefaultSettings())).Graph, arrows(a.Graph().CPDAG()))
 	}
 }
@@ -113,7 +114,7 @@ func TestPCDirectsAColliderAndWhatFollows(t *testing.T) {
 // exactPosterior sums over every acyclic graph within the parent limit and the
 // constraints.
 func exactPosterior(samples *bayes.Samples, k Knowledge, settings Settings) map[bayes.Edge]float64 {
-	n, c := len(samples.Names()), &counter{table: newTable(samples)}
+	n, c := len(samples.Names()), &counter{table: newTable(halt.Never, samples)}
 	posterior, total := map[bayes.Edge]float64{}, 0.0
 	for cells := range 1 << (n * (n - 1)) {
 		graph := bayes.NewGraph(samples.Names())
@@ -220,7 +221,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		"score":       func(s *Settings) { s.Score = "aic" },
 		"alpha":       func(s *Settings) { s.Alpha = math.NaN() },
 		"threads":     func(s *Settings) { s.Threads = -1 },
-		"max parents": func(s *Settings) { s.MaxParents = 0 },
+		"max_parents": func(s *Settings) { s.MaxParents = 0 },
 		"chains":      func(s *Settings) { s.Chains = 0 },
 	} {
 		settings := DefaultSettings()

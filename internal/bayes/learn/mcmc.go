@@ -39,15 +39,12 @@ func mcmc(ctx context.Context, t *task) (Result, error) {
 		start, chains = t.mandatory, 1
 	}
 	visits, last := make([]map[bayes.Edge]int, chains), make([][][]int, chains)
-	err := t.each(ctx, chains, func(c *counter, i int) {
+	t.each(ctx, chains, func(c *counter, i int) {
 		chain := newChain(c, t, start, seed.Rand(t.Seed, "mcmc", strconv.Itoa(i)))
-		chain.run(ctx, cmp.Or(t.BurnIn, steps))
-		visits[i] = chain.run(ctx, steps)
+		chain.run(cmp.Or(t.BurnIn, steps))
+		visits[i] = chain.run(steps)
 		last[i] = chain.graph.parents
 	})
-	if err != nil {
-		return Result{}, err
-	}
 	if !t.LastGraph {
 		return t.summarise(visits, steps), nil
 	}
@@ -63,19 +60,21 @@ func (t *task) summarise(visits []map[bayes.Edge]int, steps int) Result {
 	total := map[bayes.Edge]int{}
 	for _, chain := range visits {
 		for edge, count := range chain {
+			t.stop.Check()
 			total[edge] += count
 		}
 	}
 	result := Result{Graph: bayes.NewGraph(t.names, t.mandatory.Edges()...), Probabilities: []EdgeProbability{}}
 	recorded := steps * len(visits)
 	for edge, count := range total {
-		if count > 0 {
+		if t.stop.Check(); count > 0 {
 			result.Probabilities = append(result.Probabilities, EdgeProbability{edge, float64(count) / float64(recorded)})
 			result.RHat = max(result.RHat, rHat(visits, edge, steps))
 		}
 	}
 	sortLikeliestFirst(result.Probabilities, t.names)
 	for _, p := range result.Probabilities {
+		t.stop.Check()
 		joined := total[p.Edge] + total[bayes.Edge{From: p.To, To: p.From}]
 		if 2*joined > recorded && len(result.Graph.Parents(p.To)) < t.MaxParents && !result.Graph.Reaches(p.To, p.From) {
 			result.Graph.AddEdge(p.From, p.To)
@@ -135,14 +134,15 @@ func (ch *chain) logPosterior(child int, parents []int) float64 {
 // run takes the steps, and returns for each edge after how many of them it was
 // in the graph. An edge that appears is credited with all the steps that remain,
 // and debited when it goes, so a rejected step costs nothing.
-func (ch *chain) run(ctx context.Context, steps int) map[bayes.Edge]int {
+func (ch *chain) run(steps int) map[bayes.Edge]int {
 	visits := map[bayes.Edge]int{}
 	for child, parents := range ch.graph.parents {
 		for _, parent := range parents {
 			visits[bayes.Edge{From: parent, To: child}] = steps
 		}
 	}
-	for left := steps; left > 0 && ctx.Err() == nil; left-- {
+	for left := steps; left > 0; left-- {
+		ch.task.stop.Check()
 		u, v := ch.propose()
 		deletes, reverses := ch.graph.has(u, v), ch.graph.has(v, u)
 		if !ch.accept(u, v, reverses) {

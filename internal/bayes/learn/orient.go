@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // collider is a v-structure x → z ← y, with the p-value of x and y being
@@ -19,18 +20,16 @@ type collider struct {
 // v-structures, then whatever Meek's rules compel. Tests on samples can
 // contradict each other: the better supported v-structure wins, and one that
 // would undo another or close a cycle is dropped.
-func (s *skeleton) orient(ctx context.Context) (*bayes.Graph, error) {
+func (s *skeleton) orient(ctx context.Context) *bayes.Graph {
 	graph := graphOf(s.names, s.adjacent)
 	for _, e := range graph.Edges() {
 		graph.AddEdge(e.To, e.From)
 	}
-	colliders, err := s.colliders(ctx, graph)
-	if err != nil {
-		return nil, err
-	}
+	colliders := s.colliders(ctx, graph)
 	s.directByConstraints(graph)
 	for _, v := range colliders {
-		if ctx.Err() == nil && !graph.Reaches(v.z, v.x) && !graph.Reaches(v.z, v.y) {
+		s.stop.Check()
+		if !graph.Reaches(v.z, v.x) && !graph.Reaches(v.z, v.y) {
 			graph.Orient(v.x, v.z)
 			graph.Orient(v.y, v.z)
 		}
@@ -43,17 +42,18 @@ func (s *skeleton) orient(ctx context.Context) (*bayes.Graph, error) {
 			graph.RemoveEdge(e.From, e.To)
 		}
 	}
-	return graph, ctx.Err()
+	return graph
 }
 
 // colliders returns the v-structures, the best supported first.
-func (s *skeleton) colliders(ctx context.Context, graph *bayes.Graph) ([]collider, error) {
+func (s *skeleton) colliders(ctx context.Context, graph *bayes.Graph) []collider {
 	found := make([][]collider, len(s.adjacent))
-	err := s.each(ctx, len(s.adjacent), func(c *counter, z int) {
+	s.each(ctx, len(s.adjacent), func(c *counter, z int) {
 		for i, x := range s.adjacent[z] {
 			for _, y := range s.adjacent[z][:i] {
+				s.stop.Check()
 				given := s.separators[pair(x, y)]
-				if graph.Adjacent(x, y) || slices.Contains(given, z) || ctx.Err() != nil {
+				if graph.Adjacent(x, y) || slices.Contains(given, z) {
 					continue
 				}
 				v := collider{x: x, y: y, z: z}
@@ -66,14 +66,15 @@ func (s *skeleton) colliders(ctx context.Context, graph *bayes.Graph) ([]collide
 		}
 	})
 	colliders := slices.Concat(found...)
-	slices.SortStableFunc(colliders, func(a, b collider) int { return cmp.Compare(a.p, b.p) })
-	return colliders, err
+	halt.SortStable(s.stop, colliders, func(a, b collider) int { return cmp.Compare(a.p, b.p) })
+	return colliders
 }
 
 // directByConstraints directs the undirected edges that are allowed one way
 // only, the required ones first. It removes one that would close a cycle.
 func (t *task) directByConstraints(graph *bayes.Graph) {
 	for _, e := range slices.Concat(t.mandatory.Edges(), graph.Edges()) {
+		t.stop.Check()
 		if graph.Undirected(e.From, e.To) && t.allowed(e.From, e.To) && !t.allowed(e.To, e.From) && !graph.Orient(e.From, e.To) {
 			graph.RemoveEdge(e.From, e.To)
 			graph.RemoveEdge(e.To, e.From)

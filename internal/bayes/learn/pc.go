@@ -23,28 +23,21 @@ func pc(ctx context.Context, t *task) (Result, error) {
 			largest = max(largest, len(t.oracle.Parents(node)))
 		}
 	}
-	err := connect(ctx)
-	for size := 1; err == nil && size <= largest; size++ {
-		err = s.thin(ctx, size)
+	connect(ctx)
+	for size := 1; size <= largest; size++ {
+		s.thin(ctx, size)
 	}
-	if err != nil {
-		return Result{}, err
-	}
-	graph, err := s.orient(ctx)
-	result := Result{Graph: graph}
+	result := Result{Graph: s.orient(ctx)}
 	if len(t.prior.Edges()) > 0 {
 		result.note("PC tests independence and has no score, so the prior graph changed nothing. Required and forbidden edges and tiers do apply.")
 	}
-	return result, err
+	return result, nil
 }
 
 // connectBySamples joins the pairs that are dependent or required.
-func (s *skeleton) connectBySamples(ctx context.Context) error {
-	info, err := s.information(ctx)
-	if err != nil {
-		return err
-	}
-	return s.each(ctx, len(info), func(_ *counter, x int) {
+func (s *skeleton) connectBySamples(ctx context.Context) {
+	info := s.information(ctx)
+	s.each(ctx, len(info), func(_ *counter, x int) {
 		for y, gain := range info[x] {
 			if s.level.rejects(s.newTest(x, y, gain, 1)) || s.mandatory.Adjacent(x, y) {
 				s.adjacent[x] = append(s.adjacent[x], y)
@@ -56,8 +49,8 @@ func (s *skeleton) connectBySamples(ctx context.Context) error {
 
 // connectByOracle joins the pairs that are d-connected or required. A node's
 // parents come first, so that maxSubsets never hides the set that separates.
-func (s *skeleton) connectByOracle(ctx context.Context) error {
-	return s.each(ctx, len(s.adjacent), func(_ *counter, x int) {
+func (s *skeleton) connectByOracle(ctx context.Context) {
+	s.each(ctx, len(s.adjacent), func(_ *counter, x int) {
 		s.adjacent[x] = s.oracle.Parents(x)
 		for y, connected := range s.oracle.Connected(x, nil) {
 			if y != x && !s.oracle.HasEdge(y, x) && (connected || s.mandatory.Adjacent(x, y)) {
@@ -83,32 +76,30 @@ func (s *skeleton) separated(x, y int) bool { return s.separators[pair(x, y)] !=
 
 // thin removes the edges whose ends are independent given size neighbours of
 // either. Neighbours stay as they are until the end, so no order of tests matters.
-func (s *skeleton) thin(ctx context.Context, size int) error {
+func (s *skeleton) thin(ctx context.Context, size int) {
 	if !slices.ContainsFunc(s.adjacent, func(neighbours []int) bool { return len(neighbours) > size }) {
-		return nil
+		return
 	}
 	// An edge is tried from its lower end first, which often spares the other.
 	for _, fromLower := range [2]bool{true, false} {
 		found := make([][]separation, len(s.adjacent))
-		err := s.each(ctx, len(s.adjacent), func(c *counter, x int) {
+		s.each(ctx, len(s.adjacent), func(c *counter, x int) {
 			open := slices.DeleteFunc(slices.Clone(s.adjacent[x]), func(y int) bool {
 				return (x < y) != fromLower || s.separated(x, y) || s.mandatory.Adjacent(x, y)
 			})
-			found[x] = s.separate(ctx, c, x, open, size)
+			found[x] = s.separate(c, x, open, size)
 		})
-		if err != nil {
-			return err
-		}
 		for x, separations := range found {
+			s.stop.Check()
 			for _, f := range separations {
 				s.separators[pair(x, f.other)] = f.given
 			}
 		}
 	}
 	for x := range s.adjacent {
+		s.stop.Check()
 		s.adjacent[x] = slices.DeleteFunc(s.adjacent[x], func(y int) bool { return s.separated(x, y) })
 	}
-	return nil
 }
 
 type separation struct {
@@ -118,7 +109,7 @@ type separation struct {
 
 // separate looks among x's neighbours for sets of the size that make x
 // independent of the open nodes. One split of the rows serves all of those.
-func (s *skeleton) separate(ctx context.Context, c *counter, x int, open []int, size int) []separation {
+func (s *skeleton) separate(c *counter, x int, open []int, size int) []separation {
 	if len(s.adjacent[x]) <= size {
 		return nil
 	}
@@ -127,7 +118,8 @@ func (s *skeleton) separate(ctx context.Context, c *counter, x int, open []int, 
 	var extend func(given, pool []int)
 	extend = func(given, pool []int) {
 		if len(given) < size {
-			for i := 0; i+size-len(given) <= len(pool) && len(open) > 0 && ctx.Err() == nil; i++ {
+			for i := 0; i+size-len(given) <= len(pool) && len(open) > 0; i++ {
+				s.stop.Check()
 				extend(append(given, pool[i]), pool[i+1:])
 			}
 			return

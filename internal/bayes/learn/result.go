@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // Result is what a learner found. Its nodes are the problem's columns.
@@ -79,9 +80,10 @@ func (r *Result) note(sentence string) {
 
 // merge adds what was found in a task whose nodes are the given columns. The
 // task cannot see paths through other columns, so an edge may close a cycle.
-func (r *Result) merge(found Result, columns []int) {
+func (r *Result) merge(stop halt.Signal, found Result, columns []int) {
 	names, empty := r.Graph.Names, len(r.Graph.Edges()) == 0
 	for _, e := range found.Graph.Edges() {
+		stop.Check()
 		from, to := columns[e.From], columns[e.To]
 		if empty || found.Graph.Undirected(e.From, e.To) || !r.Graph.Reaches(to, from) {
 			r.Graph.AddEdge(from, to)

@@ -22,12 +22,8 @@ func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, c
 	result, parts := newResult(p), p.Knowledge.Parts
 	detected := len(parts) == 0
 	if detected {
-		found, err := detectParts(ctx, newTask(p, settings, columns))
-		if err != nil {
-			return Result{}, err
-		}
 		parts = make([]int, len(p.Samples.Names()))
-		for node, part := range found {
+		for node, part := range detectParts(ctx, newTask(ctx, p, settings, columns)) {
 			parts[columns[node]] = part
 		}
 	}
@@ -36,7 +32,7 @@ func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, c
 		result.note(describeParts(groups, p.Samples.Names()))
 	}
 	for _, group := range groups {
-		if err := l.learnInto(ctx, &result, newTask(p, settings, group), group); err != nil {
+		if err := l.learnInto(ctx, &result, newTask(ctx, p, settings, group), group); err != nil {
 			return Result{}, err
 		}
 	}
@@ -51,7 +47,7 @@ func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, c
 // join adds edges across the parts by hill climbing, and keeps those within.
 func (l Learner) join(ctx context.Context, result *Result, p Problem, settings Settings, columns []int, across func(from, to int) bool) error {
 	p.Knowledge.Required = directedEdges(result.Graph)
-	t := newTask(p, settings, columns)
+	t := newTask(ctx, p, settings, columns)
 	place := places(t.order)
 	t.restrict(func(from, to int) bool {
 		return across(from, to) && (!l.UsesOrder || t.order == nil || place[from] < place[to])
@@ -76,7 +72,7 @@ func (l Learner) join(ctx context.Context, result *Result, p Problem, settings S
 		}
 	}
 	joined.Probabilities = slices.DeleteFunc(joined.Probabilities, func(e EdgeProbability) bool { return !across(e.From, e.To) })
-	result.merge(joined, columns)
+	result.merge(t.stop, joined, columns)
 	return nil
 }
 
@@ -103,11 +99,8 @@ func groupByPart(columns, parts []int) [][]int {
 }
 
 // detectParts numbers each node's community, by the Louvain method.
-func detectParts(ctx context.Context, t *task) ([]int, error) {
-	info, err := t.information(ctx)
-	if err != nil {
-		return nil, err
-	}
+func detectParts(ctx context.Context, t *task) []int {
+	info := t.information(ctx)
 	links := simple.NewUndirectedGraph()
 	for node := range info {
 		links.AddNode(simple.Node(node))
@@ -125,7 +118,7 @@ func detectParts(ctx context.Context, t *task) ([]int, error) {
 			parts[member.ID()] = part
 		}
 	}
-	return parts, ctx.Err()
+	return parts
 }
 
 // describeParts names the first few members of the first few parts.

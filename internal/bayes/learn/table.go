@@ -6,10 +6,12 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // table is the samples as counters read them. It is shared between threads.
 type table struct {
+	stop    halt.Signal
 	names   []string
 	columns []column
 	rows    int
@@ -35,9 +37,10 @@ type part struct {
 	size  int
 }
 
-func newTable(samples *bayes.Samples) *table {
-	t := &table{names: samples.Names(), columns: make([]column, len(samples.Names())), rows: samples.Rows()}
+func newTable(stop halt.Signal, samples *bayes.Samples) *table {
+	t := &table{stop: stop, names: samples.Names(), columns: make([]column, len(samples.Names())), rows: samples.Rows()}
 	for i := range t.columns {
+		stop.Check()
 		states, observed := occurring(samples.Sets(i)), 0
 		for _, state := range states {
 			observed += state.size
@@ -59,6 +62,7 @@ func newTable(samples *bayes.Samples) *table {
 	t.nLogN = make([]float64, t.rows+bayes.MaxStates)
 	t.logFactorial = make([]float64, len(t.nLogN))
 	for n := 2; n < len(t.nLogN); n++ {
+		stop.Check()
 		log := math.Log(float64(n))
 		t.nLogN[n], t.logFactorial[n] = float64(n)*log, t.logFactorial[n-1]+log
 	}
@@ -74,6 +78,13 @@ func occurring(sets []bayes.Bits) []part {
 		}
 	}
 	return parts
+}
+
+// pace checks for a halt before the part number i is counted, but spares most small parts the cost.
+func (t *table) pace(i int, p *part) {
+	if i%1024 == 0 || len(p.words) > 1024 {
+		t.stop.Check()
+	}
 }
 
 // arity returns the number of a node's states.

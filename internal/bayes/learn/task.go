@@ -1,10 +1,12 @@
 package learn
 
 import (
+	"context"
 	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // task is a problem in canonical form: its nodes are the columns that vary,
@@ -61,8 +63,8 @@ func (t *task) logPrior(from, to int) float64 {
 }
 
 // newTask returns the problem among some of its columns, which become the nodes.
-func newTask(p Problem, settings Settings, columns []int) *task {
-	t := &task{table: newTable(p.Samples.Select(columns)), Settings: settings, episodes: p.Episodes, priorStrength: p.Knowledge.PriorStrength}
+func newTask(ctx context.Context, p Problem, settings Settings, columns []int) *task {
+	t := &task{table: newTable(halt.On(ctx), p.Samples.Select(columns)), Settings: settings, episodes: p.Episodes, priorStrength: p.Knowledge.PriorStrength}
 	nodes := slices.Repeat([]int{-1}, len(p.Samples.Names()))
 	for node, column := range columns {
 		nodes[column] = node
@@ -78,6 +80,7 @@ func newTask(p Problem, settings Settings, columns []int) *task {
 	among := func(edges []bayes.Edge) *bayes.Graph {
 		graph := bayes.NewGraph(t.names)
 		for _, e := range edges {
+			t.stop.Check()
 			if nodes[e.From] >= 0 && nodes[e.To] >= 0 {
 				graph.AddEdge(nodes[e.From], nodes[e.To])
 			}
@@ -103,6 +106,7 @@ func (t *task) restrict(admit func(from, to int) bool) {
 func (t *task) setStart() {
 	t.start = bayes.NewGraph(t.names, t.mandatory.Edges()...)
 	for _, e := range t.prior.Edges() {
+		t.stop.Check()
 		if t.allowed(e.From, e.To) && len(t.start.Parents(e.To)) < t.MaxParents && !t.start.Reaches(e.To, e.From) {
 			t.start.AddEdge(e.From, e.To)
 		}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"credence/internal/bayes"
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // Alert is a row of a log.
@@ -66,18 +66,19 @@ func (s Settings) Size(nodes int) float64 {
 
 // Log draws a log, sorted by time, from a valid model without tables. A node's
 // signature is its name.
-func Log(model *bayes.Model, settings Settings, rng *rand.Rand) []Alert {
+func Log(stop halt.Signal, model *bayes.Model, settings Settings, rng *rand.Rand) []Alert {
 	place := site{
 		signatures: model.Graph().Names, routine: routineNames(model, settings.Routine),
 		inside: addresses(10, 1, 0, max(500, 2*len(model.Nodes))), outside: outsiders(),
 	}
-	return place.log(model, settings, rng)
+	return place.log(stop, model, settings, rng)
 }
 
 // Gather returns the alerts as one log, ready to be grouped into episodes.
-func Gather(alerts []Alert) *episode.Log {
+func Gather(stop halt.Signal, alerts []Alert) *episode.Log {
 	var log episode.Log
 	for _, alert := range alerts {
+		stop.Check()
 		log.Add(0, float64(alert.Time.Unix()), alert.Signature, alert.Source, alert.Destination)
 	}
 	return &log
@@ -119,18 +120,22 @@ type site struct {
 type recorder struct {
 	site
 	Settings
+	stop   halt.Signal
 	rng    *rand.Rand
 	alerts []Alert
 }
 
-func (s site) log(model *bayes.Model, settings Settings, rng *rand.Rand) []Alert {
-	r := recorder{site: s, Settings: settings, rng: rng}
+func (s site) log(stop halt.Signal, model *bayes.Model, settings Settings, rng *rand.Rand) []Alert {
+	r := recorder{site: s, Settings: settings, stop: stop, rng: rng}
+	// To grow so long a list would take seconds at a time.
+	r.alerts = make([]Alert, 0, int(settings.Size(len(model.Nodes))))
 	walker := newWalker(model, settings, rng)
 	misses := make([]float64, len(model.Nodes))
 	for node := range misses {
 		misses[node] = 2 * settings.Miss * rng.Float64()
 	}
 	for range settings.Attacks {
+		stop.Check()
 		r.attack(walker.walk(), misses)
 	}
 	for _, signature := range s.signatures {
@@ -139,7 +144,7 @@ func (s site) log(model *bayes.Model, settings Settings, rng *rand.Rand) []Alert
 	for _, signature := range s.routine {
 		r.background(signature, routineRate)
 	}
-	slices.SortFunc(r.alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
+	halt.Sort(stop, r.alerts, func(a, b Alert) int { return a.Time.Compare(b.Time) })
 	return r.alerts
 }
 
@@ -171,6 +176,7 @@ func (r *recorder) attack(steps []step, misses []float64) {
 func (r *recorder) background(signature string, mean float64) {
 	rate := mean * logUniform(1, rateSpread, r.rng) * math.Log(rateSpread) / (rateSpread - 1)
 	for range int(rate*float64(r.Attacks) + r.rng.Float64()) {
+		r.stop.Check()
 		sources := r.inside
 		if r.rng.IntN(2) == 0 {
 			sources = r.outside

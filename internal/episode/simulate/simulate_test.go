@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -16,7 +17,7 @@ func TestNodesFallAsInSamples(t *testing.T) {
 	rng := seed.Rand(1)
 	model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 8, MaxParents: 3, ORShare: 0.5}, rng)
 	model.Nodes[0].Leak, model.Nodes[1].Leak = 0.2, 0.2
-	walker, samples, falls := newWalker(model, DefaultSettings(), rng), model.Sample(attacks, rng), make([]int, len(model.Nodes))
+	walker, samples, falls := newWalker(model, DefaultSettings(), rng), model.Sample(halt.Never, attacks, rng), make([]int, len(model.Nodes))
 	for range attacks {
 		times := map[int]float64{}
 		for _, step := range walker.walk() {
@@ -50,7 +51,7 @@ var chain = &bayes.Model{Nodes: []bayes.ModelNode{
 
 func TestSources(t *testing.T) {
 	for _, pivots := range []bool{false, true} {
-		alerts := Log(chain, Settings{Attacks: 1, ShortestDelay: time.Hour, LongestDelay: time.Hour, Pivots: pivots}, seed.Rand(1))
+		alerts := Log(halt.Never, chain, Settings{Attacks: 1, ShortestDelay: time.Hour, LongestDelay: time.Hour, Pivots: pivots}, seed.Rand(1))
 		first, last := alerts[0], alerts[len(alerts)-1]
 		want := first.Source
 		if pivots {
@@ -65,7 +66,7 @@ func TestSources(t *testing.T) {
 func TestSizeAndHours(t *testing.T) {
 	settings := DefaultSettings()
 	settings.Routine = 100
-	alerts := Log(chain, settings, seed.Rand(1))
+	alerts := Log(halt.Never, chain, settings, seed.Rand(1))
 	if share := float64(len(alerts)) / settings.Size(2); share < 0.8 || share > 1.2 {
 		t.Errorf("%d alerts, where %v were expected", len(alerts), settings.Size(2))
 	}
@@ -93,7 +94,7 @@ func TestUtility(t *testing.T) {
 	if slices.ContainsFunc(alerts, func(a Alert) bool { return a.Signature == "" || a.Source == "" || a.Destination == "" }) {
 		t.Error("the station without a sensor is in the log")
 	}
-	if got, want := Gather(alerts).Nodes(), len(Stations())-1+len(utilityRoutine); got != want {
+	if got, want := Gather(halt.Never, alerts).Nodes(), len(Stations())-1+len(utilityRoutine); got != want {
 		t.Errorf("%d signatures, want %d", got, want)
 	}
 }

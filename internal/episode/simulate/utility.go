@@ -2,6 +2,7 @@ package simulate
 
 import (
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -83,5 +84,5 @@ func Utility(parent uint64) []Alert {
 	}
 	settings := DefaultSettings()
 	settings.Pivots = true
-	return place.log(model, settings, seed.Rand(parent, "utility"))
+	return place.log(halt.Never, model, settings, seed.Rand(parent, "utility"))
 }

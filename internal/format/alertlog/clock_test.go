@@ -78,7 +78,7 @@ func TestInferClock(t *testing.T) {
 		{"12/31-18:15 12/31-18:20", nil, time.Hour, "both fit"},
 		{"06/01-00:00", nil, time.Hour, "none puts"},
 	} {
-		clock, err := InferClock("f", logAt(c.stamps), Clock{Zone: c.zone}, start, start.Add(c.length))
+		clock, err := InferClock(t.Context(), "f", logAt(c.stamps), Clock{Zone: c.zone}, start, start.Add(c.length))
 		if err == nil && clock.describe() != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%s: got %v, %v, want %s", c.stamps, clock, err, c.want)
 		}
@@ -109,7 +109,7 @@ func TestInferTestbedClock(t *testing.T) {
 			// Over half of this log lies outside the captures, which leaves the zone open.
 			given.Zone = central.Zone
 		}
-		if clock, err := InferClock(name, strings.NewReader(log), given, first, last); err != nil || clock.describe() != central.describe() {
+		if clock, err := InferClock(t.Context(), name, strings.NewReader(log), given, first, last); err != nil || clock.describe() != central.describe() {
 			t.Errorf("%s: got %v, %v", path, clock, err)
 		}
 	}
@@ -133,7 +133,7 @@ func FuzzClock(f *testing.F) {
 	start := time.Date(2020, 10, 17, 17, 50, 0, 0, time.UTC)
 	f.Fuzz(func(t *testing.T, zoneText, log string) {
 		zone, _ := ParseZone(zoneText)
-		clock, err := InferClock("f", strings.NewReader(log), Clock{Zone: zone}, start, start.Add(time.Minute))
+		clock, err := InferClock(t.Context(), "f", strings.NewReader(log), Clock{Zone: zone}, start, start.Add(time.Minute))
 		if err != nil {
 			return
 		}

@@ -7,6 +7,8 @@ import (
 	"io"
 	"slices"
 	"time"
+
+	"credence/internal/halt"
 )
 
 const (
@@ -28,8 +30,9 @@ type fit struct {
 // InferClock completes given with the year, and the offset from UTC in quarter
 // hours, that put the log's alerts inside a recording from first to last. Unless
 // one answer clearly fits, the error wraps a *ClockError.
-func InferClock(name string, r io.Reader, given Clock, first, last time.Time) (Clock, error) {
-	log, err := Open(context.Background(), name, r, Options{MayBeEmpty: true})
+func InferClock(ctx context.Context, name string, r io.Reader, given Clock, first, last time.Time) (_ Clock, err error) {
+	defer halt.Catch(&err)
+	log, err := Open(ctx, name, r, Options{MayBeEmpty: true})
 	if err != nil {
 		return Clock{}, err
 	}
@@ -47,7 +50,7 @@ func InferClock(name string, r io.Reader, given Clock, first, last time.Time) (C
 	}
 	var best, rival fit
 	for _, year := range candidateYears(given, missing, first, last) {
-		times := sortedTimes(stamps, Clock{year, cmp.Or(given.Zone, time.UTC)})
+		times := sortedTimes(halt.On(ctx), stamps, Clock{year, cmp.Or(given.Zone, time.UTC)})
 		for _, offset := range candidateOffsets(given) {
 			from, _ := slices.BinarySearchFunc(times, first.Add(offset-spanSlack), time.Time.Compare)
 			to, _ := slices.BinarySearchFunc(times, last.Add(offset+spanSlack), time.Time.Compare)
@@ -104,14 +107,15 @@ func candidateOffsets(given Clock) (offsets []time.Duration) {
 }
 
 // sortedTimes returns nothing for a year that lacks one of the dates.
-func sortedTimes(stamps []stamp, clock Clock) []time.Time {
+func sortedTimes(stop halt.Signal, stamps []stamp, clock Clock) []time.Time {
 	timer, times := timer{clock: clock}, make([]time.Time, len(stamps))
 	for i := range stamps {
+		stop.Check()
 		var err error
 		if times[i], err = timer.place(&stamps[i]); err != nil {
 			return nil
 		}
 	}
-	slices.SortFunc(times, time.Time.Compare)
+	halt.Sort(stop, times, time.Time.Compare)
 	return times
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"credence/internal/format/textfile"
+	"credence/internal/halt"
 )
 
 // MaxAlerts limits the alerts of a log that is held in memory.
@@ -17,6 +18,7 @@ const MaxAlerts = 5_000_000
 // Read returns all alerts of a log, sorted by time, and the Reader's notes.
 // With a *ClockError the alerts still come, in the log's order and without Time.
 func Read(ctx context.Context, name string, r io.Reader, options Options) (alerts []Alert, notes []string, err error) {
+	defer halt.Catch(&err)
 	log, err := Open(ctx, name, r, options)
 	if err != nil {
 		return nil, nil, err
@@ -43,7 +45,7 @@ func Read(ctx context.Context, name string, r io.Reader, options Options) (alert
 		}
 		return alerts, log.Notes(), &missing
 	}
-	return all.sortedByTime(), log.Notes(), nil
+	return all.sortedByTime(halt.On(ctx)), log.Notes(), nil
 }
 
 // each visits up to MaxAlerts entries.
@@ -78,7 +80,7 @@ func (p *pile) add(alert Alert) {
 }
 
 // sortedByTime is stable. It sorts keys, as alerts are slow to move.
-func (p pile) sortedByTime() []Alert {
+func (p pile) sortedByTime(stop halt.Signal) []Alert {
 	type key struct {
 		time  int64
 		index int
@@ -89,9 +91,10 @@ func (p pile) sortedByTime() []Alert {
 			keys = append(keys, key{block[i].Time.UnixNano(), len(keys)})
 		}
 	}
-	slices.SortFunc(keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.time, b.time), a.index-b.index) })
+	halt.Sort(stop, keys, func(a, b key) int { return cmp.Or(cmp.Compare(a.time, b.time), a.index-b.index) })
 	alerts := make([]Alert, len(keys))
 	for i, key := range keys {
+		stop.Check()
 		alerts[i] = p[key.index/blockAlerts][key.index%blockAlerts]
 	}
 	return alerts

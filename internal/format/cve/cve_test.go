@@ -54,7 +54,7 @@ func TestReadNVD(t *testing.T) {
 		}
 	}
 	zipper.Close()
-	database, err := ReadNVD("nvd.json.gz", &pages)
+	database, err := ReadNVD(t.Context(), "nvd.json.gz", &pages)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -76,7 +76,7 @@ func TestReadNVDRefuses(t *testing.T) {
 		"": "expected the JSON", "[]": "expected the JSON", `{"CVE_Items":[]}`: "feed 1.1", "id,score": "not valid JSON",
 		smallNVD[:50]: "cut off", smallNVD[:len(smallNVD)-2]: "cut off", smallNVD[:len(smallNVD)-1]: "cut off",
 	} {
-		if _, err := ReadNVD("f", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := ReadNVD(t.Context(), "f", strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", text, err, want)
 		}
 	}
@@ -87,7 +87,7 @@ func FuzzScore(f *testing.F) {
 		f.Add(text, smallNVD)
 	}
 	f.Fuzz(func(t *testing.T, text, file string) {
-		database, _ := ReadNVD("f", strings.NewReader(file))
+		database, _ := ReadNVD(t.Context(), "f", strings.NewReader(file))
 		if rating, err := Score(text, database); err == nil && !isScore(10*rating.Probability) {
 			t.Errorf("%q gives %v", text, rating)
 		}

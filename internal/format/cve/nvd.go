@@ -79,8 +79,8 @@ var errNotNVD = errors.New(`expected the JSON of NVD's API 2.0, with a list of "
 // another, gzipped or not, a record at a time. A CVE gets the base score of its
 // Primary rating in the newest CVSS version that has one; without a Primary
 // rating, that of its first rating in the newest version. Errors call the file name.
-func ReadNVD(name string, r io.Reader) (*Database, error) {
-	text, err := textfile.Decode(context.Background(), r)
+func ReadNVD(ctx context.Context, name string, r io.Reader) (*Database, error) {
+	text, err := textfile.Decode(ctx, r)
 	if err != nil {
 		return nil, &textfile.Error{File: name, Err: err}
 	}

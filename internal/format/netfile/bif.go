@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 type bifParser struct {
@@ -17,7 +18,7 @@ type bifParser struct {
 }
 
 func readBIF(d document) (*bayes.Model, error) {
-	p := bifParser{bifScanner: bifScanner{text: string(d.data)}, network: newNetwork()}
+	p := bifParser{bifScanner: bifScanner{stop: halt.On(d.ctx), text: string(d.data)}, network: newNetwork()}
 	for p.advance(); p.token() != ""; {
 		var err error
 		switch p.statement = p.start; {

@@ -3,6 +3,8 @@ package netfile
 import (
 	"fmt"
 	"strings"
+
+	"credence/internal/halt"
 )
 
 // BIF's dialects differ in whether they write commas and bars, so these count
@@ -14,6 +16,7 @@ const (
 
 // bifScanner splits BIF into words and punctuation.
 type bifScanner struct {
+	stop halt.Signal
 	text string
 	// start and end enclose the current token, with its quotes.
 	start, end int
@@ -31,6 +34,7 @@ func (s *bifScanner) after(from int, closer string) int {
 }
 
 func (s *bifScanner) advance() {
+	s.stop.Check()
 	for s.start = s.end; s.start < len(s.text); s.start = s.end {
 		switch rest := s.text[s.start:]; {
 		case strings.IndexByte(bifSpace, rest[0]) >= 0:

@@ -1,15 +1,14 @@
 package netfile
 
 import (
-	"bytes"
 	"cmp"
-	"context"
 	"fmt"
 	"strings"
 
 	"credence/internal/bayes"
 	"credence/internal/format/samplefile"
 	"credence/internal/format/table"
+	"credence/internal/halt"
 	"credence/internal/words"
 )
 
@@ -23,7 +22,7 @@ type edgeDetail struct {
 
 // readEdgeDetails returns the details by line.
 func readEdgeDetails(d document) (map[int]edgeDetail, error) {
-	t, err := table.Open(context.Background(), d.name, bytes.NewReader(d.data))
+	t, err := table.Open(d.ctx, d.name, d.reader())
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +54,7 @@ func readEdgeDetails(d document) (map[int]edgeDetail, error) {
 }
 
 func readEdgeList(d document) (*bayes.Model, error) {
-	edges, err := samplefile.ReadEdges(d.name, bytes.NewReader(d.data))
+	edges, err := samplefile.ReadEdges(d.ctx, d.name, d.reader())
 	if err != nil {
 		return nil, fmt.Errorf("%w (read as an edge list, as it is none of BIF, XMLBIF, MulVAL and JSON)", err)
 	}
@@ -73,6 +72,7 @@ func readEdgeList(d document) (*bayes.Model, error) {
 		return spellings[key]
 	}
 	for _, edge := range edges {
+		halt.Raise(d.ctx.Err())
 		edge.From, edge.To = spell(edge.From), spell(edge.To)
 		if edge.Kind == samplefile.Forbidden {
 			forbidden++

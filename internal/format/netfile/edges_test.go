@@ -7,7 +7,7 @@ import (
 )
 
 func TestSpellingsOfANodeAreOneNode(t *testing.T) {
-	model, err := Read(File{"f", strings.NewReader("from,to\nScan,'=login\nSCAN,caf\u00e9\n=LOGIN,cafe\u0301\n")})
+	model, err := Read(t.Context(), File{"f", strings.NewReader("from,to\nScan,'=login\nSCAN,caf\u00e9\n=LOGIN,cafe\u0301\n")})
 	if err != nil {
 		t.Fatal(err)
 	}

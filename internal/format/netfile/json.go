@@ -18,7 +18,7 @@ func readJSON(d document) (*bayes.Model, error) {
 		Format int        `json:"format"`
 		Nodes  []struct{} `json:"nodes"`
 	}
-	switch err := json.Unmarshal(d.data, &outline); {
+	switch err := json.UnmarshalRead(d.reader(), &outline); {
 	case err != nil:
 		return nil, d.jsonError(err)
 	case outline.Format > bayes.ModelFormat:
@@ -29,7 +29,7 @@ func readJSON(d document) (*bayes.Model, error) {
 		return nil, d.errorf(0, "%w", errTooManyNodes)
 	}
 	model := new(bayes.Model)
-	if err := json.Unmarshal(d.data, model, json.RejectUnknownMembers(true)); err != nil {
+	if err := json.UnmarshalRead(d.reader(), model, json.RejectUnknownMembers(true)); err != nil {
 		return nil, d.jsonError(err)
 	}
 	return model, d.requireProbabilities()
@@ -45,7 +45,7 @@ func (d document) requireProbabilities() error {
 			} `json:"exploits"`
 		} `json:"nodes"`
 	}
-	if err := json.Unmarshal(d.data, &given); err != nil {
+	if err := json.UnmarshalRead(d.reader(), &given); err != nil {
 		return d.jsonError(err)
 	}
 	for _, node := range given.Nodes {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 var (
@@ -66,7 +67,7 @@ type translation struct {
 }
 
 func mulvalModel(d document, vertices []vertex, arcs []arc) (*bayes.Model, error) {
-	p, err := newProof(vertices, arcs)
+	p, err := newProof(halt.On(d.ctx), vertices, arcs)
 	if err != nil {
 		return nil, d.errorf(0, "%w", err)
 	}
@@ -108,6 +109,7 @@ func mulvalModel(d document, vertices []vertex, arcs []arc) (*bayes.Model, error
 // node returns the node of a vertex, and adds it at first. The pointer lasts
 // until the next is added.
 func (t *translation) node(i int) *bayes.ModelNode {
+	t.stop.Check()
 	if _, exists := t.nodes[i]; !exists {
 		v := t.vertices[i]
 		node := bayes.ModelNode{Name: t.names.claim(v.label(), " "), Description: v.Fact, Gate: bayes.Gate(v.Type)}

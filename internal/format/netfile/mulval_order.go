@@ -62,6 +62,7 @@ func (p *proof) components() []int {
 		graph.AddNode(simple.Node(i))
 	}
 	for i, needs := range p.needs {
+		p.stop.Check()
 		for _, need := range needs {
 			graph.SetEdge(simple.Edge{F: simple.Node(i), T: simple.Node(need)})
 		}

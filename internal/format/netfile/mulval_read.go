@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // maxVertices is above the limit on nodes, as most vertices become exploits.
@@ -43,7 +44,7 @@ type arc struct {
 // a number, so the first of these characters after it is the separator.
 func (d document) eachRecord(visit func(cells []string) error) error {
 	data := bytes.TrimLeft(d.data, " \t\r\n,;")
-	reader := csv.NewReader(bytes.NewReader(d.data))
+	reader := csv.NewReader(d.reader())
 	reader.Comma = rune(data[bytes.IndexAny(data, ",;\t")])
 	reader.FieldsPerRecord, reader.LazyQuotes, reader.ReuseRecord = -1, true, true
 	for {
@@ -97,16 +98,17 @@ func readMulvalCSV(vertexFile, arcFile document) (*bayes.Model, error) {
 
 // proof is MulVAL's graph, with its vertices in the order of their numbers.
 type proof struct {
+	stop     halt.Signal
 	vertices []vertex
 	// needs lists a fact's rules or a rule's premises, and feeds is its inverse.
 	needs, feeds [][]int
 }
 
-func newProof(vertices []vertex, arcs []arc) (*proof, error) {
+func newProof(stop halt.Signal, vertices []vertex, arcs []arc) (*proof, error) {
 	if len(vertices) > maxVertices {
 		return nil, fmt.Errorf("the graph has more than the limit of %d vertices", maxVertices)
 	}
-	slices.SortFunc(vertices, func(a, b vertex) int { return cmp.Compare(a.ID, b.ID) })
+	halt.Sort(stop, vertices, func(a, b vertex) int { return cmp.Compare(a.ID, b.ID) })
 	positions := make(map[int]int, len(vertices))
 	for i := range vertices {
 		v := &vertices[i]
@@ -122,8 +124,8 @@ func newProof(vertices []vertex, arcs []arc) (*proof, error) {
 		}
 		positions[v.ID] = i
 	}
-	slices.SortFunc(arcs, func(a, b arc) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target)) })
-	p := &proof{vertices, make([][]int, len(vertices)), make([][]int, len(vertices))}
+	halt.Sort(stop, arcs, func(a, b arc) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Target, b.Target)) })
+	p := &proof{stop, vertices, make([][]int, len(vertices)), make([][]int, len(vertices))}
 	for _, a := range slices.Compact(arcs) {
 		source, hasSource := positions[a.Source]
 		target, hasTarget := positions[a.Target]

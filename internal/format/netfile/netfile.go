@@ -4,6 +4,7 @@ package netfile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/format/textfile"
+	"credence/internal/halt"
 )
 
 // MaxBytes limits the size of a file, after unpacking.
@@ -62,16 +64,17 @@ var signatures = []struct {
 
 // document is an unpacked file.
 type document struct {
+	ctx    context.Context
 	name   string
 	data   []byte
 	format format
 }
 
-func load(file File) (document, error) {
-	d := document{name: file.Name}
-	text, err := textfile.Decode(context.Background(), file.Content)
+func load(ctx context.Context, file File) (document, error) {
+	d := document{ctx: ctx, name: file.Name}
+	text, err := textfile.Decode(ctx, file.Content)
 	if err == nil {
-		d.data, err = io.ReadAll(textfile.Guard(context.Background(), text, MaxBytes))
+		d.data, err = io.ReadAll(textfile.Guard(ctx, text, MaxBytes))
 	}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return d, d.errorf(0, "the file is cut off")
@@ -92,6 +95,9 @@ func (d document) errorf(line int, format string, args ...any) error {
 	return textfile.Errorf(d.name, line, format, args...)
 }
 
+// reader reads the data until the context ends.
+func (d document) reader() io.Reader { return textfile.Guard(d.ctx, bytes.NewReader(d.data), MaxBytes) }
+
 // lineAt returns the line of the byte at offset.
 func (d document) lineAt(offset int) int {
 	return 1 + bytes.Count(d.data[:min(offset, len(d.data))], []byte("\n"))
@@ -100,14 +106,14 @@ func (d document) lineAt(offset int) int {
 // Read returns the valid model that the files hold, and tells their format by
 // their content, gzipped or not. It takes one file, or MulVAL's VERTICES.CSV and
 // ARCS.CSV in either order, with or without its AttackGraph.xml.
-func Read(files ...File) (*bayes.Model, error) {
+func Read(ctx context.Context, files ...File) (*bayes.Model, error) {
 	if len(files) == 0 || len(files) > len(mulvalFiles) {
 		return nil, errFileCount
 	}
 	documents := make([]document, len(files))
 	for i, file := range files {
 		var err error
-		if documents[i], err = load(file); err != nil {
+		if documents[i], err = load(ctx, file); err != nil {
 			return nil, err
 		}
 	}
@@ -116,13 +122,12 @@ func Read(files ...File) (*bayes.Model, error) {
 
 var errFileCount = errors.New("give one graph file, or MulVAL's VERTICES.CSV and ARCS.CSV together")
 
-func parse(documents []document) (*bayes.Model, error) {
+func parse(documents []document) (model *bayes.Model, err error) {
+	defer halt.Catch(&err)
 	find := func(f format) int {
 		return slices.IndexFunc(documents, func(d document) bool { return d.format == f })
 	}
 	vertices, arcs, d := find(mulvalVertices), find(mulvalArcs), documents[0]
-	var model *bayes.Model
-	var err error
 	switch {
 	case vertices >= 0 && arcs >= 0 && (len(documents) == 2 || find(xmlGraph) >= 0):
 		d = documents[vertices]
@@ -132,7 +137,7 @@ func parse(documents []document) (*bayes.Model, error) {
 	default:
 		model, err = d.read()
 	}
-	if err != nil {
+	if err = cmp.Or(d.ctx.Err(), err); err != nil {
 		return nil, err
 	}
 	if len(model.Nodes) == 0 && d.format != productJSON {
@@ -165,21 +170,21 @@ func (d document) read() (*bayes.Model, error) {
 
 // Open reads the model at path, as Read does. The path may also be a folder of
 // MulVAL's output, or one of its two CSV files with the other beside it.
-func Open(path string) (*bayes.Model, error) {
+func Open(ctx context.Context, path string) (*bayes.Model, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, err
 	}
 	if info.IsDir() {
-		return openFolder(path)
+		return openFolder(ctx, path)
 	}
-	d, err := loadPath(path)
+	d, err := loadPath(ctx, path)
 	if err != nil {
 		return nil, err
 	}
 	documents := []document{d}
 	if sibling, isHalf := map[format]string{mulvalVertices: arcsFile, mulvalArcs: verticesFile}[d.format]; isHalf {
-		found, err := loadFrom(filepath.Dir(path), sibling)
+		found, err := loadFrom(ctx, filepath.Dir(path), sibling)
 		if err != nil {
 			return nil, err
 		}
@@ -188,10 +193,10 @@ func Open(path string) (*bayes.Model, error) {
 	return parse(documents)
 }
 
-func openFolder(folder string) (*bayes.Model, error) {
-	documents, err := loadFrom(folder, verticesFile, arcsFile)
+func openFolder(ctx context.Context, folder string) (*bayes.Model, error) {
+	documents, err := loadFrom(ctx, folder, verticesFile, arcsFile)
 	if err == nil && len(documents) < 2 {
-		documents, err = loadFrom(folder, xmlFile)
+		documents, err = loadFrom(ctx, folder, xmlFile)
 	}
 	if err != nil {
 		return nil, err
@@ -216,7 +221,7 @@ func plainName(path string) string {
 }
 
 // loadFrom loads those of the named files that the folder has.
-func loadFrom(folder string, names ...string) ([]document, error) {
+func loadFrom(ctx context.Context, folder string, names ...string) ([]document, error) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
 		return nil, err
@@ -224,7 +229,7 @@ func loadFrom(folder string, names ...string) ([]document, error) {
 	var documents []document
 	for _, name := range names {
 		if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return plainName(e.Name()) == name }); at >= 0 {
-			d, err := loadPath(filepath.Join(folder, entries[at].Name()))
+			d, err := loadPath(ctx, filepath.Join(folder, entries[at].Name()))
 			if err != nil {
 				return nil, err
 			}
@@ -234,11 +239,11 @@ func loadFrom(folder string, names ...string) ([]document, error) {
 	return documents, nil
 }
 
-func loadPath(path string) (document, error) {
+func loadPath(ctx context.Context, path string) (document, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return document{}, err
 	}
 	defer file.Close()
-	return load(File{path, file})
+	return load(ctx, File{path, file})
 }

@@ -3,6 +3,7 @@ package netfile
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -20,7 +21,7 @@ func readTexts(texts ...string) (*bayes.Model, error) {
 	for _, text := range texts {
 		files = append(files, File{"f", strings.NewReader(text)})
 	}
-	return Read(files...)
+	return Read(context.Background(), files...)
 }
 
 func mustRead(t *testing.T, texts ...string) *bayes.Model {
@@ -34,7 +35,7 @@ func mustRead(t *testing.T, texts ...string) *bayes.Model {
 
 func mustOpen(t *testing.T, path string) *bayes.Model {
 	t.Helper()
-	model, err := Open(path)
+	model, err := Open(t.Context(), path)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,20 +1,20 @@
 package netfile
 
 import (
-	"bytes"
+	"context"
 
 	"credence/internal/format/samplefile"
 )
 
 // ReadStructure returns the edges of any graph file. Those of a plain list may
 // be what no model can hold: constraints, cycles and undirected edges.
-func ReadStructure(file File) ([]samplefile.NamedEdge, error) {
-	d, err := load(file)
+func ReadStructure(ctx context.Context, file File) ([]samplefile.NamedEdge, error) {
+	d, err := load(ctx, file)
 	if err != nil {
 		return nil, err
 	}
 	if d.format == edgeList {
-		return samplefile.ReadEdges(d.name, bytes.NewReader(d.data))
+		return samplefile.ReadEdges(ctx, d.name, d.reader())
 	}
 	model, err := parse([]document{d})
 	if err != nil {

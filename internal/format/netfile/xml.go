@@ -1,7 +1,6 @@
 package netfile
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -40,7 +39,7 @@ func readXML(d document) (*bayes.Model, error) {
 		Vertices []vertex   `xml:"vertices>vertex"`
 		Arcs     []arc      `xml:"arcs>arc"`
 	}
-	decoder := xml.NewDecoder(bytes.NewReader(d.data))
+	decoder := xml.NewDecoder(d.reader())
 	decoder.CharsetReader = decodeCharset
 	if err := xml.NewTokenDecoder(&shallowTokens{decoder: decoder}).Decode(&root); err != nil {
 		line, _ := decoder.InputPos()

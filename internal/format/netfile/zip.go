@@ -47,7 +47,7 @@ func (d document) unzip(member *zip.File) (document, error) {
 		return document{}, d.errorf(0, "%w", err)
 	}
 	defer content.Close()
-	inner, err := load(File{d.name + "/" + member.Name, content})
+	inner, err := load(d.ctx, File{d.name + "/" + member.Name, content})
 	if err == nil && inner.format == zipArchive {
 		err = inner.errorf(0, "a zip file within a zip file is not read")
 	}

@@ -37,8 +37,8 @@ type NamedEdge struct {
 // source and target, parent and child, or the like), and optionally constraint (or kind)
 // and confidence (or probability); others are ignored, unless they show a table of
 // network traffic. Without a header they are the two nodes, then a kind, a probability or both.
-func ReadEdges(name string, r io.Reader) ([]NamedEdge, error) {
-	t, err := table.Open(context.Background(), name, r)
+func ReadEdges(ctx context.Context, name string, r io.Reader) ([]NamedEdge, error) {
+	t, err := table.Open(ctx, name, r)
 	if err != nil {
 		return nil, err
 	}

@@ -22,7 +22,7 @@ func checkReads[Row any](t *testing.T, read func(file string) ([]Row, error), wa
 }
 
 func TestReadEdges(t *testing.T) {
-	checkReads(t, func(file string) ([]NamedEdge, error) { return ReadEdges("f", strings.NewReader(file)) }, map[string]string{
+	checkReads(t, func(file string) ([]NamedEdge, error) { return ReadEdges(t.Context(), "f", strings.NewReader(file)) }, map[string]string{
 		"from,to\n":                                            "[]",
 		"from,to\na,b\n\nb,c\n":                                "[{a b 0 NaN 2} {b c 0 NaN 4}]",
 		"attacker,target\nb,c\n":                               "[{attacker target 0 NaN 1} {b c 0 NaN 2}]",
@@ -54,7 +54,7 @@ func TestReadEdges(t *testing.T) {
 }
 
 func TestReadNodeTable(t *testing.T) {
-	checkReads(t, func(file string) ([]NodeRow, error) { return ReadNodeTable("f", strings.NewReader(file)) }, map[string]string{
+	checkReads(t, func(file string) ([]NodeRow, error) { return ReadNodeTable(t.Context(), "f", strings.NewReader(file)) }, map[string]string{
 		"Substation;Node;Tier\nNorth;a;0\nNORTH;b;\n;c;2,0\n": "[{a 0 North 2} {b -1 North 3} {c 2  4}]",
 		"node,substation\na,1\n":                              "[{a -1 1 2}]",
 		"node,level\na,1\n":                                   "f: the header is",

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/format/table"
+	"credence/internal/halt"
 	"credence/internal/words"
 )
 
@@ -70,12 +71,13 @@ func isWhole(states []string) bool {
 }
 
 // holdsCounts reports whether the table's whole numbers count alerts. All its columns decide together.
-func holdsCounts(samples *bayes.Samples, numbers Numbers) bool {
+func holdsCounts(stop halt.Signal, samples *bayes.Samples, numbers Numbers) bool {
 	// States are numbered from 0 or 1 without holes, and there are seldom more.
 	const fewStates, enoughRows = 24, 200
 	var varied []int
 	wide := false
 	for column := range samples.Names() {
+		stop.Check()
 		states := samples.States(column)
 		if !isWhole(states) || len(states) < 2 || len(states) == 2 && states[0] == "0" {
 			continue
@@ -99,14 +101,14 @@ func holdsCounts(samples *bayes.Samples, numbers Numbers) bool {
 	if numbers != CountsOrStates && numbers != "" || varied == nil {
 		return numbers == Counts
 	}
-	return wide || samples.Rows() >= enoughRows && !sizesTell(samples, varied)
+	return wide || samples.Rows() >= enoughRows && !sizesTell(stop, samples, varied)
 }
 
 func isPositive(state string) bool { return state != "0" }
 
 // sizesTell reports whether it matters to any column how large a number above 0
 // is in another. If not, nothing is lost by asking only whether it is 0.
-func sizesTell(samples *bayes.Samples, varied []int) bool {
+func sizesTell(stop halt.Signal, samples *bayes.Samples, varied []int) bool {
 	const maxColumns = 300
 	var sizes, others []flag
 	for column := range min(len(samples.Names()), maxColumns) {
@@ -123,6 +125,7 @@ func sizesTell(samples *bayes.Samples, varied []int) bool {
 	// Chi-squared with one degree of freedom, so high that one table in a hundred passes by chance.
 	bar := 2 * math.Log(100*float64(len(sizes)*(len(sizes)+len(others))))
 	for i, size := range sizes {
+		stop.Check()
 		for k, other := range slices.Concat(others, sizes) {
 			if k != varied[i] && k != len(others)+i && chiSquared(size, other) > bar {
 				return true
@@ -165,7 +168,7 @@ func (r *readings) notes() (notes []string) {
 }
 
 // interpret turns into 0 and 1 each column whose values tell safe from compromised.
-func (m Meaning) interpret(samples *bayes.Samples, counts bool) (*bayes.Samples, []string, error) {
+func (m Meaning) interpret(stop halt.Signal, samples *bayes.Samples, counts bool) (*bayes.Samples, []string, error) {
 	read, used := readings{columns: map[string][]string{}}, map[string]bool{}
 	chosen := func(state string) bool {
 		return slices.ContainsFunc(m.Compromised, func(word string) bool { return stateKey(word) == stateKey(state) })
@@ -177,6 +180,7 @@ func (m Meaning) interpret(samples *bayes.Samples, counts bool) (*bayes.Samples,
 		general = general || len(states) > 2 && !slices.ContainsFunc(states, chosen) && (!counts || !isWhole(states))
 	}
 	for column, name := range samples.Names() {
+		stop.Check()
 		var f flag
 		states := samples.States(column)
 		switch on := bayes.CompromisedState(states); {

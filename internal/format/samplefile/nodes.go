@@ -57,8 +57,8 @@ func trimSeparators(line string) string { return strings.Trim(strings.TrimSpace(
 
 // ReadNodeTable reads a table with the column node, and tier, substation or
 // both. Other columns are ignored.
-func ReadNodeTable(name string, r io.Reader) ([]NodeRow, error) {
-	t, err := table.Open(context.Background(), name, r)
+func ReadNodeTable(ctx context.Context, name string, r io.Reader) ([]NodeRow, error) {
+	t, err := table.Open(ctx, name, r)
 	if err != nil {
 		return nil, err
 	}

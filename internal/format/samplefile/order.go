@@ -18,8 +18,8 @@ const maxOrderLines = 1 << 20
 // ReadOrder reads one node a line, and returns their indices in nodes. Every
 // node must stand once, in any letter case. Blank lines, # comments and a
 // heading such as "node" are skipped.
-func ReadOrder(name string, r io.Reader, nodes []string) ([]int, error) {
-	lines, err := textfile.NewLines(context.Background(), name, r)
+func ReadOrder(ctx context.Context, name string, r io.Reader, nodes []string) ([]int, error) {
+	lines, err := textfile.NewLines(ctx, name, r)
 	if err != nil {
 		return nil, err
 	}

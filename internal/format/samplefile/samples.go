@@ -1,5 +1,5 @@
-// Package samplefile reads users' files into the types that the science works on.
-// Its subpackages each know one family of formats.
+// Package samplefile reads the tables that a graph is learned from: samples, edges,
+// an order, and the nodes' tiers and substations.
 package samplefile
 
 import (
@@ -14,6 +14,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/halt"
 	"credence/internal/omission"
 )
 
@@ -34,6 +35,7 @@ type tableRow struct {
 // compromised gets the states "0" and "1" however it does so. The notes, fit to show
 // a user, tell what was left out or reinterpreted.
 func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning) (samples *bayes.Samples, notes []string, err error) {
+	defer halt.Catch(&err)
 	rows, err := table.Open(ctx, name, r)
 	if err != nil {
 		return nil, nil, err
@@ -54,7 +56,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 		return nil, nil, textfile.Errorf(name, 0, "this is not a table: no comma, semicolon, tab or pipe divides its lines into columns")
 	}
 
-	s := &sampleReader{name: name, rows: rows, meaning: meaning}
+	s := &sampleReader{stop: halt.On(ctx), name: name, rows: rows, meaning: meaning}
 	if n := len(rows.Titles()); n > 0 {
 		s.leftOut.Add(omission.Omission{What: "row", Count: n, Why: "above the header"})
 	}
@@ -77,13 +79,14 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 	if totalsLabel.MatchString(s.lastLabel) && slices.ContainsFunc(s.states, table.IsNumber) {
 		return nil, nil, textfile.Errorf(name, s.lastLine, "the last row holds totals, not a sample; remove it")
 	}
-	if samples, err = s.finish(ctx); err != nil {
+	if samples, err = s.finish(); err != nil {
 		return nil, nil, err
 	}
 	return samples, append(s.leftOut.Notes(), s.notes...), nil
 }
 
 type sampleReader struct {
+	stop    halt.Signal
 	name    string
 	rows    *table.Reader
 	meaning Meaning
@@ -176,12 +179,12 @@ func (s *sampleReader) errContinuous(line, column int, example string) error {
 }
 
 // finish makes the choices that need the whole of a column.
-func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
+func (s *sampleReader) finish() (*bayes.Samples, error) {
 	samples, err := s.withQuietRows()
 	if err != nil {
 		return nil, err
 	}
-	counts := holdsCounts(samples, s.meaning.Numbers)
+	counts := holdsCounts(s.stop, samples, s.meaning.Numbers)
 	var observed []int
 	renames := make([]map[string]string, len(s.nodes))
 	for i, node := range s.nodes {
@@ -215,10 +218,10 @@ func (s *sampleReader) finish(ctx context.Context) (*bayes.Samples, error) {
 	if len(observed) == 0 {
 		return nil, s.errNoNodes()
 	}
-	if samples, err = renameStates(ctx, samples, renames); err != nil {
+	if samples, err = renameStates(s.stop, samples, renames); err != nil {
 		return nil, err
 	}
-	samples, notes, err := s.meaning.interpret(samples.Select(observed), counts)
+	samples, notes, err := s.meaning.interpret(s.stop, samples.Select(observed), counts)
 	if err != nil {
 		return nil, &textfile.Error{File: s.name, Err: err}
 	}
@@ -236,11 +239,12 @@ func (s *sampleReader) withQuietRows() (*bayes.Samples, error) {
 		marks = marks && (len(states) == 0 || isMark(states))
 		counts = counts && (len(states) == 0 || isWhole(states) && states[0] != "0")
 	}
-	if s.rows.BlankRows() == 0 || !marks && (!counts || !holdsCounts(samples, s.meaning.Numbers)) {
+	if s.rows.BlankRows() == 0 || !marks && (!counts || !holdsCounts(s.stop, samples, s.meaning.Numbers)) {
 		return samples, nil
 	}
 	blank := tableRow{make([]string, len(s.rows.Columns())), s.lastLine}
 	for range s.rows.BlankRows() {
+		s.stop.Check()
 		if err := s.add(blank); err != nil {
 			return nil, err
 		}
@@ -250,16 +254,14 @@ func (s *sampleReader) withQuietRows() (*bayes.Samples, error) {
 
 // renameStates applies a map from old to new names, which may be nil, to each
 // column.
-func renameStates(ctx context.Context, samples *bayes.Samples, renames []map[string]string) (*bayes.Samples, error) {
+func renameStates(stop halt.Signal, samples *bayes.Samples, renames []map[string]string) (*bayes.Samples, error) {
 	if !slices.ContainsFunc(renames, func(m map[string]string) bool { return m != nil }) {
 		return samples, nil
 	}
 	builder := bayes.NewSamplesBuilder(samples.Names())
 	states := make([]string, len(renames))
 	for row := range samples.Rows() {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		stop.Check()
 		for column, rename := range renames {
 			states[column] = samples.Cell(row, column)
 			if renamed, ok := rename[states[column]]; ok {

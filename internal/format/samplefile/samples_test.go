@@ -121,7 +121,7 @@ func TestReadOrder(t *testing.T) {
 		"a\nB\nA\n": `f, line 3: node "a" already stands on line 1`,
 		"B\n":       `f, line 1: the order ends without "a", "host c"`,
 	} {
-		order, err := ReadOrder("f", strings.NewReader(file), orderNodes)
+		order, err := ReadOrder(t.Context(), "f", strings.NewReader(file), orderNodes)
 		got := fmt.Sprint(order)
 		if err != nil {
 			got = err.Error()
@@ -150,7 +150,7 @@ func FuzzSamples(f *testing.F) {
 func FuzzOrder(f *testing.F) {
 	f.Add("node\nhost c\n\"a\"\nb\n")
 	f.Fuzz(func(t *testing.T, file string) {
-		order, err := ReadOrder("f", strings.NewReader(file), orderNodes)
+		order, err := ReadOrder(t.Context(), "f", strings.NewReader(file), orderNodes)
 		if slices.Sort(order); err == nil && !slices.Equal(order, []int{0, 1, 2}) {
 			t.Fatalf("%v is no permutation", order)
 		}

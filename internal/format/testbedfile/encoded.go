@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/halt"
 	"credence/internal/testbed"
 )
 
@@ -69,12 +70,12 @@ func readEncodedTable(ctx context.Context, name string, r io.Reader) (testbed.Se
 	for i, values := range series.Values {
 		sensor.Features[i].Values = values
 	}
-	sortRows(&sensor)
+	sortRows(halt.On(ctx), &sensor)
 	return sensor, nil
 }
 
 // sortRows puts the rows in time order, and keeps that of simultaneous ones.
-func sortRows(s *testbed.Sensor) {
+func sortRows(stop halt.Signal, s *testbed.Sensor) {
 	if slices.IsSorted(s.Times) {
 		return
 	}
@@ -82,13 +83,14 @@ func sortRows(s *testbed.Sensor) {
 	for i := range order {
 		order[i] = i
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(s.Times[a], s.Times[b]) })
-	keepRows(s, order)
+	halt.SortStable(stop, order, func(a, b int) int { return cmp.Compare(s.Times[a], s.Times[b]) })
+	keepRows(stop, s, order)
 }
 
-func keepRows(s *testbed.Sensor, rows []int) {
+func keepRows(stop halt.Signal, s *testbed.Sensor, rows []int) {
 	s.Times = inOrder(s.Times, rows)
 	for i := range s.Features {
+		stop.Check()
 		s.Features[i].Values = inOrder(s.Features[i].Values, rows)
 	}
 }

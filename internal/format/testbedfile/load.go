@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"credence/internal/format/alertlog"
+	"credence/internal/halt"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -82,7 +83,7 @@ func (d *draft) finish(ctx context.Context) error {
 			return err
 		}
 	}
-	slices.SortStableFunc(d.Alerts, func(a, b testbed.Alert) int { return a.Time.Compare(b.Time) })
+	halt.SortStable(halt.On(ctx), d.Alerts, func(a, b testbed.Alert) int { return a.Time.Compare(b.Time) })
 	return nil
 }
 
@@ -168,7 +169,8 @@ func inParallel(ctx context.Context, steps []step) error {
 		if failed.Load() || ctx.Err() != nil {
 			break
 		}
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer halt.Catch(&err)
 			if faults[i] = step(ctx); faults[i] != nil {
 				failed.Store(true)
 			}

@@ -207,7 +207,7 @@ func (d *draft) addLog(ctx context.Context, file source) error {
 	var inferred string
 	err = file.read(ctx, func(r io.Reader) error {
 		span := d.span()
-		inferred, err = file.InferClock(file.name, r, time.Unix(0, span.Start), time.Unix(0, span.End))
+		inferred, err = file.InferClock(ctx, file.name, r, time.Unix(0, span.Start), time.Unix(0, span.End))
 		return err
 	})
 	if err != nil {
@@ -222,13 +222,13 @@ func (d *draft) addLog(ctx context.Context, file source) error {
 
 // InferClock fills in the year and the zone that put the file's alert log inside
 // a recording from first to last, and says in words what it filled in.
-func (f *ManifestFile) InferClock(name string, log io.Reader, first, last time.Time) (inferred string, err error) {
+func (f *ManifestFile) InferClock(ctx context.Context, name string, log io.Reader, first, last time.Time) (inferred string, err error) {
 	clock, err := f.clock()
 	if err != nil {
 		return "", err
 	}
 	offset := time.Duration(f.Offset)
-	if clock, err = alertlog.InferClock(name, log, clock, first.Add(-offset), last.Add(-offset)); err != nil {
+	if clock, err = alertlog.InferClock(ctx, name, log, clock, first.Add(-offset), last.Add(-offset)); err != nil {
 		return "", err
 	}
 	var parts []string

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"credence/internal/format/alertlog"
+	"credence/internal/halt"
 	"credence/internal/traffic"
 )
 
@@ -41,7 +42,8 @@ type FilePreview struct {
 // Preview reads a whole file as a manifest's entry would have it read, and
 // describes it. It calls open several times, and uses neither the entry's path
 // nor its location. Errors call the file name.
-func Preview(ctx context.Context, name string, open func() (io.ReadCloser, error), file ManifestFile) (FilePreview, error) {
+func Preview(ctx context.Context, name string, open func() (io.ReadCloser, error), file ManifestFile) (_ FilePreview, err error) {
+	defer halt.Catch(&err)
 	if err := file.validateSettings(); err != nil {
 		return FilePreview{}, fmt.Errorf("%s: %w", name, err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/halt"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -49,7 +50,7 @@ func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, 
 		byName[name].Values = padded(byName[name].Values, len(joined.Times))
 		joined.Features = append(joined.Features, *byName[name])
 	}
-	sortRows(&joined)
+	sortRows(halt.On(ctx), &joined)
 	return joined, notes, nil
 }
 
@@ -87,11 +88,11 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 		}
 		sensor.Features = append(sensor.Features, c.Feature)
 	}
-	if err := shape.setClock(file, sensor.Times); err != nil {
+	if err := shape.setClock(halt.On(ctx), file, sensor.Times); err != nil {
 		return testbed.Sensor{}, nil, err
 	}
 	if file.Kind == KindScores {
-		err = keepScores(&sensor, file.name)
+		err = keepScores(halt.On(ctx), &sensor, file.name)
 	}
 	shape.noteGaps(sensor)
 	return sensor, shape, err
@@ -112,7 +113,7 @@ func (s *tableShape) noteGaps(read testbed.Sensor) {
 }
 
 // setClock moves times, which were read as UTC, to the file's zone and by its offset.
-func (s *tableShape) setClock(file source, times []int64) error {
+func (s *tableShape) setClock(stop halt.Signal, file source, times []int64) error {
 	clock, err := file.clock()
 	if err != nil {
 		return err
@@ -121,6 +122,7 @@ func (s *tableShape) setClock(file source, times []int64) error {
 		s.notes = append(s.notes, "times without a zone are taken as UTC")
 	}
 	for i, at := range times {
+		stop.Check()
 		if clock.Zone != nil && s.local[i] {
 			wall := time.Unix(0, at).UTC()
 			moment, ok := onlyMoment(wall, clock.Zone)
@@ -151,7 +153,7 @@ func onlyMoment(wall time.Time, zone *time.Location) (moment time.Time, ok bool)
 }
 
 // keepScores checks the one feature as scores, and drops the rows without one.
-func keepScores(s *testbed.Sensor, name string) error {
+func keepScores(stop halt.Signal, s *testbed.Sensor, name string) error {
 	var rows []int
 	for i, score := range s.Features[0].Values {
 		if score < 0 || score > 1 {
@@ -161,7 +163,7 @@ func keepScores(s *testbed.Sensor, name string) error {
 			rows = append(rows, i)
 		}
 	}
-	keepRows(s, rows)
+	keepRows(stop, s, rows)
 	s.Features[0].Name = "score"
 	return nil
 }

@@ -18,7 +18,7 @@ var models = memo.New[string, *bayes.Model](4)
 func readModel(ctx context.Context, env experiment.Env, field string, input experiment.Input) (*bayes.Model, error) {
 	return models.Get(ctx, input.String(), func(ctx context.Context) (model *bayes.Model, err error) {
 		err = env.Read(ctx, field, input, func(name string, file io.Reader) (err error) {
-			model, err = netfile.Read(netfile.File{Name: name, Content: file})
+			model, err = netfile.Read(ctx, netfile.File{Name: name, Content: file})
 			return err
 		})
 		return model, err

@@ -147,7 +147,7 @@ func (f finding) model(view samplesView, graph *bayes.Graph) (*bayes.Model, erro
 		return nil, err
 	} else if !slices.Equal(given.Samples.Names(), f.Names) {
 		return nil, refusal.Errorf("the data is now read in another way than when this run was made; run it again, and keep that graph")
-	} else if model, err = learn.FitModel(given.Samples, graph, gates); err != nil {
+	} else if model, err = learn.FitModel(view.Context, given.Samples, graph, gates); err != nil {
 		return nil, refusal.Wrap(err)
 	}
 	for i, substation := range f.Substations {

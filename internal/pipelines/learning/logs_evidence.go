@@ -9,6 +9,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // logFindings is what a page and a kept graph need of the logs, so that neither
@@ -72,10 +73,11 @@ func (l *logs) sighting(step *episode.Step) sighting {
 const maxChains, maxExamples = 5, 5
 
 // explain adds to a learned graph what the episodes show.
-func (l *logs) explain(detail *learnedGraph, graph *bayes.Graph) {
+func (l *logs) explain(stop halt.Signal, detail *learnedGraph, graph *bayes.Graph) {
 	found := &logFindings{Alerts: l.alerts, Episodes: len(l.Episodes), Linked: len(l.Linked()), Networks: l.networks, Days: l.days, Gap: l.Gap, ByTime: l.ByTime}
 	joined, sure := make([]bool, len(l.Nodes)), bayes.NewGraph(l.Nodes)
 	for i := range detail.Edges {
+		stop.Check()
 		edge := &detail.Edges[i]
 		edge.Why, joined[edge.From], joined[edge.To] = l.evidence(edge.ends()), true, true
 		if edge.Chosen && graph.Directed(edge.From, edge.To) && edge.support() >= 2*edge.Why.EffectFirst {
@@ -93,7 +95,7 @@ func (l *logs) explain(detail *learnedGraph, graph *bayes.Graph) {
 		}
 		found.Nodes = append(found.Nodes, counted)
 	}
-	found.Chains, detail.Log = l.Chains(sure, maxChains), found
+	found.Chains, detail.Log = l.Chains(stop, sure, maxChains), found
 }
 
 func (l *logs) evidence(edge bayes.Edge) *evidence {

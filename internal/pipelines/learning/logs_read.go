@@ -105,7 +105,7 @@ func (r Reading) newLogReader(ctx context.Context, env experiment.Env) (reader *
 
 func (r Reading) readLinks(ctx context.Context, env experiment.Env) (links [][2]string, err error) {
 	err = env.Read(ctx, "links", r.Links, func(name string, file io.Reader) error {
-		edges, err := samplefile.ReadEdges(name, file)
+		edges, err := samplefile.ReadEdges(ctx, name, file)
 		for _, edge := range edges {
 			links = append(links, [2]string{alertlog.ParseHost(edge.From), alertlog.ParseHost(edge.To)})
 		}

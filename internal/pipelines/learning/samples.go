@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes/learn"
 	"credence/internal/experiment"
 	"credence/internal/format/samplefile"
+	"credence/internal/halt"
 	"credence/internal/menu"
 	"credence/internal/seed"
 )
@@ -125,7 +126,8 @@ func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (pla
 	return plan, nil
 }
 
-func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, trial samplesTrial) ([]samplesResult, learnedGraph, error) {
+func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, trial samplesTrial) (_ []samplesResult, _ learnedGraph, err error) {
+	defer halt.Catch(&err)
 	given, err := spec.read(ctx, env)
 	if err != nil {
 		return nil, learnedGraph{}, err
@@ -152,7 +154,7 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	}
 	detail := describe(learned)
 	if detail.Substations = given.substations; given.logs != nil {
-		given.logs.explain(&detail, learned.Graph)
+		given.logs.explain(halt.On(ctx), &detail, learned.Graph)
 	}
 	return []samplesResult{result}, detail, nil
 }

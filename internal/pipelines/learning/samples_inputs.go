@@ -123,9 +123,10 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 	for _, file := range []struct {
 		field string
 		input experiment.Input
-		read  func(string, io.Reader) error
+		read  func(context.Context, string, io.Reader) error
 	}{{"order", s.Order, g.readOrder}, {"node_table", s.NodeTable, g.readNodeTable}, {"prior", s.Prior, g.readPrior}} {
-		if err := env.Read(ctx, file.field, file.input, file.read); err != nil {
+		read := func(name string, content io.Reader) error { return file.read(ctx, name, content) }
+		if err := env.Read(ctx, file.field, file.input, read); err != nil {
 			return g, err
 		}
 		if err := g.Validate(); err != nil {
@@ -135,8 +136,8 @@ func (s samplesSpec) read(ctx context.Context, env experiment.Env) (givens, erro
 	return g, nil
 }
 
-func (g *givens) readOrder(name string, file io.Reader) (err error) {
-	g.Order, err = samplefile.ReadOrder(name, file, g.Samples.Names())
+func (g *givens) readOrder(ctx context.Context, name string, file io.Reader) (err error) {
+	g.Order, err = samplefile.ReadOrder(ctx, name, file, g.Samples.Names())
 	return err
 }
 
@@ -147,8 +148,8 @@ func unknownNode(file string, line int, node string) error {
 	return fmt.Errorf("%s: %q is not one of the nodes", file, node)
 }
 
-func (g *givens) readPrior(name string, file io.Reader) error {
-	edges, err := netfile.ReadStructure(netfile.File{Name: name, Content: file})
+func (g *givens) readPrior(ctx context.Context, name string, file io.Reader) error {
+	edges, err := netfile.ReadStructure(ctx, netfile.File{Name: name, Content: file})
 	if err != nil {
 		return err
 	}
@@ -164,8 +165,8 @@ func (g *givens) readPrior(name string, file io.Reader) error {
 	return nil
 }
 
-func (g *givens) readNodeTable(name string, file io.Reader) error {
-	rows, err := samplefile.ReadNodeTable(name, file)
+func (g *givens) readNodeTable(ctx context.Context, name string, file io.Reader) error {
+	rows, err := samplefile.ReadNodeTable(ctx, name, file)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/experiment"
+	"credence/internal/halt"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/sharedtest"
@@ -78,7 +79,7 @@ func TestUnknownWordsGiveNoGateAndNoDirection(t *testing.T) {
 func TestEmptyCellsDoNotLowerAKeptChance(t *testing.T) {
 	model := keptFrom(t, runOf(t, FromAlerts, faultySamples(t, "ten_nodes_offline"), "learners=tabu"), "")
 	const rows = 100_000
-	if phish := float64(model.Sample(rows, seed.Rand(1)).Sets(model.Positions()["Phish"])[1].Count()) / rows; math.Abs(phish-0.8) > 0.02 {
+	if phish := float64(model.Sample(halt.Never, rows, seed.Rand(1)).Sets(model.Positions()["Phish"])[1].Count()) / rows; math.Abs(phish-0.8) > 0.02 {
 		t.Errorf("Phish is at %.2f, want 0.80", phish)
 	}
 }

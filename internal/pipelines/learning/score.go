@@ -65,7 +65,7 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 	}
 	learned := bayes.NewGraph(truth.Graph().Names)
 	return truth, learned, env.Read(ctx, "learned", s.Learned, func(name string, file io.Reader) error {
-		edges, err := netfile.ReadStructure(netfile.File{Name: name, Content: file})
+		edges, err := netfile.ReadStructure(ctx, netfile.File{Name: name, Content: file})
 		if err != nil {
 			return err
 		}

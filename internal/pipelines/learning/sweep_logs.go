@@ -11,6 +11,7 @@ import (
 	"credence/internal/duration"
 	"credence/internal/episode"
 	"credence/internal/episode/simulate"
+	"credence/internal/halt"
 	"credence/internal/menu"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -45,7 +46,7 @@ func (s sweepSpec) simulation(data dataCase) simulate.Settings {
 }
 
 const (
-	// maxSimulatedAlerts bounds the drawing of a log, which cannot be interrupted.
+	// maxSimulatedAlerts is the most alerts that a graph is learned from.
 	maxSimulatedAlerts = 20e6
 	// simulatedAlertBytes covers an alert as drawn, in its episode and in the default learner.
 	simulatedAlertBytes = 700
@@ -80,9 +81,10 @@ func (s sweepSpec) describeLogs() string {
 }
 
 // drawLog is a drawing whose columns are the signatures that occur in the log.
-func (s sweepSpec) drawLog(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (learn.Problem, error) {
-	alerts := simulate.Log(truth, s.simulation(data), seed.Rand(dataSeed, "log"))
-	set, err := simulate.Gather(alerts).Episodes(ctx, episode.Settings{NetworkOf: []int{0}})
+func (s sweepSpec) drawLog(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (_ learn.Problem, err error) {
+	defer halt.Catch(&err)
+	alerts := simulate.Log(halt.On(ctx), truth, s.simulation(data), seed.Rand(dataSeed, "log"))
+	set, err := simulate.Gather(halt.On(ctx), alerts).Episodes(ctx, episode.Settings{NetworkOf: []int{0}})
 	if err != nil {
 		return learn.Problem{}, err
 	}

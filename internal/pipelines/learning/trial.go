@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -101,10 +102,11 @@ func (t sweepTrial) generate(runSeed uint64, orShare float64) *bayes.Model {
 // drawing makes a case's data from its true graph.
 type drawing = func(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (learn.Problem, error)
 
-func drawSamples(_ context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (learn.Problem, error) {
-	samples := truth.Sample(data.Samples, seed.Rand(dataSeed, "samples"))
+func drawSamples(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (_ learn.Problem, err error) {
+	defer halt.Catch(&err)
+	samples := truth.Sample(halt.On(ctx), data.Samples, seed.Rand(dataSeed, "samples"))
 	if data.FalseAlerts > 0 || data.MissedAlerts > 0 {
-		samples = samples.WithErrors(data.FalseAlerts, data.MissedAlerts, seed.Rand(dataSeed, "errors"))
+		samples = samples.WithErrors(halt.On(ctx), data.FalseAlerts, data.MissedAlerts, seed.Rand(dataSeed, "errors"))
 	}
 	return learn.Problem{Samples: samples}, nil
 }

@@ -2,7 +2,6 @@ package gates
 
 import (
 	"cmp"
-	"context"
 	"slices"
 )
 
@@ -34,15 +33,13 @@ func (s *search) enlist(parent, child int) {
 }
 
 // shortlist ranks each node's possible parents by what they tell of it alone.
-func (s *search) shortlist(ctx context.Context) error {
+func (s *search) shortlist() {
 	n := len(s.nodes)
 	s.alone = make([]float32, n*n)
 	for child := range n {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
 		base := s.Scorer.Score(child, nil)
 		for parent := range child {
+			s.stop.Check()
 			s.scratch = append(s.scratch[:0], parent)
 			gain := float32(s.Scorer.Score(child, s.scratch) - base)
 			s.alone[child*n+parent], s.alone[parent*n+child] = gain, gain
@@ -50,9 +47,7 @@ func (s *search) shortlist(ctx context.Context) error {
 	}
 	s.pools = make([][]int, n)
 	for child := range n {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		s.stop.Check()
 		pool, gain := s.scratch[:0], s.alone[child*n:]
 		for parent := range n {
 			if s.eligible(parent, child) {
@@ -68,20 +63,17 @@ func (s *search) shortlist(ctx context.Context) error {
 			s.enlist(parent, child)
 		}
 	}
-	return nil
 }
 
 // recruit enlists the nodes that would add most to each node's best parents, and
 // makes each of those parents a possible child, so that its edge can turn.
-func (s *search) recruit(ctx context.Context) error {
+func (s *search) recruit() {
 	type recruit struct {
 		node  int
 		score float64
 	}
 	for child := range s.nodes {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		s.stop.Check()
 		f := &s.nodes[child]
 		best := f.list[f.best(s.allowed[child])]
 		parents := f.parents(nil, best.mask)
@@ -113,5 +105,4 @@ func (s *search) recruit(ctx context.Context) error {
 			s.enlist(child, r.node)
 		}
 	}
-	return nil
 }

@@ -56,6 +56,7 @@ func (f *families) parents(dst []int, mask uint64) []int {
 
 // posterior returns the score of a set of parents with its prior.
 func (f *families) posterior(parents []int) float64 {
+	f.stop.Check()
 	score := f.Scorer.Score(f.node, parents) + f.prior.anywhere[len(parents)-len(f.required)]
 	if f.LogPrior != nil {
 		for _, parent := range parents[len(f.required):] {

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -26,7 +27,7 @@ func gateSamples(gate bayes.Gate, rows int, exploits ...float64) *bayes.Samples 
 		last.Exploits = append(last.Exploits, bayes.Exploit{From: name, Probability: chance})
 	}
 	a.Nodes = append(a.Nodes, last)
-	return a.Sample(rows, seed.Rand(1, "gate"))
+	return a.Sample(halt.Never, rows, seed.Rand(1, "gate"))
 }
 
 func TestFitRecoversTheGate(t *testing.T) {
@@ -79,7 +80,7 @@ func TestNoisyORAgreesWithQuadrature(t *testing.T) {
 
 func TestScoreIgnoresParentOrderAndEarlierCalls(t *testing.T) {
 	rng := seed.Rand(1, "families")
-	samples := bayes.Generate(bayes.Shape{Clusters: 1, Nodes: 12, MaxParents: 4, ORShare: 0.8}, rng).Sample(700, rng)
+	samples := bayes.Generate(bayes.Shape{Clusters: 1, Nodes: 12, MaxParents: 4, ORShare: 0.8}, rng).Sample(halt.Never, 700, rng)
 	used := scorerOf(samples)
 	for range 500 {
 		nodes := rng.Perm(12)[:2+rng.IntN(6)]
@@ -97,7 +98,7 @@ func TestSearchMatchesTheExactPosterior(t *testing.T) {
 	a := &bayes.Model{Nodes: []bayes.ModelNode{
 		{Name: "a", Gate: bayes.Entry, Leak: 0.5}, {Name: "b", Gate: bayes.OR, Exploits: fromA}, {Name: "c", Gate: bayes.OR, Exploits: fromA},
 	}}
-	s, prior := scorerOf(a.Sample(30, seed.Rand(1, "exact"))), newParentPrior(3, 2)
+	s, prior := scorerOf(a.Sample(halt.Never, 30, seed.Rand(1, "exact"))), newParentPrior(3, 2)
 	weight := func(child, earlier int, parents []int) float64 {
 		return math.Exp(s.Score(child, parents)+prior.anywhere[len(parents)]) * prior.nearby[earlier][len(parents)]
 	}
@@ -137,7 +138,7 @@ func TestConsensusWeighsBothDirectionsAndAvoidsCycles(t *testing.T) {
 		belief(2, 3, 0.45), belief(0, 3, 0.45), belief(3, 2, 0.4),
 	}}
 	want := []bayes.Edge{{From: 0, To: 1}, {From: 1, To: 2}, {From: 2, To: 3}}
-	if got := p.Consensus([]string{"a", "b", "c", "d"}).Edges(); !slices.Equal(got, want) {
+	if got := p.Consensus(halt.Never, []string{"a", "b", "c", "d"}).Edges(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

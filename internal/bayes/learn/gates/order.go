@@ -1,10 +1,11 @@
 package gates
 
 import (
-	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
+
+	"credence/internal/halt"
 )
 
 // minGain is the least change of a score that is not taken for rounding error.
@@ -93,17 +94,14 @@ func (o *Ordering) admit(parent, child, i int) {
 func (o *Ordering) fix(a, b int) { o.link(a, b).fixed, o.link(b, a).fixed = true, true }
 
 // Climb moves each node to its best place, until no move raises the score.
-func (o *Ordering) Climb(ctx context.Context) error {
+func (o *Ordering) Climb(stop halt.Signal) {
 	for moved := true; moved; {
 		moved = false
 		for node := range o.Order {
-			if err := ctx.Err(); err != nil {
-				return err
-			}
+			stop.Check()
 			moved = o.improve(node) || moved
 		}
 	}
-	return nil
 }
 
 // survey sorts a node's links by place, and fills gains with the change of score

@@ -2,12 +2,12 @@ package gates
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"math/bits"
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 // minProbability is the least probability of an edge that is reported.
@@ -37,13 +37,14 @@ type Posterior struct {
 // Consensus returns the acyclic graph that is chosen, likeliest edge first, to
 // have the least expected structural Hamming distance. An edge is wrong with
 // probability 1-p, and leaving its pair empty with p plus that of its reverse.
-func (p *Posterior) Consensus(names []string) *bayes.Graph {
+func (p *Posterior) Consensus(stop halt.Signal, names []string) *bayes.Graph {
 	probability := make(map[bayes.Edge]float64, len(p.Edges))
 	for _, e := range p.Edges {
 		probability[e.Edge] = e.Probability
 	}
 	g := bayes.NewGraph(names)
 	for _, e := range p.Edges {
+		stop.Check()
 		if 2*e.Probability+probability[bayes.Edge{From: e.To, To: e.From}] > 1 && !g.Reaches(e.To, e.From) {
 			g.AddEdge(e.From, e.To)
 		}
@@ -77,13 +78,11 @@ func (r *run) meanRating() float64 { return r.rating / r.sweeps }
 func compareRuns(a, b *run) int { return cmp.Compare(a.meanRating(), b.meanRating()) }
 
 // sample records orders until a share of the effort is spent.
-func (s *search) sample(ctx context.Context, end float64) (*run, error) {
+func (s *search) sample(end float64) *run {
 	r := &run{edges: make([][64]float64, len(s.nodes))}
 	masks := make([]uint64, len(s.nodes))
 	for ; r.sweeps < minSweeps || s.spent() < end; r.sweeps++ {
-		if err := s.sweep(ctx, 1); err != nil {
-			return nil, err
-		}
+		s.sweep(1)
 		score := 0.0
 		for node, allowed := range s.allowed {
 			f := &s.nodes[node]
@@ -110,7 +109,7 @@ func (s *search) sample(ctx context.Context, end float64) (*run, error) {
 		}
 	}
 	r.last = slices.Clone(s.Order)
-	return r, nil
+	return r
 }
 
 // posterior pools the runs. One that was stuck among poor orders counts less,
@@ -158,7 +157,7 @@ func (s *search) parentLists(masks []uint64) [][]int {
 // Typical returns the sampled graph whose equivalence class differs least from
 // those of the others. It suits scores that leave many directions open, where
 // choosing edge by edge would make colliders that no likely graph has.
-func (p *Posterior) Typical(names []string) *bayes.Graph {
+func (p *Posterior) Typical(stop halt.Signal, names []string) *bayes.Graph {
 	// A mark is an edge of a class. An undirected one runs from the lower node.
 	type mark struct {
 		bayes.Edge
@@ -168,6 +167,7 @@ func (p *Posterior) Typical(names []string) *bayes.Graph {
 	// saved counts, for each mark, the differences that it saves over an empty pair.
 	saved := map[mark]int{}
 	for i, lists := range p.Graphs {
+		stop.Check()
 		graphs[i] = bayes.NewGraph(names)
 		for child, parents := range lists {
 			for _, parent := range parents {

@@ -1,12 +1,12 @@
 package gates
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
 	"slices"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -55,6 +55,7 @@ const (
 type search struct {
 	Problem
 	*Ordering
+	stop  halt.Signal
 	nodes []families
 	// alone holds, for each pair, what one node adds to the score of the other
 	// as its only parent, and pools each node's best by that measure.
@@ -68,45 +69,32 @@ type search struct {
 
 // Search samples orders of the nodes, and averages over the parent sets that
 // each order permits (Friedman and Koller, 2003).
-func Search(ctx context.Context, p Problem) (*Posterior, error) {
-	s := newSearch(p)
-	if err := s.shortlist(ctx); err != nil {
-		return nil, err
-	}
+func Search(ctx context.Context, p Problem) (_ *Posterior, err error) {
+	defer halt.Catch(&err)
+	s := newSearch(halt.On(ctx), p)
+	s.shortlist()
 	for round := 0; round < 2 || round < maxClimbs && s.spent() < 0.5; round++ {
-		if err := cmp.Or(s.sweep(ctx, 0), s.recruit(ctx)); err != nil {
-			return nil, err
-		}
+		s.sweep(0)
+		s.recruit()
 	}
 	begin := s.spent()
-	first, err := s.sample(ctx, begin)
-	if err != nil {
-		return nil, err
-	}
+	runs := []*run{s.sample(begin)}
 	sweepCost := (s.spent() - begin) / minSweeps
-	runs, count := []*run{first}, min(int((1-s.spent())/sweepCost/sweepsPerRun), maxRuns)
+	count := min(int((1-s.spent())/sweepCost/sweepsPerRun), maxRuns)
 	if count < 1 || s.Fixed { // What effort is left goes into one run, without heat.
-		last, err := s.run(ctx, 1, 1)
-		if err != nil {
-			return nil, err
-		}
-		return s.posterior([]*run{last}), nil
+		return s.posterior([]*run{s.run(1, 1)}), nil
 	}
 	for ; count > 0; count-- {
 		s.reset(slices.MaxFunc(runs, compareRuns).last)
-		next, err := s.run(ctx, heat, s.spent()+(1-s.spent())/float64(count))
-		if err != nil {
-			return nil, err
-		}
-		runs = append(runs, next)
+		runs = append(runs, s.run(heat, s.spent()+(1-s.spent())/float64(count)))
 	}
 	return s.posterior(runs), nil
 }
 
-func newSearch(p Problem) *search {
+func newSearch(stop halt.Signal, p Problem) *search {
 	n := len(p.Start)
 	s := &search{
-		Problem: p, nodes: make([]families, n), prior: newParentPrior(n, p.MaxParents),
+		Problem: p, stop: stop, nodes: make([]families, n), prior: newParentPrior(n, p.MaxParents),
 		rng: seed.Rand(p.Seed, "orders"), work: -p.Scorer.Work(),
 	}
 	s.Ordering = NewOrdering(slices.Clone(p.Start), nil, func(node int, allowed uint64) float64 { return s.nodes[node].rate(allowed) })
@@ -129,29 +117,25 @@ func newSearch(p Problem) *search {
 func (s *search) spent() float64 { return float64(s.work+s.Scorer.Work()) / float64(max(s.Effort, 1)) }
 
 // run cools from a temperature to 1, and samples until a share of the effort is spent.
-func (s *search) run(ctx context.Context, temperature, end float64) (*run, error) {
+func (s *search) run(temperature, end float64) *run {
 	begin := s.spent()
 	cooled := begin + coolingShare*(end-begin)
 	for at := begin; at < cooled; at = s.spent() {
-		if err := s.sweep(ctx, math.Pow(temperature, (cooled-at)/(cooled-begin))); err != nil {
-			return nil, err
-		}
+		s.sweep(math.Pow(temperature, (cooled-at)/(cooled-begin)))
 	}
 	if begin < end {
-		if err := cmp.Or(s.sweep(ctx, 1), s.recruit(ctx), s.sweep(ctx, 1)); err != nil {
-			return nil, err
-		}
+		s.sweep(1)
+		s.recruit()
+		s.sweep(1)
 	}
-	return s.sample(ctx, end)
+	return s.sample(end)
 }
 
 // sweep resamples every node's place. At a temperature of 1 that leaves the
 // posterior unchanged; at 0 each node takes its best place.
-func (s *search) sweep(ctx context.Context, temperature float64) error {
+func (s *search) sweep(temperature float64) {
 	for node := range s.nodes {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		s.stop.Check()
 		switch {
 		case s.Fixed:
 		case temperature == 0:
@@ -163,5 +147,4 @@ func (s *search) sweep(ctx context.Context, temperature float64) error {
 			s.nodes[node].explore(s.allowed[node])
 		}
 	}
-	return nil
 }

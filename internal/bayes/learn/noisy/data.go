@@ -2,13 +2,12 @@ package noisy
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"math/bits"
-
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 )
 
 const (
@@ -20,6 +19,7 @@ const (
 
 // data is what all chains share.
 type data struct {
+	stop halt.Signal
 	rows int
 	all  bayes.Bits
 	// alerts and quiets hold each node's rows with and without an alert.
@@ -33,10 +33,10 @@ type data struct {
 }
 
 // newData keeps about the given number of rows, spread evenly over the samples.
-func newData(ctx context.Context, p *Problem, rows int) (*data, error) {
+func newData(stop halt.Signal, p *Problem, rows int) *data {
 	n := len(p.Alerts)
 	d := &data{
-		rows: p.Rows, alerts: p.Alerts, quiets: p.Quiets, maxParents: p.MaxParents,
+		stop: stop, rows: p.Rows, alerts: p.Alerts, quiets: p.Quiets, maxParents: p.MaxParents,
 		candidates: make([][]int, n), required: make([][]int, n), logPrior: p.LogPrior,
 	}
 	copy(d.required, p.Required)
@@ -56,14 +56,12 @@ func newData(ctx context.Context, p *Problem, rows int) (*data, error) {
 		place[node] = i
 	}
 	for node := range n {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		stop.Check()
 		d.chooseCandidates(node, func(from int) bool {
 			return place[from] <= place[node] && (p.Allowed == nil || p.Allowed(from, node))
 		})
 	}
-	return d, nil
+	return d
 }
 
 // spread returns some of the first words of each set, evenly spaced.

@@ -1,7 +1,6 @@
 package noisy
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -49,6 +48,7 @@ func (c *chain) simulate() *data {
 	state := d.newWorld(n)
 	c.findDescendants(c.rng.Perm(n)...)
 	for _, node := range c.descendants {
+		c.stop.Check()
 		f := &c.families[node]
 		for j, input := range model.inputsOf(f, state) {
 			for w, word := range input {
@@ -67,21 +67,20 @@ func (c *chain) simulate() *data {
 // describe the samples: few gates leak, and the correlations between neighbours,
 // in its own graph and in the given one, are reproduced. It gives up early if
 // that is far from so.
-func (c *chain) convinces(ctx context.Context, parents [][]int, tolerance float64) (bool, error) {
+func (c *chain) convinces(parents [][]int, tolerance float64) bool {
 	const looks = 4
 	maxLeaky, maxMisfit := 0.25*tolerance, 0.015*tolerance
-	if err := c.search(ctx, pilotSweeps/2); err != nil || c.leakyShare() > 2*maxLeaky || c.misfit(parents) > 2*maxMisfit {
-		return false, err
+	c.search(pilotSweeps / 2)
+	if c.leakyShare() > 2*maxLeaky || c.misfit(parents) > 2*maxMisfit {
+		return false
 	}
 	var leaky, misfit float64
 	for look := range looks {
-		if err := c.search(ctx, pilotSweeps-2*(looks-1-look)); err != nil {
-			return false, err
-		}
+		c.search(pilotSweeps - 2*(looks-1-look))
 		leaky += c.leakyShare() / looks
 		misfit += c.misfit(parents) / looks
 	}
-	return leaky <= maxLeaky && misfit < maxMisfit, nil
+	return leaky <= maxLeaky && misfit < maxMisfit
 }
 
 // leakyShare returns the share of the gates that fire without a cause, or 1 if

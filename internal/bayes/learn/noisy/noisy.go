@@ -6,14 +6,13 @@ package noisy
 import (
 	"cmp"
 	"context"
-	"runtime"
 	"slices"
 	"strconv"
 
-	"golang.org/x/sync/errgroup"
-
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
+	"credence/internal/halt"
+	"credence/internal/parallel"
 	"credence/internal/seed"
 )
 
@@ -79,78 +78,54 @@ const (
 //
 // Effort is counted in work, not time, so the result depends only on the problem
 // and its seed, whatever the threads. If ctx ends first, its error is returned.
-func Learn(ctx context.Context, p Problem) (*Result, error) {
+func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
+	defer halt.Catch(&err)
 	if !p.suspect() || slices.ContainsFunc(p.Required, func(parents []int) bool { return len(parents) > maxInputs }) {
 		return nil, ctx.Err()
 	}
-	rows := max(minRows, maxCells/len(p.Names))
-	pilot, err := findPilot(ctx, &p, rows)
+	stop, rows := halt.On(ctx), max(minRows, maxCells/len(p.Names))
+	pilot := findPilot(stop, &p, rows)
 	if pilot == nil {
-		return nil, err
+		return nil, nil
 	}
-	d, err := newData(ctx, &p, rows)
-	if err != nil {
-		return nil, err
-	}
+	d := newData(stop, &p, rows)
 	chains, sweeps := plan(len(p.Names)*d.rows, pilot.work/pilotSweeps)
 	sampled := sweeps / 2
 	counts := make([]map[bayes.Edge]int, chains)
-	var group errgroup.Group
-	group.SetLimit(cmp.Or(p.Threads, runtime.GOMAXPROCS(0)))
-	for i := range chains {
-		group.Go(func() error {
-			c, err := startChain(ctx, d, seed.Derive(p.Seed, "noisy", strconv.Itoa(i)))
-			if err != nil {
-				return err
-			}
-			if err := c.search(ctx, sweeps-sampled); err != nil {
-				return err
-			}
-			counts[i], err = c.sample(ctx, sampled)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
+	halt.Raise(parallel.Each(ctx, p.Threads, chains, func() *data { return d }, func(d *data, i int) {
+		c := startChain(d, seed.Derive(p.Seed, "noisy", strconv.Itoa(i)))
+		c.search(sweeps - sampled)
+		counts[i] = c.sample(sampled)
+	}))
 	r := &Result{Edges: pool(counts, sampled), Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
 	r.Graph = d.consensus(p.Names, r.Edges)
-	if err := r.describe(ctx, *d, seed.Derive(p.Seed, "noisy", "gates")); err != nil {
-		return nil, err
-	}
+	r.describe(*d, seed.Derive(p.Seed, "noisy", "gates"))
 	return r, nil
 }
 
 // findPilot returns a chain that shows gates behind noise to describe the
 // samples, or nil. A chain can fail by a bad start, so cheap ones are repeated.
 // It is free of the constraints: a wrong one must not hide the noise.
-func findPilot(ctx context.Context, p *Problem, rows int) (*chain, error) {
+func findPilot(stop halt.Signal, p *Problem, rows int) *chain {
 	const maxTries, cheap = 3, baseWork / 8
-	d, err := newData(ctx, &Problem{Alerts: p.Alerts, Quiets: p.Quiets, Rows: p.Rows, MaxParents: maxInputs}, rows)
-	if err != nil {
-		return nil, err
-	}
+	d := newData(stop, &Problem{Alerts: p.Alerts, Quiets: p.Quiets, Rows: p.Rows, MaxParents: maxInputs}, rows)
 	tolerance := 1.0
 	for try, work := 0, 0; try < maxTries && work < cheap; try++ {
-		c, err := startChain(ctx, d, seed.Derive(p.Seed, "noisy", "pilot", strconv.Itoa(try)))
-		if err != nil {
-			return nil, err
-		}
-		if ok, err := c.convinces(ctx, p.Parents, tolerance); err != nil {
-			return nil, err
-		} else if ok {
-			return c, nil
+		c := startChain(d, seed.Derive(p.Seed, "noisy", "pilot", strconv.Itoa(try)))
+		if c.convinces(p.Parents, tolerance) {
+			return c
 		}
 		// Later tries must do better, or trying often would pass anything.
 		work, tolerance = work+c.work, 0.6
 	}
-	return nil, nil
+	return nil
 }
 
 // startChain returns a chain at its start.
-func startChain(ctx context.Context, d *data, stream uint64) (*chain, error) {
+func startChain(d *data, stream uint64) *chain {
 	c := newChain(d, stream)
-	return c, c.begin(ctx, c.startGraph())
+	c.begin(c.startGraph())
+	return c
 }
 
 // plan divides the work that a table of so many cells is worth into chains.
@@ -185,7 +160,7 @@ func pool(counts []map[bayes.Edge]int, graphsPerChain int) []gates.Belief {
 // consensus returns the graph of least expected error. A node keeps only as many
 // parents as it may have, the likeliest first.
 func (d *data) consensus(names []string, edges []gates.Belief) *bayes.Graph {
-	g := (&gates.Posterior{Edges: edges}).Consensus(names)
+	g := (&gates.Posterior{Edges: edges}).Consensus(d.stop, names)
 	for _, e := range slices.Backward(edges) {
 		if !d.admits(e.To, &family{parents: g.Parents(e.To)}) && !slices.Contains(d.required[e.To], e.From) {
 			g.RemoveEdge(e.From, e.To)

@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -30,7 +31,7 @@ func diamond() *bayes.Model {
 func noisyProblem(t *testing.T, rows int, falseAlert, miss float64) Problem {
 	t.Helper()
 	rng := seed.Rand(1, "samples")
-	samples := diamond().Sample(rows, rng).WithErrors(falseAlert, miss, rng)
+	samples := diamond().Sample(halt.Never, rows, rng).WithErrors(halt.Never, falseAlert, miss, rng)
 	p := Problem{Names: samples.Names(), Rows: rows, MaxParents: 4, Seed: 1}
 	for node := range p.Names {
 		p.Quiets, p.Alerts = append(p.Quiets, samples.Sets(node)[0]), append(p.Alerts, samples.Sets(node)[1])

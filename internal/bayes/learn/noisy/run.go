@@ -1,7 +1,6 @@
 package noisy
 
 import (
-	"context"
 	"math"
 	"slices"
 
@@ -26,6 +25,7 @@ func (c *chain) startGraph() *bayes.Graph {
 		}
 	}
 	for node, candidates := range c.candidates {
+		c.stop.Check()
 		for _, parent := range candidates[:min(len(candidates), nearest)] {
 			if rank[parent] > rank[node] && len(g.Parents(node)) < min(most, c.maxParents) && (!constrained || !g.Reaches(node, parent)) {
 				g.AddEdge(parent, node)
@@ -37,25 +37,20 @@ func (c *chain) startGraph() *bayes.Graph {
 
 // begin gives every node the parents in start that pay, and draws states that
 // agree with them.
-func (c *chain) begin(ctx context.Context, start *bayes.Graph) error {
+func (c *chain) begin(start *bayes.Graph) {
 	order, _ := start.TopologicalOrder()
 	for _, node := range order {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		c.stop.Check()
 		c.setFamily(node, new(family).edited(start.Parents(node), or))
 		c.update(node, 0, true)
 	}
-	return nil
 }
 
 // sweep updates every node by so many steps, tries a reversal at a share of
 // them, and estimates the error rates.
-func (c *chain) sweep(ctx context.Context, steps int, reversals float64) error {
+func (c *chain) sweep(steps int, reversals float64) {
 	for _, node := range c.rng.Perm(len(c.families)) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		c.stop.Check()
 		c.update(node, steps, false)
 		if parents := c.families[node].parents; len(parents) > 0 && c.rng.Float64() < reversals {
 			c.reverse(parents[c.rng.IntN(len(parents))], node)
@@ -63,57 +58,45 @@ func (c *chain) sweep(ctx context.Context, steps int, reversals float64) error {
 	}
 	c.estimateRates()
 	c.sweeps++
-	return nil
 }
 
 // search runs sweeps that change the graph, until the chain has made so many.
-func (c *chain) search(ctx context.Context, until int) error {
+func (c *chain) search(until int) {
 	const steps, reversals = 24, 0.7
 	for c.sweeps < until {
-		if err := c.sweep(ctx, steps, reversals); err != nil {
-			return err
-		}
+		c.sweep(steps, reversals)
 	}
-	return nil
 }
 
 // sample runs sweeps, and returns how many of the graphs had each edge.
-func (c *chain) sample(ctx context.Context, sweeps int) (map[bayes.Edge]int, error) {
+func (c *chain) sample(sweeps int) map[bayes.Edge]int {
 	counts := map[bayes.Edge]int{}
 	for range sweeps {
-		if err := c.search(ctx, c.sweeps+1); err != nil {
-			return nil, err
-		}
+		c.search(c.sweeps + 1)
 		for node := range c.families {
 			for _, parent := range c.families[node].parents {
 				counts[bayes.Edge{From: parent, To: node}]++
 			}
 		}
 	}
-	return counts, nil
+	return counts
 }
 
 // describe fits the gates and the error rates of the result's graph.
-func (r *Result) describe(ctx context.Context, d data, stream uint64) error {
+func (r *Result) describe(d data, stream uint64) {
 	const settling, averaged, gateSteps = 16, 8, 2
 	n := len(d.alerts)
 	d.candidates, d.maxParents = make([][]int, n), maxInputs
 	fixed := newChain(&d, stream)
 	fixed.sensor = newSensor(r.FalseAlert, r.Miss)
-	if err := fixed.begin(ctx, r.Graph); err != nil {
-		return err
-	}
+	fixed.begin(r.Graph)
 	for range settling {
-		if err := fixed.sweep(ctx, gateSteps, 0); err != nil {
-			return err
-		}
+		fixed.sweep(gateSteps, 0)
 	}
 	means := slices.Clone(fixed.families)
 	r.FalseAlert, r.Miss = 0, 0
 	for i := range averaged {
-		if err := fixed.sweep(ctx, 0, 0); err != nil {
-			return err
-		}
+		fixed.sweep(0, 0)
 		r.FalseAlert += fixed.sensor.falseAlert / averaged
 		r.Miss += fixed.sensor.miss / averaged
 		for node := range means {
@@ -125,7 +108,6 @@ func (r *Result) describe(ctx context.Context, d data, stream uint64) error {
 	for node := range means {
 		r.Fits = append(r.Fits, means[node].report())
 	}
-	return nil
 }
 
 func (f *family) report() gates.Fit {

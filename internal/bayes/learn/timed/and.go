@@ -86,6 +86,7 @@ func (f *fitter) tryAND(members []*term) andGate {
 // only bend the shape of the delay or screen out false alerts.
 func (f *fitter) allNarrow(members []*term) bool {
 	quiet := func(members []*term) (sum float64) {
+		f.stop.Check()
 		for _, q := range conjunction(members).quiets {
 			sum += q.weight * f.runs[q.run].copies
 		}
@@ -108,6 +109,7 @@ func (f *fitter) needed() []*term {
 		explained += 1 - f.strayRate(i)/hazard
 	}
 	for _, t := range f.terms[1:] {
+		f.stop.Check()
 		for _, c := range t.contacts {
 			_, sooner := t.at(c, &f.delays[0])
 			need[t] += sooner * (1 - f.strayRate(int(c.sighting))/f.hazards[c.sighting]) / explained

@@ -3,15 +3,15 @@ package timed
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // setChances gives each step its rates by chance. They follow the busy hours of
 // the network and of the node, and the node's usual places, so that none of these
 // can pass for a cause.
-func setChances(steps []step, networks []int, counts []float64) {
+func setChances(stop halt.Signal, steps []step, networks []int, counts []float64) {
 	type place struct {
 		network int
 		host    episode.Host
@@ -23,21 +23,23 @@ func setChances(steps []step, networks []int, counts []float64) {
 	atPlace, atHaunt, inNetwork := map[place]float64{}, map[haunt]float64{}, map[int]float64{}
 	byTime := make([]int, len(steps))
 	for i := range steps {
+		stop.Check()
 		where := place{networks[i], steps[i].Place()}
 		atPlace[where]++
 		atHaunt[haunt{where, steps[i].Node}]++
 		inNetwork[networks[i]]++
 		byTime[i] = i
 	}
-	slices.SortStableFunc(byTime, func(a, b int) int {
+	halt.SortStable(stop, byTime, func(a, b int) int {
 		return cmp.Or(cmp.Compare(networks[a], networks[b]), cmp.Compare(steps[a].At, steps[b].At))
 	})
-	busy := densities(steps, byTime, func(a, b int) bool { return networks[a] == networks[b] })
-	slices.SortStableFunc(byTime, func(a, b int) int { return cmp.Compare(steps[a].Node, steps[b].Node) })
-	own := densities(steps, byTime, func(a, b int) bool { return networks[a] == networks[b] && steps[a].Node == steps[b].Node })
+	busy := densities(stop, steps, byTime, func(a, b int) bool { return networks[a] == networks[b] })
+	halt.SortStable(stop, byTime, func(a, b int) int { return cmp.Compare(steps[a].Node, steps[b].Node) })
+	own := densities(stop, steps, byTime, func(a, b int) bool { return networks[a] == networks[b] && steps[a].Node == steps[b].Node })
 
 	shares, repeats := make([]float64, len(steps)), make([]float64, len(steps))
 	for i := range steps {
+		stop.Check()
 		where := place{networks[i], steps[i].Place()}
 		shares[i], repeats[i] = atPlace[where]/float64(len(steps)), atHaunt[haunt{where, steps[i].Node}]-1
 	}
@@ -58,10 +60,12 @@ func setChances(steps []step, networks []int, counts []float64) {
 	}
 	chatters := map[haunt]chatter{}
 	for i := range steps {
+		stop.Check()
 		where := haunt{place{networks[i], steps[i].Place()}, steps[i].Node}
 		chatters[where] = chatters[where].with(&steps[i], busy[i])
 	}
 	for i := range steps {
+		stop.Check()
 		steps[i].exposure = shares[i] * busy[i]
 		steps[i].usual = counts[steps[i].Node] * placeChance(i, concentration) * (busy[i] + own[i]) / 2
 		steps[i].usual *= chatters[haunt{place{networks[i], steps[i].Place()}, steps[i].Node}].factor()
@@ -89,7 +93,7 @@ func (c chatter) factor() float64 {
 
 // densities returns the density in time of each step's group around it, from its
 // nearest neighbours on both sides. The order is by group, and then by time.
-func densities(steps []step, order []int, together func(a, b int) bool) []float64 {
+func densities(stop halt.Signal, steps []step, order []int, together func(a, b int) bool) []float64 {
 	const shortestBusy = 300 // seconds
 	// The higher of two noisy sides is too high, so it counts for less.
 	const oneSided = 0.75
@@ -102,6 +106,7 @@ func densities(steps []step, order []int, together func(a, b int) bool) []float6
 		group := order[:size]
 		reach := 4 + int(math.Sqrt(float64(size))/2)
 		for k, i := range group {
+			stop.Check()
 			first, last := max(0, k-reach), min(size-1, k+reach)
 			between := func(from, to int) float64 {
 				return float64(to-from) / float64(size) / (steps[group[to]].At - steps[group[from]].At + shortestBusy)

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // step is a node's first alert in an episode, with how likely it was by chance.
@@ -28,6 +29,7 @@ type sighting struct{ run, step int32 }
 
 // data is the episodes as the model reads them. It never changes.
 type data struct {
+	stop      halt.Signal
 	runs      []run
 	sightings [][]sighting
 	// usual holds the usual rate of each of the sightings.
@@ -40,9 +42,9 @@ type data struct {
 func (d *data) step(s sighting) *step { return &d.runs[s.run].steps[s.step] }
 
 // newData keeps the steps of the given nodes of the set, and renumbers them so.
-func newData(set *episode.Set, nodes []int) *data {
+func newData(stop halt.Signal, set *episode.Set, nodes []int) *data {
 	n := len(nodes)
-	d := &data{sightings: make([][]sighting, n), usual: make([][]float64, n), steps: make([]float64, n), neighbours: set.Neighbours}
+	d := &data{stop: stop, sightings: make([][]sighting, n), usual: make([][]float64, n), steps: make([]float64, n), neighbours: set.Neighbours}
 	numbers := slices.Repeat([]int32{-1}, len(set.Nodes))
 	for number, node := range nodes {
 		numbers[node] = int32(number)
@@ -51,6 +53,7 @@ func newData(set *episode.Set, nodes []int) *data {
 	var networks []int
 	ends := make([]int, len(set.Episodes))
 	for i, e := range set.Episodes {
+		stop.Check()
 		for _, s := range e.Steps {
 			if s.Node = numbers[s.Node]; s.Node >= 0 {
 				if set.ByTime {
@@ -62,7 +65,7 @@ func newData(set *episode.Set, nodes []int) *data {
 		}
 		ends[i] = len(all)
 	}
-	setChances(all, networks, d.steps)
+	setChances(stop, all, networks, d.steps)
 	alone, start := make([]run, len(nodes)), 0
 	for _, end := range ends {
 		if steps := all[start:end]; len(steps) == 1 {
@@ -75,6 +78,7 @@ func newData(set *episode.Set, nodes []int) *data {
 	}
 	d.runs = append(d.runs, slices.DeleteFunc(alone, func(r run) bool { return r.copies == 0 })...)
 	for r := range d.runs {
+		stop.Check()
 		for i, s := range d.runs[r].steps {
 			d.sightings[s.Node] = append(d.sightings[s.Node], sighting{int32(r), int32(i)})
 			d.usual[s.Node] = append(d.usual[s.Node], s.usual)
@@ -87,6 +91,7 @@ func newData(set *episode.Set, nodes []int) *data {
 type meetings struct{ after, with, before int }
 
 func (d *data) meetings(cause, effect int) (met meetings) {
+	d.stop.Check()
 	effects := d.sightings[effect]
 	for _, at := range d.sightings[cause] {
 		i, found := slices.BinarySearchFunc(effects, at.run, func(s sighting, run int32) int { return int(s.run - run) })

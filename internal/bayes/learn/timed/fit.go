@@ -23,21 +23,16 @@ type Fit struct {
 }
 
 // fit gives the graph its gates.
-func (m *model) fit(ctx context.Context, graph *bayes.Graph) ([]Fit, error) {
+func (m *model) fit(ctx context.Context, graph *bayes.Graph) []Fit {
 	m.Required = make([][]int, len(m.families))
 	for node := range m.Required {
 		m.Required[node] = graph.Parents(node)
 	}
 	m.phase = phase{admits: graph.HasEdge, early: true}
 	for range 3 {
-		if _, err := m.sweep(ctx, sweep{attempts: true}); err != nil {
-			return nil, err
-		}
+		m.sweep(ctx, sweep{attempts: true})
 	}
-	updates, err := m.sweep(ctx, sweep{attempts: true, gates: true})
-	if err != nil {
-		return nil, err
-	}
+	updates := m.sweep(ctx, sweep{attempts: true, gates: true})
 	fits, attacks := make([]Fit, len(updates)), m.countAttacks(graph)
 	for node, u := range updates {
 		falseSteps := 0.0
@@ -64,7 +59,7 @@ func (m *model) fit(ctx context.Context, graph *bayes.Graph) ([]Fit, error) {
 		}
 		fits[node] = fit
 	}
-	return fits, nil
+	return fits
 }
 
 // countAttacks returns the expected number of runs that hold a true step of a node

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // cause is an edge into a node: with some chance, the node follows after a delay.
@@ -96,8 +97,8 @@ type phase struct {
 // as a low one lets edges bridge the missed steps and so hide them.
 const firstMiss, firstReal, firstOnward = 0.25, 0.3, 0.5
 
-func newModel(p Problem) *model {
-	m := &model{data: newData(p.Episodes, p.Nodes), Problem: p, delays: delaysUpTo(p.Episodes.Gap), onward: firstOnward, real: firstReal}
+func newModel(stop halt.Signal, p Problem) *model {
+	m := &model{data: newData(stop, p.Episodes, p.Nodes), Problem: p, delays: delaysUpTo(p.Episodes.Gap), onward: firstOnward, real: firstReal}
 	m.recurring, m.beliefs = p.recurs(), make([][]belief, len(p.Nodes))
 	m.priors, m.leads = newPriors(len(m.delays), len(p.Nodes)), make([][]lead, len(p.Nodes))
 	m.calm, m.still = make([]float64, len(m.runs)), make([]float64, len(m.runs))
@@ -105,6 +106,7 @@ func newModel(p Problem) *model {
 	first := family{stir: cause{stirred, 0.1, m.delays[longest], longest}, stray: 1, real: unexplainedReal, miss: firstMiss}
 	m.families = slices.Repeat([]family{first}, len(p.Nodes))
 	for _, r := range m.runs {
+		stop.Check()
 		verdicts := make([]verdict, len(r.steps))
 		for i, s := range r.steps {
 			verdicts[i] = verdict{rate: s.usual, strayRate: s.usual, presence: 1}

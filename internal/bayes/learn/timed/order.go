@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -37,6 +38,7 @@ func (r ranking) sureness(first, second int) float64 {
 
 // openingOdds returns the log odds that a node's step is the first of its run.
 func (m *model) openingOdds(node int) float64 {
+	m.stop.Check()
 	count := 0.0
 	for _, at := range m.sightings[node] {
 		r := &m.runs[at.run]
@@ -94,7 +96,7 @@ func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
 func (m *model) rank(forward map[bayes.Edge]tally) (r ranking) {
 	const hottest, frozen, maxSweeps, minSweeps, work = 8, 0.01, 200, 10, 2e7
 	n := len(m.families)
-	s := sorter{leans: m.leans(forward), order: make([]int, n), logOdds: make([]float64, n), rng: seed.Rand(m.Seed, "order")}
+	s := sorter{stop: m.stop, leans: m.leans(forward), order: make([]int, n), logOdds: make([]float64, n), rng: seed.Rand(m.Seed, "order")}
 	for node := range s.order {
 		s.order[node] = node
 	}
@@ -123,6 +125,7 @@ func (m *model) rank(forward map[bayes.Edge]tally) (r ranking) {
 }
 
 type sorter struct {
+	stop    halt.Signal
 	leans   [][]lean
 	order   []int
 	logOdds []float64
@@ -135,6 +138,7 @@ func (s *sorter) sweep(heat float64) {
 		if len(leans) == 0 {
 			continue
 		}
+		s.stop.Check()
 		s.order = slices.DeleteFunc(s.order, func(other int) bool { return other == node })
 		clear(s.logOdds)
 		for _, l := range leans {

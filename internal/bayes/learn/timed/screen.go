@@ -33,6 +33,7 @@ type sway struct {
 func (f *fitter) screen() (leads []lead) {
 	met, octaves := []int32{}, math.Log(f.Episodes.Gap)
 	for i, at := range f.sightings[f.node] {
+		f.stop.Check()
 		s, steps := f.step(at), f.runs[at.run].steps
 		for k := range steps {
 			other := &steps[k]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/halt"
 	"credence/internal/parallel"
 )
 
@@ -23,14 +24,11 @@ type sweep struct {
 type tally struct{ probability, evidence float64 }
 
 // search sweeps, and averages the opinions of the last ones that are kept.
-func (m *model) search(ctx context.Context, sweeps []sweep, kept int) (map[bayes.Edge]tally, error) {
+func (m *model) search(ctx context.Context, sweeps []sweep, kept int) map[bayes.Edge]tally {
 	const weakPrior, maxEvidence = -2, 1e6
 	tallies := map[bayes.Edge]tally{}
 	for i, s := range sweeps {
-		updates, err := m.sweep(ctx, s)
-		if err != nil {
-			return nil, err
-		}
+		updates := m.sweep(ctx, s)
 		for node := 0; node < len(updates) && i >= len(sweeps)-kept; node++ {
 			for _, o := range updates[node].opinions {
 				edge := bayes.Edge{From: o.parent, To: node}
@@ -39,13 +37,11 @@ func (m *model) search(ctx context.Context, sweeps []sweep, kept int) (map[bayes
 			}
 		}
 	}
-	return tallies, nil
+	return tallies
 }
 
-func (m *model) sweep(ctx context.Context, s sweep) ([]update, error) {
-	if err := m.believe(ctx, s); err != nil {
-		return nil, err
-	}
+func (m *model) sweep(ctx context.Context, s sweep) []update {
+	m.believe(ctx, s)
 	updates := make([]update, len(m.families))
 	// The largest families go first, so that no thread is left with one at the end.
 	nodes := make([]int, len(updates))
@@ -54,21 +50,20 @@ func (m *model) sweep(ctx context.Context, s sweep) ([]update, error) {
 	}
 	size := func(node int) int { return len(m.sightings[node]) * (1 + len(m.families[node].causes)) }
 	slices.SortFunc(nodes, func(a, b int) int { return size(b) - size(a) })
-	if err := parallel.Each(ctx, m.Threads, len(nodes), m.newFitter, func(f *fitter, i int) { updates[nodes[i]] = f.update(nodes[i], s) }); err != nil {
-		return nil, err
-	}
+	halt.Raise(parallel.Each(ctx, m.Threads, len(nodes), m.newFitter, func(f *fitter, i int) { updates[nodes[i]] = f.update(nodes[i], s) }))
 	for node, u := range updates {
+		m.stop.Check()
 		m.families[node] = u.family
 		for i, at := range m.sightings[node] {
 			m.verdicts[at.run][at.step] = u.verdicts[i]
 		}
 	}
 	m.learnPriors(updates)
-	return updates, nil
+	return updates
 }
 
 // believe forms the beliefs, and estimates from them the rates of errors.
-func (m *model) believe(ctx context.Context, s sweep) error {
+func (m *model) believe(ctx context.Context, s sweep) {
 	m.findAttacks()
 	for node, stale := range m.beliefs {
 		clear(stale)
@@ -76,11 +71,10 @@ func (m *model) believe(ctx context.Context, s sweep) error {
 	}
 	effects, found := m.effects(), make([][]nodeBelief, len(m.runs))
 	hire := func() *believer { return m.newBeliever(effects) }
-	if err := parallel.Each(ctx, m.Threads, len(m.runs), hire, func(b *believer, run int) { found[run] = b.believe(run) }); err != nil {
-		return err
-	}
+	halt.Raise(parallel.Each(ctx, m.Threads, len(m.runs), hire, func(b *believer, run int) { found[run] = b.believe(run) }))
 	credits, all := make([]credit, len(m.families)), credit{}
 	for run, beliefs := range found {
+		m.stop.Check()
 		for _, b := range beliefs {
 			m.beliefs[b.node] = append(m.beliefs[b.node], b.belief)
 			credits[b.node].add(b.credit, m.runs[run].copies)
@@ -104,12 +98,12 @@ func (m *model) believe(ctx context.Context, s sweep) error {
 	}
 	m.sways = make([][]sway, len(m.families))
 	for node, sightings := range m.sightings {
+		m.stop.Check()
 		for _, at := range sightings {
 			weight := 1 - m.verdicts[at.run][at.step].stray()*(1-m.families[node].real)
 			m.sways[node] = append(m.sways[node], sway{at.run, float32(m.runs[at.run].copies * weight)})
 		}
 	}
-	return nil
 }
 
 func (m *model) findAttacks() {
@@ -180,6 +174,7 @@ func (m *model) countFailedAttempts(effects [][]effect) {
 // realShare takes a step of EM.
 func (m *model) realShare(node int) float64 {
 	const priorSteps, least = 2, 0.02
+	m.stop.Check()
 	strays, reals, share := float64(priorSteps), priorSteps*m.real, m.families[node].real
 	for _, b := range m.beliefs[node] {
 		if b.step != unseen {

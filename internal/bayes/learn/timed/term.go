@@ -110,6 +110,7 @@ func (f *fitter) newTerm(c cause) *term {
 }
 
 func (f *fitter) edgeTerm(c cause) *term {
+	f.stop.Check()
 	t := f.newTerm(c)
 	t.follows = f.follows(c.parent)
 	// A missed step that the node itself would lead to is no evidence of its cause.
@@ -144,6 +145,7 @@ func (f *fitter) put(t *term, in bool) {
 	if t.in == in {
 		return
 	}
+	f.stop.Check()
 	t.in = in
 	for _, c := range t.contacts {
 		if hazard := t.hazard(t.at(c, &t.delay)); in {

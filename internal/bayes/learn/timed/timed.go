@@ -12,6 +12,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/episode"
+	"credence/internal/halt"
 )
 
 // Problem is what Learn is given.
@@ -53,40 +54,31 @@ var (
 const firstFavour, roundFavour = -1, 2
 
 // Learn finds the graph. If ctx ends first, its error is returned.
-func Learn(ctx context.Context, p Problem) (*Result, error) {
-	m := newModel(p)
+func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
+	defer halt.Catch(&err)
+	m := newModel(halt.On(ctx), p)
 	m.phase = phase{admits: p.Allowed, favour: firstFavour}
-	forward, err := m.searchFirst(ctx, forwardSweeps)
-	if err != nil {
-		return nil, err
-	}
-	if err := addRounds(ctx, p, phase{admits: p.Allowed}, roundSweeps[:3], forward); err != nil {
-		return nil, err
-	}
+	forward := m.searchFirst(ctx, forwardSweeps)
+	addRounds(ctx, p, phase{admits: p.Allowed}, roundSweeps[:3], forward)
 	ranks := m.rank(forward)
 	ordered := func(from, to int) bool {
 		return ranks.place[from] < ranks.place[to] && p.Allowed(from, to) || slices.Contains(p.Required[to], from)
 	}
 	m.admits, m.early = m.keepEntriesApart(ordered), true
-	found, err := m.searchFirst(ctx, orderedSweeps)
-	if err != nil {
-		return nil, err
-	}
-	if err := addRounds(ctx, p, phase{admits: ordered, early: true}, roundSweeps, found); err != nil {
-		return nil, err
-	}
+	found := m.searchFirst(ctx, orderedSweeps)
+	addRounds(ctx, p, phase{admits: ordered, early: true}, roundSweeps, found)
 	names := make([]string, len(p.Nodes))
 	for i, node := range p.Nodes {
 		names[i] = p.Episodes.Nodes[node]
 	}
 	posterior := gates.Posterior{Edges: m.confidences(found, ranks)}
-	result := &Result{Graph: m.withinLimit(posterior.Consensus(names), posterior.Edges), Edges: posterior.Edges}
-	result.Fits, err = m.fit(ctx, result.Graph)
-	return result, err
+	result := &Result{Graph: m.withinLimit(posterior.Consensus(m.stop, names), posterior.Edges), Edges: posterior.Edges}
+	result.Fits = m.fit(ctx, result.Graph)
+	return result, nil
 }
 
 // searchFirst searches among first steps. A large problem averages fewer sweeps.
-func (m *model) searchFirst(ctx context.Context, sweeps []sweep) (map[bayes.Edge]tally, error) {
+func (m *model) searchFirst(ctx context.Context, sweeps []sweep) map[bayes.Edge]tally {
 	const kept, large, spared = 4, 100_000, 2
 	if floats.Sum(m.steps) > large {
 		return m.search(ctx, sweeps[:len(sweeps)-spared], kept-spared)
@@ -112,19 +104,17 @@ func (m *model) keepEntriesApart(admits func(from, to int) bool) func(from, to i
 // addRounds looks for what brings nodes back within an episode, where that is
 // common: their first steps cannot show it. An edge takes the higher of its two
 // probabilities, and the sum of its evidence.
-func addRounds(ctx context.Context, p Problem, rules phase, sweeps []sweep, found map[bayes.Edge]tally) error {
+func addRounds(ctx context.Context, p Problem, rules phase, sweeps []sweep, found map[bayes.Edge]tally) {
 	const dropped = 2
 	if !p.recurs() {
-		return nil
+		return
 	}
-	p.Episodes, rules.plain, rules.favour = p.Episodes.Rounds(), true, roundFavour
-	m := newModel(p)
+	p.Episodes, rules.plain, rules.favour = p.Episodes.Rounds(halt.On(ctx)), true, roundFavour
+	m := newModel(halt.On(ctx), p)
 	m.phase = rules
-	again, err := m.search(ctx, sweeps, len(sweeps)-dropped)
-	for edge, t := range again {
+	for edge, t := range m.search(ctx, sweeps, len(sweeps)-dropped) {
 		found[edge] = tally{max(t.probability, found[edge].probability), t.evidence + found[edge].evidence}
 	}
-	return err
 }
 
 // confidences shares each edge's probability between its two directions.

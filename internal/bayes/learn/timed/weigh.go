@@ -54,6 +54,7 @@ func (f *fitter) profile(t *term) profile {
 		if d == last {
 			return f.slopes
 		}
+		f.stop.Check()
 		f.slopes, last = f.slopes[:0], d
 		for _, c := range t.contacts {
 			density, sooner := t.at(c, &d)
