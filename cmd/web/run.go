@@ -12,6 +12,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/pipelines"
 	"credence/internal/report"
+	"credence/internal/tabular"
 )
 
 type runCommand struct {
@@ -37,7 +38,7 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Spec, err)
 	}
-	if err := done.Table.Stream().WriteCSV(ctx, console.out); err != nil {
+	if err := done.trials.Stream().WriteCSV(ctx, console.out); err != nil {
 		return err
 	}
 	return done.failure
@@ -47,6 +48,7 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 type execution struct {
 	experiment.Results
 	spec   experiment.Spec
+	trials tabular.Table
 	report report.Page
 	// failure tells of the trials that failed, if any did.
 	failure error
@@ -80,7 +82,7 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 			done.failure = fmt.Errorf("%d of %s failed; trial %d: %s", failed, report.Count(len(outcomes), "trial"), i+1, outcomes[i].Error)
 		}
 	}
-	done.spec, done.Results = spec, experiment.ResultsOf(spec.Kind(), outcomes)
+	done.spec, done.Results, done.trials = spec, experiment.ResultsOf(spec.Kind(), outcomes), experiment.TableOf(spec.Kind(), outcomes)
 	if done.report, err = spec.Report(ctx, done.Results, nil); done.report.Answer != "" {
 		c.say(done.report.Answer)
 		c.say(done.report.Support...)

@@ -3,10 +3,9 @@ package bundle
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
+	"credence/internal/experiment"
 	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/view"
@@ -25,18 +24,18 @@ func verdict(a view.Agreement) string {
 
 // Compare holds a rerun to every result of the original, exactly, but for the
 // columns that hold a time.
-func Compare(original, rerun tabular.Table) (agreement view.Agreement) {
-	before, after := rowsByTrial(original), rowsByTrial(rerun)
+func Compare(original, rerun experiment.Results, trials int) (agreement view.Agreement) {
 	positions := make([]int, len(original.Columns))
 	for i, column := range original.Columns {
 		positions[i] = rerun.Index(column.Name)
 	}
-	for _, number := range slices.Sorted(maps.Keys(before)) {
-		if failure(before[number]) != "" {
+	for number := 1; number <= trials; number++ {
+		before := original.Of(number)
+		if len(before) == 0 || failure(before) != "" {
 			continue
 		}
 		agreement.Compared++
-		if found := difference(original.Columns, positions, before[number], after[number]); found != "" {
+		if found := difference(original.Columns, positions, before, rerun.Of(number)); found != "" {
 			agreement.Different++
 			agreement.First = cmp.Or(agreement.First, fmt.Sprintf("trial %d %s", number, found))
 		}

@@ -86,13 +86,3 @@ type trial struct {
 	// DetailBytes is the size of a detail that is in details.bin.
 	DetailBytes uint32 `json:"detail_bytes,omitempty"`
 }
-
-// rowsByTrial groups results by their first column.
-func rowsByTrial(results tabular.Table) map[int][][]tabular.Cell {
-	rows := map[int][][]tabular.Cell{}
-	for _, row := range results.Rows {
-		number := int(row[0].Float())
-		rows[number] = append(rows[number], row)
-	}
-	return rows
-}

@@ -107,11 +107,10 @@ func (e *export) writeInput(w io.Writer, hash string) error {
 func (e *export) writeTrials(ctx context.Context, w io.Writer) error {
 	digest := sha256.New()
 	lines := json.NewEncoder(io.MultiWriter(w, digest))
-	rows := rowsByTrial(e.results.Table)
 	for i, stored := range e.trials {
 		line := trial{Number: i + 1, Task: stored.Task, State: stored.State, Architecture: stored.Architecture}
 		if line.State != db.TrialPending {
-			line.Rows = rows[line.Number]
+			line.Rows = e.results.Of(line.Number)
 			if err := e.attachDetail(ctx, &line); err != nil {
 				return err
 			}

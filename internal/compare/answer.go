@@ -95,7 +95,7 @@ func (c *comparer) answer(contrasts []contrast) report.Page {
 func (c *comparer) pooled(k contrast) (labels []string) {
 	for _, column := range c.varying {
 		if !slices.Contains(c.design.Units, column.Name) && !slices.Contains(c.design.Advantages, column.Name) &&
-			len(report.GroupBy(k.own, k.reader(column.Name))) > 1 {
+			len(k.column(column.Name).Distinct(k.own)) > 1 {
 			labels = append(labels, column.Label)
 		}
 	}

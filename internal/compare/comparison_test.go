@@ -30,7 +30,7 @@ type toyRow struct {
 }
 
 func toyRun(seed int, rows ...[]toyRow) Run {
-	return Run{Name: "toy", Kind: toy, Spec: fmt.Appendf(nil, `{"seed": %d}`, seed), Results: experiment.Results{Table: tabular.Of(slices.Concat(rows...))}}
+	return Run{Name: "toy", Kind: toy, Spec: fmt.Appendf(nil, `{"seed": %d}`, seed), Results: experiment.Results{Frame: tabular.Of(slices.Concat(rows...)).Frame()}}
 }
 
 func losses(method, fault string, values ...float64) (rows []toyRow) {

@@ -79,7 +79,8 @@ func (c *comparer) contrast(e *entry) contrast {
 		}
 	}
 	k.byMethod = slices.Contains(shared, c.design.Method)
-	k.own, k.theirs = matching(own, e.key(shared), theirs, base.key(shared)), matching(theirs, base.key(shared), own, e.key(shared))
+	ownKey, theirKey := e.key(shared), base.key(shared)
+	k.own, k.theirs = matching(own, ownKey, theirs, theirKey), matching(theirs, theirKey, own, ownKey)
 	if len(k.own) < len(own) || len(k.theirs) < len(theirs) {
 		warn("do not cover the same cases: their difference uses only the results that match, %d of %d in %s and %d of %d in %s.",
 			len(k.own), len(own), e.letter(), len(k.theirs), len(theirs), base.letter())
@@ -98,12 +99,12 @@ func (c *comparer) decidesData(field string, e *entry) bool {
 }
 
 // matching returns the rows whose key is also that of one of the others.
-func matching(rows []row, key func(row) string, others []row, otherKey func(row) string) []row {
-	present := make(map[string]bool, len(others))
+func matching(rows []row, key func(row) uint64, others []row, otherKey func(row) uint64) []row {
+	present := make(map[uint64]bool, len(others))
 	for _, r := range others {
 		present[otherKey(r)] = true
 	}
-	return report.Where(rows, func(r row) bool { return present[key(r)] })
+	return rowsWhere(rows, func(r row) bool { return present[key(r)] })
 }
 
 // outcome is a contrast's numbers.
@@ -112,8 +113,8 @@ type outcome struct {
 }
 
 func (c *comparer) outcome(k contrast) outcome {
-	units, own := report.ByUnit(k.own, k.key(c.design.Units), k.measure(c.metric.Name))
-	otherUnits, theirs := report.ByUnit(k.theirs, c.baseline.key(c.design.Units), c.baseline.measure(c.metric.Name))
+	units, own := k.byUnit(k.own, c.metric.Name)
+	otherUnits, theirs := c.baseline.byUnit(k.theirs, c.metric.Name)
 	o := outcome{own: report.Mean(own), theirs: report.Mean(theirs)}
 	if k.paired {
 		o.difference = report.Mean(report.Differences(units, own, otherUnits, theirs))
@@ -197,13 +198,13 @@ type part struct {
 // parts returns the whole contrast, and then that of each method if it has several.
 func (c *comparer) parts(k contrast) []part {
 	parts := []part{{"all", k}}
-	methods, theirMethod := report.GroupBy(k.own, k.reader(c.design.Method)), c.baseline.reader(c.design.Method)
+	methods := k.groups(k.own, c.design.Method)
 	if !k.byMethod || len(methods) < 2 {
 		return parts
 	}
 	for _, method := range methods {
 		narrowed := k
-		narrowed.own, narrowed.theirs = method.Items, report.Where(k.theirs, func(r row) bool { return theirMethod(r) == method.Key })
+		narrowed.own, narrowed.theirs = method.Items, c.baseline.where(k.theirs, c.design.Method, method.Key)
 		parts = append(parts, part{spell(method.Key), narrowed})
 	}
 	return parts

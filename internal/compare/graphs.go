@@ -9,9 +9,10 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/menu"
 	"credence/internal/report"
+	"credence/internal/tabular"
 )
 
-func (e *entry) trial(r row) int { return int(e.reader(experiment.TrialColumn)(r).Float()) }
+func (e *entry) trial(r row) int { return int(e.column(experiment.TrialColumn).At(r).Float()) }
 
 // graphs draws a trial of the baseline beside the nearest one of each other run.
 func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
@@ -20,10 +21,12 @@ func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
 		return nil, nil
 	}
 	var facets []report.Facet[row]
-	for _, parameter := range c.varying {
-		if read := base.reader(parameter.Name); !slices.Contains(c.design.Advantages, parameter.Name) {
-			facets = append(facets, report.Facet[row]{Label: parameter.Label, Of: func(r row) menu.Option { return c.option(parameter.Name, read(r)) }})
-		}
+	for _, parameter := range c.telling() {
+		column := base.column(parameter.Name)
+		facets = append(facets, report.Facet[row]{
+			Label: parameter.Label, Of: func(r row) menu.Option { return c.option(parameter.Name, column.At(r)) },
+			Same: func(a, b row) bool { return column.Code(a) == column.Code(b) },
+		})
 	}
 	chosen, controls := report.Navigate(c.query, base.rows, base.trial, facets)
 	section := report.Section{ID: report.InspectID, Title: "Graphs", Controls: controls, Note: "Each run's nearest result to the chosen one, all in one layout."}
@@ -33,8 +36,8 @@ func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
 		if e.Kind != base.Kind {
 			continue
 		}
-		nearest := c.nearest(e, chosen)
-		if nearest == nil {
+		nearest, found := c.nearest(e, chosen)
+		if !found {
 			section.Note += " " + e.letter() + " has no result for it."
 			continue
 		}
@@ -52,25 +55,24 @@ func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
 	return []report.Section{section}, err
 }
 
-// nearest returns the row of the same unit that agrees in most parameters with
-// one of the baseline's, or nil.
-func (c *comparer) nearest(e *entry, wanted row) (nearest row) {
-	unit, wantedUnit, most := e.key(c.design.Units), c.baseline.key(c.design.Units)(wanted), -1
-	for _, r := range e.rows {
-		if unit(r) != wantedUnit {
-			continue
-		}
-		agreed := 0
-		for _, parameter := range c.varying {
-			if !slices.Contains(c.design.Advantages, parameter.Name) && e.reader(parameter.Name)(r) == c.baseline.reader(parameter.Name)(wanted) {
-				agreed++
-			}
-		}
-		if agreed > most {
-			nearest, most = r, agreed
+// telling returns the parameters that tell the selected results apart, whatever advantages those have.
+func (c *comparer) telling() []tabular.Column {
+	return report.Where(c.varying, func(p tabular.Column) bool { return !slices.Contains(c.design.Advantages, p.Name) })
+}
+
+// nearest returns the row of the same unit that agrees in most parameters with one of the baseline's.
+func (c *comparer) nearest(e *entry, wanted row) (nearest row, found bool) {
+	rows := rowsWhere(e.rows, func(r row) bool { return e.units[r] == c.baseline.units[wanted] })
+	if len(rows) == 0 {
+		return 0, false
+	}
+	agreed := make([]int, len(e.units))
+	for _, parameter := range c.telling() {
+		for _, r := range e.where(rows, parameter.Name, c.baseline.column(parameter.Name).At(wanted)) {
+			agreed[r]++
 		}
 	}
-	return nearest
+	return slices.MaxFunc(rows, func(a, b row) int { return agreed[a] - agreed[b] }), true
 }
 
 // labelGraph titles a picture with its method and whatever sets it apart from
@@ -78,13 +80,13 @@ func (c *comparer) nearest(e *entry, wanted row) (nearest row) {
 func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 	title := e.title()
 	for _, parameter := range c.parameters {
-		cell := e.reader(parameter.Name)(r)
-		differs := cell != c.baseline.reader(parameter.Name)(wanted) && !slices.Contains(c.design.Advantages, parameter.Name)
+		cell := e.column(parameter.Name).At(r)
+		differs := cell != c.baseline.column(parameter.Name).At(wanted) && !slices.Contains(c.design.Advantages, parameter.Name)
 		if !cell.IsEmpty() && (differs || parameter.Name == c.design.Method) {
 			title += " · " + parameter.Label + " " + c.show(parameter.Name, cell)
 		}
 	}
-	if value := e.reader(c.metric.Name)(r); !value.IsEmpty() {
+	if value := e.column(c.metric.Name).At(r); !value.IsEmpty() {
 		title += " · " + c.metric.Label + " " + value.Rounded()
 	}
 	if len(c.design.Units) > 0 && (!e.sameSetting(c.baseline, "seed") || slices.ContainsFunc(c.design.Data, func(field string) bool { return !e.sameSetting(c.baseline, field) })) {

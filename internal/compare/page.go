@@ -87,7 +87,7 @@ func (c *comparer) selectRows() []report.Control {
 			e.rows, e.columns = nil, nil
 			continue
 		}
-		for _, column := range e.Results.Table.Columns {
+		for _, column := range e.Results.Columns {
 			switch {
 			case seen[column.Name]:
 			case column.Parameter:
@@ -110,7 +110,9 @@ func (c *comparer) selectRows() []report.Control {
 		}
 	}
 	c.varying = report.Where(c.parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) > 1 })
+	units := map[uint64]int{}
 	for _, e := range c.entries {
+		e.numberUnits(units)
 		for _, advantage := range c.advantages(e, e.rows...) {
 			c.scope = append(c.scope, e.letter()+" "+advantage)
 		}
@@ -126,10 +128,8 @@ func (c *comparer) measuresAlike(e *entry) bool {
 
 // advantages names what the methods of some rows were told.
 func (c *comparer) advantages(e *entry, rows ...row) (named []string) {
-	narrowed := *e
-	narrowed.rows = rows
 	for _, column := range e.Kind.Design.Advantages {
-		if given := slices.DeleteFunc(values(column, &narrowed), tabular.Cell.IsEmpty); len(given) > 0 {
+		if given := slices.DeleteFunc(e.column(column).Distinct(rows), tabular.Cell.IsEmpty); len(given) > 0 {
 			named = append(named, strings.ToLower(c.label(column))+" "+c.list(column, given))
 		}
 	}
@@ -157,9 +157,9 @@ func (c *comparer) option(column string, cell tabular.Cell) menu.Option {
 
 const filterPrefix = "where."
 
-func (e *entry) keep(column string, value tabular.Cell) {
-	read := e.reader(column)
-	e.rows = report.Where(e.rows, func(r row) bool { return read(r) == value })
+func (e *entry) where(rows []row, column string, value tabular.Cell) []row {
+	series := e.column(column)
+	return rowsWhere(rows, func(r row) bool { return series.At(r) == value })
 }
 
 // separate leaves each run one value of a parameter that is never pooled. A run
@@ -177,9 +177,9 @@ func (c *comparer) separate(stratum experiment.Stratum) report.Control {
 	for _, e := range c.entries {
 		if own := values(stratum.Column, e); len(own) > 1 {
 			if narrowed = true; slices.Contains(own, chosen) {
-				e.keep(stratum.Column, chosen)
+				e.rows = e.where(e.rows, stratum.Column, chosen)
 			} else {
-				e.keep(stratum.Column, own[usual(own)])
+				e.rows = e.where(e.rows, stratum.Column, own[usual(own)])
 			}
 		}
 	}
@@ -190,12 +190,9 @@ func (c *comparer) separate(stratum experiment.Stratum) report.Control {
 	return control
 }
 
-// A parameter with more values gets no filter.
-const maxFilterOptions = 200
-
 func (c *comparer) filter(column tabular.Column) report.Control {
 	all := values(column.Name, c.entries...)
-	if len(all) < 2 || len(all) > maxFilterOptions {
+	if len(all) < 2 || len(all) > report.MaxOptions {
 		return report.Control{}
 	}
 	control := report.Control{Key: filterPrefix + column.Name, Label: column.Label, Options: menu.Options{{Label: "All"}}}
@@ -207,7 +204,7 @@ func (c *comparer) filter(column tabular.Column) report.Control {
 		control.Value, c.scope = spell(value), append(c.scope, column.Label+": "+c.show(column.Name, value))
 		for _, e := range c.entries {
 			if e.has(column.Name) {
-				e.keep(column.Name, value)
+				e.rows = e.where(e.rows, column.Name, value)
 			}
 		}
 	}

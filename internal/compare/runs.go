@@ -5,6 +5,7 @@ package compare
 import (
 	"bytes"
 	"cmp"
+	"hash/maphash"
 	"math"
 	"slices"
 	"strings"
@@ -34,19 +35,26 @@ type Run struct {
 // Letter stands for the run at a position, as names need not differ.
 func Letter(position int) string { return string(rune('A' + position)) }
 
-type row = []tabular.Cell
+type row = tabular.Row
+
+// rowsWhere is report.Where for when most rows pass.
+func rowsWhere(rows []row, keep func(row) bool) []row {
+	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
+}
 
 // entry is a run with the rows that the reader selected.
 type entry struct {
 	Run
 	position int
 	settings map[string][]string
-	columns  map[string]int
+	columns  map[string]*tabular.Series
 	rows     []row
+	// units holds, by row, a number that stands for its unit in every run.
+	units []int
 }
 
 func newEntry(run Run, position int) (*entry, error) {
-	e := &entry{Run: run, position: position, settings: map[string][]string{}, columns: map[string]int{}}
+	e := &entry{Run: run, position: position, settings: map[string][]string{}, columns: map[string]*tabular.Series{}}
 	var defaults []byte
 	if run.Kind.Defaults != nil {
 		defaults, _ = run.Kind.Defaults().MarshalJSON() // they are plain values
@@ -57,11 +65,11 @@ func newEntry(run Run, position int) (*entry, error) {
 	for _, setting := range append(settings, stored...) {
 		e.settings[setting.Name] = setting.Texts
 	}
-	for i, column := range run.Results.Table.Columns {
-		e.columns[column.Name] = i
+	for i, column := range run.Results.Columns {
+		e.columns[column.Name] = &run.Results.Series[i]
 	}
-	failure := e.reader(experiment.ErrorColumn)
-	e.rows = report.Where(run.Results.Table.Rows, func(r row) bool { return failure(r).IsEmpty() })
+	failure := e.column(experiment.ErrorColumn)
+	e.rows = rowsWhere(run.Results.Rows, func(r row) bool { return failure.At(r).IsEmpty() })
 	return e, err
 }
 
@@ -84,68 +92,94 @@ func (e *entry) has(column string) bool {
 // runColumn is a parameter of every row.
 var runColumn = tabular.Column{Name: "run", Label: "Run", Parameter: true}
 
-// reader returns how to read a column, which is empty if the run lacks it.
-func (e *entry) reader(column string) func(row) tabular.Cell {
-	if at, found := e.columns[column]; found {
-		return func(r row) tabular.Cell { return r[at] }
+// column returns a column, which is empty if the run lacks it.
+func (e *entry) column(name string) *tabular.Series {
+	switch {
+	case e.has(name):
+		return e.columns[name]
+	case name == runColumn.Name:
+		return tabular.Constant(tabular.Text(e.title()))
 	}
-	var constant tabular.Cell
-	if column == runColumn.Name {
-		constant = tabular.Text(e.title())
-	}
-	return func(row) tabular.Cell { return constant }
+	return tabular.Constant(tabular.Cell{})
 }
 
-// key returns a text that is equal for rows that agree in the columns.
-func (e *entry) key(columns []string) func(row) string {
-	var positions []int
-	for _, column := range columns {
-		if at, found := e.columns[column]; found {
-			positions = append(positions, at)
+// groups splits rows by a parameter, in the order in which its values first appear.
+func (e *entry) groups(rows []row, parameter string) (groups []report.Group[tabular.Cell, row]) {
+	column := e.column(parameter)
+	for _, group := range report.GroupBy(rows, column.Code) {
+		groups = append(groups, report.Group[tabular.Cell, row]{Key: column.Cells[group.Key], Items: group.Items})
+	}
+	return groups
+}
+
+var keySeed = maphash.MakeSeed()
+
+// key returns a hash that is equal for rows, of any run, that agree in the parameters.
+// Its seed is random, so that two of a million rows clash less than once in ten million times.
+func (e *entry) key(parameters []string) func(row) uint64 {
+	type setting struct {
+		name  string
+		value tabular.Cell
+	}
+	columns, hashes := make([]*tabular.Series, len(parameters)), make([][]uint64, len(parameters))
+	for i, name := range parameters {
+		columns[i] = e.column(name)
+		for _, cell := range columns[i].Cells {
+			hashes[i] = append(hashes[i], maphash.Comparable(keySeed, setting{name, cell}))
 		}
 	}
-	return func(r row) string {
-		key := make([]byte, 0, 128)
-		for _, at := range positions {
-			key = append(append(key, r[at].String()...), 0)
+	return func(r row) (key uint64) {
+		for i, column := range columns {
+			key += hashes[i][column.Code(r)]
 		}
-		return string(key)
+		return key
 	}
+}
+
+// numberUnits gives the selected rows their units, and adds those that are new to numbers.
+func (e *entry) numberUnits(numbers map[uint64]int) {
+	key := e.key(e.Kind.Design.Units)
+	e.units = make([]int, len(e.Results.Rows))
+	for _, r := range e.rows {
+		unit, seen := numbers[key(r)]
+		if !seen {
+			unit, numbers[key(r)] = len(numbers), len(numbers)
+		}
+		e.units[r] = unit
+	}
+}
+
+// byUnit returns a metric's mean within each unit.
+func (e *entry) byUnit(rows []row, metric string) (units []int, means []float64) {
+	return report.ByUnit(rows, func(r row) int { return e.units[r] }, e.measure(metric))
 }
 
 func (e *entry) measure(metric string) func(row) float64 {
-	read := e.reader(metric)
-	return func(r row) float64 { return read(r).Float() }
+	column := e.column(metric)
+	return func(r row) float64 { return column.At(r).Float() }
 }
 
 // measured returns the selected rows in which a metric is defined.
 func (e *entry) measured(metric string) []row {
 	measure := e.measure(metric)
-	return report.Where(e.rows, func(r row) bool { return !math.IsNaN(measure(r)) })
+	return rowsWhere(e.rows, func(r row) bool { return !math.IsNaN(measure(r)) })
 }
 
 // estimate returns a metric's mean over units, each of which counts once.
 func (e *entry) estimate(rows []row, metric string) report.Estimate {
-	_, means := report.ByUnit(rows, e.key(e.Kind.Design.Units), e.measure(metric))
+	_, means := e.byUnit(rows, metric)
 	return report.Mean(means)
 }
 
 // values returns the different cells of a column in the runs' selected rows.
 func values(column string, entries ...*entry) (cells []tabular.Cell) {
-	seen := map[tabular.Cell]bool{}
 	for _, e := range entries {
-		if !e.has(column) && column != runColumn.Name {
-			continue
-		}
-		read := e.reader(column)
-		for _, r := range e.rows {
-			if cell := read(r); !seen[cell] {
-				seen[cell], cells = true, append(cells, cell)
-			}
+		if e.has(column) || column == runColumn.Name {
+			cells = append(cells, e.column(column).Distinct(e.rows)...)
 		}
 	}
-	slices.SortFunc(cells, tabular.Cell.Compare)
-	return cells
+	slices.SortStableFunc(cells, tabular.Cell.Compare) // which is quick on sorted parts
+	return slices.Compact(cells)
 }
 
 func spell(cell tabular.Cell) string { return cmp.Or(cell.String(), "none") }

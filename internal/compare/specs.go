@@ -23,7 +23,7 @@ func (c *comparer) specs() report.Section {
 		if len(identities) < 2 {
 			return
 		}
-		line := row{tabular.Text(label)}
+		line := []tabular.Cell{tabular.Text(label)}
 		for _, e := range c.entries {
 			s := read(e)
 			line, labels[e.letter()] = append(line, tabular.Text(s.text)), append(labels[e.letter()], menu.Option{Value: s.text, Label: s.shown})

@@ -43,13 +43,12 @@ func (c *comparer) curves() report.Section {
 	}
 	section := report.Section{
 		ID: "curves", Title: "Curves", Controls: report.Varying(along, apart), Wide: len(panels) < 2, Thirds: len(panels) > 2,
-		Note: "Each run's own results, matched or not, with 95% intervals over independent units.",
+		Note: "Each run's own results, matched or not, with 95% intervals over independent units." + report.SpacedNote(len(values(x.Name, c.entries...))),
 	}
 	title := c.metric.Label + " by " + x.Label
 	for _, panel := range panels {
 		section.Charts = append(section.Charts, c.curve(split.Label+": "+c.show(split.Name, panel), x, func(e *entry) []row {
-			read := e.reader(split.Name)
-			return report.Where(e.measured(c.metric.Name), func(r row) bool { return read(r) == panel })
+			return e.where(e.measured(c.metric.Name), split.Name, panel)
 		}))
 	}
 	if len(panels) == 0 {
@@ -66,9 +65,9 @@ func (c *comparer) curve(title string, x tabular.Column, rowsOf func(*entry) []r
 	}
 	for _, e := range c.entries {
 		series := e.series(mark)
-		groups := report.GroupBy(rowsOf(e), e.reader(x.Name))
+		groups := e.groups(rowsOf(e), x.Name)
 		slices.SortFunc(groups, func(a, b report.Group[tabular.Cell, row]) int { return a.Key.Compare(b.Key) })
-		for _, group := range groups {
+		for _, group := range report.Spaced(groups, report.MaxOptions) {
 			if mark == report.Dots {
 				group.Key = tabular.Text(c.show(x.Name, group.Key))
 			}
@@ -105,18 +104,18 @@ func (c *comparer) pivot() report.Section {
 		}
 		table.Columns = append(table.Columns, tabular.Column{Name: name, Label: label})
 	}
-	lines := map[[2]tabular.Cell]row{}
+	lines := map[[2]tabular.Cell][]tabular.Cell{}
 	for _, e := range c.entries {
-		for _, group := range report.GroupBy(e.measured(c.metric.Name), e.reader(down.Name)) {
+		for _, group := range e.groups(e.measured(c.metric.Name), down.Name) {
 			head := [2]tabular.Cell{group.Key}
 			if heads == 2 {
 				head = [2]tabular.Cell{tabular.Text(e.title()), group.Key}
 			}
 			if lines[head] == nil {
-				lines[head] = append(slices.Clone(head[:heads]), make(row, len(headings))...)
+				lines[head] = append(slices.Clone(head[:heads]), make([]tabular.Cell, len(headings))...)
 				table.Rows = append(table.Rows, lines[head])
 			}
-			for _, cell := range report.GroupBy(group.Items, e.reader(across.Name)) {
+			for _, cell := range e.groups(group.Items, across.Name) {
 				if at := slices.Index(headings, cell.Key); at >= 0 {
 					lines[head][heads+at] = tabular.Number(e.estimate(cell.Items, c.metric.Name).Value)
 				}
@@ -146,9 +145,9 @@ func (c *comparer) parallel() report.Section {
 		}
 		for i := range min(len(settings), most) {
 			rows := settings[i*len(settings)/min(len(settings), most)].Items
-			line := row{tabular.Text(e.letter())}
+			line := []tabular.Cell{tabular.Text(e.letter())}
 			for _, name := range names {
-				line = append(line, e.reader(name)(rows[0]))
+				line = append(line, e.column(name).At(rows[0]))
 			}
 			for _, metric := range metrics {
 				line = append(line, tabular.Number(e.estimate(rows, metric.Name).Value))

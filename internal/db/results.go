@@ -3,7 +3,11 @@ package db
 import (
 	"context"
 	"database/sql"
+	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
+	"strconv"
 	"strings"
 
 	"credence/internal/record"
@@ -62,36 +66,103 @@ func sqlValue(cell tabular.Cell) any {
 	return cell.String()
 }
 
-type cellScanner struct{ cell tabular.Cell }
-
-func (s *cellScanner) Scan(value any) error {
-	switch value := value.(type) {
-	case float64:
-		s.cell = tabular.Number(value)
-	case string:
-		s.cell = tabular.Text(value)
-	default:
-		s.cell = tabular.Cell{}
+// scanResults passes the run's rows that the rest of a query selects to visit, in a slice that it reuses.
+func (db *DB) scanResults(ctx context.Context, e record.Run, visit func([]tabular.Cell), rest string, args ...any) error {
+	query := `SELECT ` + slotNames(len(e.Columns)) + ` FROM results WHERE experiment_id = ? ` + rest
+	rows, err := db.readers.QueryContext(ctx, query, append([]any{e.ID}, args...)...)
+	if err != nil {
+		return err
 	}
-	return nil
+	defer rows.Close()
+	row, values, targets := make([]tabular.Cell, len(e.Columns)), make([]any, len(e.Columns)), make([]any, len(e.Columns))
+	for i := range values {
+		targets[i] = &values[i]
+	}
+	for rows.Next() {
+		if err := rows.Scan(targets...); err != nil {
+			return err
+		}
+		for i, value := range values {
+			if number, isNumber := value.(float64); isNumber {
+				row[i] = tabular.Number(number)
+			} else {
+				text, _ := value.(string)
+				row[i] = tabular.Text(text)
+			}
+		}
+		visit(row)
+	}
+	return rows.Err()
 }
 
-// Results returns a run's results so far, in the order of its trials.
-func (db *DB) Results(ctx context.Context, e record.Run) (tabular.Table, error) {
-	scanners := make([]cellScanner, len(e.Columns))
-	targets := make([]any, len(scanners))
-	for i := range scanners {
-		targets[i] = &scanners[i]
-	}
-	rows, err := collect(ctx, db, func(rows *sql.Rows) ([]tabular.Cell, error) {
-		err := rows.Scan(targets...)
-		row := make([]tabular.Cell, len(scanners))
-		for i := range row {
-			row[i] = scanners[i].cell
+func (db *DB) collectResults(ctx context.Context, e record.Run, rest string, args ...any) (rows [][]tabular.Cell, _ error) {
+	err := db.scanResults(ctx, e, func(row []tabular.Cell) { rows = append(rows, slices.Clone(row)) }, rest, args...)
+	return rows, err
+}
+
+// ReadResults passes on the results of the listed trials and of those after the last, in a slice that it reuses.
+func (db *DB) ReadResults(ctx context.Context, e record.Run, last int, listed []int, visit func([]tabular.Cell)) error {
+	list, _ := json.Marshal(listed)
+	return errors.Join(
+		db.scanResults(ctx, e, visit, `AND trial IN (SELECT value FROM json_each(?)) ORDER BY trial, position`, string(list)),
+		db.scanResults(ctx, e, visit, `AND trial > ? ORDER BY trial, position`, last))
+}
+
+// Results streams a run's results in the order of its trials. It reads in
+// batches, so that a slow reader holds no connection.
+func (db *DB) Results(e record.Run) tabular.Stream {
+	const batch = `AND (trial, position) > (?, ?) ORDER BY trial, position LIMIT 1000`
+	return tabular.Stream{Columns: e.Columns, Rows: func(ctx context.Context) tabular.Rows {
+		return func(yield func([]tabular.Cell, error) bool) {
+			for trial, position, more := 0.0, 0, true; more; {
+				rows, err := db.collectResults(ctx, e, batch, int(trial), position)
+				if more = len(rows) > 0; err != nil {
+					yield(nil, err)
+					return
+				}
+				for _, row := range rows {
+					if position++; row[0].Float() != trial {
+						trial, position = row[0].Float(), 0
+					}
+					if !yield(row, nil) {
+						return
+					}
+				}
+			}
 		}
-		return row, err
-	}, `SELECT `+slotNames(len(scanners))+` FROM results WHERE experiment_id = ? ORDER BY trial, position`, e.ID)
-	return tabular.Table{Columns: e.Columns, Rows: rows}, err
+	}}
+}
+
+func conditionsOf(filters []tabular.Filter) (conditions string, args []any) {
+	for _, filter := range filters {
+		var number any
+		if x, _ := strconv.ParseFloat(filter.Value, 64); tabular.Number(x).String() == filter.Value {
+			number = x
+		}
+		conditions, args = conditions+fmt.Sprintf(`AND c%d IN (?, ?) `, filter.Column), append(args, filter.Value, number)
+	}
+	return conditions, args
+}
+
+// CountResults returns how many of a run's results pass the filters.
+func (db *DB) CountResults(ctx context.Context, e record.Run, filters []tabular.Filter) (count int, err error) {
+	conditions, args := conditionsOf(filters)
+	query := `SELECT count(*) FROM results WHERE experiment_id = ? ` + conditions
+	err = db.readers.QueryRowContext(ctx, query, append([]any{e.ID}, args...)...).Scan(&count)
+	return count, err
+}
+
+// SelectResults returns some of the rows that tabular.Table.Select would.
+func (db *DB) SelectResults(ctx context.Context, e record.Run, selection tabular.Selection, offset, limit int) ([][]tabular.Cell, error) {
+	conditions, args := conditionsOf(selection.Filters)
+	order := `ORDER BY trial, position`
+	if selection.Sorted {
+		direction := map[bool]string{false: "ASC", true: "DESC"}[selection.Descending]
+		order = fmt.Sprintf(`ORDER BY c%d %s NULLS LAST, trial, position`, selection.By, direction)
+	}
+	// Only keys are sorted, as whole rows take much longer.
+	page := `SELECT trial, position FROM results WHERE experiment_id = ?1 ` + conditions + order + ` LIMIT ? OFFSET ?`
+	return db.collectResults(ctx, e, `AND (trial, position) IN (`+page+`) `+order, append(args, limit, offset)...)
 }
 
 // Detail returns what a finished trial left for drawing.

@@ -187,5 +187,5 @@ func (db *DB) ReopenFailedTrials(ctx context.Context, experiment int64) (reopene
 // Machines returns where a run's trials ran.
 func (db *DB) Machines(ctx context.Context, experiment int64) ([]record.Machine, error) {
 	scan := into(func(m *record.Machine) []any { return []any{&m.Worker, &m.Architecture} })
-	return collect(ctx, db, scan, `SELECT DISTINCT worker, architecture FROM trials WHERE experiment_id = ? AND worker != '' ORDER BY 1, 2`, experiment)
+	return collect(ctx, db, scan, `SELECT worker, architecture FROM machines WHERE experiment_id = ? ORDER BY 1, 2`, experiment)
 }

@@ -195,14 +195,11 @@ func ViewOf[S embedsCommon, T, R, D any](ctx context.Context, spec Spec, results
 		}
 		return decodeDetail[D](encoded)
 	}}
-	readTrial, readResult := s.of.trials.Reader(results.Table), s.of.results.Reader(results.Table)
-	view.Rows = make([]Row[T, R], 0, len(results.Table.Rows))
-	for _, cells := range results.Table.Rows {
-		if cells[len(cells)-1].IsEmpty() {
-			view.Rows = append(view.Rows, Row[T, R]{Number: int(cells[0].Float())})
-			row := &view.Rows[len(view.Rows)-1]
-			readTrial(cells, &row.Trial)
-			readResult(cells, &row.Result)
+	readTrial, readResult := s.of.trials.Reader(results.Frame), s.of.results.Reader(results.Frame)
+	view.Rows = make([]Row[T, R], 0, len(results.Rows))
+	for _, row := range results.Rows {
+		if results.Series[len(results.Series)-1].At(row).IsEmpty() {
+			view.Rows = append(view.Rows, Row[T, R]{Number: int(results.Series[0].At(row).Float()), Trial: readTrial(row), Result: readResult(row)})
 		}
 	}
 	if results.Preview != nil {

@@ -156,13 +156,23 @@ type Outcome struct {
 
 // Results is what a run has produced so far.
 type Results struct {
-	Table tabular.Table
+	// Frame has its rows in the order of their trials.
+	tabular.Frame
 	// Detail returns a finished trial's Outcome.Detail.
 	Detail func(ctx context.Context, trial int) (*io.SectionReader, error)
 	// Preview is the latest from a trial that is still running, or nil.
 	Preview []byte
 	// Env lets a report read the run's inputs again.
 	Env Env
+}
+
+// Of returns a trial's rows.
+func (r Results) Of(trial int) (rows [][]tabular.Cell) {
+	beyond := func(row tabular.Row, trial int) int { return int(r.Series[0].At(row).Float()) - trial }
+	for at, _ := slices.BinarySearchFunc(r.Rows, trial, beyond); at < len(r.Rows) && beyond(r.Rows[at], trial) == 0; at++ {
+		rows = append(rows, r.Cells(r.Rows[at]))
+	}
+	return rows
 }
 
 // New returns the kind's defaults with the settings applied, or a refusal.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 
+	"credence/internal/tabular"
+
 	"golang.org/x/sync/errgroup"
 )
 
@@ -36,14 +38,19 @@ func RunHere(ctx context.Context, spec Spec, plan Plan[[]byte], threads int, fin
 // trials still uses every core.
 func ThreadsPerTrial(threads, trials int) int { return max(1, threads/trials) }
 
+// TableOf lists the rows of a kind's outcomes.
+func TableOf(kind *Kind, outcomes []Outcome) tabular.Table {
+	table := tabular.Table{Columns: kind.Columns}
+	for _, outcome := range outcomes {
+		table.Rows = append(table.Rows, outcome.Rows...)
+	}
+	return table
+}
+
 // ResultsOf gathers the outcomes of trials 1, 2, … of a kind.
 func ResultsOf(kind *Kind, outcomes []Outcome) Results {
-	results := Results{Detail: func(_ context.Context, trial int) (*io.SectionReader, error) {
+	detail := func(_ context.Context, trial int) (*io.SectionReader, error) {
 		return InMemory(outcomes[trial-1].Detail), nil
-	}}
-	results.Table.Columns = kind.Columns
-	for _, outcome := range outcomes {
-		results.Table.Rows = append(results.Table.Rows, outcome.Rows...)
 	}
-	return results
+	return Results{Frame: TableOf(kind, outcomes).Frame(), Detail: detail}
 }

@@ -62,6 +62,7 @@ func (r *Runner) Retry(_ context.Context, run record.Run) error {
 		if err != nil || len(reopened) == 0 {
 			return err
 		}
+		r.gathered.Forget(run.ID) // it holds the failures
 		if _, active := d.runs[run.ID]; !active {
 			run.Status = record.Queued
 			d.activate(run, nil)

@@ -77,8 +77,8 @@ func KeepDetail(ctx context.Context, blobs *blob.Store, content io.Reader, size 
 
 // Results returns what a run has produced so far.
 func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Results, error) {
-	table, err := r.DB.Results(ctx, run)
-	return experiment.Results{Table: table, Env: r.Env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
+	frame, err := r.frameOf(ctx, run)
+	return experiment.Results{Frame: frame, Env: r.Env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
 		stored, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
 		if err != nil {
 			return nil, err

@@ -15,6 +15,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/library"
+	"credence/internal/memo"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/version"
@@ -38,6 +39,7 @@ type Runner struct {
 	Config
 	identity   identity
 	dispatcher *dispatcher
+	gathered   *memo.Cache[int64, *gathered]
 	// lifetime ends when the runner is closed.
 	lifetime context.Context
 	stop     context.CancelFunc
@@ -59,6 +61,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 		db: config.DB, blobs: config.Blobs, shelve: config.shelve, broker: broker, roster: &roster{workers: map[string]Worker{}},
 		changes: &changes{next: map[int64]chan struct{}{}, previews: map[int64][]byte{}}, events: make(chan func(), 1024),
 	}}
+	r.gathered = memo.NewWeighed[int64](maxGatheredRuns, maxGatheredCells, func(g *gathered) int { return int(g.cells.Load()) })
 	r.lifetime, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := r.start(r.lifetime); err != nil {
 		r.Close()

@@ -7,6 +7,7 @@ import (
 	"io"
 	"net"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -157,7 +158,7 @@ func TestASpecThatGrowsWhenEscapedRuns(t *testing.T) {
 func TestATrialThatCannotBeSentFailsAlone(t *testing.T) {
 	r := start(t, newConfig(t, 1))
 	run, results := finish(t, r, submit(t, r, `"unsendable", "fine"`))
-	if reason := results.Table.Rows[0][3].String(); run.Failed != 1 || reason != errTooLarge.Error() || r.Health().Stalled {
+	if reason := results.Of(1)[0][3].String(); run.Failed != 1 || reason != errTooLarge.Error() || r.Health().Stalled {
 		t.Errorf("%d failed, as %q", run.Failed, reason)
 	}
 }
@@ -165,7 +166,7 @@ func TestATrialThatCannotBeSentFailsAlone(t *testing.T) {
 func TestFailuresAreCountedAndLargeResultsArrive(t *testing.T) {
 	r := start(t, newConfig(t, 2))
 	run, results := finish(t, r, submit(t, r, `"panic", "large", "fail"`))
-	rows := results.Table.Rows
+	rows := slices.Concat(results.Of(1), results.Of(2), results.Of(3))
 	if run.Status != record.Done || run.Failed != 2 || len(rows) != 3 || rows[0][1].String() != "panic" || !strings.Contains(rows[0][3].String(), "on purpose") {
 		t.Errorf("got %+v with %v", run, rows)
 	}
@@ -237,8 +238,8 @@ func TestTrialThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 	}
 	config.Slots = 1
 	run, results := finish(t, start(t, config), run)
-	if run.Failed != 1 || results.Table.Rows[0][3].String() != errInterrupted.Error() {
-		t.Errorf("got %+v with %v", run, results.Table.Rows)
+	if run.Failed != 1 || results.Of(1)[0][3].String() != errInterrupted.Error() {
+		t.Errorf("got %+v with %v", run, results.Rows)
 	}
 }
 
@@ -251,7 +252,7 @@ func TestTrialOfASilentWorkerRunsAgain(t *testing.T) {
 	must(consumer.Next()) // taken, and never answered
 	late := must(r.localWorker(1))
 	r.running.Go(func() { _ = late.work(r.lifetime, func() {}) })
-	if run, results := finish(t, r, run); run.Failed != 0 || len(results.Table.Rows) != 1 {
+	if run, results := finish(t, r, run); run.Failed != 0 || len(results.Rows) != 1 {
 		t.Errorf("got %+v", run)
 	}
 }
@@ -273,8 +274,8 @@ func TestRetryRunsOnlyTheFailedTrials(t *testing.T) {
 	if err := r.Retry(t.Context(), run); err != nil || run.Failed != 1 {
 		t.Fatalf("got %+v, %v", run, err)
 	}
-	if run, results := finish(t, r, run); run.Failed != 0 || run.Done != 2 || len(results.Table.Rows) != 2 {
-		t.Errorf("got %+v with %v", run, results.Table.Rows)
+	if run, results := finish(t, r, run); run.Failed != 0 || run.Done != 2 || len(results.Rows) != 2 {
+		t.Errorf("got %+v with %v", run, results.Rows)
 	}
 }
 

@@ -88,6 +88,14 @@ func (c *Cache[K, V]) Get(ctx context.Context, key K, compute func(context.Conte
 	}
 }
 
+// Forget drops a key's value, and will not keep one that is being computed.
+func (c *Cache[K, V]) Forget(key K) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.values.Remove(key)
+	delete(c.flights, key)
+}
+
 func (c *Cache[K, V]) fly(ctx context.Context, key K, f *flight[V], compute func(context.Context) (V, error)) {
 	defer func() {
 		// No caller could recover a panic of this goroutine.

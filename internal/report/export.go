@@ -3,9 +3,7 @@ package report
 import (
 	"context"
 	"io"
-	"net/url"
 	"slices"
-	"strings"
 
 	"credence/internal/tabular"
 )
@@ -34,19 +32,4 @@ func (p Page) Export(id string) (Export, error) {
 // WriteLaTeX writes the table as it is shown.
 func (e Export) WriteLaTeX(ctx context.Context, w io.Writer) error {
 	return e.Stream.WriteLaTeX(ctx, w, e.Title, e.Labels.Of)
-}
-
-// SelectionOf reads what a query selects of a table: ID.COLUMN=VALUE filters,
-// and ID:sort=COLUMN sorts, downwards with a leading minus.
-func SelectionOf(query url.Values, id string, columns []tabular.Column) (selection tabular.Selection) {
-	by, descending := strings.CutPrefix(query.Get(id+":sort"), "-")
-	for i, column := range columns {
-		if value := query.Get(id + "." + column.Name); value != "" {
-			selection.Filters = append(selection.Filters, tabular.Filter{Column: i, Value: value})
-		}
-		if column.Name == by {
-			selection.Sorted, selection.Descending, selection.By = true, descending, i
-		}
-	}
-	return selection
 }

@@ -110,6 +110,41 @@ type Control struct {
 	Slider bool
 }
 
+// MaxOptions bounds the options of a control, and the points of a curve.
+const MaxOptions = 200
+
+// Spaced returns at most so many of the items, evenly spaced from the first to the last.
+func Spaced[T any](items []T, most int) []T {
+	if len(items) <= most {
+		return items
+	}
+	kept := make([]T, most)
+	for i := range kept {
+		kept[i] = items[i*(len(items)-1)/(most-1)]
+	}
+	return kept
+}
+
+// SpacedNote ends a note on curves along so many values, if some are not drawn.
+func SpacedNote(values int) string {
+	if values <= MaxOptions {
+		return ""
+	}
+	return fmt.Sprintf(" Of %s values along the axis, a curve shows %d, evenly spaced.", Thousands(values), MaxOptions)
+}
+
+// shortened keeps, of too many options, those near the chosen one and a spread
+// of the rest, so that a few choices lead to any.
+func (c Control) shortened() Control {
+	if len(c.Options) > MaxOptions {
+		const part = MaxOptions / 4
+		at := slices.IndexFunc(c.Options, func(o menu.Option) bool { return o.Value == c.Value })
+		from, to := max(0, at-part), min(len(c.Options), at+part)
+		c.Options = slices.Concat(Spaced(c.Options[:from], part), c.Options[from:to], Spaced(c.Options[to:], part))
+	}
+	return c
+}
+
 // Slide returns the share that the query selects under key, and its slider.
 func Slide(query url.Values, key, label string, fallback float64) (float64, Control) {
 	value, err := strconv.ParseFloat(query.Get(key), 64)
@@ -131,7 +166,7 @@ func Choose[T any](query url.Values, key, label string, items []T, fallback int,
 		chosen = fallback
 	}
 	control.Value = control.Options[chosen].Value
-	return items[chosen], control
+	return items[chosen], control.shortened()
 }
 
 // Narrow keeps the items whose option the query selects under key, or else
@@ -145,6 +180,8 @@ func Narrow[T any](query url.Values, key string, items []T, facet Facet[T]) ([]T
 type Facet[T any] struct {
 	Label string
 	Of    func(T) menu.Option
+	// Same, if set, tells quickly whether two items have the same option.
+	Same func(a, b T) bool
 }
 
 // Navigate returns the item whose trial the query names, or else the first,
@@ -153,10 +190,12 @@ type Facet[T any] struct {
 func Navigate[T any](query url.Values, items []T, number func(T) int, facets []Facet[T]) (T, []Control) {
 	wanted, _ := strconv.Atoi(query.Get("trial"))
 	current := items[max(0, slices.IndexFunc(items, func(item T) bool { return number(item) == wanted }))]
-	own := make(menu.Options, len(facets))
+	facets = slices.Clone(facets)
 	controls := make([]Control, len(facets))
 	for f, facet := range facets {
-		own[f] = facet.Of(current)
+		if own := facet.Of(current); facet.Same == nil {
+			facets[f].Same = func(item, _ T) bool { return facet.Of(item) == own }
+		}
 		controls[f] = Control{Key: "trial", Label: facet.Label, Value: strconv.Itoa(number(current))}
 	}
 	previous := 0
@@ -167,7 +206,7 @@ func Navigate[T any](query url.Values, items []T, number func(T) int, facets []F
 		previous = number(item)
 		differences, differing := 0, 0
 		for f := 0; f < len(facets) && differences < 2; f++ {
-			if facets[f].Of(item) != own[f] {
+			if !facets[f].Same(item, current) {
 				differences, differing = differences+1, f
 			}
 		}
@@ -176,6 +215,9 @@ func Navigate[T any](query url.Values, items []T, number func(T) int, facets []F
 				controls[f].Options = append(controls[f].Options, menu.Option{Value: strconv.Itoa(previous), Label: facet.Of(item).Label})
 			}
 		}
+	}
+	for f := range controls {
+		controls[f] = controls[f].shortened()
 	}
 	return current, Varying(controls...)
 }

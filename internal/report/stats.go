@@ -1,10 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -29,10 +32,22 @@ func Mean(values []float64) Estimate {
 	}
 	mean, deviation := stat.MeanStdDev(kept, nil)
 	margin := math.NaN()
-	if n := float64(len(kept)); n > 1 {
-		margin = distuv.StudentsT{Sigma: 1, Nu: n - 1}.Quantile(0.975) * deviation / math.Sqrt(n)
+	if n := len(kept); n > 1 {
+		margin = student(n-1) * deviation / math.Sqrt(float64(n))
 	}
 	return Estimate{Value: mean, Low: mean - margin, High: mean + margin, Count: len(kept)}
+}
+
+// quantiles holds each result of student, which takes longer than a small mean.
+var quantiles sync.Map
+
+func student(freedom int) float64 {
+	quantile, known := quantiles.Load(freedom)
+	if !known {
+		quantile = distuv.StudentsT{Sigma: 1, Nu: float64(freedom)}.Quantile(0.975)
+		quantiles.Store(freedom, quantile)
+	}
+	return quantile.(float64)
 }
 
 // Within cuts the interval to the values that are possible.
@@ -98,22 +113,50 @@ func MeanOf[T any](items []T, measure func(T) float64) Estimate {
 
 // ByUnit returns a measure's mean within each unit, such as a graph or a
 // scenario. Items of one unit are not independent, so intervals are over units.
-func ByUnit[K comparable, T any](items []T, unit func(T) K, measure func(T) float64) (units []K, means []float64) {
-	for _, group := range GroupBy(items, unit) {
-		sum, count := 0.0, 0.0
-		for _, item := range group.Items {
-			if value := measure(item); !math.IsNaN(value) {
-				sum, count = sum+value, count+1
+// It is quickest where the units come in ascending order.
+func ByUnit[K cmp.Ordered, T any](items []T, unit func(T) K, measure func(T) float64) (units []K, means []float64) {
+	most := 0
+	for i, item := range items {
+		if i == 0 || unit(item) != unit(items[i-1]) {
+			most++
+		}
+	}
+	units, means, counts := make([]K, 0, most), make([]float64, 0, most), make([]float64, 0, most)
+	// positions is nil for as long as the units ascend.
+	var positions map[K]int
+	for _, item := range items {
+		key, at := unit(item), len(units)-1
+		if positions == nil && at >= 0 && key < units[at] {
+			positions = positionsOf(units)
+		}
+		seen := at >= 0 && key == units[at]
+		if positions != nil {
+			if at, seen = positions[key]; !seen {
+				positions[key] = len(units)
 			}
 		}
-		units, means = append(units, group.Key), append(means, sum/count)
+		if !seen {
+			at, units, means, counts = len(units), append(units, key), append(means, 0), append(counts, 0)
+		}
+		if value := measure(item); !math.IsNaN(value) {
+			means[at], counts[at] = means[at]+value, counts[at]+1
+		}
 	}
+	floats.Div(means, counts)
 	return units, means
+}
+
+func positionsOf[K comparable](keys []K) map[K]int {
+	positions := make(map[K]int, len(keys))
+	for i, key := range keys {
+		positions[key] = i
+	}
+	return positions
 }
 
 // PairedDifference returns the mean, over the units in both a and b, of a
 // measure in a less that in b.
-func PairedDifference[K comparable, T any](a, b []T, unit func(T) K, measure func(T) float64) Estimate {
+func PairedDifference[K cmp.Ordered, T any](a, b []T, unit func(T) K, measure func(T) float64) Estimate {
 	units, means := ByUnit(a, unit, measure)
 	otherUnits, otherMeans := ByUnit(b, unit, measure)
 	return Mean(Differences(units, means, otherUnits, otherMeans))
@@ -122,13 +165,10 @@ func PairedDifference[K comparable, T any](a, b []T, unit func(T) K, measure fun
 // Differences returns each unit's value less the other of the same unit, where
 // there is one.
 func Differences[K comparable](units []K, values []float64, otherUnits []K, otherValues []float64) (differences []float64) {
-	others := map[K]float64{}
-	for i, unit := range otherUnits {
-		others[unit] = otherValues[i]
-	}
+	others := positionsOf(otherUnits)
 	for i, unit := range units {
 		if other, paired := others[unit]; paired {
-			differences = append(differences, values[i]-other)
+			differences = append(differences, values[i]-otherValues[other])
 		}
 	}
 	return differences

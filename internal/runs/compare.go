@@ -42,7 +42,7 @@ func (s *Service) Compare(ctx context.Context, runs []record.Run, query url.Valu
 			if !known {
 				return none, refusal.Errorf("%s is of the kind %s, which this version lacks.", run.Name, run.Kind)
 			}
-			results, err := s.results(ctx, run)
+			results, err := s.runner.Results(ctx, run)
 			if err != nil {
 				return none, err
 			}
@@ -80,9 +80,11 @@ func (s *Service) agreement(ctx context.Context, run record.Run) (*view.Agreemen
 	if err != nil {
 		return nil, err
 	}
-	before, beforeErr := s.results(ctx, original)
-	after, afterErr := s.results(ctx, run)
-	agreement := bundle.Compare(before.Table, after.Table)
-	agreement.Original = run.RerunOf
-	return &agreement, errors.Join(beforeErr, afterErr)
+	return s.agreements.Get(ctx, [2]revision{revisionOf(original), revisionOf(run)}, func(ctx context.Context) (*view.Agreement, error) {
+		before, beforeErr := s.runner.Results(ctx, original)
+		after, afterErr := s.runner.Results(ctx, run)
+		agreement := bundle.Compare(before, after, original.Total)
+		agreement.Original = run.RerunOf
+		return &agreement, errors.Join(beforeErr, afterErr)
+	})
 }

@@ -19,7 +19,7 @@ func (s *Service) Decisions(ctx context.Context, run record.Run) (detector strin
 	if err != nil {
 		return "", nil, err
 	}
-	results, err := s.results(ctx, run)
+	results, err := s.runner.Results(ctx, run)
 	// The detector is the first of the run's inputs.
 	return experiment.Inputs(spec)[0].Name, fusing.Decisions(ctx, spec, results), err
 }

@@ -11,17 +11,18 @@ import (
 	"slices"
 
 	"credence/internal/bundle"
-	"credence/internal/experiment"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/report"
+	"credence/internal/tabular"
 )
 
 // TrialsTable is the id of the table with a row for each result, which every run has.
 const TrialsTable = "trials"
 
-func trialsTable(run record.Run, results experiment.Results) report.Table {
-	table := report.Table{ID: TrialsTable, Title: "A row for each result", Table: results.Table}
+// trialsTable has no rows, which stay in the database.
+func trialsTable(run record.Run) report.Table {
+	table := report.Table{ID: TrialsTable, Title: "A row for each result", Table: tabular.Table{Columns: run.Columns}}
 	if kind, known := pipelines.Find(run.Kind); known {
 		table.Labels = kind.Design.Labels
 	}
@@ -51,8 +52,9 @@ func (s *Service) Export(ctx context.Context, run record.Run, id string, query u
 
 func (s *Service) export(ctx context.Context, run record.Run, id string, query url.Values) (_ report.Export, long bool, _ error) {
 	if id == TrialsTable { // which needs no report
-		results, err := inTurn(ctx, s.reports, func() (experiment.Results, error) { return s.results(ctx, run) })
-		return trialsTable(run, results).Export(), cellsOf(results.Table) > maxShortCells, err
+		export := trialsTable(run).Export()
+		export.Stream = s.db.Results(run)
+		return export, run.Done*len(run.Columns) > maxShortCells, nil
 	}
 	page, err := s.Report(ctx, run, query)
 	if err != nil {

@@ -20,7 +20,7 @@ func (s *Service) Keep(ctx context.Context, run record.Run, query url.Values, id
 		if err != nil {
 			return experiment.Keepsake{}, err
 		}
-		results, err := s.results(ctx, run)
+		results, err := s.runner.Results(ctx, run)
 		if err != nil {
 			return experiment.Keepsake{}, err
 		}

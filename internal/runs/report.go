@@ -1,9 +1,12 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"net/url"
+	"slices"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"credence/internal/experiment"
@@ -17,8 +20,6 @@ import (
 
 // These bound the memory that readers take, however many they are.
 const (
-	// maxCachedCells is 512 MiB, at 32 bytes a cell.
-	maxCachedCells = 16 << 20
 	// Long exports have turns of their own, since they last as long as their readers take.
 	reportsAtOnce, exportsAtOnce = 2, 4
 	// maxShortCells is the size of a table that is sent without such a turn.
@@ -46,12 +47,6 @@ func revisionOf(run record.Run) revision {
 	return revision{run.PublicID, run.Done, run.Failed, run.Status, run.Finished.UnixMilli()}
 }
 
-func cellsOf(table tabular.Table) int { return len(table.Rows) * len(table.Columns) }
-
-func (s *Service) results(ctx context.Context, run record.Run) (experiment.Results, error) {
-	return s.cached.Get(ctx, revisionOf(run), func(ctx context.Context) (experiment.Results, error) { return s.runner.Results(ctx, run) })
-}
-
 // Report returns a run's report so far, as the query selects.
 func (s *Service) Report(ctx context.Context, run record.Run, query url.Values) (report.Page, error) {
 	page, err := inTurn(ctx, s.reports, func() (view.RunReport, error) { return s.report(ctx, run, query) })
@@ -63,14 +58,13 @@ func (s *Service) report(ctx context.Context, run record.Run, query url.Values) 
 	if err != nil {
 		return page, err
 	}
-	results, err := s.results(ctx, run)
+	results, err := s.runner.Results(ctx, run)
 	if err != nil {
 		return page, err
 	}
 	results.Preview = s.runner.Preview(run)
 	page = view.RunReport{
-		Run: run, KindTitle: spec.Kind().Title, Shelf: spec.Kind().Shelf,
-		Trials: trialsTable(run, results), Inputs: experiment.Inputs(spec), SpecJSON: experiment.Indent(run.Spec),
+		Run: run, KindTitle: spec.Kind().Title, Shelf: spec.Kind().Shelf, Inputs: experiment.Inputs(spec), SpecJSON: experiment.Indent(run.Spec),
 	}
 	page.Report, err = spec.Report(ctx, results, query)
 	return page, err
@@ -79,11 +73,18 @@ func (s *Service) report(ctx context.Context, run record.Run, query url.Values) 
 // Page returns all that a run's page shows. The reader of a link is told of no machine and no other run.
 func (s *Service) Page(ctx context.Context, run record.Run, query url.Values) (view.RunReport, error) {
 	return inTurn(ctx, s.reports, func() (view.RunReport, error) {
+		var trials report.Excerpt
+		var selecting errgroup.Group
+		selecting.Go(func() (err error) {
+			trials, err = s.selectTrials(ctx, run, query)
+			return err
+		})
 		page, err := s.report(ctx, run, query)
-		for _, row := range page.Trials.Rows {
-			if page.FirstError = row[len(row)-1].String(); page.FirstError != "" {
-				break
-			}
+		err = cmp.Or(err, selecting.Wait())
+		page.Trials, page.TrialsShown = trialsTable(run), trials
+		if failures := trials.Whole.Named(experiment.ErrorColumn); failures.Filled {
+			first := slices.IndexFunc(trials.Whole.Rows, func(row tabular.Row) bool { return !failures.At(row).IsEmpty() })
+			page.FirstError = failures.At(trials.Whole.Rows[first]).String()
 		}
 		if health := s.runner.Health(); !run.Status.Final() {
 			page.Stalled, page.NoWorker = health.Stalled, health.NoWorker
@@ -96,4 +97,19 @@ func (s *Service) Page(ctx context.Context, run record.Run, query url.Values) (v
 		}
 		return page, err
 	})
+}
+
+// selectTrials has the database filter, sort, count and page the trials.
+func (s *Service) selectTrials(ctx context.Context, run record.Run, query url.Values) (report.Excerpt, error) {
+	results, err := s.runner.Results(ctx, run)
+	shown, selection := report.Excerpt{Whole: results.Frame, Count: len(results.Rows)}, report.SelectionOf(query, TrialsTable, run.Columns)
+	if err == nil && len(selection.Filters) > 0 {
+		shown.Count, err = s.db.CountResults(ctx, run, selection.Filters)
+	}
+	if err != nil {
+		return shown, err
+	}
+	shown.First = report.FirstRow(query, TrialsTable, shown.Count)
+	shown.Rows, err = s.db.SelectResults(ctx, run, selection, shown.First, min(report.RowsPerPage, shown.Count-shown.First))
+	return shown, err
 }

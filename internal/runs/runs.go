@@ -12,7 +12,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"credence/internal/db"
-	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/memo"
 	"credence/internal/record"
@@ -24,8 +23,8 @@ import (
 type Service struct {
 	db     *db.DB
 	runner *jobs.Runner
-	// cached lets the readers of one revision of a run share its results.
-	cached           *memo.Cache[revision, experiment.Results]
+	// agreements are by the revisions of an original and its rerun.
+	agreements       *memo.Cache[[2]revision, *view.Agreement]
 	reports, exports *semaphore.Weighted
 }
 
@@ -33,8 +32,8 @@ type Service struct {
 func New(runner *jobs.Runner) *Service {
 	return &Service{
 		db: runner.DB, runner: runner,
-		cached:  memo.NewWeighed[revision](24, maxCachedCells, func(r experiment.Results) int { return cellsOf(r.Table) }),
-		reports: semaphore.NewWeighted(reportsAtOnce), exports: semaphore.NewWeighted(exportsAtOnce),
+		agreements: memo.New[[2]revision, *view.Agreement](64),
+		reports:    semaphore.NewWeighted(reportsAtOnce), exports: semaphore.NewWeighted(exportsAtOnce),
 	}
 }
 

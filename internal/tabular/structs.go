@@ -50,22 +50,18 @@ func (l Layout[T]) Append(row []Cell, value T) []Cell {
 	return row
 }
 
-// Reader returns a function that fills a T from a row of the table. Columns
+// Reader returns a function, for one goroutine, that makes a T of a row. Columns
 // match by name, so a table stored with other columns still reads: a field
 // without one is zero, or NaN if it is a float.
-func (l Layout[T]) Reader(table Table) func(row []Cell, into *T) {
-	positions := make([]int, len(l.Columns))
+func (l Layout[T]) Reader(frame Frame) func(Row) T {
+	var value T
+	fields, series := make([]reflect.Value, len(l.fields)), make([]*Series, len(l.fields))
 	for i, column := range l.Columns {
-		positions[i] = table.Index(column.Name)
+		fields[i], series[i] = reflect.ValueOf(&value).Elem().FieldByIndex(l.fields[i]), frame.Named(column.Name)
 	}
-	return func(row []Cell, into *T) {
-		whole := reflect.ValueOf(into).Elem()
-		for i, index := range l.fields {
-			var cell Cell
-			if positions[i] >= 0 {
-				cell = row[positions[i]]
-			}
-			switch field := whole.FieldByIndex(index); {
+	return func(row Row) T {
+		for i, field := range fields {
+			switch cell := series[i].At(row); {
 			case field.CanInt():
 				field.SetInt(int64(cell.number))
 			case field.CanFloat():
@@ -78,6 +74,7 @@ func (l Layout[T]) Reader(table Table) func(row []Cell, into *T) {
 				field.SetString(cell.String())
 			}
 		}
+		return value
 	}
 }
 

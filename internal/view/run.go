@@ -13,7 +13,9 @@ type RunReport struct {
 	// Shelf is where the run puts what it makes, if it makes something.
 	KindTitle, Shelf string
 	Report           report.Page
-	Trials           report.Table
+	// Trials has no rows but those in TrialsShown.
+	Trials      report.Table
+	TrialsShown report.Excerpt
 	// FirstError is that of the first trial that failed.
 	FirstError string
 	Machines   []record.Machine

@@ -694,7 +694,7 @@ func conditionList(e GraphEditor) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		nodes := e.found()
-		page := pageOfList(e.Place, "conditions", len(nodes), rowsPerPage)
+		page := pageOfList(e.Place, "conditions", len(nodes), report.RowsPerPage)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 47, "<section id=\"conditions\" class=\"card\"><div class=\"row apart edit\"><h2>Conditions</h2>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err

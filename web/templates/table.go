@@ -1,7 +1,6 @@
 package templates
 
 import (
-	"slices"
 	"strconv"
 
 	"credence/internal/experiment"
@@ -11,22 +10,17 @@ import (
 )
 
 const (
-	rowsPerPage = 25
-	// A parameter with more values than this gets no filter.
-	maxFilterOptions = 200
 	// In a table with more columns, a parameter that never varies stands below it.
 	maxColumns = 12
 	// A longer text wraps.
 	proseLength = 48
 )
 
-// tableView is one page of an arranged table.
+// tableView is what stands around the rows of a table.
 type tableView struct {
 	filters             []report.Control
 	headings            []heading
-	rows                [][]tabular.Cell
 	constants           []string
-	first, count        int
 	previous, following string
 }
 
@@ -38,34 +32,28 @@ type heading struct {
 	order, sortURL string
 }
 
-func viewTable(place Place, table report.Table) tableView {
-	arranged := table.Select(report.SelectionOf(place.Query, table.ID, table.Columns))
-	pageKey, sortKey := table.ID+":page", table.ID+":sort"
-	page, _ := strconv.Atoi(place.Query.Get(pageKey))
-	pages := (len(arranged.Rows) + rowsPerPage - 1) / rowsPerPage
-	page = max(1, min(page, pages))
-	view := tableView{first: (page - 1) * rowsPerPage, count: len(arranged.Rows)}
-	view.rows = arranged.Rows[view.first:min(view.first+rowsPerPage, view.count)]
+func viewTable(place Place, table report.Table, shown report.Excerpt) (view tableView) {
+	pageKey, sortKey, page := table.ID+":page", table.ID+":sort", 1+shown.First/report.RowsPerPage
 	if page > 1 {
 		view.previous = place.With(pageKey, strconv.Itoa(page-1)).URL()
 	}
-	if page < pages {
+	if page*report.RowsPerPage < shown.Count {
 		view.following = place.With(pageKey, strconv.Itoa(page+1)).URL()
 	}
 	for i, column := range table.Columns {
-		var profile tabular.Profile
-		for _, row := range table.Rows {
-			profile.Add(row[i])
-		}
-		if !profile.Filled {
+		series := &shown.Whole.Series[i]
+		if !series.Filled {
 			continue
 		}
-		if first := table.Rows[0][i]; column.Parameter && len(table.Columns) > maxColumns &&
-			!slices.ContainsFunc(table.Rows, func(row []tabular.Cell) bool { return row[i] != first }) {
-			view.constants = append(view.constants, column.Label+": "+table.Labels.Of(column.Name, first).String())
+		var values []tabular.Cell
+		if column.Parameter {
+			values = series.Distinct(shown.Whole.Rows)
+		}
+		if len(values) == 1 && len(table.Columns) > maxColumns {
+			view.constants = append(view.constants, column.Label+": "+table.Labels.Of(column.Name, values[0]).String())
 			continue
 		}
-		h, next := heading{Column: column, index: i, numeric: profile.Numeric, format: profile.Formatter(column)}, column.Name
+		h, next := heading{Column: column, index: i, numeric: series.Numeric, format: series.Formatter(column)}, column.Name
 		switch place.Query.Get(sortKey) {
 		case column.Name:
 			h.order, next = "ascending", "-"+column.Name
@@ -74,26 +62,22 @@ func viewTable(place Place, table report.Table) tableView {
 		}
 		h.sortURL = place.With(pageKey, "").With(sortKey, next).URL()
 		view.headings = append(view.headings, h)
-		if column.Parameter && len(table.Rows) > rowsPerPage {
-			view.filters = append(view.filters, filterOf(place, table, i)...)
+		if len(values) > 1 && len(values) <= report.MaxOptions && len(shown.Whole.Rows) > report.RowsPerPage {
+			view.filters = append(view.filters, filterOf(place, table, column, values))
 		}
 	}
 	return view
 }
 
-func filterOf(place Place, table report.Table, column int) []report.Control {
-	values := table.Distinct(column)
-	if len(values) < 2 || len(values) > maxFilterOptions {
-		return nil
-	}
-	key := table.ID + "." + table.Columns[column].Name
-	filter := report.Control{Key: key, Label: table.Columns[column].Label, Value: place.Query.Get(key), Options: menu.Options{{Label: "All"}}}
+func filterOf(place Place, table report.Table, column tabular.Column, values []tabular.Cell) report.Control {
+	key := table.ID + "." + column.Name
+	filter := report.Control{Key: key, Label: column.Label, Value: place.Query.Get(key), Options: menu.Options{{Label: "All"}}}
 	for _, value := range values {
 		if !value.IsEmpty() {
-			filter.Options = append(filter.Options, menu.Option{Value: value.String(), Label: table.Labels.Of(table.Columns[column].Name, value).String()})
+			filter.Options = append(filter.Options, menu.Option{Value: value.String(), Label: table.Labels.Of(column.Name, value).String()})
 		}
 	}
-	return []report.Control{filter}
+	return filter
 }
 
 func pickOf(table report.Table, row []tabular.Cell) report.Pick {

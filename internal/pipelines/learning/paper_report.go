@@ -62,8 +62,8 @@ var published = []struct {
 }
 
 func reportPaper(view paperView) (report.Page, error) {
-	inspect, err := inspectSweep(view.Query, sweepSpec{}.axes(), view.Rows, view.Detail)
-	rows, protocol := selection(view.Rows), view.Spec.Protocol
+	rows, protocol := selection(sweepRows(view.Rows)), view.Spec.Protocol
+	inspect, err := inspectSweep(view.Query, sweepSpec{}.axes(), rows, view.Detail)
 	// Claims compare learners, so they wait for whole repeats.
 	perRepeat, finished := len(view.Spec.grid(1)), map[int]int{}
 	for _, row := range rows {
@@ -92,7 +92,7 @@ func reportPaper(view paperView) (report.Page, error) {
 				figure("3a", k2.samples(paperSamples), nodesAxis, timePlot), figure("3b", chain, samplesAxis, timePlot), figure("3c", tree, nodesAxis, timePlot),
 				figure("4a", k2, nodesAxis, accuracyPlot), figure("4b", chain, samplesAxis, accuracyPlot), figure("4c", tree, nodesAxis, accuracyPlot),
 				figure("5", pc, nodesAxis, timePlot), figure("New", pc, nodesAxis, bounded("CPDAG SHD", cpdagSHD, math.Inf(1))),
-				curves(rows.samples(paperSamples).inFigures(), &nodesAxis, "New: wrong edges", shdPlot),
+				curvesOf(rows.samples(paperSamples).inFigures(), &nodesAxis)("New: wrong edges", shdPlot),
 			}},
 			{ID: "comparison", Title: "Table I, and the authors' figures beside ours", Note: "The authors timed MATLAB on a laptop, so the times show orders of magnitude only. Ours are geometric means.", Tables: []report.Table{
 				{ID: "table-1", Title: "Table I, measured. " + caption, Table: tableOne(rows)},
@@ -106,7 +106,7 @@ func reportPaper(view paperView) (report.Page, error) {
 func densityChart(title, caption string, rows selection, across sweepAxis, y plotted) report.Chart {
 	chart := report.Chart{Title: title, Caption: caption, X: report.Axis{Label: across.Label}, Y: y.Axis}
 	for i, u := range paperDensities {
-		chart.Series = append(chart.Series, curve(rows.parents(u), &across, report.Series{Name: fmt.Sprint("u = ", u), Colour: report.Colour(i)}, y))
+		chart.Series = append(chart.Series, curveOf(rows.parents(u), &across)(report.Series{Name: fmt.Sprint("u = ", u), Colour: report.Colour(i)}, y))
 	}
 	return chart
 }

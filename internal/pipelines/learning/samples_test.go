@@ -139,8 +139,9 @@ func TestAForbiddenRowIsNoLearnedEdge(t *testing.T) {
 }
 
 func TestTimesHaveOneKindOfMean(t *testing.T) {
-	rows := []sweepRow{{Result: sweepResult{Seconds: 0.01}}, {Result: sweepResult{Seconds: 100}}}
-	rows[1].Trial.Repeat = 1
+	results := []experiment.Row[sweepTrial, sweepResult]{{Result: sweepResult{Seconds: 0.01}}, {Result: sweepResult{Seconds: 100}}}
+	results[1].Trial.Repeat = 1
+	rows := sweepRows(results)
 	table := summariseSweep([]learnerRows{{Items: rows}})
 	if inTable, inChart := table.Rows[0][table.Index("seconds")].Float(), typicalSeconds(rows).Value; math.Abs(inTable-1) > 1e-9 || inTable != inChart {
 		t.Errorf("the table has %v and the chart %v, want 1", inTable, inChart)

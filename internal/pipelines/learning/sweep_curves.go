@@ -13,13 +13,14 @@ import (
 // sweepAxis is a parameter that a sweep can vary.
 type sweepAxis struct {
 	menu.Option
-	of func(sweepTrial) float64
+	of measure
 }
 
 var (
-	nodesAxis   = sweepAxis{menu.Option{Value: "nodes", Label: "Nodes per cluster"}, func(t sweepTrial) float64 { return float64(t.Nodes) }}
-	samplesAxis = sweepAxis{menu.Option{Value: "samples", Label: "Samples"}, func(t sweepTrial) float64 { return float64(t.Samples) }}
-	parentsAxis = sweepAxis{menu.Option{Value: "max_parents", Label: "Most parents"}, func(t sweepTrial) float64 { return float64(t.MaxParents) }}
+	nodesAxis   = sweepAxis{menu.Option{Value: "nodes", Label: "Nodes per cluster"}, func(r sweepRow) float64 { return float64(r.Trial.Nodes) }}
+	samplesAxis = sweepAxis{menu.Option{Value: "samples", Label: "Samples"}, func(r sweepRow) float64 { return float64(r.Trial.Samples) }}
+	parentsAxis = sweepAxis{menu.Option{Value: "max_parents", Label: "Most parents"}, func(r sweepRow) float64 { return float64(r.Trial.MaxParents) }}
+	repeatAxis  = sweepAxis{menu.Option{Value: "repeat", Label: "Repeat"}, func(r sweepRow) float64 { return float64(r.Trial.Repeat) }}
 )
 
 func (s sweepSpec) axes() []sweepAxis {
@@ -29,15 +30,15 @@ func (s sweepSpec) axes() []sweepAxis {
 	}
 	return []sweepAxis{
 		nodesAxis, size, parentsAxis,
-		{menu.Option{Value: "clusters", Label: "Clusters"}, func(t sweepTrial) float64 { return float64(t.Clusters) }},
-		{menu.Option{Value: "false_alerts", Label: "False-alert rate"}, func(t sweepTrial) float64 { return t.FalseAlerts }},
-		{menu.Option{Value: "missed_alerts", Label: "Miss rate"}, func(t sweepTrial) float64 { return t.MissedAlerts }},
+		{menu.Option{Value: "clusters", Label: "Clusters"}, func(r sweepRow) float64 { return float64(r.Trial.Clusters) }},
+		{menu.Option{Value: "false_alerts", Label: "False-alert rate"}, func(r sweepRow) float64 { return r.Trial.FalseAlerts }},
+		{menu.Option{Value: "missed_alerts", Label: "Miss rate"}, func(r sweepRow) float64 { return r.Trial.MissedAlerts }},
 	}
 }
 
 // split groups rows by their value on the axis, in ascending order.
 func (a sweepAxis) split(rows []sweepRow) []report.Group[float64, sweepRow] {
-	groups := report.GroupBy(rows, func(r sweepRow) float64 { return a.of(r.Trial) })
+	groups := report.GroupBy(rows, a.of)
 	slices.SortFunc(groups, func(a, b report.Group[float64, sweepRow]) int { return cmp.Compare(a.Key, b.Key) })
 	return groups
 }
@@ -73,7 +74,10 @@ var (
 
 func sweepCurves(view sweepView, rows []sweepRow) report.Section {
 	section := report.Section{ID: "curves", Title: "Accuracy and time", Note: "Means with 95% confidence bands over graphs."}
-	varying := slices.DeleteFunc(view.Spec.axes(), func(a sweepAxis) bool { return len(a.split(rows)) < 2 })
+	varying := slices.DeleteFunc(view.Spec.axes(), func(a sweepAxis) bool {
+		first := a.of(rows[0])
+		return !slices.ContainsFunc(rows, func(r sweepRow) bool { return a.of(r) != first })
+	})
 	var across *sweepAxis
 	if len(varying) > 0 {
 		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) menu.Option { return a.Option })
@@ -85,42 +89,63 @@ func sweepCurves(view sweepView, rows []sweepRow) report.Section {
 			}
 		}
 	}
-	adjacency := curves(rows, across, "The paper's adjacency accuracy", accuracyPlot)
-	adjacency.Series = append(adjacency.Series, curve(rows, across, report.Series{Name: "Empty graph", Colour: report.Muted, Dashed: true}, bounded("", emptyAccuracy, 1)))
+	if across != nil {
+		section.Note += report.SpacedNote(len(across.split(rows)))
+	}
+	curves := curvesOf(rows, across)
+	adjacency := curves("The paper's adjacency accuracy", accuracyPlot)
+	empty := report.Series{Name: "Empty graph", Colour: report.Muted, Dashed: true}
+	adjacency.Series = append(adjacency.Series, curveOf(rows, across)(empty, bounded("", emptyAccuracy, 1)))
 	section.Charts = []report.Chart{
-		curves(rows, across, "Wrong edges (lower is better)", shdPlot),
-		curves(rows, across, "Edge F1 (higher is better)", bounded("F1", edgeF1, 1)),
+		curves("Wrong edges (lower is better)", shdPlot),
+		curves("Edge F1 (higher is better)", bounded("F1", edgeF1, 1)),
 		adjacency,
-		curves(rows, across, "Time to learn", timePlot),
+		curves("Time to learn", timePlot),
 	}
 	return section
 }
 
-// curves draws a measure for each learner along an axis or, without one, side
-// by side.
-func curves(rows []sweepRow, across *sweepAxis, title string, of plotted) report.Chart {
-	chart := report.Chart{Title: title, Caption: syntheticCaption, X: report.Axis{Scale: report.Category}, Y: of.Axis}
+// curvesOf groups rows once, to draw any measure for each learner along an axis
+// or, without one, side by side.
+func curvesOf(rows []sweepRow, across *sweepAxis) func(title string, of plotted) report.Chart {
+	x := report.Axis{Scale: report.Category}
 	if across != nil {
-		chart.X = report.Axis{Label: across.Label}
-		if groups := across.split(rows); groups[0].Key > 0 && groups[len(groups)-1].Key >= 20*groups[0].Key {
-			chart.X.Scale = report.Log
+		x = report.Axis{Label: across.Label}
+		byValue := func(a, b sweepRow) int { return cmp.Compare(across.of(a), across.of(b)) }
+		if least := across.of(slices.MinFunc(rows, byValue)); least > 0 && across.of(slices.MaxFunc(rows, byValue)) >= 20*least {
+			x.Scale = report.Log
 		}
 	}
-	for _, learner := range byLearner(rows) {
-		style := report.Series{Name: learner.Key.title(), Colour: learnerColour(learner.Key.Learner)}
-		chart.Series = append(chart.Series, curve(learner.Items, across, style, of))
+	learners := byLearner(rows)
+	curves := make([]curve, len(learners))
+	for i, learner := range learners {
+		curves[i] = curveOf(learner.Items, across)
 	}
-	return chart
+	return func(title string, of plotted) report.Chart {
+		chart := report.Chart{Title: title, Caption: syntheticCaption, X: x, Y: of.Axis}
+		for i, learner := range learners {
+			chart.Series = append(chart.Series, curves[i](report.Series{Name: learner.Key.title(), Colour: learnerColour(learner.Key.Learner)}, of))
+		}
+		return chart
+	}
 }
 
-func curve(rows []sweepRow, across *sweepAxis, series report.Series, of plotted) report.Series {
+// curve gives a series its points.
+type curve func(report.Series, plotted) report.Series
+
+func curveOf(rows []sweepRow, across *sweepAxis) curve {
 	if across == nil {
-		series.Mark, series.Points = report.Dots, []report.Point{of.estimate(rows).At(tabular.Text(series.Name))}
+		return func(series report.Series, of plotted) report.Series {
+			series.Mark, series.Points = report.Dots, []report.Point{of.estimate(rows).At(tabular.Text(series.Name))}
+			return series
+		}
+	}
+	groups := report.Spaced(across.split(rows), report.MaxOptions)
+	return func(series report.Series, of plotted) report.Series {
+		series.Mark = report.Line
+		for _, group := range groups {
+			series.Points = append(series.Points, of.estimate(group.Items).At(tabular.Number(group.Key)))
+		}
 		return series
 	}
-	series.Mark = report.Line
-	for _, group := range across.split(rows) {
-		series.Points = append(series.Points, of.estimate(group.Items).At(tabular.Number(group.Key)))
-	}
-	return series
 }

@@ -14,10 +14,28 @@ import (
 
 type (
 	sweepView   = experiment.View[sweepSpec, sweepTrial, sweepResult, sweepDetail]
-	sweepRow    = experiment.Row[sweepTrial, sweepResult]
 	learnerRows = report.Group[entrant, sweepRow]
 	measure     = func(sweepRow) float64
 )
+
+// sweepRow is small, as a report regroups up to 100,000 of them many times.
+type sweepRow struct {
+	*experiment.Row[sweepTrial, sweepResult]
+	// graph numbers the true graphs, in the order of the trials.
+	graph int
+}
+
+func sweepRows(results []experiment.Row[sweepTrial, sweepResult]) []sweepRow {
+	rows, graphs := make([]sweepRow, len(results)), map[graphCase]int{}
+	for i := range results {
+		graph, seen := graphs[results[i].Trial.graphCase]
+		if !seen {
+			graph, graphs[results[i].Trial.graphCase] = len(graphs), len(graphs)
+		}
+		rows[i] = sweepRow{&results[i], graph}
+	}
+	return rows
+}
 
 const syntheticCaption = "Simulated data"
 
@@ -27,7 +45,7 @@ func edgeF1(r sweepRow) float64        { return r.Result.F1 }
 func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
 func emptyAccuracy(r sweepRow) float64 { return r.Result.EmptyAccuracy }
 
-func graphOf(r sweepRow) graphCase { return r.Trial.graphCase }
+func graphOf(r sweepRow) int { return r.graph }
 
 func estimate(rows []sweepRow, of measure) report.Estimate {
 	_, means := report.ByUnit(rows, graphOf, of)
@@ -40,18 +58,24 @@ func byLearner(rows []sweepRow) []learnerRows {
 
 // paired keeps the cases that every learner with a result has finished, so
 // that a learner's mean never looks better for lacking the hard ones.
+// The trials of a case follow each other.
 func paired(rows []sweepRow) []sweepRow {
-	learners := len(byLearner(rows))
-	finished := map[dataCase]int{}
-	for _, row := range rows {
-		finished[row.Trial.dataCase]++
+	learners, kept, first := len(byLearner(rows)), make([]sweepRow, 0, len(rows)), 0
+	for i, row := range rows {
+		if row.Trial.dataCase != rows[first].Trial.dataCase {
+			first = i
+		}
+		if i+1-first == learners {
+			kept = append(kept, rows[first:i+1]...)
+		}
 	}
-	return slices.DeleteFunc(slices.Clone(rows), func(r sweepRow) bool { return finished[r.Trial.dataCase] < learners })
+	return kept
 }
 
 func reportSweep(view sweepView) (report.Page, error) {
-	inspect, err := inspectSweep(view.Query, view.Spec.axes(), view.Rows, view.Detail)
-	rows := paired(view.Rows)
+	rows := sweepRows(view.Rows)
+	inspect, err := inspectSweep(view.Query, view.Spec.axes(), rows, view.Detail)
+	rows = paired(rows)
 	if len(rows) == 0 {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
@@ -132,13 +156,16 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 }
 
 func inspectSweep(query url.Values, axes []sweepAxis, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
-	facets := []report.Facet[sweepRow]{{Label: "Learner", Of: func(r sweepRow) menu.Option {
-		return menu.Option{Value: r.Trial.Learner, Label: r.Trial.title()}
-	}}}
-	for _, axis := range axes {
-		facets = append(facets, report.Facet[sweepRow]{Label: axis.Label, Of: func(r sweepRow) menu.Option { return menu.Plain(axis.of(r.Trial)) }})
+	facets := []report.Facet[sweepRow]{{
+		Label: "Learner", Of: func(r sweepRow) menu.Option { return menu.Option{Value: r.Trial.Learner, Label: r.Trial.title()} },
+		Same: func(a, b sweepRow) bool { return a.Trial.entrant == b.Trial.entrant },
+	}}
+	for _, axis := range append(axes, repeatAxis) {
+		facets = append(facets, report.Facet[sweepRow]{
+			Label: axis.Label, Of: func(r sweepRow) menu.Option { return menu.Plain(tabular.Number(axis.of(r))) },
+			Same: func(a, b sweepRow) bool { return axis.of(a) == axis.of(b) },
+		})
 	}
-	facets = append(facets, report.Facet[sweepRow]{Label: "Repeat", Of: func(r sweepRow) menu.Option { return menu.Plain(r.Trial.Repeat) }})
 	row, controls := report.Navigate(query, rows, func(r sweepRow) int { return r.Number }, facets)
 	detail, err := detailOf(row.Number)
 	if err != nil {
