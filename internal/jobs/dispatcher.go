@@ -17,6 +17,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/memo"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/tabular"
@@ -243,6 +244,9 @@ func (d *dispatcher) show(p preview) {
 func (d *dispatcher) forget(run int64) {
 	delete(d.runs, run)
 	d.changes.setPreview(run, nil)
+	if len(d.runs) == 0 {
+		go memo.Rest()
+	}
 }
 
 // withdraw removes a message that no worker will finish, and returns its trial

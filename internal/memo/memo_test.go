@@ -55,3 +55,13 @@ func TestWorkStopsWithItsLastCaller(t *testing.T) {
 		}
 	})
 }
+
+func TestRestDropsOnlyLargeInputs(t *testing.T) {
+	cache := Inputs[int, []byte](1)
+	for size, kept := range map[int]int{1: 1, maxIdleBytes: 0} {
+		_, err := cache.Get(t.Context(), size, func(context.Context) ([]byte, error) { return make([]byte, size), nil })
+		if Rest(); err != nil || cache.values.Len() != kept {
+			t.Errorf("of an input of %d bytes, %d are kept: %v", size, cache.values.Len(), err)
+		}
+	}
+}

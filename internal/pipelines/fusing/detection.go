@@ -50,7 +50,7 @@ type (
 	detectRow  = experiment.Row[detectTrial, detectResult]
 )
 
-var detectors = memo.New[string, *detect.Detector](2)
+var detectors = memo.Inputs[string, *detect.Detector](2)
 
 func (s detectSpec) read(ctx context.Context, env experiment.Env) (*detect.Detector, *testbed.Dataset, error) {
 	if !s.Detector.Given() {

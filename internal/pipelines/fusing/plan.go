@@ -18,7 +18,7 @@ import (
 	"credence/internal/testbed/simulate"
 )
 
-var datasets = memo.New[string, *testbed.Dataset](4)
+var datasets = memo.Inputs[string, *testbed.Dataset](4)
 
 // dataset loads the spec's data once for all of its trials.
 func (s spec) dataset(ctx context.Context, env experiment.Env) (*testbed.Dataset, error) {

@@ -12,7 +12,7 @@ import (
 	"credence/internal/memo"
 )
 
-var models = memo.New[string, *bayes.Model](4)
+var models = memo.Inputs[string, *bayes.Model](4)
 
 // readModel reads a field's graph file once for all trials.
 func readModel(ctx context.Context, env experiment.Env, field string, input experiment.Input) (*bayes.Model, error) {

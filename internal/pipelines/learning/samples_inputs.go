@@ -31,7 +31,7 @@ type givens struct {
 	root               string
 }
 
-var dataFiles = memo.New[string, givens](2)
+var dataFiles = memo.Inputs[string, givens](2)
 
 // readData reads the logs or the samples once for all trials.
 func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, error) {
