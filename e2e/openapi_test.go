@@ -7,17 +7,12 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/labstack/echo/v4"
-
-	"credence/internal/db"
-	"credence/internal/jobs"
-	site "credence/internal/server"
 )
 
 // api makes a call, such as "GET kinds", that must answer with the status.
@@ -67,11 +62,7 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 		Components struct{ Schemas map[string]json.RawMessage }
 	}](t, sent, http.StatusOK)
 
-	database := must(db.Open(t.Context(), filepath.Join(t.TempDir(), "routes.db")))
-	defer database.Close()
-	handler, stop := site.New(site.Config{DB: database, Runner: &jobs.Runner{}})
-	defer stop()
-	routes := slices.DeleteFunc(handler.(*echo.Echo).Routes(), func(r *echo.Route) bool { return !strings.HasPrefix(r.Path, "/api") })
+	routes := slices.DeleteFunc(everyRoute(), func(r *echo.Route) bool { return !strings.HasPrefix(r.Path, "/api") })
 	if len(routes) == 0 {
 		t.Fatal("no routes under /api")
 	}

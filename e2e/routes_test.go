@@ -66,8 +66,7 @@ func expectedAccess(route *echo.Route) (access, bool) {
 
 // everyRoute asks the router, and puts signing out last.
 func everyRoute() []*echo.Route {
-	site, stop := dashboard.New(dashboard.Config{Runner: &jobs.Runner{}, Auth: auth.New(nil, "")})
-	defer stop()
+	site := dashboard.New(dashboard.Config{Runner: &jobs.Runner{}, Auth: auth.New(nil, "")})
 	routes := site.(*echo.Echo).Routes()
 	at := slices.IndexFunc(routes, func(route *echo.Route) bool { return route.Path == "/signout" })
 	return slices.Concat(routes[:at], routes[at+1:], routes[at:at+1])

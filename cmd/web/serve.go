@@ -16,11 +16,14 @@ import (
 	"credence/internal/auth"
 	"credence/internal/backup"
 	"credence/internal/blob"
+	"credence/internal/datasets"
 	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/library"
+	"credence/internal/monitor"
 	"credence/internal/runs"
 	"credence/internal/server"
+	"credence/internal/workbench"
 )
 
 type serveCommand struct {
@@ -90,11 +93,13 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 		return err
 	}
 	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
-	site, stop := server.New(server.Config{
-		DB: database, Library: work.Library, Runs: runs.New(runner), Runner: runner, Auth: accounts,
-		BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
+	graphs := workbench.NewLibrary(work.Library)
+	monitors := monitor.New(database, blobs, graphs)
+	defer monitors.Close()
+	site := server.New(server.Config{
+		Auth: accounts, Runner: runner, Runs: runs.New(runner), Library: work.Library, Datasets: datasets.New(work.Library),
+		Graphs: graphs, NVD: workbench.NewNVD(work.Library), Monitors: monitors, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
 	})
-	defer stop()
 	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %ssignin?token=%s\n\n", siteURL, accounts.LinkToken)
 	return serve(ctx, listener, site)
 }

@@ -50,11 +50,12 @@ func (s *Service) Export(ctx context.Context, run record.Run, id string, query u
 	return write(export)
 }
 
+// export calls a table long if writing it may hold much memory.
 func (s *Service) export(ctx context.Context, run record.Run, id string, query url.Values) (_ report.Export, long bool, _ error) {
 	if id == TrialsTable { // which needs no report
 		export := trialsTable(run).Export()
 		export.Stream = s.db.Results(run)
-		return export, run.Done*len(run.Columns) > maxShortCells, nil
+		return export, report.SelectionOf(query, id, run.Columns).Sorted, nil
 	}
 	page, err := s.Report(ctx, run, query)
 	if err != nil {

@@ -18,13 +18,9 @@ import (
 	"credence/internal/view"
 )
 
-// These bound the memory that readers take, however many they are.
-const (
-	// Long exports have turns of their own, since they last as long as their readers take.
-	reportsAtOnce, exportsAtOnce = 2, 4
-	// maxShortCells is the size of a table that is sent without such a turn.
-	maxShortCells = 1 << 16
-)
+// These bound the memory that readers take, however many they are. Long exports
+// have turns of their own, since they last as long as their readers take.
+const reportsAtOnce, exportsAtOnce = 2, 4
 
 // inTurn waits for a turn, and then works. The work must not wait for another.
 func inTurn[T any](ctx context.Context, turns *semaphore.Weighted, work func() (T, error)) (none T, _ error) {

@@ -152,14 +152,14 @@ func readAsJSON(ctx huma.Context, next func(huma.Context)) {
 	next(ctx)
 }
 
-// startAPI sets s.api, and serves the document of whatever is added to it.
-func (s *server) startAPI(e *echo.Echo) {
-	s.api = humaecho.NewV4(e, huma.Config{
+// newAPI returns an API that serves the document of whatever is added to it.
+func newAPI(e *echo.Echo, base string) huma.API {
+	api := humaecho.NewV4(e, huma.Config{
 		Formats: huma.DefaultFormats, DefaultFormat: echo.MIMEApplicationJSON,
 		OpenAPI: &huma.OpenAPI{
 			OpenAPI:  "3.1.0",
 			Info:     &huma.Info{Title: "Credence", Version: "1"},
-			Servers:  []*huma.Server{{URL: cmp.Or(strings.TrimSuffix(s.base, "/"), "/")}},
+			Servers:  []*huma.Server{{URL: cmp.Or(strings.TrimSuffix(base, "/"), "/")}},
 			Security: []map[string][]string{{"token": {}}},
 			Components: &huma.Components{
 				Schemas:         huma.NewMapRegistry(schemaPrefix, schemaName),
@@ -167,13 +167,14 @@ func (s *server) startAPI(e *echo.Echo) {
 			},
 		},
 	})
-	s.api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tabular.Cell](), reflect.TypeFor[cellSchema]())
-	register(s.api, call{Route: "GET openapi.json", ID: "get-openapi", Summary: "Get this document", Gives: files(echo.MIMEApplicationJSON)},
-		func(context.Context, *struct{}) (*reply[any], error) { return replyWith[any](s.api.OpenAPI(), nil) })
+	api.OpenAPI().Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tabular.Cell](), reflect.TypeFor[cellSchema]())
+	register(api, call{Route: "GET openapi.json", ID: "get-openapi", Summary: "Get this document", Gives: files(echo.MIMEApplicationJSON)},
+		func(context.Context, *struct{}) (*reply[any], error) { return replyWith[any](api.OpenAPI(), nil) })
+	return api
 }
 
 // published keeps the names that generated clients know, whatever a type or its package is called.
-var published = strings.NewReplacer("Api", "", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed", "Monitor", "Workbench", "MonitorReceipt", "WorkbenchReceipt")
+var published = strings.NewReplacer("Api", "", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed", "Monitor", "Workbench")
 
 // schemaName calls apiRun "Run", and watch.Rule "WatchRule".
 func schemaName(t reflect.Type, hint string) string {

@@ -23,12 +23,14 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/jobs"
 	"credence/internal/library"
+	"credence/internal/monitor"
 	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/runs"
 	"credence/internal/tabular"
+	"credence/internal/workbench"
 )
 
 type filesSpec struct {
@@ -103,10 +105,11 @@ func startSite(t *testing.T) testSite {
 	shelves := library.New(database, blobs)
 	runner := must(jobs.Start(t.Context(), jobs.Config{DB: database, Blobs: blobs, Library: shelves, Folder: folder, Slots: 1}))
 	t.Cleanup(runner.Close)
-	config := Config{DB: database, Library: shelves, Runs: runs.New(runner), Runner: runner, Auth: auth.New(database, ownerToken)}
-	handler, stop := New(config)
-	t.Cleanup(stop)
-	return testSite{config, t, handler}
+	graphs := workbench.NewLibrary(shelves)
+	monitors := monitor.New(database, blobs, graphs)
+	t.Cleanup(monitors.Close)
+	config := Config{Auth: auth.New(database, ownerToken), Runner: runner, Runs: runs.New(runner), Library: shelves, Graphs: graphs, Monitors: monitors}
+	return testSite{config, t, New(config)}
 }
 
 // call checks that the answer has the status, and each of the texts.

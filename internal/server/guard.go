@@ -74,14 +74,14 @@ func (s *server) credentialsOf(c echo.Context) credentials {
 func (s *server) identify(ctx context.Context, shown credentials) (person.User, error) {
 	if shown.token != "" {
 		// A proxy may send a token of its own beside the session.
-		if user, err := s.Auth.TokenUser(ctx, shown.token); !errors.Is(err, auth.ErrUnknown) {
+		if user, err := s.people.auth.TokenUser(ctx, shown.token); !errors.Is(err, auth.ErrUnknown) {
 			return user, err
 		}
 	}
 	if shown.api {
 		return person.User{}, errNoToken
 	}
-	return s.Auth.SessionUser(ctx, shown.session)
+	return s.people.auth.SessionUser(ctx, shown.session)
 }
 
 // admit returns the person whom credentials name, if they have a role.

@@ -14,7 +14,6 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/datasets"
-	"credence/internal/db"
 	"credence/internal/jobs"
 	"credence/internal/library"
 	"credence/internal/memo"
@@ -26,11 +25,14 @@ import (
 
 // Config is what the server stands on.
 type Config struct {
-	DB      *db.DB
-	Library *library.Service
-	Runs    *runs.Service
-	Runner  *jobs.Runner
-	Auth    *auth.Service
+	Auth     *auth.Service
+	Runner   *jobs.Runner
+	Runs     *runs.Service
+	Library  *library.Service
+	Datasets *datasets.Service
+	Graphs   *workbench.Library
+	NVD      *workbench.NVD
+	Monitors *monitor.Monitors
 	// BasePath is the path under which a proxy shows the site, or empty.
 	BasePath string
 	// Instance tells this server's cookie from that of another on the same host.
@@ -39,26 +41,21 @@ type Config struct {
 	Proxies []netip.Prefix
 }
 
+// server holds what the middleware needs.
 type server struct {
-	Config
 	common
-	api      huma.API
-	graphs   *workbench.Library
-	monitors *monitor.Monitors
-	people   peoplePages
-	metrics  metrics
+	people  peoplePages
+	metrics metrics
 }
 
 // Plot styles its SVG inline, and Graphviz is WebAssembly.
 const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; " +
 	"img-src 'self' data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
 
-// New returns the whole site, and a function that ends its work in the background.
-func New(config Config) (site http.Handler, stop func()) {
-	s := &server{Config: config, common: common{BaseOf(config.BasePath), config.Auth.Withdrawn, new(atomic.Int64)}}
+// New returns the whole site.
+func New(config Config) http.Handler {
+	s := &server{common: common{BaseOf(config.BasePath), config.Auth.Withdrawn, new(atomic.Int64)}}
 	s.people = peoplePages{s.common, config.Auth, "credence_" + config.Instance}
-	s.graphs = workbench.NewLibrary(config.Library)
-	s.monitors = monitor.New(config.DB, config.Runner.Blobs, s.graphs)
 	e := echo.New()
 	e.HTTPErrorHandler = s.showError
 	e.IPExtractor = clientAddress(config.Proxies)
@@ -72,9 +69,8 @@ func New(config Config) (site http.Handler, stop func()) {
 		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
 		s.guard,
 	)
-	s.startAPI(e)
-	s.route(e)
-	return e, s.monitors.Close
+	s.route(e, newAPI(e, s.base), config)
+	return e
 }
 
 // BaseOf returns a base path with a slash at either end.
@@ -94,27 +90,27 @@ func (s *server) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func (s *server) route(e *echo.Echo) {
+func (s *server) route(e *echo.Echo, api huma.API, with Config) {
 	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
 	e.GET("/"+static.Prefix()+"*", echo.StaticDirectoryHandler(static.Files, false), cacheForEver)
 	s.people.route(e)
-	peopleAPI{s.Auth}.route(s.api)
-	runs := runPages{s.common, s.Runs, memo.New[audience, *feed](64)}
-	runs.route(e, s.api)
-	workerPages{s.common, s.Runs, s.Runner}.route(e, s.api)
-	routeSpecAPI(s.api)
-	s.routeCalculator(e, s.api)
-	s.metrics = routeMetrics(e, s.Runner, s.viewers)
+	peopleAPI{with.Auth}.route(api)
+	runs := runPages{s.common, with.Runs, memo.New[audience, *feed](64)}
+	runs.route(e, api)
+	workerPages{s.common, with.Runs, with.Runner}.route(e, api)
+	routeSpecAPI(api)
+	s.routeCalculator(e, api)
+	s.metrics = routeMetrics(e, with.Runner, s.viewers)
 
-	formPages{s.common, s.Runs, s.Library}.route(e)
+	formPages{s.common, with.Runs, with.Library}.route(e)
 
-	shelves := shelfPages{s.common, s.Library}
-	shelves.route(e, s.api)
-	binPages{shelves, s.Runs, s.monitors}.route(e, s.api)
-	datasetPages{shelves, datasets.New(s.Library)}.route(e, s.api)
-	graphPages{shelves, s.graphs, workbench.NewNVD(s.Library), s.monitors}.route(e, s.api)
+	shelves := shelfPages{s.common, with.Library}
+	shelves.route(e, api)
+	binPages{shelves, with.Runs, with.Monitors}.route(e, api)
+	datasetPages{shelves, with.Datasets}.route(e, api)
+	graphPages{shelves, with.Graphs, with.NVD, with.Monitors}.route(e, api)
 
-	watchPages{common: s.common, monitors: s.monitors, library: s.Library, runs: s.Runs}.route(e, s.api)
+	watchPages{common: s.common, monitors: with.Monitors, library: with.Library, runs: with.Runs}.route(e, api)
 }
 
 func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {
