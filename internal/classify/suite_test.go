@@ -179,6 +179,10 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 		if _, err := c.Fit(ctx, a.training(t), Settings{}, 1); !errors.Is(err, context.Canceled) {
 			t.Errorf("got %v", err)
 		}
+		training := a.training(t)
+		if _, err := fit(t, c, training, Settings{}).Predict(ctx, training.Table, training.Rows); !errors.Is(err, context.Canceled) {
+			t.Errorf("predicting gives %v", err)
+		}
 	},
 	"refuses bad training": func(t *testing.T, c Classifier, a, _ sample) {
 		good := a.training(t)

@@ -22,7 +22,7 @@ const (
 	// A stored row is its time and its score, as little-endian 64-bit numbers.
 	rowBytes = 16
 	// blockRows is how many of a source's rows are read at a time.
-	blockRows = 2048
+	blockRows = 1024
 )
 
 var errDamaged = errors.New("the trial's stored scores are damaged")
@@ -117,14 +117,16 @@ func (c *cursor) readPast(start int64, length time.Duration, block []byte) (int6
 				return last, nil
 			}
 		}
-		rows := block[:min(c.end-c.next, blockRows)*rowBytes]
-		if _, err := c.body.ReadAt(rows, c.next*rowBytes); err != nil {
+		count := int(min(c.end-c.next, blockRows))
+		if _, err := c.body.ReadAt(block[:count*rowBytes], c.next*rowBytes); err != nil {
 			return 0, err
 		}
-		for ; len(rows) > 0; rows, c.next = rows[rowBytes:], c.next+1 {
-			c.Times = append(c.Times, int64(binary.LittleEndian.Uint64(rows)))
-			c.Scores = append(c.Scores, math.Float64frombits(binary.LittleEndian.Uint64(rows[8:])))
+		times, scores := slices.Grow(c.Times, count), slices.Grow(c.Scores, count)
+		for at := 0; at < count*rowBytes; at += rowBytes {
+			times = append(times, int64(binary.LittleEndian.Uint64(block[at:])))
+			scores = append(scores, math.Float64frombits(binary.LittleEndian.Uint64(block[at+8:])))
 		}
+		c.Times, c.Scores, c.next = times, scores, c.next+int64(count)
 	}
 	return math.MaxInt64, nil
 }
