@@ -100,12 +100,8 @@ func countByRule(ctx context.Context, dataset *testbed.Dataset, settings evaluat
 		}
 		for i, rule := range gridRules {
 			fusing.Rule = rule
-			windows, err := scores.Judge(ctx, fusing)
-			if err != nil {
+			if err := scores.Judge(ctx, fusing, func(_ fusion.Window, w evaluate.Judged) { counts[i].Count(w) }); err != nil {
 				return nil, err
-			}
-			for _, w := range windows {
-				counts[i].Count(w)
 			}
 		}
 	}

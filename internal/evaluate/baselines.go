@@ -50,17 +50,12 @@ func Baselines(ctx context.Context, scored Scored, length time.Duration) (baseli
 		})
 	}
 	add("always", func(fusion.Window) float64 { return 1 })
-	for w, err := range fusion.Fuse(ctx, scored.Scores, bayes) {
-		if err != nil {
-			return nil, err
-		}
-		judged := scored.Attacks.Judge(w, length)
+	return baselines, scored.Judge(ctx, bayes, func(w fusion.Window, judged Judged) {
 		for i := range baselines {
 			judged.Verdict = baselines[i].verdict(w)
 			baselines[i].Add(judged)
 		}
-	}
-	return baselines, nil
+	})
 }
 
 // meanOf scores a window by the mean vote of its sources.

@@ -6,14 +6,14 @@ import "credence/internal/fusion"
 // right, so abstaining cannot raise recall or accuracy. A ratio with nothing to
 // divide by is NaN.
 type Counts struct {
-	TruePositives    int
-	FalsePositives   int
-	FalseNegatives   int
-	TrueNegatives    int
-	UndecidedAttacks int
-	UndecidedNormals int
+	TruePositives    int `json:"true_positives" label:"TP"`
+	FalsePositives   int `json:"false_positives" label:"FP"`
+	FalseNegatives   int `json:"false_negatives" label:"FN"`
+	TrueNegatives    int `json:"true_negatives" label:"TN"`
+	UndecidedAttacks int `json:"undecided_attacks" label:"Undecided attacks"`
+	UndecidedNormals int `json:"undecided_normals" label:"Undecided normal"`
 	// Ties counts the windows, among the negatives, that met the threshold exactly.
-	Ties int
+	Ties int `json:"ties" label:"Ties"`
 }
 
 // Count adds a window.

@@ -2,6 +2,7 @@ package evaluate
 
 import (
 	"cmp"
+	"iter"
 	"slices"
 
 	"credence/internal/fusion"
@@ -20,10 +21,10 @@ func BestPrecision(windows []Judged, steps int) []float64 {
 	}
 	best := make([]float64, steps)
 	alarms, hits := 0, 0
-	for _, level := range scoreLevels(windows) {
-		for _, i := range level {
+	for level := range scoreLevels(windows) {
+		for _, member := range level {
 			alarms++
-			if windows[i].Attack {
+			if windows[member.index].Attack {
 				hits++
 			}
 		}
@@ -34,24 +35,31 @@ func BestPrecision(windows []Judged, steps int) []float64 {
 	return best
 }
 
-// scoreLevels returns the indices of the decided windows by falling score, with
-// those that tie in one group.
-func scoreLevels(windows []Judged) [][]int {
-	var order []int
+// ranked is a window's score with its index.
+type ranked struct {
+	score float64
+	index int
+}
+
+// scoreLevels yields the decided windows by falling score, with those that tie in one group.
+func scoreLevels(windows []Judged) iter.Seq[[]ranked] {
+	order := make([]ranked, 0, len(windows))
 	for i, w := range windows {
 		if w.Decision != fusion.Undecided {
-			order = append(order, i)
+			order = append(order, ranked{w.Score, i})
 		}
 	}
-	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(windows[b].Score, windows[a].Score) })
-	var levels [][]int
-	first := 0
-	for next := 1; next <= len(order); next++ {
-		if next == len(order) || windows[order[first]].Score-windows[order[next]].Score > fusion.TieTolerance {
-			levels, first = append(levels, order[first:next]), next
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Compare(b.score, a.score) })
+	return func(yield func([]ranked) bool) {
+		for first, next := 0, 1; next <= len(order); next++ {
+			if next == len(order) || order[first].score-order[next].score > fusion.TieTolerance {
+				if !yield(order[first:next]) {
+					return
+				}
+				first = next
+			}
 		}
 	}
-	return levels
 }
 
 // Bin is a point of a calibration curve.
@@ -65,9 +73,6 @@ type Bin struct {
 // Calibration sorts the decided windows into bins of equal width by score, and
 // returns those that are not empty, ascending.
 func Calibration(windows []Judged, bins int) []Bin {
-	if bins < 1 {
-		return nil
-	}
 	curve := make([]Bin, bins)
 	for _, w := range windows {
 		if w.Decision != fusion.Undecided {

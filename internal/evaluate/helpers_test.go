@@ -24,7 +24,9 @@ func dempsterSettings() fusion.Settings {
 
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
-func scoredBy(sources ...fusion.SourceScores) Scored { return Scored{Scores: fusion.Scores{Sources: sources}} }
+func scoredBy(sources ...fusion.SourceScores) Scored {
+	return Scored{Scores: fusion.Scores{Sources: sources}}
+}
 
 func says(name string, times []int64, scores ...float64) fusion.SourceScores {
 	return fusion.SourceScores{Name: name, Times: times, Scores: scores}
@@ -32,11 +34,8 @@ func says(name string, times []int64, scores ...float64) fusion.SourceScores {
 
 func fuse(t *testing.T, scored Scored, settings fusion.Settings) (windows []fusion.Window) {
 	t.Helper()
-	for w, err := range fusion.Fuse(t.Context(), scored.Scores, settings) {
-		if err != nil {
-			t.Fatal(err)
-		}
-		windows = append(windows, w)
+	if err := scored.Judge(t.Context(), settings, func(w fusion.Window, _ Judged) { windows = append(windows, w) }); err != nil {
+		t.Fatal(err)
 	}
 	return windows
 }

@@ -21,23 +21,49 @@ func (t Truth) Judge(w fusion.Window, length time.Duration) Judged {
 	return Judged{start, w.Verdict, t.contains(start + int64(length/2))}
 }
 
-// Judge fuses the scores, and labels each window.
-func (s Scored) Judge(ctx context.Context, settings fusion.Settings) (windows []Judged, _ error) {
-	for w, err := range fusion.Fuse(ctx, s.Scores, settings) {
-		if err != nil {
-			return nil, err
-		}
-		windows = append(windows, s.Attacks.Judge(w, settings.Window))
+// Judge fuses the scores, and visits each window with its label.
+func (s Scored) Judge(ctx context.Context, settings fusion.Settings, visit func(fusion.Window, Judged)) error {
+	fuser, err := fusion.NewFuser(settings, fusion.State{})
+	if err != nil {
+		return err
 	}
-	return windows, nil
+	return fuser.Fuse(ctx, s.Scores, func(w fusion.Window) error {
+		visit(w, s.Attacks.Judge(w, settings.Window))
+		return nil
+	})
 }
 
 func (w Judged) falseAlarm() bool { return w.Decision == fusion.Attack && !w.Attack }
 
-// follows reports whether w is consecutive to an earlier window of the given length.
-func (w Judged) follows(earlier Judged, length time.Duration) bool {
-	return fusion.Consecutive(time.Duration(w.Start-earlier.Start) - length)
+// Response is how a detector's alarms look to an operator. A ratio with nothing
+// to divide by is NaN.
+type Response struct {
+	// Attacks counts runs of consecutive attack windows, and Missed those without an alarm.
+	Missed  int `json:"attacks_missed" label:"Attacks missed"`
+	Attacks int `json:"attacks" label:"Attacks"`
+	// FalseAlarms counts runs of consecutive false-positive windows.
+	FalseAlarms int     `json:"false_alarms" label:"False alarms"`
+	NormalHours float64 `json:"normal_hours" label:"Normal hours"`
+	// DelaySum adds up, over the detected attacks, the seconds from the start of
+	// the first window to the end of the first that alarms.
+	DelaySum float64
 }
+
+// Add returns the response over both sets of windows together.
+func (r Response) Add(other Response) Response {
+	r.FalseAlarms += other.FalseAlarms
+	r.NormalHours += other.NormalHours
+	r.Attacks += other.Attacks
+	r.Missed += other.Missed
+	r.DelaySum += other.DelaySum
+	return r
+}
+
+// FalseAlarmsPerHour returns the false alarms in an hour of normal time.
+func (r Response) FalseAlarmsPerHour() float64 { return float64(r.FalseAlarms) / r.NormalHours }
+
+// MeanDelay returns the mean seconds until a detected attack's first alarm.
+func (r Response) MeanDelay() float64 { return r.DelaySum / float64(r.Attacks-r.Missed) }
 
 // Tally judges one scenario's windows, one at a time and in order.
 type Tally struct {
@@ -56,7 +82,7 @@ type Tally struct {
 func (t *Tally) Add(w Judged) {
 	var before Judged
 	span := t.Length
-	if t.Counts.Windows() > 0 && w.follows(t.previous, t.Length) {
+	if t.continues(w) {
 		before, span = t.previous, time.Duration(w.Start-t.previous.Start)
 	}
 	t.response, t.previous = t.until(span), w
@@ -75,6 +101,11 @@ func (t *Tally) Add(w Judged) {
 		r.DelaySum += (time.Duration(w.Start-t.onset) + t.Length).Seconds()
 		t.detected = true
 	}
+}
+
+// continues reports whether w is consecutive to the latest window.
+func (t *Tally) continues(w Judged) bool {
+	return t.Counts.Windows() > 0 && fusion.Consecutive(time.Duration(w.Start-t.previous.Start)-t.Length)
 }
 
 // Response returns how the windows so far look to an operator.

@@ -100,6 +100,9 @@ func alertTimes(alerts []testbed.Alert) []int64 {
 
 // pick returns the labelled scenario of the given name, and the others.
 func pick(dataset *testbed.Dataset, name string, settings Settings) (target labelled, others []labelled, err error) {
+	if err := settings.Validate(); err != nil {
+		return labelled{}, nil, err
+	}
 	scenarios, skipped := label(dataset, settings)
 	for _, s := range skipped {
 		if s.Names[0] == name {

@@ -25,15 +25,15 @@ func rate(ctx context.Context, source detect.Source, scenarios []labelled) (*fus
 	var c Counts
 	for _, scenario := range scenarios {
 		scores, err := detect.Score(ctx, scenario.Scenario, []detect.Source{source})
+		if err == nil {
+			err = scores.Means(ctx, ratingWindow, func(w fusion.Window) error {
+				w.Verdict = fusion.Decide(w.Sources[0].Score, 0.5)
+				c.Count(scenario.truth.Judge(w, ratingWindow))
+				return nil
+			})
+		}
 		if err != nil {
 			return nil, err
-		}
-		for w, err := range scores.Means(ctx, ratingWindow) {
-			if err != nil {
-				return nil, err
-			}
-			w.Verdict = fusion.Decide(w.Sources[0].Score, 0.5)
-			c.Count(scenario.truth.Judge(w, ratingWindow))
 		}
 	}
 	share := func(alarms, windows int, prior float64) float64 {

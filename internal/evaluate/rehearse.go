@@ -55,9 +55,6 @@ type act struct {
 
 // planRehearsal returns the folds that can be scored, and the settings for them.
 func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings) (acts []act, _ Settings, _ error) {
-	if err := settings.Validate(); err != nil {
-		return nil, settings, err
-	}
 	_, others, err := pick(dataset, scenario, settings)
 	if err != nil {
 		return nil, settings, err
@@ -108,16 +105,15 @@ func OperatingPoint(ctx context.Context, rehearsal []Scored, settings fusion.Set
 	var joined []bool // whether a normal window is consecutive to the one before
 	hours := 0.0
 	for _, scores := range rehearsal {
-		windows, err := scores.Judge(ctx, settings)
+		tally := Tally{Length: settings.Window}
+		err := scores.Judge(ctx, settings, func(_ fusion.Window, w Judged) {
+			if !w.Attack {
+				normals, joined = append(normals, w), append(joined, tally.continues(w) && !tally.previous.Attack)
+			}
+			tally.Add(w)
+		})
 		if err != nil {
 			return 0, err
-		}
-		tally := Tally{Length: settings.Window}
-		for i, w := range windows {
-			if tally.Add(w); !w.Attack {
-				normals = append(normals, w)
-				joined = append(joined, i > 0 && w.follows(windows[i-1], settings.Window) && !windows[i-1].Attack)
-			}
 		}
 		hours += tally.Response().NormalHours
 	}
@@ -126,8 +122,9 @@ func OperatingPoint(ctx context.Context, rehearsal []Scored, settings fusion.Set
 	}
 	alarming := make([]bool, len(normals))
 	alarms, covered := 0, 0
-	for _, level := range scoreLevels(normals) {
-		for _, i := range level {
+	for level := range scoreLevels(normals) {
+		for _, member := range level {
+			i := member.index
 			alarming[i] = true
 			alarms++
 			if joined[i] && alarming[i-1] {
@@ -139,7 +136,7 @@ func OperatingPoint(ctx context.Context, rehearsal []Scored, settings fusion.Set
 		}
 		covered += len(level)
 		if float64(alarms)/hours > falseAlarmsPerHour || ratio(covered, len(normals)) > maxAlarmShare {
-			return normals[level[0]].Score, nil
+			return level[0].score, nil
 		}
 	}
 	return 0, nil

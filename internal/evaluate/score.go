@@ -38,9 +38,6 @@ func unscored(rows int) []float64 { return slices.Repeat([]float64{math.NaN()}, 
 // row. Features match across scenarios by name, and missing values are estimated.
 // A source that reads none of the selected features is silent.
 func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) (Scored, error) {
-	if err := settings.Validate(); err != nil {
-		return Scored{}, err
-	}
 	target, others, err := pick(dataset, scenario, settings)
 	if err != nil {
 		return Scored{}, err
@@ -68,15 +65,21 @@ type job struct {
 	rating *fusion.Rating
 }
 
-func newJob(ctx context.Context, t task) (j job, err error) {
-	j = job{task: t, features: t.view.Features(t.learned.Recordings), scores: unscored(t.scored.Rows())}
-	if j.medians, err = t.learned.Medians(ctx, j.features); err != nil {
-		return j, err
+func newJobs(ctx context.Context, tasks []task) (jobs []job, err error) {
+	for _, t := range tasks {
+		j := job{task: t, features: t.view.Features(t.learned.Recordings), scores: unscored(t.scored.Rows())}
+		if j.medians, err = t.learned.Medians(ctx, j.features); err == nil {
+			j.learnedTable, err = t.learned.Table(ctx, j.features, j.medians)
+		}
+		if err == nil {
+			j.scoredTable, err = t.scored.Table(ctx, j.features, j.medians)
+		}
+		if err != nil {
+			return nil, t.blame(err)
+		}
+		jobs = append(jobs, j)
 	}
-	if j.learnedTable, err = t.learned.Table(ctx, j.features, j.medians); err == nil {
-		j.scoredTable, err = t.scored.Table(ctx, j.features, j.medians)
-	}
-	return j, j.blame(err)
+	return jobs, nil
 }
 
 func (t task) blame(err error) error {
@@ -84,16 +87,6 @@ func (t task) blame(err error) error {
 		return fmt.Errorf("source %s: %w", t.view.Name(), err)
 	}
 	return nil
-}
-
-func newJobs(ctx context.Context, tasks []task) (jobs []job, err error) {
-	jobs = make([]job, len(tasks))
-	for i, t := range tasks {
-		if jobs[i], err = newJob(ctx, t); err != nil {
-			return nil, err
-		}
-	}
-	return jobs, nil
 }
 
 // execute runs the tasks planned for the targets, and returns each one's scores.

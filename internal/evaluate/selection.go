@@ -12,9 +12,6 @@ import (
 	"credence/internal/seed"
 )
 
-// maxSearch bounds the population and the number of generations.
-const maxSearch = 1000
-
 // SelectionSettings configures the selection of features by NSGA-II.
 type SelectionSettings struct {
 	// Generations includes the first, random one.
@@ -34,18 +31,12 @@ func DefaultSelectionSettings() SelectionSettings {
 	return SelectionSettings{Population: 20, Generations: 20, Fuse: fusion.DefaultSettings()}
 }
 
-// Validate refuses the first setting that cannot be used.
-// Nil settings, which select nothing, are valid.
+// Validate refuses the first setting that cannot be used, but for the size of
+// the search, which nsga checks. Nil settings, which select nothing, are valid.
 func (s *SelectionSettings) Validate() error {
 	switch {
 	case s == nil:
 		return nil
-	case s.Population < 2 || s.Population > maxSearch:
-		return refusal.Field("population", "must be from 2 to %d, and is %d", maxSearch, s.Population)
-	case s.Generations < 1 || s.Generations > maxSearch:
-		return refusal.Field("generations", "must be from 1 to %d, and is %d", maxSearch, s.Generations)
-	case s.MinFeatures < 0:
-		return refusal.Field("min_features", "must not be negative, and is %d", s.MinFeatures)
 	case s.MaxFeatures != 0 && s.MaxFeatures < s.MinFeatures:
 		return refusal.Field("max_features", "must be 0, for no bound, or at least %d, and is %d", max(s.MinFeatures, 1), s.MaxFeatures)
 	}

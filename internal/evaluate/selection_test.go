@@ -83,8 +83,6 @@ func TestScoredLabelsNeverChangeTheChoice(t *testing.T) {
 
 func TestBadSelectionSettingsNameTheirField(t *testing.T) {
 	for field, spoil := range map[string]func(*SelectionSettings){
-		"population":   func(s *SelectionSettings) { s.Population = 0 },
-		"generations":  func(s *SelectionSettings) { s.Generations = 0 },
 		"min_features": func(s *SelectionSettings) { s.MinFeatures = 4 },
 		"max_features": func(s *SelectionSettings) { s.MinFeatures, s.MaxFeatures = 2, 1 },
 		"max_conflict": func(s *SelectionSettings) { s.Fuse.MaxConflict = 2 },

@@ -3,7 +3,6 @@ package fusion
 import (
 	"context"
 	"errors"
-	"iter"
 
 	"credence/internal/belief"
 )
@@ -51,31 +50,18 @@ func (f *Fuser) Step(w *Window) error {
 	return f.decide(w)
 }
 
-// Windows steps through the windows of the scores, which follow any that the fuser
-// has had. An error is the last thing that it yields.
-func (f *Fuser) Windows(ctx context.Context, scores Scores) iter.Seq2[Window, error] {
-	return func(yield func(Window, error) bool) {
-		for _, source := range scores.Sources {
-			f.Rate(source.Name, source.Rating)
-		}
-		for w, err := range scores.Means(ctx, f.settings.Window) {
-			if err == nil {
-				err = f.Step(&w)
-			}
-			if !yield(w, err) || err != nil {
-				return
-			}
-		}
+// Fuse steps through the windows of the scores, which follow any that the fuser has
+// had, and visits each. It stops at the first error.
+func (f *Fuser) Fuse(ctx context.Context, scores Scores, visit func(Window) error) error {
+	for _, source := range scores.Sources {
+		f.Rate(source.Name, source.Rating)
 	}
-}
-
-// Fuse yields the windows of a whole recording, as a new fuser decides them.
-func Fuse(ctx context.Context, scores Scores, settings Settings) iter.Seq2[Window, error] {
-	f, err := NewFuser(settings, State{})
-	if err != nil {
-		return func(yield func(Window, error) bool) { yield(Window{}, err) }
-	}
-	return f.Windows(ctx, scores)
+	return scores.Means(ctx, f.settings.Window, func(w Window) error {
+		if err := f.Step(&w); err != nil {
+			return err
+		}
+		return visit(w)
+	})
 }
 
 // Assess returns the score under each of Criteria of sources that are not

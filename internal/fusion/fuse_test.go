@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"iter"
 	"math"
 	"reflect"
 	"slices"
@@ -28,19 +27,17 @@ func dempsterSettings() Settings {
 
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
-func collect(windows iter.Seq2[Window, error]) (all []Window, _ error) {
-	for w, err := range windows {
-		if err != nil {
-			return all, err
-		}
-		all = append(all, w)
+func collect(ctx context.Context, scores Scores, settings Settings) (all []Window, _ error) {
+	fuser, err := NewFuser(settings, State{})
+	if err == nil {
+		err = fuser.Fuse(ctx, scores, func(w Window) error { all = append(all, w); return nil })
 	}
-	return all, nil
+	return all, err
 }
 
 func fuse(t *testing.T, scores Scores, settings Settings) []Window {
 	t.Helper()
-	windows, err := collect(Fuse(t.Context(), scores, settings))
+	windows, err := collect(t.Context(), scores, settings)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,7 +168,7 @@ func TestBadFuseSettingsNameTheirField(t *testing.T) {
 	} {
 		settings := dempsterSettings()
 		spoil(&settings)
-		_, err := collect(Fuse(t.Context(), Scores{}, settings))
+		_, err := collect(t.Context(), Scores{}, settings)
 		if len(refusal.All(err).Of(field)) != 1 {
 			t.Errorf("%s: got %v", field, err)
 		}
@@ -184,7 +181,7 @@ func TestBadScoresNameTheirPlace(t *testing.T) {
 		"row 2: the score NaN": {"a", []int64{0, 1}, []float64{0, math.NaN()}, nil},
 		"row 2 is earlier":     {"a", []int64{1, 0}, []float64{0, 0}, nil},
 	} {
-		if _, err := collect(Fuse(t.Context(), Scores{Sources: []SourceScores{source}}, dempsterSettings())); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := collect(t.Context(), Scores{Sources: []SourceScores{source}}, dempsterSettings()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -252,12 +249,11 @@ func TestAFuserGoesOnFromItsStoredState(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		windows, err := collect(fuser.Windows(t.Context(), scores.Within(from, from+150*second)))
+		err = fuser.Fuse(t.Context(), scores.Within(from, from+150*second), func(w Window) error { got = append(got, w); return nil })
 		stored, unstorable := json.Marshal(fuser.State())
 		if err = errors.Join(err, unstorable, json.Unmarshal(stored, &state)); err != nil {
 			t.Fatal(err)
 		}
-		got = append(got, windows...)
 	}
 	if want := fuse(t, scores, DefaultSettings()); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, want %+v", got, want)
@@ -266,13 +262,8 @@ func TestAFuserGoesOnFromItsStoredState(t *testing.T) {
 
 func TestFusingStopsAtTheNextWindow(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	defer cancel()
-	var errs []error
-	for _, err := range Fuse(ctx, Scores{Lost: []int64{0, 20 * second, 40 * second}}, DefaultSettings()) {
-		errs = append(errs, err)
-		cancel()
-	}
-	if !slices.Equal(errs, []error{nil, context.Canceled}) {
-		t.Errorf("got %v", errs)
+	cancel()
+	if got, err := collect(ctx, Scores{Lost: []int64{0, 20 * second, 40 * second}}, DefaultSettings()); len(got) > 1 || !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, %v", got, err)
 	}
 }

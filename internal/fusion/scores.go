@@ -1,9 +1,9 @@
 package fusion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"math"
 	"slices"
 	"strings"
@@ -92,23 +92,19 @@ func (s SourceScores) Check() error {
 	return s.Rating.Check()
 }
 
-// Means yields, in order, the windows that hold or lost any row, with only their
-// starts and sources. An error is the last thing that it yields.
-func (s Scores) Means(ctx context.Context, length time.Duration) iter.Seq2[Window, error] {
-	return func(yield func(Window, error) bool) {
-		for _, source := range s.Sources {
-			if err := source.Check(); err != nil {
-				yield(Window{}, fmt.Errorf("source %s: %w", source.Name, err))
-				return
-			}
-		}
-		rest := Scores{slices.Clone(s.Sources), s.Lost}
-		for first, found := rest.first(); found; first, found = rest.first() {
-			if err := ctx.Err(); !yield(rest.take(WindowStart(first, length), length), err) || err != nil {
-				return
-			}
+// Means visits, in order, the windows that hold or lost any row, with only their
+// starts and sources. It stops at the first error.
+func (s Scores) Means(ctx context.Context, length time.Duration, visit func(Window) error) (err error) {
+	for _, source := range s.Sources {
+		if err := source.Check(); err != nil {
+			return fmt.Errorf("source %s: %w", source.Name, err)
 		}
 	}
+	s.Sources = slices.Clone(s.Sources)
+	for first, found := s.first(); found && err == nil; first, found = s.first() {
+		err = cmp.Or(visit(s.take(WindowStart(first, length), length)), ctx.Err())
+	}
+	return err
 }
 
 // first returns the time of the earliest row, if there is one.

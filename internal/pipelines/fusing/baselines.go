@@ -42,12 +42,12 @@ func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
 	var lines []comparisonLine
 	for i, c := range slices.Concat([]contender{chosen}, baselinesOf(v, chosen.configuration)) {
 		m, score := c.pooled, pooledEstimate(c.rows, f1)
-		missed := pooledEstimate(c.rows, func(m metrics) float64 { return share(m.Missed, m.Attacks) })
+		missed := pooledEstimate(c.rows, func(m metrics) float64 { return share(m.Missed, m.Response.Attacks) })
 		lines = append(lines, comparisonLine{
 			c.title, m.F1, score.Range(), m.Precision, m.Recall, m.Accuracy, m.Wrong, m.Windows,
 			m.AlarmRate, pooledEstimate(c.rows, func(m metrics) float64 { return m.AlarmRate }).Range(),
 			m.Delay, pooledEstimate(c.rows, func(m metrics) float64 { return m.Delay }).Range(),
-			missed.Value, missed.Range(), share(m.counts().Undecided(), m.Windows), share(m.Ties, m.Windows),
+			missed.Value, missed.Range(), share(m.Undecided(), m.Windows), share(m.Ties, m.Windows),
 		})
 		series := report.Series{Name: c.title, Mark: report.Dots, Colour: report.Muted, Points: []report.Point{score.At(tabular.Text(c.title))}}
 		if i == 0 {

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
-	"iter"
 	"math"
 	"slices"
 	"sort"
@@ -136,42 +135,4 @@ func (c *cursor) forget(t int64) {
 	earlier, _ := slices.BinarySearch(c.Times, t)
 	gone := max(earlier-1, 0)
 	c.Times, c.Scores = append(c.Times[:0], c.Times[gone:]...), append(c.Scores[:0], c.Scores[gone:]...)
-}
-
-// stretches yields the scores under a fault, from a window's start on and a few whole
-// windows at a time. Each is valid until the next.
-func (d *detail) stretches(from int64, length time.Duration, fault evaluate.Fault) iter.Seq2[fusion.Scores, error] {
-	return func(yield func(fusion.Scores, error) bool) {
-		memory := int64(fault.Memory())
-		from := max(from, math.MinInt64+memory)
-		cursors, end := make([]cursor, len(d.Sources)), int64(0)
-		for i, source := range d.Sources {
-			cursors[i] = cursor{source, d.body, end, end + d.Rows[i]}
-			if end += d.Rows[i]; d.Rows[i] < 0 || d.Rows[i] > d.body.Size()/rowBytes {
-				yield(fusion.Scores{}, errDamaged)
-				return
-			}
-			if err := cursors[i].seek(from - memory); err != nil {
-				yield(fusion.Scores{}, err)
-				return
-			}
-		}
-		block := make([]byte, min(end, blockRows)*rowBytes)
-		for from < math.MaxInt64 {
-			held, until := evaluate.Scored{Scenario: d.Scenario}, int64(math.MaxInt64)
-			for i := range cursors {
-				cursors[i].forget(from - memory)
-				reached, err := cursors[i].readPast(from, length, block)
-				if err != nil {
-					yield(fusion.Scores{}, err)
-					return
-				}
-				held.Sources, until = append(held.Sources, cursors[i].SourceScores), min(until, reached)
-			}
-			if !yield(evaluate.Inject(held, fault).Within(from, until), nil) {
-				return
-			}
-			from = until
-		}
-	}
 }

@@ -7,50 +7,22 @@ import (
 
 // metrics judges a set of windows. The counts let sets be pooled.
 type metrics struct {
-	F1               float64 `json:"f1" label:"F1"`
-	Precision        float64 `json:"precision" label:"Precision"`
-	Recall           float64 `json:"recall" label:"Recall"`
-	Accuracy         float64 `json:"accuracy" label:"Accuracy"`
-	Wrong            int     `json:"wrong" label:"Wrong"`
-	Windows          int     `json:"windows" label:"Windows"`
-	AlarmRate        float64 `json:"false_alarms_per_hour" label:"False alarms an hour"`
-	Delay            float64 `json:"delay_s" label:"Delay (s)"`
-	Missed           int     `json:"attacks_missed" label:"Attacks missed"`
-	Attacks          int     `json:"attacks" label:"Attacks"`
-	FalseAlarms      int     `json:"false_alarms" label:"False alarms"`
-	NormalHours      float64 `json:"normal_hours" label:"Normal hours"`
-	TruePositives    int     `json:"true_positives" label:"TP"`
-	FalsePositives   int     `json:"false_positives" label:"FP"`
-	FalseNegatives   int     `json:"false_negatives" label:"FN"`
-	TrueNegatives    int     `json:"true_negatives" label:"TN"`
-	UndecidedAttacks int     `json:"undecided_attacks" label:"Undecided attacks"`
-	UndecidedNormals int     `json:"undecided_normals" label:"Undecided normal"`
-	Ties             int     `json:"ties" label:"Ties"`
+	F1        float64 `json:"f1" label:"F1"`
+	Precision float64 `json:"precision" label:"Precision"`
+	Recall    float64 `json:"recall" label:"Recall"`
+	Accuracy  float64 `json:"accuracy" label:"Accuracy"`
+	Wrong     int     `json:"wrong" label:"Wrong"`
+	Windows   int     `json:"windows" label:"Windows"`
+	AlarmRate float64 `json:"false_alarms_per_hour" label:"False alarms an hour"`
+	Delay     float64 `json:"delay_s" label:"Delay (s)"`
+	evaluate.Response
+	evaluate.Counts
 }
 
 func judge(t evaluate.Tally) metrics { return metricsOf(t.Counts, t.Response()) }
 
 func metricsOf(c evaluate.Counts, r evaluate.Response) metrics {
-	return metrics{
-		c.F1(), c.Precision(), c.Recall(), c.Accuracy(), c.Wrong(), c.Windows(),
-		r.FalseAlarmsPerHour(), r.MeanDelay(), r.Missed, r.Attacks, r.FalseAlarms, r.NormalHours,
-		c.TruePositives, c.FalsePositives, c.FalseNegatives, c.TrueNegatives, c.UndecidedAttacks, c.UndecidedNormals, c.Ties,
-	}
-}
-
-func (m metrics) counts() evaluate.Counts {
-	return evaluate.Counts{
-		TruePositives: m.TruePositives, FalsePositives: m.FalsePositives, FalseNegatives: m.FalseNegatives, TrueNegatives: m.TrueNegatives,
-		UndecidedAttacks: m.UndecidedAttacks, UndecidedNormals: m.UndecidedNormals, Ties: m.Ties,
-	}
-}
-
-func (m metrics) response() evaluate.Response {
-	response := evaluate.Response{FalseAlarms: m.FalseAlarms, NormalHours: m.NormalHours, Attacks: m.Attacks, Missed: m.Missed}
-	if detected := m.Attacks - m.Missed; detected > 0 {
-		response.DelaySum = m.Delay * float64(detected)
-	}
-	return response
+	return metrics{c.F1(), c.Precision(), c.Recall(), c.Accuracy(), c.Wrong(), c.Windows(), r.FalseAlarmsPerHour(), r.MeanDelay(), r, c}
 }
 
 // pool judges the windows of all rows together.
@@ -58,7 +30,12 @@ func pool(rows []row) metrics {
 	var counts evaluate.Counts
 	var response evaluate.Response
 	for i := range rows {
-		counts, response = counts.Add(rows[i].Result.counts()), response.Add(rows[i].Result.response())
+		m := &rows[i].Result.metrics
+		counts, response = counts.Add(m.Counts), response.Add(m.Response)
+		// A stored row has the mean delay in place of the sum.
+		if detected := m.Response.Attacks - m.Missed; detected > 0 {
+			response.DelaySum += m.Delay * float64(detected)
+		}
 	}
 	return metricsOf(counts, response)
 }

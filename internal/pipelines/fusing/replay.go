@@ -3,6 +3,7 @@ package fusing
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -67,29 +68,58 @@ type outline struct {
 	Incidents   []fusion.Incident `json:"incidents,omitempty"`
 }
 
-// windows yields the windows from a part on, in bounded memory.
+// windows yields the windows from a part on. An error is the last thing that it yields.
 func (r replay) windows(ctx context.Context, from part) iter.Seq2[fusion.Window, error] {
-	fuser, err := fusion.NewFuser(r.settings, from.State)
-	if err != nil {
-		return func(yield func(fusion.Window, error) bool) { yield(fusion.Window{}, err) }
-	}
-	return r.feed(ctx, fuser, from.Start)
-}
-
-func (r replay) feed(ctx context.Context, fuser *fusion.Fuser, from int64) iter.Seq2[fusion.Window, error] {
 	return func(yield func(fusion.Window, error) bool) {
-		for scores, err := range r.stretches(from, r.settings.Window, r.fault) {
-			if err != nil {
-				yield(fusion.Window{}, err)
-				return
-			}
-			for w, err := range fuser.Windows(ctx, scores) {
-				if !yield(w, err) || err != nil {
-					return
+		fuser, err := fusion.NewFuser(r.settings, from.State)
+		if err == nil {
+			err = r.fuse(ctx, fuser, from.Start, func(w fusion.Window) error {
+				if !yield(w, nil) {
+					return errEnough
 				}
-			}
+				return nil
+			})
+		}
+		if err != nil && !errors.Is(err, errEnough) {
+			yield(fusion.Window{}, err)
 		}
 	}
+}
+
+var errEnough = errors.New("the reader wants no more windows")
+
+// fuse feeds a fuser the scores under a fault, from a window's start on. It holds
+// only a few whole windows at a time.
+func (r replay) fuse(ctx context.Context, fuser *fusion.Fuser, from int64, visit func(fusion.Window) error) error {
+	memory := int64(r.fault.Memory())
+	from = max(from, math.MinInt64+memory)
+	cursors, end := make([]cursor, len(r.Sources)), int64(0)
+	for i, source := range r.Sources {
+		cursors[i] = cursor{source, r.body, end, end + r.Rows[i]}
+		if end += r.Rows[i]; r.Rows[i] < 0 || r.Rows[i] > r.body.Size()/rowBytes {
+			return errDamaged
+		}
+		if err := cursors[i].seek(from - memory); err != nil {
+			return err
+		}
+	}
+	block := make([]byte, min(end, blockRows)*rowBytes)
+	for from < math.MaxInt64 {
+		held, until := evaluate.Scored{Scenario: r.Scenario}, int64(math.MaxInt64)
+		for i := range cursors {
+			cursors[i].forget(from - memory)
+			reached, err := cursors[i].readPast(from, r.settings.Window, block)
+			if err != nil {
+				return err
+			}
+			held.Sources, until = append(held.Sources, cursors[i].SourceScores), min(until, reached)
+		}
+		if err := fuser.Fuse(ctx, evaluate.Inject(held, r.fault).Within(from, until), visit); err != nil {
+			return err
+		}
+		from = until
+	}
+	return nil
 }
 
 // survey is what one pass over all of a replay's windows finds.
@@ -109,10 +139,7 @@ func (r replay) survey(ctx context.Context, curves bool) (s survey, _ error) {
 	var state fusion.State
 	var incidents fusion.Incidents
 	var all []evaluate.Judged
-	for w, err := range r.feed(ctx, fuser, beginning.Start) {
-		if err != nil {
-			return s, err
-		}
+	err = r.fuse(ctx, fuser, beginning.Start, func(w fusion.Window) error {
 		judged := r.Attacks.Judge(w, s.Length)
 		switch s.Counts.Windows() % partWindows {
 		case 0:
@@ -130,6 +157,10 @@ func (r replay) survey(ctx context.Context, curves bool) (s survey, _ error) {
 				s.distrusted = slices.Insert(s.distrusted, i, fusion.LocationOf(source))
 			}
 		}
+		return nil
+	})
+	if err != nil {
+		return s, err
 	}
 	s.Precision, s.Calibration = evaluate.BestPrecision(all, recallSteps), evaluate.Calibration(all, calibrationBins)
 	s.Incidents = incidents.List

@@ -76,6 +76,12 @@ func collect[T any](t *testing.T, values iter.Seq2[T, error]) (all []T) {
 	return all
 }
 
+func atOnce(t *testing.T, scored evaluate.Scored, settings fusion.Settings) (all []fusion.Window) {
+	t.Helper()
+	check(t, scored.Judge(t.Context(), settings, func(w fusion.Window, _ evaluate.Judged) { all = append(all, w) }))
+	return all
+}
+
 func adaptively(seconds float64, fault evaluate.FaultKind) result {
 	return result{deciding: deciding{Rule: fusion.Adaptive, Criterion: fusion.Pignistic, Window: seconds, Fault: fault, Faulty: "a+c"}, Threshold: 0.5}
 }
@@ -99,7 +105,7 @@ func TestEveryStoredPartIsAsIfAllWereFusedAtOnce(t *testing.T) {
 				check(t, err)
 				got = append(got, shown.windows...)
 			}
-			want := collect(t, fusion.Fuse(t.Context(), evaluate.Inject(scored, r.fault).Scores, r.settings))
+			want := atOnce(t, evaluate.Inject(scored, r.fault), r.settings)
 			if len(d.Outlines) != 1 || !reflect.DeepEqual(got, want) || seconds < 1 && len(o.Parts) < 3 {
 				t.Errorf("%q, %g s: %d windows in %d parts differ from the %d of the whole", fault, seconds, len(got), len(o.Parts), len(want))
 			}
@@ -128,7 +134,7 @@ func TestASmallTrialStoresOnlyItsRows(t *testing.T) {
 
 func TestScoresStoredAsJSONStillOpen(t *testing.T) {
 	scored, settings := uneven(100), fusion.DefaultSettings()
-	want := collect(t, fusion.Fuse(t.Context(), scored.Scores, settings))
+	want := atOnce(t, scored, settings)
 	for _, stored := range []any{scored, map[string]any{"scores": scored, "settings": settings}} {
 		encoded, err := json.Marshal(stored)
 		check(t, err)
@@ -170,14 +176,14 @@ func TestADamagedDetailIsRefusedOrHarmless(t *testing.T) {
 	}
 }
 
-// fuse is a context that ends at its nth check, and counts them all.
-type fuse struct {
+// countdown is a context that ends at its nth check, and counts them all.
+type countdown struct {
 	context.Context
 	checks atomic.Int64
 	last   int64
 }
 
-func (f *fuse) Err() error {
+func (f *countdown) Err() error {
 	if f.checks.Add(1) >= f.last {
 		return context.Canceled
 	}
@@ -191,7 +197,7 @@ func TestATrialStopsWhereverItIsCancelled(t *testing.T) {
 	for i, classifier := range classify.Choices.Values() {
 		s.Classifiers, s.Selections = []string{classifier}, []string{[]string{noSelection, nsga2}[i/6]}
 		run := func(last int64) (results []result, checks int64, err error) {
-			ctx := &fuse{Context: t.Context(), last: last}
+			ctx := &countdown{Context: t.Context(), last: last}
 			results, _, err = s.run(ctx, experiment.Env{}, trial{Scenario: "a", scoring: s.scorings()[0]}, s.decidings())
 			return results, ctx.checks.Load(), err
 		}

@@ -152,8 +152,8 @@ func answer(v view, ranking []contender) report.Page {
 	}
 	page.Support = []string{fmt.Sprintf("%s, from %s: it misses %d of %s and raises %s false alarms an hour.",
 		titleOf(evaluate.SplitChoices, best.Split), report.Count(len(best.rows), "scenario"),
-		m.Missed, report.Count(m.Attacks, "attack"), report.Round(m.AlarmRate))}
-	if undecided := m.counts().Undecided(); undecided > 0 {
+		m.Missed, report.Count(m.Response.Attacks, "attack"), report.Round(m.AlarmRate))}
+	if undecided := m.Undecided(); undecided > 0 {
 		page.Support = append(page.Support, fmt.Sprintf("It leaves %s (%.1f%%) undecided, and undecided counts as wrong.",
 			report.Count(undecided, "window"), 100*float64(undecided)/float64(m.Windows)))
 	}

@@ -131,13 +131,9 @@ func tally(t *testing.T, scores evaluate.Scored) evaluate.Counts {
 	t.Helper()
 	settings := fusion.DefaultSettings()
 	settings.Rule = "dempster"
-	windows, err := scores.Judge(t.Context(), settings)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var counts evaluate.Counts
-	for _, w := range windows {
-		counts.Count(w)
+	if err := scores.Judge(t.Context(), settings, func(_ fusion.Window, w evaluate.Judged) { counts.Count(w) }); err != nil {
+		t.Fatal(err)
 	}
 	return counts
 }
