@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"net/url"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -170,5 +171,29 @@ func TestFieldsThatChangeTheDataMakeRunsIncomparable(t *testing.T) {
 		if (read("verdict").String() == incomparable) != test.unlike || strings.Contains(result.Answer, incomparable) != test.unlike {
 			t.Errorf("%s against %s: %s", test.other, test.baseline, result.Answer)
 		}
+	}
+}
+
+func TestAnAlarmBudgetStoredAsTextPairsWithANumber(t *testing.T) {
+	run := func(budget tabular.Cell, f1 ...float64) Run {
+		type row struct {
+			Scenario int          `json:"scenario" label:"Scenario" role:"parameter"`
+			Budget   tabular.Cell `json:"alarm_budget" label:"Budget" role:"parameter"`
+			F1       float64      `json:"f1" label:"F1"`
+			Rule     string       `json:"rule" label:"Rule" role:"parameter"`
+			Recall   float64      `json:"recall" label:"Recall"`
+		}
+		var rows []row
+		for scenario, value := range f1 {
+			rows = append(rows, row{scenario, budget, value, "dempster", value})
+		}
+		return Run{Name: "run", Kind: fusing.Evaluation, Spec: []byte(`{}`), Results: experiment.Results{Frame: tabular.Of(rows).Frame()}}
+	}
+	want, _ := compared(t, nil, run(tabular.Number(0.5), firstDrug...), run(tabular.Number(0.5), secondDrug...))
+	got, _ := compared(t, nil, run(tabular.Text("0.5"), firstDrug...), run(tabular.Number(0.5), secondDrug...))
+	wanted, _ := want.Table("differences")
+	found, _ := got.Table("differences")
+	if got.Answer != want.Answer || len(got.Sections) != len(want.Sections) || !reflect.DeepEqual(found.Table, wanted.Table) {
+		t.Errorf("got %q with %v, want %q with %v", got.Answer, found.Table, want.Answer, wanted.Table)
 	}
 }

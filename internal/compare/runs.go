@@ -8,6 +8,7 @@ import (
 	"hash/maphash"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"credence/internal/experiment"
@@ -66,7 +67,15 @@ func newEntry(run Run, position int) (*entry, error) {
 		e.settings[setting.Name] = setting.Texts
 	}
 	for i, column := range run.Results.Columns {
-		e.columns[column.Name] = &run.Results.Series[i]
+		series := run.Results.Series[i]
+		if e.columns[column.Name] = &series; slices.Contains(run.Kind.Design.Numbers, column.Name) {
+			series.Cells = slices.Clone(series.Cells)
+			for code, cell := range series.Cells {
+				if number, err := strconv.ParseFloat(cell.String(), 64); err == nil {
+					series.Cells[code] = tabular.Number(number)
+				}
+			}
+		}
 	}
 	failure := e.column(experiment.ErrorColumn)
 	e.rows = rowsWhere(run.Results.Rows, func(r row) bool { return failure.At(r).IsEmpty() })

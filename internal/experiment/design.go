@@ -19,6 +19,8 @@ type Design struct {
 	Apart []Stratum
 	// Advantages say what a method was told. Rows pair whatever they hold.
 	Advantages []string
+	// Numbers lists parameters that are numbers, but were once stored as text.
+	Numbers []string
 	// Headline is the metric to lead with. Lower and Higher list the metrics
 	// that are better so.
 	Headline      string

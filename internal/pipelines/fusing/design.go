@@ -11,7 +11,7 @@ import (
 
 var (
 	evaluationDesign = experiment.Design{
-		Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"},
+		Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"}, Numbers: []string{"alarm_budget"},
 		Apart: []experiment.Stratum{
 			{Column: "data"}, {Column: "split", Usual: string(evaluate.SplitScenario)}, {Column: "labels", Usual: string(evaluate.LabelIntervals)},
 			{Column: "method", Usual: fused}, {Column: "fault"},

@@ -87,7 +87,7 @@ func adaptively(seconds float64, fault evaluate.FaultKind) result {
 }
 
 func TestEveryStoredPartIsAsIfAllWereFusedAtOnce(t *testing.T) {
-	s, scored := defaultSpec(), uneven(3*blockRows)
+	s, scored := defaultSpec(), uneven(6*blockRows)
 	s.FaultFrom, s.FaultTo = 0.1, 0.8
 	for _, fault := range append(evaluate.FaultChoices.Values(), "") {
 		for _, seconds := range []float64{0.7, 3600} {
@@ -147,7 +147,7 @@ func TestScoresStoredAsJSONStillOpen(t *testing.T) {
 
 func TestADamagedDetailIsRefusedOrHarmless(t *testing.T) {
 	s, of, random := defaultSpec(), adaptively(60, evaluate.Delayed), seed.Rand(1)
-	sound, refused := recorded(t, s, uneven(2*blockRows), of), 0
+	sound, refused := recorded(t, s, uneven(outlinedRows), of), 0
 	for i := range 300 {
 		damaged := slices.Clone(sound)
 		switch i % 3 {
