@@ -198,6 +198,15 @@ func TestAPIRevisesAndAsksAGraph(t *testing.T) {
 	wantText(t, answer.table("actions"), "B")
 	wantText(t, api[apiFault](s, http.StatusUnprocessableEntity, "GET "+graph+"/answer?evidence=Z%3Dtrue", "").Error, "Z")
 	wantText(t, api[apiFault](s, http.StatusUnprocessableEntity, "GET "+graph+"/answer?budget=-1", "").Error, "budget: ")
+
+	for field, query := range map[string]string{"budget": "?budget=-1", "version": "?version=x"} {
+		s.expect("the page", s.owner().get(graph+query), http.StatusUnprocessableEntity, field+": ")
+	}
+	api[watchState](s, http.StatusOK, "POST "+graph+"/watch/rules", `[{"node": "B", "signature": "77"}]`)
+	api[apiItem](s, http.StatusCreated, "POST "+graph+"/versions?from=2", fmt.Sprintf(strings.Replace(model, `"B"`, `"Relay"`, 1), 0.75))
+	if rules := api[watchState](s, http.StatusOK, "GET "+graph+"/watch", "").Rules; len(rules) != 1 || !strings.Contains(rules[0].Key, "Relay") {
+		t.Errorf("the rules did not follow a renamed node: %v", rules)
+	}
 }
 
 type watchState struct {

@@ -84,11 +84,10 @@ func TestADataSetIsEditedFromTwoPlaces(t *testing.T) {
 		t.Errorf("stored %+v", file)
 	}
 
-	// Number 1 was the empty scenario that a new data set starts with.
-	b.keys("#scenario-2-mark [name=start]", "goes")
-	b.keys("#scenario-4-mark [name=start]", "stays")
+	b.keys("#scenario-1-mark [name=start]", "goes")
+	b.keys("#scenario-3-mark [name=start]", "stays")
 	b.eval(`window.confirm = () => true`)
-	b.mouse("#scenario-2 [hx-confirm] button")
+	b.mouse("#scenario-1 [hx-confirm] button")
 	b.eval(`[...document.querySelectorAll(".mark [name=start]")].map(field => field.value).join() === ",stays"`)
 
 	b.mouse("#rename")

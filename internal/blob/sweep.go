@@ -14,8 +14,8 @@ import (
 	"github.com/gofrs/flock"
 )
 
-// lockFile is held by a sweep alone, or shared by those who copy the folder.
-const lockFile = "lock"
+// lockSuffix names a file beside the folder, which a sweep locks alone and those who copy the folder share.
+const lockSuffix = ".lock"
 
 // ErrInUse means that something was left for a later sweep.
 var ErrInUse = errors.New("some files are in use")
@@ -39,7 +39,7 @@ func (s *Store) Held() []string {
 // Sweep removes the blobs that choose picks from those stored, but for any that is held meanwhile.
 // If choose fails, or the folder is frozen, it removes none.
 func (s *Store) Sweep(choose func(stored []string) ([]string, error)) error {
-	lock := flock.New(filepath.Join(s.folder, lockFile))
+	lock := flock.New(s.folder + lockSuffix)
 	if locked, err := lock.TryLock(); !locked {
 		return cmp.Or(err, ErrInUse)
 	}
@@ -69,7 +69,7 @@ func (s *Store) remove(hash string) error {
 
 // Freeze lets another process keep sweeps out of a store's folder, until it calls thaw or ends.
 func Freeze(ctx context.Context, folder string) (thaw func() error, err error) {
-	lock := flock.New(filepath.Join(folder, lockFile), flock.SetFlag(os.O_RDONLY))
+	lock := flock.New(folder+lockSuffix, flock.SetFlag(os.O_RDONLY))
 	if _, err = lock.TryRLockContext(ctx, 50*time.Millisecond); errors.Is(err, fs.ErrNotExist) {
 		err = nil // No server that sweeps has used the folder.
 	}
