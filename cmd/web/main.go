@@ -63,10 +63,6 @@ func newParser(ctx context.Context, console console) *kong.Kong {
 }
 
 func main() {
-	// Small trials keep so little alive that the collector would take a quarter of
-	// their time. This block is never touched, and makes it run less often.
-	ballast := make([]byte, 8<<20)
-	defer runtime.KeepAlive(ballast)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the process at once.
 	context.AfterFunc(ctx, stop)
