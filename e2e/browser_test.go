@@ -94,7 +94,8 @@ func (b *browser) read(selector, text string) {
 
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.eval(fmt.Sprintf(`(e => e && !e.disabled && e.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true})) + 1)(document.querySelector(%q))`, selector))
+	const click = `e => e && !e.disabled && e.dispatchEvent(new MouseEvent("click", {bubbles: true, cancelable: true})) + 1`
+	b.eval(fmt.Sprintf(`(%s)(document.querySelector(%q))`, click, selector))
 }
 
 // fill types into a field, or picks an option by its value.

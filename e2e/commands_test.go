@@ -23,7 +23,8 @@ func TestCommandsNameTheFileThePlaceAndTheCause(t *testing.T) {
 	for _, c := range []struct{ args, parts []string }{
 		{[]string{"learn", writeFile(t, "ragged.csv", "a,b\n0,1\n1,1\n0\n")}, []string{"ragged.csv", "line 4"}},
 		{[]string{"learn", samples, "--algorithm", "k2", "--order", writeFile(t, "order.txt", "a\nz\n")}, []string{"order.txt", "line 2", "z"}},
-		{[]string{"learn", samples, "--prior", writeFile(t, "prior.csv", "from,to,constraint\na,b,required\nb,a,required\n")}, []string{"prior.csv", "cycle", "a", "b"}},
+		{[]string{"learn", samples, "--prior", writeFile(t, "prior.csv", "from,to,constraint\na,b,required\nb,a,required\n")},
+			[]string{"prior.csv", "cycle", "a", "b"}},
 		{[]string{"run", writeFile(t, "spec.json", `{"kind": "fusion", "threshold": 7}`)}, []string{"spec.json", "threshold", "between 0 and 1"}},
 		{[]string{"fuse", "--rule", "majority"}, []string{"--rule", "dempster"}},
 		{[]string{"fuse", samples}, []string{"alerts.csv"}},

@@ -38,7 +38,8 @@ func TestComparisonPairsRunsAndKeepsItsStateInTheURL(t *testing.T) {
 	b.see("#parallel svg [aria-label=line] path")
 	b.see("#curves svg [aria-label=area] path")
 	b.see("#inspect figure:nth-child(3) svg .node")
-	b.eval(`[...document.querySelectorAll("#inspect figure")].map((f) => [...f.querySelectorAll(".node text")].map((n) => n.getAttribute("x") + n.getAttribute("y")).join())
+	b.eval(`[...document.querySelectorAll("#inspect figure")]
+		.map((f) => [...f.querySelectorAll(".node text")].map((n) => n.getAttribute("x") + n.getAttribute("y")).join())
 		.every((places, _, all) => places === all[0])`)
 
 	b.eval(`(() => { const s = document.querySelector("select[name=baseline]"); s.value = "B"; return s.dispatchEvent(new Event("change")); })()`)
@@ -48,7 +49,8 @@ func TestComparisonPairsRunsAndKeepsItsStateInTheURL(t *testing.T) {
 	link := b.eval(`document.querySelector("#table-pivot a[href*='.csv']")?.getAttribute("href")`)
 	wantText(t, s.call(http.MethodGet, link, "").body, "learner,run=A", "tabu")
 
-	if alone := s.call(http.MethodGet, "compare?run="+few+"&run="+few, ""); alone.status != http.StatusUnprocessableEntity || !strings.Contains(alone.body, "2 to 12") {
+	alone := s.call(http.MethodGet, "compare?run="+few+"&run="+few, "")
+	if alone.status != http.StatusUnprocessableEntity || !strings.Contains(alone.body, "2 to 12") {
 		t.Errorf("a run beside itself gave %d", alone.status)
 	}
 }

@@ -47,10 +47,12 @@ func TestLearnedGraphIsKeptAndServesAsTruthAndPrior(t *testing.T) {
 	found := s.trials(learned.ID).number(0, "edges")
 	decode[struct{}](t, s.call("POST", "api/v1/experiments/"+learned.ID+"/keep/graph?name=Learned", ""), 201)
 
-	if sweep := s.trials(s.submit(`{"kind": "learning-sweep", "truth": "library:Learned", "learners": "k2", "repeats": 2}`).ID); sweep.number(0, "true_edges") != found {
+	sweep := s.trials(s.submit(`{"kind": "learning-sweep", "truth": "library:Learned", "learners": "k2", "repeats": 2}`).ID)
+	if sweep.number(0, "true_edges") != found {
 		t.Errorf("the kept graph has %v edges, and the learned one %v", sweep.number(0, "true_edges"), found)
 	}
-	guided := s.trials(s.submit(fmt.Sprintf(`{"kind": "learn", "samples": %q, "learners": "tabu", "prior": "library:Learned", "prior_strength": 100}`, samples)).ID)
+	const withPrior = `{"kind": "learn", "samples": %q, "learners": "tabu", "prior": "library:Learned", "prior_strength": 100}`
+	guided := s.trials(s.submit(fmt.Sprintf(withPrior, samples)).ID)
 	if guided.number(0, "edges") < found {
 		t.Errorf("a strong prior of %v edges gave %v", found, guided.number(0, "edges"))
 	}

@@ -164,7 +164,8 @@ func TestUploadedSamplesAreLearnedSideBySide(t *testing.T) {
 	b.click("#submit")
 	b.see(finished)
 	b.see("#inspect figure:nth-child(2) " + drawnGraph)
-	b.eval(`new Set([...document.querySelectorAll("credence-graph")].map(g => [...g.querySelectorAll(".node text")].map(n => n.getAttribute("x") + n.getAttribute("y")).join())).size === 1`)
+	b.eval(`new Set([...document.querySelectorAll("credence-graph")]
+		.map(g => [...g.querySelectorAll(".node text")].map(n => n.getAttribute("x") + n.getAttribute("y")).join())).size === 1`)
 	download := func() sheet {
 		return readSheet(s.call("GET", b.eval(`document.querySelector("#table-edges a[download]").getAttribute("href")`), "").body)
 	}

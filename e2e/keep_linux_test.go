@@ -79,7 +79,8 @@ func TestFullDiskGivesAClearErrorAndDamagesNothing(t *testing.T) {
 		t.Error("the results differ from those of an undisturbed run")
 	}
 	s.kill()
-	if verdict, runs := askDatabase(t, s.data, "PRAGMA integrity_check"), askDatabase(t, s.data, "SELECT count(*) FROM experiments"); verdict != "ok" || runs != "1" {
+	verdict, runs := askDatabase(t, s.data, "PRAGMA integrity_check"), askDatabase(t, s.data, "SELECT count(*) FROM experiments")
+	if verdict != "ok" || runs != "1" {
 		t.Errorf("the database is %s, with %s runs", verdict, runs)
 	}
 }

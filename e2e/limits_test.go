@@ -119,7 +119,8 @@ func TestUploadPastTheLimitIsRefusedUnread(t *testing.T) {
 	// The body is announced and never sent, so the answer cannot have waited for it.
 	connection := must(new(net.Dialer).DialContext(t.Context(), "tcp", s.addr))
 	defer connection.Close()
-	must(fmt.Fprintf(connection, "POST /api/v1/uploads?name=large.csv HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n", s.addr, ownerToken, int64(tooLarge)))
+	must(fmt.Fprintf(connection, "POST /api/v1/uploads?name=large.csv HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n",
+		s.addr, ownerToken, int64(tooLarge)))
 	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
 	if err != nil {
 		t.Fatal(err)

@@ -68,7 +68,8 @@ func TestTheBinHoldsItemsUntilItIsEmptied(t *testing.T) {
 
 	id := s.submit(listedSweep + `"Old"}`).ID
 	type labelled struct{ Name, Remarks string }
-	if got := decode[labelled](t, s.call("PATCH", "api/v1/experiments/"+id, `{"remarks": "Wrong seed", "tags": ["a"]}`), http.StatusOK); got != (labelled{"Old", "Wrong seed"}) {
+	got := decode[labelled](t, s.call("PATCH", "api/v1/experiments/"+id, `{"remarks": "Wrong seed", "tags": ["a"]}`), http.StatusOK)
+	if got != (labelled{"Old", "Wrong seed"}) {
 		t.Errorf("got %+v", got)
 	}
 	if found := decode[struct{ Runs []run }](t, s.call("GET", "api/v1/experiments?q=seed&tag=a", ""), http.StatusOK).Runs; len(found) != 1 {

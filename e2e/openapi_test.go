@@ -150,7 +150,8 @@ func TestAPIBuildsADataSet(t *testing.T) {
 		for second := range 600 {
 			table += fmt.Sprintf("2024-03-0%dT10:%02d:%02dZ,%d\n", day, second/60, second%60, second%7+second/300*20)
 		}
-		return fmt.Sprintf(`{"name": %q, "files": [{"path": %q, "location": "relay"}], "attacks": [{"start": "2024-03-0%[3]dT10:05:00Z", "end": "2024-03-0%[3]dT10:09:59Z"}]}`,
+		return fmt.Sprintf(`{"name": %q, "files": [{"path": %q, "location": "relay"}],
+			"attacks": [{"start": "2024-03-0%[3]dT10:05:00Z", "end": "2024-03-0%[3]dT10:09:59Z"}]}`,
 			name, api[apiItem](s, http.StatusCreated, "POST uploads?name=relay.csv", table).Input, day)
 	}
 	type dataset struct {
@@ -254,7 +255,8 @@ func TestAPIWatchesAStreamOfAlerts(t *testing.T) {
 
 	api[watchState](s, http.StatusOK, "PUT graphs/1/watch/gap?gap=90s", "")
 	api[watchState](s, http.StatusOK, "DELETE graphs/1/alerts", "")
-	if last := api[watchState](s, http.StatusOK, "DELETE graphs/1/watch/rules?key="+url.QueryEscape(before.Rules[0].Key), ""); last.EpisodeGap != "1m30s" || last.Received+len(last.Rules) != 0 {
+	last := api[watchState](s, http.StatusOK, "DELETE graphs/1/watch/rules?key="+url.QueryEscape(before.Rules[0].Key), "")
+	if last.EpisodeGap != "1m30s" || last.Received+len(last.Rules) != 0 {
 		t.Errorf("got %+v", last)
 	}
 }

@@ -125,7 +125,8 @@ func TestRevokingEndsLiveUpdates(t *testing.T) {
 	}
 
 	s.call("POST", "api/v1/experiments/"+id+"/cancel", "")
-	if moved, original := s.importBundle(s.bundleOf(id)), s.progress(id); moved.Status != "cancelled" || moved.Done != original.Done || moved.Total != original.Total {
+	moved, original := s.importBundle(s.bundleOf(id)), s.progress(id)
+	if moved.Status != "cancelled" || moved.Done != original.Done || moved.Total != original.Total {
 		t.Errorf("%+v was imported as %+v", original, moved)
 	}
 }
@@ -149,11 +150,13 @@ func (s *server) uploadedTestbed() string {
 		for _, location := range []string{"master", "relay"} {
 			table := "time,packets,delay\n"
 			for second := 0; second < 900; second += 3 {
-				table += fmt.Sprintf("%s,%f,%f\n", start.Add(time.Duration(second)*time.Second).Format(time.RFC3339), noise.NormFloat64()+float64(second/300%2*2), noise.Float64())
+				table += fmt.Sprintf("%s,%f,%f\n", start.Add(time.Duration(second)*time.Second).Format(time.RFC3339),
+					noise.NormFloat64()+float64(second/300%2*2), noise.Float64())
 			}
 			files = append(files, fmt.Sprintf(`{"path": %q, "location": %q}`, s.uploaded(location+".csv", table), location))
 		}
-		scenarios = append(scenarios, fmt.Sprintf(`{"name": "day %d", "files": [%s], "attacks": [{"start": "2024-03-04T12:05:00Z", "end": "2024-03-04T12:10:00Z"}]}`, day, strings.Join(files, ",")))
+		scenarios = append(scenarios, fmt.Sprintf(`{"name": "day %d", "files": [%s],
+			"attacks": [{"start": "2024-03-04T12:05:00Z", "end": "2024-03-04T12:10:00Z"}]}`, day, strings.Join(files, ",")))
 	}
 	return s.uploaded("manifest.json", `{"scenarios": [`+strings.Join(scenarios, ",")+`]}`)
 }
@@ -260,7 +263,8 @@ func TestMarkupAndFormulasInNamesStayText(t *testing.T) {
 		}
 		wantText(t, s.call("GET", path+"/tables/edges.tex", "").body, `\textless{}img src=x\textgreater{}\textbackslash{}input\{x\}`)
 		results := s.call("GET", path+"/results.json", "")
-		if got := decode[struct{ Name string }](t, results, http.StatusOK).Name; got != name || !strings.HasPrefix(results.header.Get("Content-Type"), "application/json") {
+		got := decode[struct{ Name string }](t, results, http.StatusOK).Name
+		if got != name || !strings.HasPrefix(results.header.Get("Content-Type"), "application/json") {
 			t.Errorf("got %q as %s", got, results.header.Get("Content-Type"))
 		}
 	}

@@ -13,7 +13,8 @@ const (
 	watchedGraph = "#posteriors credence-graph svg"
 	postAlerts   = "api/v1/graphs/1/alerts?sensor=edge"
 	snortLine    = "10/17-12:50:12.262751 [**] [1:77:1] Spooler exploit [**] [Priority: 1] {TCP} 10.0.0.1:1 -> 10.0.0.2:445\n"
-	eveLine      = `{"timestamp":"2020-10-17T12:51:00+0000","event_type":"alert","dest_ip":"10.0.0.2","alert":{"signature_id":77,"signature":"<b>Spooler</b>"}}` + "\n"
+	eveLine      = `{"timestamp":"2020-10-17T12:51:00+0000","event_type":"alert","dest_ip":"10.0.0.2",` +
+		`"alert":{"signature_id":77,"signature":"<b>Spooler</b>"}}` + "\n"
 )
 
 func watchStuxnet(t *testing.T) (*server, *browser) {

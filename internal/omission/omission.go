@@ -74,11 +74,13 @@ func (l *List) Add(o Omission) {
 	*l = append(*l, o)
 }
 
-// Notes words each omission.
+// Notes words each omission, but for those of nothing.
 func (l List) Notes() []string {
 	var notes []string
 	for _, o := range l {
-		notes = append(notes, o.String())
+		if o.Count+len(o.Names) > 0 {
+			notes = append(notes, o.String())
+		}
 	}
 	return notes
 }

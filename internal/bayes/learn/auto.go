@@ -8,6 +8,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/bayes/learn/noisy"
+	"credence/internal/omission"
 )
 
 // auto is the default learner. It takes the samples for the true states of an
@@ -43,12 +44,12 @@ func auto(ctx context.Context, t *task) (Result, error) {
 		if slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) == 2 && !c.polar }) {
 			t.undirect(result.Graph)
 		}
-		result.Notes = append(result.Notes, "The samples were scored with full tables, which cannot tell the direction of every edge.")
+		result.note("The samples were scored with full tables, which cannot tell the direction of every edge.")
 	} else {
 		result.Graph = found.Consensus(t.stop, t.names)
 	}
 	if rows := models.tables.rows; rows < t.rows {
-		result.Notes = append(result.Notes, fmt.Sprintf("Rows with empty cells were set aside: %d of %d.", t.rows-rows, t.rows))
+		result.note(omission.Omission{What: "row", Count: t.rows - rows, Why: "some cells are empty"}.String())
 	}
 	for node := range t.names {
 		t.stop.Check()
@@ -117,10 +118,11 @@ func (t *task) noisyResult(found *noisy.Result) Result {
 		result.Noise = &Noise{FalseAlert: found.FalseAlert, Miss: found.Miss}
 	}
 	if found.Rows < t.rows {
-		result.Notes = append(result.Notes, fmt.Sprintf("To bound the time, %d of the %d rows were used.", found.Rows, t.rows))
+		why := fmt.Sprintf("to bound the time, %d rows were used", found.Rows)
+		result.note(omission.Omission{What: "row", Count: t.rows - found.Rows, Why: why}.String())
 	}
 	if found.Hurried {
-		result.Notes = append(result.Notes, "The problem is too large for more than one short chain, so the confidences are too high.")
+		result.note("The problem is too large for more than one short chain, so the confidences are too high.")
 	}
 	return result
 }

@@ -13,8 +13,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/halt"
+	"credence/internal/omission"
 	"credence/internal/refusal"
-	"credence/internal/words"
 )
 
 // MaxNodes is the largest number of columns that Learn accepts. Learners keep a
@@ -91,7 +91,8 @@ func Learn(ctx context.Context, name string, problem Problem, settings Settings)
 	}
 	result.makeCertain(problem.Knowledge.Required)
 	if result.RHat > maxRHat {
-		result.note(fmt.Sprintf("The chains disagree (R-hat %.2f, above %v), so the edge probabilities are rough. More steps or chains, or a prior graph, may help.", result.RHat, maxRHat))
+		const advice = "More steps or chains, or a prior graph, may help."
+		result.note(fmt.Sprintf("The chains disagree (R-hat %.2f, above %v), so the edge probabilities are rough. "+advice, result.RHat, maxRHat))
 	}
 	result.Notes = append(notes, result.Notes...)
 	return result, nil
@@ -136,7 +137,8 @@ func (l Learner) unused(p Problem, settings Settings) []string {
 		}
 	}
 	if slices.Sort(overruled); len(overruled) > 0 {
-		notes = append(notes, "These edges of the prior go against a constraint or the order, or touch a column that never varies: "+words.ListSome(overruled, 10)+".")
+		const why = "against a constraint or the order, or at a column that never varies"
+		notes = append(notes, omission.Omission{What: "edge", Names: overruled, Where: "the prior", Why: why}.String())
 	}
 	return notes
 }

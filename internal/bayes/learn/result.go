@@ -2,11 +2,11 @@ package learn
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/halt"
+	"credence/internal/omission"
 )
 
 // Result is what a learner found. Its nodes are the problem's columns.
@@ -88,7 +88,7 @@ func (r *Result) merge(stop halt.Signal, found Result, columns []int) {
 		if empty || found.Graph.Undirected(e.From, e.To) || !r.Graph.Reaches(to, from) {
 			r.Graph.AddEdge(from, to)
 		} else {
-			r.note(fmt.Sprintf("The edge %s → %s was left out: it would close a cycle with required edges.", names[from], names[to]))
+			r.note(omission.Of("edge", names[from]+" → "+names[to], "it would close a cycle with required edges").String())
 		}
 	}
 	if found.Probabilities != nil && r.Probabilities == nil {

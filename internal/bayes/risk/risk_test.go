@@ -170,7 +170,8 @@ func TestInterveningIsNotObserving(t *testing.T) {
 }
 
 func TestWhatIsKnownStays(t *testing.T) {
-	network := compile(entry(0.5), gate("host", bayes.OR, 0, from("entry", 0.9)), gate("relay", bayes.OR, 10, from("host", 0.8)), gate("breaker", bayes.OR, 1, from("relay", 1)))
+	network := compile(entry(0.5), gate("host", bayes.OR, 0, from("entry", 0.9)),
+		gate("relay", bayes.OR, 10, from("host", 0.8)), gate("breaker", bayes.OR, 1, from("relay", 1)))
 	evidence := []infer.Evidence{compromised(1)}
 	effect, found, err := BestIsolation(t.Context(), network, evidence, must(network.Posteriors(t.Context(), evidence)))
 	if !found || effect.Name != "host" {

@@ -18,12 +18,14 @@ import (
 const (
 	snort2Fast = "10/17-12:50:12.5  [Drop] [**] [1:7:1] <eth0> Trip [**] [Classification: Misc] [Priority: 2] {TCP} 10.0.0.2:555 -> 10.0.0.5:20000\n"
 	snort3Fast = "21/03/04-01:02:03.000000 [**] [1:8:1] \"Ping\" [**] [Priority: 3] [AppID: ICMP] {ICMP} ::1:80 -> ::2\n"
-	snort2Full = "[**] [1:9:0] Operate [**]\n[Classification: Misc] [Priority: 1] \n03/04/21-01:02:03.000000 00:00:00:AA:00:22 -> 00:00:00:AA:00:25 type:0x86DD len:0x3C\n" +
+	snort2Full = "[**] [1:9:0] Operate [**]\n[Classification: Misc] [Priority: 1] \n" +
+		"03/04/21-01:02:03.000000 00:00:00:AA:00:22 -> 00:00:00:AA:00:25 type:0x86DD len:0x3C\n" +
 		"::1:80 -> ::2:20000 TCP TTL:128 TOS:0x0\n***AP*** Seq: 0x6\n[Xref => http://example.com]\n\n"
 	snort3Full = "[**] [112:4:1] \"(arp_spoof) overwrite\" [**]\r\n[Priority: 3] \r\n\r\n10/17-12:50:12.000000 \r\n"
-	eveLine    = `{"timestamp":"2020-10-17T12:00:00.000001+0200","event_type":"alert","src_ip":"::1","src_port":1,"dest_ip":"::2","dest_port":2,"proto":"UDP","alert":{"gid":1,"signature_id":5,"signature":"Scan","category":"Recon","severity":2}}` + "\n"
-	zeekJSON   = `{"ts":1602936000.25,"note":"Scan::Port_Scan","msg":"Many ports","src":"10.0.0.9","dst":"10.0.0.5","p":22,"proto":"tcp"}` + "\n"
-	zeekTSV    = "#separator \\x09\n#unset_field\t-\n#fields\tts\tnote\tmsg\tsrc\tp\n1602936000.000000\tA::B\ta\\x09b\\\\x41\t10.0.0.9\t-\n"
+	eveLine    = `{"timestamp":"2020-10-17T12:00:00.000001+0200","event_type":"alert","src_ip":"::1","src_port":1,"dest_ip":"::2","dest_port":2,` +
+		`"proto":"UDP","alert":{"gid":1,"signature_id":5,"signature":"Scan","category":"Recon","severity":2}}` + "\n"
+	zeekJSON = `{"ts":1602936000.25,"note":"Scan::Port_Scan","msg":"Many ports","src":"10.0.0.9","dst":"10.0.0.5","p":22,"proto":"tcp"}` + "\n"
+	zeekTSV  = "#separator \\x09\n#unset_field\t-\n#fields\tts\tnote\tmsg\tsrc\tp\n1602936000.000000\tA::B\ta\\x09b\\\\x41\t10.0.0.9\t-\n"
 )
 
 var central = Clock{Year: 2020, Zone: fixedZone(-5 * time.Hour)}
@@ -108,11 +110,16 @@ func TestPublicLogs(t *testing.T) {
 		count, pick int
 		want        string
 	}{
-		{"snort2_fast.log", 74, 0, "2020-04-27T09:02:15.115613Z|1:1000002|A Suspected Inbound ICMP Echo Request Flood Attack may be in operation!!!|Attempted Denial of Service|ICMP|2|192.168.56.101:0|192.168.56.102:0"},
-		{"snort3_fast.log", 4, 3, "2021-02-05T04:41:31.115933Z|1:20035|MALWARE-CNC outbound connection|Attempted Information Leak|TCP|1|[2001:df1:c200:c::35]:60884|[2001:4860:4860::8888]:80"},
-		{"suricata_eve.json", 4, 0, "2022-07-10T23:50:05.533101Z|1:2024468|ET WEB_SPECIFIC_APPS OGNL Expression Injection (CVE-2017-9791)|Attempted User Privilege Gain|TCP|1|1.2.3.4:52812|127.0.0.1:80"},
-		{"suricata_fast.log", 4, 3, "2022-07-11T15:29:32.251216Z|1:2008578|ET SCAN Sipvicious Scan|Attempted Information Leak|UDP|2|89.248.163.216:5116|172.31.18.55:5060"},
-		{"zeek_notice.log", 2, 0, "2014-03-13T21:20:03.293028Z|SSL::Certificate_Expired|Certificate CN=www.spidh.org,OU=COMODO SSL,OU=Domain Control Validated expired at 2014-03-04-23:59:59.000000000||TCP|0|192.168.4.149:60539|87.98.220.10:443"},
+		{"snort2_fast.log", 74, 0, "2020-04-27T09:02:15.115613Z|1:1000002|A Suspected Inbound ICMP Echo Request Flood Attack may be in operation!!!" +
+			"|Attempted Denial of Service|ICMP|2|192.168.56.101:0|192.168.56.102:0"},
+		{"snort3_fast.log", 4, 3, "2021-02-05T04:41:31.115933Z|1:20035|MALWARE-CNC outbound connection" +
+			"|Attempted Information Leak|TCP|1|[2001:df1:c200:c::35]:60884|[2001:4860:4860::8888]:80"},
+		{"suricata_eve.json", 4, 0, "2022-07-10T23:50:05.533101Z|1:2024468|ET WEB_SPECIFIC_APPS OGNL Expression Injection (CVE-2017-9791)" +
+			"|Attempted User Privilege Gain|TCP|1|1.2.3.4:52812|127.0.0.1:80"},
+		{"suricata_fast.log", 4, 3, "2022-07-11T15:29:32.251216Z|1:2008578|ET SCAN Sipvicious Scan" +
+			"|Attempted Information Leak|UDP|2|89.248.163.216:5116|172.31.18.55:5060"},
+		{"zeek_notice.log", 2, 0, "2014-03-13T21:20:03.293028Z|SSL::Certificate_Expired|Certificate CN=www.spidh.org,OU=COMODO SSL,OU=Domain Control Validated " +
+			"expired at 2014-03-04-23:59:59.000000000||TCP|0|192.168.4.149:60539|87.98.220.10:443"},
 	} {
 		if _, alerts := readFile(t, sharedtest.Path(t, "files", "alerts", c.file)); len(alerts) != c.count {
 			t.Errorf("%s: got %d alerts, want %d", c.file, len(alerts), c.count)

@@ -83,7 +83,7 @@ type entry struct {
 // tally counts what was read and what was left out.
 type tally struct {
 	alerts, faults, others, badPorts int
-	listed                           []string
+	listed                           omission.List
 	// firstFault is the first that says more than errNotAlert.
 	firstFault error
 }
@@ -186,17 +186,12 @@ func (r *Reader) All() iter.Seq2[Alert, error] {
 // Notes tell the user what has been left out or assumed so far.
 func (r *Reader) Notes() []string {
 	t := &r.tally
-	notes := slices.Clone(t.listed)
-	if t.faults > maxListedFaults {
-		notes = append(notes, omission.Omission{What: "more " + strings.ToLower(r.unit), Count: t.faults - maxListedFaults, Why: "unreadable"}.String())
-	}
-	if t.others > 0 {
-		notes = append(notes, omission.Omission{What: "record", Count: t.others, Why: "not an alert"}.String())
-	}
-	if t.badPorts > 0 {
-		notes = append(notes, omission.Omission{What: "port", Count: t.badPorts, Why: "not a number up to 65535"}.String())
-	}
-	return slices.Concat(notes, r.numbers.notes(), r.dates.notes, r.timer.notes)
+	leftOut := slices.Concat(t.listed, omission.List{
+		{What: "more " + strings.ToLower(r.unit), Count: t.faults - len(t.listed), Why: "unreadable"},
+		{What: "record", Count: t.others, Why: "not an alert"},
+		{What: "port", Count: t.badPorts, Why: "not a number up to 65535"},
+	})
+	return slices.Concat(leftOut.Notes(), r.numbers.notes(), r.dates.notes, r.timer.notes)
 }
 
 // next returns an entry that is valid until the next call, or io.EOF.
@@ -274,7 +269,7 @@ func (r *Reader) skip(place int, cause error) {
 		t.firstFault = r.faultAt(place, cause)
 	}
 	if t.faults++; t.faults <= maxListedFaults {
-		t.listed = append(t.listed, omission.Of(strings.ToLower(r.unit), fmt.Sprint(place), cause.Error()).String())
+		t.listed = append(t.listed, omission.Of(strings.ToLower(r.unit), fmt.Sprint(place), cause.Error()))
 	}
 }
 

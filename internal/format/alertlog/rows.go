@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/words"
 )
 
 // layout says where a table's rows keep their fields.
@@ -95,15 +96,11 @@ func errUnnamed(kind string, names []string, roles ...string) ColumnError {
 }
 
 func listNames(names []string) string {
-	const most = 40
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, fmt.Sprintf("%.40q", name))
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = fmt.Sprintf("%.40q", name)
 	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return words.ListSome(quoted, 40)
 }
 
 // startTable reports whether a line is the header of a table of alerts.

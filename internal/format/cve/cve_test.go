@@ -83,7 +83,10 @@ func TestReadNVDRefuses(t *testing.T) {
 }
 
 func FuzzScore(f *testing.F) {
-	for _, text := range []string{"7.5", "CVE-2020-0001", "AV:N/AC:M/Au:N/C:N/I:P/A:N", "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H", "CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:L/VI:L/VA:L/SC:N/SI:N/SA:N"} {
+	for _, text := range []string{
+		"7.5", "CVE-2020-0001", "AV:N/AC:M/Au:N/C:N/I:P/A:N", "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:H/A:H",
+		"CVSS:4.0/AV:N/AC:L/AT:N/PR:N/UI:N/VC:L/VI:L/VA:L/SC:N/SI:N/SA:N",
+	} {
 		f.Add(text, smallNVD)
 	}
 	f.Fuzz(func(t *testing.T, text, file string) {

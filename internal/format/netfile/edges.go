@@ -9,6 +9,7 @@ import (
 	"credence/internal/format/samplefile"
 	"credence/internal/format/table"
 	"credence/internal/halt"
+	"credence/internal/omission"
 	"credence/internal/words"
 )
 
@@ -63,7 +64,7 @@ func readEdgeList(d document) (*bayes.Model, error) {
 		return nil, err
 	}
 	model, positions := &bayes.Model{Format: bayes.ModelFormat}, map[string]int{}
-	lines, forbidden := map[[2]string]int{}, 0
+	lines, leftOut := map[[2]string]int{}, omission.List{}
 	// Names that differ only in letter case are one node, spelled as it first was.
 	spellings := map[string]string{}
 	spell := func(name string) string {
@@ -75,11 +76,12 @@ func readEdgeList(d document) (*bayes.Model, error) {
 		halt.Raise(d.ctx.Err())
 		edge.From, edge.To = spell(edge.From), spell(edge.To)
 		if edge.Kind == samplefile.Forbidden {
-			forbidden++
+			leftOut.Add(omission.Omission{What: "edge", Count: 1, Why: "marked as forbidden"})
 			continue
 		}
 		if line, found := lines[[2]string{edge.To, edge.From}]; found {
-			return nil, d.errorf(edge.Line, "the edge between %.80q and %.80q is undirected, as line %d has it the other way; keep one direction", edge.From, edge.To, line)
+			return nil, d.errorf(edge.Line, "the edge between %.80q and %.80q is undirected, as line %d has it the other way; keep one direction",
+				edge.From, edge.To, line)
 		}
 		detail := details[edge.Line]
 		if line, found := lines[[2]string{edge.From, edge.To}]; found {
@@ -108,7 +110,7 @@ func readEdgeList(d document) (*bayes.Model, error) {
 		head.Exploits = append(head.Exploits, exploit)
 	}
 	assumeGates(model)
-	note(model, forbidden, "Forbidden edges are left out")
+	model.Notes = append(model.Notes, leftOut.Notes()...)
 	return model, nil
 }
 
@@ -131,7 +133,8 @@ func assumeGates(model *bayes.Model) {
 			}
 		}
 	}
-	note(model, entries, fmt.Sprintf("Nodes without parents are entry points, with an assumed probability of %v; no other node is compromised without a parent", assumedEntry))
+	note(model, entries, fmt.Sprintf("Nodes without parents are entry points, with an assumed probability of %v; "+
+		"no other node is compromised without a parent", assumedEntry))
 	note(model, gates, "Nodes whose gate the file lacks are assumed to be OR")
 	note(model, exploits, fmt.Sprintf("Exploits whose probability the file lacks have an assumed one of %v", assumedExploit))
 }

@@ -36,7 +36,8 @@ func FuzzBIF(f *testing.F) {
 }
 
 func FuzzXML(f *testing.F) {
-	fuzzFile(f, `<?xml version="1.0" encoding="US-ASCII"?><BIF><NETWORK><VARIABLE><NAME>a</NAME><OUTCOME>x</OUTCOME></VARIABLE><DEFINITION><FOR>a</FOR><TABLE>1</TABLE></DEFINITION></NETWORK></BIF>`,
+	fuzzFile(f, `<?xml version="1.0" encoding="US-ASCII"?><BIF><NETWORK><VARIABLE><NAME>a</NAME><OUTCOME>x</OUTCOME></VARIABLE>`+
+		`<DEFINITION><FOR>a</FOR><TABLE>1</TABLE></DEFINITION></NETWORK></BIF>`,
 		`<attack_graph><arcs/><vertices><vertex><id>1</id><fact>attackerLocated(n)</fact><type>LEAF</type></vertex></vertices></attack_graph>`)
 }
 

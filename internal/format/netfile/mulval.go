@@ -72,7 +72,8 @@ func mulvalModel(d document, vertices []vertex, arcs []arc) (*bayes.Model, error
 		return nil, d.errorf(0, "%w", err)
 	}
 	t := translation{proof: p, names: uniqueNames{}, nodes: map[int]int{}, model: &bayes.Model{Format: bayes.ModelFormat, Notes: []string{
-		fmt.Sprintf("MulVAL gives no probabilities. Assumed are %v for an entry point, %v for exploiting a vulnerability and %v for any other rule.", assumedEntry, assumedExploit, assumedStep),
+		fmt.Sprintf("MulVAL gives no probabilities. Assumed are %v for an entry point, %v for exploiting a vulnerability and %v for any other rule.",
+			assumedEntry, assumedExploit, assumedStep),
 		"Facts about the configuration are taken as true. MulVAL's goals are the critical assets, each with a value of 1.",
 	}}}
 	order, goals := p.earliest(), p.goals()

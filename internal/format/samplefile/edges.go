@@ -49,7 +49,8 @@ func ReadEdges(ctx context.Context, name string, r io.Reader) ([]NamedEdge, erro
 		first := t.Columns()
 		// Above a table without a header, two cells could be an edge as well as a title.
 		if slices.ContainsFunc(t.Titles(), func(title []string) bool { return len(title) > 1 }) {
-			return nil, textfile.Errorf(name, 0, "the table starts with %.80q, and what stands above could be titles or edges; add a header with the columns from and to", strings.Join(first, ", "))
+			return nil, textfile.Errorf(name, 0, "the table starts with %.80q, and what stands above could be titles or edges; "+
+				"add a header with the columns from and to", strings.Join(first, ", "))
 		}
 		if len(first) < 2 || len(first) > 4 || findColumn(t, "from", "to", "src", "src_ip", "source_ip", "src_addr", "source_address") >= 0 {
 			return nil, textfile.Errorf(name, 0, "the table starts with %.80q; expected a header with the columns from and to", strings.Join(first, ", "))

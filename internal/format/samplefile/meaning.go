@@ -205,7 +205,8 @@ func (m Meaning) interpret(stop halt.Signal, samples *bayes.Samples, counts bool
 		case len(states) == 1 && !general && bayes.IsSafeWord(states[0]):
 			f = flagOf(samples, column, func(string) bool { return false })
 		case len(states) == 2:
-			read.add(name, "nothing tells which of %.40q and %.40q means compromised, so no gate is claimed; name that state to get gates and directions", states[0], states[1])
+			read.add(name, "nothing tells which of %.40q and %.40q means compromised, so no gate is claimed; "+
+				"name that state to get gates and directions", states[0], states[1])
 		}
 		for _, state := range states {
 			used[stateKey(state)] = true

@@ -57,9 +57,7 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 	}
 
 	s := &sampleReader{stop: halt.On(ctx), name: name, rows: rows, meaning: meaning}
-	if n := len(rows.Titles()); n > 0 {
-		s.leftOut.Add(omission.Omission{What: "row", Count: n, Why: "above the header"})
-	}
+	s.leftOut.Add(omission.Omission{What: "row", Count: len(rows.Titles()), Why: "above the header"})
 	if err := s.chooseNodes(preview); err != nil {
 		return nil, nil, err
 	}

@@ -98,7 +98,8 @@ func TestAlarmAgreesWithEncodingCSV(t *testing.T) {
 		t.Fatal(err)
 	}
 	samples, notes, err := ReadSamples(t.Context(), "alarm.csv", strings.NewReader(string(file)), Meaning{})
-	if err != nil || !strings.Contains(strings.Join(notes, " "), `In FIO2: "LOW" is taken as compromised`) || !slices.Equal(samples.Names(), want[0]) || samples.Rows() != len(want)-1 {
+	if err != nil || !strings.Contains(strings.Join(notes, " "), `In FIO2: "LOW" is taken as compromised`) ||
+		!slices.Equal(samples.Names(), want[0]) || samples.Rows() != len(want)-1 {
 		t.Fatalf("notes %q, error %v", notes, err)
 	}
 	truth := strings.NewReplacer("TRUE", "1", "FALSE", "0")

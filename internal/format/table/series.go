@@ -97,7 +97,8 @@ func (m *markUse) add(n number, at position, t *Reader, column int) {
 		return
 	}
 	if m.doubt == nil {
-		m.doubt = t.Errorf(t.Line(), column, "in %q the mark could be decimal or could group thousands; write numbers with a decimal point and no grouping", t.Row()[column])
+		m.doubt = t.Errorf(t.Line(), column, "in %q the mark could be decimal or could group thousands; "+
+			"write numbers with a decimal point and no grouping", t.Row()[column])
 	}
 	if !m.decimal {
 		m.ambiguous = append(m.ambiguous, at)

@@ -54,7 +54,8 @@ func TestPublishedCapturesNeedNoTables(t *testing.T) {
 
 func TestPublishedCaptures(t *testing.T) {
 	var progress [][2]int64
-	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"), Options{Progress: func(read, total int64) { progress = append(progress, [2]int64{read, total}) }})
+	note := func(read, total int64) { progress = append(progress, [2]int64{read, total}) }
+	dataset, err := Open(t.Context(), sharedtest.Path(t, "mitm"), Options{Progress: note})
 	check(t, err)
 	var got []string
 	for _, s := range dataset.Scenarios {

@@ -186,7 +186,8 @@ func TestPreview(t *testing.T) {
 		t.Errorf("a log: %+v", p)
 	}
 	p := preview(lab()["data/a.csv"], ManifestFile{Zone: "UTC+1", Offset: 1e9})
-	if p.Kind != KindFeatures || p.First.Unix() != 1709553601 || p.Last.Unix() != 1709553610 || p.Activity[0] != 1 || p.Activity[99] != 1 || !slices.Contains(p.Columns, "Bus Volts") {
+	if p.Kind != KindFeatures || p.First.Unix() != 1709553601 || p.Last.Unix() != 1709553610 ||
+		p.Activity[0] != 1 || p.Activity[99] != 1 || !slices.Contains(p.Columns, "Bus Volts") {
 		t.Errorf("a table: %+v", p)
 	}
 	if p := preview(polls(0, 1, 2), ManifestFile{}); p.Kind != KindCapture || p.Rows != 3 || p.Head[0][3] != "1" {

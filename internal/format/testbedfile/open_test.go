@@ -140,7 +140,8 @@ func TestOpenFaults(t *testing.T) {
 		"not a folder, a whole zip file or a manifest":                       fileOf(t, "a,b\n"),
 		"cannot read the data set":                                           filepath.Join(t.TempDir(), "absent"),
 	} {
-		if _, err := Open(t.Context(), path, Options{Input: testbed.Tables}); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
+		_, err := Open(t.Context(), path, Options{Input: testbed.Tables})
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), path) {
 			t.Errorf("got %v, want %q without the path", err, want)
 		}
 	}

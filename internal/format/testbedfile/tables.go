@@ -100,16 +100,14 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 
 // noteGaps counts the rows without a score, and the features' empty cells.
 func (s *tableShape) noteGaps(read testbed.Sensor) {
-	if rows := len(s.local) - len(read.Times); rows > 0 {
-		s.notes = append(s.notes, omission.Omission{What: "row", Count: rows, Why: "no score"}.String())
-	}
 	cells := 0
 	for _, feature := range read.Features {
 		cells += floats.Count(math.IsNaN, feature.Values)
 	}
-	if cells > 0 {
-		s.notes = append(s.notes, omission.Omission{What: "cell", Count: cells, Why: "no value, so an estimate stands in"}.String())
-	}
+	s.notes = append(s.notes, omission.List{
+		{What: "row", Count: len(s.local) - len(read.Times), Why: "no score"},
+		{What: "cell", Count: cells, Why: "no value, so an estimate stands in"},
+	}.Notes()...)
 }
 
 // setClock moves times, which were read as UTC, to the file's zone and by its offset.
@@ -157,7 +155,8 @@ func keepScores(stop halt.Signal, s *testbed.Sensor, name string) error {
 	var rows []int
 	for i, score := range s.Features[0].Values {
 		if score < 0 || score > 1 {
-			return textfile.Errorf(name, 0, "the score %g in row %d below the header is not between 0 and 1; rescale the scores, or set the kind to features", score, i+1)
+			return textfile.Errorf(name, 0, "the score %g in row %d below the header is not between 0 and 1; "+
+				"rescale the scores, or set the kind to features", score, i+1)
 		}
 		if !math.IsNaN(score) {
 			rows = append(rows, i)
