@@ -42,8 +42,8 @@ type Monitor struct {
 
 	// mu guards the rest, and is only held briefly.
 	mu sync.Mutex
-	// setup changes under both editing and mu. It is nil until the monitor has loaded.
-	setup *setup
+	// setup changes under both editing and mu. It is zero until the monitor has loaded.
+	setup setup
 	following
 	// pending holds the latest signals, until they are stored. It only grows at its end, so a copy of the slice stays valid.
 	pending  []watch.Signal
@@ -61,7 +61,7 @@ type Monitor struct {
 }
 
 type setup struct {
-	view.WatchSetup
+	*view.WatchSetup
 	// active leaves out the dormant rules.
 	active  watch.Settings
 	network *infer.Network
@@ -106,10 +106,7 @@ func (m *Monitor) update(change func()) {
 func (m *Monitor) Setup() *view.WatchSetup {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.setup == nil {
-		return nil
-	}
-	return &m.setup.WatchSetup
+	return m.setup.WatchSetup
 }
 
 // follow loads the monitor, or moves it on if the graph's item is of a later version.
@@ -127,7 +124,7 @@ func (m *Monitor) follow(ctx context.Context, item record.Item) error {
 	switch {
 	case err != nil:
 		return err
-	case m.setup == nil:
+	case m.Setup() == nil:
 		return m.load(ctx, graph)
 	}
 	return m.reread(ctx, graph, m.setup.Settings)
@@ -138,7 +135,7 @@ func (m *Monitor) follow(ctx context.Context, item record.Item) error {
 func (m *Monitor) reread(ctx context.Context, graph view.Graph, settings watch.Settings) error {
 	// The change that calls for it may be stored already.
 	ctx = context.WithoutCancel(ctx)
-	next := &setup{WatchSetup: view.WatchSetup{Graph: graph, Settings: settings, Rules: rulesFormOf(settings.Rules)}, active: settings}
+	next := setup{WatchSetup: &view.WatchSetup{Graph: graph, Settings: settings, Rules: rulesFormOf(settings.Rules)}, active: settings}
 	next.active.Rules = nil
 	for i, fault := range watch.Faults(graph.Model, settings.Rules) {
 		if next.Dormant = append(next.Dormant, fault != nil); fault == nil {

@@ -135,7 +135,7 @@ func (m *Monitor) closeIfIdle(gone bool) bool {
 		m.touch()
 	}
 	// Episodes that rest on more signals than are kept could not be read again, so they stay in memory.
-	if !m.open && (gone || m.setup == nil || m.tracker.Seen() <= view.MaxSignals) {
+	if !m.open && (gone || m.tracker == nil || m.tracker.Seen() <= view.MaxSignals) {
 		delete(m.all.byGraph, m.id)
 	}
 	return !m.open

@@ -86,7 +86,7 @@ func (l Log) each(ctx context.Context, take func(watch.Signal) error) ([]string,
 
 func (l Log) open(ctx context.Context) (_ *alertlog.Reader, err error) {
 	// A sensor may have nothing to send.
-	options := alertlog.Options{MayBeEmpty: true}
+	options := alertlog.Options{MayBeEmpty: true, MaxWaiting: view.MaxSignals}
 	if year := strings.TrimSpace(l.Year); year != "" {
 		if options.Clock.Year, err = strconv.Atoi(year); err != nil {
 			return nil, refusal.Errorf("%.40q is not a year such as 2020", year)

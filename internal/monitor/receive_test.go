@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -13,8 +14,10 @@ import (
 	"time"
 
 	"credence/internal/bayes/watch"
+	"credence/internal/format/table"
 	"credence/internal/refusal"
 	"credence/internal/seed"
+	"credence/internal/view"
 )
 
 func logOf(rows string) Log {
@@ -56,6 +59,17 @@ func TestALogThatBreaksOffCountsForNothing(t *testing.T) {
 	recording, err := m.Record(t.Context(), log)
 	if _, left := os.Stat(recording.file.Name()); refusal.CodeOf(err) != refusal.Invalid || left == nil || m.count() != 0 {
 		t.Errorf("got %v; the file gives %v, and %d were received", err, left, m.count())
+	}
+}
+
+func TestFewAlertsWaitForADateToBeSettled(t *testing.T) {
+	m := watchedPair(t)
+	for waiting, refused := range map[int]bool{10: false, view.MaxSignals + 1: true} {
+		log := logOf(strings.Repeat("01/02/2024 10:00:00,ET SCAN Nmap\n", waiting) + "13/02/2024 10:00:00,ET SCAN Nmap\n")
+		log.Zone = "UTC"
+		if _, err := m.ReceiveLog(t.Context(), log); errors.Is(err, table.ErrDayOrMonth) != refused || !refused && err != nil {
+			t.Errorf("%d that wait give %v", waiting, err)
+		}
 	}
 }
 

@@ -65,12 +65,12 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, er
 		m.audience, m.dismiss = context.WithCancel(m.all.life)
 	}
 	setup := m.setup
-	if s, ok := m.snapshots.Get(episode); ok && s.WatchSetup == &setup.WatchSetup && (s.Changed == m.changed || time.Since(s.taken) < snapshotLife) {
+	if s, ok := m.snapshots.Get(episode); ok && s.WatchSetup == setup.WatchSetup && (s.Changed == m.changed || time.Since(s.taken) < snapshotLife) {
 		m.mu.Unlock()
 		return s.Watch, nil
 	}
 	s := &view.Watch{
-		WatchSetup: &setup.WatchSetup, Changed: m.changed, Replay: m.replay.Replay,
+		WatchSetup: setup.WatchSetup, Changed: m.changed, Replay: m.replay.Replay,
 		Received: m.received, Unmatched: m.tracker.Unmatched(), Simulated: m.simulated, Unsaved: m.unsaved,
 		Latest: slices.Clone(m.latest), Asked: episode, View: m.tracker.View(episode), Learned: m.learned,
 	}
@@ -167,7 +167,7 @@ func (m *Monitor) learn(ctx context.Context) {
 	learned.Episodes, learned.Routine = history.Count(), history.Routine
 	learned.Proposals, learned.Fault = watch.Propose(ctx, setup.Graph.Model, history, setup.active, seed)
 	m.update(func() {
-		if m.setup == setup && ctx.Err() == nil {
+		if m.setup.WatchSetup == setup.WatchSetup && ctx.Err() == nil {
 			m.learned = learned
 		}
 	})

@@ -10,6 +10,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
 	"credence/internal/monitor"
@@ -130,22 +131,21 @@ func (p watchPages) routeAPI(api huma.API) {
 }
 
 // stateAfter acts on a graph's monitor, and answers with its state.
-func (p watchPages) stateAfter(ctx context.Context, in chosenEpisode, act func(*monitor.Monitor) error) (state *reply[apiWatch], err error) {
-	err = p.monitors.With(ctx, in.ID, func(m *monitor.Monitor) error {
-		if err := act(m); err != nil {
-			return err
+func (p watchPages) stateAfter(ctx context.Context, in chosenEpisode, act func(*monitor.Monitor) error) (*reply[apiWatch], error) {
+	var now *view.Watch
+	err := p.monitors.With(ctx, in.ID, func(m *monitor.Monitor) (err error) {
+		if err = act(m); err == nil {
+			now, err = m.Snapshot(ctx, in.Episode)
 		}
-		now, err := m.Snapshot(ctx, in.Episode)
-		if err != nil {
-			return err
-		}
-		if in.Episode != "" && !now.Chosen {
-			return refusal.Field("episode", "no episode that is kept has the ID %.100q", in.Episode)
-		}
-		state = &reply[apiWatch]{apiWatchOf(now)}
-		return nil
+		return err
 	})
-	return state, err
+	switch {
+	case err != nil:
+		return nil, err
+	case in.Episode != "" && !now.Chosen:
+		return nil, refusal.Field("episode", "no episode that is kept has the ID %.100q", in.Episode)
+	}
+	return replyWith(apiWatchOf(now), nil)
 }
 
 func (p watchPages) getState(ctx context.Context, in *chosenEpisode) (*reply[apiWatch], error) {
@@ -197,7 +197,8 @@ func apiWatchOf(now *view.Watch) apiWatch {
 	state := apiWatch{
 		Version: now.Graph.Version, EpisodeGap: now.Settings.EpisodeGap.String(), Received: now.Received, Unmatched: now.Unmatched,
 		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
-		Rules: make([]apiRule, len(now.Settings.Rules)), Nodes: make([]apiWatchedNode, len(now.Graph.Model.Nodes)),
+		Rules:     make([]apiRule, len(now.Settings.Rules)),
+		Nodes:     each(now.Graph.Model.Nodes, func(node bayes.ModelNode) apiWatchedNode { return apiWatchedNode{Name: node.Name} }),
 		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{p.Key(), p} }),
 	}
 	describe := func(e watch.Episode) apiEpisode {
@@ -209,9 +210,6 @@ func apiWatchOf(now *view.Watch) apiWatch {
 	}
 	for i, rule := range now.Settings.Rules {
 		state.Rules[i] = apiRule{rule.Key(), rule, now.Dormant[i]}
-	}
-	for i, node := range now.Graph.Model.Nodes {
-		state.Nodes[i].Name = node.Name
 	}
 	for i, marginal := range now.Posterior.Marginals {
 		state.Nodes[i].Probabilities = marginal

@@ -125,7 +125,8 @@ func sense(network []simulate.Station, fallen map[string]time.Duration, start ti
 			}
 			for range 1 + rng.IntN(2) {
 				at += between(0, time.Minute, rng)
-				signals = append(signals, Signal{Time: start.Add(at), Sensor: sensor.name, Signature: fmt.Sprint("1:", 9000001+i), Message: node.Message, Host: node.Address, Score: 1})
+				id := fmt.Sprint("1:", 9000001+i)
+				signals = append(signals, Signal{Time: start.Add(at), Sensor: sensor.name, Signature: id, Message: node.Message, Host: node.Address, Score: 1})
 			}
 		}
 	}

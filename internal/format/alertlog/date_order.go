@@ -1,6 +1,7 @@
 package alertlog
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"slices"
@@ -30,7 +31,7 @@ func (r *Reader) weighDate(e *entry) error {
 		if d.doubt == nil {
 			d.doubt = textfile.Errorf(r.name, e.when.line, "in %.60q %w", e.Written, table.ErrDayOrMonth)
 		}
-		if len(r.queue) > maxWaiting {
+		if len(r.queue) > cmp.Or(r.options.MaxWaiting, maxWaiting) {
 			return d.doubt
 		}
 	case shown == table.EitherOrder:

@@ -33,6 +33,8 @@ type Options struct {
 	AssumeClock bool
 	// MayBeEmpty takes an empty file for the log of a sensor that saw nothing.
 	MayBeEmpty bool
+	// MaxWaiting, unless 0, replaces the limit on the alerts that wait in memory for a date to settle day and month.
+	MaxWaiting int
 }
 
 // Reader streams the alerts of one log.
