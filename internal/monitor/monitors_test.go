@@ -114,6 +114,20 @@ func TestAGraphThatLoadsHoldsUpNoOther(t *testing.T) {
 	loading.Wait()
 }
 
+func TestVersionsAddNothingToACall(t *testing.T) {
+	m := watchedPair(t)
+	cost := func() float64 { return testing.AllocsPerRun(10, func() { monitorOf(t, m.all, m.id) }) }
+	first, item := cost(), m.Setup().Graph.Item
+	for range 200 {
+		var err error
+		item, err = m.all.db.ReviseItem(t.Context(), item, item.SHA256, "again")
+		succeed(t, err)
+	}
+	if later := cost(); later > 1.5*first || m.Setup().Graph.Version != 201 {
+		t.Errorf("%v allocations at version 1, and %v at %d", first, later, m.Setup().Graph.Version)
+	}
+}
+
 func TestAProposalOutlastsItsMonitor(t *testing.T) {
 	all, scenario := watchedPair(t).all, watch.Campaign(1, true)
 	item, err := all.graphs.Create(t.Context(), "campaign", "", scenario.Expert)

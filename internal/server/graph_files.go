@@ -21,7 +21,7 @@ import (
 // withPostedFiles opens every file of a multipart form of at most limit bytes.
 func withPostedFiles(request *http.Request, limit int64, use func([]netfile.File) error) error {
 	request.Body = http.MaxBytesReader(nil, request.Body, limit)
-	const inMemory = 32 << 20
+	const inMemory = 1 << 20
 	err := request.ParseMultipartForm(inMemory)
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
 		return refusal.TooLarge.Errorf("the files may take at most %d MiB together", limit>>20)
