@@ -120,7 +120,7 @@ func TestVersionsAddNothingToACall(t *testing.T) {
 	first, item := cost(), m.Setup().Graph.Item
 	for range 200 {
 		var err error
-		item, err = m.all.db.ReviseItem(t.Context(), item, item.SHA256, "again")
+		item, err = m.all.db.ReviseItem(t.Context(), item)
 		succeed(t, err)
 	}
 	if later := cost(); later > 1.5*first || m.Setup().Graph.Version != 201 {
