@@ -20,6 +20,9 @@ const (
 	copiedRepeats = 5
 	copiedTrials  = 100
 	comparedRuns  = 3
+
+	largeFields          = `"learners": ["k2", "chow-liu"], "clusters": 1, "nodes": [3, 4], "max_parents": 2, "samples": [20, 40]`
+	largeTrialsPerRepeat = 8
 )
 
 // In each of listViews, N stands for the number of the request.
@@ -27,6 +30,9 @@ var listViews = []string{
 	"", "page=N", "q=feeder+N", "q=nothingN", "q=s%c3%bcd+N", "tag=study-N", "status=done&kind=learning-sweep&page=N",
 	"sort=name&page=N", "sort=-trials&page=N", "owner=owner&sort=owner&page=N", "q=baseline&sort=-name&page=N",
 }
+
+// In runViews, N passes through all pages of the trials table.
+var runViews = []string{"trial=N", "trials:page=N", "trials:sort=-seconds&trials:page=N", "trials.learner=k2&trials:page=N", "x=samples&nodes=4&trial=N"}
 
 func pagesSuite(ctx context.Context, s *session) (report, error) {
 	program, err := s.buildServer(ctx)
@@ -68,10 +74,33 @@ func pagesSuite(ctx context.Context, s *session) (report, error) {
 	if err == nil && (after.Done == sweep.Done || after.Done == sweepTrials) {
 		err = fmt.Errorf("the sweep was not writing throughout: it went from %d to %d of %d trials", sweep.Done, after.Done, sweepTrials)
 	}
-	return report{
-		setting: fmt.Sprintf("%d runs with %d trials; %d requests for each page, while a sweep stored %d more trials.", runs, trials, requests, after.Done-sweep.Done),
-		figures: figures,
-	}, err
+	if err == nil {
+		_, err = w.call(ctx, http.MethodPost, "/"+sweep.ID+"/cancel", "")
+	}
+	if err != nil {
+		return report{}, err
+	}
+	large := sized(s, 100_000, 2000)
+	selections, err := w.timeSelections(ctx, large, requests)
+	const setting = "%d runs with %d trials; %d requests for each page, while a sweep stored %d more trials. The large run has %d trials."
+	return report{setting: fmt.Sprintf(setting, runs, trials, requests, after.Done-sweep.Done, large), figures: append(figures, selections...)}, err
+}
+
+// timeSelections asks a large run for no page twice. The first reads its results, and is not timed.
+func (w sweeper) timeSelections(ctx context.Context, trials, requests int) ([]figure, error) {
+	run, err := w.submit(ctx, largeFields, trials/largeTrialsPerRepeat)
+	if err == nil {
+		_, err = w.await(ctx, run.ID, trials)
+	}
+	if err == nil {
+		err = w.readPage(ctx, "runs/"+run.ID)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.timeRequests(ctx, "Selection on the large run", requests, 200, func(i int) string {
+		return "runs/" + run.ID + "?" + strings.ReplaceAll(runViews[i%len(runViews)], "N", fmt.Sprint(1+i*trials/25/requests))
+	})
 }
 
 // timePages opens no run twice, so that no cache serves it.
@@ -97,20 +126,29 @@ func (w sweeper) timePages(ctx context.Context, requests int) (figures []figure,
 			return "compare?" + strings.Join(query, "&")
 		}},
 	} {
-		times := make([]float64, requests)
-		for i := range times {
-			start := time.Now()
-			if err := w.readPage(ctx, kind.path(i)); err != nil {
-				return nil, err
-			}
-			times[i] = 1e3 * time.Since(start).Seconds()
+		timed, err := w.timeRequests(ctx, kind.name, requests, 100, kind.path)
+		if err != nil {
+			return nil, err
 		}
-		slices.Sort(times)
-		figures = append(figures,
-			figure{name: kind.name + ", milliseconds, median", ours: times[requests/2]},
-			figure{name: kind.name + ", milliseconds, 95th percentile", ours: times[requests*95/100], target: 100})
+		figures = append(figures, timed...)
 	}
 	return figures, nil
+}
+
+func (w sweeper) timeRequests(ctx context.Context, name string, requests int, target float64, path func(request int) string) ([]figure, error) {
+	times := make([]float64, requests)
+	for i := range times {
+		start := time.Now()
+		if err := w.readPage(ctx, path(i)); err != nil {
+			return nil, err
+		}
+		times[i] = 1e3 * time.Since(start).Seconds()
+	}
+	slices.Sort(times)
+	return []figure{
+		{name: name + ", milliseconds, median", ours: times[requests/2]},
+		{name: name + ", milliseconds, 95th percentile", ours: times[requests*95/100], target: target},
+	}, nil
 }
 
 func (w sweeper) readPage(ctx context.Context, path string) error {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
@@ -71,7 +72,7 @@ func TestExamples(t *testing.T) {
 		}
 		table, _ := page.Table("masses")
 		want := wants[example.ID]
-		got := table.Where(0, split(example.Hypotheses, ",")[0]).Rows[0][table.Index(want.rule)].Float()
+		got := rowNamed(table, split(example.Hypotheses, ",")[0])[table.Index(want.rule)].Float()
 		if !(math.Abs(got-want.mass) < 1e-12) {
 			t.Errorf("%s: %s gives %g, want %g", example.ID, want.rule, got, want.mass)
 		}
@@ -84,7 +85,7 @@ func TestRoundingDoesNotHideTotalConflict(t *testing.T) {
 		t.Fatal(err)
 	}
 	table, _ := page.Table("decisions")
-	if note := table.Where(0, "Dempster").Rows[0][table.Index("note")].String(); !strings.Contains(note, "total conflict") {
+	if note := rowNamed(table, "Dempster")[table.Index("note")].String(); !strings.Contains(note, "total conflict") {
 		t.Errorf("Dempster's note is %q", note)
 	}
 }
@@ -100,9 +101,13 @@ func TestConjunctiveRuleShowsItsConflict(t *testing.T) {
 		for id, at := range map[string][2]string{"masses": {"empty set (conflict)", "conjunctive"}, "decisions": {"Conjunctive", "conflict_kept"}} {
 			table, _ := page.Table(id)
 			column := table.Index(at[1])
-			if got := (tabular.Profile{}).Formatter(table.Columns[column])(table.Where(0, at[0]).Rows[0][column]); got != want {
+			if got := (tabular.Profile{}).Formatter(table.Columns[column])(rowNamed(table, at[0])[column]); got != want {
 				t.Errorf("%q: the %s show %s, want %s", sources, id, got, want)
 			}
 		}
 	}
+}
+
+func rowNamed(table report.Table, first string) []tabular.Cell {
+	return table.Select(tabular.Selection{Filters: []tabular.Filter{{Value: first}}}).Rows[0]
 }

@@ -31,7 +31,8 @@ type toyRow struct {
 }
 
 func toyRun(seed int, rows ...[]toyRow) Run {
-	return Run{Name: "toy", Kind: toy, Spec: fmt.Appendf(nil, `{"seed": %d}`, seed), Results: experiment.Results{Frame: tabular.Of(slices.Concat(rows...)).Frame()}}
+	results := experiment.Results{Frame: tabular.Of(slices.Concat(rows...)).Frame()}
+	return Run{Name: "toy", Kind: toy, Spec: fmt.Appendf(nil, `{"seed": %d}`, seed), Results: results}
 }
 
 func losses(method, fault string, values ...float64) (rows []toyRow) {
@@ -73,7 +74,8 @@ func TestIntervalsAreThoseOfTheSleepData(t *testing.T) {
 		},
 		"faults, failures and unmatched rows": {
 			toyRun(1, second, losses("m", "lie", 90, 70), []toyRow{{Unit: 10, Method: "m", Loss: 50}, {Unit: 11, Method: "m", Loss: 50}}),
-			toyRun(1, losses("m", "lie", 1, 2), first, losses("n", "", 30), []toyRow{{Unit: 10, Method: "m", Loss: math.NaN()}, {Unit: 11, Method: "m", Error: "failed"}}),
+			toyRun(1, losses("m", "lie", 1, 2), first, losses("n", "", 30),
+				[]toyRow{{Unit: 10, Method: "m", Loss: math.NaN()}, {Unit: 11, Method: "m", Error: "failed"}}),
 			-2.4598858, -0.7001142, better,
 		},
 		"a faulty run beside a sound one": {toyRun(1, second), toyRun(1, losses("m", "lie", firstDrug...)), -2.4598858, -0.7001142, incomparable},
@@ -93,7 +95,8 @@ func TestAnyRunsAndSelectionGiveAnAnswer(t *testing.T) {
 		for range 1 + rng.IntN(4) {
 			var rows []toyRow
 			for range rng.IntN(6) {
-				rows = append(rows, toyRow{rng.IntN(3), pick("m", "n"), pick("", "", "lie"), []float64{0, 1, 2, math.NaN()}[rng.IntN(4)], math.NaN(), pick("", "", "failed")})
+				losses := []float64{0, 1, 2, math.NaN()}
+				rows = append(rows, toyRow{rng.IntN(3), pick("m", "n"), pick("", "", "lie"), losses[rng.IntN(4)], math.NaN(), pick("", "", "failed")})
 			}
 			runs = append(runs, toyRun(rng.IntN(2), rows))
 			if rng.IntN(5) == 0 {

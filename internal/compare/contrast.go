@@ -240,7 +240,8 @@ func (c *comparer) differences(contrasts []contrast) report.Section {
 		section.Note += " Each " + c.design.Unit + " is one unit, and counts once."
 	}
 	if len(chart.Series) > 0 {
-		chart.Series = append(chart.Series, report.Series{Name: c.baseline.title(), Mark: report.Level, Colour: report.Muted, Dashed: true, Points: []report.Point{{Y: tabular.Number(0)}}})
+		zero := report.Series{Name: c.baseline.title(), Mark: report.Level, Colour: report.Muted, Dashed: true, Points: []report.Point{{Y: tabular.Number(0)}}}
+		chart.Series = append(chart.Series, zero)
 		section.Charts = []report.Chart{chart}
 	}
 	return section

@@ -89,7 +89,8 @@ func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 	if value := e.column(c.metric.Name).At(r); !value.IsEmpty() {
 		title += " · " + c.metric.Label + " " + value.Rounded()
 	}
-	if len(c.design.Units) > 0 && (!e.sameSetting(c.baseline, "seed") || slices.ContainsFunc(c.design.Data, func(field string) bool { return !e.sameSetting(c.baseline, field) })) {
+	changed := func(field string) bool { return !e.sameSetting(c.baseline, field) }
+	if len(c.design.Units) > 0 && (changed("seed") || slices.ContainsFunc(c.design.Data, changed)) {
 		title += " · drawn from other data"
 	}
 	caption := strings.Join(append([]string{"Run " + e.letter()}, c.advantages(e, r)...), ", ")

@@ -233,28 +233,27 @@ func (c *comparer) table(id, title string, table tabular.Table) report.Table {
 }
 
 func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
+	for _, contrast := range contrasts {
+		warnings = append(warnings, contrast.warnings...)
+	}
+	warn := func(format string, details ...any) { warnings = append(warnings, fmt.Sprintf(format, details...)) }
 	for _, e := range c.entries {
 		if e.Done < e.Total {
-			warnings = append(warnings, fmt.Sprintf("%s has finished %s of %s.", e.letter(), report.Thousands(e.Done), report.Count(e.Total, "trial")))
+			warn("%s has finished %s of %s.", e.letter(), report.Thousands(e.Done), report.Count(e.Total, "trial"))
 		}
 		if e.Failed > 0 {
-			warnings = append(warnings, fmt.Sprintf("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial")))
+			warn("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial"))
 		}
 		if measured := len(e.measured(c.metric.Name)); !c.measuresAlike(e) {
-			warnings = append(warnings, e.letter()+" measures something else, and is left out of the figures. Make it the baseline to see it.")
+			warn("%s measures something else, and is left out of the figures. Make it the baseline to see it.", e.letter())
 		} else if measured == 0 {
-			warnings = append(warnings, fmt.Sprintf("%s has no result for %s in this selection.", e.letter(), c.metric.Label))
+			warn("%s has no result for %s in this selection.", e.letter(), c.metric.Label)
 		} else if measured < len(e.rows) {
-			warnings = append(warnings, fmt.Sprintf("In %s, %s is undefined, and so left out, for %d of %s.",
-				e.letter(), c.metric.Label, len(e.rows)-measured, report.Count(len(e.rows), "result")))
+			warn("In %s, %s is undefined, and so left out, for %d of %s.", e.letter(), c.metric.Label, len(e.rows)-measured, report.Count(len(e.rows), "result"))
 		}
 		for _, advantage := range c.advantages(e, e.rows...) {
-			warnings = append(warnings, fmt.Sprintf("Some results of %s have an advantage: %s.", e.letter(), advantage))
+			warn("Some results of %s have an advantage: %s.", e.letter(), advantage)
 		}
 	}
-	var specific []string
-	for _, contrast := range contrasts {
-		specific = append(specific, contrast.warnings...)
-	}
-	return append(specific, warnings...)
+	return warnings
 }

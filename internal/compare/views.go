@@ -2,8 +2,10 @@ package compare
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
+	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -28,6 +30,11 @@ func without(columns []tabular.Column, unwanted tabular.Column) []tabular.Column
 	return report.Where(columns, func(column tabular.Column) bool { return column.Name != unwanted.Name })
 }
 
+// withAtMost keeps the parameters that have no more than so many values.
+func (c *comparer) withAtMost(most int, parameters []tabular.Column) []tabular.Column {
+	return report.Where(parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) <= most })
+}
+
 // Beyond these, a page is unreadable.
 const maxPanels, maxPivotColumns, maxStrands = 12, 40, 240
 
@@ -35,7 +42,7 @@ func (c *comparer) curves() report.Section {
 	axes := c.axes()
 	numeric := slices.IndexFunc(axes, func(p tabular.Column) bool { return !c.isReplicate(p) && c.isNumeric(p) })
 	x, along := c.choose("x", "Along", axes, axes[max(0, numeric)].Name)
-	splits := report.Where(without(c.varying, x), func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) <= maxPanels })
+	splits := c.withAtMost(maxPanels, without(c.varying, x))
 	split, apart := c.choose("panels", "A chart for each", slices.Concat([]tabular.Column{{Name: "none", Label: "(one chart)"}}, splits), c.design.Method)
 	panels := values(split.Name, c.entries...)
 	if !slices.ContainsFunc(c.entries, func(e *entry) bool { return len(values(split.Name, e)) > 1 }) && !c.query.Has(apart.Key) {
@@ -86,7 +93,7 @@ func (c *comparer) curve(title string, x tabular.Column, rowsOf func(*entry) []r
 // pivot never pools runs: unless the run is one of its two parameters, it heads the rows too.
 func (c *comparer) pivot() report.Section {
 	axes := c.axes()
-	across, columns := c.choose("columns", "Columns", report.Where(axes, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) <= maxPivotColumns }), runColumn.Name)
+	across, columns := c.choose("columns", "Columns", c.withAtMost(maxPivotColumns, axes), runColumn.Name)
 	if len(axes) > 1 {
 		axes = without(axes, across)
 	}
@@ -123,7 +130,8 @@ func (c *comparer) pivot() report.Section {
 		}
 	}
 	title := fmt.Sprintf("Mean %s by %s and %s", c.metric.Label, down.Label, across.Label)
-	return report.Section{ID: "pivot", Title: "Pivot", Controls: report.Varying(rows, columns), Tables: []report.Table{c.table("pivot", title, table.Sorted(heads-1, false).Sorted(0, false))}}
+	sorted := c.table("pivot", title, table.Sorted(heads-1, false).Sorted(0, false))
+	return report.Section{ID: "pivot", Title: "Pivot", Controls: report.Varying(rows, columns), Tables: []report.Table{sorted}}
 }
 
 // parallel draws a line for each setting of the parameters in each run.
@@ -132,11 +140,9 @@ func (c *comparer) parallel() report.Section {
 	second, control := c.choose("beside", "Second metric", without(c.metrics, c.metric), "seconds")
 	metrics := []tabular.Column{c.metric, second}
 	table := tabular.Table{Columns: slices.Concat([]tabular.Column{runColumn}, parameters, metrics)}
-	var names []string
-	for _, parameter := range parameters {
-		names = append(names, parameter.Name)
-	}
-	section := report.Section{ID: "parallel", Title: "Parallel coordinates", Wide: true, Controls: report.Varying(control), Note: "A line is one setting of the parameters in one run, with its means."}
+	names := menu.Of(parameters, columnOption).Values()
+	section := report.Section{ID: "parallel", Title: "Parallel coordinates", Wide: true, Controls: report.Varying(control)}
+	section.Note = "A line is one setting of the parameters in one run, with its means."
 	var owners []*entry
 	for _, e := range c.entries {
 		settings, most := report.GroupBy(e.measured(c.metric.Name), e.key(names)), maxStrands/len(c.entries)
@@ -147,7 +153,7 @@ func (c *comparer) parallel() report.Section {
 			rows := settings[i*len(settings)/min(len(settings), most)].Items
 			line := []tabular.Cell{tabular.Text(e.letter())}
 			for _, name := range names {
-				line = append(line, e.column(name).At(rows[0]))
+				line = append(line, c.design.Labels.Of(name, e.column(name).At(rows[0])))
 			}
 			for _, metric := range metrics {
 				line = append(line, tabular.Number(e.estimate(rows, metric.Name).Value))
@@ -155,9 +161,8 @@ func (c *comparer) parallel() report.Section {
 			table.Rows, owners = append(table.Rows, line), append(owners, e)
 		}
 	}
-	table = c.design.Labels.Apply(table)
-	chart := report.Chart{Title: "From parameters to " + c.metric.Label, Caption: c.caption(), X: report.Axis{Scale: report.Category}, Y: report.Axis{Domain: []float64{-0.04, 1.04}}}
-	chart.Series = make([]report.Series, len(c.entries))
+	chart := report.Chart{Title: "From parameters to " + c.metric.Label, Caption: c.caption(), Series: make([]report.Series, len(c.entries))}
+	chart.X.Scale, chart.Y.Domain = report.Category, []float64{-0.04, 1.04}
 	ticks := report.Series{Mark: report.Labels, Colour: report.Ink}
 	heights := make([]map[tabular.Cell]float64, len(table.Columns))
 	for i := range table.Columns {
@@ -187,11 +192,13 @@ const maxTicks = 10
 // scale places a column's cells between 0 and 1, a parameter's evenly and a
 // metric's by size, and returns the labels of its axis.
 func scale(table tabular.Table, at int) (heights map[tabular.Cell]float64, labels []report.Point) {
-	column, cells := table.Columns[at], table.Distinct(at)
-	if !column.Parameter {
-		cells = slices.DeleteFunc(cells, tabular.Cell.IsEmpty)
+	column, heights := table.Columns[at], map[tabular.Cell]float64{}
+	for _, line := range table.Rows {
+		if column.Parameter || !line[at].IsEmpty() {
+			heights[line[at]] = 0
+		}
 	}
-	heights = map[tabular.Cell]float64{}
+	cells := slices.SortedFunc(maps.Keys(heights), tabular.Cell.Compare)
 	last := len(cells) - 1
 	for i, cell := range cells {
 		text, labelled := spell(cell), i%(last/maxTicks+1) == 0

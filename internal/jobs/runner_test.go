@@ -103,9 +103,8 @@ func start(t *testing.T, config Config) *Runner {
 }
 
 func submit(t *testing.T, r *Runner, acts string) record.Run {
-	text := []byte(`{"kind": "acts", "acts": [` + acts + `]}`)
-	spec := must(pipelines.Restore(text))
-	run := record.Run{PublicID: db.NewPublicID(), Kind: "acts", Spec: text, Columns: spec.Kind().Columns}
+	spec := must(pipelines.Restore([]byte(`{"kind": "acts", "acts": [` + acts + `]}`)))
+	run := record.Run{PublicID: db.NewPublicID(), Kind: "acts", Spec: must(spec.MarshalJSON()), Columns: spec.Kind().Columns}
 	must(0, r.Submit(t.Context(), run, must(spec.Plan(t.Context(), r.Env())).Trials))
 	return must(r.DB.Experiment(t.Context(), run.PublicID))
 }
@@ -160,6 +159,20 @@ func TestATrialThatCannotBeSentFailsAlone(t *testing.T) {
 	run, results := finish(t, r, submit(t, r, `"unsendable", "fine"`))
 	if reason := results.Of(1)[0][3].String(); run.Failed != 1 || reason != errTooLarge.Error() || r.Health().Stalled {
 		t.Errorf("%d failed, as %q", run.Failed, reason)
+	}
+}
+
+func TestAWorkerThatMissedACancellationIsToldAgain(t *testing.T) {
+	r := start(t, newConfig(t, 1))
+	run := submit(t, r, `"wait"`)
+	<-waiting
+	must(0, r.control(run, func(_ context.Context, d *dispatcher) error {
+		d.forget(run.ID)
+		d.cancelled[run.ID] = true
+		return nil
+	}))
+	if next, _ := finish(t, r, submit(t, r, `"fine"`)); next.Status != record.Done {
+		t.Errorf("the run that needs the slot is %s", next.Status)
 	}
 }
 

@@ -82,7 +82,8 @@ func (w *worker) work(ctx context.Context, joined func()) error {
 
 func (w *worker) greet(ctx context.Context, id string) (answer welcome, err error) {
 	w.mutex.Lock()
-	greeting, _ := json.Marshal(Worker{ID: id, Name: w.name, Version: w.version, Architecture: runtime.GOARCH, Slots: w.slots, Running: w.trials, Finished: w.finished})
+	self := Worker{ID: id, Name: w.name, Version: w.version, Architecture: runtime.GOARCH, Slots: w.slots, Running: w.trials, Finished: w.finished}
+	greeting, _ := json.Marshal(self)
 	w.mutex.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, ackWait/3)
 	defer cancel()

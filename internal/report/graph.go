@@ -137,8 +137,8 @@ func (g Graph) DOT() string {
 		if node.Reading != "" {
 			lines = append(lines, node.Reading)
 		}
-		label := strings.Join(lines, "\n")
-		fmt.Fprintf(&out, "n%d [id=n%[1]d label=%s tooltip=%s shape=%s fillcolor=%q", i, quote(label), quote(node.Label+"\n"+node.Tooltip), node.Style.Shape, node.Style.Fill)
+		label, tooltip := quote(strings.Join(lines, "\n")), quote(node.Label+"\n"+node.Tooltip)
+		fmt.Fprintf(&out, "n%d [id=n%[1]d label=%s tooltip=%s shape=%s fillcolor=%q", i, label, tooltip, node.Style.Shape, node.Style.Fill)
 		if node.Critical {
 			out.WriteString(" peripheries=2")
 		}

@@ -18,18 +18,6 @@ func (l ValueLabels) Of(column string, cell tabular.Cell) tabular.Cell {
 	return cell
 }
 
-// Apply returns a table as it is shown.
-func (l ValueLabels) Apply(table tabular.Table) tabular.Table {
-	shown := tabular.Table{Columns: table.Columns, Rows: make([][]tabular.Cell, len(table.Rows))}
-	for i, row := range table.Rows {
-		shown.Rows[i] = make([]tabular.Cell, len(row))
-		for at, cell := range row {
-			shown.Rows[i][at] = l.Of(table.Columns[at].Name, cell)
-		}
-	}
-	return shown
-}
-
 // Label gives the labels to each of the page's tables that has none.
 func (p Page) Label(labels ValueLabels) {
 	for _, section := range p.Sections {

@@ -45,18 +45,6 @@ func (t Table) Stream() Stream {
 	}}
 }
 
-// Collect reads the whole stream into memory.
-func (s Stream) Collect(ctx context.Context) (Table, error) {
-	table := Table{Columns: s.Columns}
-	for row, err := range s.Rows(ctx) {
-		if err != nil {
-			return table, err
-		}
-		table.Rows = append(table.Rows, row)
-	}
-	return table, nil
-}
-
 // Select returns the selected rows. To be sorted, they pass through a temporary file.
 func (s Stream) Select(selection Selection) Stream {
 	return Stream{Columns: s.Columns, Rows: func(ctx context.Context) Rows {

@@ -28,28 +28,9 @@ func (t Table) Index(name string) int {
 	return slices.IndexFunc(t.Columns, func(c Column) bool { return c.Name == name })
 }
 
-// Where returns the rows whose cell in the column reads as value.
-func (t Table) Where(column int, value string) Table {
-	return t.Select(Selection{Filters: []Filter{{column, value}}})
-}
-
 // Sorted returns the rows in a stable order of one column, empty cells last.
 func (t Table) Sorted(column int, descending bool) Table {
 	return t.Select(Selection{Sorted: true, By: column, Descending: descending})
-}
-
-// Distinct returns the column's different cells, sorted.
-func (t Table) Distinct(column int) []Cell {
-	seen := map[Cell]bool{}
-	var cells []Cell
-	for _, row := range t.Rows {
-		if cell := row[column]; !seen[cell] {
-			seen[cell] = true
-			cells = append(cells, cell)
-		}
-	}
-	slices.SortFunc(cells, Cell.Compare)
-	return cells
 }
 
 // Profile is what the cells of a column have in common, which decides how they are shown.

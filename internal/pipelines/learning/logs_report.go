@@ -68,11 +68,11 @@ func (f finding) answerLogs(noun string) (page report.Page) {
 	log, learned := f.Log, findingOf(f.learner, f.learnedGraph, asLearned)
 	pairs := joinedPairs(learned)
 	_, joined := learned.joined()
-	found := fmt.Sprintf("%s finds %s among %s of %s.%s", learnerTitle(f.learner), report.Count(len(pairs), "edge"),
-		report.Thousands(joined), report.Count(len(f.Names), noun), f.sureSentence())
+	learner, nodes := learnerTitle(f.learner), report.Count(len(f.Names), noun)
+	found := fmt.Sprintf("%s finds %s among %s of %s.%s", learner, report.Count(len(pairs), "edge"), report.Thousands(joined), nodes, f.sureSentence())
 	switch {
 	case len(pairs) == 0:
-		page.Answer = fmt.Sprintf("%s finds no alert that leads to another more often than by chance, among %s.", learnerTitle(f.learner), report.Count(len(f.Names), noun))
+		page.Answer = fmt.Sprintf("%s finds no alert that leads to another more often than by chance, among %s.", learner, nodes)
 	case len(log.Chains) == 0:
 		page.Answer = found
 	default:
@@ -84,7 +84,7 @@ func (f finding) answerLogs(noun string) (page report.Page) {
 		page.Support = append(page.Support, fmt.Sprintf("The logs are kept apart as %d networks, which teach one graph.", len(log.Networks)))
 	}
 	for _, note := range f.Notes {
-		page.Support = append(page.Support, learnerTitle(f.learner)+": "+note)
+		page.Support = append(page.Support, learner+": "+note)
 	}
 	return page
 }
@@ -132,22 +132,17 @@ func (f finding) wordLink(edge learnedEdge) string {
 }
 
 func (f finding) logTables() report.Section {
-	edges := report.Table{ID: "edges", Title: "Edges learned by " + learnerTitle(f.learner), Table: f.edgeTable()}
-	byNames := map[[2]string]learnedEdge{}
+	tables, byNames := f.tables(), map[[2]string]learnedEdge{}
 	for _, edge := range f.shown {
 		byNames[[2]string{f.Names[edge.From], f.Names[edge.To]}] = edge
 	}
-	edges.Pick = func(row []tabular.Cell) report.Pick {
+	tables[0].Pick = func(row []tabular.Cell) report.Pick {
 		return pickOf(byNames[[2]string{row[0].String(), row[1].String()}])
 	}
-	section := report.Section{
-		ID: "edges", Title: "Edges and gates", Folded: true, Tables: []report.Table{edges},
+	return report.Section{
+		ID: "edges", Title: "Edges and gates", Folded: true, Tables: tables,
 		Note: "The counts are of episodes that hold both ends. An undirected edge stands in both directions.",
 	}
-	if f.Gates != nil {
-		section.Tables = append(section.Tables, report.Table{ID: "gates", Title: "Each node's gate", Table: f.gateTable()})
-	}
-	return section
 }
 
 // minRoutine is the fewest episodes in which a node without an edge counts as routine.

@@ -80,7 +80,12 @@ func (e ended) page(query string) report.Page {
 }
 
 func (e ended) table(id string) tabular.Table {
-	return must(must(e.page("").Export(id)).Collect(context.Background()))
+	export := must(e.page("").Export(id))
+	table := tabular.Table{Columns: export.Columns}
+	for row, err := range export.Rows(context.Background()) {
+		table.Rows = append(table.Rows, must(row, err))
+	}
+	return table
 }
 
 // step is an alert that each attack raises.

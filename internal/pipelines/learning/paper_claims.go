@@ -51,7 +51,8 @@ func judgePaper(rows selection, protocol string) (verdicts []report.Verdict) {
 
 	overTree := difference(k2.nodes(paperNodes), tree.nodes(paperNodes), accuracy)
 	overChain := difference(k2.nodes(paperNodes), chain.nodes(paperNodes), accuracy)
-	claim("K2 is more accurate than Chow-Liu and MCMC.", report.Positive(overTree, overChain), "At N = 10 it leads Chow-Liu by %s and MCMC by %s.", overTree, overChain)
+	claim("K2 is more accurate than Chow-Liu and MCMC.", report.Positive(overTree, overChain),
+		"At N = 10 it leads Chow-Liu by %s and MCMC by %s.", overTree, overChain)
 	second := difference(tree.nodes(paperNodes), chain.nodes(paperNodes), accuracy)
 	claim("Chow-Liu is more accurate than MCMC.", report.Positive(second), "At N = 10 its accuracy minus MCMC's is %s.", second)
 
@@ -78,6 +79,7 @@ func judgePaper(rows selection, protocol string) (verdicts []report.Verdict) {
 	slower = difference(tree, k2, logSeconds)
 	claim("Chow-Liu is slower than K2.", report.Positive(slower), "It takes %s times as long.", ratio(slower))
 	growth, slower = timeExponent(pc), difference(pc.parents(dense), pc.parents(sparse), logSeconds)
-	claim("PC's time grows with both N and u.", report.Positive(growth, slower), "It grows as N to the power %s, and by a factor of %s from u = 2 to 5.", growth, ratio(slower))
+	claim("PC's time grows with both N and u.", report.Positive(growth, slower),
+		"It grows as N to the power %s, and by a factor of %s from u = 2 to 5.", growth, ratio(slower))
 	return verdicts
 }

@@ -61,6 +61,11 @@ var published = []struct {
 	{"chow-liu", 20, [4]float64{.973, .942, .926, .907}, 67},
 }
 
+const (
+	figuresNote = "A curve for each parent limit u, with 95% bands. The paper gives PC no accuracy; here it has one."
+	timesNote   = "The authors timed MATLAB on a laptop, so the times show orders of magnitude only. Ours are geometric means."
+)
+
 func reportPaper(view paperView) (report.Page, error) {
 	rows, protocol := selection(sweepRows(view.Rows)), view.Spec.Protocol
 	inspect, err := inspectSweep(view.Query, sweepSpec{}.axes(), rows, view.Detail)
@@ -88,13 +93,13 @@ func reportPaper(view paperView) (report.Page, error) {
 		Answer: fmt.Sprintf("%s, %s.", name, report.Tally(verdicts)), Support: []string{support},
 		Sections: []report.Section{
 			{ID: "claims", Title: "The claims", Tables: []report.Table{report.VerdictTable("claims", caption, verdicts)}},
-			{ID: "figures", Title: "Figures 3 to 5", Thirds: true, Note: "A curve for each parent limit u, with 95% bands. The paper gives PC no accuracy; here it has one.", Charts: []report.Chart{
+			{ID: "figures", Title: "Figures 3 to 5", Thirds: true, Note: figuresNote, Charts: []report.Chart{
 				figure("3a", k2.samples(paperSamples), nodesAxis, timePlot), figure("3b", chain, samplesAxis, timePlot), figure("3c", tree, nodesAxis, timePlot),
 				figure("4a", k2, nodesAxis, accuracyPlot), figure("4b", chain, samplesAxis, accuracyPlot), figure("4c", tree, nodesAxis, accuracyPlot),
 				figure("5", pc, nodesAxis, timePlot), figure("New", pc, nodesAxis, bounded("CPDAG SHD", cpdagSHD, math.Inf(1))),
 				curvesOf(rows.samples(paperSamples).inFigures(), &nodesAxis)("New: wrong edges", shdPlot),
 			}},
-			{ID: "comparison", Title: "Table I, and the authors' figures beside ours", Note: "The authors timed MATLAB on a laptop, so the times show orders of magnitude only. Ours are geometric means.", Tables: []report.Table{
+			{ID: "comparison", Title: "Table I, and the authors' figures beside ours", Note: timesNote, Tables: []report.Table{
 				{ID: "table-1", Title: "Table I, measured. " + caption, Table: tableOne(rows)},
 				{ID: "authors", Title: "Adjacency accuracy. " + caption, Table: besideAuthors(rows, protocol)},
 			}},

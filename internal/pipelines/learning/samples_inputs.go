@@ -154,7 +154,9 @@ func (g *givens) readPrior(ctx context.Context, name string, file io.Reader) err
 		return err
 	}
 	find := samplefile.NodeFinder(g.Samples.Names())
-	lists := map[samplefile.EdgeKind]*[]bayes.Edge{samplefile.Expected: &g.Knowledge.Prior, samplefile.Required: &g.Knowledge.Required, samplefile.Forbidden: &g.Knowledge.Forbidden}
+	lists := map[samplefile.EdgeKind]*[]bayes.Edge{
+		samplefile.Expected: &g.Knowledge.Prior, samplefile.Required: &g.Knowledge.Required, samplefile.Forbidden: &g.Knowledge.Forbidden,
+	}
 	for _, named := range edges {
 		edge, err := locate(name, named, find)
 		if err != nil {

@@ -93,17 +93,14 @@ func reportSamples(view samplesView) (report.Page, error) {
 		return reportLogs(view, findings, slider), nil
 	}
 	page := answerSamples(view.Rows[0].Result, findings)
-	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Note: "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."}
-	graphs.Graphs = drawFindings(findings)
+	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Graphs: drawFindings(findings)}
+	graphs.Note = "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."
 	if slices.ContainsFunc(findings, finding.rated) {
 		graphs.Controls = []report.Control{slider}
 	}
 	chosen, picker := chooseFinding(view, findings)
-	tables := report.Section{ID: "edges", Title: "Edges", Controls: report.Varying(picker), Note: "The edges drawn above. An undirected edge stands in both directions."}
-	tables.Tables = []report.Table{{ID: "edges", Title: "Edges learned by " + learnerTitle(chosen.learner), Table: chosen.edgeTable()}}
-	if chosen.Gates != nil {
-		tables.Tables = append(tables.Tables, report.Table{ID: "gates", Title: "Each node's gate", Table: chosen.gateTable()})
-	}
+	tables := report.Section{ID: "edges", Title: "Edges", Controls: report.Varying(picker), Tables: chosen.tables()}
+	tables.Note = "The edges drawn above. An undirected edge stands in both directions."
 	graphs.Keepsakes = chosen.offer()
 	page.Sections = []report.Section{graphs, tables}
 	return page, nil
@@ -126,7 +123,8 @@ func answerSamples(result samplesResult, findings []finding) (page report.Page) 
 	page.Answer = fmt.Sprintf("%s finds %s among %s.%s",
 		learnerTitle(first.learner), report.Count(result.Edges, "edge"), report.Count(len(first.Names), "node"), first.sureSentence())
 	if !math.IsNaN(result.FalseAlerts) {
-		page.Support = append(page.Support, fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses))
+		noise := fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses)
+		page.Support = append(page.Support, noise)
 	}
 	if pairs := joinedPairs(findings...); len(findings) > 1 && pairs != nil {
 		page.Support = append(page.Support, agreement(findings, pairs))
@@ -232,6 +230,15 @@ func orNaN(value *float64) float64 {
 		return math.NaN()
 	}
 	return *value
+}
+
+// tables lists the edges, and the gates if there are any.
+func (f finding) tables() []report.Table {
+	edges := report.Table{ID: "edges", Title: "Edges learned by " + learnerTitle(f.learner), Table: f.edgeTable()}
+	if f.Gates == nil {
+		return []report.Table{edges}
+	}
+	return []report.Table{edges, {ID: "gates", Title: "Each node's gate", Table: f.gateTable()}}
 }
 
 func (f finding) edgeTable() tabular.Table {

@@ -38,9 +38,10 @@ var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distanc
 		}
 		d, picture := view.Rows[0].Result, detail.overlay()
 		picture.Title = view.Spec.Learned.Name + " over " + view.Spec.Truth.Name
+		support := fmt.Sprintf("Precision is %.3f and recall %.3f. Between the equivalence classes, the distance is %d.", d.Precision, d.Recall, d.CPDAGSHD)
 		return report.Page{
 			Answer:   fmt.Sprintf("%s makes %s, against %s.", view.Spec.Learned.Name, report.Count(d.SHD, "error"), report.Count(d.TrueEdges, "true edge")),
-			Support:  []string{fmt.Sprintf("Precision is %.3f and recall %.3f. Between the equivalence classes, the distance is %d.", d.Precision, d.Recall, d.CPDAGSHD)},
+			Support:  []string{support},
 			Sections: []report.Section{{ID: report.InspectID, Title: "Learned graph over the true one", Graphs: []report.Graph{picture}}},
 		}, nil
 	},
@@ -79,8 +80,8 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 				learned.AddEdge(edge.From, edge.To)
 			}
 		}
-		directed := bayes.NewGraph(learned.Names, report.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })...)
-		if cycle := directed.Cycle(); cycle != nil {
+		directed := report.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })
+		if cycle := bayes.NewGraph(learned.Names, directed...).Cycle(); cycle != nil {
 			return fmt.Errorf("%s: the edges form a cycle: %s", name, strings.Join(cycle, " → "))
 		}
 		return nil

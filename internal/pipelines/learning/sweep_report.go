@@ -101,7 +101,8 @@ func rankBySHD(rows []sweepRow) []learnerRows {
 func summarySection(ranking []learnerRows) report.Section {
 	return report.Section{
 		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means, on simulated data", Table: summariseSweep(ranking)}},
-		Note: "SHD counts the node pairs whose edge is missing, extra, reversed or undirected. Adjacency accuracy is the paper's measure: read it beside the empty graph's.",
+		Note: "SHD counts the node pairs whose edge is missing, extra, reversed or undirected. " +
+			"Adjacency accuracy is the paper's measure: read it beside the empty graph's.",
 	}
 }
 
