@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -18,17 +17,14 @@ import (
 
 // approximateSuite asks graphs too wide for a junction tree, and times the risk
 // analysis.
-func approximateSuite(ctx context.Context, s *session) (report, error) {
+func approximateSuite(ctx context.Context, s *session) report {
 	nodes, sweeps := sized(s, 3000, 200), sized(s, 10_000, 100)
 	result := report{setting: fmt.Sprintf("One graph of each shape, with %d nodes unless stated. The reference makes %d sweeps.", nodes, sweeps)}
-	for _, shape := range []bayes.Shape{{Nodes: 10, MaxParents: 5}, {Nodes: 50, MaxParents: 4}, {Nodes: 100, MaxParents: 3}, {Nodes: 100, MaxParents: 5}, {Nodes: nodes, MaxParents: 3}} {
-		shape.Clusters = nodes / shape.Nodes
+	for _, cluster := range []struct{ nodes, maxParents int }{{10, 5}, {50, 4}, {100, 3}, {100, 5}, {nodes, 3}} {
+		shape := bayes.Shape{Clusters: nodes / cluster.nodes, Nodes: cluster.nodes, MaxParents: cluster.maxParents}
 		c := newAskedGraph(shape, s.seed)
 		var posterior infer.Posterior
-		seconds, err := timed(0, func() (err error) { _, posterior, err = c.ask(ctx); return err })
-		if err != nil {
-			return report{}, err
-		}
+		seconds := timed(0, func() { _, posterior = c.ask(ctx) })
 		name := fmt.Sprintf("%d×%d, parent limit %d", shape.Clusters, shape.Nodes, shape.MaxParents)
 		if posterior.Exact {
 			name += " (exact)"
@@ -38,19 +34,17 @@ func approximateSuite(ctx context.Context, s *session) (report, error) {
 			figure{name: name + ", RMSE", ours: c.distance(posterior, sweeps), target: 0.03})
 	}
 	narrow := newAskedGraph(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3}, s.seed)
-	_, exact, err := narrow.ask(ctx)
-	if err != nil || !exact.Exact {
-		return report{}, errors.Join(errors.New("no exact answer to check the reference against"), err)
+	_, exact := narrow.ask(ctx)
+	if !exact.Exact {
+		failf("no exact answer to check the reference against")
 	}
-	result.figures = append(result.figures, figure{name: "The reference against exact results, 200 nodes, RMSE", ours: narrow.distance(exact, sweeps), target: 0.015})
+	result.figures = append(result.figures,
+		figure{name: "The reference against exact results, 200 nodes, RMSE", ours: narrow.distance(exact, sweeps), target: 0.015})
 	for _, c := range []*askedGraph{narrow, newAskedGraph(bayes.Shape{Clusters: nodes / 100, Nodes: 100, MaxParents: 4}, s.seed)} {
-		figures, err := c.riskFigures(ctx)
-		if err != nil {
-			return report{}, err
-		}
+		figures := c.riskFigures(ctx)
 		result.figures = append(result.figures, figures...)
 	}
-	return result, nil
+	return result
 }
 
 // askedGraph is an attack graph with evidence from one attack. It is also the
@@ -95,36 +89,26 @@ func newAskedGraph(shape bayes.Shape, parent uint64) *askedGraph {
 	return c
 }
 
-func (c *askedGraph) ask(ctx context.Context) (*infer.Network, infer.Posterior, error) {
-	network, err := infer.Compile(c.model)
-	if err != nil {
-		return nil, infer.Posterior{}, err
-	}
-	posterior, err := network.Posteriors(ctx, c.evidence)
-	return network, posterior, err
+func (c *askedGraph) ask(ctx context.Context) (*infer.Network, infer.Posterior) {
+	network := must(infer.Compile(c.model))
+	return network, must(network.Posteriors(ctx, c.evidence))
 }
 
-func (c *askedGraph) riskFigures(ctx context.Context) ([]figure, error) {
-	network, posterior, err := c.ask(ctx)
-	if err != nil {
-		return nil, err
-	}
+func (c *askedGraph) riskFigures(ctx context.Context) []figure {
+	network, posterior := c.ask(ctx)
 	var figures []figure
 	for _, call := range []struct {
 		name string
-		work func() error
+		work func()
 	}{
-		{"Best isolation", func() error { _, _, err := risk.BestIsolation(ctx, network, c.evidence, posterior); return err }},
-		{"Ranking", func() error { _, err := risk.Rank(ctx, network, c.evidence); return err }},
-		{"Plan for a budget of 5", func() error { _, err := risk.Best(ctx, network, c.evidence, 5); return err }},
+		{"Best isolation", func() { _, _, err := risk.BestIsolation(ctx, network, c.evidence, posterior); check(err) }},
+		{"Ranking", func() { must(risk.Rank(ctx, network, c.evidence)) }},
+		{"Plan for a budget of 5", func() { must(risk.Best(ctx, network, c.evidence, 5)) }},
 	} {
-		seconds, err := timed(steadySeconds, call.work)
-		if err != nil {
-			return nil, err
-		}
+		seconds := timed(steadySeconds, call.work)
 		figures = append(figures, figure{name: fmt.Sprintf("%s, %d nodes, seconds", call.name, len(c.order)), ours: seconds})
 	}
-	return figures, nil
+	return figures
 }
 
 func (c *askedGraph) chance(i int) float64 {

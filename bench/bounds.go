@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/json"
@@ -37,26 +36,20 @@ var (
 )
 
 // boundsSuite gives one server, with its memory capped, the largest work that users bring.
-func boundsSuite(ctx context.Context, s *session) (report, error) {
-	program, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
+func boundsSuite(ctx context.Context, s *session) report {
+	program := s.buildServer(ctx)
 	seconds, alerts, rng := sized(s, 7*24*3600, 3600), sized(s, 5_000_000, 20_000), seed.Rand(s.seed, "bounds")
 	v := &visit{ctx: ctx, program: program, data: filepath.Join(s.scratch, "bounds")}
 	defer v.stop()
 	week := filepath.Join(s.scratch, "week")
-	v.check(writeWeek(week, seconds, rng))
-	if v.start(); v.err != nil {
-		return report{}, v.err
-	}
-	v.check(unix.Prlimit(v.server.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
+	writeWeek(week, seconds, rng)
+	v.start()
+	check(unix.Prlimit(v.process.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	rules, _ := json.Marshal(weekRules)
 	spec := fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "classifiers": "gnb", "windows": ["1s", "15s"], "rules": %s`, week, rules)
 	run := v.runByAPI(spec + "}")
-	var link struct{ URL string }
-	v.check(json.Unmarshal(v.send(http.MethodPost, api+"links", "application/json", fmt.Appendf(nil, `{"runs": [%q]}`, run)).body, &link))
-	shared := "shared/" + filepath.Base(link.URL)
+	link := decode[struct{ URL string }](v.postJSON("links", fmt.Appendf(nil, `{"runs": [%q]}`, run)))
+	shared := "/shared/" + filepath.Base(link.URL)
 	selection := func(rng *rand.Rand) string {
 		trial := rng.IntN(2)
 		at := weekStart(trial).Add(time.Duration(rng.IntN(seconds/15)) * 15 * time.Second).Format(time.RFC3339)
@@ -66,7 +59,7 @@ func boundsSuite(ctx context.Context, s *session) (report, error) {
 	times := make([]float64, sized(s, 40, 4))
 	for i := range times {
 		start := time.Now()
-		v.get("/" + selection(rng))
+		v.get(selection(rng))
 		times[i] = 1e3 * time.Since(start).Seconds()
 	}
 	download := v.peakDuring(func() {
@@ -74,7 +67,7 @@ func boundsSuite(ctx context.Context, s *session) (report, error) {
 		for reader := range fickleCrowd {
 			readers.Go(func() { v.clickAndLeave(selection, seed.Rand(s.seed, "reader", fmt.Sprint(reader))) })
 		}
-		v.check(v.readPage(ctx, shared+"/tables/windows.csv"))
+		v.skim(ctx, shared+"/tables/windows.csv")
 		readers.Wait()
 	})
 	post := v.peakDuring(func() { v.postAlerts(alerts) })
@@ -86,38 +79,34 @@ func boundsSuite(ctx context.Context, s *session) (report, error) {
 			{name: "Peak MB while the windows are downloaded and 50 readers click and leave", ours: download, target: peakTargetMB},
 			{name: "Peak MB while the alerts are posted", ours: post, target: peakTargetMB},
 		},
-	}, v.err
+	}
 }
 
 // peakDuring returns the most memory, in MB, that the server held during some work.
 func (v *visit) peakDuring(work func()) float64 {
 	const resetPeak = "5" // proc_pid_clear_refs(5)
-	process := fmt.Sprint("/proc/", v.server.Process.Pid)
-	if !v.check(os.WriteFile(process+"/clear_refs", []byte(resetPeak), 0)) {
-		return 0
-	}
+	process := fmt.Sprint("/proc/", v.process.Process.Pid)
+	check(os.WriteFile(process+"/clear_refs", []byte(resetPeak), 0))
 	work()
-	peak := peakPattern.FindSubmatch(v.read(process + "/status"))
+	peak := peakPattern.FindSubmatch(readFile(process + "/status"))
 	if peak == nil {
-		v.check(fmt.Errorf("the server died"))
-		return 0
+		failf("the server died")
 	}
 	kib, _ := strconv.ParseFloat(string(peak[1]), 64)
 	return kib * 1024 / 1e6
 }
 
-func (w sweeper) clickAndLeave(selection func(*rand.Rand) string, rng *rand.Rand) {
+func (w *server) clickAndLeave(selection func(*rand.Rand) string, rng *rand.Rand) {
 	for range 20 {
 		ctx, leave := context.WithTimeout(context.Background(), 500*time.Millisecond)
-		_ = w.readPage(ctx, selection(rng)) // whether it came in time is not measured here
+		_ = try(func() { w.skim(ctx, selection(rng)) }) // whether it came in time is not measured here
 		leave()
 	}
 }
 
 // postAlerts sends one body of stated length.
 func (v *visit) postAlerts(count int) {
-	var graph struct{ ID int }
-	v.check(json.Unmarshal(v.send(http.MethodPost, api+"graphs?name=Watched&filename=edges.csv", "text/csv", []byte("from,to\nscan,breach\n")).body, &graph))
+	graph := decode[struct{ ID int }](v.send(http.MethodPost, api+"graphs?name=Watched&filename=edges.csv", "text/csv", []byte("from,to\nscan,breach\n")))
 	path := fmt.Sprint(api, "graphs/", graph.ID)
 	v.send(http.MethodPost, path+"/watch/rules", "application/json", []byte(`[{"node": "scan", "signature": "1:1"}, {"node": "breach", "signature": "1:2"}]`))
 	var log bytes.Buffer
@@ -125,19 +114,17 @@ func (v *visit) postAlerts(count int) {
 		when := weekStart(0).Add(time.Duration(i) * 100 * time.Millisecond).Format("01/02/2006-15:04:05.000000")
 		fmt.Fprintf(&log, "%s  [**] [1:%d:1] Generated [**] [Priority: 2] {TCP} 10.0.%d.%d:4000 -> 10.1.0.2:80\n", when, 1+i%3, i/256%256, i%256)
 	}
-	var taken struct{ Alerts int }
-	if v.check(json.Unmarshal(v.send(http.MethodPost, path+"/alerts?sensor=ids&zone=UTC", "text/plain", log.Bytes()).body, &taken)) && taken.Alerts != count {
-		v.check(fmt.Errorf("%d of %d alerts were taken", taken.Alerts, count))
+	taken := decode[struct{ Alerts int }](v.send(http.MethodPost, path+"/alerts?sensor=ids&zone=UTC", "text/plain", log.Bytes()))
+	if taken.Alerts != count {
+		failf("%d of %d alerts were taken", taken.Alerts, count)
 	}
 }
 
 func weekStart(scenario int) time.Time { return time.Date(2024, 3, 4+7*scenario, 0, 0, 0, 0, time.UTC) }
 
 // writeWeek writes tables of a row a second, in which the delay rises a little during an attack.
-func writeWeek(folder string, seconds int, rng *rand.Rand) error {
-	if err := os.Mkdir(folder, 0o700); err != nil {
-		return err
-	}
+func writeWeek(folder string, seconds int, rng *rand.Rand) {
+	check(os.Mkdir(folder, 0o700))
 	var manifest testbedfile.Manifest
 	for i := range 2 {
 		at := func(second int) time.Time { return weekStart(i).Add(time.Duration(second) * time.Second) }
@@ -146,9 +133,8 @@ func writeWeek(folder string, seconds int, rng *rand.Rand) error {
 		for _, location := range []string{"master", "router", "outstation"} {
 			name := fmt.Sprint(location, i, ".csv")
 			scenario.Files = append(scenario.Files, testbedfile.ManifestFile{Path: name, Location: location})
-			if err := writeFile(filepath.Join(folder, name), func(file *os.File) error {
-				rows := bufio.NewWriter(file)
-				_, _ = io.WriteString(rows, "time,delay,length\n")
+			writeFile(filepath.Join(folder, name), func(rows io.Writer) {
+				fmt.Fprintln(rows, "time,delay,length")
 				for second := range seconds {
 					delay := 20 + 3*rng.NormFloat64()
 					if from <= second && second <= to {
@@ -156,12 +142,9 @@ func writeWeek(folder string, seconds int, rng *rand.Rand) error {
 					}
 					fmt.Fprintf(rows, "%d,%.2f,%d\n", at(second).Unix(), delay, 50+rng.IntN(10))
 				}
-				return rows.Flush()
-			}); err != nil {
-				return err
-			}
+			})
 		}
 		manifest.Scenarios = append(manifest.Scenarios, scenario)
 	}
-	return writeFile(filepath.Join(folder, testbedfile.ManifestName), func(file *os.File) error { return json.NewEncoder(file).Encode(manifest) })
+	writeJSON(filepath.Join(folder, testbedfile.ManifestName), manifest)
 }

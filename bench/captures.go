@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -28,41 +27,23 @@ var tsharkFields = strings.Fields(`frame.time_epoch ip.src tcp.srcport ip.dst tc
 	dnp3.al.seq tcp.analysis.retransmission dnp3.al.fragment.reassembled.length dnp3.al.obj dnp3.al.point_index
 	dnp3.al.biq.b7 dnp3.al.ana.float`)
 
-func capturesSuite(ctx context.Context, s *session) (report, error) {
-	program, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
+func capturesSuite(ctx context.Context, s *session) report {
+	program := s.buildServer(ctx)
 	path := filepath.Join(s.scratch, "polls.pcap")
 	version, err := exec.CommandContext(ctx, "tshark", "--version").Output()
 	if err != nil {
-		return report{}, fmt.Errorf("install tshark: %w", err)
+		failf("install tshark: %w", err)
 	}
 	small, large := sized[int64](s, 30e6, 1e6), sized[int64](s, 2e9, 1e7)
-	file, err := os.Create(path)
-	if err != nil {
-		return report{}, err
-	}
-	messages, err := writePolls(file, s.seed, small, busy)
-	if err = errors.Join(err, file.Close()); err != nil {
-		return report{}, err
-	}
-	ours, err := extraction(exec.CommandContext(ctx, program, "extract", path), func() int { return messages + 1 })
-	if err != nil {
-		return report{}, err
-	}
+	var messages int
+	writeFile(path, func(w io.Writer) { messages = must(writePolls(w, s.seed, small, busy)) })
+	ours := extraction(exec.CommandContext(ctx, program, "extract", path), func() int { return messages + 1 })
 	args := []string{"-n", "-r", path, "-Y", "dnp3.al.func", "-T", "fields"}
 	for _, field := range tsharkFields {
 		args = append(args, "-e", field)
 	}
-	theirs, err := extraction(exec.CommandContext(ctx, "tshark", args...), func() int { return messages })
-	if err != nil {
-		return report{}, err
-	}
-	streamed, err := streamPolls(exec.CommandContext(ctx, program, "extract", "/dev/stdin"), s.seed, large)
-	if err != nil {
-		return report{}, err
-	}
+	theirs := extraction(exec.CommandContext(ctx, "tshark", args...), func() int { return messages })
+	streamed := streamPolls(exec.CommandContext(ctx, program, "extract", "/dev/stdin"), s.seed, large)
 	name := number(float64(large)/1e9) + " GB capture"
 	return report{
 		setting: fmt.Sprintf("The first capture has %d MB and %d messages. The peer is tshark %s.", small/1e6, messages, bytes.Fields(version)[2]),
@@ -71,7 +52,7 @@ func capturesSuite(ctx context.Context, s *session) (report, error) {
 			{name: "Seconds, " + name, ours: spentSeconds(streamed)},
 			{name: "Peak memory in MB, " + name, ours: peakMB(streamed), target: 300},
 		},
-	}, nil
+	}
 }
 
 type lineCount int
@@ -82,21 +63,18 @@ func (n *lineCount) Write(text []byte) (int, error) {
 }
 
 // extraction runs a command on one thread, and checks how many lines it printed.
-func extraction(command *exec.Cmd, want func() int) (*os.ProcessState, error) {
+func extraction(command *exec.Cmd, want func() int) *os.ProcessState {
 	var lines lineCount
-	var messages bytes.Buffer
-	command.Stdout, command.Stderr, command.Env = &lines, &messages, append(os.Environ(), "GOMAXPROCS=1")
-	if err := command.Run(); err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", command.Path, err, &messages)
-	}
+	command.Stdout = &lines
+	onOneThread(command)
 	if want := want(); int(lines) != want {
-		return nil, fmt.Errorf("%s printed %d lines, not %d", command.Path, lines, want)
+		failf("%s printed %d lines, not %d", command.Path, lines, want)
 	}
-	return command.ProcessState, nil
+	return command.ProcessState
 }
 
 // streamPolls pipes a capture into a command, so that it needs no disk.
-func streamPolls(command *exec.Cmd, root uint64, size int64) (*os.ProcessState, error) {
+func streamPolls(command *exec.Cmd, root uint64, size int64) *os.ProcessState {
 	reader, writer := io.Pipe()
 	defer reader.Close()
 	written := make(chan int, 1)

@@ -5,7 +5,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -28,12 +27,9 @@ type workload struct {
 	tables []labelledTable
 }
 
-func classifiersSuite(ctx context.Context, s *session) (report, error) {
+func classifiersSuite(ctx context.Context, s *session) report {
 	random := seed.Rand(s.seed, "classifiers")
-	heldOut, shuffled, err := mitmTables(ctx, random)
-	if err != nil {
-		return report{}, err
-	}
+	heldOut, shuffled := mitmTables(ctx, random)
 	drawn := sized(s, 6, 2)
 	draw := func(tables []labelledTable) []labelledTable {
 		random.Shuffle(len(tables), func(a, b int) { tables[a], tables[b] = tables[b], tables[a] })
@@ -56,67 +52,47 @@ func classifiersSuite(ctx context.Context, s *session) (report, error) {
 			last = forSVC
 		}
 		for _, w := range []workload{published[0], published[1], last} {
-			figures, err := s.raceClassifier(ctx, c, w)
-			if err != nil {
-				return report{}, fmt.Errorf("%s, %s: %w", c.Title, w.name, err)
-			}
+			figures := s.raceClassifier(ctx, c, w)
 			result.figures = append(result.figures, figures...)
 		}
 	}
-	return result, nil
+	return result
 }
 
 // raceClassifier returns the mean time of a table, and the accuracy over all scored rows.
-func (s *session) raceClassifier(ctx context.Context, c classify.Classifier, w workload) ([]figure, error) {
+func (s *session) raceClassifier(ctx context.Context, c classify.Classifier, w workload) []figure {
 	name, tables := c.Title+", "+w.name, float64(len(w.tables))
 	speed := figure{name: name + ", seconds", peer: scikitLearn, speedUp: true, target: cmp.Or(treeSpeedUps[c.Name], leastSpeedUp)}
 	accuracy := figure{name: name + ", accuracy", peer: scikitLearn}
 	args, scored := []string{c.Name, fmt.Sprint(s.seed), fmt.Sprint(steadySeconds / tables)}, 0.0
 	for i, t := range w.tables {
 		var scores []float64
-		seconds, err := timed(steadySeconds/tables, func() (err error) {
-			scores, err = fitAndScore(ctx, c, t, s.seed)
-			return err
-		})
+		seconds := timed(steadySeconds/tables, func() { scores = fitAndScore(ctx, c, t, s.seed) })
 		file := filepath.Join(s.scratch, fmt.Sprint("table", i))
-		if err := errors.Join(err, t.write(file)); err != nil {
-			return nil, err
-		}
+		t.write(file)
 		args = append(args, file)
 		speed.ours += seconds / tables
 		accuracy.ours += float64(t.right(scores))
 		scored += float64(t.scored())
 	}
 	accuracy.ours /= scored
-	calls, err := s.peers.run(ctx, peerSeconds+startUpSeconds, "classifiers.py", args...)
-	if err != nil {
-		return nil, err
-	}
+	calls := s.peers.run(ctx, peerSeconds+startUpSeconds, "classifiers.py", args...)
 	for _, call := range calls {
 		speed.theirs += call.seconds / tables
 		if call.stopped {
 			speed.lowerBound, accuracy.peer = true, ""
 			break
 		}
-		right, err := strconv.ParseFloat(call.results[0][0], 64)
-		if err != nil {
-			return nil, err
-		}
+		right := must(strconv.ParseFloat(call.results[0][0], 64))
 		accuracy.theirs += right / scored
 	}
-	return []figure{speed, accuracy}, nil
+	return []figure{speed, accuracy}
 }
 
 // fitAndScore starts from the bare columns, so that ranking them is timed too.
-func fitAndScore(ctx context.Context, c classify.Classifier, t labelledTable, fitSeed uint64) ([]float64, error) {
-	table, err := classify.NewTable(t.columns)
-	if err != nil {
-		return nil, err
-	}
+func fitAndScore(ctx context.Context, c classify.Classifier, t labelledTable, fitSeed uint64) []float64 {
+	table := must(classify.NewTable(t.columns))
 	rows := classify.FirstRows(len(t.attack))
-	model, err := c.Fit(ctx, classify.Training{Table: table, Attack: t.attack, Rows: rows[:t.learned]}, classify.Settings{}, fitSeed)
-	if err != nil {
-		return nil, err
-	}
-	return model.Predict(ctx, table, rows[t.learned:])
+	model := must(c.Fit(ctx, classify.Training{Table: table, Attack: t.attack, Rows: rows[:t.learned]}, classify.Settings{}, fitSeed))
+	return must(model.Predict(ctx, table, rows[t.learned:]))
 }

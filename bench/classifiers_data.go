@@ -5,9 +5,9 @@ package main
 import (
 	"context"
 	"encoding/binary"
+	"io"
 	"math"
 	"math/rand/v2"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -36,7 +36,7 @@ func (t labelledTable) right(scores []float64) int {
 }
 
 // write saves the table as bench/peers/classifiers.py reads it.
-func (t labelledTable) write(path string) error {
+func (t labelledTable) write(path string) {
 	numbers := append([]float64{float64(t.learned), float64(len(t.attack))}, slices.Concat(t.columns...)...)
 	for _, attack := range t.attack {
 		label := 0.0
@@ -45,11 +45,7 @@ func (t labelledTable) write(path string) error {
 		}
 		numbers = append(numbers, label)
 	}
-	content, err := binary.Append(nil, binary.LittleEndian, numbers)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o600)
+	writeFile(path, func(w io.Writer) { check(binary.Write(w, binary.LittleEndian, numbers)) })
 }
 
 // sensorRow is a row of a sensor, with its label.
@@ -62,11 +58,8 @@ type sensorRow struct {
 // mitmTables returns the tables of the marked scenarios' sensors under two
 // protocols: each held out from the others at its location, and each split
 // 67/33 at random. Tables with one class to learn from are left out.
-func mitmTables(ctx context.Context, random *rand.Rand) (heldOut, shuffled []labelledTable, err error) {
-	dataset, err := testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables})
-	if err != nil {
-		return nil, nil, err
-	}
+func mitmTables(ctx context.Context, random *rand.Rand) (heldOut, shuffled []labelledTable) {
+	dataset := must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
 	var recordings [][]sensorRow
 	for _, scenario := range dataset.Scenarios {
 		for i, sensor := range scenario.Sensors {
@@ -95,7 +88,7 @@ func mitmTables(ctx context.Context, random *rand.Rand) (heldOut, shuffled []lab
 	oneClass := func(t labelledTable) bool {
 		return !slices.Contains(t.attack[:t.learned], true) || !slices.Contains(t.attack[:t.learned], false)
 	}
-	return slices.DeleteFunc(heldOut, oneClass), slices.DeleteFunc(shuffled, oneClass), nil
+	return slices.DeleteFunc(heldOut, oneClass), slices.DeleteFunc(shuffled, oneClass)
 }
 
 // tableOf matches features by name. A missing value is 0 for both sides.

@@ -15,26 +15,21 @@ const steadySeconds = 0.3
 
 // timed calls work once, and again until it has taken atLeast seconds. It
 // returns the mean CPU seconds of a call.
-func timed(atLeast float64, work func() error) (float64, error) {
+func timed(atLeast float64, work func()) float64 {
 	runtime.GC()
-	start, err := cpuSeconds()
-	if err != nil {
-		return 0, err
-	}
+	start := cpuSeconds()
 	for calls := 1.0; ; calls++ {
-		if err := work(); err != nil {
-			return 0, err
-		}
-		if now, err := cpuSeconds(); err != nil || now-start >= atLeast {
-			return (now - start) / calls, err
+		work()
+		if spent := cpuSeconds() - start; spent >= atLeast {
+			return spent / calls
 		}
 	}
 }
 
-func cpuSeconds() (float64, error) {
+func cpuSeconds() float64 {
 	var usage syscall.Rusage
-	err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage)
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds(), err
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
 }
 
 // spentSeconds returns the CPU time of an ended process and its children.

@@ -6,9 +6,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
-	"errors"
-	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"slices"
@@ -18,6 +15,16 @@ import (
 
 	"credence/internal/bayes"
 )
+
+// onOneThread runs a command to its end.
+func onOneThread(command *exec.Cmd) *os.ProcessState {
+	var messages bytes.Buffer
+	command.Stderr, command.Env = &messages, append(os.Environ(), "GOMAXPROCS=1")
+	if err := command.Run(); err != nil {
+		failf("%s: %w\n%s", command.Path, err, &messages)
+	}
+	return command.ProcessState
+}
 
 // edge is a row of a table of edges. A number that the row lacks is 0.
 type edge struct {
@@ -33,7 +40,7 @@ type learning struct {
 }
 
 // runLearn runs the built command, as a user would.
-func runLearn(ctx context.Context, program string, args ...string) (learning, error) {
+func runLearn(ctx context.Context, program string, args ...string) learning {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
 	command := exec.CommandContext(ctx, program, append([]string{"learn"}, args...)...)
@@ -43,20 +50,16 @@ func runLearn(ctx context.Context, program string, args ...string) (learning, er
 	output, err := command.Output()
 	elapsed := time.Since(started)
 	if err != nil {
-		return learning{}, fmt.Errorf("credence learn %s: %w\n%s", args, err, bytes.TrimSpace(messages.Bytes()))
+		failf("credence learn %s: %w\n%s", args, err, bytes.TrimSpace(messages.Bytes()))
 	}
-	edges, err := readEdges(bytes.NewReader(output))
-	return learning{edges, command.ProcessState, elapsed}, err
+	return learning{readEdges(output), command.ProcessState, elapsed}
 }
 
 // readEdges reads a table whose first columns are from and to.
-func readEdges(table io.Reader) ([]edge, error) {
-	rows, err := csv.NewReader(table).ReadAll()
-	if err != nil {
-		return nil, err
-	}
+func readEdges(table []byte) []edge {
+	rows := must(csv.NewReader(bytes.NewReader(table)).ReadAll())
 	if len(rows) == 0 || slices.Index(rows[0], "from") != 0 || slices.Index(rows[0], "to") != 1 {
-		return nil, errors.New("a table of edges must start with the columns from and to")
+		failf("a table of edges must start with the columns from and to")
 	}
 	edges := make([]edge, len(rows)-1)
 	for i, row := range rows[1:] {
@@ -64,13 +67,11 @@ func readEdges(table io.Reader) ([]edge, error) {
 		e.from, e.to = row[0], row[1]
 		for name, number := range map[string]*float64{"confidence": &e.confidence, "cause_first": &e.causeFirst, "effect_first": &e.effectFirst} {
 			if column := slices.Index(rows[0], name); column >= 0 && row[column] != "" {
-				if *number, err = strconv.ParseFloat(row[column], 64); err != nil {
-					return nil, err
-				}
+				*number = must(strconv.ParseFloat(row[column], 64))
 			}
 		}
 	}
-	return edges, nil
+	return edges
 }
 
 // graphWith returns the graph of some edges, over their ends and the given nodes.

@@ -4,10 +4,8 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -35,29 +33,18 @@ type gridResult struct {
 }
 
 // gridSuite runs the fusion paper's whole pipeline on its published tables.
-func gridSuite(ctx context.Context, s *session) (report, error) {
-	dataset, err := testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables})
-	if err != nil {
-		return report{}, err
-	}
+func gridSuite(ctx context.Context, s *session) report {
+	dataset := must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
 	marked := slices.DeleteFunc(dataset.Scenarios, func(scenario testbed.Scenario) bool { return !scenario.Marked })
 	dataset.Scenarios = marked[:min(len(marked), sized(s, len(marked), 2))]
 	file := filepath.Join(s.scratch, "scenarios.json")
-	if err := writeScenarios(file, dataset.Scenarios); err != nil {
-		return report{}, err
-	}
+	writeScenarios(file, dataset.Scenarios)
 	const peer = "scikit-learn"
 	result := report{setting: fmt.Sprintf("%d labelled scenarios.", len(dataset.Scenarios)), packages: []string{peer}}
 	total := figure{name: "Whole grid, seconds", peer: peer, speedUp: true, target: 5}
 	for _, classifier := range classify.Choices {
-		ours, err := s.grid(ctx, dataset, classifier.Value)
-		if err != nil {
-			return report{}, err
-		}
-		theirs, err := s.peerGrid(ctx, file, classifier.Value)
-		if err != nil {
-			return report{}, err
-		}
+		ours := s.grid(ctx, dataset, classifier.Value)
+		theirs := s.peerGrid(ctx, file, classifier.Value)
 		half := len(ours.f1) / 2
 		result.figures = append(result.figures,
 			figure{name: classifier.Label + ", F1 held out", ours: stat.Mean(ours.f1[:half], nil), peer: peer, theirs: stat.Mean(theirs.f1[:half], nil)},
@@ -68,69 +55,54 @@ func gridSuite(ctx context.Context, s *session) (report, error) {
 		total.theirs += theirs.seconds
 	}
 	result.figures = append(result.figures, total)
-	return result, nil
+	return result
 }
 
-func (s *session) grid(ctx context.Context, dataset *testbed.Dataset, classifier string) (result gridResult, err error) {
+func (s *session) grid(ctx context.Context, dataset *testbed.Dataset, classifier string) (result gridResult) {
 	settings := evaluate.Settings{Classifier: classifier, Labels: evaluate.LabelIntervals, Seed: s.seed}
-	result.seconds, err = timed(0, func() error {
+	result.seconds = timed(0, func() {
 		for _, settings.Split = range gridSplits {
 			for _, settings.Architecture = range []detect.Architecture{detect.ByLocation, detect.ByLocationAndDomain} {
-				counts, err := countByRule(ctx, dataset, settings)
-				if err != nil {
-					return err
-				}
+				counts := countByRule(ctx, dataset, settings)
 				for _, c := range counts {
 					result.f1 = append(result.f1, c.F1())
 				}
 			}
 		}
-		return nil
 	})
-	return result, err
+	return result
 }
 
 // countByRule scores each scenario once, and fuses it under each of gridRules.
-func countByRule(ctx context.Context, dataset *testbed.Dataset, settings evaluate.Settings) ([]evaluate.Counts, error) {
+func countByRule(ctx context.Context, dataset *testbed.Dataset, settings evaluate.Settings) []evaluate.Counts {
 	counts, fusing := make([]evaluate.Counts, len(gridRules)), fusion.DefaultSettings()
 	for _, scenario := range dataset.Scenarios {
-		scores, err := evaluate.Score(ctx, dataset, scenario.Name, settings)
-		if err != nil {
-			return nil, err
-		}
+		scores := must(evaluate.Score(ctx, dataset, scenario.Name, settings))
 		for i, rule := range gridRules {
 			fusing.Rule = rule
-			if err := scores.Judge(ctx, fusing, func(_ fusion.Window, w evaluate.Judged) { counts[i].Count(w) }); err != nil {
-				return nil, err
-			}
+			check(scores.Judge(ctx, fusing, func(_ fusion.Window, w evaluate.Judged) { counts[i].Count(w) }))
 		}
 	}
-	return counts, nil
+	return counts
 }
 
-func (s *session) peerGrid(ctx context.Context, file, classifier string) (gridResult, error) {
+func (s *session) peerGrid(ctx context.Context, file, classifier string) gridResult {
 	// One call holds four of the peer's problems.
-	calls, err := s.peers.run(ctx, 4*peerSeconds, "fusion_grid.py", classifier, s.peerSeed(), file)
-	if err != nil {
-		return gridResult{}, err
-	}
+	calls := s.peers.run(ctx, 4*peerSeconds, "fusion_grid.py", classifier, s.peerSeed(), file)
 	if len(calls) != 1 || calls[0].stopped {
-		return gridResult{}, fmt.Errorf("scikit-learn did not finish the grid of %s", classifier)
+		failf("scikit-learn did not finish the grid of %s", classifier)
 	}
 	result := gridResult{seconds: calls[0].seconds}
 	for _, fields := range calls[0].results {
-		f1, err := strconv.ParseFloat(fields[len(fields)-1], 64)
-		if err != nil {
-			return gridResult{}, err
-		}
+		f1 := must(strconv.ParseFloat(fields[len(fields)-1], 64))
 		result.f1 = append(result.f1, f1)
 	}
-	return result, nil
+	return result
 }
 
 // writeScenarios gives the peer the rows that Credence read. It sets missing
 // values to 0 in place, as JSON has no NaN.
-func writeScenarios(path string, scenarios []testbed.Scenario) error {
+func writeScenarios(path string, scenarios []testbed.Scenario) {
 	for _, scenario := range scenarios {
 		for _, sensor := range scenario.Sensors {
 			for _, feature := range sensor.Features {
@@ -142,9 +114,5 @@ func writeScenarios(path string, scenarios []testbed.Scenario) error {
 			}
 		}
 	}
-	content, err := json.Marshal(scenarios)
-	if err != nil {
-		return err
-	}
-	return os.WriteFile(path, content, 0o600)
+	writeJSON(path, scenarios)
 }

@@ -3,10 +3,12 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,26 +49,17 @@ type timing struct {
 	seconds, limit float64
 }
 
-func growthSuite(ctx context.Context, s *session) (report, error) {
-	program, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
+func growthSuite(ctx context.Context, s *session) report {
+	program := s.buildServer(ctx)
 	var timings [2][]timing
 	for i, scale := range []int{1, sized(s, tenfold, 2)} {
-		inputs, err := s.growthInputs(scale)
-		if err != nil {
-			return report{}, err
-		}
+		inputs := s.growthInputs(scale)
 		for _, tour := range []func(*visit){commandTour, apiTour, pageTour, startTour} {
-			v := &visit{ctx: ctx, program: program, growthInputs: inputs, sweeper: sweeper{seed: s.seed}}
-			if v.data, err = os.MkdirTemp(s.scratch, "growth"); err != nil {
-				return report{}, err
-			}
-			tour(v)
-			if v.stop(); v.err != nil {
-				return report{}, v.err
-			}
+			v := &visit{ctx: ctx, program: program, growthInputs: inputs, seed: s.seed}
+			v.data = must(os.MkdirTemp(s.scratch, "growth"))
+			err := try(func() { tour(v) })
+			v.stop()
+			check(err)
 			timings[i] = append(timings[i], v.timings...)
 		}
 	}
@@ -80,24 +73,19 @@ func growthSuite(ctx context.Context, s *session) (report, error) {
 	}
 	slices.SortStableFunc(figures, func(a, b figure) int { return strings.Compare(a.name, b.name) })
 	return report{
-		setting: fmt.Sprintf("Milliseconds at ten times the usual size, which is: samples of %d nodes and %d rows; a graph of %d nodes; %d scenarios with two captures of %d kB each; runs of %d trials; a data folder of %d runs.",
+		setting: fmt.Sprintf("Milliseconds at ten times the usual size, which is: samples of %d nodes and %d rows; a graph of %d nodes; "+
+			"%d scenarios with two captures of %d kB each; runs of %d trials; a data folder of %d runs.",
 			usual.nodes, usual.rows, usual.graphNodes, growthScenarios, usual.captureBytes/1e3, usual.trials, usual.runs),
 		figures: figures,
-	}, nil
+	}
 }
 
-func (s *session) growthInputs(scale int) (in growthInputs, err error) {
+func (s *session) growthInputs(scale int) (in growthInputs) {
 	in.trials, in.runs = scale*usual.trials, scale*usual.runs
 	// Both scales draw the same graph, so that only the rows differ.
-	long, err := s.attackCase(tens(usual.nodes), scale*usual.rows, 0, seed.Rand(s.seed, "growth", "long"))
-	if err != nil {
-		return in, err
-	}
+	long := s.attackCase(tens(usual.nodes), scale*usual.rows, 0, seed.Rand(s.seed, "growth", "long"))
 	rng := seed.Rand(s.seed, "growth")
-	wide, err := s.attackCase(tens(scale*usual.nodes), usual.rows, 0, rng)
-	if err != nil {
-		return in, err
-	}
+	wide := s.attackCase(tens(scale*usual.nodes), usual.rows, 0, rng)
 	in.long, in.wide = long.file, wide.file
 	model := bayes.Generate(bayes.Shape{Clusters: scale * usual.graphNodes / 20, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng)
 	for _, node := range rng.Perm(len(model.Nodes))[:len(model.Nodes)/20] {
@@ -105,19 +93,15 @@ func (s *session) growthInputs(scale int) (in growthInputs, err error) {
 	}
 	observed := &model.Nodes[rng.IntN(len(model.Nodes))]
 	in.graph, in.evidence = filepath.Join(s.scratch, fmt.Sprint("graph", scale, ".json")), observed.Name+"="+observed.StateNames()[1]
-	if err := writeFile(in.graph, func(file *os.File) error { return netfile.WriteJSON(file, model) }); err != nil {
-		return in, err
-	}
-	if in.dataset, err = os.MkdirTemp(s.scratch, "dataset"); err != nil {
-		return in, err
-	}
-	in.manifest, err = writeDataset(in.dataset, s.seed, scale)
-	return in, err
+	writeFile(in.graph, func(w io.Writer) { check(netfile.WriteJSON(w, model)) })
+	in.dataset = must(os.MkdirTemp(s.scratch, "dataset"))
+	in.manifest = writeDataset(in.dataset, s.seed, scale)
+	return in
 }
 
 // writeDataset writes captures whose packets come a little faster during the
 // attack, so that trees grow deep.
-func writeDataset(folder string, root uint64, scale int) (manifest testbedfile.Manifest, _ error) {
+func writeDataset(folder string, root uint64, scale int) (manifest testbedfile.Manifest) {
 	span := time.Duration(scale) * 200 * time.Second
 	attack := testbedfile.ManifestAttack{Start: firstPoll.Add(span), End: firstPoll.Add(2 * span)}
 	pause := func(now time.Time) time.Duration {
@@ -131,22 +115,21 @@ func writeDataset(folder string, root uint64, scale int) (manifest testbedfile.M
 		for _, location := range []string{"master", "router"} {
 			name := fmt.Sprint(location, i, ".pcap")
 			scenario.Files = append(scenario.Files, testbedfile.ManifestFile{Path: name, Location: location})
-			if err := writeFile(filepath.Join(folder, name), func(file *os.File) error {
-				_, err := writePolls(file, seed.Derive(root, name), int64(scale*usual.captureBytes), pause)
-				return err
-			}); err != nil {
-				return manifest, err
-			}
+			writeFile(filepath.Join(folder, name), func(w io.Writer) {
+				must(writePolls(w, seed.Derive(root, name), int64(scale*usual.captureBytes), pause))
+			})
 		}
 		manifest.Scenarios = append(manifest.Scenarios, scenario)
 	}
-	return manifest, writeFile(filepath.Join(folder, testbedfile.ManifestName), func(file *os.File) error { return json.NewEncoder(file).Encode(manifest) })
+	writeJSON(filepath.Join(folder, testbedfile.ManifestName), manifest)
+	return manifest
 }
 
-func writeFile(path string, write func(*os.File) error) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(write(file), file.Close())
+func writeFile(path string, write func(io.Writer)) {
+	file := must(os.Create(path))
+	buffered := bufio.NewWriter(file)
+	write(buffered)
+	check(errors.Join(buffered.Flush(), file.Close()))
 }
+
+func writeJSON(path string, value any) { check(os.WriteFile(path, must(json.Marshal(value)), 0o600)) }

@@ -13,8 +13,6 @@ import (
 	"time"
 )
 
-const api = "/api/v1/"
-
 // The features that every interface times with the same work.
 const (
 	learningRows  = "Learning, more rows"
@@ -25,7 +23,8 @@ const (
 var storedInput = regexp.MustCompile(`sha256:[0-9a-f]{64}/[\w.]+`)
 
 func (v *visit) sweepSpec(learner string) string {
-	return fmt.Sprintf(`{"kind": "learning-sweep", "seed": %d, "learners": [%q, "pc"], "clusters": 2, "nodes": 5, "max_parents": 2, "samples": 500, "repeats": %d}`, v.seed, learner, v.trials/2)
+	const shape = `"clusters": 2, "nodes": 5, "max_parents": 2, "samples": 500`
+	return fmt.Sprintf(`{"kind": "learning-sweep", "seed": %d, "learners": [%q, "pc"], "repeats": %d, %s}`, v.seed, learner, v.trials/2, shape)
 }
 
 func selectionSpec(dataset string) string {
@@ -35,7 +34,7 @@ func selectionSpec(dataset string) string {
 func commandTour(v *visit) {
 	specFile := func(name, spec string) string {
 		path := filepath.Join(v.data, name)
-		v.check(os.WriteFile(path, []byte(spec), 0o600))
+		check(os.WriteFile(path, []byte(spec), 0o600))
 		return path
 	}
 	detector := filepath.Join(v.data, "detector.json")
@@ -64,7 +63,7 @@ func (v *visit) timeRuns(through string, run func(spec string) string, keep func
 }
 
 func apiTour(v *visit) {
-	upload := func(file string) string { return v.post("uploads?name="+filepath.Base(file), v.read(file)) }
+	upload := func(file string) string { return v.post("uploads?name="+filepath.Base(file), readFile(file)) }
 	var long string
 	var bundle answer
 	v.start()
@@ -72,7 +71,7 @@ func apiTour(v *visit) {
 		long = upload(v.long)
 		v.post("experiments/plan", fmt.Appendf(nil, `{"kind": "learn", "samples": %q}`, long))
 	})
-	v.time("Import of a graph, API", linear, func() { v.post("graphs?name=Grid", v.read(v.graph)) })
+	v.time("Import of a graph, API", linear, func() { v.post("graphs?name=Grid", readFile(v.graph)) })
 	v.time("Inference with actions, API", linear, func() { v.get(api + "graphs/1/answer?budget=2&evidence=" + url.QueryEscape(v.evidence)) })
 	v.time("Import of a data set, API", linear, func() {
 		manifest := v.manifest
@@ -84,9 +83,7 @@ func apiTour(v *visit) {
 			}
 			manifest.Scenarios[i].Files = files
 		}
-		if body, err := json.Marshal(manifest); v.check(err) {
-			v.post("datasets?name=Lab", body)
-		}
+		v.post("datasets?name=Lab", must(json.Marshal(manifest)))
 	})
 	keep := func(id string) { v.post("experiments/"+id+"/keep/detector?name=Lab", nil) }
 	first, second := v.timeRuns(", API", v.runByAPI, keep, long, upload(v.wide))
@@ -98,7 +95,7 @@ func apiTour(v *visit) {
 
 func pageTour(v *visit) {
 	upload := func(file string) string {
-		return string(storedInput.Find(v.postFile("/new/learn/files/samples", nil, file, v.read(file)).body))
+		return string(storedInput.Find(v.postFile("/new/learn/files/samples", nil, file, readFile(file)).body))
 	}
 	var long string
 	var bundle answer
@@ -107,20 +104,21 @@ func pageTour(v *visit) {
 		long = upload(v.long)
 		v.postForm("/new/learn/count", url.Values{"samples": {long}, "learners": {"auto"}})
 	})
-	v.time("Import of a graph, page", linear, func() { v.postFile("/graphs/import", nil, v.graph, v.read(v.graph)) })
+	v.time("Import of a graph, page", linear, func() { v.postFile("/graphs/import", nil, v.graph, readFile(v.graph)) })
 	v.time("Inference with actions, page", linear, func() { v.get("/graphs/1?budget=2&evidence=" + url.QueryEscape(v.evidence)) })
 	v.time("Import of a data set, page", linear, func() {
 		const page = "/datasets/2/" // the library's second item
 		v.postForm("/datasets", url.Values{"name": {"Lab"}})
 		for i, scenario := range v.manifest.Scenarios {
+			number := fmt.Sprint(i + 1)
 			if i > 0 {
 				v.postForm(page+"add-scenario", nil)
 			}
 			for _, file := range scenario.Files {
-				v.postFile(page+"files", url.Values{"scenario": {scenario.Name}, "location": {file.Location}}, file.Path, v.read(filepath.Join(v.dataset, file.Path)))
+				v.postFile(page+"files", url.Values{"scenario": {number}, "location": {file.Location}}, file.Path, readFile(filepath.Join(v.dataset, file.Path)))
 			}
-			attack := scenario.Attacks[0]
-			v.postForm(page+"mark-attack", url.Values{"scenario": {scenario.Name}, "start": {attack.Start.Format(time.RFC3339)}, "end": {attack.End.Format(time.RFC3339)}})
+			start, end := scenario.Attacks[0].Start.Format(time.RFC3339), scenario.Attacks[0].End.Format(time.RFC3339)
+			v.postForm(page+"mark-attack", url.Values{"scenario": {number}, "start": {start}, "end": {end}})
 		}
 	})
 	keep := func(id string) { v.postForm("/runs/"+id+"/keep/detector?name=Lab", nil) }
@@ -134,10 +132,8 @@ func pageTour(v *visit) {
 func startTour(v *visit) {
 	v.start()
 	v.runByAPI(fmt.Sprintf(`{"kind": "learning-sweep", "repeats": %d, %s}`, copiedTrials, tinyTrials))
-	if v.stop(); v.err == nil {
-		_, err := copyRun(v.ctx, filepath.Join(v.data, "credence.db"), v.runs, 1)
-		v.check(err)
-	}
+	v.stop()
+	copyRun(v.ctx, filepath.Join(v.data, "credence.db"), v.runs, 1)
 	v.time("Start-up on a data folder, home page", linear, func() {
 		v.start()
 		v.get("/")

@@ -3,13 +3,10 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -32,13 +29,10 @@ type inferenceRace struct {
 }
 
 // inferenceSuite times exact inference beside pyAgrum, which reads our exports.
-func inferenceSuite(ctx context.Context, s *session) (report, error) {
+func inferenceSuite(ctx context.Context, s *session) report {
 	var races []inferenceRace
 	for _, name := range sized(s, []string{"alarm", "hepar2", "andes", "munin1"}, []string{"alarm"}) {
-		model, err := netfile.Open(ctx, filepath.Join("..", "shared", "files", "networks", name+".bif.gz"))
-		if err != nil {
-			return report{}, err
-		}
+		model := must(netfile.Open(ctx, filepath.Join("..", "shared", "files", "networks", name+".bif.gz")))
 		races = append(races, inferenceRace{name, model, 2})
 	}
 	for _, shape := range sized(s, []bayes.Shape{tens(100), tens(300), {Clusters: 10, Nodes: 20, MaxParents: 5}}, []bayes.Shape{tens(20)}) {
@@ -53,10 +47,7 @@ func inferenceSuite(ctx context.Context, s *session) (report, error) {
 		speed := figure{name: race.name + ", seconds", peer: "pyAgrum LazyPropagation", speedUp: true, target: race.target}
 		queries := 0
 		for ; queries < most && speed.theirs < 10; queries++ {
-			ours, theirs, gap, err := race.run(ctx, s, queries)
-			if err != nil {
-				return report{}, fmt.Errorf("%s: %w", race.name, err)
-			}
+			ours, theirs, gap := race.run(ctx, s, queries)
 			speed.ours += ours
 			speed.theirs += theirs.seconds
 			speed.lowerBound = speed.lowerBound || theirs.stopped
@@ -69,7 +60,7 @@ func inferenceSuite(ctx context.Context, s *session) (report, error) {
 		}
 	}
 	result.figures = append(result.figures, difference)
-	return result, nil
+	return result
 }
 
 var exports = []struct {
@@ -78,37 +69,22 @@ var exports = []struct {
 }{{"network.bif", netfile.WriteBIF}, {"network.bifxml", netfile.WriteXMLBIF}}
 
 // run answers one query on both sides, and returns the largest gap between them.
-func (r inferenceRace) run(ctx context.Context, s *session, query int) (seconds float64, theirs peerCall, gap float64, err error) {
+func (r inferenceRace) run(ctx context.Context, s *session, query int) (seconds float64, theirs peerCall, gap float64) {
 	export := exports[query%len(exports)]
 	path := filepath.Join(s.scratch, export.file)
-	var content bytes.Buffer
-	if err := errors.Join(export.write(&content, r.model), os.WriteFile(path, content.Bytes(), 0o600)); err != nil {
-		return 0, theirs, 0, err
-	}
+	writeFile(path, func(w io.Writer) { check(export.write(w, r.model)) })
 	evidence, texts := r.observe(s, query)
 	var ours infer.Posterior
-	seconds, err = timed(steadySeconds, func() error {
-		network, err := infer.Compile(r.model)
-		if err != nil {
-			return err
-		}
-		if ours, err = network.Posteriors(ctx, evidence); err == nil && !ours.Exact {
-			return errors.New("the answer is not exact")
-		}
-		return err
-	})
-	if err != nil {
-		return 0, theirs, 0, err
+	seconds = timed(steadySeconds, func() { ours = must(must(infer.Compile(r.model)).Posteriors(ctx, evidence)) })
+	if !ours.Exact {
+		failf("the answer on %s is not exact", r.name)
 	}
-	calls, err := s.peers.run(ctx, inferenceSeconds, "inference.py", append([]string{fmt.Sprint(steadySeconds), path}, texts...)...)
-	if err != nil {
-		return 0, theirs, 0, err
-	}
+	calls := s.peers.run(ctx, inferenceSeconds, "inference.py", append([]string{fmt.Sprint(steadySeconds), path}, texts...)...)
 	theirs = calls[0]
 	if theirs.stopped = len(theirs.results) == 0; !theirs.stopped {
-		gap, err = r.largestGap(ours, theirs.results)
+		gap = r.largestGap(ours, theirs.results)
 	}
-	return seconds, theirs, gap, err
+	return seconds, theirs, gap
 }
 
 // observe reveals one node in twenty of a row drawn from the model.
@@ -127,24 +103,21 @@ func (r inferenceRace) observe(s *session, query int) (evidence []infer.Evidence
 	return evidence, texts
 }
 
-func (r inferenceRace) largestGap(ours infer.Posterior, theirs [][]string) (gap float64, err error) {
+func (r inferenceRace) largestGap(ours infer.Posterior, theirs [][]string) (gap float64) {
 	positions := r.model.Positions()
 	for _, fields := range theirs {
 		node, known := positions[fields[1]]
 		if !known || len(fields[2:]) != len(ours.Marginals[node]) {
-			return 0, fmt.Errorf("pyAgrum read %q as another node", fields[1])
+			failf("pyAgrum read %q as another node", fields[1])
 		}
 		delete(positions, fields[1])
 		for state, text := range fields[2:] {
-			p, err := strconv.ParseFloat(text, 64)
-			if err != nil {
-				return 0, err
-			}
+			p := must(strconv.ParseFloat(text, 64))
 			gap = max(gap, math.Abs(p-ours.Marginals[node][state]))
 		}
 	}
 	if len(positions) > 0 {
-		return 0, fmt.Errorf("pyAgrum left out %d nodes", len(positions))
+		failf("pyAgrum left out %d nodes", len(positions))
 	}
-	return gap, nil
+	return gap
 }

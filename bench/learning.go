@@ -54,12 +54,9 @@ type attempt struct {
 }
 
 // newCase shuffles the columns of samples, and writes them for the peers.
-func (s *session) newCase(truth *bayes.Graph, samples *bayes.Samples, rng *rand.Rand) (learningCase, error) {
+func (s *session) newCase(truth *bayes.Graph, samples *bayes.Samples, rng *rand.Rand) learningCase {
 	samples = samples.Select(rng.Perm(len(samples.Names())))
-	file, err := os.CreateTemp(s.scratch, "*.csv")
-	if err != nil {
-		return learningCase{}, err
-	}
+	file := must(os.CreateTemp(s.scratch, "*.csv"))
 	out := bufio.NewWriter(file)
 	cells := make([]string, len(samples.Names()))
 	fmt.Fprintln(out, strings.Join(samples.Names(), ","))
@@ -69,11 +66,12 @@ func (s *session) newCase(truth *bayes.Graph, samples *bayes.Samples, rng *rand.
 		}
 		fmt.Fprintln(out, strings.Join(cells, ","))
 	}
-	return learningCase{truth.Over(samples.Names()), samples, file.Name()}, errors.Join(out.Flush(), file.Close())
+	check(errors.Join(out.Flush(), file.Close()))
+	return learningCase{truth.Over(samples.Names()), samples, file.Name()}
 }
 
 // attackCase draws an attack graph and rows of it, with a share of cells flipped.
-func (s *session) attackCase(shape bayes.Shape, rows int, flipped float64, rng *rand.Rand) (learningCase, error) {
+func (s *session) attackCase(shape bayes.Shape, rows int, flipped float64, rng *rand.Rand) learningCase {
 	shape.ORShare = bayes.DefaultORShare
 	truth := bayes.Generate(shape, rng)
 	samples := truth.Sample(halt.Never, rows, rng)
@@ -84,72 +82,59 @@ func (s *session) attackCase(shape bayes.Shape, rows int, flipped float64, rng *
 }
 
 // learn runs one of our learners with its default settings, on one thread.
-func (c learningCase) learn(ctx context.Context, learner string, order []int, atLeast float64) (attempt, error) {
+func (c learningCase) learn(ctx context.Context, learner string, order []int, atLeast float64) attempt {
 	settings := learn.DefaultSettings()
 	settings.Threads = 1
 	var result learn.Result
-	seconds, err := timed(atLeast, func() (err error) {
-		result, err = learn.Learn(ctx, learner, learn.Problem{Samples: c.samples, Order: order}, settings)
-		return err
+	seconds := timed(atLeast, func() {
+		result = must(learn.Learn(ctx, learner, learn.Problem{Samples: c.samples, Order: order}, settings))
 	})
-	if err != nil {
-		return attempt{}, err
-	}
-	return attempt{Distance: bayes.Compare(c.truth, result.Graph), seconds: seconds}, nil
+	return attempt{Distance: bayes.Compare(c.truth, result.Graph), seconds: seconds}
 }
 
 // learnAll runs the default learner once on each case.
-func learnAll(ctx context.Context, cases []learningCase) ([]attempt, error) {
+func learnAll(ctx context.Context, cases []learningCase) []attempt {
 	attempts := make([]attempt, len(cases))
 	for i, c := range cases {
-		var err error
-		if attempts[i], err = c.learn(ctx, defaultLearner, nil, 0); err != nil {
-			return nil, err
-		}
+		attempts[i] = c.learn(ctx, defaultLearner, nil, 0)
 	}
-	return attempts, nil
+	return attempts
 }
 
 // peerLearn runs a peer on the cases in one process, until limit CPU seconds
 // are spent. Calls are repeated as by timed.
-func (s *session) peerLearn(ctx context.Context, peer peerLearner, limit, atLeast float64, cases ...learningCase) ([]attempt, error) {
+func (s *session) peerLearn(ctx context.Context, peer peerLearner, limit, atLeast float64, cases ...learningCase) []attempt {
 	args := []string{peer.method, s.peerSeed(), fmt.Sprint(atLeast)}
 	for _, c := range cases {
 		args = append(args, c.file)
 	}
-	calls, err := s.peers.run(ctx, limit, peer.script, args...)
-	if err != nil {
-		return nil, err
-	}
+	calls := s.peers.run(ctx, limit, peer.script, args...)
 	attempts := make([]attempt, len(calls))
 	for i, call := range calls {
 		attempts[i] = attempt{seconds: call.seconds, stopped: call.stopped}
 		if call.stopped {
 			break
 		}
-		learned, err := graphOf(cases[i].truth.Names, call.results)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", peer.title, err)
-		}
+		learned := graphOf(cases[i].truth.Names, call.results)
 		attempts[i].Distance = bayes.Compare(cases[i].truth, learned)
 	}
-	return attempts, nil
+	return attempts
 }
 
 // peerLearnAll runs a peer once on each case, and needs it to finish them all.
-func (s *session) peerLearnAll(ctx context.Context, peer peerLearner, cases []learningCase) ([]attempt, error) {
-	attempts, err := s.peerLearn(ctx, peer, peerSeconds*float64(len(cases)), 0, cases...)
-	if err == nil && (len(attempts) < len(cases) || attempts[len(cases)-1].stopped) {
-		err = fmt.Errorf("%s did not finish its %d cases", peer.title, len(cases))
+func (s *session) peerLearnAll(ctx context.Context, peer peerLearner, cases []learningCase) []attempt {
+	attempts := s.peerLearn(ctx, peer, peerSeconds*float64(len(cases)), 0, cases...)
+	if len(attempts) < len(cases) || attempts[len(cases)-1].stopped {
+		failf("%s did not finish its %d cases", peer.title, len(cases))
 	}
-	return attempts, err
+	return attempts
 }
 
 // peerSeed fits the run's seed into R's integers.
 func (s *session) peerSeed() string { return fmt.Sprint(s.seed % (1 << 31)) }
 
 // graphOf returns the graph whose edges are the given pairs of names.
-func graphOf(names []string, edges [][]string) (*bayes.Graph, error) {
+func graphOf(names []string, edges [][]string) *bayes.Graph {
 	index := make(map[string]int, len(names))
 	for i, name := range names {
 		index[name] = i
@@ -159,11 +144,11 @@ func graphOf(names []string, edges [][]string) (*bayes.Graph, error) {
 		from, knowsFrom := index[edge[0]]
 		to, knowsTo := index[edge[len(edge)-1]]
 		if len(edge) != 2 || !knowsFrom || !knowsTo {
-			return nil, fmt.Errorf("%q is no edge between known nodes", edge)
+			failf("%q is no edge between known nodes", edge)
 		}
 		graph.AddEdge(from, to)
 	}
-	return graph, nil
+	return graph
 }
 
 func mean[T any](values []T, measure func(T) int) float64 {

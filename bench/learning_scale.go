@@ -10,20 +10,11 @@ import (
 )
 
 // scaleSuite runs the built command on a large file, as a user would.
-func scaleSuite(ctx context.Context, s *session) (report, error) {
-	binary, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
+func scaleSuite(ctx context.Context, s *session) report {
+	binary := s.buildServer(ctx)
 	nodes, rows := sized(s, 2000, 30), sized(s, 100_000, 1000)
-	c, err := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "scale"))
-	if err != nil {
-		return report{}, err
-	}
-	learned, err := runLearn(ctx, binary, c.file, "--threads", "1")
-	if err != nil {
-		return report{}, err
-	}
+	c := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "scale"))
+	learned := runLearn(ctx, binary, c.file, "--threads", "1")
 	return report{
 		setting: fmt.Sprintf("%d nodes, %d edges and %d rows.", nodes, len(c.truth.Edges()), rows),
 		figures: []figure{
@@ -31,5 +22,5 @@ func scaleSuite(ctx context.Context, s *session) (report, error) {
 			{name: "Peak memory, MB", ours: peakMB(learned.process), target: 1000},
 			{name: "SHD", ours: float64(learned.against(c.truth).SHD)},
 		},
-	}, nil
+	}
 }

@@ -35,25 +35,20 @@ var races = []race{
 // startUpSeconds is ample for a peer to start and read its samples.
 const startUpSeconds = 5
 
-func speedSuite(ctx context.Context, s *session) (report, error) {
+func speedSuite(ctx context.Context, s *session) report {
 	result := report{packages: learningPackages}
 	var sizes []string
 	for _, size := range sized(s, [][2]int{{20, 1000}, {100, 10000}, {300, 10000}}, [][2]int{{20, 300}}) {
 		nodes, rows := size[0], size[1]
 		sizes = append(sizes, fmt.Sprintf("%d nodes with %d rows", nodes, rows))
-		c, err := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "speed", fmt.Sprint(nodes)))
-		if err != nil {
-			return report{}, err
-		}
+		c := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "speed", fmt.Sprint(nodes)))
 		t := track{s, c, map[peerLearner]attempt{}, &result}
 		for _, r := range races {
-			if err := t.run(ctx, r); err != nil {
-				return report{}, fmt.Errorf("%s, %d nodes: %w", r.title, nodes, err)
-			}
+			t.run(ctx, r)
 		}
 	}
 	result.setting = "One graph of each size: " + strings.Join(sizes, ", ") + "."
-	return result, nil
+	return result
 }
 
 // tens is the shape of the timed graphs: clusters of ten nodes.
@@ -67,7 +62,7 @@ type track struct {
 	report   *report
 }
 
-func (t track) run(ctx context.Context, r race) error {
+func (t track) run(ctx context.Context, r race) {
 	var order []int
 	if r.trueOrder {
 		order, _ = t.truth.TopologicalOrder()
@@ -75,21 +70,13 @@ func (t track) run(ctx context.Context, r race) error {
 		for _, node := range order {
 			names.WriteString(t.truth.Names[node] + "\n")
 		}
-		if err := os.WriteFile(t.file+".order", []byte(names.String()), 0o600); err != nil {
-			return err
-		}
+		check(os.WriteFile(t.file+".order", []byte(names.String()), 0o600))
 	}
-	ours, err := t.learn(ctx, r.learner, order, steadySeconds)
-	if err != nil {
-		return err
-	}
-	peer, err := t.fastest(ctx, r.peers)
-	if err != nil {
-		return err
-	}
+	ours := t.learn(ctx, r.learner, order, steadySeconds)
+	peer := t.fastest(ctx, r.peers)
 	theirs, nodes := t.attempts[peer], len(t.truth.Names)
 	name := fmt.Sprintf("%s, %d nodes", r.title, nodes)
-	speed := figure{name: name + ", seconds", ours: ours.seconds, peer: peer.title, theirs: theirs.seconds, lowerBound: theirs.stopped, speedUp: true, target: r.small}
+	speed := figure{name: name + ", seconds", ours: ours.seconds, peer: peer.title, theirs: theirs.seconds, speedUp: true, target: r.small}
 	errs := figure{name: name + ", SHD", ours: float64(ours.SHD), peer: peer.title, theirs: float64(theirs.SHD)}
 	if nodes > 20 {
 		speed.target = r.large
@@ -98,22 +85,19 @@ func (t track) run(ctx context.Context, r race) error {
 		}
 	}
 	if theirs.stopped {
-		errs = figure{name: errs.name, ours: errs.ours}
-		t.report.notes = append(t.report.notes, fmt.Sprintf("At %d nodes, %s was stopped: its time and the ratio are lower bounds, and it has no SHD.", nodes, peer.title))
+		speed.lowerBound, errs = true, figure{name: errs.name, ours: errs.ours}
+		t.report.notes = append(t.report.notes,
+			fmt.Sprintf("At %d nodes, %s was stopped: its time and the ratio are lower bounds, and it has no SHD.", nodes, peer.title))
 	}
 	t.report.figures = append(t.report.figures, speed, errs)
-	return nil
 }
 
 // fastest runs the peers in turn, and stops each once it has lost.
-func (t track) fastest(ctx context.Context, peers []peerLearner) (peerLearner, error) {
+func (t track) fastest(ctx context.Context, peers []peerLearner) peerLearner {
 	best, limit := peers[0], float64(peerSeconds)
 	for _, peer := range peers {
 		if _, ran := t.attempts[peer]; !ran {
-			attempts, err := t.peerLearn(ctx, peer, limit+startUpSeconds, steadySeconds, t.learningCase)
-			if err != nil {
-				return peer, err
-			}
+			attempts := t.peerLearn(ctx, peer, limit+startUpSeconds, steadySeconds, t.learningCase)
 			t.attempts[peer] = attempts[0]
 		}
 		if t.attempts[peer].seconds < t.attempts[best].seconds {
@@ -121,5 +105,5 @@ func (t track) fastest(ctx context.Context, peers []peerLearner) (peerLearner, e
 		}
 		limit = min(limit, t.attempts[best].seconds)
 	}
-	return best, nil
+	return best
 }

@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"encoding/csv"
 	"os"
@@ -22,18 +23,13 @@ type logBench struct {
 	program string
 }
 
-func logsSuite(ctx context.Context, s *session) (report, error) {
-	program, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
+func logsSuite(ctx context.Context, s *session) report {
+	program := s.buildServer(ctx)
 	b, r := logBench{s, program}, report{packages: learningPackages}
-	for _, part := range []func(context.Context, *report) error{b.simulated, b.routineAlone, b.telecom, b.large, b.penetrationTests} {
-		if err := part(ctx, &r); err != nil {
-			return report{}, err
-		}
+	for _, part := range []func(context.Context, *report){b.simulated, b.routineAlone, b.telecom, b.large, b.penetrationTests} {
+		part(ctx, &r)
 	}
-	return r, nil
+	return r
 }
 
 // logCase is a log with a true graph, and what the default learner made of it.
@@ -45,18 +41,8 @@ type logCase struct {
 }
 
 // learnLog runs the default learner, and reads the true edges from a file.
-func (b logBench) learnLog(ctx context.Context, truthFile string, args ...string) (c logCase, err error) {
-	file, err := os.Open(truthFile)
-	if err != nil {
-		return c, err
-	}
-	defer file.Close()
-	if c.truth, err = readEdges(file); err != nil {
-		return c, err
-	}
-	c.args = args
-	c.learning, err = runLearn(ctx, b.program, args...)
-	return c, err
+func (b logBench) learnLog(ctx context.Context, truthFile string, args ...string) logCase {
+	return logCase{args, readEdges(readFile(truthFile)), runLearn(ctx, b.program, args...)}
 }
 
 func (c logCase) graph() *bayes.Graph { return graphWith(c.truth, nil) }
@@ -90,40 +76,28 @@ func calibration(cases ...logCase) (sure, right float64) {
 
 // rivals sets a figure beside those of the classic learners and of the best peer,
 // which all read the logs' episodes.
-func (b logBench) rivals(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) ([]figure, error) {
+func (b logBench) rivals(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) []figure {
 	var figures []figure
 	for _, name := range sized(b.session, []string{"k2", "mcmc", "chow-liu", "pc", "tabu"}, []string{"k2"}) {
-		learner, err := learn.Find(name)
-		if err != nil {
-			return nil, err
-		}
+		learner := must(learn.Find(name))
 		var distances []bayes.Distance
 		for _, c := range cases {
-			theirs, err := runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", name})...)
-			if err != nil {
-				return nil, err
-			}
+			theirs := runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", name})...)
 			distances = append(distances, theirs.against(c.graph()))
 		}
 		figures = append(figures, ours.beside(learner.Title+" on the episodes", measure(distances)))
 	}
-	best, err := b.bestPeer(ctx, ours, cases, measure)
-	return append(figures, best), err
+	return append(figures, b.bestPeer(ctx, ours, cases, measure))
 }
 
 // bestPeer tells from the bound of our figure whether higher is better.
-func (b logBench) bestPeer(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) (best figure, err error) {
+func (b logBench) bestPeer(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) (best figure) {
 	tables := make([]learningCase, len(cases))
 	for i, c := range cases {
-		if tables[i], err = b.episodeTable(ctx, c); err != nil {
-			return best, err
-		}
+		tables[i] = b.episodeTable(ctx, c)
 	}
 	for i, peer := range sized(b.session, unorderedPeers, []peerLearner{bnlearnMMHC, agrumMIIC}) {
-		attempts, err := b.peerLearnAll(ctx, peer, tables)
-		if err != nil {
-			return best, err
-		}
+		attempts := b.peerLearnAll(ctx, peer, tables)
 		var distances []bayes.Distance
 		for _, attempt := range attempts {
 			distances = append(distances, attempt.Distance)
@@ -132,24 +106,14 @@ func (b logBench) bestPeer(ctx context.Context, ours figure, cases []logCase, me
 			best = ours.beside(peer.title+" on the episodes", theirs)
 		}
 	}
-	return best, nil
+	return best
 }
 
 // episodeTable has the command export a log's episodes.
-func (b logBench) episodeTable(ctx context.Context, c logCase) (learningCase, error) {
-	folder, err := os.MkdirTemp(b.scratch, "episodes")
-	if err != nil {
-		return learningCase{}, err
-	}
+func (b logBench) episodeTable(ctx context.Context, c logCase) learningCase {
+	folder := must(os.MkdirTemp(b.scratch, "episodes"))
 	path := filepath.Join(folder, "episodes.csv")
-	if _, err := runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", "chow-liu", "--episodes", path})...); err != nil {
-		return learningCase{}, err
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return learningCase{}, err
-	}
-	defer file.Close()
-	columns, err := csv.NewReader(file).Read()
-	return learningCase{truth: graphWith(c.truth, columns), file: path}, err
+	runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", "chow-liu", "--episodes", path})...)
+	columns := must(csv.NewReader(bytes.NewReader(readFile(path))).Read())
+	return learningCase{truth: graphWith(c.truth, columns), file: path}
 }

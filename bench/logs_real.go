@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -28,23 +27,17 @@ var telecomNetworks = []telecomNetwork{
 	{name: "Microwave", links: true, f1: 0.4, precision: 0.4, published: []figure{{peer: "THP", theirs: 0.37}, {peer: "CausalNET", theirs: 0.49}}},
 }
 
-func (b logBench) telecom(ctx context.Context, r *report) error {
+func (b logBench) telecom(ctx context.Context, r *report) {
 	for _, network := range telecomNetworks {
 		stem := filepath.Join(sharedAlerts, "telecom", strings.ToLower(network.name))
 		args := []string{stem + ".csv.gz"}
 		if network.links {
 			args = append(args, "--links", stem+".links.csv")
 		}
-		c, err := b.learnLog(ctx, stem+".edges.csv", args...)
-		if err != nil {
-			return err
-		}
+		c := b.learnLog(ctx, stem+".edges.csv", args...)
 		f1 := figure{name: network.name + ", F1", ours: c.distance().F1, target: network.f1, bound: noLess}
 		precision := figure{name: network.name + ", precision", ours: c.distance().Precision, target: network.precision, bound: noLess}
-		rivals, err := b.rivals(ctx, f1, []logCase{c}, func(d []bayes.Distance) float64 { return d[0].F1 })
-		if err != nil {
-			return err
-		}
+		rivals := b.rivals(ctx, f1, []logCase{c}, func(d []bayes.Distance) float64 { return d[0].F1 })
 		nodes := len(c.graph().Names)
 		density := float64(len(c.truth)) / float64(nodes*(nodes-1))
 		r.figures = append(r.figures, f1, f1.beside("claiming every pair", 2*density/(1+density)))
@@ -61,24 +54,21 @@ func (b logBench) telecom(ctx context.Context, r *report) error {
 		r.notes = append(r.notes, fmt.Sprintf("%s has %d true edges. Of the %d learned, %d are confident.",
 			network.name, len(c.truth), len(c.edges), len(confidentEdges(c.edges))))
 	}
-	return nil
 }
 
-func (b logBench) penetrationTests(ctx context.Context, r *report) (err error) {
+func (b logBench) penetrationTests(ctx context.Context, r *report) {
 	var logs []string
 	for team := range 6 {
 		logs = append(logs, filepath.Join(sharedAlerts, "cptc", fmt.Sprintf("team%d.eve.json.gz", team+1)))
 	}
 	var learned [3]learning
 	for i, teams := range [][]string{logs, logs[:3], logs[3:]} {
-		if learned[i], err = runLearn(ctx, b.program, teams...); err != nil {
-			return err
-		}
+		learned[i] = runLearn(ctx, b.program, teams...)
 	}
 	all, first, second := learned[0], learned[1].edges, learned[2].edges
 	sure := confidentEdges(all.edges)
 	if slices.ContainsFunc(sure, func(e edge) bool { return e.causeFirst+e.effectFirst == 0 }) {
-		return errors.New("a confident edge of CPTC has neither cause_first nor effect_first")
+		failf("a confident edge of CPTC has neither cause_first nor effect_first")
 	}
 	backward := slices.DeleteFunc(slices.Clone(sure), func(e edge) bool { return e.effectFirst <= e.causeFirst })
 	r.figures = append(r.figures,
@@ -87,5 +77,4 @@ func (b logBench) penetrationTests(ctx context.Context, r *report) (err error) {
 		figure{name: "CPTC, seconds", ours: spentSeconds(all.process)})
 	r.notes = append(r.notes, fmt.Sprintf("CPTC gives %d edges, of which %d are confident. Teams 1 to 3 give %d, and teams 4 to 6 give %d.",
 		len(all.edges), len(sure), len(first), len(second)))
-	return nil
 }

@@ -14,25 +14,17 @@ import (
 
 // generated writes logs with some settings of the shared generator changed, as
 // peers/timed_logs.py describes, and runs the default learner on each.
-func (b logBench) generated(ctx context.Context, seeds int, changes string) ([]logCase, error) {
-	folder, err := os.MkdirTemp(b.scratch, "logs")
-	if err != nil {
-		return nil, err
-	}
-	calls, err := b.peers.run(ctx, 10*peerSeconds, "timed_logs.py", folder, fmt.Sprint(b.seed), fmt.Sprint(seeds), changes)
-	if err != nil {
-		return nil, err
-	}
+func (b logBench) generated(ctx context.Context, seeds int, changes string) []logCase {
+	folder := must(os.MkdirTemp(b.scratch, "logs"))
+	calls := b.peers.run(ctx, 10*peerSeconds, "timed_logs.py", folder, fmt.Sprint(b.seed), fmt.Sprint(seeds), changes)
 	if calls[0].stopped {
-		return nil, fmt.Errorf("the logs with %s were not written in time", changes)
+		failf("the logs with %s were not written in time", changes)
 	}
 	cases := make([]logCase, len(calls[0].results))
 	for i, stem := range calls[0].results {
-		if cases[i], err = b.learnLog(ctx, stem[0]+".edges.csv", stem[0]+".csv"); err != nil {
-			return nil, err
-		}
+		cases[i] = b.learnLog(ctx, stem[0]+".edges.csv", stem[0]+".csv")
 	}
-	return cases, nil
+	return cases
 }
 
 // seeds is the number of seeds of each setting. Each gives six logs.
@@ -61,57 +53,42 @@ func calibrationFigures(name string, cases []logCase) []figure {
 	}
 }
 
-func (b logBench) simulated(ctx context.Context, r *report) error {
+func (b logBench) simulated(ctx context.Context, r *report) {
 	for _, kind := range []struct {
 		name   string
 		pivots bool
 		target float64
 	}{{"Outsiders", false, 0.3}, {"Pivots", true, 0.25}} {
-		cases, err := b.generated(ctx, b.seeds(), fmt.Sprintf(`{"pivots": %v}`, kind.pivots))
-		if err != nil {
-			return err
-		}
+		cases := b.generated(ctx, b.seeds(), fmt.Sprintf(`{"pivots": %v}`, kind.pivots))
 		r.setting = fmt.Sprintf("Simulated logs of each setting: %d.", len(cases))
 		shd := shdFigure(kind.name, cases, kind.target)
-		rivals, err := b.rivals(ctx, shd, cases, overEmpty(cases))
-		if err != nil {
-			return err
-		}
+		rivals := b.rivals(ctx, shd, cases, overEmpty(cases))
 		r.figures = slices.Concat(r.figures, []figure{shd}, rivals, calibrationFigures(kind.name, cases))
 		for _, pace := range [][2]string{{"shorter", "[6, 90]"}, {"longer", "[600, 9000]"}} {
-			paced, err := b.generated(ctx, b.seeds(), fmt.Sprintf(`{"pivots": %v, "delay": %s}`, kind.pivots, pace[1]))
-			if err != nil {
-				return err
-			}
+			paced := b.generated(ctx, b.seeds(), fmt.Sprintf(`{"pivots": %v, "delay": %s}`, kind.pivots, pace[1]))
 			name := kind.name + " with " + pace[0] + " delays"
 			r.figures = slices.Concat(r.figures, []figure{shdFigure(name, paced, 0.45)}, calibrationFigures(name, paced))
 		}
 	}
-	return nil
 }
 
-func (b logBench) routineAlone(ctx context.Context, r *report) error {
-	cases, err := b.generated(ctx, b.seeds(), `{"attacks": 0}`)
+func (b logBench) routineAlone(ctx context.Context, r *report) {
+	cases := b.generated(ctx, b.seeds(), `{"attacks": 0}`)
 	most := 0
 	for _, c := range cases {
 		most = max(most, len(c.edges))
 	}
 	r.figures = append(r.figures, figure{name: "No attacks, most edges from one log", ours: float64(most), target: 1})
-	return err
 }
 
-func (b logBench) large(ctx context.Context, r *report) error {
+func (b logBench) large(ctx context.Context, r *report) {
 	clusters := sized(b.session, 25, 2)
-	cases, err := b.generated(ctx, 0, fmt.Sprintf(`{"clusters": %d, "routine": %d}`, clusters, 10*clusters))
-	if err != nil {
-		return err
-	}
-	log, err := os.ReadFile(cases[0].args[0])
+	cases := b.generated(ctx, 0, fmt.Sprintf(`{"clusters": %d, "routine": %d}`, clusters, 10*clusters))
+	log := readFile(cases[0].args[0])
 	r.notes = append(r.notes, fmt.Sprintf("The large log has %d alerts of %d signatures.", bytes.Count(log, []byte("\n"))-1, 20*clusters))
 	r.figures = append(r.figures,
 		figure{name: "Large log, seconds", ours: spentSeconds(cases[0].process), target: 20},
 		figure{name: "Large log, seconds on the clock", ours: cases[0].elapsed.Seconds()},
 		figure{name: "Large log, peak memory in MB", ours: peakMB(cases[0].process), target: 500},
 		shdFigure("Large log", cases, 0))
-	return err
 }

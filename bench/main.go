@@ -21,7 +21,7 @@ import (
 // A suite is a group of figures with one table in the documentation.
 type suite struct {
 	name string
-	run  func(context.Context, *session) (report, error)
+	run  func(context.Context, *session) report
 }
 
 var suites = []suite{
@@ -96,7 +96,7 @@ func (o options) run(ctx context.Context) error {
 	if o.Seed != nil {
 		s.seed = *o.Seed
 	}
-	if s.peers, err = findPeers(ctx); err != nil {
+	if err := try(func() { s.peers = findPeers(ctx) }); err != nil {
 		return err
 	}
 	fmt.Printf("Seed %d\n\n", s.seed)
@@ -105,32 +105,22 @@ func (o options) run(ctx context.Context) error {
 		if ctx.Err() != nil || len(o.Suites) > 0 && !slices.Contains(o.Suites, suite.name) {
 			continue
 		}
-		if err := o.runSuite(ctx, suite, s); err != nil {
+		if err := try(func() { o.runSuite(ctx, suite, s) }); err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", suite.name, err))
 		}
 	}
 	return errors.Join(faults...)
 }
 
-func (o options) runSuite(ctx context.Context, suite suite, s *session) error {
+func (o options) runSuite(ctx context.Context, suite suite, s *session) {
 	fmt.Printf("## %s\n\n", suite.name)
-	result, err := suite.run(ctx, s)
-	if err != nil {
-		return err
-	}
-	origin, err := s.origin(result.packages)
-	if err != nil {
-		return err
-	}
-	text := result.markdown() + "\n" + origin + "\n"
+	result := suite.run(ctx, s)
+	text := result.markdown() + "\n" + s.origin(result.packages) + "\n"
 	fmt.Println(text)
 	if o.Write {
-		if err := writeSection(page, suite.name, text); err != nil {
-			return err
-		}
+		check(writeSection(page, suite.name, text))
 	}
 	if missed := result.missed(); len(missed) > 0 && !o.Quick {
-		return fmt.Errorf("missed the target for %s", strings.Join(missed, "; "))
+		failf("missed the target for %s", strings.Join(missed, "; "))
 	}
-	return nil
 }

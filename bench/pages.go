@@ -6,12 +6,12 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
-	"io"
-	"net/http"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	_ "modernc.org/sqlite" // for copyRun
 )
 
 const (
@@ -34,77 +34,42 @@ var listViews = []string{
 // In runViews, N passes through all pages of the trials table.
 var runViews = []string{"trial=N", "trials:page=N", "trials:sort=-seconds&trials:page=N", "trials.learner=k2&trials:page=N", "x=samples&nodes=4&trial=N"}
 
-func pagesSuite(ctx context.Context, s *session) (report, error) {
-	program, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
+func pagesSuite(ctx context.Context, s *session) report {
+	program := s.buildServer(ctx)
 	data := filepath.Join(s.scratch, "pages")
-	w, server, err := serve(ctx, program, s.seed, "--data", data)
-	if err != nil {
-		return report{}, err
-	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+	w := serve(ctx, program, s.seed, "--data", data)
+	defer w.stop()
 
 	runs, requests := sized(s, 10000, 300), sized(s, 100, 22)
-	original, err := w.submit(ctx, copiedFields, copiedRepeats)
-	if err == nil {
-		_, err = w.await(ctx, original.ID, copiedTrials)
-	}
-	if err != nil {
-		return report{}, err
-	}
-	trials, err := copyRun(ctx, filepath.Join(data, "credence.db"), runs, requests*(1+comparedRuns))
-	if err != nil {
-		return report{}, err
-	}
+	w.await(w.sweep(copiedFields, copiedRepeats).ID, copiedTrials, keenly)
+	trials := copyRun(ctx, filepath.Join(data, "credence.db"), runs, requests*(1+comparedRuns))
 	const sweepTrials = 30000
-	sweep, err := w.submit(ctx, ordinaryTrials, sweepTrials)
-	if err == nil {
-		sweep, err = w.await(ctx, sweep.ID, 1)
+	before := w.await(w.sweep(ordinaryTrials, sweepTrials).ID, 1, keenly)
+	figures := w.timePages(requests)
+	after := w.await(before.ID, 0, keenly)
+	if after.Done == before.Done || after.Done == sweepTrials {
+		failf("the sweep was not writing throughout: it went from %d to %d of %d trials", before.Done, after.Done, sweepTrials)
 	}
-	if err != nil {
-		return report{}, err
-	}
-	figures, err := w.timePages(ctx, requests)
-	if err != nil {
-		return report{}, err
-	}
-	after, err := w.await(ctx, sweep.ID, 0)
-	if err == nil && (after.Done == sweep.Done || after.Done == sweepTrials) {
-		err = fmt.Errorf("the sweep was not writing throughout: it went from %d to %d of %d trials", sweep.Done, after.Done, sweepTrials)
-	}
-	if err == nil {
-		_, err = w.call(ctx, http.MethodPost, "/"+sweep.ID+"/cancel", "")
-	}
-	if err != nil {
-		return report{}, err
-	}
+	w.postJSON("experiments/"+before.ID+"/cancel", nil)
 	large := sized(s, 100_000, 2000)
-	selections, err := w.timeSelections(ctx, large, requests)
 	const setting = "%d runs with %d trials; %d requests for each page, while a sweep stored %d more trials. The large run has %d trials."
-	return report{setting: fmt.Sprintf(setting, runs, trials, requests, after.Done-sweep.Done, large), figures: append(figures, selections...)}, err
+	return report{
+		setting: fmt.Sprintf(setting, runs, trials, requests, after.Done-before.Done, large),
+		figures: append(figures, w.timeSelections(large, requests)...),
+	}
 }
 
 // timeSelections asks a large run for no page twice. The first reads its results, and is not timed.
-func (w sweeper) timeSelections(ctx context.Context, trials, requests int) ([]figure, error) {
-	run, err := w.submit(ctx, largeFields, trials/largeTrialsPerRepeat)
-	if err == nil {
-		_, err = w.await(ctx, run.ID, trials)
-	}
-	if err == nil {
-		err = w.readPage(ctx, "runs/"+run.ID)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return w.timeRequests(ctx, "Selection on the large run", requests, 200, func(i int) string {
+func (w *server) timeSelections(trials, requests int) []figure {
+	run := w.await(w.sweep(largeFields, trials/largeTrialsPerRepeat).ID, trials, keenly)
+	w.skim(w.ctx, "/runs/"+run.ID)
+	return w.timeRequests("Selection on the large run", requests, 200, func(i int) string {
 		return "runs/" + run.ID + "?" + strings.ReplaceAll(runViews[i%len(runViews)], "N", fmt.Sprint(1+i*trials/25/requests))
 	})
 }
 
 // timePages opens no run twice, so that no cache serves it.
-func (w sweeper) timePages(ctx context.Context, requests int) (figures []figure, _ error) {
+func (w *server) timePages(requests int) (figures []figure) {
 	opened := 1
 	fresh := func() string {
 		opened++
@@ -126,56 +91,29 @@ func (w sweeper) timePages(ctx context.Context, requests int) (figures []figure,
 			return "compare?" + strings.Join(query, "&")
 		}},
 	} {
-		timed, err := w.timeRequests(ctx, kind.name, requests, 100, kind.path)
-		if err != nil {
-			return nil, err
-		}
-		figures = append(figures, timed...)
+		figures = append(figures, w.timeRequests(kind.name, requests, 100, kind.path)...)
 	}
-	return figures, nil
+	return figures
 }
 
-func (w sweeper) timeRequests(ctx context.Context, name string, requests int, target float64, path func(request int) string) ([]figure, error) {
+func (w *server) timeRequests(name string, requests int, target float64, path func(request int) string) []figure {
 	times := make([]float64, requests)
 	for i := range times {
 		start := time.Now()
-		if err := w.readPage(ctx, path(i)); err != nil {
-			return nil, err
-		}
+		w.skim(w.ctx, "/"+path(i))
 		times[i] = 1e3 * time.Since(start).Seconds()
 	}
 	slices.Sort(times)
 	return []figure{
 		{name: name + ", milliseconds, median", ours: times[requests/2]},
 		{name: name + ", milliseconds, 95th percentile", ours: times[requests*95/100], target: target},
-	}, nil
-}
-
-func (w sweeper) readPage(ctx context.Context, path string) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+w.host+"/"+path, nil)
-	if err != nil {
-		return err
 	}
-	request.Header = w.header
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s was answered with %s", path, response.Status)
-	}
-	_, err = io.Copy(io.Discard, response.Body)
-	return err
 }
 
 // copyRun copies the database's only run until there are that many, and returns
 // the number of trials. Only the copies that will be opened get the details.
-func copyRun(ctx context.Context, path string, runs, opened int) (trials int, err error) {
-	database, err := sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(10000)&_pragma=synchronous(OFF)")
-	if err != nil {
-		return 0, err
-	}
+func copyRun(ctx context.Context, path string, runs, opened int) (trials int) {
+	database := must(sql.Open("sqlite", "file:"+path+"?_pragma=busy_timeout(10000)&_pragma=synchronous(OFF)"))
 	defer database.Close()
 	for _, table := range []struct {
 		name, key string
@@ -193,9 +131,7 @@ func copyRun(ctx context.Context, path string, runs, opened int) (trials int, er
 		{"details", "experiment_id", 1 + opened, nil},
 	} {
 		var names string
-		if err := database.QueryRowContext(ctx, `SELECT group_concat(name, ',' ORDER BY cid) FROM pragma_table_info(?)`, table.name).Scan(&names); err != nil {
-			return 0, err
-		}
+		check(database.QueryRowContext(ctx, `SELECT group_concat(name, ',' ORDER BY cid) FROM pragma_table_info(?)`, table.name).Scan(&names))
 		values := strings.Split(names, ",")
 		for i, name := range values {
 			if change, differs := table.changes[name]; differs {
@@ -204,16 +140,11 @@ func copyRun(ctx context.Context, path string, runs, opened int) (trials int, er
 				values[i] = "n"
 			}
 		}
-		_, err := database.ExecContext(ctx, fmt.Sprintf(`
+		must(database.ExecContext(ctx, fmt.Sprintf(`
 			WITH RECURSIVE copies(n) AS (SELECT 2 UNION ALL SELECT n + 1 FROM copies WHERE n < ?)
-			INSERT INTO %[1]s SELECT %[2]s FROM copies CROSS JOIN %[1]s WHERE %[3]s = 1`, table.name, strings.Join(values, ", "), table.key), table.last)
-		if err != nil {
-			return 0, err
-		}
+			INSERT INTO %[1]s SELECT %[2]s FROM copies CROSS JOIN %[1]s WHERE %[3]s = 1`, table.name, strings.Join(values, ", "), table.key), table.last))
 	}
-	_, err = database.ExecContext(ctx, `INSERT INTO tags SELECT id, 'study-' || (id % 100) FROM experiments; PRAGMA wal_checkpoint(TRUNCATE)`)
-	if err == nil {
-		err = database.QueryRowContext(ctx, `SELECT count(*) FROM trials`).Scan(&trials)
-	}
-	return trials, err
+	must(database.ExecContext(ctx, `INSERT INTO tags SELECT id, 'study-' || (id % 100) FROM experiments; PRAGMA wal_checkpoint(TRUNCATE)`))
+	check(database.QueryRowContext(ctx, `SELECT count(*) FROM trials`).Scan(&trials))
+	return trials
 }

@@ -33,25 +33,22 @@ type peers struct{ prefix string }
 
 // findPeers returns the environment at $CREDENCE_PEERS, or else the one in the
 // user's cache, which it creates or completes.
-func findPeers(ctx context.Context) (*peers, error) {
+func findPeers(ctx context.Context) *peers {
 	if prefix := os.Getenv("CREDENCE_PEERS"); prefix != "" {
-		return &peers{prefix}, nil
+		return &peers{prefix}
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, err
-	}
+	cache := must(os.UserCacheDir())
 	p := &peers{filepath.Join(cache, "credence", "peers")}
 	if !slices.ContainsFunc(peerPackages, func(name string) bool { _, err := p.version(name); return err != nil }) {
-		return p, nil
+		return p
 	}
 	args := []string{"create", "--yes", "--prefix", p.prefix, "--override-channels", "--channel", "conda-forge"}
 	create := exec.CommandContext(ctx, "micromamba", append(args, peerPackages...)...)
 	create.Stdout, create.Stderr = os.Stderr, os.Stderr
 	if err := create.Run(); err != nil {
-		return nil, fmt.Errorf("install micromamba, or set CREDENCE_PEERS to a conda environment with %s: %w", strings.Join(peerPackages, ", "), err)
+		failf("install micromamba, or set CREDENCE_PEERS to a conda environment with %s: %w", strings.Join(peerPackages, ", "), err)
 	}
-	return p, nil
+	return p
 }
 
 func (p *peers) version(name string) (string, error) {
@@ -80,7 +77,7 @@ type peerCall struct {
 }
 
 // run runs a script on one thread, for at most the given CPU seconds.
-func (p *peers) run(ctx context.Context, limit float64, script string, args ...string) ([]peerCall, error) {
+func (p *peers) run(ctx context.Context, limit float64, script string, args ...string) []peerCall {
 	// The CPU limit is the one that binds; timeout catches a peer that hangs.
 	seconds := int(math.Ceil(limit))
 	confine := fmt.Sprintf(`ulimit -v %d && ulimit -t %d && exec timeout %d "$@"`, peerMemoryKiB, seconds, 10*seconds)
@@ -91,22 +88,17 @@ func (p *peers) run(ctx context.Context, limit float64, script string, args ...s
 	var messages bytes.Buffer
 	command.Stderr = &messages
 	output, runErr := command.Output()
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	calls, err := parseCalls(string(output))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", script, err)
-	}
-	if runErr == nil {
-		return calls, nil
-	}
-	// The kernel counts towards the limit in ticks, so allow some slack.
-	if last := len(calls) - 1; last >= 0 && calls[last].stopped && spentSeconds(command.ProcessState) > 0.9*limit {
+	check(ctx.Err())
+	calls := must(parseCalls(string(output)))
+	if runErr != nil {
+		// The kernel counts towards the limit in ticks, so allow some slack.
+		last := len(calls) - 1
+		if last < 0 || !calls[last].stopped || spentSeconds(command.ProcessState) <= 0.9*limit {
+			failf("%s: %w\n%s", script, runErr, bytes.TrimSpace(messages.Bytes()))
+		}
 		calls[last].seconds += spentSeconds(command.ProcessState)
-		return calls, nil
 	}
-	return nil, fmt.Errorf("%s: %w\n%s", script, runErr, bytes.TrimSpace(messages.Bytes()))
+	return calls
 }
 
 // parseCalls reads a script's output. A call without an end is stopped, and

@@ -130,24 +130,18 @@ func (r report) missed() []string {
 var cpuModel = regexp.MustCompile(`model name\s*: (.+)`)
 
 // origin says when, on what and against which versions figures were measured.
-func (s *session) origin(packages []string) (string, error) {
+func (s *session) origin(packages []string) string {
 	cpu := runtime.GOARCH
-	info, err := os.ReadFile("/proc/cpuinfo")
-	if err != nil {
-		return "", err
-	}
+	info := must(os.ReadFile("/proc/cpuinfo"))
 	if model := cpuModel.FindSubmatch(info); model != nil {
 		cpu = string(model[1])
 	}
 	facts := []string{time.Now().Format(time.DateOnly), fmt.Sprint("seed ", s.seed), cpu, runtime.Version()}
 	for _, name := range packages {
-		version, err := s.peers.version(name)
-		if err != nil {
-			return "", err
-		}
+		version := must(s.peers.version(name))
 		facts = append(facts, name+" "+version)
 	}
-	return "Measured " + strings.Join(facts, ", ") + ".", nil
+	return "Measured " + strings.Join(facts, ", ") + "."
 }
 
 // writeSection replaces what stands between a suite's markers in a file.

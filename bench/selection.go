@@ -4,10 +4,7 @@ package main
 
 import (
 	"context"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -29,27 +26,18 @@ type selectionProblem struct {
 // selectionOutcome is one side's mean CPU seconds and hypervolume.
 type selectionOutcome struct{ seconds, hypervolume float64 }
 
-func selectionSuite(ctx context.Context, s *session) (report, error) {
-	dataset, err := testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables})
-	if err != nil {
-		return report{}, err
-	}
+func selectionSuite(ctx context.Context, s *session) report {
+	dataset := must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
 	settings, search := evaluate.DefaultSettings(), evaluate.DefaultSelectionSettings()
 	search.Generations = sized(s, search.Generations, 2)
 	settings.Classifier, settings.RateSources, settings.Selection = "dt", false, &search
-	coverage, err := evaluate.Cover(dataset, settings)
-	if err != nil {
-		return report{}, err
-	}
+	coverage := must(evaluate.Cover(dataset, settings))
 	names := coverage.Scenarios
 	runs := sized(s, 3, 1)
 	var ours, theirs selectionOutcome
 	for _, held := range seed.Rand(s.seed, "selection").Perm(len(names))[:runs] {
 		settings.Seed = seed.Derive(s.seed, "selection", names[held])
-		a, b, err := s.raceSelection(ctx, dataset, names[held], settings)
-		if err != nil {
-			return report{}, err
-		}
+		a, b := s.raceSelection(ctx, dataset, names[held], settings)
 		ours.addShare(a, runs)
 		theirs.addShare(b, runs)
 	}
@@ -64,7 +52,7 @@ func selectionSuite(ctx context.Context, s *session) (report, error) {
 			{name: "1 − hypervolume", ours: 1 - ours.hypervolume, peer: peer, theirs: 1 - theirs.hypervolume, target: 1.02},
 		},
 		packages: []string{"pymoo", "scikit-learn"},
-	}, nil
+	}
 }
 
 func (o *selectionOutcome) addShare(run selectionOutcome, runs int) {
@@ -74,30 +62,19 @@ func (o *selectionOutcome) addShare(run selectionOutcome, runs int) {
 
 func (s *session) raceSelection(
 	ctx context.Context, dataset *testbed.Dataset, held string, settings evaluate.Settings,
-) (ours, theirs selectionOutcome, err error) {
+) (ours, theirs selectionOutcome) {
 	var scores evaluate.Scored
-	if ours.seconds, err = timed(0, func() (err error) {
-		scores, err = evaluate.Score(ctx, dataset, held, settings)
-		return err
-	}); err != nil {
-		return ours, theirs, err
-	}
+	ours.seconds = timed(0, func() { scores = must(evaluate.Score(ctx, dataset, held, settings)) })
 	training := slices.DeleteFunc(slices.Clone(dataset.Scenarios), func(s testbed.Scenario) bool { return !s.Marked || s.Name == held })
 	problem, scenarios := filepath.Join(s.scratch, "selection.json"), filepath.Join(s.scratch, "training.json")
-	content, err := json.Marshal(selectionProblem{settings.Selection, uint32(settings.Seed), scores.Selection})
-	if err = errors.Join(err, os.WriteFile(problem, content, 0o600), writeScenarios(scenarios, training)); err != nil {
-		return ours, theirs, err
-	}
-	calls, err := s.peers.run(ctx, peerSeconds, "selection.py", problem, scenarios)
-	if err != nil {
-		return ours, theirs, err
-	}
+	writeJSON(problem, selectionProblem{settings.Selection, uint32(settings.Seed), scores.Selection})
+	writeScenarios(scenarios, training)
+	calls := s.peers.run(ctx, peerSeconds, "selection.py", problem, scenarios)
 	if len(calls) != 1 || len(calls[0].results) != 2 {
-		return ours, theirs, errors.New("selection.py did not finish its search")
+		failf("selection.py did not finish its search")
 	}
 	theirs.seconds = calls[0].seconds
-	var ourErr, theirErr error
-	ours.hypervolume, ourErr = strconv.ParseFloat(calls[0].results[0][1], 64)
-	theirs.hypervolume, theirErr = strconv.ParseFloat(calls[0].results[1][1], 64)
-	return ours, theirs, errors.Join(ourErr, theirErr)
+	ours.hypervolume = must(strconv.ParseFloat(calls[0].results[0][1], 64))
+	theirs.hypervolume = must(strconv.ParseFloat(calls[0].results[1][1], 64))
+	return ours, theirs
 }

@@ -4,17 +4,10 @@ package main
 
 import (
 	"context"
-	"crypto/rand"
-	"encoding/json"
 	"fmt"
-	"io"
-	"net/http"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -31,45 +24,18 @@ const (
 	slowTrials     = ordinaryTrials + `, "mcmc_steps": 2e6`
 )
 
-// sweeper drives a running server through its API.
-type sweeper struct {
-	host   string
-	header http.Header
-	seed   uint64
-}
-
-type sweepState struct {
-	ID, Status   string
-	Done, Failed int
-}
-
-func throughputSuite(ctx context.Context, s *session) (report, error) {
-	program, err := s.buildServer(ctx)
-	if err != nil {
-		return report{}, err
-	}
-	w, server, err := serve(ctx, program, s.seed, "--data", filepath.Join(s.scratch, "throughput"), "--threads", strconv.Itoa(throughputSlots))
-	if err != nil {
-		return report{}, err
-	}
-	defer func() { _, _ = server.Process.Kill(), server.Wait() }()
+func throughputSuite(ctx context.Context, s *session) report {
+	program := s.buildServer(ctx)
+	w := serve(ctx, program, s.seed, "--data", filepath.Join(s.scratch, "throughput"), "--threads", strconv.Itoa(throughputSlots))
+	defer w.stop()
 
 	tiny, ordinary, rounds := sized(s, 20000, 3000), sized(s, 1500, 300), sized(s, 3, 1)
-	storing, _, err := w.timeSweep(ctx, tinyTrials, tiny, 0)
-	if err != nil {
-		return report{}, err
-	}
-	ahead, err := w.trialsAheadOfASmallRun(ctx)
-	if err != nil {
-		return report{}, err
-	}
+	storing, _ := w.timeSweep(tinyTrials, tiny, 0)
+	ahead := w.trialsAheadOfASmallRun()
 	times, frames := map[int][]float64{}, 0
 	for range rounds {
 		for _, viewers := range []int{0, crowd} {
-			seconds, read, err := w.timeSweep(ctx, ordinaryTrials, ordinary, viewers)
-			if err != nil {
-				return report{}, err
-			}
+			seconds, read := w.timeSweep(ordinaryTrials, ordinary, viewers)
 			times[viewers], frames = append(times[viewers], seconds), frames+read
 		}
 	}
@@ -83,105 +49,33 @@ func throughputSuite(ctx context.Context, s *session) (report, error) {
 			{name: "Seconds for a sweep with 200 viewers", ours: middle(crowd), peer: "no viewers", theirs: middle(0), target: 1.1},
 			{name: "Frames a reading viewer got in a sweep", ours: float64(frames) / float64(rounds*(crowd-1))},
 		},
-	}, nil
-}
-
-// serve starts a server on loopback, which the caller must end.
-func serve(ctx context.Context, program string, seed uint64, flags ...string) (w sweeper, server *exec.Cmd, err error) {
-	token := rand.Text()
-	server = exec.CommandContext(ctx, program, append(flags, "--addr", "127.0.0.1:0")...)
-	server.Env = append(os.Environ(), "CREDENCE_TOKEN="+token)
-	w = sweeper{header: http.Header{"Authorization": {"Bearer " + token}}, seed: seed}
-	if w.host, err = startServer(server); err != nil {
-		return w, nil, err
-	}
-	return w, server, nil
-}
-
-func (w sweeper) send(ctx context.Context, method, path, body string) ([]byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+w.host+"/api/v1/"+path, strings.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = w.header
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	answer, err := io.ReadAll(response.Body)
-	if response.StatusCode >= http.StatusBadRequest {
-		err = fmt.Errorf("%s: %s", response.Status, answer)
-	}
-	return answer, err
-}
-
-func (w sweeper) call(ctx context.Context, method, path, body string) (state sweepState, err error) {
-	answer, err := w.send(ctx, method, "experiments"+path, body)
-	if err == nil && (json.Unmarshal(answer, &state) != nil || state.Failed > 0) {
-		err = fmt.Errorf("the run's state is %s", answer)
-	}
-	return state, err
-}
-
-func (w sweeper) submit(ctx context.Context, fields string, trials int) (sweepState, error) {
-	return w.call(ctx, http.MethodPost, "", fmt.Sprintf(`{"kind": "learning-sweep", "seed": %d, "repeats": %d, %s}`, w.seed, trials, fields))
-}
-
-// await polls a run until at least that many of its trials are stored.
-func (w sweeper) await(ctx context.Context, id string, trials int) (sweepState, error) {
-	for ; ; time.Sleep(10 * time.Millisecond) {
-		if state, err := w.call(ctx, http.MethodGet, "/"+id, ""); err != nil || state.Done >= trials {
-			return state, err
-		}
 	}
 }
 
-func (w sweeper) trialsAheadOfASmallRun(ctx context.Context) (int, error) {
-	huge, err := w.submit(ctx, slowTrials, 10000)
-	if err != nil {
-		return 0, err
-	}
-	before, err := w.await(ctx, huge.ID, throughputSlots)
-	if err != nil {
-		return 0, err
-	}
-	small, err := w.submit(ctx, tinyTrials, 1)
-	if err != nil {
-		return 0, err
-	}
-	if _, err := w.await(ctx, small.ID, 1); err != nil {
-		return 0, err
-	}
-	after, err := w.call(ctx, http.MethodPost, "/"+huge.ID+"/cancel", "")
-	return after.Done - before.Done, err
+func (w *server) trialsAheadOfASmallRun() int {
+	huge := w.sweep(slowTrials, 10000).ID
+	before := w.await(huge, throughputSlots, keenly)
+	w.await(w.sweep(tinyTrials, 1).ID, 1, keenly)
+	return decode[runState](w.postJSON("experiments/"+huge+"/cancel", nil)).Done - before.Done
 }
 
 // timeSweep returns a sweep's seconds, and the frames that its viewers read in
 // them. The first viewer never reads.
-func (w sweeper) timeSweep(ctx context.Context, fields string, trials, viewers int) (seconds float64, frames int, err error) {
+func (w *server) timeSweep(fields string, trials, viewers int) (seconds float64, frames int) {
 	started := time.Now()
-	sweep, err := w.submit(ctx, fields, trials)
-	if err != nil {
-		return 0, 0, err
-	}
+	sweep := w.sweep(fields, trials)
 	var read atomic.Int64
 	var reading sync.WaitGroup
 	defer reading.Wait()
-	dialer := websocket.Dialer{ReadBufferSize: 64 << 10}
 	for viewer := range viewers {
-		socket, response, err := dialer.DialContext(ctx, "ws://"+w.host+"/runs/"+sweep.ID+"/live", w.header)
-		if err != nil {
-			return 0, 0, err
-		}
-		response.Body.Close()
+		socket := w.dial("/runs/" + sweep.ID + "/live")
 		defer socket.Close()
 		if viewer > 0 {
 			reading.Go(func() { discardFrames(socket, &read) })
 		}
 	}
-	_, err = w.await(ctx, sweep.ID, trials)
-	return time.Since(started).Seconds(), int(read.Load()), err
+	w.await(sweep.ID, trials, keenly)
+	return time.Since(started).Seconds(), int(read.Load())
 }
 
 func discardFrames(socket *websocket.Conn, count *atomic.Int64) {
