@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strconv"
 
+	"credence/internal/asking"
 	"credence/internal/bayes/infer"
 	"credence/internal/format/netfile"
 	"credence/internal/tabular"
@@ -25,7 +26,7 @@ func (c inferCommand) Run(ctx context.Context, console console) error {
 		return err
 	}
 	console.say(model.Notes...)
-	evidence, err := infer.ParseEvidence(model, c.Evidence)
+	evidence, err := asking.ParseEvidence(model, c.Evidence)
 	if err != nil {
 		return err
 	}

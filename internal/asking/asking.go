@@ -60,7 +60,7 @@ func Ask(ctx context.Context, name string, network *infer.Network, question Ques
 func (a *answer) observe(ctx context.Context, texts []string) error {
 	var evidence []infer.Evidence
 	for _, text := range texts {
-		parsed, err := infer.ParseEvidence(a.model, []string{text})
+		parsed, err := ParseEvidence(a.model, []string{text})
 		if err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (a *answer) observeEach(ctx context.Context, texts []string) error {
 	var faults []error
 	for _, text := range texts {
 		if err := a.observe(ctx, append(slices.Clip(a.Evidence), text)); err != nil {
-			parsed, _ := infer.ParseEvidence(a.model, []string{text})
+			parsed, _ := ParseEvidence(a.model, []string{text})
 			a.refused, faults = append(a.refused, parsed...), append(faults, fmt.Errorf("%s is not used: %w", text, err))
 		}
 	}

@@ -1,12 +1,24 @@
 package bayes
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 )
 
 // Edge leads from one node to another, by their indices.
 type Edge struct{ From, To int }
+
+// EdgeProbability is the probability that a directed edge is in a graph.
+type EdgeProbability struct {
+	Edge
+	Probability float64
+}
+
+// LikeliestFirst compares edges by their probability, and equal ones by their ends.
+func LikeliestFirst(a, b EdgeProbability) int {
+	return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
+}
 
 // Graph is a partially directed graph over named nodes. An undirected edge
 // stands in both directions. Memory grows with the number of edges.
@@ -23,6 +35,26 @@ func NewGraph(names []string, edges ...Edge) *Graph {
 		g.AddEdge(e.From, e.To)
 	}
 	return g
+}
+
+// GraphOf returns the graph in which each of the named nodes has the given parents.
+func GraphOf(names []string, families [][]int) *Graph {
+	g := NewGraph(names)
+	for child, parents := range families {
+		for _, parent := range parents {
+			g.AddEdge(parent, child)
+		}
+	}
+	return g
+}
+
+// Places returns each node's place in an order.
+func Places(order []int) []int {
+	place := make([]int, len(order))
+	for i, node := range order {
+		place[node] = i
+	}
+	return place
 }
 
 // AddEdge adds the edge from → to, if it is absent. Adding its reverse too

@@ -35,6 +35,18 @@ func (b Bits) Count() int {
 	return n
 }
 
+// Overlap counts the rows that are also in other, which may be longer.
+func (b Bits) Overlap(other Bits) int {
+	n := 0
+	for ; len(b) >= 4 && len(other) >= 4; b, other = b[4:], other[4:] {
+		n += bits.OnesCount64(b[0]&other[0]) + bits.OnesCount64(b[1]&other[1]) + bits.OnesCount64(b[2]&other[2]) + bits.OnesCount64(b[3]&other[3])
+	}
+	for w, word := range b {
+		n += bits.OnesCount64(word & other[w])
+	}
+	return n
+}
+
 func wordsFor(rows int) int { return (rows + 63) / 64 }
 
 // Samples is an immutable table of discrete observations, stored as one set of

@@ -13,7 +13,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/asking"
-	"credence/internal/bayes/infer"
 	"credence/internal/refusal"
 	"credence/internal/view"
 	"credence/web/templates"
@@ -68,7 +67,7 @@ func addFinding(graph view.Graph, query url.Values) templates.Place {
 		finding += "~" + certainty
 	}
 	node := func(text string) int {
-		parsed, err := infer.ParseEvidence(graph.Model, []string{text})
+		parsed, err := asking.ParseEvidence(graph.Model, []string{text})
 		if err != nil {
 			return -1
 		}

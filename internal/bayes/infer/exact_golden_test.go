@@ -2,7 +2,9 @@ package infer
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
+	"slices"
 	"testing"
 
 	"credence/internal/format/netfile"
@@ -28,19 +30,16 @@ func TestExactAgreesWithPyAgrum(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			var texts []string
-			for node, state := range c.Evidence {
-				texts = append(texts, node+"="+state)
-			}
-			evidence, err := ParseEvidence(model, texts)
-			if err != nil {
-				t.Fatal(err)
+			var evidence []Evidence
+			positions := model.Positions()
+			for _, name := range slices.Sorted(maps.Keys(c.Evidence)) {
+				states := model.Nodes[positions[name]].States
+				evidence = append(evidence, Hard(positions[name], slices.Index(states, c.Evidence[name]), len(states)))
 			}
 			got, err := solveExactly(t, model, evidence)
 			if err != nil {
 				t.Fatal(err)
 			}
-			positions := model.Positions()
 			for name, states := range c.Posteriors {
 				var want []float64
 				for _, state := range model.Nodes[positions[name]].States {

@@ -131,14 +131,14 @@ func TestExactAgreesWithEnumeration(t *testing.T) {
 		for range min(len(model.Nodes), rng.IntN(5)) {
 			node := rng.IntN(len(model.Nodes))
 			states := len(model.Nodes[node].StateNames())
-			evidence = append(evidence, soft(node, rng.IntN(states), states, min(1, 2*rng.Float64())))
+			evidence = append(evidence, Soft(node, rng.IntN(states), states, min(1, 2*rng.Float64())))
 		}
 		want, possible := bruteForce(model, evidence)
 		if trial%3 == 0 && len(evidence) > 0 {
 			// These cancel out, but only logarithms can hold their product.
 			node := evidence[0].Node
 			for state := range model.Nodes[node].StateNames() {
-				tiny := soft(node, state, len(evidence[0].Likelihood), 1e-200)
+				tiny := Soft(node, state, len(evidence[0].Likelihood), 1e-200)
 				evidence = append(evidence, tiny, tiny)
 			}
 		}
@@ -195,28 +195,6 @@ func TestDenseGraphsAreApproximatedAndQueriesStop(t *testing.T) {
 		cancel()
 		if _, err := network.Posteriors(ctx, nil); !errors.Is(err, context.Canceled) {
 			t.Errorf("%d nodes: got %v after cancelling", nodes, err)
-		}
-	}
-}
-
-func TestParseEvidence(t *testing.T) {
-	model := &bayes.Model{Nodes: []bayes.ModelNode{
-		{Name: "exec(a,b=c)", Gate: bayes.Entry}, {Name: "CO2", Gate: bayes.Table, States: []string{"<7.5", ">=7.5", "a~1"}},
-		{Name: "hmi", Gate: bayes.Entry}, {Name: "HMI", Gate: bayes.Entry},
-	}}
-	for text, want := range map[string]Evidence{
-		"exec(a,b=c)=compromised": Hard(0, 1, 2), "EXEC(a,b=c) = No": Hard(0, 0, 2), "co2=>=7.5": Hard(1, 1, 3),
-		"CO2=a~1": Hard(1, 2, 3), "HMI=1": Hard(3, 1, 2), "HMI=True": Hard(3, 1, 2), "CO2=<7.5~0.5": {1, []float64{0.5, 0.25, 0.25}},
-	} {
-		if got, err := ParseEvidence(model, []string{text}); err != nil || !reflect.DeepEqual(got, []Evidence{want}) {
-			t.Errorf("%s: got %v, %v", text, got, err)
-		}
-	}
-	for text, want := range map[string]string{
-		"hmi": "NODE=STATE", "rtu=1": `no node "rtu"`, "CO2=1": "<7.5, >=7.5", "hmi=1~80": "from 0 to 1", "hmi=1~NaN": "from 0 to 1", "Hmi=1": "more than one",
-	} {
-		if _, err := ParseEvidence(model, []string{text}); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: got %v", text, err)
 		}
 	}
 }

@@ -1,6 +1,10 @@
 package infer
 
-import "slices"
+import (
+	"slices"
+
+	"credence/internal/bayes"
+)
 
 // junctionTree is a forest of cliques, each listed before its parent; one that was
 // merged into a later one is left empty. Every scope in it follows one order of
@@ -29,10 +33,7 @@ func newJunctionTree(f *factorization, limit float64) *junctionTree {
 	if e.cells > limit {
 		return nil
 	}
-	turn := make([]int, len(e.order))
-	for i, v := range e.order {
-		turn[v] = i
-	}
+	turn := bayes.Places(e.order)
 	lastFirst := func(a, b int) int { return turn[b] - turn[a] }
 	t := &junctionTree{states: f.states, homes: make([]int, f.nodes), cliques: make([]clique, 0, len(turn))}
 	// waiting has the cliques whose separator loses that variable first.

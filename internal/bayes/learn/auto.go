@@ -38,7 +38,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 			return Result{}, err
 		}
 	}
-	result := Result{Probabilities: edgeProbabilities(found.Edges)}
+	result := Result{Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
 	if models.tablesOnly {
 		result.Graph = found.Typical(t.stop, t.names)
 		if slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) == 2 && !c.polar }) {
@@ -60,20 +60,12 @@ func auto(ctx context.Context, t *task) (Result, error) {
 
 // undirect takes the direction from the edges that only a gate could direct.
 func (t *task) undirect(graph *bayes.Graph) {
-	class, place := graph.CPDAG(), places(t.order)
+	class, place := graph.CPDAG(), bayes.Places(t.order)
 	for _, e := range graph.Edges() {
 		if class.Undirected(e.From, e.To) && t.allowed(e.To, e.From) && t.logPrior(e.From, e.To) == 0 && (t.order == nil || place[e.To] < place[e.From]) {
 			graph.AddEdge(e.To, e.From)
 		}
 	}
-}
-
-func edgeProbabilities(beliefs []gates.Belief) []EdgeProbability {
-	probabilities := make([]EdgeProbability, len(beliefs))
-	for i, belief := range beliefs {
-		probabilities[i] = EdgeProbability(belief)
-	}
-	return probabilities
 }
 
 func (t *task) searchProblem(scorer gates.FamilyScorer) gates.Problem {
@@ -109,7 +101,7 @@ func (t *task) noisyProblem(clean gates.Problem, parents [][]int) noisy.Problem 
 }
 
 func (t *task) noisyResult(found *noisy.Result) Result {
-	result := Result{Graph: found.Graph, Probabilities: edgeProbabilities(found.Edges)}
+	result := Result{Graph: found.Graph, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
 	for _, fit := range found.Fits {
 		result.Gates = append(result.Gates, nodeGate(fit))
 	}

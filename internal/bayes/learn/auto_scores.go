@@ -161,7 +161,7 @@ func (m *familyModels) reconsider(ctx context.Context, problem gates.Problem, fo
 	if m.tablesOnly = !m.mostlyGates(found.Best); m.tablesOnly {
 		return m.search(ctx, problem)
 	}
-	place := places(found.Order)
+	place := bayes.Places(found.Order)
 	for child, parents := range found.Best {
 		m.tables.stop.Check()
 		earlier := slices.DeleteFunc(slices.Clone(found.Related[child]), func(other int) bool { return place[other] > place[child] })

@@ -88,7 +88,7 @@ func TestAutoReportsGatesAndTablesWhereTheyDoNotFit(t *testing.T) {
 
 func TestAutoKeepsAGivenOrder(t *testing.T) {
 	result := learnAuto(t, Problem{Samples: mixedSamples(false), Order: []int{4, 3, 2, 1, 0}})
-	if len(result.Probabilities) == 0 || slices.ContainsFunc(result.Probabilities, func(e EdgeProbability) bool { return e.From < e.To }) {
+	if len(result.Probabilities) == 0 || slices.ContainsFunc(result.Probabilities, func(e bayes.EdgeProbability) bool { return e.From < e.To }) {
 		t.Errorf("got %v, want edges that follow the order", result.Probabilities)
 	}
 }

@@ -4,12 +4,13 @@ import (
 	"context"
 	"slices"
 
+	"credence/internal/bayes"
 	"credence/internal/bayes/learn/timed"
 )
 
 // autoTimed is the default learner where the samples come with their episodes.
 func autoTimed(ctx context.Context, t *task) (Result, error) {
-	place := places(t.order)
+	place := bayes.Places(t.order)
 	p := timed.Problem{
 		Episodes: t.episodes, LogPrior: t.logPrior, MaxParents: t.MaxParents, Threads: t.Threads, Seed: t.Seed,
 		Allowed: func(from, to int) bool { return t.allowed(from, to) && (t.order == nil || place[from] < place[to]) },
@@ -22,7 +23,7 @@ func autoTimed(ctx context.Context, t *task) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Graph: found.Graph, Probabilities: edgeProbabilities(found.Edges)}
+	result := Result{Graph: found.Graph, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
 	for _, fit := range found.Fits {
 		result.Gates = append(result.Gates, NodeGate{fit.Gate, fit.Exploits, fit.Leak, &StepErrors{fit.False, fit.Miss}})
 	}

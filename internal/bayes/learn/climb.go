@@ -42,18 +42,7 @@ func climb(ctx context.Context, t *task, patience int) (Result, error) {
 			copy(best, c.graph.parents)
 		}
 	}
-	return Result{Graph: graphOf(t.names, best)}, nil
-}
-
-// graphOf returns the graph in which each node has the given parents.
-func graphOf(names []string, families [][]int) *bayes.Graph {
-	graph := bayes.NewGraph(names)
-	for child, parents := range families {
-		for _, parent := range parents {
-			graph.AddEdge(parent, child)
-		}
-	}
-	return graph
+	return Result{Graph: bayes.GraphOf(t.names, best)}, nil
 }
 
 // move is a dag's move (u, v), with the change of score that it brings.

@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"credence/internal/bayes"
 )
 
 // k2 is the algorithm of Cooper and Herskovits (1992): each node takes, from the
@@ -37,7 +39,7 @@ func k2(ctx context.Context, t *task) (Result, error) {
 		}
 		families[child] = parents
 	})
-	result := Result{Graph: graphOf(t.names, families)}
+	result := Result{Graph: bayes.GraphOf(t.names, families)}
 	if t.order != nil && t.priorStrength == 0 && len(t.prior.Edges()) > 0 {
 		result.note("K2 in a given order has no graph to start from, so a prior of strength 0 changed nothing.")
 	}

@@ -127,7 +127,7 @@ func (l Learner) unused(p Problem, settings Settings) []string {
 	if root := slices.Index(names, settings.Root); l.readsRoot && root >= 0 && constant(p.Samples, root) {
 		notes = append(notes, fmt.Sprintf("The column %q never varies, so it is not the root.", settings.Root))
 	}
-	forbidden, required, place := bayes.NewGraph(names, k.Forbidden...), bayes.NewGraph(names, k.Required...), places(p.Order)
+	forbidden, required, place := bayes.NewGraph(names, k.Forbidden...), bayes.NewGraph(names, k.Required...), bayes.Places(p.Order)
 	var overruled []string
 	for _, e := range k.Prior {
 		ruledOut := forbidden.HasEdge(e.From, e.To) || required.HasEdge(e.To, e.From) || descends(k.Tiers, e.From, e.To) ||

@@ -48,7 +48,7 @@ func mcmc(ctx context.Context, t *task) (Result, error) {
 	if !t.LastGraph {
 		return t.summarise(visits, steps), nil
 	}
-	result := Result{Graph: graphOf(t.names, last[0])}
+	result := Result{Graph: bayes.GraphOf(t.names, last[0])}
 	if len(t.prior.Edges()) > 0 {
 		result.note("The paper's chain starts from the empty graph, so the prior counted only by its strength.")
 	}
@@ -64,11 +64,11 @@ func (t *task) summarise(visits []map[bayes.Edge]int, steps int) Result {
 			total[edge] += count
 		}
 	}
-	result := Result{Graph: bayes.NewGraph(t.names, t.mandatory.Edges()...), Probabilities: []EdgeProbability{}}
+	result := Result{Graph: bayes.NewGraph(t.names, t.mandatory.Edges()...), Probabilities: []bayes.EdgeProbability{}}
 	recorded := steps * len(visits)
 	for edge, count := range total {
 		if t.stop.Check(); count > 0 {
-			result.Probabilities = append(result.Probabilities, EdgeProbability{edge, float64(count) / float64(recorded)})
+			result.Probabilities = append(result.Probabilities, bayes.EdgeProbability{Edge: edge, Probability: float64(count) / float64(recorded)})
 			result.RHat = max(result.RHat, rHat(visits, edge, steps))
 		}
 	}

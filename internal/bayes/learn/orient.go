@@ -21,7 +21,7 @@ type collider struct {
 // contradict each other: the better supported v-structure wins, and one that
 // would undo another or close a cycle is dropped.
 func (s *skeleton) orient(ctx context.Context) *bayes.Graph {
-	graph := graphOf(s.names, s.adjacent)
+	graph := bayes.GraphOf(s.names, s.adjacent)
 	for _, e := range graph.Edges() {
 		graph.AddEdge(e.To, e.From)
 	}

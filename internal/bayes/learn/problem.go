@@ -1,6 +1,7 @@
 package learn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -46,20 +47,7 @@ type Knowledge struct {
 // maxPriorStrength keeps a sum of scores precise enough to compare.
 const maxPriorStrength = 1e6
 
-// CycleError reports edges that must not form a cycle, and do.
-type CycleError struct {
-	// Edges says which they are, such as "required edges".
-	Edges string
-	// Nodes leads round the cycle, and ends with the node it starts with.
-	Nodes []string
-}
-
-func (e *CycleError) Error() string {
-	return fmt.Sprintf("the %s form a cycle: %s", e.Edges, strings.Join(e.Nodes, " → "))
-}
-
-// Validate returns an error that names the first fault of the problem. For a
-// cycle it is a *CycleError.
+// Validate returns an error that names the first fault of the problem.
 func (p Problem) Validate() error {
 	for _, check := range []func() error{p.checkSamples, p.checkOrder, p.checkRanges, p.checkCycles, p.checkRequired} {
 		if err := check(); err != nil {
@@ -130,23 +118,24 @@ func (p Problem) checkRanges() error {
 
 func (p Problem) checkCycles() error {
 	names := p.Samples.Names()
-	if cycle := bayes.NewGraph(names, p.Knowledge.Required...).Cycle(); cycle != nil {
-		return &CycleError{"required edges", cycle}
+	required, prior := bayes.NewGraph(names, p.Knowledge.Required...), bayes.NewGraph(names, p.Knowledge.Prior...)
+	err := cmp.Or(acyclic("required edges", required), acyclic("prior's edges", prior))
+	if err == nil && p.Oracle != nil {
+		return acyclic("oracle's edges", p.Oracle)
 	}
-	if cycle := bayes.NewGraph(names, p.Knowledge.Prior...).Cycle(); cycle != nil {
-		return &CycleError{"prior's edges", cycle}
-	}
-	if p.Oracle != nil {
-		if cycle := p.Oracle.Cycle(); cycle != nil {
-			return &CycleError{"oracle's edges", cycle}
-		}
+	return err
+}
+
+func acyclic(edges string, graph *bayes.Graph) error {
+	if cycle := graph.Cycle(); cycle != nil {
+		return fmt.Errorf("the %s form a cycle: %s", edges, strings.Join(cycle, " → "))
 	}
 	return nil
 }
 
 func (p Problem) checkRequired() error {
 	k, names := p.Knowledge, p.Samples.Names()
-	forbidden, place := bayes.NewGraph(names, k.Forbidden...), places(p.Order)
+	forbidden, place := bayes.NewGraph(names, k.Forbidden...), bayes.Places(p.Order)
 	for _, e := range k.Required {
 		edge := names[e.From] + " → " + names[e.To]
 		switch {
@@ -164,13 +153,4 @@ func (p Problem) checkRequired() error {
 // descends reports whether an edge would lead to a lower tier.
 func descends(tiers []int, from, to int) bool {
 	return len(tiers) > 0 && tiers[to] >= 0 && tiers[to] < tiers[from]
-}
-
-// places returns each node's place in an order.
-func places(order []int) []int {
-	place := make([]int, len(order))
-	for i, node := range order {
-		place[node] = i
-	}
-	return place
 }

@@ -15,7 +15,7 @@ type Result struct {
 	Graph *bayes.Graph
 	// Probabilities holds the posterior probability of each directed edge that
 	// has any, likeliest first, if the learner estimates them.
-	Probabilities []EdgeProbability
+	Probabilities []bayes.EdgeProbability
 	// Gates is nil, or holds each node's gate.
 	Gates []NodeGate
 	// Noise is nil unless the learner found the alerts noisy.
@@ -25,12 +25,6 @@ type Result struct {
 	RHat float64
 	// Notes are sentences for the user.
 	Notes []string
-}
-
-// EdgeProbability is the probability that a directed edge is in the graph.
-type EdgeProbability struct {
-	bayes.Edge
-	Probability float64
 }
 
 // NodeGate says how a node depends on its parents.
@@ -57,8 +51,8 @@ type Noise struct {
 	FalseAlert, Miss float64
 }
 
-func sortLikeliestFirst(probabilities []EdgeProbability, names []string) {
-	slices.SortFunc(probabilities, func(a, b EdgeProbability) int {
+func sortLikeliestFirst(probabilities []bayes.EdgeProbability, names []string) {
+	slices.SortFunc(probabilities, func(a, b bayes.EdgeProbability) int {
 		if a.Probability != b.Probability {
 			return cmp.Compare(b.Probability, a.Probability)
 		}
@@ -92,10 +86,10 @@ func (r *Result) merge(stop halt.Signal, found Result, columns []int) {
 		}
 	}
 	if found.Probabilities != nil && r.Probabilities == nil {
-		r.Probabilities = []EdgeProbability{}
+		r.Probabilities = []bayes.EdgeProbability{}
 	}
 	for _, p := range found.Probabilities {
-		r.Probabilities = append(r.Probabilities, EdgeProbability{bayes.Edge{From: columns[p.From], To: columns[p.To]}, p.Probability})
+		r.Probabilities = append(r.Probabilities, bayes.EdgeProbability{Edge: bayes.Edge{From: columns[p.From], To: columns[p.To]}, Probability: p.Probability})
 	}
 	if found.Gates != nil && r.Gates == nil {
 		r.Gates = make([]NodeGate, len(names))
@@ -118,9 +112,9 @@ func (r *Result) makeCertain(required []bayes.Edge) {
 		return
 	}
 	certain := bayes.NewGraph(r.Graph.Names, required...)
-	r.Probabilities = slices.DeleteFunc(r.Probabilities, func(p EdgeProbability) bool { return certain.Adjacent(p.From, p.To) })
+	r.Probabilities = slices.DeleteFunc(r.Probabilities, func(p bayes.EdgeProbability) bool { return certain.Adjacent(p.From, p.To) })
 	for _, e := range certain.Edges() {
-		r.Probabilities = append(r.Probabilities, EdgeProbability{e, 1})
+		r.Probabilities = append(r.Probabilities, bayes.EdgeProbability{Edge: e, Probability: 1})
 	}
 	sortLikeliestFirst(r.Probabilities, r.Graph.Names)
 }

@@ -48,7 +48,7 @@ func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, c
 func (l Learner) join(ctx context.Context, result *Result, p Problem, settings Settings, columns []int, across func(from, to int) bool) error {
 	p.Knowledge.Required = directedEdges(result.Graph)
 	t := newTask(ctx, p, settings, columns)
-	place := places(t.order)
+	place := bayes.Places(t.order)
 	t.restrict(func(from, to int) bool {
 		return across(from, to) && (!l.UsesOrder || t.order == nil || place[from] < place[to])
 	})
@@ -71,7 +71,7 @@ func (l Learner) join(ctx context.Context, result *Result, p Problem, settings S
 			joined.Graph.RemoveEdge(e.From, e.To)
 		}
 	}
-	joined.Probabilities = slices.DeleteFunc(joined.Probabilities, func(e EdgeProbability) bool { return !across(e.From, e.To) })
+	joined.Probabilities = slices.DeleteFunc(joined.Probabilities, func(e bayes.EdgeProbability) bool { return !across(e.From, e.To) })
 	result.merge(t.stop, joined, columns)
 	return nil
 }
@@ -79,7 +79,7 @@ func (l Learner) join(ctx context.Context, result *Result, p Problem, settings S
 // directedEdges returns a graph's edges, with directions for the undirected ones
 // that close no cycle.
 func directedEdges(graph *bayes.Graph) []bayes.Edge {
-	place := places(consistentOrder(bayes.ByName(graph.Names), graph))
+	place := bayes.Places(consistentOrder(bayes.ByName(graph.Names), graph))
 	return slices.DeleteFunc(graph.Edges(), func(e bayes.Edge) bool { return place[e.From] > place[e.To] })
 }
 

@@ -97,20 +97,12 @@ func (t *table) complete(nodes []int) bool {
 
 // overlap returns the number of the part's rows that are in set.
 func (p *part) overlap(set bayes.Bits) int {
+	if p.index == nil {
+		return p.words.Overlap(set)
+	}
 	n, words := 0, p.words
-	if p.index != nil {
-		for i, place := range p.index[:len(words)] {
-			n += bits.OnesCount64(words[i] & set[place])
-		}
-		return n
-	}
-	for len(words) >= 4 && len(set) >= 4 {
-		n += bits.OnesCount64(words[0]&set[0]) + bits.OnesCount64(words[1]&set[1]) +
-			bits.OnesCount64(words[2]&set[2]) + bits.OnesCount64(words[3]&set[3])
-		words, set = words[4:], set[4:]
-	}
-	for i, word := range words {
-		n += bits.OnesCount64(word & set[i])
+	for i, place := range p.index[:len(words)] {
+		n += bits.OnesCount64(words[i] & set[place])
 	}
 	return n
 }

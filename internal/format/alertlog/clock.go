@@ -151,7 +151,7 @@ func (t *timer) inZone(wall time.Time, s *stamp) time.Time {
 		}
 		return instant
 	}
-	instant, late := instants(wall, zone)
+	instant, late := Instants(wall, zone)
 	if !instant.Equal(late) {
 		t.note(hourRepeats, "The time at line %d occurs twice in %s, as clocks go back. Such times are read as the first occurrence until the log steps back.",
 			s.line, zone)
@@ -170,9 +170,9 @@ func offsetAt(t time.Time, zone *time.Location) time.Duration {
 	return time.Duration(seconds) * time.Second
 }
 
-// instants returns when the zone's clocks read wall. The two differ in the hour
+// Instants returns when the zone's clocks read wall. The two differ in the hour
 // that repeats at the end of summer time.
-func instants(wall time.Time, zone *time.Location) (early, late time.Time) {
+func Instants(wall time.Time, zone *time.Location) (early, late time.Time) {
 	before, after := offsetAt(wall.Add(-day), zone), offsetAt(wall.Add(day), zone)
 	early, late = wall.Add(-before), wall.Add(-after)
 	switch {

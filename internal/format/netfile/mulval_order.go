@@ -3,6 +3,8 @@ package netfile
 import (
 	"gonum.org/v1/gonum/graph/simple"
 	"gonum.org/v1/gonum/graph/topo"
+
+	"credence/internal/bayes"
 )
 
 // goals marks the attacker's goals. MulVAL's files do not, but it numbers each
@@ -80,10 +82,7 @@ func (p *proof) components() []int {
 // at fault: one on a cycle with the conclusion, and reached no earlier. The
 // rule that first reaches a conclusion is never cut, so all stays within reach.
 func (p *proof) cuts(order []int) map[[2]int]int {
-	rank, components := make([]int, len(order)), p.components()
-	for at, i := range order {
-		rank[i] = at
-	}
+	rank, components := bayes.Places(order), p.components()
 	cuts := map[[2]int]int{}
 	for r, v := range p.vertices {
 		if v.Type != rule {

@@ -3,7 +3,6 @@ package samplefile
 import (
 	"fmt"
 	"math"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -136,11 +135,7 @@ func sizesTell(stop halt.Signal, samples *bayes.Samples, varied []int) bool {
 }
 
 func chiSquared(x, y flag) float64 {
-	var a, b, c, d int
-	for w := range x.on {
-		a, b = a+bits.OnesCount64(x.on[w]&y.on[w]), b+bits.OnesCount64(x.on[w]&y.off[w])
-		c, d = c+bits.OnesCount64(x.off[w]&y.on[w]), d+bits.OnesCount64(x.off[w]&y.off[w])
-	}
+	a, b, c, d := x.on.Overlap(y.on), x.on.Overlap(y.off), x.off.Overlap(y.on), x.off.Overlap(y.off)
 	lead := float64(a)*float64(d) - float64(b)*float64(c)
 	return float64(a+b+c+d) * lead * lead / max(float64(a+b)*float64(c+d)*float64(a+c)*float64(b+d), 1)
 }

@@ -124,6 +124,7 @@ func TestTableFaults(t *testing.T) {
 		"the score 7 in row 2":          oneFile(`"kind":"scores"`, "time,v\n1709553602,1\n1709553603,7\n"),
 		"several columns could be":      oneFile(`"kind":"scores"`, "time,u,v\n1709553602,1,0\n"),
 		"occurs twice or never":         oneFile(at+`,"zone":"Europe/Berlin"`, "time,v\n2024-10-27 02:30:00,1\n"),
+		"03-31 02:30:00 occurs":         oneFile(at+`,"zone":"Europe/Berlin"`, "time,v\n2024-03-31 02:30:00,1\n"),
 		`no column "w"`:                 oneFile(at+`,"ignore":["w"]`, "time,v\n1709553602,1\n"),
 		`"oops" is not a number`:        oneFile(at, "time,v\n1709553602,1\n1709553603,2\n1709553604,oops\n"),
 		"no column beside the time":     oneFile(at, "time,is_attack\n1709553602,1\n"),

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"credence/internal/format/alertlog"
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
 	"credence/internal/halt"
@@ -123,8 +124,8 @@ func (s *tableShape) setClock(stop halt.Signal, file source, times []int64) erro
 		stop.Check()
 		if clock.Zone != nil && s.local[i] {
 			wall := time.Unix(0, at).UTC()
-			moment, ok := onlyMoment(wall, clock.Zone)
-			if !ok {
+			moment, late := alertlog.Instants(wall, clock.Zone)
+			if _, offset := moment.In(clock.Zone).Zone(); !moment.Equal(late) || wall.Sub(moment) != time.Duration(offset)*time.Second {
 				return textfile.Errorf(file.name, 0, "%s occurs twice or never in %s, where the clocks change; state the zone as an offset such as UTC-5",
 					wall.Format(time.DateTime), clock.Zone)
 			}
@@ -133,21 +134,6 @@ func (s *tableShape) setClock(stop halt.Signal, file source, times []int64) erro
 		times[i] = at + int64(file.Offset)
 	}
 	return nil
-}
-
-// onlyMoment returns when the clocks of a zone show wall, if they do so once.
-func onlyMoment(wall time.Time, zone *time.Location) (moment time.Time, ok bool) {
-	offsetAt := func(t time.Time) time.Duration {
-		_, seconds := t.In(zone).Zone()
-		return time.Duration(seconds) * time.Second
-	}
-	const day = 24 * time.Hour
-	for _, offset := range slices.Compact([]time.Duration{offsetAt(wall.Add(-day)), offsetAt(wall.Add(day))}) {
-		if candidate := wall.Add(-offset); offsetAt(candidate) == offset {
-			moment, ok = candidate, !ok
-		}
-	}
-	return moment, ok
 }
 
 // keepScores checks the one feature as scores, and drops the rows without one.

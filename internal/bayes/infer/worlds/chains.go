@@ -61,10 +61,10 @@ func (c *Circuit) Sample(ctx context.Context, beliefs []Belief, rng *rand.Rand, 
 		return false, ctx.Err()
 	}
 	for sweep := -warmUp; sweep < blocks; sweep++ {
-		if err := ctx.Err(); err != nil {
-			return false, err
-		}
 		for k, coin := range c.Coins {
+			if err := ctx.Err(); err != nil {
+				return false, err
+			}
 			if s.bound[coin.To] {
 				s.propose(k, s.toss(coin.Chance)^s.Block.Coins[k])
 			} else if sweep >= 0 {

@@ -132,8 +132,10 @@ func TestSearchMatchesTheExactPosterior(t *testing.T) {
 }
 
 func TestConsensusWeighsBothDirectionsAndAvoidsCycles(t *testing.T) {
-	belief := func(from, to int, p float64) Belief { return Belief{bayes.Edge{From: from, To: to}, p} }
-	p := Posterior{Edges: []Belief{
+	belief := func(from, to int, p float64) bayes.EdgeProbability {
+		return bayes.EdgeProbability{Edge: bayes.Edge{From: from, To: to}, Probability: p}
+	}
+	p := Posterior{Edges: []bayes.EdgeProbability{
 		belief(0, 1, 0.9), belief(1, 2, 0.8), belief(2, 0, 0.7), // A cycle.
 		belief(2, 3, 0.45), belief(0, 3, 0.45), belief(3, 2, 0.4),
 	}}

@@ -13,16 +13,10 @@ import (
 // minProbability is the least probability of an edge that is reported.
 const minProbability = 0.01
 
-// Belief is the posterior probability of a directed edge.
-type Belief struct {
-	bayes.Edge
-	Probability float64
-}
-
 // Posterior is what Search found.
 type Posterior struct {
 	// Edges holds the plausible edges, likeliest first.
-	Edges []Belief
+	Edges []bayes.EdgeProbability
 	// Best holds each node's parents in the likeliest graph that was met, Order
 	// an order of that graph, and Score its log posterior, less a constant.
 	Best  [][]int
@@ -130,7 +124,7 @@ func (s *search) posterior(runs []*run) *Posterior {
 	for node := range s.nodes {
 		f := &s.nodes[node]
 		for _, parent := range f.required {
-			p.Edges = append(p.Edges, Belief{bayes.Edge{From: parent, To: node}, 1})
+			p.Edges = append(p.Edges, bayes.EdgeProbability{Edge: bayes.Edge{From: parent, To: node}, Probability: 1})
 		}
 		for c, parent := range f.candidates {
 			probability := 0.0
@@ -138,11 +132,11 @@ func (s *search) posterior(runs []*run) *Posterior {
 				probability += weights[i] * r.edges[node][c] / total
 			}
 			if probability >= minProbability {
-				p.Edges = append(p.Edges, Belief{bayes.Edge{From: parent, To: node}, min(probability, 1)})
+				p.Edges = append(p.Edges, bayes.EdgeProbability{Edge: bayes.Edge{From: parent, To: node}, Probability: min(probability, 1)})
 			}
 		}
 	}
-	slices.SortStableFunc(p.Edges, func(a, b Belief) int { return cmp.Compare(b.Probability, a.Probability) })
+	slices.SortStableFunc(p.Edges, func(a, b bayes.EdgeProbability) int { return cmp.Compare(b.Probability, a.Probability) })
 	return p
 }
 
@@ -168,12 +162,7 @@ func (p *Posterior) Typical(stop halt.Signal, names []string) *bayes.Graph {
 	saved := map[mark]int{}
 	for i, lists := range p.Graphs {
 		stop.Check()
-		graphs[i] = bayes.NewGraph(names)
-		for child, parents := range lists {
-			for _, parent := range parents {
-				graphs[i].AddEdge(parent, child)
-			}
-		}
+		graphs[i] = bayes.GraphOf(names, lists)
 		class := graphs[i].CPDAG()
 		for _, e := range graphs[i].Edges() {
 			pair := bayes.Edge{From: min(e.From, e.To), To: max(e.From, e.To)}

@@ -139,7 +139,7 @@ func (s *Scorer) weigh(child int, parents []int) (and, or float64, open int) {
 	for i, parent := range parents {
 		both, ok := s.together[child][parent]
 		if !ok {
-			both = overlap(s.on[child], s.on[parent])
+			both = s.on[child].Overlap(s.on[parent])
 			s.together[child][parent] = both
 		}
 		failed[i] = float64(s.size[parent] - both)
@@ -169,7 +169,7 @@ func (s *Scorer) count(child int, parents []int) (counts []int, open int) {
 	for c, size := range s.counts[last] {
 		n := 0
 		if size > 0 {
-			n = overlap(set, s.levels[last][c*len(set):])
+			n = set.Overlap(s.levels[last][c*len(set):])
 			s.work += len(set) / 2
 		}
 		counts[c], counts[c|1<<last] = size-n, n
@@ -177,7 +177,7 @@ func (s *Scorer) count(child int, parents []int) (counts []int, open int) {
 	if last == 0 {
 		return counts, s.size[parents[0]]
 	}
-	return counts, overlap(set, s.all[last])
+	return counts, set.Overlap(s.all[last])
 }
 
 // split fills the level below the given one.
@@ -206,18 +206,6 @@ func (s *Scorer) split(level int, set bayes.Bits) {
 		}
 		s.counts[level+1][c], s.counts[level+1][c+half] = size-n, n
 	}
-}
-
-// overlap counts the rows of a that are in b, which may be longer.
-func overlap(a, b bayes.Bits) int {
-	n := 0
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		n += bits.OnesCount64(a[0]&b[0]) + bits.OnesCount64(a[1]&b[1]) + bits.OnesCount64(a[2]&b[2]) + bits.OnesCount64(a[3]&b[3])
-	}
-	for w, word := range a {
-		n += bits.OnesCount64(word & b[w])
-	}
-	return n
 }
 
 // beta is a Beta distribution with the logarithm of its normalising constant.

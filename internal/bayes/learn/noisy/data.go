@@ -3,7 +3,6 @@ package noisy
 import (
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 
 	"credence/internal/bayes"
@@ -51,14 +50,11 @@ func newData(stop halt.Signal, p *Problem, rows int) *data {
 		d.alerts, d.quiets = spread(p.Alerts, p.Rows/64, rows/64), spread(p.Quiets, p.Rows/64, rows/64)
 	}
 	d.all = bayes.AllRows(d.rows)
-	place := make([]int, n)
-	for i, node := range p.Order {
-		place[node] = i
-	}
+	place := bayes.Places(p.Order)
 	for node := range n {
 		stop.Check()
 		d.chooseCandidates(node, func(from int) bool {
-			return place[from] <= place[node] && (p.Allowed == nil || p.Allowed(from, node))
+			return (len(place) == 0 || place[from] <= place[node]) && (p.Allowed == nil || p.Allowed(from, node))
 		})
 	}
 	return d
@@ -98,13 +94,7 @@ func (d *data) familyLogPrior(node int, f *family) float64 {
 	return sum
 }
 
-func both(a, b bayes.Bits) float64 {
-	n := 0
-	for w, word := range a {
-		n += bits.OnesCount64(word & b[w])
-	}
-	return float64(n)
-}
+func both(a, b bayes.Bits) float64 { return float64(a.Overlap(b)) }
 
 // correlation returns the correlation of two columns in the rows where both are
 // observed, and the number of those rows.

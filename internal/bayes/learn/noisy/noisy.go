@@ -4,7 +4,6 @@
 package noisy
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strconv"
@@ -46,7 +45,7 @@ type Result struct {
 	// Graph is acyclic, and is chosen for the least expected number of wrong edges.
 	Graph *bayes.Graph
 	// Edges holds the plausible edges with their confidence, likeliest first.
-	Edges []gates.Belief
+	Edges []bayes.EdgeProbability
 	// Fits holds each node's gate, with exploits in the order of Graph.Parents.
 	// Their scores are not set.
 	Fits []gates.Fit
@@ -137,7 +136,7 @@ func plan(cells, workPerSweep int) (chains, sweeps int) {
 }
 
 // pool returns the share of all chains' graphs that had each edge, likeliest first.
-func pool(counts []map[bayes.Edge]int, graphsPerChain int) []gates.Belief {
+func pool(counts []map[bayes.Edge]int, graphsPerChain int) []bayes.EdgeProbability {
 	const minProbability = 0.01
 	totals := map[bayes.Edge]int{}
 	for _, chain := range counts {
@@ -145,21 +144,19 @@ func pool(counts []map[bayes.Edge]int, graphsPerChain int) []gates.Belief {
 			totals[edge] += count
 		}
 	}
-	var beliefs []gates.Belief
+	var beliefs []bayes.EdgeProbability
 	for edge, total := range totals {
 		if probability := float64(total) / float64(len(counts)*graphsPerChain); probability >= minProbability {
-			beliefs = append(beliefs, gates.Belief{Edge: edge, Probability: probability})
+			beliefs = append(beliefs, bayes.EdgeProbability{Edge: edge, Probability: probability})
 		}
 	}
-	slices.SortFunc(beliefs, func(a, b gates.Belief) int {
-		return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
-	})
+	slices.SortFunc(beliefs, bayes.LikeliestFirst)
 	return beliefs
 }
 
 // consensus returns the graph of least expected error. A node keeps only as many
 // parents as it may have, the likeliest first.
-func (d *data) consensus(names []string, edges []gates.Belief) *bayes.Graph {
+func (d *data) consensus(names []string, edges []bayes.EdgeProbability) *bayes.Graph {
 	g := (&gates.Posterior{Edges: edges}).Consensus(d.stop, names)
 	for _, e := range slices.Backward(edges) {
 		if !d.admits(e.To, &family{parents: g.Parents(e.To)}) && !slices.Contains(d.required[e.To], e.From) {

@@ -117,10 +117,7 @@ func (m *model) rank(forward map[bayes.Edge]tally) (r ranking) {
 	for range 3 {
 		s.sweep(frozen)
 	}
-	r.place = make([]int, n)
-	for i, node := range s.order {
-		r.place[node] = i
-	}
+	r.place = bayes.Places(s.order)
 	return r
 }
 

@@ -3,7 +3,6 @@
 package timed
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -38,7 +37,7 @@ func (p Problem) recurs() bool { return p.Episodes.RepeatShare() >= 0.1 }
 type Result struct {
 	Graph *bayes.Graph
 	// Edges holds the plausible edges, likeliest first.
-	Edges []gates.Belief
+	Edges []bayes.EdgeProbability
 	Fits  []Fit
 }
 
@@ -118,7 +117,7 @@ func addRounds(ctx context.Context, p Problem, rules phase, sweeps []sweep, foun
 }
 
 // confidences shares each edge's probability between its two directions.
-func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []gates.Belief) {
+func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []bayes.EdgeProbability) {
 	// Only a required edge is certain, and one whose direction time does not favour is never sure.
 	const least, barelySure, most, againstTime = 0.01, 0.51, 0.9999, 0.8
 	add := func(from, to int, probability float64) {
@@ -128,11 +127,11 @@ func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []
 		if met := m.meetings(from, to); met.after <= met.before {
 			probability = min(probability, againstTime)
 		}
-		edges = append(edges, gates.Belief{Edge: bayes.Edge{From: from, To: to}, Probability: min(probability, most)})
+		edges = append(edges, bayes.EdgeProbability{Edge: bayes.Edge{From: from, To: to}, Probability: min(probability, most)})
 	}
 	for e, t := range found {
 		if slices.Contains(m.Required[e.To], e.From) {
-			edges = append(edges, gates.Belief{Edge: e, Probability: 1})
+			edges = append(edges, bayes.EdgeProbability{Edge: e, Probability: 1})
 			continue
 		}
 		sure := 1.0
@@ -142,15 +141,13 @@ func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []
 		add(e.From, e.To, t.probability*sure)
 		add(e.To, e.From, t.probability*(1-sure))
 	}
-	slices.SortFunc(edges, func(a, b gates.Belief) int {
-		return cmp.Or(cmp.Compare(b.Probability, a.Probability), a.From-b.From, a.To-b.To)
-	})
+	slices.SortFunc(edges, bayes.LikeliestFirst)
 	return edges
 }
 
 // withinLimit drops the least likely parents past the limit, which edges that come
 // from several sweeps can exceed.
-func (m *model) withinLimit(graph *bayes.Graph, edges []gates.Belief) *bayes.Graph {
+func (m *model) withinLimit(graph *bayes.Graph, edges []bayes.EdgeProbability) *bayes.Graph {
 	for _, e := range slices.Backward(edges) {
 		if e.Probability < 1 && len(graph.Parents(e.To)) > m.MaxParents {
 			graph.RemoveEdge(e.From, e.To)
