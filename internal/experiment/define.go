@@ -54,8 +54,9 @@ type View[S, T, R, D any] struct {
 	// Context ends when the reader leaves.
 	Context context.Context
 	Spec    S
-	// Rows are the results of the trials that succeeded so far.
-	Rows []Row[T, R]
+	// Rows are the results of the trials that succeeded so far. Other readers share them.
+	Rows    []Row[T, R]
+	Derived *Derived
 	// Query holds the reader's selections.
 	Query  url.Values
 	Detail func(trial int) (D, error)
@@ -195,13 +196,7 @@ func ViewOf[S embedsCommon, T, R, D any](ctx context.Context, spec Spec, results
 		}
 		return decodeDetail[D](encoded)
 	}}
-	readTrial, readResult := s.of.trials.Reader(results.Frame), s.of.results.Reader(results.Frame)
-	view.Rows = make([]Row[T, R], 0, len(results.Rows))
-	for _, row := range results.Rows {
-		if results.Series[len(results.Series)-1].At(row).IsEmpty() {
-			view.Rows = append(view.Rows, Row[T, R]{Number: int(results.Series[0].At(row).Float()), Trial: readTrial(row), Result: readResult(row)})
-		}
-	}
+	view.Derived, view.Rows = results.Derived, Once(results.Derived, "rows", func() []Row[T, R] { return s.of.succeeded(results.Frame) })
 	if results.Preview != nil {
 		preview, err := decodeDetail[D](InMemory(results.Preview))
 		if err != nil {
@@ -210,6 +205,17 @@ func ViewOf[S embedsCommon, T, R, D any](ctx context.Context, spec Spec, results
 		view.Preview = &preview
 	}
 	return view, nil
+}
+
+func (d *definition[S, T, R, D]) succeeded(frame tabular.Frame) []Row[T, R] {
+	readTrial, readResult := d.trials.Reader(frame), d.results.Reader(frame)
+	rows := make([]Row[T, R], 0, len(frame.Rows))
+	for _, row := range frame.Rows {
+		if frame.Series[len(frame.Series)-1].At(row).IsEmpty() {
+			rows = append(rows, Row[T, R]{Number: int(frame.Series[0].At(row).Float()), Trial: readTrial(row), Result: readResult(row)})
+		}
+	}
+	return slices.Clip(rows)
 }
 
 func (s *typedSpec[S, T, R, D]) Report(ctx context.Context, results Results, query url.Values) (report.Page, error) {

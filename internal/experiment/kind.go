@@ -158,6 +158,7 @@ type Outcome struct {
 type Results struct {
 	// Frame has its rows in the order of their trials.
 	tabular.Frame
+	Derived *Derived
 	// Detail returns a finished trial's Outcome.Detail.
 	Detail func(ctx context.Context, trial int) (*io.SectionReader, error)
 	// Preview is the latest from a trial that is still running, or nil.

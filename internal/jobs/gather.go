@@ -15,6 +15,9 @@ import (
 // The results of recently viewed runs stay in memory, within about 64 MiB unless the latest alone takes more.
 const maxGatheredRuns, maxGatheredCells = 24, 8 << 20
 
+// maxDerived is how many states of runs keep their typed rows and summaries, which take more than a frame.
+const maxDerived = 2
+
 // gathered is a run's results, of which each is read from the database once.
 type gathered struct {
 	mutex   sync.Mutex

@@ -78,7 +78,12 @@ func KeepDetail(ctx context.Context, blobs *blob.Store, content io.Reader, size 
 // Results returns what a run has produced so far.
 func (r *Runner) Results(ctx context.Context, run record.Run) (experiment.Results, error) {
 	frame, err := r.frameOf(ctx, run)
-	return experiment.Results{Frame: frame, Env: r.Env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
+	if err != nil {
+		return experiment.Results{}, err
+	}
+	// Each state of a frame has series of its own.
+	derived, err := r.derived.Get(ctx, &frame.Series[0], func(context.Context) (*experiment.Derived, error) { return &experiment.Derived{}, nil })
+	return experiment.Results{Frame: frame, Derived: derived, Env: r.Env(), Detail: func(ctx context.Context, trial int) (*io.SectionReader, error) {
 		stored, err := r.DB.Detail(ctx, db.TrialKey{Experiment: run.ID, Number: trial})
 		if err != nil {
 			return nil, err

@@ -14,10 +14,12 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/tabular"
 	"credence/internal/version"
 )
 
@@ -40,6 +42,7 @@ type Runner struct {
 	identity   identity
 	dispatcher *dispatcher
 	gathered   *memo.Cache[int64, *gathered]
+	derived    *memo.Cache[*tabular.Series, *experiment.Derived]
 	// lifetime ends when the runner is closed.
 	lifetime context.Context
 	stop     context.CancelFunc
@@ -62,6 +65,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 		changes: &changes{next: map[int64]chan struct{}{}, previews: map[int64][]byte{}}, events: make(chan func(), 1024),
 	}}
 	r.gathered = memo.NewWeighed[int64](maxGatheredRuns, maxGatheredCells, func(g *gathered) int { return int(g.cells.Load()) })
+	r.derived = memo.New[*tabular.Series, *experiment.Derived](maxDerived)
 	r.lifetime, r.stop = context.WithCancel(context.WithoutCancel(ctx))
 	if err := r.start(r.lifetime); err != nil {
 		r.Close()

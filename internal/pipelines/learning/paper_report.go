@@ -103,7 +103,7 @@ func reportPaper(view paperView) (report.Page, error) {
 				{ID: "table-1", Title: "Table I, measured. " + caption, Table: tableOne(rows)},
 				{ID: "authors", Title: "Adjacency accuracy. " + caption, Table: besideAuthors(rows, protocol)},
 			}},
-			summarySection(ranking), inspect,
+			summarySection(summariseSweep(ranking)), inspect,
 		},
 	}, err
 }

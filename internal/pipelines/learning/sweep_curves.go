@@ -72,12 +72,8 @@ var (
 	timePlot     = plotted{report.Axis{Label: "Seconds (geometric mean)", Scale: report.Log}, typicalSeconds}
 )
 
-func sweepCurves(view sweepView, rows []sweepRow) report.Section {
+func sweepCurves(view sweepView, varying []sweepAxis, rows []sweepRow) report.Section {
 	section := report.Section{ID: "curves", Title: "Accuracy and time", Note: "Means with 95% confidence bands over graphs."}
-	varying := slices.DeleteFunc(view.Spec.axes(), func(a sweepAxis) bool {
-		first := a.of(rows[0])
-		return !slices.ContainsFunc(rows, func(r sweepRow) bool { return a.of(r) != first })
-	})
 	var across *sweepAxis
 	if len(varying) > 0 {
 		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) menu.Option { return a.Option })

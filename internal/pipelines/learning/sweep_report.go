@@ -72,19 +72,38 @@ func paired(rows []sweepRow) []sweepRow {
 	return kept
 }
 
+// sweepSummary is the part of a sweep's report that no selection changes.
+type sweepSummary struct {
+	all, paired []sweepRow
+	varying     []sweepAxis
+	answer      report.Page
+	means       tabular.Table
+}
+
+func summaryOf(view sweepView) (s sweepSummary) {
+	s.all = sweepRows(view.Rows)
+	if s.paired = paired(s.all); len(s.paired) == 0 {
+		return s
+	}
+	s.varying = report.Where(view.Spec.axes(), func(a sweepAxis) bool {
+		first := a.of(s.paired[0])
+		return slices.ContainsFunc(s.paired, func(r sweepRow) bool { return a.of(r) != first })
+	})
+	ranking := rankBySHD(s.paired)
+	if s.answer, s.means = answerSweep(ranking), summariseSweep(ranking); view.Spec.timed() {
+		s.answer.Support = append(s.answer.Support, view.Spec.describeLogs())
+	}
+	return s
+}
+
 func reportSweep(view sweepView) (report.Page, error) {
-	rows := sweepRows(view.Rows)
-	inspect, err := inspectSweep(view.Query, view.Spec.axes(), rows, view.Detail)
-	rows = paired(rows)
-	if len(rows) == 0 {
+	summary := experiment.Once(view.Derived, "summary", func() sweepSummary { return summaryOf(view) })
+	inspect, err := inspectSweep(view.Query, view.Spec.axes(), summary.all, view.Detail)
+	if len(summary.paired) == 0 {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
-	ranking := rankBySHD(rows)
-	page := answerSweep(ranking)
-	if view.Spec.timed() {
-		page.Support = append(page.Support, view.Spec.describeLogs())
-	}
-	page.Sections = []report.Section{sweepCurves(view, rows), inspect, summarySection(ranking)}
+	page := summary.answer
+	page.Sections = []report.Section{sweepCurves(view, summary.varying, summary.paired), inspect, summarySection(summary.means)}
 	return page, err
 }
 
@@ -98,9 +117,9 @@ func rankBySHD(rows []sweepRow) []learnerRows {
 	return ranking
 }
 
-func summarySection(ranking []learnerRows) report.Section {
+func summarySection(means tabular.Table) report.Section {
 	return report.Section{
-		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means, on simulated data", Table: summariseSweep(ranking)}},
+		ID: "summary", Title: "Learners", Tables: []report.Table{{ID: "summary", Title: "Means, on simulated data", Table: means}},
 		Note: "SHD counts the node pairs whose edge is missing, extra, reversed or undirected. " +
 			"Adjacency accuracy is the paper's measure: read it beside the empty graph's.",
 	}
