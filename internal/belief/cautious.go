@@ -5,17 +5,8 @@ import (
 	"slices"
 )
 
-// Weights returns the conjunctive weight of every proper subset of the frame,
-// indexed by Set (Denœux 2008), or ErrDogmatic.
-func (m Mass) Weights() ([]float64, error) {
-	weights, err := m.logWeights(make([]float64, len(m.of)))
-	for a, w := range weights {
-		weights[a] = math.Exp(w)
-	}
-	return weights, err
-}
-
-// logWeights works in values, which has a place for every set.
+// logWeights returns the logarithm of the conjunctive weight of every proper subset of the
+// frame (Denœux 2008), or ErrDogmatic. It works in values, which has a place for every set.
 func (m Mass) logWeights(values []float64) ([]float64, error) {
 	if m.Of(m.Frame()) == 0 {
 		return nil, ErrDogmatic

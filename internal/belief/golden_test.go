@@ -113,3 +113,13 @@ func TestWorkedExamples(t *testing.T) {
 		}
 	}
 }
+
+// Weights returns the conjunctive weight of every proper subset of the frame,
+// indexed by Set (Denœux 2008), or ErrDogmatic.
+func (m Mass) Weights() ([]float64, error) {
+	weights, err := m.logWeights(make([]float64, len(m.of)))
+	for a, w := range weights {
+		weights[a] = math.Exp(w)
+	}
+	return weights, err
+}

@@ -169,3 +169,8 @@ func TestBadInput(t *testing.T) {
 		}
 	}
 }
+
+// Commonality returns the mass of the supersets of a.
+func (m Mass) Commonality(a Set) float64 {
+	return m.sum(func(b Set) bool { return b&a == a })
+}

@@ -84,11 +84,6 @@ func (m Mass) Plausibility(a Set) float64 {
 	return m.sum(func(b Set) bool { return b&a != Empty })
 }
 
-// Commonality returns the mass of the supersets of a.
-func (m Mass) Commonality(a Set) float64 {
-	return m.sum(func(b Set) bool { return b&a == a })
-}
-
 func (m Mass) sum(counts func(Set) bool) float64 {
 	total := 0.0
 	for b, mass := range m.of {
@@ -155,7 +150,8 @@ func (m Mass) Discount(rate float64) Mass {
 // normalise spreads the empty set's mass over the others, in place. It divides
 // by their sum, as 1 − m(∅) loses its digits under high conflict.
 func normalise(of []float64) error {
-	total := Mass{of}.nonEmpty()
+	m := Mass{of}
+	total := m.Plausibility(m.Frame())
 	if total == 0 {
 		return ErrTotalConflict
 	}
@@ -165,6 +161,3 @@ func normalise(of []float64) error {
 	}
 	return nil
 }
-
-// nonEmpty returns the mass that is not on the empty set.
-func (m Mass) nonEmpty() float64 { return m.Plausibility(m.Frame()) }

@@ -22,14 +22,6 @@ type addresses struct {
 	switches, conflicts recentCount
 }
 
-func newAddresses() addresses {
-	return addresses{
-		carriers: map[netip.Addr]binding{},
-		owners:   map[netip.Addr]traffic.MAC{},
-		diverted: map[[2]netip.Addr]bool{},
-	}
-}
-
 // observeClaim counts a false claim with the frames that bear a new address. As a
 // feature of its own it would draw a model's trust, and then fail wherever a
 // capture filter leaves ARP out.

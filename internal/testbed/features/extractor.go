@@ -43,10 +43,10 @@ type Extractor struct {
 func NewExtractor() *Extractor {
 	return &Extractor{
 		row:       Row{Time: math.MinInt64},
-		timing:    newTiming(),
-		addresses: newAddresses(),
-		process:   newProcess(),
-		flows:     newRecentKeys[flow](longSpan),
+		timing:    timing{pending: recentKeys[exchange]{latest: map[exchange]int64{}}, paths: map[[2]netip.Addr]*path{}},
+		addresses: addresses{carriers: map[netip.Addr]binding{}, owners: map[netip.Addr]traffic.MAC{}, diverted: map[[2]netip.Addr]bool{}},
+		process:   process{latest: map[station]map[pointID]float64{}},
+		flows:     recentKeys[flow]{latest: map[flow]int64{}},
 	}
 }
 

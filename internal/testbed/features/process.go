@@ -17,10 +17,6 @@ type process struct {
 	commands recentCount
 }
 
-func newProcess() process {
-	return process{latest: map[station]map[pointID]float64{}}
-}
-
 func (p *process) fill(row *Row, outstation station, message *traffic.Message) {
 	latest := p.latest[outstation]
 	if latest == nil {

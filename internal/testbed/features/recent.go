@@ -15,9 +15,8 @@ func (c *recentCount) step(now int64, occurred bool) float64 {
 	return float64(len(c.times))
 }
 
-// recentKeys remembers when each key was last added, for a span of time.
+// recentKeys remembers when each key was last added, over the long span.
 type recentKeys[K comparable] struct {
-	span   int64
 	latest map[K]int64
 	queue  []stamped[K]
 }
@@ -25,10 +24,6 @@ type recentKeys[K comparable] struct {
 type stamped[K comparable] struct {
 	time int64
 	key  K
-}
-
-func newRecentKeys[K comparable](span int64) recentKeys[K] {
-	return recentKeys[K]{span: span, latest: map[K]int64{}}
 }
 
 func (r *recentKeys[K]) add(now int64, key K) {
@@ -46,7 +41,7 @@ func (r *recentKeys[K]) take(now int64, key K) (int64, bool) {
 }
 
 func (r *recentKeys[K]) expire(now int64) {
-	for ; len(r.queue) > 0 && now-r.queue[0].time >= r.span; r.queue = r.queue[1:] {
+	for ; len(r.queue) > 0 && now-r.queue[0].time >= longSpan; r.queue = r.queue[1:] {
 		if oldest := r.queue[0]; r.latest[oldest.key] == oldest.time {
 			delete(r.latest, oldest.key)
 		}

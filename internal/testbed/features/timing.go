@@ -54,10 +54,6 @@ type timing struct {
 	paths   map[[2]netip.Addr]*path
 }
 
-func newTiming() timing {
-	return timing{pending: newRecentKeys[exchange](longSpan), paths: map[[2]netip.Addr]*path{}}
-}
-
 func (t *timing) fill(row *Row, id exchange, message *traffic.Message) {
 	hosts := [2]netip.Addr{id.master.Addr(), id.outstation.Addr()}
 	p := t.paths[hosts]

@@ -38,15 +38,11 @@ func (p plan) name() string {
 }
 
 // plans lists the paper's scenarios in the order of their names.
-func plans() []plan {
-	var all []plan
-	for attack := tripBreakers; attack <= hideContingency; attack++ {
-		all = append(all, plan{attack, 10, 30}, plan{attack, 10, 60})
-		if attack != tripBreakers {
-			all = append(all, plan{attack, 5, 30}, plan{attack, 5, 60})
-		}
-	}
-	return all
+var plans = []plan{
+	{tripBreakers, 10, 30}, {tripBreakers, 10, 60},
+	{lowerSetPoints, 10, 30}, {lowerSetPoints, 10, 60}, {lowerSetPoints, 5, 30}, {lowerSetPoints, 5, 60},
+	{falsifyReadings, 10, 30}, {falsifyReadings, 10, 60}, {falsifyReadings, 5, 30}, {falsifyReadings, 5, 60},
+	{hideContingency, 10, 30}, {hideContingency, 10, 60}, {hideContingency, 5, 30}, {hideContingency, 5, 60},
 }
 
 // location is where a sensor listens.
@@ -64,7 +60,7 @@ var locationNames = [...]string{atMaster: "master", atOutstation: "outstation", 
 func Testbed(seed uint64) *testbed.Dataset {
 	dataset := &testbed.Dataset{Simulated: true}
 	start := time.Date(2024, time.January, 15, 8, 0, 0, 0, time.UTC)
-	for _, p := range plans() {
+	for _, p := range plans {
 		dataset.Scenarios = append(dataset.Scenarios, record(p, start, seed).scenario())
 		start = start.Add(30 * time.Minute)
 	}

@@ -22,7 +22,7 @@ type station struct {
 	address  uint16
 	targeted bool
 
-	closed    [branches]bool
+	open      [branches]bool
 	setPoints [generators]float64
 	load      float64
 	loadTime  float64
@@ -35,9 +35,6 @@ type station struct {
 
 func (r *recording) newStation(index int) station {
 	s := station{address: uint16(10 + index), targeted: index%5 < 3, load: r.uniform(80, 300)}
-	for i := range s.closed {
-		s.closed[i] = true
-	}
 	for i := range s.setPoints {
 		s.setPoints[i] = r.uniform(50, 400)
 	}
@@ -52,7 +49,7 @@ func (r *recording) measure(t float64, s *station) []traffic.Point {
 	s.loadTime = t
 	if r.chance(forcedOutageRate) {
 		if r.chance(0.5) {
-			s.closed[r.random.IntN(branches)] = false
+			s.open[r.random.IntN(branches)] = true
 		} else {
 			s.setPoints[r.random.IntN(generators)] *= r.uniform(0.2, 0.8)
 		}
@@ -60,9 +57,9 @@ func (r *recording) measure(t float64, s *station) []traffic.Point {
 
 	points := make([]traffic.Point, 0, 2*branches+generators)
 	var inService float64
-	for i, closed := range s.closed {
+	for i, open := range s.open {
 		point := traffic.Point{Kind: traffic.BinaryInput, Index: uint32(i)}
-		if closed {
+		if !open {
 			point.Value = 1
 			inService++
 		}
@@ -82,7 +79,7 @@ func (r *recording) measure(t float64, s *station) []traffic.Point {
 
 func (s *station) execute(command traffic.Point) {
 	if command.Kind == traffic.RelayCommand {
-		s.closed[command.Index] = !command.Opens
+		s.open[command.Index] = command.Opens
 	} else {
 		s.setPoints[command.Index] = command.Value
 	}
