@@ -6,13 +6,6 @@ import (
 	"slices"
 )
 
-// checked is a model that can tell whether Predict is safe on a table of the
-// given width. A model read from a file may be damaged in any way.
-type checked interface {
-	Model
-	check(width int) error
-}
-
 // require names the part of a model that is damaged, unless it is sound.
 func require(sound bool, part string) error {
 	if sound {

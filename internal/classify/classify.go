@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"credence/internal/halt"
 	"credence/internal/menu"
 )
 
@@ -29,12 +30,15 @@ type Model interface {
 	// of a table that has the same columns as the one it learned from. Like
 	// fitting, it stops soon after ctx ends, and only that makes it fail.
 	Predict(ctx context.Context, table *Table, rows []int) ([]float64, error)
+	// check tells whether Predict is safe on a table of the given width. A model
+	// read from a file may be damaged in any way.
+	check(width int) error
 }
 
 // Classifier is a way to fit a model.
 type Classifier struct {
 	Name, Title string
-	fit         func(ctx context.Context, training Training, settings Settings, seed uint64) (Model, error)
+	fit         func(ctx context.Context, training Training, settings Settings, seed uint64) Model
 	decode      func(saved []byte, width int) (Model, error)
 }
 
@@ -65,7 +69,8 @@ func Lookup(name string) (Classifier, bool) {
 }
 
 // Fit learns a model. Equal arguments give equal models.
-func (c Classifier) Fit(ctx context.Context, training Training, settings Settings, seed uint64) (Model, error) {
+func (c Classifier) Fit(ctx context.Context, training Training, settings Settings, seed uint64) (_ Model, err error) {
+	defer halt.Catch(&err)
 	if err := settings.Validate(); err != nil {
 		return nil, err
 	}
@@ -75,7 +80,7 @@ func (c Classifier) Fit(ctx context.Context, training Training, settings Setting
 	if len(training.Rows) == 0 {
 		return nil, errors.New("there are no rows to learn from")
 	}
-	return c.fit(ctx, training, settings, seed)
+	return c.fit(ctx, training, settings, seed), ctx.Err()
 }
 
 // Decode restores a model that this classifier fitted from its JSON, and
@@ -88,7 +93,7 @@ func (c Classifier) Decode(saved []byte, width int) (Model, error) {
 	return model, nil
 }
 
-func decodeAs[M checked](saved []byte, width int) (Model, error) {
+func decodeAs[M Model](saved []byte, width int) (Model, error) {
 	var model M
 	if err := json.Unmarshal(saved, &model); err != nil {
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -18,22 +19,16 @@ type Forest struct {
 
 // fitForest grows each tree on a bootstrap sample, and draws the square root of
 // the number of features for each split (Breiman 2001).
-func fitForest(ctx context.Context, training Training, settings Settings, forestSeed uint64) (Model, error) {
+func fitForest(ctx context.Context, training Training, settings Settings, forestSeed uint64) Model {
 	random := seed.Rand(forestSeed, "forest")
 	tries := int(math.Sqrt(float64(len(training.Table.columns))))
-	g, err := newGrower(ctx, training, settings.MaxDepth, tries, random)
-	if err != nil {
-		return nil, err
-	}
-	rows := onceEach(training)
+	g, rows := newGrower(halt.On(ctx), training, settings.MaxDepth, tries, random), onceEach(training)
 	drawn, draws := make([]weighted, len(rows)), make([]uint32, len(rows))
 	trees := make([]Tree, cmp.Or(settings.Trees, defaultTrees))
 	for i := range trees {
-		if trees[i], err = g.tree(ctx, bootstrap(drawn, draws, rows, random)); err != nil {
-			return nil, err
-		}
+		trees[i] = g.tree(bootstrap(drawn, draws, rows, random))
 	}
-	return Forest{trees}, nil
+	return Forest{trees}
 }
 
 // bootstrap draws len(rows) times with replacement, and lists each drawn row
@@ -103,11 +98,7 @@ func divide(queries, spare []query, values []float64, threshold float64) int {
 	moved := 0
 	for i, q := range queries {
 		queries[i-moved], spare[moved] = q, q
-		above := 0
-		if values[q.row] > threshold {
-			above = 1
-		}
-		moved += above
+		moved += exceeds(values[q.row], threshold)
 	}
 	return moved
 }

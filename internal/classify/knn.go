@@ -5,6 +5,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"credence/internal/halt"
 )
 
 // KNN scores a row by the share of attacks among its K nearest training rows.
@@ -53,7 +55,7 @@ const (
 	leafPoints    = 256 // the most in a region that is not split
 )
 
-func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64) (Model, error) {
+func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64) Model {
 	m := KNN{K: min(cmp.Or(settings.Neighbours, 5), len(training.Rows)), Features: varyingColumns(training)}
 	if len(m.Features) == 0 {
 		m.Features = []int{0}
@@ -70,13 +72,11 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	}
 	order := FirstRows(len(votes))
 	m.Points = points
-	if err := m.divide(ctx, order, 0, make([]float64, len(order))); err != nil {
-		return nil, err
-	}
+	m.divide(halt.On(ctx), order, 0, make([]float64, len(order)))
 	m.Votes = gather(votes, order)
 	m.reorder(order)
 	m.layGrid()
-	return m, ctx.Err()
+	return m
 }
 
 func varyingColumns(training Training) (varying []int) {
@@ -107,10 +107,8 @@ func (m *KNN) reorder(order []int) {
 }
 
 // divide appends the tree over some points, which it puts in the tree's order.
-func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float64) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+func (m *KNN) divide(stop halt.Signal, points []int, start int, keys []float64) {
+	stop.Check()
 	at, first := len(m.Regions), m.point(points[0])
 	m.Regions = append(m.Regions, Region{Start: start, End: start + len(points), Low: slices.Clone(first), High: slices.Clone(first)})
 	// Large leaves scan faster, but each query measures its own leaf in full.
@@ -118,27 +116,22 @@ func (m *KNN) divide(ctx context.Context, points []int, start int, keys []float6
 		for _, i := range points {
 			m.Regions[at].include(m.point(i))
 		}
-		return nil
+		return
 	}
 	feature := m.widestFeature(points)
 	for _, i := range points {
 		keys[i] = m.point(i)[feature]
 	}
 	half := splitNearMiddle(points, keys)
-	if err := m.divide(ctx, points[:half], start, keys); err != nil {
-		return err
-	}
+	m.divide(stop, points[:half], start, keys)
 	right := len(m.Regions)
-	if err := m.divide(ctx, points[half:], start+half, keys); err != nil {
-		return err
-	}
+	m.divide(stop, points[half:], start+half, keys)
 	region := &m.Regions[at]
 	region.Feature, region.Right = feature, right
 	for _, child := range []int{at + 1, right} {
 		region.include(m.Regions[child].Low)
 		region.include(m.Regions[child].High)
 	}
-	return nil
 }
 
 // splitNearMiddle puts the points of smaller keys first, and returns their count.

@@ -3,6 +3,8 @@ package classify
 import (
 	"context"
 	"math"
+
+	"credence/internal/halt"
 )
 
 // GaussianBayes is a fitted naive Bayes classifier in which each feature is
@@ -60,18 +62,16 @@ func (m GaussianBayes) Predict(ctx context.Context, table *Table, rows []int) ([
 	return probabilities(logOdds, m.Bias), ctx.Err()
 }
 
-func fitGaussianBayes(ctx context.Context, training Training, _ Settings, _ uint64) (Model, error) {
+func fitGaussianBayes(ctx context.Context, training Training, _ Settings, _ uint64) Model {
 	normals, attacks := rowsByClass(training)
 	m := GaussianBayes{Bias: priorLogOdds(len(normals), len(attacks))}
 	if len(normals) == 0 || len(attacks) == 0 {
-		return m, ctx.Err()
+		return m
 	}
 	share := float64(len(attacks)) / float64(len(training.Rows))
 	widest := 0.0
 	for _, c := range training.Table.columns {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		halt.On(ctx).Check()
 		normal, attack := gaussianOf(c.values, normals), gaussianOf(c.values, attacks)
 		m.Normal, m.Attack = append(m.Normal, normal), append(m.Attack, attack)
 		// The law of total variance spares a pass over all rows.
@@ -84,7 +84,7 @@ func fitGaussianBayes(ctx context.Context, training Training, _ Settings, _ uint
 		m.Attack[j].Variance += smoothing
 		m.Bias += math.Log(m.Normal[j].Variance/m.Attack[j].Variance) / 2
 	}
-	return m, nil
+	return m
 }
 
 // gaussianOf sums distances from the first value, so that one pass is accurate
@@ -121,26 +121,24 @@ func (m BernoulliBayes) Predict(ctx context.Context, table *Table, rows []int) (
 }
 
 // fitBernoulliBayes smooths each count by Laplace's rule.
-func fitBernoulliBayes(ctx context.Context, training Training, settings Settings, _ uint64) (Model, error) {
+func fitBernoulliBayes(ctx context.Context, training Training, settings Settings, _ uint64) Model {
 	normals, attacks := rowsByClass(training)
 	m := BernoulliBayes{Bias: priorLogOdds(len(normals), len(attacks))}
 	if len(normals) == 0 || len(attacks) == 0 {
-		return m, ctx.Err()
+		return m
 	}
 	m.Splits = make([]float64, len(training.Table.columns))
 	if settings.SplitAtMean {
 		m.Splits = fitStandardiser(training.Table, training.Rows).Mean
 	}
 	for j, c := range training.Table.columns {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		halt.On(ctx).Check()
 		normal, attack := shareAbove(c.values, normals, m.Splits[j]), shareAbove(c.values, attacks, m.Splits[j])
 		below := math.Log((1 - attack) / (1 - normal))
 		m.Bias += below
 		m.Weights = append(m.Weights, math.Log(attack/normal)-below)
 	}
-	return m, nil
+	return m
 }
 
 func shareAbove(values []float64, rows []int, split float64) float64 {

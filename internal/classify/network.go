@@ -136,7 +136,7 @@ func keepWherePositive(values, gates []float32) {
 }
 
 // loss returns the mean penalised log loss, and sets gradient to its derivatives.
-// Both are void once ctx has ended.
+// Both are void once ctx has ended: gonum calls it in a goroutine that cannot unwind.
 func (net *network) loss(ctx context.Context, batches []batch, weights, gradient []float64) float64 {
 	net.load(weights)
 	clear(gradient)

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/optimize"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -67,7 +68,7 @@ func (p Perceptron) Predict(ctx context.Context, table *Table, rows []int) ([]fl
 }
 
 // fitPerceptron minimises the log loss, with a penalty on squared weights, by L-BFGS.
-func fitPerceptron(ctx context.Context, training Training, settings Settings, netSeed uint64) (Model, error) {
+func fitPerceptron(ctx context.Context, training Training, settings Settings, netSeed uint64) Model {
 	layers := settings.Layers
 	if len(layers) == 0 {
 		layers = []int{5, 2}
@@ -82,7 +83,7 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 	p.Weights = make([]float64, len(net.weights))
 	p.Weights[len(p.Weights)-1] = priorLogOdds(len(normals), len(attacks))
 	if len(normals) == 0 || len(attacks) == 0 {
-		return p, ctx.Err()
+		return p
 	}
 	random := seed.Rand(netSeed, "perceptron")
 	all := labelledBatches(p.Standardiser, training, training.Rows)
@@ -99,14 +100,12 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 		for _, s := range stages {
 			weights, loss = s.descend(ctx, net, weights)
 		}
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		halt.On(ctx).Check()
 		if loss < least {
 			p.Weights, least = weights, loss
 		}
 	}
-	return p, ctx.Err()
+	return p
 }
 
 // glorotWeights draws the uniform start of Glorot and Bengio (2010).

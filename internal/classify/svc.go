@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -42,7 +43,7 @@ func (m SVC) margins(ctx context.Context, table *Table, rows []int) ([]float64, 
 	return gather(margins, pointOf), ctx.Err()
 }
 
-func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed uint64) (Model, error) {
+func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed uint64) Model {
 	// Standardised, scikit-learn's 1/(features·variance) is one over the features that vary.
 	m := SVC{
 		Standardiser: fitStandardiser(training.Table, training.Rows),
@@ -59,9 +60,7 @@ func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed u
 	for f := range folds {
 		folds[f] = examples.dual(cost, func(row int) bool { return foldOf[row]%plattFolds != f })
 	}
-	if err := solveWithFolds(ctx, kernel, whole, folds, cacheEntries); err != nil {
-		return nil, err
-	}
+	solveWithFolds(halt.On(ctx), kernel, whole, folds, cacheEntries)
 	m.Bias = whole.bias()
 	for i, w := range whole.weight {
 		if w != 0 {
@@ -83,7 +82,7 @@ func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed u
 		}
 	}
 	m.Sigmoid = fitSigmoid(heldOut)
-	return m, nil
+	return m
 }
 
 // svcExamples are the distinct pairs of a point and a class. Equal rows act as

@@ -1,9 +1,10 @@
 package classify
 
 import (
-	"context"
 	"math"
 	"slices"
+
+	"credence/internal/halt"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -12,38 +13,25 @@ import (
 // only in their limits. The folds start from the whole problem's solution and
 // share its cache of the given number of entries. That saves time alone: each
 // still ends at its own optimum.
-func solveWithFolds(ctx context.Context, kernel *rbfKernel, whole dual, folds []dual, entries int) error {
-	cache, err := newKernelCache(kernel, entries)
-	if err != nil {
-		return err
-	}
+func solveWithFolds(stop halt.Signal, kernel *rbfKernel, whole dual, folds []dual, entries int) {
+	cache := newKernelCache(kernel, entries)
 	fits, tolerance := cache.capacity >= len(whole.weight), svcTolerance
 	if !fits {
 		tolerance = 0.3 // enough to tell which points matter
 	}
-	if err := whole.solve(ctx, cache, tolerance); err != nil {
-		return err
-	}
+	whole.solve(stop, cache, tolerance)
 	for _, fold := range folds {
 		fold.startFrom(whole)
 	}
-	if err := updateResiduals(ctx, cache.row, folds, slices.Repeat([][]float64{whole.weight}, len(folds))); err != nil {
-		return err
+	updateResiduals(stop, cache.row, folds, slices.Repeat([][]float64{whole.weight}, len(folds)))
+	if !fits {
+		cache.rows.Purge()
+		solveShrunk(stop, kernel, append([]dual{whole}, folds...), entries)
+		return
 	}
-	if fits {
-		return solveEach(ctx, cache, folds)
+	for _, fold := range folds {
+		fold.solve(stop, cache, svcTolerance)
 	}
-	cache.rows.Purge()
-	return solveShrunk(ctx, kernel, append([]dual{whole}, folds...), entries)
-}
-
-func solveEach(ctx context.Context, cache *kernelCache, problems []dual) error {
-	for _, d := range problems {
-		if err := d.solve(ctx, cache, svcTolerance); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // startFrom takes the residuals of another solution, and feasible weights near its own.
@@ -63,7 +51,7 @@ func (d dual) startFrom(other dual) {
 
 // updateResiduals accounts for each problem's change from its earlier weights,
 // and reads each row of the kernel at most once.
-func updateResiduals(ctx context.Context, rowOf func(int) []float32, problems []dual, earlier [][]float64) error {
+func updateResiduals(stop halt.Signal, rowOf func(int) []float32, problems []dual, earlier [][]float64) {
 	for i := range earlier[0] {
 		var row []float32
 		for p, d := range problems {
@@ -74,20 +62,17 @@ func updateResiduals(ctx context.Context, rowOf func(int) []float32, problems []
 				subtractRow(d.residual, change, row)
 			}
 		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
+		stop.Check()
 	}
-	return nil
 }
 
 // solveShrunk solves problems whose kernel matrix exceeds the cache. It works
 // on the points near the first problem's margin, whose rows are short, and adds
 // every other point that then proves not to be optimal.
-func solveShrunk(ctx context.Context, kernel *rbfKernel, problems []dual, entries int) error {
+func solveShrunk(stop halt.Signal, kernel *rbfKernel, problems []dual, entries int) {
 	inCore := make([]bool, len(kernel.norms))
 	problems[0].markNearMargin(inCore, 0.3)
-	for {
+	for optimal := false; !optimal; {
 		var core, rest []int
 		for i, in := range inCore {
 			if in {
@@ -96,17 +81,12 @@ func solveShrunk(ctx context.Context, kernel *rbfKernel, problems []dual, entrie
 				rest = append(rest, i)
 			}
 		}
-		if err := solveCore(ctx, kernel, problems, core, rest, entries); err != nil {
-			return err
-		}
-		optimal := true
+		solveCore(stop, kernel, problems, core, rest, entries)
+		optimal = true
 		for _, d := range problems {
 			if top, bottom := d.extremes(); top-bottom >= svcTolerance {
 				optimal = !d.markNearMargin(inCore, 0.05) && optimal
 			}
-		}
-		if optimal {
-			return nil
 		}
 	}
 }
@@ -124,24 +104,17 @@ func (d dual) markNearMargin(marked []bool, slack float64) (grown bool) {
 }
 
 // solveCore optimises the weights of the core points, and holds the rest fixed.
-func solveCore(ctx context.Context, kernel *rbfKernel, problems []dual, core, rest []int, entries int) error {
-	cache, err := newKernelCache(kernel.subset(core), entries)
-	if err != nil {
-		return err
-	}
+func solveCore(stop halt.Signal, kernel *rbfKernel, problems []dual, core, rest []int, entries int) {
+	cache := newKernelCache(kernel.subset(core), entries)
 	inner, outer, earlier := make([]dual, len(problems)), make([]dual, len(problems)), make([][]float64, len(problems))
 	for p, d := range problems {
 		inner[p], earlier[p] = d.subset(core), gather(d.weight, core)
 		outer[p] = dual{weight: inner[p].weight, residual: gather(d.residual, rest)}
-	}
-	if err := solveEach(ctx, cache, inner); err != nil {
-		return err
+		inner[p].solve(stop, cache, svcTolerance)
 	}
 	if len(rest) > 0 {
 		others, row := kernel.subset(rest), make([]float32, len(rest))
-		if err := updateResiduals(ctx, func(c int) []float32 { return others.singleAt(cache.point(c), row) }, outer, earlier); err != nil {
-			return err
-		}
+		updateResiduals(stop, func(c int) []float32 { return others.singleAt(cache.point(c), row) }, outer, earlier)
 	}
 	for p, d := range problems {
 		for c, i := range core {
@@ -151,5 +124,4 @@ func solveCore(ctx context.Context, kernel *rbfKernel, problems []dual, core, re
 			d.residual[i] = outer[p].residual[r]
 		}
 	}
-	return nil
 }

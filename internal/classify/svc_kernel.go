@@ -3,6 +3,8 @@ package classify
 import (
 	"math"
 
+	"credence/internal/halt"
+
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
@@ -78,10 +80,9 @@ type kernelCache struct {
 	capacity int
 }
 
-func newKernelCache(kernel *rbfKernel, entries int) (*kernelCache, error) {
+func newKernelCache(kernel *rbfKernel, entries int) *kernelCache {
 	capacity := max(entries/kernel.points.Rows, 1)
-	rows, err := simplelru.NewLRU[int, []float32](capacity, nil)
-	return &kernelCache{kernel, rows, capacity}, err
+	return &kernelCache{kernel, halt.Must(simplelru.NewLRU[int, []float32](capacity, nil)), capacity}
 }
 
 // row returns a row of the matrix, valid until the next call.

@@ -1,9 +1,10 @@
 package classify
 
 import (
-	"context"
 	"math"
 	"slices"
+
+	"credence/internal/halt"
 
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
@@ -70,38 +71,39 @@ func (d dual) violation(i int, bias float64) float64 {
 
 // solve optimises one chunk of points after another, so that a step of SMO
 // costs the size of the chunk and not that of the problem.
-func (d dual) solve(ctx context.Context, cache *kernelCache, tolerance float64) error {
+func (d dual) solve(stop halt.Signal, cache *kernelCache, tolerance float64) {
 	var points []int
-	solver := newChunkSolver(cache)
+	size := min(chunkPoints, cache.points.Rows)
+	solver := &chunkSolver{cache: cache, matrix: make([]float64, size*size)}
 	order, keys := FirstRows(len(d.weight)), make([]float64, len(d.weight))
 	shift := blas32.Vector{N: len(order), Inc: 1, Data: make([]float32, len(order))} // of the margins, by one chunk
-	for ctx.Err() == nil {
+	for {
 		top, bottom := d.extremes()
 		if top-bottom < tolerance {
-			return nil
+			return
 		}
 		points = d.nextChunk(points, order, keys)
 		chunk := d.subset(points)
 		if len(points) == len(order) {
 			top = bottom // nothing outside the chunk can undo its precision
 		}
-		solver.optimise(ctx, chunk, points, max(tolerance, (top-bottom)/5))
+		solver.optimise(stop, chunk, points, max(tolerance, (top-bottom)/5))
 		moved := points[:0]
 		clear(shift.Data)
 		for c, i := range points {
-			if change := chunk.weight[c] - d.weight[i]; change != 0 && ctx.Err() == nil {
+			if change := chunk.weight[c] - d.weight[i]; change != 0 {
+				stop.Check()
 				d.weight[i] = chunk.weight[c]
 				blas32.Axpy(float32(change), blas32.Vector{N: shift.N, Inc: 1, Data: cache.row(i)}, shift)
 				moved = append(moved, i)
 			}
 		}
 		if len(moved) == 0 {
-			return ctx.Err() // the steps are below the weights' precision
+			return // the steps are below the weights' precision
 		}
 		subtractRow(d.residual, 1, shift.Data)
 		points = moved
 	}
-	return ctx.Err()
 }
 
 // nextChunk returns the worst violators in either direction, with some of the
@@ -139,11 +141,6 @@ type chunkSolver struct {
 	filled [chunkPoints]bool
 }
 
-func newChunkSolver(cache *kernelCache) *chunkSolver {
-	size := min(chunkPoints, cache.points.Rows)
-	return &chunkSolver{cache: cache, matrix: make([]float64, size*size)}
-}
-
 func (s *chunkSolver) row(points []int, c int) []float64 {
 	row := s.matrix[c*len(points):][:len(points)]
 	if !s.filled[c] {
@@ -156,11 +153,12 @@ func (s *chunkSolver) row(points []int, c int) []float64 {
 	return row
 }
 
-func (s *chunkSolver) optimise(ctx context.Context, d dual, points []int, tolerance float64) {
+func (s *chunkSolver) optimise(stop halt.Signal, d dual, points []int, tolerance float64) {
 	clear(s.filled[:])
 	n := len(points)
 	weight, low, high, residual := d.weight[:n], d.low[:n], d.high[:n], d.residual[:n]
-	for steps := 0; steps < 20*chunkPoints && ctx.Err() == nil; steps++ {
+	for range 20 * chunkPoints {
+		stop.Check()
 		rising, top := -1, math.Inf(-1)
 		for i, r := range residual {
 			if r > top && weight[i] < high[i] {

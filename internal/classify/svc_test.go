@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -41,9 +42,7 @@ func TestEveryFoldEndsAtItsOptimum(t *testing.T) {
 		for _, heldOut := range []int{-1, 0, 1} {
 			problems = append(problems, examples.dual(cost, func(row int) bool { return row%3 != heldOut }))
 		}
-		if err := solveWithFolds(t.Context(), kernel, problems[0], problems[1:], []int{10, cacheEntries}[random.IntN(2)]); err != nil {
-			t.Fatal(err)
-		}
+		solveWithFolds(halt.Never, kernel, problems[0], problems[1:], []int{10, cacheEntries}[random.IntN(2)])
 		for _, d := range problems {
 			exact := slices.Clone(examples.class)
 			for i, w := range d.weight {
@@ -84,10 +83,11 @@ func (e *expiring) Err() error {
 }
 
 func TestSVCStopsPartWay(t *testing.T) {
+	svc, _ := Lookup("svc")
 	train := noisySample(seed.Rand(1, "stop"), 600, 3, 1e9).training(t)
 	for _, checks := range []int{1, 30, 300} {
 		ctx := &expiring{t.Context(), checks}
-		if _, err := fitSVC(ctx, train, Settings{}, 1); !errors.Is(err, context.Canceled) {
+		if _, err := svc.Fit(ctx, train, Settings{}, 1); !errors.Is(err, context.Canceled) {
 			t.Errorf("after %d checks: got %v", checks, err)
 		}
 	}

@@ -40,13 +40,7 @@ func NewTable(columns [][]float64) (*Table, error) {
 
 // Select returns a table of one or more of t's columns, in the given order. The
 // two tables share the values and their ranks.
-func (t *Table) Select(columns []int) *Table {
-	selected := &Table{rows: t.rows, columns: make([]column, len(columns))}
-	for i, c := range columns {
-		selected.columns[i] = t.columns[c]
-	}
-	return selected
-}
+func (t *Table) Select(columns []int) *Table { return &Table{t.rows, gather(t.columns, columns)} }
 
 // FirstRows returns the row indices 0 to n−1.
 func FirstRows(n int) []int {

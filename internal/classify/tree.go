@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -31,12 +32,9 @@ func (t Tree) Predict(ctx context.Context, table *Table, rows []int) ([]float64,
 // fitTree grows an unpruned CART (Breiman et al. 1984). Each split is the exact
 // best by Gini impurity, midway between two values; the seed picks among
 // equally good features.
-func fitTree(ctx context.Context, training Training, settings Settings, treeSeed uint64) (Model, error) {
-	g, err := newGrower(ctx, training, settings.MaxDepth, len(training.Table.columns), seed.Rand(treeSeed, "tree"))
-	if err != nil {
-		return nil, err
-	}
-	return g.tree(ctx, onceEach(training))
+func fitTree(ctx context.Context, training Training, settings Settings, treeSeed uint64) Model {
+	g := newGrower(halt.On(ctx), training, settings.MaxDepth, len(training.Table.columns), seed.Rand(treeSeed, "tree"))
+	return g.tree(onceEach(training))
 }
 
 func onceEach(training Training) []weighted {
@@ -52,6 +50,7 @@ func onceEach(training Training) []weighted {
 
 // grower grows trees on one table, one after another.
 type grower struct {
+	stop     halt.Signal
 	columns  []ranking
 	maxDepth int
 	// tries is how many features are drawn for a split.
@@ -63,58 +62,52 @@ type grower struct {
 	nodes     []Node
 }
 
-func newGrower(ctx context.Context, training Training, maxDepth, tries int, random *rand.Rand) (*grower, error) {
-	g := &grower{maxDepth: maxDepth, tries: tries, random: random, spare: make([]weighted, len(training.Rows))}
+func newGrower(stop halt.Signal, training Training, maxDepth, tries int, random *rand.Rand) *grower {
+	g := &grower{stop: stop, maxDepth: maxDepth, tries: tries, random: random, spare: make([]weighted, len(training.Rows))}
 	mostLevels := 0
 	for i, c := range training.Table.columns {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		g.stop.Check()
 		g.columns = append(g.columns, c.ranked())
 		g.features = append(g.features, int32(i))
 		mostLevels = max(mostLevels, len(g.columns[i].levels))
 	}
 	g.histogram = newHistogram(mostLevels, len(training.Rows))
-	return g, nil
+	return g
 }
 
 // tree grows a tree on rows, which it overwrites.
-func (g *grower) tree(ctx context.Context, rows []weighted) (Tree, error) {
+func (g *grower) tree(rows []weighted) Tree {
 	var total tally
 	for _, w := range rows {
 		total += w.tally
 	}
 	g.nodes = g.nodes[:0]
-	err := g.grow(ctx, rows, g.spare[:len(rows)], total, g.features, 1)
-	return Tree{slices.Clone(g.nodes)}, err
+	g.grow(rows, g.spare[:len(rows)], total, g.features, 1)
+	return Tree{slices.Clone(g.nodes)}
 }
 
 // grow appends the subtree of rows, whose first split would be at the given
 // depth. It overwrites rows and spare, and reorders features.
-func (g *grower) grow(ctx context.Context, rows, spare []weighted, total tally, features []int32, depth int) error {
+func (g *grower) grow(rows, spare []weighted, total tally, features []int32, depth int) {
 	at := len(g.nodes)
 	normals, attacks := total.classes()
 	g.nodes = append(g.nodes, Node{Attack: float64(attacks) / float64(attacks+normals)})
 	if attacks == 0 || normals == 0 || g.maxDepth > 0 && depth > g.maxDepth {
-		return nil
+		return
 	}
-	if err := ctx.Err(); err != nil {
-		return err
-	}
+	g.stop.Check()
 	feature, best, features := g.bestSplit(rows, total, features)
 	if len(features) == 0 {
-		return nil
+		return
 	}
 	c := &g.columns[feature]
 	g.nodes[at].Feature = feature
 	g.nodes[at].Threshold = midway(c.levels[best.below], c.levels[best.above])
 	left := partition(rows, spare, c.ranks, best.below)
 	right := len(rows) - left
-	if err := g.grow(ctx, rows[:left], spare[right:], best.left, features, depth+1); err != nil {
-		return err
-	}
+	g.grow(rows[:left], spare[right:], best.left, features, depth+1)
 	g.nodes[at].Right = int32(len(g.nodes))
-	return g.grow(ctx, spare[:right], rows[left:], total-best.left, features, depth+1)
+	g.grow(spare[:right], rows[left:], total-best.left, features, depth+1)
 }
 
 // bestSplit tries features in random order. As in scikit-learn, a constant one

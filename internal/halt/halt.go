@@ -36,6 +36,12 @@ func Raise(err error) {
 	}
 }
 
+// Must returns the value, unless it has to Raise the error.
+func Must[T any](value T, err error) T {
+	Raise(err)
+	return value
+}
+
 // Catch, when deferred, sets *err to the cause of an unwinding. Other panics go on.
 func Catch(err *error) {
 	switch cause := recover().(type) {
