@@ -11,7 +11,8 @@ import (
 )
 
 // alertKinds sorts alerts by the first pattern that their message matches, so
-// that what is learned does not hang on the wording of one rule.
+// that what is learned does not hang on the wording of one rule. "ARP" must start a
+// word, as in "spp_arpspoof" but not in "sharp".
 var alertKinds = []struct {
 	name    string
 	pattern *regexp.Regexp
@@ -22,6 +23,31 @@ var alertKinds = []struct {
 }
 
 const otherAlerts = "other"
+
+// kindCache holds places in alertKinds, as a log repeats a few messages many times.
+type kindCache map[string]int
+
+func (c kindCache) kindOf(message string) int {
+	kind, known := c[message]
+	if !known {
+		for !alertKinds[kind].pattern.MatchString(message) {
+			kind++
+		}
+		c[message] = kind
+	}
+	return kind
+}
+
+// AlertTimes returns the times of the DNP3 and ARP alerts, which the paper takes for the truth.
+func AlertTimes(alerts []testbed.Alert) (times []int64) {
+	known := kindCache{}
+	for _, alert := range alerts {
+		if alertKinds[known.kindOf(alert.Message)].name != otherAlerts {
+			times = append(times, alert.Time.UnixNano())
+		}
+	}
+	return times
+}
 
 // alertSpans are the times over which a row looks back.
 var alertSpans = []time.Duration{5 * time.Second, 15 * time.Second}
@@ -49,7 +75,7 @@ func LogSensors(scenario *testbed.Scenario) []testbed.Sensor {
 
 	var sensors []testbed.Sensor
 	var raised [][][]int64 // by sensor and kind
-	kindOf := map[string]int{}
+	known := kindCache{}
 	for _, alert := range scenario.Alerts {
 		name := strings.TrimSpace(strings.TrimSuffix(" "+alert.Log, " alerts") + " alerts")
 		i := slices.IndexFunc(sensors, func(s testbed.Sensor) bool { return s.Location == name })
@@ -57,13 +83,7 @@ func LogSensors(scenario *testbed.Scenario) []testbed.Sensor {
 			i = len(sensors)
 			sensors, raised = append(sensors, testbed.Sensor{Location: name, Times: rows}), append(raised, make([][]int64, len(alertKinds)))
 		}
-		kind, known := kindOf[alert.Message]
-		if !known {
-			for !alertKinds[kind].pattern.MatchString(alert.Message) {
-				kind++
-			}
-			kindOf[alert.Message] = kind
-		}
+		kind := known.kindOf(alert.Message)
 		raised[i][kind] = append(raised[i][kind], alert.Time.UnixNano())
 	}
 	for i := range sensors {

@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/classify"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/testbed"
 )
 
@@ -133,13 +134,11 @@ func (d *Detector) sourcesFor(target Scenario) (sources []Source) {
 }
 
 // Score implements Source, with the classifier's model.
-func (t Trained) Score(ctx context.Context, scenario Scenario) (fusion.SourceScores, error) {
-	scores, sensor := fusion.SourceScores{Name: t.Name, Rating: t.Rating}, t.in(scenario)
-	if sensor == nil {
-		return scores, nil
-	}
-	table, err := Recordings{sensor}.Table(ctx, t.Features, t.Medians)
-	if err == nil {
+func (t Trained) Score(ctx context.Context, scenario Scenario) (scores fusion.SourceScores, err error) {
+	defer halt.Catch(&err)
+	scores = fusion.SourceScores{Name: t.Name, Rating: t.Rating}
+	if sensor := t.in(scenario); sensor != nil {
+		table := Recordings{sensor}.Table(halt.On(ctx), t.Features, t.Medians)
 		scores.Times = sensor.Times
 		scores.Scores, err = t.Fitted.Predict(ctx, table, classify.FirstRows(len(sensor.Times)))
 	}

@@ -1,13 +1,12 @@
 package detect
 
 import (
-	"context"
-	"fmt"
 	"math"
 	"slices"
 	"time"
 
 	"credence/internal/classify"
+	"credence/internal/halt"
 	"credence/internal/testbed"
 )
 
@@ -61,16 +60,17 @@ func (all Recordings) Varies(name string) bool {
 
 // Medians returns each feature's median, to stand in for its missing values. It is
 // nil if these mean 0, as outside a lab's own tables.
-func (all Recordings) Medians(ctx context.Context, features []string) ([]float64, error) {
+func (all Recordings) Medians(stop halt.Signal, features []string) []float64 {
 	if !slices.ContainsFunc(all, func(r *testbed.Sensor) bool { return r.OwnTable }) {
-		return nil, nil
+		return nil
 	}
 	medians := make([]float64, len(features))
 	var known []float64
-	for i := 0; i < len(features) && ctx.Err() == nil; i++ {
+	for i, name := range features {
+		stop.Check()
 		known = known[:0]
 		for _, r := range all {
-			values, _ := valuesOf(r, features[i])
+			values, _ := valuesOf(r, name)
 			known = append(known, values...)
 		}
 		if known = slices.DeleteFunc(known, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }); len(known) > 0 {
@@ -78,32 +78,27 @@ func (all Recordings) Medians(ctx context.Context, features []string) ([]float64
 			medians[i] = known[len(known)/2]
 		}
 	}
-	return medians, ctx.Err()
+	return medians
 }
 
 // Table joins the recordings' rows, with a column for each of the features.
 // Without medians, a missing value or feature is 0.
-func (all Recordings) Table(ctx context.Context, features []string, medians []float64) (*classify.Table, error) {
+func (all Recordings) Table(stop halt.Signal, features []string, medians []float64) *classify.Table {
 	columns := make([][]float64, len(features))
 	for i, name := range features {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		stop.Check()
 		columns[i] = make([]float64, 0, all.Rows())
 		for _, r := range all {
 			values, found := valuesOf(r, name)
 			if !found {
 				values = slices.Repeat([]float64{math.NaN()}, len(r.Times))
 			}
-			if len(values) != len(r.Times) {
-				return nil, fmt.Errorf("feature %q has %d values for %d rows", name, len(values), len(r.Times))
-			}
 			if columns[i] = append(columns[i], values...); len(medians) > 0 {
 				fillGaps(columns[i][len(columns[i])-len(values):], r.Times, medians[i])
 			}
 		}
 	}
-	return classify.NewTable(columns)
+	return halt.Must(classify.NewTable(columns))
 }
 
 // fillGaps replaces each NaN by the latest value within maxHold, or else by the median.

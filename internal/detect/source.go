@@ -3,8 +3,8 @@
 package detect
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"math"
 	"slices"
 
@@ -15,7 +15,7 @@ import (
 // Source is anything that scores rows.
 type Source interface {
 	// Score returns the probability of an attack for those of a scenario's rows that
-	// the source has something to say about, which may be none.
+	// the source has something to say about, which may be none. Its errors name it.
 	Score(ctx context.Context, scenario Scenario) (fusion.SourceScores, error)
 }
 
@@ -31,11 +31,8 @@ func Score(ctx context.Context, scenario Scenario, sources []Source) (fusion.Sco
 	var sensors, logs []fusion.SourceScores
 	for _, source := range sources {
 		scores, err := source.Score(ctx, scenario)
-		if err == nil {
-			err = scores.Check()
-		}
-		if err != nil {
-			return fusion.Scores{}, fmt.Errorf("source %s: %w", scores.Name, err)
+		if err = cmp.Or(err, scores.Check()); err != nil {
+			return fusion.Scores{}, err
 		}
 		if _, isLog := source.(AlertSensor); isLog {
 			logs = append(logs, scores)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -44,9 +45,9 @@ func TestAdaptiveNamesTheLiarAndForgivesIt(t *testing.T) {
 		if got := incidentsOf(windows); !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v", kind, got)
 		}
-		e, err := fusion.Explain(windows[25], fusion.DefaultSettings())
-		if err != nil || e.Sources[1].Either < 0.9 || e.Sources[0].Either > 0.4 {
-			t.Errorf("%s: got %+v, %v", kind, e, err)
+		parts, _ := halt.Must(fusion.NewFuser(fusion.DefaultSettings(), fusion.State{})).Explain(windows[25])
+		if parts[1].Either < 0.9 || parts[0].Either > 0.4 {
+			t.Errorf("%s: got %+v", kind, parts)
 		}
 	}
 }

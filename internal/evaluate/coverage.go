@@ -44,10 +44,10 @@ func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
 			}
 			continue
 		}
-		if err := settings.Selection.checkFits(work.tasks); err != nil {
+		if err := settings.Selection.checkFits(work.jobs); err != nil {
 			return Coverage{}, err
 		}
-		c.Scenarios, c.Locations = append(c.Scenarios, scenario.Name), append(c.Locations, work.locations(scenario))
+		c.Scenarios, c.Locations = append(c.Scenarios, scenario.Name), append(c.Locations, work.locations())
 		for _, o := range work.leftOut() {
 			idle.Add(o.In(strconv.Quote(scenario.Name)))
 		}
@@ -85,13 +85,13 @@ func noneScorable(what string, skipped omission.List) error {
 }
 
 // locations returns the sorted locations of the target's sensors that give scores.
-func (w workload) locations(target labelled) (locations []string) {
-	for _, source := range detect.ReadyMadeIn(target.Scenario) {
+func (w workload) locations() (locations []string) {
+	for _, source := range detect.ReadyMadeIn(w.targets[0].Scenario) {
 		locations = append(locations, source.Location)
 	}
-	for _, t := range w.tasks {
-		if !t.view.Log {
-			locations = append(locations, t.view.Location)
+	for _, j := range w.jobs {
+		if !j.view.Log {
+			locations = append(locations, j.view.Location)
 		}
 	}
 	slices.Sort(locations)
@@ -101,14 +101,13 @@ func (w workload) locations(target labelled) (locations []string) {
 // leftOut adds, to the idle sources, the columns that the training tables lack.
 func (w workload) leftOut() omission.List {
 	leftOut := slices.Clone(w.idle)
-	for _, t := range w.tasks {
-		if !t.scored.Recordings[0].OwnTable {
+	for _, j := range w.jobs {
+		if !j.scored.Recordings[0].OwnTable {
 			continue
 		}
-		learned := t.view.Features(t.learned.Recordings)
-		for _, name := range t.view.Features(t.scored.Recordings) {
-			if _, found := slices.BinarySearch(learned, name); !found {
-				leftOut.Add(omission.Of("feature", name+" at "+t.view.Location, "no other labelled scenario has such a column to learn from"))
+		for _, name := range j.view.Features(j.scored.Recordings) {
+			if _, found := slices.BinarySearch(j.features, name); !found {
+				leftOut.Add(omission.Of("feature", name+" at "+j.view.Location, "no other labelled scenario has such a column to learn from"))
 			}
 		}
 	}

@@ -56,8 +56,7 @@ type Fault struct {
 }
 
 // Locations returns the sorted locations of the scenarios' sensors.
-func Locations(scenarios ...testbed.Scenario) []string {
-	var locations []string
+func Locations(scenarios ...testbed.Scenario) (locations []string) {
 	for _, scenario := range scenarios {
 		for _, sensor := range scenario.Sensors {
 			locations = append(locations, sensor.Location)

@@ -1,7 +1,6 @@
 package evaluate
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,7 @@ import (
 	"strconv"
 
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -48,12 +48,8 @@ type windowKey struct {
 	start    int64
 }
 
-func newFitness(ctx context.Context, jobs []job, outer int, settings Settings) (*fitness, error) {
-	fuser, err := fusion.NewFuser(settings.Selection.Fuse, fusion.State{})
-	if err != nil {
-		return nil, err
-	}
-	f := &fitness{settings: settings, fuser: fuser}
+func newFitness(stop halt.Signal, jobs []job, outer int, settings Settings) (*fitness, error) {
+	f := &fitness{settings: settings, fuser: halt.Must(fusion.NewFuser(settings.Selection.Fuse, fusion.State{}))}
 	var scenarios []string
 	for _, j := range jobs {
 		scenarios = append(scenarios, j.learned.names()...)
@@ -62,9 +58,7 @@ func newFitness(ctx context.Context, jobs []job, outer int, settings Settings) (
 	scenarios = slices.Compact(scenarios)
 	index := map[windowKey]int{}
 	for _, j := range jobs {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
+		stop.Check()
 		j.folds = slices.DeleteFunc(deal(j.folds[outer].fit, j.innerNumbers(scenarios, settings.Split)),
 			func(f fold) bool { return len(f.fit) == 0 || len(f.score) == 0 })
 		j.scoredTable, j.scores = j.learnedTable, make([]float64, len(j.attack))
@@ -90,10 +84,10 @@ func newFitness(ctx context.Context, jobs []job, outer int, settings Settings) (
 
 // innerNumbers numbers the learned rows for deal, in the way of the outer split:
 // by scenario, by period if there is only one, or else by outer fold.
-func (t task) innerNumbers(scenarios []string, split Split) []int {
+func (j job) innerNumbers(scenarios []string, split Split) []int {
 	if split != SplitScenario {
-		numbers := make([]int, len(t.attack))
-		for i, f := range t.folds {
+		numbers := make([]int, len(j.attack))
+		for i, f := range j.folds {
 			for _, row := range f.score {
 				numbers[row] = i
 			}
@@ -101,11 +95,11 @@ func (t task) innerNumbers(scenarios []string, split Split) []int {
 		return numbers
 	}
 	if len(scenarios) == 1 {
-		return periods(t.learned.Recordings[0].Times, t.learned.scenarios[0].Sensors)
+		return periods(j.learned.Recordings[0].Times, j.learned.scenarios[0].Sensors)
 	}
 	var numbers []int
-	for i, r := range t.learned.Recordings {
-		numbers = append(numbers, slices.Repeat([]int{slices.Index(scenarios, t.learned.scenarios[i].Name)}, len(r.Times))...)
+	for i, r := range j.learned.Recordings {
+		numbers = append(numbers, slices.Repeat([]int{slices.Index(scenarios, j.learned.scenarios[i].Name)}, len(r.Times))...)
 	}
 	return numbers
 }
@@ -147,13 +141,11 @@ func (f *fitness) place(j job, index map[windowKey]int) []int {
 
 // errors returns the objectives of a set of features. A window in which every
 // source is silent has the scores of knowing nothing.
-func (f *fitness) errors(ctx context.Context, features []string) ([]float64, error) {
+func (f *fitness) errors(ctx context.Context, features []string) []float64 {
 	var heard []innerJob
 	for _, s := range f.sources {
 		if columns := s.columns(features); len(columns) > 0 {
-			if err := s.sumScores(ctx, columns, f.settings); err != nil {
-				return nil, err
-			}
+			s.sumScores(ctx, columns, f.settings)
 			heard = append(heard, s)
 		}
 	}
@@ -166,32 +158,27 @@ func (f *fitness) errors(ctx context.Context, features []string) ([]float64, err
 				sources = append(sources, fusion.SourceMean{Score: s.sums[i] / s.counts[i]})
 			}
 		}
-		scores, err := f.fuser.Assess(sources)
-		if err = cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		for k, score := range scores {
+		halt.On(ctx).Check()
+		for k, score := range f.fuser.Assess(sources) {
 			means[k] += math.Abs(score-w.attack) / float64(len(f.windows))
 		}
 	}
-	return means, nil
+	return means
 }
 
 // sumScores sets the sums for a set of columns. Constant ones are left out,
 // unless there are no others.
-func (s *innerJob) sumScores(ctx context.Context, columns []int, settings Settings) error {
+func (s *innerJob) sumScores(ctx context.Context, columns []int, settings Settings) {
 	if varying := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !s.varies[c] }); len(varying) > 0 {
 		columns = varying
 	}
 	key := fmt.Sprint(columns)
 	if s.sums = s.known[key]; s.sums != nil {
-		return nil
+		return
 	}
 	s.sums = make([]float64, len(s.counts))
 	for i, inner := range s.folds {
-		if err := s.predict(ctx, inner, columns, settings, seed.Derive(settings.Seed, "inner", s.view.Name(), strconv.Itoa(i))); err != nil {
-			return err
-		}
+		s.predict(ctx, inner, columns, settings, seed.Derive(settings.Seed, "inner", s.view.Name(), strconv.Itoa(i)))
 		for _, row := range inner.score {
 			s.sums[s.windowOf[row]] += s.scores[row]
 		}
@@ -200,5 +187,4 @@ func (s *innerJob) sumScores(ctx context.Context, columns []int, settings Settin
 		clear(s.known)
 	}
 	s.known[key] = s.sums
-	return nil
 }

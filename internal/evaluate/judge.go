@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"credence/internal/fusion"
+	"credence/internal/halt"
 )
 
 // Judged is the verdict on a window, beside the truth at its midpoint.
@@ -22,15 +23,12 @@ func (t Truth) Judge(w fusion.Window, length time.Duration) Judged {
 }
 
 // Judge fuses the scores, and visits each window with its label.
-func (s Scored) Judge(ctx context.Context, settings fusion.Settings, visit func(fusion.Window, Judged)) error {
-	fuser, err := fusion.NewFuser(settings, fusion.State{})
-	if err != nil {
-		return err
-	}
-	return fuser.Fuse(ctx, s.Scores, func(w fusion.Window) error {
+func (s Scored) Judge(ctx context.Context, settings fusion.Settings, visit func(fusion.Window, Judged)) (err error) {
+	defer halt.Catch(&err)
+	for w := range halt.Must(fusion.NewFuser(settings, fusion.State{})).Fuse(halt.On(ctx), s.Scores) {
 		visit(w, s.Attacks.Judge(w, settings.Window))
-		return nil
-	})
+	}
+	return nil
 }
 
 func (w Judged) falseAlarm() bool { return w.Decision == fusion.Attack && !w.Attack }

@@ -3,7 +3,6 @@ package evaluate
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"time"
@@ -17,10 +16,6 @@ import (
 // is an instant, but rows and windows need spans; with this reach, the paper's
 // shortest window, of 5 s, is an attack just when it holds an alert.
 const alertReach = 2500 * time.Millisecond
-
-// labellingAlert matches the alerts that the paper takes for the truth. "ARP"
-// must start a word, as in "spp_arpspoof" but not in "sharp".
-var labellingAlert = regexp.MustCompile(`(?i)dnp3|(^|[^a-z])arp`)
 
 // Truth is a list of attacks that are ascending and disjoint.
 type Truth []testbed.Interval
@@ -75,27 +70,10 @@ func label(dataset *testbed.Dataset, settings Settings) (scenarios []labelled, s
 
 func alertTruth(alerts []testbed.Alert) Truth {
 	var spans []testbed.Interval
-	for _, at := range alertTimes(alerts) {
+	for _, at := range detect.AlertTimes(alerts) {
 		spans = append(spans, testbed.Interval{Start: at - int64(alertReach), End: at + int64(alertReach)})
 	}
 	return NewTruth(spans)
-}
-
-// alertTimes returns the times of the DNP3 and ARP alerts.
-func alertTimes(alerts []testbed.Alert) []int64 {
-	var times []int64
-	matches := map[string]bool{} // a log repeats a few messages many times
-	for _, alert := range alerts {
-		match, known := matches[alert.Message]
-		if !known {
-			match = labellingAlert.MatchString(alert.Message)
-			matches[alert.Message] = match
-		}
-		if match {
-			times = append(times, alert.Time.UnixNano())
-		}
-	}
-	return times
 }
 
 // pick returns the labelled scenario of the given name, and the others.

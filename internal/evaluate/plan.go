@@ -7,6 +7,7 @@ import (
 
 	"credence/internal/classify"
 	"credence/internal/detect"
+	"credence/internal/fusion"
 	"credence/internal/omission"
 	"credence/internal/seed"
 	"credence/internal/testbed"
@@ -20,12 +21,20 @@ const (
 	periodCount = 3 * foldCount
 )
 
-// task is the work of scoring one source.
-type task struct {
+// job is the work of scoring one source.
+type job struct {
 	view            detect.View
 	scored, learned recordings
+	features        []string
 	attack          []bool // by row of learned
 	folds           []fold
+
+	// A plan leaves the rest to load.
+	medians                   []float64
+	learnedTable, scoredTable *classify.Table
+	// scores is by row of scored, and NaN where the source is silent.
+	scores []float64
+	rating *fusion.Rating
 }
 
 // recordings is what a view shows of the scenarios in which it has rows.
@@ -68,15 +77,16 @@ type fold struct {
 
 // workload is what can be learned for some targets, and the sources for which nothing can.
 type workload struct {
-	tasks []task
-	idle  omission.List
+	targets, others []labelled
+	jobs            []job
+	idle            omission.List
 }
 
-// plan returns a task for each source that has attacks and normal rows to learn
+// plan returns a job for each source that has attacks and normal rows to learn
 // from. Any other could only repeat one answer, and is idle.
 // Only the scenario split takes several targets.
 func plan(targets, others []labelled, settings Settings) (workload, error) {
-	var w workload
+	w := workload{targets: targets, others: others}
 	var scenarios []detect.Scenario
 	heard := false
 	for _, target := range targets {
@@ -91,14 +101,14 @@ func plan(targets, others []labelled, settings Settings) (workload, error) {
 		if scored.Rows() == 0 {
 			continue
 		}
-		t := task{view: view, scored: scored, learned: scored}
+		j := job{view: view, scored: scored, learned: scored}
 		if settings.Split == SplitScenario {
-			t.learned = record(view, others)
+			j.learned = record(view, others)
 		}
-		t.attack = t.learned.labels()
-		obstacle := t.prepare(settings)
+		j.attack, j.features = j.learned.labels(), view.Features(j.learned.Recordings)
+		obstacle := j.prepare(settings)
 		if obstacle == "" {
-			w.tasks, heard = append(w.tasks, t), heard || !view.Log
+			w.jobs, heard = append(w.jobs, j), heard || !view.Log
 			continue
 		}
 		if w.idle.Add(omission.Of("sensor", view.Name(), obstacle)); !view.Log {
@@ -111,37 +121,37 @@ func plan(targets, others []labelled, settings Settings) (workload, error) {
 	return w, nil
 }
 
-// prepare sets the task's folds, or says what prevents that.
-func (t *task) prepare(settings Settings) (obstacle string) {
+// prepare sets the job's folds, or says what prevents that.
+func (j *job) prepare(settings Settings) (obstacle string) {
 	switch {
-	case len(t.attack) == 0:
+	case len(j.attack) == 0:
 		return "no other labelled scenario has data from the same location to learn from; spell it alike in each, add a scenario, or use the time split"
-	case !slices.Contains(t.attack, true) && settings.Split == SplitScenario:
+	case !slices.Contains(j.attack, true) && settings.Split == SplitScenario:
 		return "the rows to learn from hold no attack; mark one in another scenario, or use the time split"
-	case !slices.Contains(t.attack, true):
+	case !slices.Contains(j.attack, true):
 		return "the rows to learn from hold no attack"
-	case !slices.Contains(t.attack, false):
+	case !slices.Contains(j.attack, false):
 		return "the rows to learn from hold nothing but attacks"
 	}
-	if t.folds = t.split(settings); len(t.folds) == 0 {
+	if j.folds = j.split(settings); len(j.folds) == 0 {
 		return "its rows are too few, or too close in time, to split"
 	}
 	return ""
 }
 
-// split returns the task's folds, or none if some rows would have nothing to
+// split returns the job's folds, or none if some rows would have nothing to
 // learn from.
-func (t task) split(settings Settings) []fold {
-	times, target := t.scored.Recordings[0].Times, t.scored.scenarios[0]
+func (j job) split(settings Settings) []fold {
+	times, target := j.scored.Recordings[0].Times, j.scored.scenarios[0]
 	if settings.Split == SplitScenario {
-		return []fold{{fit: classify.FirstRows(len(t.attack)), score: classify.FirstRows(t.scored.Rows())}}
+		return []fold{{fit: classify.FirstRows(len(j.attack)), score: classify.FirstRows(j.scored.Rows())}}
 	}
 	var foldOf []int
 	if settings.Split == SplitTime {
 		foldOf = periods(times, target.Sensors)
 	} else {
 		// A location's domains share their folds, as they share their rows.
-		foldOf = seed.Rand(settings.Seed, "folds", target.Name, t.view.Location).Perm(len(times))
+		foldOf = seed.Rand(settings.Seed, "folds", target.Name, j.view.Location).Perm(len(times))
 	}
 	folds := deal(classify.FirstRows(len(times)), foldOf)
 	if slices.ContainsFunc(folds, func(f fold) bool { return len(f.fit) == 0 }) {

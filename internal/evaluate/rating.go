@@ -8,6 +8,7 @@ import (
 	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -21,19 +22,13 @@ const (
 )
 
 // rate rates a source in scenarios that it did not learn from.
-func rate(ctx context.Context, source detect.Source, scenarios []labelled) (*fusion.Rating, error) {
+func rate(ctx context.Context, source detect.Source, scenarios []labelled) *fusion.Rating {
 	var c Counts
 	for _, scenario := range scenarios {
-		scores, err := detect.Score(ctx, scenario.Scenario, []detect.Source{source})
-		if err == nil {
-			err = scores.Means(ctx, ratingWindow, func(w fusion.Window) error {
-				w.Verdict = fusion.Decide(w.Sources[0].Score, 0.5)
-				c.Count(scenario.truth.Judge(w, ratingWindow))
-				return nil
-			})
-		}
-		if err != nil {
-			return nil, err
+		scores := halt.Must(detect.Score(ctx, scenario.Scenario, []detect.Source{source}))
+		for w := range scores.Means(halt.On(ctx), ratingWindow) {
+			w.Verdict = fusion.Decide(w.Sources[0].Score, 0.5)
+			c.Count(scenario.truth.Judge(w, ratingWindow))
 		}
 	}
 	share := func(alarms, windows int, prior float64) float64 {
@@ -42,18 +37,16 @@ func rate(ctx context.Context, source detect.Source, scenarios []labelled) (*fus
 	return &fusion.Rating{
 		Detection:  share(c.TruePositives, c.Attacks(), fusion.NeutralRating.Detection),
 		FalseAlarm: share(c.FalsePositives, c.Windows()-c.Attacks(), fusion.NeutralRating.FalseAlarm),
-	}, nil
+	}
 }
 
 // rate cross-validates the job's source within the scenarios that it learns from.
-func (j job) rate(ctx context.Context, columns []int, settings Settings) (*fusion.Rating, error) {
+func (j job) rate(ctx context.Context, columns []int, settings Settings) *fusion.Rating {
 	settings.Parameters.Trees = ratingTrees
 	j.scored, j.scoredTable, j.scores = j.learned, j.learnedTable, unscored(len(j.attack))
 	for i, inner := range deal(classify.FirstRows(len(j.attack)), j.innerNumbers(j.learned.names(), SplitScenario)) {
 		if len(inner.fit) > 0 && len(inner.score) > 0 {
-			if err := j.predict(ctx, inner, columns, settings, seed.Derive(settings.Seed, "rating", j.view.Name(), strconv.Itoa(i))); err != nil {
-				return nil, err
-			}
+			j.predict(ctx, inner, columns, settings, seed.Derive(settings.Seed, "rating", j.view.Name(), strconv.Itoa(i)))
 		}
 	}
 	return rate(ctx, j, j.learned.scenarios)

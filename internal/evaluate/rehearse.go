@@ -25,13 +25,13 @@ const maxAlarmShare = 0.5
 // splits, each is scored on its own. Those that cannot be scored are left out.
 // Each fold selects its own features, without calling OnGeneration.
 func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) ([]Scored, error) {
-	acts, settings, err := planRehearsal(dataset, scenario, settings)
+	folds, settings, err := planRehearsal(dataset, scenario, settings)
 	if err != nil {
 		return nil, err
 	}
 	var rehearsal []Scored
-	for _, a := range acts {
-		scores, err := execute(ctx, a.tasks, a.targets, a.rest, settings)
+	for _, work := range folds {
+		scores, err := work.execute(ctx, settings)
 		if err != nil {
 			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
 		}
@@ -47,14 +47,8 @@ func CheckRehearsal(dataset *testbed.Dataset, scenario string, settings Settings
 	return err
 }
 
-// act is one fold of a rehearsal.
-type act struct {
-	tasks         []task
-	targets, rest []labelled
-}
-
 // planRehearsal returns the folds that can be scored, and the settings for them.
-func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings) (acts []act, _ Settings, _ error) {
+func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings) (folds []workload, _ Settings, _ error) {
 	_, others, err := pick(dataset, scenario, settings)
 	if err != nil {
 		return nil, settings, err
@@ -68,29 +62,28 @@ func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings)
 	}
 	reason := "there is no other labelled scenario"
 	for group := range groups {
-		var a act
+		var targets, rest []labelled
 		for i, other := range others {
 			if i%groups == group {
-				a.targets = append(a.targets, other)
+				targets = append(targets, other)
 			} else {
-				a.rest = append(a.rest, other)
+				rest = append(rest, other)
 			}
 		}
-		work, err := plan(a.targets, a.rest, settings)
+		work, err := plan(targets, rest, settings)
 		if err != nil {
-			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", a.targets[0].Name, err)
+			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", targets[0].Name, err)
 			continue
 		}
-		if err := settings.Selection.checkFits(work.tasks); err != nil {
+		if err := settings.Selection.checkFits(work.jobs); err != nil {
 			return nil, settings, err
 		}
-		a.tasks = work.tasks
-		acts = append(acts, a)
+		folds = append(folds, work)
 	}
-	if len(acts) == 0 {
+	if len(folds) == 0 {
 		return nil, settings, refusal.Field("false_alarms_per_hour", "scenario %s has nothing to rehearse on: %s", scenario, reason)
 	}
-	return acts, settings, nil
+	return folds, settings, nil
 }
 
 // OperatingPoint returns the lowest threshold at and above which the rehearsal

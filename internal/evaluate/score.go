@@ -10,6 +10,7 @@ import (
 	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -42,131 +43,73 @@ func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, setti
 	if err != nil {
 		return Scored{}, err
 	}
-	targets := []labelled{target}
-	work, err := plan(targets, others, settings)
+	work, err := plan([]labelled{target}, others, settings)
 	if err != nil {
 		return Scored{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
-	scores, err := execute(ctx, work.tasks, targets, others, settings)
+	scores, err := work.execute(ctx, settings)
 	if err != nil {
 		return Scored{}, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
 	return scores[0], nil
 }
 
-// job is a task with its tables.
-type job struct {
-	task
-	features                  []string
-	medians                   []float64
-	learnedTable, scoredTable *classify.Table
-	// scores is by row of scored, and NaN where the source is silent.
-	scores []float64
-	rating *fusion.Rating
-}
-
-func newJobs(ctx context.Context, tasks []task) (jobs []job, err error) {
-	for _, t := range tasks {
-		j := job{task: t, features: t.view.Features(t.learned.Recordings), scores: unscored(t.scored.Rows())}
-		if j.medians, err = t.learned.Medians(ctx, j.features); err == nil {
-			j.learnedTable, err = t.learned.Table(ctx, j.features, j.medians)
-		}
-		if err == nil {
-			j.scoredTable, err = t.scored.Table(ctx, j.features, j.medians)
-		}
-		if err != nil {
-			return nil, t.blame(err)
-		}
+// load returns the jobs with their tables.
+func (w workload) load(stop halt.Signal) (jobs []job) {
+	for _, j := range w.jobs {
+		j.medians, j.scores = j.learned.Medians(stop, j.features), unscored(j.scored.Rows())
+		j.learnedTable, j.scoredTable = j.learned.Table(stop, j.features, j.medians), j.scored.Table(stop, j.features, j.medians)
 		jobs = append(jobs, j)
 	}
-	return jobs, nil
+	return jobs
 }
 
-func (t task) blame(err error) error {
-	if err != nil {
-		return fmt.Errorf("source %s: %w", t.view.Name(), err)
-	}
-	return nil
-}
-
-// execute runs the tasks planned for the targets, and returns each one's scores.
-func execute(ctx context.Context, tasks []task, targets, others []labelled, settings Settings) ([]Scored, error) {
+// execute runs the jobs, and returns each target's scores.
+func (w workload) execute(ctx context.Context, settings Settings) (results []Scored, err error) {
+	defer halt.Catch(&err)
 	settings.RateSources = settings.RateSources && settings.Split == SplitScenario
-	jobs, err := newJobs(ctx, tasks)
-	if err != nil {
-		return nil, err
-	}
-	selection, err := runFolds(ctx, jobs, targets[0].Name, settings)
-	if err != nil {
-		return nil, err
-	}
-	results := make([]Scored, len(targets))
-	for i, target := range targets {
+	jobs := w.load(halt.On(ctx))
+	selection := runFolds(ctx, jobs, w.targets[0].Name, settings)
+	for _, target := range w.targets {
 		var sources []detect.Source
 		for _, given := range detect.ReadyMadeIn(target.Scenario) {
 			if settings.RateSources {
-				if given.Rating, err = rate(ctx, given, others); err != nil {
-					return nil, err
-				}
+				given.Rating = rate(ctx, given, w.others)
 			}
 			sources = append(sources, given)
 		}
 		for _, j := range jobs {
 			sources = append(sources, j.view.Source(j))
 		}
-		results[i] = Scored{Scenario: target.Name, Attacks: target.truth, Selection: selection}
-		if results[i].Scores, err = detect.Score(ctx, target.Scenario, sources); err != nil {
-			return nil, err
-		}
+		scored := Scored{Scenario: target.Name, Scores: halt.Must(detect.Score(ctx, target.Scenario, sources)), Attacks: target.truth, Selection: selection}
 		if settings.Labels != LabelAlerts {
-			results[i].Alerts = alertTimes(target.Alerts)
+			scored.Alerts = detect.AlertTimes(target.Alerts)
 		}
+		results = append(results, scored)
 	}
 	return results, nil
 }
 
 // runFolds fills in the jobs' scores and ratings, and returns the first fold's selection.
-func runFolds(ctx context.Context, jobs []job, scenario string, settings Settings) (reported *Selection, err error) {
-	if len(jobs) == 0 {
-		return nil, ctx.Err()
-	}
-	for i := range jobs[0].folds {
-		selection, err := selectAmong(ctx, jobs, i, settings)
-		if err != nil {
-			return nil, err
-		}
+func runFolds(ctx context.Context, jobs []job, scenario string, settings Settings) (reported *Selection) {
+	for i := 0; len(jobs) > 0 && i < len(jobs[0].folds); i++ {
+		selection := halt.Must(selectFeatures(ctx, jobs, i, settings))
 		if i == 0 {
 			reported, settings.OnGeneration = selection, nil
 		}
 		for k, j := range jobs {
 			columns := j.selected(selection)
-			modelSeed := seed.Derive(settings.Seed, "model", scenario, j.view.Name(), strconv.Itoa(i))
-			if err := j.predict(ctx, j.folds[i], columns, settings, modelSeed); err != nil {
-				return nil, err
-			}
+			j.predict(ctx, j.folds[i], columns, settings, seed.Derive(settings.Seed, "model", scenario, j.view.Name(), strconv.Itoa(i)))
 			if settings.RateSources {
-				if jobs[k].rating, err = j.rate(ctx, columns, settings); err != nil {
-					return nil, err
-				}
+				jobs[k].rating = j.rate(ctx, columns, settings)
 			}
 		}
 	}
-	return reported, nil
-}
-
-// featuresOf returns the sorted names of the features that any job reads.
-func featuresOf(jobs []job) []string {
-	var names []string
-	for _, j := range jobs {
-		names = append(names, j.features...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
+	return reported
 }
 
 // columns returns the job's columns for those of the features that it reads.
-func (j job) columns(features []string) []int {
-	var columns []int
+func (j job) columns(features []string) (columns []int) {
 	for _, name := range features {
 		if i, found := slices.BinarySearch(j.features, name); found {
 			columns = append(columns, i)
@@ -184,27 +127,21 @@ func (j job) selected(selection *Selection) []int {
 	return j.columns(selection.Chosen)
 }
 
-func (j job) fit(ctx context.Context, rows, columns []int, settings Settings, modelSeed uint64) (classify.Model, error) {
+func (j job) fit(ctx context.Context, rows, columns []int, settings Settings, modelSeed uint64) classify.Model {
 	classifier, _ := classify.Lookup(settings.Classifier)
 	training := classify.Training{Table: j.learnedTable.Select(columns), Attack: j.attack, Rows: rows}
-	model, err := classifier.Fit(ctx, training, settings.Parameters, modelSeed)
-	return model, j.blame(err)
+	return halt.Must(classifier.Fit(ctx, training, settings.Parameters, modelSeed))
 }
 
 // predict fills in the scores of a fold's rows, unless there are no columns.
-func (j job) predict(ctx context.Context, f fold, columns []int, settings Settings, modelSeed uint64) error {
+func (j job) predict(ctx context.Context, f fold, columns []int, settings Settings, modelSeed uint64) {
 	if len(columns) == 0 {
-		return nil
+		return
 	}
-	model, err := j.fit(ctx, f.fit, columns, settings, modelSeed)
-	if err != nil {
-		return err
-	}
-	scores, err := model.Predict(ctx, j.scoredTable.Select(columns), f.score)
-	for i, score := range scores {
+	model := j.fit(ctx, f.fit, columns, settings, modelSeed)
+	for i, score := range halt.Must(model.Predict(ctx, j.scoredTable.Select(columns), f.score)) {
 		j.scores[f.score[i]] = score
 	}
-	return err
 }
 
 // Score implements detect.Source, with the scores that the folds have filled in.

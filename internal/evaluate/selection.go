@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/nsga"
 	"credence/internal/refusal"
 	"credence/internal/seed"
@@ -43,28 +44,24 @@ func (s *SelectionSettings) Validate() error {
 	return s.Fuse.Validate()
 }
 
-// checkFits refuses a search that the tasks' features are too few for. Nil settings fit.
-func (s *SelectionSettings) checkFits(tasks []task) error {
-	if s == nil {
-		return nil
-	}
-	names := map[string]bool{}
-	for _, t := range tasks {
-		if !t.view.Log {
-			for _, name := range t.view.Features(t.learned.Recordings) {
-				names[name] = true
-			}
-		}
-	}
-	return s.checkCount(len(names))
-}
-
-// checkCount accepts 0 features, among which nothing is searched.
-func (s *SelectionSettings) checkCount(features int) error {
-	if 0 < features && features < s.MinFeatures {
-		return refusal.Field("min_features", "must be at most %d, the number of features, and is %d", features, s.MinFeatures)
+// checkFits refuses a search that the jobs' features are too few for. Nil settings
+// fit, and so do 0 features, among which nothing is searched.
+func (s *SelectionSettings) checkFits(jobs []job) error {
+	if _, features := selectable(jobs); s != nil && 0 < len(features) && len(features) < s.MinFeatures {
+		return refusal.Field("min_features", "must be at most %d, the number of features, and is %d", len(features), s.MinFeatures)
 	}
 	return nil
+}
+
+// selectable returns the jobs that are not alert logs', and the sorted features that any of them reads.
+func selectable(jobs []job) (sensors []job, features []string) {
+	for _, j := range jobs {
+		if !j.view.Log {
+			sensors, features = append(sensors, j), append(features, j.features...)
+		}
+	}
+	slices.Sort(features)
+	return sensors, slices.Compact(features)
 }
 
 // Selection is the course and the outcome of a search for features. All sources
@@ -92,31 +89,21 @@ type Candidate struct {
 
 func (c Candidate) total() float64 { return c.Errors[0] + c.Errors[1] + c.Errors[2] + c.Errors[3] }
 
-// selectAmong selects among the features of the sensors' jobs. It returns nil
-// if the settings ask for no selection, or there are no such jobs.
-func selectAmong(ctx context.Context, jobs []job, outer int, settings Settings) (*Selection, error) {
-	jobs = slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return j.view.Log })
-	if settings.Selection == nil || len(jobs) == 0 {
-		return nil, nil
+// selectFeatures searches on the rows that the sensors' jobs fit in an outer fold.
+// It returns nil if the settings ask for no selection, or there are no such jobs.
+func selectFeatures(ctx context.Context, jobs []job, outer int, settings Settings) (*Selection, error) {
+	jobs, features := selectable(jobs)
+	selection, bounds, count := Selection{Features: features}, settings.Selection, len(features)
+	if err := bounds.checkFits(jobs); err != nil || bounds == nil || count == 0 {
+		return nil, err
 	}
-	selection, err := selectFeatures(ctx, jobs, outer, settings)
-	return &selection, err
-}
-
-// selectFeatures searches on the rows that the jobs fit in an outer fold.
-func selectFeatures(ctx context.Context, jobs []job, outer int, settings Settings) (Selection, error) {
-	selection, bounds := Selection{Features: featuresOf(jobs)}, settings.Selection
-	count := len(selection.Features)
-	if err := bounds.checkCount(count); err != nil {
-		return Selection{}, err
-	}
-	f, err := newFitness(ctx, jobs, outer, settings)
+	f, err := newFitness(halt.On(ctx), jobs, outer, settings)
 	if err != nil {
-		return Selection{}, err
+		return nil, err
 	}
 	_, err = nsga.Minimise(ctx, nsga.Problem{
 		Bits: count, MinOnes: max(bounds.MinFeatures, 1), MaxOnes: min(cmp.Or(bounds.MaxFeatures, count), count),
-		Evaluate: func(bits []bool) ([]float64, error) { return f.errors(ctx, selection.named(bits)) },
+		Evaluate: func(bits []bool) []float64 { return f.errors(ctx, selection.named(bits)) },
 	}, nsga.Settings{
 		Population: bounds.Population, Generations: bounds.Generations,
 		Seed: seed.Derive(settings.Seed, "selection", jobs[0].scored.scenarios[0].Name, strconv.Itoa(outer)),
@@ -127,11 +114,10 @@ func selectFeatures(ctx context.Context, jobs []job, outer int, settings Setting
 			}
 		},
 	})
-	return selection, err
+	return &selection, err
 }
 
-func (s *Selection) named(bits []bool) []string {
-	var names []string
+func (s *Selection) named(bits []bool) (names []string) {
 	for i, bit := range bits {
 		if bit {
 			names = append(names, s.Features[i])

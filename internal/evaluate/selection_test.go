@@ -95,3 +95,22 @@ func TestBadSelectionSettingsNameTheirField(t *testing.T) {
 		}
 	}
 }
+
+// An alert log has features and a job, but takes no part in a search either.
+func TestReadyMadeScoresLeaveNothingToSelect(t *testing.T) {
+	dataset, settings := alertedDataset(), selecting(SplitScenario)
+	for _, scenario := range dataset.Scenarios {
+		for i, sensor := range scenario.Sensors {
+			scenario.Sensors[i].Scored, scenario.Sensors[i].Features = true, sensor.Features[1:2]
+		}
+	}
+	settings.Selection.MinFeatures = 100
+	for alerts, want := range map[bool]int{false: 2, true: 3} {
+		settings.AlertSensor = alerts
+		_, err := Cover(dataset, settings)
+		scored, detector := score(t, dataset, "a", settings), reread(t, dataset, settings)
+		if err != nil || scored.Selection != nil || len(scored.Sources) != want || len(detector.Sources) != want {
+			t.Errorf("alerts %t: selected %v for %d sources, and trained %d; error %v", alerts, scored.Selection, len(scored.Sources), len(detector.Sources), err)
+		}
+	}
+}

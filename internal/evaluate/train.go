@@ -9,13 +9,15 @@ import (
 
 	"credence/internal/detect"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
 
 // Train fits a detector on all the labelled scenarios, whatever the split. It
 // rates the sources if the rule is adaptive.
-func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fusing fusion.Settings) (*detect.Detector, error) {
+func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fusing fusion.Settings) (_ *detect.Detector, err error) {
+	defer halt.Catch(&err)
 	if err := cmp.Or(settings.Validate(), fusing.Validate()); err != nil {
 		return nil, err
 	}
@@ -28,34 +30,19 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 	if err != nil {
 		return nil, fmt.Errorf("no detector can be trained: %w", err)
 	}
-	jobs, err := newJobs(ctx, work.tasks)
-	if err != nil {
-		return nil, err
-	}
-	selection, err := selectAmong(ctx, jobs, 0, settings)
-	if err != nil {
-		return nil, err
-	}
+	jobs := work.load(halt.On(ctx))
+	selection := halt.Must(selectFeatures(ctx, jobs, 0, settings))
 	d := &detect.Detector{Format: detect.Format, Input: dataset.Input, Simulated: dataset.Simulated, Classifier: settings.Classifier, Fuse: fusing}
 	for _, j := range jobs {
 		if columns := j.selected(selection); len(columns) > 0 {
-			trained, err := j.train(ctx, columns, settings)
-			if err != nil {
-				return nil, err
-			}
-			d.Sources = append(d.Sources, trained)
+			d.Sources = append(d.Sources, j.train(ctx, columns, settings))
 		}
 	}
 	for _, scenario := range scenarios {
 		for _, given := range detect.ReadyMadeIn(scenario.Scenario) {
-			if slices.ContainsFunc(d.Sources, func(s detect.Trained) bool { return s.ReadyMade && s.Name == given.Location }) {
-				continue
+			if !slices.ContainsFunc(d.Sources, func(s detect.Trained) bool { return s.ReadyMade && s.Name == given.Location }) {
+				d.Sources = append(d.Sources, detect.Trained{Name: given.Location, ReadyMade: true, Rating: rate(ctx, given, scenarios)})
 			}
-			rating, err := rate(ctx, given, scenarios)
-			if err != nil {
-				return nil, err
-			}
-			d.Sources = append(d.Sources, detect.Trained{Name: given.Location, ReadyMade: true, Rating: rating})
 		}
 	}
 	d.Unused = slices.DeleteFunc(Locations(dataset.Scenarios...), func(location string) bool {
@@ -64,8 +51,8 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 	return d, nil
 }
 
-func (j job) train(ctx context.Context, columns []int, settings Settings) (trained detect.Trained, err error) {
-	trained = detect.Trained{Name: j.view.Name(), Log: j.view.Log}
+func (j job) train(ctx context.Context, columns []int, settings Settings) detect.Trained {
+	trained := detect.Trained{Name: j.view.Name(), Log: j.view.Log}
 	for _, column := range columns {
 		name := j.features[column]
 		trained.Features = append(trained.Features, name)
@@ -76,12 +63,10 @@ func (j job) train(ctx context.Context, columns []int, settings Settings) (train
 			trained.Optional = append(trained.Optional, name)
 		}
 	}
-	trained.Fitted, err = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
-	if err != nil {
-		return trained, err
+	trained.Fitted = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
+	trained.Model = halt.Must(json.Marshal(trained.Fitted))
+	if settings.RateSources {
+		trained.Rating = j.rate(ctx, columns, settings)
 	}
-	if trained.Model, err = json.Marshal(trained.Fitted); err == nil && settings.RateSources {
-		trained.Rating, err = j.rate(ctx, columns, settings)
-	}
-	return trained, err
+	return trained
 }

@@ -36,14 +36,7 @@ const (
 // health is the probability of each condition of a source.
 type health [conditionCount]float64
 
-func priorHealth() health {
-	var h health
-	for condition := range h {
-		h[condition] = faultPrior / (conditionCount - 1)
-	}
-	h[sound] = 1 - faultPrior
-	return h
-}
+var priorHealth = health{sound: 1 - faultPrior, blind: faultPrior / 4, alarmist: faultPrior / 4, contrary: faultPrior / 4, erratic: faultPrior / 4}
 
 // witness is what the adaptive rule believes about a source.
 type witness struct {
@@ -99,7 +92,7 @@ func (f *Fuser) Rate(source string, rating *Rating) {
 func (j *jury) witness(name string) *witness {
 	w := j.witnesses[name]
 	if w == nil {
-		w = &witness{location: LocationOf(name), health: priorHealth()}
+		w = &witness{location: LocationOf(name), health: priorHealth}
 		if w.trusted = slices.Contains(j.trusted, w.location); w.trusted {
 			w.health = health{sound: 1}
 		}
@@ -122,7 +115,7 @@ func (w *witness) rate(rating Rating) {
 // age lets a window pass, in which the source may have failed or recovered.
 func (w *witness) age() {
 	if !w.trusted {
-		for condition, prior := range priorHealth() {
+		for condition, prior := range priorHealth {
 			w.health[condition] += turnover * (prior - w.health[condition])
 		}
 	}

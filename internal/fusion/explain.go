@@ -2,42 +2,27 @@ package fusion
 
 import "slices"
 
-// Explanation shows what each source adds to a window's decision.
-type Explanation struct {
-	Sources []SourceExplanation
-	// Conflict is that among the sources' masses, after any discounting.
-	Conflict float64
-}
-
-// SourceExplanation is one source's part in a window.
-type SourceExplanation struct {
+// Part is what one source adds to a window's decision.
+type Part struct {
 	SourceMean
 	// Attack, Normal and Either are the source's masses, after any discounting.
-	Attack, Normal, Either float64
-	// Without is the verdict without the source; undecided if no other is left.
-	// The others keep their reliabilities.
-	Without Verdict
+	Attack float64 `json:"mass_attack" label:"Mass on attack"`
+	Normal float64 `json:"mass_normal" label:"on normal"`
+	Either float64 `json:"mass_either" label:"on either"`
+	// Without the source, the others keep their reliabilities. If none is left, the window is undecided.
+	ScoreWithout    float64  `json:"score_without" label:"Fused score without it"`
+	DecisionWithout Decision `json:"decision_without" label:"Decision without it"`
 }
 
-// Explain explains a window that was decided under the same settings.
-func Explain(w Window, settings Settings) (e Explanation, err error) {
-	f, err := NewFuser(settings, State{})
-	if err != nil {
-		return e, err
-	}
-	masses, err := f.massesOf(w.Sources)
-	if err != nil {
-		return e, err
-	}
+// Explain returns each source's part in a window that was decided under the same settings,
+// and the conflict among their masses after any discounting. It leaves the fuser's state as it is.
+func (f *Fuser) Explain(w Window) (parts []Part, conflict float64) {
+	masses := slices.Clone(f.massesOf(w.Sources))
 	discount(masses, w.Sources)
 	for i, mass := range masses {
-		e.Sources = append(e.Sources, SourceExplanation{w.Sources[i], mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), Verdict{}})
-	}
-	e.Conflict, err = conflictAmong(masses)
-	for i := 0; i < len(e.Sources) && err == nil; i++ {
 		rest := Window{Sources: slices.Concat(w.Sources[:i], w.Sources[i+1:])}
-		err = f.decide(&rest)
-		e.Sources[i].Without = rest.Verdict
+		f.decide(&rest)
+		parts = append(parts, Part{w.Sources[i], mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), rest.Score, rest.Decision})
 	}
-	return e, err
+	return parts, conflictAmong(masses)
 }

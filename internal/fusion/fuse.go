@@ -1,10 +1,10 @@
 package fusion
 
 import (
-	"context"
-	"errors"
+	"iter"
 
 	"credence/internal/belief"
+	"credence/internal/halt"
 )
 
 // The frame of discernment.
@@ -15,6 +15,8 @@ const (
 	normalSet belief.Set = 0b10
 	eitherSet            = attackSet | normalSet
 )
+
+var vacuous, _ = belief.New(frameSize, belief.Focal{Set: eitherSet, Mass: 1})
 
 // Fuser decides windows in the order of their time. It remembers a few numbers for
 // each source, and is not safe for concurrent use.
@@ -41,53 +43,50 @@ func NewFuser(settings Settings, from State) (*Fuser, error) {
 	return &Fuser{settings: settings, rule: rule, jury: newJury(settings.Trusted, from)}, nil
 }
 
-// Step decides the next window from its sources. A source with no row in the window
-// is to be left out of it, as a vacuous mass would swallow the disjunctive rule.
-func (f *Fuser) Step(w *Window) error {
+// Step decides the next window from its sources, whose scores lie from 0 to 1. A source with no
+// row in the window is to be left out of it, as a vacuous mass would swallow the disjunctive rule.
+func (f *Fuser) Step(w *Window) {
 	if f.settings.Rule == Adaptive {
 		f.weigh(w)
 	}
-	return f.decide(w)
+	f.decide(w)
 }
 
-// Fuse steps through the windows of the scores, which follow any that the fuser has
-// had, and visits each. It stops at the first error.
-func (f *Fuser) Fuse(ctx context.Context, scores Scores, visit func(Window) error) error {
-	for _, source := range scores.Sources {
-		f.Rate(source.Name, source.Rating)
-	}
-	return scores.Means(ctx, f.settings.Window, func(w Window) error {
-		if err := f.Step(&w); err != nil {
-			return err
+// Fuse steps through the windows of the scores, which follow any that the fuser has had.
+func (f *Fuser) Fuse(stop halt.Signal, scores Scores) iter.Seq[Window] {
+	return func(yield func(Window) bool) {
+		for _, source := range scores.Sources {
+			f.Rate(source.Name, source.Rating)
 		}
-		return visit(w)
-	})
+		for w := range scores.Means(stop, f.settings.Window) {
+			if f.Step(&w); !yield(w) {
+				return
+			}
+		}
+	}
 }
 
 // Assess returns the score under each of Criteria of sources that are not
 // discounted. It leaves the fuser's state as it is.
-func (f *Fuser) Assess(sources []SourceMean) (scores [len(Criteria)]float64, err error) {
-	masses, err := f.massesOf(sources)
-	if err != nil {
-		return scores, err
+func (f *Fuser) Assess(sources []SourceMean) (scores [len(Criteria)]float64) {
+	fused, _ := f.combine(f.massesOf(sources))
+	for i, criterion := range Criteria {
+		scores[i] = criterion.of(fused)
 	}
-	fused, _, err := f.combine(masses)
-	for i := 0; i < len(scores) && err == nil; i++ {
-		scores[i], err = Criteria[i].of(fused)
-	}
-	return scores, err
+	return scores
 }
 
-func (c Criterion) of(fused belief.Mass) (float64, error) {
+// of takes a mass from combine, which is never in total conflict.
+func (c Criterion) of(fused belief.Mass) float64 {
 	switch c {
 	case Belief:
-		return min(fused.Belief(attackSet), 1), nil
+		return min(fused.Belief(attackSet), 1)
 	case Plausibility:
-		return min(fused.Plausibility(attackSet), 1), nil
+		return min(fused.Plausibility(attackSet), 1)
 	case GBT:
-		return fused.GBT(attackSet)
+		return halt.Must(fused.GBT(attackSet))
 	}
-	return fused.Pignistic(attackSet)
+	return halt.Must(fused.Pignistic(attackSet))
 }
 
 // massOf is the paper's Eq. 2, and with ε = 0 its Eq. 1. Both put a negative
@@ -101,16 +100,12 @@ func massOf(score, epsilon float64) (belief.Mass, error) {
 }
 
 // massesOf returns the sources' masses, which the next call overwrites.
-func (f *Fuser) massesOf(sources []SourceMean) ([]belief.Mass, error) {
+func (f *Fuser) massesOf(sources []SourceMean) []belief.Mass {
 	f.masses = f.masses[:0]
 	for _, source := range sources {
-		mass, err := massOf(source.Score, f.settings.Epsilon)
-		if err != nil {
-			return nil, err
-		}
-		f.masses = append(f.masses, mass)
+		f.masses = append(f.masses, halt.Must(massOf(source.Score, f.settings.Epsilon)))
 	}
-	return f.masses, nil
+	return f.masses
 }
 
 func discount(masses []belief.Mass, sources []SourceMean) {
@@ -121,47 +116,33 @@ func discount(masses []belief.Mass, sources []SourceMean) {
 	}
 }
 
-func conflictAmong(masses []belief.Mass) (float64, error) {
+func conflictAmong(masses []belief.Mass) float64 {
 	if len(masses) == 0 {
-		return 0, nil
+		return 0
 	}
-	return belief.Conflict(masses...)
+	return halt.Must(belief.Conflict(masses...))
 }
 
 // combine fuses masses. If there are none, or the rule meets total conflict, it
 // returns the vacuous mass, and informed is false.
-func (f *Fuser) combine(masses []belief.Mass) (fused belief.Mass, informed bool, err error) {
-	if len(masses) > 0 {
-		fused, err = f.rule.Combine(masses...)
-		// A rule that does not normalise leaves everything on the empty set.
-		if !errors.Is(err, belief.ErrTotalConflict) && (err != nil || fused.Plausibility(eitherSet) > 0) {
-			return fused, true, err
-		}
+func (f *Fuser) combine(masses []belief.Mass) (_ belief.Mass, informed bool) {
+	// Valid settings leave a rule nothing else to refuse. One that does not normalise leaves everything on the empty set.
+	if fused, err := f.rule.Combine(masses...); err == nil && fused.Plausibility(eitherSet) > 0 {
+		return fused, true
 	}
-	fused, err = belief.New(frameSize, belief.Focal{Set: eitherSet, Mass: 1})
-	return fused, false, err
+	return vacuous, false
 }
 
 // decide fills in what follows from the window's sources and their reliabilities.
-func (f *Fuser) decide(w *Window) error {
-	masses, err := f.massesOf(w.Sources)
-	if err != nil {
-		return err
-	}
-	if w.Conflict, err = conflictAmong(masses); err != nil {
-		return err
-	}
+func (f *Fuser) decide(w *Window) {
+	masses := f.massesOf(w.Sources)
+	w.Conflict = conflictAmong(masses)
 	discount(masses, w.Sources)
-	fused, informed, err := f.combine(masses)
-	if err != nil {
-		return err
-	}
-	w.Belief, w.Plausibility = min(fused.Belief(attackSet), 1), min(fused.Plausibility(attackSet), 1)
+	fused, informed := f.combine(masses)
+	w.Belief, w.Plausibility = Belief.of(fused), Plausibility.of(fused)
 	w.Ignorance, w.NonSpecificity = min(fused.Of(eitherSet), 1), fused.NonSpecificity()
-	score, err := f.settings.Criterion.of(fused)
-	w.Verdict = Decide(score, f.settings.Threshold)
+	w.Verdict = Decide(f.settings.Criterion.of(fused), f.settings.Threshold)
 	if !informed || w.Conflict > f.settings.MaxConflict+TieTolerance || w.Ignorance > f.settings.MaxIgnorance+TieTolerance {
-		w.Verdict = Verdict{Score: score, Decision: Undecided}
+		w.Verdict = Verdict{Score: w.Score, Decision: Undecided}
 	}
-	return err
 }

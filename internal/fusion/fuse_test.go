@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"credence/internal/belief"
+	"credence/internal/halt"
 	"credence/internal/refusal"
 	"credence/internal/seed"
 )
@@ -27,12 +28,12 @@ func dempsterSettings() Settings {
 
 func near(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 
-func collect(ctx context.Context, scores Scores, settings Settings) (all []Window, _ error) {
-	fuser, err := NewFuser(settings, State{})
-	if err == nil {
-		err = fuser.Fuse(ctx, scores, func(w Window) error { all = append(all, w); return nil })
+func collect(ctx context.Context, scores Scores, settings Settings) (all []Window, err error) {
+	defer halt.Catch(&err)
+	for w := range halt.Must(NewFuser(settings, State{})).Fuse(halt.On(ctx), scores) {
+		all = append(all, w)
 	}
-	return all, err
+	return all, nil
 }
 
 func fuse(t *testing.T, scores Scores, settings Settings) []Window {
@@ -212,27 +213,22 @@ func TestCriteriaAndLimits(t *testing.T) {
 }
 
 func TestExplain(t *testing.T) {
-	e, err := Explain(fuseOne(t, "dempster", NonDogmatic, 1, 0.25), dempsterSettings())
-	if err != nil {
-		t.Fatal(err)
+	fuser := halt.Must(NewFuser(dempsterSettings(), State{}))
+	parts, _ := fuser.Explain(fuseOne(t, "dempster", NonDogmatic, 1, 0.25))
+	if s := parts[1]; !near(s.Attack, 0.225) || !near(s.Normal, 0.675) || !near(s.Either, 0.1) ||
+		!near(s.ScoreWithout, 0.95) || parts[0].DecisionWithout != Normal {
+		t.Errorf("got %+v", parts)
 	}
-	if s := e.Sources[1]; !near(s.Attack, 0.225) || !near(s.Normal, 0.675) || !near(s.Either, 0.1) ||
-		!near(s.Without.Score, 0.95) || e.Sources[0].Without.Decision != Normal {
-		t.Errorf("got %+v", e)
-	}
-	if e, err = Explain(fuseOne(t, "yager", Dogmatic, 1), dempsterSettings()); err != nil || e.Sources[0].Without.Decision != Undecided {
-		t.Errorf("a lone source gives %+v, %v", e, err)
+	if parts, _ = fuser.Explain(fuseOne(t, "yager", Dogmatic, 1)); parts[0].DecisionWithout != Undecided {
+		t.Errorf("a lone source gives %+v", parts)
 	}
 }
 
 func TestAnExplainedConflictFollowsFromTheDiscountedMasses(t *testing.T) {
-	got, err := Explain(Window{Sources: []SourceMean{{"a", 0.9, 0.8}, {"b", 0.2, 0.5}}}, DefaultSettings())
-	if err != nil {
-		t.Fatal(err)
-	}
-	a, b := got.Sources[0], got.Sources[1]
-	if want := a.Attack*b.Normal + a.Normal*b.Attack; math.Abs(got.Conflict-want) > 1e-12 {
-		t.Errorf("got %g, want %g", got.Conflict, want)
+	parts, got := halt.Must(NewFuser(DefaultSettings(), State{})).Explain(Window{Sources: []SourceMean{{"a", 0.9, 0.8}, {"b", 0.2, 0.5}}})
+	a, b := parts[0], parts[1]
+	if want := a.Attack*b.Normal + a.Normal*b.Attack; math.Abs(got-want) > 1e-12 {
+		t.Errorf("got %g, want %g", got, want)
 	}
 }
 
@@ -249,9 +245,9 @@ func TestAFuserGoesOnFromItsStoredState(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		err = fuser.Fuse(t.Context(), scores.Within(from, from+150*second), func(w Window) error { got = append(got, w); return nil })
+		got = slices.AppendSeq(got, fuser.Fuse(halt.Never, scores.Within(from, from+150*second)))
 		stored, unstorable := json.Marshal(fuser.State())
-		if err = errors.Join(err, unstorable, json.Unmarshal(stored, &state)); err != nil {
+		if err = errors.Join(unstorable, json.Unmarshal(stored, &state)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -1,13 +1,14 @@
 package fusion
 
 import (
-	"cmp"
-	"context"
 	"fmt"
+	"iter"
 	"math"
 	"slices"
 	"strings"
 	"time"
+
+	"credence/internal/halt"
 )
 
 // Scores is what the sources say about a stretch of time.
@@ -79,32 +80,31 @@ func (s SourceScores) Spoken() SourceScores {
 // Check says why the source cannot be fused, if it cannot.
 func (s SourceScores) Check() error {
 	if len(s.Scores) != len(s.Times) {
-		return fmt.Errorf("there are %d scores for %d times", len(s.Scores), len(s.Times))
+		return fmt.Errorf("source %s: there are %d scores for %d times", s.Name, len(s.Scores), len(s.Times))
 	}
 	for row, score := range s.Scores {
 		if !isProbability(score) {
-			return fmt.Errorf("row %d: the score %g is not from 0 to 1", row+1, score)
+			return fmt.Errorf("source %s: row %d: the score %g is not from 0 to 1", s.Name, row+1, score)
 		}
 		if row > 0 && s.Times[row] < s.Times[row-1] {
-			return fmt.Errorf("row %d is earlier than the row before it", row+1)
+			return fmt.Errorf("source %s: row %d is earlier than the row before it", s.Name, row+1)
 		}
 	}
 	return s.Rating.Check()
 }
 
-// Means visits, in order, the windows that hold or lost any row, with only their
-// starts and sources. It stops at the first error.
-func (s Scores) Means(ctx context.Context, length time.Duration, visit func(Window) error) (err error) {
-	for _, source := range s.Sources {
-		if err := source.Check(); err != nil {
-			return fmt.Errorf("source %s: %w", source.Name, err)
+// Means yields, in order, the windows that hold or lost any row, with only their
+// starts and sources. It raises the error of a source that fails its Check.
+func (s Scores) Means(stop halt.Signal, length time.Duration) iter.Seq[Window] {
+	return func(yield func(Window) bool) {
+		for _, source := range s.Sources {
+			halt.Raise(source.Check())
+		}
+		rest := Scores{slices.Clone(s.Sources), s.Lost}
+		for first, found := rest.first(); found && yield(rest.take(WindowStart(first, length), length)); first, found = rest.first() {
+			stop.Check()
 		}
 	}
-	s.Sources = slices.Clone(s.Sources)
-	for first, found := s.first(); found && err == nil; first, found = s.first() {
-		err = cmp.Or(visit(s.take(WindowStart(first, length), length)), ctx.Err())
-	}
-	return err
 }
 
 // first returns the time of the earliest row, if there is one.

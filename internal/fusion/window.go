@@ -47,11 +47,11 @@ type Verdict struct {
 
 // SourceMean is a source's mean score in a window.
 type SourceMean struct {
-	Name  string
-	Score float64
+	Name  string  `json:"source" label:"Source"`
+	Score float64 `json:"score" label:"Score"`
 	// Reliability is the share of its mass that discounting leaves. It is 1 unless
 	// the rule is adaptive.
-	Reliability float64
+	Reliability float64 `json:"reliability" label:"Reliability"`
 }
 
 // TieTolerance lies well above the rounding error of a fused score, so that the

@@ -22,7 +22,7 @@ type Problem struct {
 	// Bits is the length of a string, of which MinOnes to MaxOnes bits are set.
 	Bits, MinOnes, MaxOnes int
 	// Evaluate is called at most once for each string, which it must not change.
-	Evaluate func(bits []bool) ([]float64, error)
+	Evaluate func(bits []bool) []float64
 }
 
 // Settings configures Minimise.
@@ -62,11 +62,7 @@ func Minimise(ctx context.Context, problem Problem, settings Settings) ([]Indivi
 			if !found {
 				break
 			}
-			objectives, err := problem.Evaluate(bits)
-			if err != nil {
-				return nil, err
-			}
-			population = append(population, member{Individual: Individual{bits, objectives}})
+			population = append(population, member{Individual: Individual{bits, problem.Evaluate(bits)}})
 		}
 		population = survivors(population, settings.Population)
 		front = firstFront(population)

@@ -13,7 +13,7 @@ import (
 // 2004). Its front is the strings of ones followed by zeros.
 func lotz(t *testing.T, size, least, most int) Problem {
 	seen := map[string]bool{}
-	return Problem{size, least, most, func(bits []bool) ([]float64, error) {
+	return Problem{size, least, most, func(bits []bool) []float64 {
 		if key := fmt.Sprint(bits); seen[key] || Ones(bits) < least || Ones(bits) > most {
 			t.Errorf("%v is a repeat or out of bounds", bits)
 		} else {
@@ -23,7 +23,7 @@ func lotz(t *testing.T, size, least, most int) Problem {
 		for end > 0 && !bits[end-1] {
 			end--
 		}
-		return []float64{float64(size - leading), float64(end)}, nil
+		return []float64{float64(size - leading), float64(end)}
 	}}
 }
 

@@ -1,7 +1,6 @@
 package fusing
 
 import (
-	"math"
 	"slices"
 
 	"credence/internal/evaluate"
@@ -36,7 +35,7 @@ func chooseContender(v view, ranking []contender) (contender, report.Control) {
 }
 
 // compareWithBaselines holds one configuration against the simpler methods.
-func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
+func compareWithBaselines(v view, ranking []contender) report.Section {
 	chosen, control := chooseContender(v, ranking)
 	scores := report.Chart{Title: "F1 of each method", Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "F1"}}
 	var lines []comparisonLine
@@ -55,14 +54,7 @@ func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
 		}
 		scores.Series = append(scores.Series, series)
 	}
-	var scenarios []outline
-	for _, r := range chosen.rows {
-		_, o, err := outlineRow(v, r)
-		if err != nil {
-			return report.Section{}, err
-		}
-		scenarios = append(scenarios, o)
-	}
+	scenarios := mapped(chosen.rows, func(r row) outline { return replayRow(v, r).outline(v.Context) })
 	return report.Section{
 		ID: "baselines", Title: "Beside simpler methods", Thirds: true, Controls: report.Varying(control),
 		Note: "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. " +
@@ -70,7 +62,7 @@ func compareWithBaselines(v view, ranking []contender) (report.Section, error) {
 		Charts:    []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
 		Keepsakes: []report.Keepsake{detectorOffer},
 		Tables:    []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},
-	}, nil
+	}
 }
 
 const recallSteps, calibrationBins = 20, 8
@@ -98,20 +90,11 @@ func calibrationChart(name, caption string, scenarios []outline) report.Chart {
 			bins[at] = append(bins[at], bin)
 		}
 	}
-	weighted := func(of func(evaluate.Bin) float64) func([]evaluate.Bin) float64 {
-		return func(bins []evaluate.Bin) float64 {
-			sum, count := 0.0, 0.0
-			for _, bin := range bins {
-				sum, count = sum+of(bin)*float64(bin.Count), count+float64(bin.Count)
-			}
-			return sum / count
-		}
-	}
 	series := report.Series{Name: name, Mark: report.Line}
 	for _, bin := range bins {
-		if score := weighted(func(b evaluate.Bin) float64 { return b.Score })(bin); !math.IsNaN(score) {
-			attacks := report.Bootstrap(bin, weighted(func(b evaluate.Bin) float64 { return b.Share }))
-			series.Points = append(series.Points, attacks.At(tabular.Number(score)))
+		if all := poolBins(bin); all.Count > 0 {
+			attacks := report.Bootstrap(bin, func(drawn []evaluate.Bin) float64 { return poolBins(drawn).Share })
+			series.Points = append(series.Points, attacks.At(tabular.Number(all.Score)))
 		}
 	}
 	diagonal := []report.Point{{X: tabular.Number(0), Y: tabular.Number(0)}, {X: tabular.Number(1), Y: tabular.Number(1)}}
@@ -120,4 +103,11 @@ func calibrationChart(name, caption string, scenarios []outline) report.Chart {
 		Title: "Calibration", Caption: caption, Series: []report.Series{series, perfect},
 		X: report.Axis{Label: "Score", Domain: unitAxis}, Y: report.Axis{Label: "Share that are attacks", Domain: unitAxis},
 	}
+}
+
+func poolBins(bins []evaluate.Bin) (all evaluate.Bin) {
+	for _, bin := range bins {
+		all.Score, all.Share, all.Count = all.Score+bin.Score*float64(bin.Count), all.Share+bin.Share*float64(bin.Count), all.Count+bin.Count
+	}
+	return evaluate.Bin{Score: all.Score / float64(all.Count), Share: all.Share / float64(all.Count), Count: all.Count}
 }

@@ -2,7 +2,6 @@ package fusing
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/testbed"
 )
 
@@ -45,7 +45,7 @@ type detail struct {
 
 // store takes over a scenario's scores.
 func (d *detail) store(scored evaluate.Scored) {
-	d.Scored, d.Span = scored, scored.Span()
+	d.Scored, d.Span, d.Outlines = scored, scored.Span(), map[string]int64{}
 	d.Sources, d.Alerts, d.Rows = nil, nil, nil
 	size := 0
 	for _, source := range scored.Sources {
@@ -96,30 +96,26 @@ type cursor struct {
 }
 
 // seek moves to the latest row before a time, or else stays at the first.
-func (c *cursor) seek(t int64) (err error) {
+func (c *cursor) seek(t int64) {
 	var row [rowBytes]byte
 	earlier := sort.Search(int(c.end-c.next), func(i int) bool {
-		_, failure := c.body.ReadAt(row[:], (c.next+int64(i))*rowBytes)
-		err = cmp.Or(err, failure)
+		halt.Must(c.body.ReadAt(row[:], (c.next+int64(i))*rowBytes))
 		return int64(binary.LittleEndian.Uint64(row[:])) >= t
 	})
 	c.next += int64(max(earlier-1, 0))
-	return err
 }
 
 // readPast reads on until it holds a row of a later window than the one at start, and
 // returns that window's start. With no rows left to read, it returns the end of time.
-func (c *cursor) readPast(start int64, length time.Duration, block []byte) (int64, error) {
+func (c *cursor) readPast(start int64, length time.Duration, block []byte) int64 {
 	for c.next < c.end {
 		if held := len(c.Times); held > 0 {
 			if last := fusion.WindowStart(c.Times[held-1], length); last > start {
-				return last, nil
+				return last
 			}
 		}
 		count := int(min(c.end-c.next, blockRows))
-		if _, err := c.body.ReadAt(block[:count*rowBytes], c.next*rowBytes); err != nil {
-			return 0, err
-		}
+		halt.Must(c.body.ReadAt(block[:count*rowBytes], c.next*rowBytes))
 		times, scores := slices.Grow(c.Times, count), slices.Grow(c.Scores, count)
 		for at := 0; at < count*rowBytes; at += rowBytes {
 			times = append(times, int64(binary.LittleEndian.Uint64(block[at:])))
@@ -127,7 +123,7 @@ func (c *cursor) readPast(start int64, length time.Duration, block []byte) (int6
 		}
 		c.Times, c.Scores, c.next = times, scores, c.next+int64(count)
 	}
-	return math.MaxInt64, nil
+	return math.MaxInt64
 }
 
 // forget drops the rows before a time, but for the latest of them.

@@ -10,6 +10,7 @@ import (
 	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
+	"credence/internal/halt"
 	"credence/internal/memo"
 	"credence/internal/menu"
 	"credence/internal/omission"
@@ -24,7 +25,8 @@ var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial,
 	Name: "detect", Title: "Apply a detector", Version: 2,
 	About:    "Runs a saved detector on new, unlabelled captures, and gives a timeline and a list of incidents.",
 	Defaults: func() detectSpec { return detectSpec{Simulate: true} },
-	Plan:     planDetection, Run: runDetection, Report: reportDetection, Design: detectionDesign,
+	Plan:     planDetection, Run: runDetection, Report: reportDetection,
+	Design: experiment.Design{Unit: "scenario", Units: []string{"scenario"}, Headline: "incidents", Data: []string{"dataset"}, Fixed: []string{"dataset"}},
 })
 
 type detectSpec struct {
@@ -103,7 +105,8 @@ func planDetection(ctx context.Context, env experiment.Env, s detectSpec) (plan 
 	return plan, nil
 }
 
-func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detectTrial) (_ []detectResult, d detail, _ error) {
+func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detectTrial) (_ []detectResult, d detail, err error) {
+	defer halt.Catch(&err)
 	detector, dataset, err := s.read(ctx, env)
 	if err != nil {
 		return nil, d, err
@@ -114,25 +117,23 @@ func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detec
 	}
 	d.Settings = detector.Fuse
 	d.store(evaluate.Scored{Scenario: t.Scenario, Scores: scores})
-	found, err := d.detected().record(ctx)
+	found := d.detected().record(ctx)
 	result := detectResult{Incidents: len(found.Incidents), Windows: found.Counts.Windows()}
 	for _, incident := range found.Incidents {
 		result.Alarming += incident.Windows
 	}
-	return []detectResult{result}, d, err
+	return []detectResult{result}, d, nil
 }
 
 func (d *detail) detected() replay { return replay{detail: d, settings: d.Settings, unlabelled: true} }
 
 // detected returns what opens the replay of a row.
-func detected(v detectView) func(detectRow) (replay, error) {
-	return func(r detectRow) (replay, error) {
-		d, err := v.Detail(r.Number)
-		return d.detected(), err
-	}
+func detected(v detectView) func(detectRow) replay {
+	return func(r detectRow) replay { return new(halt.Must(v.Detail(r.Number))).detected() }
 }
 
-func reportDetection(v detectView) (report.Page, error) {
+func reportDetection(v detectView) (_ report.Page, err error) {
+	defer halt.Catch(&err)
 	type incidentLine struct {
 		Scenario   string  `json:"scenario" label:"Scenario" role:"parameter"`
 		Start      string  `json:"start" label:"Start"`
@@ -147,16 +148,10 @@ func reportDetection(v detectView) (report.Page, error) {
 	var lines []incidentLine
 	var timeline []report.Section
 	for _, r := range v.Rows {
-		replayed, err := detected(v)(r)
-		if err != nil {
-			return report.Page{}, err
-		}
-		o, err := replayed.outline(v.Context)
-		if err == nil && r.Number == current.Number {
-			timeline, err = replayed.sections(v.Context, o, v.Query, label)
-		}
-		if err != nil {
-			return report.Page{}, err
+		replayed := detected(v)(r)
+		o := replayed.outline(v.Context)
+		if r.Number == current.Number {
+			timeline = replayed.sections(v.Context, o, v.Query, label)
 		}
 		for _, i := range o.Incidents {
 			start, end := i.Start.Format(time.RFC3339Nano), i.End.Format(time.RFC3339Nano)

@@ -13,6 +13,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
 )
@@ -36,6 +37,23 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, de
 	Report: reportEvaluation, Design: evaluationDesign,
 	Keep: map[string]func(view) (experiment.Keepsake, error){detectorOffer.ID: keepDetector},
 })
+
+var evaluationDesign = experiment.Design{
+	Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"}, Numbers: []string{"alarm_budget"},
+	Apart: []experiment.Stratum{
+		{Column: "data"}, {Column: "split", Usual: string(evaluate.SplitScenario)}, {Column: "labels", Usual: string(evaluate.LabelIntervals)},
+		{Column: "method", Usual: fused}, {Column: "fault"},
+	},
+	Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
+	Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
+	Data:  []string{"dataset"}, Fixed: []string{"dataset"},
+	DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
+	Labels: report.ValueLabels{
+		"split": evaluate.SplitChoices, "labels": evaluate.LabelsChoices, "classifier": classify.Choices,
+		"architecture": detect.ArchitectureChoices, "features": detect.FeatureChoices, "selection": selectionChoices,
+		"rule": fusion.RuleChoices, "criterion": fusion.CriterionChoices, "fault": evaluate.FaultChoices,
+	},
+}
 
 var evaluationChoices = map[string]menu.Options{
 	"labels": evaluate.LabelsChoices, "splits": evaluate.SplitChoices,

@@ -105,10 +105,9 @@ func distrust(rows []row) string {
 	}
 	groups := report.GroupBy(names, func(name string) string { return name })
 	slices.SortStableFunc(groups, func(a, b report.Group[string, string]) int { return len(b.Items) - len(a.Items) })
-	var parts []string
-	for _, group := range groups {
-		parts = append(parts, fmt.Sprintf("%s in %d of %d", group.Key, len(group.Items), len(rows)))
-	}
+	parts := mapped(groups, func(g report.Group[string, string]) string {
+		return fmt.Sprintf("%s in %d of %d", g.Key, len(g.Items), len(rows))
+	})
 	return strings.Join(parts, ", ")
 }
 
@@ -148,10 +147,7 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 			slices.Index(v.Spec.Faults, a.Fault)-slices.Index(v.Spec.Faults, b.Fault), cmp.Compare(a.Faulty, b.Faulty))
 	})
 	titleOfCase := func(c contender) string { return c.title }
-	var titles []string
-	for _, method := range report.GroupBy(cases, titleOfCase) {
-		titles = append(titles, method.Key)
-	}
+	titles := mapped(report.GroupBy(cases, titleOfCase), func(method report.Group[string, contender]) string { return method.Key })
 	section := report.Section{
 		ID: "faults", Title: "With faulty sensors",
 		Note: "A point is the worst case over the sensors that were made faulty, with its interval over scenarios. The timeline below shows any one case.",

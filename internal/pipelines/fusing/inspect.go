@@ -46,7 +46,7 @@ var resultFacets = []struct {
 }
 
 // inspect shows the timeline of the result that the query selects.
-func inspect(v view) ([]report.Section, error) {
+func inspect(v view) []report.Section {
 	current, controls := report.Navigate(v.Query, v.Rows, func(r row) int { return r.Number }, trialFacets)
 	own := report.Where(v.Rows, func(r row) bool { return r.Number == current.Number && isFused(r) })
 	for _, facet := range resultFacets {
@@ -54,15 +54,9 @@ func inspect(v view) ([]report.Section, error) {
 		own, control = report.Narrow(v.Query, facet.key, own, facet.Facet)
 		controls = append(controls, report.Varying(control)...)
 	}
-	replayed, o, err := outlineRow(v, own[0])
-	if err != nil {
-		return nil, err
-	}
-	sections, err := replayed.sections(v.Context, o, v.Query, caption(v))
-	if err != nil {
-		return nil, err
-	}
+	replayed := replayRow(v, own[0])
+	sections := replayed.sections(v.Context, replayed.outline(v.Context), v.Query, caption(v))
 	sections[0].Controls = slices.Concat(controls, sections[0].Controls)
 	sections[0].Note = fmt.Sprintf("%d of %s wrong. %s", own[0].Result.Wrong, report.Count(own[0].Result.Windows, "window"), sections[0].Note)
-	return sections, nil
+	return sections
 }

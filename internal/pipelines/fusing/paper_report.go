@@ -8,18 +8,19 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
-func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (report.Page, error) {
+func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (page report.Page, err error) {
+	defer halt.Catch(&err)
 	v := view{Context: of.Context, Spec: of.Spec.spec(), Rows: of.Rows, Query: of.Query, Detail: of.Detail, Preview: of.Preview}
 	type line struct {
 		Protocol string `json:"protocol" label:"Protocol"`
 		report.Verdict
 	}
-	var page report.Page
 	var lines []line
 	var started []protocol
 	for _, p := range protocols {
@@ -49,17 +50,9 @@ func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (report.P
 	s := studyOf(report.Where(v.Rows, func(r row) bool { return scenario == "All" || r.Trial.Scenario == scenario }), chosen)
 	label := caption(v) + "; " + strings.ToLower(chosen.title)
 
-	criteria, err := criteriaTimeline(v, s.rows(treeClassifiers[:1])[0], label)
-	if err != nil {
-		return page, err
-	}
+	criteria := criteriaTimeline(v, s.rows(treeClassifiers[:1])[0], label)
 	usualRows := v
 	usualRows.Rows = slices.Concat(whole.rows(treeClassifiers), whole.rows(treeClassifiers, selected))
-	selection, err := selectionSections(usualRows)
-	if err != nil {
-		return page, err
-	}
-	timeline, err := inspect(v)
 	page.Sections = slices.Concat([]report.Section{
 		{ID: "claims", Title: "The claims",
 			Note:   "Shuffled rows are the paper's protocol, and flatter: a packet's neighbours are in the training data. Intervals are over scenarios.",
@@ -69,23 +62,15 @@ func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (report.P
 			Note:   "Unless a figure varies them: the disjunctive rule, the pignistic criterion, 15 s windows and fusion by location."},
 		{ID: "table-1", Title: "Table 1: the most accurate criterion", Tables: []report.Table{{ID: "table-1", Title: label, Table: whole.tableOne(scenarios)}},
 			Note: "a is belief, b plausibility, c pignistic and d the GBT; all that tie are listed. The authors counted 7, 7, 78 and 8 wins."},
-	}, selection, timeline)
-	return page, err
+	}, selectionSections(usualRows), inspect(v))
+	return page, nil
 }
 
 // criteriaTimeline is Figure 4.
-func criteriaTimeline(v view, r row, label string) (report.Chart, error) {
-	var chart report.Chart
+func criteriaTimeline(v view, r row, label string) (chart report.Chart) {
 	for i, name := range fusion.Criteria {
 		r.Result.Criterion = name
-		replayed, err := replayRow(v, r)
-		if err != nil {
-			return chart, err
-		}
-		t, err := replayed.timeline(v.Context, beginning, label+"; "+r.Trial.Scenario)
-		if err != nil {
-			return chart, err
-		}
+		t := replayRow(v, r).timeline(v.Context, beginning, label+"; "+r.Trial.Scenario)
 		if i == 0 {
 			chart = t.frame("4: the criteria over time, with a decision tree", "Score")
 		}
@@ -94,7 +79,7 @@ func criteriaTimeline(v view, r row, label string) (report.Chart, error) {
 	if chart.Short = false; r.Result.Windows > partWindows {
 		chart.Caption += fmt.Sprintf("; the first %d windows", partWindows)
 	}
-	return chart, nil
+	return chart
 }
 
 // category is one place on a figure's horizontal axis.
@@ -120,11 +105,8 @@ func metricsChart(title, caption string, categories []category) report.Chart {
 
 // figures are Figures 5 to 9.
 func (s study) figures(caption string) []report.Chart {
-	classifiers := func(under change) (categories []category) {
-		for _, name := range paperClassifiers {
-			categories = append(categories, category{strings.ToUpper(name), s.rows([]string{name}, under)})
-		}
-		return categories
+	classifiers := func(under change) []category {
+		return mapped(paperClassifiers, func(name string) category { return category{strings.ToUpper(name), s.rows([]string{name}, under)} })
 	}
 	var rules, selections []category
 	for _, name := range treeClassifiers {

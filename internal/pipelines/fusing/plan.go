@@ -46,12 +46,10 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 }
 
 // notesOn tells what a run leaves out, and then what loading found.
-func notesOn(dataset *testbed.Dataset, leftOut omission.List) (notes []string) {
+func notesOn(dataset *testbed.Dataset, leftOut omission.List) []string {
 	// Several configurations may leave out the same, and a file may be read twice.
-	for _, alike := range report.GroupBy(slices.Concat(leftOut.Notes(), dataset.LeftOut.Notes(), dataset.Notes), strings.TrimSpace) {
-		notes = append(notes, alike.Key)
-	}
-	return notes
+	groups := report.GroupBy(slices.Concat(leftOut.Notes(), dataset.LeftOut.Notes(), dataset.Notes), strings.TrimSpace)
+	return mapped(groups, func(alike report.Group[string, string]) string { return alike.Key })
 }
 
 // dataOf returns what a result's Data column says.

@@ -3,7 +3,6 @@ package fusing
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -12,6 +11,7 @@ import (
 
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 )
 
 const (
@@ -22,7 +22,8 @@ const (
 	outlinedRows = 5000
 )
 
-// replay is one way to fuse a trial's scores.
+// replay is one way to fuse a trial's scores. If they cannot be read, its methods unwind
+// to a halt.Catch, as they do when their context ends.
 type replay struct {
 	*detail
 	// key tells it from the trial's other replays.
@@ -39,16 +40,8 @@ func (s spec) replay(d *detail, of result) replay {
 	return r
 }
 
-func replayRow(v view, r row) (replay, error) {
-	d, err := v.Detail(r.Number)
-	return v.Spec.replay(&d, r.Result), err
-}
-
-func outlineRow(v view, of row) (r replay, o outline, err error) {
-	if r, err = replayRow(v, of); err == nil {
-		o, err = r.outline(v.Context)
-	}
-	return r, o, err
+func replayRow(v view, r row) replay {
+	return v.Spec.replay(new(halt.Must(v.Detail(r.Number))), r.Result)
 }
 
 // part is a place from which the windows can be fused without the earlier ones.
@@ -68,58 +61,45 @@ type outline struct {
 	Incidents   []fusion.Incident `json:"incidents,omitempty"`
 }
 
-// windows yields the windows from a part on. An error is the last thing that it yields.
-func (r replay) windows(ctx context.Context, from part) iter.Seq2[fusion.Window, error] {
-	return func(yield func(fusion.Window, error) bool) {
-		fuser, err := fusion.NewFuser(r.settings, from.State)
-		if err == nil {
-			err = r.fuse(ctx, fuser, from.Start, func(w fusion.Window) error {
-				if !yield(w, nil) {
-					return errEnough
-				}
-				return nil
-			})
-		}
-		if err != nil && !errors.Is(err, errEnough) {
-			yield(fusion.Window{}, err)
-		}
-	}
+func (r replay) fuser(from fusion.State) *fusion.Fuser {
+	return halt.Must(fusion.NewFuser(r.settings, from))
 }
 
-var errEnough = errors.New("the reader wants no more windows")
+// windows yields the windows from a part on.
+func (r replay) windows(ctx context.Context, from part) iter.Seq[fusion.Window] {
+	return r.fuse(ctx, r.fuser(from.State), from.Start)
+}
 
 // fuse feeds a fuser the scores under a fault, from a window's start on. It holds
 // only a few whole windows at a time.
-func (r replay) fuse(ctx context.Context, fuser *fusion.Fuser, from int64, visit func(fusion.Window) error) error {
-	memory := int64(r.fault.Memory())
-	from = max(from, math.MinInt64+memory)
-	cursors, end := make([]cursor, len(r.Sources)), int64(0)
-	for i, source := range r.Sources {
-		cursors[i] = cursor{source, r.body, end, end + r.Rows[i]}
-		if end += r.Rows[i]; r.Rows[i] < 0 || r.Rows[i] > r.body.Size()/rowBytes {
-			return errDamaged
-		}
-		if err := cursors[i].seek(from - memory); err != nil {
-			return err
-		}
-	}
-	block := make([]byte, min(end, blockRows)*rowBytes)
-	for from < math.MaxInt64 {
-		held, until := evaluate.Scored{Scenario: r.Scenario}, int64(math.MaxInt64)
-		for i := range cursors {
-			cursors[i].forget(from - memory)
-			reached, err := cursors[i].readPast(from, r.settings.Window, block)
-			if err != nil {
-				return err
+func (r replay) fuse(ctx context.Context, fuser *fusion.Fuser, start int64) iter.Seq[fusion.Window] {
+	return func(yield func(fusion.Window) bool) {
+		memory := int64(r.fault.Memory())
+		from := max(start, math.MinInt64+memory)
+		cursors, end := make([]cursor, len(r.Sources)), int64(0)
+		for i, source := range r.Sources {
+			cursors[i] = cursor{source, r.body, end, end + r.Rows[i]}
+			if end += r.Rows[i]; r.Rows[i] < 0 || r.Rows[i] > r.body.Size()/rowBytes {
+				halt.Raise(errDamaged)
 			}
-			held.Sources, until = append(held.Sources, cursors[i].SourceScores), min(until, reached)
+			cursors[i].seek(from - memory)
 		}
-		if err := fuser.Fuse(ctx, evaluate.Inject(held, r.fault).Within(from, until), visit); err != nil {
-			return err
+		block := make([]byte, min(end, blockRows)*rowBytes)
+		for from < math.MaxInt64 {
+			held, until := evaluate.Scored{Scenario: r.Scenario}, int64(math.MaxInt64)
+			for i := range cursors {
+				cursors[i].forget(from - memory)
+				until = min(until, cursors[i].readPast(from, r.settings.Window, block))
+				held.Sources = append(held.Sources, cursors[i].SourceScores)
+			}
+			for w := range fuser.Fuse(halt.On(ctx), evaluate.Inject(held, r.fault).Within(from, until)) {
+				if !yield(w) {
+					return
+				}
+			}
+			from = until
 		}
-		from = until
 	}
-	return nil
 }
 
 // survey is what one pass over all of a replay's windows finds.
@@ -130,16 +110,13 @@ type survey struct {
 	distrusted []string
 }
 
-func (r replay) survey(ctx context.Context, curves bool) (s survey, _ error) {
-	fuser, err := fusion.NewFuser(r.settings, fusion.State{})
-	if err != nil {
-		return s, err
-	}
+func (r replay) survey(ctx context.Context, curves bool) (s survey) {
 	s.Length, curves = r.settings.Window, curves && !r.unlabelled && r.fault.Kind == ""
 	var state fusion.State
 	var incidents fusion.Incidents
 	var all []evaluate.Judged
-	err = r.fuse(ctx, fuser, beginning.Start, func(w fusion.Window) error {
+	fuser := r.fuser(state)
+	for w := range r.fuse(ctx, fuser, beginning.Start) {
 		judged := r.Attacks.Judge(w, s.Length)
 		switch s.Counts.Windows() % partWindows {
 		case 0:
@@ -157,37 +134,29 @@ func (r replay) survey(ctx context.Context, curves bool) (s survey, _ error) {
 				s.distrusted = slices.Insert(s.distrusted, i, fusion.LocationOf(source))
 			}
 		}
-		return nil
-	})
-	if err != nil {
-		return s, err
 	}
 	s.Precision, s.Calibration = evaluate.BestPrecision(all, recallSteps), evaluate.Calibration(all, calibrationBins)
 	s.Incidents = incidents.List
-	return s, ctx.Err()
+	return s
 }
 
 // record surveys the windows for a trial, and stores their outline if it takes long to find.
-func (r replay) record(ctx context.Context) (survey, error) {
+func (r replay) record(ctx context.Context) survey {
 	large := r.body.Size() >= outlinedRows*rowBytes
-	s, err := r.survey(ctx, large)
-	if err != nil || !large {
-		return s, err
+	s := r.survey(ctx, large)
+	if large {
+		r.Outlines[r.key] = r.body.Size() + int64(len(r.outlined))
+		r.outlined = append(r.outlined, halt.Must(json.Marshal(s.outline))...)
 	}
-	if r.Outlines == nil {
-		r.Outlines = map[string]int64{}
-	}
-	encoded, err := json.Marshal(s.outline)
-	r.Outlines[r.key], r.outlined = r.body.Size()+int64(len(r.outlined)), append(r.outlined, encoded...)
-	return s, err
+	return s
 }
 
 // outline returns the stored outline, or else finds it.
-func (r replay) outline(ctx context.Context) (o outline, err error) {
-	if offset, stored := r.Outlines[r.key]; stored {
-		err = json.NewDecoder(io.NewSectionReader(r.body, offset, r.body.Size()-offset)).Decode(&o)
-		return o, err
+func (r replay) outline(ctx context.Context) (o outline) {
+	offset, stored := r.Outlines[r.key]
+	if !stored {
+		return r.survey(ctx, true).outline
 	}
-	s, err := r.survey(ctx, true)
-	return s.outline, err
+	halt.Raise(json.NewDecoder(io.NewSectionReader(r.body, offset, r.body.Size()-offset)).Decode(&o))
+	return o
 }

@@ -7,6 +7,8 @@ import (
 	"errors"
 	"io"
 	"iter"
+	"os"
+	"path/filepath"
 	"reflect"
 	"slices"
 	"sync/atomic"
@@ -17,6 +19,7 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/seed"
 	"credence/internal/tabular"
 )
@@ -60,8 +63,7 @@ func recorded(t *testing.T, s spec, scored evaluate.Scored, of result) []byte {
 	t.Helper()
 	var d detail
 	d.store(scored)
-	_, err := s.replay(&d, of).record(t.Context())
-	check(t, err)
+	s.replay(&d, of).record(t.Context())
 	encoded, err := d.MarshalBinary()
 	check(t, err)
 	return encoded
@@ -97,13 +99,10 @@ func TestEveryStoredPartIsAsIfAllWereFusedAtOnce(t *testing.T) {
 			}
 			d, _ := open(t, recorded(t, s, scored, of))
 			r := s.replay(d, of)
-			o, err := r.outline(t.Context())
-			check(t, err)
+			o := r.outline(t.Context())
 			var got []fusion.Window
 			for _, from := range o.Parts {
-				shown, err := r.timeline(t.Context(), from, "")
-				check(t, err)
-				got = append(got, shown.windows...)
+				got = append(got, r.timeline(t.Context(), from, "").windows...)
 			}
 			want := atOnce(t, evaluate.Inject(scored, r.fault), r.settings)
 			if len(d.Outlines) != 1 || !reflect.DeepEqual(got, want) || seconds < 1 && len(o.Parts) < 3 {
@@ -118,10 +117,9 @@ func TestAPageReadsLittleOfALongTrial(t *testing.T) {
 	encoded := recorded(t, s, uneven(200_000), of)
 	d, m := open(t, encoded)
 	r := s.replay(d, of)
-	o, err := r.outline(t.Context())
-	check(t, err)
-	_, err = r.timeline(t.Context(), o.Parts[len(o.Parts)/2], "")
-	if check(t, err); m.read > len(encoded)/10 {
+	o := r.outline(t.Context())
+	r.timeline(t.Context(), o.Parts[len(o.Parts)/2], "")
+	if m.read > len(encoded)/10 {
 		t.Errorf("it read %d of %d bytes", m.read, len(encoded))
 	}
 }
@@ -139,7 +137,7 @@ func TestScoresStoredAsJSONStillOpen(t *testing.T) {
 		encoded, err := json.Marshal(stored)
 		check(t, err)
 		d, _ := open(t, encoded)
-		if got := collect(t, replay{detail: d, settings: settings}.windows(t.Context(), beginning)); !reflect.DeepEqual(got, want) {
+		if got := slices.Collect(replay{detail: d, settings: settings}.windows(t.Context(), beginning)); !reflect.DeepEqual(got, want) {
 			t.Errorf("%T: got %v, want %v", stored, got, want)
 		}
 	}
@@ -148,6 +146,14 @@ func TestScoresStoredAsJSONStillOpen(t *testing.T) {
 func TestADamagedDetailIsRefusedOrHarmless(t *testing.T) {
 	s, of, random := defaultSpec(), adaptively(60, evaluate.Delayed), seed.Rand(1)
 	sound, refused := recorded(t, s, uneven(outlinedRows), of), 0
+	show := func(encoded []byte) (err error) {
+		defer halt.Catch(&err)
+		var d detail
+		halt.Raise(d.Open(experiment.InMemory(encoded)))
+		r := s.replay(&d, of)
+		r.sections(t.Context(), r.outline(t.Context()), nil, "")
+		return nil
+	}
 	for i := range 300 {
 		damaged := slices.Clone(sound)
 		switch i % 3 {
@@ -158,16 +164,7 @@ func TestADamagedDetailIsRefusedOrHarmless(t *testing.T) {
 		default:
 			damaged = damaged[:random.IntN(len(damaged))]
 		}
-		var d detail
-		var o outline
-		err := d.Open(experiment.InMemory(damaged))
-		if err == nil {
-			o, err = s.replay(&d, of).outline(t.Context())
-		}
-		if err == nil {
-			_, err = s.replay(&d, of).sections(t.Context(), o, nil, "")
-		}
-		if err != nil {
+		if show(damaged) != nil {
 			refused++
 		}
 	}
@@ -231,6 +228,37 @@ func TestDecisionsAreTyped(t *testing.T) {
 	for _, err := range Decisions(t.Context(), Evaluation.Defaults(), results) {
 		if err == nil {
 			t.Error("an evaluation passes for a detection")
+		}
+	}
+}
+
+func TestUnreadableScoresAreAnErrorOfEveryReport(t *testing.T) {
+	path := lab(t, func(scenarios) {})
+	_, file := trained(t, "", "classifiers", "dt", "dataset", path)
+	detector := filepath.Join(t.TempDir(), "detector.json")
+	check(t, os.WriteFile(detector, file, 0o600))
+	for kind, setting := range map[*experiment.Kind]experiment.Setting{
+		Evaluation: {Name: "trees", Texts: []string{"2"}}, Paper: {Name: "generations", Texts: []string{"1"}}, Detection: {Name: "detector", Texts: []string{detector}},
+	} {
+		spec, err := kind.New([]experiment.Setting{setting, {Name: "dataset", Texts: []string{path}}})
+		check(t, err)
+		plan, err := spec.Plan(t.Context(), experiment.Env{})
+		check(t, err)
+		plan.Trials = plan.Trials[:min(len(plan.Trials), 10)] // the paper's up to its first tree
+		outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
+		check(t, err)
+		page, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil)
+		check(t, err)
+		for _, outcome := range outcomes {
+			clear(outcome.Detail)
+		}
+		if _, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil); err == nil {
+			t.Errorf("%s: the page passes", kind.Name)
+		}
+		for _, export := range page.Exports {
+			if export.WriteCSV(t.Context(), io.Discard) == nil {
+				t.Errorf("%s: the export passes", kind.Name)
+			}
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -19,6 +20,14 @@ type (
 	view = experiment.View[spec, trial, result, detail]
 	row  = experiment.Row[trial, result]
 )
+
+// mapped returns what each item becomes.
+func mapped[T, U any](items []T, convert func(T) U) (all []U) {
+	for _, item := range items {
+		all = append(all, convert(item))
+	}
+	return all
+}
 
 // configuration is one way to get from data to decisions.
 type configuration struct {
@@ -105,26 +114,22 @@ func captionOf(dataset experiment.Input) string {
 }
 
 func reportEvaluation(v view) (page report.Page, err error) {
-	selection, err := selectionSections(v)
-	if err != nil || len(v.Rows) == 0 {
-		return report.Page{Sections: selection}, err
+	defer halt.Catch(&err)
+	selection := selectionSections(v)
+	if len(v.Rows) == 0 {
+		return report.Page{Sections: selection}, nil
 	}
 	ranking := v.Spec.rank(report.Where(v.Rows, isHealthy))
 	page = answer(v, ranking)
-	timeline, err := inspect(v)
-	if err != nil {
-		return page, err
-	}
-	comparison, err := compareWithBaselines(v, ranking)
 	faults, worst := faultSections(v)
 	page.Support = slices.Insert(page.Support, 1, worst...)
-	page.Sections = slices.Concat(faults, selection, timeline, []report.Section{comparison, {
+	page.Sections = slices.Concat(faults, selection, inspect(v), []report.Section{compareWithBaselines(v, ranking), {
 		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
 		Note:   "The table pools the windows of all scenarios.",
 		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},
 	}})
 	page.Exports = allWindows(v)
-	return page, err
+	return page, nil
 }
 
 func compare(introduction string, best, other contender) string {
@@ -186,11 +191,10 @@ func scenarioChart(v view, ranking []contender) report.Chart {
 		ranking, chart.Title = ranking[:maxCharted], fmt.Sprintf("F1 by scenario, for the best %d", maxCharted)
 	}
 	for i, c := range ranking {
-		series := report.Series{Name: c.title, Mark: report.Dots, Colour: report.Colour(i)}
-		for _, r := range c.rows {
-			series.Points = append(series.Points, report.Point{X: tabular.Text(r.Trial.Scenario), Y: tabular.Number(r.Result.F1)})
-		}
-		chart.Series = append(chart.Series, series)
+		points := mapped(c.rows, func(r row) report.Point {
+			return report.Point{X: tabular.Text(r.Trial.Scenario), Y: tabular.Number(r.Result.F1)}
+		})
+		chart.Series = append(chart.Series, report.Series{Name: c.title, Mark: report.Dots, Colour: report.Colour(i), Points: points})
 	}
 	return chart
 }
@@ -200,9 +204,5 @@ func summarise(ranking []contender) tabular.Table {
 		configuration
 		metrics
 	}
-	summaries := make([]summary, len(ranking))
-	for i, c := range ranking {
-		summaries[i] = summary{c.configuration, c.pooled}
-	}
-	return tabular.Of(summaries)
+	return tabular.Of(mapped(ranking, func(c contender) summary { return summary{c.configuration, c.pooled} }))
 }

@@ -7,13 +7,14 @@ import (
 
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
 
 // selectionSections shows feature selection, if the run has any.
-func selectionSections(v view) ([]report.Section, error) {
+func selectionSections(v view) []report.Section {
 	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isHealthy(r) })
 	section := report.Section{
 		ID: "selection", Title: "Feature selection",
@@ -30,11 +31,7 @@ func selectionSections(v view) ([]report.Section, error) {
 		}})
 		var all []detail
 		for _, trial := range report.GroupBy(own, func(r row) int { return r.Number }) {
-			scores, err := v.Detail(trial.Key)
-			if err != nil {
-				return nil, err
-			}
-			if scores.Selection != nil { // ready-made scores have no features
+			if scores := halt.Must(v.Detail(trial.Key)); scores.Selection != nil { // ready-made scores have no features
 				all = append(all, scores)
 			}
 		}
@@ -50,9 +47,9 @@ func selectionSections(v view) ([]report.Section, error) {
 		}
 	}
 	if len(section.Charts) == 0 {
-		return nil, nil
+		return nil
 	}
-	return append([]report.Section{section}, frequency...), nil
+	return append([]report.Section{section}, frequency...)
 }
 
 // frontCharts draws the front against its trail, and the fall of each error.

@@ -8,7 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -21,8 +24,6 @@ func timeOption(t time.Time) menu.Option {
 	return menu.Option{Value: t.Format(time.RFC3339Nano), Label: t.Format("Jan 2, 15:04:05.999")}
 }
 
-func windowOption(w fusion.Window) menu.Option { return timeOption(w.Start) }
-
 // timeline is the part of a replay that is on screen.
 type timeline struct {
 	replay
@@ -33,54 +34,40 @@ type timeline struct {
 	shaded []testbed.Interval
 }
 
-func (r replay) timeline(ctx context.Context, from part, caption string) (timeline, error) {
+func (r replay) timeline(ctx context.Context, from part, caption string) timeline {
 	t := timeline{replay: r, caption: caption, shaded: r.Attacks}
-	for w, err := range r.windows(ctx, from) {
-		if err != nil {
-			return t, err
-		}
+	for w := range r.windows(ctx, from) {
 		if t.windows = append(t.windows, w); len(t.windows) == partWindows {
 			break
 		}
 	}
 	if len(t.windows) == 0 {
-		return t, errDamaged
+		halt.Raise(errDamaged)
 	}
-	return t, nil
+	return t
 }
 
 // sections returns the timeline, and the explanation of one of its windows: the
 // one that the query names, or else the one with the most conflict.
-func (r replay) sections(ctx context.Context, o outline, query url.Values, caption string) ([]report.Section, error) {
+func (r replay) sections(ctx context.Context, o outline, query url.Values, caption string) []report.Section {
 	if len(o.Parts) == 0 {
-		return nil, errDamaged
+		halt.Raise(errDamaged)
 	}
 	from, parts := report.Choose(query, "from", "From", o.Parts, 0, func(p part) menu.Option { return timeOption(time.Unix(0, p.Start).UTC()) })
-	t, err := r.timeline(ctx, from, caption+", "+r.Scenario)
-	if err != nil {
-		return nil, err
-	}
+	t := r.timeline(ctx, from, caption+", "+r.Scenario)
 	if r.unlabelled {
-		t.shaded = nil
-		for _, incident := range o.Incidents {
-			t.shaded = append(t.shaded, testbed.Interval{Start: incident.Start.UnixNano(), End: incident.End.UnixNano()})
-		}
+		t.shaded = mapped(o.Incidents, func(i fusion.Incident) testbed.Interval {
+			return testbed.Interval{Start: i.Start.UnixNano(), End: i.End.UnixNano()}
+		})
 	}
-	contested := 0
-	for i, w := range t.windows {
-		if w.Conflict > t.windows[contested].Conflict {
-			contested = i
-		}
-	}
+	contested := floats.MaxIdx(mapped(t.windows, func(w fusion.Window) float64 { return w.Conflict }))
 	var picker report.Control
-	t.explained, picker = report.Choose(query, windowKey, "Window", t.windows, contested, windowOption)
-	explanation, err := t.explain()
-	explanation.Controls = []report.Control{picker}
+	t.explained, picker = report.Choose(query, windowKey, "Window", t.windows, contested, func(w fusion.Window) menu.Option { return timeOption(w.Start) })
 	return []report.Section{{
 		ID: report.InspectID, Title: "Timeline of " + r.Scenario, Wide: true, Controls: report.Varying(parts),
 		Note:   "Click a window to have it explained below. Gaps are windows in which no sensor saw anything.",
 		Charts: []report.Chart{t.fused(), t.sources()},
-	}, explanation}, err
+	}, t.explain(picker)}
 }
 
 func (t timeline) span(w fusion.Window) report.Point {
@@ -181,31 +168,17 @@ func (t timeline) sources() report.Chart {
 	return chart
 }
 
-func (t timeline) explain() (report.Section, error) {
-	type line struct {
-		Source      string          `json:"source" label:"Source"`
-		Score       float64         `json:"score" label:"Score"`
-		Reliability float64         `json:"reliability" label:"Reliability"`
-		Attack      float64         `json:"mass_attack" label:"Mass on attack"`
-		Normal      float64         `json:"mass_normal" label:"on normal"`
-		Either      float64         `json:"mass_either" label:"on either"`
-		Without     float64         `json:"score_without" label:"Fused score without it"`
-		Decision    fusion.Decision `json:"decision_without" label:"Decision without it"`
-	}
+func (t timeline) explain(picker report.Control) report.Section {
 	w := t.explained
-	explanation, err := fusion.Explain(w, t.settings)
-	var lines []line
-	for _, s := range explanation.Sources {
-		lines = append(lines, line{s.Name, s.Score, s.Reliability, s.Attack, s.Normal, s.Either, s.Without.Score, s.Without.Decision})
-	}
-	doubt := fmt.Sprintf("The conflict among these masses is %.3f, and the non-specificity %.3f.", explanation.Conflict, w.NonSpecificity)
+	parts, conflict := t.fuser(fusion.State{}).Explain(w)
+	doubt := fmt.Sprintf("The conflict among these masses is %.3f, and the non-specificity %.3f.", conflict, w.NonSpecificity)
 	if t.settings.Rule == fusion.Adaptive && t.settings.MaxConflict < 1 {
 		doubt += fmt.Sprintf(" The limit on conflict applies before discounting, where it is %.3f.", w.Conflict)
 	}
 	return report.Section{
-		ID: "explanation", Title: fmt.Sprintf("Why %s was decided “%s”", w.Start.Format("15:04:05.999"), w.Decision),
+		ID: "explanation", Title: fmt.Sprintf("Why %s was decided “%s”", w.Start.Format("15:04:05.999"), w.Decision), Controls: []report.Control{picker},
 		Note: fmt.Sprintf("The fused score is %.3f against a threshold of %.3f, with belief %.3f and plausibility %.3f. %s",
 			w.Score, t.settings.Threshold, w.Belief, w.Plausibility, doubt),
-		Tables: []report.Table{{ID: "explanation", Title: "The window's sources. " + t.caption, Table: tabular.Of(lines)}},
-	}, err
+		Tables: []report.Table{{ID: "explanation", Title: "The window's sources. " + t.caption, Table: tabular.Of(parts)}},
+	}
 }

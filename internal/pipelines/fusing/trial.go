@@ -13,6 +13,7 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/tabular"
@@ -93,6 +94,7 @@ func (s spec) fuseSettings(of deciding) fusion.Settings {
 }
 
 func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, d detail, err error) {
+	defer halt.Catch(&err)
 	dataset, err := s.dataset(ctx, env)
 	if err != nil {
 		return nil, d, err
@@ -101,78 +103,55 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	scoring.OnGeneration = func(selection evaluate.Selection) {
 		experiment.Preview(env, detail{Scored: evaluate.Scored{Scenario: t.Scenario, Selection: &selection}})
 	}
-	scored, err := evaluate.Score(ctx, dataset, t.Scenario, scoring)
-	if err != nil {
-		return nil, d, err
-	}
+	scored := halt.Must(evaluate.Score(ctx, dataset, t.Scenario, scoring))
 	var rehearsal []evaluate.Scored
 	if len(s.Budgets) > 0 {
-		if rehearsal, err = evaluate.Rehearse(ctx, dataset, t.Scenario, scoring); err != nil {
-			return nil, d, err
-		}
+		rehearsal = halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, scoring))
 	}
-	baselines, err := s.baselines(ctx, scored, decidings)
-	if err != nil {
-		return nil, d, err
-	}
+	baselines := s.baselines(ctx, scored, decidings)
 	present := report.Where(evaluate.Locations(*scenarioNamed(dataset, t.Scenario)), scored.Hears)
 	decidings = slices.Clone(decidings)
 	for i := range decidings {
 		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, evaluate.Locations(dataset.Scenarios...))
 	}
 	d.store(scored)
-	results, err = s.decide(ctx, &d, rehearsal, s.withFaults(decidings, present))
-	results = append(results, baselines...)
+	results = append(s.decide(ctx, &d, rehearsal, s.withFaults(decidings, present)), baselines...)
 	for i := range results {
 		results[i].Sensors = len(present)
 	}
-	return results, d, err
+	return results, d, nil
 }
 
 // decide judges each way to decide. A fault has no part in setting the threshold.
-func (s spec) decide(ctx context.Context, d *detail, rehearsal []evaluate.Scored, decidings []deciding) (results []result, err error) {
+func (s spec) decide(ctx context.Context, d *detail, rehearsal []evaluate.Scored, decidings []deciding) (results []result) {
 	thresholds := map[deciding]float64{}
 	for _, deciding := range decidings {
-		healthy := deciding
+		r, healthy := result{deciding: deciding, Threshold: s.Threshold}, deciding
 		healthy.Fault, healthy.Faulty = "", ""
-		if _, known := thresholds[healthy]; !known {
-			if thresholds[healthy], err = s.threshold(ctx, rehearsal, healthy); err != nil {
-				return nil, err
+		if !r.Budget.IsEmpty() {
+			if _, known := thresholds[healthy]; !known {
+				thresholds[healthy] = halt.Must(evaluate.OperatingPoint(ctx, rehearsal, s.fuseSettings(healthy), r.Budget.Float()))
 			}
+			r.Threshold = thresholds[healthy]
 		}
-		r := result{deciding: deciding, Threshold: thresholds[healthy]}
-		found, err := s.replay(d, r).record(ctx)
-		if err != nil {
-			return nil, err
-		}
+		found := s.replay(d, r).record(ctx)
 		if r.metrics = judge(found.Tally); r.Rule == fusion.Adaptive {
 			r.Distrusted = cmp.Or(strings.Join(found.distrusted, together), nobody)
 		}
 		results = append(results, r)
 	}
-	return results, nil
-}
-
-func (s spec) threshold(ctx context.Context, rehearsal []evaluate.Scored, of deciding) (float64, error) {
-	if of.Budget.IsEmpty() {
-		return s.Threshold, nil
-	}
-	return evaluate.OperatingPoint(ctx, rehearsal, s.fuseSettings(of), of.Budget.Float())
+	return results
 }
 
 // baselines judges the simpler methods at each length of window.
-func (s spec) baselines(ctx context.Context, scored evaluate.Scored, decidings []deciding) (results []result, _ error) {
+func (s spec) baselines(ctx context.Context, scored evaluate.Scored, decidings []deciding) (results []result) {
 	for _, length := range s.lengths(decidings) {
-		baselines, err := evaluate.Baselines(ctx, scored, length)
-		if err != nil {
-			return nil, err
-		}
-		for _, b := range baselines {
+		for _, b := range halt.Must(evaluate.Baselines(ctx, scored, length)) {
 			simpler := deciding{Method: baseline, Rule: b.Name, Window: length.Seconds()}
 			results = append(results, result{deciding: simpler, metrics: judge(b.Tally), Threshold: math.NaN()})
 		}
 	}
-	return results, nil
+	return results
 }
 
 // lengths returns each length of window once.

@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -31,16 +32,19 @@ func Decisions(ctx context.Context, run experiment.Spec, results experiment.Resu
 }
 
 // eachWindow yields something for every window of every row's replay.
-func eachWindow[R, T any](ctx context.Context, rows []R, open func(R) (replay, error), convert func(R, Decided) T) iter.Seq2[T, error] {
+func eachWindow[R, T any](ctx context.Context, rows []R, open func(R) replay, convert func(R, Decided) T) iter.Seq2[T, error] {
 	return func(yield func(T, error) bool) {
-		for _, row := range rows {
-			r, err := open(row)
+		var err error
+		defer func() {
 			if err != nil {
 				yield(*new(T), err)
-				return
 			}
-			for w, err := range r.windows(ctx, beginning) {
-				if !yield(convert(row, Decided{r.Scenario, w, r.label(w)}), err) || err != nil {
+		}()
+		defer halt.Catch(&err)
+		for _, row := range rows {
+			r := open(row)
+			for w := range r.windows(ctx, beginning) {
+				if !yield(convert(row, Decided{r.Scenario, w, r.label(w)}), nil) {
 					return
 				}
 			}
@@ -59,7 +63,7 @@ func (r replay) label(w fusion.Window) fusion.Decision {
 }
 
 // exportWindows offers a line for every window of every row's replay.
-func exportWindows[R, T any](rows []R, open func(R) (replay, error), line func(R, Decided) T) []report.Export {
+func exportWindows[R, T any](rows []R, open func(R) replay, line func(R, Decided) T) []report.Export {
 	stream := tabular.StreamOf(func(ctx context.Context) iter.Seq2[T, error] { return eachWindow(ctx, rows, open, line) })
 	return []report.Export{{ID: "windows", Title: "Every window's decision", Stream: stream}}
 }
@@ -92,6 +96,6 @@ func allWindows(v view) []report.Export {
 		windowLine
 		configuration
 	}
-	open := func(r row) (replay, error) { return replayRow(v, r) }
+	open := func(r row) replay { return replayRow(v, r) }
 	return exportWindows(report.Where(v.Rows, isFused), open, func(r row, w Decided) record { return record{w.line(r.Trial.Data), configurationOf(r)} })
 }
