@@ -46,8 +46,8 @@ func classifiersSuite(ctx context.Context, s *session) report {
 		setting:  fmt.Sprintf("%d published tables under each protocol, and one synthetic table with %d more rows to score.", drawn, scored),
 		packages: []string{scikitLearn},
 	}
-	for _, c := range classify.Classifiers() {
-		last := large
+	for _, name := range classify.Choices.Values() {
+		c, last := classify.Named(name), large
 		if c.Name == "svc" {
 			last = forSVC
 		}

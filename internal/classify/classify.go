@@ -52,28 +52,15 @@ var classifiers = []Classifier{
 	{Name: "mlp", Title: "Multilayer perceptron", fit: fitPerceptron, decode: decodeAs[Perceptron]},
 }
 
-// Classifiers returns every classifier, in the order in which to offer them.
-func Classifiers() []Classifier { return slices.Clone(classifiers) }
-
-// Choices offers them.
+// Choices offers every classifier.
 var Choices = menu.Of(classifiers, func(c Classifier) menu.Option { return menu.Option{Value: c.Name, Label: c.Title} })
 
-// Lookup returns the classifier of the given name.
-func Lookup(name string) (Classifier, bool) {
-	for _, c := range classifiers {
-		if c.Name == name {
-			return c, true
-		}
-	}
-	return Classifier{}, false
-}
+// Named returns the classifier that is one of Choices.
+func Named(name string) Classifier { return classifiers[slices.Index(Choices.Values(), name)] }
 
-// Fit learns a model. Equal arguments give equal models.
+// Fit learns a model, under valid settings. Equal arguments give equal models.
 func (c Classifier) Fit(ctx context.Context, training Training, settings Settings, seed uint64) (_ Model, err error) {
 	defer halt.Catch(&err)
-	if err := settings.Validate(); err != nil {
-		return nil, err
-	}
 	if len(training.Attack) != training.Table.rows {
 		return nil, fmt.Errorf("there are %d labels for %d rows", len(training.Attack), training.Table.rows)
 	}

@@ -10,7 +10,7 @@ import (
 func TestForestScoresTheMeanLeaf(t *testing.T) {
 	random := seed.Rand(1)
 	learned, scored := randomSample(random, 300), randomSample(random, 200)
-	c, _ := Lookup("rf")
+	c := Named("rf")
 	forest := fit(t, c, learned.training(t), Settings{Trees: 7, MaxDepth: 4}).(Forest)
 	rows := append(random.Perm(200), 5, 5)
 	for i, got := range predict(t, forest, scored.training(t).Table, rows) {

@@ -38,10 +38,7 @@ func TestAccuracyMatchesScikitLearn(t *testing.T) {
 	train, test := goldenSample(t, "train.csv"), goldenSample(t, "test.csv")
 	names, expected := readGolden(t, "expected.csv")
 	for _, name := range []string{"svc", "knn", "dt", "rf", "gnb", "bnb", "mlp"} {
-		c, found := Lookup(name)
-		if !found {
-			t.Fatalf("there is no classifier %s", name)
-		}
+		c := Named(name)
 		got := accuracy(scores(t, c, train, test), test.attack)
 		want := accuracy(expected[slices.Index(names, c.Name)], test.attack)
 		t.Logf("%s: accuracy %.3f, scikit-learn %.3f", c.Name, got, want)

@@ -25,7 +25,7 @@ func noisySample(random *rand.Rand, rows, width int, levels float64) sample {
 }
 
 func TestKNNEqualsExhaustiveSearch(t *testing.T) {
-	knn, _ := Lookup("knn")
+	knn := Named("knn")
 	random := seed.Rand(1, "knn")
 	for range 60 {
 		width, levels := 1+random.IntN(35), []float64{0.4, 2, 1e9}[random.IntN(3)]
@@ -60,7 +60,7 @@ func TestKNNEqualsExhaustiveSearch(t *testing.T) {
 }
 
 func TestKNNEqualsScikitLearn(t *testing.T) {
-	knn, _ := Lookup("knn")
+	knn := Named("knn")
 	got := scores(t, knn, goldenSample(t, "train.csv"), goldenSample(t, "test.csv"))
 	if names, expected := readGolden(t, "expected.csv"); !floats.EqualApprox(got, expected[slices.Index(names, "knn")], 1e-6) {
 		t.Errorf("got %v", got)

@@ -12,7 +12,7 @@ func TestNaiveBayesEqualsScikitLearn(t *testing.T) {
 	train, test := goldenSample(t, "train.csv"), goldenSample(t, "test.csv")
 	names, expected := readGolden(t, "expected.csv")
 	for _, name := range []string{"gnb", "bnb"} {
-		c, _ := Lookup(name)
+		c := Named(name)
 		for row, got := range scores(t, c, train, test) {
 			if want := expected[slices.Index(names, name)][row]; math.Abs(got-want) > 1e-6 {
 				t.Errorf("%s, row %d: got %g, want %g", name, row, got, want)
@@ -23,7 +23,7 @@ func TestNaiveBayesEqualsScikitLearn(t *testing.T) {
 
 func TestNaiveBayesIgnoresAnOffset(t *testing.T) {
 	for _, name := range []string{"gnb", "bnb"} {
-		c, _ := Lookup(name)
+		c := Named(name)
 		s := randomSample(seed.Rand(1), 300)
 		want := scores(t, c, s, s)
 		for row := range s.attack {

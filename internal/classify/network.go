@@ -34,8 +34,7 @@ func newBatch(s Standardiser, table *Table, rows []int) batch {
 	return b
 }
 
-func labelledBatches(s Standardiser, training Training, rows []int) []batch {
-	var batches []batch
+func labelledBatches(s Standardiser, training Training, rows []int) (batches []batch) {
 	for part := range slices.Chunk(rows, batchRows) {
 		b := newBatch(s, training.Table, part)
 		b.signs = make([]float32, len(part))

@@ -109,8 +109,7 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 }
 
 // glorotWeights draws the uniform start of Glorot and Bengio (2010).
-func glorotWeights(widths []int, random *rand.Rand) []float64 {
-	var weights []float64
+func glorotWeights(widths []int, random *rand.Rand) (weights []float64) {
 	for l, units := range widths[1:] {
 		bound := math.Sqrt(6 / float64(widths[l]+units))
 		for range units * (widths[l] + 1) {

@@ -30,7 +30,7 @@ func TestGradientEqualsFiniteDifferences(t *testing.T) {
 
 // With layers of one unit, many starts are dead.
 func TestDeadNetworksAreRestarted(t *testing.T) {
-	c, _ := Lookup("mlp")
+	c := Named("mlp")
 	training := randomSample(seed.Rand(1), 200).training(t)
 	for netSeed := range uint64(40) {
 		model, err := c.Fit(t.Context(), training, Settings{Layers: []int{1, 1}}, netSeed)
@@ -45,7 +45,7 @@ func TestDeadNetworksAreRestarted(t *testing.T) {
 
 // The larger table is learned from a sample at first.
 func TestPerceptronLearnsWhatNoLineSeparates(t *testing.T) {
-	c, _ := Lookup("mlp")
+	c := Named("mlp")
 	for _, rows := range []int{600, 20_000} {
 		s := randomSample(seed.Rand(1), rows)
 		for row := range s.attack {

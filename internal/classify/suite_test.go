@@ -195,7 +195,7 @@ var commonChecks = map[string]func(t *testing.T, c Classifier, a, b sample){
 }
 
 func TestEveryClassifier(t *testing.T) {
-	for _, c := range Classifiers() {
+	for _, c := range classifiers {
 		for name, check := range commonChecks {
 			t.Run(c.Name+"/"+name, func(t *testing.T) {
 				random := seed.Rand(1, name)

@@ -14,7 +14,7 @@ import (
 )
 
 func TestSVCMatchesScikitLearn(t *testing.T) {
-	svc, _ := Lookup("svc")
+	svc := Named("svc")
 	model := fit(t, svc, goldenSample(t, "train.csv").training(t), Settings{}).(SVC)
 	test := goldenSample(t, "test.csv").training(t)
 	names, expected := readGolden(t, "expected.csv")
@@ -83,7 +83,7 @@ func (e *expiring) Err() error {
 }
 
 func TestSVCStopsPartWay(t *testing.T) {
-	svc, _ := Lookup("svc")
+	svc := Named("svc")
 	train := noisySample(seed.Rand(1, "stop"), 600, 3, 1e9).training(t)
 	for _, checks := range []int{1, 30, 300} {
 		ctx := &expiring{t.Context(), checks}

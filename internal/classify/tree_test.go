@@ -10,7 +10,7 @@ import (
 
 func growTree(t *testing.T, training Training, settings Settings) Tree {
 	t.Helper()
-	c, _ := Lookup("dt")
+	c := Named("dt")
 	return fit(t, c, training, settings).(Tree)
 }
 

@@ -99,8 +99,7 @@ func (d *Detector) model(source Trained) (classify.Model, error) {
 	if len(source.Medians) > 0 && len(source.Medians) != len(source.Features) {
 		return nil, errors.New("its medians do not fit its features")
 	}
-	classifier, _ := classify.Lookup(d.Classifier)
-	return classifier.Decode(source.Model, len(source.Features))
+	return classify.Named(d.Classifier).Decode(source.Model, len(source.Features))
 }
 
 // Score scores a scenario, which needs no labels. Check says what it leaves out.

@@ -11,11 +11,10 @@ import (
 // BestPrecision returns the best precision that reaches each of so many equal steps
 // of recall, or nil if there are no attacks. An undecided window never alarms.
 func BestPrecision(windows []Judged, steps int) []float64 {
-	var counts Counts
+	attacks := 0
 	for _, w := range windows {
-		counts.Count(w)
+		attacks += int(indicator(w.Attack))
 	}
-	attacks := counts.Attacks()
 	if attacks == 0 {
 		return nil
 	}

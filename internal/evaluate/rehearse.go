@@ -24,12 +24,11 @@ const maxAlarmShare = 0.5
 // into three folds, or split by time if there is only one. Under the other
 // splits, each is scored on its own. Those that cannot be scored are left out.
 // Each fold selects its own features, without calling OnGeneration.
-func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) ([]Scored, error) {
+func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) (rehearsal []Scored, _ error) {
 	folds, settings, err := planRehearsal(dataset, scenario, settings)
 	if err != nil {
 		return nil, err
 	}
-	var rehearsal []Scored
 	for _, work := range folds {
 		scores, err := work.execute(ctx, settings)
 		if err != nil {

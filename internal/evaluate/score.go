@@ -128,9 +128,8 @@ func (j job) selected(selection *Selection) []int {
 }
 
 func (j job) fit(ctx context.Context, rows, columns []int, settings Settings, modelSeed uint64) classify.Model {
-	classifier, _ := classify.Lookup(settings.Classifier)
 	training := classify.Training{Table: j.learnedTable.Select(columns), Attack: j.attack, Rows: rows}
-	return halt.Must(classifier.Fit(ctx, training, settings.Parameters, modelSeed))
+	return halt.Must(classify.Named(settings.Classifier).Fit(ctx, training, settings.Parameters, modelSeed))
 }
 
 // predict fills in the scores of a fold's rows, unless there are no columns.

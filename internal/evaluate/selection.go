@@ -103,7 +103,7 @@ func selectFeatures(ctx context.Context, jobs []job, outer int, settings Setting
 	}
 	_, err = nsga.Minimise(ctx, nsga.Problem{
 		Bits: count, MinOnes: max(bounds.MinFeatures, 1), MaxOnes: min(cmp.Or(bounds.MaxFeatures, count), count),
-		Evaluate: func(bits []bool) []float64 { return f.errors(ctx, selection.named(bits)) },
+		Evaluate: func(bits []byte) []float64 { return f.errors(ctx, selection.named(bits)) },
 	}, nsga.Settings{
 		Population: bounds.Population, Generations: bounds.Generations,
 		Seed: seed.Derive(settings.Seed, "selection", jobs[0].scored.scenarios[0].Name, strconv.Itoa(outer)),
@@ -117,9 +117,9 @@ func selectFeatures(ctx context.Context, jobs []job, outer int, settings Setting
 	return &selection, err
 }
 
-func (s *Selection) named(bits []bool) (names []string) {
+func (s *Selection) named(bits []byte) (names []string) {
 	for i, bit := range bits {
-		if bit {
+		if bit == 1 {
 			names = append(names, s.Features[i])
 		}
 	}

@@ -54,24 +54,6 @@ type State struct {
 	Health map[string]health `json:"health,omitempty"`
 }
 
-// jury holds the witnesses of the adaptive rule, by name.
-type jury struct {
-	trusted   []string
-	witnesses map[string]*witness
-	recent    float64
-	// heard and odds are those of the window at hand.
-	heard []*witness
-	odds  []float64
-}
-
-func newJury(trusted []string, from State) jury {
-	j := jury{trusted: trusted, witnesses: map[string]*witness{}, recent: from.Recent}
-	for name, h := range from.Health {
-		j.witness(name).health = h
-	}
-	return j
-}
-
 // State returns what a new fuser needs, beside the ratings, to go on as this one would.
 func (f *Fuser) State() State {
 	if f.settings.Rule != Adaptive {
@@ -86,30 +68,27 @@ func (f *Fuser) State() State {
 
 // Rate tells how a source did on labelled data. Without that, or with nil, it has NeutralRating.
 func (f *Fuser) Rate(source string, rating *Rating) {
-	f.witness(source).rate(*cmp.Or(rating, &NeutralRating))
-}
-
-func (j *jury) witness(name string) *witness {
-	w := j.witnesses[name]
-	if w == nil {
-		w = &witness{location: LocationOf(name), health: priorHealth}
-		if w.trusted = slices.Contains(j.trusted, w.location); w.trusted {
-			w.health = health{sound: 1}
-		}
-		w.rate(NeutralRating)
-		j.witnesses[name] = w
-	}
-	return w
-}
-
-func (w *witness) rate(rating Rating) {
-	w.conditions = [...]Rating{
-		sound:    rating,
+	r := *cmp.Or(rating, &NeutralRating)
+	f.witness(source).conditions = [...]Rating{
+		sound:    r,
 		blind:    {slip, slip},
 		alarmist: {1 - slip, 1 - slip},
-		contrary: {1 - rating.Detection, 1 - rating.FalseAlarm},
+		contrary: {1 - r.Detection, 1 - r.FalseAlarm},
 		erratic:  {0.5, 0.5},
 	}
+}
+
+func (f *Fuser) witness(name string) *witness {
+	w := f.witnesses[name]
+	if w == nil {
+		w = &witness{location: LocationOf(name), health: priorHealth}
+		if w.trusted = slices.Contains(f.settings.Trusted, w.location); w.trusted {
+			w.health = health{sound: 1}
+		}
+		f.witnesses[name] = w
+		f.Rate(name, nil)
+	}
+	return w
 }
 
 // age lets a window pass, in which the source may have failed or recovered.
@@ -145,19 +124,19 @@ func (w *witness) learn(score, attack float64) {
 
 // weigh sets each source's reliability in the next window. It filters forwards,
 // so no window depends on a later one.
-func (j *jury) weigh(window *Window) {
-	j.heard, j.odds = j.heard[:0], j.odds[:0]
+func (f *Fuser) weigh(window *Window) {
+	f.heard, f.odds = f.heard[:0], f.odds[:0]
 	for _, source := range window.Sources {
-		w := j.witness(source.Name)
+		w := f.witness(source.Name)
 		w.age()
-		j.heard, j.odds = append(j.heard, w), append(j.odds, w.odds(source.Score))
+		f.heard, f.odds = append(f.heard, w), append(f.odds, w.odds(source.Score))
 	}
-	expected := j.recent + change*(1-2*j.recent)
+	expected := f.recent + change*(1-2*f.recent)
 	prior := expected / (1 - expected)
-	j.recent = chanceOf(prior * floats.Prod(j.odds))
-	for k, w := range j.heard {
+	f.recent = chanceOf(prior * floats.Prod(f.odds))
+	for k, w := range f.heard {
 		source := &window.Sources[k]
-		if attack, judged := verdictOfOthers(w, j.heard, j.odds, prior); judged {
+		if attack, judged := verdictOfOthers(w, f.heard, f.odds, prior); judged {
 			w.learn(source.Score, attack)
 		}
 		source.Reliability = w.health[sound] * w.conditions[sound].skill()

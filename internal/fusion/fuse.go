@@ -23,8 +23,13 @@ var vacuous, _ = belief.New(frameSize, belief.Focal{Set: eitherSet, Mass: 1})
 type Fuser struct {
 	settings Settings
 	rule     belief.Rule
-	jury
+	// witnesses, by name, and recent are the State of the adaptive rule.
+	witnesses map[string]*witness
+	recent    float64
+	// The rest is of the window at hand.
 	masses []belief.Mass
+	heard  []*witness
+	odds   []float64
 }
 
 // NewFuser returns a fuser that goes on from a state. The zero state has heard nothing.
@@ -40,7 +45,11 @@ func NewFuser(settings Settings, from State) (*Fuser, error) {
 		name = "dempster"
 	}
 	rule, _ := belief.Lookup(name)
-	return &Fuser{settings: settings, rule: rule, jury: newJury(settings.Trusted, from)}, nil
+	f := &Fuser{settings: settings, rule: rule, witnesses: map[string]*witness{}, recent: from.Recent}
+	for name, h := range from.Health {
+		f.witness(name).health = h
+	}
+	return f, nil
 }
 
 // Step decides the next window from its sources, whose scores lie from 0 to 1. A source with no

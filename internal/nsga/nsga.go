@@ -3,6 +3,7 @@
 package nsga
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -22,7 +23,7 @@ type Problem struct {
 	// Bits is the length of a string, of which MinOnes to MaxOnes bits are set.
 	Bits, MinOnes, MaxOnes int
 	// Evaluate is called at most once for each string, which it must not change.
-	Evaluate func(bits []bool) []float64
+	Evaluate func(bits []byte) []float64
 }
 
 // Settings configures Minimise.
@@ -35,9 +36,9 @@ type Settings struct {
 	OnGeneration func(front []Individual)
 }
 
-// Individual is a string with its objectives. Neither may be changed.
+// Individual is a string of bits, each 0 or 1, with its objectives. Neither may be changed.
 type Individual struct {
-	Bits       []bool
+	Bits       []byte
 	Objectives []float64
 }
 
@@ -80,9 +81,8 @@ type search struct {
 }
 
 // novel returns a string within the bounds that has not been evaluated yet.
-func (s *search) novel(parents []member) (bits []bool, found bool) {
-	bits = make([]bool, s.Bits)
-	key := make([]byte, s.Bits)
+func (s *search) novel(parents []member) (bits []byte, found bool) {
+	bits = make([]byte, s.Bits)
 	for range maxTries {
 		if len(parents) == 0 {
 			// Fair coins would give only strings with about half their bits set.
@@ -93,14 +93,8 @@ func (s *search) novel(parents []member) (bits []bool, found bool) {
 			s.breed(bits, s.tournament(parents), s.tournament(parents))
 			s.repair(bits, s.MinOnes, s.MaxOnes)
 		}
-		clear(key)
-		for i, bit := range bits {
-			if bit {
-				key[i] = 1
-			}
-		}
-		if !s.seen[string(key)] {
-			s.seen[string(key)] = true
+		if !s.seen[string(bits)] {
+			s.seen[string(bits)] = true
 			return bits, true
 		}
 	}
@@ -108,13 +102,13 @@ func (s *search) novel(parents []member) (bits []bool, found bool) {
 }
 
 // tournament returns the better of two parents, which are sorted best first.
-func (s *search) tournament(parents []member) []bool {
+func (s *search) tournament(parents []member) []byte {
 	return parents[min(s.random.IntN(len(parents)), s.random.IntN(len(parents)))].Bits
 }
 
 // breed crosses uniformly, as neighbouring bits need not be related, and flips
 // one bit on average.
-func (s *search) breed(child, mother, father []bool) {
+func (s *search) breed(child, mother, father []byte) {
 	copy(child, mother)
 	cross := s.random.Float64() < crossoverRate
 	for i := range child {
@@ -122,37 +116,25 @@ func (s *search) breed(child, mother, father []bool) {
 			child[i] = father[i]
 		}
 		if s.random.IntN(len(child)) == 0 {
-			child[i] = !child[i]
+			child[i] ^= 1
 		}
 	}
 }
 
 // repair flips as few bits as bring the ones within the bounds, at random.
-func (s *search) repair(bits []bool, least, most int) {
-	ones := Ones(bits)
+func (s *search) repair(bits []byte, least, most int) {
+	ones := bytes.Count(bits, []byte{1})
 	for _, i := range s.random.Perm(len(bits)) {
 		switch {
-		case ones < least && !bits[i]:
-			bits[i], ones = true, ones+1
-		case ones > most && bits[i]:
-			bits[i], ones = false, ones-1
+		case ones < least && bits[i] == 0:
+			bits[i], ones = 1, ones+1
+		case ones > most && bits[i] == 1:
+			bits[i], ones = 0, ones-1
 		}
 	}
 }
 
-// Ones counts the bits that are set.
-func Ones(bits []bool) int {
-	ones := 0
-	for _, bit := range bits {
-		if bit {
-			ones++
-		}
-	}
-	return ones
-}
-
-func firstFront(population []member) []Individual {
-	var front []Individual
+func firstFront(population []member) (front []Individual) {
 	for _, m := range population {
 		if m.rank == 0 {
 			front = append(front, m.Individual)

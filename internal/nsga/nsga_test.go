@@ -1,9 +1,9 @@
 package nsga
 
 import (
+	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 	"testing"
@@ -13,14 +13,14 @@ import (
 // 2004). Its front is the strings of ones followed by zeros.
 func lotz(t *testing.T, size, least, most int) Problem {
 	seen := map[string]bool{}
-	return Problem{size, least, most, func(bits []bool) []float64 {
-		if key := fmt.Sprint(bits); seen[key] || Ones(bits) < least || Ones(bits) > most {
+	return Problem{size, least, most, func(bits []byte) []float64 {
+		if key, ones := string(bits), bytes.Count(bits, []byte{1}); seen[key] || ones < least || ones > most {
 			t.Errorf("%v is a repeat or out of bounds", bits)
 		} else {
 			seen[key] = true
 		}
-		leading, end := slices.Index(append(slices.Clone(bits), false), false), size
-		for end > 0 && !bits[end-1] {
+		leading, end := slices.Index(append(slices.Clone(bits), 0), 0), size
+		for end > 0 && bits[end-1] == 0 {
 			end--
 		}
 		return []float64{float64(size - leading), float64(end)}

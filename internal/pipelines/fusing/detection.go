@@ -111,12 +111,8 @@ func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detec
 	if err != nil {
 		return nil, d, err
 	}
-	scores, err := detector.Score(ctx, scenarioNamed(dataset, t.Scenario))
-	if err != nil {
-		return nil, d, err
-	}
 	d.Settings = detector.Fuse
-	d.store(evaluate.Scored{Scenario: t.Scenario, Scores: scores})
+	d.store(evaluate.Scored{Scenario: t.Scenario, Scores: halt.Must(detector.Score(ctx, scenarioNamed(dataset, t.Scenario)))})
 	found := d.detected().record(ctx)
 	result := detectResult{Incidents: len(found.Incidents), Windows: found.Counts.Windows()}
 	for _, incident := range found.Incidents {

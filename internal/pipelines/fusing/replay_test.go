@@ -238,7 +238,9 @@ func TestUnreadableScoresAreAnErrorOfEveryReport(t *testing.T) {
 	detector := filepath.Join(t.TempDir(), "detector.json")
 	check(t, os.WriteFile(detector, file, 0o600))
 	for kind, setting := range map[*experiment.Kind]experiment.Setting{
-		Evaluation: {Name: "trees", Texts: []string{"2"}}, Paper: {Name: "generations", Texts: []string{"1"}}, Detection: {Name: "detector", Texts: []string{detector}},
+		Evaluation: {Name: "trees", Texts: []string{"2"}},
+		Paper:      {Name: "generations", Texts: []string{"1"}},
+		Detection:  {Name: "detector", Texts: []string{detector}},
 	} {
 		spec, err := kind.New([]experiment.Setting{setting, {Name: "dataset", Texts: []string{path}}})
 		check(t, err)

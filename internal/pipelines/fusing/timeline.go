@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"time"
@@ -70,20 +71,16 @@ func (r replay) sections(ctx context.Context, o outline, query url.Values, capti
 	}, t.explain(picker)}
 }
 
-func (t timeline) span(w fusion.Window) report.Point {
-	end := w.Start.Add(t.settings.Window)
-	return report.Point{X: tabular.Number(w.Start.UnixMilli()), End: tabular.Number(end.UnixMilli()), Pick: w.Start.Format(time.RFC3339Nano)}
+// step returns a point that spans a window at a score, which may be NaN for none.
+func (t timeline) step(w fusion.Window, score float64) report.Point {
+	start, end := tabular.Number(w.Start.UnixMilli()), tabular.Number(w.Start.Add(t.settings.Window).UnixMilli())
+	return report.Point{X: start, End: end, Y: tabular.Number(score), Pick: w.Start.Format(time.RFC3339Nano)}
 }
 
 // steps draws the fused score.
 func (t timeline) steps(name string, colour report.Colour) report.Series {
-	series := report.Series{Name: name, Mark: report.Steps, Colour: colour}
-	for _, w := range t.windows {
-		point := t.span(w)
-		point.Y = tabular.Number(w.Score)
-		series.Points = append(series.Points, point)
-	}
-	return series
+	points := mapped(t.windows, func(w fusion.Window) report.Point { return t.step(w, w.Score) })
+	return report.Series{Name: name, Mark: report.Steps, Colour: colour, Points: points}
 }
 
 // frame returns a chart that shows the true attacks alone.
@@ -105,7 +102,8 @@ func (t timeline) frame(title, y string) report.Chart {
 	}
 	if !t.explained.Start.IsZero() {
 		chart.Picks = windowKey
-		chart.Series = append(chart.Series, report.Series{Name: "Explained", Mark: report.Spans, Colour: 5, Points: []report.Point{t.span(t.explained)}})
+		explained := []report.Point{t.step(t.explained, math.NaN())}
+		chart.Series = append(chart.Series, report.Series{Name: "Explained", Mark: report.Spans, Colour: 5, Points: explained})
 	}
 	return chart
 }
@@ -139,9 +137,7 @@ func (t timeline) sources() report.Chart {
 	points := map[string][]report.Point{}
 	for _, w := range t.windows {
 		for _, source := range w.Sources {
-			point := t.span(w)
-			point.Y = tabular.Number(source.Score)
-			points[source.Name] = append(points[source.Name], point)
+			points[source.Name] = append(points[source.Name], t.step(w, source.Score))
 		}
 	}
 	chart := t.frame("Each source's mean score", "P(attack)")
@@ -155,7 +151,7 @@ func (t timeline) sources() report.Chart {
 		distrusted := report.Series{Name: name + " distrusted", Mark: report.Spans, Colour: report.Colour(i)}
 		for _, w := range t.windows {
 			if slices.Contains(w.Distrusted, name) {
-				point := t.span(w)
+				point := t.step(w, math.NaN())
 				point.Low, point.High = tabular.Number(top+lane/3), tabular.Number(top+lane)
 				distrusted.Points = append(distrusted.Points, point)
 			}

@@ -26,9 +26,12 @@ var Training = experiment.Define(experiment.Definition[trainSpec, trainTrial, tr
 	Defaults: func() trainSpec {
 		return trainSpec{spec: defaultSpec(), Configuration: 1, OperatingPoint: defaultSpec().Threshold}
 	},
-	Choices: evaluationChoices, Plan: planTraining, Run: runTraining, Report: reportTraining,
+	Choices: evaluationChoices, Plan: planTraining, Run: runTraining,
+	Report: func(trainView) (report.Page, error) { return report.Page{Answer: "The detector is trained."}, nil },
 	Design: experiment.Design{Headline: "bytes", Data: []string{"dataset"}, Fixed: []string{"dataset"}},
 })
+
+type trainView = experiment.View[trainSpec, trainTrial, trainResult, experiment.Bytes]
 
 type trainSpec struct {
 	spec
@@ -109,8 +112,4 @@ func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTr
 	var file bytes.Buffer
 	err = json.NewEncoder(&file).Encode(detector)
 	return []trainResult{{file.Len(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes()))}}, file.Bytes(), err
-}
-
-func reportTraining(experiment.View[trainSpec, trainTrial, trainResult, experiment.Bytes]) (report.Page, error) {
-	return report.Page{Answer: "The detector is trained."}, nil
 }

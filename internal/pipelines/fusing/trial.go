@@ -85,20 +85,15 @@ func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) evaluate.Setti
 }
 
 func (s spec) fuseSettings(of deciding) fusion.Settings {
-	settings := fusion.DefaultSettings()
-	settings.Rule, settings.Criterion, settings.Window = of.Rule, of.Criterion, time.Duration(of.Window*float64(time.Second)+0.5)
-	settings.Masses, settings.Epsilon, settings.Threshold = s.Masses, s.Epsilon, s.Threshold
-	settings.MaxConflict, settings.MaxIgnorance = s.MaxConflict, s.MaxIgnorance
-	settings.Trusted = locationsOf(of.Trusted)
-	return settings
+	return fusion.Settings{
+		Rule: of.Rule, Criterion: of.Criterion, Window: time.Duration(of.Window*float64(time.Second) + 0.5), Trusted: locationsOf(of.Trusted),
+		Masses: s.Masses, Epsilon: s.Epsilon, Threshold: s.Threshold, MaxConflict: s.MaxConflict, MaxIgnorance: s.MaxIgnorance,
+	}
 }
 
 func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, d detail, err error) {
 	defer halt.Catch(&err)
-	dataset, err := s.dataset(ctx, env)
-	if err != nil {
-		return nil, d, err
-	}
+	dataset := halt.Must(s.dataset(ctx, env))
 	scoring := s.scoreSettings(dataset, t.scoring)
 	scoring.OnGeneration = func(selection evaluate.Selection) {
 		experiment.Preview(env, detail{Scored: evaluate.Scored{Scenario: t.Scenario, Selection: &selection}})

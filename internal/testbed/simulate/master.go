@@ -151,8 +151,7 @@ func response(request traffic.Message, points []traffic.Point) traffic.Message {
 }
 
 // objectBytes approximates the encoded size of points.
-func objectBytes(points []traffic.Point) uint32 {
-	var size uint32
+func objectBytes(points []traffic.Point) (size uint32) {
 	for _, point := range points {
 		switch point.Kind {
 		case traffic.BinaryInput:

@@ -27,8 +27,7 @@ func (r *recording) around(median, spread float64) float64 {
 }
 
 // arrivals returns the times of a Poisson process over the recording.
-func (r *recording) arrivals(meanGap float64) []float64 {
-	var times []float64
+func (r *recording) arrivals(meanGap float64) (times []float64) {
 	for t := meanGap * r.random.ExpFloat64(); t < r.duration; t += meanGap * r.random.ExpFloat64() {
 		times = append(times, t)
 	}
@@ -36,8 +35,7 @@ func (r *recording) arrivals(meanGap float64) []float64 {
 }
 
 // episodes returns spells of about the given length, about meanGap apart.
-func (r *recording) episodes(meanGap, length float64) spells {
-	var all spells
+func (r *recording) episodes(meanGap, length float64) (all spells) {
 	for t := meanGap * r.random.Float64(); t < r.duration; t += meanGap * r.uniform(0.3, 1.7) {
 		end := min(t+length*r.uniform(0.5, 1.5), r.duration)
 		all = append(all, spell{t, end})
