@@ -58,13 +58,9 @@ func Ask(ctx context.Context, name string, network *infer.Network, question Ques
 
 // observe replaces the evidence, unless it gives an error.
 func (a *answer) observe(ctx context.Context, texts []string) error {
-	var evidence []infer.Evidence
-	for _, text := range texts {
-		parsed, err := ParseEvidence(a.model, []string{text})
-		if err != nil {
-			return err
-		}
-		evidence = append(evidence, parsed...)
+	evidence, err := ParseEvidence(a.model, texts)
+	if err != nil {
+		return err
 	}
 	posterior, err := a.network.Posteriors(ctx, evidence)
 	if err == nil {
@@ -223,19 +219,14 @@ func ShowPaths(model *bayes.Model, paths []risk.Path, picture *report.Graph) tab
 	}
 	var lines []line
 	seen, lit := map[int]bool{}, map[bayes.Edge]bool{}
+	name := func(node int) string { return model.Nodes[node].Name }
 	for _, path := range paths {
-		names := make([]string, len(path.Nodes))
-		for i, node := range path.Nodes {
-			if names[i] = model.Nodes[node].Name; i > 0 && !seen[path.Asset] {
-				lit[bayes.Edge{From: path.Nodes[i-1], To: node}] = true
-			}
+		for i := 1; i < len(path.Nodes) && !seen[path.Asset]; i++ {
+			lit[bayes.Edge{From: path.Nodes[i-1], To: path.Nodes[i]}] = true
 		}
 		seen[path.Asset] = true
-		var needs []string
-		for _, node := range path.Needs {
-			needs = append(needs, model.Nodes[node].Name)
-		}
-		lines = append(lines, line{model.Nodes[path.Asset].Name, strings.Join(names, " → "), strings.Join(needs, ", "), path.Probability})
+		steps, needs := report.Map(path.Nodes, name), report.Map(path.Needs, name)
+		lines = append(lines, line{name(path.Asset), strings.Join(steps, " → "), strings.Join(needs, ", "), path.Probability})
 	}
 	for i, edge := range picture.Edges {
 		picture.Edges[i].Lit = lit[bayes.Edge{From: edge.From, To: edge.To}]
@@ -260,16 +251,12 @@ func (a answer) advise(ctx context.Context) (section report.Section, plan string
 		Cost    float64 `json:"cost" label:"Cost"`
 		Chosen  bool    `json:"in_best_set" label:"In the best set"`
 	}
-	var lines []line
-	for _, e := range ranking.Effects {
-		lines = append(lines, line{string(e.Kind), e.Name, e.Removed, e.Removed / ranking.Baseline, e.Cost, slices.Contains(best.Actions, e.Action)})
-	}
-	var steps []string
-	for _, action := range best.Actions {
-		steps = append(steps, fmt.Sprint(action.Kind, " ", action.Name))
-	}
+	lines := report.Map(ranking.Effects, func(e risk.Effect) line {
+		return line{string(e.Kind), e.Name, e.Removed, e.Removed / ranking.Baseline, e.Cost, slices.Contains(best.Actions, e.Action)}
+	})
 	plan = fmt.Sprintf("Within a budget of %v, no action lowers the risk.", a.Budget)
-	if steps != nil {
+	if len(best.Actions) > 0 {
+		steps := report.Map(best.Actions, func(action risk.Action) string { return fmt.Sprint(action.Kind, " ", action.Name) })
 		share := report.Percent(best.Removed / (best.Removed + best.Remaining))
 		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk.", a.Budget, strings.Join(steps, ", "), share)
 	}

@@ -1,6 +1,7 @@
 package calculator
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -10,6 +11,7 @@ import (
 
 	"credence/internal/belief"
 	"credence/internal/refusal"
+	"credence/internal/tabular"
 )
 
 // The limits of an input.
@@ -35,17 +37,12 @@ var (
 // frame is the hypotheses' names, in the order of their bits.
 type frame []string
 
-type source struct {
-	name string
-	mass belief.Mass // after discounting
-}
-
-func parse(in Input) (frame, []source, error) {
+func parse(in Input) (frame, []column, error) {
 	f, err := parseFrame(in.Hypotheses)
 	if err != nil {
 		return nil, nil, refusal.Field(HypothesesKey, "%w", err)
 	}
-	var sources []source
+	var sources []column
 	var problems []error
 	for i, line := range strings.Split(in.Sources, "\n") {
 		if len(split(line, ",;")) == 0 {
@@ -59,9 +56,8 @@ func parse(in Input) (frame, []source, error) {
 		if err != nil {
 			problems = append(problems, refusal.Field(SourcesKey, "Line %d: %w", i+1, err))
 		}
-		if s.name == "" {
-			s.name = fmt.Sprintf("Source %d", len(sources)+1)
-		}
+		number := len(sources) + 1
+		s.Column = tabular.Column{Name: fmt.Sprint("source_", number), Label: cmp.Or(s.Label, fmt.Sprint("Source ", number)), Chance: true}
 		sources = append(sources, s)
 	}
 	if len(sources) == 0 {
@@ -108,11 +104,12 @@ func (f frame) index(name string) int {
 
 func (f frame) whole() belief.Set { return 1<<len(f) - 1 }
 
-func (f frame) parseSource(line string) (s source, err error) {
+// parseSource returns a line's mass function, after discounting, under its name if it has one.
+func (f frame) parseSource(line string) (s column, err error) {
 	line = bracedSet.ReplaceAllStringFunc(line, strings.NewReplacer(",", "|", ";", "|").Replace)
 	entries := split(decimalComma.ReplaceAllString(line, "$1.$2"), ",;")
 	if name, rest, found := strings.Cut(entries[0], ":"); found && f.namesSource(name, rest) {
-		s.name, entries[0] = strings.TrimSpace(name), strings.TrimSpace(rest)
+		s.Label, entries[0] = strings.TrimSpace(name), strings.TrimSpace(rest)
 	}
 	var focals []belief.Focal
 	var discounts []float64

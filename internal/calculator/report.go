@@ -33,20 +33,16 @@ type outcome struct {
 // Report combines the input's sources by every rule. An input that cannot be
 // read gives a refusal.
 func Report(in Input) (report.Page, error) {
-	f, sources, err := parse(in)
+	f, given, err := parse(in)
 	if err != nil {
 		return report.Page{}, err
 	}
-	var masses []belief.Mass
-	var given, fused []column
-	for i, s := range sources {
-		masses = append(masses, s.mass)
-		given = append(given, column{tabular.Column{Name: fmt.Sprintf("source_%d", i+1), Label: s.name, Chance: true}, s.mass})
-	}
+	masses := report.Map(given, func(c column) belief.Mass { return c.mass })
 	conflict, err := belief.Conflict(masses...)
 	if err != nil {
 		return report.Page{}, err
 	}
+	var fused []column
 	var outcomes []outcome
 	for _, rule := range belief.Rules() {
 		mass, err := rule.Combine(masses...)
@@ -128,10 +124,7 @@ func (f frame) decide(rule belief.Rule, mass belief.Mass) outcome {
 func summarise(outcomes []outcome) (answer string, support []string) {
 	var tallies []string
 	for _, group := range report.GroupBy(outcomes, func(o outcome) string { return o.Decision }) {
-		var rules []string
-		for _, o := range group.Items {
-			rules = append(rules, o.Rule)
-		}
+		rules := report.Map(group.Items, func(o outcome) string { return o.Rule })
 		heading := "No result"
 		if group.Key != "" {
 			heading = "For " + group.Key

@@ -13,6 +13,7 @@ import (
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
 	"credence/internal/refusal"
+	"credence/internal/report"
 )
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
@@ -48,10 +49,7 @@ func Parse(r io.Reader) (experiment.Spec, error) {
 			return kind.New(slices.Delete(settings, at, at+1))
 		}
 	}
-	names := make([]string, len(Kinds))
-	for i, kind := range Kinds {
-		names[i] = kind.Name
-	}
+	names := report.Map(Kinds, func(kind *experiment.Kind) string { return kind.Name })
 	return nil, refusal.Field("kind", "must be one of %s", strings.Join(names, ", "))
 }
 

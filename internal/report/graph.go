@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -131,7 +132,7 @@ func (g Graph) DOT() string {
 	fmt.Fprintf(&out, "digraph {\ngraph [bgcolor=transparent fontname=Helvetica fontsize=11 rankdir=LR nodesep=0.22 ranksep=0.42 label=%s];\n", quote(g.Caption))
 	out.WriteString("node [fontname=Helvetica fontsize=11 style=filled height=0.32 width=0.5 margin=\"0.07,0.03\"];\n")
 	out.WriteString("edge [fontname=Helvetica fontsize=9 arrowsize=0.7];\n")
-	var clusters []string
+	clusters := map[string][]int{}
 	for i, node := range g.Nodes {
 		lines := node.Lines()
 		if node.Reading != "" {
@@ -143,24 +144,18 @@ func (g Graph) DOT() string {
 			out.WriteString(" peripheries=2")
 		}
 		if g.SameSizes {
-			longest := 0
-			for _, line := range lines {
-				longest = max(longest, utf8.RuneCountInString(line))
-			}
+			longest := slices.Max(Map(lines, utf8.RuneCountInString))
 			fmt.Fprintf(&out, " fixedsize=true width=%.2f height=%.2f", 0.3+0.105*float64(longest), 0.1+0.22*float64(len(lines)))
 		}
 		out.WriteString("];\n")
-		if node.Cluster != "" && !slices.Contains(clusters, node.Cluster) {
-			clusters = append(clusters, node.Cluster)
+		if node.Cluster != "" {
+			clusters[node.Cluster] = append(clusters[node.Cluster], i)
 		}
 	}
-	slices.Sort(clusters)
-	for c, cluster := range clusters {
+	for c, cluster := range slices.Sorted(maps.Keys(clusters)) {
 		fmt.Fprintf(&out, "subgraph cluster_%d { label=%s; tooltip=%[2]s; labeljust=l; style=rounded; color=\"#8891a4\";", c, quote(cluster))
-		for i, node := range g.Nodes {
-			if node.Cluster == cluster {
-				fmt.Fprintf(&out, " n%d;", i)
-			}
+		for _, node := range clusters[cluster] {
+			fmt.Fprintf(&out, " n%d;", node)
 		}
 		out.WriteString(" }\n")
 	}

@@ -9,8 +9,6 @@ import (
 	"strconv"
 
 	"credence/internal/menu"
-	"credence/internal/refusal"
-	"credence/internal/tabular"
 )
 
 // Page is the report of one run.
@@ -80,28 +78,6 @@ type Keepsake struct {
 	Caveats []string
 }
 
-// Table is a titled table. Its ID is unique on the page, and names its
-// downloads and its sort order in URLs.
-type Table struct {
-	ID, Title string
-	tabular.Table
-	Labels ValueLabels
-	// Pick, if set, says what a click on a row selects.
-	Pick func(row []tabular.Cell) Pick
-}
-
-// Table returns the table with the ID.
-func (p Page) Table(id string) (Table, error) {
-	for _, section := range p.Sections {
-		for _, table := range section.Tables {
-			if table.ID == id {
-				return table, nil
-			}
-		}
-	}
-	return Table{}, refusal.ErrNotFound
-}
-
 // Control is a selection that lives in the URL's query, under Key.
 type Control struct {
 	Key, Label, Value string
@@ -112,18 +88,6 @@ type Control struct {
 
 // MaxOptions bounds the options of a control, and the points of a curve.
 const MaxOptions = 200
-
-// Spaced returns at most so many of the items, evenly spaced from the first to the last.
-func Spaced[T any](items []T, most int) []T {
-	if len(items) <= most {
-		return items
-	}
-	kept := make([]T, most)
-	for i := range kept {
-		kept[i] = items[i*(len(items)-1)/(most-1)]
-	}
-	return kept
-}
 
 // SpacedNote ends a note on curves along so many values, if some are not drawn.
 func SpacedNote(values int) string {
@@ -157,10 +121,7 @@ func Slide(query url.Values, key, label string, fallback float64) (float64, Cont
 // Choose returns the item that the query selects under key, and its control.
 // Without a valid selection it is the one at position fallback.
 func Choose[T any](query url.Values, key, label string, items []T, fallback int, describe func(T) menu.Option) (T, Control) {
-	control := Control{Key: key, Label: label}
-	for _, item := range items {
-		control.Options = append(control.Options, describe(item))
-	}
+	control := Control{Key: key, Label: label, Options: Map(items, describe)}
 	chosen := slices.IndexFunc(control.Options, func(o menu.Option) bool { return query.Has(key) && o.Value == query.Get(key) })
 	if chosen < 0 {
 		chosen = fallback
@@ -216,10 +177,7 @@ func Navigate[T any](query url.Values, items []T, number func(T) int, facets []F
 			}
 		}
 	}
-	for f := range controls {
-		controls[f] = controls[f].shortened()
-	}
-	return current, Varying(controls...)
+	return current, Varying(Map(controls, Control.shortened)...)
 }
 
 // Varying returns the controls that offer a choice.

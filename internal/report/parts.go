@@ -133,12 +133,7 @@ func (f flow) stack(width int) []int {
 		rows[node] = row
 		filled[row]++
 	}
-	rowsOf := func(nodes []int) (of []int) {
-		for _, node := range nodes {
-			of = append(of, rows[node])
-		}
-		return of
-	}
+	rowsOf := func(nodes []int) []int { return Map(nodes, func(node int) int { return rows[node] }) }
 	isSource := func(node int) bool { return len(f.parents[node]) == 0 && len(f.children[node]) > 0 }
 	for _, node := range f.order {
 		if !isSource(node) {

@@ -24,12 +24,7 @@ type Estimate struct {
 // Mean returns the mean of the values that are not NaN, with Student's
 // interval.
 func Mean(values []float64) Estimate {
-	kept := make([]float64, 0, len(values))
-	for _, value := range values {
-		if !math.IsNaN(value) {
-			kept = append(kept, value)
-		}
-	}
+	kept := slices.DeleteFunc(slices.Clone(values), math.IsNaN)
 	mean, deviation := stat.MeanStdDev(kept, nil)
 	margin := math.NaN()
 	if n := len(kept); n > 1 {
@@ -72,6 +67,14 @@ func (e Estimate) String() string {
 	return Round(e.Value) + " (95% interval " + e.Range() + ")"
 }
 
+// Range reads as "0.80 to 1.60", or is empty without an interval.
+func (e Estimate) Range() string {
+	if math.IsNaN(e.Low) {
+		return ""
+	}
+	return Round(e.Low) + " to " + Round(e.High)
+}
+
 // Round returns a number for a sentence.
 func Round(x float64) string {
 	if cell := tabular.Number(x); !cell.IsEmpty() {
@@ -80,36 +83,8 @@ func Round(x float64) string {
 	return "undefined"
 }
 
-// Group is the items that share a key.
-type Group[K comparable, T any] struct {
-	Key   K
-	Items []T
-}
-
-// GroupBy groups items by key, in the order in which keys first appear.
-func GroupBy[K comparable, T any](items []T, key func(T) K) []Group[K, T] {
-	var groups []Group[K, T]
-	positions := map[K]int{}
-	for _, item := range items {
-		k := key(item)
-		at, seen := positions[k]
-		if !seen {
-			at, positions[k] = len(groups), len(groups)
-			groups = append(groups, Group[K, T]{Key: k})
-		}
-		groups[at].Items = append(groups[at].Items, item)
-	}
-	return groups
-}
-
 // MeanOf returns the Mean of a measure of the items.
-func MeanOf[T any](items []T, measure func(T) float64) Estimate {
-	values := make([]float64, len(items))
-	for i, item := range items {
-		values[i] = measure(item)
-	}
-	return Mean(values)
-}
+func MeanOf[T any](items []T, measure func(T) float64) Estimate { return Mean(Map(items, measure)) }
 
 // ByUnit returns a measure's mean within each unit, such as a graph or a
 // scenario. Items of one unit are not independent, so intervals are over units.
@@ -212,22 +187,4 @@ func Bootstrap[T any](items []T, statistic func([]T) float64) Estimate {
 		estimate.Low, estimate.High = stat.Quantile(0.025, stat.Empirical, values, nil), stat.Quantile(0.975, stat.Empirical, values, nil)
 	}
 	return estimate
-}
-
-// Range reads as "0.80 to 1.60", or is empty without an interval.
-func (e Estimate) Range() string {
-	if math.IsNaN(e.Low) {
-		return ""
-	}
-	return Round(e.Low) + " to " + Round(e.High)
-}
-
-// Where returns the items that pass a test.
-func Where[S ~[]T, T any](items S, keep func(T) bool) (kept S) {
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
 }
