@@ -2,8 +2,6 @@ package report
 
 import (
 	"fmt"
-
-	"credence/internal/tabular"
 )
 
 // Finding is what a run says of a claim.
@@ -58,9 +56,4 @@ func Tally(verdicts []Verdict) string {
 		verb = "holds"
 	}
 	return fmt.Sprintf("%d of %s %s (%d failed, %d unclear)", counts[Holds], Count(len(verdicts), "claim"), verb, counts[Fails], counts[Unclear])
-}
-
-// VerdictTable returns the verdicts as a table.
-func VerdictTable(id, title string, verdicts []Verdict) Table {
-	return Table{ID: id, Title: title, Table: tabular.Of(verdicts)}
 }

@@ -25,17 +25,25 @@ func readModel(ctx context.Context, env experiment.Env, field string, input expe
 	})
 }
 
-// locate finds an edge's ends among some nodes.
-func locate(file string, edge samplefile.NamedEdge, find func(string) (int, bool)) (bayes.Edge, error) {
-	from, hasFrom := find(edge.From)
-	to, hasTo := find(edge.To)
-	switch {
-	case !hasFrom:
-		return bayes.Edge{}, unknownNode(file, edge.Line, edge.From)
-	case !hasTo:
-		return bayes.Edge{}, unknownNode(file, edge.Line, edge.To)
+// readEdges reads a graph file's edges among some nodes, by what it claims of them.
+func readEdges(ctx context.Context, name string, file io.Reader, nodes []string) (map[samplefile.EdgeKind][]bayes.Edge, error) {
+	named, err := netfile.ReadStructure(ctx, netfile.File{Name: name, Content: file})
+	if err != nil {
+		return nil, err
 	}
-	return bayes.Edge{From: from, To: to}, nil
+	find, edges := samplefile.NodeFinder(nodes), map[samplefile.EdgeKind][]bayes.Edge{}
+	for _, edge := range named {
+		from, hasFrom := find(edge.From)
+		to, hasTo := find(edge.To)
+		switch {
+		case !hasFrom:
+			return nil, unknownNode(name, edge.Line, edge.From)
+		case !hasTo:
+			return nil, unknownNode(name, edge.Line, edge.To)
+		}
+		edges[edge.Kind] = append(edges[edge.Kind], bayes.Edge{From: from, To: to})
+	}
+	return edges, nil
 }
 
 // partsOf numbers the nodes' substations, or is nil if there is only one. Nodes

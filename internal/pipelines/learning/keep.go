@@ -59,40 +59,25 @@ func (s samplesSpec) dataName() string {
 	if s.Simulated {
 		return "a simulated log"
 	}
-	var names []string
-	for _, input := range append(slices.Clone(s.Logs), s.Samples) {
-		if input.Given() {
-			names = append(names, input.Name)
-		}
-	}
-	return words.ListSome(names, 3)
+	given := report.Where(append(slices.Clone(s.Logs), s.Samples), experiment.Input.Given)
+	return words.ListSome(report.Map(given, func(in experiment.Input) string { return in.Name }), 3)
 }
 
 // keptGraph returns the shown edges as an acyclic graph. Its notes name the
 // directions that had to be guessed, and the edges that had to go.
 func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
-	graph = bayes.NewGraph(f.Names)
+	graph = bayes.NewGraph(f.Names, report.Map(report.Where(f.listed(), learnedEdge.isChosen), learnedEdge.ends)...)
 	name := func(e bayes.Edge) string { return f.Names[e.From] + " → " + f.Names[e.To] }
-	var possible []learnedEdge
-	for _, edge := range f.Edges {
-		if f.shows(edge.ends()) && edge.Chosen {
-			graph.AddEdge(edge.From, edge.To)
-		} else if f.shows(edge.ends()) {
-			possible = append(possible, edge)
-		}
-	}
 	open := report.Where(graph.Edges(), func(e bayes.Edge) bool { return graph.Undirected(e.From, e.To) })
 	for _, e := range open {
 		if graph.Orient(e.From, e.To) || graph.Orient(e.To, e.From) {
 			graph.ApplyMeekRules()
 		}
 	}
-	var guessed, cyclic []string
-	for _, e := range report.Where(open, func(e bayes.Edge) bool { return graph.HasEdge(e.From, e.To) }) {
-		guessed = append(guessed, name(e))
-	}
-	// They come likeliest first.
-	for _, e := range possible {
+	guessed := report.Map(report.Where(open, func(e bayes.Edge) bool { return graph.HasEdge(e.From, e.To) }), name)
+	var cyclic []string
+	// The possible edges come likeliest first.
+	for _, e := range slices.DeleteFunc(f.listed(), learnedEdge.isChosen) {
 		if !graph.Reaches(e.To, e.From) {
 			graph.AddEdge(e.From, e.To)
 		} else {
@@ -100,7 +85,7 @@ func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
 		}
 	}
 	const named = 20
-	if guessed != nil {
+	if len(guessed) > 0 {
 		notes = append(notes, "The data does not tell these edges' directions, so a kept graph guesses them: "+words.ListSome(guessed, named)+".")
 	}
 	if cyclic != nil {
@@ -113,7 +98,7 @@ func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
 // changed is left to be fitted again, unless the logs' evidence can mend it.
 func (f finding) keptGates(graph *bayes.Graph) (gates []learn.NodeGate) {
 	learned := make([]int, len(f.Names))
-	for _, edge := range report.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen }) {
+	for _, edge := range report.Where(f.Edges, learnedEdge.isChosen) {
 		learned[edge.To]++
 	}
 	for node, known := range f.Gates {

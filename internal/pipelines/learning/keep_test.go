@@ -109,8 +109,8 @@ func TestEachChoiceOfNodeIsLearnedKeptAndReplayed(t *testing.T) {
 }
 
 func TestEveryLearnersGraphIsKeptAtAnyThreshold(t *testing.T) {
-	run := runLearn(t, fields{"simulated": {"true"}, "learners": learnerNames()})
-	for _, learner := range learnerNames() {
+	run := runLearn(t, fields{"simulated": {"true"}, "learners": learnerChoices.Values()})
+	for _, learner := range learnerChoices.Values() {
 		for _, threshold := range []float64{0, 0.5, 0.9, 0.999, 1} {
 			query := fmt.Sprint("learner=", learner, "&confidence=", threshold)
 			page := run.page(query)

@@ -41,7 +41,7 @@ func (f finding) backbone(edges []learnedEdge, selected learnedEdge) map[bayes.E
 // drawLogs draws the nodes that have an edge. Of a large graph it draws the
 // backbone, and adds to the section a control for the rest.
 func (f finding) drawLogs(view samplesView, section *report.Section, selected learnedEdge) report.Graph {
-	edges := report.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
+	edges := f.listed()
 	slices.SortStableFunc(edges, func(a, b learnedEdge) int { return b.support() - a.support() })
 	if len(edges) > maxDrawn {
 		options := menu.Options{{Value: "main", Label: "The main ones"}, {Value: "all", Label: "All " + report.Thousands(len(edges))}}

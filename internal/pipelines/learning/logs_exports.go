@@ -26,10 +26,7 @@ func episodeExports(view samplesView, names []string) []report.Export {
 			}
 		}}
 	}
-	nodes := make([]tabular.Column, len(names))
-	for i, name := range names {
-		nodes[i] = tabular.Column{Name: name, Label: name}
-	}
+	nodes := report.Map(names, func(name string) tabular.Column { return tabular.Column{Name: name, Label: name} })
 	return []report.Export{
 		{ID: "episodes", Title: "The episodes, as samples", Stream: reading(nodes, givens.sampleRows)},
 		{ID: "steps", Title: "Every episode's steps", Stream: reading(stepLayout.Columns, givens.stepRows)},

@@ -10,6 +10,7 @@ import (
 	"credence/internal/menu"
 	"credence/internal/omission"
 	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/words"
 )
 
@@ -22,21 +23,15 @@ var networkChoices = menu.Options{
 	{Value: oneEach, Label: "One network each"},
 }
 
-// network lists some logs by their numbers.
-type network []int
+// network is the logs whose alerts may be linked.
+type network []logFile
 
-func (n network) name(files []logFile) string {
-	var names []string
-	for _, log := range n {
-		names = append(names, files[log].name)
-	}
-	return words.ListSome(names, 3)
+func (n network) name() string {
+	return words.ListSome(report.Map(n, func(log logFile) string { return log.name }), 3)
 }
 
-func (n network) clashes(other network, files []logFile) bool {
-	return slices.ContainsFunc(n, func(a int) bool {
-		return slices.ContainsFunc(other, func(b int) bool { return files[a].clashes(files[b]) })
-	})
+func (n network) clashes(other network) bool {
+	return slices.ContainsFunc(n, func(log logFile) bool { return slices.ContainsFunc(other, log.clashes) })
 }
 
 // clashes reports whether two logs are of one format and time. Rotated logs may
@@ -50,22 +45,16 @@ func (l logFile) clashes(other logFile) bool {
 // distinctLogs returns each log as a network of its own, in an order that does not
 // depend on theirs. It leaves out the empty ones, and copies, which would double the evidence.
 func distinctLogs(files []logFile) (networks []network, notes []string) {
-	numbers := make([]int, len(files))
-	for number := range numbers {
-		numbers[number] = number
-	}
-	slices.SortFunc(numbers, func(i, j int) int {
-		a, b := files[i], files[j]
+	sorted := slices.SortedFunc(slices.Values(files), func(a, b logFile) int {
 		return cmp.Or(cmp.Compare(a.name, b.name), cmp.Compare(a.first, b.first), cmp.Compare(a.last, b.last), a.alerts-b.alerts)
 	})
-	for _, number := range numbers {
-		log := files[number]
-		if twin := slices.IndexFunc(networks, func(n network) bool { return files[n[0]].fingerprint == log.fingerprint }); log.alerts == 0 {
+	for _, log := range sorted {
+		if twin := slices.IndexFunc(networks, func(n network) bool { return n[0].fingerprint == log.fingerprint }); log.alerts == 0 {
 			notes = append(notes, log.name+" holds no alerts.")
 		} else if twin >= 0 {
-			notes = append(notes, omission.Of("log", log.name, "it holds the same alerts as "+networks[twin].name(files)).String())
+			notes = append(notes, omission.Of("log", log.name, "it holds the same alerts as "+networks[twin].name()).String())
 		} else {
-			networks = append(networks, network{number})
+			networks = append(networks, network{log})
 		}
 	}
 	return networks, notes
@@ -85,19 +74,19 @@ func merge(networks []network, fit func(a, b network) bool) (merged []network) {
 
 // groupLogs tells which logs are of one network. Those of one folder are joined first.
 func groupLogs(files []logFile, how string) (networks []network, notes []string, err error) {
-	fit := func(a, b network) bool { return how == oneNetwork || how == byOverlap && !a.clashes(b, files) }
-	folder := func(n network) string { return path.Dir(files[n[0]].name) }
+	fit := func(a, b network) bool { return how == oneNetwork || how == byOverlap && !a.clashes(b) }
+	folder := func(n network) string { return path.Dir(n[0].name) }
 	networks, notes = distinctLogs(files)
 	networks = merge(networks, func(a, b network) bool { return strings.EqualFold(folder(a), folder(b)) && fit(a, b) })
 	networks = merge(networks, fit)
 	var names []string
 	for _, n := range networks {
-		assumed := slices.IndexFunc(n, func(log int) bool { return files[log].assumed })
-		if stated := slices.IndexFunc(n, func(log int) bool { return !files[log].assumed }); assumed >= 0 && stated >= 0 {
+		assumed := slices.IndexFunc(n, func(log logFile) bool { return log.assumed })
+		if stated := slices.IndexFunc(n, func(log logFile) bool { return !log.assumed }); assumed >= 0 && stated >= 0 {
 			return nil, nil, refusal.Field("logs", "%s does not state its year or its time zone; give both, so that its alerts line up with those of %s",
-				files[n[assumed]].name, files[n[stated]].name)
+				n[assumed].name, n[stated].name)
 		}
-		names = append(names, "("+n.name(files)+")")
+		names = append(names, "("+n.name()+")")
 	}
 	switch {
 	case how != byOverlap || len(networks) == 0:

@@ -1,7 +1,6 @@
 package learning
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"hash/maphash"
@@ -71,6 +70,7 @@ const maxAlerts = 20_000_000
 
 // logFile is what is known of one log once it is read.
 type logFile struct {
+	number       int
 	name, format string
 	alerts       int
 	first, last  float64
@@ -148,7 +148,7 @@ func (r *logReader) simulate(seed uint64) {
 }
 
 func (r *logReader) begin(name, format string) *logFile {
-	r.files = append(r.files, logFile{name: name, format: format, first: math.Inf(1), last: math.Inf(-1)})
+	r.files = append(r.files, logFile{number: len(r.files), name: name, format: format, first: math.Inf(1), last: math.Inf(-1)})
 	return &r.files[len(r.files)-1]
 }
 
@@ -163,7 +163,7 @@ func (r *logReader) add(log *logFile, alert alertlog.Alert) {
 	log.alerts, log.first, log.last = log.alerts+1, min(log.first, at), max(log.last, at)
 	log.fingerprint += maphash.Comparable(fingerprintSeed, identity{at, alert.Name(), source, target})
 	for _, node := range r.namer.nodes(alert) {
-		r.log.Add(len(r.files)-1, at, node, source, target)
+		r.log.Add(log.number, at, node, source, target)
 	}
 }
 
@@ -188,13 +188,15 @@ func (r *logReader) finish(ctx context.Context) (*logs, []string, error) {
 	for number, network := range networks {
 		first, last := math.Inf(1), math.Inf(-1)
 		for _, log := range network {
-			settings.NetworkOf[log], found.alerts = number, found.alerts+r.files[log].alerts
-			first, last = min(first, r.files[log].first), max(last, r.files[log].last)
+			settings.NetworkOf[log.number], found.alerts = number, found.alerts+log.alerts
+			first, last = min(first, log.first), max(last, log.last)
 		}
-		found.networks, found.days = append(found.networks, network.name(r.files)), found.days+(last-first)/86400
+		found.networks, found.days = append(found.networks, network.name()), found.days+(last-first)/86400
 	}
-	if found.alerts == 0 {
-		return nil, nil, refusal.Field("logs", "%s holds no alerts", cmp.Or(onlyName(r.files), "each of the logs"))
+	if found.alerts == 0 && len(r.files) == 1 {
+		return nil, nil, refusal.Field("logs", "%s holds no alerts", r.files[0].name)
+	} else if found.alerts == 0 {
+		return nil, nil, refusal.Field("logs", "each of the logs holds no alerts")
 	}
 	set, err := r.log.Episodes(ctx, settings)
 	if err != nil {
@@ -202,13 +204,6 @@ func (r *logReader) finish(ctx context.Context) (*logs, []string, error) {
 	}
 	found.Index = set.Index()
 	return found, slices.Concat(notes, r.namer.notes(), r.linkNotes(set), r.notes), nil
-}
-
-func onlyName(files []logFile) string {
-	if len(files) == 1 {
-		return files[0].name
-	}
-	return ""
 }
 
 func (r *logReader) linkNotes(set *episode.Set) (notes []string) {

@@ -55,19 +55,14 @@ func nounOf(node string) string {
 	return "node"
 }
 
-// joined marks the nodes that have a shown edge.
-func (f finding) joined() (joined []bool, count int) {
-	joined = make([]bool, len(f.Names))
-	for edge := range f.shown {
-		joined[edge.From], joined[edge.To] = true, true
-	}
-	return joined, len(report.Where(joined, func(is bool) bool { return is }))
+// joined marks the nodes that the learner gave an edge.
+func (f finding) joined() []bool {
+	return bayes.NewGraph(f.Names, report.Map(f.unfiltered().listed(), learnedEdge.ends)...).Joined()
 }
 
 func (f finding) answerLogs(noun string) (page report.Page) {
-	log, learned := f.Log, findingOf(f.learner, f.learnedGraph, asLearned)
-	pairs := joinedPairs(learned)
-	_, joined := learned.joined()
+	log, pairs := f.Log, f.unfiltered().pairs()
+	joined := len(report.Where(f.joined(), func(is bool) bool { return is }))
 	learner, nodes := learnerTitle(f.learner), report.Count(len(f.Names), noun)
 	found := fmt.Sprintf("%s finds %s among %s of %s.%s", learner, report.Count(len(pairs), "edge"), report.Thousands(joined), nodes, f.sureSentence())
 	switch {
@@ -103,7 +98,7 @@ func (f finding) tell(nodes []int) string {
 }
 
 func (f finding) chains(selected learnedEdge) (chains []report.Chain) {
-	edges := findingOf(f.learner, f.learnedGraph, asLearned).shown
+	edges := f.unfiltered().shown
 	for _, found := range f.Log.Chains {
 		chain := report.Chain{Start: f.Names[found.Nodes[0]], Remark: "All of it, in this order, in " + report.Count(found.Episodes, "episode") + "."}
 		for i, to := range found.Nodes[1:] {
@@ -157,7 +152,7 @@ func (f finding) apart(noun string) []report.Section {
 		Daily    float64 `json:"episodes_a_day" label:"Episodes a day"`
 	}
 	var routine, rare []line
-	joined, _ := findingOf(f.learner, f.learnedGraph, asLearned).joined()
+	joined := f.joined()
 	for node, counted := range f.Log.Nodes {
 		switch l := (line{f.Names[node], counted.Alerts, counted.Episodes, float64(counted.Episodes) / f.Log.Days}); {
 		case joined[node]:
@@ -195,32 +190,18 @@ func sideBySide(findings []finding) report.Section {
 		Unseen   int     `json:"never_together" label:"Ends never seen together"`
 		Median   float64 `json:"median_support" label:"Median episodes in order"`
 	}
-	var lines []line
-	for _, f := range findings {
-		l := line{Learner: learnerTitle(f.learner), Median: math.NaN()}
-		var supports []int
-		for _, pair := range joinedPairs(f) {
-			edge, shown := f.shown[pair]
-			if !shown {
-				continue
-			}
-			why := edge.Why
-			l.Edges, supports = l.Edges+1, append(supports, edge.support())
-			if findings[0].joins(pair) {
-				l.Shared++
-			}
-			if why.EffectFirst > why.CauseFirst && !f.shows(reversed(pair)) {
-				l.Backward++
-			}
-			if why.EffectFirst+why.CauseFirst+why.Together == 0 {
-				l.Unseen++
-			}
-		}
-		if slices.Sort(supports); supports != nil {
+	lines := report.Map(findings, func(f finding) line {
+		edges := report.Map(report.Where(f.pairs(), f.shows), func(ends bayes.Edge) learnedEdge { return f.shown[ends] })
+		count := func(test func(learnedEdge) bool) int { return len(report.Where(edges, test)) }
+		l := line{Learner: learnerTitle(f.learner), Edges: len(edges), Median: math.NaN()}
+		l.Shared = count(func(e learnedEdge) bool { return findings[0].joins(e.ends()) })
+		l.Backward = count(func(e learnedEdge) bool { return e.Why.EffectFirst > e.Why.CauseFirst && !f.shows(reversed(e.ends())) })
+		l.Unseen = count(func(e learnedEdge) bool { return e.Why.EffectFirst+e.support() == 0 })
+		if supports := slices.Sorted(slices.Values(report.Map(edges, learnedEdge.support))); supports != nil {
 			l.Median = float64(supports[len(supports)/2])
 		}
-		lines = append(lines, l)
-	}
+		return l
+	})
 	return report.Section{
 		ID: "learners", Title: "The learners side by side", Tables: []report.Table{{ID: "learners", Title: "Edges against the episodes", Table: tabular.Of(lines)}},
 		Note: "All learned from the same episodes, but only Credence's own reads their times. Choose a learner above the graph to see its edges.",

@@ -120,28 +120,35 @@ func TestNetworksOfLogs(t *testing.T) {
 	for name, c := range map[string]struct {
 		how   string
 		files []logFile
-		want  []network
+		want  [][]int
 		said  string
 	}{
-		"one format and time": {byOverlap, []logFile{a, b}, []network{{0}, {1}}, "kept apart as 2 networks: (a), (b)"},
-		"two formats":         {byOverlap, []logFile{a, snort}, []network{{0, 1}}, "taken as one network"},
-		"rotated":             {byOverlap, []logFile{later, a}, []network{{1, 0}}, "taken as one network"},
-		"told one":            {oneNetwork, []logFile{a, b}, []network{{0, 1}}, ""},
-		"told each":           {oneEach, []logFile{a, snort}, []network{{0}, {1}}, ""},
-		"a copy":              {oneEach, []logFile{a, twin}, []network{{0}}, "Left out log twin: it holds the same alerts as a"},
-		"an empty log":        {byOverlap, []logFile{{name: "empty"}, a}, []network{{1}}, "empty holds no alerts"},
+		"one format and time": {byOverlap, []logFile{a, b}, [][]int{{0}, {1}}, "kept apart as 2 networks: (a), (b)"},
+		"two formats":         {byOverlap, []logFile{a, snort}, [][]int{{0, 1}}, "taken as one network"},
+		"rotated":             {byOverlap, []logFile{later, a}, [][]int{{1, 0}}, "taken as one network"},
+		"told one":            {oneNetwork, []logFile{a, b}, [][]int{{0, 1}}, ""},
+		"told each":           {oneEach, []logFile{a, snort}, [][]int{{0}, {1}}, ""},
+		"a copy":              {oneEach, []logFile{a, twin}, [][]int{{0}}, "Left out log twin: it holds the same alerts as a"},
+		"an empty log":        {byOverlap, []logFile{{name: "empty"}, a}, [][]int{{1}}, "empty holds no alerts"},
 		"mixed clocks":        {byOverlap, []logFile{a, clockless}, nil, "snort does not state its year"},
-		"mixed clocks, apart": {oneEach, []logFile{a, clockless}, []network{{0}, {1}}, ""},
+		"mixed clocks, apart": {oneEach, []logFile{a, clockless}, [][]int{{0}, {1}}, ""},
 		"folders": {
 			byOverlap, []logFile{log("n/eve", "eve", 0, 9), log("s/eve", "eve", 0, 9), log("s/fast", "fast", 0, 9), log("n/fast", "fast", 0, 9)},
-			[]network{{0, 3}, {1, 2}}, "2 networks",
+			[][]int{{0, 3}, {1, 2}}, "2 networks",
 		},
 		"a folder's first log fits another's": {
 			byOverlap, []logFile{log("n/eve", "eve", 0, 9), log("s/alert", "fast", 0, 9), log("s/eve", "eve", 0, 9)},
-			[]network{{0}, {1, 2}}, "2 networks",
+			[][]int{{0}, {1, 2}}, "2 networks",
 		},
 	} {
-		got, notes, err := groupLogs(c.files, c.how)
+		for number := range c.files {
+			c.files[number].number = number
+		}
+		networks, notes, err := groupLogs(c.files, c.how)
+		var got [][]int
+		for _, n := range networks {
+			got = append(got, report.Map(n, func(log logFile) int { return log.number }))
+		}
 		if said := fmt.Sprint(notes, err); !reflect.DeepEqual(got, c.want) || !strings.Contains(said, c.said) || c.said == "" && notes != nil {
 			t.Errorf("%s: got %v and %s, want %v and %q", name, got, said, c.want, c.said)
 		}
@@ -225,8 +232,8 @@ func TestDegenerateLogsGetAPage(t *testing.T) {
 		"one instant":   "time,signature\n" + strings.Repeat("5,a\n5,b\n5,c\n", 20),
 		"no link":       "time,signature,host\n1,a,h\n2,b,i\n3,c,j\n",
 	} {
-		run := runLearn(t, fields{"logs": {writeNamed(t, "log.csv", content)}, "learners": learnerNames()})
-		for _, learner := range learnerNames() {
+		run := runLearn(t, fields{"logs": {writeNamed(t, "log.csv", content)}, "learners": learnerChoices.Values()})
+		for _, learner := range learnerChoices.Values() {
 			page := run.page("confidence=0&learner=" + learner)
 			if text := fmt.Sprint(page); page.Answer == "" || strings.Contains(text, "NaN") || strings.Contains(text, "Inf") {
 				t.Errorf("%s, %s: %s", name, learner, text)

@@ -32,11 +32,8 @@ func typicalSeconds(rows []sweepRow) report.Estimate { return ratio(estimate(row
 // timeExponent returns the slope of log time against log size.
 func timeExponent(rows selection) report.Estimate {
 	return report.MeanOf(report.GroupBy(rows.samples(paperSamples).inFigures(), repeatOf), func(repeat report.Group[int, sweepRow]) float64 {
-		var sizes, times []float64
-		for _, row := range repeat.Items {
-			sizes, times = append(sizes, math.Log(float64(row.Trial.Nodes))), append(times, logSeconds(row))
-		}
-		_, slope := stat.LinearRegression(sizes, times, nil, false)
+		sizes := report.Map(repeat.Items, func(r sweepRow) float64 { return math.Log(float64(r.Trial.Nodes)) })
+		_, slope := stat.LinearRegression(sizes, report.Map(repeat.Items, logSeconds), nil, false)
 		return slope
 	})
 }

@@ -22,15 +22,14 @@ func (s selection) where(keep func(sweepTrial) bool) selection {
 func (s selection) learner(name string) selection {
 	return s.where(func(t sweepTrial) bool { return t.Learner == name })
 }
-func (s selection) nodes(n int) selection {
-	return s.where(func(t sweepTrial) bool { return t.Nodes == n })
+
+func (s selection) at(axis sweepAxis, value int) selection {
+	return report.Where(s, func(r sweepRow) bool { return axis.of(r) == float64(value) })
 }
-func (s selection) parents(u int) selection {
-	return s.where(func(t sweepTrial) bool { return t.MaxParents == u })
-}
-func (s selection) samples(n int) selection {
-	return s.where(func(t sweepTrial) bool { return t.Samples == n })
-}
+
+func (s selection) nodes(n int) selection   { return s.at(nodesAxis, n) }
+func (s selection) parents(u int) selection { return s.at(parentsAxis, u) }
+func (s selection) samples(n int) selection { return s.at(samplesAxis, n) }
 
 // inFigures keeps the sizes that the paper's figures span.
 func (s selection) inFigures() selection {
@@ -92,7 +91,7 @@ func reportPaper(view paperView) (report.Page, error) {
 	return report.Page{
 		Answer: fmt.Sprintf("%s, %s.", name, report.Tally(verdicts)), Support: []string{support},
 		Sections: []report.Section{
-			{ID: "claims", Title: "The claims", Tables: []report.Table{report.VerdictTable("claims", caption, verdicts)}},
+			{ID: "claims", Title: "The claims", Tables: []report.Table{{ID: "claims", Title: caption, Table: tabular.Of(verdicts)}}},
 			{ID: "figures", Title: "Figures 3 to 5", Thirds: true, Note: figuresNote, Charts: []report.Chart{
 				figure("3a", k2.samples(paperSamples), nodesAxis, timePlot), figure("3b", chain, samplesAxis, timePlot), figure("3c", tree, nodesAxis, timePlot),
 				figure("4a", k2, nodesAxis, accuracyPlot), figure("4b", chain, samplesAxis, accuracyPlot), figure("4c", tree, nodesAxis, accuracyPlot),
@@ -138,12 +137,7 @@ func tableOne(rows selection) tabular.Table {
 		})
 	}
 	for i := range lines {
-		lines[i].Rank = 1
-		for _, other := range lines {
-			if other.Accuracy > lines[i].Accuracy {
-				lines[i].Rank++
-			}
-		}
+		lines[i].Rank = 1 + len(report.Where(lines, func(other line) bool { return other.Accuracy > lines[i].Accuracy }))
 	}
 	return tabular.Of(lines)
 }

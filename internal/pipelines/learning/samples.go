@@ -1,6 +1,7 @@
 package learning
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"credence/internal/format/samplefile"
 	"credence/internal/halt"
 	"credence/internal/menu"
+	"credence/internal/report"
 	"credence/internal/seed"
 )
 
@@ -26,9 +28,13 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 		}
 	},
 	Choices: map[string]menu.Options{
-		"learners": learnerChoices(), "score": scoreChoices, "networks": networkChoices, "node": nodeChoices, "numbers": numberChoices,
+		"learners": learnerChoices, "score": scoreChoices, "networks": networkChoices, "node": nodeChoices, "numbers": numberChoices,
 	},
-	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Design: samplesDesign, Draw: drawLearned,
+	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Draw: drawLearned,
+	Design: experiment.Design{
+		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
+		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers"},
+	},
 	Keep: map[string]func(samplesView) (experiment.Keepsake, error){graphKeepsake: keepGraph},
 })
 
@@ -120,9 +126,7 @@ func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (pla
 	}
 	plan.Notes, plan.TrialBytes = given.notes, learningBytes(len(given.Samples.Names()), given.Samples.Rows())
 	plan.Simulated = spec.Simulated
-	for _, learner := range spec.Learners {
-		plan.Trials = append(plan.Trials, samplesTrial{learner})
-	}
+	plan.Trials = report.Map(spec.Learners, func(learner string) samplesTrial { return samplesTrial{learner} })
 	return plan, nil
 }
 
@@ -139,19 +143,11 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	if err != nil {
 		return nil, learnedGraph{}, err
 	}
-	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: math.NaN()}
-	if learned.RHat > 0 {
-		result.RHat = learned.RHat
-	}
+	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: cmp.Or(learned.RHat, math.NaN())}
 	result.FalseAlerts, result.Misses = noiseOf(learned)
-	for _, edge := range learned.Graph.Edges() {
-		if learned.Graph.Directed(edge.From, edge.To) {
-			result.Edges++
-		} else if edge.From < edge.To {
-			result.Edges++
-			result.Undirected++
-		}
-	}
+	edges := learned.Graph.Edges() // an undirected one comes in both directions
+	result.Undirected = len(report.Where(edges, func(e bayes.Edge) bool { return learned.Graph.Undirected(e.From, e.To) })) / 2
+	result.Edges = len(edges) - result.Undirected
 	detail := describe(learned)
 	if detail.Substations = given.substations; given.logs != nil {
 		given.logs.explain(halt.On(ctx), &detail, learned.Graph)
@@ -171,10 +167,7 @@ func gateOf(gate learn.NodeGate) learnedGate {
 
 func describe(learned learn.Result) learnedGraph {
 	graph := learned.Graph
-	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes}
-	for _, gate := range learned.Gates {
-		detail.Gates = append(detail.Gates, gateOf(gate))
-	}
+	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes, Gates: report.Map(learned.Gates, gateOf)}
 	confidences := map[bayes.Edge]*float64{}
 	for _, p := range learned.Probabilities {
 		confidences[p.Edge] = &p.Probability

@@ -4,17 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
 
-	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
-	"credence/internal/format/netfile"
 	"credence/internal/format/samplefile"
 	"credence/internal/format/textfile"
 	"credence/internal/memo"
@@ -41,21 +38,11 @@ func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, 
 	case given > 1:
 		return givens{}, refusal.Field("logs", "give only one of alert logs, a table of samples and the simulated log")
 	}
-	source := struct {
-		Logs    []experiment.Input
-		Samples experiment.Input
-		Seed    uint64
-		Reading
-		Meaning
-	}{Logs: s.Logs, Samples: s.Samples, Reading: s.Reading, Meaning: s.Meaning}
+	key := fmt.Sprintf("%q %q %q %q", s.Logs, s.Samples, s.Reading, s.Meaning)
 	if s.Simulated {
-		source.Seed = s.Seed
+		key += fmt.Sprint(s.Seed)
 	}
-	key, err := json.Marshal(source)
-	if err != nil {
-		return givens{}, err
-	}
-	return dataFiles.Get(ctx, string(key), func(ctx context.Context) (givens, error) { return s.readAfresh(ctx, env) })
+	return dataFiles.Get(ctx, key, func(ctx context.Context) (givens, error) { return s.readAfresh(ctx, env) })
 }
 
 func (s samplesSpec) readAfresh(ctx context.Context, env experiment.Env) (g givens, err error) {
@@ -149,22 +136,9 @@ func unknownNode(file string, line int, node string) error {
 }
 
 func (g *givens) readPrior(ctx context.Context, name string, file io.Reader) error {
-	edges, err := netfile.ReadStructure(ctx, netfile.File{Name: name, Content: file})
-	if err != nil {
-		return err
-	}
-	find := samplefile.NodeFinder(g.Samples.Names())
-	lists := map[samplefile.EdgeKind]*[]bayes.Edge{
-		samplefile.Expected: &g.Knowledge.Prior, samplefile.Required: &g.Knowledge.Required, samplefile.Forbidden: &g.Knowledge.Forbidden,
-	}
-	for _, named := range edges {
-		edge, err := locate(name, named, find)
-		if err != nil {
-			return err
-		}
-		*lists[named.Kind] = append(*lists[named.Kind], edge)
-	}
-	return nil
+	edges, err := readEdges(ctx, name, file, g.Samples.Names())
+	g.Knowledge.Prior, g.Knowledge.Required, g.Knowledge.Forbidden = edges[samplefile.Expected], edges[samplefile.Required], edges[samplefile.Forbidden]
+	return err
 }
 
 func (g *givens) readNodeTable(ctx context.Context, name string, file io.Reader) error {

@@ -37,6 +37,9 @@ func findingOf(learner string, graph learnedGraph, threshold float64) finding {
 	return f
 }
 
+// unfiltered returns the finding as it was learned, whatever the reader's threshold.
+func (f finding) unfiltered() finding { return findingOf(f.learner, f.learnedGraph, asLearned) }
+
 func (e learnedEdge) passes(threshold float64) bool {
 	if e.Confidence == nil {
 		return true
@@ -51,6 +54,8 @@ func (e learnedEdge) passes(threshold float64) bool {
 
 func (e learnedEdge) ends() bayes.Edge { return bayes.Edge{From: e.From, To: e.To} }
 
+func (e learnedEdge) isChosen() bool { return e.Chosen }
+
 func reversed(e bayes.Edge) bayes.Edge { return bayes.Edge{From: e.To, To: e.From} }
 
 func (f finding) shows(e bayes.Edge) bool {
@@ -59,6 +64,11 @@ func (f finding) shows(e bayes.Edge) bool {
 }
 
 func (f finding) joins(e bayes.Edge) bool { return f.shows(e) || f.shows(reversed(e)) }
+
+// listed returns the shown edges, in the learner's order.
+func (f finding) listed() []learnedEdge {
+	return report.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
+}
 
 // rated reports whether the learner gives confidences.
 func (f finding) rated() bool {
@@ -92,8 +102,9 @@ func reportSamples(view samplesView) (report.Page, error) {
 	if findings[0].Log != nil {
 		return reportLogs(view, findings, slider), nil
 	}
-	page := answerSamples(view.Rows[0].Result, findings)
-	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Graphs: drawFindings(findings)}
+	pictures, pairs := drawFindings(findings)
+	page := answerSamples(view.Rows[0].Result, findings, pairs)
+	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Graphs: pictures}
 	graphs.Note = "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."
 	if slices.ContainsFunc(findings, finding.rated) {
 		graphs.Controls = []report.Control{slider}
@@ -110,7 +121,7 @@ const sureConfidence = 0.9
 
 // sureSentence counts the confident edges, if the learner gives confidences.
 func (f finding) sureSentence() string {
-	chosen := report.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen })
+	chosen := report.Where(f.Edges, learnedEdge.isChosen)
 	if !f.rated() || chosen == nil {
 		return ""
 	}
@@ -118,7 +129,7 @@ func (f finding) sureSentence() string {
 	return fmt.Sprintf(" The confidence is %v or more in %s.", sureConfidence, report.Count(len(sure), "edge"))
 }
 
-func answerSamples(result samplesResult, findings []finding) (page report.Page) {
+func answerSamples(result samplesResult, findings []finding, pairs pairCounts) (page report.Page) {
 	first := findings[0]
 	page.Answer = fmt.Sprintf("%s finds %s among %s.%s",
 		learnerTitle(first.learner), report.Count(result.Edges, "edge"), report.Count(len(first.Names), "node"), first.sureSentence())
@@ -126,8 +137,8 @@ func answerSamples(result samplesResult, findings []finding) (page report.Page) 
 		noise := fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses)
 		page.Support = append(page.Support, noise)
 	}
-	if pairs := joinedPairs(findings...); len(findings) > 1 && pairs != nil {
-		page.Support = append(page.Support, agreement(findings, pairs))
+	if len(pairs) > 0 {
+		page.Support = append(page.Support, pairs.agreement(len(findings)))
 	}
 	for _, f := range findings {
 		for _, note := range f.Notes {
@@ -137,92 +148,28 @@ func answerSamples(result samplesResult, findings []finding) (page report.Page) 
 	return page
 }
 
-func agreement(findings []finding, pairs []bayes.Edge) string {
-	agreed, disputed, all := 0, 0, "both learners"
-	points := func(e bayes.Edge) bool {
-		return slices.ContainsFunc(findings, func(f finding) bool { return f.shown[e].Chosen && !f.shown[reversed(e)].Chosen })
+func (p pairCounts) agreement(learners int) string {
+	all, pairs := "both learners", report.Count(p[agreedEdge]+p[ownEdge]+p[disputedEdge], "pair")
+	if learners > 2 {
+		all = fmt.Sprintf("all %d learners", learners)
 	}
-	for _, e := range pairs {
-		if points(e) && points(reversed(e)) {
-			disputed++
-		} else if !slices.ContainsFunc(findings, func(f finding) bool { return !f.shown[e].Chosen && !f.shown[reversed(e)].Chosen }) {
-			agreed++
-		}
-	}
-	if len(findings) > 2 {
-		all = fmt.Sprintf("all %d learners", len(findings))
-	}
-	sentence := fmt.Sprintf("Of %s of nodes that some learner joins, %s agree on %d", report.Count(len(pairs), "pair"), all, agreed)
-	if disputed > 0 {
-		sentence += fmt.Sprintf(", and the direction is disputed in %d", disputed)
+	sentence := fmt.Sprintf("Of %s of nodes that some learner joins, %s agree on %d", pairs, all, p[agreedEdge])
+	if p[disputedEdge] > 0 {
+		sentence += fmt.Sprintf(", and the direction is disputed in %d", p[disputedEdge])
 	}
 	return sentence + ". Without a true graph, agreement is the check."
 }
 
-// joinedPairs lists once each pair of nodes that a learner chose or the threshold shows.
-func joinedPairs(findings ...finding) (pairs []bayes.Edge) {
+// pairs lists once each pair of nodes that the learner chose or the threshold shows.
+func (f finding) pairs() (pairs []bayes.Edge) {
 	seen := map[bayes.Edge]bool{}
-	for _, f := range findings {
-		for _, edge := range f.Edges {
-			if ends := edge.ends(); (edge.Chosen || f.joins(ends)) && !seen[ends] {
-				seen[ends], seen[reversed(ends)] = true, true
-				pairs = append(pairs, ends)
-			}
+	for _, edge := range f.Edges {
+		if ends := edge.ends(); (edge.Chosen || f.joins(ends)) && !seen[ends] {
+			seen[ends], seen[reversed(ends)] = true, true
+			pairs = append(pairs, ends)
 		}
 	}
 	return pairs
-}
-
-var (
-	foundEdge    = report.EdgeStyle{Meaning: "learned", Colour: "#009e73", Line: "solid", Head: "normal"}
-	agreedEdge   = report.EdgeStyle{Meaning: "found by all", Colour: "#009e73", Line: "solid", Head: "normal"}
-	ownEdge      = report.EdgeStyle{Meaning: "not by all", Colour: "#d98a00", Line: "dashed", Head: "normal"}
-	disputedEdge = report.EdgeStyle{Meaning: "direction disputed", Colour: "#e0483d", Line: "bold", Head: "normal"}
-	possibleEdge = report.EdgeStyle{Meaning: "possible", Colour: "#8891a4", Line: "dotted", Head: "empty"}
-)
-
-func (f finding) draw() report.Graph {
-	picture := report.Graph{Title: learnerTitle(f.learner), Caption: "Learned by " + learnerTitle(f.learner)}
-	for i, name := range f.Names {
-		node := report.Node{Label: name, Style: report.GateStyles[bayes.Table]}
-		if f.Gates != nil && f.Gates[i].Gate != "" {
-			node.Style = report.GateStyles[f.Gates[i].Gate]
-		}
-		if f.Substations != nil {
-			node.Cluster = f.Substations[i]
-		}
-		picture.Nodes = append(picture.Nodes, node)
-	}
-	for _, pair := range joinedPairs(f) {
-		forward, hasForward := f.shown[pair]
-		backward, hasBackward := f.shown[reversed(pair)]
-		drawn := report.Edge{From: pair.From, To: pair.To, Style: report.Hidden, Backward: hasBackward && !forward.Chosen && (backward.Chosen || !hasForward)}
-		edge := forward
-		if drawn.Backward {
-			edge = backward
-		}
-		switch {
-		case !hasForward && !hasBackward:
-		case !edge.Chosen:
-			drawn.Style = possibleEdge
-		case forward.Chosen && backward.Chosen:
-			drawn.Style = undirected(foundEdge)
-		default:
-			drawn.Style = foundEdge
-		}
-		if drawn.Style != report.Hidden {
-			drawn.Tooltip = f.Names[edge.From] + " → " + f.Names[edge.To] + remark("confidence", edge.Confidence) + remark("exploit probability", edge.Exploit)
-		}
-		picture.Edges = append(picture.Edges, drawn)
-	}
-	return picture
-}
-
-func remark(what string, value *float64) string {
-	if value == nil {
-		return ""
-	}
-	return fmt.Sprintf("\n%s %.2f", what, *value)
 }
 
 func orNaN(value *float64) float64 {
@@ -242,66 +189,55 @@ func (f finding) tables() []report.Table {
 }
 
 func (f finding) edgeTable() tabular.Table {
-	type Line struct {
-		From       string     `json:"from" label:"From"`
-		To         string     `json:"to" label:"To"`
-		Confidence float64    `json:"confidence" label:"Confidence"`
-		Exploit    float64    `json:"exploit_probability" label:"Exploit probability"`
-		Gate       bayes.Gate `json:"gate" label:"Gate at its head"`
+	type line struct {
+		From        string     `json:"from" label:"From"`
+		To          string     `json:"to" label:"To"`
+		Confidence  float64    `json:"confidence" label:"Confidence"`
+		Exploit     float64    `json:"exploit_probability" label:"Exploit probability"`
+		Gate        bayes.Gate `json:"gate" label:"Gate at its head"`
+		CauseFirst  int        `json:"cause_first" label:"Cause first"`
+		EffectFirst int        `json:"effect_first" label:"Effect first"`
+		Delay       float64    `json:"median_delay_seconds" label:"Median delay (s)"`
 	}
-	type timedLine struct {
-		Line
-		CauseFirst  int     `json:"cause_first" label:"Cause first"`
-		EffectFirst int     `json:"effect_first" label:"Effect first"`
-		Delay       float64 `json:"median_delay_seconds" label:"Median delay (s)"`
-	}
-	var lines []Line
-	var timedLines []timedLine
-	for _, edge := range f.Edges {
-		if !f.shows(edge.ends()) {
-			continue
-		}
-		line := Line{From: f.Names[edge.From], To: f.Names[edge.To], Confidence: orNaN(edge.Confidence), Exploit: orNaN(edge.Exploit)}
+	lines := report.Map(f.listed(), func(edge learnedEdge) line {
+		l := line{From: f.Names[edge.From], To: f.Names[edge.To], Confidence: orNaN(edge.Confidence), Exploit: orNaN(edge.Exploit)}
 		if f.Gates != nil {
-			line.Gate = f.Gates[edge.To].Gate
+			l.Gate = f.Gates[edge.To].Gate
 		}
-		if lines = append(lines, line); edge.Why != nil {
-			timedLines = append(timedLines, timedLine{line, edge.Why.CauseFirst, edge.Why.EffectFirst, math.Round(1e3*edge.Why.median()) / 1e3})
+		if why := edge.Why; why != nil {
+			l.CauseFirst, l.EffectFirst, l.Delay = why.CauseFirst, why.EffectFirst, math.Round(1e3*why.median())/1e3
 		}
-	}
-	table := tabular.Of(lines)
-	if f.Log != nil {
-		table = tabular.Of(timedLines)
-	}
+		return l
+	})
 	// By name, so that the order of the columns does not show.
-	return table.Sorted(1, false).Sorted(0, false)
+	return f.timedFrom("cause_first", tabular.Of(lines)).Sorted(1, false).Sorted(0, false)
+}
+
+// timedFrom drops the columns from the named one on, unless there are logs to fill them.
+func (f finding) timedFrom(column string, table tabular.Table) tabular.Table {
+	if at := table.Index(column); f.Log == nil {
+		table.Columns, table.Rows = table.Columns[:at], report.Map(table.Rows, func(row []tabular.Cell) []tabular.Cell { return row[:at] })
+	}
+	return table
 }
 
 func (f finding) gateTable() tabular.Table {
-	type Line struct {
-		Node string     `json:"node" label:"Node"`
-		Gate bayes.Gate `json:"gate" label:"Gate"`
-		Leak float64    `json:"leak" label:"Chance of compromise without a parent"`
+	type line struct {
+		Node  string     `json:"node" label:"Node"`
+		Gate  bayes.Gate `json:"gate" label:"Gate"`
+		Leak  float64    `json:"leak" label:"Chance of compromise without a parent"`
+		False float64    `json:"false_share" label:"Share that is false"`
+		Miss  float64    `json:"miss_rate" label:"Miss rate"`
 	}
-	type timedLine struct {
-		Line
-		False float64 `json:"false_share" label:"Share that is false"`
-		Miss  float64 `json:"miss_rate" label:"Miss rate"`
-	}
-	var lines []Line
-	var timedLines []timedLine
-	joined, _ := findingOf(f.learner, f.learnedGraph, asLearned).joined()
+	var lines []line
+	joined := f.joined()
 	for i, gate := range f.Gates {
-		line := Line{f.Names[i], gate.Gate, gate.Leak}
 		if gate.Gate == "" {
-			line.Gate, line.Leak = "full table", math.NaN()
+			gate.Gate, gate.Leak = "full table", math.NaN()
 		}
-		if lines = append(lines, line); joined[i] {
-			timedLines = append(timedLines, timedLine{line, orNaN(gate.False), orNaN(gate.Miss)})
+		if f.Log == nil || joined[i] {
+			lines = append(lines, line{f.Names[i], gate.Gate, gate.Leak, orNaN(gate.False), orNaN(gate.Miss)})
 		}
 	}
-	if f.Log != nil {
-		return tabular.Of(timedLines)
-	}
-	return tabular.Of(lines)
+	return f.timedFrom("false_share", tabular.Of(lines))
 }

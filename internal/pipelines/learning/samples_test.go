@@ -121,12 +121,13 @@ func TestOppositeArrowsAreDisputed(t *testing.T) {
 		learned(learnedEdge{From: 0, To: 1, Chosen: true}, learnedEdge{From: 1, To: 2, Chosen: true}),
 		learned(learnedEdge{From: 1, To: 0, Chosen: true}, learnedEdge{From: 1, To: 2, Chosen: true}),
 	}
-	for _, picture := range drawFindings(findings) {
+	pictures, pairs := drawFindings(findings)
+	for _, picture := range pictures {
 		if picture.Edges[0].Style != disputedEdge || picture.Edges[1].Style != agreedEdge {
 			t.Errorf("styles %v and %v", picture.Edges[0].Style, picture.Edges[1].Style)
 		}
 	}
-	if got := agreement(findings, joinedPairs(findings...)); !strings.Contains(got, "both learners agree on 1, and the direction is disputed in 1") {
+	if got := pairs.agreement(len(findings)); !strings.Contains(got, "both learners agree on 1, and the direction is disputed in 1") {
 		t.Error(got)
 	}
 }

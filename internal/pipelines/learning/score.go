@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"credence/internal/bayes"
 	"credence/internal/experiment"
-	"credence/internal/format/netfile"
 	"credence/internal/format/samplefile"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -16,7 +16,8 @@ import (
 
 // Score measures a graph that was learned elsewhere.
 var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distance, sweepDetail]{
-	Name: "score", Title: "Score a graph", Version: 2, Design: scoreDesign, Draw: drawOverlays,
+	Name: "score", Title: "Score a graph", Version: 2, Draw: drawOverlays,
+	Design:   experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}},
 	About:    "Holds a graph that another tool learned against a true one, and draws the one over the other.",
 	Defaults: func() scoreSpec { return scoreSpec{} },
 	Plan: func(ctx context.Context, env experiment.Env, spec scoreSpec) (experiment.Plan[struct{}], error) {
@@ -64,26 +65,16 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 	if err != nil {
 		return nil, nil, err
 	}
-	learned := bayes.NewGraph(truth.Graph().Names)
-	return truth, learned, env.Read(ctx, "learned", s.Learned, func(name string, file io.Reader) error {
-		edges, err := netfile.ReadStructure(ctx, netfile.File{Name: name, Content: file})
-		if err != nil {
-			return err
-		}
-		find := samplefile.NodeFinder(learned.Names)
-		for _, named := range edges {
-			edge, err := locate(name, named, find)
-			if err != nil {
-				return err
-			}
-			if named.Kind != samplefile.Forbidden {
-				learned.AddEdge(edge.From, edge.To)
-			}
-		}
+	var learned *bayes.Graph
+	err = env.Read(ctx, "learned", s.Learned, func(name string, file io.Reader) error {
+		nodes := truth.Graph().Names
+		edges, err := readEdges(ctx, name, file, nodes)
+		learned = bayes.NewGraph(nodes, slices.Concat(edges[samplefile.Expected], edges[samplefile.Required])...)
 		directed := report.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })
-		if cycle := bayes.NewGraph(learned.Names, directed...).Cycle(); cycle != nil {
+		if cycle := bayes.NewGraph(nodes, directed...).Cycle(); cycle != nil {
 			return fmt.Errorf("%s: the edges form a cycle: %s", name, strings.Join(cycle, " → "))
 		}
-		return nil
+		return err
 	})
+	return truth, learned, err
 }

@@ -6,11 +6,14 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/stat/combin"
+
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/experiment"
 	"credence/internal/menu"
 	"credence/internal/refusal"
+	"credence/internal/report"
 )
 
 // Sweep is Algorithm 1 of the structure-learning paper, for any learners.
@@ -21,17 +24,29 @@ var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweep
 		return sweepSpec{
 			Clusters: []int{2}, Nodes: []int{5, 10}, MaxParents: []int{2, 3}, Samples: []int{1000}, Repeats: 5,
 			ORShare: bayes.DefaultORShare, FalseAlerts: []float64{0}, MissedAlerts: []float64{0},
-			Learners: learnerNames(), Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(),
+			Learners: learnerChoices.Values(), Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(),
 			Data: sampleData, LogShape: defaultLogShape(),
 		}
 	},
 	Choices: map[string]menu.Options{
-		"learners": learnerChoices(), "score": scoreChoices, "data": dataChoices,
+		"learners": learnerChoices, "score": scoreChoices, "data": dataChoices,
 		"order":       {{Value: estimatedOrder, Label: "Estimated from the data"}, {Value: trueOrder, Label: "The true order (flatters)"}},
 		"segregation": {{Value: whole, Label: "None"}, {Value: detectedParts, Label: "By detected parts"}, {Value: trueParts, Label: "By the true clusters"}},
 	},
 	Plan: planSweep, Run: runSweepTrial, Report: reportSweep, Design: sweepDesign, Draw: drawOverlays,
 })
+
+var (
+	lowerIsBetter  = []string{"shd", "cpdag_shd", "seconds"}
+	higherIsBetter = []string{"precision", "recall", "f1", "adjacency_accuracy"}
+	learnerLabels  = report.ValueLabels{"learner": learnerChoices}
+
+	sweepDesign = experiment.Design{
+		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given"},
+		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Labels: learnerLabels,
+		Data: []string{"truth", "or_share", "data", "shortest_delay", "longest_delay", "routine"},
+	}
+)
 
 type sweepSpec struct {
 	experiment.Common
@@ -79,10 +94,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		if needsGates && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
 			return plan, refusal.Field("truth", "logs, and false and missed alerts, need a graph of AND and OR gates")
 		}
-		most := 0
-		for i := range truth.Nodes {
-			most = max(most, len(truth.Nodes[i].ParentNames()))
-		}
+		most := slices.Max(report.Map(truth.Nodes, func(n bayes.ModelNode) int { return len(n.ParentNames()) }))
 		spec.Clusters, spec.Nodes, spec.MaxParents = []int{1}, []int{len(truth.Nodes)}, []int{most}
 		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh data from it."}
 	}
@@ -96,44 +108,21 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 			return plan, err
 		}
 	}
-	if err := experiment.CheckSize(len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents), len(spec.Samples),
-		len(spec.FalseAlerts), len(spec.MissedAlerts), spec.Repeats, len(spec.Learners)); err != nil {
+	// Repeats are outermost, so that whole curves appear early and then firm up.
+	grid := []int{
+		spec.Repeats, len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents),
+		len(spec.Samples), len(spec.FalseAlerts), len(spec.MissedAlerts), len(spec.Learners),
+	}
+	if err := experiment.CheckSize(grid...); err != nil {
 		return plan, err
 	}
 	plan.Simulated, plan.Exclusive = true, spec.Timing
-	// Repeats are outermost, so that whole curves appear early and then firm up.
-	for repeat := 1; repeat <= spec.Repeats; repeat++ {
-		for _, graph := range spec.graphs(repeat) {
-			for _, data := range spec.draws(graph) {
-				for _, learner := range spec.Learners {
-					plan.Trials = append(plan.Trials, sweepTrial{data, spec.entrant(learner)})
-				}
-			}
-		}
+	for _, at := range combin.Cartesian(grid) {
+		graph := graphCase{Repeat: at[0] + 1, Clusters: spec.Clusters[at[1]], Nodes: spec.Nodes[at[2]], MaxParents: spec.MaxParents[at[3]]}
+		data := dataCase{graph, spec.Samples[at[4]], spec.FalseAlerts[at[5]], spec.MissedAlerts[at[6]]}
+		plan.Trials = append(plan.Trials, sweepTrial{data, spec.entrant(spec.Learners[at[7]])})
 	}
 	return plan, nil
-}
-
-func (s sweepSpec) graphs(repeat int) (graphs []graphCase) {
-	for _, clusters := range s.Clusters {
-		for _, nodes := range s.Nodes {
-			for _, parents := range s.MaxParents {
-				graphs = append(graphs, graphCase{clusters, nodes, parents, repeat})
-			}
-		}
-	}
-	return graphs
-}
-
-func (s sweepSpec) draws(graph graphCase) (draws []dataCase) {
-	for _, samples := range s.Samples {
-		for _, falseAlerts := range s.FalseAlerts {
-			for _, missed := range s.MissedAlerts {
-				draws = append(draws, dataCase{graph, samples, falseAlerts, missed})
-			}
-		}
-	}
-	return draws
 }
 
 func runSweepTrial(ctx context.Context, env experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {

@@ -84,8 +84,6 @@ func sweepCurves(view sweepView, varying []sweepAxis, rows []sweepRow) report.Se
 				section.Controls = append(section.Controls, control)
 			}
 		}
-	}
-	if across != nil {
 		section.Note += report.SpacedNote(len(across.split(rows)))
 	}
 	curves := curvesOf(rows, across)
@@ -113,10 +111,7 @@ func curvesOf(rows []sweepRow, across *sweepAxis) func(title string, of plotted)
 		}
 	}
 	learners := byLearner(rows)
-	curves := make([]curve, len(learners))
-	for i, learner := range learners {
-		curves[i] = curveOf(learner.Items, across)
-	}
+	curves := report.Map(learners, func(learner learnerRows) curve { return curveOf(learner.Items, across) })
 	return func(title string, of plotted) report.Chart {
 		chart := report.Chart{Title: title, Caption: syntheticCaption, X: x, Y: of.Axis}
 		for i, learner := range learners {

@@ -11,6 +11,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/halt"
+	"credence/internal/report"
 	"credence/internal/seed"
 )
 
@@ -169,9 +170,7 @@ func substationsOf(model *bayes.Model, names []string) []string {
 func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
 	graph, positions := truth.Graph(), truth.Positions()
 	detail := sweepDetail{Substations: substationsOf(truth, graph.Names), True: edgesOf(graph)}
-	for i := range truth.Nodes {
-		detail.Gates = append(detail.Gates, truth.Nodes[i].Gate)
-	}
+	detail.Gates = report.Map(truth.Nodes, func(n bayes.ModelNode) bayes.Gate { return n.Gate })
 	var joined, lone []string
 	for node, hasEdge := range learned.Joined() {
 		name := learned.Names[node]

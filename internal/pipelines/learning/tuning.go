@@ -43,25 +43,13 @@ var scoreChoices = menu.Options{
 	{Value: string(learn.BIC), Label: "BIC"}, {Value: string(learn.K2), Label: "K2"}, {Value: string(learn.BDeu), Label: "BDeu"},
 }
 
-func learnerChoices() (choices menu.Options) {
-	for _, learner := range learn.All() {
-		choices = append(choices, menu.Option{Value: learner.Name, Label: learner.Title})
-	}
-	return choices
-}
+var learnerChoices = menu.Of(learn.All(), func(l learn.Learner) menu.Option { return menu.Option{Value: l.Name, Label: l.Title} })
 
-func learnerNames() []string { return learnerChoices().Values() }
-
-func learnerTitle(name string) string {
-	if learner, err := learn.Find(name); err == nil {
-		return learner.Title
-	}
-	return name
-}
+func learnerTitle(name string) string { return learnerChoices.Label(name) }
 
 // learnerColour is the same in every run.
 func learnerColour(name string) report.Colour {
-	return report.Colour(slices.Index(learnerNames(), name))
+	return report.Colour(slices.Index(learnerChoices.Values(), name))
 }
 
 // learningBytes allows for a few copies of the samples, at two bits a cell, and
