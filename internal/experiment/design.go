@@ -1,8 +1,6 @@
 package experiment
 
 import (
-	"io"
-
 	"credence/internal/report"
 )
 
@@ -36,20 +34,4 @@ type Design struct {
 // Stratum is a parameter with the value to show until another is chosen.
 type Stratum struct {
 	Column, Usual string
-}
-
-// drawEncoded erases the type of a Definition's Draw.
-func drawEncoded[D any](draw func([]D) []report.Graph) func([]*io.SectionReader) ([]report.Graph, error) {
-	if draw == nil {
-		return nil
-	}
-	return func(encoded []*io.SectionReader) (_ []report.Graph, err error) {
-		details := make([]D, len(encoded))
-		for i := range encoded {
-			if details[i], err = decodeDetail[D](encoded[i]); err != nil {
-				return nil, err
-			}
-		}
-		return draw(details), nil
-	}
 }

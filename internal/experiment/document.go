@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -45,22 +46,12 @@ func ReadSettings(r io.Reader) ([]Setting, error) {
 		line := 1 + bytes.Count(document[:max(syntax.Offset-1, 0)], []byte("\n"))
 		return nil, refusal.Errorf("line %d: not valid JSON: %v", line, textfile.JSONCause(syntax))
 	}
-	// Token by token, as json.Unmarshal would let a repeated member pass.
-	decoder := json.NewDecoder(bytes.NewReader(document))
-	if opening, _ := decoder.Token(); opening != json.Delim('{') {
+	if bytes.TrimSpace(document)[0] != '{' {
 		return nil, refusal.Errorf(`a spec is a JSON object, such as {"kind": "fusion"}`)
 	}
 	var settings []Setting
-	for decoder.More() {
-		key, err := decoder.Token()
-		if err != nil {
-			return nil, err
-		}
-		name := strings.ToLower(key.(string))
-		var raw json.RawMessage
-		if err := decoder.Decode(&raw); err != nil {
-			return nil, err
-		}
+	for key, raw := range members(document) {
+		name := strings.ToLower(key)
 		if slices.ContainsFunc(settings, func(s Setting) bool { return s.Name == name }) {
 			return nil, refusal.Field(name, "is given twice")
 		}
@@ -76,18 +67,35 @@ func ReadSettings(r io.Reader) ([]Setting, error) {
 	return settings, nil
 }
 
-func itemTexts(raw json.RawMessage) (texts []string, err error) {
-	var items []json.RawMessage
-	if raw[0] != '[' {
-		items = append(items, raw)
-	} else if err := json.Unmarshal(raw, &items); err != nil {
-		return nil, err
-	}
-	texts = make([]string, len(items))
-	for i, item := range items {
-		if texts[i], err = scalarText(item); err != nil {
-			return nil, err
+// members yields those of a valid JSON object in order. Unlike json.Unmarshal, it shows a repeated one.
+func members(object []byte) iter.Seq2[string, json.RawMessage] {
+	return func(yield func(string, json.RawMessage) bool) {
+		decoder := json.NewDecoder(bytes.NewReader(object))
+		for _, _ = decoder.Token(); decoder.More(); {
+			name, _ := decoder.Token()
+			var value json.RawMessage
+			if decoder.Decode(&value) != nil || !yield(fmt.Sprint(name), value) {
+				return
+			}
 		}
+	}
+}
+
+// itemTexts returns a valid JSON scalar, or a list of them, as a form would send it.
+func itemTexts(raw json.RawMessage) (texts []string, _ error) {
+	var items []json.RawMessage
+	if json.Unmarshal(raw, &items) != nil {
+		items = []json.RawMessage{raw}
+	}
+	for _, item := range items {
+		text := string(item)
+		switch item[0] {
+		case '{', '[', 'n':
+			return nil, errors.New("expected a number, a text, true or false")
+		case '"':
+			_ = json.Unmarshal(item, &text)
+		}
+		texts = append(texts, text)
 	}
 	return texts, nil
 }
@@ -95,14 +103,7 @@ func itemTexts(raw json.RawMessage) (texts []string, err error) {
 // Indent lays a stored spec out with one field a line.
 func Indent(stored []byte) string {
 	var lines []string
-	decoder := json.NewDecoder(bytes.NewReader(stored))
-	_, _ = decoder.Token() // a stored spec is a valid object
-	for decoder.More() {
-		name, _ := decoder.Token()
-		var value json.RawMessage
-		if decoder.Decode(&value) != nil {
-			break
-		}
+	for name, value := range members(stored) {
 		lines = append(lines, fmt.Sprintf("  %q: %s", name, value))
 	}
 	return "{\n" + strings.Join(lines, ",\n") + "\n}\n"

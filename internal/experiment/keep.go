@@ -3,7 +3,6 @@ package experiment
 import (
 	"cmp"
 	"context"
-	"io"
 	"net/url"
 	"reflect"
 
@@ -38,12 +37,3 @@ func SpecOf[S embedsCommon](kind *Kind, settings S) Spec {
 	spec.value().FieldByName("Kind").SetString(kind.Name)
 	return spec
 }
-
-// Bytes is a detail that is stored as it is, and that no report reads.
-type Bytes []byte
-
-// MarshalBinary implements Binary.
-func (b *Bytes) MarshalBinary() ([]byte, error) { return *b, nil }
-
-// Open implements Binary.
-func (b *Bytes) Open(*io.SectionReader) error { return nil }

@@ -4,6 +4,7 @@
 package experiment
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -181,10 +182,10 @@ func (k *Kind) New(settings []Setting) (Spec, error) {
 	spec := k.Defaults()
 	var problems []error
 	for _, setting := range settings {
-		at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == setting.Name })
-		if at < 0 {
-			problems = append(problems, refusal.Field(setting.Name, "is not a field of %s, which has %s", k.Name, k.fieldNames()))
-		} else if err := k.Fields[at].set(spec.value(), setting); err != nil {
+		if field := k.Field(setting.Name); field.Name == "" {
+			names := report.Map(k.Fields, func(f Field) string { return f.Name })
+			problems = append(problems, refusal.Field(setting.Name, "is not a field of %s, which has %s", k.Name, strings.Join(names, ", ")))
+		} else if err := field.set(spec.value(), setting); err != nil {
 			problems = append(problems, refusal.Field(setting.Name, "%w", err))
 		}
 	}
@@ -196,19 +197,15 @@ func (k *Kind) New(settings []Setting) (Spec, error) {
 
 // labelled gives the refusals in err, if any, the labels of their fields.
 func (k *Kind) labelled(err error) error {
-	return refusal.Rename(err, func(refused *refusal.Error) {
-		if at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == refused.Field }); at >= 0 {
-			refused.Label = k.Fields[at].Label
-		}
-	})
+	return refusal.Rename(err, func(refused *refusal.Error) { refused.Label = cmp.Or(k.Field(refused.Field).Label, refused.Label) })
 }
 
-func (k *Kind) fieldNames() string {
-	names := make([]string, len(k.Fields))
-	for i, field := range k.Fields {
-		names[i] = field.Name
+// Field returns the named field, or the zero Field if the kind lacks it.
+func (k *Kind) Field(name string) Field {
+	if at := slices.IndexFunc(k.Fields, func(f Field) bool { return f.Name == name }); at >= 0 {
+		return k.Fields[at]
 	}
-	return strings.Join(names, ", ")
+	return Field{}
 }
 
 // SetSeed replaces a spec's seed.

@@ -4,9 +4,8 @@ import (
 	"context"
 	"io"
 
+	"credence/internal/parallel"
 	"credence/internal/tabular"
-
-	"golang.org/x/sync/errgroup"
 )
 
 // RunHere runs a plan's trials in this process, on the given number of threads,
@@ -16,22 +15,12 @@ func RunHere(ctx context.Context, spec Spec, plan Plan[[]byte], threads int, fin
 	if plan.Exclusive {
 		threads = 1
 	}
-	env := Env{Threads: ThreadsPerTrial(threads, len(plan.Trials))}
+	env := func() Env { return Env{Threads: ThreadsPerTrial(threads, len(plan.Trials))} }
 	outcomes := make([]Outcome, len(plan.Trials))
-	var group errgroup.Group
-	group.SetLimit(threads)
-	for i, task := range plan.Trials {
-		if ctx.Err() != nil {
-			break
-		}
-		group.Go(func() error {
-			outcomes[i] = spec.Run(ctx, env, i+1, task)
-			finished()
-			return nil
-		})
-	}
-	_ = group.Wait() // a trial's error is in its outcome
-	return outcomes, ctx.Err()
+	return outcomes, parallel.Each(ctx, threads, len(plan.Trials), env, func(env Env, i int) {
+		outcomes[i] = spec.Run(ctx, env, i+1, plan.Trials[i])
+		finished()
+	})
 }
 
 // ThreadsPerTrial shares threads among a run's trials, so that a run of few
