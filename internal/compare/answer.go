@@ -10,38 +10,26 @@ import (
 	"credence/internal/report"
 )
 
-// finding is a contrast with its numbers and its verdict.
-type finding struct {
-	contrast
-	outcome
-	verdict string
-}
-
 // leadingVerdicts come first in an answer, in this order.
 var leadingVerdicts = []string{better, worse, higher, lower, noInterval, unclear, same}
 
 // findings returns the contrasts that have a verdict: a clear difference before
 // an unclear one, and then the larger first. Without intervals, the best leads.
-func (c *comparer) findings(contrasts []contrast) (findings []finding) {
-	for _, k := range contrasts {
-		o := c.outcome(k)
-		if verdict := c.verdict(k, o.difference); slices.Contains(leadingVerdicts, verdict) {
-			findings = append(findings, finding{k, o, verdict})
-		}
-	}
-	size := func(f finding) float64 {
+func (c *comparer) findings(contrasts []contrast) []contrast {
+	findings := report.Where(contrasts, func(k contrast) bool { return slices.Contains(leadingVerdicts, k.verdict) })
+	size := func(f contrast) float64 {
 		if f.difference.ExcludesZero() || c.gain() == 0 {
 			return math.Abs(f.difference.Value)
 		}
 		return c.gain() * f.difference.Value
 	}
-	slices.SortStableFunc(findings, func(a, b finding) int {
+	slices.SortStableFunc(findings, func(a, b contrast) int {
 		return cmp.Or(slices.Index(leadingVerdicts, a.verdict)-slices.Index(leadingVerdicts, b.verdict), cmp.Compare(size(b), size(a)))
 	})
 	return findings
 }
 
-func (c *comparer) sentence(f finding) string {
+func (c *comparer) sentence(f contrast) string {
 	wording := "“%s” is " + f.verdict + " than “%s”"
 	switch f.verdict {
 	case same:
@@ -51,7 +39,7 @@ func (c *comparer) sentence(f finding) string {
 	case noInterval:
 		wording = "“%s” differs from “%s”"
 	}
-	own, theirs := report.Round(f.outcome.own.Value), report.Round(f.outcome.theirs.Value)
+	own, theirs := report.Round(f.ownMean), report.Round(f.theirMean)
 	return fmt.Sprintf(wording+": %s %s against %s.", f.title(), c.baseline.title(), c.metric.Label, own, theirs)
 }
 
@@ -76,7 +64,7 @@ func (c *comparer) answer(contrasts []contrast) report.Page {
 	if len(lead.changes) > 0 {
 		support("They differ in %s.", strings.Join(lead.changes, " and "))
 	}
-	if pooled := c.pooled(lead.contrast); len(pooled) > 0 {
+	if pooled := c.pooled(lead); len(pooled) > 0 {
 		support("Averaged over: %s. The filters below narrow that.", strings.Join(pooled, ", "))
 	}
 	for _, other := range findings[1:] {
@@ -93,9 +81,8 @@ func (c *comparer) answer(contrasts []contrast) report.Page {
 
 // pooled names the parameters over whose values a contrast averages.
 func (c *comparer) pooled(k contrast) (labels []string) {
-	for _, column := range c.varying {
-		if !slices.Contains(c.design.Units, column.Name) && !slices.Contains(c.design.Advantages, column.Name) &&
-			len(k.column(column.Name).Distinct(k.own)) > 1 {
+	for _, column := range c.telling() {
+		if !slices.Contains(c.design.Units, column.Name) && len(k.column(column.Name).Distinct(k.own)) > 1 {
 			labels = append(labels, column.Label)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"credence/internal/tabular"
 )
 
-var toy = &experiment.Kind{Name: "toy", Design: experiment.Design{
+var toy = &experiment.Kind{Name: "toy", Defaults: learning.Score.Defaults, Design: experiment.Design{
 	Unit: "unit", Units: []string{"unit"}, Method: "method", Headline: "loss", Lower: []string{"loss"},
 	Apart: []experiment.Stratum{{Column: "fault"}},
 }}
@@ -100,7 +100,7 @@ func TestAnyRunsAndSelectionGiveAnAnswer(t *testing.T) {
 			}
 			runs = append(runs, toyRun(rng.IntN(2), rows))
 			if rng.IntN(5) == 0 {
-				runs[len(runs)-1].Kind = &experiment.Kind{Name: "other", Design: []experiment.Design{{}, toy.Design}[rng.IntN(2)]}
+				runs[len(runs)-1].Kind = &experiment.Kind{Defaults: toy.Defaults, Name: "other", Design: []experiment.Design{{}, toy.Design}[rng.IntN(2)]}
 			}
 		}
 		query := url.Values{}

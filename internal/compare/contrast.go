@@ -13,6 +13,8 @@ import (
 type contrast struct {
 	*entry
 	own, theirs []row
+	// part names the method to which the rows are narrowed, or is "all".
+	part string
 	// paired means that both measured the same units.
 	paired bool
 	// unlike means that they faced different tasks, so that neither can win.
@@ -20,16 +22,17 @@ type contrast struct {
 	// byMethod means that rows were matched on the design's Method.
 	byMethod bool
 	// changes names the parameters in which the two have no value in common.
-	changes  []string
-	warnings []string
+	changes []string
+	// judge sets the rest.
+	ownMean, theirMean float64
+	difference         report.Estimate
+	verdict            string
 }
 
 func (c *comparer) contrast(e *entry) contrast {
-	k, base := contrast{entry: e, paired: true}, c.baseline
+	k, base := contrast{entry: e, part: "all", paired: true}, c.baseline
 	both := e.letter() + " and " + base.letter()
-	warn := func(format string, details ...any) {
-		k.warnings = append(k.warnings, both+" "+fmt.Sprintf(format, details...))
-	}
+	warn := func(format string, details ...any) { c.warn(both+" "+format, details...) }
 	if e.Kind != base.Kind {
 		k.unlike = true
 		warn("are of different kinds, so no difference is taken.")
@@ -107,21 +110,17 @@ func matching(rows []row, key func(row) uint64, others []row, otherKey func(row)
 	return rowsWhere(rows, func(r row) bool { return present[key(r)] })
 }
 
-// outcome is a contrast's numbers.
-type outcome struct {
-	own, theirs, difference report.Estimate
-}
-
-func (c *comparer) outcome(k contrast) outcome {
+// judge returns the contrast with the numbers and the verdict of its rows.
+func (c *comparer) judge(k contrast) contrast {
 	units, own := k.byUnit(k.own, c.metric.Name)
 	otherUnits, theirs := c.baseline.byUnit(k.theirs, c.metric.Name)
-	o := outcome{own: report.Mean(own), theirs: report.Mean(theirs)}
 	if k.paired {
-		o.difference = report.Mean(report.Differences(units, own, otherUnits, theirs))
+		k.difference = report.Mean(report.Differences(units, own, otherUnits, theirs))
 	} else {
-		o.difference = report.Welch(own, theirs)
+		k.difference = report.Welch(own, theirs)
 	}
-	return o
+	k.ownMean, k.theirMean, k.verdict = report.Mean(own).Value, report.Mean(theirs).Value, c.verdict(k, k.difference)
+	return k
 }
 
 // gain is 1 where more of the metric is better, -1 where less is, and else 0.
@@ -190,22 +189,15 @@ type differenceLine struct {
 	Verdict    string  `json:"verdict" label:"Verdict"`
 }
 
-type part struct {
-	name string
-	contrast
-}
-
 // parts returns the whole contrast, and then that of each method if it has several.
-func (c *comparer) parts(k contrast) []part {
-	parts := []part{{"all", k}}
-	methods := k.groups(k.own, c.design.Method)
-	if !k.byMethod || len(methods) < 2 {
-		return parts
-	}
-	for _, method := range methods {
-		narrowed := k
-		narrowed.own, narrowed.theirs = method.Items, c.baseline.where(k.theirs, c.design.Method, method.Key)
-		parts = append(parts, part{spell(method.Key), narrowed})
+func (c *comparer) parts(k contrast) []contrast {
+	parts := []contrast{k}
+	if methods := k.groups(k.own, c.design.Method); k.byMethod && len(methods) > 1 {
+		for _, method := range methods {
+			narrowed := k
+			narrowed.part, narrowed.own, narrowed.theirs = spell(method.Key), method.Items, c.baseline.where(k.theirs, c.design.Method, method.Key)
+			parts = append(parts, c.judge(narrowed))
+		}
 	}
 	return parts
 }
@@ -216,14 +208,13 @@ func (c *comparer) differences(contrasts []contrast) report.Section {
 	var lines []differenceLine
 	for _, k := range contrasts {
 		series := k.series(report.Dots)
-		for _, part := range c.parts(k) {
-			o := c.outcome(part.contrast)
-			d := o.difference
-			lines = append(lines, differenceLine{k.title(), part.name, o.own.Value, o.theirs.Value, d.Value, d.Low, d.High, d.Count, k.pairing(), c.verdict(k, d)})
+		for _, p := range c.parts(k) {
+			d := p.difference
+			lines = append(lines, differenceLine{k.title(), p.part, p.ownMean, p.theirMean, d.Value, d.Low, d.High, d.Count, k.pairing(), p.verdict})
 			if d.Count == 0 {
 				lines[len(lines)-1].Pairing = ""
 			} else if !k.unlike {
-				series.Points = append(series.Points, d.At(c.design.Labels.Of(c.design.Method, tabular.Text(part.name))))
+				series.Points = append(series.Points, d.At(c.design.Labels.Of(c.design.Method, tabular.Text(p.part))))
 			}
 		}
 		if len(series.Points) > 0 {

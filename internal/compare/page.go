@@ -32,7 +32,12 @@ type comparer struct {
 	// varying are the parameters with several values in the selected rows.
 	varying []tabular.Column
 	// scope names the values to which the rows were narrowed, and their advantages.
-	scope []string
+	scope    []string
+	warnings []string
+}
+
+func (c *comparer) warn(format string, details ...any) {
+	c.warnings = append(c.warnings, fmt.Sprintf(format, details...))
 }
 
 // Compare reports on one run or more, as the query asks.
@@ -49,10 +54,11 @@ func Compare(ctx context.Context, runs []Run, query url.Values) (Comparison, err
 	var contrasts []contrast
 	for _, e := range c.entries {
 		if e != c.baseline {
-			contrasts = append(contrasts, c.contrast(e))
+			contrasts = append(contrasts, c.judge(c.contrast(e)))
 		}
 	}
-	result := Comparison{Page: c.answer(contrasts), Warnings: c.warnings(contrasts)}
+	c.warnOfRuns()
+	result := Comparison{Page: c.answer(contrasts), Warnings: c.warnings}
 	result.Sections = []report.Section{selection, c.specs()}
 	if len(values(runColumn.Name, c.entries...)) > 0 {
 		graphs, err := c.graphs(ctx)
@@ -213,12 +219,7 @@ func (c *comparer) filter(column tabular.Column) report.Control {
 
 // caption goes with every figure and table, so that a download keeps it.
 func (c *comparer) caption() string {
-	var simulated []string
-	for _, e := range c.entries {
-		if e.Simulated {
-			simulated = append(simulated, e.letter())
-		}
-	}
+	simulated := report.Map(report.Where(c.entries, func(e *entry) bool { return e.Simulated }), (*entry).letter)
 	parts := c.scope
 	if len(simulated) == len(c.entries) {
 		parts = slices.Concat([]string{"Simulated data"}, parts)
@@ -232,28 +233,23 @@ func (c *comparer) table(id, title string, table tabular.Table) report.Table {
 	return report.Table{ID: id, Title: strings.TrimSuffix(title+" · "+c.caption(), " · "), Table: table, Labels: c.design.Labels}
 }
 
-func (c *comparer) warnings(contrasts []contrast) (warnings []string) {
-	for _, contrast := range contrasts {
-		warnings = append(warnings, contrast.warnings...)
-	}
-	warn := func(format string, details ...any) { warnings = append(warnings, fmt.Sprintf(format, details...)) }
+func (c *comparer) warnOfRuns() {
 	for _, e := range c.entries {
 		if e.Done < e.Total {
-			warn("%s has finished %s of %s.", e.letter(), report.Thousands(e.Done), report.Count(e.Total, "trial"))
+			c.warn("%s has finished %s of %s.", e.letter(), report.Thousands(e.Done), report.Count(e.Total, "trial"))
 		}
 		if e.Failed > 0 {
-			warn("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial"))
+			c.warn("In %s, %s failed. Leaving them out flatters it if they were the hard ones.", e.letter(), report.Count(e.Failed, "trial"))
 		}
 		if measured := len(e.measured(c.metric.Name)); !c.measuresAlike(e) {
-			warn("%s measures something else, and is left out of the figures. Make it the baseline to see it.", e.letter())
+			c.warn("%s measures something else, and is left out of the figures. Make it the baseline to see it.", e.letter())
 		} else if measured == 0 {
-			warn("%s has no result for %s in this selection.", e.letter(), c.metric.Label)
+			c.warn("%s has no result for %s in this selection.", e.letter(), c.metric.Label)
 		} else if measured < len(e.rows) {
-			warn("In %s, %s is undefined, and so left out, for %d of %s.", e.letter(), c.metric.Label, len(e.rows)-measured, report.Count(len(e.rows), "result"))
+			c.warn("In %s, %s is undefined, and so left out, for %d of %s.", e.letter(), c.metric.Label, len(e.rows)-measured, report.Count(len(e.rows), "result"))
 		}
 		for _, advantage := range c.advantages(e, e.rows...) {
-			warn("Some results of %s have an advantage: %s.", e.letter(), advantage)
+			c.warn("Some results of %s have an advantage: %s.", e.letter(), advantage)
 		}
 	}
-	return warnings
 }

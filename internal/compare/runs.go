@@ -56,10 +56,7 @@ type entry struct {
 
 func newEntry(run Run, position int) (*entry, error) {
 	e := &entry{Run: run, position: position, settings: map[string][]string{}, columns: map[string]*tabular.Series{}}
-	var defaults []byte
-	if run.Kind.Defaults != nil {
-		defaults, _ = run.Kind.Defaults().MarshalJSON() // they are plain values
-	}
+	defaults, _ := run.Kind.Defaults().MarshalJSON() // they are plain values
 	// A run from before a field was added ran as its default does.
 	settings, _ := experiment.ReadSettings(bytes.NewReader(defaults))
 	stored, err := experiment.ReadSettings(bytes.NewReader(run.Spec))
@@ -93,10 +90,7 @@ func (e *entry) series(mark report.Mark) report.Series {
 	return report.Series{Name: e.title(), Mark: mark, Colour: report.Colour(e.position), Dashed: e.position >= paletteSize}
 }
 
-func (e *entry) has(column string) bool {
-	_, found := e.columns[column]
-	return found
-}
+func (e *entry) has(column string) bool { return e.columns[column] != nil }
 
 // runColumn is a parameter of every row.
 var runColumn = tabular.Column{Name: "run", Label: "Run", Parameter: true}
@@ -204,11 +198,7 @@ func (c *comparer) list(column string, cells []tabular.Cell) string {
 	if len(cells) > maxListed {
 		return report.Count(len(cells), "value")
 	}
-	texts := make([]string, len(cells))
-	for i, cell := range cells {
-		texts[i] = c.show(column, cell)
-	}
-	return strings.Join(texts, ", ")
+	return strings.Join(report.Map(cells, func(cell tabular.Cell) string { return c.show(column, cell) }), ", ")
 }
 
 // setting is a field of the spec as a CSV holds it, as a page shows it, and what
@@ -218,23 +208,17 @@ type setting struct {
 }
 
 func (e *entry) setting(name string) setting {
-	var field experiment.Field
-	if at := slices.IndexFunc(e.Kind.Fields, func(f experiment.Field) bool { return f.Name == name }); at >= 0 {
-		field = e.Kind.Fields[at]
-	}
-	texts, identities := slices.Clone(e.settings[name]), slices.Clone(e.settings[name])
-	shown, labels := make([]string, len(texts)), report.ValueLabels{name: field.Choices}
+	field, texts, identities := e.Kind.Field(name), slices.Clone(e.settings[name]), slices.Clone(e.settings[name])
 	for i := range texts {
 		var input experiment.Input
 		if field.TakesFiles() && input.UnmarshalText([]byte(texts[i])) == nil && input.SHA256 != "" {
 			texts[i], identities[i] = input.Name+" ("+input.SHA256[:min(8, len(input.SHA256))]+")", input.SHA256
 		}
-		shown[i] = labels.Of(name, tabular.Text(texts[i])).String()
 	}
 	if field.TakesFiles() {
 		slices.Sort(identities)
 	}
-	return setting{strings.Join(texts, ", "), strings.Join(shown, ", "), strings.Join(identities, ", ")}
+	return setting{strings.Join(texts, ", "), strings.Join(report.Map(texts, field.Choices.Label), ", "), strings.Join(identities, ", ")}
 }
 
 func (e *entry) sets(name string) bool {

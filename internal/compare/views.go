@@ -161,7 +161,7 @@ func (c *comparer) parallel() report.Section {
 			table.Rows, owners = append(table.Rows, line), append(owners, e)
 		}
 	}
-	chart := report.Chart{Title: "From parameters to " + c.metric.Label, Caption: c.caption(), Series: make([]report.Series, len(c.entries))}
+	chart := report.Chart{Title: "From parameters to " + c.metric.Label, Caption: c.caption()}
 	chart.X.Scale, chart.Y.Domain = report.Category, []float64{-0.04, 1.04}
 	ticks := report.Series{Mark: report.Labels, Colour: report.Ink}
 	heights := make([]map[tabular.Cell]float64, len(table.Columns))
@@ -170,9 +170,7 @@ func (c *comparer) parallel() report.Section {
 		heights[i], marks = scale(table, i)
 		ticks.Points = append(ticks.Points, marks...)
 	}
-	for _, e := range c.entries {
-		chart.Series[e.position] = e.series(report.Strands)
-	}
+	chart.Series = report.Map(c.entries, func(e *entry) report.Series { return e.series(report.Strands) })
 	for at, line := range table.Rows {
 		series := &chart.Series[owners[at].position]
 		for i, cell := range line {
