@@ -27,17 +27,10 @@ func Parse(text string) (Duration, error) {
 	return Duration(parsed), nil
 }
 
+var withoutZeros = strings.NewReplacer("h0m0s", "h", "m0s", "m")
+
 // String leaves out the zeros of "6h0m0s".
-func (d Duration) String() string {
-	text := time.Duration(d).String()
-	if strings.HasSuffix(text, "m0s") {
-		text = strings.TrimSuffix(text, "0s")
-	}
-	if strings.HasSuffix(text, "h0m") {
-		text = strings.TrimSuffix(text, "0m")
-	}
-	return text
-}
+func (d Duration) String() string { return withoutZeros.Replace(time.Duration(d).String()) }
 
 // MarshalText writes what String returns.
 func (d Duration) MarshalText() ([]byte, error) { return []byte(d.String()), nil }

@@ -2,6 +2,7 @@ package refusal
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 )
 
@@ -10,14 +11,10 @@ type List []*Error
 
 // Join gathers the refusals in errs, and returns nil if there is none.
 func Join(errs ...error) error {
-	var list List
-	for _, err := range errs {
-		list = append(list, All(err)...)
+	if list := All(errors.Join(errs...)); list != nil {
+		return list
 	}
-	if list == nil {
-		return nil
-	}
-	return list
+	return nil
 }
 
 // All returns the outermost refusals in err's tree.
