@@ -5,12 +5,7 @@
 package backup
 
 import (
-	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 
@@ -48,18 +43,4 @@ func Lock(folder string) (unlock func() error, err error) {
 		err = fmt.Errorf("another Credence is using %s; stop it, or choose another folder with --data", folder)
 	}
 	return lock.Unlock, err
-}
-
-// copyHashed copies until ctx ends, and returns the SHA-256 of what it copied.
-func copyHashed(ctx context.Context, to io.Writer, from io.Reader) (string, error) {
-	digest := sha256.New()
-	for ctx.Err() == nil {
-		switch _, err := io.CopyN(io.MultiWriter(to, digest), from, 8<<20); {
-		case errors.Is(err, io.EOF):
-			return hex.EncodeToString(digest.Sum(nil)), nil
-		case err != nil:
-			return "", err
-		}
-	}
-	return "", ctx.Err()
 }

@@ -10,14 +10,18 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 
 	"credence/internal/db"
+	"credence/internal/hashzip"
 	"credence/internal/jobs"
 )
 
 // stagingFolder is inside the data folder, which may be a volume of its own.
 const stagingFolder = "restoring"
+
+var blobName = regexp.MustCompile(`^` + BlobFolder + `/([0-9a-f]{64})$`)
 
 // maxManifestBytes has room for over a million blobs.
 const maxManifestBytes = 256 << 20
@@ -147,18 +151,9 @@ func stage(ctx context.Context, archive fs.FS, parts []part, staging string) err
 }
 
 func extract(ctx context.Context, archive fs.FS, p part, target string) error {
-	content, err := archive.Open(p.Name)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
 	out, err := os.OpenFile(target, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	hash, err := copyHashed(ctx, out, content)
-	if err == nil && hash != p.SHA256 {
-		err = errors.New("it is damaged: its SHA-256 is not the one listed")
-	}
-	return errors.Join(err, out.Sync(), out.Close())
+	return errors.Join(hashzip.Extract(ctx, out, archive, p.Name, p.SHA256), out.Sync(), out.Close())
 }

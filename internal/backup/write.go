@@ -1,8 +1,7 @@
 package backup
 
 import (
-	"archive/zip"
-	"compress/flate"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,17 +11,15 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"time"
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/hashzip"
 	"credence/internal/jobs"
 	"credence/internal/tempdir"
 	"credence/internal/version"
 )
-
-var blobName = regexp.MustCompile(`^` + BlobFolder + `/([0-9a-f]{64})$`)
 
 // Write backs a data folder up into a new file, which appears whole or not at
 // all. A server may be using the folder. It returns a warning for each blob
@@ -56,70 +53,35 @@ func Write(ctx context.Context, folder, file string) (warnings []string, err err
 		return nil, err
 	}
 	defer out.Close()
-	a := archive{Writer: zip.NewWriter(out), manifest: manifest{Version: version.String()}}
-	if err := a.fill(ctx, folder, snapshot); err != nil {
+	if warnings, err = pack(ctx, out, folder, snapshot); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(a.Close(), out.Sync(), out.Close()); err != nil {
+	if err := errors.Join(out.Sync(), out.Close()); err != nil {
 		return nil, err
 	}
-	return a.warnings, os.Rename(out.Name(), file)
+	return warnings, os.Rename(out.Name(), file)
 }
 
-type archive struct {
-	*zip.Writer
-	manifest manifest
-	warnings []string
-}
-
-func (a *archive) fill(ctx context.Context, folder, snapshot string) error {
-	a.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
-	if err := a.add(ctx, DatabaseFile, snapshot); err != nil {
-		return err
+func pack(ctx context.Context, w io.Writer, folder, snapshot string) (warnings []string, _ error) {
+	archive, listed := hashzip.NewWriter(w, time.Now()), manifest{Version: version.String()}
+	add := func(name, source string) part {
+		return part{name, archive.Add(name, hashzip.Copy(ctx, os.Open, source))}
 	}
+	listed.Files = []part{add(DatabaseFile, snapshot)}
 	// The secret is missing between its revocation and the next start.
-	if err := a.add(ctx, jobs.SecretFile, filepath.Join(folder, jobs.SecretFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	secret := filepath.Join(folder, jobs.SecretFile)
+	if _, err := os.Stat(secret); !errors.Is(err, fs.ErrNotExist) {
+		listed.Files = append(listed.Files, add(jobs.SecretFile, secret))
 	}
 	hashes, err := blob.List(filepath.Join(folder, BlobFolder))
-	if err != nil {
-		return err
-	}
 	for _, hash := range hashes {
-		if err := a.add(ctx, path.Join(BlobFolder, hash), filepath.Join(folder, BlobFolder, hash)); err != nil {
-			return err
+		source := filepath.Join(folder, BlobFolder, hash)
+		if added := add(path.Join(BlobFolder, hash), source); added.SHA256 == hash {
+			listed.Files = append(listed.Files, added)
+		} else { // One rotten upload must not cost the backup of everything else.
+			warnings = append(warnings, source+" is damaged, and will not be restored; delete it and upload its original again.")
 		}
 	}
-	entry, err := a.create(manifestFile)
-	if err != nil {
-		return err
-	}
-	return json.NewEncoder(entry).Encode(a.manifest)
-}
-
-func (a *archive) create(name string) (io.Writer, error) {
-	return a.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Deflate, Modified: time.Now()})
-}
-
-func (a *archive) add(ctx context.Context, name, source string) error {
-	content, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer content.Close()
-	entry, err := a.create(name)
-	if err != nil {
-		return err
-	}
-	hash, err := copyHashed(ctx, entry, content)
-	if err != nil {
-		return err
-	}
-	// One rotten upload must not cost the backup of everything else.
-	if blob := blobName.FindStringSubmatch(name); blob != nil && blob[1] != hash {
-		a.warnings = append(a.warnings, source+" is damaged, and will not be restored; delete it and upload its original again.")
-		return nil
-	}
-	a.manifest.Files = append(a.manifest.Files, part{name, hash})
-	return nil
+	archive.Add(manifestFile, func(w io.Writer) error { return json.NewEncoder(w).Encode(listed) })
+	return warnings, cmp.Or(err, archive.Close())
 }

@@ -40,22 +40,35 @@ func Open(folder string) (*Store, error) {
 	return store, os.MkdirAll(store.incoming, 0o700)
 }
 
+// Sum passes what write produces on to w, and returns its SHA-256 in hexadecimal.
+func Sum(w io.Writer, write func(io.Writer) error) (string, error) {
+	digest := sha256.New()
+	err := write(io.MultiWriter(w, digest))
+	return hex.EncodeToString(digest.Sum(nil)), err
+}
+
+// From returns a function that writes all of content.
+func From(content io.Reader) func(io.Writer) error {
+	return func(w io.Writer) error {
+		_, err := io.Copy(w, content)
+		return err
+	}
+}
+
 // Put stores what write produces, holds it under ctx, and returns its SHA-256 in hexadecimal.
 // A blob is on disk whole or not at all. If the disk fails, that is the error.
 func (s *Store) Put(ctx context.Context, write func(io.Writer) error) (string, error) {
-	file, err := os.CreateTemp(s.incoming, "")
+	file, err := s.Scratch()
 	if err != nil {
 		return "", fmt.Errorf("store the file: %w", err)
 	}
 	defer os.Remove(file.Name())
 	defer file.Close()
-	digest := sha256.New()
-	buffer := bufio.NewWriterSize(io.MultiWriter(file, digest), 64<<10)
-	err = write(buffer)
+	buffer := bufio.NewWriterSize(file, 64<<10)
+	hash, err := Sum(buffer, write)
 	if err := cmp.Or(buffer.Flush(), err); err != nil {
 		return "", err
 	}
-	hash := hex.EncodeToString(digest.Sum(nil))
 	s.Hold(ctx, hash)
 	if _, err := s.Path(hash); err == nil {
 		return hash, nil
@@ -91,11 +104,10 @@ func (s *Store) Intact(hash string, limit int64) (string, error) {
 	if info, err := file.Stat(); err != nil || info.Size() > limit {
 		return file.Name(), err
 	}
-	digest := sha256.New()
-	if _, err = io.Copy(digest, file); err == nil && hex.EncodeToString(digest.Sum(nil)) != hash {
-		err = errors.New("the stored file is damaged")
+	if found, err := Sum(io.Discard, From(file)); err != nil || found != hash {
+		return "", cmp.Or(err, errors.New("the stored file is damaged"))
 	}
-	return file.Name(), err
+	return file.Name(), nil
 }
 
 // Open opens a blob for reading.

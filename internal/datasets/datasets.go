@@ -4,14 +4,13 @@ package datasets
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 	"io"
 	"sync"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"credence/internal/blob"
 	"credence/internal/format/testbedfile"
 	"credence/internal/library"
 	"credence/internal/memo"
@@ -72,8 +71,7 @@ func (s *Service) Edit(ctx context.Context, id int64, change Change) error {
 	if err := change(&set); err != nil {
 		return err
 	}
-	digest := sha256.New()
-	if err := set.encode(digest); err != nil || hex.EncodeToString(digest.Sum(nil)) == set.SHA256 {
+	if hash, err := blob.Sum(io.Discard, set.encode); err != nil || hash == set.SHA256 {
 		return err
 	}
 	_, err = s.shelves.Revise(ctx, set.Item, summary(set.Manifest), set.encode)

@@ -104,10 +104,7 @@ func (b *remoteBlobs) locate(ctx context.Context, hash string) (string, error) {
 		return path, nil
 	}
 	err := b.call(ctx, http.MethodGet, "/blobs/"+hash, nil, func(content io.Reader) error {
-		_, err := b.cache.Put(ctx, func(w io.Writer) error {
-			_, err := io.Copy(w, content)
-			return err
-		})
+		_, err := b.cache.Put(ctx, blob.From(content))
 		return err
 	})
 	if err != nil {

@@ -2,9 +2,9 @@ package jobs
 
 import (
 	"context"
-	"io"
 	"strings"
 
+	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/library"
 	"credence/internal/person"
@@ -24,11 +24,7 @@ func (c Config) shelve(ctx context.Context, run record.Run, stored db.Detail) (r
 		return record.Item{}, err
 	}
 	return c.Library.Create(person.With(ctx, person.User{ID: run.OwnerID}), library.Draft{
-		Shelf: kind.Shelf, Name: run.Name, Note: strings.Join(run.Notes, " "), Numbered: true, Once: true,
-		Write: func(w io.Writer) error {
-			_, err := io.Copy(w, content)
-			return err
-		},
+		Shelf: kind.Shelf, Name: run.Name, Note: strings.Join(run.Notes, " "), Numbered: true, Once: true, Write: blob.From(content),
 	})
 }
 

@@ -1,11 +1,12 @@
 package runs
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"io"
 	"net/url"
 
+	"credence/internal/blob"
 	"credence/internal/experiment"
 	"credence/internal/library"
 	"credence/internal/record"
@@ -31,11 +32,7 @@ func (s *Service) Keep(ctx context.Context, run record.Run, query url.Values, id
 	}
 	if keepsake.Making == nil {
 		item, err = s.runner.Library.Create(ctx, library.Draft{
-			Shelf: keepsake.Shelf, Name: name, Note: keepsake.Note, Watch: keepsake.Watch,
-			Write: func(w io.Writer) error {
-				_, err := w.Write(keepsake.Content)
-				return err
-			},
+			Shelf: keepsake.Shelf, Name: name, Note: keepsake.Note, Watch: keepsake.Watch, Write: blob.From(bytes.NewReader(keepsake.Content)),
 		})
 		return item, making, err
 	}
