@@ -86,17 +86,10 @@ func (s *Service) Recover(ctx context.Context, site, name string) (person.Invita
 	return person.Invitation{}, fmt.Errorf("no admin is named %q; the admins are: %s", name, strings.Join(admins, ", "))
 }
 
-func asBadLink(err error) error {
-	if errors.Is(err, refusal.ErrNotFound) {
-		return ErrBadLink
-	}
-	return err
-}
-
 // Invitation returns what a link's token offers, without using it up.
 func (s *Service) Invitation(ctx context.Context, token string) (person.Invitation, error) {
 	invitation, err := s.db.Invitation(ctx, hash(token))
-	return invitation, asBadLink(err)
+	return invitation, ifMissing(err, ErrBadLink)
 }
 
 // Accept uses an invitation up, and returns a session's token. After an error
@@ -107,15 +100,14 @@ func (s *Service) Accept(ctx context.Context, invitation person.Invitation, name
 			return "", err
 		}
 	}
-	passwordHash, err := hashPassword(ctx, password)
-	if err != nil {
+	var account person.Account
+	if account.PasswordHash, err = hashPassword(ctx, password); err != nil {
 		return "", err
 	}
-	userID, err := s.db.AcceptInvitation(ctx, invitation, name, passwordHash)
-	if err != nil {
-		return "", asBadLink(err)
+	if account.ID, err = s.db.AcceptInvitation(ctx, invitation, name, account.PasswordHash); err != nil {
+		return "", ifMissing(err, ErrBadLink)
 	}
-	return s.startSession(ctx, userID)
+	return s.startSession(ctx, account)
 }
 
 // SetAccess changes a person's role, and whether they are disabled.
@@ -152,14 +144,13 @@ func (s *Service) ChangePassword(ctx context.Context, user person.User, current,
 	if err != nil {
 		return "", err
 	}
-	passwordHash, err := hashPassword(ctx, password)
-	if err != nil {
+	if account.PasswordHash, err = hashPassword(ctx, password); err != nil {
 		return "", err
 	}
-	if err := s.db.SetPassword(ctx, user.ID, passwordHash); err != nil {
+	if err := s.db.SetPassword(ctx, user.ID, account.PasswordHash); err != nil {
 		return "", err
 	}
-	return s.startSession(ctx, user.ID)
+	return s.startSession(ctx, account)
 }
 
 // CreateToken returns a personal API token with its secret, which cannot be read again.

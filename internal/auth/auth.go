@@ -2,6 +2,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -61,17 +62,26 @@ func matches(given, secret string) bool {
 	return secret != "" && subtle.ConstantTimeCompare(hash(given), hash(secret)) == 1
 }
 
-// admitted returns an account's person, or ErrUnknown if it is missing or disabled.
-func admitted(account person.Account, err error) (person.User, error) {
-	if errors.Is(err, refusal.ErrNotFound) || account.Disabled {
-		return person.User{}, ErrUnknown
+// ifMissing puts a refusal that says more in the place of refusal.ErrNotFound.
+func ifMissing(err, instead error) error {
+	if errors.Is(err, refusal.ErrNotFound) {
+		return instead
 	}
-	return account.User, err
+	return err
 }
 
-func (s *Service) startSession(ctx context.Context, userID int64) (string, error) {
+// admitted returns an account's person, or ErrUnknown if it is missing or disabled.
+func admitted(account person.Account, err error) (person.User, error) {
+	if account.Disabled {
+		return person.User{}, ErrUnknown
+	}
+	return account.User, ifMissing(err, ErrUnknown)
+}
+
+// startSession gives ErrUnknown if the account is disabled, or its password is no longer the one that was checked.
+func (s *Service) startSession(ctx context.Context, account person.Account) (string, error) {
 	session := rand.Text()
-	return session, s.db.CreateSession(ctx, hash(session), userID, time.Now().Add(SessionLifetime))
+	return session, ifMissing(s.db.CreateSession(ctx, hash(session), account, time.Now().Add(SessionLifetime)), ErrUnknown)
 }
 
 // SignInOwner exchanges the link's token for a session's.
@@ -79,11 +89,11 @@ func (s *Service) SignInOwner(ctx context.Context, linkToken string) (string, er
 	if !matches(linkToken, s.LinkToken) {
 		return "", ErrBadLink
 	}
-	owner, err := admitted(s.db.Account(ctx, db.OwnerID))
+	owner, err := s.db.Account(ctx, db.OwnerID)
 	if err != nil {
 		return "", err
 	}
-	return s.startSession(ctx, owner.ID)
+	return s.startSession(ctx, owner)
 }
 
 // SignIn exchanges a name and password, sent from an IP address, for a session's token.
@@ -92,7 +102,7 @@ func (s *Service) SignIn(ctx context.Context, name, password, address string) (s
 	if err != nil {
 		return "", err
 	}
-	return s.startSession(ctx, account.ID)
+	return s.startSession(ctx, account)
 }
 
 // checkPassword does the same work, and gives the same answer, for a wrong
@@ -106,12 +116,8 @@ func (s *Service) checkPassword(ctx context.Context, name, password, address str
 	if !allowed {
 		return person.Account{}, ErrTooManyTries
 	}
-	right, err := isPassword(ctx, password, account.PasswordHash)
-	if err != nil {
-		return account, err
-	}
-	if !right || account.Disabled {
-		return account, ErrWrongPassword
+	if right, err := isPassword(ctx, password, account.PasswordHash); !right || account.Disabled {
+		return account, cmp.Or(err, ErrWrongPassword)
 	}
 	forgive()
 	return account, nil

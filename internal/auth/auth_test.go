@@ -83,3 +83,22 @@ func TestAnInvitationExpires(t *testing.T) {
 		}
 	}
 }
+
+func TestASignInThatANewPasswordOvertakesGetsNoSession(t *testing.T) {
+	ctx := t.Context()
+	database, err := db.Open(ctx, filepath.Join(t.TempDir(), "db"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer database.Close()
+	s, owner := New(database, ""), person.User{ID: db.OwnerID}
+	_, setErr := s.ChangePassword(ctx, owner, "", "the old password", "")
+	checked, checkErr := s.checkPassword(ctx, "owner", "the old password", "")
+	_, changeErr := s.ChangePassword(ctx, owner, "the old password", "the new password", "")
+	if err := errors.Join(setErr, checkErr, changeErr); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := s.startSession(ctx, checked); !errors.Is(err, ErrUnknown) {
+		t.Errorf("the old password gave a session: %v", err)
+	}
+}

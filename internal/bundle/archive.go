@@ -4,19 +4,21 @@ import (
 	"archive/zip"
 	"bufio"
 	"bytes"
-	"crypto/sha256"
-	"encoding/hex"
+	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
-	"iter"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/hashzip"
 	"credence/internal/library"
 	"credence/internal/pipelines"
 	"credence/internal/refusal"
@@ -138,73 +140,51 @@ func (a *archive) spec() (experiment.Spec, error) {
 }
 
 // verify checks every file against its hash.
-func (a *archive) verify() error {
-	for _, hash := range a.Inputs {
-		if err := a.verifyFile(inputsFolder+hash, hash); err != nil {
-			return err
-		}
-	}
+func (a *archive) verify(ctx context.Context) error {
+	hashes := map[string]string{trialsName: a.TrialsSHA256}
 	if a.Format > 1 {
-		if err := a.verifyFile(detailsName, a.DetailsSHA256); err != nil {
-			return err
+		hashes[detailsName] = a.DetailsSHA256
+	}
+	for _, hash := range a.Inputs {
+		hashes[inputsFolder+hash] = hash
+	}
+	for _, name := range slices.Sorted(maps.Keys(hashes)) {
+		if err := hashzip.Extract(ctx, io.Discard, a.files, name, hashes[name]); err != nil {
+			return cmp.Or(ctx.Err(), damaged(name, err))
 		}
-	}
-	return a.verifyFile(trialsName, a.TrialsSHA256)
-}
-
-func (a *archive) verifyFile(name, hash string) error {
-	digest := sha256.New()
-	if err := a.copyFile(digest, name); err != nil {
-		return damaged(name, err)
-	}
-	if hex.EncodeToString(digest.Sum(nil)) != hash {
-		return damaged(name, errors.New("it does not match its SHA-256"))
 	}
 	return nil
 }
 
-func (a *archive) copyFile(w io.Writer, name string) error {
-	file, err := a.files.Open(name)
+// eachTrial visits each trial, checked, and ends at the first fault.
+func (a *archive) eachTrial(visit func(trial) error) error {
+	file, err := a.files.Open(trialsName)
 	if err != nil {
-		return err
+		return damaged(trialsName, err)
 	}
 	defer file.Close()
-	_, err = io.Copy(w, file)
-	return err
-}
-
-// trials yields each trial, checked, and ends at the first fault.
-func (a *archive) trials() iter.Seq2[trial, error] {
-	return func(yield func(trial, error) bool) {
-		file, err := a.files.Open(trialsName)
+	lines := bufio.NewScanner(file)
+	lines.Buffer(nil, maxTrialBytes)
+	count := 0
+	for lines.Scan() {
+		count++
+		line, err := a.parseTrial(count, lines.Bytes())
 		if err != nil {
-			yield(trial{}, damaged(trialsName, err))
-			return
+			return damaged(fmt.Sprint(trialsName, ", line ", count), err)
 		}
-		defer file.Close()
-		lines := bufio.NewScanner(file)
-		lines.Buffer(nil, maxTrialBytes)
-		count := 0
-		for lines.Scan() {
-			count++
-			line, err := a.parseTrial(count, lines.Bytes())
-			if err != nil {
-				yield(line, refusal.Errorf("the bundle is damaged: %s, line %d: %.300v", trialsName, count, err))
-				return
-			}
-			if !yield(line, nil) {
-				return
-			}
-		}
-		switch err := lines.Err(); {
-		case errors.Is(err, bufio.ErrTooLong):
-			yield(trial{}, refusal.Errorf("trial %d is past the limit of %d MiB", count+1, maxTrialBytes>>20))
-		case err != nil:
-			yield(trial{}, damaged(trialsName, err))
-		case count < a.Trials:
-			yield(trial{}, refusal.Errorf("the bundle is damaged: it holds %d of its %d trials", count, a.Trials))
+		if err := visit(line); err != nil {
+			return err
 		}
 	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return refusal.Errorf("trial %d is past the limit of %d MiB", count+1, maxTrialBytes>>20)
+	case err != nil:
+		return damaged(trialsName, err)
+	case count < a.Trials:
+		return refusal.Errorf("the bundle is damaged: it holds %d of its %d trials", count, a.Trials)
+	}
+	return nil
 }
 
 func (a *archive) parseTrial(number int, text []byte) (line trial, err error) {

@@ -1,22 +1,19 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"io/fs"
-	"iter"
 	"os"
 
-	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/hashzip"
 	"credence/internal/jobs"
 	"credence/internal/person"
 	"credence/internal/record"
 )
-
-// batchBytes is about how much of a bundle's results is in memory at once.
-const batchBytes = 1 << 20
 
 // Import stores the run in a bundle, with its inputs and results, and returns
 // its public ID. Nothing is stored until the whole bundle has been checked, and
@@ -30,11 +27,8 @@ func Import(ctx context.Context, runner *jobs.Runner, upload io.Reader) (string,
 	defer os.Remove(file.Name())
 	defer file.Close()
 	size, err := io.Copy(file, io.LimitReader(upload, MaxBytes+1))
-	if err != nil {
-		return "", err
-	}
-	if size > MaxBytes {
-		return "", ErrTooLarge
+	if err != nil || size > MaxBytes {
+		return "", cmp.Or(err, ErrTooLarge)
 	}
 	a, err := openArchive(file, size)
 	if err != nil {
@@ -48,16 +42,17 @@ func (a *archive) store(ctx context.Context, runner *jobs.Runner) (string, error
 	if err != nil {
 		return "", err
 	}
-	if err := a.verify(); err != nil {
+	if err := a.verify(ctx); err != nil {
 		return "", err
 	}
 	var tasks [][]byte
 	var detailBytes int64
-	for line, err := range a.trials() {
-		if err != nil {
-			return "", err
-		}
+	err = a.eachTrial(func(line trial) error {
 		tasks, detailBytes = append(tasks, line.Task), detailBytes+int64(line.DetailBytes)
+		return nil
+	})
+	if err != nil {
+		return "", err
 	}
 	var details fs.File
 	if detailBytes > 0 {
@@ -78,41 +73,23 @@ func (a *archive) store(ctx context.Context, runner *jobs.Runner) (string, error
 		return "", err
 	}
 	for _, hash := range a.Inputs {
-		if _, err := runner.Blobs.Put(ctx, func(w io.Writer) error { return a.copyFile(w, inputsFolder+hash) }); err != nil {
+		if _, err := runner.Blobs.Put(ctx, hashzip.Copy(ctx, a.files.Open, inputsFolder+hash)); err != nil {
 			return "", err
 		}
 	}
-	return run.PublicID, runner.DB.ImportExperiment(ctx, run, tasks, a.finishedTrials(ctx, runner.Blobs, details))
-}
-
-func (a *archive) finishedTrials(ctx context.Context, blobs *blob.Store, details io.Reader) iter.Seq2[[]db.FinishedTrial, error] {
-	const cellBytes = 32
-	return func(yield func([]db.FinishedTrial, error) bool) {
-		var batch []db.FinishedTrial
-		size := 0
-		for line, err := range a.trials() {
+	return run.PublicID, runner.DB.ImportExperiment(ctx, run, tasks, func(store func(db.FinishedTrial) error) error {
+		return a.eachTrial(func(line trial) (err error) {
 			detail := db.Detail{Content: line.Detail}
-			if err == nil && line.DetailBytes > 0 {
-				detail, err = jobs.KeepDetail(ctx, blobs, details, int64(line.DetailBytes))
+			if line.DetailBytes > 0 {
+				detail, err = jobs.KeepDetail(ctx, runner.Blobs, details, int64(line.DetailBytes))
 			}
-			if err != nil {
-				yield(nil, err)
-				return
+			if err != nil || line.State == db.TrialPending {
+				return err
 			}
-			if line.State == db.TrialPending {
-				continue
-			}
-			batch = append(batch, db.FinishedTrial{
+			return store(db.FinishedTrial{
 				TrialKey: db.TrialKey{Number: line.Number}, Failed: line.State == db.TrialFailed,
 				Worker: "another server", Architecture: line.Architecture, Rows: line.Rows, Detail: detail,
 			})
-			if size += len(detail.Content) + cellBytes*len(line.Rows)*len(a.Columns); size > batchBytes {
-				if !yield(batch, nil) {
-					return
-				}
-				batch, size = nil, 0
-			}
-		}
-		yield(batch, nil)
-	}
+		})
+	})
 }

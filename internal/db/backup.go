@@ -22,12 +22,9 @@ func Snapshot(ctx context.Context, path, target string) error {
 
 // Check reads the whole database, and reports the first damage that it finds.
 func (db *DB) Check(ctx context.Context) error {
-	var verdict string
-	if err := db.readers.QueryRowContext(ctx, `PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
-		return err
-	}
-	if verdict != "ok" {
+	verdict, err := only(column[string](ctx, db, `PRAGMA integrity_check(1)`))
+	if err == nil && verdict != "ok" {
 		return fmt.Errorf("the database is damaged: %s", verdict)
 	}
-	return nil
+	return err
 }

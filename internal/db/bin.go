@@ -2,7 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"time"
 
@@ -33,24 +32,13 @@ func (db *DB) BinItem(ctx context.Context, shelf string, id int64) error {
 		WHERE id = ? AND shelf = ? AND binned_at = 0`, time.Now().UnixMilli(), id, shelf)
 }
 
-func (db *DB) changeOne(ctx context.Context, ifNone error, statement string, args ...any) error {
-	result, err := db.writer.ExecContext(ctx, statement, args...)
-	if err != nil {
-		return err
-	}
-	if changed, _ := result.RowsAffected(); changed == 0 {
-		return ifNone
-	}
-	return nil
-}
-
 // RestoreItem puts an item back on the shelf that it came from. If its name has
 // been taken meanwhile, it gets a number, as in "Plant (2)".
 func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) error {
 	const binned = `WHERE id = ? AND binned_from = ? AND binned_at > 0`
 	const restore = `UPDATE OR IGNORE library_items SET name = ?, shelf = binned_from, binned_from = '', binned_at = 0 ` + binned
 	for number := 1; ; number++ {
-		name, err := only(collect(ctx, db, scanValue[string], `SELECT name FROM library_items `+binned, id, shelf))
+		name, err := only(column[string](ctx, db, `SELECT name FROM library_items `+binned, id, shelf))
 		if err == nil {
 			err = db.changeOne(ctx, ErrNameTaken, restore, record.Numbered(name, number), id, shelf)
 		}
@@ -63,12 +51,8 @@ func (db *DB) RestoreItem(ctx context.Context, shelf string, id int64) error {
 // Bin returns a page of what is in the bin, the latest first, and the number of
 // entries in all.
 func (db *DB) Bin(ctx context.Context, offset, limit int) (entries []record.BinEntry, total int, err error) {
-	entries, err = collect(ctx, db, func(rows *sql.Rows) (entry record.BinEntry, err error) {
-		var deleted int64
-		err = rows.Scan(&entry.Shelf, &entry.ID, &entry.Name, &deleted, &total)
-		entry.Deleted = time.UnixMilli(deleted)
-		return entry, err
-	}, `SELECT *, count(*) OVER () FROM (
+	fields := func(e *record.BinEntry) []any { return []any{&e.Shelf, &e.ID, &e.Name, millis{&e.Deleted}, &total} }
+	entries, err = collect(ctx, db, fields, `SELECT *, count(*) OVER () FROM (
 			SELECT ?, public_id, name, binned_at FROM experiments WHERE binned_at > 0
 			UNION ALL SELECT binned_from, id, name, binned_at FROM library_items WHERE binned_at > 0
 		) ORDER BY binned_at DESC, 2 LIMIT ? OFFSET ?`, record.RunShelf, limit, offset)
@@ -91,7 +75,7 @@ func (db *DB) EmptyBin(ctx context.Context, until time.Time, spare []string) (le
 			return true, err
 		}
 	}
-	if left, err = only(collect(ctx, db, scanValue[bool], `SELECT count(*) > 0 FROM experiments`+due, until.UnixMilli())); err != nil {
+	if left, err = only(column[bool](ctx, db, `SELECT count(*) > 0 FROM experiments`+due, until.UnixMilli())); err != nil {
 		return true, err
 	}
 	busy, err := db.truncateLog(ctx)
@@ -102,7 +86,7 @@ func (db *DB) EmptyBin(ctx context.Context, until time.Time, spare []string) (le
 // It gives way to a slow reader, since writers wait meanwhile.
 func (db *DB) truncateLog(ctx context.Context) (busy bool, err error) {
 	defer func() { _, _ = db.writer.Exec(`PRAGMA busy_timeout = ` + busyMilliseconds) }()
-	if _, err = db.writer.ExecContext(ctx, `PRAGMA busy_timeout = 100`); err == nil {
+	if err = db.exec(ctx, `PRAGMA busy_timeout = 100`); err == nil {
 		err = db.writer.QueryRowContext(ctx, `PRAGMA wal_checkpoint(TRUNCATE)`).Scan(&busy, new(int), new(int))
 	}
 	return busy, err

@@ -9,8 +9,7 @@ import (
 	"fmt"
 	"io/fs"
 	"net/url"
-
-	"credence/internal/refusal"
+	"sync/atomic"
 
 	"github.com/pressly/goose/v3"
 	_ "modernc.org/sqlite" // the driver
@@ -23,7 +22,7 @@ var migrations embed.FS
 // locked database, and a pool of readers.
 type DB struct {
 	writer, readers *sql.DB
-	withdrawals
+	withdrawn       atomic.Pointer[chan struct{}]
 }
 
 const busyMilliseconds = "10000"
@@ -47,6 +46,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 	readers.SetMaxOpenConns(8)
 	readers.SetMaxIdleConns(8)
 	db := &DB{writer: writer, readers: readers}
+	db.withdrawn.Store(new(make(chan struct{})))
 	if err := db.migrate(ctx); err != nil {
 		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
 	}
@@ -78,47 +78,21 @@ func (db *DB) Close() error {
 	return errors.Join(db.readers.Close(), db.writer.Close())
 }
 
-func (db *DB) transact(ctx context.Context, work func(*sql.Tx) error) error {
-	tx, err := db.writer.BeginTx(ctx, nil)
-	if err != nil {
-		return err
-	}
-	if err := work(tx); err != nil {
-		_ = tx.Rollback() // SQLite may have rolled back already, as on a full disk.
-		return err
-	}
-	return tx.Commit()
+// Withdrawn tells requests in progress that what let them in may have ended. The channel closes when
+// a session, a token or a link next ends, a person's access changes, or something is moved to the bin.
+func (db *DB) Withdrawn() <-chan struct{} { return *db.withdrawn.Load() }
+
+// announceWithdrawal must follow the commit.
+func (db *DB) announceWithdrawal() { close(*db.withdrawn.Swap(new(make(chan struct{})))) }
+
+// RecordSite notes the URL at which the server now answers, and returns the
+// random ID that this database has had from its start.
+func (db *DB) RecordSite(ctx context.Context, url string) (id string, err error) {
+	err = db.writer.QueryRowContext(ctx, `UPDATE instance SET url = ? RETURNING id`, url).Scan(&id)
+	return id, err
 }
 
-// collect runs a query on the readers and scans each row.
-func collect[T any](ctx context.Context, db *DB, scan func(*sql.Rows) (T, error), query string, args ...any) ([]T, error) {
-	rows, err := db.readers.QueryContext(ctx, query, args...)
-	if err != nil {
-		return nil, err
-	}
-	return scanAll(rows, scan)
-}
-
-func scanAll[T any](rows *sql.Rows, scan func(*sql.Rows) (T, error)) ([]T, error) {
-	defer rows.Close()
-	var values []T
-	for rows.Next() {
-		value, err := scan(rows)
-		if err != nil {
-			return nil, err
-		}
-		values = append(values, value)
-	}
-	return values, rows.Err()
-}
-
-// only returns the first of the values, or refusal.ErrNotFound.
-func only[T any](values []T, err error) (value T, _ error) {
-	switch {
-	case err != nil:
-		return value, err
-	case len(values) == 0:
-		return value, refusal.ErrNotFound
-	}
-	return values[0], nil
+// SiteURL returns the URL at which the server last answered.
+func (db *DB) SiteURL(ctx context.Context) (string, error) {
+	return only(column[string](ctx, db, `SELECT url FROM instance`))
 }

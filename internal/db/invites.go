@@ -2,8 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"time"
 
 	"credence/internal/person"
@@ -20,44 +18,37 @@ func (db *DB) CreateInvitation(ctx context.Context, tokenHash []byte, issuerID i
 
 const selectInvitations = `SELECT id, label, role, coalesce(user_id, 0), expires_at FROM invitations WHERE expires_at > ? `
 
-var scanInvitation = into(func(i *person.Invitation) []any {
+func invitationFields(i *person.Invitation) []any {
 	return []any{&i.ID, &i.Label, &i.Role, &i.UserID, millis{&i.Expires}}
-})
+}
 
 // Invitations returns those that still work, newest first.
 func (db *DB) Invitations(ctx context.Context) ([]person.Invitation, error) {
-	return collect(ctx, db, scanInvitation, selectInvitations+`ORDER BY id DESC`, time.Now().UnixMilli())
+	return collect(ctx, db, invitationFields, selectInvitations+`ORDER BY id DESC`, time.Now().UnixMilli())
 }
 
 // Invitation returns a token's invitation, if it still works.
 func (db *DB) Invitation(ctx context.Context, tokenHash []byte) (person.Invitation, error) {
-	return only(collect(ctx, db, scanInvitation, selectInvitations+`AND token_hash = ?`, time.Now().UnixMilli(), tokenHash))
+	return only(collect(ctx, db, invitationFields, selectInvitations+`AND token_hash = ?`, time.Now().UnixMilli(), tokenHash))
 }
-
-const deleteInvitation = `DELETE FROM invitations WHERE id = ?`
 
 // DeleteInvitation revokes an invitation.
 func (db *DB) DeleteInvitation(ctx context.Context, id int64) error {
-	return db.changeOne(ctx, refusal.ErrNotFound, deleteInvitation, id)
+	return db.changeOne(ctx, refusal.ErrNotFound, `DELETE FROM invitations WHERE id = ?`, id)
 }
 
 // AcceptInvitation uses an invitation up, and returns the ID of the person whom
 // it added under the name, or whose password it set.
 func (db *DB) AcceptInvitation(ctx context.Context, i person.Invitation, name, passwordHash string) (int64, error) {
 	defer db.announceWithdrawal()
-	err := db.transact(ctx, func(tx *sql.Tx) error {
-		if err := tx.QueryRow(deleteInvitation+` RETURNING id`, i.ID).Scan(&i.ID); err != nil {
-			return orNotFound(err)
-		}
+	err := db.transact(ctx, func(t *tx) {
+		t.scan(refusal.ErrNotFound, `DELETE FROM invitations WHERE id = ? RETURNING id`, []any{i.ID}, &i.ID)
 		if i.UserID != 0 {
-			return setPassword(tx, i.UserID, passwordHash)
+			t.setPassword(i.UserID, passwordHash)
+			return
 		}
-		err := tx.QueryRow(`INSERT INTO users (name, folded_name, role, password_hash) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`,
-			name, FoldName(name), i.Role, passwordHash).Scan(&i.UserID)
-		if errors.Is(err, sql.ErrNoRows) {
-			return ErrNameTaken
-		}
-		return err
+		t.scan(ErrNameTaken, `INSERT INTO users (name, folded_name, role, password_hash) VALUES (?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id`,
+			[]any{name, FoldName(name), i.Role, passwordHash}, &i.UserID)
 	})
 	return i.UserID, err
 }

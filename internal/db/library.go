@@ -2,8 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"time"
 
 	"credence/internal/record"
@@ -25,41 +23,28 @@ func (db *DB) CreateItem(ctx context.Context, item record.Item, settings []byte)
 		return item, err
 	}
 	item.Name, item.Version = name, 0
-	err = db.transact(ctx, func(tx *sql.Tx) error {
-		const insert = `INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`
-		err := tx.QueryRow(insert, item.Shelf, item.Name).Scan(&item.ID)
-		if errors.Is(err, sql.ErrNoRows) {
-			return ErrNameTaken
+	err = db.transact(ctx, func(t *tx) {
+		t.scan(ErrNameTaken, `INSERT INTO library_items (shelf, name) VALUES (?, ?) ON CONFLICT DO NOTHING RETURNING id`, []any{item.Shelf, name}, &item.ID)
+		if settings != nil {
+			t.exec(`INSERT INTO watch_settings (item_id, settings) VALUES (?, ?)`, item.ID, settings)
 		}
-		if err == nil && settings != nil {
-			_, err = tx.Exec(`INSERT INTO watch_settings (item_id, settings) VALUES (?, ?)`, item.ID, settings)
-		}
-		if err != nil {
-			return err
-		}
-		return insertVersion(tx, &item)
+		t.insertVersion(&item)
 	})
 	return item, err
 }
 
 // ReviseItem stores the version after the given one, which must be the latest, from its SHA256, Note and AuthorID.
 func (db *DB) ReviseItem(ctx context.Context, item record.Item) (record.Item, error) {
-	err := db.transact(ctx, func(tx *sql.Tx) error { return insertVersion(tx, &item) })
+	err := db.transact(ctx, func(t *tx) { t.insertVersion(&item) })
 	return item, err
 }
 
-func insertVersion(tx *sql.Tx, item *record.Item) error {
+func (t *tx) insertVersion(item *record.Item) {
 	item.Version, item.Created = item.Version+1, time.Now()
-	result, err := tx.Exec(`INSERT INTO library_versions (item_id, version, sha256, note, created_at, author_id)
-		VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`,
-		item.ID, item.Version, item.SHA256, item.Note, item.Created.UnixMilli(), item.AuthorID)
-	if err != nil {
-		return err
+	const insert = `INSERT INTO library_versions (item_id, version, sha256, note, created_at, author_id) VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING`
+	if !t.exec(insert, item.ID, item.Version, item.SHA256, item.Note, item.Created.UnixMilli(), item.AuthorID) {
+		t.fail(ErrStale)
 	}
-	if inserted, _ := result.RowsAffected(); inserted == 0 {
-		return ErrStale
-	}
-	return nil
 }
 
 const (
@@ -69,13 +54,13 @@ const (
 	onlyLatest = `AND version = (SELECT max(version) FROM library_versions WHERE item_id = id) `
 )
 
-var scanItem = into(func(i *record.Item) []any {
+func itemFields(i *record.Item) []any {
 	return []any{&i.ID, &i.Shelf, &i.Name, &i.Version, &i.SHA256, &i.Note, millis{&i.Created}, &i.AuthorID, &i.Author}
-})
+}
 
 // Items returns the latest version of each item on a shelf, by name.
 func (db *DB) Items(ctx context.Context, shelf string) ([]record.Item, error) {
-	return collect(ctx, db, scanItem, selectItems+onlyLatest+`ORDER BY name`, shelf)
+	return collect(ctx, db, itemFields, selectItems+onlyLatest+`ORDER BY name`, shelf)
 }
 
 // Item returns an item's latest version. Like the next two, it gives a BinnedError for one in the bin.
@@ -95,15 +80,12 @@ func (db *DB) ItemVersions(ctx context.Context, shelf string, id int64) ([]recor
 
 // findItem returns some versions of the item that meets a condition on a key.
 func (db *DB) findItem(ctx context.Context, shelf, condition string, key any, versions string) ([]record.Item, error) {
-	items, err := collect(ctx, db, scanItem, selectItems+condition+versions, shelf, key)
+	items, err := collect(ctx, db, itemFields, selectItems+condition+versions, shelf, key)
 	if err != nil || len(items) > 0 {
 		return items, err
 	}
-	binned, err := only(collect(ctx, db, func(rows *sql.Rows) (record.BinnedError, error) {
-		binned := record.BinnedError{Shelf: shelf}
-		err := rows.Scan(&binned.ID, &binned.Name)
-		return binned, err
-	}, `SELECT id, name FROM library_items WHERE binned_at > 0 AND binned_from = ? `+condition, shelf, key))
+	fields := func(b *record.BinnedError) []any { return []any{&b.Shelf, &b.ID, &b.Name} }
+	binned, err := only(collect(ctx, db, fields, `SELECT binned_from, id, name FROM library_items WHERE binned_at > 0 AND binned_from = ? `+condition, shelf, key))
 	if err != nil {
 		return nil, err
 	}

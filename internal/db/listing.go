@@ -3,7 +3,6 @@ package db
 import (
 	"cmp"
 	"context"
-	"database/sql"
 	"fmt"
 	"strings"
 	"unicode"
@@ -25,23 +24,20 @@ var sortKeys = map[string]string{
 }
 
 func orderOf(f record.RunFilter) (string, error) {
-	column, descending := strings.CutPrefix(cmp.Or(f.Sort, record.NewestFirst), "-")
-	key, known := sortKeys[column]
+	by, descending := strings.CutPrefix(cmp.Or(f.Sort, record.NewestFirst), "-")
+	key, known := sortKeys[by]
 	if !known {
 		return "", ErrBadSort
 	}
-	if descending {
-		key += " DESC"
+	key += direction(descending)
+	if by == "started" {
+		return " ORDER BY " + key + ", id" + direction(descending), nil
 	}
-	switch {
-	case column != "started":
-		key += ", created_at DESC, id DESC"
-	case descending:
-		key += ", id DESC"
-	default:
-		key += ", id"
-	}
-	return " ORDER BY " + key, nil
+	return " ORDER BY " + key + ", created_at DESC, id DESC", nil
+}
+
+func direction(descending bool) string {
+	return map[bool]string{false: " ASC", true: " DESC"}[descending]
 }
 
 func fromOf(f record.RunFilter) (clause string, args []any) {
@@ -98,25 +94,21 @@ func (db *DB) ListExperiments(ctx context.Context, filter record.RunFilter, offs
 		return nil, 0, err
 	}
 	from, args := fromOf(filter)
-	runs, err = collect(ctx, db, scanExperiment, selectExperiments+`WHERE id IN (SELECT id`+from+order+` LIMIT ? OFFSET ?)`+order, append(args, limit, offset)...)
+	page := `WHERE id IN (SELECT id` + from + order + ` LIMIT ? OFFSET ?)`
+	runs, err = collect(ctx, db, experimentFields, selectExperiments+page+order, append(args, limit, offset)...)
 	if err != nil || len(runs) < limit && (offset == 0 || len(runs) > 0) {
 		return runs, offset + len(runs), err
 	}
-	total, err = only(collect(ctx, db, scanValue[int], `SELECT count(*)`+from, args...))
+	total, err = only(column[int](ctx, db, `SELECT count(*)`+from, args...))
 	return runs, total, err
 }
 
 // OwnersAndTags returns the people and the tags by which runs can be filtered.
 func (db *DB) OwnersAndTags(ctx context.Context) (owners, tags []string, err error) {
-	if owners, err = collect(ctx, db, scanValue[string], `SELECT name FROM users ORDER BY folded_name`); err != nil {
+	if owners, err = column[string](ctx, db, `SELECT name FROM users ORDER BY folded_name`); err != nil {
 		return nil, nil, err
 	}
-	tags, err = collect(ctx, db, scanValue[string], `
+	tags, err = column[string](ctx, db, `
 		SELECT DISTINCT tag FROM tags WHERE +experiment_id NOT IN (SELECT id FROM experiments WHERE binned_at > 0) ORDER BY tag`)
 	return owners, tags, err
-}
-
-func scanValue[T any](rows *sql.Rows) (value T, err error) {
-	err = rows.Scan(&value)
-	return value, err
 }

@@ -64,7 +64,7 @@ func TestListExperiments(t *testing.T) {
 func TestImportedRunsSortByWhenTheyStarted(t *testing.T) {
 	db := openWithRuns(t, "own")
 	imported := record.Run{PublicID: "old", Name: "imported", OwnerID: 1, Spec: []byte("{}"), Created: time.Now().Add(-time.Hour)}
-	if err := db.ImportExperiment(t.Context(), imported, [][]byte{[]byte("{}")}, func(func([]FinishedTrial, error) bool) {}); err != nil {
+	if err := db.ImportExperiment(t.Context(), imported, [][]byte{[]byte("{}")}, func(func(FinishedTrial) error) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
 	for sort, first := range map[string]string{"started": "imported", "-started": "own", "status": "own"} {
@@ -99,10 +99,28 @@ func TestEmptyingTheBinSparesTheRest(t *testing.T) {
 	if err := emptyUntil(time.Now()); err != nil {
 		t.Fatal(err)
 	}
-	if trials, err := collect(ctx, db, scanValue[int], `SELECT experiment_id FROM trials`); err != nil || fmt.Sprint(trials) != "[1]" {
+	if trials, err := column[int](ctx, db, `SELECT experiment_id FROM trials`); err != nil || fmt.Sprint(trials) != "[1]" {
 		t.Errorf("trials are left of runs %v: %v", trials, err)
 	}
 	if _, err := db.FinishTrials(ctx, []FinishedTrial{{TrialKey: TrialKey{Experiment: 2, Number: 1}}}); err != nil {
 		t.Errorf("a late result: %v", err)
+	}
+}
+
+func TestAFailedTransactionLeavesNothingAndFreesTheWriter(t *testing.T) {
+	db, ctx := openWithRuns(t, "own"), t.Context()
+	const rename = `UPDATE experiments SET name = 'changed'`
+	err := db.transact(ctx, func(t *tx) {
+		t.exec(rename)
+		t.fail(ErrStale)
+		t.scan(ErrBadName, `SELECT 1 WHERE 0`, nil)
+	})
+	func() {
+		defer func() { _ = recover() }()
+		_ = db.transact(ctx, func(t *tx) { panic(t.exec(rename)) })
+	}()
+	names, _ := column[string](ctx, db, `SELECT name FROM experiments`)
+	if busy := db.writer.Stats().InUse; !errors.Is(err, ErrStale) || fmt.Sprint(names) != "[own]" || busy != 0 {
+		t.Errorf("got %v and the names %v, with %d writers in use", err, names, busy)
 	}
 }

@@ -3,12 +3,12 @@ package db
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"credence/internal/record"
 	"credence/internal/tabular"
@@ -31,29 +31,54 @@ func slotNames(width int) string {
 	return strings.Join(names, ", ")
 }
 
-func prepareResultWriter(ctx context.Context, tx *sql.Tx, width int) (func(FinishedTrial) error, error) {
-	insertRow, err := tx.PrepareContext(ctx, `INSERT INTO results (experiment_id, trial, position, `+slotNames(width)+`)
-		VALUES (?, ?, ?`+strings.Repeat(", ?", width)+`)`)
-	if err != nil {
-		return nil, err
+// ledger stores the results of one run in a transaction, and counts them.
+type ledger struct {
+	*tx
+	// run has no Status if it has ended, or the bin was emptied meanwhile.
+	run       record.Run
+	insertRow string
+}
+
+func (t *tx) openLedger(id int64) *ledger {
+	run, width := record.Run{ID: id}, 0
+	t.scan(nil, `SELECT status, total, done, failed, json_array_length(result_columns) FROM experiments WHERE id = ? AND `+isUnfinished,
+		[]any{id}, &run.Status, &run.Total, &run.Done, &run.Failed, &width)
+	return &ledger{t, run, `INSERT INTO results (experiment_id, trial, position, ` + slotNames(width) + `) VALUES (?, ?, ?` + strings.Repeat(", ?", width) + `)`}
+}
+
+// store ignores a second result for a trial, and one for a run that has ended.
+func (l *ledger) store(trial FinishedTrial) error {
+	const finish = `UPDATE trials SET status = iif(?, 'failed', 'done'), worker = ?, architecture = ?
+		WHERE experiment_id = ? AND number = ? AND status = 'pending'`
+	if l.run.Status == "" || !l.exec(finish, trial.Failed, trial.Worker, trial.Architecture, l.run.ID, trial.Number) {
+		return l.err
 	}
-	insertDetail, err := tx.PrepareContext(ctx, `INSERT INTO details (experiment_id, trial, content, blob_hash) VALUES (?, ?, ?, ?)`)
-	if err != nil {
-		return nil, err
-	}
-	return func(trial FinishedTrial) error {
-		for position, row := range trial.Rows {
-			args := append(make([]any, 0, 3+width), trial.Experiment, trial.Number, position)
-			for _, cell := range row {
-				args = append(args, sqlValue(cell))
-			}
-			if _, err := insertRow.Exec(args...); err != nil {
-				return err
-			}
+	for position, row := range trial.Rows {
+		args := append(make([]any, 0, 3+len(row)), l.run.ID, trial.Number, position)
+		for _, cell := range row {
+			args = append(args, sqlValue(cell))
 		}
-		_, err := insertDetail.Exec(trial.Experiment, trial.Number, trial.Detail.Content, trial.Detail.BlobHash)
-		return err
-	}, nil
+		l.exec(l.insertRow, args...)
+	}
+	l.exec(`INSERT INTO details (experiment_id, trial, content, blob_hash) VALUES (?, ?, ?, ?)`,
+		l.run.ID, trial.Number, trial.Detail.Content, trial.Detail.BlobHash)
+	if l.run.Done++; trial.Failed {
+		l.run.Failed++
+	}
+	return l.err
+}
+
+// close stores the counts, and reports whether they complete the run.
+func (l *ledger) close() (complete bool) {
+	run, finishedAt := l.run, int64(0)
+	if run.Done == run.Total {
+		run.Status, finishedAt = record.Done, time.Now().UnixMilli()
+		if run.Failed == run.Total {
+			run.Status = record.Failed
+		}
+	}
+	const update = `UPDATE experiments SET status = ?, done = ?, failed = ?, finished_at = ? WHERE id = ? AND ` + isUnfinished
+	return l.exec(update, run.Status, run.Done, run.Failed, finishedAt, run.ID) && run.Status.Final()
 }
 
 func sqlValue(cell tabular.Cell) any {
@@ -68,17 +93,11 @@ func sqlValue(cell tabular.Cell) any {
 
 // scanResults passes the run's rows that the rest of a query selects to visit, in a slice that it reuses.
 func (db *DB) scanResults(ctx context.Context, e record.Run, visit func([]tabular.Cell), rest string, args ...any) error {
-	query := `SELECT ` + slotNames(len(e.Columns)) + ` FROM results WHERE experiment_id = ? ` + rest
-	rows, err := db.readers.QueryContext(ctx, query, append([]any{e.ID}, args...)...)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
 	row, values, targets := make([]tabular.Cell, len(e.Columns)), make([]any, len(e.Columns)), make([]any, len(e.Columns))
 	for i := range values {
 		targets[i] = &values[i]
 	}
-	for rows.Next() {
+	return db.each(ctx, func(rows *sql.Rows) error {
 		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
@@ -91,8 +110,8 @@ func (db *DB) scanResults(ctx context.Context, e record.Run, visit func([]tabula
 			}
 		}
 		visit(row)
-	}
-	return rows.Err()
+		return nil
+	}, `SELECT `+slotNames(len(e.Columns))+` FROM results WHERE experiment_id = ? `+rest, append([]any{e.ID}, args...)...)
 }
 
 func (db *DB) collectResults(ctx context.Context, e record.Run, rest string, args ...any) (rows [][]tabular.Cell, _ error) {
@@ -102,9 +121,8 @@ func (db *DB) collectResults(ctx context.Context, e record.Run, rest string, arg
 
 // ReadResults passes on the results of the listed trials and of those after the last, in a slice that it reuses.
 func (db *DB) ReadResults(ctx context.Context, e record.Run, last int, listed []int, visit func([]tabular.Cell)) error {
-	list, _ := json.Marshal(listed)
 	return errors.Join(
-		db.scanResults(ctx, e, visit, `AND trial IN (SELECT value FROM json_each(?)) ORDER BY trial, position`, string(list)),
+		db.scanResults(ctx, e, visit, `AND trial IN (SELECT value FROM json_each(?)) ORDER BY trial, position`, jsonList(listed)),
 		db.scanResults(ctx, e, visit, `AND trial > ? ORDER BY trial, position`, last))
 }
 
@@ -145,11 +163,9 @@ func conditionsOf(filters []tabular.Filter) (conditions string, args []any) {
 }
 
 // CountResults returns how many of a run's results pass the filters.
-func (db *DB) CountResults(ctx context.Context, e record.Run, filters []tabular.Filter) (count int, err error) {
+func (db *DB) CountResults(ctx context.Context, e record.Run, filters []tabular.Filter) (int, error) {
 	conditions, args := conditionsOf(filters)
-	query := `SELECT count(*) FROM results WHERE experiment_id = ? ` + conditions
-	err = db.readers.QueryRowContext(ctx, query, append([]any{e.ID}, args...)...).Scan(&count)
-	return count, err
+	return only(column[int](ctx, db, `SELECT count(*) FROM results WHERE experiment_id = ? `+conditions, append([]any{e.ID}, args...)...))
 }
 
 // SelectResults returns some of the rows that tabular.Table.Select would.
@@ -157,8 +173,7 @@ func (db *DB) SelectResults(ctx context.Context, e record.Run, selection tabular
 	conditions, args := conditionsOf(selection.Filters)
 	order := `ORDER BY trial, position`
 	if selection.Sorted {
-		direction := map[bool]string{false: "ASC", true: "DESC"}[selection.Descending]
-		order = fmt.Sprintf(`ORDER BY c%d %s NULLS LAST, trial, position`, selection.By, direction)
+		order = fmt.Sprintf(`ORDER BY c%d%s NULLS LAST, trial, position`, selection.By, direction(selection.Descending))
 	}
 	// Only keys are sorted, as whole rows take much longer.
 	page := `SELECT trial, position FROM results WHERE experiment_id = ?1 ` + conditions + order + ` LIMIT ? OFFSET ?`
@@ -167,8 +182,6 @@ func (db *DB) SelectResults(ctx context.Context, e record.Run, selection tabular
 
 // Detail returns what a finished trial left for drawing.
 func (db *DB) Detail(ctx context.Context, trial TrialKey) (Detail, error) {
-	return only(collect(ctx, db, func(rows *sql.Rows) (d Detail, err error) {
-		err = rows.Scan(&d.Content, &d.BlobHash)
-		return d, err
-	}, `SELECT content, blob_hash FROM details WHERE experiment_id = ? AND trial = ?`, trial.Experiment, trial.Number))
+	fields := func(d *Detail) []any { return []any{&d.Content, &d.BlobHash} }
+	return only(collect(ctx, db, fields, `SELECT content, blob_hash FROM details WHERE experiment_id = ? AND trial = ?`, trial.Experiment, trial.Number))
 }

@@ -1,17 +1,51 @@
 package db
 
 import (
+	"cmp"
+	"context"
 	"database/sql"
 	"encoding/json"
 	"time"
+
+	"credence/internal/refusal"
 )
 
-// into returns a function that scans a row into the fields of a new T.
-func into[T any](fields func(*T) []any) func(*sql.Rows) (T, error) {
-	return func(rows *sql.Rows) (value T, err error) {
-		err = rows.Scan(fields(&value)...)
-		return value, err
+// each runs a query on the readers, and calls read at each row.
+func (db *DB) each(ctx context.Context, read func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := db.readers.QueryContext(ctx, query, args...)
+	if err != nil {
+		return err
 	}
+	defer rows.Close()
+	for err == nil && rows.Next() {
+		err = read(rows)
+	}
+	return cmp.Or(err, rows.Err())
+}
+
+// collect scans each row of a query into the fields of a new T.
+func collect[T any](ctx context.Context, db *DB, fields func(*T) []any, query string, args ...any) (values []T, _ error) {
+	err := db.each(ctx, func(rows *sql.Rows) error {
+		values = append(values, *new(T))
+		return rows.Scan(fields(&values[len(values)-1])...)
+	}, query, args...)
+	return values, err
+}
+
+// only returns the first of the values, or refusal.ErrNotFound.
+func only[T any](values []T, err error) (value T, _ error) {
+	switch {
+	case err != nil:
+		return value, err
+	case len(values) == 0:
+		return value, refusal.ErrNotFound
+	}
+	return values[0], nil
+}
+
+// column collects a query of one column.
+func column[T any](ctx context.Context, db *DB, query string, args ...any) ([]T, error) {
+	return collect(ctx, db, func(value *T) []any { return []any{value} }, query, args...)
 }
 
 // millis scans a time in Unix milliseconds, where 0 stands for none.
@@ -31,3 +65,12 @@ func (j fromJSON) Scan(value any) error {
 	text, _ := value.(string)
 	return json.Unmarshal([]byte(text), j.target)
 }
+
+// toJSON encodes plain data, which cannot fail.
+func toJSON(value any) string {
+	encoded, _ := json.Marshal(value)
+	return string(encoded)
+}
+
+// jsonList never gives null, which json_each takes for a value.
+func jsonList[T any](values []T) string { return toJSON(append([]T{}, values...)) }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -21,13 +20,9 @@ func shareHash(token string) []byte {
 // CreateShare stores a link from its Runs and Label, and returns it with
 // its token, of which only the hash is kept.
 func (db *DB) CreateShare(ctx context.Context, maker person.User, share record.Share) (_ record.Share, token string, err error) {
-	runs, err := json.Marshal(share.Runs)
-	if err != nil {
-		return share, "", err
-	}
 	token, share.Maker, share.Created = rand.Text(), maker.Name, time.Now().UTC()
 	err = db.writer.QueryRowContext(ctx, `INSERT INTO shares (token_hash, runs, label, maker, maker_id, created_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
-		shareHash(token), string(runs), share.Label, maker.Name, maker.ID, share.Created.UnixMilli()).Scan(&share.ID)
+		shareHash(token), jsonList(share.Runs), share.Label, maker.Name, maker.ID, share.Created.UnixMilli()).Scan(&share.ID)
 	return share, token, err
 }
 
@@ -41,18 +36,18 @@ const selectShares = `
 	FROM shares LEFT JOIN users ON users.id = maker_id
 	WHERE NOT EXISTS (SELECT 1 FROM json_each(runs) WHERE value NOT IN (SELECT public_id FROM experiments)) `
 
-var scanShare = into(func(s *record.Share) []any {
+func shareFields(s *record.Share) []any {
 	return []any{&s.ID, fromJSON{&s.Runs}, &s.Label, &s.Maker, millis{&s.Created}, &s.Stopped}
-})
+}
 
 // Share returns the link that has a token.
 func (db *DB) Share(ctx context.Context, token string) (record.Share, error) {
-	return only(collect(ctx, db, scanShare, selectShares+`AND token_hash = ?`, shareHash(token)))
+	return only(collect(ctx, db, shareFields, selectShares+`AND token_hash = ?`, shareHash(token)))
 }
 
 // Shares returns the links that show any of the runs, or without runs all links, newest first.
 func (db *DB) Shares(ctx context.Context, runs []record.Run) ([]record.Share, error) {
-	links, err := collect(ctx, db, scanShare, selectShares+`ORDER BY shares.id DESC`)
+	links, err := collect(ctx, db, shareFields, selectShares+`ORDER BY shares.id DESC`)
 	return slices.DeleteFunc(links, func(link record.Share) bool {
 		return len(runs) > 0 && !slices.ContainsFunc(runs, func(run record.Run) bool { return slices.Contains(link.Runs, run.PublicID) })
 	}), err

@@ -1,8 +1,8 @@
 package db
 
 import (
+	"cmp"
 	"context"
-	"database/sql"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -27,60 +27,41 @@ func tidyName(name string) (string, error) {
 
 // LabelExperiment changes a run's labels, given the present ones, all or nothing.
 func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(record.Labels) (record.Labels, error)) error {
-	return db.transact(ctx, func(tx *sql.Tx) error {
+	return db.transact(ctx, func(t *tx) {
 		var labels record.Labels
-		err := tx.QueryRow(`SELECT name, remarks, `+tagsOfRun+` FROM experiments WHERE id = ?`, id).Scan(&labels.Name, &labels.Remarks, fromJSON{&labels.Tags})
-		if err != nil {
-			return orNotFound(err)
-		}
-		if labels, err = change(labels); err != nil {
-			return err
-		}
+		t.scan(refusal.ErrNotFound, `SELECT name, remarks, `+tagsOfRun+` FROM experiments WHERE id = ?`,
+			[]any{id}, &labels.Name, &labels.Remarks, fromJSON{&labels.Tags})
+		labels, err := change(labels)
 		labels = labels.Tidied()
-		if _, err := tidyName(labels.Name); err != nil {
-			return err
-		}
+		_, nameErr := tidyName(labels.Name)
+		t.fail(cmp.Or(err, nameErr))
 		if utf8.RuneCountInString(labels.Remarks) > record.MaxRemarksLength {
-			return ErrLongRemarks
+			t.fail(ErrLongRemarks)
 		}
-		if _, err := tx.Exec(`UPDATE experiments SET name = ?, remarks = ? WHERE id = ?`, labels.Name, labels.Remarks, id); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(`DELETE FROM tags WHERE experiment_id = ?`, id); err != nil {
-			return err
-		}
-		return addTags(tx, id, labels.Tags)
+		t.exec(`UPDATE experiments SET name = ?, remarks = ? WHERE id = ?`, labels.Name, labels.Remarks, id)
+		t.exec(`DELETE FROM tags WHERE experiment_id = ?`, id)
+		t.addTags(id, labels.Tags)
 	})
 }
 
 // AddTags gives each of the runs more tags, all or nothing.
 func (db *DB) AddTags(ctx context.Context, runs []record.Run, tags ...string) error {
 	tags = record.Labels{Tags: tags}.Tidied().Tags
-	return db.transact(ctx, func(tx *sql.Tx) error {
+	return db.transact(ctx, func(t *tx) {
 		for _, run := range runs {
-			if err := addTags(tx, run.ID, tags); err != nil {
-				return err
-			}
+			t.addTags(run.ID, tags)
 		}
-		return nil
 	})
 }
 
-func addTags(tx *sql.Tx, id int64, tags []string) error {
+func (t *tx) addTags(id int64, tags []string) {
 	if len(tags) > record.MaxTags || slices.ContainsFunc(tags, func(tag string) bool { return utf8.RuneCountInString(tag) > record.MaxTagLength }) {
-		return ErrBadTags
+		t.fail(ErrBadTags)
 	}
 	for _, tag := range tags {
-		if _, err := tx.Exec(`INSERT INTO tags (experiment_id, tag) VALUES (?, ?) ON CONFLICT DO NOTHING`, id, tag); err != nil {
-			return err
-		}
+		t.exec(`INSERT INTO tags (experiment_id, tag) VALUES (?, ?) ON CONFLICT DO NOTHING`, id, tag)
 	}
-	var count int
-	err := tx.QueryRow(`SELECT count(*) FROM tags WHERE experiment_id = ?`, id).Scan(&count)
-	if count > record.MaxTags {
-		return ErrBadTags
-	}
-	return err
+	t.scan(ErrBadTags, `SELECT count(*) FROM tags WHERE experiment_id = ? HAVING count(*) <= ?`, []any{id, record.MaxTags}, new(int))
 }
 
 // tagsOfRun is a column of JSON.

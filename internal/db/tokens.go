@@ -18,17 +18,41 @@ func (db *DB) CreateToken(ctx context.Context, tokenHash []byte, userID int64, l
 
 // Tokens returns a person's API tokens, newest first.
 func (db *DB) Tokens(ctx context.Context, userID int64) ([]person.Token, error) {
-	scan := into(func(t *person.Token) []any { return []any{&t.ID, &t.Label, millis{&t.Created}} })
-	return collect(ctx, db, scan, `SELECT id, label, created_at FROM api_tokens WHERE user_id = ? ORDER BY id DESC`, userID)
+	fields := func(t *person.Token) []any { return []any{&t.ID, &t.Label, millis{&t.Created}} }
+	return collect(ctx, db, fields, `SELECT id, label, created_at FROM api_tokens WHERE user_id = ? ORDER BY id DESC`, userID)
 }
 
 // TokenAccount returns the account of an API token.
 func (db *DB) TokenAccount(ctx context.Context, tokenHash []byte) (person.Account, error) {
-	return only(collect(ctx, db, scanAccount, selectAccounts+`JOIN api_tokens ON user_id = users.id WHERE token_hash = ?`, tokenHash))
+	return only(collect(ctx, db, accountFields, selectAccounts+`JOIN api_tokens ON user_id = users.id WHERE token_hash = ?`, tokenHash))
 }
 
 // DeleteToken revokes one of a person's API tokens.
 func (db *DB) DeleteToken(ctx context.Context, userID, id int64) error {
 	defer db.announceWithdrawal()
 	return db.changeOne(ctx, refusal.ErrNotFound, `DELETE FROM api_tokens WHERE id = ? AND user_id = ?`, id, userID)
+}
+
+// CreateSession stores a session by its token's hash, and drops expired ones. It gives refusal.ErrNotFound
+// if the account has been disabled or got another password since it was read, as that ends all its sessions.
+func (db *DB) CreateSession(ctx context.Context, tokenHash []byte, account person.Account, expires time.Time) error {
+	const insert = `INSERT INTO sessions (token_hash, user_id, expires_at) SELECT ?, id, ? FROM users WHERE id = ? AND password_hash = ? AND NOT disabled`
+	return db.transact(ctx, func(t *tx) {
+		t.exec(`DELETE FROM sessions WHERE expires_at <= ?`, time.Now().UnixMilli())
+		if !t.exec(insert, tokenHash, expires.UnixMilli(), account.ID, account.PasswordHash) {
+			t.fail(refusal.ErrNotFound)
+		}
+	})
+}
+
+// SessionAccount returns the account of a session that has not expired.
+func (db *DB) SessionAccount(ctx context.Context, tokenHash []byte) (person.Account, error) {
+	return only(collect(ctx, db, accountFields, selectAccounts+`JOIN sessions ON user_id = users.id WHERE token_hash = ? AND expires_at > ?`,
+		tokenHash, time.Now().UnixMilli()))
+}
+
+// DeleteSession ends a session.
+func (db *DB) DeleteSession(ctx context.Context, tokenHash []byte) error {
+	defer db.announceWithdrawal()
+	return db.exec(ctx, `DELETE FROM sessions WHERE token_hash = ?`, tokenHash)
 }

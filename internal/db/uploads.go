@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"database/sql"
-	"encoding/json"
 	"time"
 
 	"credence/internal/record"
@@ -12,8 +11,7 @@ import (
 
 // AddUpload records that a person is about to use a blob.
 func (db *DB) AddUpload(ctx context.Context, hash string, user int64) error {
-	_, err := db.writer.ExecContext(ctx, `INSERT INTO uploads VALUES (?, ?, ?)`, hash, user, time.Now().UnixMilli())
-	return err
+	return db.exec(ctx, `INSERT INTO uploads VALUES (?, ?, ?)`, hash, user, time.Now().UnixMilli())
 }
 
 // UseUpload drops the oldest of a person's uploads of a blob, or gives refusal.ErrNotFound.
@@ -24,22 +22,16 @@ func (db *DB) UseUpload(ctx context.Context, hash string, user int64) error {
 
 // ExpireUploads drops the uploads from before a time, and reports whether AdoptBlobs was ever called.
 func (db *DB) ExpireUploads(ctx context.Context, before time.Time) (adopted bool, err error) {
-	if _, err := db.writer.ExecContext(ctx, `DELETE FROM uploads WHERE uploaded_at < ?`, before.UnixMilli()); err != nil {
+	if err := db.exec(ctx, `DELETE FROM uploads WHERE uploaded_at < ?`, before.UnixMilli()); err != nil {
 		return false, err
 	}
-	return only(collect(ctx, db, scanValue[bool], `SELECT swept FROM instance`))
+	return only(column[bool](ctx, db, `SELECT swept FROM instance`))
 }
 
 // AdoptBlobs counts blobs as the owner's uploads of this moment.
 func (db *DB) AdoptBlobs(ctx context.Context, hashes []string) error {
 	const adopt = `INSERT INTO uploads SELECT value, 1, ? FROM json_each(?); UPDATE instance SET swept = 1`
-	_, err := db.writer.ExecContext(ctx, adopt, time.Now().UnixMilli(), jsonList(hashes))
-	return err
-}
-
-func jsonList(texts []string) string {
-	encoded, _ := json.Marshal(append([]string{}, texts...)) // nil would give null, which json_each takes for a value
-	return string(encoded)
+	return db.exec(ctx, adopt, time.Now().UnixMilli(), jsonList(hashes))
 }
 
 // UploadRoot is the Kind of an unused upload.
@@ -55,14 +47,13 @@ type Root struct {
 
 // EachRoot visits all that names blobs at one moment, whether or not it is in the bin.
 func (db *DB) EachRoot(ctx context.Context, visit func(Root)) error {
-	_, err := collect(ctx, db, func(rows *sql.Rows) (_ struct{}, err error) {
+	return db.each(ctx, func(rows *sql.Rows) error {
 		var root Root
-		err = rows.Scan(&root.Kind, &root.Name, &root.Text)
+		err := rows.Scan(&root.Kind, &root.Name, &root.Text)
 		visit(root)
-		return struct{}{}, err
+		return err
 	}, `SELECT iif(binned_at > 0, binned_from, shelf), name, sha256 FROM library_items JOIN library_versions ON item_id = id
 		UNION ALL SELECT ?, name, json_remove(spec, '$.name') FROM experiments
 		UNION ALL SELECT 'detail', '', blob_hash FROM details WHERE blob_hash != ''
 		UNION ALL SELECT ?, 'an unused upload', sha256 FROM uploads`, record.RunShelf, UploadRoot)
-	return err
 }

@@ -2,8 +2,6 @@ package db
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"strings"
 
 	"credence/internal/person"
@@ -26,28 +24,23 @@ func FoldName(name string) string {
 
 const selectAccounts = `SELECT users.id, name, role, password_hash, disabled FROM users `
 
-var scanAccount = into(func(a *person.Account) []any { return []any{&a.ID, &a.Name, &a.Role, &a.PasswordHash, &a.Disabled} })
+func accountFields(a *person.Account) []any {
+	return []any{&a.ID, &a.Name, &a.Role, &a.PasswordHash, &a.Disabled}
+}
 
 // Accounts returns everyone, by name.
 func (db *DB) Accounts(ctx context.Context) ([]person.Account, error) {
-	return collect(ctx, db, scanAccount, selectAccounts+`ORDER BY folded_name`)
+	return collect(ctx, db, accountFields, selectAccounts+`ORDER BY folded_name`)
 }
 
 // Account returns one person's account.
 func (db *DB) Account(ctx context.Context, id int64) (person.Account, error) {
-	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE id = ?`, id))
+	return only(collect(ctx, db, accountFields, selectAccounts+`WHERE id = ?`, id))
 }
 
 // AccountNamed returns the account with a name, in any letter case.
 func (db *DB) AccountNamed(ctx context.Context, name string) (person.Account, error) {
-	return only(collect(ctx, db, scanAccount, selectAccounts+`WHERE folded_name = ?`, FoldName(name)))
-}
-
-func orNotFound(err error) error {
-	if errors.Is(err, sql.ErrNoRows) {
-		return refusal.ErrNotFound
-	}
-	return err
+	return only(collect(ctx, db, accountFields, selectAccounts+`WHERE folded_name = ?`, FoldName(name)))
 }
 
 // RenameUser changes a person's name.
@@ -59,52 +52,35 @@ func (db *DB) RenameUser(ctx context.Context, id int64, name string) error {
 // password links.
 func (db *DB) SetPassword(ctx context.Context, id int64, passwordHash string) error {
 	defer db.announceWithdrawal()
-	return db.transact(ctx, func(tx *sql.Tx) error { return setPassword(tx, id, passwordHash) })
+	return db.transact(ctx, func(t *tx) { t.setPassword(id, passwordHash) })
 }
 
-func setPassword(tx *sql.Tx, id int64, passwordHash string) error {
-	if _, err := tx.Exec(`UPDATE users SET password_hash = ? WHERE id = ?`, passwordHash, id); err != nil {
-		return err
-	}
-	return deleteRowsOf(tx, id, "sessions", "invitations")
+func (t *tx) setPassword(id int64, passwordHash string) {
+	t.exec(`UPDATE users SET password_hash = ? WHERE id = ?`, passwordHash, id)
+	t.signOut(id)
 }
 
-func deleteRowsOf(tx *sql.Tx, userID int64, tables ...string) error {
-	for _, table := range tables {
-		if _, err := tx.Exec(`DELETE FROM `+table+` WHERE user_id = ?`, userID); err != nil {
-			return err
-		}
-	}
-	return nil
+func (t *tx) signOut(id int64) {
+	t.exec(`DELETE FROM sessions WHERE user_id = ?`, id)
+	t.exec(`DELETE FROM invitations WHERE user_id = ?`, id)
 }
 
 // SetAccess changes a person's access, given the present one. Who is disabled
 // loses their sessions and tokens, and the invitations of a former admin end.
 func (db *DB) SetAccess(ctx context.Context, id int64, change func(person.Access) (person.Access, error)) error {
+	const admins = `SELECT id FROM users WHERE role = 'admin' AND NOT disabled`
 	defer db.announceWithdrawal()
-	return db.transact(ctx, func(tx *sql.Tx) error {
+	return db.transact(ctx, func(t *tx) {
 		var access person.Access
-		err := tx.QueryRow(`SELECT role, disabled FROM users WHERE id = ?`, id).Scan(&access.Role, &access.Disabled)
-		if err != nil {
-			return orNotFound(err)
+		t.scan(refusal.ErrNotFound, `SELECT role, disabled FROM users WHERE id = ?`, []any{id}, &access.Role, &access.Disabled)
+		access, err := change(access)
+		t.fail(err)
+		t.exec(`UPDATE users SET role = ?, disabled = ? WHERE id = ?`, access.Role, access.Disabled, id)
+		t.scan(ErrLastAdmin, admins, nil, new(int64))
+		t.exec(`DELETE FROM invitations WHERE issuer_id NOT IN (` + admins + `)`)
+		if access.Disabled {
+			t.signOut(id)
+			t.exec(`DELETE FROM api_tokens WHERE user_id = ?`, id)
 		}
-		if access, err = change(access); err != nil {
-			return err
-		}
-		if _, err := tx.Exec(`UPDATE users SET role = ?, disabled = ? WHERE id = ?`, access.Role, access.Disabled, id); err != nil {
-			return err
-		}
-		const admins = `SELECT id FROM users WHERE role = 'admin' AND NOT disabled`
-		var anyAdmin bool
-		if err := tx.QueryRow(`SELECT EXISTS (` + admins + `)`).Scan(&anyAdmin); err != nil {
-			return err
-		}
-		if !anyAdmin {
-			return ErrLastAdmin
-		}
-		if _, err := tx.Exec(`DELETE FROM invitations WHERE issuer_id NOT IN (` + admins + `)`); err != nil || !access.Disabled {
-			return err
-		}
-		return deleteRowsOf(tx, id, "sessions", "invitations", "api_tokens")
 	})
 }
