@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/testbedfile"
+	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/stale"
@@ -24,12 +25,6 @@ type Change func(*Set) error
 type ScenarioChange func(*testbedfile.ManifestScenario) error
 
 var errGone = refusal.Errorf("someone has removed this meanwhile; reload the page")
-
-const (
-	maxNameLength = 200
-	// logLocation is where an alert log goes unless the user says otherwise.
-	logLocation = "alerts"
-)
 
 func summary(m testbedfile.Manifest) string {
 	files := 0
@@ -66,8 +61,8 @@ func RenameScenario(number int, edit stale.Edit[stale.Name]) Change {
 		switch holder := findScenario(&set.Manifest, name); {
 		case err != nil:
 			return err
-		case name == "" || len([]rune(name)) > maxNameLength:
-			return refusal.Errorf("a name takes 1 to %d characters", maxNameLength)
+		case name == "" || len([]rune(name)) > record.MaxNameLength:
+			return refusal.Errorf("a name takes 1 to %d characters", record.MaxNameLength)
 		case holder >= 0 && holder != at:
 			return refusal.Errorf("another scenario is named %q", name)
 		}

@@ -2,11 +2,14 @@ package datasets
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"syscall"
 	"time"
 
+	"credence/internal/blob"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
 	"credence/internal/refusal"
@@ -31,6 +34,10 @@ func (s *Service) remember(ctx context.Context, file testbedfile.ManifestFile, v
 	key := fmt.Sprintf("%q %q %d %q %q %s", file.Path, file.Kind, file.Year, file.Zone, file.Ignore, variant)
 	result, err := s.previews.Get(ctx, key, func(ctx context.Context) (reading, error) {
 		preview, fault := compute(ctx)
+		// The disk may recover, and a lost file be uploaded again.
+		if _, onDisk := errors.AsType[syscall.Errno](fault); onDisk || errors.Is(fault, blob.ErrNotFound) {
+			return reading{}, refusal.Wrap(fault)
+		}
 		return reading{preview, fault}, nil
 	})
 	if result.fault != nil {

@@ -1,13 +1,16 @@
 package datasets
 
 import (
+	"crypto/sha256"
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"credence/internal/blob"
 	"credence/internal/format/testbedfile"
+	"credence/internal/library"
 	"credence/internal/view"
 )
 
@@ -49,5 +52,23 @@ func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 		if got := fmt.Sprint(slices.Concat(review.Unreadable, review.Unjudged), review.LeftOut); !strings.Contains(got, want) {
 			t.Errorf("want %q in %s", want, got)
 		}
+	}
+}
+
+func TestALostFileIsReadOnceItIsUploadedAgain(t *testing.T) {
+	ctx := t.Context()
+	blobs, err := blob.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := New(library.New(nil, blobs))
+	const table = "Time,volts\n2024-03-04T12:00:00Z,1\n2024-03-04T12:00:01Z,2\n"
+	file := testbedfile.ManifestFile{Path: fmt.Sprintf("sha256:%x/a.csv", sha256.Sum256([]byte(table)))}
+	if _, err := s.preview(ctx, file); err == nil {
+		t.Fatal("a file that is not stored has a preview")
+	}
+	_, putErr := blobs.Put(ctx, blob.From(strings.NewReader(table)))
+	if _, err := s.preview(ctx, file); putErr != nil || err != nil {
+		t.Error(putErr, err)
 	}
 }

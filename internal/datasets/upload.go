@@ -16,6 +16,9 @@ import (
 	"credence/internal/words"
 )
 
+// logLocation is where an alert log goes unless the user says otherwise.
+const logLocation = "alerts"
+
 // AddFile stores a file, and adds it at a location of the scenario with a number.
 func (s *Service) AddFile(ctx context.Context, id int64, scenario int, location, name string, content io.Reader) error {
 	ctx, release := context.WithCancel(ctx)
