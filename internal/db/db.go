@@ -54,10 +54,7 @@ func Open(ctx context.Context, path string) (*DB, error) {
 }
 
 func (db *DB) migrate(ctx context.Context) error {
-	files, err := fs.Sub(migrations, "migrations")
-	if err != nil {
-		return err
-	}
+	files, _ := fs.Sub(migrations, "migrations") // Only a bad name fails.
 	provider, err := goose.NewProvider(goose.DialectSQLite3, db.writer, files)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ package halt
 import (
 	"context"
 	"slices"
+	"time"
 )
 
 // Signal tells a computation when to stop.
@@ -71,4 +72,13 @@ func checking[T any](s Signal, compare func(a, b T) int) func(a, b T) int {
 		}
 		return compare(a, b)
 	}
+}
+
+// Pause waits for a time or until ctx ends, and reports whether ctx is still alive.
+func Pause(ctx context.Context, length time.Duration) bool {
+	select {
+	case <-ctx.Done():
+	case <-time.After(length):
+	}
+	return ctx.Err() == nil
 }

@@ -1,45 +1,35 @@
 package jobs
 
-import "sync"
+import (
+	"sync"
+
+	"credence/internal/record"
+)
 
 // changes tells watchers that a run has changed. It never waits for one: a
 // watcher that is busy learns of many changes as one.
 type changes struct {
-	mutex    sync.Mutex
-	next     map[int64]chan struct{}
-	previews map[int64][]byte
+	// By a run's ID, next holds the channel of its watchers, and previews the latest of its trials.
+	next, previews sync.Map
 }
 
-// watch returns a channel that closes at the run's next change.
-func (c *changes) watch(run int64) <-chan struct{} {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.next[run] == nil {
-		c.next[run] = make(chan struct{})
-	}
-	return c.next[run]
+// Watch returns a channel that closes when the run next changes. Call it
+// before reading the run, so that no change is missed.
+func (r *Runner) Watch(run record.Run) <-chan struct{} {
+	next, _ := r.dispatcher.changes.next.LoadOrStore(run.ID, make(chan struct{}))
+	return next.(chan struct{})
 }
 
 func (c *changes) announce(run int64) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if watched, ok := c.next[run]; ok {
-		close(watched)
-		delete(c.next, run)
+	if next, watched := c.next.LoadAndDelete(run); watched {
+		close(next.(chan struct{}))
 	}
 }
 
-func (c *changes) setPreview(run int64, detail []byte) {
-	c.mutex.Lock()
-	if c.previews[run] = detail; detail == nil {
-		delete(c.previews, run)
+// Preview returns the latest preview from an unfinished run's trials, or nil.
+func (r *Runner) Preview(run record.Run) []byte {
+	if detail, found := r.dispatcher.changes.previews.Load(run.ID); found && !run.Status.Final() {
+		return detail.([]byte)
 	}
-	c.mutex.Unlock()
-	c.announce(run)
-}
-
-func (c *changes) preview(run int64) []byte {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	return c.previews[run]
+	return nil
 }

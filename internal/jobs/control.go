@@ -23,7 +23,7 @@ func (r *Runner) control(run record.Run, change func(context.Context, *dispatche
 // Cancel ends a run, and keeps the results that it has.
 func (r *Runner) Cancel(_ context.Context, run record.Run) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
-		err := d.db.CancelExperiment(ctx, run.ID)
+		err := d.DB.CancelExperiment(ctx, run.ID)
 		if _, active := d.runs[run.ID]; active && err == nil {
 			d.cancel(ctx, run.ID)
 		}
@@ -47,7 +47,7 @@ func (r *Runner) setPaused(run record.Run, paused bool) error {
 		if paused {
 			status = record.Paused
 		}
-		err := d.db.SetUnfinishedStatus(ctx, run.ID, status)
+		err := d.DB.SetUnfinishedStatus(ctx, run.ID, status)
 		if err == nil {
 			active.Status = status
 		}
@@ -58,7 +58,7 @@ func (r *Runner) setPaused(run record.Run, paused bool) error {
 // Retry runs the failed trials of a run again, unless it was cancelled.
 func (r *Runner) Retry(_ context.Context, run record.Run) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
-		reopened, err := d.db.ReopenFailedTrials(ctx, run.ID)
+		reopened, err := d.DB.ReopenFailedTrials(ctx, run.ID)
 		if err != nil || len(reopened) == 0 {
 			return err
 		}

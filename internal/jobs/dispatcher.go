@@ -14,7 +14,6 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
 	"credence/internal/memo"
@@ -33,13 +32,11 @@ var errInterrupted = fmt.Errorf("its process stopped %d times while it ran; it m
 // send it events.
 type dispatcher struct {
 	schedule
-	db      *db.DB
-	blobs   *blob.Store
+	Config
 	broker  *broker
-	changes *changes
+	changes changes
 	roster  *roster
 	health  health
-	shelve  func(context.Context, record.Run, db.Detail) (record.Item, error)
 	// published numbers the messages, as de-duplication outlives their acks.
 	published int
 	events    chan func()
@@ -57,34 +54,24 @@ func (d *dispatcher) send(ctx context.Context, event func()) {
 	}
 }
 
-func (d *dispatcher) subscribe(ctx context.Context) error {
-	_, resultsErr := d.broker.conn.Subscribe(resultSubject, func(request *nats.Msg) {
-		var r result
-		if err := json.Unmarshal(request.Data, &r); err != nil {
-			slog.Error("a worker sent an unreadable result", "error", err)
+// listen passes each message of a subject to handle, decoded.
+func listen[T any](conn *nats.Conn, subject string, handle func(T, *nats.Msg)) error {
+	_, err := conn.Subscribe(subject, func(message *nats.Msg) {
+		var content T
+		if err := json.Unmarshal(message.Data, &content); err != nil {
+			slog.Error("a worker sent an unreadable message", "subject", subject, "error", err)
 			return
 		}
-		finished, err := d.openResult(r)
-		d.send(ctx, func() { d.receive(ctx, finished, err, r.Took, request) })
+		handle(content, message)
 	})
-	_, lostErr := d.broker.conn.Subscribe(lostSubject, func(message *nats.Msg) {
-		var advisory struct {
-			Sequence uint64 `json:"stream_seq"`
-		}
-		if json.Unmarshal(message.Data, &advisory) == nil {
-			d.send(ctx, func() { d.recoverLost(ctx, advisory.Sequence) })
-		}
-	})
-	_, previewErr := d.broker.conn.Subscribe(previewSubject, func(message *nats.Msg) {
-		var p preview
-		if json.Unmarshal(message.Data, &p) == nil {
-			d.send(ctx, func() { d.show(p) })
-		}
-	})
-	_, greetingErr := d.broker.conn.Subscribe(greetingSubject, func(request *nats.Msg) {
+	return err
+}
+
+func (d *dispatcher) subscribe(ctx context.Context) error {
+	conn := d.broker.conn
+	_, greetingErr := conn.Subscribe(greetingSubject, func(request *nats.Msg) {
 		greeted, running := d.roster.greet(request.Data, d.broker.consumer)
-		answer, _ := json.Marshal(greeted)
-		reply(request, answer)
+		reply(request, encode(greeted))
 		// As any event, this also fills new slots.
 		d.send(ctx, func() {
 			for _, trial := range running {
@@ -94,15 +81,19 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 			}
 		})
 	})
-	_, farewellErr := d.broker.conn.Subscribe(farewellSubject, func(request *nats.Msg) {
-		var f farewell
-		if json.Unmarshal(request.Data, &f) == nil {
+	return errors.Join(greetingErr,
+		listen(conn, resultSubject, func(r result, request *nats.Msg) {
+			finished, err := d.openResult(r)
+			d.send(ctx, func() { d.receive(ctx, finished, err, r.Took, request) })
+		}),
+		listen(conn, lostSubject, func(lost advisory, _ *nats.Msg) { d.send(ctx, func() { d.recoverLost(ctx, lost.Sequence) }) }),
+		listen(conn, previewSubject, func(p preview, _ *nats.Msg) { d.send(ctx, func() { d.show(p) }) }),
+		listen(conn, farewellSubject, func(f farewell, request *nats.Msg) {
 			d.roster.remove(f.Worker)
 			d.send(ctx, func() { d.takeBack(ctx, f.Dropped[d.broker.consumer]) })
-		}
-		reply(request, nil)
-	})
-	return errors.Join(greetingErr, farewellErr, resultsErr, lostErr, previewErr, d.broker.conn.Flush())
+			reply(request, nil)
+		}),
+		conn.Flush())
 }
 
 // reply answers only into a worker's inbox. Any other subject would lend the
@@ -118,7 +109,7 @@ func (d *dispatcher) openResult(r result) (finished db.FinishedTrial, err error)
 	finished = db.FinishedTrial{TrialKey: r.Trial, Worker: r.Worker, Architecture: r.Architecture}
 	var head outcomeHead
 	if finished.Detail.BlobHash = r.OutcomeHash; r.OutcomeHash != "" {
-		head, _, err = openStoredOutcome(d.blobs, r.OutcomeHash)
+		head, _, err = openStoredOutcome(d.Blobs, r.OutcomeHash)
 	} else {
 		var detail *io.SectionReader
 		head, detail, err = openOutcome(experiment.InMemory(r.Outcome))
@@ -237,13 +228,15 @@ func (d *dispatcher) show(p preview) {
 	}
 	if run := d.runs[p.Trial.Experiment]; run.previewed == p.Trial || !d.isInFlight(run.previewed) {
 		run.previewed = p.Trial
-		d.changes.setPreview(run.ID, p.Detail)
+		d.changes.previews.Store(run.ID, p.Detail)
+		d.changes.announce(run.ID)
 	}
 }
 
 func (d *dispatcher) forget(run int64) {
 	delete(d.runs, run)
-	d.changes.setPreview(run, nil)
+	d.changes.previews.Delete(run)
+	d.changes.announce(run)
 	if len(d.runs) == 0 {
 		go memo.Rest()
 	}
@@ -282,7 +275,7 @@ func (d *dispatcher) takeBack(ctx context.Context, sequences []uint64) {
 			returned = append(returned, trial)
 		}
 	}
-	if err := d.db.RecordAttempts(context.WithoutCancel(ctx), returned); err != nil {
+	if err := d.DB.RecordAttempts(context.WithoutCancel(ctx), returned); err != nil {
 		slog.Error("cannot store that a worker left", "error", err)
 	}
 }
@@ -301,7 +294,7 @@ func (d *dispatcher) cancel(ctx context.Context, id int64) {
 
 func (d *dispatcher) save(ctx context.Context) error {
 	if len(d.unsaved) > 0 {
-		completed, err := d.db.FinishTrials(ctx, d.unsaved)
+		completed, err := d.DB.FinishTrials(ctx, d.unsaved)
 		if err != nil {
 			return err
 		}
@@ -328,7 +321,7 @@ func (d *dispatcher) dispatch(ctx context.Context, slots int) error {
 	if len(trials) == 0 {
 		return nil
 	}
-	err := d.db.RecordAttempts(ctx, trials)
+	err := d.DB.RecordAttempts(ctx, trials)
 	for _, trial := range trials {
 		if err == nil {
 			err = d.publish(ctx, trial)
@@ -372,7 +365,7 @@ func (d *dispatcher) shutDown(ctx context.Context) {
 			interrupted = append(interrupted, trial.PendingTrial)
 		}
 	}
-	if err := errors.Join(d.save(ctx), d.db.RecordAttempts(ctx, interrupted)); err != nil {
+	if err := errors.Join(d.save(ctx), d.DB.RecordAttempts(ctx, interrupted)); err != nil {
 		slog.Error("cannot store progress at shutdown", "error", err)
 	}
 }

@@ -70,3 +70,14 @@ type preview struct {
 	Trial  db.TrialKey `json:"trial"`
 	Detail []byte      `json:"detail"`
 }
+
+// encode cannot fail, as messages are plain data and their cells are finite.
+func encode(message any) []byte {
+	encoded, _ := json.Marshal(message)
+	return encoded
+}
+
+// advisory is JetStream's word on a trial that was lost.
+type advisory struct {
+	Sequence uint64 `json:"stream_seq"`
+}

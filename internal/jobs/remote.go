@@ -12,6 +12,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"credence/internal/blob"
+	"credence/internal/halt"
 	"credence/internal/version"
 )
 
@@ -77,10 +78,8 @@ func (b *remoteBlobs) call(ctx context.Context, method, path string, body []byte
 				return err
 			}
 		}
-		select {
-		case <-ctx.Done():
+		if !halt.Pause(ctx, heartbeat) {
 			return ctx.Err()
-		case <-time.After(heartbeat):
 		}
 	}
 }

@@ -23,8 +23,7 @@ type outcomeHead struct {
 }
 
 func encodeOutcome(outcome experiment.Outcome) []byte {
-	head, _ := json.Marshal(outcomeHead{Rows: outcome.Rows, Error: outcome.Error}) // cells are finite
-	return append(head, outcome.Detail...)
+	return append(encode(outcomeHead{Rows: outcome.Rows, Error: outcome.Error}), outcome.Detail...)
 }
 
 // openOutcome reads the head of an outcome, and leaves its detail where it is.

@@ -15,6 +15,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/halt"
 	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/record"
@@ -61,8 +62,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 	}
 	r := &Runner{Config: config, identity: identity, dispatcher: &dispatcher{
 		schedule: schedule{runs: map[int64]*activeRun{}}, cancelled: map[int64]bool{},
-		db: config.DB, blobs: config.Blobs, shelve: config.shelve, broker: broker, roster: &roster{workers: map[string]Worker{}},
-		changes: &changes{next: map[int64]chan struct{}{}, previews: map[int64][]byte{}}, events: make(chan func(), 1024),
+		Config: config, broker: broker, roster: &roster{workers: map[string]Worker{}}, events: make(chan func(), 1024),
 	}}
 	r.gathered = memo.NewWeighed[int64](maxGatheredRuns, maxGatheredCells, func(g *gathered) int { return int(g.cells.Load()) })
 	r.derived = memo.New[*tabular.Series, *experiment.Derived](maxDerived)
@@ -127,34 +127,36 @@ func (r *Runner) store(ctx context.Context, content []byte) (string, error) {
 		r.holdBlob(1)
 		defer r.holdBlob(-1)
 	}
-	for refusal.IsDiskFull(err) {
-		select {
-		case <-ctx.Done():
-			return "", ctx.Err()
-		case <-time.After(time.Second):
-			stored, err = r.Library.Upload(ctx, "", bytes.NewReader(content))
-		}
+	for refusal.IsDiskFull(err) && halt.Pause(ctx, time.Second) {
+		stored, err = r.Library.Upload(ctx, "", bytes.NewReader(content))
 	}
 	return stored.SHA256, err
 }
 
 func (r *Runner) locate(_ context.Context, hash string) (string, error) { return r.Blobs.Path(hash) }
 
+// Env lets this process read the inputs of a spec, to plan or report.
+func (r *Runner) Env() experiment.Env {
+	return experiment.Env{Locate: r.locate, Threads: max(1, r.Slots)}
+}
+
+// Submit stores and starts a run, with a trial for each task. After an error there is no run.
+func (r *Runner) Submit(ctx context.Context, run record.Run, tasks [][]byte) (err error) {
+	run.Status, run.Total = record.Queued, len(tasks)
+	if run.ID, err = r.DB.CreateExperiment(ctx, run, tasks); err != nil {
+		return err
+	}
+	pending := make([]db.PendingTrial, len(tasks))
+	for i, task := range tasks {
+		pending[i] = db.PendingTrial{TrialKey: db.TrialKey{Experiment: run.ID, Number: i + 1}, Task: task}
+	}
+	r.dispatcher.send(r.lifetime, func() { r.dispatcher.activate(run, pending) })
+	return nil
+}
+
 // Close stops the trials in flight, which run again at the next start.
 func (r *Runner) Close() {
 	r.stop()
 	r.running.Wait()
 	r.dispatcher.broker.close()
-}
-
-// Watch returns a channel that closes when the run next changes. Call it
-// before reading the run, so that no change is missed.
-func (r *Runner) Watch(run record.Run) <-chan struct{} { return r.dispatcher.changes.watch(run.ID) }
-
-// Preview returns the latest preview from an unfinished run's trials, or nil.
-func (r *Runner) Preview(run record.Run) []byte {
-	if run.Status.Final() {
-		return nil
-	}
-	return r.dispatcher.changes.preview(run.ID)
 }

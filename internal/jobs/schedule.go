@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"time"
 
 	"credence/internal/db"
@@ -94,13 +95,7 @@ func (s *schedule) next(slots int) []db.PendingTrial {
 }
 
 func (r *activeRun) precedes(other *activeRun) bool {
-	switch {
-	case r.load() != other.load():
-		return r.load() < other.load()
-	case r.lastTurn != other.lastTurn:
-		return r.lastTurn < other.lastTurn
-	}
-	return r.ID < other.ID
+	return cmp.Or(cmp.Compare(r.load(), other.load()), cmp.Compare(r.lastTurn, other.lastTurn), cmp.Compare(r.ID, other.ID)) < 0
 }
 
 func (s *schedule) isInFlight(key db.TrialKey) bool {

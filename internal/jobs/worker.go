@@ -11,13 +11,13 @@ import (
 	"slices"
 	"strconv"
 	"sync"
-	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"credence/internal/db"
 	"credence/internal/experiment"
+	"credence/internal/halt"
 	"credence/internal/memo"
 )
 
@@ -72,10 +72,7 @@ func (w *worker) work(ctx context.Context, joined func()) error {
 				announce()
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(heartbeat):
-		}
+		halt.Pause(ctx, heartbeat)
 	}
 	return nil
 }
@@ -83,7 +80,7 @@ func (w *worker) work(ctx context.Context, joined func()) error {
 func (w *worker) greet(ctx context.Context, id string) (answer welcome, err error) {
 	w.mutex.Lock()
 	self := Worker{ID: id, Name: w.name, Version: w.version, Architecture: runtime.GOARCH, Slots: w.slots, Running: w.trials, Finished: w.finished}
-	greeting, _ := json.Marshal(self)
+	greeting := encode(self)
 	w.mutex.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, ackWait/3)
 	defer cancel()
@@ -96,8 +93,7 @@ func (w *worker) greet(ctx context.Context, id string) (answer welcome, err erro
 
 // leave hands back the unfinished trials, so that they are not blamed for it.
 func (w *worker) leave(id string) {
-	message, _ := json.Marshal(farewell{Worker: id, Dropped: w.dropped})
-	_, _ = w.conn.Request(farewellSubject, message, ackWait/3) // unheard, it has merely fallen silent
+	_, _ = w.conn.Request(farewellSubject, encode(farewell{Worker: id, Dropped: w.dropped}), ackWait/3) // unheard, it has merely fallen silent
 }
 
 func (w *worker) drop(message jetstream.Msg) {
@@ -171,7 +167,7 @@ func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer) {
 		if err != nil {
 			if !errors.Is(err, nats.ErrTimeout) && !errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 				slog.Debug("cannot fetch a trial", "error", err)
-				time.Sleep(heartbeat)
+				halt.Pause(ctx, heartbeat)
 			}
 			continue
 		}
@@ -183,7 +179,7 @@ func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer) {
 			if err == nil {
 				delivering, cancel := context.WithTimeout(ctx, resultPatience)
 				defer cancel()
-				_, err = w.conn.RequestWithContext(delivering, resultSubject, reply)
+				_, err = w.conn.RequestWithContext(delivering, resultSubject, encode(reply))
 			}
 			// Without an ack the dispatcher hears that the trial was lost.
 			switch {
@@ -200,16 +196,11 @@ func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer) {
 
 // beat tells JetStream that the message is being worked on, until stopped.
 func beat(message jetstream.Msg) (stop func()) {
-	stopped := make(chan struct{})
+	ctx, stop := context.WithCancel(context.Background())
 	go func() {
-		for {
-			select {
-			case <-stopped:
-				return
-			case <-time.After(heartbeat):
-				_ = message.InProgress() // the next beat may get through
-			}
+		for halt.Pause(ctx, heartbeat) {
+			_ = message.InProgress() // the next beat may get through
 		}
 	}()
-	return func() { close(stopped) }
+	return stop
 }

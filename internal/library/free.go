@@ -13,6 +13,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/format/testbedfile"
+	"credence/internal/halt"
 	"credence/internal/record"
 	"credence/internal/refusal"
 )
@@ -39,10 +40,7 @@ func (s *Service) Tend(ctx context.Context) {
 				slog.Error("cannot free unused files", "error", err)
 			}
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Minute):
-		}
+		halt.Pause(ctx, time.Minute)
 	}
 }
 

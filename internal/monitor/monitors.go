@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/db"
+	"credence/internal/halt"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/view"
@@ -100,7 +101,7 @@ func (m *Monitor) tend() {
 	m.all.work.Go(func() { m.serve(life, m.adviser, adviceRest, m.advise) })
 	m.all.work.Go(func() { m.serve(life, m.learner, learningRest, m.learn) })
 	for {
-		alive := pause(life, tendPause)
+		alive := halt.Pause(life, tendPause)
 		if err := m.store(); err != nil {
 			slog.Error("alerts could not be stored", "graph", m.id, "error", err)
 		}

@@ -8,11 +8,11 @@ import (
 	"log/slog"
 	"math"
 	"math/rand/v2"
-	"slices"
 	"time"
 
 	"credence/internal/bayes/watch"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/record"
 	"credence/internal/refusal"
@@ -38,7 +38,6 @@ func Decisions(run record.Run, detector string, windows iter.Seq2[fusing.Decided
 			recording.Signals = append(recording.Signals, signal)
 		}
 	}
-	slices.SortStableFunc(recording.Signals, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
 	return recording, nil
 }
 
@@ -89,7 +88,7 @@ func (m *Monitor) play(ctx context.Context, recording *Recording, speed float64)
 			started, origin = time.Now(), signal.Time
 		}
 		due := time.Duration(min(float64(signal.Time.Sub(origin))/speed, longestWait))
-		if wait := due.Truncate(replayStep) - time.Since(started); ctx.Err() != nil || wait > 0 && !pause(ctx, wait) {
+		if wait := due.Truncate(replayStep) - time.Since(started); ctx.Err() != nil || wait > 0 && !halt.Pause(ctx, wait) {
 			return false
 		}
 		m.receive(signal)
@@ -99,15 +98,6 @@ func (m *Monitor) play(ctx context.Context, recording *Recording, speed float64)
 	if err := cmp.Or(err, m.store()); err != nil {
 		slog.Error("a replay failed", "graph", m.id, "error", err)
 	}
-}
-
-// pause waits, and reports whether ctx is still alive.
-func pause(ctx context.Context, length time.Duration) bool {
-	select {
-	case <-ctx.Done():
-	case <-time.After(length):
-	}
-	return ctx.Err() == nil
 }
 
 // StopReplay returns once no replay feeds the graph.

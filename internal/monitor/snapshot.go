@@ -11,6 +11,7 @@ import (
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/risk"
 	"credence/internal/bayes/watch"
+	"credence/internal/halt"
 	"credence/internal/refusal"
 	"credence/internal/view"
 )
@@ -125,7 +126,7 @@ func (m *Monitor) serve(life context.Context, c chore, rest time.Duration, job f
 		m.mu.Unlock()
 		if ctx != nil {
 			job(ctx)
-			pause(ctx, max(rest, 3*time.Since(started)))
+			halt.Pause(ctx, max(rest, 3*time.Since(started)))
 		}
 	}
 }

@@ -23,26 +23,19 @@ var errUnchanged = errors.New("nothing was changed")
 
 var thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
 
-// typedNumber reads a field in which nothing means 0.
-func typedNumber(label, text string) (float64, error) {
-	text = cmp.Or(strings.TrimSpace(text), "0")
-	if thousandsOrDecimals.MatchString(text) {
-		return 0, fmt.Errorf("the comma in the %s %q may mark thousands or decimals; drop it, or write a point", label, text)
+// NumberOr reads a typed number, for which an empty text stands for fallback.
+func NumberOr(label, text string, fallback float64) (float64, error) {
+	switch text = strings.TrimSpace(text); {
+	case text == "":
+		return fallback, nil
+	case thousandsOrDecimals.MatchString(text):
+		return 0, refusal.Errorf("the comma in the %s %q may mark thousands or decimals; drop it, or write a point", label, text)
 	}
 	x, err := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64)
 	if err != nil {
-		return 0, fmt.Errorf("the %s must be a number such as 0.5, and %q is not", label, text)
+		return 0, refusal.Errorf("the %s must be a number such as 0.5, and %q is not", label, text)
 	}
 	return x, nil
-}
-
-// NumberOr reads a typed number, for which an empty text stands for fallback.
-func NumberOr(label, text string, fallback float64) (float64, error) {
-	if strings.TrimSpace(text) == "" {
-		return fallback, nil
-	}
-	number, err := typedNumber(label, text)
-	return number, refusal.Wrap(err)
 }
 
 // ProbabilityOr is NumberOr that also takes a percentage.
@@ -65,10 +58,10 @@ func fillCondition(f view.ConditionForm, node *bayes.ModelNode) (err error) {
 	if node.Leak, err = ProbabilityOr("probability", f.Probability, 0); err != nil {
 		return err
 	}
-	if node.Value, err = typedNumber("critical value", f.Value); err != nil {
+	if node.Value, err = NumberOr("critical value", f.Value, 0); err != nil {
 		return err
 	}
-	node.IsolationCost, err = typedNumber("isolation cost", f.IsolationCost)
+	node.IsolationCost, err = NumberOr("isolation cost", f.IsolationCost, 0)
 	return err
 }
 

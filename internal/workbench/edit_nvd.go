@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,11 +75,8 @@ func (n *NVD) rate(ctx context.Context, text string) (cve.Rating, error) {
 		return rating, nil
 	}
 	files, err := n.shelves.Items(ctx, record.NVDShelf)
-	if err != nil {
-		return rating, err
-	}
-	if len(files) == 0 {
-		return rating, withoutFiles
+	if err != nil || len(files) == 0 {
+		return rating, cmp.Or(err, withoutFiles)
 	}
 	slices.SortFunc(files, func(a, b record.Item) int { return int(b.ID - a.ID) })
 	var reasons []string
