@@ -15,7 +15,7 @@ linters:
           files:
             - "**/{internal,examples,web/static}/**"
             - "!**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed,pipelines}/**"
-            - "!**/internal/{db,auth,jobs,workbench,datasets,bundle,backup,server}/**"
+            - "!**/internal/{db,auth,jobs,workbench,datasets,bundle,backup,hashzip,server}/**"
           deny:
             - { pkg: credence/, desc: a leaf imports nothing of this module }
         storage:
