@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"net/http"
 	"slices"
 	"strconv"
 	"time"
@@ -11,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/monitor"
-	"credence/internal/person"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/runs"
@@ -69,12 +67,11 @@ func (p binPages) route(e *echo.Echo, api huma.API) {
 		})
 }
 
-func (p binPages) showBin(c echo.Context) (err error) {
-	bin := templates.BinView{Paging: paging(c), Seen: time.Now(), CanEmpty: person.Has(c.Request().Context(), person.Admin)}
-	if bin.Entries, bin.Total, err = p.library.Bin(c.Request().Context(), bin.Offset(), bin.Size); err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.Bin(p.site(c), bin))
+func (p binPages) showBin(c echo.Context) error {
+	page, seen := paging(c), time.Now()
+	entries, total, err := p.library.Bin(c.Request().Context(), page.Offset(), page.Size)
+	page.Total = total
+	return render(c, templates.Bin(p.site(c), page, entries, seen), err)
 }
 
 // emptyBin spares what was deleted after the admin's page was drawn.
@@ -83,29 +80,23 @@ func (p binPages) emptyBin(c echo.Context) error {
 	if err != nil {
 		return refusal.Errorf("Confirm this on the bin's page.")
 	}
-	if err := p.library.EmptyBin(c.Request().Context(), time.UnixMilli(seen)); err != nil {
-		return err
-	}
-	return p.redirect(c, "bin")
+	return p.redirect(c, "bin", p.library.EmptyBin(c.Request().Context(), time.UnixMilli(seen)))
 }
 
 func (p binPages) binItem(ctx context.Context, shelf, id string) error {
 	if !slices.Contains(deletableShelves, shelf) {
 		return refusal.ErrNotFound
 	}
-	number, _ := strconv.ParseInt(id, 10, 64)
-	err := p.library.BinItem(ctx, shelf, number)
+	err := p.library.BinItem(ctx, shelf, rowID(id))
 	if err == nil && shelf == record.GraphShelf {
-		p.monitors.StopReplay(number)
+		p.monitors.StopReplay(rowID(id))
 	}
 	return err
 }
 
 func (p binPages) deleteItem(c echo.Context) error {
-	if err := p.binItem(c.Request().Context(), c.Param("shelf"), c.Param("item")); err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.BinnedItem(c.Param("shelf"), c.Param("item")))
+	err := p.binItem(c.Request().Context(), c.Param("shelf"), c.Param("item"))
+	return render(c, templates.BinnedItem(c.Param("shelf"), c.Param("item")), err)
 }
 
 // restore takes a run or an item out of the bin.
@@ -113,17 +104,14 @@ func (p binPages) restore(ctx context.Context, shelf, id string) error {
 	if shelf == record.RunShelf {
 		return p.runs.Restore(ctx, id)
 	}
-	number, _ := strconv.ParseInt(id, 10, 64)
-	return p.library.RestoreItem(ctx, shelf, number)
+	return p.library.RestoreItem(ctx, shelf, rowID(id))
 }
 
 func (p binPages) restoreFromPage(c echo.Context) error {
 	shelf, id := c.Param("shelf"), c.Param("item")
-	if err := p.restore(c.Request().Context(), shelf, id); err != nil {
-		return err
-	}
+	err := p.restore(c.Request().Context(), shelf, id)
 	if shelf == record.RunShelf {
-		return p.redirect(c, templates.RunPath(id))
+		return p.redirect(c, templates.RunPath(id), err)
 	}
-	return p.redirect(c, shelf)
+	return p.redirect(c, shelf, err)
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -17,13 +16,6 @@ type calculation struct {
 	Sources    string `query:"sources" required:"true" doc:"A line for each source" example:"Router: attack: 0.7, normal: 0.1"`
 }
 
-func calculate(c echo.Context) (view templates.CalculatorView, err error) {
-	view.Place = templates.Place{Path: templates.CalculatorPath, Query: c.QueryParams()}
-	view.Input = calculator.InputOf(view.Place.Query)
-	view.Report, err = calculator.Report(view.Input)
-	return view, err
-}
-
 func (s common) routeCalculator(e *echo.Echo, api huma.API) {
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)
@@ -35,17 +27,16 @@ func (s common) routeCalculator(e *echo.Echo, api huma.API) {
 }
 
 func (s common) showCalculator(c echo.Context) error {
-	view, err := calculate(c)
-	if view.Problems = refusal.All(err); err != nil && view.Problems == nil {
+	input := calculator.InputOf(c.QueryParams())
+	page, err := calculator.Report(input)
+	problems := refusal.All(err)
+	if err != nil && problems == nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.Calculator(s.site(c), view))
+	return render(c, templates.Calculator(s.site(c), placeOf(c, templates.CalculatorPath), input, page, problems), nil)
 }
 
 func downloadCalculation(c echo.Context) error {
-	view, err := calculate(c)
-	if err != nil {
-		return err
-	}
-	return sendTable(c, templates.CalculatorPath, view.Place, view.Report.Export)
+	page, err := calculator.Report(calculator.InputOf(c.QueryParams()))
+	return sendTable(c, templates.CalculatorPath, page.Export, err)
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -23,8 +22,8 @@ type comparisonTable struct {
 }
 
 func (p runPages) routeCompare(e *echo.Echo, api huma.API) {
-	e.GET("/"+templates.ComparePath, p.withComparison(p.showComparison))
-	e.GET("/"+templates.ComparePath+"/tables/:file", p.withComparison(p.downloadComparison))
+	e.GET("/"+templates.ComparePath, with(p.comparedRuns, p.showComparison))
+	e.GET("/"+templates.ComparePath+"/tables/:file", with(p.comparedRuns, p.downloadComparison))
 	register(api, call{
 		Route: "GET comparison/tables/{file}", ID: "get-comparison-table", Summary: "Get a table of a comparison of runs",
 		Help: "Any other selection in the address of the comparison's page applies too.", Gives: files(mimeCSV, mimeTeX),
@@ -34,23 +33,13 @@ func (p runPages) routeCompare(e *echo.Echo, api huma.API) {
 	})
 }
 
-func (p runPages) withComparison(handle func(echo.Context, []record.Run) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		compared, err := p.runs.Compared(c.Request().Context(), c.QueryParams()["run"])
-		if err != nil {
-			return err
-		}
-		return handle(c, compared)
-	}
+func (p runPages) comparedRuns(c echo.Context) ([]record.Run, error) {
+	return p.runs.Compared(c.Request().Context(), c.QueryParams()["run"])
 }
 
 func (p runPages) showComparison(c echo.Context, compared []record.Run) error {
 	result, err := p.runs.Compare(c.Request().Context(), compared, c.QueryParams())
-	if err != nil {
-		return err
-	}
-	page := templates.CompareView{Runs: compared, Place: placeOf(c, templates.ComparePath), Report: result.Page, Warnings: result.Warnings}
-	return render(c, http.StatusOK, templates.ComparePage(p.site(c), page))
+	return render(c, templates.ComparePage(p.site(c), placeOf(c, templates.ComparePath), compared, result), err)
 }
 
 func (p runPages) downloadComparison(c echo.Context, compared []record.Run) error {

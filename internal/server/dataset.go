@@ -34,11 +34,11 @@ func (p datasetPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/datasets/:item/manifest.json", p.download)
 	e.GET("/datasets/:item/run/:kind", p.startRun)
 	e.POST("/datasets/:item/files", p.addFiles, explainInForm)
-	e.POST("/datasets/:item/:edit", p.edit, explainInForm)
+	e.POST("/datasets/:item/:edit", with(postedValues, p.edit), explainInForm)
 	p.routeAPI(api)
 }
 
-func datasetID(c echo.Context) int64 { return rowID(c, "item") }
+func datasetID(c echo.Context) int64 { return rowID(c.Param("item")) }
 
 // numberIn gives 0, which no scenario or file has, if a field holds no number.
 func numberIn(form url.Values, field string) int {
@@ -48,26 +48,21 @@ func numberIn(form url.Values, field string) int {
 
 func (p datasetPages) create(c echo.Context) error {
 	item, err := p.sets.Create(c.Request().Context(), c.FormValue("name"))
-	if err != nil {
-		return err
-	}
-	return p.leadTo(c, templates.DatasetPath(item))
+	return p.leadTo(c, templates.DatasetPath(item), err)
 }
 
 func (p datasetPages) show(c echo.Context) error {
 	review, err := p.sets.Review(c.Request().Context(), datasetID(c))
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.Dataset(p.site(c), review))
+	return render(c, templates.Dataset(p.site(c), review), err)
 }
 
-func (p datasetPages) showEditor(c echo.Context, refused templates.RefusedFiles) error {
-	review, err := p.sets.Review(c.Request().Context(), datasetID(c))
+// showEditor redraws the editor after a change, unless that failed.
+func (p datasetPages) showEditor(c echo.Context, refused templates.RefusedFiles, err error) error {
 	if err != nil {
 		return err
 	}
-	return render(c, http.StatusOK, templates.DatasetEditor(review, refused))
+	review, err := p.sets.Review(c.Request().Context(), datasetID(c))
+	return render(c, templates.DatasetEditor(review, refused), err)
 }
 
 func (p datasetPages) download(c echo.Context) error {
@@ -82,36 +77,21 @@ func (p datasetPages) download(c echo.Context) error {
 // startRun leads to a run's form, with the data set under its present name.
 func (p datasetPages) startRun(c echo.Context) error {
 	item, err := p.library.Item(c.Request().Context(), record.DatasetShelf, datasetID(c))
-	if err != nil {
-		return err
-	}
-	return p.redirect(c, templates.Place{Path: "new/" + url.PathEscape(c.Param("kind"))}.With("dataset", record.LatestOf(item.Name)).URL())
+	return p.redirect(c, templates.Place{Path: "new/" + url.PathEscape(c.Param("kind"))}.With("dataset", record.LatestOf(item.Name)).URL(), err)
 }
 
-func (p datasetPages) edit(c echo.Context) error {
-	form, err := c.FormParams()
-	if err != nil {
-		return refusal.Malformed.Errorf("The form could not be read: %w", err)
-	}
-	if err := p.save(c, form); err != nil {
-		return err
-	}
-	return p.showEditor(c, templates.RefusedFiles{})
+func (p datasetPages) edit(c echo.Context, form url.Values) error {
+	return p.showEditor(c, templates.RefusedFiles{}, p.save(c, form))
 }
 
 func (p datasetPages) save(c echo.Context, form url.Values) error {
 	ctx, id, scenario := c.Request().Context(), datasetID(c), numberIn(form, "scenario")
 	var change datasets.Change
-	switch action := c.Param("edit"); action {
-	case "rename", "rename-scenario":
-		edit, err := editOf(c, stale.Name{Name: form.Get("name")})
-		if err != nil {
-			return err
-		}
-		if action == "rename" {
-			return p.library.Rename(ctx, record.DatasetShelf, id, edit)
-		}
-		change = datasets.RenameScenario(scenario, edit)
+	switch c.Param("edit") {
+	case "rename":
+		return p.library.Rename(ctx, record.DatasetShelf, id, postedName(c))
+	case "rename-scenario":
+		change = datasets.RenameScenario(scenario, postedName(c))
 	case "set-file":
 		edit, err := postedFile(c, form)
 		if err != nil {
@@ -158,7 +138,7 @@ func postedFile(c echo.Context, form url.Values) (edit stale.Edit[view.FileForm]
 		use, column, _ := strings.Cut(choice, ":")
 		file.Columns[column] = view.ColumnUse(strings.TrimPrefix(use, view.Cyber.String()))
 	}
-	return editOf(c, file)
+	return editOf(c, file), nil
 }
 
 // addFiles saves each of a form's files as it arrives.
@@ -172,8 +152,8 @@ func (p datasetPages) addFiles(c echo.Context) error {
 		}
 		return err
 	})
-	if err != nil && !errors.Is(err, errNoFile) { // Enter in the location's field sends none.
-		return err
+	if errors.Is(err, errNoFile) { // Enter in the location's field sends none.
+		err = nil
 	}
-	return p.showEditor(c, refused)
+	return p.showEditor(c, refused, err)
 }

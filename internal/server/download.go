@@ -13,7 +13,6 @@ import (
 
 	"credence/internal/refusal"
 	"credence/internal/report"
-	"credence/web/templates"
 )
 
 const mimeCSV, mimeTeX, mimeZip = "text/csv", "application/x-tex", "application/zip"
@@ -97,6 +96,9 @@ func among(find func(id string) (report.Export, error)) tableSource {
 }
 
 // sendTable sends the tableFile that the route names.
-func sendTable(c echo.Context, prefix string, place templates.Place, find func(id string) (report.Export, error)) error {
-	return tableFile(c.Request().Context(), prefix, c.Param("file"), place.Query, among(find)).send(c)
+func sendTable(c echo.Context, prefix string, find func(id string) (report.Export, error), err error) error {
+	if err != nil {
+		return err
+	}
+	return tableFile(c.Request().Context(), prefix, c.Param("file"), c.QueryParams(), among(find)).send(c)
 }

@@ -13,7 +13,7 @@ import (
 func TestAFailedDownloadCannotPassForAFile(t *testing.T) {
 	for _, sent := range []int{0, 10, 1 << 20} {
 		e := echo.New()
-		e.HTTPErrorHandler = new(server).showError
+		e.HTTPErrorHandler = peoplePages{}.showError
 		e.GET("/api/file", download{"a.csv", mimeCSV, func(w io.Writer) error {
 			if sent > 0 {
 				must(w.Write(make([]byte, sent)))

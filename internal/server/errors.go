@@ -87,7 +87,8 @@ func faultOf(c echo.Context, err error) fault {
 	return told
 }
 
-func (s *server) showError(err error, c echo.Context) {
+// showError answers a request that failed, with the sign-in page if that would help.
+func (p peoplePages) showError(err error, c echo.Context) {
 	err = orLapse(c, err)
 	told := faultOf(c, err)
 	status, message := told.status, told.forPage
@@ -98,14 +99,14 @@ func (s *server) showError(err error, c echo.Context) {
 	case c.Response().Committed:
 	case isAPI(c):
 		_ = c.JSON(status, told)
-	case c.Request().Header.Get("HX-Request") != "":
+	case byHtmx(c):
 		_ = c.String(status, message)
 	case isBinned:
-		_ = render(c, status, templates.Binned(s.site(c), binned))
+		_ = renderAs(c, status, templates.Binned(p.site(c), binned))
 	case status == http.StatusUnauthorized:
-		_ = render(c, status, s.people.signInPage(c, err))
+		_ = renderAs(c, status, p.signInPage(c, err))
 	default:
-		_ = render(c, status, templates.Message(s.site(c), cmp.Or(answers[told.Code].title, "That did not work"), message))
+		_ = renderAs(c, status, templates.Message(p.site(c), cmp.Or(answers[told.Code].title, "That did not work"), message))
 	}
 }
 
@@ -114,7 +115,7 @@ func (s *server) showError(err error, c echo.Context) {
 func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		err := next(c)
-		if err == nil || c.Request().Header.Get("HX-Request") == "" {
+		if err == nil || !byHtmx(c) {
 			return err
 		}
 		told := explain(orLapse(c, err))
@@ -130,7 +131,7 @@ func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
 		if conflict, ok := errors.AsType[*stale.Conflict](err); ok {
 			c.Response().Header().Set("HX-Reswap", "innerHTML")
 			c.Response().Header().Set("HX-Reselect", ".conflict")
-			return render(c, http.StatusOK, templates.Conflict(conflict))
+			return render(c, templates.Conflict(conflict), nil)
 		}
 		c.Response().Header().Set("HX-Reswap", "textContent")
 		return c.String(http.StatusOK, "Not saved: "+told.forPage)

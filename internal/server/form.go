@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"net/http"
 	"net/url"
 	"strings"
@@ -8,7 +9,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
-	"credence/internal/library"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
@@ -19,23 +19,22 @@ import (
 
 // formPages serves the form of each kind of experiment.
 type formPages struct {
-	common
-	runs    *runs.Service
-	library *library.Service
+	shelfPages
+	runs *runs.Service
 }
 
 func (p formPages) route(e *echo.Echo) {
 	e.GET("/new", func(c echo.Context) error {
 		// A kind with a shelf is started from another run's page.
 		offered := report.Where(pipelines.Kinds, func(kind *experiment.Kind) bool { return kind.Shelf == "" })
-		return render(c, http.StatusOK, templates.Kinds(p.site(c), offered))
+		return render(c, templates.Kinds(p.site(c), offered), nil)
 	})
-	e.GET("/new/:kind", p.newForm)
-	e.POST("/new/:kind", p.submitForm)
-	e.POST("/new/:kind/count", p.countTrials)
-	e.POST("/new/:kind/refill", p.refillForm)
-	e.GET("/new/:kind/files/:field", p.fileField)
-	e.POST("/new/:kind/files/:field", p.fileField)
+	e.GET("/new/:kind", with(p.formOf, p.newForm))
+	e.POST("/new/:kind", with(p.postedForm, p.submitForm))
+	e.POST("/new/:kind/count", with(p.postedForm, p.countTrials))
+	e.POST("/new/:kind/refill", with(p.postedForm, p.refillForm))
+	e.GET("/new/:kind/files/:field", with(p.formOf, p.fileField))
+	e.POST("/new/:kind/files/:field", with(p.formOf, p.fileField))
 }
 
 // formOf returns the empty form of the kind that the URL names.
@@ -60,11 +59,7 @@ func (p formPages) formOf(c echo.Context) (templates.Form, error) {
 	return form, nil
 }
 
-func (p formPages) newForm(c echo.Context) error {
-	form, err := p.formOf(c)
-	if err != nil {
-		return err
-	}
+func (p formPages) newForm(c echo.Context, form templates.Form) error {
 	spec, err := p.startingSpec(c, form.Kind)
 	if err != nil {
 		return err
@@ -80,7 +75,7 @@ func (p formPages) newForm(c echo.Context) error {
 			form.Values[field.Name] = stored
 		}
 	}
-	return render(c, http.StatusOK, templates.SpecForm(p.site(c), form))
+	return render(c, templates.SpecForm(p.site(c), form), nil)
 }
 
 func isStored(text string) bool {
@@ -104,63 +99,45 @@ func (p formPages) postedForm(c echo.Context) (templates.Form, error) {
 		return form, err
 	}
 	c.Request().Body = http.MaxBytesReader(c.Response(), c.Request().Body, experiment.MaxSpecBytes)
-	if form.Values, err = c.FormParams(); err != nil {
-		return form, refusal.Malformed.Errorf("The form could not be read: %w", err)
-	}
-	return form, nil
-}
-
-// refillForm draws a form as it was left, for a reader who has gone back to it.
-func (p formPages) refillForm(c echo.Context) error {
-	form, err := p.postedForm(c)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.SpecForm(p.site(c), form))
-}
-
-// usePostedSpec passes the posted spec to use. Faults that either finds in the
-// spec come back in the form, not as an error.
-func (p formPages) usePostedSpec(c echo.Context, use func(experiment.Spec) error) (templates.Form, error) {
-	form, err := p.postedForm(c)
-	if err != nil {
-		return form, err
-	}
-	spec, err := form.Kind.FromForm(form.Values)
-	if err == nil {
-		err = use(spec)
-	}
-	if refusal.CodeOf(err) == refusal.Invalid && !refusal.IsDiskFull(err) {
-		form.Problems = refusal.All(err)
-		return form, nil
-	}
+	form.Values, err = postedValues(c)
 	return form, err
 }
 
-func (p formPages) submitForm(c echo.Context) error {
-	var run record.Run
-	form, err := p.usePostedSpec(c, func(spec experiment.Spec) (err error) {
-		run, err = p.runs.Submit(c.Request().Context(), spec)
-		return err
-	})
-	switch {
-	case err != nil:
-		return err
-	case form.Problems != nil:
-		return render(c, http.StatusUnprocessableEntity, templates.SpecForm(p.site(c), form))
+func postedValues(c echo.Context) (url.Values, error) {
+	values, err := c.FormParams()
+	if err != nil {
+		return nil, refusal.Malformed.Errorf("The form could not be read: %w", err)
 	}
-	return p.redirect(c, templates.RunPath(run.PublicID))
+	return values, nil
 }
 
-func (p formPages) countTrials(c echo.Context) error {
-	var trials int
-	form, err := p.usePostedSpec(c, func(spec experiment.Spec) error {
-		plan, err := p.runs.Plan(c.Request().Context(), spec)
-		trials = len(plan.Trials)
-		return err
-	})
-	if err != nil {
-		return err
+// refillForm draws a form as it was left, for a reader who has gone back to it.
+func (p formPages) refillForm(c echo.Context, form templates.Form) error {
+	return render(c, templates.SpecForm(p.site(c), form), nil)
+}
+
+// useSpec passes a form's spec to use. Faults that either finds in the spec are
+// the form's problems, and no error.
+func useSpec[T any](ctx context.Context, form *templates.Form, use func(context.Context, experiment.Spec) (T, error)) (made T, _ error) {
+	spec, err := form.Kind.FromForm(form.Values)
+	if err == nil {
+		made, err = use(ctx, spec)
 	}
-	return render(c, http.StatusOK, templates.TrialCount(trials, form.Problems))
+	if refusal.CodeOf(err) == refusal.Invalid && !refusal.IsDiskFull(err) {
+		form.Problems, err = refusal.All(err), nil
+	}
+	return made, err
+}
+
+func (p formPages) submitForm(c echo.Context, form templates.Form) error {
+	run, err := useSpec(c.Request().Context(), &form, p.runs.Submit)
+	if form.Problems != nil {
+		return renderAs(c, http.StatusUnprocessableEntity, templates.SpecForm(p.site(c), form))
+	}
+	return p.redirect(c, templates.RunPath(run.PublicID), err)
+}
+
+func (p formPages) countTrials(c echo.Context, form templates.Form) error {
+	plan, err := useSpec(c.Request().Context(), &form, p.runs.Plan)
+	return render(c, templates.TrialCount(len(plan.Trials), form.Problems), err)
 }

@@ -22,11 +22,7 @@ var (
 
 // fileField returns a file field that holds the posted file, or else is empty.
 // For a list of files it returns the items to add.
-func (p formPages) fileField(c echo.Context) error {
-	form, err := p.formOf(c)
-	if err != nil {
-		return err
-	}
+func (p formPages) fileField(c echo.Context, form templates.Form) (err error) {
 	at := slices.IndexFunc(form.Kind.Fields, func(f experiment.Field) bool { return f.Name == c.Param("field") && f.TakesFiles() })
 	if at < 0 {
 		return refusal.ErrNotFound
@@ -40,10 +36,10 @@ func (p formPages) fileField(c echo.Context) error {
 		form.Values.Set(field.Name, uploads[0].String())
 	}
 	if field.List {
-		return render(c, http.StatusOK, templates.FileItems(field, uploads))
+		return render(c, templates.FileItems(field, uploads), nil)
 	}
 	c.Response().Header().Set("HX-Trigger-After-Settle", `{"uploaded": {"target": "body"}}`)
-	return render(c, http.StatusOK, templates.FileField(form, field))
+	return render(c, templates.FileField(form, field), nil)
 }
 
 // receiveFiles streams at least one file into the library.

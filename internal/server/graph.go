@@ -32,39 +32,30 @@ func (p graphPages) route(e *echo.Echo, api huma.API) {
 	e.POST("/graphs/import", p.importFromPage, explainInForm)
 	e.POST("/graphs/nvd", p.addNVD, explainInForm)
 	e.POST("/graphs/examples/stuxnet", p.openStuxnet)
-	e.GET("/graphs/:graph", p.withGraph(p.askGraph))
-	e.GET("/graphs/:graph/tables/:file", p.withGraph(p.downloadAnswer))
-	e.GET("/graphs/:graph/edit", p.withGraph(p.showEditor))
-	e.POST("/graphs/:graph/edit/:edit", p.withGraph(p.edit), explainInForm)
-	e.GET("/graphs/:graph/edit/tables/:file", p.withGraph(downloadNodeTable))
-	e.GET("/graphs/:graph/export/:format", p.withGraph(func(c echo.Context, graph view.Graph) error {
+	e.GET("/graphs/:graph", with(p.graphOf, p.askGraph))
+	e.GET("/graphs/:graph/tables/:file", with(p.graphOf, p.downloadAnswer))
+	e.GET("/graphs/:graph/edit", with(p.graphOf, p.showEditor))
+	e.POST("/graphs/:graph/edit/:edit", with(p.graphOf, p.edit), explainInForm)
+	e.GET("/graphs/:graph/edit/tables/:file", with(p.graphOf, downloadNodeTable))
+	e.GET("/graphs/:graph/export/:format", with(p.graphOf, func(c echo.Context, graph view.Graph) error {
 		return exportOf(graph, c.Param("format"), c.QueryParams()).send(c)
 	}))
 	p.routeAPI(api)
 }
 
-// withGraph finds the graph that :graph names, at the query's version or else the latest.
-func (p graphPages) withGraph(handle func(echo.Context, view.Graph) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		version, err := strconv.Atoi(c.QueryParam("version"))
-		if c.QueryParam("version") != "" && (err != nil || version < 1) {
-			return refusal.Field("version", "is a whole number from 1")
-		}
-		graph, err := p.graphs.Get(c.Request().Context(), rowID(c, "graph"), version)
-		if err != nil {
-			return err
-		}
-		return handle(c, graph)
+// graphOf finds the graph that :graph names, at the query's version or else the latest.
+func (p graphPages) graphOf(c echo.Context) (view.Graph, error) {
+	version, err := strconv.Atoi(c.QueryParam("version"))
+	if c.QueryParam("version") != "" && (err != nil || version < 1) {
+		return view.Graph{}, refusal.Field("version", "is a whole number from 1")
 	}
+	return p.graphs.Get(c.Request().Context(), rowID(c.Param("graph")), version)
 }
 
 func (p graphPages) create(c echo.Context) error {
 	empty := &bayes.Model{Format: bayes.ModelFormat, Nodes: []bayes.ModelNode{}}
 	item, err := p.graphs.Create(c.Request().Context(), c.FormValue("name"), "Created empty", empty)
-	if err != nil {
-		return err
-	}
-	return p.leadTo(c, templates.GraphEditPath(item.ID))
+	return p.leadTo(c, templates.GraphEditPath(item.ID), err)
 }
 
 func (p graphPages) openStuxnet(c echo.Context) error {
@@ -79,8 +70,5 @@ func (p graphPages) openStuxnet(c echo.Context) error {
 	if refusal.CodeOf(err) == refusal.Conflict {
 		item, err = p.library.ItemNamed(ctx, record.GraphShelf, name)
 	}
-	if err != nil {
-		return err
-	}
-	return p.redirect(c, templates.GraphPath(item.ID))
+	return p.redirect(c, templates.GraphPath(item.ID), err)
 }

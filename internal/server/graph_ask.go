@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"math"
-	"net/http"
 	"net/url"
 	"slices"
 	"strconv"
@@ -50,13 +49,10 @@ func (p graphPages) ask(ctx context.Context, graph view.Graph, query url.Values)
 
 func (p graphPages) askGraph(c echo.Context, graph view.Graph) error {
 	if query := c.QueryParams(); query.Has("finding") {
-		return p.redirect(c, addFinding(graph, query).URL())
+		return p.redirect(c, addFinding(graph, query).URL(), nil)
 	}
 	view, err := p.ask(c.Request().Context(), graph, c.QueryParams())
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.AskGraph(p.site(c), view))
+	return render(c, templates.AskGraph(p.site(c), view), err)
 }
 
 // addFinding folds the evidence form into the URL, in place of what was known
@@ -80,8 +76,5 @@ func addFinding(graph view.Graph, query url.Values) templates.Place {
 
 func (p graphPages) downloadAnswer(c echo.Context, graph view.Graph) error {
 	view, err := p.ask(c.Request().Context(), graph, c.QueryParams())
-	if err = cmp.Or(err, refusal.Wrap(view.Refusal)); err != nil {
-		return err
-	}
-	return sendTable(c, graph.Name, view.Place, view.Report.Export)
+	return sendTable(c, graph.Name, view.Report.Export, cmp.Or(err, refusal.Wrap(view.Refusal)))
 }

@@ -68,25 +68,22 @@ func (p graphPages) renderEditor(c echo.Context, editor templates.GraphEditor) (
 	if editor.Versions, err = p.library.ItemVersions(ctx, record.GraphShelf, editor.ID); err != nil {
 		return err
 	}
-	if editor.NVD, err = p.library.Items(ctx, record.NVDShelf); err != nil {
-		return err
-	}
 	if editor.Picture = pictureOf(editor); editor.Selected() != nil {
 		editor.Table = workbench.TableOf(editor.Model, editor.Selected())
 	}
-	return render(c, http.StatusOK, templates.GraphEdit(p.site(c), editor))
+	editor.NVD, err = p.library.Items(ctx, record.NVDShelf)
+	return render(c, templates.GraphEdit(p.site(c), editor), err)
 }
 
 func downloadNodeTable(c echo.Context, graph view.Graph) error {
-	editor := editorOf(graph, c.QueryParams())
-	return sendTable(c, graph.Name, editor.Place, func(id string) (report.Export, error) {
-		if node := editor.Selected(); node != nil && id == view.NodeTableID {
+	return sendTable(c, graph.Name, func(id string) (report.Export, error) {
+		if node := graph.Model.Node(c.QueryParam("node")); node != nil && id == view.NodeTableID {
 			if table := workbench.TableOf(graph.Model, node); len(table.Rows) > 0 {
 				return table.Export(), nil
 			}
 		}
 		return report.Export{}, refusal.ErrNotFound
-	})
+	}, nil)
 }
 
 // revise stores a graph's next version, and lets its watch rules follow renamed nodes.
@@ -150,14 +147,14 @@ func (p graphPages) postedEdit(c echo.Context, target workbench.Target) (edit wo
 	case "add-condition":
 		return workbench.AddCondition(condition), strings.TrimSpace(condition.Name), nil
 	case "change-condition":
-		condition, err = merged(c, condition, target.MergeCondition)
+		condition, err = target.MergeCondition(editOf(c, condition))
 		return workbench.ChangeCondition(node, condition), strings.TrimSpace(condition.Name), err
 	case "remove-condition":
 		return workbench.RemoveCondition(node), "", nil
 	case "add-exploit":
 		return workbench.AddExploit(node, exploit, p.nvd.Scorer(ctx)), node, nil
 	case "change-exploit":
-		exploit, err = merged(c, exploit, target.MergeExploit)
+		exploit, err = target.MergeExploit(editOf(c, exploit))
 		return workbench.ChangeExploit(node, at, exploit, p.nvd.Scorer(ctx)), node, err
 	case "remove-exploit":
 		return workbench.RemoveExploit(node, at), node, nil

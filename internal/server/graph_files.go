@@ -58,10 +58,7 @@ func (p graphPages) importForm(request *http.Request) (item record.Item, model *
 
 func (p graphPages) importFromPage(c echo.Context) error {
 	item, _, err := p.importForm(c.Request())
-	if err != nil {
-		return err
-	}
-	return p.leadTo(c, templates.GraphEditPath(item.ID))
+	return p.leadTo(c, templates.GraphEditPath(item.ID), err)
 }
 
 func (p graphPages) addNVD(c echo.Context) error {
@@ -70,10 +67,7 @@ func (p graphPages) addNVD(c echo.Context) error {
 		return err
 	}
 	shelved, err := p.library.Items(ctx, record.NVDShelf)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.NVDFiles(shelved))
+	return render(c, templates.NVDFiles(shelved), err)
 }
 
 // exportOf draws DOT as the editor would under the query.

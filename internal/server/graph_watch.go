@@ -3,15 +3,11 @@ package server
 import (
 	"context"
 	"fmt"
-	"net/http"
-	"strconv"
 	"time"
 
-	"github.com/a-h/templ"
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
-	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/monitor"
 	"credence/internal/record"
@@ -28,12 +24,11 @@ const (
 
 // watchPages serves the page and the calls that keep a graph current from alerts.
 type watchPages struct {
-	common
+	shelfPages
 	monitors *monitor.Monitors
-	library  *library.Service
 	runs     *runs.Service
 	// Viewers of one snapshot share its HTML.
-	frames *memo.Cache[watchFrame, string]
+	frames *memo.Cache[watchFrame, frame]
 }
 
 type watchFrame struct {
@@ -42,7 +37,6 @@ type watchFrame struct {
 }
 
 func (p watchPages) route(e *echo.Echo, api huma.API) {
-	p.frames = memo.New[watchFrame, string](16)
 	e.POST("/graphs/examples/campaign", p.startCampaign)
 	e.GET("/graphs/:graph/watch", p.withMonitor(p.show))
 	e.GET("/graphs/:graph/watch/live", p.withMonitor(p.showLive))
@@ -62,15 +56,14 @@ type watchAction func(echo.Context, *monitor.Monitor) error
 
 func (p watchPages) withMonitor(handle watchAction) echo.HandlerFunc {
 	return p.outsideBin(func(c echo.Context) error {
-		id, _ := strconv.ParseInt(c.Param("graph"), 10, 64)
-		return p.monitors.With(c.Request().Context(), id, func(m *monitor.Monitor) error { return handle(c, m) })
+		return p.monitors.With(c.Request().Context(), rowID(c.Param("graph")), func(m *monitor.Monitor) error { return handle(c, m) })
 	})
 }
 
 // outsideBin cuts a request off when its graph goes to the bin.
 func (p watchPages) outsideBin(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
-		id, _ := strconv.ParseInt(c.Param("graph"), 10, 64)
+		id := rowID(c.Param("graph"))
 		if c.Request().ContentLength < 0 {
 			// Otherwise an error would not be answered until the stream had ended.
 			c.Response().Header().Set(echo.HeaderConnection, "close")
@@ -84,10 +77,7 @@ func (p watchPages) outsideBin(next echo.HandlerFunc) echo.HandlerFunc {
 
 func (p watchPages) startCampaign(c echo.Context) error {
 	id, err := p.monitors.StartCampaign(c.Request().Context())
-	if err != nil {
-		return err
-	}
-	return p.redirect(c, templates.WatchPath(id))
+	return p.redirect(c, templates.WatchPath(id), err)
 }
 
 func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
@@ -98,12 +88,8 @@ func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
 		return err
 	}
 	detections, _, err := p.runs.List(ctx, record.RunFilter{Kind: detectKind, Status: record.Done}, 0, runsOffered)
-	if err != nil {
-		return err
-	}
 	address := fmt.Sprintf("%s%sgraphs/%d/alerts", siteURL(ctx), apiPrefix[1:], setup.Graph.ID)
-	page := templates.WatchView{WatchSetup: setup, Live: string(current.html), Detections: detections, AlertsURL: address}
-	return render(c, http.StatusOK, templates.WatchPage(p.site(c), page))
+	return render(c, templates.WatchPage(p.site(c), setup, string(current.html), detections, address), err)
 }
 
 func (p watchPages) showLive(c echo.Context, m *monitor.Monitor) error {
@@ -117,9 +103,7 @@ func (p watchPages) frame(ctx context.Context, m *monitor.Monitor, episode strin
 	if err != nil {
 		return frame{}, err
 	}
-	html, err := p.frames.Get(ctx, watchFrame{snapshot, templates.CanEdit(ctx)}, func(ctx context.Context) (string, error) {
-		html, err := templ.ToGoHTML(ctx, templates.WatchLive(snapshot))
-		return string(html), err
+	return p.frames.Get(ctx, watchFrame{snapshot, templates.CanEdit(ctx)}, func(ctx context.Context) (frame, error) {
+		return frameOf(ctx, templates.WatchLive(snapshot), snapshot.Changed)
 	})
-	return frame{html: []byte(html), changed: snapshot.Changed}, err
 }

@@ -19,10 +19,8 @@ import (
 
 func thenShowRules(edit watchAction) watchAction {
 	return func(c echo.Context, m *monitor.Monitor) error {
-		if err := edit(c, m); err != nil {
-			return err
-		}
-		return render(c, http.StatusOK, templates.WatchRules(m.Setup()))
+		err := edit(c, m)
+		return render(c, templates.WatchRules(m.Setup()), err)
 	}
 }
 
@@ -117,19 +115,13 @@ func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 
 func stopReplay(c echo.Context, m *monitor.Monitor) error {
 	m.StopReplay()
-	return c.NoContent(http.StatusNoContent)
+	return noContent(c, nil)
 }
 
 func clearSignals(c echo.Context, m *monitor.Monitor) error {
-	if err := m.Clear(c.Request().Context()); err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
+	return noContent(c, m.Clear(c.Request().Context()))
 }
 
 func acceptProposal(c echo.Context, m *monitor.Monitor) error {
-	if err := m.Accept(c.Request().Context(), c.FormValue("proposal")); err != nil {
-		return err
-	}
-	return c.NoContent(http.StatusNoContent)
+	return noContent(c, m.Accept(c.Request().Context(), c.FormValue("proposal")))
 }

@@ -57,36 +57,27 @@ var errNoToken = refusal.SignIn.Errorf(
 // userOf returns who sent a request: nobody, on a public route.
 func userOf(c echo.Context) person.User { return person.Of(c.Request().Context()) }
 
-// credentials are what a request shows: an API token anywhere, and a session outside the API.
-type credentials struct {
-	token, session string
-	api            bool
-}
-
-func (s *server) credentialsOf(c echo.Context) credentials {
-	shown := credentials{session: s.people.session(c), api: isAPI(c)}
-	if scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
-		shown.token = token
-	}
-	return shown
-}
-
-func (s *server) identify(ctx context.Context, shown credentials) (person.User, error) {
-	if shown.token != "" {
-		// A proxy may send a token of its own beside the session.
-		if user, err := s.people.auth.TokenUser(ctx, shown.token); !errors.Is(err, auth.ErrUnknown) {
-			return user, err
+// identifier returns what tells who sent a request: by an API token anywhere, and by a session outside the API.
+func (p peoplePages) identifier(c echo.Context) func(context.Context) (person.User, error) {
+	session, api := p.session(c), isAPI(c)
+	scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
+	return func(ctx context.Context) (person.User, error) {
+		if strings.EqualFold(scheme, "Bearer") && token != "" {
+			// A proxy may send a token of its own beside the session.
+			if user, err := p.auth.TokenUser(ctx, token); !errors.Is(err, auth.ErrUnknown) {
+				return user, err
+			}
 		}
+		if api {
+			return person.User{}, errNoToken
+		}
+		return p.auth.SessionUser(ctx, session)
 	}
-	if shown.api {
-		return person.User{}, errNoToken
-	}
-	return s.people.auth.SessionUser(ctx, shown.session)
 }
 
-// admit returns the person whom credentials name, if they have a role.
-func (s *server) admit(ctx context.Context, shown credentials, needed person.Role) (person.User, error) {
-	user, err := s.identify(ctx, shown)
+// admit returns the sender, if they have a role.
+func admit(ctx context.Context, identify func(context.Context) (person.User, error), needed person.Role) (person.User, error) {
+	user, err := identify(ctx)
 	if err == nil && !person.Has(person.With(ctx, user), needed) {
 		err = refusal.Forbidden.Errorf("This needs the role %s, and yours is %s. An admin can change that.", needed, user.Role)
 	}
@@ -94,14 +85,14 @@ func (s *server) admit(ctx context.Context, shown credentials, needed person.Rol
 }
 
 // guard stands before every route, and stays for as long as the request does.
-func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
+func (p peoplePages) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		c.Response().Header().Set(echo.HeaderCacheControl, "no-store")
-		shown, needed := s.credentialsOf(c), neededRole(c.Request().Method, c.Path())
+		identify, needed := p.identifier(c), neededRole(c.Request().Method, c.Path())
 		if needed == person.Anyone {
 			return next(c)
 		}
-		user, err := s.admit(c.Request().Context(), shown, needed)
+		user, err := admit(c.Request().Context(), identify, needed)
 		c.SetRequest(c.Request().WithContext(person.With(c.Request().Context(), user)))
 		if errors.Is(err, errNoToken) {
 			c.Response().Header().Set(echo.HeaderWWWAuthenticate, "Bearer")
@@ -112,8 +103,8 @@ func (s *server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		if c.IsWebSocket() {
 			needed = user.Role // Its frames are drawn for that role, and a page connects again by itself.
 		}
-		return s.while(c, func(ctx context.Context) error {
-			_, err := s.admit(ctx, shown, needed)
+		return p.while(c, func(ctx context.Context) error {
+			_, err := admit(ctx, identify, needed)
 			return err
 		}, next)
 	}

@@ -1,8 +1,6 @@
 package server
 
 import (
-	"net/http"
-
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
@@ -24,10 +22,7 @@ func (p runPages) home(c echo.Context) error {
 		cards = append(cards, templates.PresetCard{ID: preset.ID, Name: spec.Name(), Kind: spec.Kind().Name, About: preset.About, NeedsData: preset.NeedsData})
 	}
 	recent, _, err := p.runs.List(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.Home(p.site(c), cards, recent))
+	return render(c, templates.Home(p.site(c), cards, recent), err)
 }
 
 func presetSpec(id string) (experiment.Spec, error) {
@@ -45,8 +40,5 @@ func (p runPages) runPreset(c echo.Context) error {
 		return err
 	}
 	run, err := p.runs.Submit(c.Request().Context(), spec)
-	if err != nil {
-		return err
-	}
-	return p.redirect(c, templates.RunPath(run.PublicID))
+	return p.redirect(c, templates.RunPath(run.PublicID), err)
 }

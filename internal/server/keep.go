@@ -24,7 +24,7 @@ type keepCall struct {
 }
 
 func (p runPages) routeKeep(e *echo.Echo, api huma.API) {
-	e.POST("/runs/:id/keep/:keepsake", p.withRun(p.keepFromPage))
+	e.POST("/runs/:id/keep/:keepsake", with(p.runOf, p.keepFromPage))
 	register(api, call{
 		Route: "POST experiments/{id}/keep/{keepsake}", ID: "keep", Summary: "Keep a run's detector or graph in the library", Status: http.StatusCreated,
 		Help: "A detector is trained by a run of its own, which goes on if the caller leaves. The answer comes when it has ended.",
@@ -57,5 +57,5 @@ func (p runPages) keepFromPage(c echo.Context, run record.Run) error {
 		path = cmp.Or(item.Shelf, templates.RunPath(making.PublicID))
 	}
 	c.Response().Header().Set("HX-Redirect", p.base+path)
-	return c.NoContent(http.StatusNoContent)
+	return noContent(c, nil)
 }

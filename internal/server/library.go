@@ -58,7 +58,7 @@ type shelfPages struct {
 func (p shelfPages) route(e *echo.Echo, api huma.API) {
 	register(api, call{Route: "POST uploads", ID: "upload", Summary: "Store a file", Status: http.StatusCreated, Takes: files(echo.MIMEOctetStream)}, p.upload)
 	p.routeShelf(e, api, record.DetectorShelf, "detectors", templates.Detectors)
-	e.GET("/detectors/:item/detector.json", func(c echo.Context) error { return p.detector(c.Request().Context(), rowID(c, "item")).send(c) })
+	e.GET("/detectors/:item/detector.json", func(c echo.Context) error { return p.detector(c.Request().Context(), rowID(c.Param("item"))).send(c) })
 	register(api, call{
 		Route: "GET detectors/{item}/detector.json", ID: "download-detector", Summary: "Download a detector", Gives: files(echo.MIMEApplicationJSON),
 	}, func(ctx context.Context, in *itemPath) (*huma.StreamResponse, error) {
@@ -70,10 +70,7 @@ func (p shelfPages) route(e *echo.Echo, api huma.API) {
 func (p shelfPages) routeShelf(e *echo.Echo, api huma.API, shelf, plural string, page func(templates.Site, []record.Item) templ.Component) {
 	e.GET("/"+shelf, func(c echo.Context) error {
 		items, err := p.library.Items(c.Request().Context(), shelf)
-		if err != nil {
-			return err
-		}
-		return render(c, http.StatusOK, page(p.site(c), items))
+		return render(c, page(p.site(c), items), err)
 	})
 	register(api, call{Route: "GET " + shelf, ID: "list-" + shelf, Summary: "List the " + plural},
 		func(ctx context.Context, _ *struct{}) (*reply[[]LibraryItem], error) {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/a-h/templ"
 	"github.com/gorilla/websocket"
 	"github.com/labstack/echo/v4"
 )
@@ -28,6 +29,11 @@ type frame struct {
 	changed <-chan struct{}
 	// due, if set, is the earliest time for the next frame.
 	due time.Time
+}
+
+func frameOf(ctx context.Context, page templ.Component, changed <-chan struct{}) (frame, error) {
+	html, err := templ.ToGoHTML(ctx, page)
+	return frame{html: []byte(html), changed: changed}, err
 }
 
 // stream sends whole frames over a websocket, never differences, so a slow

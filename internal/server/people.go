@@ -2,16 +2,14 @@ package server
 
 import (
 	"errors"
-	"net/http"
-	"strconv"
 
 	"github.com/a-h/templ"
+	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
 	"credence/internal/person"
 	"credence/internal/refusal"
-	"credence/internal/stale"
 	"credence/web/templates"
 )
 
@@ -22,12 +20,13 @@ type peoplePages struct {
 	cookieName string
 }
 
-func (p peoplePages) route(e *echo.Echo) {
+func (p peoplePages) route(e *echo.Echo, api huma.API) {
+	p.routeAPI(api)
 	p.routeSignIn(e)
 	e.GET("/people", func(c echo.Context) error { return p.showPeople(c, person.Invitation{}, nil) })
 	e.POST("/people/:person", p.changeAccess, smallForm, explainInForm)
 	e.POST("/people/:person/password-link", func(c echo.Context) error {
-		link, err := p.auth.PasswordLink(c.Request().Context(), siteURL(c.Request().Context()), rowID(c, "person"))
+		link, err := p.auth.PasswordLink(c.Request().Context(), siteURL(c.Request().Context()), rowID(c.Param("person")))
 		return p.showPeople(c, link, err)
 	}, explainInForm)
 	e.POST("/invitations", func(c echo.Context) error {
@@ -35,10 +34,7 @@ func (p peoplePages) route(e *echo.Echo) {
 		return p.showPeople(c, link, err)
 	}, smallForm, explainInForm)
 	e.POST("/invitations/:invitation/revoke", func(c echo.Context) error {
-		if err := p.auth.DeleteInvitation(c.Request().Context(), rowID(c, "invitation")); failedToRevoke(err) {
-			return err
-		}
-		return p.redirect(c, "people")
+		return p.redirect(c, "people", unlessRevoked(p.auth.DeleteInvitation(c.Request().Context(), rowID(c.Param("invitation")))))
 	})
 
 	e.GET("/account", func(c echo.Context) error { return p.showAccount(c, "", nil) })
@@ -52,20 +48,16 @@ func (p peoplePages) route(e *echo.Echo) {
 		return p.showAccount(c, token.Secret, nil)
 	}, smallForm, explainInForm)
 	e.POST("/account/tokens/:token/revoke", func(c echo.Context) error {
-		if err := p.auth.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c, "token")); failedToRevoke(err) {
-			return err
-		}
-		return p.redirect(c, "account")
+		return p.redirect(c, "account", unlessRevoked(p.auth.DeleteToken(c.Request().Context(), userOf(c).ID, rowID(c.Param("token")))))
 	})
 }
 
-// failedToRevoke lets a page revoke what has been revoked since it was loaded.
-func failedToRevoke(err error) bool { return err != nil && !errors.Is(err, refusal.ErrNotFound) }
-
-// rowID returns a number in the path, or 0, which no row has.
-func rowID(c echo.Context, param string) int64 {
-	id, _ := strconv.ParseInt(c.Param(param), 10, 64)
-	return id
+// unlessRevoked lets a page revoke what has been revoked since it was loaded.
+func unlessRevoked(err error) error {
+	if errors.Is(err, refusal.ErrNotFound) {
+		return nil
+	}
+	return err
 }
 
 // showPeople shows the link that a form made, if any, unless making it failed.
@@ -73,53 +65,38 @@ func (p peoplePages) showPeople(c echo.Context, link person.Invitation, err erro
 	if err != nil {
 		return err
 	}
-	view := templates.PeopleView{New: link}
-	if view.Accounts, err = p.auth.Accounts(c.Request().Context()); err != nil {
-		return err
-	}
-	if view.Invitations, err = p.auth.Invitations(c.Request().Context()); err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.People(p.site(c), view))
-}
-
-func (p peoplePages) changeAccess(c echo.Context) error {
-	id := rowID(c, "person")
-	edit, err := editOf(c, person.Access{Role: person.Role(c.FormValue("role")), Disabled: c.FormValue("disabled") == "true"})
+	accounts, err := p.auth.Accounts(c.Request().Context())
 	if err != nil {
 		return err
 	}
-	if err := p.auth.SetAccess(c.Request().Context(), id, edit); err != nil {
-		return err
-	}
+	invitations, err := p.auth.Invitations(c.Request().Context())
+	return render(c, templates.People(p.site(c), accounts, invitations, link), err)
+}
+
+func (p peoplePages) changeAccess(c echo.Context) error {
+	id := rowID(c.Param("person"))
+	edit := editOf(c, person.Access{Role: person.Role(c.FormValue("role")), Disabled: c.FormValue("disabled") == "true"})
+	err := p.auth.SetAccess(c.Request().Context(), id, edit)
 	if id == userOf(c).ID {
-		return p.leadTo(c, "account") // The people page may be closed to them now.
+		return p.leadTo(c, "account", err) // The people page may be closed to them now.
 	}
-	return p.leadTo(c, "people")
+	return p.leadTo(c, "people", err)
 }
 
 // showAccount shows the token that a form made, or why the form was refused.
 func (p peoplePages) showAccount(c echo.Context, secret string, refused error) (err error) {
-	view := templates.AccountView{Saved: c.QueryParam("saved")}
+	view := templates.AccountView{NewSecret: secret, Saved: c.QueryParam("saved")}
 	if view.Account, err = p.auth.Account(c.Request().Context(), userOf(c).ID); err != nil {
 		return err
 	}
 	if view.Tokens, err = p.auth.Tokens(c.Request().Context(), view.ID); err != nil {
 		return err
 	}
-	view.NewSecret = secret
 	return renderOutcome(c, refused, func(problem string) templ.Component { return templates.Account(p.site(c), view, problem) })
 }
 
 func (p peoplePages) changeName(c echo.Context) error {
-	edit, err := editOf(c, stale.Name{Name: c.FormValue("name")})
-	if err != nil {
-		return err
-	}
-	if err := p.auth.Rename(c.Request().Context(), userOf(c), edit); err != nil {
-		return err
-	}
-	return p.leadTo(c, "account?saved=name")
+	return p.leadTo(c, "account?saved=name", p.auth.Rename(c.Request().Context(), userOf(c), postedName(c)))
 }
 
 func (p peoplePages) changePassword(c echo.Context) error {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"credence/internal/auth"
 	"credence/internal/person"
 	"credence/internal/stale"
 )
@@ -36,9 +35,7 @@ type accessChange struct {
 	Body person.Access
 }
 
-type peopleAPI struct{ auth *auth.Service }
-
-func (p peopleAPI) route(api huma.API) {
+func (p peoplePages) routeAPI(api huma.API) {
 	const admins, created = "For admins.", http.StatusCreated
 	register(api, call{Route: "GET people", ID: "list-people", Summary: "List people", Help: admins}, p.list)
 	register(api, call{Route: "PUT people/{id}", ID: "set-access", Summary: "Change a person's role, or disable them", Help: admins}, p.setAccess)
@@ -55,41 +52,41 @@ func (p peopleAPI) route(api huma.API) {
 	register(api, call{Route: "DELETE tokens/{id}", ID: "revoke-token", Summary: "Revoke one of your API tokens"}, p.revokeToken)
 }
 
-func (p peopleAPI) list(ctx context.Context, _ *struct{}) (*reply[[]apiPerson], error) {
+func (p peoplePages) list(ctx context.Context, _ *struct{}) (*reply[[]apiPerson], error) {
 	accounts, err := p.auth.Accounts(ctx)
 	return replyWith(each(accounts, func(a person.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err)
 }
 
-func (p peopleAPI) setAccess(ctx context.Context, in *accessChange) (*struct{}, error) {
+func (p peoplePages) setAccess(ctx context.Context, in *accessChange) (*struct{}, error) {
 	return nil, p.auth.SetAccess(ctx, in.ID, stale.Edit[person.Access]{Sent: in.Body})
 }
 
-func (p peopleAPI) passwordLink(ctx context.Context, in *numberedPath) (*reply[person.Invitation], error) {
+func (p peoplePages) passwordLink(ctx context.Context, in *numberedPath) (*reply[person.Invitation], error) {
 	return replyWith(p.auth.PasswordLink(ctx, siteURL(ctx), in.ID))
 }
 
-func (p peopleAPI) invitations(ctx context.Context, _ *struct{}) (*reply[[]person.Invitation], error) {
+func (p peoplePages) invitations(ctx context.Context, _ *struct{}) (*reply[[]person.Invitation], error) {
 	invitations, err := p.auth.Invitations(ctx)
 	return replyWith(append([]person.Invitation{}, invitations...), err)
 }
 
-func (p peopleAPI) invite(ctx context.Context, in *struct{ Body apiInvitee }) (*reply[person.Invitation], error) {
+func (p peoplePages) invite(ctx context.Context, in *struct{ Body apiInvitee }) (*reply[person.Invitation], error) {
 	return replyWith(p.auth.Invite(ctx, siteURL(ctx), in.Body.Name, in.Body.Role))
 }
 
-func (p peopleAPI) revokeInvitation(ctx context.Context, in *numberedPath) (*struct{}, error) {
+func (p peoplePages) revokeInvitation(ctx context.Context, in *numberedPath) (*struct{}, error) {
 	return nil, p.auth.DeleteInvitation(ctx, in.ID)
 }
 
-func (p peopleAPI) tokens(ctx context.Context, _ *struct{}) (*reply[[]person.Token], error) {
+func (p peoplePages) tokens(ctx context.Context, _ *struct{}) (*reply[[]person.Token], error) {
 	tokens, err := p.auth.Tokens(ctx, person.Of(ctx).ID)
 	return replyWith(append([]person.Token{}, tokens...), err)
 }
 
-func (p peopleAPI) createToken(ctx context.Context, in *struct{ Body apiTokenName }) (*reply[person.Token], error) {
+func (p peoplePages) createToken(ctx context.Context, in *struct{ Body apiTokenName }) (*reply[person.Token], error) {
 	return replyWith(p.auth.CreateToken(ctx, person.Of(ctx).ID, in.Body.Name))
 }
 
-func (p peopleAPI) revokeToken(ctx context.Context, in *numberedPath) (*struct{}, error) {
+func (p peoplePages) revokeToken(ctx context.Context, in *numberedPath) (*struct{}, error) {
 	return nil, p.auth.DeleteToken(ctx, person.Of(ctx).ID, in.ID)
 }

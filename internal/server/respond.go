@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -55,24 +56,61 @@ func (s common) site(c echo.Context) templates.Site {
 	return templates.Site{Base: s.base, Links: links, Kinds: kinds, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
 }
 
-func render(c echo.Context, status int, component templ.Component) error {
-	html, err := templ.ToGoHTML(c.Request().Context(), component)
+// with finds what a route is about, and passes it to the route's handler.
+func with[T any](find func(echo.Context) (T, error), handle func(echo.Context, T) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		found, err := find(c)
+		if err != nil {
+			return err
+		}
+		return handle(c, found)
+	}
+}
+
+// render answers with a page, unless the work behind it failed. So do the other answers that take an error.
+func render(c echo.Context, page templ.Component, err error) error {
+	if err != nil {
+		return err
+	}
+	return renderAs(c, http.StatusOK, page)
+}
+
+func renderAs(c echo.Context, status int, page templ.Component) error {
+	html, err := templ.ToGoHTML(c.Request().Context(), page)
 	if err != nil {
 		return err
 	}
 	return c.HTML(status, string(html))
 }
 
+func noContent(c echo.Context, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.NoContent(http.StatusNoContent)
+}
+
 // redirect leads to a path relative to the site's base.
-func (s common) redirect(c echo.Context, path string) error {
+func (s common) redirect(c echo.Context, path string, err error) error {
+	if err != nil {
+		return err
+	}
 	return c.Redirect(http.StatusSeeOther, s.base+path)
 }
 
 // leadTo redirects a plain form, or the whole page of one that htmx sent.
-func (s common) leadTo(c echo.Context, path string) error {
-	if c.Request().Header.Get("HX-Request") == "" {
-		return s.redirect(c, path)
+func (s common) leadTo(c echo.Context, path string, err error) error {
+	if err != nil || !byHtmx(c) {
+		return s.redirect(c, path, err)
 	}
 	c.Response().Header().Set("HX-Redirect", s.base+path)
-	return c.NoContent(http.StatusNoContent)
+	return noContent(c, nil)
+}
+
+func byHtmx(c echo.Context) bool { return c.Request().Header.Get("HX-Request") != "" }
+
+// rowID reads a number from a path, or gives 0, which no row has.
+func rowID(text string) int64 {
+	id, _ := strconv.ParseInt(text, 10, 64)
+	return id
 }

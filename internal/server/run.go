@@ -2,9 +2,7 @@ package server
 
 import (
 	"context"
-	"net/http"
 
-	"github.com/a-h/templ"
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
@@ -24,8 +22,8 @@ type runPages struct {
 func (p runPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/", p.home)
 	e.POST("/presets/:preset", p.runPreset)
-	e.GET("/runs/:id", p.withRun(p.show))
-	e.GET("/runs/:id/live", p.withRun(p.follow))
+	e.GET("/runs/:id", with(p.runOf, p.show))
+	e.GET("/runs/:id/live", with(p.runOf, p.follow))
 	e.POST("/runs/:id/again", p.again)
 	for _, action := range runs.Actions {
 		e.POST("/runs/:id/"+action.Name, p.steer(action))
@@ -40,41 +38,26 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	p.routeShared(e)
 }
 
-func (p runPages) withRun(handle func(echo.Context, record.Run) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		run, err := p.runs.Get(c.Request().Context(), c.Param("id"))
-		if err != nil {
-			return err
-		}
-		return handle(c, run)
-	}
+func (p runPages) runOf(c echo.Context) (record.Run, error) {
+	return p.runs.Get(c.Request().Context(), c.Param("id"))
 }
 
 func (p runPages) again(c echo.Context) error {
 	run, err := p.runs.Rerun(c.Request().Context(), c.Param("id"))
-	if err != nil {
-		return err
-	}
-	return p.redirect(c, templates.RunPath(run.PublicID))
+	return p.redirect(c, templates.RunPath(run.PublicID), err)
 }
 
 // steer applies an action, such as pausing, to a run and shows its page again, with the same selections.
 func (p runPages) steer(action runs.Action) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		run, err := p.runs.Steer(c.Request().Context(), c.Param("id"), action)
-		if err != nil {
-			return err
-		}
-		return p.redirect(c, placeOf(c, templates.RunPath(run.PublicID)).URL())
+		return p.redirect(c, placeOf(c, templates.RunPath(run.PublicID)).URL(), err)
 	}
 }
 
 func (p runPages) show(c echo.Context, run record.Run) error {
 	page, err := p.runs.Page(c.Request().Context(), run, c.QueryParams())
-	if err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.RunPage(p.site(c), templates.RunView{RunReport: page, Place: placeOf(c, templates.RunPath(run.PublicID))}))
+	return render(c, templates.RunPage(p.site(c), templates.RunView{RunReport: page, Place: placeOf(c, templates.RunPath(run.PublicID))}), err)
 }
 
 func (p runPages) follow(c echo.Context, run record.Run) error {
@@ -88,7 +71,6 @@ func (p runPages) follow(c echo.Context, run record.Run) error {
 		if err != nil {
 			return frame{}, err
 		}
-		html, err := templ.ToGoHTML(ctx, templates.RunBody(templates.RunView{RunReport: page, Place: place}))
-		return frame{html: []byte(html), changed: changed}, err
+		return frameOf(ctx, templates.RunBody(templates.RunView{RunReport: page, Place: place}), changed)
 	})
 }

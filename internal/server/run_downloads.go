@@ -24,10 +24,10 @@ type runTable struct {
 type runFile func(ctx context.Context, run record.Run, name string, query url.Values) download
 
 func (p runPages) routeDownloads(e *echo.Echo, api huma.API) {
-	e.GET("/runs/:id/spec.json", p.withRun(sendRunFile(specFile)))
-	e.GET("/runs/:id/results.json", p.withRun(sendRunFile(p.resultsFile)))
-	e.GET("/runs/:id/bundle.zip", p.withRun(sendRunFile(p.bundleFile)))
-	e.GET("/runs/:id/tables/:file", p.withRun(sendRunFile(p.tableFile)))
+	e.GET("/runs/:id/spec.json", with(p.runOf, sendRunFile(specFile)))
+	e.GET("/runs/:id/results.json", with(p.runOf, sendRunFile(p.resultsFile)))
+	e.GET("/runs/:id/bundle.zip", with(p.runOf, sendRunFile(p.bundleFile)))
+	e.GET("/runs/:id/tables/:file", with(p.runOf, sendRunFile(p.tableFile)))
 
 	offer := func(name string, file runFile, op call) {
 		op.Route = "GET experiments/{id}/" + name

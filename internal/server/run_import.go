@@ -15,7 +15,7 @@ import (
 )
 
 func (p runPages) routeImport(e *echo.Echo, api huma.API) {
-	e.GET("/import", func(c echo.Context) error { return render(c, http.StatusOK, templates.ImportPage(p.site(c), "")) })
+	e.GET("/import", func(c echo.Context) error { return render(c, templates.ImportPage(p.site(c), ""), nil) })
 	e.POST("/import", p.importBundle)
 	register(api, call{Route: "POST bundles", ID: "import-bundle", Summary: "Import a run's bundle", Status: http.StatusCreated, Takes: files(mimeZip)},
 		func(ctx context.Context, in *Raw) (*reply[apiRun], error) {
@@ -33,5 +33,5 @@ func (p runPages) importBundle(c echo.Context) error {
 	if err != nil {
 		return renderOutcome(c, err, func(problem string) templ.Component { return templates.ImportPage(p.site(c), problem) })
 	}
-	return p.redirect(c, templates.RunPath(run.PublicID))
+	return p.redirect(c, templates.RunPath(run.PublicID), nil)
 }

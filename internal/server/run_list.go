@@ -3,7 +3,6 @@ package server
 import (
 	"cmp"
 	"context"
-	"net/http"
 	"net/url"
 	"strconv"
 
@@ -78,10 +77,8 @@ func (p runPages) list(c echo.Context) (err error) {
 	if list.Runs, list.Total, err = p.runs.List(ctx, list.Filter, list.Offset(), list.Size); err != nil {
 		return err
 	}
-	if list.Owners, list.Tags, err = p.runs.OwnersAndTags(ctx); err != nil {
-		return err
-	}
-	return render(c, http.StatusOK, templates.Runs(p.site(c), list))
+	list.Owners, list.Tags, err = p.runs.OwnersAndTags(ctx)
+	return render(c, templates.Runs(p.site(c), list), err)
 }
 
 // onSelected acts on the ticked runs, and leads back to the view of the list that the form was sent from.
@@ -92,23 +89,18 @@ func (p runPages) onSelected(act func(c echo.Context, ids []string, list url.Val
 			return refusal.Errorf("Select from 1 to %d runs.", rowsPerPage)
 		}
 		list, _ := url.ParseQuery(form.Get("list"))
-		if err := act(c, form["run"], list); err != nil {
-			return err
-		}
-		return p.leadTo(c, templates.Place{Path: "runs", Query: list}.URL())
+		err = act(c, form["run"], list)
+		return p.leadTo(c, templates.Place{Path: "runs", Query: list}.URL(), err)
 	}
 }
 
 func (p runPages) label(c echo.Context) error {
-	edit, err := editOf(c, record.Labels{Name: c.FormValue("name"), Remarks: c.FormValue("notes"), Tags: []string{c.FormValue("tags")}}.Tidied())
-	if err != nil {
-		return err
-	}
+	edit := editOf(c, record.Labels{Name: c.FormValue("name"), Remarks: c.FormValue("notes"), Tags: []string{c.FormValue("tags")}}.Tidied())
 	if _, err := p.runs.Label(c.Request().Context(), c.Param("id"), edit.Merge); err != nil {
 		return err
 	}
 	c.Response().Header().Set("HX-Refresh", "true")
-	return c.NoContent(http.StatusNoContent)
+	return noContent(c, nil)
 }
 
 func (p runPages) apiList(ctx context.Context, in *runQuery) (*reply[apiRunList], error) {

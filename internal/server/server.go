@@ -8,7 +8,6 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
@@ -41,35 +40,42 @@ type Config struct {
 	Proxies []netip.Prefix
 }
 
-// server holds what the middleware needs.
-type server struct {
-	common
-	people  peoplePages
-	metrics metrics
-}
-
 // Plot styles its SVG inline, and Graphviz is WebAssembly.
 const contentSecurityPolicy = "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self' 'unsafe-inline'; " +
 	"img-src 'self' data:; base-uri 'self'; form-action 'self'; frame-ancestors 'none'"
 
 // New returns the whole site.
 func New(config Config) http.Handler {
-	s := &server{common: common{BaseOf(config.BasePath), config.Auth.Withdrawn, new(atomic.Int64)}}
-	s.people = peoplePages{s.common, config.Auth, "credence_" + config.Instance}
+	s := common{BaseOf(config.BasePath), config.Auth.Withdrawn, new(atomic.Int64)}
+	people := peoplePages{s, config.Auth, "credence_" + config.Instance}
 	e := echo.New()
-	e.HTTPErrorHandler = s.showError
+	e.HTTPErrorHandler = people.showError
 	e.IPExtractor = clientAddress(config.Proxies)
 	e.Pre(s.stripBase)
 	e.Use(
-		s.observe,
+		observer(routeMetrics(e, config.Runner, s.viewers)),
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		middleware.SecureWithConfig(middleware.SecureConfig{
 			ContentTypeNosniff: "nosniff", ContentSecurityPolicy: contentSecurityPolicy, ReferrerPolicy: "same-origin",
 		}),
 		echo.WrapMiddleware(http.NewCrossOriginProtection().Handler),
-		s.guard,
+		people.guard,
 	)
-	s.route(e, newAPI(e, s.base), config)
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/"+static.Prefix()+"*", echo.StaticDirectoryHandler(static.Files, false), cacheForEver)
+
+	api, shelves := newAPI(e, s.base), shelfPages{s, config.Library}
+	people.route(e, api)
+	runPages{s, config.Runs, memo.New[audience, *feed](64)}.route(e, api)
+	workerPages{s, config.Runs, config.Runner}.route(e, api)
+	routeSpecAPI(api)
+	s.routeCalculator(e, api)
+	formPages{shelves, config.Runs}.route(e)
+	shelves.route(e, api)
+	binPages{shelves, config.Runs, config.Monitors}.route(e, api)
+	datasetPages{shelves, config.Datasets}.route(e, api)
+	graphPages{shelves, config.Graphs, config.NVD, config.Monitors}.route(e, api)
+	watchPages{shelves, config.Monitors, config.Runs, memo.New[watchFrame, frame](16)}.route(e, api)
 	return e
 }
 
@@ -79,7 +85,7 @@ func BaseOf(path string) string {
 }
 
 // stripBase serves a proxy that passes the base path on, and one that does not.
-func (s *server) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
+func (s common) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		url := c.Request().URL
 		if strings.HasPrefix(url.Path+"/", s.base) {
@@ -88,29 +94,6 @@ func (s *server) stripBase(next echo.HandlerFunc) echo.HandlerFunc {
 		c.SetRequest(c.Request().WithContext(context.WithValue(c.Request().Context(), siteURLKey{}, c.Scheme()+"://"+c.Request().Host+s.base)))
 		return next(c)
 	}
-}
-
-func (s *server) route(e *echo.Echo, api huma.API, with Config) {
-	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
-	e.GET("/"+static.Prefix()+"*", echo.StaticDirectoryHandler(static.Files, false), cacheForEver)
-	s.people.route(e)
-	peopleAPI{with.Auth}.route(api)
-	runs := runPages{s.common, with.Runs, memo.New[audience, *feed](64)}
-	runs.route(e, api)
-	workerPages{s.common, with.Runs, with.Runner}.route(e, api)
-	routeSpecAPI(api)
-	s.routeCalculator(e, api)
-	s.metrics = routeMetrics(e, with.Runner, s.viewers)
-
-	formPages{s.common, with.Runs, with.Library}.route(e)
-
-	shelves := shelfPages{s.common, with.Library}
-	shelves.route(e, api)
-	binPages{shelves, with.Runs, with.Monitors}.route(e, api)
-	datasetPages{shelves, with.Datasets}.route(e, api)
-	graphPages{shelves, with.Graphs, with.NVD, with.Monitors}.route(e, api)
-
-	watchPages{common: s.common, monitors: with.Monitors, library: with.Library, runs: with.Runs}.route(e, api)
 }
 
 func cacheForEver(next echo.HandlerFunc) echo.HandlerFunc {

@@ -28,7 +28,7 @@ type linkPath struct {
 func apiLinkOf(share record.Share) apiLink { return apiLink{Share: share} }
 
 func (p runPages) routeShare(e *echo.Echo, api huma.API) {
-	e.GET("/share", func(c echo.Context) error { return p.showLinks(c, "") })
+	e.GET("/share", func(c echo.Context) error { return p.showLinks(c, "", nil) })
 	e.POST("/share", p.makeLink)
 	e.POST("/share/:link/revoke", p.revokeLink)
 
@@ -61,34 +61,26 @@ func (p runPages) apiMakeLink(ctx context.Context, in *struct{ Body apiNewLink }
 
 func idsToShare(c echo.Context) []string { return c.QueryParams()[templates.ShareKey] }
 
-// showLinks lists the links to the query's runs, or without any, all links.
-func (p runPages) showLinks(c echo.Context, newToken string) (err error) {
+// showLinks lists the links to the query's runs, or without any, all links, unless a change to them failed.
+func (p runPages) showLinks(c echo.Context, newToken string, err error) error {
 	ctx, page := c.Request().Context(), templates.ShareView{Place: placeOf(c, "share")}
 	if newToken != "" {
 		page.NewLink = templates.Place{Path: siteURL(ctx) + templates.SharedPrefix + newToken, Query: page.Place.With(templates.ShareKey, "").Query}.URL()
 	}
-	if ids := idsToShare(c); ids != nil {
-		if page.Runs, err = p.runs.Shareable(ctx, ids); err != nil {
-			return err
-		}
+	if ids := idsToShare(c); ids != nil && err == nil {
+		page.Runs, err = p.runs.Shareable(ctx, ids)
 	}
-	if page.Links, err = p.runs.Links(ctx, page.Runs...); err != nil {
-		return err
+	if err == nil {
+		page.Links, err = p.runs.Links(ctx, page.Runs...)
 	}
-	return render(c, http.StatusOK, templates.SharePage(p.site(c), page))
+	return render(c, templates.SharePage(p.site(c), page), err)
 }
 
 func (p runPages) makeLink(c echo.Context) error {
 	_, token, err := p.runs.Share(c.Request().Context(), idsToShare(c), c.Request().PostFormValue("label"))
-	if err != nil {
-		return err
-	}
-	return p.showLinks(c, token)
+	return p.showLinks(c, token, err)
 }
 
 func (p runPages) revokeLink(c echo.Context) error {
-	if err := p.runs.Revoke(c.Request().Context(), rowID(c, "link")); failedToRevoke(err) {
-		return err
-	}
-	return p.showLinks(c, "")
+	return p.showLinks(c, "", unlessRevoked(p.runs.Revoke(c.Request().Context(), rowID(c.Param("link")))))
 }

@@ -49,31 +49,31 @@ func (p peoplePages) enter(c echo.Context, session, page string) error {
 	if _, err := url.Parse(p.base + page); err != nil {
 		page = ""
 	}
-	return p.redirect(c, page)
+	return p.redirect(c, page, nil)
 }
 
 // renderOutcome shows a page after a form, with what the sender did wrong, if anything.
 func renderOutcome(c echo.Context, err error, page func(problem string) templ.Component) error {
 	if err == nil {
-		return render(c, http.StatusOK, page(""))
+		return render(c, page(""), nil)
 	}
 	told := explain(err)
 	if told.status >= http.StatusInternalServerError {
 		return err
 	}
-	return render(c, told.status, page(told.forPage))
+	return renderAs(c, told.status, page(told.forPage))
 }
 
 // signInPage stands in for a page that needs a person, and then leads back to it.
 func (p peoplePages) signInPage(c echo.Context, err error) templ.Component {
-	site, form := p.site(c), templates.SignInForm{}
+	site, next, problem := p.site(c), "", ""
 	if !errors.Is(err, auth.ErrUnknown) {
-		form.Problem = explain(err).forPage
+		problem = explain(err).forPage
 	}
 	if c.Request().Method == http.MethodGet && neededRole(http.MethodGet, c.Path()) != person.Anyone {
-		form.Next = site.Here
+		next = site.Here
 	}
-	return templates.SignIn(site, form)
+	return templates.SignIn(site, "", next, problem)
 }
 
 func (p peoplePages) signInByLink(c echo.Context) error {
@@ -93,9 +93,7 @@ func (p peoplePages) signInByPassword(c echo.Context) error {
 	if err == nil {
 		return p.enter(c, session, next)
 	}
-	return renderOutcome(c, err, func(problem string) templ.Component {
-		return templates.SignIn(p.site(c), templates.SignInForm{Name: name, Next: next, Problem: problem})
-	})
+	return renderOutcome(c, err, func(problem string) templ.Component { return templates.SignIn(p.site(c), name, next, problem) })
 }
 
 func (p peoplePages) signOut(c echo.Context) error {
@@ -103,7 +101,7 @@ func (p peoplePages) signOut(c echo.Context) error {
 		return err
 	}
 	p.setCookie(c, "", -1)
-	return p.redirect(c, "")
+	return p.redirect(c, "", nil)
 }
 
 // join uses a link up only on POST, since chat programs fetch the links they see.
@@ -122,6 +120,6 @@ func (p peoplePages) join(c echo.Context) error {
 		}
 	}
 	return renderOutcome(c, err, func(problem string) templ.Component {
-		return templates.Join(p.site(c), templates.JoinForm{Invitation: invitation, Token: token, Name: name, Problem: problem})
+		return templates.Join(p.site(c), invitation, token, name, problem)
 	})
 }

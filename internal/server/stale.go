@@ -20,17 +20,12 @@ func baseOf[T any](c echo.Context) (base *T, err error) {
 	return base, nil
 }
 
-// merged passes an edit of what a form showed to merge.
-func merged[T any](c echo.Context, sent T, merge func(stale.Edit[T]) (T, error)) (T, error) {
-	edit, err := editOf(c, sent)
-	if err != nil {
-		return sent, err
-	}
-	return merge(edit)
+// editOf pairs what a form sent with what it showed.
+func editOf[T any](c echo.Context, sent T) stale.Edit[T] {
+	base, err := baseOf[T](c)
+	return stale.Edit[T]{Base: base, Sent: sent, Err: err}
 }
 
-// editOf pairs what a form sent with what it showed.
-func editOf[T any](c echo.Context, sent T) (stale.Edit[T], error) {
-	base, err := baseOf[T](c)
-	return stale.Edit[T]{Base: base, Sent: sent}, err
+func postedName(c echo.Context) stale.Edit[stale.Name] {
+	return editOf(c, stale.Name{Name: c.FormValue("name")})
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"context"
-	"net/http"
 	"net/url"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -31,12 +30,9 @@ func (p workerPages) route(e *echo.Echo, api huma.API) {
 
 func (p workerPages) list(c echo.Context) error {
 	workers, err := p.runs.Workers(c.Request().Context())
-	if err != nil {
-		return err
-	}
-	page := templates.WorkersView{Workers: workers, Listening: p.runner.Listener != nil}
+	var ticket string
 	if userOf(c).Role == person.Admin {
-		page.Ticket = p.runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
+		ticket = p.runner.Ticket((&url.URL{Host: c.Request().Host}).Hostname())
 	}
-	return render(c, http.StatusOK, templates.Workers(p.site(c), page))
+	return render(c, templates.Workers(p.site(c), workers, p.runner.Listener != nil, ticket), err)
 }

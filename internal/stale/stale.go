@@ -20,6 +20,8 @@ type Edit[T any] struct {
 	// Base is what the form showed. Without one, as in a call of the API, Sent overwrites.
 	Base *T
 	Sent T
+	// Err says why the form could not be read. Merge refuses the edit with it.
+	Err error
 }
 
 // Name is a form that renames something.
@@ -46,6 +48,9 @@ func (c *Conflict) Error() string {
 // one of them has been given another value since. Each key that is sent in a map
 // is a field of its own. A []string is a set, in which additions and removals merge.
 func (e Edit[T]) Merge(stored T) (T, error) {
+	if e.Err != nil {
+		return stored, e.Err
+	}
 	base, merged := *cmp.Or(e.Base, &stored), stored
 	bases, sent, results := reflect.ValueOf(&base).Elem(), reflect.ValueOf(e.Sent), reflect.ValueOf(&merged).Elem()
 	var conflict Conflict

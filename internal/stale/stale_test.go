@@ -20,7 +20,7 @@ func TestChangesOfDifferentFieldsMerge(t *testing.T) {
 	sent := form{"mine", 1, []string{"x", "mine"}, map[string]string{"p": "old", "q": "mine"}}
 	want := form{"mine", 2, []string{"theirs", "mine"}, map[string]string{"p": "theirs", "q": "mine"}}
 	for _, stored := range []form{stored, want} {
-		if got, err := (Edit[form]{&base, sent}).Merge(stored); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := (Edit[form]{Base: &base, Sent: sent}).Merge(stored); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("onto %v: got %v, %v", stored, got, err)
 		}
 	}
@@ -33,7 +33,7 @@ func TestChangesOfDifferentFieldsMerge(t *testing.T) {
 }
 
 func TestAFieldThatBothChangedIsRefusedUntilItIsSeen(t *testing.T) {
-	edit := Edit[form]{&form{Name: "a", Year: 1}, form{Name: "a", Year: 3, Uses: map[string]string{"p": "mine"}}}
+	edit := Edit[form]{Base: &form{Name: "a", Year: 1}, Sent: form{Name: "a", Year: 3, Uses: map[string]string{"p": "mine"}}}
 	stored := form{Name: "theirs", Year: 2, Uses: map[string]string{"p": "theirs"}}
 	_, err := edit.Merge(stored)
 	conflict, refused := errors.AsType[*Conflict](err)
@@ -49,5 +49,13 @@ func TestAFieldThatBothChangedIsRefusedUntilItIsSeen(t *testing.T) {
 	stored.Year = 4
 	if _, err := edit.Merge(stored); err == nil {
 		t.Error("a later change was overwritten unseen")
+	}
+}
+
+func TestAnUnreadableFormChangesNothing(t *testing.T) {
+	unreadable := errors.New("unreadable")
+	merged, err := Edit[Name]{Sent: Name{"mine"}, Err: unreadable}.Merge(Name{"stored"})
+	if merged.Name != "stored" || !errors.Is(err, unreadable) {
+		t.Errorf("got %v, %v", merged, err)
 	}
 }

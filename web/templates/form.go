@@ -36,12 +36,7 @@ func (f Form) groups() []fieldGroup {
 func isFolded(group fieldGroup) bool { return strings.HasPrefix(group.Key, "More") }
 
 func (f Form) hasProblem(group fieldGroup) bool {
-	for _, field := range group.Items {
-		if f.Problems.Of(field.Name) != nil {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(group.Items, func(field experiment.Field) bool { return f.Problems.Of(field.Name) != nil })
 }
 
 func (f Form) attributes(field experiment.Field) templ.Attributes {

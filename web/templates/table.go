@@ -1,8 +1,6 @@
 package templates
 
 import (
-	"strconv"
-
 	"credence/internal/experiment"
 	"credence/internal/menu"
 	"credence/internal/report"
@@ -18,10 +16,9 @@ const (
 
 // tableView is what stands around the rows of a table.
 type tableView struct {
-	filters             []report.Control
-	headings            []heading
-	constants           []string
-	previous, following string
+	filters   []report.Control
+	headings  []heading
+	constants []string
 }
 
 type heading struct {
@@ -33,13 +30,7 @@ type heading struct {
 }
 
 func viewTable(place Place, table report.Table, shown report.Excerpt) (view tableView) {
-	pageKey, sortKey, page := table.ID+":page", table.ID+":sort", 1+shown.First/report.RowsPerPage
-	if page > 1 {
-		view.previous = place.With(pageKey, strconv.Itoa(page-1)).URL()
-	}
-	if page*report.RowsPerPage < shown.Count {
-		view.following = place.With(pageKey, strconv.Itoa(page+1)).URL()
-	}
+	pageKey, sortKey := table.ID+":page", table.ID+":sort"
 	for i, column := range table.Columns {
 		series := &shown.Whole.Series[i]
 		if !series.Filled {
@@ -53,20 +44,25 @@ func viewTable(place Place, table report.Table, shown report.Excerpt) (view tabl
 			view.constants = append(view.constants, column.Label+": "+table.Labels.Of(column.Name, values[0]).String())
 			continue
 		}
-		h, next := heading{Column: column, index: i, numeric: series.Numeric, format: series.Formatter(column)}, column.Name
-		switch place.Query.Get(sortKey) {
-		case column.Name:
-			h.order, next = "ascending", "-"+column.Name
-		case "-" + column.Name:
-			h.order = "descending"
-		}
-		h.sortURL = place.With(pageKey, "").With(sortKey, next).URL()
-		view.headings = append(view.headings, h)
+		order, next := sorting(place.Query.Get(sortKey), column.Name)
+		sortURL := place.With(pageKey, "").With(sortKey, next).URL()
+		view.headings = append(view.headings, heading{column, i, series.Numeric, series.Formatter(column), order, sortURL})
 		if len(values) > 1 && len(values) <= report.MaxOptions && len(shown.Whole.Rows) > report.RowsPerPage {
 			view.filters = append(view.filters, filterOf(place, table, column, values))
 		}
 	}
 	return view
+}
+
+// sorting returns how a column is sorted under the current key, and the key that a click on it sets.
+func sorting(current, column string) (order, next string) {
+	switch current {
+	case column:
+		return "ascending", "-" + column
+	case "-" + column:
+		return "descending", column
+	}
+	return "", column
 }
 
 func filterOf(place Place, table report.Table, column tabular.Column, values []tabular.Cell) report.Control {
