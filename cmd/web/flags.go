@@ -52,13 +52,6 @@ func set(name, field string, values ...string) flag {
 	return flag{name, field, report.Where(values, func(value string) bool { return value != "" })}
 }
 
-func switched(on bool) string {
-	if on {
-		return "true"
-	}
-	return ""
-}
-
 // executeFlags runs a kind's defaults with the flags applied. Every trial must
 // succeed, and problems are worded as those of the flags.
 func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, threads int, flags []flag) (done execution, err error) {

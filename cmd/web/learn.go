@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"os"
+	"strconv"
 
 	"credence/internal/pipelines/learning"
 )
@@ -45,7 +46,8 @@ func (c learnCommand) Run(ctx context.Context, console console) error {
 		set("--column", "columns", c.Column...), set("--year", "year", c.Year), set("--zone", "zone", c.Zone),
 		set("--compromised", "compromised", c.Compromised...), set("--numbers", "numbers", c.Numbers),
 		set("--algorithm", "learners", c.Algorithm), set("--order", "order", c.Order), set("--prior", "prior", c.Prior),
-		set("--prior-strength", "prior_strength", c.PriorStrength), set("--nodes", "node_table", c.Nodes), set("--segregate", "segregate", switched(c.Segregate)),
+		set("--prior-strength", "prior_strength", c.PriorStrength), set("--nodes", "node_table", c.Nodes),
+		set("--segregate", "segregate", strconv.FormatBool(c.Segregate)),
 		set("--root", "root", c.Root), set("--score", "score", c.Score), set("--max-parents", "parent_limit", c.MaxParents), set("--alpha", "alpha", c.Alpha),
 		set("--steps", "mcmc_steps", c.Steps), set("--burn-in", "mcmc_burn_in", c.BurnIn), set("--chains", "mcmc_chains", c.Chains), set("--seed", "seed", c.Seed),
 	})

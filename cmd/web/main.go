@@ -2,8 +2,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"log/slog"
 	"os"
 	"os/signal"
 	"runtime"
@@ -39,12 +41,7 @@ type threadsFlag struct {
 	Threads uint16 `placeholder:"N" help:"Threads to use; all cores by default. Results do not depend on it."`
 }
 
-func (f threadsFlag) threads() int {
-	if f.Threads == 0 {
-		return runtime.GOMAXPROCS(0)
-	}
-	return int(f.Threads)
-}
+func (f threadsFlag) threads() int { return cmp.Or(int(f.Threads), runtime.GOMAXPROCS(0)) }
 
 // reserveProcessors returns slots, after adding processors beyond them: with
 // every one in a trial, each request and heartbeat would wait to preempt one.
@@ -70,4 +67,19 @@ func main() {
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(command.Run())
+}
+
+// logFlags are shared by the commands that run until they are stopped.
+type logFlags struct {
+	LogFormat string     `default:"text" enum:"text,json" help:"Format of the log on standard error: text or json."`
+	LogLevel  slog.Level `default:"info" placeholder:"LEVEL" help:"The least that is logged: debug, info (the default), warn or error."`
+}
+
+func (f logFlags) logTo(w io.Writer) {
+	options := &slog.HandlerOptions{Level: f.LogLevel}
+	var handler slog.Handler = slog.NewTextHandler(w, options)
+	if f.LogFormat == "json" {
+		handler = slog.NewJSONHandler(w, options)
+	}
+	slog.SetDefault(slog.New(handler))
 }

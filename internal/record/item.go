@@ -48,8 +48,9 @@ func (e BinnedError) Error() string { return "“" + e.Name + "” is in the bin
 
 // BinEntry is a run or a library item in the bin.
 type BinEntry struct {
-	Shelf string
+	Shelf string `json:"shelf"`
 	// ID is a run's public ID, or an item's number.
-	ID, Name string
-	Deleted  time.Time
+	ID      string    `json:"id"`
+	Name    string    `json:"name"`
+	Deleted time.Time `json:"deleted"`
 }

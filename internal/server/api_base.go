@@ -58,7 +58,7 @@ func jsonOf[T any](api huma.API) content {
 	return content{echo.MIMEApplicationJSON: {Schema: api.OpenAPI().Components.Schemas.Schema(reflect.TypeFor[T](), true, "")}}
 }
 
-// register adds an ordinary huma handler to the API, as in people_api.go. Its
+// register adds an ordinary huma handler to the API, as in people.go. Its
 // errors are answered like those of a page.
 //
 // In has fields tagged path or query, and a field Body if the request is JSON. For
@@ -174,7 +174,8 @@ func newAPI(e *echo.Echo, base string) huma.API {
 }
 
 // published keeps the names that generated clients know, whatever a type or its package is called.
-var published = strings.NewReplacer("Api", "", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed", "Monitor", "Workbench")
+var published = strings.NewReplacer(
+	"Api", "", "RecordBin", "Bin", "Fault", "Error", "Problem", "ExperimentProblem", "Testbedfile", "Testbed", "Monitor", "Workbench")
 
 // schemaName calls apiRun "Run", and watch.Rule "WatchRule".
 func schemaName(t reflect.Type, hint string) string {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
+	"credence/internal/format/table"
 	"credence/internal/monitor"
 	"credence/internal/refusal"
 	"credence/internal/view"
@@ -221,4 +223,20 @@ func apiWatchOf(now *view.Watch) apiWatch {
 		state.Fault = now.Fault.Error()
 	}
 	return state
+}
+
+// reliability is a number, or a percentage in a string as the form and the table take it.
+type reliability float64
+
+func (reliability) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{OneOf: []*huma.Schema{{Type: huma.TypeNumber}, {Type: huma.TypeString}}}
+}
+
+func (r *reliability) UnmarshalJSON(text []byte) error {
+	share, ok := table.Share(strings.Trim(string(text), `"`))
+	if !ok {
+		return fmt.Errorf(`the reliability %.40s is neither a number such as 0.8 nor a percentage such as "80%%"`, text)
+	}
+	*r = reliability(share)
+	return nil
 }

@@ -34,13 +34,6 @@ type deletedPath struct {
 	ID string `path:"id"`
 }
 
-type apiBinEntry struct {
-	Shelf   string    `json:"shelf"`
-	ID      string    `json:"id"`
-	Name    string    `json:"name"`
-	Deleted time.Time `json:"deleted"`
-}
-
 func (p binPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/bin", p.showBin)
 	e.POST("/bin/empty", p.emptyBin)
@@ -53,9 +46,9 @@ func (p binPages) route(e *echo.Echo, api huma.API) {
 			})
 	}
 	register(api, call{Route: "GET bin", ID: "list-bin", Summary: "List what is in the bin, the latest first"},
-		func(ctx context.Context, in *RowRange) (*reply[[]apiBinEntry], error) {
+		func(ctx context.Context, in *RowRange) (*reply[[]record.BinEntry], error) {
 			entries, _, err := p.library.Bin(ctx, in.Offset, in.Limit)
-			return replyWith(each(entries, func(entry record.BinEntry) apiBinEntry { return apiBinEntry(entry) }), err)
+			return replyWith(append([]record.BinEntry{}, entries...), err)
 		})
 	register(api, call{
 		Route: "POST bin/{shelf}/{id}/restore", ID: "restore-from-bin", Summary: "Take a run or an item out of the bin",

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"mime/multipart"
 	"net/http"
@@ -35,7 +36,26 @@ func (p datasetPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/datasets/:item/run/:kind", p.startRun)
 	e.POST("/datasets/:item/files", p.addFiles, explainInForm)
 	e.POST("/datasets/:item/:edit", with(postedValues, p.edit), explainInForm)
-	p.routeAPI(api)
+
+	const help = "Each file's path is the input of an upload."
+	manifest := jsonOf[testbedfile.Manifest](api)
+	register(api, call{Route: "POST datasets", ID: "create-dataset", Summary: "Create a data set", Help: help, Status: http.StatusCreated, Takes: manifest},
+		func(ctx context.Context, in *datasetImport) (*reply[apiDataset], error) {
+			item, err := p.sets.Import(ctx, in.Name, in.request.Body)
+			return p.describe(ctx, item.ID, err)
+		})
+	register(api, call{Route: "GET datasets/{item}", ID: "get-dataset", Summary: "Get a data set, and what it still lacks"},
+		func(ctx context.Context, in *itemPath) (*reply[apiDataset], error) {
+			return p.describe(ctx, in.ID, nil)
+		})
+	register(api, call{Route: "PUT datasets/{item}", ID: "replace-dataset", Summary: "Store a data set's next version", Help: help, Takes: manifest},
+		func(ctx context.Context, in *datasetRevision) (*reply[apiDataset], error) {
+			return p.describe(ctx, in.ID, p.sets.Replace(ctx, in.ID, in.request.Body))
+		})
+	register(api, call{Route: "PATCH datasets/{item}", ID: "rename-dataset", Summary: "Rename a data set"},
+		func(ctx context.Context, in *datasetRenaming) (*reply[apiDataset], error) {
+			return p.describe(ctx, in.ID, p.library.Rename(ctx, record.DatasetShelf, in.ID, stale.Edit[stale.Name]{Sent: stale.Name{Name: in.Name}}))
+		})
 }
 
 func datasetID(c echo.Context) int64 { return rowID(c.Param("item")) }
@@ -156,4 +176,35 @@ func (p datasetPages) addFiles(c echo.Context) error {
 		err = nil
 	}
 	return p.showEditor(c, refused, err)
+}
+
+type apiDataset struct {
+	LibraryItem
+	Manifest   testbedfile.Manifest `json:"manifest"`
+	Unreadable []string             `json:"unreadable,omitempty" doc:"What stops any run"`
+	Unjudged   []string             `json:"unjudged,omitempty" doc:"What else stops an evaluation"`
+}
+
+type datasetImport struct {
+	Raw
+	Name string `query:"name" required:"true"`
+}
+
+type datasetRevision struct {
+	Raw
+	ID int64 `path:"item"`
+}
+
+type datasetRenaming struct {
+	ID   int64  `path:"item"`
+	Name string `query:"name" required:"true"`
+}
+
+// describe answers with a data set, unless a change to it failed.
+func (p datasetPages) describe(ctx context.Context, id int64, failure error) (*reply[apiDataset], error) {
+	if failure != nil {
+		return nil, failure
+	}
+	review, err := p.sets.Review(ctx, id)
+	return replyWith(apiDataset{libraryItemOf(review.Item), review.Manifest, review.Unreadable, review.Unjudged}, err)
 }

@@ -2,7 +2,11 @@ package server
 
 import (
 	"bytes"
+	"cmp"
+	"context"
+	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
@@ -40,7 +44,26 @@ func (p graphPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/graphs/:graph/export/:format", with(p.graphOf, func(c echo.Context, graph view.Graph) error {
 		return exportOf(graph, c.Param("format"), c.QueryParams()).send(c)
 	}))
-	p.routeAPI(api)
+
+	imported := files(echo.MIMEOctetStream)
+	imported[echo.MIMEMultipartForm] = &huma.MediaType{Schema: &huma.Schema{Type: huma.TypeObject, Properties: map[string]*huma.Schema{
+		"files": {Type: huma.TypeArray, Items: imported[echo.MIMEOctetStream].Schema},
+	}}}
+	register(api, call{
+		Route: "POST graphs", ID: "import-graph", Summary: "Import a graph", Help: "One file is the body; MulVAL's come as a form.",
+		Status: http.StatusCreated, Takes: imported,
+	}, p.apiImport)
+	register(api, call{Route: "GET graphs/{graph}", ID: "get-graph", Summary: "Get a version of a graph"}, p.apiGet)
+	register(api, call{Route: "GET graphs/{graph}/versions", ID: "list-graph-versions", Summary: "List a graph's versions, newest first"}, p.apiHistory)
+	register(api, call{
+		Route: "POST graphs/{graph}/versions", ID: "revise-graph", Summary: "Store a graph's next version",
+		Status: http.StatusCreated, Takes: jsonOf[bayes.Model](api),
+	}, p.apiRevise)
+	register(api, call{
+		Route: "GET graphs/{graph}/export/{format}", ID: "export-graph", Summary: "Download a graph",
+		Gives: files(echo.MIMEApplicationJSON, echo.MIMETextPlain, echo.MIMEApplicationXML, "text/vnd.graphviz"),
+	}, p.apiExport)
+	register(api, call{Route: "GET graphs/{graph}/answer", ID: "ask-graph", Summary: "Get probabilities, likely paths and the best actions"}, p.apiAsk)
 }
 
 // graphOf finds the graph that :graph names, at the query's version or else the latest.
@@ -71,4 +94,103 @@ func (p graphPages) openStuxnet(c echo.Context) error {
 		item, err = p.library.ItemNamed(ctx, record.GraphShelf, name)
 	}
 	return p.redirect(c, templates.GraphPath(item.ID), err)
+}
+
+type apiGraph struct {
+	LibraryItem
+	Latest int          `json:"latest" doc:"The graph's newest version"`
+	Model  *bayes.Model `json:"model"`
+}
+
+type apiImport struct {
+	LibraryItem
+	Notes []string `json:"notes,omitempty" doc:"What importing changed"`
+}
+
+type graphName struct {
+	Raw
+	Name string `query:"name"`
+}
+
+type graphPath struct {
+	ID int64 `path:"graph"`
+}
+
+// GraphVersion names a version of a graph. It is exported, as huma passes over
+// embedded types that are not.
+type GraphVersion struct {
+	ID      int64 `path:"graph"`
+	Version int   `query:"version" minimum:"1" doc:"The latest, unless given"`
+}
+
+type graphExport struct {
+	Raw
+	GraphVersion
+	Format string `path:"format" enum:"json,bif,xmlbif,dot"`
+}
+
+type graphQuestion struct {
+	Raw
+	GraphVersion
+	Evidence []string `query:"evidence,explode" doc:"NODE=STATE, or NODE=STATE~CERTAINTY"`
+	Budget   float64  `query:"budget" minimum:"0" doc:"What patches and isolations may cost together"`
+}
+
+type graphRevision struct {
+	Raw
+	ID   int64  `path:"graph"`
+	From int    `query:"from" required:"true" minimum:"1" doc:"The version that was edited. If it is no longer the latest, the answer is 409."`
+	Note string `query:"note" default:"Replaced through the API" maxLength:"200"`
+}
+
+func (p graphPages) apiImport(ctx context.Context, in *graphName) (_ *reply[apiImport], err error) {
+	var item record.Item
+	var model *bayes.Model
+	if strings.HasPrefix(in.request.Header.Get(echo.HeaderContentType), echo.MIMEMultipartForm) {
+		item, model, err = p.importForm(in.request)
+	} else {
+		item, model, err = p.graphs.Import(ctx, in.Name, netfile.File{Name: "upload", Content: in.request.Body})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return replyWith(apiImport{libraryItemOf(item), model.Notes}, nil)
+}
+
+func (p graphPages) apiGet(ctx context.Context, in *GraphVersion) (*reply[apiGraph], error) {
+	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
+	return replyWith(apiGraph{libraryItemOf(graph.Item), graph.Latest, graph.Model}, err)
+}
+
+func (p graphPages) apiHistory(ctx context.Context, in *graphPath) (*reply[[]LibraryItem], error) {
+	return replyWithItems(p.library.ItemVersions(ctx, record.GraphShelf, in.ID))
+}
+
+func (p graphPages) apiRevise(ctx context.Context, in *graphRevision) (*reply[LibraryItem], error) {
+	graph, err := p.graphs.Get(ctx, in.ID, in.From)
+	if err != nil {
+		return nil, err
+	}
+	graph, err = p.revise(ctx, graph, func(model *bayes.Model) (string, error) {
+		sent, err := netfile.Read(ctx, netfile.File{Name: "upload", Content: in.request.Body})
+		if err == nil {
+			*model = *sent
+		}
+		return in.Note, err
+	})
+	return replyWith(libraryItemOf(graph.Item), err)
+}
+
+func (p graphPages) apiExport(ctx context.Context, in *graphExport) (*huma.StreamResponse, error) {
+	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
+	return streamed(exportOf(graph, in.Format, in.request.URL.Query()), err)
+}
+
+func (p graphPages) apiAsk(ctx context.Context, in *graphQuestion) (*reply[apiReport], error) {
+	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := p.ask(ctx, graph, in.request.URL.Query())
+	return replyWith(apiReportOf(answer.Report), cmp.Or(err, refusal.Wrap(answer.Refusal)))
 }

@@ -2,13 +2,16 @@ package server
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/memo"
+	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/runs"
+	"credence/internal/view"
 	"credence/web/templates"
 )
 
@@ -28,7 +31,6 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	for _, action := range runs.Actions {
 		e.POST("/runs/:id/"+action.Name, p.steer(action))
 	}
-	p.routeAPI(api)
 	p.routeList(e, api)
 	p.routeDownloads(e, api)
 	p.routeImport(e, api)
@@ -36,6 +38,30 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	p.routeKeep(e, api)
 	p.routeShare(e, api)
 	p.routeShared(e)
+
+	spec := jsonOf[apiSpec](api)
+	register(api, call{
+		Route: "POST experiments", ID: "submit-experiment", Summary: "Start a run", Help: "A list in a spec may also be a single value.",
+		Status: http.StatusCreated, Takes: spec,
+	}, p.apiSubmit)
+	register(api, call{
+		Route: "POST experiments/plan", ID: "plan-experiment", Summary: "Check a spec and count its trials, without a run", Takes: spec,
+	}, p.apiPlan)
+	register(api, call{Route: "GET experiments/{id}", ID: "get-experiment", Summary: "Get a run's status"}, onRun(p.runs.Status))
+	register(api, call{
+		Route: "GET experiments/{id}/report", ID: "get-report", Summary: "Get a run's report so far",
+		Help: "Each control's key is a query parameter, as on the run's page.",
+	}, p.apiReport)
+	for _, action := range runs.Actions {
+		register(api, call{Route: "POST experiments/{id}/" + action.Name, ID: action.Name + "-experiment", Summary: action.Summary},
+			onRun(func(ctx context.Context, id string) (record.Run, error) { return p.runs.Steer(ctx, id, action) }))
+	}
+	register(api, call{Route: "POST experiments/{id}/again", ID: "run-again", Summary: "Run a run's spec again", Status: http.StatusCreated}, onRun(p.runs.Rerun))
+	register(api, call{
+		Route: "GET experiments/{id}/agreement", ID: "get-agreement", Summary: "Tell whether a finished rerun gave its original's numbers",
+	}, func(ctx context.Context, in *runPath) (*reply[view.Agreement], error) {
+		return replyWith(p.runs.Agreement(ctx, in.ID))
+	})
 }
 
 func (p runPages) runOf(c echo.Context) (record.Run, error) {
@@ -73,4 +99,81 @@ func (p runPages) follow(c echo.Context, run record.Run) error {
 		}
 		return frameOf(ctx, templates.RunBody(templates.RunView{RunReport: page, Place: place}), changed)
 	})
+}
+
+type apiRun struct {
+	ID        string        `json:"id"`
+	URL       string        `json:"url"`
+	Name      string        `json:"name"`
+	Kind      string        `json:"kind"`
+	Status    record.Status `json:"status" enum:"queued,running,paused,done,failed,cancelled"`
+	Done      int           `json:"done" doc:"Counts failed trials too"`
+	Failed    int           `json:"failed"`
+	Total     int           `json:"total"`
+	Simulated bool          `json:"simulated"`
+	Notes     []string      `json:"notes,omitempty"`
+	Owner     string        `json:"owner"`
+	Tags      []string      `json:"tags"`
+	Remarks   string        `json:"remarks" doc:"The notes on the run's page"`
+	Binned    bool          `json:"binned" doc:"Whether the run is in the bin"`
+}
+
+// runPath is the input of a call about one run.
+type runPath struct {
+	ID string `path:"id" doc:"The run's id"`
+}
+
+type apiPlan struct {
+	Trials    int      `json:"trials"`
+	Simulated bool     `json:"simulated"`
+	Notes     []string `json:"notes,omitempty"`
+}
+
+// runSelection is runPath for a call that reads a page's selections from the query.
+type runSelection struct {
+	ID string `path:"id" doc:"The run's id"`
+	Raw
+}
+
+// onRun makes a handler of a method that takes a run's id and gives a run.
+func onRun(do func(context.Context, string) (record.Run, error)) func(context.Context, *runPath) (*reply[apiRun], error) {
+	return func(ctx context.Context, in *runPath) (*reply[apiRun], error) {
+		run, err := do(ctx, in.ID)
+		return replyWith(apiRunOf(ctx, run), err)
+	}
+}
+
+func apiRunOf(ctx context.Context, run record.Run) apiRun {
+	return apiRun{
+		ID: run.PublicID, URL: siteURL(ctx) + templates.RunPath(run.PublicID), Name: run.Name, Kind: run.Kind,
+		Status: run.Status, Done: run.Done, Failed: run.Failed, Total: run.Total, Simulated: run.Simulated, Notes: run.Notes,
+		Owner: run.Owner, Tags: run.Tags, Remarks: run.Remarks, Binned: run.Binned,
+	}
+}
+
+func (p runPages) apiSubmit(ctx context.Context, in *Raw) (*reply[apiRun], error) {
+	spec, err := pipelines.Parse(in.request.Body)
+	if err != nil {
+		return nil, err
+	}
+	run, err := p.runs.Submit(ctx, spec)
+	return replyWith(apiRunOf(ctx, run), err)
+}
+
+func (p runPages) apiPlan(ctx context.Context, in *Raw) (*reply[apiPlan], error) {
+	spec, err := pipelines.Parse(in.request.Body)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := p.runs.Plan(ctx, spec)
+	return replyWith(apiPlan{len(plan.Trials), plan.Simulated, plan.Notes}, err)
+}
+
+func (p runPages) apiReport(ctx context.Context, in *runSelection) (*reply[apiReport], error) {
+	run, err := p.runs.Get(ctx, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	page, err := p.runs.Report(ctx, run, in.request.URL.Query())
+	return replyWith(apiReportOf(page), err)
 }

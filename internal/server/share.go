@@ -3,11 +3,13 @@ package server
 import (
 	"context"
 	"net/http"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/record"
+	"credence/internal/refusal"
 	"credence/web/templates"
 )
 
@@ -63,17 +65,19 @@ func idsToShare(c echo.Context) []string { return c.QueryParams()[templates.Shar
 
 // showLinks lists the links to the query's runs, or without any, all links, unless a change to them failed.
 func (p runPages) showLinks(c echo.Context, newToken string, err error) error {
-	ctx, page := c.Request().Context(), templates.ShareView{Place: placeOf(c, "share")}
+	ctx, place, newLink := c.Request().Context(), placeOf(c, "share"), ""
 	if newToken != "" {
-		page.NewLink = templates.Place{Path: siteURL(ctx) + templates.SharedPrefix + newToken, Query: page.Place.With(templates.ShareKey, "").Query}.URL()
+		newLink = templates.Place{Path: siteURL(ctx) + templates.SharedPrefix + newToken, Query: place.With(templates.ShareKey, "").Query}.URL()
 	}
+	var runs []record.Run
 	if ids := idsToShare(c); ids != nil && err == nil {
-		page.Runs, err = p.runs.Shareable(ctx, ids)
+		runs, err = p.runs.Shareable(ctx, ids)
 	}
-	if err == nil {
-		page.Links, err = p.runs.Links(ctx, page.Runs...)
+	if err != nil {
+		return err
 	}
-	return render(c, templates.SharePage(p.site(c), page), err)
+	links, err := p.runs.Links(ctx, runs...)
+	return render(c, templates.SharePage(p.site(c), place, runs, links, newLink), err)
 }
 
 func (p runPages) makeLink(c echo.Context) error {
@@ -83,4 +87,49 @@ func (p runPages) makeLink(c echo.Context) error {
 
 func (p runPages) revokeLink(c echo.Context) error {
 	return p.showLinks(c, "", unlessRevoked(p.runs.Revoke(c.Request().Context(), rowID(c.Param("link")))))
+}
+
+const sharedRoute = "/" + templates.SharedPrefix + ":token"
+
+// routeShared lists all that a link opens. Its runs come from the token alone.
+func (p runPages) routeShared(e *echo.Echo) {
+	e.GET(sharedRoute, p.withLink(p.show, p.showComparison))
+	e.GET(sharedRoute+"/live", p.withLink(p.follow, nil))
+	e.GET(sharedRoute+"/tables/:file", p.withLink(sendRunFile(p.tableFile), p.downloadComparison))
+	e.GET(sharedRoute+"/spec.json", p.withLink(sendRunFile(specFile), nil))
+	e.GET(sharedRoute+"/results.json", p.withLink(sendRunFile(p.resultsFile), nil))
+}
+
+// withLink serves a link to a run with one handler, and a link to a comparison
+// with the other, if there is one.
+func (p runPages) withLink(one func(echo.Context, record.Run) error, several func(echo.Context, []record.Run) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		c.Response().Header().Set(echo.HeaderReferrerPolicy, "no-referrer")
+		c.Response().Header().Set("X-Robots-Tag", "noindex")
+		token := c.Param("token")
+		runs, err := p.runs.Linked(c.Request().Context(), token)
+		if err != nil {
+			return err
+		}
+		return p.while(c, func(ctx context.Context) error {
+			_, err := p.runs.Linked(ctx, token)
+			return err
+		}, func(c echo.Context) error {
+			switch {
+			case len(runs) == 1:
+				return one(c, runs[0])
+			case several == nil:
+				return refusal.ErrNotFound
+			}
+			return several(c, runs)
+		})
+	}
+}
+
+// placeOf returns the page at a path, or under the link that the reader came by.
+func placeOf(c echo.Context, path string) templates.Place {
+	if strings.HasPrefix(c.Path(), sharedRoute) {
+		path = templates.SharedPrefix + c.Param("token")
+	}
+	return templates.Place{Path: path, Query: c.QueryParams()}
 }

@@ -1,6 +1,9 @@
 package view
 
 import (
+	"cmp"
+	"strconv"
+
 	"credence/internal/bayes"
 	"credence/internal/record"
 	"credence/internal/report"
@@ -22,3 +25,57 @@ type Answer struct {
 	// Refusal names each piece that was not.
 	Refusal error
 }
+
+// ConditionForm is a security condition as a person types it.
+type ConditionForm struct {
+	Name          string     `form:"name"`
+	Description   string     `form:"description"`
+	Substation    string     `form:"substation"`
+	Gate          bayes.Gate `form:"gate"`
+	Probability   string     `form:"probability"`
+	Value         string     `form:"value" label:"critical value"`
+	IsolationCost string     `form:"isolation_cost" label:"isolation cost"`
+}
+
+// ConditionFormOf returns the form that leaves a node as it is.
+func ConditionFormOf(node *bayes.ModelNode) ConditionForm {
+	return ConditionForm{node.Name, node.Description, node.Substation, node.Gate, typed(node.Leak), typed(node.Value), typed(node.IsolationCost)}
+}
+
+// typed writes a number for a field in which nothing means 0.
+func typed(x float64) string {
+	if x == 0 {
+		return ""
+	}
+	return strconv.FormatFloat(x, 'f', -1, 64)
+}
+
+// ExploitForm is an exploit as a person types it.
+type ExploitForm struct {
+	From string `form:"from" label:"source condition"`
+	Name string `form:"name"`
+	// Score is a CVSS score, a CVSS vector or a CVE.
+	Score     string `form:"score"`
+	Assumed   bool   `form:"assumed"`
+	PatchCost string `form:"patch_cost" label:"patch cost"`
+}
+
+func cvssOf(exploit bayes.Exploit) string {
+	return strconv.FormatFloat(10*exploit.Probability, 'g', 6, 64)
+}
+
+// ScoreText returns an exploit's CVSS score, marked if it is assumed.
+func ScoreText(exploit bayes.Exploit) string {
+	if exploit.Assumed {
+		return cvssOf(exploit) + " (assumed)"
+	}
+	return cvssOf(exploit)
+}
+
+// ExploitFormOf returns the form that leaves an exploit as it is.
+func ExploitFormOf(exploit bayes.Exploit) ExploitForm {
+	return ExploitForm{exploit.From, exploit.Name, cmp.Or(exploit.CVE, exploit.Vector, cvssOf(exploit)), exploit.Assumed, typed(exploit.PatchCost)}
+}
+
+// NodeTableID names a node's table in URLs.
+const NodeTableID = "probabilities"

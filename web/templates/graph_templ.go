@@ -220,4 +220,7 @@ func graphHeading(graph view.Graph, tab string) templ.Component {
 	})
 }
 
+// GraphEditPath returns the address of a graph's editor.
+func GraphEditPath(id int64) string { return GraphPath(id) + "/edit" }
+
 var _ = templruntime.GeneratedTemplate

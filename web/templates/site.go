@@ -2,12 +2,14 @@
 package templates
 
 import (
+	"context"
 	"maps"
 	"net/url"
 	"strings"
 	"time"
 
 	"credence/internal/menu"
+	"credence/internal/person"
 	"credence/internal/report"
 )
 
@@ -78,3 +80,9 @@ func elapsed(d time.Duration) string {
 	}
 	return d.Round(time.Second).String()
 }
+
+// CanEdit reports whether the page's reader may change things. Viewers and
+// the readers of a share link may not.
+func CanEdit(ctx context.Context) bool { return person.Has(ctx, person.Member) }
+
+func isAdmin(ctx context.Context) bool { return person.Has(ctx, person.Admin) }

@@ -14,13 +14,6 @@ const (
 	proseLength = 48
 )
 
-// tableView is what stands around the rows of a table.
-type tableView struct {
-	filters   []report.Control
-	headings  []heading
-	constants []string
-}
-
 type heading struct {
 	tabular.Column
 	index          int
@@ -29,7 +22,8 @@ type heading struct {
 	order, sortURL string
 }
 
-func viewTable(place Place, table report.Table, shown report.Excerpt) (view tableView) {
+// viewTable returns what stands around the rows of a table.
+func viewTable(place Place, table report.Table, shown report.Excerpt) (filters []report.Control, headings []heading, constants []string) {
 	pageKey, sortKey := table.ID+":page", table.ID+":sort"
 	for i, column := range table.Columns {
 		series := &shown.Whole.Series[i]
@@ -41,17 +35,17 @@ func viewTable(place Place, table report.Table, shown report.Excerpt) (view tabl
 			values = series.Distinct(shown.Whole.Rows)
 		}
 		if len(values) == 1 && len(table.Columns) > maxColumns {
-			view.constants = append(view.constants, column.Label+": "+table.Labels.Of(column.Name, values[0]).String())
+			constants = append(constants, column.Label+": "+table.Labels.Of(column.Name, values[0]).String())
 			continue
 		}
 		order, next := sorting(place.Query.Get(sortKey), column.Name)
 		sortURL := place.With(pageKey, "").With(sortKey, next).URL()
-		view.headings = append(view.headings, heading{column, i, series.Numeric, series.Formatter(column), order, sortURL})
+		headings = append(headings, heading{column, i, series.Numeric, series.Formatter(column), order, sortURL})
 		if len(values) > 1 && len(values) <= report.MaxOptions && len(shown.Whole.Rows) > report.RowsPerPage {
-			view.filters = append(view.filters, filterOf(place, table, column, values))
+			filters = append(filters, filterOf(place, table, column, values))
 		}
 	}
-	return view
+	return filters, headings, constants
 }
 
 // sorting returns how a column is sorted under the current key, and the key that a click on it sets.

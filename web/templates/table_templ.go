@@ -56,7 +56,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		view := viewTable(place, table, shown)
+		filters, headings, constants := viewTable(place, table, shown)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div id=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -74,7 +74,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = controls(place.With(table.ID+":page", ""), view.filters).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = controls(place.With(table.ID+":page", ""), filters).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -95,7 +95,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, h := range view.headings {
+		for _, h := range headings {
 			templ_7745c5c3_Err = sortLink(h.Label, h.order, h.sortURL, "", h.numeric).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -135,7 +135,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for i, h := range view.headings {
+			for i, h := range headings {
 				text := h.format(table.Labels.Of(h.Name, row[h.index]))
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
@@ -307,7 +307,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, constant := range view.constants {
+		for _, constant := range constants {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "· ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
