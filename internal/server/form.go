@@ -2,8 +2,11 @@ package server
 
 import (
 	"context"
+	"mime"
+	"mime/multipart"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -103,14 +106,6 @@ func (p formPages) postedForm(c echo.Context) (templates.Form, error) {
 	return form, err
 }
 
-func postedValues(c echo.Context) (url.Values, error) {
-	values, err := c.FormParams()
-	if err != nil {
-		return nil, refusal.Malformed.Errorf("The form could not be read: %w", err)
-	}
-	return values, nil
-}
-
 // refillForm draws a form as it was left, for a reader who has gone back to it.
 func (p formPages) refillForm(c echo.Context, form templates.Form) error {
 	return render(c, templates.SpecForm(p.site(c), form), nil)
@@ -140,4 +135,50 @@ func (p formPages) submitForm(c echo.Context, form templates.Form) error {
 func (p formPages) countTrials(c echo.Context, form templates.Form) error {
 	plan, err := useSpec(c.Request().Context(), &form, p.runs.Plan)
 	return render(c, templates.TrialCount(len(plan.Trials), form.Problems), err)
+}
+
+// fileField returns a file field that holds the posted file, or else is empty.
+// For a list of files it returns the items to add.
+func (p formPages) fileField(c echo.Context, form templates.Form) (err error) {
+	at := slices.IndexFunc(form.Kind.Fields, func(f experiment.Field) bool { return f.Name == c.Param("field") && f.TakesFiles() })
+	if at < 0 {
+		return refusal.ErrNotFound
+	}
+	field := form.Kind.Fields[at]
+	var uploads []experiment.Input
+	if c.Request().Method == http.MethodPost || field.List {
+		if uploads, err = p.receiveFiles(c); err != nil {
+			return err
+		}
+		form.Values.Set(field.Name, uploads[0].String())
+	}
+	if field.List {
+		return render(c, templates.FileItems(field, uploads), nil)
+	}
+	c.Response().Header().Set("HX-Trigger-After-Settle", `{"uploaded": {"target": "body"}}`)
+	return render(c, templates.FileField(form, field), nil)
+}
+
+// receiveFiles streams at least one file into the library.
+func (p formPages) receiveFiles(c echo.Context) (uploads []experiment.Input, err error) {
+	err = eachFile(c, func(file *multipart.Part, _ url.Values) error {
+		if len(uploads) == experiment.MaxListLength {
+			return refusal.Field(c.Param("field"), "takes at most %d files", experiment.MaxListLength)
+		}
+		// FileName drops the folders, which tell sensors' logs apart. The name is only ever shown.
+		_, disposition, _ := mime.ParseMediaType(file.Header.Get(echo.HeaderContentDisposition))
+		upload, err := p.library.Upload(c.Request().Context(), disposition["filename"], file)
+		uploads = append(uploads, upload)
+		return err
+	})
+	return uploads, err
+}
+
+func presetSpec(id string) (experiment.Spec, error) {
+	for _, preset := range pipelines.Presets {
+		if preset.ID == id {
+			return preset.Spec()
+		}
+	}
+	return nil, refusal.ErrNotFound
 }

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"mime/multipart"
 	"net/http"
@@ -17,33 +16,6 @@ import (
 	"credence/internal/view"
 	"credence/web/templates"
 )
-
-// withPostedFiles opens every file of a multipart form of at most limit bytes.
-func withPostedFiles(request *http.Request, limit int64, use func([]netfile.File) error) error {
-	request.Body = http.MaxBytesReader(nil, request.Body, limit)
-	const inMemory = 1 << 20
-	err := request.ParseMultipartForm(inMemory)
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return refusal.TooLarge.Errorf("the files may take at most %d MiB together", limit>>20)
-	}
-	if err != nil {
-		return errCutOff
-	}
-	defer func() { _ = request.MultipartForm.RemoveAll() }()
-	var files []netfile.File
-	for _, header := range request.MultipartForm.File["files"] {
-		content, err := header.Open()
-		if err != nil {
-			return err
-		}
-		defer content.Close()
-		files = append(files, netfile.File{Name: header.Filename, Content: content})
-	}
-	if len(files) == 0 {
-		return refusal.Errorf(`the form has no file in its field "files"`)
-	}
-	return use(files)
-}
 
 // MulVAL writes three files.
 const maxImportBytes = 3 * netfile.MaxBytes

@@ -4,7 +4,6 @@ import (
 	"context"
 	"net/http"
 	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
@@ -56,17 +55,6 @@ func (s common) site(c echo.Context) templates.Site {
 	return templates.Site{Base: s.base, Links: links, Kinds: kinds, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
 }
 
-// with finds what a route is about, and passes it to the route's handler.
-func with[T any](find func(echo.Context) (T, error), handle func(echo.Context, T) error) echo.HandlerFunc {
-	return func(c echo.Context) error {
-		found, err := find(c)
-		if err != nil {
-			return err
-		}
-		return handle(c, found)
-	}
-}
-
 // render answers with a page, unless the work behind it failed. So do the other answers that take an error.
 func render(c echo.Context, page templ.Component, err error) error {
 	if err != nil {
@@ -108,9 +96,3 @@ func (s common) leadTo(c echo.Context, path string, err error) error {
 }
 
 func byHtmx(c echo.Context) bool { return c.Request().Header.Get("HX-Request") != "" }
-
-// rowID reads a number from a path, or gives 0, which no row has.
-func rowID(text string) int64 {
-	id, _ := strconv.ParseInt(text, 10, 64)
-	return id
-}
