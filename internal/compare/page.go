@@ -51,12 +51,8 @@ func Compare(ctx context.Context, runs []Run, query url.Values) (Comparison, err
 		c.entries = append(c.entries, e)
 	}
 	selection := report.Section{ID: "selection", Title: "What is compared", Controls: c.selectRows()}
-	var contrasts []contrast
-	for _, e := range c.entries {
-		if e != c.baseline {
-			contrasts = append(contrasts, c.judge(c.contrast(e)))
-		}
-	}
+	others := report.Where(c.entries, func(e *entry) bool { return e != c.baseline })
+	contrasts := report.Map(report.Map(others, c.contrast), c.judge)
 	c.warnOfRuns()
 	result := Comparison{Page: c.answer(contrasts), Warnings: c.warnings}
 	result.Sections = []report.Section{selection, c.specs()}
@@ -105,11 +101,8 @@ func (c *comparer) selectRows() []report.Control {
 		}
 	}
 	c.metric, metric = c.choose("metric", "Metric", c.metrics, c.design.Headline)
-	controls := []report.Control{baseline, metric}
 	strata := c.strata()
-	for _, stratum := range strata {
-		controls = append(controls, c.separate(stratum))
-	}
+	controls := append([]report.Control{baseline, metric}, report.Map(strata, c.separate)...)
 	for _, column := range c.parameters {
 		if !slices.ContainsFunc(strata, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
 			controls = append(controls, c.filter(column))
@@ -171,26 +164,21 @@ func (e *entry) where(rows []row, column string, value tabular.Cell) []row {
 // separate leaves each run one value of a parameter that is never pooled. A run
 // that lacks the chosen value keeps another, and its contrast says so.
 func (c *comparer) separate(stratum experiment.Stratum) report.Control {
-	all := values(stratum.Column, c.entries...)
-	if len(all) < 2 {
+	mixed := report.Where(c.entries, func(e *entry) bool { return len(values(stratum.Column, e)) > 1 })
+	if mixed == nil {
 		return report.Control{}
 	}
+	all := values(stratum.Column, c.entries...)
 	usual := func(cells []tabular.Cell) int { return max(0, slices.Index(cells, tabular.Text(stratum.Usual))) }
 	chosen, control := report.Choose(c.query, filterPrefix+stratum.Column, c.label(stratum.Column), all, usual(all), func(cell tabular.Cell) menu.Option {
 		return c.option(stratum.Column, cell)
 	})
-	narrowed := false
-	for _, e := range c.entries {
-		if own := values(stratum.Column, e); len(own) > 1 {
-			if narrowed = true; slices.Contains(own, chosen) {
-				e.rows = e.where(e.rows, stratum.Column, chosen)
-			} else {
-				e.rows = e.where(e.rows, stratum.Column, own[usual(own)])
-			}
+	for _, e := range mixed {
+		kept := chosen
+		if own := values(stratum.Column, e); !slices.Contains(own, chosen) {
+			kept = own[usual(own)]
 		}
-	}
-	if !narrowed {
-		return report.Control{}
+		e.rows = e.where(e.rows, stratum.Column, kept)
 	}
 	c.scope = append(c.scope, control.Label+": "+c.show(stratum.Column, chosen))
 	return control

@@ -75,11 +75,10 @@ type definition[S embedsCommon, T, R, D any] struct {
 // Define returns the kind that a definition describes.
 func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 	defined := &definition[S, T, R, D]{Definition: d, trials: tabular.LayoutOf[T](), results: tabular.LayoutOf[R]()}
-	parameters := slices.Clone(defined.trials.Columns)
+	parameters, outputs := defined.trials.Columns, defined.results.Columns
 	for i := range parameters {
 		parameters[i].Parameter = true
 	}
-	outputs := slices.Clone(defined.results.Columns)
 	for i := range outputs {
 		outputs[i].Selects = outputs[i].Parameter
 	}

@@ -1,7 +1,10 @@
 package experiment
 
 import (
+	"fmt"
 	"net/url"
+	"reflect"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -56,4 +59,51 @@ func FormOf(spec Spec) url.Values {
 		}
 	}
 	return form
+}
+
+var (
+	// thousands is a whole number with its digits in groups, by any country's custom.
+	thousands = regexp.MustCompile(`^[1-9]\d{0,2}([.,'’\p{Zs}]\d{3})+$`)
+	nonDigit  = regexp.MustCompile(`\D`)
+	// "15 s" is one item.
+	spaceBeforeUnit = regexp.MustCompile(`(\d) +(ms|s|m|h)\b`)
+
+	// Each of these may be one value or several: "10 500", "1,5" and "1m 30s".
+	groupsOrList   = regexp.MustCompile(`(?:^|[^\d.])([1-9]\d{0,2}(?:[, ]\d{3})+)\b`)
+	fractionOrList = regexp.MustCompile(`(?:^|[\s;])(\d+,\d+[a-z]*)(?:$|[\s;]|,\s)`)
+	unitsOrList    = regexp.MustCompile(`([\d.]+h +[\d.]+[ms]|[\d.]+m +[\d.]+s)\b`)
+)
+
+func (f Field) takesWholeNumbers() bool {
+	return f.Item.Kind() == reflect.Int || f.Item.Kind() == reflect.Uint64
+}
+
+// ungrouped reads "1.000" as a thousand where it cannot be a fraction.
+func (f Field) ungrouped(text string) string {
+	if f.takesWholeNumbers() && thousands.MatchString(strings.TrimSpace(text)) {
+		return nonDigit.ReplaceAllString(text, "")
+	}
+	return text
+}
+
+// splitNumbers returns the items of a typed list, unless it reads in two ways.
+func (f Field) splitNumbers(line string) ([]string, error) {
+	line = spaceBeforeUnit.ReplaceAllString(line, "$1$2")
+	ask := func(typed, single string) error {
+		return fmt.Errorf("“%s” could be one number or two: write %s, or put a comma and a space between values", typed, single)
+	}
+	for _, match := range groupsOrList.FindAllStringSubmatch(line, -1) {
+		single := nonDigit.ReplaceAllString(match[1], "")
+		// Nobody writes the 0 of a list as 000.
+		if f.setItem(reflect.New(f.Item).Elem(), single) == nil || strings.Contains(match[1], ",0") || strings.Contains(match[1], " 0") {
+			return nil, ask(match[1], single)
+		}
+	}
+	if match := fractionOrList.FindStringSubmatch(line); match != nil && !f.takesWholeNumbers() {
+		return nil, ask(match[1], strings.Replace(match[1], ",", ".", 1))
+	}
+	if match := unitsOrList.FindString(line); match != "" {
+		return nil, ask(match, strings.ReplaceAll(match, " ", ""))
+	}
+	return strings.FieldsFunc(line, func(r rune) bool { return strings.ContainsRune(",; \t", r) }), nil
 }

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/format/testbedfile"
 	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/record"
@@ -134,8 +135,8 @@ func (s *Service) snapshot(ctx context.Context, path string) (hash string, err e
 		return "", refusal.Errorf("there is no %s on the server", path)
 	case err != nil:
 		return "", refusal.Wrap(err)
-	case info.IsDir():
-		return s.blobs.Put(ctx, func(w io.Writer) error { return refusal.Wrap(pipelines.PackFolder(ctx, path, w)) })
+	case info.IsDir(): // only data sets come as folders
+		return s.blobs.Put(ctx, func(w io.Writer) error { return refusal.Wrap(testbedfile.Pack(ctx, path, w)) })
 	case !info.Mode().IsRegular():
 		return "", refusal.Errorf("%s is neither a file nor a folder", path)
 	case info.Size() > MaxInputBytes:

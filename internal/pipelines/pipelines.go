@@ -3,13 +3,11 @@ package pipelines
 
 import (
 	"bytes"
-	"context"
 	"io"
 	"slices"
 	"strings"
 
 	"credence/internal/experiment"
-	"credence/internal/format/testbedfile"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
 	"credence/internal/refusal"
@@ -55,9 +53,3 @@ func Parse(r io.Reader) (experiment.Spec, error) {
 
 // Restore reads a spec that a run stored.
 func Restore(stored []byte) (experiment.Spec, error) { return Parse(bytes.NewReader(stored)) }
-
-// PackFolder writes a folder that a spec names as one file, which its kind
-// reads as it would the folder. Only data sets come as folders.
-func PackFolder(ctx context.Context, folder string, w io.Writer) error {
-	return testbedfile.Pack(ctx, folder, w)
-}

@@ -23,7 +23,8 @@ var Presets = []Preset{
 	{ID: "paper-learning", About: "Figures 3 to 5 and Table I under the authors' protocol, with their figures beside ours and a verdict on each claim."},
 	{ID: "paper-learning-fair", About: "The same grid with no true order and no oracle, and with Credence's own learner beside the paper's four."},
 	{ID: "feature-selection", About: "Watch NSGA-II move the Pareto front, and see whether fewer features detect better on scenarios that it never saw."},
-	{ID: "paper-fusion", About: "Table 1 and Figures 4 to 9 on the published tables, under the paper's protocol and on held-out scenarios, with a verdict on each claim.", NeedsData: true},
+	{ID: "paper-fusion", NeedsData: true,
+		About: "Table 1 and Figures 4 to 9 on the published tables, under the paper's protocol and on held-out scenarios, with a verdict on each claim."},
 }
 
 // Spec returns a fresh copy of the preset's spec.

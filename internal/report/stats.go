@@ -90,13 +90,7 @@ func MeanOf[T any](items []T, measure func(T) float64) Estimate { return Mean(Ma
 // scenario. Items of one unit are not independent, so intervals are over units.
 // It is quickest where the units come in ascending order.
 func ByUnit[K cmp.Ordered, T any](items []T, unit func(T) K, measure func(T) float64) (units []K, means []float64) {
-	most := 0
-	for i, item := range items {
-		if i == 0 || unit(item) != unit(items[i-1]) {
-			most++
-		}
-	}
-	units, means, counts := make([]K, 0, most), make([]float64, 0, most), make([]float64, 0, most)
+	units, means, counts := make([]K, 0, len(items)), make([]float64, 0, len(items)), make([]float64, 0, len(items))
 	// positions is nil for as long as the units ascend.
 	var positions map[K]int
 	for _, item := range items {

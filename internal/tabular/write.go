@@ -16,9 +16,7 @@ func (s Stream) WriteCSV(ctx context.Context, w io.Writer) error {
 	for i, column := range s.Columns {
 		record[i] = Defuse(column.Name)
 	}
-	if err := out.Write(record); err != nil {
-		return err
-	}
+	_ = out.Write(record) // the writer keeps its first error
 	for row, err := range s.Rows(ctx) {
 		if err != nil {
 			return err

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"credence/internal/bayes"
@@ -101,16 +102,9 @@ func (l *logs) explain(stop halt.Signal, detail *learnedGraph, graph *bayes.Grap
 func (l *logs) evidence(edge bayes.Edge) *evidence {
 	why, meetings := &evidence{}, l.Meetings(edge)
 	slices.SortStableFunc(meetings, func(a, b episode.Meeting) int { return cmp.Compare(a.Delay(), b.Delay()) })
-	for _, m := range meetings {
-		switch {
-		case m.Delay() < 0:
-			why.EffectFirst++
-		case m.Delay() == 0:
-			why.Together++
-		default:
-			why.CauseFirst++
-		}
-	}
+	why.EffectFirst = sort.Search(len(meetings), func(i int) bool { return meetings[i].Delay() >= 0 })
+	why.Together = sort.Search(len(meetings), func(i int) bool { return meetings[i].Delay() > 0 }) - why.EffectFirst
+	why.CauseFirst = len(meetings) - why.Together - why.EffectFirst
 	if after := meetings[why.EffectFirst:]; len(after) > 0 {
 		meetings, why.Delays = after, make([]int, len(delayBounds))
 		for _, m := range after {

@@ -127,13 +127,8 @@ func (f finding) wordLink(edge learnedEdge) string {
 }
 
 func (f finding) logTables() report.Section {
-	tables, byNames := f.tables(), map[[2]string]learnedEdge{}
-	for _, edge := range f.shown {
-		byNames[[2]string{f.Names[edge.From], f.Names[edge.To]}] = edge
-	}
-	tables[0].Pick = func(row []tabular.Cell) report.Pick {
-		return pickOf(byNames[[2]string{row[0].String(), row[1].String()}])
-	}
+	tables, node := f.tables(), func(cell tabular.Cell) int { return slices.Index(f.Names, cell.String()) }
+	tables[0].Pick = func(row []tabular.Cell) report.Pick { return pickOf(learnedEdge{From: node(row[0]), To: node(row[1])}) }
 	return report.Section{
 		ID: "edges", Title: "Edges and gates", Folded: true, Tables: tables,
 		Note: "The counts are of episodes that hold both ends. An undirected edge stands in both directions.",

@@ -160,19 +160,17 @@ type learnerSummary struct {
 }
 
 func summariseSweep(ranking []learnerRows) tabular.Table {
-	var summaries []learnerSummary
-	for _, learner := range ranking {
+	return tabular.Of(report.Map(ranking, func(learner learnerRows) learnerSummary {
 		mean := func(of measure) float64 { return estimate(learner.Items, of).Value }
 		errors := estimate(learner.Items, shd)
-		summaries = append(summaries, learnerSummary{
+		return learnerSummary{
 			Learner: learner.Key.title(), SHD: errors.Value, Margin: errors.High - errors.Value,
 			CPDAGSHD:  mean(cpdagSHD),
 			Precision: mean(func(r sweepRow) float64 { return r.Result.Precision }),
 			Recall:    mean(func(r sweepRow) float64 { return r.Result.Recall }),
 			F1:        mean(edgeF1), Accuracy: mean(accuracy), EmptyAccuracy: mean(emptyAccuracy), Seconds: typicalSeconds(learner.Items).Value,
-		})
-	}
-	return tabular.Of(summaries)
+		}
+	}))
 }
 
 func inspectSweep(query url.Values, axes []sweepAxis, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
