@@ -150,7 +150,12 @@ func (r *Runner) Submit(ctx context.Context, run record.Run, tasks [][]byte) (er
 	for i, task := range tasks {
 		pending[i] = db.PendingTrial{TrialKey: db.TrialKey{Experiment: run.ID, Number: i + 1}, Task: task}
 	}
-	r.dispatcher.send(r.lifetime, func() { r.dispatcher.activate(run, pending) })
+	r.dispatcher.send(r.lifetime, func() {
+		// The run is listed once it is stored, so its cancellation may have come first.
+		if now, _ := r.DB.Experiment(r.lifetime, run.PublicID); !now.Status.Final() {
+			r.dispatcher.activate(run, pending)
+		}
+	})
 	return nil
 }
 

@@ -331,3 +331,15 @@ func TestRemoteWorkerSendsLargeResultsAndCannotManageTheStream(t *testing.T) {
 		t.Errorf("the run left %v behind", left)
 	}
 }
+
+func TestARunCancelledBeforeItIsScheduledNeverIs(t *testing.T) {
+	r := start(t, newConfig(t, 0))
+	cancelled, scheduled := make(chan struct{}), make(chan int)
+	r.dispatcher.send(t.Context(), func() { <-cancelled })
+	err := r.DB.CancelExperiment(t.Context(), submit(t, r, `"a"`).ID)
+	close(cancelled)
+	r.dispatcher.send(t.Context(), func() { scheduled <- len(r.dispatcher.runs) })
+	if runs := <-scheduled; runs != 0 || err != nil {
+		t.Errorf("%d runs are scheduled: %v", runs, err)
+	}
+}
