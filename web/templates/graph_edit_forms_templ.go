@@ -989,7 +989,8 @@ func exploitFields(form view.ExploitForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = editorField("CVSS score, vector (v2, v3, v4) or CVE", "score", form.Score, "broad", templ.Attributes{"required": true, "placeholder": "7.5, CVSS:3.1/AV:N/… or CVE-2010-2568"}).Render(ctx, templ_7745c5c3_Buffer)
+		const examples = "7.5, CVSS:3.1/AV:N/… or CVE-2010-2568"
+		templ_7745c5c3_Err = editorField("CVSS score, vector (v2, v3, v4) or CVE", "score", form.Score, "broad", templ.Attributes{"required": true, "placeholder": examples}).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -1046,7 +1047,7 @@ func NVDFiles(files []record.Item) templ.Component {
 			var templ_7745c5c3_Var38 string
 			templ_7745c5c3_Var38, templ_7745c5c3_Err = templ.JoinStringErrs(file.Name)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_edit_forms.templ`, Line: 189, Col: 35}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_edit_forms.templ`, Line: 190, Col: 35}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var38))
 			if templ_7745c5c3_Err != nil {
@@ -1059,7 +1060,7 @@ func NVDFiles(files []record.Item) templ.Component {
 			var templ_7745c5c3_Var39 string
 			templ_7745c5c3_Var39, templ_7745c5c3_Err = templ.JoinStringErrs(file.Note)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_edit_forms.templ`, Line: 189, Col: 50}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `web/templates/graph_edit_forms.templ`, Line: 190, Col: 50}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var39))
 			if templ_7745c5c3_Err != nil {
