@@ -3,78 +3,86 @@ run:
   build-tags: [bench]
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, misspell, nilerr, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, copyloopvar, depguard, errorlint, gocritic, intrange, lll, misspell, nilerr, revive, rowserrcheck, unconvert, unparam, usestdlibvars]
   settings:
+    lll:
+      line-length: 160
     misspell:
       locale: ""
     depguard:
-      # Each level names what it may import of this module; docs/architecture.md
-      # draws the levels. A package that no level names is a leaf.
+      # docs/architecture.md draws the levels. Each rule keeps one level from all that lie below it.
+      # A package that no level names is a leaf.
       rules:
-        leaves:
-          files:
-            - "**/{internal,examples,web/static}/**"
-            - "!**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed,pipelines}/**"
-            - "!**/internal/{db,auth,jobs,workbench,datasets,bundle,backup,hashzip,server}/**"
+        below-server:
+          files: ["**/{internal,examples,web/static,web/templates}/**", &server "!**/internal/server/**"]
           deny:
-            - { pkg: credence/, desc: a leaf imports nothing of this module }
-        storage:
-          files: ["**/internal/db/**"]
-          list-mode: lax
-          allow: [credence/internal/tabular]
-          deny: &upwards
-            - { pkg: credence/, desc: imports point down the table in docs/architecture.md }
-        science:
-          files: ["**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed}/**"]
-          list-mode: lax
-          allow: [credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/episode, credence/internal/fusion,
-            credence/internal/ingest, credence/internal/nsga, credence/internal/testbed,
-            credence/internal/memo, credence/internal/omission, credence/internal/parallel,
-            credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular, credence/internal/words]
-          deny: *upwards
-        experiments:
-          files: ["**/internal/pipelines/**"]
-          list-mode: lax
-          allow: [credence/internal/pipelines, credence/examples,
-            credence/internal/bayes, credence/internal/belief, credence/internal/classify, credence/internal/episode, credence/internal/fusion,
-            credence/internal/ingest, credence/internal/nsga, credence/internal/testbed,
-            credence/internal/memo, credence/internal/omission, credence/internal/parallel,
-            credence/internal/seed, credence/internal/sharedtest, credence/internal/tabular, credence/internal/words]
-          deny: *upwards
-        no-plumbing:
-          files: ["**/internal/{bayes,belief,classify,episode,fusion,ingest,nsga,testbed,pipelines}/**"]
-          deny:
-            - { pkg: net/http, desc: the science and the experiments know no HTTP }
-            - { pkg: database/sql, desc: the science and the experiments know no SQL }
-            - { pkg: github.com/nats-io, desc: the science and the experiments know no NATS }
-        accounts:
-          files: ["**/internal/auth/**"]
-          list-mode: lax
-          allow: [credence/internal/db, credence/internal/stale]
-          deny: *upwards
-        below-jobs:
-          files: ["**/internal/{workbench,datasets}/**"]
-          deny:
-            - { pkg: credence/internal/jobs, desc: the libraries run no trials }
-        below-libraries:
-          files: ["**/internal/jobs/**"]
-          deny:
-            - { pkg: credence/internal/workbench, desc: the runner knows no library }
-            - { pkg: credence/internal/datasets, desc: the runner knows no library }
-        below-archives:
-          files: ["**/internal/{jobs,workbench,datasets}/**"]
-          deny:
-            - { pkg: credence/internal/bundle, desc: archives stand on the services }
-            - { pkg: credence/internal/backup, desc: archives stand on the services }
+            - { pkg: credence/internal/server, desc: &down imports point down the table in docs/architecture.md }
         below-pages:
-          files: ["**/internal/{jobs,workbench,datasets,bundle,backup}/**"]
+          files: [&all "**/{internal,examples,web/static}/**", *server]
           deny:
             - { pkg: credence/web, desc: only the server draws pages }
-        below-server:
-          files: ["**/{internal/jobs,internal/workbench,internal/datasets,internal/bundle,internal/backup,web/templates}/**"]
+        below-services:
+          files: [*all, "**/web/templates/**", *server, &services "!**/internal/{runs,bundle,backup,monitor,workbench,datasets,jobs,library,auth}/**"]
           deny:
-            - { pkg: credence/internal/server, desc: only the command imports the server }
+            - { pkg: credence/internal/runs, desc: *down }
+            - { pkg: credence/internal/bundle, desc: *down }
+            - { pkg: credence/internal/backup, desc: *down }
+            - { pkg: credence/internal/monitor, desc: *down }
+            - { pkg: credence/internal/workbench, desc: *down }
+            - { pkg: credence/internal/datasets, desc: *down }
+            - { pkg: credence/internal/jobs, desc: *down }
+            - { pkg: credence/internal/library, desc: *down }
+            - { pkg: credence/internal/auth, desc: *down }
+        outside-storage:
+          files: [*all, "**/web/templates/**", "!**/internal/server/*_test.go", *services, &storage "!**/internal/{db,blob,hashzip}/**"]
+          deny:
+            - { pkg: credence/internal/db, desc: &stored only a service reaches what is stored }
+            - { pkg: credence/internal/blob, desc: *stored }
+            - { pkg: credence/internal/hashzip, desc: *stored }
+            - { pkg: database/sql, desc: *stored }
+            - { pkg: github.com/nats-io, desc: *stored }
+        below-kinds:
+          files: [*all, "**/web/templates/**", *server, *services, "!**/internal/pipelines/**", "!**/internal/compare/*_test.go"]
+          deny:
+            - { pkg: credence/internal/pipelines, desc: *down }
+        below-experiments:
+          files: [*all, *server, *services, &experiments "!**/internal/{pipelines,compare,asking,calculator,view,experiment,report}/**"]
+          deny:
+            - { pkg: credence/internal/compare, desc: *down }
+            - { pkg: credence/internal/asking, desc: *down }
+            - { pkg: credence/internal/calculator, desc: *down }
+            - { pkg: credence/internal/view, desc: *down }
+            - { pkg: credence/internal/experiment, desc: *down }
+            - { pkg: credence/internal/report, desc: *down }
+        below-formats:
+          files: [*all, "!$test", *server, *services, *storage, *experiments, &formats "!**/internal/format/**"]
+          deny:
+            - { pkg: credence/internal/format, desc: the science knows no file format }
+        below-science:
+          files: [*all, *server, *services, *experiments, *formats, "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic}/**"]
+          deny:
+            - { pkg: credence/internal/bayes, desc: *down }
+            - { pkg: credence/internal/episode, desc: *down }
+            - { pkg: credence/internal/evaluate, desc: *down }
+            - { pkg: credence/internal/detect, desc: *down }
+            - { pkg: credence/internal/fusion, desc: *down }
+            - { pkg: credence/internal/belief, desc: *down }
+            - { pkg: credence/internal/classify, desc: *down }
+            - { pkg: credence/internal/nsga, desc: *down }
+            - { pkg: credence/internal/testbed, desc: *down }
+            - { pkg: credence/internal/traffic, desc: *down }
+        no-http:
+          files: [*all, *server, *services]
+          deny:
+            - { pkg: net/http, desc: only the server and remote workers speak HTTP }
+        no-labels:
+          files: ["**/internal/fusion/**"]
+          deny:
+            - { pkg: credence/internal/testbed, desc: fusing never sees a label }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Go cannot wrap a struct tag.
+      - { linters: [lll], source: '^\s+\w+ +[][*.\w]+ +`\w+:".*"`$' }
 formatters:
   enable: [gofmt]
