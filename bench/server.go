@@ -67,7 +67,8 @@ func (w *server) exchange(ctx context.Context, method, path, contentType string,
 	request := must(http.NewRequestWithContext(ctx, method, "http://"+w.host+path, body))
 	request.Header = w.header.Clone()
 	request.Header.Set("Content-Type", contentType)
-	response := must(http.DefaultClient.Do(request))
+	response, err := http.DefaultClient.Do(request)
+	check(err)
 	defer response.Body.Close()
 	// A page's form is refused with status 200, and the message aimed at the form.
 	if response.StatusCode >= http.StatusBadRequest || response.Header.Get("HX-Retarget") != "" {

@@ -106,7 +106,7 @@ func TestAnsweredAlertsSurviveAKillDuringRuleEdits(t *testing.T) {
 	var editor sync.WaitGroup
 	for round := 1; round <= 2; round++ {
 		editor.Go(func() {
-			for edits := 0; edits < 1000; edits++ {
+			for edits := range 1000 {
 				edit := must(http.NewRequestWithContext(t.Context(), http.MethodPut, fmt.Sprintf("%sapi/v1/graphs/1/watch/gap?gap=%dm", s.base, edits+1), nil))
 				edit.Header.Set("Authorization", "Bearer "+ownerToken)
 				response, err := http.DefaultClient.Do(edit)

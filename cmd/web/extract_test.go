@@ -56,7 +56,8 @@ func TestExtractFollowsStandardInputUntilCancelled(t *testing.T) {
 	done := make(chan error)
 	go func() { done <- extractCommand{File: "-"}.Run(ctx, console{out, io.Discard}) }()
 	rows := bufio.NewScanner(printed)
-	if !rows.Scan() || !rows.Scan() || !strings.HasSuffix(rows.Text(), ",5,DIRECT_OPERATE,0,false,12,g41v3,g41v3[7]=0.1") {
+	rows.Scan() // the header
+	if !rows.Scan() || !strings.HasSuffix(rows.Text(), ",5,DIRECT_OPERATE,0,false,12,g41v3,g41v3[7]=0.1") {
 		t.Errorf("got %q", rows.Text())
 	}
 	if cancel(); !errors.Is(<-done, context.Canceled) {

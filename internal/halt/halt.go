@@ -43,7 +43,7 @@ func Must[T any](value T, err error) T {
 	return value
 }
 
-// Catch, when deferred, sets *err to the cause of an unwinding. Other panics go on.
+// Catch must be deferred. It sets *err to the cause of an unwinding. Other panics go on.
 func Catch(err *error) {
 	switch cause := recover().(type) {
 	case nil:

@@ -116,7 +116,7 @@ func (all *Monitors) FollowRenames(ctx context.Context, before, after view.Graph
 	if err != nil || len(names) == 0 {
 		return err
 	}
-	rename := func(settings *watch.Settings) error {
+	rename := func(settings *watch.Settings) error { //nolint:unparam // configure takes this type
 		moved := map[string]bool{}
 		for _, rule := range settings.Rules {
 			if rule.Node = names[rule.Node]; rule.Node != "" {

@@ -251,7 +251,10 @@ func TestReportsTakeTurnsAndEndWithTheirReaders(t *testing.T) {
 		select {
 		case <-reporting:
 			t.Fatal("a report began out of turn, or for a reader who had left")
-		case <-ended:
+		case err := <-ended:
+			if !errors.Is(err, context.Canceled) {
+				t.Errorf("a reader who left got %v", err)
+			}
 		}
 	}
 	if page := must(l.Report(l.ctx, run, nil)); page.Answer != "Measured." {

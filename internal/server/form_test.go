@@ -56,7 +56,7 @@ func init() {
 			}
 			return rows, "", nil
 		},
-		Report: func(view experiment.View[filesSpec, struct{}, fileRow, string]) (report.Page, error) {
+		Report: func(experiment.View[filesSpec, struct{}, fileRow, string]) (report.Page, error) {
 			pick := func(value string) report.Pick { return report.Pick{Key: "edge", Value: value, Show: "why"} }
 			return report.Page{Sections: []report.Section{{
 				ID: "why", Folded: true,

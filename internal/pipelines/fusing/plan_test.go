@@ -13,7 +13,6 @@ import (
 	"credence/internal/duration"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
-	"credence/internal/report"
 )
 
 var noon = time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
@@ -54,7 +53,7 @@ func check(t *testing.T, err error) {
 }
 
 // said runs a spec, and returns its page with all that a user reads first: the refusal, or the notes and the answer.
-func said(t *testing.T, kind *experiment.Kind, fields ...string) (report.Page, string) {
+func said(t *testing.T, kind *experiment.Kind, fields ...string) string {
 	var settings []experiment.Setting
 	for pair := range slices.Chunk(fields, 2) {
 		settings = append(settings, experiment.Setting{Name: pair[0], Texts: pair[1:]})
@@ -63,13 +62,13 @@ func said(t *testing.T, kind *experiment.Kind, fields ...string) (report.Page, s
 	check(t, err)
 	plan, err := spec.Plan(t.Context(), experiment.Env{})
 	if err != nil {
-		return report.Page{}, "refused: " + err.Error()
+		return "refused: " + err.Error()
 	}
 	outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
 	check(t, err)
 	page, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil)
 	check(t, err)
-	return page, strings.Join(slices.Concat(plan.Notes, []string{page.Answer}, page.Support), "\n")
+	return strings.Join(slices.Concat(plan.Notes, []string{page.Answer}, page.Support), "\n")
 }
 
 func shorten(s *testbedfile.ManifestScenario) { s.Attacks[0].End = s.Attacks[0].Start.Add(time.Second) }
@@ -95,7 +94,7 @@ func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		{"refused: min_features: must be at most 1", same, []string{"selections", "nsga2", "min_features", "30"}},
 		{"refused: false_alarms_per_hour", func(s scenarios) { s[1].Attacks = nil }, []string{"splits", "time", "false_alarms_per_hour", "1"}},
 	} {
-		if _, got := said(t, Evaluation, append(c.fields, "classifiers", "dt", "dataset", lab(t, c.change))...); !strings.Contains(got, c.want) {
+		if got := said(t, Evaluation, append(c.fields, "classifiers", "dt", "dataset", lab(t, c.change))...); !strings.Contains(got, c.want) {
 			t.Errorf("want %q in:\n%s", c.want, got)
 		}
 	}
@@ -114,7 +113,7 @@ func TestADetectorSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		"refused: dataset: scenario a":        rename(1, "relay"),
 		"refused: dataset: choose a data set": "",
 	} {
-		if _, got := said(t, Detection, "detector", path, "dataset", dataset, "simulate", "false"); !strings.HasPrefix(got, want) {
+		if got := said(t, Detection, "detector", path, "dataset", dataset, "simulate", "false"); !strings.HasPrefix(got, want) {
 			t.Errorf("want %q at the start of:\n%s", want, got)
 		}
 	}
