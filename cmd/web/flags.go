@@ -13,10 +13,10 @@ import (
 	"github.com/alecthomas/kong"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
 	"credence/internal/refusal"
-	"credence/internal/report"
 	"credence/internal/tempdir"
 )
 
@@ -49,7 +49,7 @@ type flag struct {
 
 // set returns a flag. An empty value counts as not given.
 func set(name, field string, values ...string) flag {
-	return flag{name, field, report.Where(values, func(value string) bool { return value != "" })}
+	return flag{name, field, lists.Where(values, func(value string) bool { return value != "" })}
 }
 
 // executeFlags runs a kind's defaults with the flags applied. Every trial must

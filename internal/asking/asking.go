@@ -13,6 +13,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/risk"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
 	"credence/internal/view"
@@ -225,7 +226,7 @@ func ShowPaths(model *bayes.Model, paths []risk.Path, picture *report.Graph) tab
 			lit[bayes.Edge{From: path.Nodes[i-1], To: path.Nodes[i]}] = true
 		}
 		seen[path.Asset] = true
-		steps, needs := report.Map(path.Nodes, name), report.Map(path.Needs, name)
+		steps, needs := lists.Map(path.Nodes, name), lists.Map(path.Needs, name)
 		lines = append(lines, line{name(path.Asset), strings.Join(steps, " → "), strings.Join(needs, ", "), path.Probability})
 	}
 	for i, edge := range picture.Edges {
@@ -251,12 +252,12 @@ func (a answer) advise(ctx context.Context) (section report.Section, plan string
 		Cost    float64 `json:"cost" label:"Cost"`
 		Chosen  bool    `json:"in_best_set" label:"In the best set"`
 	}
-	lines := report.Map(ranking.Effects, func(e risk.Effect) line {
+	lines := lists.Map(ranking.Effects, func(e risk.Effect) line {
 		return line{string(e.Kind), e.Name, e.Removed, e.Removed / ranking.Baseline, e.Cost, slices.Contains(best.Actions, e.Action)}
 	})
 	plan = fmt.Sprintf("Within a budget of %v, no action lowers the risk.", a.Budget)
 	if len(best.Actions) > 0 {
-		steps := report.Map(best.Actions, func(action risk.Action) string { return fmt.Sprint(action.Kind, " ", action.Name) })
+		steps := lists.Map(best.Actions, func(action risk.Action) string { return fmt.Sprint(action.Kind, " ", action.Name) })
 		share := report.Percent(best.Removed / (best.Removed + best.Remaining))
 		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk.", a.Budget, strings.Join(steps, ", "), share)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/belief"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -37,7 +38,7 @@ func Report(in Input) (report.Page, error) {
 	if err != nil {
 		return report.Page{}, err
 	}
-	masses := report.Map(given, func(c column) belief.Mass { return c.mass })
+	masses := lists.Map(given, func(c column) belief.Mass { return c.mass })
 	conflict, err := belief.Conflict(masses...)
 	if err != nil {
 		return report.Page{}, err
@@ -123,8 +124,8 @@ func (f frame) decide(rule belief.Rule, mass belief.Mass) outcome {
 
 func summarise(outcomes []outcome) (answer string, support []string) {
 	var tallies []string
-	for _, group := range report.GroupBy(outcomes, func(o outcome) string { return o.Decision }) {
-		rules := report.Map(group.Items, func(o outcome) string { return o.Rule })
+	for _, group := range lists.GroupBy(outcomes, func(o outcome) string { return o.Decision }) {
+		rules := lists.Map(group.Items, func(o outcome) string { return o.Rule })
 		heading := "No result"
 		if group.Key != "" {
 			heading = "For " + group.Key

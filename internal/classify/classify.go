@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/menu"
 )
 
@@ -53,7 +54,7 @@ var classifiers = []Classifier{
 }
 
 // Choices offers every classifier.
-var Choices = menu.Of(classifiers, func(c Classifier) menu.Option { return menu.Option{Value: c.Name, Label: c.Title} })
+var Choices menu.Options = lists.Map(classifiers, func(c Classifier) menu.Option { return menu.Option{Value: c.Name, Label: c.Title} })
 
 // Named returns the classifier that is one of Choices.
 func Named(name string) Classifier { return classifiers[slices.Index(Choices.Values(), name)] }

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 // KNN scores a row by the share of attacks among its K nearest training rows.
@@ -73,7 +74,7 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	order := FirstRows(len(votes))
 	m.Points = points
 	m.divide(halt.On(ctx), order, 0, make([]float64, len(order)))
-	m.Votes = gather(votes, order)
+	m.Votes = lists.At(votes, order)
 	m.reorder(order)
 	m.layGrid()
 	return m

@@ -33,15 +33,6 @@ func mergeEqualRows(values []float64, width int) (points []float64, pointOf []in
 	return points, pointOf
 }
 
-// gather returns the values at the given indices.
-func gather[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
-}
-
 // gatherRows returns the rows, each of the given width, at the given indices.
 func gatherRows(values []float64, width int, indices []int) []float64 {
 	picked := make([]float64, 0, len(indices)*width)

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -40,7 +41,7 @@ func (m SVC) margins(ctx context.Context, table *Table, rows []int) ([]float64, 
 	for i := 0; i < len(margins) && ctx.Err() == nil; i++ {
 		margins[i] = m.Bias + floats.Dot(m.Weights, kernel.at(points[i*width:][:width]))
 	}
-	return gather(margins, pointOf), ctx.Err()
+	return lists.At(margins, pointOf), ctx.Err()
 }
 
 func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed uint64) Model {
@@ -51,7 +52,7 @@ func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed u
 	}
 	width := len(m.Standardiser.Mean)
 	points, pointOf := mergeEqualRows(m.Standardiser.apply(training.Table, training.Rows), width)
-	attack := gather(training.Attack, training.Rows)
+	attack := lists.At(training.Attack, training.Rows)
 	examples := mergeExamples(pointOf, attack)
 	kernel := newRBFKernel(gatherRows(points, width, examples.point), width, m.Gamma)
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -108,8 +109,8 @@ func solveCore(stop halt.Signal, kernel *rbfKernel, problems []dual, core, rest 
 	cache := newKernelCache(kernel.subset(core), entries)
 	inner, outer, earlier := make([]dual, len(problems)), make([]dual, len(problems)), make([][]float64, len(problems))
 	for p, d := range problems {
-		inner[p], earlier[p] = d.subset(core), gather(d.weight, core)
-		outer[p] = dual{weight: inner[p].weight, residual: gather(d.residual, rest)}
+		inner[p], earlier[p] = d.subset(core), lists.At(d.weight, core)
+		outer[p] = dual{weight: inner[p].weight, residual: lists.At(d.residual, rest)}
 		inner[p].solve(stop, cache, svcTolerance)
 	}
 	if len(rest) > 0 {

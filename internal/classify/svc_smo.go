@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 
 	"gonum.org/v1/gonum/blas/blas32"
 	"gonum.org/v1/gonum/floats"
@@ -24,7 +25,7 @@ type dual struct {
 }
 
 func (d dual) subset(points []int) dual {
-	return dual{gather(d.weight, points), gather(d.low, points), gather(d.high, points), gather(d.residual, points)}
+	return dual{lists.At(d.weight, points), lists.At(d.low, points), lists.At(d.high, points), lists.At(d.residual, points)}
 }
 
 // extremes returns the largest residual of a weight that can rise, and the

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 	"sync"
+
+	"credence/internal/lists"
 )
 
 // Table is an immutable set of feature columns. Each column is ranked at most
@@ -40,7 +42,7 @@ func NewTable(columns [][]float64) (*Table, error) {
 
 // Select returns a table of one or more of t's columns, in the given order. The
 // two tables share the values and their ranks.
-func (t *Table) Select(columns []int) *Table { return &Table{t.rows, gather(t.columns, columns)} }
+func (t *Table) Select(columns []int) *Table { return &Table{t.rows, lists.At(t.columns, columns)} }
 
 // FirstRows returns the row indices 0 to n−1.
 func FirstRows(n int) []int {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/lists"
 	"credence/internal/report"
 )
 
@@ -16,7 +17,7 @@ var leadingVerdicts = []string{better, worse, higher, lower, noInterval, unclear
 // findings returns the contrasts that have a verdict: a clear difference before
 // an unclear one, and then the larger first. Without intervals, the best leads.
 func (c *comparer) findings(contrasts []contrast) []contrast {
-	findings := report.Where(contrasts, func(k contrast) bool { return slices.Contains(leadingVerdicts, k.verdict) })
+	findings := lists.Where(contrasts, func(k contrast) bool { return slices.Contains(leadingVerdicts, k.verdict) })
 	size := func(f contrast) float64 {
 		if f.difference.ExcludesZero() || c.gain() == 0 {
 			return math.Abs(f.difference.Value)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -57,7 +58,7 @@ func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
 
 // telling returns the parameters that tell the selected results apart, whatever advantages those have.
 func (c *comparer) telling() []tabular.Column {
-	return report.Where(c.varying, func(p tabular.Column) bool { return !slices.Contains(c.design.Advantages, p.Name) })
+	return lists.Where(c.varying, func(p tabular.Column) bool { return !slices.Contains(c.design.Advantages, p.Name) })
 }
 
 // nearest returns the row of the same unit that agrees in most parameters with one of the baseline's.

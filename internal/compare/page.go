@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -51,8 +52,8 @@ func Compare(ctx context.Context, runs []Run, query url.Values) (Comparison, err
 		c.entries = append(c.entries, e)
 	}
 	selection := report.Section{ID: "selection", Title: "What is compared", Controls: c.selectRows()}
-	others := report.Where(c.entries, func(e *entry) bool { return e != c.baseline })
-	contrasts := report.Map(report.Map(others, c.contrast), c.judge)
+	others := lists.Where(c.entries, func(e *entry) bool { return e != c.baseline })
+	contrasts := lists.Map(lists.Map(others, c.contrast), c.judge)
 	c.warnOfRuns()
 	result := Comparison{Page: c.answer(contrasts), Warnings: c.warnings}
 	result.Sections = []report.Section{selection, c.specs()}
@@ -102,13 +103,13 @@ func (c *comparer) selectRows() []report.Control {
 	}
 	c.metric, metric = c.choose("metric", "Metric", c.metrics, c.design.Headline)
 	strata := c.strata()
-	controls := append([]report.Control{baseline, metric}, report.Map(strata, c.separate)...)
+	controls := append([]report.Control{baseline, metric}, lists.Map(strata, c.separate)...)
 	for _, column := range c.parameters {
 		if !slices.ContainsFunc(strata, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
 			controls = append(controls, c.filter(column))
 		}
 	}
-	c.varying = report.Where(c.parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) > 1 })
+	c.varying = lists.Where(c.parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) > 1 })
 	units := map[uint64]int{}
 	for _, e := range c.entries {
 		e.numberUnits(units)
@@ -164,7 +165,7 @@ func (e *entry) where(rows []row, column string, value tabular.Cell) []row {
 // separate leaves each run one value of a parameter that is never pooled. A run
 // that lacks the chosen value keeps another, and its contrast says so.
 func (c *comparer) separate(stratum experiment.Stratum) report.Control {
-	mixed := report.Where(c.entries, func(e *entry) bool { return len(values(stratum.Column, e)) > 1 })
+	mixed := lists.Where(c.entries, func(e *entry) bool { return len(values(stratum.Column, e)) > 1 })
 	if mixed == nil {
 		return report.Control{}
 	}
@@ -207,7 +208,7 @@ func (c *comparer) filter(column tabular.Column) report.Control {
 
 // caption goes with every figure and table, so that a download keeps it.
 func (c *comparer) caption() string {
-	simulated := report.Map(report.Where(c.entries, func(e *entry) bool { return e.Simulated }), (*entry).letter)
+	simulated := lists.Map(lists.Where(c.entries, func(e *entry) bool { return e.Simulated }), (*entry).letter)
 	parts := c.scope
 	if len(simulated) == len(c.entries) {
 		parts = slices.Concat([]string{"Simulated data"}, parts)

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -38,7 +39,7 @@ func Letter(position int) string { return string(rune('A' + position)) }
 
 type row = tabular.Row
 
-// rowsWhere is report.Where for when most rows pass.
+// rowsWhere is lists.Where for when most rows pass.
 func rowsWhere(rows []row, keep func(row) bool) []row {
 	return slices.DeleteFunc(slices.Clone(rows), func(r row) bool { return !keep(r) })
 }
@@ -107,10 +108,10 @@ func (e *entry) column(name string) *tabular.Series {
 }
 
 // groups splits rows by a parameter, in the order in which its values first appear.
-func (e *entry) groups(rows []row, parameter string) (groups []report.Group[tabular.Cell, row]) {
+func (e *entry) groups(rows []row, parameter string) (groups []lists.Group[tabular.Cell, row]) {
 	column := e.column(parameter)
-	for _, group := range report.GroupBy(rows, column.Code) {
-		groups = append(groups, report.Group[tabular.Cell, row]{Key: column.Cells[group.Key], Items: group.Items})
+	for _, group := range lists.GroupBy(rows, column.Code) {
+		groups = append(groups, lists.Group[tabular.Cell, row]{Key: column.Cells[group.Key], Items: group.Items})
 	}
 	return groups
 }
@@ -198,7 +199,7 @@ func (c *comparer) list(column string, cells []tabular.Cell) string {
 	if len(cells) > maxListed {
 		return report.Count(len(cells), "value")
 	}
-	return strings.Join(report.Map(cells, func(cell tabular.Cell) string { return c.show(column, cell) }), ", ")
+	return strings.Join(lists.Map(cells, func(cell tabular.Cell) string { return c.show(column, cell) }), ", ")
 }
 
 // setting is a field of the spec as a CSV holds it, as a page shows it, and what
@@ -218,7 +219,7 @@ func (e *entry) setting(name string) setting {
 	if field.TakesFiles() {
 		slices.Sort(identities)
 	}
-	return setting{strings.Join(texts, ", "), strings.Join(report.Map(texts, field.Choices.Label), ", "), strings.Join(identities, ", ")}
+	return setting{strings.Join(texts, ", "), strings.Join(lists.Map(texts, field.Choices.Label), ", "), strings.Join(identities, ", ")}
 }
 
 func (e *entry) sets(name string) bool {

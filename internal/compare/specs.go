@@ -3,6 +3,7 @@ package compare
 import (
 	"slices"
 
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -17,7 +18,7 @@ func (c *comparer) specs() report.Section {
 	labels := report.ValueLabels{}
 	add := func(label, name string, read func(*entry) setting) {
 		identities := map[string]bool{}
-		for _, e := range report.Where(c.entries, func(e *entry) bool { return name == "" || e.sets(name) }) {
+		for _, e := range lists.Where(c.entries, func(e *entry) bool { return name == "" || e.sets(name) }) {
 			identities[read(e).identity] = true
 		}
 		if len(identities) < 2 {
@@ -44,7 +45,7 @@ func (c *comparer) specs() report.Section {
 	section := report.Section{ID: "specs", Title: "What differs in the specs"}
 	// Two fields may share a value, such as "auto", and then neither's label may stand for it.
 	for letter, options := range labels {
-		labels[letter] = report.Where(options, func(o menu.Option) bool {
+		labels[letter] = lists.Where(options, func(o menu.Option) bool {
 			return !slices.ContainsFunc(options, func(other menu.Option) bool { return other.Value == o.Value && other != o })
 		})
 	}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -14,8 +15,8 @@ import (
 // then the one that only tells replicates apart.
 func (c *comparer) axes() []tabular.Column {
 	return slices.Concat(
-		report.Where(c.varying, func(p tabular.Column) bool { return !c.isReplicate(p) }),
-		[]tabular.Column{runColumn}, report.Where(c.varying, c.isReplicate))
+		lists.Where(c.varying, func(p tabular.Column) bool { return !c.isReplicate(p) }),
+		[]tabular.Column{runColumn}, lists.Where(c.varying, c.isReplicate))
 }
 
 func (c *comparer) isReplicate(parameter tabular.Column) bool {
@@ -27,12 +28,12 @@ func (c *comparer) isNumeric(parameter tabular.Column) bool {
 }
 
 func without(columns []tabular.Column, unwanted tabular.Column) []tabular.Column {
-	return report.Where(columns, func(column tabular.Column) bool { return column.Name != unwanted.Name })
+	return lists.Where(columns, func(column tabular.Column) bool { return column.Name != unwanted.Name })
 }
 
 // withAtMost keeps the parameters that have no more than so many values.
 func (c *comparer) withAtMost(most int, parameters []tabular.Column) []tabular.Column {
-	return report.Where(parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) <= most })
+	return lists.Where(parameters, func(p tabular.Column) bool { return len(values(p.Name, c.entries...)) <= most })
 }
 
 // Beyond these, a page is unreadable.
@@ -73,8 +74,8 @@ func (c *comparer) curve(title string, x tabular.Column, rowsOf func(*entry) []r
 	for _, e := range c.entries {
 		series := e.series(mark)
 		groups := e.groups(rowsOf(e), x.Name)
-		slices.SortFunc(groups, func(a, b report.Group[tabular.Cell, row]) int { return a.Key.Compare(b.Key) })
-		for _, group := range report.Spaced(groups, report.MaxOptions) {
+		slices.SortFunc(groups, func(a, b lists.Group[tabular.Cell, row]) int { return a.Key.Compare(b.Key) })
+		for _, group := range lists.Spaced(groups, report.MaxOptions) {
 			if mark == report.Dots {
 				group.Key = tabular.Text(c.show(x.Name, group.Key))
 			}
@@ -136,16 +137,16 @@ func (c *comparer) pivot() report.Section {
 
 // parallel draws a line for each setting of the parameters in each run.
 func (c *comparer) parallel() report.Section {
-	parameters := report.Where(c.varying, func(p tabular.Column) bool { return !c.isReplicate(p) })
+	parameters := lists.Where(c.varying, func(p tabular.Column) bool { return !c.isReplicate(p) })
 	second, control := c.choose("beside", "Second metric", without(c.metrics, c.metric), "seconds")
 	metrics := []tabular.Column{c.metric, second}
 	table := tabular.Table{Columns: slices.Concat([]tabular.Column{runColumn}, parameters, metrics)}
-	names := menu.Of(parameters, columnOption).Values()
+	names := menu.Options(lists.Map(parameters, columnOption)).Values()
 	section := report.Section{ID: "parallel", Title: "Parallel coordinates", Wide: true, Controls: report.Varying(control)}
 	section.Note = "A line is one setting of the parameters in one run, with its means."
 	var owners []*entry
 	for _, e := range c.entries {
-		settings, most := report.GroupBy(e.measured(c.metric.Name), e.key(names)), maxStrands/len(c.entries)
+		settings, most := lists.GroupBy(e.measured(c.metric.Name), e.key(names)), maxStrands/len(c.entries)
 		if len(settings) > most {
 			section.Note += fmt.Sprintf(" Of the %d in %s, %d are drawn, evenly spaced.", len(settings), e.letter(), most)
 		}
@@ -170,7 +171,7 @@ func (c *comparer) parallel() report.Section {
 		heights[i], marks = scale(table, i)
 		ticks.Points = append(ticks.Points, marks...)
 	}
-	chart.Series = report.Map(c.entries, func(e *entry) report.Series { return e.series(report.Strands) })
+	chart.Series = lists.Map(c.entries, func(e *entry) report.Series { return e.series(report.Strands) })
 	for at, line := range table.Rows {
 		series := &chart.Series[owners[at].position]
 		for i, cell := range line {

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"credence/internal/duration"
+	"credence/internal/lists"
 	"credence/internal/menu"
-	"credence/internal/report"
 )
 
 // Widget is how a form asks for a field.
@@ -104,7 +104,7 @@ func (f Field) set(spec reflect.Value, setting Setting) error {
 		return f.setItem(target, texts[0])
 	}
 	if f.Widget == Files { // as for one file, an empty text names none
-		texts = report.Where(texts, func(text string) bool { return strings.TrimSpace(text) != "" })
+		texts = lists.Where(texts, func(text string) bool { return strings.TrimSpace(text) != "" })
 	}
 	if len(texts) == 0 && !f.optional {
 		return errors.New("needs at least one value")

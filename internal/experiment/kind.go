@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"credence/internal/duration"
+	"credence/internal/lists"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -183,7 +184,7 @@ func (k *Kind) New(settings []Setting) (Spec, error) {
 	var problems []error
 	for _, setting := range settings {
 		if field := k.Field(setting.Name); field.Name == "" {
-			names := report.Map(k.Fields, func(f Field) string { return f.Name })
+			names := lists.Map(k.Fields, func(f Field) string { return f.Name })
 			problems = append(problems, refusal.Field(setting.Name, "is not a field of %s, which has %s", k.Name, strings.Join(names, ", ")))
 		} else if err := field.set(spec.value(), setting); err != nil {
 			problems = append(problems, refusal.Field(setting.Name, "%w", err))

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"credence/internal/belief"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/refusal"
 )
@@ -42,7 +43,7 @@ var Criteria = [...]Criterion{Belief, Plausibility, Pignistic, GBT}
 var (
 	RuleChoices = slices.Concat(
 		menu.Options{{Value: Adaptive, Label: "Adaptive discounting"}},
-		menu.Of(belief.Rules(), func(r belief.Rule) menu.Option { return menu.Option{Value: r.Name, Label: r.Title} }),
+		lists.Map(belief.Rules(), func(r belief.Rule) menu.Option { return menu.Option{Value: r.Name, Label: r.Title} }),
 	)
 	CriterionChoices = menu.Options{
 		{Value: string(Pignistic), Label: "Pignistic probability"},

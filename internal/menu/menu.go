@@ -23,15 +23,6 @@ func Plain[T any](value T) Option {
 // Options lists the values of a setting, with its default first.
 type Options []Option
 
-// Of returns an option for each item.
-func Of[T any](items []T, describe func(T) Option) Options {
-	options := make(Options, len(items))
-	for i, item := range items {
-		options[i] = describe(item)
-	}
-	return options
-}
-
 // Values returns the values without their labels.
 func (o Options) Values() []string {
 	values := make([]string, len(o))

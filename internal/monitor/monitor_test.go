@@ -208,7 +208,7 @@ func TestSlowReplayStops(t *testing.T) {
 	m := watchedPair(t)
 	later := anySignal
 	later.Time = later.Time.Add(time.Hour)
-	recording := Recording{Name: "log", Signals: []watch.Signal{anySignal, later}}
+	recording := m.newRecording("log", anySignal, later)
 	succeed(t, m.Replay(recording, 1e-300))
 	if m.Replay(recording, 1) == nil {
 		t.Error("two replays ran at once")

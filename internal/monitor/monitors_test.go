@@ -34,7 +34,7 @@ func TestDeletedGraphsLeaveNothing(t *testing.T) {
 		later.Time = later.Time.Add(time.Hour)
 		for i := range 29 {
 			m := addPair(t, all, fmt.Sprint(i))
-			succeed(t, m.Replay(Recording{Signals: []watch.Signal{anySignal, later}}, 1))
+			succeed(t, m.Replay(m.newRecording("", anySignal, later), 1))
 			snapshotOf(t, m)
 		}
 		if tending() < 30 {

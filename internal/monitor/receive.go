@@ -40,7 +40,7 @@ func (m *Monitor) ReceiveLog(ctx context.Context, log Log) (Receipt, error) {
 	}
 	defer recording.Discard()
 	var batch []watch.Signal
-	err = recording.each(func(signal watch.Signal) bool {
+	err = recording.Each(func(signal watch.Signal) bool {
 		if batch = append(batch, signal); len(batch) == batchSignals {
 			m.receive(batch...)
 			batch = batch[:0]
@@ -48,7 +48,7 @@ func (m *Monitor) ReceiveLog(ctx context.Context, log Log) (Receipt, error) {
 		return true
 	})
 	m.receive(batch...)
-	return Receipt{recording.count(), recording.Notes}, cmp.Or(err, m.store())
+	return Receipt{recording.Len(), recording.Notes}, cmp.Or(err, m.store())
 }
 
 // ReceiveStream takes each alert of a log as soon as its text has arrived.

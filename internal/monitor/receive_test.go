@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +25,15 @@ func logOf(rows string) Log {
 	return Log{Name: "log", Content: strings.NewReader("time,signature\n" + rows)}
 }
 
+func scratchFiles(t *testing.T, m *Monitor) int {
+	probe, err := m.all.blobs.Scratch()
+	succeed(t, err)
+	succeed(t, errors.Join(probe.Close(), os.Remove(probe.Name())))
+	files, err := os.ReadDir(filepath.Dir(probe.Name()))
+	succeed(t, err)
+	return len(files)
+}
+
 func TestALongLogIsSortedStablyOnDisk(t *testing.T) {
 	m, rng := watchedPair(t), seed.Rand(1, "times")
 	for _, count := range []int{0, 5, runSignals, 3*runSignals + 7} {
@@ -37,17 +47,15 @@ func TestALongLogIsSortedStablyOnDisk(t *testing.T) {
 		slices.SortStableFunc(want, func(a, b watch.Signal) int { return a.Time.Compare(b.Time) })
 		recording, err := m.Record(t.Context(), logOf(rows.String()))
 		succeed(t, err)
-		succeed(t, recording.each(func(s watch.Signal) bool {
+		succeed(t, recording.Each(func(s watch.Signal) bool {
 			got = append(got, watch.Signal{Time: s.Time, Message: s.Message})
 			return true
 		}))
-		if !slices.Equal(got, want) || recording.count() != count || len(recording.Signals) >= runSignals {
-			t.Errorf("of %d, %d came, and %d were in memory", count, len(got), len(recording.Signals))
+		if !slices.Equal(got, want) || recording.Len() != count || len(recording.Held) >= runSignals {
+			t.Errorf("of %d, %d came, and %d were in memory", count, len(got), len(recording.Held))
 		}
-		if recording.Discard(); recording.file != nil {
-			if _, err := os.Stat(recording.file.Name()); err == nil {
-				t.Error("the file stays")
-			}
+		if recording.Discard(); scratchFiles(t, m) != 0 {
+			t.Error("the file stays")
 		}
 	}
 }
@@ -56,9 +64,9 @@ func TestALogThatBreaksOffCountsForNothing(t *testing.T) {
 	m := watchedPair(t)
 	log := logOf(strings.Repeat("1600000000,ET SCAN Nmap\n", 2*runSignals))
 	log.Content = io.MultiReader(log.Content, iotest.ErrReader(io.ErrUnexpectedEOF))
-	recording, err := m.Record(t.Context(), log)
-	if _, left := os.Stat(recording.file.Name()); refusal.CodeOf(err) != refusal.Invalid || left == nil || m.count() != 0 {
-		t.Errorf("got %v; the file gives %v, and %d were received", err, left, m.count())
+	_, err := m.Record(t.Context(), log)
+	if left := scratchFiles(t, m); refusal.CodeOf(err) != refusal.Invalid || left != 0 || m.count() != 0 {
+		t.Errorf("got %v; %d files stay, and %d were received", err, left, m.count())
 	}
 }
 

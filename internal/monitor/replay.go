@@ -4,17 +4,13 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"iter"
 	"log/slog"
 	"math"
 	"math/rand/v2"
 	"time"
 
 	"credence/internal/bayes/watch"
-	"credence/internal/fusion"
 	"credence/internal/halt"
-	"credence/internal/pipelines/fusing"
-	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/view"
 )
@@ -23,22 +19,6 @@ type replay struct {
 	view.Replay
 	// stop returns once the replay has ended.
 	stop func()
-}
-
-// Decisions returns a signal for each window that a detector decided was an
-// attack.
-func Decisions(run record.Run, detector string, windows iter.Seq2[fusing.Decided, error]) (Recording, error) {
-	recording := Recording{Name: run.Name, Simulated: run.Simulated}
-	for w, err := range windows {
-		if err != nil {
-			return recording, err
-		}
-		if w.Decision == fusion.Attack {
-			signal := watch.Signal{Time: w.Start, Sensor: detector, Signature: string(w.Decision), Message: "Attack in " + w.Scenario, Score: w.Score}
-			recording.Signals = append(recording.Signals, signal)
-		}
-	}
-	return recording, nil
 }
 
 // A replay moves in steps, as neither an eye nor a slow browser follows more.
@@ -54,7 +34,7 @@ func (m *Monitor) Replay(recording Recording, speed float64) (err error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	switch err = m.all.life.Err(); {
-	case recording.count() == 0:
+	case recording.Len() == 0:
 		err = refusal.Errorf("%s holds no alerts", recording.Name)
 	case !(speed > 0):
 		err = refusal.Errorf("the speed must be above 0")
@@ -67,7 +47,7 @@ func (m *Monitor) Replay(recording Recording, speed float64) (err error) {
 	}
 	ctx, cancel := context.WithCancel(m.all.life)
 	ended := make(chan struct{})
-	progress := view.Replay{Name: recording.Name, Notes: recording.Notes, Total: recording.count(), Running: true}
+	progress := view.Replay{Name: recording.Name, Notes: recording.Notes, Total: recording.Len(), Running: true}
 	m.replay, m.simulated = replay{progress, func() { cancel(); <-ended }}, m.simulated || recording.Simulated
 	m.touch()
 	m.all.work.Go(func() {
@@ -83,7 +63,7 @@ func (m *Monitor) play(ctx context.Context, recording *Recording, speed float64)
 	defer recording.Discard()
 	const longestWait = float64(100 * 365 * 24 * time.Hour)
 	var started, origin time.Time
-	err := recording.each(func(signal watch.Signal) bool {
+	err := recording.Each(func(signal watch.Signal) bool {
 		if started.IsZero() {
 			started, origin = time.Now(), signal.Time
 		}
@@ -128,6 +108,8 @@ func (all *Monitors) StartCampaign(ctx context.Context) (int64, error) {
 		if err := m.configure(ctx, func(settings *watch.Settings) error { *settings = scenario.Settings; return nil }); err != nil {
 			return err
 		}
-		return m.Replay(Recording{Name: "The simulated campaign", Signals: signals, Simulated: true}, speed)
+		recording := m.newRecording("The simulated campaign", signals...)
+		recording.Simulated = true
+		return m.Replay(recording, speed)
 	})
 }

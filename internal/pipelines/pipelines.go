@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
 	"credence/internal/refusal"
-	"credence/internal/report"
 )
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
@@ -47,7 +47,7 @@ func Parse(r io.Reader) (experiment.Spec, error) {
 			return kind.New(slices.Delete(settings, at, at+1))
 		}
 	}
-	names := report.Map(Kinds, func(kind *experiment.Kind) string { return kind.Name })
+	names := lists.Map(Kinds, func(kind *experiment.Kind) string { return kind.Name })
 	return nil, refusal.Field("kind", "must be one of %s", strings.Join(names, ", "))
 }
 

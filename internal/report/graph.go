@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"credence/internal/lists"
 )
 
 // Graph is a picture of nodes and edges. The browser lays out its Parts.
@@ -144,7 +146,7 @@ func (g Graph) DOT() string {
 			out.WriteString(" peripheries=2")
 		}
 		if g.SameSizes {
-			longest := slices.Max(Map(lines, utf8.RuneCountInString))
+			longest := slices.Max(lists.Map(lines, utf8.RuneCountInString))
 			fmt.Fprintf(&out, " fixedsize=true width=%.2f height=%.2f", 0.3+0.105*float64(longest), 0.1+0.22*float64(len(lines)))
 		}
 		out.WriteString("];\n")

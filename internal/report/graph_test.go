@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"credence/internal/lists"
 )
 
 func TestLabelsWrap(t *testing.T) {
@@ -46,7 +48,7 @@ func TestFoldsKeepTheirWidthAndTheEdgesDirection(t *testing.T) {
 		for _, part := range graph.Parts() {
 			for _, fold := range part.Folds {
 				folds++
-				for _, row := range GroupBy(fold.Rows, func(row int) int { return row }) {
+				for _, row := range lists.GroupBy(fold.Rows, func(row int) int { return row }) {
 					if len(row.Items) > fold.Width {
 						t.Fatalf("round %d: %d nodes in a row of %d", round, len(row.Items), fold.Width)
 					}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 
+	"credence/internal/lists"
 	"credence/internal/menu"
 )
 
@@ -104,7 +105,7 @@ func (c Control) shortened() Control {
 		const part = MaxOptions / 4
 		at := slices.IndexFunc(c.Options, func(o menu.Option) bool { return o.Value == c.Value })
 		from, to := max(0, at-part), min(len(c.Options), at+part)
-		c.Options = slices.Concat(Spaced(c.Options[:from], part), c.Options[from:to], Spaced(c.Options[to:], part))
+		c.Options = slices.Concat(lists.Spaced(c.Options[:from], part), c.Options[from:to], lists.Spaced(c.Options[to:], part))
 	}
 	return c
 }
@@ -121,7 +122,7 @@ func Slide(query url.Values, key, label string, fallback float64) (float64, Cont
 // Choose returns the item that the query selects under key, and its control.
 // Without a valid selection it is the one at position fallback.
 func Choose[T any](query url.Values, key, label string, items []T, fallback int, describe func(T) menu.Option) (T, Control) {
-	control := Control{Key: key, Label: label, Options: Map(items, describe)}
+	control := Control{Key: key, Label: label, Options: lists.Map(items, describe)}
 	chosen := slices.IndexFunc(control.Options, func(o menu.Option) bool { return query.Has(key) && o.Value == query.Get(key) })
 	if chosen < 0 {
 		chosen = fallback
@@ -133,7 +134,7 @@ func Choose[T any](query url.Values, key, label string, items []T, fallback int,
 // Narrow keeps the items whose option the query selects under key, or else
 // those that share the option of the first.
 func Narrow[T any](query url.Values, key string, items []T, facet Facet[T]) ([]T, Control) {
-	chosen, control := Choose(query, key, facet.Label, GroupBy(items, facet.Of), 0, func(g Group[menu.Option, T]) menu.Option { return g.Key })
+	chosen, control := Choose(query, key, facet.Label, lists.GroupBy(items, facet.Of), 0, func(g lists.Group[menu.Option, T]) menu.Option { return g.Key })
 	return chosen.Items, control
 }
 
@@ -177,7 +178,7 @@ func Navigate[T any](query url.Values, items []T, number func(T) int, facets []F
 			}
 		}
 	}
-	return current, Varying(Map(controls, Control.shortened)...)
+	return current, Varying(lists.Map(controls, Control.shortened)...)
 }
 
 // Varying returns the controls that offer a choice.

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"slices"
+
+	"credence/internal/lists"
 )
 
 // Part is a piece of a graph that no edge or cluster ties to the rest. A page
@@ -54,7 +56,7 @@ func (g Graph) Parts() []Part {
 		edgesOf[find(edge.From)] = append(edgesOf[find(edge.From)], i)
 	}
 	var parts []Part
-	for _, group := range GroupBy(nodes, find) {
+	for _, group := range lists.GroupBy(nodes, find) {
 		part := Part{Nodes: group.Items, Edges: edgesOf[group.Key]}
 		if len(part.Edges) <= maxFoldedEdges {
 			part.Folds = g.flowOf(part).folds()
@@ -133,7 +135,7 @@ func (f flow) stack(width int) []int {
 		rows[node] = row
 		filled[row]++
 	}
-	rowsOf := func(nodes []int) []int { return Map(nodes, func(node int) int { return rows[node] }) }
+	rowsOf := func(nodes []int) []int { return lists.Map(nodes, func(node int) int { return rows[node] }) }
 	isSource := func(node int) bool { return len(f.parents[node]) == 0 && len(f.children[node]) > 0 }
 	for _, node := range f.order {
 		if !isSource(node) {
@@ -141,7 +143,7 @@ func (f flow) stack(width int) []int {
 		}
 	}
 	// Sources come last, as they would otherwise crowd the top, far from their children.
-	for _, node := range Where(f.order, isSource) {
+	for _, node := range lists.Where(f.order, isSource) {
 		put(node, slices.Min(rowsOf(f.children[node]))-1, -1)
 	}
 	for moved := true; moved; {

@@ -11,6 +11,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"credence/internal/lists"
 	"credence/internal/tabular"
 )
 
@@ -84,7 +85,9 @@ func Round(x float64) string {
 }
 
 // MeanOf returns the Mean of a measure of the items.
-func MeanOf[T any](items []T, measure func(T) float64) Estimate { return Mean(Map(items, measure)) }
+func MeanOf[T any](items []T, measure func(T) float64) Estimate {
+	return Mean(lists.Map(items, measure))
+}
 
 // ByUnit returns a measure's mean within each unit, such as a graph or a
 // scenario. Items of one unit are not independent, so intervals are over units.

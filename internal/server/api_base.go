@@ -137,15 +137,6 @@ func forHuma(middleware echo.MiddlewareFunc) func(huma.Context, func(huma.Contex
 	}
 }
 
-// each converts items. Its result is never nil, which JSON would write as null.
-func each[From, To any](items []From, convert func(From) To) []To {
-	converted := make([]To, len(items))
-	for i, item := range items {
-		converted[i] = convert(item)
-	}
-	return converted
-}
-
 // readAsJSON overrides the media type, as curl -d calls every body a form.
 func readAsJSON(ctx huma.Context, next func(huma.Context)) {
 	humaecho.UnwrapV4(ctx).Request().Header.Set(echo.HeaderContentType, echo.MIMEApplicationJSON)

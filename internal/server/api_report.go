@@ -3,6 +3,7 @@ package server
 import (
 	"github.com/danielgtaylor/huma/v2"
 
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -60,18 +61,18 @@ type apiPicture struct {
 }
 
 func apiReportOf(page report.Page) apiReport {
-	exports := each(page.Exports, func(e report.Export) apiOffer { return apiOffer{e.ID, e.Title} })
-	return apiReport{page.Answer, page.Support, each(page.Sections, apiSectionOf), exports}
+	exports := lists.Map(page.Exports, func(e report.Export) apiOffer { return apiOffer{e.ID, e.Title} })
+	return apiReport{page.Answer, page.Support, lists.Map(page.Sections, apiSectionOf), exports}
 }
 
 func apiSectionOf(section report.Section) apiSection {
 	return apiSection{
 		ID: section.ID, Title: section.Title, Note: section.Note, Chains: section.Chains, Charts: section.Charts,
-		Controls: each(section.Controls, func(c report.Control) apiControl {
-			return apiControl{c.Key, c.Label, c.Value, each(c.Options, func(o menu.Option) apiOffer { return apiOffer{o.Value, o.Label} })}
+		Controls: lists.Map(section.Controls, func(c report.Control) apiControl {
+			return apiControl{c.Key, c.Label, c.Value, lists.Map(c.Options, func(o menu.Option) apiOffer { return apiOffer{o.Value, o.Label} })}
 		}),
-		Tables:    each(section.Tables, func(t report.Table) apiTable { return apiTable{t.ID, t.Title, t.Columns, t.Rows} }),
-		Pictures:  each(section.Graphs, func(g report.Graph) apiPicture { return apiPicture{g.Title, g.DOT()} }),
-		Keepsakes: each(section.Keepsakes, func(k report.Keepsake) apiOffer { return apiOffer{k.ID, k.Label} }),
+		Tables:    lists.Map(section.Tables, func(t report.Table) apiTable { return apiTable{t.ID, t.Title, t.Columns, t.Rows} }),
+		Pictures:  lists.Map(section.Graphs, func(g report.Graph) apiPicture { return apiPicture{g.Title, g.DOT()} }),
+		Keepsakes: lists.Map(section.Keepsakes, func(k report.Keepsake) apiOffer { return apiOffer{k.ID, k.Label} }),
 	}
 }

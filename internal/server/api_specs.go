@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/duration"
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/pipelines"
 	"credence/internal/tabular"
 )
@@ -114,7 +115,7 @@ func routeSpecAPI(api huma.API) {
 }
 
 func listKinds(context.Context, *struct{}) (*reply[[]apiKind], error) {
-	return replyWith(each(pipelines.Kinds, func(k *experiment.Kind) apiKind {
+	return replyWith(lists.Map(pipelines.Kinds, func(k *experiment.Kind) apiKind {
 		return apiKind{k.Name, k.Title, k.About, k.Version, apiSpec{k.Defaults()}, k.Columns}
 	}), nil)
 }

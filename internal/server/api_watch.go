@@ -15,6 +15,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/table"
+	"credence/internal/lists"
 	"credence/internal/monitor"
 	"credence/internal/refusal"
 	"credence/internal/view"
@@ -200,14 +201,14 @@ func apiWatchOf(now *view.Watch) apiWatch {
 		Version: now.Graph.Version, EpisodeGap: now.Settings.EpisodeGap.String(), Received: now.Received, Unmatched: now.Unmatched,
 		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
 		Rules:     make([]apiRule, len(now.Settings.Rules)),
-		Nodes:     each(now.Graph.Model.Nodes, func(node bayes.ModelNode) apiWatchedNode { return apiWatchedNode{Name: node.Name} }),
-		Proposals: each(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{p.Key(), p} }),
+		Nodes:     lists.Map(now.Graph.Model.Nodes, func(node bayes.ModelNode) apiWatchedNode { return apiWatchedNode{Name: node.Name} }),
+		Proposals: lists.Map(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{p.Key(), p} }),
 	}
 	describe := func(e watch.Episode) apiEpisode {
-		names := each(e.Nodes, func(node int) string { return now.Graph.Model.Nodes[node].Name })
+		names := lists.Map(e.Nodes, func(node int) string { return now.Graph.Model.Nodes[node].Name })
 		return apiEpisode{e.ID, e.Start.UTC(), e.End.UTC(), e.Open, e.Sources, e.Hosts, e.Alerts, names}
 	}
-	if state.Recent = each(now.Listed, describe); now.Kept > 0 {
+	if state.Recent = lists.Map(now.Listed, describe); now.Kept > 0 {
 		state.Episode = new(describe(now.Shown))
 	}
 	for i, rule := range now.Settings.Rules {

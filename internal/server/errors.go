@@ -10,6 +10,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/stale"
@@ -65,7 +66,7 @@ func explain(err error) fault {
 	if list := refusal.All(err); list != nil {
 		told := fault{Code: list[0].Code, Message: list.Error(), status: answers[list[0].Code].status, forPage: list.ForPage()}
 		if told.Code == refusal.Invalid {
-			told.Problems = each(list, func(e *refusal.Error) problem { return problem{e.Field, e.Message()} })
+			told.Problems = lists.Map(list, func(e *refusal.Error) problem { return problem{e.Field, e.Message()} })
 		}
 		return told
 	}

@@ -12,10 +12,10 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
-	"credence/internal/report"
 	"credence/internal/runs"
 	"credence/web/templates"
 )
@@ -29,7 +29,7 @@ type formPages struct {
 func (p formPages) route(e *echo.Echo) {
 	e.GET("/new", func(c echo.Context) error {
 		// A kind with a shelf is started from another run's page.
-		offered := report.Where(pipelines.Kinds, func(kind *experiment.Kind) bool { return kind.Shelf == "" })
+		offered := lists.Where(pipelines.Kinds, func(kind *experiment.Kind) bool { return kind.Shelf == "" })
 		return render(c, templates.Kinds(p.site(c), offered), nil)
 	})
 	e.GET("/new/:kind", with(p.formOf, p.newForm))
@@ -74,7 +74,7 @@ func (p formPages) newForm(c echo.Context, form templates.Form) error {
 	// A link may bring a stored file along, but never a path, which the form
 	// would read at once to count its trials.
 	for _, field := range form.Kind.Fields {
-		if stored := report.Where(c.QueryParams()[field.Name], isStored); field.TakesFiles() && len(stored) > 0 {
+		if stored := lists.Where(c.QueryParams()[field.Name], isStored); field.TakesFiles() && len(stored) > 0 {
 			form.Values[field.Name] = stored
 		}
 	}

@@ -205,7 +205,7 @@ func (p watchPages) replayDecisions(c echo.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	recording, err := monitor.Decisions(run, detector, windows)
+	recording, err := m.RecordDecisions(run, detector, windows)
 	if err != nil {
 		return err
 	}

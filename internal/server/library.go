@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/experiment"
 	"credence/internal/library"
+	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/web/templates"
 )
@@ -33,7 +34,7 @@ func libraryItemOf(item record.Item) LibraryItem {
 }
 
 func replyWithItems(items []record.Item, err error) (*reply[[]LibraryItem], error) {
-	return replyWith(each(items, libraryItemOf), err)
+	return replyWith(lists.Map(items, libraryItemOf), err)
 }
 
 type itemPath struct {

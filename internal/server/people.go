@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/auth"
+	"credence/internal/lists"
 	"credence/internal/person"
 	"credence/internal/refusal"
 	"credence/internal/stale"
@@ -151,7 +152,7 @@ type accessChange struct {
 
 func (p peoplePages) list(ctx context.Context, _ *struct{}) (*reply[[]apiPerson], error) {
 	accounts, err := p.auth.Accounts(ctx)
-	return replyWith(each(accounts, func(a person.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err)
+	return replyWith(lists.Map(accounts, func(a person.Account) apiPerson { return apiPerson{a.ID, a.Name, a.Role, a.Disabled} }), err)
 }
 
 func (p peoplePages) setAccess(ctx context.Context, in *accessChange) (*struct{}, error) {

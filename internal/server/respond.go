@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/person"
 	"credence/internal/pipelines"
@@ -51,7 +52,7 @@ func (s common) site(c echo.Context) templates.Site {
 	links := slices.DeleteFunc(slices.Clone(siteLinks), func(link templates.Link) bool {
 		return !person.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
 	})
-	kinds := menu.Of(pipelines.Kinds, func(kind *experiment.Kind) menu.Option { return menu.Option{Value: kind.Name, Label: kind.Title} })
+	kinds := lists.Map(pipelines.Kinds, func(kind *experiment.Kind) menu.Option { return menu.Option{Value: kind.Name, Label: kind.Title} })
 	return templates.Site{Base: s.base, Links: links, Kinds: kinds, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
 }
 

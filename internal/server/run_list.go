@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/lists"
 	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
@@ -106,7 +107,7 @@ func (p runPages) label(c echo.Context) error {
 
 func (p runPages) apiList(ctx context.Context, in *runQuery) (*reply[apiRunList], error) {
 	listed, total, err := p.runs.List(ctx, in.RunFilter, in.Offset, in.Limit)
-	return replyWith(apiRunList{each(listed, func(run record.Run) apiRun { return apiRunOf(ctx, run) }), total}, err)
+	return replyWith(apiRunList{lists.Map(listed, func(run record.Run) apiRun { return apiRunOf(ctx, run) }), total}, err)
 }
 
 func (p runPages) apiLabel(ctx context.Context, in *labelChange) (*reply[apiRun], error) {

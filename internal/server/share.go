@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/web/templates"
@@ -40,7 +41,7 @@ func (p runPages) routeShare(e *echo.Echo, api huma.API) {
 	register(api, call{Route: "GET links", ID: "list-all-links", Summary: "List every link"},
 		func(ctx context.Context, _ *struct{}) (*reply[[]apiLink], error) {
 			links, err := p.runs.Links(ctx)
-			return replyWith(each(links, apiLinkOf), err)
+			return replyWith(lists.Map(links, apiLinkOf), err)
 		})
 	register(api, call{Route: "GET experiments/{id}/links", ID: "list-links", Summary: "List the links that show a run"}, p.apiLinks)
 	register(api, call{Route: "DELETE links/{link}", ID: "revoke-link", Summary: "Revoke a link"},
@@ -53,7 +54,7 @@ func (p runPages) apiLinks(ctx context.Context, in *runPath) (*reply[[]apiLink],
 		return nil, err
 	}
 	links, err := p.runs.Links(ctx, run)
-	return replyWith(each(links, apiLinkOf), err)
+	return replyWith(lists.Map(links, apiLinkOf), err)
 }
 
 func (p runPages) apiMakeLink(ctx context.Context, in *struct{ Body apiNewLink }) (*reply[apiLink], error) {

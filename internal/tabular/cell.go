@@ -124,3 +124,9 @@ func (c *Cell) UnmarshalJSON(data []byte) error {
 	*c = Number(number)
 	return err
 }
+
+// GobEncode lets a cell be sorted on disk.
+func (c Cell) GobEncode() ([]byte, error) { return c.MarshalJSON() }
+
+// GobDecode reads what GobEncode wrote.
+func (c *Cell) GobDecode(data []byte) error { return c.UnmarshalJSON(data) }

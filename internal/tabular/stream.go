@@ -3,7 +3,11 @@ package tabular
 import (
 	"context"
 	"iter"
+	"os"
 	"slices"
+
+	"credence/internal/spool"
+	"credence/internal/tempdir"
 )
 
 // Rows are read one at a time. An error is the last thing that they yield.
@@ -64,6 +68,28 @@ func (s Stream) Select(selection Selection) Stream {
 			}
 		}
 	}}
+}
+
+// cellsPerBatch bounds what a sort holds in memory, to about 16 MiB.
+const cellsPerBatch = 1 << 19
+
+func sortOnDisk(rows Rows, compare func(a, b []Cell) int, batch int, yield func([]Cell, error) bool) error {
+	folder, remove, err := tempdir.New(os.TempDir(), "credence-sort-")
+	if err != nil {
+		return err
+	}
+	defer remove()
+	sorter := spool.Sorter[[]Cell]{Compare: compare, Batch: batch, Scratch: func() (*os.File, error) { return os.CreateTemp(folder, "") }}
+	defer sorter.Discard()
+	for row, err := range rows {
+		if err == nil {
+			err = sorter.Add(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return sorter.Each(func(row []Cell) bool { return yield(row, nil) })
 }
 
 // Selection filters and sorts rows. It names columns by position.

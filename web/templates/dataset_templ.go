@@ -14,8 +14,8 @@ import (
 	"slices"
 	"time"
 
+	"credence/internal/lists"
 	"credence/internal/record"
-	"credence/internal/report"
 	"credence/internal/stale"
 	"credence/internal/view"
 	"credence/web/static"
@@ -838,7 +838,7 @@ func scenarioCard(s scenarioForms, refused RefusedFiles) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, location := range report.GroupBy(s.Files, func(file view.DatasetFile) string { return file.Location }) {
+		for _, location := range lists.GroupBy(s.Files, func(file view.DatasetFile) string { return file.Location }) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 58, "<div class=\"location\"><div>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -9,9 +9,9 @@ import (
 	"github.com/a-h/templ"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
-	"credence/internal/report"
 )
 
 // Form is a spec being edited.
@@ -25,11 +25,11 @@ type Form struct {
 
 func (f Form) action() string { return "new/" + f.Kind.Name }
 
-type fieldGroup = report.Group[string, experiment.Field]
+type fieldGroup = lists.Group[string, experiment.Field]
 
 // groups puts the fields that every kind has last.
 func (f Form) groups() []fieldGroup {
-	groups := report.GroupBy(f.Kind.Fields, func(field experiment.Field) string { return cmp.Or(field.Group, "Run") })
+	groups := lists.GroupBy(f.Kind.Fields, func(field experiment.Field) string { return cmp.Or(field.Group, "Run") })
 	return append(groups[1:], groups[0])
 }
 

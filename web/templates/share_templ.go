@@ -14,8 +14,8 @@ import (
 	"net/url"
 	"strings"
 
+	"credence/internal/lists"
 	"credence/internal/record"
-	"credence/internal/report"
 )
 
 const (
@@ -221,11 +221,11 @@ func SharePage(site Site, place Place, runs []record.Run, links []record.Share, 
 					return templ_7745c5c3_Err
 				}
 			}
-			templ_7745c5c3_Err = shareList(place, "links", "Links that work", report.Where(links, func(link record.Share) bool { return link.Stopped == "" })).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = shareList(place, "links", "Links that work", lists.Where(links, func(link record.Share) bool { return link.Stopped == "" })).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if stopped := report.Where(links, func(link record.Share) bool { return link.Stopped != "" }); len(stopped) > 0 {
+			if stopped := lists.Where(links, func(link record.Share) bool { return link.Stopped != "" }); len(stopped) > 0 {
 				templ_7745c5c3_Err = shareList(place, "stopped", "Links that are stopped for now", stopped).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"credence/internal/evaluate"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -54,7 +55,7 @@ func compareWithBaselines(v view, ranking []contender) report.Section {
 		}
 		scores.Series = append(scores.Series, series)
 	}
-	scenarios := mapped(chosen.rows, func(r row) outline { return replayRow(v, r).outline(v.Context) })
+	scenarios := lists.Map(chosen.rows, func(r row) outline { return replayRow(v, r).outline(v.Context) })
 	return report.Section{
 		ID: "baselines", Title: "Beside simpler methods", Thirds: true, Controls: report.Varying(control),
 		Note: "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. " +
@@ -70,7 +71,7 @@ const recallSteps, calibrationBins = 20, 8
 // precisionRecallChart averages, over scenarios, the best precision that
 // reaches each recall.
 func precisionRecallChart(name, caption string, scenarios []outline) report.Chart {
-	attacked := report.Where(scenarios, func(o outline) bool { return len(o.Precision) == recallSteps })
+	attacked := lists.Where(scenarios, func(o outline) bool { return len(o.Precision) == recallSteps })
 	series := report.Series{Name: name, Mark: report.Line}
 	for step := range recallSteps {
 		precision := report.MeanOf(attacked, func(o outline) float64 { return o.Precision[step] })

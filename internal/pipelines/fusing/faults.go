@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/evaluate"
+	"credence/internal/lists"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/seed"
@@ -103,9 +104,9 @@ func distrust(rows []row) string {
 	for _, r := range rows {
 		names = append(names, locationsOf(r.Result.Distrusted)...)
 	}
-	groups := report.GroupBy(names, func(name string) string { return name })
-	slices.SortStableFunc(groups, func(a, b report.Group[string, string]) int { return len(b.Items) - len(a.Items) })
-	parts := mapped(groups, func(g report.Group[string, string]) string {
+	groups := lists.GroupBy(names, func(name string) string { return name })
+	slices.SortStableFunc(groups, func(a, b lists.Group[string, string]) int { return len(b.Items) - len(a.Items) })
+	parts := lists.Map(groups, func(g lists.Group[string, string]) string {
 		return fmt.Sprintf("%s in %d of %d", g.Key, len(g.Items), len(rows))
 	})
 	return strings.Join(parts, ", ")
@@ -114,8 +115,8 @@ func distrust(rows []row) string {
 // whoWasDistrusted gives a sentence on the adaptive rule's faulty results, if there are any.
 func whoWasDistrusted(v view) []string {
 	var parts []string
-	weighed := report.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" && r.Result.Distrusted != "" })
-	for _, group := range report.GroupBy(weighed, func(r row) string { return r.Result.Faulty }) {
+	weighed := lists.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" && r.Result.Distrusted != "" })
+	for _, group := range lists.GroupBy(weighed, func(r row) string { return r.Result.Faulty }) {
 		parts = append(parts, fmt.Sprintf("with %s faulty, %s", group.Key, distrust(group.Items)))
 	}
 	if parts == nil {
@@ -136,7 +137,7 @@ func worstOf(cases []contender) contender {
 func faultSections(v view) (sections []report.Section, worst []string) {
 	// One liar of three is another problem than one of two, so they are not pooled.
 	var cases []contender
-	for _, alike := range report.GroupBy(report.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" }), func(r row) int { return r.Result.Sensors }) {
+	for _, alike := range lists.GroupBy(lists.Where(v.Rows, func(r row) bool { return r.Result.Fault != "" }), func(r row) int { return r.Result.Sensors }) {
 		cases = append(cases, v.Spec.rank(alike.Items)...)
 	}
 	if len(cases) == 0 {
@@ -147,19 +148,19 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 			slices.Index(v.Spec.Faults, a.Fault)-slices.Index(v.Spec.Faults, b.Fault), cmp.Compare(a.Faulty, b.Faulty))
 	})
 	titleOfCase := func(c contender) string { return c.title }
-	titles := mapped(report.GroupBy(cases, titleOfCase), func(method report.Group[string, contender]) string { return method.Key })
+	titles := lists.Map(lists.GroupBy(cases, titleOfCase), func(method lists.Group[string, contender]) string { return method.Key })
 	section := report.Section{
 		ID: "faults", Title: "With faulty sensors",
 		Note: "A point is the worst case over the sensors that were made faulty, with its interval over scenarios. The timeline below shows any one case.",
 	}
-	for _, count := range report.GroupBy(cases, func(c contender) string {
+	for _, count := range lists.GroupBy(cases, func(c contender) string {
 		return fmt.Sprint(report.Count(len(locationsOf(c.Faulty)), "faulty sensor"), " of ", c.sensors())
 	}) {
 		chart := report.Chart{Title: count.Key, Caption: caption(v), X: report.Axis{Scale: report.Category}, Y: report.Axis{Label: "Share of windows wrong"}}
 		var shares []string
-		for _, method := range report.GroupBy(count.Items, titleOfCase) {
+		for _, method := range lists.GroupBy(count.Items, titleOfCase) {
 			series := report.Series{Name: method.Key, Mark: report.Dots, Colour: report.Colour(slices.Index(titles, method.Key))}
-			for _, fault := range report.GroupBy(method.Items, func(c contender) evaluate.FaultKind { return c.Fault }) {
+			for _, fault := range lists.GroupBy(method.Items, func(c contender) evaluate.FaultKind { return c.Fault }) {
 				c := worstOf(fault.Items)
 				point := pooledEstimate(c.rows, shareWrong).At(tabular.Text(titleOf(evaluate.FaultChoices, c.Fault)))
 				point.Note = c.Faulty

@@ -8,6 +8,7 @@ import (
 	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -48,7 +49,7 @@ var resultFacets = []struct {
 // inspect shows the timeline of the result that the query selects.
 func inspect(v view) []report.Section {
 	current, controls := report.Navigate(v.Query, v.Rows, func(r row) int { return r.Number }, trialFacets)
-	own := report.Where(v.Rows, func(r row) bool { return r.Number == current.Number && isFused(r) })
+	own := lists.Where(v.Rows, func(r row) bool { return r.Number == current.Number && isFused(r) })
 	for _, facet := range resultFacets {
 		var control report.Control
 		own, control = report.Narrow(v.Query, facet.key, own, facet.Facet)

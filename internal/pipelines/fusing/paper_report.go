@@ -9,6 +9,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -47,7 +48,7 @@ func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (page rep
 	whole := studyOf(v.Rows, chosen)
 	scenarios, _ := report.ByUnit(whole.rows(treeClassifiers[:1]), scenarioOf, func(row) float64 { return 0 })
 	scenario, scenarioControl := report.Choose(v.Query, "scenario", "Scenario", append([]string{"All"}, scenarios...), 0, menu.Plain)
-	s := studyOf(report.Where(v.Rows, func(r row) bool { return scenario == "All" || r.Trial.Scenario == scenario }), chosen)
+	s := studyOf(lists.Where(v.Rows, func(r row) bool { return scenario == "All" || r.Trial.Scenario == scenario }), chosen)
 	label := caption(v) + "; " + strings.ToLower(chosen.title)
 
 	criteria := criteriaTimeline(v, s.rows(treeClassifiers[:1])[0], label)
@@ -106,7 +107,7 @@ func metricsChart(title, caption string, categories []category) report.Chart {
 // figures are Figures 5 to 9.
 func (s study) figures(caption string) []report.Chart {
 	classifiers := func(under change) []category {
-		return mapped(paperClassifiers, func(name string) category { return category{strings.ToUpper(name), s.rows([]string{name}, under)} })
+		return lists.Map(paperClassifiers, func(name string) category { return category{strings.ToUpper(name), s.rows([]string{name}, under)} })
 	}
 	var rules, selections []category
 	for _, name := range treeClassifiers {

@@ -9,10 +9,10 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
+	"credence/internal/lists"
 	"credence/internal/memo"
 	"credence/internal/omission"
 	"credence/internal/refusal"
-	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 	"credence/internal/testbed/simulate"
@@ -48,8 +48,8 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 // notesOn tells what a run leaves out, and then what loading found.
 func notesOn(dataset *testbed.Dataset, leftOut omission.List) []string {
 	// Several configurations may leave out the same, and a file may be read twice.
-	groups := report.GroupBy(slices.Concat(leftOut.Notes(), dataset.LeftOut.Notes(), dataset.Notes), strings.TrimSpace)
-	return mapped(groups, func(alike report.Group[string, string]) string { return alike.Key })
+	groups := lists.GroupBy(slices.Concat(leftOut.Notes(), dataset.LeftOut.Notes(), dataset.Notes), strings.TrimSpace)
+	return lists.Map(groups, func(alike lists.Group[string, string]) string { return alike.Key })
 }
 
 // dataOf returns what a result's Data column says.

@@ -11,6 +11,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -20,14 +21,6 @@ type (
 	view = experiment.View[spec, trial, result, detail]
 	row  = experiment.Row[trial, result]
 )
-
-// mapped returns what each item becomes.
-func mapped[T, U any](items []T, convert func(T) U) (all []U) {
-	for _, item := range items {
-		all = append(all, convert(item))
-	}
-	return all
-}
 
 // configuration is one way to get from data to decisions.
 type configuration struct {
@@ -84,7 +77,7 @@ func (s spec) title(c configuration) string {
 // rank returns the rows' configurations, best first. Splits keep the order of
 // their choices, as a flattering split must not win over an honest one.
 func (s spec) rank(rows []row) (ranking []contender) {
-	for _, group := range report.GroupBy(rows, configurationOf) {
+	for _, group := range lists.GroupBy(rows, configurationOf) {
 		ranking = append(ranking, contender{group.Key, s.title(group.Key), group.Items, pool(group.Items)})
 	}
 	splits := evaluate.SplitChoices.Values()
@@ -99,7 +92,7 @@ func (s spec) rank(rows []row) (ranking []contender) {
 
 // baselinesOf ranks the baselines that share a configuration's scores and windows.
 func baselinesOf(v view, c configuration) []contender {
-	return v.Spec.rank(report.Where(v.Rows, func(r row) bool {
+	return v.Spec.rank(lists.Where(v.Rows, func(r row) bool {
 		return !isFused(r) && r.Trial.scoring == c.scoring && r.Result.Window == c.Window
 	}))
 }
@@ -119,7 +112,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 	if len(v.Rows) == 0 {
 		return report.Page{Sections: selection}, nil
 	}
-	ranking := v.Spec.rank(report.Where(v.Rows, isHealthy))
+	ranking := v.Spec.rank(lists.Where(v.Rows, isHealthy))
 	page = answer(v, ranking)
 	faults, worst := faultSections(v)
 	page.Support = slices.Insert(page.Support, 1, worst...)
@@ -191,7 +184,7 @@ func scenarioChart(v view, ranking []contender) report.Chart {
 		ranking, chart.Title = ranking[:maxCharted], fmt.Sprintf("F1 by scenario, for the best %d", maxCharted)
 	}
 	for i, c := range ranking {
-		points := mapped(c.rows, func(r row) report.Point {
+		points := lists.Map(c.rows, func(r row) report.Point {
 			return report.Point{X: tabular.Text(r.Trial.Scenario), Y: tabular.Number(r.Result.F1)}
 		})
 		chart.Series = append(chart.Series, report.Series{Name: c.title, Mark: report.Dots, Colour: report.Colour(i), Points: points})
@@ -204,5 +197,5 @@ func summarise(ranking []contender) tabular.Table {
 		configuration
 		metrics
 	}
-	return tabular.Of(mapped(ranking, func(c contender) summary { return summary{c.configuration, c.pooled} }))
+	return tabular.Of(lists.Map(ranking, func(c contender) summary { return summary{c.configuration, c.pooled} }))
 }

@@ -8,6 +8,7 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -15,7 +16,7 @@ import (
 
 // selectionSections shows feature selection, if the run has any.
 func selectionSections(v view) []report.Section {
-	selected := report.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isHealthy(r) })
+	selected := lists.Where(v.Rows, func(r row) bool { return r.Trial.Selection == nsga2 && isHealthy(r) })
 	section := report.Section{
 		ID: "selection", Title: "Feature selection",
 		Note: "Errors are Eq. 12's, per window, measured inside the training data; the scored rows never guide the choice.",
@@ -30,7 +31,7 @@ func selectionSections(v view) []report.Section {
 			return menu.Plain(fmt.Sprintf("%s, %s, %s features, %s split, labels from %s", t.Classifier, t.Architecture, t.Features, t.Split, t.Labels))
 		}})
 		var all []detail
-		for _, trial := range report.GroupBy(own, func(r row) int { return r.Number }) {
+		for _, trial := range lists.GroupBy(own, func(r row) int { return r.Number }) {
 			if scores := halt.Must(v.Detail(trial.Key)); scores.Selection != nil { // ready-made scores have no features
 				all = append(all, scores)
 			}
@@ -113,7 +114,7 @@ func withAndWithout(v view, selected []row) tabular.Table {
 	for _, with := range v.Spec.rank(selected) {
 		plain := with.configuration
 		plain.Selection = noSelection
-		if without := report.Where(v.Rows, func(r row) bool { return configurationOf(r) == plain }); len(without) > 0 {
+		if without := lists.Where(v.Rows, func(r row) bool { return configurationOf(r) == plain }); len(without) > 0 {
 			gain := lead(with.rows, without, f1)
 			lines = append(lines, line{with.title, pool(without).F1, with.pooled.F1, gain.Value, gain.Range()})
 		}

@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -57,11 +58,11 @@ func (r replay) sections(ctx context.Context, o outline, query url.Values, capti
 	from, parts := report.Choose(query, "from", "From", o.Parts, 0, func(p part) menu.Option { return timeOption(time.Unix(0, p.Start).UTC()) })
 	t := r.timeline(ctx, from, caption+", "+r.Scenario)
 	if r.unlabelled {
-		t.shaded = mapped(o.Incidents, func(i fusion.Incident) testbed.Interval {
+		t.shaded = lists.Map(o.Incidents, func(i fusion.Incident) testbed.Interval {
 			return testbed.Interval{Start: i.Start.UnixNano(), End: i.End.UnixNano()}
 		})
 	}
-	contested := floats.MaxIdx(mapped(t.windows, func(w fusion.Window) float64 { return w.Conflict }))
+	contested := floats.MaxIdx(lists.Map(t.windows, func(w fusion.Window) float64 { return w.Conflict }))
 	var picker report.Control
 	t.explained, picker = report.Choose(query, windowKey, "Window", t.windows, contested, func(w fusion.Window) menu.Option { return timeOption(w.Start) })
 	return []report.Section{{
@@ -79,7 +80,7 @@ func (t timeline) step(w fusion.Window, score float64) report.Point {
 
 // steps draws the fused score.
 func (t timeline) steps(name string, colour report.Colour) report.Series {
-	points := mapped(t.windows, func(w fusion.Window) report.Point { return t.step(w, w.Score) })
+	points := lists.Map(t.windows, func(w fusion.Window) report.Point { return t.step(w, w.Score) })
 	return report.Series{Name: name, Mark: report.Steps, Colour: colour, Points: points}
 }
 

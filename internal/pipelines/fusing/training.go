@@ -13,6 +13,7 @@ import (
 	"credence/internal/classify"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -59,7 +60,7 @@ var detectorOffer = report.Keepsake{ID: "detector", Label: "Keep as a detector"}
 
 // keepDetector orders the training of the configuration that the query selects.
 func keepDetector(v view) (experiment.Keepsake, error) {
-	chosen, _ := chooseContender(v, v.Spec.rank(report.Where(v.Rows, isHealthy)))
+	chosen, _ := chooseContender(v, v.Spec.rank(lists.Where(v.Rows, isHealthy)))
 	_, thresholds := report.ByUnit(chosen.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
 	slices.Sort(thresholds)
 	place := slices.IndexFunc(v.Spec.configurations(), func(c configuration) bool {

@@ -14,7 +14,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/halt"
-	"credence/internal/report"
+	"credence/internal/lists"
 	"credence/internal/seed"
 	"credence/internal/tabular"
 	"credence/internal/testbed"
@@ -104,7 +104,7 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 		rehearsal = halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, scoring))
 	}
 	baselines := s.baselines(ctx, scored, decidings)
-	present := report.Where(evaluate.Locations(*scenarioNamed(dataset, t.Scenario)), scored.Hears)
+	present := lists.Where(evaluate.Locations(*scenarioNamed(dataset, t.Scenario)), scored.Hears)
 	decidings = slices.Clone(decidings)
 	for i := range decidings {
 		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, evaluate.Locations(dataset.Scenarios...))

@@ -9,6 +9,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -97,5 +98,5 @@ func allWindows(v view) []report.Export {
 		configuration
 	}
 	open := func(r row) replay { return replayRow(v, r) }
-	return exportWindows(report.Where(v.Rows, isFused), open, func(r row, w Decided) record { return record{w.line(r.Trial.Data), configurationOf(r)} })
+	return exportWindows(lists.Where(v.Rows, isFused), open, func(r row, w Decided) record { return record{w.line(r.Trial.Data), configurationOf(r)} })
 }

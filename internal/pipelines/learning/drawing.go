@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/report"
 )
 
@@ -12,11 +13,11 @@ import (
 type edgeList [][2]int
 
 func edgesOf(graph *bayes.Graph) edgeList {
-	return report.Map(graph.Edges(), func(e bayes.Edge) [2]int { return [2]int{e.From, e.To} })
+	return lists.Map(graph.Edges(), func(e bayes.Edge) [2]int { return [2]int{e.From, e.To} })
 }
 
 func (edges edgeList) over(names []string) *bayes.Graph {
-	return bayes.NewGraph(names, report.Map(edges, func(e [2]int) bayes.Edge { return bayes.Edge{From: e[0], To: e[1]} })...)
+	return bayes.NewGraph(names, lists.Map(edges, func(e [2]int) bayes.Edge { return bayes.Edge{From: e[0], To: e[1]} })...)
 }
 
 // Statuses differ in line style as well as colour.
@@ -53,7 +54,7 @@ func (d sweepDetail) overlay() report.Graph {
 }
 
 func drawOverlays(details []sweepDetail) []report.Graph {
-	pictures := report.Map(details, sweepDetail.overlay)
+	pictures := lists.Map(details, sweepDetail.overlay)
 	report.ShareLayout(pictures)
 	return pictures
 }
@@ -111,9 +112,9 @@ func remark(what string, value *float64) string {
 }
 
 func drawLearned(details []learnedGraph) []report.Graph {
-	pictures, _ := drawFindings(report.Map(details, func(detail learnedGraph) finding { return findingOf("", detail, asLearned) }))
+	pictures, _ := drawFindings(lists.Map(details, func(detail learnedGraph) finding { return findingOf("", detail, asLearned) }))
 	if details[0].Log != nil { // most nodes of a log have no edge
-		return report.Map(pictures, report.Graph.Joined)
+		return lists.Map(pictures, report.Graph.Joined)
 	}
 	return pictures
 }
@@ -124,7 +125,7 @@ type pairCounts map[report.EdgeStyle]int
 // drawFindings draws graphs in one layout, and marks the edges that all found, and
 // those that they point in opposite directions.
 func drawFindings(findings []finding) ([]report.Graph, pairCounts) {
-	pictures, pairs := report.Map(findings, finding.draw), pairCounts{}
+	pictures, pairs := lists.Map(findings, finding.draw), pairCounts{}
 	report.ShareLayout(pictures)
 	if len(pictures) == 1 {
 		return pictures, nil

@@ -13,6 +13,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/experiment"
 	"credence/internal/format/netfile"
+	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -59,22 +60,22 @@ func (s samplesSpec) dataName() string {
 	if s.Simulated {
 		return "a simulated log"
 	}
-	given := report.Where(append(slices.Clone(s.Logs), s.Samples), experiment.Input.Given)
-	return words.ListSome(report.Map(given, func(in experiment.Input) string { return in.Name }), 3)
+	given := lists.Where(append(slices.Clone(s.Logs), s.Samples), experiment.Input.Given)
+	return words.ListSome(lists.Map(given, func(in experiment.Input) string { return in.Name }), 3)
 }
 
 // keptGraph returns the shown edges as an acyclic graph. Its notes name the
 // directions that had to be guessed, and the edges that had to go.
 func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
-	graph = bayes.NewGraph(f.Names, report.Map(report.Where(f.listed(), learnedEdge.isChosen), learnedEdge.ends)...)
+	graph = bayes.NewGraph(f.Names, lists.Map(lists.Where(f.listed(), learnedEdge.isChosen), learnedEdge.ends)...)
 	name := func(e bayes.Edge) string { return f.Names[e.From] + " → " + f.Names[e.To] }
-	open := report.Where(graph.Edges(), func(e bayes.Edge) bool { return graph.Undirected(e.From, e.To) })
+	open := lists.Where(graph.Edges(), func(e bayes.Edge) bool { return graph.Undirected(e.From, e.To) })
 	for _, e := range open {
 		if graph.Orient(e.From, e.To) || graph.Orient(e.To, e.From) {
 			graph.ApplyMeekRules()
 		}
 	}
-	guessed := report.Map(report.Where(open, func(e bayes.Edge) bool { return graph.HasEdge(e.From, e.To) }), name)
+	guessed := lists.Map(lists.Where(open, func(e bayes.Edge) bool { return graph.HasEdge(e.From, e.To) }), name)
 	var cyclic []string
 	// The possible edges come likeliest first.
 	for _, e := range slices.DeleteFunc(f.listed(), learnedEdge.isChosen) {
@@ -98,7 +99,7 @@ func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
 // changed is left to be fitted again, unless the logs' evidence can mend it.
 func (f finding) keptGates(graph *bayes.Graph) (gates []learn.NodeGate) {
 	learned := make([]int, len(f.Names))
-	for _, edge := range report.Where(f.Edges, learnedEdge.isChosen) {
+	for _, edge := range lists.Where(f.Edges, learnedEdge.isChosen) {
 		learned[edge.To]++
 	}
 	for node, known := range f.Gates {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 )
@@ -69,7 +70,7 @@ func (f finding) drawLogs(view samplesView, section *report.Section, selected le
 			}
 		}
 	}
-	picture.Edges = report.Where(picture.Edges, func(e report.Edge) bool { return e.Style != report.Hidden })
+	picture.Edges = lists.Where(picture.Edges, func(e report.Edge) bool { return e.Style != report.Hidden })
 	if picture.Title = "Learned by " + learnerTitle(f.learner); view.Spec.Simulated {
 		picture.Caption += " from a simulated log"
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"credence/internal/lists"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -26,7 +27,7 @@ func episodeExports(view samplesView, names []string) []report.Export {
 			}
 		}}
 	}
-	nodes := report.Map(names, func(name string) tabular.Column { return tabular.Column{Name: name, Label: name} })
+	nodes := lists.Map(names, func(name string) tabular.Column { return tabular.Column{Name: name, Label: name} })
 	return []report.Export{
 		{ID: "episodes", Title: "The episodes, as samples", Stream: reading(nodes, givens.sampleRows)},
 		{ID: "steps", Title: "Every episode's steps", Stream: reading(stepLayout.Columns, givens.stepRows)},

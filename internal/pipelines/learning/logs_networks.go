@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/omission"
 	"credence/internal/refusal"
-	"credence/internal/report"
 	"credence/internal/words"
 )
 
@@ -27,7 +27,7 @@ var networkChoices = menu.Options{
 type network []logFile
 
 func (n network) name() string {
-	return words.ListSome(report.Map(n, func(log logFile) string { return log.name }), 3)
+	return words.ListSome(lists.Map(n, func(log logFile) string { return log.name }), 3)
 }
 
 func (n network) clashes(other network) bool {

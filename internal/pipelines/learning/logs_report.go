@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -57,12 +58,12 @@ func nounOf(node string) string {
 
 // joined marks the nodes that the learner gave an edge.
 func (f finding) joined() []bool {
-	return bayes.NewGraph(f.Names, report.Map(f.unfiltered().listed(), learnedEdge.ends)...).Joined()
+	return bayes.NewGraph(f.Names, lists.Map(f.unfiltered().listed(), learnedEdge.ends)...).Joined()
 }
 
 func (f finding) answerLogs(noun string) (page report.Page) {
 	log, pairs := f.Log, f.unfiltered().pairs()
-	joined := len(report.Where(f.joined(), func(is bool) bool { return is }))
+	joined := len(lists.Where(f.joined(), func(is bool) bool { return is }))
 	learner, nodes := learnerTitle(f.learner), report.Count(len(f.Names), noun)
 	found := fmt.Sprintf("%s finds %s among %s of %s.%s", learner, report.Count(len(pairs), "edge"), report.Thousands(joined), nodes, f.sureSentence())
 	switch {
@@ -185,14 +186,14 @@ func sideBySide(findings []finding) report.Section {
 		Unseen   int     `json:"never_together" label:"Ends never seen together"`
 		Median   float64 `json:"median_support" label:"Median episodes in order"`
 	}
-	lines := report.Map(findings, func(f finding) line {
-		edges := report.Map(report.Where(f.pairs(), f.shows), func(ends bayes.Edge) learnedEdge { return f.shown[ends] })
-		count := func(test func(learnedEdge) bool) int { return len(report.Where(edges, test)) }
+	lines := lists.Map(findings, func(f finding) line {
+		edges := lists.Map(lists.Where(f.pairs(), f.shows), func(ends bayes.Edge) learnedEdge { return f.shown[ends] })
+		count := func(test func(learnedEdge) bool) int { return len(lists.Where(edges, test)) }
 		l := line{Learner: learnerTitle(f.learner), Edges: len(edges), Median: math.NaN()}
 		l.Shared = count(func(e learnedEdge) bool { return findings[0].joins(e.ends()) })
 		l.Backward = count(func(e learnedEdge) bool { return e.Why.EffectFirst > e.Why.CauseFirst && !f.shows(reversed(e.ends())) })
 		l.Unseen = count(func(e learnedEdge) bool { return e.Why.EffectFirst+e.support() == 0 })
-		if supports := slices.Sorted(slices.Values(report.Map(edges, learnedEdge.support))); supports != nil {
+		if supports := slices.Sorted(slices.Values(lists.Map(edges, learnedEdge.support))); supports != nil {
 			l.Median = float64(supports[len(supports)/2])
 		}
 		return l

@@ -15,6 +15,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/episode"
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/sharedtest"
@@ -147,7 +148,7 @@ func TestNetworksOfLogs(t *testing.T) {
 		networks, notes, err := groupLogs(c.files, c.how)
 		var got [][]int
 		for _, n := range networks {
-			got = append(got, report.Map(n, func(log logFile) int { return log.number }))
+			got = append(got, lists.Map(n, func(log logFile) int { return log.number }))
 		}
 		if said := fmt.Sprint(notes, err); !reflect.DeepEqual(got, c.want) || !strings.Contains(said, c.said) || c.said == "" && notes != nil {
 			t.Errorf("%s: got %v and %s, want %v and %q", name, got, said, c.want, c.said)
@@ -248,7 +249,7 @@ func TestDegenerateLogsGetAPage(t *testing.T) {
 func TestPublicWirelessAlarms(t *testing.T) {
 	found := shownEdges(t, runLearn(t, fields{"logs": {sharedtest.Path(t, "alerts", "telecom", "wireless.csv.gz")}}).page(""))
 	_, truth := sharedtest.CSV(t, "alerts", "telecom", "wireless.edges.csv")
-	right := report.Where(truth, func(edge []string) bool { return slices.Contains(found, edge[0]+">"+edge[1]) })
+	right := lists.Where(truth, func(edge []string) bool { return slices.Contains(found, edge[0]+">"+edge[1]) })
 	if f1 := 2 * float64(len(right)) / float64(len(found)+len(truth)); f1 < 0.62 {
 		t.Errorf("F1 is %.3f: %d of %d edges are among the %d true ones", f1, len(right), len(found), len(truth))
 	}
@@ -257,7 +258,7 @@ func TestPublicWirelessAlarms(t *testing.T) {
 func TestPublicContestHasNoConfidentEdgeAgainstTime(t *testing.T) {
 	run := runLearn(t, fields{"logs": {sharedtest.Path(t, "alerts", "cptc")}})
 	edges := run.table("edges")
-	sure := report.Where(edges.Rows, func(row []tabular.Cell) bool { return row[edges.Index("confidence")].Float() >= sureConfidence })
+	sure := lists.Where(edges.Rows, func(row []tabular.Cell) bool { return row[edges.Index("confidence")].Float() >= sureConfidence })
 	for _, row := range sure {
 		if row[edges.Index("effect_first")].Float() > row[edges.Index("cause_first")].Float() {
 			t.Errorf("against time: %v", row)

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"credence/internal/lists"
 	"credence/internal/report"
 )
 
@@ -31,9 +32,9 @@ func typicalSeconds(rows []sweepRow) report.Estimate { return ratio(estimate(row
 
 // timeExponent returns the slope of log time against log size.
 func timeExponent(rows selection) report.Estimate {
-	return report.MeanOf(report.GroupBy(rows.samples(paperSamples).inFigures(), repeatOf), func(repeat report.Group[int, sweepRow]) float64 {
-		sizes := report.Map(repeat.Items, func(r sweepRow) float64 { return math.Log(float64(r.Trial.Nodes)) })
-		_, slope := stat.LinearRegression(sizes, report.Map(repeat.Items, logSeconds), nil, false)
+	return report.MeanOf(lists.GroupBy(rows.samples(paperSamples).inFigures(), repeatOf), func(repeat lists.Group[int, sweepRow]) float64 {
+		sizes := lists.Map(repeat.Items, func(r sweepRow) float64 { return math.Log(float64(r.Trial.Nodes)) })
+		_, slope := stat.LinearRegression(sizes, lists.Map(repeat.Items, logSeconds), nil, false)
 		return slope
 	})
 }
@@ -55,7 +56,7 @@ func judgePaper(rows selection, protocol string) (verdicts []report.Verdict) {
 
 	lowest, empty := report.Estimate{Value: math.Inf(1)}, 0.0
 	var margins []report.Estimate
-	for _, cell := range report.GroupBy(rows.asPublished(protocol, "k2"), func(r sweepRow) [2]int { return [2]int{r.Trial.Nodes, r.Trial.MaxParents} }) {
+	for _, cell := range lists.GroupBy(rows.asPublished(protocol, "k2"), func(r sweepRow) [2]int { return [2]int{r.Trial.Nodes, r.Trial.MaxParents} }) {
 		mean := estimate(cell.Items, accuracy)
 		if margins = append(margins, mean.Less(0.8)); mean.Value < lowest.Value {
 			lowest, empty = mean, estimate(cell.Items, emptyAccuracy).Value

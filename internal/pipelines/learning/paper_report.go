@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -16,7 +17,7 @@ type paperView = experiment.View[paperSpec, sweepTrial, sweepResult, sweepDetail
 type selection []sweepRow
 
 func (s selection) where(keep func(sweepTrial) bool) selection {
-	return report.Where(s, func(r sweepRow) bool { return keep(r.Trial) })
+	return lists.Where(s, func(r sweepRow) bool { return keep(r.Trial) })
 }
 
 func (s selection) learner(name string) selection {
@@ -24,7 +25,7 @@ func (s selection) learner(name string) selection {
 }
 
 func (s selection) at(axis sweepAxis, value int) selection {
-	return report.Where(s, func(r sweepRow) bool { return axis.of(r) == float64(value) })
+	return lists.Where(s, func(r sweepRow) bool { return axis.of(r) == float64(value) })
 }
 
 func (s selection) nodes(n int) selection   { return s.at(nodesAxis, n) }
@@ -137,7 +138,7 @@ func tableOne(rows selection) tabular.Table {
 		})
 	}
 	for i := range lines {
-		lines[i].Rank = 1 + len(report.Where(lines, func(other line) bool { return other.Accuracy > lines[i].Accuracy }))
+		lines[i].Rank = 1 + len(lists.Where(lines, func(other line) bool { return other.Accuracy > lines[i].Accuracy }))
 	}
 	return tabular.Of(lines)
 }

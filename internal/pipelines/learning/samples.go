@@ -12,8 +12,8 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/format/samplefile"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/menu"
-	"credence/internal/report"
 	"credence/internal/seed"
 )
 
@@ -126,7 +126,7 @@ func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (pla
 	}
 	plan.Notes, plan.TrialBytes = given.notes, learningBytes(len(given.Samples.Names()), given.Samples.Rows())
 	plan.Simulated = spec.Simulated
-	plan.Trials = report.Map(spec.Learners, func(learner string) samplesTrial { return samplesTrial{learner} })
+	plan.Trials = lists.Map(spec.Learners, func(learner string) samplesTrial { return samplesTrial{learner} })
 	return plan, nil
 }
 
@@ -146,7 +146,7 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: cmp.Or(learned.RHat, math.NaN())}
 	result.FalseAlerts, result.Misses = noiseOf(learned)
 	edges := learned.Graph.Edges() // an undirected one comes in both directions
-	result.Undirected = len(report.Where(edges, func(e bayes.Edge) bool { return learned.Graph.Undirected(e.From, e.To) })) / 2
+	result.Undirected = len(lists.Where(edges, func(e bayes.Edge) bool { return learned.Graph.Undirected(e.From, e.To) })) / 2
 	result.Edges = len(edges) - result.Undirected
 	detail := describe(learned)
 	if detail.Substations = given.substations; given.logs != nil {
@@ -167,7 +167,7 @@ func gateOf(gate learn.NodeGate) learnedGate {
 
 func describe(learned learn.Result) learnedGraph {
 	graph := learned.Graph
-	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes, Gates: report.Map(learned.Gates, gateOf)}
+	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes, Gates: lists.Map(learned.Gates, gateOf)}
 	confidences := map[bayes.Edge]*float64{}
 	for _, p := range learned.Probabilities {
 		confidences[p.Edge] = &p.Probability

@@ -14,9 +14,9 @@ import (
 	"credence/internal/format/alertlog"
 	"credence/internal/format/samplefile"
 	"credence/internal/format/textfile"
+	"credence/internal/lists"
 	"credence/internal/memo"
 	"credence/internal/refusal"
-	"credence/internal/report"
 )
 
 // givens is what a spec's files hold.
@@ -32,7 +32,7 @@ var dataFiles = memo.Inputs[string, givens](2)
 
 // readData reads the logs or the samples once for all trials.
 func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, error) {
-	switch given := len(report.Where([]bool{len(s.Logs) > 0, s.Samples.Given(), s.Simulated}, func(on bool) bool { return on })); {
+	switch given := len(lists.Where([]bool{len(s.Logs) > 0, s.Samples.Given(), s.Simulated}, func(on bool) bool { return on })); {
 	case given == 0:
 		return givens{}, refusal.Field("logs", "give alert logs, or a table of samples")
 	case given > 1:

@@ -7,6 +7,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -67,7 +68,7 @@ func (f finding) joins(e bayes.Edge) bool { return f.shows(e) || f.shows(reverse
 
 // listed returns the shown edges, in the learner's order.
 func (f finding) listed() []learnedEdge {
-	return report.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
+	return lists.Where(f.Edges, func(e learnedEdge) bool { return f.shows(e.ends()) })
 }
 
 // rated reports whether the learner gives confidences.
@@ -121,11 +122,11 @@ const sureConfidence = 0.9
 
 // sureSentence counts the confident edges, if the learner gives confidences.
 func (f finding) sureSentence() string {
-	chosen := report.Where(f.Edges, learnedEdge.isChosen)
+	chosen := lists.Where(f.Edges, learnedEdge.isChosen)
 	if !f.rated() || chosen == nil {
 		return ""
 	}
-	sure := report.Where(chosen, func(e learnedEdge) bool { return e.Confidence != nil && e.passes(sureConfidence) })
+	sure := lists.Where(chosen, func(e learnedEdge) bool { return e.Confidence != nil && e.passes(sureConfidence) })
 	return fmt.Sprintf(" The confidence is %v or more in %s.", sureConfidence, report.Count(len(sure), "edge"))
 }
 
@@ -199,7 +200,7 @@ func (f finding) edgeTable() tabular.Table {
 		EffectFirst int        `json:"effect_first" label:"Effect first"`
 		Delay       float64    `json:"median_delay_seconds" label:"Median delay (s)"`
 	}
-	lines := report.Map(f.listed(), func(edge learnedEdge) line {
+	lines := lists.Map(f.listed(), func(edge learnedEdge) line {
 		l := line{From: f.Names[edge.From], To: f.Names[edge.To], Confidence: orNaN(edge.Confidence), Exploit: orNaN(edge.Exploit)}
 		if f.Gates != nil {
 			l.Gate = f.Gates[edge.To].Gate
@@ -216,7 +217,7 @@ func (f finding) edgeTable() tabular.Table {
 // timedFrom drops the columns from the named one on, unless there are logs to fill them.
 func (f finding) timedFrom(column string, table tabular.Table) tabular.Table {
 	if at := table.Index(column); f.Log == nil {
-		table.Columns, table.Rows = table.Columns[:at], report.Map(table.Rows, func(row []tabular.Cell) []tabular.Cell { return row[:at] })
+		table.Columns, table.Rows = table.Columns[:at], lists.Map(table.Rows, func(row []tabular.Cell) []tabular.Cell { return row[:at] })
 	}
 	return table
 }

@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/experiment"
 	"credence/internal/format/samplefile"
+	"credence/internal/lists"
 	"credence/internal/refusal"
 	"credence/internal/report"
 )
@@ -70,7 +71,7 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 		nodes := truth.Graph().Names
 		edges, err := readEdges(ctx, name, file, nodes)
 		learned = bayes.NewGraph(nodes, slices.Concat(edges[samplefile.Expected], edges[samplefile.Required])...)
-		directed := report.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })
+		directed := lists.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })
 		if cycle := bayes.NewGraph(nodes, directed...).Cycle(); cycle != nil {
 			return fmt.Errorf("%s: the edges form a cycle: %s", name, strings.Join(cycle, " → "))
 		}

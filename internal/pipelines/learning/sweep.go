@@ -11,6 +11,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -94,7 +95,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		if needsGates && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
 			return plan, refusal.Field("truth", "logs, and false and missed alerts, need a graph of AND and OR gates")
 		}
-		most := slices.Max(report.Map(truth.Nodes, func(n bayes.ModelNode) int { return len(n.ParentNames()) }))
+		most := slices.Max(lists.Map(truth.Nodes, func(n bayes.ModelNode) int { return len(n.ParentNames()) }))
 		spec.Clusters, spec.Nodes, spec.MaxParents = []int{1}, []int{len(truth.Nodes)}, []int{most}
 		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh data from it."}
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -37,16 +38,16 @@ func (s sweepSpec) axes() []sweepAxis {
 }
 
 // split groups rows by their value on the axis, in ascending order.
-func (a sweepAxis) split(rows []sweepRow) []report.Group[float64, sweepRow] {
-	groups := report.GroupBy(rows, a.of)
-	slices.SortFunc(groups, func(a, b report.Group[float64, sweepRow]) int { return cmp.Compare(a.Key, b.Key) })
+func (a sweepAxis) split(rows []sweepRow) []lists.Group[float64, sweepRow] {
+	groups := lists.GroupBy(rows, a.of)
+	slices.SortFunc(groups, func(a, b lists.Group[float64, sweepRow]) int { return cmp.Compare(a.Key, b.Key) })
 	return groups
 }
 
 // filter keeps the rows that the query selects on the axis, or all of them.
 func (a sweepAxis) filter(view sweepView, rows []sweepRow) ([]sweepRow, report.Control) {
-	groups := append([]report.Group[float64, sweepRow]{{Key: math.NaN(), Items: rows}}, a.split(rows)...)
-	chosen, control := report.Choose(view.Query, a.Value, a.Label, groups, 0, func(g report.Group[float64, sweepRow]) menu.Option {
+	groups := append([]lists.Group[float64, sweepRow]{{Key: math.NaN(), Items: rows}}, a.split(rows)...)
+	chosen, control := report.Choose(view.Query, a.Value, a.Label, groups, 0, func(g lists.Group[float64, sweepRow]) menu.Option {
 		if math.IsNaN(g.Key) {
 			return menu.Option{Label: "All"}
 		}
@@ -111,7 +112,7 @@ func curvesOf(rows []sweepRow, across *sweepAxis) func(title string, of plotted)
 		}
 	}
 	learners := byLearner(rows)
-	curves := report.Map(learners, func(learner learnerRows) curve { return curveOf(learner.Items, across) })
+	curves := lists.Map(learners, func(learner learnerRows) curve { return curveOf(learner.Items, across) })
 	return func(title string, of plotted) report.Chart {
 		chart := report.Chart{Title: title, Caption: syntheticCaption, X: x, Y: of.Axis}
 		for i, learner := range learners {
@@ -131,7 +132,7 @@ func curveOf(rows []sweepRow, across *sweepAxis) curve {
 			return series
 		}
 	}
-	groups := report.Spaced(across.split(rows), report.MaxOptions)
+	groups := lists.Spaced(across.split(rows), report.MaxOptions)
 	return func(series report.Series, of plotted) report.Series {
 		series.Mark = report.Line
 		for _, group := range groups {

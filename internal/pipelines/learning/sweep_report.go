@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"credence/internal/experiment"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -14,7 +15,7 @@ import (
 
 type (
 	sweepView   = experiment.View[sweepSpec, sweepTrial, sweepResult, sweepDetail]
-	learnerRows = report.Group[entrant, sweepRow]
+	learnerRows = lists.Group[entrant, sweepRow]
 	measure     = func(sweepRow) float64
 )
 
@@ -53,7 +54,7 @@ func estimate(rows []sweepRow, of measure) report.Estimate {
 }
 
 func byLearner(rows []sweepRow) []learnerRows {
-	return report.GroupBy(rows, func(r sweepRow) entrant { return r.Trial.entrant })
+	return lists.GroupBy(rows, func(r sweepRow) entrant { return r.Trial.entrant })
 }
 
 // paired keeps the cases that every learner with a result has finished, so
@@ -85,7 +86,7 @@ func summaryOf(view sweepView) (s sweepSummary) {
 	if s.paired = paired(s.all); len(s.paired) == 0 {
 		return s
 	}
-	s.varying = report.Where(view.Spec.axes(), func(a sweepAxis) bool {
+	s.varying = lists.Where(view.Spec.axes(), func(a sweepAxis) bool {
 		first := a.of(s.paired[0])
 		return slices.ContainsFunc(s.paired, func(r sweepRow) bool { return a.of(r) != first })
 	})
@@ -160,7 +161,7 @@ type learnerSummary struct {
 }
 
 func summariseSweep(ranking []learnerRows) tabular.Table {
-	return tabular.Of(report.Map(ranking, func(learner learnerRows) learnerSummary {
+	return tabular.Of(lists.Map(ranking, func(learner learnerRows) learnerSummary {
 		mean := func(of measure) float64 { return estimate(learner.Items, of).Value }
 		errors := estimate(learner.Items, shd)
 		return learnerSummary{

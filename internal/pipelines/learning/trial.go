@@ -11,7 +11,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/halt"
-	"credence/internal/report"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -170,7 +170,7 @@ func substationsOf(model *bayes.Model, names []string) []string {
 func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
 	graph, positions := truth.Graph(), truth.Positions()
 	detail := sweepDetail{Substations: substationsOf(truth, graph.Names), True: edgesOf(graph)}
-	detail.Gates = report.Map(truth.Nodes, func(n bayes.ModelNode) bayes.Gate { return n.Gate })
+	detail.Gates = lists.Map(truth.Nodes, func(n bayes.ModelNode) bayes.Gate { return n.Gate })
 	var joined, lone []string
 	for node, hasEdge := range learned.Joined() {
 		name := learned.Names[node]

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes/learn"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 )
@@ -43,7 +44,7 @@ var scoreChoices = menu.Options{
 	{Value: string(learn.BIC), Label: "BIC"}, {Value: string(learn.K2), Label: "K2"}, {Value: string(learn.BDeu), Label: "BDeu"},
 }
 
-var learnerChoices = menu.Of(learn.All(), func(l learn.Learner) menu.Option { return menu.Option{Value: l.Name, Label: l.Title} })
+var learnerChoices menu.Options = lists.Map(learn.All(), func(l learn.Learner) menu.Option { return menu.Option{Value: l.Name, Label: l.Title} })
 
 func learnerTitle(name string) string { return learnerChoices.Label(name) }
 

@@ -1,12 +1,22 @@
-package report
+// Package lists converts, filters and groups slices.
+package lists
 
-// Map returns what each of the items converts to.
+// Map returns what each of the items converts to. It is never nil, which JSON would write as null.
 func Map[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
 	for i, item := range items {
 		converted[i] = convert(item)
 	}
 	return converted
+}
+
+// At returns the items at the given indices.
+func At[T any](items []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = items[index]
+	}
+	return picked
 }
 
 // Where returns the items that pass a test.
