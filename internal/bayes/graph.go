@@ -125,6 +125,15 @@ func (g *Graph) Parents(node int) []int {
 	return slices.DeleteFunc(slices.Clone(g.in[node]), func(tail int) bool { return g.HasEdge(node, tail) })
 }
 
+// Families returns each node's Parents.
+func (g *Graph) Families() [][]int {
+	families := make([][]int, len(g.Names))
+	for node := range families {
+		families[node] = g.Parents(node)
+	}
+	return families
+}
+
 // Children returns the nodes with a directed edge from node, sorted.
 func (g *Graph) Children(node int) []int {
 	return slices.DeleteFunc(slices.Clone(g.out[node]), func(head int) bool { return g.HasEdge(head, node) })

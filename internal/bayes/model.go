@@ -139,3 +139,33 @@ func (m *Model) Graph() *Graph {
 	}
 	return graph
 }
+
+// NodeGate says how a node was found to depend on its parents.
+type NodeGate struct {
+	// Gate is "" for a full table.
+	Gate Gate
+	// Exploits holds the success probability of the exploit from each parent,
+	// in the order of Graph.Parents. Data show only the product of an AND gate's,
+	// so each parent gets an equal factor.
+	Exploits []float64
+	// Leak is the chance that the node is on without a cause among its parents.
+	// That of an entry is its entry probability.
+	Leak float64
+	// Errors is nil unless the gate was learned from episodes.
+	Errors *StepErrors
+}
+
+// StepErrors holds the share of a node's steps that are false alerts, and the
+// chance that a true one has no alert, which is NaN if nothing tells it.
+type StepErrors struct {
+	False, Miss float64
+}
+
+// Node returns the gate as a node of a model, with its parents in the graph.
+func (g NodeGate) Node(graph *Graph, column int) ModelNode {
+	node := ModelNode{Name: graph.Names[column], Gate: g.Gate, Leak: g.Leak}
+	for k, parent := range graph.Parents(column) {
+		node.Exploits = append(node.Exploits, Exploit{From: graph.Names[parent], Probability: g.Exploits[k]})
+	}
+	return node
+}

@@ -8,6 +8,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/bayes/learn/noisy"
+	"credence/internal/bayes/learn/timed"
 	"credence/internal/omission"
 )
 
@@ -19,13 +20,16 @@ func auto(ctx context.Context, t *task) (Result, error) {
 		return autoTimed(ctx, t)
 	}
 	models := newFamilyModels(t.table)
-	problem := t.searchProblem(models)
+	problem := gates.Problem{Terms: t.terms(), Scorer: models, Start: t.order, Fixed: t.order != nil, Effort: effort(len(t.names), t.rows)}
+	if !problem.Fixed {
+		problem.Start = consistentOrder(t.byActivity(), t.start)
+	}
 	found, err := models.search(ctx, problem)
 	if err != nil {
 		return Result{}, err
 	}
 	if !slices.ContainsFunc(t.columns, func(c column) bool { return !c.polar }) {
-		hidden, err := noisy.Learn(ctx, t.noisyProblem(problem, found.Best))
+		hidden, err := noisy.Learn(ctx, t.noisyProblem(found.Best))
 		if err != nil {
 			return Result{}, err
 		}
@@ -46,7 +50,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 		}
 		result.note("The samples were scored with full tables, which cannot tell the direction of every edge.")
 	} else {
-		result.Graph = found.Consensus(t.stop, t.names)
+		result.Graph = problem.Consensus(t.stop, found.Edges)
 	}
 	if rows := models.tables.rows; rows < t.rows {
 		result.note(omission.Omission{What: "row", Count: t.rows - rows, Why: "some cells are empty"}.String())
@@ -58,28 +62,30 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	return result, nil
 }
 
+// autoTimed is the default learner where the samples come with their episodes.
+func autoTimed(ctx context.Context, t *task) (Result, error) {
+	found, err := timed.Learn(ctx, timed.Problem{Terms: t.terms(), Episodes: t.episodes, Suggested: t.prior.Families()})
+	if err != nil {
+		return Result{}, err
+	}
+	return Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}, nil
+}
+
 // undirect takes the direction from the edges that only a gate could direct.
 func (t *task) undirect(graph *bayes.Graph) {
-	class, place := graph.CPDAG(), bayes.Places(t.order)
+	class := graph.CPDAG()
 	for _, e := range graph.Edges() {
-		if class.Undirected(e.From, e.To) && t.allowed(e.To, e.From) && t.logPrior(e.From, e.To) == 0 && (t.order == nil || place[e.To] < place[e.From]) {
+		if class.Undirected(e.From, e.To) && t.allowed(e.To, e.From) && t.logPrior(e.From, e.To) == 0 && t.inOrder(e.To, e.From) {
 			graph.AddEdge(e.To, e.From)
 		}
 	}
 }
 
-func (t *task) searchProblem(scorer gates.FamilyScorer) gates.Problem {
-	p := gates.Problem{
-		Scorer: scorer, Start: t.order, Fixed: t.order != nil, MaxParents: t.MaxParents, Seed: t.Seed,
-		Effort: effort(len(t.names), t.rows), Allowed: t.allowed, LogPrior: t.logPrior,
+func (t *task) terms() gates.Terms {
+	return gates.Terms{
+		Names: t.names, Allowed: func(from, to int) bool { return t.allowed(from, to) && t.inOrder(from, to) }, LogPrior: t.logPrior,
+		Required: t.mandatory.Families(), MaxParents: t.MaxParents, Threads: t.Threads, Seed: t.Seed,
 	}
-	if !p.Fixed {
-		p.Start = consistentOrder(t.byActivity(), t.start)
-	}
-	for node := range t.names {
-		p.Required = append(p.Required, t.required(node))
-	}
-	return p
 }
 
 // effort returns the work that a search may spend. Small graphs get more than
@@ -89,11 +95,8 @@ func effort(nodes, rows int) int {
 	return max(small, nodes*min(nodes, 250)*(1000+rows*6/10))
 }
 
-func (t *task) noisyProblem(clean gates.Problem, parents [][]int) noisy.Problem {
-	p := noisy.Problem{
-		Names: t.names, Rows: t.rows, Parents: parents, MaxParents: t.MaxParents, Threads: t.Threads, Seed: t.Seed,
-		Order: t.order, Allowed: t.allowed, Required: clean.Required, LogPrior: t.logPrior,
-	}
+func (t *task) noisyProblem(parents [][]int) noisy.Problem {
+	p := noisy.Problem{Terms: t.terms(), Rows: t.rows, Parents: parents}
 	for _, c := range t.columns {
 		p.Quiets, p.Alerts = append(p.Quiets, c.states[0].words), append(p.Alerts, c.states[1].words)
 	}
@@ -101,10 +104,7 @@ func (t *task) noisyProblem(clean gates.Problem, parents [][]int) noisy.Problem 
 }
 
 func (t *task) noisyResult(found *noisy.Result) Result {
-	result := Result{Graph: found.Graph, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
-	for _, fit := range found.Fits {
-		result.Gates = append(result.Gates, nodeGate(fit))
-	}
+	result := Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
 	// Clean samples with empty cells also come this way, with rates near zero.
 	if max(found.FalseAlert, found.Miss) >= minErrorRate {
 		result.Noise = &Noise{FalseAlert: found.FalseAlert, Miss: found.Miss}

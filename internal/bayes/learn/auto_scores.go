@@ -132,19 +132,15 @@ func (m *familyModels) misfit(child int, parents, others []int) bool {
 }
 
 // gate describes a family, as a table if no gate fits it.
-func (m *familyModels) gate(child int, parents []int) NodeGate {
+func (m *familyModels) gate(child int, parents []int) bayes.NodeGate {
 	if !m.canBeGate(child, parents) || m.misfit(child, parents, nil) {
-		return NodeGate{}
+		return bayes.NodeGate{}
 	}
 	fit := m.gates.Fit(child, parents)
 	if len(parents) > 0 && slices.Max(fit.Exploits) == 0 { // The parents prevent the child.
-		return NodeGate{}
+		return bayes.NodeGate{}
 	}
-	return nodeGate(fit)
-}
-
-func nodeGate(fit gates.Fit) NodeGate {
-	return NodeGate{Gate: fit.Gate, Exploits: fit.Exploits, Leak: fit.Leak}
+	return fit
 }
 
 // search averages over orders with the kinds of family that m now admits.

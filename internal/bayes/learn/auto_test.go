@@ -71,7 +71,7 @@ func TestAutoReportsGatesAndTablesWhereTheyDoNotFit(t *testing.T) {
 	result := learnAuto(t, Problem{Samples: mixedSamples(true)})
 	wantArrows(t, result.Graph, []string{"a>or", "b>or", "a>and", "b>and", "or>next", "a>unless", "b>unless", "a>level"})
 	near := func(a, b float64) bool { return math.Abs(a-b) < 0.04 }
-	for node, want := range []NodeGate{
+	for node, want := range []bayes.NodeGate{
 		{Gate: bayes.Entry, Leak: 0.6},
 		{Gate: bayes.Entry, Leak: 0.6},
 		{Gate: bayes.OR, Exploits: []float64{0.4, 0.8}},

@@ -67,7 +67,7 @@ type climber struct {
 
 func newClimber(ctx context.Context, t *task) *climber {
 	n := len(t.columns)
-	c := &climber{task: t, counter: &counter{table: t.table}, graph: dagOf(t.start), spare: newDAG(n), bound: make([]float64, n)}
+	c := &climber{task: t, counter: &counter{table: t.table}, graph: newDAG(t.start), spare: newDAG(t.start), bound: make([]float64, n)}
 	c.gains = slices.Collect(slices.Chunk(make([]float64, n*n), n))
 	t.each(ctx, n, c.rescore)
 	return c

@@ -21,23 +21,11 @@ type dag struct {
 	done  []bool
 }
 
-func newDAG(nodes int) *dag {
+// newDAG returns the directed edges of a graph.
+func newDAG(graph *bayes.Graph) *dag {
+	nodes := len(graph.Names)
 	words := (nodes + 63) / 64
-	d := &dag{
-		parents:   make([][]int, nodes),
-		ancestors: slices.Collect(slices.Chunk(make(bayes.Bits, nodes*words), words)),
-		done:      make([]bool, nodes),
-	}
-	d.refresh()
-	return d
-}
-
-// dagOf returns the directed edges of a graph.
-func dagOf(graph *bayes.Graph) *dag {
-	d := newDAG(len(graph.Names))
-	for node := range d.parents {
-		d.parents[node] = graph.Parents(node)
-	}
+	d := &dag{parents: graph.Families(), ancestors: slices.Collect(slices.Chunk(make(bayes.Bits, nodes*words), words)), done: make([]bool, nodes)}
 	d.refresh()
 	return d
 }

@@ -14,7 +14,7 @@ import (
 // where every column is 0 or 1, and otherwise tables, smoothed by one row spread
 // over each distribution. Known gates, such as those learned through noise, are
 // kept. A family is fitted to the rows that show it in full.
-func FitModel(ctx context.Context, samples *bayes.Samples, graph *bayes.Graph, known []NodeGate) (_ *bayes.Model, err error) {
+func FitModel(ctx context.Context, samples *bayes.Samples, graph *bayes.Graph, known []bayes.NodeGate) (_ *bayes.Model, err error) {
 	defer halt.Catch(&err)
 	stop, binary := halt.On(ctx), true
 	for column := range graph.Names {
@@ -39,16 +39,7 @@ func FitModel(ctx context.Context, samples *bayes.Samples, graph *bayes.Graph, k
 	return model, model.Validate()
 }
 
-// Node returns the gate as a node of a model, with its parents in the graph.
-func (g NodeGate) Node(graph *bayes.Graph, column int) bayes.ModelNode {
-	node := bayes.ModelNode{Name: graph.Names[column], Gate: g.Gate, Leak: g.Leak}
-	for k, parent := range graph.Parents(column) {
-		node.Exploits = append(node.Exploits, bayes.Exploit{From: graph.Names[parent], Probability: g.Exploits[k]})
-	}
-	return node
-}
-
-func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int) NodeGate {
+func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int) bayes.NodeGate {
 	family := append(slices.Clone(parents), column)
 	on, places, rows := make([][]int, len(family)), make([]int, len(parents)), 0
 	for row := range samples.Rows() {
@@ -70,7 +61,7 @@ func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int
 	for k := range places {
 		places[k] = k
 	}
-	return nodeGate(gates.NewScorer(sets, rows).Fit(len(parents), places))
+	return gates.NewScorer(sets, rows).Fit(len(parents), places)
 }
 
 func fitTable(stop halt.Signal, node *bayes.ModelNode, samples *bayes.Samples, column int, parents []int) error {

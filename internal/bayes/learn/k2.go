@@ -19,7 +19,7 @@ func k2(ctx context.Context, t *task) (Result, error) {
 	families := make([][]int, len(order))
 	t.each(ctx, len(order), func(c *counter, place int) {
 		child := order[place]
-		parents := t.required(child)
+		parents := t.mandatory.Parents(child)
 		candidates := slices.DeleteFunc(slices.Clone(order[:place]), func(other int) bool {
 			return !t.allowed(other, child) || slices.Contains(parents, other)
 		})

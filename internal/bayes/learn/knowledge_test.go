@@ -192,9 +192,9 @@ func TestGatesFollowTheCallersColumns(t *testing.T) {
 	result := Result{Graph: bayes.NewGraph(names, edge(3, 4))}
 	result.merge(halt.Never, Result{
 		Graph: bayes.NewGraph([]string{"a", "b", "c", "d"}, edge(0, 2), edge(1, 2), edge(2, 3)),
-		Gates: []NodeGate{{Gate: bayes.Entry, Leak: 0.8}, {}, {Gate: bayes.OR, Exploits: []float64{0.1, 0.2}}, {Gate: bayes.OR, Exploits: []float64{0.3}}},
+		Gates: []bayes.NodeGate{{Gate: bayes.Entry, Leak: 0.8}, {}, {Gate: bayes.OR, Exploits: []float64{0.1, 0.2}}, {Gate: bayes.OR, Exploits: []float64{0.3}}},
 	}, []int{2, 1, 0, 4})
-	want := []NodeGate{{Gate: bayes.OR, Exploits: []float64{0.2, 0.1}}, {}, {Gate: bayes.Entry, Leak: 0.8}, {}, {}}
+	want := []bayes.NodeGate{{Gate: bayes.OR, Exploits: []float64{0.2, 0.1}}, {}, {Gate: bayes.Entry, Leak: 0.8}, {}, {}}
 	if !reflect.DeepEqual(result.Gates, want) {
 		t.Errorf("gates %+v, want %+v", result.Gates, want)
 	}

@@ -180,7 +180,8 @@ func TestMCMCReachesTheExactPosterior(t *testing.T) {
 
 func TestDAGCountsItsLegalMoves(t *testing.T) {
 	const n = 70
-	rng, d, next := seed.Rand(1, "dag"), newDAG(n), newDAG(n)
+	empty := bayes.NewGraph(numbered(n))
+	rng, d, next := seed.Rand(1, "dag"), newDAG(empty), newDAG(empty)
 	for range 400 {
 		if u, v := rng.IntN(n), rng.IntN(n); d.legal(u, v) {
 			next.setMoved(d, u, v)

@@ -113,10 +113,7 @@ type chain struct {
 }
 
 func newChain(c *counter, t *task, start *bayes.Graph, rng *rand.Rand) *chain {
-	ch := &chain{
-		counter: c, task: t, rng: rng,
-		graph: dagOf(start), proposed: newDAG(len(t.names)), families: map[string]float64{},
-	}
+	ch := &chain{counter: c, task: t, rng: rng, graph: newDAG(start), proposed: newDAG(start), families: map[string]float64{}}
 	for node, parents := range ch.graph.parents {
 		ch.scores = append(ch.scores, ch.logPosterior(node, parents))
 	}

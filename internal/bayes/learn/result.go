@@ -17,7 +17,7 @@ type Result struct {
 	// has any, likeliest first, if the learner estimates them.
 	Probabilities []bayes.EdgeProbability
 	// Gates is nil, or holds each node's gate.
-	Gates []NodeGate
+	Gates []bayes.NodeGate
 	// Noise is nil unless the learner found the alerts noisy.
 	Noise *Noise
 	// RHat compares MCMC's chains, and is near 1 if they agree. It is 0 where
@@ -25,25 +25,6 @@ type Result struct {
 	RHat float64
 	// Notes are sentences for the user.
 	Notes []string
-}
-
-// NodeGate says how a node depends on its parents.
-type NodeGate struct {
-	// Gate is "" for a full table.
-	Gate bayes.Gate
-	// Exploits holds the success probability of the exploit from each parent,
-	// in the order of Graph.Parents.
-	Exploits []float64
-	// Leak is the chance that the node is on without a cause among its parents.
-	Leak float64
-	// Errors is nil unless the gate was learned from episodes.
-	Errors *StepErrors
-}
-
-// StepErrors holds the share of a node's steps that are false alerts, and the
-// chance that a true one has no alert, which is NaN if nothing tells it.
-type StepErrors struct {
-	False, Miss float64
 }
 
 // Noise holds the error rates of the alerts.
@@ -92,10 +73,10 @@ func (r *Result) merge(stop halt.Signal, found Result, columns []int) {
 		r.Probabilities = append(r.Probabilities, bayes.EdgeProbability{Edge: bayes.Edge{From: columns[p.From], To: columns[p.To]}, Probability: p.Probability})
 	}
 	if found.Gates != nil && r.Gates == nil {
-		r.Gates = make([]NodeGate, len(names))
+		r.Gates = make([]bayes.NodeGate, len(names))
 	}
 	for node, gate := range found.Gates {
-		r.Gates[columns[node]] = gate.over(found.Graph.Parents(node), columns, r.Graph.Parents(columns[node]))
+		r.Gates[columns[node]] = gateOver(gate, found.Graph.Parents(node), columns, r.Graph.Parents(columns[node]))
 	}
 	if found.Gates != nil || found.Noise != nil {
 		r.Noise = found.Noise
@@ -119,17 +100,17 @@ func (r *Result) makeCertain(required []bayes.Edge) {
 	sortLikeliestFirst(r.Probabilities, r.Graph.Names)
 }
 
-// over returns the gate with its exploits in the order of the parent columns.
+// gateOver returns the gate with its exploits in the order of the parent columns.
 // If those are not the parents that it was fitted to, there is no gate to report.
-func (g NodeGate) over(fitted, columns, parents []int) NodeGate {
+func gateOver(g bayes.NodeGate, fitted, columns, parents []int) bayes.NodeGate {
 	if len(fitted) != len(parents) {
-		return NodeGate{}
+		return bayes.NodeGate{}
 	}
 	exploits := slices.Clone(g.Exploits)
 	for i, exploit := range g.Exploits {
 		place := slices.Index(parents, columns[fitted[i]])
 		if place < 0 {
-			return NodeGate{}
+			return bayes.NodeGate{}
 		}
 		exploits[place] = exploit
 	}

@@ -48,10 +48,7 @@ func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, c
 func (l Learner) join(ctx context.Context, result *Result, p Problem, settings Settings, columns []int, across func(from, to int) bool) error {
 	p.Knowledge.Required = directedEdges(result.Graph)
 	t := newTask(ctx, p, settings, columns)
-	place := bayes.Places(t.order)
-	t.restrict(func(from, to int) bool {
-		return across(from, to) && (!l.UsesOrder || t.order == nil || place[from] < place[to])
-	})
+	t.restrict(func(from, to int) bool { return across(from, to) && (!l.UsesOrder || t.inOrder(from, to)) })
 	joined, err := hillClimb(ctx, t)
 	if err != nil {
 		return err

@@ -13,15 +13,15 @@ import (
 // sorted by name.
 //
 // A learner honours the user's knowledge by starting each node's parents with
-// required(node) and never removing those, by adding a parent only where
+// the mandatory ones and never removing those, by adding a parent only where
 // allowed, by adding logPrior to the score of each edge, and by starting its
 // search from start. An order of the nodes must keep the required edges
 // pointing forward; consistentOrder makes it so.
 type task struct {
 	*table
 	Settings
-	// order is nil unless the user gave one.
-	order []int
+	// order is nil unless the user gave one, and place is its inverse.
+	order, place []int
 	// start is acyclic and never nil. It holds the required edges, and those of
 	// the prior graph that the constraints and the parent limit admit.
 	start *bayes.Graph
@@ -50,9 +50,8 @@ func (t *task) allowed(from, to int) bool {
 	return from != to && !descends(t.tiers, from, to) && !t.forbidden.HasEdge(from, to) && !t.mandatory.HasEdge(to, from)
 }
 
-// required returns the parents that a node must have, sorted, in a new slice.
-// They may be more than MaxParents.
-func (t *task) required(node int) []int { return t.mandatory.Parents(node) }
+// inOrder reports whether an edge keeps to the user's order, if there is one.
+func (t *task) inOrder(from, to int) bool { return t.order == nil || t.place[from] < t.place[to] }
 
 // logPrior returns the log-odds in favour of an edge before any sample is seen.
 func (t *task) logPrior(from, to int) float64 {
@@ -88,6 +87,7 @@ func newTask(ctx context.Context, p Problem, settings Settings, columns []int) *
 		return graph
 	}
 	k := p.Knowledge
+	t.place = bayes.Places(t.order)
 	t.prior, t.mandatory, t.forbidden = among(k.Prior), among(k.Required), among(k.Forbidden)
 	t.constrained = len(k.Required)+len(k.Forbidden)+len(k.Tiers) > 0
 	if p.Oracle != nil {

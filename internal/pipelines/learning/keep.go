@@ -97,13 +97,13 @@ func (f finding) keptGraph() (graph *bayes.Graph, notes []string) {
 
 // keptGates returns the learner's gates for the kept graph. One whose parents have
 // changed is left to be fitted again, unless the logs' evidence can mend it.
-func (f finding) keptGates(graph *bayes.Graph) (gates []learn.NodeGate) {
+func (f finding) keptGates(graph *bayes.Graph) (gates []bayes.NodeGate) {
 	learned := make([]int, len(f.Names))
 	for _, edge := range lists.Where(f.Edges, learnedEdge.isChosen) {
 		learned[edge.To]++
 	}
 	for node, known := range f.Gates {
-		gate, parents := learn.NodeGate{Gate: known.Gate, Leak: known.Leak}, graph.Parents(node)
+		gate, parents := bayes.NodeGate{Gate: known.Gate, Leak: known.Leak}, graph.Parents(node)
 		for _, parent := range parents {
 			if edge := f.shown[bayes.Edge{From: parent, To: node}]; edge.Exploit != nil || f.Log != nil {
 				gate.Exploits = append(gate.Exploits, f.chance(edge))

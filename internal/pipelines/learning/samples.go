@@ -155,7 +155,7 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	return []samplesResult{result}, detail, nil
 }
 
-func gateOf(gate learn.NodeGate) learnedGate {
+func gateOf(gate bayes.NodeGate) learnedGate {
 	described := learnedGate{Gate: gate.Gate, Leak: gate.Leak}
 	if rates := gate.Errors; rates != nil {
 		if described.False = &rates.False; !math.IsNaN(rates.Miss) {

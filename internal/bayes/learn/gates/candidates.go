@@ -16,8 +16,7 @@ const (
 )
 
 func (s *search) eligible(parent, child int) bool {
-	return parent != child && (s.Allowed == nil || s.Allowed(parent, child)) &&
-		(!s.Fixed || s.place[parent] < s.place[child]) && !slices.Contains(s.nodes[child].required, parent)
+	return s.Allowed(parent, child) && !slices.Contains(s.Required[child], parent)
 }
 
 // enlist makes parent a candidate of child, if it may be and there is room.
@@ -52,9 +51,7 @@ func (s *search) shortlist() {
 		for parent := range n {
 			if s.eligible(parent, child) {
 				pool = append(pool, parent)
-				if s.LogPrior != nil {
-					gain[parent] += float32(s.LogPrior(parent, child))
-				}
+				gain[parent] += float32(s.LogPrior(parent, child))
 			}
 		}
 		slices.SortFunc(pool, func(a, b int) int { return cmp.Or(cmp.Compare(gain[b], gain[a]), a-b) })

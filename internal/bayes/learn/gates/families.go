@@ -58,10 +58,8 @@ func (f *families) parents(dst []int, mask uint64) []int {
 func (f *families) posterior(parents []int) float64 {
 	f.stop.Check()
 	score := f.Scorer.Score(f.node, parents) + f.prior.anywhere[len(parents)-len(f.required)]
-	if f.LogPrior != nil {
-		for _, parent := range parents[len(f.required):] {
-			score += f.LogPrior(parent, f.node)
-		}
+	for _, parent := range parents[len(f.required):] {
+		score += f.LogPrior(parent, f.node)
 	}
 	return score
 }

@@ -116,7 +116,9 @@ func TestSearchMatchesTheExactPosterior(t *testing.T) {
 			}
 		}
 	}
-	found, err := Search(t.Context(), Problem{Scorer: s, Start: []int{2, 1, 0}, MaxParents: 2, Effort: 50_000_000, Seed: 1})
+	terms := Free(a.Graph().Names, 2)
+	terms.Seed = 1
+	found, err := Search(t.Context(), Problem{Terms: terms, Scorer: s, Start: []int{2, 1, 0}, Effort: 50_000_000})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -135,12 +137,24 @@ func TestConsensusWeighsBothDirectionsAndAvoidsCycles(t *testing.T) {
 	belief := func(from, to int, p float64) bayes.EdgeProbability {
 		return bayes.EdgeProbability{Edge: bayes.Edge{From: from, To: to}, Probability: p}
 	}
-	p := Posterior{Edges: []bayes.EdgeProbability{
+	terms, edges := Free([]string{"a", "b", "c", "d"}, 2), []bayes.EdgeProbability{
 		belief(0, 1, 0.9), belief(1, 2, 0.8), belief(2, 0, 0.7), // A cycle.
 		belief(2, 3, 0.45), belief(0, 3, 0.45), belief(3, 2, 0.4),
-	}}
+	}
 	want := []bayes.Edge{{From: 0, To: 1}, {From: 1, To: 2}, {From: 2, To: 3}}
-	if got := p.Consensus(halt.Never, []string{"a", "b", "c", "d"}).Edges(); !slices.Equal(got, want) {
+	if got := terms.Consensus(halt.Never, edges).Edges(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+// Each of three parents is likelier than not, though no graph has more than two.
+func TestConsensusKeepsToTheLimitOnParents(t *testing.T) {
+	terms := Free([]string{"a", "b", "c", "d"}, 2)
+	var edges []bayes.EdgeProbability
+	for from, p := range []float64{0.7, 0.65, 0.6} {
+		edges = append(edges, bayes.EdgeProbability{Edge: bayes.Edge{From: from, To: 3}, Probability: p})
+	}
+	if got := terms.Consensus(halt.Never, edges).Parents(3); !slices.Equal(got, []int{0, 1}) {
+		t.Errorf("the parents are %v, want the likeliest two", got)
 	}
 }

@@ -17,11 +17,10 @@ const minProbability = 0.01
 type Posterior struct {
 	// Edges holds the plausible edges, likeliest first.
 	Edges []bayes.EdgeProbability
-	// Best holds each node's parents in the likeliest graph that was met, Order
-	// an order of that graph, and Score its log posterior, less a constant.
+	// Best holds each node's parents in the likeliest graph that was met, and
+	// Order an order of that graph.
 	Best  [][]int
 	Order []int
-	Score float64
 	// Graphs holds the likeliest parents under each of some sampled orders.
 	Graphs [][][]int
 	// Related holds the possible parents that tell most of each node, best first.
@@ -31,16 +30,23 @@ type Posterior struct {
 // Consensus returns the acyclic graph that is chosen, likeliest edge first, to
 // have the least expected structural Hamming distance. An edge is wrong with
 // probability 1-p, and leaving its pair empty with p plus that of its reverse.
-func (p *Posterior) Consensus(stop halt.Signal, names []string) *bayes.Graph {
-	probability := make(map[bayes.Edge]float64, len(p.Edges))
-	for _, e := range p.Edges {
+// Edges that are averaged over graphs can exceed the limit on a node's parents; it
+// then keeps the likeliest.
+func (t *Terms) Consensus(stop halt.Signal, edges []bayes.EdgeProbability) *bayes.Graph {
+	probability := make(map[bayes.Edge]float64, len(edges))
+	for _, e := range edges {
 		probability[e.Edge] = e.Probability
 	}
-	g := bayes.NewGraph(names)
-	for _, e := range p.Edges {
+	g := bayes.NewGraph(t.Names)
+	for _, e := range edges {
 		stop.Check()
 		if 2*e.Probability+probability[bayes.Edge{From: e.To, To: e.From}] > 1 && !g.Reaches(e.To, e.From) {
 			g.AddEdge(e.From, e.To)
+		}
+	}
+	for _, e := range slices.Backward(edges) {
+		if len(g.Parents(e.To)) > t.MaxParents && !slices.Contains(t.Required[e.To], e.From) {
+			g.RemoveEdge(e.From, e.To)
 		}
 	}
 	return g
@@ -115,7 +121,7 @@ func (s *search) posterior(runs []*run) *Posterior {
 		total += weights[i] * r.sweeps
 	}
 	best := slices.MaxFunc(runs, func(a, b *run) int { return cmp.Compare(a.best.score, b.best.score) }).best
-	p := &Posterior{Best: s.parentLists(best.masks), Order: best.order, Score: best.score, Related: s.pools}
+	p := &Posterior{Best: s.parentLists(best.masks), Order: best.order, Related: s.pools}
 	for i, r := range runs {
 		for _, masks := range r.graphs[:int(math.Round(weights[i]*float64(len(r.graphs))))] {
 			p.Graphs = append(p.Graphs, s.parentLists(masks))

@@ -25,19 +25,6 @@ const (
 	leakShare        = 0.02
 )
 
-// Fit is a gate with its parameters.
-type Fit struct {
-	Gate bayes.Gate
-	// Exploits holds a probability per parent. Samples show only the product of
-	// an AND gate's, so each parent gets an equal factor.
-	Exploits []float64
-	// Leak is the chance that the node fires although its gate does not. That of
-	// an entry is its entry probability.
-	Leak float64
-	// Score is the log marginal likelihood of the family, over both gates.
-	Score float64
-}
-
 // Scorer rates families of binary columns. It belongs to one thread.
 type Scorer struct {
 	on   []bayes.Bits
@@ -91,26 +78,24 @@ func (s *Scorer) Score(child int, parents []int) float64 {
 }
 
 // Fit returns the likelier gate of a child with at most MaxParents parents.
-func (s *Scorer) Fit(child int, parents []int) Fit {
+func (s *Scorer) Fit(child int, parents []int) bayes.NodeGate {
 	k := len(parents)
-	fit := Fit{Gate: bayes.Entry, Score: s.Score(child, parents)}
 	if k == 0 {
-		fit.Leak = float64(s.size[child]+1) / float64(s.rows+2)
-		return fit
+		return bayes.NodeGate{Gate: bayes.Entry, Leak: float64(s.size[child]+1) / float64(s.rows+2)}
 	}
 	and, or, open := s.weigh(child, parents)
-	fit.Exploits = make([]float64, k)
+	fit := bayes.NodeGate{Gate: bayes.OR, Exploits: make([]float64, k)}
 	if or > and {
-		fit.Gate, fit.Leak = bayes.OR, s.or.probability(k)
+		fit.Leak = s.or.probability(k)
 		for i := range k {
 			fit.Exploits[i] = s.or.probability(i)
 		}
 		return fit
 	}
 	fired, prior := s.counts[k][1<<k-1], s.priors[k]
-	fit.Gate, fit.Leak = bayes.AND, float64(s.size[child]-fired)/float64(s.rows-open+1)
-	if k == 1 {
-		fit.Gate = bayes.OR
+	fit.Leak = float64(s.size[child]-fired) / float64(s.rows-open+1)
+	if k > 1 {
+		fit.Gate = bayes.AND
 	}
 	rate := (float64(fired) + prior.a) / (float64(open) + prior.a + prior.b)
 	for i := range k {

@@ -19,24 +19,42 @@ type FamilyScorer interface {
 	Work() int
 }
 
+// Terms are what the user asks of a search for gates, whatever it reads.
+type Terms struct {
+	// Names names the nodes.
+	Names []string
+	// Allowed tells whether an edge may be there, and LogPrior its log odds beyond
+	// those of any other. Both are called from several threads.
+	Allowed  func(from, to int) bool
+	LogPrior func(from, to int) float64
+	// Required holds each node's parents that must be there, without a cycle.
+	// MaxParents bounds its parents, unless more are required.
+	Required   [][]int
+	MaxParents int
+	// Threads bounds the threads; 0 means one per core.
+	Threads int
+	Seed    uint64
+}
+
+// Free returns the terms that allow every edge, and favour none.
+func Free(names []string, maxParents int) Terms {
+	return Terms{
+		Names: names, Required: make([][]int, len(names)), MaxParents: maxParents,
+		Allowed: func(from, to int) bool { return from != to }, LogPrior: func(int, int) float64 { return 0 },
+	}
+}
+
 // Problem is what Search is given.
 type Problem struct {
+	Terms
 	Scorer FamilyScorer
 	// Start lists every node once, with required parents before their children.
-	// If Fixed is set, no other order is tried.
+	// If Fixed is set, no other order is tried, and Allowed must keep to this one.
 	Start []int
 	Fixed bool
-	// MaxParents bounds a node's parents, unless more are required.
-	MaxParents int
 	// Effort is the work to spend, in the scorer's units. A first climb to a
 	// local optimum is made whatever it costs.
 	Effort int
-	Seed   uint64
-	// Allowed, Required and LogPrior are optional. They tell whether an edge may
-	// be there, each node's parents that must, and what an edge adds to the score.
-	Allowed  func(from, to int) bool
-	Required [][]int
-	LogPrior func(from, to int) float64
 }
 
 // The schedule. After some greedy climbs, the effort is shared among runs, each
@@ -101,10 +119,7 @@ func newSearch(stop halt.Signal, p Problem) *search {
 	s.hopeless = hopelessLoss
 	for node := range s.nodes {
 		f := &s.nodes[node]
-		f.search, f.node, f.known = s, node, map[uint64]scored{}
-		if p.Required != nil {
-			f.required = p.Required[node]
-		}
+		f.search, f.node, f.required, f.known = s, node, p.Required[node], map[uint64]scored{}
 		for _, parent := range f.required {
 			s.fix(parent, node)
 		}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/learn/gates"
 	"credence/internal/halt"
 )
 
@@ -18,27 +19,23 @@ const (
 
 // data is what all chains share.
 type data struct {
+	gates.Terms
 	stop halt.Signal
 	rows int
 	all  bayes.Bits
 	// alerts and quiets hold each node's rows with and without an alert.
 	alerts, quiets world
 	// candidates holds the parents that a node may gain or lose.
-	candidates, required [][]int
+	candidates [][]int
 	// sizePrior is the log prior of one set of parents, by its size.
-	sizePrior  [maxInputs + 1]float64
-	maxParents int
-	logPrior   func(from, to int) float64
+	sizePrior [maxInputs + 1]float64
 }
 
 // newData keeps about the given number of rows, spread evenly over the samples.
-func newData(stop halt.Signal, p *Problem, rows int) *data {
+func newData(stop halt.Signal, p *Problem, terms gates.Terms, rows int) *data {
 	n := len(p.Alerts)
-	d := &data{
-		stop: stop, rows: p.Rows, alerts: p.Alerts, quiets: p.Quiets, maxParents: p.MaxParents,
-		candidates: make([][]int, n), required: make([][]int, n), logPrior: p.LogPrior,
-	}
-	copy(d.required, p.Required)
+	d := &data{Terms: terms, stop: stop, rows: p.Rows, alerts: p.Alerts, quiets: p.Quiets, candidates: make([][]int, n)}
+	d.MaxParents = min(d.MaxParents, maxInputs)
 	// Each number of parents is about as likely as the next, and so is each set of
 	// that size among the half of the nodes that come earlier.
 	for k := 1; k <= maxInputs; k++ {
@@ -50,12 +47,9 @@ func newData(stop halt.Signal, p *Problem, rows int) *data {
 		d.alerts, d.quiets = spread(p.Alerts, p.Rows/64, rows/64), spread(p.Quiets, p.Rows/64, rows/64)
 	}
 	d.all = bayes.AllRows(d.rows)
-	place := bayes.Places(p.Order)
 	for node := range n {
 		stop.Check()
-		d.chooseCandidates(node, func(from int) bool {
-			return (len(place) == 0 || place[from] <= place[node]) && (p.Allowed == nil || p.Allowed(from, node))
-		})
+		d.chooseCandidates(node)
 	}
 	return d
 }
@@ -81,15 +75,13 @@ func (d *data) newWorld(nodes int) world {
 
 // admits reports whether a node may have a family of this size.
 func (d *data) admits(node int, f *family) bool {
-	return len(f.parents) <= max(d.maxParents, len(d.required[node])) && len(f.parents) <= maxInputs && f.inputCount() <= maxInputs
+	return len(f.parents) <= max(d.MaxParents, len(d.Required[node])) && f.inputCount() <= maxInputs
 }
 
 func (d *data) familyLogPrior(node int, f *family) float64 {
 	sum := kindLogPrior[f.kind] + d.sizePrior[len(f.parents)]
-	if d.logPrior != nil {
-		for _, parent := range f.parents {
-			sum += d.logPrior(parent, node)
-		}
+	for _, parent := range f.parents {
+		sum += d.LogPrior(parent, node)
 	}
 	return sum
 }
@@ -104,11 +96,11 @@ func (d *data) correlation(a, b int) (r, rows float64) {
 	return (n11*n00 - n10*n01) / math.Sqrt(max(1, (n11+n10)*(n01+n00)*(n11+n01)*(n10+n00))), n11 + n10 + n01 + n00
 }
 
-func (d *data) chooseCandidates(node int, allowed func(from int) bool) {
+func (d *data) chooseCandidates(node int) {
 	strength := make([]float64, len(d.alerts))
 	var candidates []int
 	for other := range d.alerts {
-		if other != node && allowed(other) && !slices.Contains(d.required[node], other) {
+		if d.Allowed(other, node) && !slices.Contains(d.Required[node], other) {
 			candidates = append(candidates, other)
 			strength[other], _ = d.correlation(other, node)
 		}

@@ -17,27 +17,14 @@ import (
 
 // Problem is what Learn is given.
 type Problem struct {
-	// Names names the nodes. Alerts and Quiets hold, for each, the rows with and
-	// without an alert. A row in neither is unobserved.
-	Names          []string
+	gates.Terms
+	// Alerts and Quiets hold, for each node, the rows with and without an alert. A
+	// row in neither is unobserved.
 	Alerts, Quiets []bayes.Bits
 	Rows           int
 	// Parents holds each node's parents in a graph that was learned as if the
 	// alerts were true. It serves to tell whether they are.
 	Parents [][]int
-	// MaxParents bounds a node's parents, unless more are required.
-	MaxParents int
-	// Threads bounds the threads; 0 means one per core.
-	Threads int
-	Seed    uint64
-	// The rest is optional. Order lists every node, causes first. The others tell
-	// whether an edge may be there, each node's parents that must (without a
-	// cycle), and what an edge adds to the log prior. LogPrior is called from
-	// several threads.
-	Order    []int
-	Allowed  func(from, to int) bool
-	Required [][]int
-	LogPrior func(from, to int) float64
 }
 
 // Result is what Learn found.
@@ -46,9 +33,7 @@ type Result struct {
 	Graph *bayes.Graph
 	// Edges holds the plausible edges with their confidence, likeliest first.
 	Edges []bayes.EdgeProbability
-	// Fits holds each node's gate, with exploits in the order of Graph.Parents.
-	// Their scores are not set.
-	Fits []gates.Fit
+	Gates []bayes.NodeGate
 	// FalseAlert is the chance of an alert on a safe node, and Miss that of none
 	// on a compromised one.
 	FalseAlert, Miss float64
@@ -87,17 +72,18 @@ func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 	if pilot == nil {
 		return nil, nil
 	}
-	d := newData(stop, &p, rows)
+	d := newData(stop, &p, p.Terms, rows)
 	chains, sweeps := plan(len(p.Names)*d.rows, pilot.work/pilotSweeps)
 	sampled := sweeps / 2
-	counts := make([]map[bayes.Edge]int, chains)
+	drawn := make([][]bayes.Edge, chains)
 	halt.Raise(parallel.Each(ctx, p.Threads, chains, func() *data { return d }, func(d *data, i int) {
 		c := startChain(d, seed.Derive(p.Seed, "noisy", strconv.Itoa(i)))
 		c.search(sweeps - sampled)
-		counts[i] = c.sample(sampled)
+		drawn[i] = c.sample(sampled)
 	}))
-	r := &Result{Edges: pool(counts, sampled), Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
-	r.Graph = d.consensus(p.Names, r.Edges)
+	edges := pool(slices.Concat(drawn...), chains*sampled)
+	r := &Result{Edges: edges, Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
+	r.Graph = d.Consensus(stop, edges)
 	r.describe(*d, seed.Derive(p.Seed, "noisy", "gates"))
 	return r, nil
 }
@@ -107,7 +93,7 @@ func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 // It is free of the constraints: a wrong one must not hide the noise.
 func findPilot(stop halt.Signal, p *Problem, rows int) *chain {
 	const maxTries, cheap = 3, baseWork / 8
-	d := newData(stop, &Problem{Alerts: p.Alerts, Quiets: p.Quiets, Rows: p.Rows, MaxParents: maxInputs}, rows)
+	d := newData(stop, p, gates.Free(p.Names, maxInputs), rows)
 	tolerance := 1.0
 	for try, work := 0, 0; try < maxTries && work < cheap; try++ {
 		c := startChain(d, seed.Derive(p.Seed, "noisy", "pilot", strconv.Itoa(try)))
@@ -135,33 +121,19 @@ func plan(cells, workPerSweep int) (chains, sweeps int) {
 	return chains, max(minSweeps, min(maxSweeps, total/chains))
 }
 
-// pool returns the share of all chains' graphs that had each edge, likeliest first.
-func pool(counts []map[bayes.Edge]int, graphsPerChain int) []bayes.EdgeProbability {
+// pool returns the share of so many graphs that had each edge, likeliest first.
+func pool(edges []bayes.Edge, graphs int) []bayes.EdgeProbability {
 	const minProbability = 0.01
 	totals := map[bayes.Edge]int{}
-	for _, chain := range counts {
-		for edge, count := range chain {
-			totals[edge] += count
-		}
+	for _, edge := range edges {
+		totals[edge]++
 	}
 	var beliefs []bayes.EdgeProbability
 	for edge, total := range totals {
-		if probability := float64(total) / float64(len(counts)*graphsPerChain); probability >= minProbability {
+		if probability := float64(total) / float64(graphs); probability >= minProbability {
 			beliefs = append(beliefs, bayes.EdgeProbability{Edge: edge, Probability: probability})
 		}
 	}
 	slices.SortFunc(beliefs, bayes.LikeliestFirst)
 	return beliefs
-}
-
-// consensus returns the graph of least expected error. A node keeps only as many
-// parents as it may have, the likeliest first.
-func (d *data) consensus(names []string, edges []bayes.EdgeProbability) *bayes.Graph {
-	g := (&gates.Posterior{Edges: edges}).Consensus(d.stop, names)
-	for _, e := range slices.Backward(edges) {
-		if !d.admits(e.To, &family{parents: g.Parents(e.To)}) && !slices.Contains(d.required[e.To], e.From) {
-			g.RemoveEdge(e.From, e.To)
-		}
-	}
-	return g
 }

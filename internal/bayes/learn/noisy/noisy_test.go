@@ -32,7 +32,8 @@ func noisyProblem(t *testing.T, rows int, falseAlert, miss float64) Problem {
 	t.Helper()
 	rng := seed.Rand(1, "samples")
 	samples := diamond().Sample(halt.Never, rows, rng).WithErrors(halt.Never, falseAlert, miss, rng)
-	p := Problem{Names: samples.Names(), Rows: rows, MaxParents: 4, Seed: 1}
+	p := Problem{Terms: gates.Free(samples.Names(), 4), Rows: rows}
+	p.Seed = 1
 	for node := range p.Names {
 		p.Quiets, p.Alerts = append(p.Quiets, samples.Sets(node)[0]), append(p.Alerts, samples.Sets(node)[1])
 	}
@@ -42,7 +43,7 @@ func noisyProblem(t *testing.T, rows int, falseAlert, miss float64) Problem {
 func withPlainParents(t *testing.T, p Problem) Problem {
 	t.Helper()
 	found, err := gates.Search(t.Context(), gates.Problem{
-		Scorer: gates.NewScorer(p.Alerts, p.Rows), Start: seed.Rand(1).Perm(len(p.Names)), MaxParents: p.MaxParents, Effort: 1e6,
+		Terms: gates.Free(p.Names, p.MaxParents), Scorer: gates.NewScorer(p.Alerts, p.Rows), Start: seed.Rand(1).Perm(len(p.Names)), Effort: 1e6,
 	})
 	if err != nil {
 		t.Fatal(err)
@@ -74,7 +75,7 @@ func checkDiamond(t *testing.T, r *Result, falseAlert, miss float64) {
 			continue
 		}
 		near := func(a, b float64) bool { return math.Abs(a-b) < 0.08 }
-		if fit := r.Fits[node]; fit.Gate != want.Gate || !near(fit.Leak, want.Leak) || !slices.EqualFunc(fit.Exploits, want.Chances(), near) {
+		if fit := r.Gates[node]; fit.Gate != want.Gate || !near(fit.Leak, want.Leak) || !slices.EqualFunc(fit.Exploits, want.Chances(), near) {
 			t.Errorf("node %d is %+v, want %+v", node, fit, want)
 		}
 	}
@@ -127,8 +128,9 @@ func TestDeclinesCleanSamplesAndOtherNetworks(t *testing.T) {
 
 func TestHonoursConstraintsOnAnyThreads(t *testing.T) {
 	p := noisyProblem(t, 500, 0.03, 0.03)
-	p.Order, p.Required = []int{0, 2, 1, 3, 4, 5}, [][]int{5: {3}}
-	p.Allowed = func(from, to int) bool { return from != 1 || to != 3 }
+	place := []int{0, 2, 1, 3, 4, 5}
+	p.Required[5] = []int{3}
+	p.Allowed = func(from, to int) bool { return place[from] < place[to] && (from != 1 || to != 3) }
 	p.LogPrior = func(from, to int) float64 {
 		if from == 0 && to == 4 {
 			return 50
@@ -141,7 +143,7 @@ func TestHonoursConstraintsOnAnyThreads(t *testing.T) {
 		t.Errorf("a required or favoured edge is missing from %v", r.Graph.Edges())
 	}
 	for _, e := range r.Edges {
-		if !p.Allowed(e.From, e.To) || slices.Index(p.Order, e.From) > slices.Index(p.Order, e.To) {
+		if !p.Allowed(e.From, e.To) {
 			t.Errorf("%v breaks a constraint", e)
 		}
 	}

@@ -106,7 +106,7 @@ func (c *chain) reversed(a, b int) (newA, newB family, ok bool) {
 	descends := func(node int) bool { return c.descends[node] }
 	widened := func(node int, parents, more []int) family {
 		for _, parent := range more {
-			if len(parents) < min(c.maxParents, maxInputs) && !slices.Contains(parents, parent) && slices.Contains(c.candidates[node], parent) {
+			if len(parents) < c.MaxParents && !slices.Contains(parents, parent) && slices.Contains(c.candidates[node], parent) {
 				parents = append(parents, parent)
 			}
 		}
@@ -114,7 +114,7 @@ func (c *chain) reversed(a, b int) (newA, newB family, ok bool) {
 	}
 	ofA, ofB := c.families[a].parents, slices.DeleteFunc(slices.Clone(c.families[b].parents), descends)
 	newA, newB = widened(a, toggled(ofA, b), ofB), widened(b, ofB, ofA)
-	return newA, newB, c.admits(a, &newA) && !slices.ContainsFunc(c.required[b], descends)
+	return newA, newB, c.admits(a, &newA) && !slices.ContainsFunc(c.Required[b], descends)
 }
 
 // reverse tries to put b before its parent a, with new parents for both. The

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
-	"credence/internal/bayes/learn/gates"
 )
 
 // startGraph returns a dense graph from which a chain can prune. An attack
@@ -13,21 +12,15 @@ import (
 // little that makes the chains differ.
 func (c *chain) startGraph() *bayes.Graph {
 	const jitter, nearest, most = 0.1, 12, 5
-	n := len(c.families)
-	g, rank := bayes.NewGraph(make([]string, n)), make([]float64, n)
-	constrained := false
-	for node := range n {
+	g, rank := bayes.GraphOf(c.Names, c.Required), make([]float64, len(c.Names))
+	for node := range rank {
 		alerts := c.alerts[node].Count()
 		rank[node] = float64(alerts)/float64(max(1, alerts+c.quiets[node].Count())) + jitter*c.rng.NormFloat64()
-		for _, parent := range c.required[node] {
-			g.AddEdge(parent, node)
-			constrained = true
-		}
 	}
 	for node, candidates := range c.candidates {
 		c.stop.Check()
 		for _, parent := range candidates[:min(len(candidates), nearest)] {
-			if rank[parent] > rank[node] && len(g.Parents(node)) < min(most, c.maxParents) && (!constrained || !g.Reaches(node, parent)) {
+			if rank[parent] > rank[node] && len(g.Parents(node)) < min(most, c.MaxParents) && !g.Reaches(node, parent) {
 				g.AddEdge(parent, node)
 			}
 		}
@@ -68,25 +61,23 @@ func (c *chain) search(until int) {
 	}
 }
 
-// sample runs sweeps, and returns how many of the graphs had each edge.
-func (c *chain) sample(sweeps int) map[bayes.Edge]int {
-	counts := map[bayes.Edge]int{}
+// sample runs sweeps, and returns the edges of all their graphs.
+func (c *chain) sample(sweeps int) (edges []bayes.Edge) {
 	for range sweeps {
 		c.search(c.sweeps + 1)
 		for node := range c.families {
 			for _, parent := range c.families[node].parents {
-				counts[bayes.Edge{From: parent, To: node}]++
+				edges = append(edges, bayes.Edge{From: parent, To: node})
 			}
 		}
 	}
-	return counts
+	return edges
 }
 
 // describe fits the gates and the error rates of the result's graph.
 func (r *Result) describe(d data, stream uint64) {
 	const settling, averaged, gateSteps = 16, 8, 2
-	n := len(d.alerts)
-	d.candidates, d.maxParents = make([][]int, n), maxInputs
+	d.candidates, d.MaxParents = make([][]int, len(d.Names)), maxInputs
 	fixed := newChain(&d, stream)
 	fixed.sensor = newSensor(r.FalseAlert, r.Miss)
 	fixed.begin(r.Graph)
@@ -106,19 +97,19 @@ func (r *Result) describe(d data, stream uint64) {
 		}
 	}
 	for node := range means {
-		r.Fits = append(r.Fits, means[node].report())
+		r.Gates = append(r.Gates, means[node].report())
 	}
 }
 
-func (f *family) report() gates.Fit {
+func (f *family) report() bayes.NodeGate {
 	k := len(f.parents)
 	switch {
 	case k == 0:
-		return gates.Fit{Gate: bayes.Entry, Leak: f.chance[0]}
+		return bayes.NodeGate{Gate: bayes.Entry, Leak: f.chance[0]}
 	case f.conjunctive():
-		return gates.Fit{Gate: bayes.AND, Exploits: slices.Repeat([]float64{math.Pow(f.chance[0], 1/float64(k))}, k)}
+		return bayes.NodeGate{Gate: bayes.AND, Exploits: slices.Repeat([]float64{math.Pow(f.chance[0], 1/float64(k))}, k)}
 	case f.spontaneous():
-		return gates.Fit{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k]), Leak: f.chance[k]}
+		return bayes.NodeGate{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k]), Leak: f.chance[k]}
 	}
-	return gates.Fit{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k])}
+	return bayes.NodeGate{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k])}
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"credence/internal/bayes/learn/gates"
 	"credence/internal/episode"
 	"credence/internal/seed"
 )
@@ -29,10 +30,7 @@ func TestALoneChainKeepsItsFirstEdgeAndItsChances(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		found, err := Learn(t.Context(), Problem{
-			Episodes: set, Nodes: []int{0, 1, 2, 3}, Required: make([][]int, 4), Suggested: make([][]int, 4), MaxParents: 3, Threads: 1,
-			Allowed: func(from, to int) bool { return from != to }, LogPrior: func(int, int) float64 { return 0 },
-		})
+		found, err := Learn(t.Context(), Problem{Terms: gates.Free(set.Nodes, 3), Episodes: set, Suggested: make([][]int, 4)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -40,7 +38,7 @@ func TestALoneChainKeepsItsFirstEdgeAndItsChances(t *testing.T) {
 			t.Fatalf("%+v: edges %s", c, got)
 		}
 		for node := 1; node < 3; node++ {
-			if got := found.Fits[node].Exploits[0]; math.Abs(got-c.chance) > 0.1 {
+			if got := found.Gates[node].Exploits[0]; math.Abs(got-c.chance) > 0.1 {
 				t.Errorf("%+v: the chance into node %d is %.2f", c, node, got)
 			}
 		}

@@ -41,12 +41,13 @@ type data struct {
 
 func (d *data) step(s sighting) *step { return &d.runs[s.run].steps[s.step] }
 
-// newData keeps the steps of the given nodes of the set, and renumbers them so.
-func newData(stop halt.Signal, set *episode.Set, nodes []int) *data {
+// newData keeps the steps of the named nodes of the set, and renumbers them so.
+func newData(stop halt.Signal, set *episode.Set, nodes []string) *data {
 	n := len(nodes)
 	d := &data{stop: stop, sightings: make([][]sighting, n), usual: make([][]float64, n), steps: make([]float64, n), neighbours: set.Neighbours}
 	numbers := slices.Repeat([]int32{-1}, len(set.Nodes))
-	for number, node := range nodes {
+	for number, name := range nodes {
+		node, _ := slices.BinarySearch(set.Nodes, name)
 		numbers[node] = int32(number)
 	}
 	var all []step

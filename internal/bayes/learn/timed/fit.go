@@ -8,45 +8,28 @@ import (
 	"credence/internal/bayes"
 )
 
-// Fit is a node's gate in the learned graph. Its chances are those of true steps,
-// with or without an alert.
-type Fit struct {
-	Gate bayes.Gate
-	// Exploits holds the chance that each parent leads on, in the order of Graph.Parents.
-	Exploits []float64
-	// Leak is the chance that an attack reaches the node without a parent.
-	Leak float64
-	// Miss is the chance of a step without an alert, and False the share of its
-	// steps that are false alerts. Only a node's children can tell its misses, so
-	// Miss is NaN without any.
-	Miss, False float64
-}
-
 // fit gives the graph its gates.
-func (m *model) fit(ctx context.Context, graph *bayes.Graph) []Fit {
-	m.Required = make([][]int, len(m.families))
-	for node := range m.Required {
-		m.Required[node] = graph.Parents(node)
-	}
+func (m *model) fit(ctx context.Context, graph *bayes.Graph) []bayes.NodeGate {
+	m.Required = graph.Families()
 	m.phase = phase{admits: graph.HasEdge, early: true}
 	for range 3 {
 		m.sweep(ctx, sweep{attempts: true})
 	}
 	updates := m.sweep(ctx, sweep{attempts: true, gates: true})
-	fits, attacks := make([]Fit, len(updates)), m.countAttacks(graph)
+	fits, attacks := make([]bayes.NodeGate, len(updates)), m.countAttacks(graph)
 	for node, u := range updates {
 		falseSteps := 0.0
 		for _, at := range m.sightings[node] {
 			falseSteps += m.runs[at.run].copies * (1 - m.verdicts[at.run][at.step].presence)
 		}
-		fit := Fit{Gate: bayes.Entry, Miss: math.NaN(), False: falseSteps / m.steps[node]}
+		fit := bayes.NodeGate{Gate: bayes.Entry, Errors: &bayes.StepErrors{Miss: math.NaN(), False: falseSteps / m.steps[node]}}
 		// Without children, a miss cannot be told from a failure, and counts as one.
 		shown := 1 - u.miss
 		if len(graph.Children(node)) > 0 {
-			fit.Miss, shown = u.miss, 1
+			fit.Errors.Miss, shown = u.miss, 1
 		}
 		const leastLeak, mostLeak = 1e-4, 0.99
-		unaided := m.steps[node] * max(u.stirred+u.stray-fit.False, 0) * shown / (1 - u.miss)
+		unaided := m.steps[node] * max(u.stirred+u.stray-fit.Errors.False, 0) * shown / (1 - u.miss)
 		fit.Leak = min(max(unaided/attacks, leastLeak), mostLeak)
 		for _, parent := range m.Required[node] {
 			fit.Gate = bayes.OR

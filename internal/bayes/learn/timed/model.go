@@ -98,13 +98,13 @@ type phase struct {
 const firstMiss, firstReal, firstOnward = 0.25, 0.3, 0.5
 
 func newModel(stop halt.Signal, p Problem) *model {
-	m := &model{data: newData(stop, p.Episodes, p.Nodes), Problem: p, delays: delaysUpTo(p.Episodes.Gap), onward: firstOnward, real: firstReal}
-	m.recurring, m.beliefs = p.recurs(), make([][]belief, len(p.Nodes))
-	m.priors, m.leads = newPriors(len(m.delays), len(p.Nodes)), make([][]lead, len(p.Nodes))
+	m := &model{data: newData(stop, p.Episodes, p.Names), Problem: p, delays: delaysUpTo(p.Episodes.Gap), onward: firstOnward, real: firstReal}
+	m.recurring, m.beliefs = p.recurs(), make([][]belief, len(p.Names))
+	m.priors, m.leads = newPriors(len(m.delays), len(p.Names)), make([][]lead, len(p.Names))
 	m.calm, m.still = make([]float64, len(m.runs)), make([]float64, len(m.runs))
 	longest := len(m.delays) - 1
 	first := family{stir: cause{stirred, 0.1, m.delays[longest], longest}, stray: 1, real: unexplainedReal, miss: firstMiss}
-	m.families = slices.Repeat([]family{first}, len(p.Nodes))
+	m.families = slices.Repeat([]family{first}, len(p.Names))
 	for _, r := range m.runs {
 		stop.Check()
 		verdicts := make([]verdict, len(r.steps))

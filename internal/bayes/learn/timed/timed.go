@@ -16,18 +16,11 @@ import (
 
 // Problem is what Learn is given.
 type Problem struct {
+	// Terms name the nodes of the episodes to learn among, and number them.
+	gates.Terms
 	Episodes *episode.Set
-	// Nodes lists the nodes of the episodes to learn among. All else numbers them by
-	// their places in this list.
-	Nodes   []int
-	Allowed func(from, to int) bool
-	// LogPrior is the log odds in favour of an edge, beyond those of any other.
-	LogPrior func(from, to int) float64
-	// Required and Suggested hold each node's parents that must be in the graph,
-	// and that must be considered.
-	Required, Suggested [][]int
-	MaxParents, Threads int
-	Seed                uint64
+	// Suggested holds each node's parents that must be considered.
+	Suggested [][]int
 }
 
 // recurs reports whether nodes commonly come back within an episode.
@@ -38,7 +31,8 @@ type Result struct {
 	Graph *bayes.Graph
 	// Edges holds the plausible edges, likeliest first.
 	Edges []bayes.EdgeProbability
-	Fits  []Fit
+	// Gates have the chances of true steps, with or without an alert.
+	Gates []bayes.NodeGate
 }
 
 // The sweeps of each phase. Miss rates are held until there are edges to tell them.
@@ -66,14 +60,9 @@ func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 	m.admits, m.early = m.keepEntriesApart(ordered), true
 	found := m.searchFirst(ctx, orderedSweeps)
 	addRounds(ctx, p, phase{admits: ordered, early: true}, roundSweeps, found)
-	names := make([]string, len(p.Nodes))
-	for i, node := range p.Nodes {
-		names[i] = p.Episodes.Nodes[node]
-	}
-	posterior := gates.Posterior{Edges: m.confidences(found, ranks)}
-	result := &Result{Graph: m.withinLimit(posterior.Consensus(m.stop, names), posterior.Edges), Edges: posterior.Edges}
-	result.Fits = m.fit(ctx, result.Graph)
-	return result, nil
+	edges := m.confidences(found, ranks)
+	graph := m.Consensus(m.stop, edges)
+	return &Result{graph, edges, m.fit(ctx, graph)}, nil
 }
 
 // searchFirst searches among first steps. A large problem averages fewer sweeps.
@@ -143,15 +132,4 @@ func (m *model) confidences(found map[bayes.Edge]tally, ranks ranking) (edges []
 	}
 	slices.SortFunc(edges, bayes.LikeliestFirst)
 	return edges
-}
-
-// withinLimit drops the least likely parents past the limit, which edges that come
-// from several sweeps can exceed.
-func (m *model) withinLimit(graph *bayes.Graph, edges []bayes.EdgeProbability) *bayes.Graph {
-	for _, e := range slices.Backward(edges) {
-		if e.Probability < 1 && len(graph.Parents(e.To)) > m.MaxParents {
-			graph.RemoveEdge(e.From, e.To)
-		}
-	}
-	return graph
 }
