@@ -121,12 +121,7 @@ func (b *SamplesBuilder) Samples() *Samples {
 	if b.rows%64 != 0 {
 		b.flush()
 	}
-	s := &Samples{
-		names:  b.names,
-		states: make([][]string, len(b.columns)),
-		sets:   make([][]Bits, len(b.columns)),
-		rows:   b.rows,
-	}
+	s := &Samples{names: b.names, states: make([][]string, len(b.columns)), sets: make([][]Bits, len(b.columns)), rows: b.rows}
 	for i, column := range b.columns {
 		for _, state := range ByName(column.states) {
 			if set := column.sets[state]; set.Count() > 0 {
@@ -136,14 +131,4 @@ func (b *SamplesBuilder) Samples() *Samples {
 		}
 	}
 	return s
-}
-
-// ByName returns the indices of names in the order that sorts them.
-func ByName(names []string) []int {
-	order := make([]int, len(names))
-	for i := range order {
-		order[i] = i
-	}
-	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(names[a], names[b]) })
-	return order
 }

@@ -57,7 +57,7 @@ func Generate(shape Shape, rng *rand.Rand) *Model {
 		}
 	}
 	for i := range model.Nodes {
-		model.Nodes[i].drawGate(pick(names, graph.in[i]), shape.ORShare, rng)
+		model.Nodes[i].drawGate(Pick(names, graph.in[i]), shape.ORShare, rng)
 	}
 	return model
 }

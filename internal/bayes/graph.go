@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // Edge leads from one node to another, by their indices.
@@ -46,15 +47,6 @@ func GraphOf(names []string, families [][]int) *Graph {
 		}
 	}
 	return g
-}
-
-// Places returns each node's place in an order.
-func Places(order []int) []int {
-	place := make([]int, len(order))
-	for i, node := range order {
-		place[node] = i
-	}
-	return place
 }
 
 // AddEdge adds the edge from → to, if it is absent. Adding its reverse too
@@ -225,5 +217,39 @@ func (g *Graph) Cycle() []string {
 	if !slices.ContainsFunc(ByName(g.Names), visit) {
 		return nil
 	}
-	return pick(g.Names, path[slices.Index(path, path[len(path)-1]):])
+	return Pick(g.Names, path[slices.Index(path, path[len(path)-1]):])
+}
+
+// Indices returns the numbers from 0 to n-1.
+func Indices(n int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
+}
+
+// ByName returns the indices of names in the order that sorts them.
+func ByName(names []string) []int {
+	order := Indices(len(names))
+	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(names[a], names[b]) })
+	return order
+}
+
+// Places returns each node's place in an order.
+func Places(order []int) []int {
+	place := make([]int, len(order))
+	for i, node := range order {
+		place[node] = i
+	}
+	return place
+}
+
+// Pick returns the values at the indices.
+func Pick[T any](values []T, indices []int) []T {
+	picked := make([]T, len(indices))
+	for i, index := range indices {
+		picked[i] = values[index]
+	}
+	return picked
 }

@@ -125,19 +125,24 @@ func (m *Model) Positions() map[string]int {
 	return positions
 }
 
+// Families returns the places in Nodes of each node's ParentNames, which must exist.
+func (m *Model) Families() [][]int {
+	families, positions := make([][]int, len(m.Nodes)), m.Positions()
+	for i := range m.Nodes {
+		for _, parent := range m.Nodes[i].ParentNames() {
+			families[i] = append(families[i], positions[parent])
+		}
+	}
+	return families
+}
+
 // Graph returns the structure of a model whose parents all exist.
 func (m *Model) Graph() *Graph {
 	names := make([]string, len(m.Nodes))
 	for i := range m.Nodes {
 		names[i] = m.Nodes[i].Name
 	}
-	graph, positions := NewGraph(names), m.Positions()
-	for i := range m.Nodes {
-		for _, parent := range m.Nodes[i].ParentNames() {
-			graph.AddEdge(positions[parent], i)
-		}
-	}
-	return graph
+	return GraphOf(names, m.Families())
 }
 
 // NodeGate says how a node was found to depend on its parents.
@@ -168,4 +173,15 @@ func (g NodeGate) Node(graph *Graph, column int) ModelNode {
 		node.Exploits = append(node.Exploits, Exploit{From: graph.Names[parent], Probability: g.Exploits[k]})
 	}
 	return node
+}
+
+// Normalise scales weights so that they sum to 1.
+func Normalise(weights []float64) {
+	sum := 0.0
+	for _, x := range weights {
+		sum += x
+	}
+	for i := range weights {
+		weights[i] /= sum
+	}
 }

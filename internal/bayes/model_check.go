@@ -23,18 +23,17 @@ func (m *Model) Validate() error {
 	if len(m.Nodes) > MaxModelNodes {
 		return fmt.Errorf("the graph has %d nodes, and the limit is %d", len(m.Nodes), MaxModelNodes)
 	}
-	taken := make(map[string]bool, len(m.Nodes))
+	positions := make(map[string]int, len(m.Nodes))
 	for i := range m.Nodes {
 		name := m.Nodes[i].Name
 		if strings.TrimSpace(name) == "" || len(name) > MaxNameLength {
 			return fmt.Errorf("node %d needs a name of 1 to %d characters", i+1, MaxNameLength)
 		}
-		if taken[name] {
+		if _, taken := positions[name]; taken {
 			return fmt.Errorf("two nodes are named %q", name)
 		}
-		taken[name] = true
+		positions[name] = i
 	}
-	positions := m.Positions()
 	for i := range m.Nodes {
 		if err := m.check(&m.Nodes[i], positions); err != nil {
 			return fmt.Errorf("node %q: %w", m.Nodes[i].Name, err)

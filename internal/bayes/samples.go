@@ -3,6 +3,7 @@
 package bayes
 
 import (
+	"math"
 	"math/bits"
 	"slices"
 )
@@ -13,10 +14,7 @@ type Bits []uint64
 
 // AllRows returns the set of the first n rows.
 func AllRows(n int) Bits {
-	set := make(Bits, wordsFor(n))
-	for i := range set {
-		set[i] = ^uint64(0)
-	}
+	set := slices.Repeat(Bits{math.MaxUint64}, wordsFor(n))
 	if n%64 != 0 {
 		set[len(set)-1] = 1<<(n%64) - 1
 	}
@@ -83,20 +81,7 @@ func (s *Samples) Cell(row, column int) string {
 
 // Select returns the given columns in the given order, sharing their storage.
 func (s *Samples) Select(columns []int) *Samples {
-	return &Samples{
-		names:  pick(s.names, columns),
-		states: pick(s.states, columns),
-		sets:   pick(s.sets, columns),
-		rows:   s.rows,
-	}
-}
-
-func pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
+	return &Samples{names: Pick(s.names, columns), states: Pick(s.states, columns), sets: Pick(s.sets, columns), rows: s.rows}
 }
 
 // BinarySamples returns a table whose states are "0" and "1". Each column is 1 in

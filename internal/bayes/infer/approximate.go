@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/bits"
-	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer/worlds"
@@ -34,7 +33,7 @@ func approximate(ctx context.Context, model *bayes.Model, evidence []Evidence, c
 
 func estimateMarginals(ctx context.Context, model *bayes.Model, evidence []Evidence, chainSeed uint64, warmUp, sweeps int) ([][]float64, error) {
 	marginals, err := propagateLoopy(ctx, model, evidence)
-	if err != nil || slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
+	if err != nil || model.HasTables() {
 		return marginals, err
 	}
 	circuit, counts := worlds.NewCircuit(model), make([]int, len(marginals))

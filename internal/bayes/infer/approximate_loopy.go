@@ -60,13 +60,12 @@ func propagateLoopy(ctx context.Context, model *bayes.Model, evidence []Evidence
 func flatMessage(states int) []float64 { return slices.Repeat([]float64{1}, states) }
 
 func loopyNodes(model *bayes.Model, evidence []Evidence) []loopyNode {
-	nodes, positions := make([]loopyNode, len(model.Nodes)), model.Positions()
-	for i := range nodes {
+	nodes := make([]loopyNode, len(model.Nodes))
+	for i, parents := range model.Families() {
 		n := &nodes[i]
 		n.ModelNode = &model.Nodes[i]
 		n.chances, n.seen, n.prior = n.Chances(), flatMessage(len(n.StateNames())), flatMessage(len(n.StateNames()))
-		for _, name := range n.ParentNames() {
-			parent := positions[name]
+		for _, parent := range parents {
 			states := len(model.Nodes[parent].StateNames())
 			link := &loopyLink{down: flatMessage(states), up: flatMessage(states)}
 			n.in, nodes[parent].out = append(n.in, link), append(nodes[parent].out, link)

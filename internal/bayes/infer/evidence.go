@@ -43,16 +43,16 @@ func (e Evidence) check(model *bayes.Model) error {
 type ImpossibleError struct {
 	// Evidence cannot hold together, though it can without any one of its pieces.
 	Evidence []Evidence
-	claims   []string
+	model    *bayes.Model
 }
 
-func impossible(model *bayes.Model, conflict []Evidence) *ImpossibleError {
-	err := &ImpossibleError{Evidence: conflict}
-	for _, e := range conflict {
-		node := &model.Nodes[e.Node]
+func (e *ImpossibleError) Error() string {
+	var claims []string
+	for _, piece := range e.Evidence {
+		node := &e.model.Nodes[piece.Node]
 		var allowed []string
 		for state, name := range node.StateNames() {
-			if e.Likelihood[state] > 0 {
+			if piece.Likelihood[state] > 0 {
 				allowed = append(allowed, name)
 			}
 		}
@@ -60,15 +60,11 @@ func impossible(model *bayes.Model, conflict []Evidence) *ImpossibleError {
 		if allowed == nil {
 			claim = node.Name + " in none of its states"
 		}
-		err.claims = append(err.claims, claim)
+		claims = append(claims, claim)
 	}
-	return err
-}
-
-func (e *ImpossibleError) Error() string {
 	verdict := " cannot hold together"
-	if len(e.claims) == 1 {
+	if len(claims) == 1 {
 		verdict = " cannot hold"
 	}
-	return "the evidence is impossible in this graph: " + strings.Join(e.claims, " and ") + verdict
+	return "the evidence is impossible in this graph: " + strings.Join(claims, " and ") + verdict
 }

@@ -101,7 +101,7 @@ func bruteForce(model *bayes.Model, evidence []Evidence) ([][]float64, bool) {
 		total += p
 	}
 	for _, sum := range sums {
-		scaleToOne(sum)
+		bayes.Normalise(sum)
 	}
 	return sums, total > 0
 }

@@ -28,14 +28,8 @@ func factorize(model *bayes.Model) *factorization {
 	for i := range model.Nodes {
 		f.states[i] = len(model.Nodes[i].StateNames())
 	}
-	positions := model.Positions()
-	for i := range model.Nodes {
+	for i, parents := range model.Families() {
 		node := &model.Nodes[i]
-		names := node.ParentNames()
-		parents := make([]int, len(names), len(names)+1)
-		for k, name := range names {
-			parents[k] = positions[name]
-		}
 		if node.Gate == bayes.Table {
 			f.addTable(append(parents, i), node)
 			continue
@@ -52,7 +46,7 @@ func factorize(model *bayes.Model) *factorization {
 func (f *factorization) addTable(scope []int, node *bayes.ModelNode) {
 	values := slices.Clone(node.Probabilities)
 	for row := range slices.Chunk(values, len(node.States)) {
-		scaleToOne(row)
+		bayes.Normalise(row)
 	}
 	// A constant parent changes no index, and would only widen cliques.
 	child := scope[len(scope)-1]
@@ -61,16 +55,6 @@ func (f *factorization) addTable(scope []int, node *bayes.ModelNode) {
 	}
 	scope = slices.DeleteFunc(scope, func(v int) bool { return v != child && f.states[v] == 1 })
 	f.factors = append(f.factors, factor{scope, values})
-}
-
-func scaleToOne(values []float64) {
-	sum := 0.0
-	for _, x := range values {
-		sum += x
-	}
-	for i := range values {
-		values[i] /= sum
-	}
 }
 
 type gateInput struct {

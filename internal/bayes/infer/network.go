@@ -47,7 +47,7 @@ func Compile(model *bayes.Model) (*Network, error) {
 		return nil, err
 	}
 	limit := float64(MaxGateCells)
-	if slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
+	if model.HasTables() {
 		limit = MaxCells
 	}
 	return &Network{model: model, tree: newJunctionTree(factorize(model), limit)}, nil
@@ -104,7 +104,7 @@ func explain(model *bayes.Model, evidence []Evidence, probe func([]Evidence) err
 			}
 		}
 		if low == 0 {
-			return impossible(model, conflict)
+			return &ImpossibleError{conflict, model}
 		}
 		conflict, suspects = slices.Insert(conflict, 0, suspects[low-1]), suspects[:low-1]
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"credence/internal/bayes"
 )
 
 // leastProduct is the smallest product that is trusted outside logarithms.
@@ -142,7 +144,7 @@ func (q *query) distribute() ([][]float64, error) {
 				marginal[state] = math.Exp(x)
 			}
 		}
-		scaleToOne(marginal)
+		bayes.Normalise(marginal)
 	}
 	return marginals, nil
 }

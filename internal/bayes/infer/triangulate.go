@@ -41,11 +41,8 @@ func triangulate(f *factorization, limit float64) elimination {
 		moral[v] = without(slices.Compact(moral[v]), v)
 	}
 	best := eliminate(f.states, moral, hopeless*limit, nil)
-	var rng *rand.Rand
+	rng := seed.Rand(0, "triangulation")
 	for spent := len(moral); spent < trialVariables && float64(spent*cellsPerTrial) < best.cells && !math.IsInf(best.cells, 1); spent += len(moral) {
-		if rng == nil {
-			rng = seed.Rand(0, "triangulation")
-		}
 		if trial := eliminate(f.states, moral, best.cells, rng); trial.cells < best.cells {
 			best = trial
 		}

@@ -101,7 +101,7 @@ func (m *familyModels) Work() int { return m.tableWork + m.gates.Work() }
 func (m *familyModels) table(child int, parents []int) float64 {
 	score := m.tables.familyScore(BDeu, child, parents)
 	work := len(m.tables.tally.with.cells) * (20 + m.tables.rows/128)
-	if slices.ContainsFunc(parents, func(p int) bool { return !m.tables.columns[p].complete }) {
+	if !m.tables.complete(parents) {
 		work *= 2 * len(parents)
 	}
 	m.tableWork += 150 + work

@@ -19,9 +19,8 @@ import (
 func chowLiu(ctx context.Context, t *task) (Result, error) {
 	info := t.information(ctx)
 	t.weigh(info)
-	required := t.mandatory.Edges()
 	tree := bayes.NewGraph(t.names)
-	for _, e := range append(kruskal(t.stop, info), required...) {
+	for _, e := range append(spanningForest(t.stop, info), t.mandatory.Edges()...) {
 		tree.AddEdge(e.From, e.To)
 		tree.AddEdge(e.To, e.From)
 	}
@@ -86,57 +85,29 @@ func directAway(tree *bayes.Graph, node int) {
 	}
 }
 
-// kruskal returns a spanning forest of greatest weight. Of equal edges it takes
-// the one between the lowest nodes.
-//
-// Sorting every pair would cost more than counting them. So it takes the edges
-// in batches, heaviest first, and drops those within a tree before each sort.
-func kruskal(stop halt.Signal, info information) []bayes.Edge {
-	type weighted struct {
-		weight float64
-		x, y   int32
+// spanningForest returns the forest of greatest weight, by Prim's method. Of equal
+// edges it takes the one between the lowest nodes.
+func spanningForest(stop halt.Signal, info information) (forest []bayes.Edge) {
+	// Each node outside the forest has its best edge into it.
+	outside, ways, weights := bayes.Indices(len(info)), make([]bayes.Edge, len(info)), make([]float64, len(info))
+	beats := func(weight float64, e bayes.Edge, node int) bool {
+		return weight > weights[node] || weight == weights[node] && cmp.Or(e.From-ways[node].From, e.To-ways[node].To) < 0
 	}
-	tree := make([]int, len(info))
-	for node := range tree {
-		tree[node] = node
-	}
-	var forest []bayes.Edge
-	for {
-		// A batch reaches down far enough to join three quarters of the trees.
-		best := make([]float64, len(info))
-		for x, row := range info {
-			for y, weight := range row {
-				if tree[x] != tree[y] && weight > best[tree[x]] {
-					best[tree[x]] = weight
-				}
+	for next := 0; len(outside) > 0; {
+		stop.Check()
+		joined := outside[next]
+		if weights[joined] >= minGain {
+			forest = append(forest, ways[joined])
+		}
+		outside, next = slices.Delete(outside, next, next+1), 0
+		for i, node := range outside {
+			if weight, e := info[joined][node], pair(joined, node); beats(weight, e, node) {
+				weights[node], ways[node] = weight, e
 			}
-		}
-		best = slices.DeleteFunc(best, func(weight float64) bool { return weight < minGain })
-		if len(best) == 0 {
-			return forest
-		}
-		slices.Sort(best)
-		var batch []weighted
-		for x, row := range info {
-			stop.Check()
-			for y := x + 1; y < len(row); y++ {
-				if tree[x] != tree[y] && row[y] >= best[len(best)/4] {
-					batch = append(batch, weighted{row[y], int32(x), int32(y)})
-				}
-			}
-		}
-		halt.Sort(stop, batch, func(a, b weighted) int {
-			return cmp.Or(cmp.Compare(b.weight, a.weight), int(a.x-b.x), int(a.y-b.y))
-		})
-		for _, e := range batch {
-			if kept, merged := tree[e.x], tree[e.y]; kept != merged {
-				forest = append(forest, bayes.Edge{From: int(e.x), To: int(e.y)})
-				for node := range tree {
-					if tree[node] == merged {
-						tree[node] = kept
-					}
-				}
+			if beats(weights[node], ways[node], outside[next]) {
+				next = i
 			}
 		}
 	}
+	return forest
 }

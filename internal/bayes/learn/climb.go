@@ -2,6 +2,7 @@ package learn
 
 import (
 	"context"
+	"hash/maphash"
 	"math"
 	"slices"
 
@@ -165,10 +166,6 @@ func (c *climber) keyAfter(m move) uint64 {
 	return key
 }
 
-// edgeHash scatters an edge over 64 bits, by the finaliser of SplitMix64.
-func edgeHash(from, to int) uint64 {
-	h := uint64(from*MaxNodes + to)
-	h = (h ^ h>>30) * 0xbf58476d1ce4e5b9
-	h = (h ^ h>>27) * 0x94d049bb133111eb
-	return h ^ h>>31
-}
+var hashSeed = maphash.MakeSeed()
+
+func edgeHash(from, to int) uint64 { return maphash.Comparable(hashSeed, [2]int{from, to}) }

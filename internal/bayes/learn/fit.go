@@ -41,7 +41,7 @@ func FitModel(ctx context.Context, samples *bayes.Samples, graph *bayes.Graph, k
 
 func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int) bayes.NodeGate {
 	family := append(slices.Clone(parents), column)
-	on, places, rows := make([][]int, len(family)), make([]int, len(parents)), 0
+	on, rows := make([][]int, len(family)), 0
 	for row := range samples.Rows() {
 		stop.Check()
 		if slices.ContainsFunc(family, func(member int) bool { return samples.Cell(row, member) == "" }) {
@@ -58,10 +58,7 @@ func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int
 	for k := range family {
 		sets[k] = complete.Sets(k)[1]
 	}
-	for k := range places {
-		places[k] = k
-	}
-	return gates.NewScorer(sets, rows).Fit(len(parents), places)
+	return gates.NewScorer(sets, rows).Fit(len(parents), bayes.Indices(len(parents)))
 }
 
 func fitTable(stop halt.Signal, node *bayes.ModelNode, samples *bayes.Samples, column int, parents []int) error {
@@ -87,13 +84,7 @@ func fitTable(stop halt.Signal, node *bayes.ModelNode, samples *bayes.Samples, c
 		}
 	}
 	for distribution := range slices.Chunk(node.Probabilities, max(1, len(node.States))) {
-		sum := 0.0
-		for _, count := range distribution {
-			sum += count
-		}
-		for state := range distribution {
-			distribution[state] /= sum
-		}
+		bayes.Normalise(distribution)
 	}
 	return nil
 }

@@ -2,7 +2,6 @@ package learn
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"credence/internal/bayes"
@@ -25,13 +24,8 @@ func k2(ctx context.Context, t *task) (Result, error) {
 		})
 		for len(parents) < t.MaxParents {
 			c.focus(child, parents)
-			best, bestGain := 0, math.Inf(-1)
-			for i, candidate := range candidates {
-				if gain := c.gain(t.Score, candidate) + t.logPrior(candidate, child); gain > bestGain+minGain {
-					best, bestGain = i, gain
-				}
-			}
-			if bestGain < minGain {
+			best, gain := bestParent(candidates, func(parent int) float64 { return c.gain(t.Score, parent) + t.logPrior(parent, child) })
+			if gain < minGain {
 				break
 			}
 			parents = append(parents, candidates[best])

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 
 	"gonum.org/v1/gonum/stat"
@@ -72,7 +73,7 @@ func (t *task) summarise(visits []map[bayes.Edge]int, steps int) Result {
 			result.RHat = max(result.RHat, rHat(visits, edge, steps))
 		}
 	}
-	sortLikeliestFirst(result.Probabilities, t.names)
+	slices.SortFunc(result.Probabilities, bayes.LikeliestFirst)
 	for _, p := range result.Probabilities {
 		t.stop.Check()
 		joined := total[p.Edge] + total[bayes.Edge{From: p.To, To: p.From}]

@@ -2,7 +2,10 @@ package learn
 
 import (
 	"context"
+	"maps"
 	"slices"
+
+	"gonum.org/v1/gonum/stat/combin"
 
 	"credence/internal/bayes"
 )
@@ -82,18 +85,16 @@ func (s *skeleton) thin(ctx context.Context, size int) {
 	}
 	// An edge is tried from its lower end first, which often spares the other.
 	for _, fromLower := range [2]bool{true, false} {
-		found := make([][]separation, len(s.adjacent))
+		found := make([]map[bayes.Edge][]int, len(s.adjacent))
 		s.each(ctx, len(s.adjacent), func(c *counter, x int) {
 			open := slices.DeleteFunc(slices.Clone(s.adjacent[x]), func(y int) bool {
 				return (x < y) != fromLower || s.separated(x, y) || s.mandatory.Adjacent(x, y)
 			})
 			found[x] = s.separate(c, x, open, size)
 		})
-		for x, separations := range found {
+		for _, separators := range found {
 			s.stop.Check()
-			for _, f := range separations {
-				s.separators[pair(x, f.other)] = f.given
-			}
+			maps.Copy(s.separators, separators)
 		}
 	}
 	for x := range s.adjacent {
@@ -102,28 +103,20 @@ func (s *skeleton) thin(ctx context.Context, size int) {
 	}
 }
 
-type separation struct {
-	other int
-	given []int
-}
-
 // separate looks among x's neighbours for sets of the size that make x
 // independent of the open nodes. One split of the rows serves all of those.
-func (s *skeleton) separate(c *counter, x int, open []int, size int) []separation {
-	if len(s.adjacent[x]) <= size {
+func (s *skeleton) separate(c *counter, x int, open []int, size int) map[bayes.Edge][]int {
+	neighbours, pool := s.adjacent[x], size
+	if len(neighbours) <= size {
 		return nil
 	}
-	pool := s.adjacent[x][:poolSize(len(s.adjacent[x]), size)]
-	var found []separation
-	var extend func(given, pool []int)
-	extend = func(given, pool []int) {
-		if len(given) < size {
-			for i := 0; i+size-len(given) <= len(pool) && len(open) > 0; i++ {
-				s.stop.Check()
-				extend(append(given, pool[i]), pool[i+1:])
-			}
-			return
-		}
+	for pool < len(neighbours) && combin.Binomial(pool+1, size) <= maxSubsets {
+		pool++
+	}
+	found, places := map[bayes.Edge][]int{}, make([]int, size)
+	for sets := combin.NewCombinationGenerator(pool, size); len(open) > 0 && sets.Next(); {
+		s.stop.Check()
+		given := bayes.Pick(neighbours, sets.Combination(places))
 		var connected []bool
 		if s.oracle != nil {
 			connected = s.oracle.Connected(x, given)
@@ -140,23 +133,10 @@ func (s *skeleton) separate(c *counter, x int, open []int, size int) []separatio
 				independent = !c.dependent(y, s.level)
 			}
 			if independent {
-				found = append(found, separation{y, slices.Clone(given)})
+				found[pair(x, y)] = given
 			}
 			return independent
 		})
 	}
-	extend(make([]int, 0, size), pool)
 	return found
-}
-
-// poolSize returns how many of the neighbours have at most maxSubsets subsets
-// of the size.
-func poolSize(neighbours, size int) int {
-	pool, subsets := size, 1
-	for ; pool < neighbours; pool++ {
-		if subsets = subsets * (pool + 1) / (pool + 1 - size); subsets > maxSubsets {
-			break
-		}
-	}
-	return pool
 }

@@ -32,15 +32,6 @@ type Noise struct {
 	FalseAlert, Miss float64
 }
 
-func sortLikeliestFirst(probabilities []bayes.EdgeProbability, names []string) {
-	slices.SortFunc(probabilities, func(a, b bayes.EdgeProbability) int {
-		if a.Probability != b.Probability {
-			return cmp.Compare(b.Probability, a.Probability)
-		}
-		return cmp.Or(cmp.Compare(names[a.From], names[b.From]), cmp.Compare(names[a.To], names[b.To]))
-	})
-}
-
 // newResult returns the result before any learning: the required edges.
 func newResult(p Problem) Result {
 	return Result{Graph: bayes.NewGraph(p.Samples.Names(), p.Knowledge.Required...)}
@@ -87,7 +78,7 @@ func (r *Result) merge(stop halt.Signal, found Result, columns []int) {
 	}
 }
 
-// makeCertain gives the required edges the probability 1, if edges have any.
+// makeCertain gives the required edges the probability 1, if edges have any, and sorts them all.
 func (r *Result) makeCertain(required []bayes.Edge) {
 	if r.Probabilities == nil {
 		return
@@ -97,7 +88,13 @@ func (r *Result) makeCertain(required []bayes.Edge) {
 	for _, e := range certain.Edges() {
 		r.Probabilities = append(r.Probabilities, bayes.EdgeProbability{Edge: e, Probability: 1})
 	}
-	sortLikeliestFirst(r.Probabilities, r.Graph.Names)
+	names := r.Graph.Names
+	slices.SortFunc(r.Probabilities, func(a, b bayes.EdgeProbability) int {
+		if a.Probability != b.Probability {
+			return cmp.Compare(b.Probability, a.Probability)
+		}
+		return cmp.Or(cmp.Compare(names[a.From], names[b.From]), cmp.Compare(names[a.To], names[b.To]))
+	})
 }
 
 // gateOver returns the gate with its exploits in the order of the parent columns.

@@ -36,12 +36,12 @@ func (c *counter) gain(score Score, parent int) float64 {
 	return c.evaluate(score, &t.with, t.rows) - c.evaluate(score, &t.without, t.rows)
 }
 
-// bestParent returns the index of the candidate that adds most to the current
-// family's score, the first of equals, and its gain.
-func (c *counter) bestParent(score Score, candidates []int) (best int, gain float64) {
+// bestParent returns the index of the candidate that gains most, the first of
+// equals, and its gain.
+func bestParent(candidates []int, gainOf func(parent int) float64) (best int, gain float64) {
 	gain = math.Inf(-1)
 	for i, candidate := range candidates {
-		if g := c.gain(score, candidate); g > gain+minGain {
+		if g := gainOf(candidate); g > gain+minGain {
 			best, gain = i, g
 		}
 	}
@@ -63,7 +63,7 @@ func (c *counter) familyScore(score Score, child int, parents []int) float64 {
 	parents = slices.Clone(parents)
 	for i := range parents {
 		c.focus(child, parents[:i])
-		best, gain := c.bestParent(score, parents[i:])
+		best, gain := bestParent(parents[i:], func(parent int) float64 { return c.gain(score, parent) })
 		parents[i], parents[i+best] = parents[i+best], parents[i]
 		sum += gain
 	}

@@ -123,11 +123,7 @@ func describeParts(groups [][]int, names []string) string {
 	const mostParts, mostMembers = 10, 12
 	var parts []string
 	for _, group := range groups {
-		var members []string
-		for _, column := range group {
-			members = append(members, names[column])
-		}
-		parts = append(parts, "("+words.ListSome(members, mostMembers)+")")
+		parts = append(parts, "("+words.ListSome(bayes.Pick(names, group), mostMembers)+")")
 	}
 	return fmt.Sprintf("Parts detected: %d. They are %s.", len(groups), words.ListSome(parts, mostParts))
 }

@@ -7,6 +7,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/episode"
 	"credence/internal/halt"
+	"credence/internal/parallel"
 )
 
 // task is a problem in canonical form: its nodes are the columns that vary,
@@ -67,9 +68,9 @@ func newTask(ctx context.Context, p Problem, settings Settings, columns []int) *
 	nodes := slices.Repeat([]int{-1}, len(p.Samples.Names()))
 	for node, column := range columns {
 		nodes[column] = node
-		if len(p.Knowledge.Tiers) > 0 {
-			t.tiers = append(t.tiers, p.Knowledge.Tiers[column])
-		}
+	}
+	if len(p.Knowledge.Tiers) > 0 {
+		t.tiers = bayes.Pick(p.Knowledge.Tiers, columns)
 	}
 	for _, column := range p.Order {
 		if nodes[column] >= 0 {
@@ -132,4 +133,10 @@ func consistentOrder(order []int, graph *bayes.Graph) []int {
 		place(node)
 	}
 	return sorted
+}
+
+// each calls work for the items 0 to n-1, on the task's threads, each of which
+// has a counter of its own.
+func (t *task) each(ctx context.Context, n int, work func(c *counter, item int)) {
+	halt.Raise(parallel.Each(ctx, t.Threads, n, func() *counter { return &counter{table: t.table} }, work))
 }

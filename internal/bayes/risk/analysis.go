@@ -79,7 +79,7 @@ func (b *batch) weigh(set uint64) (weight float64) {
 }
 
 func analyseFully(ctx context.Context, network *infer.Network, evidence []infer.Evidence) (*analysis, error) {
-	if hasTables(network.Model()) {
+	if network.Model().HasTables() {
 		return nil, ErrTables
 	}
 	posterior, err := network.Posteriors(ctx, evidence)
@@ -90,7 +90,7 @@ func analyseFully(ctx context.Context, network *infer.Network, evidence []infer.
 }
 
 func analyse(ctx context.Context, model *bayes.Model, evidence []infer.Evidence, posterior infer.Posterior, e effort) (*analysis, error) {
-	if hasTables(model) {
+	if model.HasTables() {
 		return nil, ErrTables
 	}
 	c := worlds.NewCircuit(model)
@@ -144,11 +144,7 @@ func (a *analysis) add(batches []batch, assets []int) {
 
 // uncertainCoins returns those that bear on an asset or on the evidence.
 func (a *analysis) uncertainCoins() []int {
-	bearing := slices.Clone(a.open)
-	for g, belief := range a.beliefs {
-		bearing[g] = bearing[g] || belief.LogRatio != 0
-	}
-	a.MarkAncestors(bearing)
+	bearing := a.Bearing(a.beliefs, a.open)
 	var coins []int
 	for k, coin := range a.Coins {
 		if bearing[coin.To] && 0 < coin.Chance && coin.Chance < 1 {

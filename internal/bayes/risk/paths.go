@@ -31,22 +31,18 @@ type trail struct {
 // Paths returns up to perAsset of the most likely paths to each critical asset,
 // by asset and then best first. A model with table nodes has none.
 func Paths(model *bayes.Model, posterior infer.Posterior, evidence []infer.Evidence, perAsset int) []Path {
-	if hasTables(model) || perAsset <= 0 {
+	if model.HasTables() || perAsset <= 0 {
 		return nil
 	}
-	c, positions := worlds.NewCircuit(model), model.Positions()
-	beliefs, informed := infer.Beliefs(c, evidence, posterior.Marginals), make([]bool, len(c.Gates))
-	for g, belief := range beliefs {
-		informed[g] = belief.LogRatio != 0
-	}
-	c.MarkAncestors(informed)
+	c, families := worlds.NewCircuit(model), model.Families()
+	beliefs := infer.Beliefs(c, evidence, posterior.Marginals)
+	informed := c.Bearing(beliefs, nil)
 	arriving, leaving := make([][]*trail, len(c.Gates)), make([][]*trail, len(c.Gates))
 	for g, gate := range c.Gates {
-		i, node := gate.Node, &model.Nodes[gate.Node]
-		var parents []int
+		i, node, parents := gate.Node, &model.Nodes[gate.Node], families[gate.Node]
 		var fallen []float64
-		for _, name := range node.ParentNames() {
-			parents, fallen = append(parents, positions[name]), append(fallen, posterior.Marginals[positions[name]][1])
+		for _, parent := range parents {
+			fallen = append(fallen, posterior.Marginals[parent][1])
 		}
 		leak, steps := stepChances(node, fallen, beliefs[g].Guess, informed[g])
 		trails := []*trail{{node: i, probability: leak}}
@@ -65,7 +61,7 @@ func Paths(model *bayes.Model, posterior infer.Posterior, evidence []infer.Evide
 	var paths []Path
 	for i, trails := range arriving {
 		for k := 0; k < len(trails) && model.Nodes[i].Value > 0; k++ {
-			paths = append(paths, trails[k].path(model, positions))
+			paths = append(paths, trails[k].path(model, families))
 		}
 	}
 	return paths
@@ -102,15 +98,15 @@ func stepChances(node *bayes.ModelNode, parents []float64, posterior float64, in
 	return min(posterior, node.Leak*scale), steps
 }
 
-func (t *trail) path(model *bayes.Model, positions map[string]int) Path {
+func (t *trail) path(model *bayes.Model, families [][]int) Path {
 	path, listed := Path{Asset: t.node, Probability: t.probability}, make(map[int]bool)
 	for step := t; step != nil; step = step.before {
 		path.Nodes, listed[step.node] = append(path.Nodes, step.node), true
 	}
 	slices.Reverse(path.Nodes)
 	for _, i := range path.Nodes[1:] {
-		for _, exploit := range model.Nodes[i].Exploits {
-			if parent := positions[exploit.From]; model.Nodes[i].Gate == bayes.AND && !listed[parent] {
+		for _, parent := range families[i] {
+			if model.Nodes[i].Gate == bayes.AND && !listed[parent] {
 				path.Needs, listed[parent] = append(path.Needs, parent), true
 			}
 		}

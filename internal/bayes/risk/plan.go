@@ -101,7 +101,10 @@ func (s *search) flip(o *option) {
 	} else {
 		s.now.options = slices.DeleteFunc(s.now.options, func(other *option) bool { return other == o })
 	}
-	s.now.cost = costOf(s.now.options)
+	s.now.cost = 0
+	for _, taken := range s.now.options {
+		s.now.cost += taken.Cost
+	}
 	if s.beatsBest(s.now.cost, s.now.removed) {
 		s.best = selection{slices.Clone(s.now.options), s.now.cost, s.now.removed}
 	}
@@ -110,13 +113,6 @@ func (s *search) flip(o *option) {
 func (s *search) beatsBest(cost, removed float64) bool {
 	gain := removed - s.best.removed
 	return gain > s.negligible || gain >= -s.negligible && cost < s.best.cost
-}
-
-func costOf(options []*option) (cost float64) {
-	for _, o := range options {
-		cost += o.Cost
-	}
-	return cost
 }
 
 // adopt makes an affordable set the plan under trial.

@@ -56,10 +56,6 @@ type Ranking struct {
 	Exact bool
 }
 
-func hasTables(model *bayes.Model) bool {
-	return slices.ContainsFunc(model.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table })
-}
-
 // Total returns the expected loss: the sum of each node's value times its chance
 // of compromise. A table node has no such chance, and adds nothing.
 func Total(model *bayes.Model, posterior infer.Posterior) float64 {

@@ -143,6 +143,6 @@ func (s *Scenario) hide(uses map[[2]string]int, rng *rand.Rand) {
 		}
 	}
 	s.Missing = used[rng.IntN(len(used))]
-	node := &s.Expert.Nodes[s.Expert.Positions()[s.Missing[1]]]
+	node := s.Expert.Node(s.Missing[1])
 	node.Exploits = slices.DeleteFunc(node.Exploits, func(e bayes.Exploit) bool { return e.From == s.Missing[0] })
 }

@@ -30,17 +30,15 @@ func (p Proposal) Key() string { return fmt.Sprintf("%t-%x-%x", p.Add, p.From, p
 // Apply changes a valid model, and returns a sentence that says how. After an
 // error the model is as it was.
 func (p Proposal) Apply(model *bayes.Model) (note string, err error) {
-	positions := model.Positions()
 	for _, name := range []string{p.From, p.To} {
-		if _, ok := positions[name]; !ok {
+		if model.Node(name) == nil {
 			return "", fmt.Errorf("the graph has no node %q", name)
 		}
 	}
 	changed := *model
 	changed.Nodes = slices.Clone(model.Nodes)
-	node, edge, verb := &changed.Nodes[positions[p.To]], p.From+" → "+p.To, "Added"
-	parents := node.ParentNames()
-	switch present := slices.Contains(parents, p.From); {
+	node, edge, verb := changed.Node(p.To), p.From+" → "+p.To, "Added"
+	switch present := slices.Contains(node.ParentNames(), p.From); {
 	case node.Gate == bayes.Table:
 		return "", fmt.Errorf("%q has a full table, which a change of its parents would not fit", p.To)
 	case p.Add && present:

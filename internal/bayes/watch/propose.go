@@ -26,11 +26,7 @@ func Propose(ctx context.Context, model *bayes.Model, episodes History, settings
 	if err != nil || len(s.episodes) < minSupport || len(s.watched) < 2 {
 		return nil, err
 	}
-	problem, err := s.problem()
-	if err != nil {
-		return nil, err
-	}
-	tuning := learn.DefaultSettings()
+	problem, tuning := s.problem(), learn.DefaultSettings()
 	tuning.Seed = seed
 	result, err := learn.Learn(ctx, "auto", problem, tuning)
 	if err != nil {

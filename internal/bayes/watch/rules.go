@@ -11,9 +11,8 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/unicode/norm"
-
 	"credence/internal/bayes"
+	"credence/internal/words"
 )
 
 const (
@@ -120,7 +119,7 @@ func compromisedState(node *bayes.ModelNode) int {
 	return slices.IndexFunc(states, func(state string) bool { return slices.Contains(compromisedNames, fold(state)) })
 }
 
-func fold(text string) string { return strings.ToLower(norm.NFKC.String(strings.TrimSpace(text))) }
+func fold(text string) string { return words.Key(strings.TrimSpace(text)) }
 
 // nodeFinder finds nodes by their exact names, or else in any letter case.
 type nodeFinder struct {

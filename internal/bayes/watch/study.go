@@ -2,6 +2,7 @@ package watch
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"credence/internal/bayes"
@@ -85,11 +86,10 @@ func (s *study) mayAdd(from, to int) bool {
 		!slices.ContainsFunc(hidden, func(node int) bool { return slices.Contains(hiddenOfSource, node) })
 }
 
-func (s *study) problem() (learn.Problem, error) {
-	var names []string
+func (s *study) problem() learn.Problem {
+	names := bayes.Pick(s.graph.Names, s.watched)
 	knowledge := learn.Knowledge{PriorStrength: priorStrength}
 	for column, node := range s.watched {
-		names = append(names, s.graph.Names[node])
 		causes, _ := s.causes(node)
 		for _, cause := range causes {
 			knowledge.Prior = append(knowledge.Prior, bayes.Edge{From: s.column[cause], To: column})
@@ -100,17 +100,13 @@ func (s *study) problem() (learn.Problem, error) {
 	// an entry point that is in every episode would seem to cause nothing.
 	rows := slices.Concat(s.episodes, make([]row, 1+len(s.episodes)/10))
 	knowledge.Forbidden = s.groundless(rows, bayes.NewGraph(names, knowledge.Prior...))
-	builder := bayes.NewSamplesBuilder(names)
-	for _, e := range rows {
-		cells := slices.Repeat([]string{"0"}, len(names))
+	alerted := make([][]int, len(names))
+	for i, e := range rows {
 		for _, alert := range e {
-			cells[s.column[alert.node]] = "1"
-		}
-		if err := builder.Add(cells); err != nil {
-			return learn.Problem{}, err
+			alerted[s.column[alert.node]] = append(alerted[s.column[alert.node]], i)
 		}
 	}
-	return learn.Problem{Samples: builder.Samples(), Knowledge: knowledge}, nil
+	return learn.Problem{Samples: bayes.BinarySamples(names, len(rows), alerted), Knowledge: knowledge}
 }
 
 // count returns how many episodes could speak for a change of the edge from → to,
@@ -134,9 +130,63 @@ func (s *study) count(from, to int, gate bayes.Gate, does func(row) bool) (suppo
 func (s *study) exposing(from, to int, gate bayes.Gate) func(row) bool {
 	others, _ := s.causes(to)
 	if gate == bayes.AND {
-		others = slices.DeleteFunc(slices.Clone(s.graph.Parents(to)), func(parent int) bool { return s.column[parent] < 0 })
+		others = slices.DeleteFunc(s.graph.Parents(to), func(parent int) bool { return s.column[parent] < 0 })
 	}
 	return func(e row) bool {
 		return !slices.ContainsFunc(others, func(other int) bool { return other != from && e.has(other) != (gate == bayes.AND) })
 	}
+}
+
+// groundless returns the new edges, between columns, that the learner is not to
+// try. Beside the effect's known causes, the cause must make it likelier by more
+// than chance gives among so many pairs, and must not mostly alert after it.
+func (s *study) groundless(rows []row, prior *bayes.Graph) []bayes.Edge {
+	n := len(s.watched)
+	threshold := math.Log(float64(n*n)) + 1
+	var edges []bayes.Edge
+	for to, node := range s.watched {
+		exposes := s.exposing(-1, node, gateAfterAdding(&s.model.Nodes[node]))
+		var all tally
+		with, late := make([]tally, n), make([]int, n)
+		for _, e := range rows {
+			if !exposes(e) {
+				continue
+			}
+			at, alerted := e.find(node)
+			all.add(alerted)
+			for _, cause := range e {
+				with[s.column[cause.node]].add(alerted)
+				if alerted && cause.at > at {
+					late[s.column[cause.node]]++
+				}
+			}
+		}
+		for from, w := range with {
+			without := tally{all.hits - w.hits, all.trials - w.trials}
+			raises := w.hits*without.trials > without.hits*w.trials && w.logLikelihood()+without.logLikelihood()-all.logLikelihood() > threshold
+			if from != to && !prior.HasEdge(from, to) && (!raises || 3*late[from] > 2*w.hits) {
+				edges = append(edges, bayes.Edge{From: from, To: to})
+			}
+		}
+	}
+	return edges
+}
+
+// tally counts episodes, and those in which a node alerted.
+type tally struct{ hits, trials int }
+
+func (t *tally) add(hit bool) {
+	t.trials++
+	if hit {
+		t.hits++
+	}
+}
+
+// logLikelihood is taken at the observed rate.
+func (t *tally) logLikelihood() float64 {
+	if t.hits == 0 || t.hits == t.trials {
+		return 0
+	}
+	rate := float64(t.hits) / float64(t.trials)
+	return float64(t.hits)*math.Log(rate) + float64(t.trials-t.hits)*math.Log1p(-rate)
 }

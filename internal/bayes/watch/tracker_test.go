@@ -70,7 +70,8 @@ func TestMatching(t *testing.T) {
 }
 
 func TestExactlyTakesOnlyItsOwnText(t *testing.T) {
-	texts := []string{"rule-1", "rule-10", "GPL ICMP_INFO PING *NIX", "GPL ICMP_INFO PING BSD UNIX", `"quoted"`, "quoted", "x" + strings.Repeat("é", maxTextBytes)}
+	tooLong := "x" + strings.Repeat("é", maxTextBytes)
+	texts := []string{"rule-1", "rule-10", "GPL ICMP_INFO PING *NIX", "GPL ICMP_INFO PING BSD UNIX", `"quoted"`, "quoted", tooLong}
 	settings := DefaultSettings()
 	for _, text := range texts {
 		settings.Rules = append(settings.Rules, Rule{Node: text, Signature: Exactly(text), Reliability: 1})

@@ -129,14 +129,14 @@ func (s site) log(stop halt.Signal, model *bayes.Model, settings Settings, rng *
 	r := recorder{site: s, Settings: settings, stop: stop, rng: rng}
 	// To grow so long a list would take seconds at a time.
 	r.alerts = make([]Alert, 0, int(settings.Size(len(model.Nodes))))
-	walker := newWalker(model, settings, rng)
+	gates := gatesOf(model, settings, rng)
 	misses := make([]float64, len(model.Nodes))
 	for node := range misses {
 		misses[node] = 2 * settings.Miss * rng.Float64()
 	}
 	for range settings.Attacks {
 		stop.Check()
-		r.attack(walker.walk(), misses)
+		r.attack(walk(gates, rng), misses)
 	}
 	for _, signature := range s.signatures {
 		r.background(signature, settings.FalseAlerts)

@@ -17,10 +17,10 @@ func TestNodesFallAsInSamples(t *testing.T) {
 	rng := seed.Rand(1)
 	model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 8, MaxParents: 3, ORShare: 0.5}, rng)
 	model.Nodes[0].Leak, model.Nodes[1].Leak = 0.2, 0.2
-	walker, samples, falls := newWalker(model, DefaultSettings(), rng), model.Sample(halt.Never, attacks, rng), make([]int, len(model.Nodes))
+	gates, samples, falls := gatesOf(model, DefaultSettings(), rng), model.Sample(halt.Never, attacks, rng), make([]int, len(model.Nodes))
 	for range attacks {
 		times := map[int]float64{}
-		for _, step := range walker.walk() {
+		for _, step := range walk(gates, rng) {
 			falls[step.node]++
 			times[step.node] = step.at
 			if step.cause == noCause {

@@ -24,33 +24,23 @@ type gate struct {
 	chances     []float64
 }
 
-// walker draws attacks, whose nodes fall as often as in the model's samples.
-type walker struct {
-	// gates has parents first.
-	gates []gate
-	rng   *rand.Rand
-}
-
-func newWalker(model *bayes.Model, settings Settings, rng *rand.Rand) walker {
-	w, positions := walker{rng: rng}, model.Positions()
+// gatesOf returns a model's gates, parents first, each with a delay drawn for it.
+func gatesOf(model *bayes.Model, settings Settings, rng *rand.Rand) (gates []gate) {
+	families := model.Families()
 	order, _ := model.Graph().TopologicalOrder()
 	for _, i := range order {
-		node := &model.Nodes[i]
-		g := gate{node: i, needsAll: node.Gate == bayes.AND, leak: node.Leak, chances: node.Chances()}
-		g.delay = logUniform(settings.ShortestDelay.Seconds(), settings.LongestDelay.Seconds(), rng)
-		for _, parent := range node.ParentNames() {
-			g.parents = append(g.parents, positions[parent])
-		}
-		w.gates = append(w.gates, g)
+		node, delay := &model.Nodes[i], logUniform(settings.ShortestDelay.Seconds(), settings.LongestDelay.Seconds(), rng)
+		gates = append(gates, gate{node: i, needsAll: node.Gate == bayes.AND, leak: node.Leak, delay: delay, parents: families[i], chances: node.Chances()})
 	}
-	return w
+	return gates
 }
 
-// walk returns the steps of one attack, each after its cause.
-func (w walker) walk() (steps []step) {
-	times := make([]float64, len(w.gates))
-	for _, g := range w.gates {
-		fall := g.fall(times, w.rng)
+// walk returns the steps of one attack, each after its cause. Nodes fall as often
+// as in the model's samples.
+func walk(gates []gate, rng *rand.Rand) (steps []step) {
+	times := make([]float64, len(gates))
+	for _, g := range gates {
+		fall := g.fall(times, rng)
 		if times[g.node] = fall.at; !math.IsInf(fall.at, 1) {
 			steps = append(steps, fall)
 		}

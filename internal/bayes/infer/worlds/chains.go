@@ -52,11 +52,7 @@ type change struct {
 // for each gate, after warmUp sweeps. The block is reused between calls. Sample
 // reports false if it found no world that agrees with the evidence.
 func (c *Circuit) Sample(ctx context.Context, beliefs []Belief, rng *rand.Rand, warmUp, blocks int, visit func(Block)) (bool, error) {
-	s := &chains{Circuit: c, Block: c.NewBlock(), beliefs: beliefs, bound: make([]bool, len(c.Gates)), agenda: c.NewAgenda(), rng: rng}
-	for g, belief := range beliefs {
-		s.bound[g] = belief.LogRatio != 0
-	}
-	c.MarkAncestors(s.bound)
+	s := &chains{Circuit: c, Block: c.NewBlock(), beliefs: beliefs, bound: c.Bearing(beliefs, nil), agenda: c.NewAgenda(), rng: rng}
 	if !s.start(ctx) {
 		return false, ctx.Err()
 	}

@@ -83,13 +83,19 @@ func (c *Circuit) Settle(b Block) {
 	}
 }
 
-// MarkAncestors marks every gate that leads to a marked one.
-func (c *Circuit) MarkAncestors(marked []bool) {
+// Bearing marks the gates that have evidence or are among the given ones, which may
+// be nil, and every gate that leads to those.
+func (c *Circuit) Bearing(beliefs []Belief, given []bool) []bool {
+	marked := make([]bool, len(c.Gates))
+	for g, belief := range beliefs {
+		marked[g] = belief.LogRatio != 0 || given != nil && given[g]
+	}
 	for k := len(c.Coins) - 1; k >= 0; k-- {
 		if coin := c.Coins[k]; coin.From >= 0 && marked[coin.To] {
 			marked[coin.From] = true
 		}
 	}
+	return marked
 }
 
 // Agenda hands out the gates that a change may affect, parents first.

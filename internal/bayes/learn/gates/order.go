@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"credence/internal/bayes"
 	"credence/internal/halt"
 )
 
@@ -45,25 +46,19 @@ type link struct {
 // NewOrdering starts from an order, which it goes on to modify.
 func NewOrdering(start []int, candidates [][]int, rate Rater) *Ordering {
 	n := len(start)
-	o := &Ordering{
-		Order: start, place: make([]int, n), links: make([][]link, n),
-		rate: rate, allowed: make([]uint64, n), hopeless: math.Inf(1),
-	}
+	o := &Ordering{Order: start, place: bayes.Places(start), links: make([][]link, n), rate: rate, allowed: make([]uint64, n), hopeless: math.Inf(1)}
 	for node, others := range candidates {
 		for i, other := range others {
 			o.admit(other, node, i)
 		}
 	}
-	o.reset(start)
 	return o
 }
 
 // reset goes to the given order.
 func (o *Ordering) reset(order []int) {
 	copy(o.Order, order)
-	for place, node := range order {
-		o.place[node] = place
-	}
+	o.place = bayes.Places(order)
 	for node, links := range o.links {
 		o.allowed[node] = 0
 		for _, l := range links {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"credence/internal/bayes"
 	"credence/internal/episode"
 	"credence/internal/halt"
 )
@@ -20,15 +21,15 @@ func setChances(stop halt.Signal, steps []step, networks []int, counts []float64
 		place
 		node int32
 	}
+	hauntOf := func(i int) haunt { return haunt{place{networks[i], steps[i].Place()}, steps[i].Node} }
 	atPlace, atHaunt, inNetwork := map[place]float64{}, map[haunt]float64{}, map[int]float64{}
-	byTime := make([]int, len(steps))
+	byTime := bayes.Indices(len(steps))
 	for i := range steps {
 		stop.Check()
-		where := place{networks[i], steps[i].Place()}
-		atPlace[where]++
-		atHaunt[haunt{where, steps[i].Node}]++
+		where := hauntOf(i)
+		atPlace[where.place]++
+		atHaunt[where]++
 		inNetwork[networks[i]]++
-		byTime[i] = i
 	}
 	halt.SortStable(stop, byTime, func(a, b int) int {
 		return cmp.Or(cmp.Compare(networks[a], networks[b]), cmp.Compare(steps[a].At, steps[b].At))
@@ -40,8 +41,8 @@ func setChances(stop halt.Signal, steps []step, networks []int, counts []float64
 	shares, repeats := make([]float64, len(steps)), make([]float64, len(steps))
 	for i := range steps {
 		stop.Check()
-		where := place{networks[i], steps[i].Place()}
-		shares[i], repeats[i] = atPlace[where]/float64(len(steps)), atHaunt[haunt{where, steps[i].Node}]-1
+		where := hauntOf(i)
+		shares[i], repeats[i] = atPlace[where.place]/float64(len(steps)), atHaunt[where]-1
 	}
 	// A node's places are a Dirichlet process around those of all nodes. Its
 	// concentration is the one that best predicts each step from the others.
@@ -61,14 +62,14 @@ func setChances(stop halt.Signal, steps []step, networks []int, counts []float64
 	chatters := map[haunt]chatter{}
 	for i := range steps {
 		stop.Check()
-		where := haunt{place{networks[i], steps[i].Place()}, steps[i].Node}
+		where := hauntOf(i)
 		chatters[where] = chatters[where].with(&steps[i], busy[i])
 	}
 	for i := range steps {
 		stop.Check()
 		steps[i].exposure = shares[i] * busy[i]
 		steps[i].usual = counts[steps[i].Node] * placeChance(i, concentration) * (busy[i] + own[i]) / 2
-		steps[i].usual *= chatters[haunt{place{networks[i], steps[i].Place()}, steps[i].Node}].factor()
+		steps[i].usual *= chatters[hauntOf(i)].factor()
 	}
 }
 

@@ -96,10 +96,7 @@ func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
 func (m *model) rank(forward map[bayes.Edge]tally) (r ranking) {
 	const hottest, frozen, maxSweeps, minSweeps, work = 8, 0.01, 200, 10, 2e7
 	n := len(m.families)
-	s := sorter{stop: m.stop, leans: m.leans(forward), order: make([]int, n), logOdds: make([]float64, n), rng: seed.Rand(m.Seed, "order")}
-	for node := range s.order {
-		s.order[node] = node
-	}
+	s := sorter{stop: m.stop, leans: m.leans(forward), order: bayes.Indices(n), logOdds: make([]float64, n), rng: seed.Rand(m.Seed, "order")}
 	sweeps := min(max(work/(n*n), minSweeps), maxSweeps)
 	for i := range sweeps {
 		s.sweep(max(1, hottest*(1-float64(i)/float64(sweeps))))

@@ -44,10 +44,7 @@ func (m *model) sweep(ctx context.Context, s sweep) []update {
 	m.believe(ctx, s)
 	updates := make([]update, len(m.families))
 	// The largest families go first, so that no thread is left with one at the end.
-	nodes := make([]int, len(updates))
-	for node := range nodes {
-		nodes[node] = node
-	}
+	nodes := bayes.Indices(len(updates))
 	size := func(node int) int { return len(m.sightings[node]) * (1 + len(m.families[node].causes)) }
 	slices.SortFunc(nodes, func(a, b int) int { return size(b) - size(a) })
 	halt.Raise(parallel.Each(ctx, m.Threads, len(nodes), m.newFitter, func(f *fitter, i int) { updates[nodes[i]] = f.update(nodes[i], s) }))

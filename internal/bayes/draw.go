@@ -1,6 +1,7 @@
 package bayes
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -10,27 +11,22 @@ import (
 // Sample draws independent rows from a valid model, 64 at a time, with a column
 // per node. A gate's states are "0" and "1" (compromised).
 func (m *Model) Sample(stop halt.Signal, rows int, rng *rand.Rand) *Samples {
-	graph, positions, all := m.Graph(), m.Positions(), AllRows(rows)
+	graph, families, all := m.Graph(), m.Families(), AllRows(rows)
 	s := &Samples{names: graph.Names, states: make([][]string, len(m.Nodes)), sets: make([][]Bits, len(m.Nodes)), rows: rows}
 	// drawn keeps the states in the model's order, by which tables are laid out.
 	drawn := make([][]Bits, len(m.Nodes))
 	order, _ := graph.TopologicalOrder()
 	for _, i := range order {
 		stop.Check()
-		node := &m.Nodes[i]
-		var parents [][]Bits
-		for _, name := range node.ParentNames() {
-			parents = append(parents, drawn[positions[name]])
-		}
+		node, parents := &m.Nodes[i], Pick(drawn, families[i])
 		states := node.States
 		if node.Gate == Table {
 			drawn[i] = node.sampleTable(stop, all, parents, rng)
 		} else {
 			drawn[i], states = node.sampleGate(all, parents, rng), []string{"0", "1"}
 		}
-		for _, state := range ByName(states) {
-			s.states[i], s.sets[i] = append(s.states[i], states[state]), append(s.sets[i], drawn[i][state])
-		}
+		sorted := ByName(states)
+		s.states[i], s.sets[i] = Pick(states, sorted), Pick(drawn[i], sorted)
 	}
 	return s
 }
@@ -75,4 +71,40 @@ func (n *ModelNode) sampleTable(stop halt.Signal, all Bits, parents [][]Bits, rn
 		sets[chosen][row/64] |= 1 << (row % 64)
 	}
 	return sets
+}
+
+// WithErrors returns the samples as an unreliable sensor reports them: each 0
+// becomes a 1 with probability falseAlert, and each 1 a 0 with probability miss.
+// Unobserved cells stay so. Every column must have the states "0" and "1".
+func (s *Samples) WithErrors(stop halt.Signal, falseAlert, miss float64, rng *rand.Rand) *Samples {
+	noisy := &Samples{names: s.names, states: s.states, sets: make([][]Bits, len(s.sets)), rows: s.rows}
+	for column, sets := range s.sets {
+		stop.Check()
+		off, on := make(Bits, len(sets[0])), make(Bits, len(sets[1]))
+		for w := range off {
+			flipped := thin(sets[0][w], falseAlert, rng) | thin(sets[1][w], miss, rng)
+			off[w], on[w] = sets[0][w]^flipped, sets[1][w]^flipped
+		}
+		noisy.sets[column] = []Bits{off, on}
+	}
+	return noisy
+}
+
+// Toss returns 64 independent bits, each set with probability p.
+func Toss(p float64, rng *rand.Rand) uint64 { return thin(math.MaxUint64, p, rng) }
+
+// thin keeps each set bit of word with probability p. Every bit compares a
+// uniform number of its own with p, one binary digit at a time, so that about
+// eight random words decide all 64.
+func thin(word uint64, p float64, rng *rand.Rand) uint64 {
+	if p >= 1 {
+		return word
+	}
+	var kept uint64
+	for digits := uint64(p * (1 << 64)); word != 0 && digits != 0; digits <<= 1 {
+		decided := word & rng.Uint64()
+		kept |= decided & -(digits >> 63)
+		word &^= decided
+	}
+	return kept
 }
