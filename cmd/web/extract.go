@@ -87,7 +87,7 @@ func (c extractCommand) extract(ctx context.Context, r io.Reader, out io.Writer)
 	content, head, err := capture.Unpack(ctx, r)
 	switch {
 	case err != nil:
-		return nil, &textfile.Error{File: c.File, Err: err}
+		return nil, textfile.Errorf(c.File, 0, "%w", err)
 	case capture.Is(head) && (c.Year != 0 || c.Zone != "" || c.Column != nil):
 		return nil, textfile.Errorf(c.File, 0, "a capture states its own times; --year, --zone and --column are for alert logs")
 	case capture.Is(head):

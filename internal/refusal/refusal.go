@@ -81,6 +81,14 @@ func About(subject string, err error) error {
 	return Errorf("%s: %w", subject, err)
 }
 
+// Append adds text to the message of a refusal, and leaves any other error as it is.
+func Append(err error, text string) error {
+	if CodeOf(err) == "" {
+		return err
+	}
+	return Errorf("%w%s", err, text)
+}
+
 // Field refuses the value of one field.
 func Field(name, format string, args ...any) error {
 	return &Error{Code: Invalid, Field: name, cause: fmt.Errorf(format, args...)}

@@ -17,7 +17,6 @@ import (
 	"credence/internal/memo"
 	"credence/internal/monitor"
 	"credence/internal/record"
-	"credence/internal/refusal"
 	"credence/internal/runs"
 	"credence/internal/view"
 	"credence/internal/workbench"
@@ -151,7 +150,7 @@ func uploadRules(c echo.Context, m *monitor.Monitor) error {
 	return withPostedFiles(c.Request(), library.MaxInputBytes, func(files []netfile.File) error {
 		rules, err := signals.ReadRules(files[0].Name, files[0].Content)
 		if err != nil {
-			return refusal.Wrap(err)
+			return err
 		}
 		return addRules(c, m, rules)
 	})

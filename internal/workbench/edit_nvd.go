@@ -14,7 +14,6 @@ import (
 	"credence/internal/library"
 	"credence/internal/memo"
 	"credence/internal/record"
-	"credence/internal/refusal"
 )
 
 // NVD looks CVEs up in the files on the library's shelf for them.
@@ -36,8 +35,7 @@ func (n *NVD) read(ctx context.Context, name, hash string) (*cve.Database, error
 			return nil, err
 		}
 		defer file.Close()
-		database, err := cve.ReadNVD(ctx, name, file)
-		return database, refusal.Wrap(err)
+		return cve.ReadNVD(ctx, name, file)
 	})
 }
 

@@ -80,7 +80,7 @@ func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Mo
 func (l *Library) Import(ctx context.Context, name string, files ...netfile.File) (record.Item, *bayes.Model, error) {
 	model, err := netfile.Read(ctx, files...)
 	if err != nil {
-		return record.Item{}, nil, refusal.Wrap(err)
+		return record.Item{}, nil, err
 	}
 	names := make([]string, len(files))
 	for i, file := range files {

@@ -1,6 +1,6 @@
 // Package alertlog reads alerts as a stream: the logs of Snort, Suricata, Zeek
 // and Wazuh, bare or wrapped by syslog or Splunk, and a SIEM's export with a row
-// or a JSON record for each alert. Faults in a file are *textfile.Error values.
+// or a JSON record for each alert. A fault at a place in a file holds a *textfile.Error.
 package alertlog
 
 import (

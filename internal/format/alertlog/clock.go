@@ -116,7 +116,7 @@ func (t *timer) withYear(s *stamp) (time.Time, error) {
 	wall := s.wall.AddDate(year, 0, 0)
 	switch {
 	case year < firstYear || year > lastYear:
-		return wall, &textfile.Error{File: t.name, Line: s.line, Err: errYear(year)}
+		return wall, textfile.Errorf(t.name, s.line, "%w", errYear(year))
 	case wall.Day() != s.wall.Day():
 		return wall, textfile.Errorf(t.name, s.line, "%d has no 29 February; check the log's year", year)
 	}

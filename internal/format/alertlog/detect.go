@@ -155,5 +155,5 @@ func (r *Reader) refuseColumns(header []string, rows [][]string) error {
 	case len(r.named) == 0 && !r.layoutOf(header).holdAlerts(rows):
 		return otherTable{textfile.Errorf(r.name, 0, "%w; the columns are %s", errSamples, listNames(header))}
 	}
-	return &textfile.Error{File: r.name, Err: lacking}
+	return textfile.Errorf(r.name, 0, "%w", lacking)
 }

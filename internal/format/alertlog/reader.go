@@ -126,13 +126,13 @@ func (r *Reader) open(ctx context.Context, file io.Reader) error {
 func (r *Reader) start(ctx context.Context, file io.Reader) error {
 	decoded, err := textfile.Decode(ctx, file)
 	if err != nil {
-		return &textfile.Error{File: r.name, Err: err}
+		return textfile.Errorf(r.name, 0, "%w", err)
 	}
 	text := bufio.NewReader(decoded)
 	magic, err := text.Peek(4)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
-		return &textfile.Error{File: r.name, Err: err}
+		return textfile.Errorf(r.name, 0, "%w", err)
 	case string(magic) == zipMagic:
 		return r.startWorkbook(ctx, text)
 	case otherKind(magic) != "":
@@ -279,5 +279,5 @@ func (r *Reader) faultAt(place int, cause error) error {
 	if r.unit == unitRecord {
 		return textfile.Errorf(r.name, 0, "record %d: %w", place, cause)
 	}
-	return &textfile.Error{File: r.name, Line: place, Err: cause}
+	return textfile.Errorf(r.name, place, "%w", cause)
 }

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/refusal"
 	"credence/internal/words"
 )
 
@@ -119,7 +120,7 @@ func (r *Reader) startTable(line string) bool {
 
 func (r *Reader) startWorkbook(ctx context.Context, file io.Reader) (err error) {
 	if r.table, err = table.Open(ctx, r.name, file); err != nil {
-		return fmt.Errorf("%w; if it is a zip archive of logs, unpack it first", err)
+		return refusal.Append(err, "; if it is a zip archive of logs, unpack it first")
 	}
 	if r.lacking(r.table.Columns()) != nil {
 		rows, _ := firstRows(r.table)
@@ -170,7 +171,7 @@ func (t *rowReader) refuseSamples() error {
 	}
 	if head != nil && !t.holdAlerts(head) {
 		t.format = ""
-		return otherTable{&textfile.Error{File: t.name, Err: errSamples}}
+		return otherTable{textfile.Errorf(t.name, 0, "%w", errSamples)}
 	}
 	return nil
 }

@@ -105,7 +105,7 @@ func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Mes
 	}
 	content, head, err := Unpack(ctx, r)
 	if err != nil {
-		return Summary{}, &textfile.Error{File: name, Err: cmp.Or(ctx.Err(), err)}
+		return Summary{}, textfile.Errorf(name, 0, "%w", cmp.Or(ctx.Err(), err))
 	}
 	d := newDissector(visit)
 	switch formatOf(head) {
@@ -129,7 +129,7 @@ func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Mes
 		err = ErrNoMessages
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil && d.err == nil {
-		return d.Summary, &textfile.Error{File: name, Err: err}
+		return d.Summary, textfile.Errorf(name, 0, "%w", err)
 	}
 	return d.Summary, d.err
 }

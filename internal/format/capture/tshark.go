@@ -63,7 +63,7 @@ func Span(ctx context.Context, name string, r io.Reader) (first, last time.Time,
 	case isEnd(err):
 		return first, last, textfile.Errorf(name, 0, "the capture is cut off, so its last packet is unknown")
 	case err != nil:
-		return first, last, &textfile.Error{File: name, Err: err}
+		return first, last, textfile.Errorf(name, 0, "%w", err)
 	case span.Packets == 0:
 		return first, last, textfile.Errorf(name, 0, "the capture has no packets")
 	}

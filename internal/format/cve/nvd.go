@@ -82,7 +82,7 @@ var errNotNVD = errors.New(`expected the JSON of NVD's API 2.0, with a list of "
 func ReadNVD(ctx context.Context, name string, r io.Reader) (*Database, error) {
 	text, err := textfile.Decode(ctx, r)
 	if err != nil {
-		return nil, &textfile.Error{File: name, Err: err}
+		return nil, textfile.Errorf(name, 0, "%w", err)
 	}
 	source := &io.LimitedReader{R: text}
 	reader := nvdReader{jsontext.NewDecoder(source, jsontext.AllowInvalidUTF8(true)), source, &Database{name, map[string]Rating{}}}
@@ -103,7 +103,7 @@ func ReadNVD(ctx context.Context, name string, r io.Reader) (*Database, error) {
 	case isMistyped, errors.Is(err, io.EOF):
 		err = errNotNVD
 	}
-	return nil, &textfile.Error{File: name, Err: err}
+	return nil, textfile.Errorf(name, 0, "%w", err)
 }
 
 type nvdReader struct {

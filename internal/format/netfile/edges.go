@@ -10,6 +10,7 @@ import (
 	"credence/internal/format/table"
 	"credence/internal/halt"
 	"credence/internal/omission"
+	"credence/internal/refusal"
 	"credence/internal/words"
 )
 
@@ -57,7 +58,7 @@ func readEdgeDetails(d document) (map[int]edgeDetail, error) {
 func readEdgeList(d document) (*bayes.Model, error) {
 	edges, err := samplefile.ReadEdges(d.ctx, d.name, d.reader())
 	if err != nil {
-		return nil, fmt.Errorf("%w (read as an edge list, as it is none of BIF, XMLBIF, MulVAL and JSON)", err)
+		return nil, refusal.Append(err, " (read as an edge list, as it is none of BIF, XMLBIF, MulVAL and JSON)")
 	}
 	details, err := readEdgeDetails(d)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/format/textfile"
 	"credence/internal/halt"
+	"credence/internal/refusal"
 )
 
 // MaxBytes limits the size of a file, after unpacking.
@@ -120,7 +121,7 @@ func Read(ctx context.Context, files ...File) (*bayes.Model, error) {
 	return parse(documents)
 }
 
-var errFileCount = errors.New("give one graph file, or MulVAL's VERTICES.CSV and ARCS.CSV together")
+var errFileCount = refusal.Errorf("give one graph file, or MulVAL's VERTICES.CSV and ARCS.CSV together")
 
 func parse(documents []document) (model *bayes.Model, err error) {
 	defer halt.Catch(&err)

@@ -167,7 +167,7 @@ func (s *sampleReader) add(row tableRow) error {
 		if table.IsNumber(row.cells[column]) {
 			return s.errContinuous(row.line, column, row.cells[column])
 		}
-		return &textfile.Error{File: s.name, Line: row.line, Err: err}
+		return textfile.Errorf(s.name, row.line, "%w", err)
 	}
 	return err
 }
@@ -221,7 +221,7 @@ func (s *sampleReader) finish() (*bayes.Samples, error) {
 	}
 	samples, notes, err := s.meaning.interpret(s.stop, samples.Select(observed), counts)
 	if err != nil {
-		return nil, &textfile.Error{File: s.name, Err: err}
+		return nil, textfile.Errorf(s.name, 0, "%w", err)
 	}
 	s.notes = append(s.notes, notes...)
 	return samples, nil

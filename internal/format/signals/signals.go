@@ -4,13 +4,13 @@ package signals
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
 	"credence/internal/bayes/watch"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/table"
+	"credence/internal/format/textfile"
 )
 
 // FromAlert returns the signal of a sensor's alert.
@@ -41,8 +41,8 @@ func ReadRules(name string, r io.Reader) ([]watch.Rule, error) {
 	}
 	sensor, signature, class, host := column("sensor"), column("signature"), column("class"), column("host")
 	if node < 0 || max(sensor, signature, class, host) < 0 {
-		return nil, fmt.Errorf("%s: rules need the column node, and one of sensor, signature, class and host; the header has %s",
-			name, strings.Join(rows.Columns(), ", "))
+		return nil, textfile.Errorf(name, 0, "rules need the column node, and one of sensor, signature, class and host; the header has %s",
+			strings.Join(rows.Columns(), ", "))
 	}
 	cell := func(index int) string {
 		if index < 0 || table.IsMissing(rows.Row()[index]) {
@@ -71,7 +71,7 @@ func ReadRules(name string, r io.Reader) ([]watch.Rule, error) {
 		}
 	}
 	if len(rules) == 0 {
-		return nil, cmp.Or(rows.Err(), fmt.Errorf("%s: there are no rules below the header", name))
+		return nil, cmp.Or(rows.Err(), textfile.Errorf(name, 0, "there are no rules below the header"))
 	}
 	return rules, rows.Err()
 }

@@ -150,10 +150,7 @@ func isBare(b byte) bool { return '\'' < b && b < 0x80 }
 // unquote reads a cell of up to room bytes from just after its opening quote,
 // over further lines if need be. The rest is empty or starts with a separator.
 func (d *delimited) unquote(text string, column, room int) (cell, rest string, err error) {
-	line := d.line
-	fault := func(cause error) error {
-		return &textfile.Error{File: d.name, Line: line, Column: column, Err: cause}
-	}
+	place := textfile.Place{File: d.name, Line: d.line, Column: column}
 	var earlier strings.Builder
 	for {
 		part, after, closed := strings.Cut(text, `"`)
@@ -162,7 +159,7 @@ func (d *delimited) unquote(text string, column, room int) (cell, rest string, e
 			earlier.WriteString(part)
 			earlier.WriteByte('\n')
 			if text, err = d.nextLine(); errors.Is(err, io.EOF) || earlier.Len() > room {
-				return "", "", fault(errors.New("the quote that opens this cell is never closed"))
+				return "", "", place.Errorf("the quote that opens this cell is never closed")
 			}
 			if err != nil {
 				return "", "", err
@@ -173,7 +170,7 @@ func (d *delimited) unquote(text string, column, room int) (cell, rest string, e
 		default:
 			for after != "" && after[0] != d.separator {
 				if after[0] != ' ' && after[0] != '\t' {
-					return "", "", fault(errAfterQuote)
+					return "", "", place.Errorf("%w", errAfterQuote)
 				}
 				after = after[1:]
 			}

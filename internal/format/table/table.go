@@ -1,13 +1,12 @@
 // Package table reads tables as people and spreadsheets save them: delimited
 // text, gzipped or not, and xlsx workbooks. It is the one place where the
-// product reads tables. Faults in a file are *textfile.Error values.
+// product reads tables. Faults in a file are refusals that hold a *textfile.Error.
 package table
 
 import (
 	"bufio"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -65,7 +64,7 @@ func Open(ctx context.Context, name string, r io.Reader) (*Reader, error) {
 	buffered := bufio.NewReader(r)
 	magic, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, &textfile.Error{File: name, Err: err}
+		return nil, textfile.Errorf(name, 0, "%w", err)
 	}
 	t := &Reader{name: name}
 	switch string(magic) {
@@ -170,11 +169,11 @@ func (t *Reader) Resume() bool {
 // Errorf returns an error at a line and at the column with the given index.
 // Line 0 is the whole column.
 func (t *Reader) Errorf(line, column int, format string, args ...any) error {
-	err := &textfile.Error{File: t.name, Line: line, Column: column + 1, Err: fmt.Errorf(format, args...)}
+	place := textfile.Place{File: t.name, Line: line, Column: column + 1}
 	if column < len(t.columns) {
-		err.ColumnName = t.columns[column]
+		place.ColumnName = t.columns[column]
 	}
-	return err
+	return place.Errorf(format, args...)
 }
 
 func (t *Reader) nextFilled() (record, error) {

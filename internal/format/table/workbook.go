@@ -135,13 +135,13 @@ func (w *workbook) next() ([]string, int, error) {
 	}
 	if w.line++; w.line > excelize.TotalRows || !w.rows.Next() {
 		if err := w.rows.Error(); err != nil {
-			return nil, 0, &textfile.Error{File: w.name, Line: w.line, Err: err}
+			return nil, 0, textfile.Errorf(w.name, w.line, "%w", err)
 		}
 		return nil, 0, io.EOF
 	}
 	cells, err := w.rows.Columns(excelize.Options{RawCellValue: true})
 	if err != nil {
-		return nil, 0, &textfile.Error{File: w.name, Line: w.line, Err: err}
+		return nil, 0, textfile.Errorf(w.name, w.line, "%w", err)
 	}
 	for i, cell := range cells {
 		cells[i] = unguard(strings.TrimSpace(cell))

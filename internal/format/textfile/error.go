@@ -1,38 +1,57 @@
 package textfile
 
 import (
+	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 	"strings"
+
+	"credence/internal/refusal"
 )
 
-// Error is a fault at a place in a user's file. Its text is fit to show them.
-type Error struct {
+// Place is a place in a user's file.
+type Place struct {
 	File string
 	// Line and Column count from 1, and are 0 where they do not apply.
 	Line, Column int
 	// ColumnName is the column's heading, if it has one.
 	ColumnName string
-	Err        error
 }
 
-// Errorf returns an *Error at a line of a file. Line 0 is the whole file.
+// Error is what errors.As finds in an error from Errorf.
+type Error struct {
+	Place
+	Err error
+}
+
+// Errorf refuses a fault at the place. Where the cause is the disk or the end of
+// a context, which is not the user's to see or mend, the error is no refusal.
+func (p Place) Errorf(format string, args ...any) error {
+	err := &Error{p, fmt.Errorf(format, args...)}
+	if _, onDisk := errors.AsType[*fs.PathError](err); onDisk || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return refusal.Wrap(err)
+}
+
+// Errorf is Place.Errorf at a line of a file. Line 0 is the whole file.
 func Errorf(file string, line int, format string, args ...any) error {
-	return &Error{File: file, Line: line, Err: fmt.Errorf(format, args...)}
+	return Place{File: file, Line: line}.Errorf(format, args...)
 }
 
 func (e *Error) Error() string {
-	var place strings.Builder
-	place.WriteString(e.File)
+	place := e.File
 	if e.Line > 0 {
-		fmt.Fprintf(&place, ", line %d", e.Line)
+		place += fmt.Sprintf(", line %d", e.Line)
 	}
 	if e.Column > 0 {
-		fmt.Fprintf(&place, ", column %d", e.Column)
+		place += fmt.Sprintf(", column %d", e.Column)
 	}
 	if e.ColumnName != "" {
-		fmt.Fprintf(&place, " (%.60s)", e.ColumnName)
+		place += fmt.Sprintf(" (%.60s)", e.ColumnName)
 	}
-	return place.String() + ": " + e.Err.Error()
+	return place + ": " + e.Err.Error()
 }
 
 func (e *Error) Unwrap() error { return e.Err }

@@ -103,7 +103,7 @@ type Lines struct {
 func NewLines(ctx context.Context, name string, r io.Reader) (*Lines, error) {
 	text, err := Decode(ctx, r)
 	if err != nil {
-		return nil, &Error{File: name, Err: err}
+		return nil, Errorf(name, 0, "%w", err)
 	}
 	return LinesOf(name, text), nil
 }
@@ -126,14 +126,14 @@ func (l *Lines) Next() (string, error) {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return "", Errorf(l.name, l.number+1, "the file is cut off")
 	case err != nil:
-		return "", &Error{File: l.name, Err: err}
+		return "", Errorf(l.name, 0, "%w", err)
 	case !more:
 		return "", io.EOF
 	}
 	l.number++
 	line := l.scanner.Bytes()
 	if !utf8.Valid(line) || bytes.IndexByte(line, 0) >= 0 {
-		return "", &Error{File: l.name, Line: l.number, Err: ErrNotText}
+		return "", Errorf(l.name, l.number, "%w", ErrNotText)
 	}
 	return string(line), nil
 }

@@ -6,11 +6,15 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 	"testing/iotest"
 	"unicode/utf8"
+
+	"credence/internal/refusal"
 )
 
 func readLines(ctx context.Context, r io.Reader) ([]string, error) {
@@ -85,4 +89,18 @@ func FuzzLines(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestOnlyFaultsOfTheFileAreRefusals(t *testing.T) {
+	for cause, want := range map[error]refusal.Code{
+		io.ErrUnexpectedEOF:                  refusal.Invalid,
+		refusal.TooLarge.Errorf("too large"): refusal.TooLarge,
+		context.Canceled:                     "",
+		&fs.PathError{Op: "read", Path: "/data/blobs/1", Err: syscall.EIO}: "",
+	} {
+		_, err := readLines(t.Context(), io.MultiReader(strings.NewReader("one\n"), iotest.ErrReader(cause)))
+		if fault, placed := errors.AsType[*Error](err); !placed || fault.File != "f" || refusal.CodeOf(err) != want {
+			t.Errorf("%v gives %v with the code %q, want %q", cause, err, refusal.CodeOf(err), want)
+		}
+	}
 }

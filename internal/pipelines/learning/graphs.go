@@ -9,6 +9,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/format/netfile"
 	"credence/internal/format/samplefile"
+	"credence/internal/format/textfile"
 	"credence/internal/memo"
 )
 
@@ -37,9 +38,9 @@ func readEdges(ctx context.Context, name string, file io.Reader, nodes []string)
 		to, hasTo := find(edge.To)
 		switch {
 		case !hasFrom:
-			return nil, unknownNode(name, edge.Line, edge.From)
+			return nil, textfile.Errorf(name, edge.Line, "%q is not one of the nodes", edge.From)
 		case !hasTo:
-			return nil, unknownNode(name, edge.Line, edge.To)
+			return nil, textfile.Errorf(name, edge.Line, "%q is not one of the nodes", edge.To)
 		}
 		edges[edge.Kind] = append(edges[edge.Kind], bayes.Edge{From: from, To: to})
 	}

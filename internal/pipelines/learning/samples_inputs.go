@@ -128,13 +128,6 @@ func (g *givens) readOrder(ctx context.Context, name string, file io.Reader) (er
 	return err
 }
 
-func unknownNode(file string, line int, node string) error {
-	if line > 0 {
-		file = fmt.Sprintf("%s, line %d", file, line)
-	}
-	return fmt.Errorf("%s: %q is not one of the nodes", file, node)
-}
-
 func (g *givens) readPrior(ctx context.Context, name string, file io.Reader) error {
 	edges, err := readEdges(ctx, name, file, g.Samples.Names())
 	g.Knowledge.Prior, g.Knowledge.Required, g.Knowledge.Forbidden = edges[samplefile.Expected], edges[samplefile.Required], edges[samplefile.Forbidden]
@@ -152,7 +145,7 @@ func (g *givens) readNodeTable(ctx context.Context, name string, file io.Reader)
 	for _, row := range rows {
 		node, found := find(row.Node)
 		if !found {
-			return unknownNode(name, row.Line, row.Node)
+			return textfile.Errorf(name, row.Line, "%q is not one of the nodes", row.Node)
 		}
 		g.Knowledge.Tiers[node], substations[node] = row.Tier, row.Substation
 	}
