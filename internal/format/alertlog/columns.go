@@ -117,12 +117,14 @@ func (n names) of(name string) []meaning {
 type column struct {
 	meaning
 	index int
+	// spell, if set, turns a workbook's stored date into text.
+	spell func(string) string
 }
 
 func (n names) find(header []string) (columns []column) {
 	for i, name := range header {
 		for _, meaning := range n.of(name) {
-			columns = append(columns, column{meaning, i})
+			columns = append(columns, column{meaning: meaning, index: i})
 		}
 	}
 	return columns

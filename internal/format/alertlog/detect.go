@@ -37,8 +37,7 @@ func (e otherTable) Unwrap() error { return e.error }
 
 // Detect tells from the start of a file what it holds.
 func Detect(ctx context.Context, r io.Reader) Content {
-	log := newReader("", Options{})
-	err := log.open(ctx, r)
+	log, err := open(ctx, "", r, Options{})
 	defer log.Close()
 	switch {
 	case errors.As(err, new(otherTable)):
@@ -56,8 +55,7 @@ func IsSensorLog(ctx context.Context, r io.Reader) bool {
 	if magic, _ := text.Peek(len(zipMagic)); string(magic) == zipMagic {
 		return false
 	}
-	log := newReader("", Options{})
-	err := log.open(ctx, text)
+	log, err := open(ctx, "", text, Options{})
 	return log.table == nil && (err == nil || errors.Is(err, log.tally.firstFault) && !errors.Is(err, textfile.ErrNotText))
 }
 

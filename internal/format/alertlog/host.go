@@ -32,17 +32,14 @@ func isUnstated(text string) bool {
 // readEnd reads a host with or without a port. Only ported can tell whether
 // ::1:80 ends in one.
 func (r *Reader) readEnd(text string, ported bool) End {
-	colon := strings.LastIndexByte(text, ':')
-	if colon < 0 {
-		return End{Host: r.readHost(text)}
+	if colon := strings.LastIndexByte(text, ':'); colon >= 0 {
+		host := text[:colon]
+		port, err := strconv.ParseUint(text[colon+1:], 10, 16)
+		if err == nil && (!strings.Contains(host, ":") || isAddress(strings.Trim(host, "[]")) && (ported || !isAddress(text))) {
+			return End{r.readHost(host), uint16(port)}
+		}
 	}
-	host := text[:colon]
-	port, err := strconv.ParseUint(text[colon+1:], 10, 16)
-	hasPort := err == nil && (!strings.Contains(host, ":") || isAddress(strings.Trim(host, "[]")) && (ported || !isAddress(text)))
-	if !hasPort {
-		return End{Host: r.readHost(text)}
-	}
-	return End{r.readHost(host), uint16(port)}
+	return End{Host: r.readHost(text)}
 }
 
 func isAddress(text string) bool {

@@ -48,10 +48,18 @@ func InferClock(ctx context.Context, name string, r io.Reader, given Clock, firs
 	if err != nil || !missing.NeedsYear && !missing.NeedsZone {
 		return given, err
 	}
+	fromYear, toYear := given.Year, given.Year
+	if missing.NeedsYear {
+		fromYear, toYear = max(first.Year()-1, firstYear), min(last.Year()+1, lastYear)
+	}
+	fromOffset, toOffset := minOffset, maxOffset
+	if given.Zone != nil {
+		fromOffset, toOffset = 0, 0
+	}
 	var best, rival fit
-	for _, year := range candidateYears(given, missing, first, last) {
+	for year := fromYear; year <= toYear; year++ {
 		times := sortedTimes(halt.On(ctx), stamps, Clock{year, cmp.Or(given.Zone, time.UTC)})
-		for _, offset := range candidateOffsets(given) {
+		for offset := fromOffset; offset <= toOffset; offset += offsetStep {
 			from, _ := slices.BinarySearchFunc(times, first.Add(offset-spanSlack), time.Time.Compare)
 			to, _ := slices.BinarySearchFunc(times, last.Add(offset+spanSlack), time.Time.Compare)
 			if next := (fit{Clock{year, cmp.Or(given.Zone, fixedZone(offset))}, to - from}); next.inside > best.inside {
@@ -84,26 +92,6 @@ func (c Clock) describe() string {
 		return c.Zone.String()
 	}
 	return fmt.Sprintf("%s in %d", c.Zone, c.Year)
-}
-
-func candidateYears(given Clock, missing *ClockError, first, last time.Time) (years []int) {
-	if !missing.NeedsYear {
-		return []int{given.Year}
-	}
-	for year := max(first.Year()-1, firstYear); year <= min(last.Year()+1, lastYear); year++ {
-		years = append(years, year)
-	}
-	return years
-}
-
-func candidateOffsets(given Clock) (offsets []time.Duration) {
-	if given.Zone != nil {
-		return []time.Duration{0}
-	}
-	for offset := minOffset; offset <= maxOffset; offset += offsetStep {
-		offsets = append(offsets, offset)
-	}
-	return offsets
 }
 
 // sortedTimes returns nothing for a year that lacks one of the dates.

@@ -27,11 +27,3 @@ func (r *Reader) keep(text string) string {
 	}
 	return kept
 }
-
-// addCopy is add for an entry whose texts are still parts of a line.
-func (r *Reader) addCopy(place int, format string, e *entry) {
-	e.Written = strings.Clone(e.Written)
-	e.Signature, e.Message, e.Class = r.keep(e.Signature), r.keep(e.Message), r.keep(e.Class)
-	e.Protocol, e.Sensor = r.keep(e.Protocol), r.keep(e.Sensor)
-	r.add(place, format, e)
-}

@@ -2,6 +2,7 @@ package alertlog
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -94,41 +95,35 @@ type tally struct {
 // log, the error says what it is. Errors call the file name. The caller closes
 // the Reader.
 func Open(ctx context.Context, name string, r io.Reader, options Options) (*Reader, error) {
-	log := newReader(name, options)
-	if err := log.open(ctx, r); err != nil {
+	log, err := open(ctx, name, r, options)
+	if err != nil {
 		_ = log.Close() // The first error says more.
 		return nil, err
 	}
 	return log, nil
 }
 
-func newReader(name string, options Options) *Reader {
+// open returns the Reader even with an error, for what it has seen.
+func open(ctx context.Context, name string, file io.Reader, options Options) (*Reader, error) {
 	named := options.Columns.named()
-	return &Reader{
+	r := &Reader{
 		name: name, options: options, unit: unitLine, named: named, names: namesWith(named),
 		timer: timer{name: name, clock: options.Clock, assume: options.AssumeClock},
 	}
-}
-
-func (r *Reader) open(ctx context.Context, file io.Reader) error {
 	if err := r.start(ctx, file); err != nil {
-		return err
+		return r, err
 	}
 	for r.err == nil && r.format == "" {
 		r.advance()
 	}
 	if r.format == "" && !errors.Is(r.err, io.EOF) {
-		return r.err
+		return r, r.err
 	}
-	return nil
+	return r, nil
 }
 
 func (r *Reader) start(ctx context.Context, file io.Reader) error {
-	decoded, err := textfile.Decode(ctx, file)
-	if err != nil {
-		return textfile.Errorf(r.name, 0, "%w", err)
-	}
-	text := bufio.NewReader(decoded)
+	text := bufio.NewReader(textfile.Decode(ctx, file))
 	magic, err := text.Peek(4)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
@@ -140,7 +135,7 @@ func (r *Reader) start(ctx context.Context, file io.Reader) error {
 	case isJSONDocument(text):
 		r.startDocument(text)
 	default:
-		r.lines = textfile.LinesOf(r.name, text)
+		r.lines = textfile.NewLines(r.name, text)
 		r.step = func() error { return r.stepLine(ctx) }
 	}
 	return nil
@@ -240,11 +235,11 @@ func (r *Reader) finish() error {
 	return textfile.Errorf(r.name, 0, "the file is empty; expected an alert log")
 }
 
-// add queues the alert that starts at a place.
+// add queues the alert that starts at a place. Its texts may still be parts of a line.
 func (r *Reader) add(place int, format string, e *entry) {
-	if r.format == "" {
-		r.format = format
-	}
+	r.format, e.Written = cmp.Or(r.format, format), strings.Clone(e.Written)
+	e.Signature, e.Message, e.Class = r.keep(e.Signature), r.keep(e.Message), r.keep(e.Class)
+	e.Protocol, e.Sensor = r.keep(e.Protocol), r.keep(e.Sensor)
 	if e.Protocol == "ICMP" || e.Protocol == "IPV6-ICMP" || e.Protocol == "ICMPV6" {
 		// Suricata and Zeek write the type and code where the ports would be.
 		e.Source.Port, e.Destination.Port = 0, 0

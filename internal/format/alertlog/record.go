@@ -137,7 +137,7 @@ func (r *Reader) addFields(c *record, format string, wrapped *stamp) (err error)
 		v[fieldVagueHost] = ""
 	}
 	r.readHosts(v, &e.Alert)
-	r.addCopy(r.place, format, &e)
+	r.add(r.place, format, &e)
 	return nil
 }
 

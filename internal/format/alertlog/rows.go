@@ -133,18 +133,14 @@ func (r *Reader) startWorkbook(ctx context.Context, file io.Reader) (err error) 
 type rowReader struct {
 	*Reader
 	layout
-	// spellers has an element for each column of the layout.
-	spellers []func(string) string
 }
 
 func (r *Reader) startRows() error {
 	rows := rowReader{Reader: r, layout: r.layoutOf(r.table.Columns())}
-	for _, c := range rows.columns {
-		var spell func(string) string
+	for i, c := range rows.columns {
 		if c.field == fieldTime || c.field == fieldDate {
-			spell = r.table.DateSpeller(c.index)
+			rows.columns[i].spell = r.table.DateSpeller(c.index)
 		}
-		rows.spellers = append(rows.spellers, spell)
 	}
 	r.step = func() error {
 		_, err := rows.next()
@@ -188,12 +184,12 @@ func (t *rowReader) next() ([]string, error) {
 	}
 	row := t.table.Row()
 	c := record{inUTC: t.inUTC}
-	for i, column := range t.columns {
-		if spell := t.spellers[i]; spell != nil {
-			c.set(column.meaning, spell(row[column.index]))
-		} else {
-			c.set(column.meaning, row[column.index])
+	for _, column := range t.columns {
+		cell := row[column.index]
+		if column.spell != nil {
+			cell = column.spell(cell)
 		}
+		c.set(column.meaning, cell)
 	}
 	t.place = t.table.Line()
 	t.skip(t.place, t.addRecord(&c, formatTable, nil))

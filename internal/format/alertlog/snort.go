@@ -1,10 +1,8 @@
 package alertlog
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"strconv"
 	"strings"
 	"time"
@@ -121,17 +119,12 @@ func (r *Reader) addSnort(line int, format string, a *snortAlert) error {
 	// Suricata ends each address with a number, whatever the protocol.
 	ported := a.suricata || a.Protocol == "TCP" || a.Protocol == "UDP"
 	a.Source, a.Destination = r.readEnd(a.source, ported), r.readEnd(a.destination, ported)
-	if err := cmp.Or(checkAddress(a.Source.Host), checkAddress(a.Destination.Host)); err != nil {
-		return err
+	for _, host := range [...]string{a.Source.Host, a.Destination.Host} {
+		if host != "" && !isAddress(host) {
+			return fmt.Errorf("%.60q is not an IP address", host)
+		}
 	}
-	r.addCopy(line, format, &a.entry)
-	return nil
-}
-
-func checkAddress(host string) error {
-	if _, err := netip.ParseAddr(host); err != nil && host != "" {
-		return fmt.Errorf("%.60q is not an IP address", host)
-	}
+	r.add(line, format, &a.entry)
 	return nil
 }
 

@@ -36,21 +36,16 @@ type Summary struct {
 	Notes []string
 }
 
-type fileFormat int
+// A reader passes a whole file to a dissector. It returns io.EOF or io.ErrUnexpectedEOF only if the file is cut off.
+type reader func(context.Context, *dissector, *bufio.Reader) error
 
-const (
-	unknownFormat fileFormat = iota
-	pcapFormat
-	pcapngFormat
-	tsharkFormat
-)
-
-func formatOf(head []byte) fileFormat {
+// readerOf returns what reads the capture that starts with head, or nil if it is none.
+func readerOf(head []byte) reader {
 	switch string(head[:min(4, len(head))]) {
 	case "\xa1\xb2\xc3\xd4", "\xd4\xc3\xb2\xa1", "\xa1\xb2\x3c\x4d", "\x4d\x3c\xb2\xa1":
-		return pcapFormat
+		return byRecord(new(pcapFile).next)
 	case "\n\r\r\n":
-		return pcapngFormat
+		return byRecord(new(pcapngFile).next)
 	}
 	// The head may end within a character, which costs only that character.
 	text, _, _ := transform.Bytes(unicode.BOMOverride(transform.Nop), head)
@@ -58,13 +53,13 @@ func formatOf(head []byte) fileFormat {
 	list = bytes.TrimSpace(list)
 	hasPacket := bytes.HasPrefix(list, []byte("{")) && bytes.Contains(list, []byte(`"_source"`))
 	if isList && (hasPacket || bytes.HasPrefix(list, []byte("]"))) {
-		return tsharkFormat
+		return readTsharkJSON
 	}
-	return unknownFormat
+	return nil
 }
 
 // Is reports whether head, a file's start as Unpack gives it, starts a capture.
-func Is(head []byte) bool { return formatOf(head) != unknownFormat }
+func Is(head []byte) bool { return readerOf(head) != nil }
 
 // Unpack returns the content of r, gunzipped if it is gzipped, and its head,
 // which is valid until the content is read. Reading fails once ctx is done.
@@ -108,21 +103,16 @@ func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Mes
 		return Summary{}, textfile.Errorf(name, 0, "%w", cmp.Or(ctx.Err(), err))
 	}
 	d := newDissector(visit)
-	switch formatOf(head) {
-	case pcapFormat:
-		err = d.readPackets(ctx, content, &pcapFile{})
-	case pcapngFormat:
-		err = d.readPackets(ctx, content, &pcapngFile{})
-	case tsharkFormat:
-		err = d.readTsharkJSON(ctx, content)
-	default:
+	if read := readerOf(head); read != nil {
+		err = read(ctx, d, content)
+	} else {
 		err = errors.New("this is not a capture; expected pcap, pcapng or the output of tshark -T json")
 	}
 	if isEnd(err) {
 		d.omitted.Add(omission.Of("packet", strconv.Itoa(d.Packets+1), "the capture is cut off there"))
 		err = nil
 	}
-	d.fragments.close()
+	d.omit(d.fragments.lost, "IP fragment", "the rest of the datagram is missing")
 	d.flows.close()
 	d.Notes = d.omitted.Notes()
 	if err == nil && d.Messages == 0 {

@@ -246,7 +246,7 @@ func fuzzFile(f *testing.F, seeds ...[]byte) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if formatOf(data) != formatOf(seeds[0]) {
+		if !Is(data) {
 			return
 		}
 		if _, s, _ := readEvents(t, data); s.First > s.Last || s.Packets > len(data) {

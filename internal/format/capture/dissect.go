@@ -44,7 +44,7 @@ type dissector struct {
 
 func newDissector(visit func(*traffic.Message) error) *dissector {
 	d := &dissector{sink: sink{visit: visit}, parsers: map[gopacket.LayerType]*gopacket.DecodingLayerParser{}}
-	d.flows, d.fragments = newFlowTable(&d.sink), newFragmentTable(&d.sink)
+	d.flows, d.fragments = newFlowTable(&d.sink), newFragmentTable()
 	return d
 }
 
@@ -60,14 +60,14 @@ func (d *dissector) parser(first gopacket.LayerType) *gopacket.DecodingLayerPars
 	return d.parsers[first]
 }
 
-func (d *dissector) dissect(p rawPacket) {
-	d.begin(p.time)
-	if first, known := linkLayers[p.linkType]; known {
-		d.parse(first, p.data)
+func (d *dissector) dissect(time int64, linkType layers.LinkType, data []byte) {
+	d.begin(time)
+	if first, known := linkLayers[linkType]; known {
+		d.parse(first, data)
 		return
 	}
 	if d.unknownLink == "" {
-		d.unknownLink = fmt.Sprintf("of a link type that is not read, such as %d", p.linkType)
+		d.unknownLink = fmt.Sprintf("of a link type that is not read, such as %d", linkType)
 	}
 	d.omit(1, "packet", d.unknownLink)
 }
@@ -112,7 +112,7 @@ func (d *dissector) parse(first gopacket.LayerType, data []byte) {
 }
 
 func (d *dissector) defragment(fragment layers.IPv6Fragment) {
-	if whole := d.fragments.add(fragment); whole != nil {
+	if whole := d.fragments.add(&d.message, fragment); whole != nil {
 		d.parse(whole.NextHeader.LayerType(), whole.Payload)
 	}
 }

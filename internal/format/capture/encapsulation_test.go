@@ -206,13 +206,13 @@ func TestWhatIsNotReadIsCounted(t *testing.T) {
 }
 
 func TestFragmentsAreBoundedAndExpire(t *testing.T) {
-	table := newFragmentTable(&sink{})
+	table, m := newFragmentTable(), &traffic.Message{}
 	piece := layers.IPv6Fragment{BaseLayer: layers.BaseLayer{Payload: make([]byte, 8)}, MoreFragments: true}
 	for piece.Identification = range uint32(2 * maxDatagrams) {
-		table.add(piece)
+		table.add(m, piece)
 	}
-	table.out.message.Time, piece.FragmentOffset, piece.MoreFragments = maxWait+1, 1, false
-	if table.add(piece) != nil || table.open.Len() != maxDatagrams || table.lost != 2*maxDatagrams+1 {
+	m.Time, piece.FragmentOffset, piece.MoreFragments = maxWait+1, 1, false
+	if table.add(m, piece) != nil || table.open.Len() != maxDatagrams || table.lost != 2*maxDatagrams+1 {
 		t.Errorf("%d datagrams are open, and %d fragments lost", table.open.Len(), table.lost)
 	}
 }

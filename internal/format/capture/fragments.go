@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"credence/internal/traffic"
+
 	"github.com/gopacket/gopacket/ip6defrag"
 	"github.com/gopacket/gopacket/layers"
 	"github.com/hashicorp/golang-lru/v2/simplelru"
@@ -31,15 +33,14 @@ type datagram struct {
 // fragmentTable joins IP fragments. Each datagram has a defragmenter of its
 // own, as that neither limits nor counts what it holds.
 type fragmentTable struct {
-	out  *sink
 	open *simplelru.LRU[datagramKey, *datagram]
 	// lost counts the fragments that are in no whole datagram.
 	lost int
 }
 
-func newFragmentTable(out *sink) *fragmentTable {
+func newFragmentTable() *fragmentTable {
 	open, _ := simplelru.NewLRU[datagramKey, *datagram](maxDatagrams, nil) // It fails only for a size below 1.
-	return &fragmentTable{out: out, open: open}
+	return &fragmentTable{open: open}
 }
 
 // asIPv6Fragment lets one defragmenter serve both versions.
@@ -50,9 +51,8 @@ func asIPv6Fragment(ip *layers.IPv4) layers.IPv6Fragment {
 	}
 }
 
-// add returns the datagram that the current packet's fragment completes, or nil.
-func (t *fragmentTable) add(fragment layers.IPv6Fragment) *layers.IPv6 {
-	m := &t.out.message
+// add returns the datagram that the fragment in the packet of m completes, or nil.
+func (t *fragmentTable) add(m *traffic.Message, fragment layers.IPv6Fragment) *layers.IPv6 {
 	key := datagramKey{m.Src, m.Dst, fragment.Identification}
 	d, known := t.open.Get(key)
 	if !known || m.Time-d.since > maxWait || d.fragments == maxFragments {
@@ -66,8 +66,4 @@ func (t *fragmentTable) add(fragment layers.IPv6Fragment) *layers.IPv6 {
 		t.open.Remove(key)
 	}
 	return whole
-}
-
-func (t *fragmentTable) close() {
-	t.out.omit(t.lost, "IP fragment", "the rest of the datagram is missing")
 }

@@ -40,12 +40,12 @@ type captureInterface struct {
 	offsetSeconds  int64
 }
 
-func (f *pcapngFile) next(r *bufio.Reader) (rawPacket, bool, error) {
+func (f *pcapngFile) next(d *dissector, r *bufio.Reader) error {
 	// A block has its type and length, a body, and its length again.
 	const emptyBlockBytes = 12
 	head, err := r.Peek(emptyBlockBytes)
 	if err != nil {
-		return rawPacket{}, false, err
+		return err
 	}
 	if binary.BigEndian.Uint32(head) == sectionBlock {
 		f.order, f.interfaces = binary.LittleEndian, nil
@@ -56,26 +56,25 @@ func (f *pcapngFile) next(r *bufio.Reader) (rawPacket, bool, error) {
 	kind, length := f.order.Uint32(head), int64(f.order.Uint32(head[4:]))
 	switch {
 	case length < emptyBlockBytes || length%4 != 0 || length > math.MaxInt32:
-		return rawPacket{}, false, errBlock
+		return errBlock
 	case kind == simplePacketBlock:
-		return rawPacket{}, false, errors.New("the capture has packets without a time (pcapng simple packet blocks)")
+		return errors.New("the capture has packets without a time (pcapng simple packet blocks)")
 	case kind != interfaceBlock && kind != packetBlock && kind != obsoletePacketBlock:
 		_, err := r.Discard(int(length))
-		return rawPacket{}, false, err
+		return err
 	}
 	block, err := take(r, length)
 	if err != nil {
-		return rawPacket{}, false, err
+		return err
 	}
 	body := block[8 : length-4]
 	switch {
 	case int64(f.order.Uint32(block[length-4:])) != length:
-		return rawPacket{}, false, errBlock
+		return errBlock
 	case kind == interfaceBlock:
-		return rawPacket{}, false, f.addInterface(body)
+		return f.addInterface(body)
 	}
-	p, err := f.packet(kind, body)
-	return p, true, err
+	return f.packet(d, kind, body)
 }
 
 func (f *pcapngFile) addInterface(body []byte) error {
@@ -108,22 +107,23 @@ func (f *pcapngFile) addInterface(body []byte) error {
 	return nil
 }
 
-func (f *pcapngFile) packet(kind uint32, body []byte) (rawPacket, error) {
+func (f *pcapngFile) packet(d *dissector, kind uint32, body []byte) error {
 	const fixedBytes = 20
 	if len(body) < fixedBytes {
-		return rawPacket{}, errBlock
+		return errBlock
 	}
 	id, size, data := f.order.Uint32(body), f.order.Uint32(body[12:]), body[fixedBytes:]
 	if kind == obsoletePacketBlock {
 		id = uint32(f.order.Uint16(body))
 	}
 	if id >= uint32(len(f.interfaces)) || size > uint32(len(data)) {
-		return rawPacket{}, errBlock
+		return errBlock
 	}
 	source := f.interfaces[id]
 	ticks := uint64(f.order.Uint32(body[4:]))<<32 | uint64(f.order.Uint32(body[8:]))
 	high, low := bits.Mul64(ticks%source.ticksPerSecond, 1e9)
 	nanoseconds, _ := bits.Div64(high, low, source.ticksPerSecond)
 	seconds := int64(ticks/source.ticksPerSecond) + source.offsetSeconds
-	return rawPacket{seconds*1e9 + int64(nanoseconds), source.linkType, data[:size]}, nil
+	d.dissect(seconds*1e9+int64(nanoseconds), source.linkType, data[:size])
+	return nil
 }

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/hex"
@@ -33,24 +34,6 @@ type tsharkPacket struct {
 	dated, syn, hasDNP3           bool
 }
 
-// eachTsharkPacket visits the packets in the output of tshark -T json.
-func eachTsharkPacket(ctx context.Context, r io.Reader, visit func(*tsharkPacket) error) error {
-	var p tsharkPacket
-	fields, number := fieldReader{field: p.set, wanted: p.wants}, 1
-	err := fields.packets(ctx, r, func() error {
-		if !p.dated {
-			return errors.New("frame.time_epoch is missing; export with tshark -T json and all fields")
-		}
-		err := visit(&p)
-		p, number = tsharkPacket{payload: p.payload[:0]}, number+1
-		return err
-	})
-	if err != nil {
-		return fmt.Errorf("packet %d: %w", number, err)
-	}
-	return nil
-}
-
 // Span returns the times of the earliest and the latest packet in the output
 // of tshark -T json, which need hold no other field.
 func Span(ctx context.Context, name string, r io.Reader) (first, last time.Time, err error) {
@@ -70,7 +53,7 @@ func Span(ctx context.Context, name string, r io.Reader) (first, last time.Time,
 	return time.Unix(0, span.First).UTC(), time.Unix(0, span.Last).UTC(), nil
 }
 
-func (d *dissector) readTsharkJSON(ctx context.Context, r io.Reader) error {
+func readTsharkJSON(ctx context.Context, d *dissector, r *bufio.Reader) error {
 	const advice = "lack tcp.payload and udp.payload; use the pcap, or export all fields with a current tshark"
 	withoutPayload := 0
 	err := eachTsharkPacket(ctx, r, func(p *tsharkPacket) error {

@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,48 +24,46 @@ type fieldReader struct {
 	decoder *jsontext.Decoder
 	text    io.LimitedReader
 	key     []byte
-	// field receives each string, with its key, in the file's order.
-	field func(key, value []byte) error
-	// wanted reports whether the object under a key is worth entering.
-	wanted func(key []byte) bool
+	packet  tsharkPacket
 }
 
-// packets calls done after the fields of each packet. The error is
+// eachTsharkPacket visits the packets in the output of tshark -T json. The error is
 // io.ErrUnexpectedEOF if the file is cut off.
-func (f *fieldReader) packets(ctx context.Context, r io.Reader, done func() error) error {
-	text, err := textfile.Decode(ctx, r)
-	if err != nil {
-		return err
-	}
-	f.text = io.LimitedReader{R: text, N: maxJSONPacketBytes}
+func eachTsharkPacket(ctx context.Context, r io.Reader, visit func(*tsharkPacket) error) error {
+	f := &fieldReader{text: io.LimitedReader{R: textfile.Decode(ctx, r), N: maxJSONPacketBytes}}
 	f.decoder = jsontext.NewDecoder(&f.text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	// Exports that were joined end to end make several lists.
-	for lists := 0; ; lists++ {
-		opening, err := f.decoder.ReadToken()
-		switch {
-		case errors.Is(err, io.EOF) && lists > 0 && f.text.N > 0:
-			return nil
-		case err != nil:
-			return f.explain(err)
-		case opening.Kind() != '[':
-			return errNotTshark
-		}
-		for f.decoder.PeekKind() == '{' {
-			f.key = f.key[:0]
-			if err := f.enter(); err != nil {
-				return f.explain(err)
+	for number := 1; ; {
+		var err error
+		switch kind, inList := f.decoder.PeekKind(), f.decoder.StackDepth() > 0; {
+		case inList && kind == '{':
+			if err = f.readPacket(visit); err == nil {
+				number++
 			}
-			if err := done(); err != nil {
-				return err
+		case inList && kind == ']', !inList && kind == '[':
+			_, err = f.decoder.ReadToken()
+		default:
+			_, err = f.decoder.ReadToken()
+			if errors.Is(err, io.EOF) && f.decoder.InputOffset() > 0 && f.text.N > 0 {
+				return nil
 			}
-			f.text.N = maxJSONPacketBytes
+			err = f.explain(cmp.Or(err, errNotTshark))
 		}
-		if closing, err := f.decoder.ReadToken(); err != nil {
-			return f.explain(err)
-		} else if closing.Kind() != ']' {
-			return errNotTshark
+		if err != nil {
+			return fmt.Errorf("packet %d: %w", number, err)
 		}
 	}
+}
+
+func (f *fieldReader) readPacket(visit func(*tsharkPacket) error) error {
+	f.key, f.packet = f.key[:0], tsharkPacket{payload: f.packet.payload[:0]}
+	if err := f.enter(); err != nil {
+		return f.explain(err)
+	}
+	if f.text.N = maxJSONPacketBytes; !f.packet.dated {
+		return errors.New("frame.time_epoch is missing; export with tshark -T json and all fields")
+	}
+	return visit(&f.packet)
 }
 
 func (f *fieldReader) explain(err error) error {
@@ -108,12 +107,12 @@ func (f *fieldReader) enter() error {
 }
 
 func (f *fieldReader) value() error {
-	if kind := f.decoder.PeekKind(); kind == '[' || kind == '{' && (len(f.key) == 0 || f.wanted(f.key)) {
+	if kind := f.decoder.PeekKind(); kind == '[' || kind == '{' && (len(f.key) == 0 || f.packet.wants(f.key)) {
 		return f.enter()
 	}
 	value, err := f.decoder.ReadValue()
 	if err != nil || value[0] != '"' {
 		return err
 	}
-	return f.field(f.key, value[1:len(value)-1])
+	return f.packet.set(f.key, value[1:len(value)-1])
 }

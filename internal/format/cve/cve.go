@@ -53,20 +53,15 @@ func probability(score float64) float64 { return math.Round(score*1e9) / 1e10 }
 
 func rateVector(vector string) (Rating, error) {
 	vector = strings.TrimPrefix(strings.TrimPrefix(vector, "CVSS2#"), "CVSS:2.0/")
-	vector = urgencies.Replace(strings.Replace(vector, "/AU:", authentication(vector), 1))
+	// Version 2's Au is another metric than version 4's AU.
+	if vector = urgencies.Replace(vector); !strings.HasPrefix(vector, "CVSS:") {
+		vector = strings.Replace(vector, "/AU:", "/Au:", 1)
+	}
 	score, err := vectorScore(vector)
 	if err != nil {
 		return Rating{}, fmt.Errorf("%.200q is not a CVSS vector: %w", vector, err)
 	}
 	return Rating{Probability: probability(score), Vector: vector}, nil
-}
-
-// authentication spells version 2's Au, which in version 4 is another metric, AU.
-func authentication(vector string) string {
-	if strings.HasPrefix(vector, "CVSS:") {
-		return "/AU:"
-	}
-	return "/Au:"
 }
 
 // vectorScore takes in the temporal and environmental metrics that a vector has.

@@ -80,12 +80,9 @@ var errNotNVD = errors.New(`expected the JSON of NVD's API 2.0, with a list of "
 // Primary rating in the newest CVSS version that has one; without a Primary
 // rating, that of its first rating in the newest version. Errors call the file name.
 func ReadNVD(ctx context.Context, name string, r io.Reader) (*Database, error) {
-	text, err := textfile.Decode(ctx, r)
-	if err != nil {
-		return nil, textfile.Errorf(name, 0, "%w", err)
-	}
-	source := &io.LimitedReader{R: text}
+	source := &io.LimitedReader{R: textfile.Decode(ctx, r)}
 	reader := nvdReader{jsontext.NewDecoder(source, jsontext.AllowInvalidUTF8(true)), source, &Database{name, map[string]Rating{}}}
+	var err error
 	for err == nil {
 		err = reader.page()
 	}

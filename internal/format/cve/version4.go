@@ -1,6 +1,7 @@
 package cve
 
 import (
+	"slices"
 	"strings"
 
 	cvss40 "github.com/pandatix/go-cvss/40"
@@ -49,14 +50,7 @@ var severities = map[string]string{
 	"CR": "HML", "IR": "HML", "AR": "HML", "SC": "HLN", "SI": "SHLN", "SA": "SHLN", "E": "APU",
 }
 
-func firstTrue(conditions ...bool) int {
-	for i, holds := range conditions {
-		if holds {
-			return i
-		}
-	}
-	return len(conditions)
-}
+func firstTrue(conditions ...bool) int { return slices.Index(append(conditions, true), true) }
 
 // valuesIn prefers a metric's modified value, and takes the worst for one that is not defined.
 func (g group) valuesIn(vector *cvss40.CVSS40) (values string) {

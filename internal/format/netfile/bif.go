@@ -20,118 +20,86 @@ type bifParser struct {
 func readBIF(d document) (*bayes.Model, error) {
 	p := bifParser{bifScanner: bifScanner{stop: halt.On(d.ctx), text: string(d.data)}, network: newNetwork()}
 	for p.advance(); p.token() != ""; {
-		var err error
 		switch p.statement = p.start; {
 		case p.accept("network"):
-			err = p.header()
+			p.words("{")
+			p.skipProperties()
+			p.expect("}")
 		case p.accept("variable"):
-			err = p.variable()
+			p.variable()
 		case p.accept("probability"):
-			err = p.probability()
+			p.probability()
 		case !p.accept(";"):
-			err = p.unexpected("network, variable or probability")
+			p.unexpected("network, variable or probability")
 		}
-		if err != nil {
-			return nil, d.errorf(d.lineAt(p.statement), "%w", err)
-		}
+	}
+	if p.err != nil {
+		return nil, d.errorf(d.lineAt(p.statement), "%w", p.err)
 	}
 	return p.model(d)
 }
 
-func (p *bifParser) header() error {
-	if _, err := p.words("{"); err != nil {
-		return err
-	}
+func (p *bifParser) variable() {
+	name := strings.Join(p.names("{", "", func([]string) bool { return true }), " ")
 	p.skipProperties()
-	return p.expect("}")
-}
-
-func (p *bifParser) variable() error {
-	words, err := p.names("{", "", func([]string) bool { return true })
-	if err != nil {
-		return err
-	}
-	name := strings.Join(words, " ")
-	p.skipProperties()
-	if err := p.expect("type", "discrete", "["); err != nil {
-		return err
-	}
+	p.expect("type", "discrete", "[")
 	count := p.token()
 	p.advance()
-	if err := p.expect("]", "{"); err != nil {
-		return err
-	}
-	states, err := p.names("}", ",", func(states []string) bool { return count == strconv.Itoa(len(states)) })
-	if err != nil {
-		return err
-	}
+	p.expect("]", "{")
+	states := p.names("}", ",", func(states []string) bool { return count == strconv.Itoa(len(states)) })
 	if count != strconv.Itoa(len(states)) {
-		return fmt.Errorf("the variable %.80q announces %.20s states, and lists %d", name, count, len(states))
+		p.fail(fmt.Errorf("the variable %.80q announces %.20s states, and lists %d", name, count, len(states)))
 	}
 	p.accept(";")
 	p.skipProperties()
-	if err := p.expect("}"); err != nil {
-		return err
-	}
-	return p.declare(name, states)
+	p.expect("}")
+	p.fail(p.declare(name, states))
 }
 
-func (p *bifParser) probability() error {
-	if err := p.expect("("); err != nil {
-		return err
-	}
-	family, err := p.names(")", ",|", func(names []string) bool {
+func (p *bifParser) probability() {
+	p.expect("(")
+	family := p.names(")", ",|", func(names []string) bool {
 		return !slices.ContainsFunc(names, func(name string) bool { _, declared := p.positions[name]; return !declared })
 	})
-	if err != nil {
-		return err
-	}
 	if len(family) == 0 {
-		return p.unexpected("a variable between the brackets before it")
+		p.unexpected("a variable between the brackets before it")
+		return
 	}
 	node, err := p.define(family[0], family[1:])
-	if err != nil {
-		return err
+	p.fail(err)
+	if p.expect("{"); p.err == nil {
+		p.entries(node)
 	}
-	if err := p.expect("{"); err != nil {
-		return err
-	}
-	return p.entries(node)
 }
 
 // entries reads the body of a probability block.
-func (p *bifParser) entries(node *bayes.ModelNode) error {
+func (p *bifParser) entries(node *bayes.ModelNode) {
 	width, block := len(node.States), p.statement
 	given := make([]bool, len(node.Probabilities)/width)
 	var fallback []float64
-	for p.skipProperties(); !p.accept("}"); p.skipProperties() {
-		var err error
+	for p.skipProperties(); p.err == nil && !p.accept("}"); p.skipProperties() {
 		switch p.statement = p.start; {
 		case p.accept("default"):
 			fallback = make([]float64, width)
-			err = p.numbers(node, fallback)
+			p.numbers(node, fallback)
 		case p.accept("table"):
-			err = p.table(node, given)
+			p.table(node, given)
 		case p.accept("("):
-			err = p.row(node, given)
+			p.row(node, given)
 		default:
-			err = p.unexpected(`table, default, a row or "}"`)
-		}
-		if err != nil {
-			return err
+			p.unexpected(`table, default, a row or "}"`)
 		}
 	}
 	for row := range given {
-		if given[row] {
-			continue
-		}
-		if fallback == nil {
+		switch {
+		case given[row] || p.err != nil:
+		case fallback != nil:
+			copy(node.Probabilities[row*width:], fallback)
+		default:
 			p.statement = block
-			return fmt.Errorf("the table of %.80q lacks the row (%.200s)", node.Name, rowLabel(p.parentStates(node), row))
+			p.fail(fmt.Errorf("the table of %.80q lacks the row (%.200s)", node.Name, rowLabel(p.parentStates(node), row)))
 		}
-		copy(node.Probabilities[row*width:], fallback)
 	}
-	return nil
 }
 
 func (n *network) parentStates(node *bayes.ModelNode) [][]string {
@@ -151,49 +119,41 @@ func rowLabel(parentStates [][]string, row int) string {
 	return strings.Join(labels, ", ")
 }
 
-func (p *bifParser) numbers(node *bayes.ModelNode, numbers []float64) error {
-	words, err := p.words(";")
-	if err != nil {
-		return err
-	}
-	return parseNumbers(node.Name, numbers, words)
+func (p *bifParser) numbers(node *bayes.ModelNode, numbers []float64) {
+	p.fail(parseNumbers(node.Name, numbers, p.words(";")))
 }
 
 // table reads a whole table, in which the node's own state varies slowest.
-func (p *bifParser) table(node *bayes.ModelNode, given []bool) error {
+func (p *bifParser) table(node *bayes.ModelNode, given []bool) {
 	if slices.Contains(given, true) {
-		return fmt.Errorf("the variable %.80q has two tables", node.Name)
+		p.fail(fmt.Errorf("the variable %.80q has two tables", node.Name))
 	}
 	numbers := make([]float64, len(node.Probabilities))
-	if err := p.numbers(node, numbers); err != nil {
-		return err
-	}
+	p.numbers(node, numbers)
 	for i, number := range numbers {
 		state, row := i/len(given), i%len(given)
 		node.Probabilities[row*len(node.States)+state], given[row] = number, true
 	}
-	return nil
 }
 
-func (p *bifParser) row(node *bayes.ModelNode, given []bool) error {
-	labels, err := p.names(")", ",", func(labels []string) bool { return len(labels) == len(node.Parents) })
-	if err != nil {
-		return err
-	}
+func (p *bifParser) row(node *bayes.ModelNode, given []bool) {
+	labels := p.names(")", ",", func(labels []string) bool { return len(labels) == len(node.Parents) })
 	if len(labels) != len(node.Parents) {
-		return fmt.Errorf("the row must name a state for each parent of %.80q: %d, not %d", node.Name, len(node.Parents), len(labels))
+		p.fail(fmt.Errorf("the row must name a state for each parent of %.80q: %d, not %d", node.Name, len(node.Parents), len(labels)))
+		return
 	}
 	row := 0
 	for i, states := range p.parentStates(node) {
 		state := slices.Index(states, labels[i])
 		if state < 0 {
-			return fmt.Errorf("the variable %.80q has no state %.80q", node.Parents[i], labels[i])
+			p.fail(fmt.Errorf("the variable %.80q has no state %.80q", node.Parents[i], labels[i]))
+			return
 		}
 		row = row*len(states) + state
 	}
 	if given[row] {
-		return fmt.Errorf("the table of %.80q has the row (%.200s) twice", node.Name, strings.Join(labels, ", "))
+		p.fail(fmt.Errorf("the table of %.80q has the row (%.200s) twice", node.Name, strings.Join(labels, ", ")))
 	}
 	given[row] = true
-	return p.numbers(node, node.Probabilities[row*len(node.States):][:len(node.States)])
+	p.numbers(node, node.Probabilities[row*len(node.States):][:len(node.States)])
 }

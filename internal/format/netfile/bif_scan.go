@@ -2,6 +2,7 @@ package netfile
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 
 	"credence/internal/halt"
@@ -14,12 +15,20 @@ const (
 	bifPunctuation = "{}()[];"
 )
 
-// bifScanner splits BIF into words and punctuation.
+// bifScanner splits BIF into words and punctuation. It keeps its first error, and is then at the end of the text.
 type bifScanner struct {
 	stop halt.Signal
 	text string
 	// start and end enclose the current token, with its quotes.
 	start, end int
+	err        error
+}
+
+// fail does nothing with nil.
+func (s *bifScanner) fail(err error) {
+	if err != nil && s.err == nil {
+		s.err, s.start, s.end = err, len(s.text), len(s.text)
+	}
 }
 
 // token returns the current token, which is empty at the end of the text.
@@ -66,36 +75,35 @@ func (s *bifScanner) accept(token string) bool {
 	return found
 }
 
-func (s *bifScanner) expect(tokens ...string) error {
+func (s *bifScanner) expect(tokens ...string) {
 	for _, token := range tokens {
 		if !s.accept(token) {
-			return s.unexpected(fmt.Sprintf("%q", token))
+			s.unexpected(strconv.Quote(token))
 		}
 	}
-	return nil
 }
 
-func (s *bifScanner) unexpected(wanted string) error {
+func (s *bifScanner) unexpected(wanted string) {
 	if s.token() == "" {
-		return fmt.Errorf("the file is cut off; expected %s", wanted)
+		s.fail(fmt.Errorf("the file is cut off; expected %s", wanted))
 	}
-	return fmt.Errorf("found %.40q; expected %s", s.token(), wanted)
+	s.fail(fmt.Errorf("found %.40q; expected %s", s.token(), wanted))
 }
 
 // words returns the words up to closer, and moves past that.
-func (s *bifScanner) words(closer string) ([]string, error) {
-	var words []string
+func (s *bifScanner) words(closer string) (words []string) {
 	for s.token() != "" && !strings.Contains(bifPunctuation, s.token()) {
 		words = append(words, strings.Trim(s.token(), `"`))
 		s.advance()
 	}
-	return words, s.expect(closer)
+	s.expect(closer)
+	return words
 }
 
 // names returns the names up to closer, and moves past that. bnlearn's may hold
 // spaces and brackets, and end at one of the separators. If such names do not
 // fit, each word is one, as in the dialects that write no separators.
-func (s *bifScanner) names(closer, separators string, fit func([]string) bool) ([]string, error) {
+func (s *bifScanner) names(closer, separators string, fit func([]string) bool) []string {
 	var words, phrases []string
 	for first, last := s.start, s.start; s.token() != "" && s.token() != closer; s.advance() {
 		if len(phrases) == 0 || strings.ContainsAny(s.text[last:s.start], separators) {
@@ -107,7 +115,8 @@ func (s *bifScanner) names(closer, separators string, fit func([]string) bool) (
 	if fit(phrases) {
 		words = phrases
 	}
-	return words, s.expect(closer)
+	s.expect(closer)
+	return words
 }
 
 // skipProperties moves past properties, whose text is free up to a semicolon.

@@ -2,6 +2,7 @@ package netfile
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"strings"
 
@@ -31,8 +32,8 @@ func readEdgeDetails(d document) (map[int]edgeDetail, error) {
 	defer t.Close()
 	cell := func(names ...string) (text string, column int) {
 		for _, name := range names {
-			if column, ok := t.Column(name); ok && !table.IsMissing(t.Row()[column]) && !table.IsNone(t.Row()[column]) {
-				return t.Row()[column], column
+			if column = t.Column(name); t.Cell(column) != "" && !table.IsNone(t.Cell(column)) {
+				return t.Cell(column), column
 			}
 		}
 		return "", -1
@@ -144,4 +145,26 @@ func note(model *bayes.Model, cases int, text string) {
 	if cases > 0 {
 		model.Notes = append(model.Notes, fmt.Sprintf("%s (%d).", text, cases))
 	}
+}
+
+// ReadStructure returns the edges of any graph file. Those of a plain list may
+// be what no model can hold: constraints, cycles and undirected edges.
+func ReadStructure(ctx context.Context, file File) ([]samplefile.NamedEdge, error) {
+	d, err := load(ctx, file)
+	if err != nil {
+		return nil, err
+	}
+	if d.format == edgeList {
+		return samplefile.ReadEdges(ctx, d.name, d.reader())
+	}
+	model, err := parse(d)
+	if err != nil {
+		return nil, err
+	}
+	var edges []samplefile.NamedEdge
+	graph := model.Graph()
+	for _, edge := range graph.Edges() {
+		edges = append(edges, samplefile.NamedEdge{From: graph.Names[edge.From], To: graph.Names[edge.To], Kind: samplefile.Expected})
+	}
+	return edges, nil
 }

@@ -7,7 +7,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -72,11 +71,8 @@ type document struct {
 }
 
 func load(ctx context.Context, file File) (document, error) {
-	d := document{ctx: ctx, name: file.Name}
-	text, err := textfile.Decode(ctx, file.Content)
-	if err == nil {
-		d.data, err = io.ReadAll(textfile.Guard(ctx, text, MaxBytes))
-	}
+	data, err := io.ReadAll(textfile.Guard(ctx, textfile.Decode(ctx, file.Content), MaxBytes))
+	d := document{ctx: ctx, name: file.Name, data: data}
 	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return d, d.errorf(0, "the file is cut off")
 	}
@@ -111,19 +107,24 @@ func Read(ctx context.Context, files ...File) (*bayes.Model, error) {
 	if len(files) == 0 || len(files) > len(mulvalFiles) {
 		return nil, errFileCount
 	}
+	return parseAll(ctx, files, load)
+}
+
+type loader[T any] func(context.Context, T) (document, error)
+
+func parseAll[T any](ctx context.Context, files []T, load loader[T]) (_ *bayes.Model, err error) {
 	documents := make([]document, len(files))
 	for i, file := range files {
-		var err error
 		if documents[i], err = load(ctx, file); err != nil {
 			return nil, err
 		}
 	}
-	return parse(documents)
+	return parse(documents...)
 }
 
 var errFileCount = refusal.Errorf("give one graph file, or MulVAL's VERTICES.CSV and ARCS.CSV together")
 
-func parse(documents []document) (model *bayes.Model, err error) {
+func parse(documents ...document) (model *bayes.Model, err error) {
 	defer halt.Catch(&err)
 	find := func(f format) int {
 		return slices.IndexFunc(documents, func(d document) bool { return d.format == f })
@@ -177,35 +178,37 @@ func Open(ctx context.Context, path string) (*bayes.Model, error) {
 		return nil, err
 	}
 	if info.IsDir() {
-		return openFolder(ctx, path)
+		paths, err := pathsIn(path)
+		if err != nil {
+			return nil, err
+		}
+		return readOutput(ctx, path, "folder", paths, loadPath)
 	}
 	d, err := loadPath(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	documents := []document{d}
-	if sibling, isHalf := map[format]string{mulvalVertices: arcsFile, mulvalArcs: verticesFile}[d.format]; isHalf {
-		found, err := loadFrom(ctx, filepath.Dir(path), sibling)
-		if err != nil {
-			return nil, err
+	if half, isHalf := map[format]string{mulvalVertices: arcsFile, mulvalArcs: verticesFile}[d.format]; isHalf {
+		if paths, _ := pathsIn(filepath.Dir(path)); paths[half] != "" {
+			other, err := loadPath(ctx, paths[half])
+			if err != nil {
+				return nil, err
+			}
+			return parse(d, other)
 		}
-		documents = append(documents, found...)
 	}
-	return parse(documents)
+	return parse(d)
 }
 
-func openFolder(ctx context.Context, folder string) (*bayes.Model, error) {
-	documents, err := loadFrom(ctx, folder, verticesFile, arcsFile)
-	if err == nil && len(documents) < 2 {
-		documents, err = loadFrom(ctx, folder, xmlFile)
+// readOutput reads MulVAL's output among the files of a folder or zip, which are keyed by plainName.
+func readOutput[T comparable](ctx context.Context, name, what string, files map[string]T, load loader[T]) (*bayes.Model, error) {
+	var absent T
+	for _, chosen := range [][]T{{files[verticesFile], files[arcsFile]}, {files[xmlFile]}} {
+		if !slices.Contains(chosen, absent) {
+			return parseAll(ctx, chosen, load)
+		}
 	}
-	if err != nil {
-		return nil, err
-	}
-	if len(documents) == 0 {
-		return nil, fmt.Errorf("%s: the folder holds neither MulVAL's AttackGraph.xml nor its VERTICES.CSV and ARCS.CSV", folder)
-	}
-	return parse(documents)
+	return nil, textfile.Errorf(name, 0, "the %s holds neither MulVAL's AttackGraph.xml nor its VERTICES.CSV and ARCS.CSV", what)
 }
 
 // The names of MulVAL's files, as plainName spells them.
@@ -221,23 +224,14 @@ func plainName(path string) string {
 	return strings.TrimSuffix(strings.ToLower(filepath.Base(path)), ".gz")
 }
 
-// loadFrom loads those of the named files that the folder has.
-func loadFrom(ctx context.Context, folder string, names ...string) ([]document, error) {
+// pathsIn returns the paths in a folder by their plainName.
+func pathsIn(folder string) (map[string]string, error) {
 	entries, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, err
+	paths := map[string]string{}
+	for _, entry := range slices.Backward(entries) {
+		paths[plainName(entry.Name())] = filepath.Join(folder, entry.Name())
 	}
-	var documents []document
-	for _, name := range names {
-		if at := slices.IndexFunc(entries, func(e os.DirEntry) bool { return plainName(e.Name()) == name }); at >= 0 {
-			d, err := loadPath(ctx, filepath.Join(folder, entries[at].Name()))
-			if err != nil {
-				return nil, err
-			}
-			documents = append(documents, d)
-		}
-	}
-	return documents, nil
+	return paths, err
 }
 
 func loadPath(ctx context.Context, path string) (document, error) {

@@ -3,7 +3,6 @@ package netfile
 import (
 	"encoding/xml"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -50,11 +49,7 @@ func readXML(d document) (*bayes.Model, error) {
 	}
 	switch root.XMLName.Local {
 	case "BIF":
-		network, err := root.Network.collect()
-		if err != nil {
-			return nil, d.errorf(0, "%w", err)
-		}
-		return network.model(d)
+		return root.Network.model(d)
 	case "attack_graph":
 		return mulvalModel(d, root.Vertices, root.Arcs)
 	}
@@ -100,24 +95,24 @@ func trimmed(words []string) []string {
 	return words
 }
 
-func (x xmlNetwork) collect() (*network, error) {
+func (x xmlNetwork) model(d document) (*bayes.Model, error) {
 	n := newNetwork()
 	for _, variable := range x.Variables {
 		if strings.EqualFold(variable.Type, "decision") || strings.EqualFold(variable.Type, "utility") {
-			return nil, fmt.Errorf("%.80q is a %s variable; influence diagrams are not read", variable.Name, variable.Type)
+			return nil, d.errorf(0, "%.80q is a %s variable; influence diagrams are not read", variable.Name, variable.Type)
 		}
 		if err := n.declare(strings.TrimSpace(variable.Name), trimmed(variable.Outcomes)); err != nil {
-			return nil, err
+			return nil, d.errorf(0, "%w", err)
 		}
 	}
 	for _, definition := range x.Definitions {
 		node, err := n.define(strings.TrimSpace(definition.For), trimmed(definition.Given))
-		if err != nil {
-			return nil, err
+		if err == nil {
+			err = parseNumbers(node.Name, node.Probabilities, strings.Fields(definition.Table))
 		}
-		if err := parseNumbers(node.Name, node.Probabilities, strings.Fields(definition.Table)); err != nil {
-			return nil, err
+		if err != nil {
+			return nil, d.errorf(0, "%w", err)
 		}
 	}
-	return n, nil
+	return n.model(d)
 }

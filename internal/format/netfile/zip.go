@@ -3,6 +3,7 @@ package netfile
 import (
 	"archive/zip"
 	"bytes"
+	"context"
 	"slices"
 
 	"credence/internal/bayes"
@@ -25,29 +26,16 @@ func readZip(d document) (*bayes.Model, error) {
 			members[name] = member
 		}
 	}
-	chosen := []*zip.File{members[verticesFile], members[arcsFile]}
-	if slices.Contains(chosen, nil) {
-		chosen = []*zip.File{members[xmlFile]}
-	}
-	if chosen[0] == nil {
-		return nil, d.errorf(0, "the zip file holds neither MulVAL's AttackGraph.xml nor its VERTICES.CSV and ARCS.CSV")
-	}
-	documents := make([]document, len(chosen))
-	for i, member := range chosen {
-		if documents[i], err = d.unzip(member); err != nil {
-			return nil, err
-		}
-	}
-	return parse(documents)
+	return readOutput(d.ctx, d.name, "zip file", members, d.unzip)
 }
 
-func (d document) unzip(member *zip.File) (document, error) {
+func (d document) unzip(ctx context.Context, member *zip.File) (document, error) {
 	content, err := member.Open()
 	if err != nil {
 		return document{}, d.errorf(0, "%w", err)
 	}
 	defer content.Close()
-	inner, err := load(d.ctx, File{d.name + "/" + member.Name, content})
+	inner, err := load(ctx, File{d.name + "/" + member.Name, content})
 	if err == nil && inner.format == zipArchive {
 		err = inner.errorf(0, "a zip file within a zip file is not read")
 	}

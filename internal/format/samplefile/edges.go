@@ -52,18 +52,14 @@ func ReadEdges(ctx context.Context, name string, r io.Reader) ([]NamedEdge, erro
 			return nil, textfile.Errorf(name, 0, "the table starts with %.80q, and what stands above could be titles or edges; "+
 				"add a header with the columns from and to", strings.Join(first, ", "))
 		}
-		if len(first) < 2 || len(first) > 4 || findColumn(t, "from", "to", "src", "src_ip", "source_ip", "src_addr", "source_address") >= 0 {
+		if len(first) < 2 || len(first) > 4 || t.Column("from", "to", "src", "src_ip", "source_ip", "src_addr", "source_address") >= 0 {
 			return nil, textfile.Errorf(name, 0, "the table starts with %.80q; expected a header with the columns from and to", strings.Join(first, ", "))
 		}
 		columns = unnamedEdgeColumns(first)
-		edge, err := columns.edge(t, first, t.Line())
-		if err != nil {
-			return nil, err
-		}
-		edges = append(edges, edge)
 	}
-	for t.Next() {
-		if len(edges) == 0 {
+	// Without a header, the row that was taken for one is the first edge.
+	for more := !hasHeader || t.Next(); more; more = t.Next() {
+		if hasHeader && len(edges) == 0 {
 			if names := columns.trafficColumns(t); names != nil {
 				return nil, textfile.Errorf(name, 0, "by its columns (%.120s), the table looks like a firewall's rules, flows or a log, and is no list of edges; "+
 					"if each row is an edge, keep only its two ends, as from and to", strings.Join(names, ", "))
@@ -72,16 +68,13 @@ func ReadEdges(ctx context.Context, name string, r io.Reader) ([]NamedEdge, erro
 		if len(edges) == maxListRows {
 			return nil, textfile.Errorf(name, t.Line(), "the table has more than the limit of %d edges", maxListRows)
 		}
-		edge, err := columns.edge(t, t.Row(), t.Line())
+		edge, err := columns.edge(t)
 		if err != nil {
 			return nil, err
 		}
 		edges = append(edges, edge)
 	}
-	if err := t.Err(); err != nil {
-		return nil, err
-	}
-	return edges, nil
+	return edges, t.Err()
 }
 
 // edgeColumns holds indices of columns, and -1 for one that is absent.
@@ -92,8 +85,8 @@ func namedEdgeColumns(t *table.Reader) (columns edgeColumns, ok bool) {
 		{"from", "to"}, {"source", "target"}, {"parent", "child"}, {"src", "dst"}, {"source", "destination"},
 		{"from_node", "to_node"}, {"source_node", "target_node"},
 	} {
-		if from, to := findColumn(t, ends[0]), findColumn(t, ends[1]); from >= 0 && to >= 0 {
-			return edgeColumns{from, to, findColumn(t, "constraint", "kind"), findColumn(t, "confidence", "probability")}, true
+		if from, to := t.Column(ends[0]), t.Column(ends[1]); from >= 0 && to >= 0 {
+			return edgeColumns{from, to, t.Column("constraint", "kind"), t.Column("confidence", "probability")}, true
 		}
 	}
 	return edgeColumns{}, false
@@ -113,7 +106,8 @@ func unnamedEdgeColumns(first []string) edgeColumns {
 	return columns
 }
 
-func (c edgeColumns) edge(t *table.Reader, row []string, line int) (NamedEdge, error) {
+func (c edgeColumns) edge(t *table.Reader) (NamedEdge, error) {
+	row, line := t.Row(), t.Line()
 	edge := NamedEdge{From: strings.Clone(row[c.from]), To: strings.Clone(row[c.to]), Probability: math.NaN(), Line: line}
 	for _, end := range []int{c.from, c.to} {
 		if row[end] == "" {
@@ -124,10 +118,10 @@ func (c edgeColumns) edge(t *table.Reader, row []string, line int) (NamedEdge, e
 		return edge, t.Errorf(line, c.to, "the edge leads from %.60q to itself", edge.From)
 	}
 	var ok bool
-	if edge.Kind, ok = edgeKinds[words.Key(optionalCell(row, c.kind))]; !ok {
+	if edge.Kind, ok = edgeKinds[words.Key(t.Cell(c.kind))]; !ok {
 		return edge, t.Errorf(line, c.kind, "%.40q is no kind of edge; write expected, required or forbidden", row[c.kind])
 	}
-	if cell := optionalCell(row, c.probability); cell != "" && !table.IsNone(cell) {
+	if cell := t.Cell(c.probability); cell != "" && !table.IsNone(cell) {
 		edge.Probability, ok = table.Share(cell)
 		if !ok || edge.Probability < 0 || edge.Probability > 1 {
 			return edge, t.Errorf(line, c.probability, "%.40q is not a probability between 0 and 1", cell)

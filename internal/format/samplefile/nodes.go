@@ -63,7 +63,7 @@ func ReadNodeTable(ctx context.Context, name string, r io.Reader) ([]NodeRow, er
 		return nil, err
 	}
 	defer t.Close()
-	node, tier, substation := findColumn(t, "node"), findColumn(t, "tier"), findColumn(t, "substation")
+	node, tier, substation := t.Column("node"), t.Column("tier"), t.Column("substation")
 	if node < 0 || tier < 0 && substation < 0 {
 		return nil, textfile.Errorf(name, 0, "the header is %.80q; expected the column node, and tier, substation or both", strings.Join(t.Columns(), ", "))
 	}
@@ -80,14 +80,14 @@ func ReadNodeTable(ctx context.Context, name string, r io.Reader) ([]NodeRow, er
 			return nil, t.Errorf(row.Line, node, "node %.60q already stands on line %d", row.Node, lineOf[row.Node])
 		}
 		lineOf[row.Node] = row.Line
-		if cell := optionalCell(t.Row(), tier); cell != "" && !table.IsNone(cell) {
+		if cell := t.Cell(tier); cell != "" && !table.IsNone(cell) {
 			value, ok := table.Number(cell)
 			if !ok || value < 0 || value > math.MaxInt32 || value != math.Trunc(value) {
 				return nil, t.Errorf(row.Line, tier, "%.40q is not a tier; expected a whole number, 0 or more", cell)
 			}
 			row.Tier = int(value)
 		}
-		if cell := optionalCell(t.Row(), substation); cell != "" {
+		if cell := t.Cell(substation); cell != "" {
 			key := words.Key(cell)
 			if substations[key] == "" {
 				substations[key] = strings.Clone(cell)
@@ -96,27 +96,5 @@ func ReadNodeTable(ctx context.Context, name string, r io.Reader) ([]NodeRow, er
 		}
 		rows = append(rows, row)
 	}
-	if err := t.Err(); err != nil {
-		return nil, err
-	}
-	return rows, nil
-}
-
-// findColumn returns the index of the first of the named columns that the
-// table has, or -1.
-func findColumn(t *table.Reader, names ...string) int {
-	for _, name := range names {
-		if index, ok := t.Column(name); ok {
-			return index
-		}
-	}
-	return -1
-}
-
-// optionalCell returns "" for column -1 and for a missing value.
-func optionalCell(row []string, column int) string {
-	if column < 0 || table.IsMissing(row[column]) {
-		return ""
-	}
-	return row[column]
+	return rows, t.Err()
 }

@@ -19,10 +19,7 @@ const maxOrderLines = 1 << 20
 // node must stand once, in any letter case. Blank lines, # comments and a
 // heading such as "node" are skipped.
 func ReadOrder(ctx context.Context, name string, r io.Reader, nodes []string) ([]int, error) {
-	lines, err := textfile.NewLines(ctx, name, r)
-	if err != nil {
-		return nil, err
-	}
+	lines := textfile.NewLines(name, textfile.Decode(ctx, r))
 	find := NodeFinder(nodes)
 	order := make([]int, 0, len(nodes))
 	lineOf := make([]int, len(nodes))

@@ -3,6 +3,7 @@
 package samplefile
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -45,11 +46,8 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 	for len(preview) < previewRows && rows.Next() {
 		preview = append(preview, tableRow{slices.Clone(rows.Row()), rows.Line()})
 	}
-	if err := rows.Err(); err != nil {
-		return nil, nil, err
-	}
-	if len(preview) == 0 {
-		return nil, nil, rows.NoRows()
+	if err := rows.Err(); err != nil || len(preview) == 0 {
+		return nil, nil, cmp.Or(err, rows.NoRows())
 	}
 	// Prose, or values set apart by spaces, would pass for a single node.
 	if len(rows.Columns()) == 1 && slices.ContainsFunc(preview, func(row tableRow) bool { return strings.Contains(row.cells[0], " ") }) {
@@ -58,20 +56,14 @@ func ReadSamples(ctx context.Context, name string, r io.Reader, meaning Meaning)
 
 	s := &sampleReader{stop: halt.On(ctx), name: name, rows: rows, meaning: meaning}
 	s.leftOut.Add(omission.Omission{What: "row", Count: len(rows.Titles()), Why: "above the header"})
-	if err := s.chooseNodes(preview); err != nil {
-		return nil, nil, err
+	err = s.chooseNodes(preview)
+	for ; err == nil && len(preview) > 0; preview = preview[1:] {
+		err = s.add(preview[0])
 	}
-	for _, row := range preview {
-		if err := s.add(row); err != nil {
-			return nil, nil, err
-		}
+	for err == nil && rows.Next() {
+		err = s.add(tableRow{rows.Row(), rows.Line()})
 	}
-	for rows.Next() {
-		if err := s.add(tableRow{rows.Row(), rows.Line()}); err != nil {
-			return nil, nil, err
-		}
-	}
-	if err := rows.Err(); err != nil {
+	if err = cmp.Or(err, rows.Err()); err != nil {
 		return nil, nil, err
 	}
 	if totalsLabel.MatchString(s.lastLabel) && slices.ContainsFunc(s.states, table.IsNumber) {
@@ -163,7 +155,7 @@ func (s *sampleReader) add(row tableRow) error {
 	}
 	err := s.builder.Add(states)
 	if tooMany, ok := errors.AsType[*bayes.TooManyStatesError](err); ok {
-		column, _ := s.rows.Column(tooMany.Column)
+		column := s.rows.Column(tooMany.Column)
 		if table.IsNumber(row.cells[column]) {
 			return s.errContinuous(row.line, column, row.cells[column])
 		}

@@ -29,30 +29,15 @@ func ReadRules(name string, r io.Reader) ([]watch.Rule, error) {
 		return nil, err
 	}
 	defer rows.Close()
-	column := func(name string) int {
-		if index, ok := rows.Column(name); ok {
-			return index
-		}
-		return -1
-	}
-	node, reliability := column("node"), column("reliability")
-	if node < 0 {
-		node = column("name")
-	}
-	sensor, signature, class, host := column("sensor"), column("signature"), column("class"), column("host")
+	node, reliability := rows.Column("node", "name"), rows.Column("reliability")
+	sensor, signature, class, host := rows.Column("sensor"), rows.Column("signature"), rows.Column("class"), rows.Column("host")
 	if node < 0 || max(sensor, signature, class, host) < 0 {
 		return nil, textfile.Errorf(name, 0, "rules need the column node, and one of sensor, signature, class and host; the header has %s",
 			strings.Join(rows.Columns(), ", "))
 	}
-	cell := func(index int) string {
-		if index < 0 || table.IsMissing(rows.Row()[index]) {
-			return ""
-		}
-		return rows.Row()[index]
-	}
 	var rules []watch.Rule
 	for rows.Next() {
-		rule := watch.Rule{Node: rows.Row()[node], Sensor: cell(sensor), Signature: cell(signature), Class: cell(class), Host: cell(host)}
+		rule := watch.Rule{Node: rows.Row()[node], Sensor: rows.Cell(sensor), Signature: rows.Cell(signature), Class: rows.Cell(class), Host: rows.Cell(host)}
 		if rule.Node == "" {
 			return nil, rows.Errorf(rows.Line(), node, "the rule names no node")
 		}
@@ -60,7 +45,7 @@ func ReadRules(name string, r io.Reader) ([]watch.Rule, error) {
 		if err := rule.Check(); err != nil {
 			return nil, rows.Errorf(rows.Line(), host, "%v", err)
 		}
-		if text := cell(reliability); text != "" {
+		if text := rows.Cell(reliability); text != "" {
 			var isNumber bool
 			if rule.Reliability, isNumber = table.Share(text); !isNumber || rule.Check() != nil {
 				return nil, rows.Errorf(rows.Line(), reliability, "%q is no reliability: write a number above 0 and at most 1, or a percentage with %%", text)

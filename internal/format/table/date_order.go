@@ -32,7 +32,7 @@ func splitDate(text string) (yearLastDate, bool) {
 	return yearLastDate{first, second, parts[2] == ".", parts[4] + parts[5]}, true
 }
 
-// asMonthFirst and asDayFirst spell the two readings with the month first.
+// asMonthFirst and asDayFirst spell the two readings with the month first, as dateparse assumes.
 func (d yearLastDate) asMonthFirst() string {
 	return fmt.Sprintf("%02d/%02d/%s", d.first, d.second, d.rest)
 }
@@ -55,20 +55,22 @@ const (
 // ParseTimeEitherWay is ParseTime for a caller that settles the order of day
 // and month itself. The two times differ only with EitherOrder.
 func ParseTimeEitherWay(text string) (monthFirst, dayFirst time.Time, order Order, err error) {
-	date, ok := splitDate(text)
-	switch {
-	case !ok || date.first == date.second:
+	spelling := text
+	switch date, ok := splitDate(text); {
+	case !ok:
+	case date.first == date.second:
+		spelling = date.asMonthFirst()
 	case date.second > 12:
-		order = MonthFirst
+		spelling, order = date.asMonthFirst(), MonthFirst
 	case date.first > 12 || date.dotted:
-		order = DayFirst
+		spelling, order = date.asDayFirst(), DayFirst
 	default:
 		if monthFirst, err = parseTimeAs(text, date.asMonthFirst()); err == nil {
 			dayFirst, err = parseTimeAs(text, date.asDayFirst())
 		}
 		return monthFirst, dayFirst, EitherOrder, err
 	}
-	monthFirst, err = ParseTime(text)
+	monthFirst, err = parseTimeAs(text, spelling)
 	return monthFirst, monthFirst, order, err
 }
 

@@ -1,7 +1,6 @@
 package table
 
 import (
-	"context"
 	"errors"
 	"io"
 	"strings"
@@ -28,42 +27,28 @@ type delimited struct {
 	cells []string
 }
 
-func openDelimited(ctx context.Context, name string, r io.Reader) (*delimited, error) {
-	lines, err := textfile.NewLines(ctx, name, r)
-	if err != nil {
-		return nil, err
-	}
-	d := &delimited{name: name, lines: lines}
+// findSeparator reads ahead, and follows Excel's "sep=;" line if there is one.
+func (d *delimited) findSeparator() error {
 	for filled, held := 0, 0; filled < headRows && len(d.ahead) < 100*headRows && held < 4*textfile.MaxLineBytes; {
-		line, err := lines.Next()
+		line, err := d.lines.Next()
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
-			return nil, err
+			return err
 		}
 		if strings.Trim(line, separators+" ") != "" {
 			filled++
 		}
 		d.ahead, held = append(d.ahead, line), held+len(line)
 	}
-	if len(d.ahead) > 0 {
-		if separator, ok := declaredSeparator(d.ahead[0]); ok {
-			d.separator, d.ahead[0] = separator, ""
-			return d, nil
+	if d.separator = chooseSeparator(d.ahead); len(d.ahead) > 0 {
+		rest, declared := strings.CutPrefix(strings.ToLower(strings.Trim(d.ahead[0], `" `)), "sep=")
+		if declared && strings.IndexAny(rest, separators) == 0 {
+			d.separator, d.ahead[0] = rest[0], ""
 		}
 	}
-	d.separator = chooseSeparator(d.ahead)
-	return d, nil
-}
-
-// declaredSeparator reads Excel's "sep=;" line.
-func declaredSeparator(line string) (separator byte, ok bool) {
-	rest, ok := strings.CutPrefix(strings.ToLower(strings.Trim(line, `" `)), "sep=")
-	if !ok || rest == "" || !strings.Contains(separators, rest[:1]) {
-		return 0, false
-	}
-	return rest[0], true
+	return nil
 }
 
 // chooseSeparator returns the separator that gives the most lines one width.
@@ -95,8 +80,6 @@ func countUnquoted(line string, separator byte) int {
 	}
 	return count
 }
-
-func (d *delimited) close() error { return nil }
 
 func (d *delimited) nextLine() (string, error) {
 	d.line++

@@ -21,7 +21,7 @@ func Below(name string, lines *textfile.Lines, line string, isHeader func(cells 
 		d := &delimited{name: name, separator: separator, ahead: []string{line}, line: lines.Number() - 1}
 		if cells, number, err := d.next(); err == nil && isHeader(cells) {
 			d.lines = lines
-			return &Reader{name: name, source: d, columns: slices.Clone(cells[:extent(cells)]), current: record{line: number}}
+			return &Reader{name: name, source: d.next, columns: slices.Clone(cells[:extent(cells)]), current: record{line: number}}
 		}
 	}
 	return nil

@@ -71,10 +71,11 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error)
 	return series, nil
 }
 
+// time also reads a workbook's stored date, to the millisecond that Excel keeps.
 func (t *Reader) time(cell string) (time.Time, error) {
 	if t.workbook != nil {
-		if date, ok := t.workbook.date(cell); ok {
-			return date, nil
+		if days, ok := Number(cell); ok && 1 <= days && days <= lastDay {
+			return t.workbook.after(days), nil
 		}
 	}
 	return ParseTime(cell)

@@ -21,19 +21,13 @@ const (
 	MaxRows    = 50_000_000
 )
 
-// source yields the rows of one file format, empty ones included.
-type source interface {
-	// next returns a row's trimmed cells, valid until the next call, and the
-	// line on which it starts. The error after the last row is io.EOF.
-	next() (cells []string, line int, err error)
-	close() error
-}
-
 // Reader streams the rows below a table's header.
 type Reader struct {
-	name   string
-	source source
-	// workbook is the source again, or nil if the table is text.
+	name string
+	// source returns the next row's trimmed cells, even if all are empty, and the line on which it
+	// starts. The cells are valid until the next call. The error after the last row is io.EOF.
+	source func() (cells []string, line int, err error)
+	// workbook is nil if the table is text.
 	workbook *workbook
 
 	columns []string
@@ -70,11 +64,12 @@ func Open(ctx context.Context, name string, r io.Reader) (*Reader, error) {
 	switch string(magic) {
 	case "PK\x03\x04":
 		t.workbook, err = openWorkbook(ctx, name, buffered)
-		t.source = t.workbook
+		t.source = t.workbook.next
 	case "\xd0\xcf\x11\xe0":
 		err = textfile.Errorf(name, 0, "this is an old or password-protected workbook; save it as xlsx or CSV")
 	default:
-		t.source, err = openDelimited(ctx, name, buffered)
+		d := &delimited{name: name, lines: textfile.NewLines(name, textfile.Decode(ctx, buffered))}
+		t.source, err = d.next, d.findSeparator()
 	}
 	if err != nil {
 		return nil, err
@@ -88,20 +83,29 @@ func Open(ctx context.Context, name string, r io.Reader) (*Reader, error) {
 
 // Close releases the temporary files of a workbook. It leaves the underlying
 // reader open.
-func (t *Reader) Close() error { return t.source.close() }
+func (t *Reader) Close() error {
+	if t.workbook == nil {
+		return nil
+	}
+	return errors.Join(t.workbook.rows.Close(), t.workbook.file.Close())
+}
 
 // Columns returns the header's cells. A column without a name has "".
 func (t *Reader) Columns() []string { return t.columns }
 
-// Column returns the index of the column with the name, in any letter case.
-// Failing that, "Frame Len" serves for frame_len.
-func (t *Reader) Column(name string) (index int, ok bool) {
-	if index, ok = t.byKey[words.Key(name)]; ok {
-		return index, true
+// Column returns the index of the first of the named columns that the table has, or -1.
+// A name may be in any letter case. Failing that, "Frame Len" serves for frame_len.
+func (t *Reader) Column(names ...string) int {
+	for _, name := range names {
+		if index, ok := t.byKey[words.Key(name)]; ok {
+			return index
+		}
+		joined := wordBreaks.Replace(words.Key(name))
+		if index := slices.IndexFunc(t.columns, func(column string) bool { return wordBreaks.Replace(words.Key(column)) == joined }); index >= 0 {
+			return index
+		}
 	}
-	joined := wordBreaks.Replace(words.Key(name))
-	index = slices.IndexFunc(t.columns, func(column string) bool { return wordBreaks.Replace(words.Key(column)) == joined })
-	return index, index >= 0
+	return -1
 }
 
 var wordBreaks = strings.NewReplacer(" ", "", "_", "", "-", "")
@@ -141,8 +145,16 @@ func (t *Reader) Next() bool {
 }
 
 // Row returns the current row: one cell per column, without padding or
-// quotes. Next reuses the slice.
+// quotes. Next reuses the slice. Right after Open it is the header.
 func (t *Reader) Row() []string { return t.current.cells }
+
+// Cell returns a cell of the current row, or "" for column -1 and for a missing value.
+func (t *Reader) Cell(column int) string {
+	if column < 0 || IsMissing(t.Row()[column]) {
+		return ""
+	}
+	return t.Row()[column]
+}
 
 // Line returns the line on which the current row starts, and before the first
 // row that of the header.
@@ -178,7 +190,7 @@ func (t *Reader) Errorf(line, column int, format string, args ...any) error {
 
 func (t *Reader) nextFilled() (record, error) {
 	for {
-		cells, line, err := t.source.next()
+		cells, line, err := t.source()
 		// Empty rows count too, or a file of nothing else would be read to its end.
 		if t.rows++; err == nil && t.rows > MaxRows {
 			return record{}, textfile.Errorf(t.name, line, "the table has more than the limit of %d rows", MaxRows)

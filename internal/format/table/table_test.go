@@ -113,7 +113,7 @@ func readSeries(t *testing.T, file string) (Series, error) {
 		t.Fatal(err)
 	}
 	defer r.Close()
-	column, _ := r.Column("the_value")
+	column := r.Column("the_value")
 	return r.ReadSeries(0, []int{column})
 }
 

@@ -33,18 +33,18 @@ func StatesZone(text string) bool { return zoned.MatchString(text) }
 // without a zone is in UTC. A date such as 01/02/2024, whose day and month
 // could be either way round, is an error.
 func ParseTime(text string) (time.Time, error) {
-	spelling, err := putMonthFirst(text)
-	if err != nil {
-		return time.Time{}, err
+	t, _, order, err := ParseTimeEitherWay(text)
+	if order == EitherOrder {
+		return time.Time{}, fmt.Errorf("in %.80q %w", text, ErrDayOrMonth)
 	}
-	return parseTimeAs(text, spelling)
+	return t, err
 }
 
 // parseTimeAs reads a respelling of text, and quotes text in errors.
 func parseTimeAs(text, spelling string) (time.Time, error) {
 	t, ok := parseTime(spelling)
 	if !ok || t.Year() < firstYear || t.Year() > lastYear {
-		return time.Time{}, notATime(text)
+		return time.Time{}, fmt.Errorf("%.60q is not a date and time such as 2020-10-17 18:05:21", text)
 	}
 	// Package time gives a zone name that it does not know the offset zero.
 	if zone, offset := t.Zone(); offset == 0 && zone != "" && zone != "UTC" && zone != "GMT" {
@@ -73,23 +73,4 @@ func parseTime(text string) (time.Time, bool) {
 	}
 	t, err := dateparse.ParseIn(text, time.UTC)
 	return t, err == nil
-}
-
-// putMonthFirst respells a date that ends with its year in the order that
-// dateparse assumes.
-func putMonthFirst(text string) (string, error) {
-	date, ok := splitDate(text)
-	switch {
-	case !ok:
-		return text, nil
-	case date.second > 12 || date.first == date.second:
-		return date.asMonthFirst(), nil
-	case date.first > 12 || date.dotted:
-		return date.asDayFirst(), nil
-	}
-	return "", fmt.Errorf("in %.80q %w", text, ErrDayOrMonth)
-}
-
-func notATime(text string) error {
-	return fmt.Errorf("%.60q is not a date and time such as 2020-10-17 18:05:21", text)
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,10 @@ const (
 // lastDay is the largest number that is taken for a date. Larger ones are Unix times.
 const lastDay = 100_000
 
+// asStored asks for cells without their formatting, so that no digit is lost.
+var asStored = excelize.Options{RawCellValue: true}
+
 // workbook yields the rows of an xlsx file's first visible sheet with a table.
-// Cells come as stored, not as formatted, so that no digit is lost.
 type workbook struct {
 	ctx   context.Context
 	name  string
@@ -81,7 +84,6 @@ func (w *workbook) openSheet() error {
 	if properties.Date1904 != nil && *properties.Date1904 {
 		w.dayZero = time.Date(1904, 1, 1, 0, 0, 0, 0, time.UTC)
 	}
-	chosen := ""
 	for _, sheet := range w.file.GetSheetList() {
 		visible, err := w.file.GetSheetVisible(sheet)
 		if err != nil {
@@ -90,43 +92,38 @@ func (w *workbook) openSheet() error {
 		if !visible {
 			continue
 		}
-		found, err := w.holdsTable(sheet)
+		// Two rows of two cells tell a table from a cover sheet.
+		head, err := w.head(sheet, headRows, asStored)
+		if len(slices.DeleteFunc(head, isNarrow)) > 1 {
+			w.sheet = sheet
+			break
+		}
 		if err != nil {
 			return err
 		}
-		if found || chosen == "" {
-			chosen = sheet
-		}
-		if found {
-			break
-		}
+		w.sheet = cmp.Or(w.sheet, sheet)
 	}
-	w.sheet = chosen
-	w.rows, err = w.file.Rows(chosen)
+	w.rows, err = w.file.Rows(w.sheet)
 	return err
 }
 
-// holdsTable tells a sheet with two rows of two cells from a cover sheet.
-func (w *workbook) holdsTable(sheet string) (bool, error) {
+func isNarrow(cells []string) bool { return slices.IndexFunc(cells, isFilled) >= extent(cells)-1 }
+
+// head returns a sheet's first rows, or those before a fault.
+func (w *workbook) head(sheet string, count int, options excelize.Options) (head [][]string, err error) {
 	rows, err := w.file.Rows(sheet)
 	if err != nil {
-		return false, err
+		return nil, err
 	}
 	defer rows.Close()
-	wide := 0
-	for range headRows {
-		if wide == 2 || !rows.Next() {
-			break
-		}
-		cells, err := rows.Columns(excelize.Options{RawCellValue: true})
+	for len(head) < count && w.ctx.Err() == nil && rows.Next() {
+		cells, err := rows.Columns(options)
 		if err != nil {
-			return false, err
+			return head, err
 		}
-		if len(slices.DeleteFunc(cells, func(cell string) bool { return cell == "" })) > 1 {
-			wide++
-		}
+		head = append(head, cells)
 	}
-	return wide == 2, w.ctx.Err()
+	return head, w.ctx.Err()
 }
 
 func (w *workbook) next() ([]string, int, error) {
@@ -139,7 +136,7 @@ func (w *workbook) next() ([]string, int, error) {
 		}
 		return nil, 0, io.EOF
 	}
-	cells, err := w.rows.Columns(excelize.Options{RawCellValue: true})
+	cells, err := w.rows.Columns(asStored)
 	if err != nil {
 		return nil, 0, textfile.Errorf(w.name, w.line, "%w", err)
 	}
@@ -147,17 +144,6 @@ func (w *workbook) next() ([]string, int, error) {
 		cells[i] = unguard(strings.TrimSpace(cell))
 	}
 	return cells, w.line, nil
-}
-
-func (w *workbook) close() error { return errors.Join(w.rows.Close(), w.file.Close()) }
-
-// date converts a stored date to a time, to the millisecond that Excel keeps.
-func (w *workbook) date(cell string) (time.Time, bool) {
-	days, ok := parseNumber(cell)
-	if !ok || days.value < 1 || days.value > lastDay {
-		return time.Time{}, false
-	}
-	return w.after(days.value), true
 }
 
 func (w *workbook) after(days float64) time.Time {
@@ -184,29 +170,12 @@ func (t *Reader) DateSpeller(column int) func(cell string) string {
 	}
 }
 
-// showsDates compares a column's cells as stored and as shown. To ask for a
-// cell's style would load the whole sheet.
+// showsDates compares a column's cells as stored and as shown. To ask for a cell's
+// style would load the whole sheet. A fault is left for the reading of the rows to report.
 func (w *workbook) showsDates(column int) bool {
-	stored, shown := w.headOf(column, excelize.Options{RawCellValue: true}), w.headOf(column, excelize.Options{})
-	first := slices.IndexFunc(stored, IsNumber)
-	return first >= 0 && first < len(shown) && !IsNumber(shown[first])
-}
-
-// headOf ends at a fault, which the reading of the rows then reports.
-func (w *workbook) headOf(column int, options excelize.Options) (head []string) {
-	rows, err := w.file.Rows(w.sheet)
-	if err != nil {
-		return nil
-	}
-	defer rows.Close()
-	for len(head) < 2*headRows && rows.Next() {
-		cells, err := rows.Columns(options)
-		if err != nil {
-			break
-		}
-		if head = append(head, ""); column < len(cells) {
-			head[len(head)-1] = cells[column]
-		}
-	}
-	return head
+	stored, _ := w.head(w.sheet, 2*headRows, asStored)
+	shown, _ := w.head(w.sheet, 2*headRows, excelize.Options{})
+	hasNumber := func(cells []string) bool { return column < len(cells) && IsNumber(cells[column]) }
+	first := slices.IndexFunc(stored, hasNumber)
+	return first >= 0 && first < len(shown) && !hasNumber(shown[first])
 }

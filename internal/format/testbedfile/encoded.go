@@ -3,7 +3,6 @@ package testbedfile
 import (
 	"cmp"
 	"context"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
@@ -32,21 +31,21 @@ var (
 
 // readEncodedTable reads one location's table. Features get their published
 // spelling and order, and rows are sorted by time.
-func readEncodedTable(ctx context.Context, name string, r io.Reader) (testbed.Sensor, error) {
-	rows, err := table.Open(ctx, name, r)
-	if err != nil {
-		return testbed.Sensor{}, err
+func readEncodedTable(ctx context.Context, files []source) (sensor testbed.Sensor, notes []string, err error) {
+	err = files[0].readRows(ctx, func(rows *table.Reader) error { return readEncodedRows(files[0].name, rows, &sensor) })
+	sortRows(halt.On(ctx), &sensor)
+	return sensor, nil, err
+}
+
+func readEncodedRows(name string, rows *table.Reader, sensor *testbed.Sensor) error {
+	timeColumn := rows.Column("Time")
+	if timeColumn < 0 {
+		return textfile.Errorf(name, 0, "the header has no column named Time")
 	}
-	defer rows.Close()
-	timeColumn, ok := rows.Column("Time")
-	if !ok {
-		return testbed.Sensor{}, textfile.Errorf(name, 0, "the header has no column named Time")
-	}
-	var sensor testbed.Sensor
 	var columns []int
 	include := func(domain testbed.Domain, features []string) {
 		for _, feature := range features {
-			if column, ok := rows.Column(feature); ok {
+			if column := rows.Column(feature); column >= 0 {
 				columns = append(columns, column)
 				sensor.Features = append(sensor.Features, testbed.Feature{Name: feature, Domain: domain})
 			}
@@ -56,22 +55,18 @@ func readEncodedTable(ctx context.Context, name string, r io.Reader) (testbed.Se
 	include(testbed.Physical, physicalColumns)
 	include(testbed.Physical, measurements(rows.Columns()))
 	if len(columns) == 0 {
-		return testbed.Sensor{}, textfile.Errorf(name, 0, "the header has none of the published features, such as frame_len or LL_dnp3_src")
+		return textfile.Errorf(name, 0, "the header has none of the published features, such as frame_len or LL_dnp3_src")
 	}
 
 	series, err := rows.ReadSeries(timeColumn, columns)
-	if err != nil {
-		return testbed.Sensor{}, err
-	}
 	if len(series.Times) == 0 {
-		return testbed.Sensor{}, rows.NoRows()
+		return cmp.Or(err, rows.NoRows())
 	}
 	sensor.Times = series.Times
 	for i, values := range series.Values {
 		sensor.Features[i].Values = values
 	}
-	sortRows(halt.On(ctx), &sensor)
-	return sensor, nil
+	return nil
 }
 
 // sortRows puts the rows in time order, and keeps that of simultaneous ones.

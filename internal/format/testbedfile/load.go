@@ -4,20 +4,16 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"io"
 	"math"
-	"runtime"
 	"slices"
 	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"credence/internal/format/alertlog"
 	"credence/internal/halt"
 	"credence/internal/omission"
+	"credence/internal/parallel"
 	"credence/internal/testbed"
 )
 
@@ -40,11 +36,11 @@ type draft struct {
 	leftOut omission.List
 }
 
-func (d *draft) addSensor(location string, read func(context.Context) (testbed.Sensor, []string, error)) {
+func (d *draft) addSensor(location string, read func(context.Context, []source) (testbed.Sensor, []string, error), files ...source) {
 	i := len(d.Sensors)
 	d.Sensors, d.sensorNotes = append(d.Sensors, testbed.Sensor{}), append(d.sensorNotes, nil)
 	d.readers = append(d.readers, func(ctx context.Context) (err error) {
-		d.Sensors[i], d.sensorNotes[i], err = read(ctx)
+		d.Sensors[i], d.sensorNotes[i], err = read(ctx, files)
 		d.Sensors[i].Location = location
 		return err
 	})
@@ -63,18 +59,16 @@ func (d *draft) span() testbed.Interval {
 	return span
 }
 
-func (d *draft) addAlerts(ctx context.Context, file source, clock alertlog.Clock) error {
-	return file.read(ctx, func(r io.Reader) error {
-		alerts, notes, err := alertlog.Read(ctx, file.name, r, alertlog.Options{Clock: clock, MayBeEmpty: true})
-		if err != nil {
-			return err
-		}
-		for _, alert := range alerts {
-			d.Alerts = append(d.Alerts, testbed.Alert{Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message, Log: file.Location})
-		}
-		d.notes = append(d.notes, file.about(notes...)...)
-		return nil
-	})
+func (d *draft) addAlerts(ctx context.Context, file source) error {
+	alerts, notes, err := file.readAlerts(ctx)
+	if err != nil {
+		return err
+	}
+	for _, alert := range alerts {
+		d.Alerts = append(d.Alerts, testbed.Alert{Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message, Log: file.Location})
+	}
+	d.notes = append(d.notes, file.about(notes...)...)
+	return nil
 }
 
 func (d *draft) finish(ctx context.Context) error {
@@ -94,12 +88,17 @@ type loader struct {
 	read, reported, total int64
 }
 
-func newLoader(options Options) (*loader, error) {
-	options.Input = cmp.Or(options.Input, testbed.Auto)
-	if !slices.Contains([]testbed.Input{testbed.Auto, testbed.Tables, testbed.Captures}, options.Input) {
-		return nil, fmt.Errorf("the input %.40q is none of auto, tables and captures", options.Input)
+func (l *loader) isAuto() bool { return l.Input == "" || l.Input == testbed.Auto }
+
+// input returns where the features of a data set come from.
+func (l *loader) input(hasCaptures bool) testbed.Input {
+	switch {
+	case !l.isAuto():
+		return l.Input
+	case hasCaptures:
+		return testbed.Captures
 	}
-	return &loader{Options: options}, nil
+	return testbed.Tables
 }
 
 // count adds a file to the progress. A byte that is read twice counts once.
@@ -126,6 +125,9 @@ func (l *loader) count(file source) source {
 
 // load adds the drafts to the data set, and lists those without a sensor as left out.
 func (l *loader) load(ctx context.Context, dataset *testbed.Dataset, drafts []*draft) (*testbed.Dataset, error) {
+	if dataset.Input != testbed.Tables && dataset.Input != testbed.Captures {
+		return nil, fmt.Errorf("the input %.40q is none of auto, tables and captures", dataset.Input)
+	}
 	if l.total > MaxBytes {
 		return nil, errTooLarge
 	}
@@ -162,20 +164,14 @@ func (l *loader) load(ctx context.Context, dataset *testbed.Dataset, drafts []*d
 // step, however the work was scheduled.
 func inParallel(ctx context.Context, steps []step) error {
 	faults := make([]error, len(steps))
-	var failed atomic.Bool
-	var group errgroup.Group
-	group.SetLimit(min(runtime.GOMAXPROCS(0), maxParallelFiles))
-	for i, step := range steps {
-		if failed.Load() || ctx.Err() != nil {
-			break
+	var failed atomic.Pointer[int]
+	err := parallel.Each(ctx, maxParallelFiles, len(steps), func() context.Context { return ctx }, func(ctx context.Context, i int) {
+		if other := failed.Load(); other != nil && *other < i {
+			return
 		}
-		group.Go(func() (err error) {
-			defer halt.Catch(&err)
-			if faults[i] = step(ctx); faults[i] != nil {
-				failed.Store(true)
-			}
-			return nil
-		})
-	}
-	return cmp.Or(group.Wait(), ctx.Err(), cmp.Or(faults...))
+		if faults[i] = steps[i](ctx); faults[i] != nil {
+			failed.Store(&i)
+		}
+	})
+	return cmp.Or(err, cmp.Or(faults...))
 }

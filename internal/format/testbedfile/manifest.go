@@ -122,10 +122,7 @@ var errNoObject = errors.New(`the manifest does not start with a brace; expected
 
 // ParseManifest reads and validates a manifest.
 func ParseManifest(data []byte) (Manifest, error) {
-	text, err := textfile.Decode(context.Background(), bytes.NewReader(data))
-	if err == nil {
-		data, err = io.ReadAll(io.LimitReader(text, MaxManifestBytes+1))
-	}
+	data, err := io.ReadAll(io.LimitReader(textfile.Decode(context.Background(), bytes.NewReader(data)), MaxManifestBytes+1))
 	if err != nil || !bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) {
 		return Manifest{}, errNoObject
 	}
@@ -275,17 +272,15 @@ func (f ManifestFile) validateSettings() error {
 	case f.Offset < -maxOffset || f.Offset > maxOffset:
 		return errors.New("the offset is more than the limit of 60 years")
 	}
-	_, err := f.clock()
+	_, err := alertlog.ParseZone(cmp.Or(f.Zone, "UTC"))
 	return err
 }
 
 // localPath returns the path as a file system spells it, even if it was typed on Windows.
 func (f ManifestFile) localPath() string { return path.Clean(strings.ReplaceAll(f.Path, `\`, "/")) }
 
-func (f ManifestFile) clock() (clock alertlog.Clock, err error) {
-	clock.Year = f.Year
-	if f.Zone != "" {
-		clock.Zone, err = alertlog.ParseZone(f.Zone)
-	}
-	return clock, err
+// clock takes valid settings, in which only an empty zone fails to parse.
+func (f ManifestFile) clock() alertlog.Clock {
+	zone, _ := alertlog.ParseZone(f.Zone)
+	return alertlog.Clock{Year: f.Year, Zone: zone}
 }

@@ -17,20 +17,9 @@ import (
 	"credence/internal/testbed"
 )
 
-// Load reads the data set of a manifest that names uploads only.
-func (m Manifest) Load(ctx context.Context, options Options) (*testbed.Dataset, error) {
-	if err := m.Validate(); err != nil {
-		return nil, err
-	}
-	return m.load(ctx, nil, options)
-}
-
 // load reads a valid manifest. Without a root it reads nothing but uploads.
 func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error) {
-	l, err := newLoader(options)
-	if err != nil {
-		return nil, err
-	}
+	l := &loader{Options: options}
 	return m.assemble(ctx, l, func(scenario ManifestScenario, i int) (source, error) { return l.find(ctx, root, scenario.Files[i]) })
 }
 
@@ -38,7 +27,7 @@ func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*testb
 func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario ManifestScenario, file int) (source, error)) (*testbed.Dataset, error) {
 	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return compareNames(a.Name, b.Name) })
 	files := make([][]source, len(scenarios))
-	known := locations{}
+	known, hasCaptures := locations{}, false
 	for i, scenario := range scenarios {
 		for k := range scenario.Files {
 			file, err := find(scenario, k)
@@ -48,13 +37,10 @@ func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario Ma
 			if err != nil {
 				return nil, fmt.Errorf("scenario %.60q: %w", scenario.Name, err)
 			}
-			files[i] = append(files[i], file)
+			files[i], hasCaptures = append(files[i], file), hasCaptures || file.Kind == KindCapture
 		}
 	}
-	dataset := &testbed.Dataset{Input: testbed.Tables}
-	if l.Input == testbed.Captures || l.Input == testbed.Auto && known.have(KindCapture) {
-		dataset.Input = testbed.Captures
-	}
+	dataset := &testbed.Dataset{Input: l.input(hasCaptures)}
 	drafts := make([]*draft, len(scenarios))
 	for i, scenario := range scenarios {
 		drafts[i] = l.draft(scenario, files[i], known, dataset.Input)
@@ -122,10 +108,6 @@ func (known locations) add(file source) error {
 	return nil
 }
 
-func (known locations) have(kind Kind) bool {
-	return slices.ContainsFunc(slices.Collect(maps.Values(known)), func(at *location) bool { return at.kinds[kind] })
-}
-
 // sensorName tells scores and alerts from the other files at their location.
 func (at *location) sensorName(kind Kind) string {
 	if (kind == KindScores || kind == KindAlerts) && len(at.kinds) > 1 {
@@ -151,7 +133,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		at := known[nameKey(locationOf(file))]
 		file.Location = at.sensorName(file.Kind)
 		// A historian's table may stand beside the captures of other locations.
-		beside := l.Input == testbed.Auto && hasCaptures && !at.kinds[KindCapture]
+		beside := l.isAuto() && hasCaptures && !at.kinds[KindCapture]
 		switch {
 		case file.Kind == KindAlerts:
 			logs = append(logs, file)
@@ -169,7 +151,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		return d
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
-		d.addSensor(name, func(ctx context.Context) (testbed.Sensor, []string, error) { return readSensor(ctx, sensors[name]) })
+		d.addSensor(name, readSensor, sensors[name]...)
 	}
 	for _, log := range logs {
 		log = l.count(log)
@@ -196,11 +178,7 @@ func (d *draft) addLog(ctx context.Context, file source) error {
 		d.addSketchedLog(file)
 		return nil
 	}
-	clock, err := file.clock()
-	if err != nil {
-		return err
-	}
-	err = d.addAlerts(ctx, file, clock)
+	err := d.addAlerts(ctx, file)
 	if _, undated := errors.AsType[*alertlog.ClockError](err); !undated {
 		return err
 	}
@@ -213,22 +191,16 @@ func (d *draft) addLog(ctx context.Context, file source) error {
 	if err != nil {
 		return err
 	}
-	if clock, err = file.clock(); err != nil {
-		return err
-	}
 	d.notes = append(d.notes, file.about(fmt.Sprintf("inferred %s from the recording of %s", inferred, d.Name))...)
-	return d.addAlerts(ctx, file, clock)
+	return d.addAlerts(ctx, file)
 }
 
 // InferClock fills in the year and the zone that put the file's alert log inside
 // a recording from first to last, and says in words what it filled in.
 func (f *ManifestFile) InferClock(ctx context.Context, name string, log io.Reader, first, last time.Time) (inferred string, err error) {
-	clock, err := f.clock()
-	if err != nil {
-		return "", err
-	}
 	offset := time.Duration(f.Offset)
-	if clock, err = alertlog.InferClock(ctx, name, log, clock, first.Add(-offset), last.Add(-offset)); err != nil {
+	clock, err := alertlog.InferClock(ctx, name, log, f.clock(), first.Add(-offset), last.Add(-offset))
+	if err != nil {
 		return "", err
 	}
 	var parts []string

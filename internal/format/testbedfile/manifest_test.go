@@ -82,12 +82,12 @@ func TestServerReadsOnlyUploads(t *testing.T) {
 	requireFault(t, err, "is not an upload")
 
 	manifest := Manifest{Scenarios: []ManifestScenario{{Name: "s", Files: []ManifestFile{{Path: "sha256:" + hash + "/ours.csv"}}}}}
-	dataset, err := manifest.Load(t.Context(), server)
+	dataset, err := manifest.load(t.Context(), nil, server)
 	check(t, err)
 	if s := dataset.Scenarios[0]; s.Marked || !s.Sensors[0].Scored {
 		t.Errorf("got %+v", s)
 	}
-	_, err = manifest.Load(t.Context(), Options{})
+	_, err = manifest.load(t.Context(), nil, Options{})
 	requireFault(t, err, "ours.csv is an upload")
 }
 

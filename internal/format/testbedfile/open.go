@@ -74,13 +74,13 @@ func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, 
 
 func openManifest(ctx context.Context, path string, options Options) (*testbed.Dataset, error) {
 	folder := os.DirFS(filepath.Dir(path))
-	manifest, _, err := readManifest(folder, filepath.Base(path))
+	manifest, _, err := readManifest(ctx, folder, filepath.Base(path))
 	if err != nil {
 		return nil, err
 	}
 	// On a server the manifest's neighbours are not its author's to read.
 	if options.Locate != nil {
-		return manifest.Load(ctx, options)
+		folder = nil
 	}
 	return manifest.load(ctx, folder, options)
 }
@@ -90,7 +90,7 @@ func read(ctx context.Context, fsys fs.FS, options Options) (*testbed.Dataset, e
 	if err != nil {
 		return nil, err
 	}
-	return found.layout.load(ctx, found.root, options)
+	return found.load(ctx, options)
 }
 
 // checkArchive trusts the stated sizes, as archive/zip fails any read beyond them.

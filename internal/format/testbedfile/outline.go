@@ -8,16 +8,14 @@ import (
 	"credence/internal/testbed"
 )
 
-// Outline returns the data set that Load would give, from the previews of its
+// Outline returns the data set that Open would give, from the previews of its
 // files and without opening any. It has the same sensors and omissions, but only
 // a few blank rows for each, so it serves to say what an evaluation would use.
 func (m Manifest) Outline(ctx context.Context, previewOf func(scenario string, file int) (name string, preview FilePreview)) (*testbed.Dataset, error) {
-	l := &loader{Options: Options{Input: testbed.Auto}}
-	return m.assemble(ctx, l, func(scenario ManifestScenario, i int) (source, error) {
+	return m.assemble(ctx, &loader{}, func(scenario ManifestScenario, i int) (source, error) {
 		name, preview := previewOf(scenario.Name, i)
-		file := source{ManifestFile: scenario.Files[i], name: name, sketch: &sketch{}}
+		file := source{ManifestFile: scenario.Files[i], name: name, sketch: sketchOf(preview, scenario.Attacks)}
 		file.Kind = preview.Kind
-		file.sketch.draw(preview, scenario.Attacks)
 		return file, nil
 	})
 }
@@ -29,8 +27,8 @@ type sketch struct {
 	times []int64
 }
 
-func (s *sketch) draw(preview FilePreview, attacks []ManifestAttack) {
-	first, last := preview.First.UnixNano(), preview.Last.UnixNano()
+func sketchOf(preview FilePreview, attacks []ManifestAttack) *sketch {
+	s, first, last := &sketch{}, preview.First.UnixNano(), preview.Last.UnixNano()
 	for i, rows := range preview.Activity {
 		if width := int64(binWidth(first, last)); rows > 0 {
 			bin := testbed.Interval{Start: first + int64(i)*width, End: min(first+int64(i+1)*width-1, last)}
@@ -43,6 +41,7 @@ func (s *sketch) draw(preview FilePreview, attacks []ManifestAttack) {
 			s.times = append(s.times, middle)
 		}
 	}
+	return s
 }
 
 func sketchedSensor(files []source) testbed.Sensor {

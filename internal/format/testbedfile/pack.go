@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-
-	"credence/internal/format/textfile"
 )
 
 // Pack writes the data set in a folder, or that of a manifest, to w as a zip
@@ -24,7 +22,7 @@ func Pack(ctx context.Context, path string, w io.Writer) error {
 	if info.IsDir() {
 		found, err = survey(ctx, os.DirFS(path))
 	} else {
-		found, err = surveyManifest(os.DirFS(filepath.Dir(path)), filepath.Base(path))
+		found, err = surveyManifest(ctx, os.DirFS(filepath.Dir(path)), filepath.Base(path))
 	}
 	if err != nil {
 		return err
@@ -36,7 +34,7 @@ func Pack(ctx context.Context, path string, w io.Writer) error {
 	store := func(name string, r io.Reader) error {
 		entry, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
 		if err == nil {
-			_, err = io.Copy(entry, textfile.Guard(ctx, r, MaxBytes))
+			_, err = io.Copy(entry, r)
 		}
 		return err
 	}
@@ -45,8 +43,8 @@ func Pack(ctx context.Context, path string, w io.Writer) error {
 			return err
 		}
 	}
-	for _, name := range found.files {
-		if err := withFile(found.root, name, func(r io.Reader) error { return store(name, r) }); err != nil {
+	for _, file := range found.files {
+		if err := file.read(ctx, func(r io.Reader) error { return store(file.name, r) }); err != nil {
 			return err
 		}
 	}

@@ -86,16 +86,8 @@ func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
 }
 
 func (p *FilePreview) describeAlerts(ctx context.Context, file source) error {
-	clock, err := file.clock()
-	if err != nil {
-		return err
-	}
-	var alerts []alertlog.Alert
-	err = file.read(ctx, func(r io.Reader) error {
-		alerts, p.Notes, err = alertlog.Read(ctx, file.name, r, alertlog.Options{Clock: clock, MayBeEmpty: true})
-		return err
-	})
-	p.Columns = []string{"Time as logged", "Signature", "Message"}
+	alerts, notes, err := file.readAlerts(ctx)
+	p.Columns, p.Notes = []string{"Time as logged", "Signature", "Message"}, notes
 	var times []int64
 	for _, alert := range alerts {
 		if times = append(times, alert.Time.UnixNano()+int64(file.Offset)); len(times) <= previewRows {

@@ -13,7 +13,6 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/format/alertlog"
 	"credence/internal/format/capture"
 	"credence/internal/testbed"
 	"credence/internal/traffic"
@@ -42,8 +41,8 @@ type published map[string]*scenarioFiles
 
 type scenarioFiles struct {
 	// tables and captures are keyed by location.
-	tables, captures map[string]string
-	snort, adversary string
+	tables, captures map[string]source
+	snort, adversary source
 }
 
 // publishedFolders returns the layout's top folders among the entries, or nil
@@ -59,22 +58,22 @@ func publishedFolders(entries []fs.DirEntry) []fs.DirEntry {
 }
 
 // planPublished assigns files to scenarios.
-func planPublished(files []string) (published, error) {
+func planPublished(files []source) (published, error) {
 	plan, sensors := published{}, 0
 	for _, file := range files {
-		lower := strings.ToLower(file)
+		lower := strings.ToLower(file.name)
 		table, raw := tablePattern.FindStringSubmatch(lower), capturePattern.FindStringSubmatch(lower)
 		parts := scenarioPattern.FindStringSubmatch(lower)
 		if parts == nil {
 			if table != nil || raw != nil {
 				return nil, fmt.Errorf("%s: the name tells no scenario; expected one like "+
-					"uc2_master_merged_phy_cyb_5os_30poll_encoded.csv or UC2_master_5OS_poll30_dnp3_arp.json", file)
+					"uc2_master_merged_phy_cyb_5os_30poll_encoded.csv or UC2_master_5OS_poll30_dnp3_arp.json", file.name)
 			}
 			continue
 		}
 		name := fmt.Sprintf("UC%s_%sOS_%s", parts[1], parts[2], parts[3])
-		own := cmp.Or(plan[name], &scenarioFiles{tables: map[string]string{}, captures: map[string]string{}})
-		var rival string
+		own := cmp.Or(plan[name], &scenarioFiles{tables: map[string]source{}, captures: map[string]source{}})
+		var rival source
 		switch {
 		case table != nil:
 			location := publishedLocation(table[1])
@@ -91,8 +90,8 @@ func planPublished(files []string) (published, error) {
 		default:
 			continue
 		}
-		if rival != "" {
-			return nil, fmt.Errorf("%s and %s play the same part in scenario %s; keep one of them", rival, file, name)
+		if rival.name != "" {
+			return nil, fmt.Errorf("%s and %s play the same part in scenario %s; keep one of them", rival.name, file.name, name)
 		}
 		plan[name] = own
 	}
@@ -111,88 +110,54 @@ func publishedLocation(folder string) string {
 
 // preferOriginal chooses a capture over tshark's JSON, which is an export of it.
 // Two files of one sort are rivals.
-func preferOriginal(held, found string) (rival, kept string) {
+func preferOriginal(held, found source) (rival, kept source) {
 	switch {
-	case held == "" || isExport(held) == isExport(found):
+	case held.name == "" || isExport(held.name) == isExport(found.name):
 		return held, found
-	case isExport(found):
-		return "", held
+	case isExport(found.name):
+		return source{}, held
 	}
-	return "", found
+	return source{}, found
 }
 
 func isExport(name string) bool {
 	return strings.HasSuffix(strings.TrimSuffix(strings.ToLower(name), ".gz"), ".json")
 }
 
-func (p published) load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error) {
-	l, err := newLoader(options)
-	if err != nil {
-		return nil, err
-	}
-	dataset := &testbed.Dataset{Published: true, Input: testbed.Tables}
-	hasCaptures := func(f *scenarioFiles) bool { return len(f.captures) > 0 }
-	if l.Input == testbed.Captures || l.Input == testbed.Auto && slices.ContainsFunc(slices.Collect(maps.Values(p)), hasCaptures) {
-		dataset.Input = testbed.Captures
-	}
+func (p published) load(ctx context.Context, options Options) (*testbed.Dataset, error) {
+	l := &loader{Options: options}
+	hasCaptures := slices.ContainsFunc(slices.Collect(maps.Values(p)), func(f *scenarioFiles) bool { return len(f.captures) > 0 })
+	dataset := &testbed.Dataset{Published: true, Input: l.input(hasCaptures)}
 	var drafts []*draft
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		d, err := p[name].draft(l, root, dataset.Input)
-		if err != nil {
-			return nil, err
-		}
-		d.Name = name
-		drafts = append(drafts, d)
+		drafts = append(drafts, p[name].draft(l, name, dataset.Input))
 	}
 	return l.load(ctx, dataset, drafts)
 }
 
-func (f *scenarioFiles) draft(l *loader, root fs.FS, input testbed.Input) (*draft, error) {
-	d, files := &draft{}, f.tables
+func (f *scenarioFiles) draft(l *loader, name string, input testbed.Input) *draft {
+	d, files, read := &draft{Scenario: testbed.Scenario{Name: name}}, f.tables, readEncodedTable
 	if input == testbed.Captures {
-		files = f.captures
+		files, read = f.captures, readCaptures
 	}
 	if len(files) == 0 {
-		return d, nil
+		return d
 	}
 	for _, location := range slices.Sorted(maps.Keys(files)) {
-		file, err := sourceIn(root, files[location])
-		if err != nil {
-			return nil, err
-		}
-		file = l.count(file)
-		d.addSensor(location, func(ctx context.Context) (sensor testbed.Sensor, notes []string, err error) {
-			if input == testbed.Captures {
-				return readCaptures(ctx, []source{file})
-			}
-			err = file.read(ctx, func(r io.Reader) error {
-				sensor, err = readEncodedTable(ctx, file.name, r)
-				return err
-			})
-			return sensor, nil, err
-		})
+		d.addSensor(location, read, l.count(files[location]))
 	}
-	if f.adversary != "" {
-		file, err := sourceIn(root, f.adversary)
-		if err != nil {
-			return nil, err
-		}
-		d.steps = append(d.steps, d.markAttack(l.count(file)))
+	if f.adversary.name != "" {
+		d.steps = append(d.steps, d.markAttack(l.count(f.adversary)))
 	}
-	if f.snort != "" {
-		file, err := sourceIn(root, f.snort)
-		if err != nil {
-			return nil, err
-		}
-		file.Location = "snort"
-		file = l.count(file)
+	if f.snort.name != "" {
+		log := l.count(f.snort)
 		d.steps = append(d.steps, func(ctx context.Context) error {
 			// Snort leaves out the year.
-			year := time.Unix(0, d.span().Start).In(snortZone).Year()
-			return d.addAlerts(ctx, file, alertlog.Clock{Year: year, Zone: snortZone})
+			log.Location, log.Year, log.Zone = "snort", time.Unix(0, d.span().Start).In(snortZone).Year(), snortZone.String()
+			return d.addAlerts(ctx, log)
 		})
 	}
-	return d, nil
+	return d
 }
 
 // markAttack returns the step that marks the time from the attacker's first

@@ -35,7 +35,17 @@ func (s source) cover(first, last int64) {
 	}
 }
 
-func sourceIn(root fs.FS, name string) (source, error) {
+func fileIn(root fs.FS, name string, size int64) source {
+	return source{name: name, size: size, open: func() (io.ReadCloser, error) { return root.Open(name) }}
+}
+
+// confinedSource follows no link, which could lead out of root.
+func confinedSource(root fs.FS, name string) (source, error) {
+	for part := name; part != "."; part = path.Dir(part) {
+		if info, err := fs.Lstat(root, part); err == nil && info.Mode()&fs.ModeSymlink != 0 {
+			return source{}, errLink(part)
+		}
+	}
 	info, err := fs.Stat(root, name)
 	if err != nil {
 		return source{}, cannotRead(name, err)
@@ -43,17 +53,7 @@ func sourceIn(root fs.FS, name string) (source, error) {
 	if !info.Mode().IsRegular() {
 		return source{}, fmt.Errorf("%s is not a file", name)
 	}
-	return source{name: name, size: info.Size(), open: func() (io.ReadCloser, error) { return root.Open(name) }}, nil
-}
-
-// confinedSource is sourceIn, but follows no link, which could lead out of root.
-func confinedSource(root fs.FS, name string) (source, error) {
-	for part := name; part != "."; part = path.Dir(part) {
-		if info, err := fs.Lstat(root, part); err == nil && info.Mode()&fs.ModeSymlink != 0 {
-			return source{}, errLink(part)
-		}
-	}
-	return sourceIn(root, name)
+	return fileIn(root, name, info.Size()), nil
 }
 
 func errLink(name string) error {
@@ -101,6 +101,14 @@ func (s source) read(ctx context.Context, use func(io.Reader) error) error {
 		r = &watchedReader{Reader: r, reached: s.reached}
 	}
 	return use(r)
+}
+
+func (s source) readAlerts(ctx context.Context) (alerts []alertlog.Alert, notes []string, err error) {
+	err = s.read(ctx, func(r io.Reader) error {
+		alerts, notes, err = alertlog.Read(ctx, s.name, r, alertlog.Options{Clock: s.clock(), MayBeEmpty: true})
+		return err
+	})
+	return alerts, notes, err
 }
 
 // about returns notes that each begin with the file's name.

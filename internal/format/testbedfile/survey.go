@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -12,17 +13,13 @@ import (
 	"credence/internal/testbed"
 )
 
-// layout is one way to arrange a data set's files, applied to one data set.
-type layout interface {
-	load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error)
-}
-
 // contents is what a data set holds, found without opening any file but its manifest.
 type contents struct {
-	root   fs.FS
-	layout layout
-	// files are paths below the root, in an order that only the names decide.
-	files []string
+	root fs.FS
+	// load reads the data set, as its layout says.
+	load func(context.Context, Options) (*testbed.Dataset, error)
+	// files are named by their paths below the root, and in an order that only these decide.
+	files []source
 	bytes int64
 	// manifest is the text of the manifest, if there is one.
 	manifest []byte
@@ -39,14 +36,15 @@ func survey(ctx context.Context, fsys fs.FS) (*contents, error) {
 			return nil, err
 		}
 		if i := slices.IndexFunc(entries, isManifest); i >= 0 {
-			return surveyManifest(fsys, entries[i].Name())
+			return surveyManifest(ctx, fsys, entries[i].Name())
 		}
 		if own := publishedFolders(entries); own != nil {
 			c := &contents{root: fsys}
 			if err := c.add(ctx, ".", own); err != nil {
 				return nil, err
 			}
-			c.layout, err = planPublished(c.files)
+			plan, err := planPublished(c.files)
+			c.load = plan.load
 			return c, err
 		}
 		folders := slices.DeleteFunc(entries, func(e fs.DirEntry) bool { return !e.IsDir() })
@@ -63,26 +61,29 @@ func survey(ctx context.Context, fsys fs.FS) (*contents, error) {
 func isManifest(e fs.DirEntry) bool { return strings.EqualFold(e.Name(), ManifestName) && !e.IsDir() }
 
 // surveyManifest finds the files that a manifest in root names, and no others.
-func surveyManifest(root fs.FS, name string) (*contents, error) {
-	manifest, text, err := readManifest(root, name)
+func surveyManifest(ctx context.Context, root fs.FS, name string) (*contents, error) {
+	manifest, text, err := readManifest(ctx, root, name)
 	if err != nil {
 		return nil, err
 	}
-	c := &contents{root: root, layout: manifest, manifest: text}
+	c := &contents{root: root, manifest: text}
+	c.load = func(ctx context.Context, options Options) (*testbed.Dataset, error) {
+		return manifest.load(ctx, root, options)
+	}
+	names := map[string]bool{}
 	for _, scenario := range manifest.Scenarios {
 		for _, file := range scenario.Files {
 			if !uploadPattern.MatchString(file.Path) {
-				c.files = append(c.files, file.localPath())
+				names[file.localPath()] = true
 			}
 		}
 	}
-	slices.Sort(c.files)
-	c.files = slices.Compact(c.files)
-	for _, name := range c.files {
+	for _, name := range slices.Sorted(maps.Keys(names)) {
 		file, err := confinedSource(root, name)
 		if err != nil {
 			return nil, err
 		}
+		c.files = append(c.files, file)
 		if c.bytes += file.size; c.bytes > MaxBytes {
 			return nil, errTooLarge
 		}
@@ -90,8 +91,8 @@ func surveyManifest(root fs.FS, name string) (*contents, error) {
 	return c, nil
 }
 
-func readManifest(root fs.FS, name string) (manifest Manifest, text []byte, err error) {
-	err = withFile(root, name, func(r io.Reader) error {
+func readManifest(ctx context.Context, root fs.FS, name string) (manifest Manifest, text []byte, err error) {
+	err = fileIn(root, name, 0).read(ctx, func(r io.Reader) error {
 		if text, err = io.ReadAll(io.LimitReader(r, MaxManifestBytes+1)); err != nil {
 			return cannotRead("the manifest", err)
 		}
@@ -121,7 +122,7 @@ func (c *contents) add(ctx context.Context, folder string, entries []fs.DirEntry
 		if info.IsDir() {
 			err = c.addFolder(ctx, name)
 		} else if info.Mode().IsRegular() {
-			c.files = append(c.files, name)
+			c.files = append(c.files, fileIn(c.root, name, info.Size()))
 			c.bytes += info.Size()
 		}
 		switch {
@@ -158,13 +159,4 @@ func listFolder(fsys fs.FS, name string) ([]fs.DirEntry, error) {
 		return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "~$") ||
 			name == "__macosx" || name == "thumbs.db" || name == "desktop.ini"
 	}), nil
-}
-
-func withFile(root fs.FS, name string, use func(io.Reader) error) error {
-	file, err := root.Open(name)
-	if err != nil {
-		return cannotRead(name, err)
-	}
-	defer file.Close()
-	return use(file)
 }

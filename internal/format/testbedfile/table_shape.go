@@ -152,9 +152,8 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 	}
 	ignored := make([]bool, len(s.header))
 	for i, name := range slices.Concat(file.Physical, file.Ignore) {
-		index, ok := rows.Column(strings.TrimSpace(name))
-		switch {
-		case !ok:
+		switch index := rows.Column(strings.TrimSpace(name)); {
+		case index < 0:
 			return textfile.Errorf(file.name, 0, "the header has no column %.60q, which is listed as physical or to ignore", name)
 		case i < len(file.Physical):
 			s.columns[index].Domain = testbed.Physical

@@ -113,10 +113,7 @@ func (s *tableShape) noteGaps(read testbed.Sensor) {
 
 // setClock moves times, which were read as UTC, to the file's zone and by its offset.
 func (s *tableShape) setClock(stop halt.Signal, file source, times []int64) error {
-	clock, err := file.clock()
-	if err != nil {
-		return err
-	}
+	clock := file.clock()
 	if clock.Zone == nil && slices.Contains(s.local, true) {
 		s.notes = append(s.notes, "times without a zone are taken as UTC")
 	}

@@ -50,10 +50,7 @@ func uploadsOf(content io.Reader, limit int64) (hashes []string, err error) {
 	var manifest struct {
 		Scenarios []struct{ Files []struct{ Path string } }
 	}
-	text, err := textfile.Decode(context.Background(), content)
-	if err == nil {
-		err = json.NewDecoder(io.LimitReader(text, limit)).Decode(&manifest)
-	}
+	err = json.NewDecoder(io.LimitReader(textfile.Decode(context.Background(), content), limit)).Decode(&manifest)
 	for _, scenario := range manifest.Scenarios {
 		for _, file := range scenario.Files {
 			if upload := uploadPattern.FindStringSubmatch(file.Path); upload != nil {

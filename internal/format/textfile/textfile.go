@@ -31,38 +31,24 @@ const bufferBytes = 64 << 10
 // Decode returns the text of r: unpacked if it is gzipped, and converted to
 // UTF-8 if a byte order mark announces UTF-16. Reading fails once ctx is done,
 // and past MaxBytes or MaxExpansion.
-func Decode(ctx context.Context, r io.Reader) (io.Reader, error) {
+func Decode(ctx context.Context, r io.Reader) io.Reader {
 	buffered := bufio.NewReaderSize(r, bufferBytes)
 	magic, err := buffered.Peek(2)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, err
-	}
-	r = buffered
+	text := &guard{ctx: ctx, r: buffered, limit: MaxBytes}
 	if string(magic) == "\x1f\x8b" {
-		packed := &guard{ctx: ctx, r: buffered, limit: MaxBytes}
-		text, err := gzip.NewReader(packed)
-		if err != nil {
-			return nil, err
-		}
-		r = &unpacker{packed: packed, text: text}
+		text = &guard{ctx: ctx, packed: text, limit: MaxBytes}
+		text.r, err = gzip.NewReader(text.packed)
 	}
-	return transform.NewReader(Guard(ctx, r, MaxBytes), unicode.BOMOverride(transform.Nop)), nil
+	if err != nil && !errors.Is(err, io.EOF) {
+		return broken{err}
+	}
+	return transform.NewReader(text, unicode.BOMOverride(transform.Nop))
 }
 
-// unpacker reads a gzip file, and stops a bomb long before MaxBytes.
-type unpacker struct {
-	packed *guard
-	text   io.Reader
-	read   int64
-}
+// broken is a file that failed at its very start.
+type broken struct{ err error }
 
-func (u *unpacker) Read(p []byte) (int, error) {
-	n, err := u.text.Read(p)
-	if u.read += int64(n); u.read > max(freeBytes, MaxExpansion*u.packed.read) {
-		return 0, fmt.Errorf("the file unpacks to more than the limit of %d times its size", MaxExpansion)
-	}
-	return n, err
-}
+func (b broken) Read([]byte) (int, error) { return 0, b.err }
 
 // Guard returns a reader of r that fails once ctx is done, or when r holds
 // more than limit bytes.
@@ -74,6 +60,8 @@ type guard struct {
 	ctx         context.Context
 	r           io.Reader
 	read, limit int64
+	// packed, if set, is the gzip file that r unpacks. Its count stops a bomb long before the limit.
+	packed *guard
 }
 
 func (g *guard) Read(p []byte) (int, error) {
@@ -83,6 +71,9 @@ func (g *guard) Read(p []byte) (int, error) {
 	n, err := g.r.Read(p)
 	if g.read += int64(n); g.read > g.limit {
 		return 0, fmt.Errorf("the file holds more than the limit of %d MiB", g.limit>>20)
+	}
+	if g.packed != nil && g.read > max(freeBytes, MaxExpansion*g.packed.read) {
+		return 0, fmt.Errorf("the file unpacks to more than the limit of %d times its size", MaxExpansion)
 	}
 	return n, err
 }
@@ -98,18 +89,8 @@ type Lines struct {
 	number  int
 }
 
-// NewLines returns the lines of r, decoded as by Decode. Errors call the file
-// name.
-func NewLines(ctx context.Context, name string, r io.Reader) (*Lines, error) {
-	text, err := Decode(ctx, r)
-	if err != nil {
-		return nil, Errorf(name, 0, "%w", err)
-	}
-	return LinesOf(name, text), nil
-}
-
-// LinesOf returns the lines of a text that is already decoded.
-func LinesOf(name string, text io.Reader) *Lines {
+// NewLines returns the lines of a text from Decode. Errors call the file name.
+func NewLines(name string, text io.Reader) *Lines {
 	scanner := bufio.NewScanner(text)
 	scanner.Buffer(make([]byte, bufferBytes), MaxLineBytes)
 	scanner.Split(new(lineSplitter).split)

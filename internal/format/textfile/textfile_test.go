@@ -18,7 +18,8 @@ import (
 )
 
 func readLines(ctx context.Context, r io.Reader) ([]string, error) {
-	lines, err := NewLines(ctx, "f", r)
+	lines := NewLines("f", Decode(ctx, r))
+	var err error
 	var all []string
 	for err == nil {
 		var line string
