@@ -103,3 +103,19 @@ func TestThinningIsEvenInTimeAndFairToResponses(t *testing.T) {
 		t.Errorf("kept %v rows, %v early and %v responses", kept, early, responses)
 	}
 }
+
+func TestPreviewOfManyMessagesIsBounded(t *testing.T) {
+	const perBin = 3000
+	var times timeline
+	for i := range int64(activityBins * perBin) {
+		times.add(1709553600e9 + 7 + i*1e6)
+	}
+	var preview FilePreview
+	preview.count(times)
+	if len(times.slots) > maxSlots || preview.Rows != activityBins*perBin || preview.First.UnixNano() != 1709553600e9+7 {
+		t.Errorf("%d slots hold %d rows from %v", len(times.slots), preview.Rows, preview.First)
+	}
+	if slices.Min(preview.Activity) < perBin*0.99 || slices.Max(preview.Activity) > perBin*1.01 {
+		t.Errorf("got %v, want about %d in each bin", preview.Activity, perBin)
+	}
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strconv"
 	"time"
 
@@ -68,12 +67,12 @@ func Preview(ctx context.Context, name string, open func() (io.ReadCloser, error
 func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
 	p.Columns = []string{"Time", "Source", "Destination", "Function code", "Points"}
 	c := &captureFile{source: file}
-	var times []int64
+	var times timeline
 	for event := range c.events(ctx) {
 		if event.Role == traffic.Claim {
 			continue
 		}
-		if times = append(times, event.Time); len(times) <= previewRows {
+		if times.add(event.Time); times.rows <= previewRows {
 			p.Head = append(p.Head, []string{
 				formatTime(event.Time), event.Src.String(), event.Dst.String(),
 				strconv.Itoa(int(event.Function.Code)), strconv.Itoa(len(event.Points)),
@@ -88,9 +87,9 @@ func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
 func (p *FilePreview) describeAlerts(ctx context.Context, file source) error {
 	alerts, notes, err := file.readAlerts(ctx)
 	p.Columns, p.Notes = []string{"Time as logged", "Signature", "Message"}, notes
-	var times []int64
+	var times timeline
 	for _, alert := range alerts {
-		if times = append(times, alert.Time.UnixNano()+int64(file.Offset)); len(times) <= previewRows {
+		if times.add(alert.Time.UnixNano() + int64(file.Offset)); times.rows <= previewRows {
 			p.Head = append(p.Head, []string{alert.Written, alert.Signature, alert.Message})
 		}
 	}
@@ -108,20 +107,48 @@ func (p *FilePreview) describeTable(ctx context.Context, file source) error {
 		return err
 	}
 	p.Columns, p.Head, p.Notes = shape.header, shape.head, shape.notes
-	p.count(sensor.Times)
+	var times timeline
+	for _, at := range sensor.Times {
+		times.add(at)
+	}
+	p.count(times)
 	return nil
 }
 
-func (p *FilePreview) count(times []int64) {
-	if p.Rows = len(times); p.Rows == 0 {
+// maxSlots bounds the memory of a timeline. A slot stays hundreds of times shorter than a bin.
+const maxSlots = 1 << 17
+
+// timeline counts rows by their time: exactly, or past maxSlots in slots of 2^shift nanoseconds.
+type timeline struct {
+	rows        int
+	first, last int64
+	shift       uint
+	slots       map[int64]int
+}
+
+func (t *timeline) add(at int64) {
+	if t.rows++; t.rows == 1 {
+		t.first, t.last, t.slots = at, at, map[int64]int{}
+	}
+	t.first, t.last = min(t.first, at), max(t.last, at)
+	for t.slots[at>>t.shift]++; len(t.slots) > maxSlots; t.shift += 2 {
+		longer := make(map[int64]int, maxSlots)
+		for slot, rows := range t.slots {
+			longer[slot>>2] += rows
+		}
+		t.slots = longer
+	}
+}
+
+func (p *FilePreview) count(t timeline) {
+	if p.Rows = t.rows; p.Rows == 0 {
 		return
 	}
-	first, last := slices.Min(times), slices.Max(times)
-	p.First, p.Last = time.Unix(0, first).UTC(), time.Unix(0, last).UTC()
+	p.First, p.Last = time.Unix(0, t.first).UTC(), time.Unix(0, t.last).UTC()
 	p.Activity = make([]int, activityBins)
-	width := binWidth(first, last)
-	for _, at := range times {
-		p.Activity[uint64(at-first)/width]++
+	width := binWidth(t.first, t.last)
+	for slot, rows := range t.slots {
+		p.Activity[uint64(max(slot<<t.shift, t.first)-t.first)/width] += rows
 	}
 }
 
