@@ -6,6 +6,9 @@ import (
 	"slices"
 )
 
+// A saved model beyond these limits is damaged.
+const mostNeighbours, mostGamma, mostUnits = 10_000, 1e6, 1000
+
 // require names the part of a model that is damaged, unless it is sound.
 func require(sound bool, part string) error {
 	if sound {
@@ -74,7 +77,7 @@ func isOutlying(v float64) bool { return v < -farthest || v > farthest }
 
 func (p Perceptron) check(width int) error {
 	last := len(p.Widths) - 1
-	if last < 1 || last > mostLayers+1 || p.Widths[0] != width || p.Widths[last] != 1 {
+	if last < 1 || last > MaxLayers+1 || p.Widths[0] != width || p.Widths[last] != 1 {
 		return require(false, "layers")
 	}
 	weights := 0

@@ -10,8 +10,6 @@ import (
 	"credence/internal/seed"
 )
 
-const defaultTrees = 100
-
 // Forest is a fitted random forest.
 type Forest struct {
 	Trees []Tree `json:"trees"`
@@ -24,7 +22,7 @@ func fitForest(ctx context.Context, training Training, settings Settings, forest
 	tries := int(math.Sqrt(float64(len(training.Table.columns))))
 	g, rows := newGrower(halt.On(ctx), training, settings.MaxDepth, tries, random), onceEach(training)
 	drawn, draws := make([]weighted, len(rows)), make([]uint32, len(rows))
-	trees := make([]Tree, cmp.Or(settings.Trees, defaultTrees))
+	trees := make([]Tree, cmp.Or(settings.Trees, defaults.Trees))
 	for i := range trees {
 		trees[i] = g.tree(bootstrap(drawn, draws, rows, random))
 	}

@@ -57,7 +57,7 @@ const (
 )
 
 func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64) Model {
-	m := KNN{K: min(cmp.Or(settings.Neighbours, 5), len(training.Rows)), Features: varyingColumns(training)}
+	m := KNN{K: min(cmp.Or(settings.Neighbours, defaults.Neighbours), len(training.Rows)), Features: varyingColumns(training)}
 	if len(m.Features) == 0 {
 		m.Features = []int{0}
 	}

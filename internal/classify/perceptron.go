@@ -25,7 +25,6 @@ type Perceptron struct {
 
 // The settings of scikit-learn's MLPClassifier and of the L-BFGS behind it.
 const (
-	defaultIterations = 200
 	weightPenalty     = 1e-4
 	gradientTolerance = 1e-4
 	lossTolerance     = 2.2e-9
@@ -71,7 +70,7 @@ func (p Perceptron) Predict(ctx context.Context, table *Table, rows []int) ([]fl
 func fitPerceptron(ctx context.Context, training Training, settings Settings, netSeed uint64) Model {
 	layers := settings.Layers
 	if len(layers) == 0 {
-		layers = []int{5, 2}
+		layers = defaults.Layers
 	}
 	p := Perceptron{
 		Standardiser: fitStandardiser(training.Table, training.Rows),
@@ -87,7 +86,7 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 	}
 	random := seed.Rand(netSeed, "perceptron")
 	all := labelledBatches(p.Standardiser, training, training.Rows)
-	stages := []stage{{all, cmp.Or(settings.Iterations, defaultIterations)}}
+	stages := []stage{{all, cmp.Or(settings.Iterations, defaults.Iterations)}}
 	if min(len(normals), len(attacks)) >= sampleOneIn*rowsPerWeight*len(p.Weights) {
 		sample := slices.DeleteFunc(slices.Clone(training.Rows), func(int) bool { return random.IntN(sampleOneIn) > 0 })
 		early := int(earlyShare * float64(stages[0].iterations))

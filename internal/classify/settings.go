@@ -1,68 +1,24 @@
 package classify
 
-import (
-	"fmt"
-	"math"
-)
-
-// Settings holds the classifiers' parameters. A zero gives the default, which
-// is scikit-learn's except for Layers.
+// Settings holds the classifiers' parameters, where a zero gives the default. A spec
+// embeds them, and holds them to the ranges in their tags.
 type Settings struct {
-	// MaxDepth limits the splits on a path through a tree; no limit by default.
-	MaxDepth int `json:"max_depth,omitempty"`
-	// Trees is the size of a forest; 100 by default.
-	Trees int `json:"trees,omitempty"`
-	// Neighbours is the k of k nearest neighbours; 5 by default.
-	Neighbours int `json:"neighbours,omitempty"`
-	// C is the SVC's penalty for a row inside the margin; 1 by default.
-	C float64 `json:"c,omitempty"`
-	// Gamma is the RBF kernel's coefficient; by default, the inverse of the number
-	// of features times the variance of the scaled values.
-	Gamma float64 `json:"gamma,omitempty"`
-	// SplitAtMean makes Bernoulli naive Bayes split each feature at its mean, as on
-	// standardised features; by default it splits at 0.
-	SplitAtMean bool `json:"split_at_mean,omitempty"`
-	// Layers holds the sizes of the MLP's hidden layers; by default the paper's, 5 and 2.
-	Layers []int `json:"layers,omitempty"`
-	// Iterations limits the MLP's training; 200 by default.
-	Iterations int `json:"iterations,omitempty"`
+	Trees       int     `json:"trees" group:"More classifier settings" label:"Trees in a forest" min:"1" max:"2000" help:"The paper used 10."`
+	MaxDepth    int     `json:"max_depth" group:"More classifier settings" label:"Deepest tree" min:"0" max:"1000" help:"0 sets no limit."`
+	Neighbours  int     `json:"neighbours" group:"More classifier settings" label:"Neighbours (k)" min:"1" max:"1000" help:"For kNN."`
+	C           float64 `json:"c" group:"More classifier settings" label:"SVC's C" min:"1e-06" max:"1e+06" help:"The cost of a row inside the margin."`
+	Gamma       float64 `json:"gamma" group:"More classifier settings" label:"SVC's gamma" min:"0" max:"1e+06" help:"The kernel's sharpness; 0 takes it from the data's variance."`
+	SplitAtMean bool    `json:"split_at_mean" group:"More classifier settings" label:"Bernoulli: split at the mean" help:"Otherwise a feature counts as present if it is above 0."`
+	Layers      []int   `json:"layers" group:"More classifier settings" label:"MLP's layers" min:"1" max:"256" repeats:"true" help:"The units in each hidden layer."`
+	Iterations  int     `json:"iterations" group:"More classifier settings" label:"MLP's iterations" min:"1" max:"10000" help:"Steps of L-BFGS."`
 }
 
-const (
-	mostTrees      = 10_000
-	mostNeighbours = 10_000
-	mostPenalty    = 1e6
-	mostGamma      = 1e6
-	mostLayers     = 10
-	mostUnits      = 1000
-	mostIterations = 100_000
-)
-
-// Validate reports a parameter that is out of range.
-func (s Settings) Validate() error {
-	for _, p := range []struct {
-		name        string
-		value, most float64
-	}{
-		{"the maximum depth", float64(s.MaxDepth), math.MaxInt32},
-		{"the number of trees", float64(s.Trees), mostTrees},
-		{"the number of neighbours", float64(s.Neighbours), mostNeighbours},
-		{"C", s.C, mostPenalty},
-		{"gamma", s.Gamma, mostGamma},
-		{"the number of hidden layers", float64(len(s.Layers)), mostLayers},
-		{"the number of iterations", float64(s.Iterations), mostIterations},
-	} {
-		if p.value < 0 || math.IsNaN(p.value) {
-			return fmt.Errorf("%s must not be negative, and is %.10g", p.name, p.value)
-		}
-		if p.value > p.most {
-			return fmt.Errorf("%s must be at most %.10g, and is %.10g", p.name, p.most, p.value)
-		}
-	}
-	for i, units := range s.Layers {
-		if units < 1 || units > mostUnits {
-			return fmt.Errorf("hidden layer %d must have 1 to %d units, and has %d", i+1, mostUnits, units)
-		}
-	}
-	return nil
+// DefaultSettings returns scikit-learn's defaults, but for the paper's layers.
+func DefaultSettings() Settings {
+	return Settings{Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200}
 }
+
+var defaults = DefaultSettings()
+
+// MaxLayers bounds the number of hidden layers.
+const MaxLayers = 10

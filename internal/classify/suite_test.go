@@ -213,17 +213,6 @@ func TestBadTables(t *testing.T) {
 	}
 }
 
-func TestBadSettings(t *testing.T) {
-	for _, s := range []Settings{
-		{MaxDepth: -1}, {Trees: mostTrees + 1}, {Neighbours: -1}, {C: math.NaN()}, {Gamma: math.Inf(1)},
-		{Layers: []int{5, 0}}, {Layers: slices.Repeat([]int{1}, mostLayers+1)}, {Iterations: -1},
-	} {
-		if s.Validate() == nil {
-			t.Errorf("%+v is accepted", s)
-		}
-	}
-}
-
 func TestStandardiser(t *testing.T) {
 	const huge = math.MaxFloat64
 	table := sample{columns: [][]float64{{1, 5, 9}, {0.1, 0.1, 2.1}, {-huge, huge, 0}, {0, 2, huge}}}.training(t).Table

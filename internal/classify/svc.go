@@ -56,7 +56,7 @@ func fitSVC(ctx context.Context, training Training, settings Settings, svcSeed u
 	examples := mergeExamples(pointOf, attack)
 	kernel := newRBFKernel(gatherRows(points, width, examples.point), width, m.Gamma)
 
-	cost, foldOf := cmp.Or(settings.C, 1), seed.Rand(svcSeed, "platt").Perm(len(attack))
+	cost, foldOf := cmp.Or(settings.C, defaults.C), seed.Rand(svcSeed, "platt").Perm(len(attack))
 	whole, folds := examples.dual(cost, func(int) bool { return true }), make([]dual, plattFolds)
 	for f := range folds {
 		folds[f] = examples.dual(cost, func(row int) bool { return foldOf[row]%plattFolds != f })

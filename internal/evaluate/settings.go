@@ -83,10 +83,10 @@ func DefaultSettings() Settings {
 	}
 }
 
-// Validate refuses the first setting that cannot be used.
+// Validate refuses the first setting that cannot be used, but for the Parameters' ranges, which a spec checks.
 func (s Settings) Validate() error {
-	if err := s.Parameters.Validate(); err != nil {
-		return refusal.Field("parameters", "%v", err)
+	if layers := len(s.Parameters.Layers); layers > classify.MaxLayers {
+		return refusal.Field("layers", "the number of hidden layers must be at most %d, and is %d", classify.MaxLayers, layers)
 	}
 	return cmp.Or(
 		classify.Choices.Check("classifier", s.Classifier),

@@ -109,14 +109,7 @@ type spec struct {
 	MaxConflict  float64       `json:"max_conflict" group:"More fusion settings" label:"Undecided above this conflict" min:"0" max:"1" help:"A window whose sources conflict more is left undecided; 1 never does."`
 	MaxIgnorance float64       `json:"max_ignorance" group:"More fusion settings" label:"Undecided above this ignorance" min:"0" max:"1" help:"A window with more fused mass on “either” is left undecided; 1 never does."`
 
-	Trees       int     `json:"trees" group:"More classifier settings" label:"Trees in a forest" min:"1" max:"2000" help:"The paper used 10."`
-	MaxDepth    int     `json:"max_depth" group:"More classifier settings" label:"Deepest tree" min:"0" max:"1000" help:"0 sets no limit."`
-	Neighbours  int     `json:"neighbours" group:"More classifier settings" label:"Neighbours (k)" min:"1" max:"1000" help:"For kNN."`
-	C           float64 `json:"c" group:"More classifier settings" label:"SVC's C" min:"1e-06" max:"1e+06" help:"The cost of a row inside the margin."`
-	Gamma       float64 `json:"gamma" group:"More classifier settings" label:"SVC's gamma" min:"0" max:"1e+06" help:"The kernel's sharpness; 0 takes it from the data's variance."`
-	SplitAtMean bool    `json:"split_at_mean" group:"More classifier settings" label:"Bernoulli: split at the mean" help:"Otherwise a feature counts as present if it is above 0."`
-	Layers      []int   `json:"layers" group:"More classifier settings" label:"MLP's layers" min:"1" max:"256" repeats:"true" help:"The units in each hidden layer."`
-	Iterations  int     `json:"iterations" group:"More classifier settings" label:"MLP's iterations" min:"1" max:"10000" help:"Steps of L-BFGS."`
+	classify.Settings
 
 	Population  int `json:"population" group:"More selection settings" label:"Population" min:"4" max:"1000" help:"Feature sets in each generation."`
 	Generations int `json:"generations" group:"More selection settings" label:"Generations" min:"1" max:"1000" help:"Selection is judged under the first rule and window."`
@@ -134,7 +127,7 @@ func defaultSpec() spec {
 		Windows: []duration.Duration{duration.Duration(fusing.Window)}, Budgets: []float64{},
 		Masses: fusing.Masses, Epsilon: fusing.Epsilon, Threshold: fusing.Threshold, MaxConflict: fusing.MaxConflict, MaxIgnorance: fusing.MaxIgnorance,
 		Input: testbed.Auto, AlertSensor: automatic, Trusted: []string{}, Faults: []evaluate.FaultKind{}, Faulty: []string{}, FaultTo: 1,
-		Trees: 100, Neighbours: 5, C: 1, Layers: []int{5, 2}, Iterations: 200,
+		Settings:   classify.DefaultSettings(),
 		Population: selection.Population, Generations: selection.Generations,
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"credence/internal/duration"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
+	"credence/internal/refusal"
 )
 
 var noon = time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
@@ -96,6 +97,21 @@ func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 	} {
 		if got := said(t, Evaluation, append(c.fields, "classifiers", "dt", "dataset", lab(t, c.change))...); !strings.Contains(got, c.want) {
 			t.Errorf("want %q in:\n%s", c.want, got)
+		}
+	}
+}
+
+func TestBadClassifierSettingsNameTheirField(t *testing.T) {
+	for _, bad := range [][]string{
+		{"max_depth", "-1"}, {"trees", "10001"}, {"neighbours", "-1"}, {"c", "NaN"}, {"gamma", "Inf"}, {"iterations", "-1"},
+		{"layers", "5", "0"}, append([]string{"layers"}, slices.Repeat([]string{"1"}, 11)...),
+	} {
+		spec, err := Evaluation.New([]experiment.Setting{{Name: bad[0], Texts: bad[1:]}})
+		if err == nil {
+			_, err = spec.Plan(t.Context(), experiment.Env{})
+		}
+		if len(refusal.All(err).Of(bad[0])) != 1 {
+			t.Errorf("%v gives %v", bad, err)
 		}
 	}
 }

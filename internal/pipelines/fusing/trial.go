@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
@@ -65,14 +64,10 @@ type result struct {
 }
 
 func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) evaluate.Settings {
-	settings := evaluate.DefaultSettings()
-	settings.Classifier, settings.Architecture, settings.Split = of.Classifier, of.Architecture, of.Split
-	settings.Labels, settings.Features, settings.Seed = of.Labels, of.Features, seed.Derive(s.Seed, "scores")
-	settings.Parameters = classify.Settings{
-		MaxDepth: s.MaxDepth, Trees: s.Trees, Neighbours: s.Neighbours, C: s.C, Gamma: s.Gamma,
-		SplitAtMean: s.SplitAtMean, Layers: s.Layers, Iterations: s.Iterations,
+	settings := evaluate.Settings{
+		Classifier: of.Classifier, Parameters: s.Settings, Architecture: of.Architecture, Split: of.Split, Labels: of.Labels, Features: of.Features,
+		Seed: seed.Derive(s.Seed, "scores"), RateSources: slices.Contains(s.Rules, fusion.Adaptive),
 	}
-	settings.RateSources = slices.Contains(s.Rules, fusion.Adaptive)
 	// The published tables are judged as the paper and its baseline judge them.
 	settings.AlertSensor = s.AlertSensor == on || s.AlertSensor == automatic && (!dataset.Published || dataset.Input != testbed.Tables)
 	if of.Selection == nsga2 {
