@@ -98,7 +98,7 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 		notes = append(notes, files[0].about(omission.Omission{What: "row", Count: rows.seen - kept,
 			Why: fmt.Sprintf("the features come from all %d messages at this location, and %d rows are kept, evenly in time", rows.seen, kept)}.String())...)
 	}
-	return testbed.SensorFromTraffic("", &rows.Table), notes, nil
+	return rows.Sensor(""), notes, nil
 }
 
 // mergeCaptures visits the events of all captures in time order. It opens a

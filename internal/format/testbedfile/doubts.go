@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/omission"
 	"credence/internal/testbed"
+	"credence/internal/testbed/features"
 )
 
 // noteDoubts points out what suggests a wrong clock, or a label among the features.
@@ -36,7 +37,7 @@ func (d *draft) noteDoubts(ctx context.Context) error {
 		}
 		attacked := rowsWithin(sensor.Times, d.Attacks)
 		for _, feature := range sensor.Features {
-			if !sensor.Scored && !sensor.FromTraffic() && mirrors(feature.Values, attacked) {
+			if !sensor.Scored && !features.Extracted(sensor) && mirrors(feature.Values, attacked) {
 				d.notes = append(d.notes, fmt.Sprintf("%s: %s at %s has one value during the attacks and another outside; if it is a label, list it under ignore",
 					d.Name, feature.Name, sensor.Location))
 			}

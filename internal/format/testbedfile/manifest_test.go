@@ -160,7 +160,7 @@ func TestACapturesFeatureIsNotDoubtedAsALabel(t *testing.T) {
 	for i := range features.Columns {
 		table.Values[i] = []float64{0, 1, 0}
 	}
-	d := draft{Scenario: testbed.Scenario{Sensors: []testbed.Sensor{testbed.SensorFromTraffic("router", &table)}, Attacks: []testbed.Interval{{Start: 2, End: 2}}}}
+	d := draft{Scenario: testbed.Scenario{Sensors: []testbed.Sensor{table.Sensor("router")}, Attacks: []testbed.Interval{{Start: 2, End: 2}}}}
 	check(t, d.noteDoubts(t.Context()))
 	if len(d.notes) > 0 {
 		t.Errorf("got the notes %q", d.notes)

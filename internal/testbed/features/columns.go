@@ -1,12 +1,10 @@
 package features
 
-// Column names a feature and tells its domain.
-type Column struct {
-	Name string
-	// Physical marks a feature of the process and its control, as opposed to
-	// one of the network.
-	Physical bool
-}
+import (
+	"slices"
+
+	"credence/internal/testbed"
+)
 
 const (
 	length = iota
@@ -31,25 +29,25 @@ const (
 )
 
 // Columns describes the values of a row, in order. docs/fusion.md defines each.
-var Columns = [columnCount]Column{
-	length:           {Name: "length"},
-	responseTime:     {Name: "response_ms"},
-	responseRatio:    {Name: "response_ratio"},
-	latestDelay:      {Name: "latest_delay_ms"},
-	recentDelay:      {Name: "recent_delay_ms"},
-	macChanged:       {Name: "mac_changed"},
-	pathChanged:      {Name: "path_changed"},
-	addressConflicts: {Name: "address_conflicts"},
-	macSwitches:      {Name: "mac_switches"},
-	retransmissions:  {Name: "retransmissions"},
-	flows:            {Name: "flows"},
-	messages:         {Name: "messages"},
-	functionCode:     {Name: "function_code", Physical: true},
-	commands:         {Name: "commands", Physical: true},
-	opensBreaker:     {Name: "opens_breaker", Physical: true},
-	setPointJump:     {Name: "set_point_jump", Physical: true},
-	analogJump:       {Name: "analog_jump", Physical: true},
-	binaryChanges:    {Name: "binary_changes", Physical: true},
+var Columns = [columnCount]testbed.Feature{
+	length:           {Name: "length", Domain: testbed.Cyber},
+	responseTime:     {Name: "response_ms", Domain: testbed.Cyber},
+	responseRatio:    {Name: "response_ratio", Domain: testbed.Cyber},
+	latestDelay:      {Name: "latest_delay_ms", Domain: testbed.Cyber},
+	recentDelay:      {Name: "recent_delay_ms", Domain: testbed.Cyber},
+	macChanged:       {Name: "mac_changed", Domain: testbed.Cyber},
+	pathChanged:      {Name: "path_changed", Domain: testbed.Cyber},
+	addressConflicts: {Name: "address_conflicts", Domain: testbed.Cyber},
+	macSwitches:      {Name: "mac_switches", Domain: testbed.Cyber},
+	retransmissions:  {Name: "retransmissions", Domain: testbed.Cyber},
+	flows:            {Name: "flows", Domain: testbed.Cyber},
+	messages:         {Name: "messages", Domain: testbed.Cyber},
+	functionCode:     {Name: "function_code", Domain: testbed.Physical},
+	commands:         {Name: "commands", Domain: testbed.Physical},
+	opensBreaker:     {Name: "opens_breaker", Domain: testbed.Physical},
+	setPointJump:     {Name: "set_point_jump", Domain: testbed.Physical},
+	analogJump:       {Name: "analog_jump", Domain: testbed.Physical},
+	binaryChanges:    {Name: "binary_changes", Domain: testbed.Physical},
 }
 
 // Row holds the features of one message.
@@ -72,4 +70,18 @@ func (t *Table) Append(row *Row) {
 	for i, value := range &row.Values {
 		t.Values[i] = append(t.Values[i], value)
 	}
+}
+
+// Sensor returns the table as the sensor at a location. The two share their memory.
+func (t *Table) Sensor(location string) testbed.Sensor {
+	features := Columns
+	for i := range features {
+		features[i].Values = t.Values[i]
+	}
+	return testbed.Sensor{Location: location, Times: t.Times, Features: features[:]}
+}
+
+// Extracted reports whether a sensor's features are those computed from traffic.
+func Extracted(sensor testbed.Sensor) bool {
+	return slices.EqualFunc(sensor.Features, Columns[:], func(a, b testbed.Feature) bool { return a.Name == b.Name })
 }

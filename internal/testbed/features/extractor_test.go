@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"credence/internal/testbed"
 	"credence/internal/testbed/features"
 	"credence/internal/traffic"
 )
@@ -128,7 +129,7 @@ func TestEveryMessageGivesOneBoundedRowInOrder(t *testing.T) {
 }
 
 func column(steps []step, name string) []float64 {
-	i := slices.IndexFunc(features.Columns[:], func(c features.Column) bool { return c.Name == name })
+	i := slices.IndexFunc(features.Columns[:], func(c testbed.Feature) bool { return c.Name == name })
 	return features.Extract(naming{}.events(steps)).Values[i]
 }
 

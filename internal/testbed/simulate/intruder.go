@@ -39,13 +39,12 @@ func (r *recording) newIntruder() intruder {
 // direction is then diverted.
 func (r *recording) spoofARP() {
 	active := r.intruder.active
-	for _, pair := range r.network.pairs() {
-		victim, peer := pair[0], pair[1]
+	for victim, peer := range r.network.pairs {
 		for t := active.from; t < active.to; {
 			hold := spell{t, min(t+r.uniform(40, 180), active.to)}
 			victim.poisoned = append(victim.poisoned, hold)
 			r.announce(victim, peer, intruderHost.mac, hold, r.intruder.spoofPeriod)
-			r.capture(victim.location, hold.to, arp(true, peer.host, peer.macAt(hold.to), victim.host))
+			r.capture(victim.location, hold.to, claim(peer.host, peer.macAt(hold.to), victim.host, victim.mac))
 			t = hold.to + r.intruder.spoofPeriod*r.uniform(0.5, 1.5)
 		}
 	}
@@ -61,14 +60,13 @@ func (r *recording) tamper(t float64, s *station, message *traffic.Message) []tr
 	points := slices.Clone(message.Points)
 	for i := range points {
 		point := &points[i]
-		kind := point.Kind
-		isGenerator := kind == traffic.AnalogInput && point.Index < generators
+		isGenerator := point.Kind == traffic.AnalogInput && point.Index < generators
 		switch {
-		case message.Role == traffic.Response && (kind == traffic.RelayCommand || kind == traffic.SetPoint):
+		case message.Role == traffic.Response && (point.Kind == traffic.RelayCommand || point.Kind == traffic.SetPoint):
 			*point = s.lastCommand // the echo must be what the master sent
-		case kind == traffic.RelayCommand && r.useCase == tripBreakers:
+		case point.Kind == traffic.RelayCommand && r.useCase == tripBreakers:
 			point.Opens = true
-		case kind == traffic.SetPoint && r.useCase != tripBreakers:
+		case point.Kind == traffic.SetPoint && r.useCase != tripBreakers:
 			point.Value *= lowSetPoint
 		case isGenerator && hiding:
 			point.Value = r.around(s.scheduled[point.Index], meterNoise)

@@ -150,17 +150,12 @@ func response(request traffic.Message, points []traffic.Point) traffic.Message {
 	}
 }
 
-// objectBytes approximates the encoded size of points.
+// pointBytes approximates the encoded size of the kinds of point that are sent.
+var pointBytes = [...]uint32{traffic.BinaryInput: 1, traffic.AnalogInput: 5, traffic.SetPoint: 5, traffic.RelayCommand: 13}
+
 func objectBytes(points []traffic.Point) (size uint32) {
 	for _, point := range points {
-		switch point.Kind {
-		case traffic.BinaryInput:
-			size++
-		case traffic.RelayCommand:
-			size += 13
-		default:
-			size += 5
-		}
+		size += pointBytes[point.Kind]
 	}
 	return size
 }

@@ -88,13 +88,6 @@ func (r *recording) newNetwork() network {
 	return n
 }
 
-func (n *network) missRate(at location, t float64) float64 {
-	if n.overloaded[at].cover(t) {
-		return overloadedMissRate
-	}
-	return quietMissRate
-}
-
 // crossWAN returns when a packet sent at t arrives. The sensor at the sending
 // end sees a retransmission for each copy that is lost.
 func (r *recording) crossWAN(t float64, from location, packet traffic.Message) float64 {
@@ -137,21 +130,14 @@ func (r *recording) crossLAN(t float64, from, to *neighbour, s *station, packet 
 	return t, packet
 }
 
-// arp returns a message in which the holder of mac claims the sender's address.
-func arp(reply bool, sender host, mac traffic.MAC, target host) traffic.Message {
-	event := traffic.Message{
-		Protocol: "ARP",
-		Role:     traffic.Claim,
-		Src:      netip.AddrPortFrom(sender.ip, 0),
-		Dst:      netip.AddrPortFrom(target.ip, 0),
-		SrcMAC:   mac,
-		DstMAC:   broadcast,
-		Claimed:  mac,
+// claim returns an ARP message in which the holder of mac claims the sender's address.
+// A reply goes to the target's MAC address, and a request to broadcast.
+func claim(sender host, mac traffic.MAC, target host, to traffic.MAC) traffic.Message {
+	return traffic.Message{
+		Protocol: "ARP", Role: traffic.Claim, Claimed: mac,
+		Src: netip.AddrPortFrom(sender.ip, 0), SrcMAC: mac,
+		Dst: netip.AddrPortFrom(target.ip, 0), DstMAC: to,
 	}
-	if reply {
-		event.DstMAC = target.mac
-	}
-	return event
 }
 
 // routineARP records the ARP traffic of a healthy network: caches being
@@ -159,13 +145,12 @@ func arp(reply bool, sender host, mac traffic.MAC, target host) traffic.Message 
 func (r *recording) routineARP() {
 	refresh := func(at location, asker, subject host, macAt func(float64) traffic.MAC) {
 		for t := 0.0; t < r.duration; t += r.around(arpRefreshSeconds, 0.3) {
-			r.capture(at, t, arp(false, asker, asker.mac, subject))
-			r.capture(at, t+lanLatency, arp(true, subject, macAt(t), asker))
+			r.capture(at, t, claim(asker, asker.mac, subject, broadcast))
+			r.capture(at, t+lanLatency, claim(subject, macAt(t), asker, asker.mac))
 		}
 	}
 	refresh(atMaster, masterHost, masterGateway, func(float64) traffic.MAC { return masterGateway.mac })
-	for _, pair := range r.network.pairs() {
-		listener, peer := pair[0], pair[1]
+	for listener, peer := range r.network.pairs {
 		refresh(listener.location, listener.host, peer.host, peer.macAt)
 		for _, failover := range peer.failedOver {
 			r.announce(listener, peer, peer.standby, failover, announceSeconds)
@@ -173,15 +158,17 @@ func (r *recording) routineARP() {
 	}
 }
 
-// pairs returns each neighbour with its peer.
-func (n *network) pairs() [2][2]*neighbour {
-	return [2][2]*neighbour{{&n.router, &n.outstation}, {&n.outstation, &n.router}}
+// pairs yields each neighbour with its peer.
+func (n *network) pairs(yield func(one, peer *neighbour) bool) {
+	if yield(&n.router, &n.outstation) {
+		yield(&n.outstation, &n.router)
+	}
 }
 
 // announce tells listener, unasked and about every period, that its peer is at mac.
 func (r *recording) announce(listener, peer *neighbour, mac traffic.MAC, during spell, period float64) {
 	for t := during.from; t < during.to; t += r.around(period, 0.1) {
-		r.capture(listener.location, t, arp(true, peer.host, mac, listener.host))
+		r.capture(listener.location, t, claim(peer.host, mac, listener.host, listener.mac))
 		r.alert(t, arpAlert, arpAlertRate)
 	}
 }

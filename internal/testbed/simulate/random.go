@@ -8,13 +8,11 @@ import (
 // spell is a span of a recording.
 type spell struct{ from, to float64 }
 
-func (s spell) covers(t float64) bool { return s.from <= t && t < s.to }
-
 // spells are the times during which some condition holds.
 type spells []spell
 
 func (s spells) cover(t float64) bool {
-	return slices.ContainsFunc(s, func(one spell) bool { return one.covers(t) })
+	return slices.ContainsFunc(s, func(one spell) bool { return one.from <= t && t < one.to })
 }
 
 func (r *recording) uniform(low, high float64) float64 { return low + (high-low)*r.random.Float64() }

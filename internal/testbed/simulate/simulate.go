@@ -111,7 +111,7 @@ func (r *recording) scenario() testbed.Scenario {
 		Alerts:  r.alerts,
 	}
 	for at, events := range r.events {
-		scenario.Sensors = append(scenario.Sensors, testbed.SensorFromTraffic(locationNames[at], features.Extract(events)))
+		scenario.Sensors = append(scenario.Sensors, features.Extract(events).Sensor(locationNames[at]))
 	}
 	return scenario
 }
@@ -123,7 +123,11 @@ func (r *recording) clock(t float64) time.Time {
 
 // capture shows an event to a sensor, which may miss it.
 func (r *recording) capture(at location, t float64, event traffic.Message) {
-	if !r.chance(r.network.missRate(at, t)) {
+	missRate := quietMissRate
+	if r.network.overloaded[at].cover(t) {
+		missRate = overloadedMissRate
+	}
+	if !r.chance(missRate) {
 		event.Time = r.clock(t).UnixNano()
 		r.events[at] = append(r.events[at], event)
 	}
