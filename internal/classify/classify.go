@@ -24,6 +24,14 @@ type Training struct {
 	Rows []int
 }
 
+// class returns 1 for a row that is an attack, and 0 for a normal one.
+func (t Training) class(row int) int {
+	if t.Attack[row] {
+		return 1
+	}
+	return 0
+}
+
 // Model is a fitted classifier. It is plain data that encodes as JSON, and is
 // safe for concurrent use.
 type Model interface {

@@ -67,9 +67,7 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	votes := make([]Votes, len(points)/width)
 	for i, row := range training.Rows {
 		votes[pointOf[i]].Rows++
-		if training.Attack[row] {
-			votes[pointOf[i]].Attacks++
-		}
+		votes[pointOf[i]].Attacks += training.class(row)
 	}
 	order := FirstRows(len(votes))
 	m.Points = points
@@ -80,13 +78,8 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	return m
 }
 
-func varyingColumns(training Training) (varying []int) {
-	for i, c := range training.Table.columns {
-		if varies(c.values, training.Rows) {
-			varying = append(varying, i)
-		}
-	}
-	return varying
+func varyingColumns(t Training) []int {
+	return lists.Where(FirstRows(len(t.Table.columns)), func(i int) bool { return varies(t.Table.columns[i].values, t.Rows) })
 }
 
 func (m *KNN) point(i int) []float64 { return m.Points[i*len(m.Features):][:len(m.Features)] }
@@ -201,11 +194,7 @@ func (m KNN) Predict(ctx context.Context, table *Table, rows []int) ([]float64, 
 		}
 		search.run(batch)
 	}
-	scores := make([]float64, len(rows))
-	for i, query := range pointOf {
-		scores[i] = queries[query].score
-	}
-	return scores, nil
+	return lists.Map(pointOf, func(query int) float64 { return queries[query].score }), nil
 }
 
 // home returns the smallest region around a point that holds K points, or the root.

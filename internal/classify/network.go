@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"credence/internal/lists"
+
 	"gonum.org/v1/gonum/blas/gonum"
 )
 
@@ -37,13 +39,7 @@ func newBatch(s Standardiser, table *Table, rows []int) batch {
 func labelledBatches(s Standardiser, training Training, rows []int) (batches []batch) {
 	for part := range slices.Chunk(rows, batchRows) {
 		b := newBatch(s, training.Table, part)
-		b.signs = make([]float32, len(part))
-		for i, row := range part {
-			b.signs[i] = -1
-			if training.Attack[row] {
-				b.signs[i] = 1
-			}
-		}
+		b.signs = lists.Map(part, func(row int) float32 { return float32(2*training.class(row) - 1) })
 		batches = append(batches, b)
 	}
 	return batches

@@ -71,17 +71,10 @@ func updateResiduals(stop halt.Signal, rowOf func(int) []float32, problems []dua
 // on the points near the first problem's margin, whose rows are short, and adds
 // every other point that then proves not to be optimal.
 func solveShrunk(stop halt.Signal, kernel *rbfKernel, problems []dual, entries int) {
-	inCore := make([]bool, len(kernel.norms))
+	all, inCore := FirstRows(len(kernel.norms)), make([]bool, len(kernel.norms))
 	problems[0].markNearMargin(inCore, 0.3)
 	for optimal := false; !optimal; {
-		var core, rest []int
-		for i, in := range inCore {
-			if in {
-				core = append(core, i)
-			} else {
-				rest = append(rest, i)
-			}
-		}
+		core, rest := lists.Where(all, func(i int) bool { return inCore[i] }), lists.Where(all, func(i int) bool { return !inCore[i] })
 		solveCore(stop, kernel, problems, core, rest, entries)
 		optimal = true
 		for _, d := range problems {

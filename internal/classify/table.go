@@ -58,14 +58,10 @@ func finite(values []float64) []float64 {
 	if !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
 		return values
 	}
-	cleaned := make([]float64, len(values))
-	for i, v := range values {
-		switch {
-		case math.IsInf(v, 0):
-			cleaned[i] = math.Copysign(math.MaxFloat64, v)
-		case !math.IsNaN(v):
-			cleaned[i] = v
+	return lists.Map(values, func(v float64) float64 {
+		if math.IsNaN(v) {
+			return 0
 		}
-	}
-	return cleaned
+		return min(max(v, -math.MaxFloat64), math.MaxFloat64)
+	})
 }

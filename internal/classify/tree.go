@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -38,14 +39,8 @@ func fitTree(ctx context.Context, training Training, settings Settings, treeSeed
 }
 
 func onceEach(training Training) []weighted {
-	rows := make([]weighted, len(training.Rows))
-	for i, row := range training.Rows {
-		rows[i] = weighted{oneNormal, uint32(row)}
-		if training.Attack[row] {
-			rows[i].tally = oneAttack
-		}
-	}
-	return rows
+	once := [...]tally{oneNormal, oneAttack}
+	return lists.Map(training.Rows, func(row int) weighted { return weighted{once[training.class(row)], uint32(row)} })
 }
 
 // grower grows trees on one table, one after another.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/testbed"
 )
 
@@ -102,7 +103,7 @@ func LogSensors(scenario *testbed.Scenario) []testbed.Sensor {
 // offer. A few scenarios would teach a model to read meaning into any noise that
 // happens to precede their attacks, such as a ping flood.
 func pertinent(features []string, recordings Recordings) []string {
-	specific := slices.DeleteFunc(slices.Clone(features), func(name string) bool { return strings.HasPrefix(name, otherAlerts) })
+	specific := lists.Where(features, func(name string) bool { return !strings.HasPrefix(name, otherAlerts) })
 	if slices.ContainsFunc(specific, recordings.Varies) {
 		return specific
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 	"credence/internal/words"
@@ -67,8 +68,8 @@ func (d *Detector) match(scenario *testbed.Scenario) (Scenario, error) {
 		if sensor == nil {
 			continue
 		}
-		missing := slices.DeleteFunc(slices.Clone(trained.Features), func(name string) bool {
-			return !Recordings{sensor}.Lack(name) || slices.Contains(trained.Optional, name)
+		missing := lists.Where(trained.Features, func(name string) bool {
+			return Recordings{sensor}.Lack(name) && !slices.Contains(trained.Optional, name)
 		})
 		if len(missing) > 0 {
 			return target, fmt.Errorf("scenario %s: source %s lacks features that the detector learned from %s: %s",
@@ -79,12 +80,6 @@ func (d *Detector) match(scenario *testbed.Scenario) (Scenario, error) {
 }
 
 // locations returns the sorted locations of some of the sources.
-func (d *Detector) locations(wanted func(Trained) bool) (locations []string) {
-	for _, source := range d.Sources {
-		if wanted(source) {
-			locations = append(locations, fusion.LocationOf(source.Name))
-		}
-	}
-	slices.Sort(locations)
-	return slices.Compact(locations)
+func (d *Detector) locations(wanted func(Trained) bool) []string {
+	return lists.Distinct(lists.Map(lists.Where(d.Sources, wanted), func(s Trained) string { return fusion.LocationOf(s.Name) }))
 }

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/detect"
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -74,28 +75,20 @@ func noneScorable(what string, skipped omission.List) error {
 	if len(skipped) == 0 {
 		return errors.New("the data set has no scenarios")
 	}
-	var reasons, examples []string
-	for _, s := range skipped {
-		if !slices.Contains(reasons, s.Why) {
-			reasons = append(reasons, s.Why)
-			examples = append(examples, s.Names[0]+": "+s.Why)
-		}
-	}
+	reasons := lists.GroupBy(skipped, func(s omission.Omission) string { return s.Why })
+	examples := lists.Map(reasons, func(r lists.Group[string, omission.Omission]) string { return r.Items[0].Names[0] + ": " + r.Key })
 	return fmt.Errorf("no %s can be scored (%s)", what, strings.Join(examples, "; "))
 }
 
 // locations returns the sorted locations of the target's sensors that give scores.
-func (w workload) locations() (locations []string) {
-	for _, source := range detect.ReadyMadeIn(w.targets[0].Scenario) {
-		locations = append(locations, source.Location)
-	}
+func (w workload) locations() []string {
+	locations := lists.Map(detect.ReadyMadeIn(w.targets[0].Scenario), func(r detect.ReadyMade) string { return r.Location })
 	for _, j := range w.jobs {
 		if !j.view.Log {
 			locations = append(locations, j.view.Location)
 		}
 	}
-	slices.Sort(locations)
-	return slices.Compact(locations)
+	return lists.Distinct(locations)
 }
 
 // leftOut adds, to the idle sources, the columns that the training tables lack.

@@ -22,10 +22,7 @@ func BestPrecision(windows []Judged, steps int) []float64 {
 	alarms, hits := 0, 0
 	for level := range scoreLevels(windows) {
 		for _, member := range level {
-			alarms++
-			if windows[member.index].Attack {
-				hits++
-			}
+			alarms, hits = alarms+1, hits+int(indicator(windows[member.index].Attack))
 		}
 		for step := 0; step < steps && ratio(hits, attacks) >= ratio(step+1, steps); step++ {
 			best[step] = max(best[step], ratio(hits, alarms))

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/seed"
 	"credence/internal/testbed"
@@ -62,8 +63,7 @@ func Locations(scenarios ...testbed.Scenario) (locations []string) {
 			locations = append(locations, sensor.Location)
 		}
 	}
-	slices.Sort(locations)
-	return slices.Compact(locations)
+	return lists.Distinct(locations)
 }
 
 // Inject returns the scores under a valid fault, which acts on every source of

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -54,8 +55,7 @@ func newFitness(stop halt.Signal, jobs []job, outer int, settings Settings) (*fi
 	for _, j := range jobs {
 		scenarios = append(scenarios, j.learned.names()...)
 	}
-	slices.Sort(scenarios)
-	scenarios = slices.Compact(scenarios)
+	scenarios = lists.Distinct(scenarios)
 	index := map[windowKey]int{}
 	for _, j := range jobs {
 		stop.Check()
@@ -69,10 +69,7 @@ func newFitness(stop halt.Signal, jobs []job, outer int, settings Settings) (*fi
 	}
 	for i := range f.sources {
 		s := &f.sources[i]
-		s.counts, s.known = make([]float64, len(f.windows)), map[string][]float64{}
-		for _, name := range s.features {
-			s.varies = append(s.varies, s.learned.Varies(name))
-		}
+		s.counts, s.varies, s.known = make([]float64, len(f.windows)), lists.Map(s.features, s.learned.Varies), map[string][]float64{}
 		for _, inner := range s.folds {
 			for _, row := range inner.score {
 				s.counts[s.windowOf[row]]++
@@ -169,7 +166,7 @@ func (f *fitness) errors(ctx context.Context, features []string) []float64 {
 // sumScores sets the sums for a set of columns. Constant ones are left out,
 // unless there are no others.
 func (s *innerJob) sumScores(ctx context.Context, columns []int, settings Settings) {
-	if varying := slices.DeleteFunc(slices.Clone(columns), func(c int) bool { return !s.varies[c] }); len(varying) > 0 {
+	if varying := lists.Where(columns, func(c int) bool { return s.varies[c] }); len(varying) > 0 {
 		columns = varying
 	}
 	key := fmt.Sprint(columns)

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"credence/internal/detect"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -69,11 +70,10 @@ func label(dataset *testbed.Dataset, settings Settings) (scenarios []labelled, s
 }
 
 func alertTruth(alerts []testbed.Alert) Truth {
-	var spans []testbed.Interval
-	for _, at := range detect.AlertTimes(alerts) {
-		spans = append(spans, testbed.Interval{Start: at - int64(alertReach), End: at + int64(alertReach)})
+	around := func(at int64) testbed.Interval {
+		return testbed.Interval{Start: at - int64(alertReach), End: at + int64(alertReach)}
 	}
-	return NewTruth(spans)
+	return NewTruth(lists.Map(detect.AlertTimes(alerts), around))
 }
 
 // pick returns the labelled scenario of the given name, and the others.

@@ -8,6 +8,7 @@ import (
 	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/seed"
 	"credence/internal/testbed"
@@ -52,11 +53,8 @@ func record(view detect.View, scenarios []labelled) (r recordings) {
 	return r
 }
 
-func (r recordings) names() (names []string) {
-	for _, scenario := range r.scenarios {
-		names = append(names, scenario.Name)
-	}
-	return names
+func (r recordings) names() []string {
+	return lists.Map(r.scenarios, func(s labelled) string { return s.Name })
 }
 
 // labels says of each row whether it is an attack.
@@ -87,11 +85,8 @@ type workload struct {
 // Only the scenario split takes several targets.
 func plan(targets, others []labelled, settings Settings) (workload, error) {
 	w := workload{targets: targets, others: others}
-	var scenarios []detect.Scenario
-	heard := false
-	for _, target := range targets {
-		scenarios, heard = append(scenarios, target.Scenario), heard || len(detect.ReadyMadeIn(target.Scenario)) > 0
-	}
+	scenarios := lists.Map(targets, func(target labelled) detect.Scenario { return target.Scenario })
+	heard := slices.ContainsFunc(scenarios, func(s detect.Scenario) bool { return len(detect.ReadyMadeIn(s)) > 0 })
 	reason := "it has no rows with features"
 	if settings.Features == detect.CyberFeatures || settings.Features == detect.PhysicalFeatures {
 		reason = fmt.Sprintf("it has no rows with %s features", settings.Features)

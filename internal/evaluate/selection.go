@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/nsga"
 	"credence/internal/refusal"
 	"credence/internal/seed"
@@ -60,8 +61,7 @@ func selectable(jobs []job) (sensors []job, features []string) {
 			sensors, features = append(sensors, j), append(features, j.features...)
 		}
 	}
-	slices.Sort(features)
-	return sensors, slices.Compact(features)
+	return sensors, lists.Distinct(features)
 }
 
 // Selection is the course and the outcome of a search for features. All sources

@@ -10,6 +10,7 @@ import (
 	"credence/internal/detect"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -52,16 +53,10 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 }
 
 func (j job) train(ctx context.Context, columns []int, settings Settings) detect.Trained {
-	trained := detect.Trained{Name: j.view.Name(), Log: j.view.Log}
-	for _, column := range columns {
-		name := j.features[column]
-		trained.Features = append(trained.Features, name)
-		if j.medians != nil {
-			trained.Medians = append(trained.Medians, j.medians[column])
-		}
-		if j.learned.Lack(name) {
-			trained.Optional = append(trained.Optional, name)
-		}
+	trained := detect.Trained{Name: j.view.Name(), Log: j.view.Log, Features: lists.At(j.features, columns)}
+	trained.Optional = lists.Where(trained.Features, j.learned.Lack)
+	if j.medians != nil {
+		trained.Medians = lists.At(j.medians, columns)
 	}
 	trained.Fitted = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
 	trained.Model = halt.Must(json.Marshal(trained.Fitted))

@@ -1,8 +1,9 @@
 package fusion
 
 import (
-	"slices"
 	"time"
+
+	"credence/internal/lists"
 )
 
 // Incident is a run of consecutive windows that were decided as attacks.
@@ -34,7 +35,5 @@ func (in *Incidents) Add(w Window, length time.Duration) {
 	}
 	last := &in.List[len(in.List)-1]
 	last.End, last.Windows, last.Peak = w.Start.Add(length), last.Windows+1, max(last.Peak, w.Score)
-	last.Distrusted = append(last.Distrusted, w.Distrusted...)
-	slices.Sort(last.Distrusted)
-	last.Distrusted = slices.Compact(last.Distrusted)
+	last.Distrusted = lists.Distinct(append(last.Distrusted, w.Distrusted...))
 }

@@ -1,6 +1,11 @@
 // Package lists converts, filters and groups slices.
 package lists
 
+import (
+	"cmp"
+	"slices"
+)
+
 // Map returns what each of the items converts to. It is never nil, which JSON would write as null.
 func Map[T, U any](items []T, convert func(T) U) []U {
 	converted := make([]U, len(items))
@@ -27,6 +32,11 @@ func Where[S ~[]T, T any](items S, keep func(T) bool) (kept S) {
 		}
 	}
 	return kept
+}
+
+// Distinct returns each of the items once, in ascending order.
+func Distinct[T cmp.Ordered](items []T) []T {
+	return slices.Compact(slices.Sorted(slices.Values(items)))
 }
 
 // Group is the items that share a key.

@@ -46,9 +46,9 @@ func (s spec) checkFaults(heard [][]string) error {
 	if len(s.Faulty) > 0 && len(s.Faults) == 0 {
 		return refusal.Field("faults", "choose a fault for the faulty sensors")
 	}
-	known := slices.Compact(slices.Sorted(slices.Values(slices.Concat(heard...))))
-	for field, lists := range [2][]string{s.Faulty, s.Trusted} {
-		for _, location := range locationsOf(strings.Join(lists, together)) {
+	known := lists.Distinct(slices.Concat(heard...))
+	for field, named := range [2][]string{s.Faulty, s.Trusted} {
+		for _, location := range locationsOf(strings.Join(named, together)) {
 			if _, found := words.Spelling(known, location); !found {
 				return refusal.Field([2]string{"faulty", "trusted"}[field], "no location %q takes part, only %s", location, strings.Join(known, ", "))
 			}
@@ -186,11 +186,10 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		Missed     int                `json:"attacks_missed" label:"Attacks missed"`
 		Distrusted string             `json:"distrusted" label:"Distrusted, in scenarios"`
 	}
-	lines := make([]line, len(cases))
-	for i, c := range cases {
+	lines := lists.Map(cases, func(c contender) line {
 		m := c.pooled
-		lines[i] = line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(m), m.Wrong, m.Windows, m.F1, m.Missed, distrust(c.rows)}
-	}
+		return line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(m), m.Wrong, m.Windows, m.F1, m.Missed, distrust(c.rows)}
+	})
 	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines)}}
 	return []report.Section{section}, append(whoWasDistrusted(v), worst...)
 }
