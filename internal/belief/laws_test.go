@@ -80,14 +80,14 @@ func TestLawsOfTheRules(t *testing.T) {
 					"vacuous is neutral":                  equal(combine(a, vacuous), a),
 					"vacuous absorbs":                     equal(combine(a, vacuous), vacuous),
 					"multiplies beliefs":                  near(ab.Belief(set), a.Belief(set)*b.Belief(set)),
-					"keeps the conflict":                  near(ab.Of(Empty), must(Conflict(a, b))(t)) && near(ab.Commonality(set), a.Commonality(set)*b.Commonality(set)),
+					"keeps the conflict":                  near(ab.Of(Empty), Conflict(a, b)) && near(ab.Commonality(set), a.Commonality(set)*b.Commonality(set)),
 					"conflict becomes ignorance":          near(ab.Commonality(set), both.Commonality(set)+both.Of(Empty)),
 					"adds to the conjunction":             ab.Of(set) >= both.Of(set)-1e-12,
 					"between conjunction and disjunction": ab.Plausibility(set) >= both.Plausibility(set)-1e-12 && ab.Plausibility(set) <= either.Plausibility(set)+1e-12,
 					"is Dempster on equal sources":        equal(combine(a, a, a), must(dempster([]Mass{a, a, a}))(t)),
 					"depends on the mean alone":           equal(ab, combine(mean, mean)),
 					"multiplies commonalities": near(
-						ab.Commonality(set)*(1-must(Conflict(a, b))(t)), a.Commonality(set)*b.Commonality(set)),
+						ab.Commonality(set)*(1-Conflict(a, b)), a.Commonality(set)*b.Commonality(set)),
 				}
 				common := []string{"gives a mass", "normal", "commutative", "keeps one source", "symmetric", "leaves its input"}
 				for _, law := range append(common, particular[rule.Name]...) {
@@ -123,7 +123,7 @@ func TestTotalConflictAndDogmaticMasses(t *testing.T) {
 			t.Errorf("%s: got %v, want %v", name, err, want)
 		}
 	}
-	if conflict := must(Conflict(a, b))(t); conflict != 1 {
+	if conflict := Conflict(a, b); conflict != 1 {
 		t.Errorf("the conflict is %g", conflict)
 	}
 	if _, err := must(New(2, Focal{Empty, 1}))(t).Pignistic(1); !errors.Is(err, ErrTotalConflict) {

@@ -13,7 +13,7 @@ func pcr6(masses []Mass) (Mass, error) {
 		return fused, nil
 	}
 	fused.of[Empty] = 0
-	if countChoices(masses) <= maxListedChoices {
+	if count, _, _ := measureChoices(masses); count <= maxListedChoices {
 		listConflicts(fused.of, masses, fused.Frame(), 1, 0)
 	} else {
 		integrateConflicts(fused.of, masses)
@@ -21,18 +21,19 @@ func pcr6(masses []Mass) (Mass, error) {
 	return fused, normalise(fused.of)
 }
 
-func countChoices(masses []Mass) float64 {
-	choices := 1.0
+// measureChoices counts the choices of one focal set per source, and bounds the sum of a choice's masses.
+func measureChoices(masses []Mass) (count, low, high float64) {
+	count = 1
 	for _, m := range masses {
-		focals := 0.0
+		focals, least, most := 0.0, 1.0, 0.0
 		for _, mass := range m.of {
 			if mass > 0 {
-				focals++
+				focals, least, most = focals+1, min(least, mass), max(most, mass)
 			}
 		}
-		choices *= focals
+		count, low, high = count*focals, low+least, high+most
 	}
-	return choices
+	return count, low, high
 }
 
 // listConflicts extends a choice of sets, with the given intersection, product
@@ -66,26 +67,12 @@ func integrateConflicts(fused []float64, masses []Mass) {
 		negligible  = 36   // exp(−36) is below rounding
 		leastSum    = 1e-9 // choices with a smaller sum hold next to no mass
 	)
-	low, high := sumRange(masses)
+	_, low, high := measureChoices(masses)
 	chain := newConflictChain(masses)
 	for u, t := start, 0.0; t*max(low, leastSum) < negligible; u += step {
 		t = math.Exp(u-math.Exp(-u)) / high
 		chain.addShares(fused, t, step*t*(1+math.Exp(-u)))
 	}
-}
-
-// sumRange bounds the sum of the masses of one focal set per source.
-func sumRange(masses []Mass) (low, high float64) {
-	for _, m := range masses {
-		least, most := 1.0, 0.0
-		for _, mass := range m.of {
-			if mass > 0 {
-				least, most = min(least, mass), max(most, mass)
-			}
-		}
-		low, high = low+least, high+most
-	}
-	return low, high
 }
 
 // conflictChain is the working memory of a forward and a backward pass over the

@@ -47,8 +47,11 @@ func Lookup(name string) (Rule, bool) {
 // Combine fuses one or more masses on the same frame. Where the sources agree
 // on nothing, a rule that normalises returns ErrTotalConflict.
 func (r Rule) Combine(masses ...Mass) (Mass, error) {
-	if err := checkFrames(masses); err != nil {
-		return Mass{}, err
+	if len(masses) == 0 {
+		return Mass{}, errors.New("there are no masses to combine")
+	}
+	if slices.ContainsFunc(masses, func(m Mass) bool { return m.Frame() != masses[0].Frame() }) {
+		return Mass{}, errors.New("the masses are on frames of different sizes")
 	}
 	if size := masses[0].Frame().Size(); r.joint && size > MaxJointFrame {
 		return Mass{}, fmt.Errorf("%s takes at most %d hypotheses, not %d", r.Title, MaxJointFrame, size)
@@ -56,25 +59,13 @@ func (r Rule) Combine(masses ...Mass) (Mass, error) {
 	return r.combine(masses)
 }
 
-// Conflict returns the mass that the conjunction of one or more masses on the
-// same frame puts on the empty set.
-func Conflict(masses ...Mass) (float64, error) {
-	if err := checkFrames(masses); err != nil {
-		return 0, err
-	}
-	return min(fold(masses, intersect).Of(Empty), 1), nil
-}
-
-func checkFrames(masses []Mass) error {
+// Conflict returns the mass that the conjunction of masses, which must be on the
+// same frame, puts on the empty set.
+func Conflict(masses ...Mass) float64 {
 	if len(masses) == 0 {
-		return errors.New("there are no masses to combine")
+		return 0
 	}
-	for _, m := range masses {
-		if m.Frame() != masses[0].Frame() {
-			return errors.New("the masses are on frames of different sizes")
-		}
-	}
-	return nil
+	return min(fold(masses, intersect).Of(Empty), 1)
 }
 
 // scratch returns two vectors of the given length from one allocation.

@@ -39,10 +39,7 @@ func Report(in Input) (report.Page, error) {
 		return report.Page{}, err
 	}
 	masses := lists.Map(given, func(c column) belief.Mass { return c.mass })
-	conflict, err := belief.Conflict(masses...)
-	if err != nil {
-		return report.Page{}, err
-	}
+	conflict := belief.Conflict(masses...)
 	var fused []column
 	var outcomes []outcome
 	for _, rule := range belief.Rules() {

@@ -1,6 +1,10 @@
 package fusion
 
-import "slices"
+import (
+	"slices"
+
+	"credence/internal/belief"
+)
 
 // Part is what one source adds to a window's decision.
 type Part struct {
@@ -24,5 +28,5 @@ func (f *Fuser) Explain(w Window) (parts []Part, conflict float64) {
 		f.decide(&rest)
 		parts = append(parts, Part{w.Sources[i], mass.Of(attackSet), mass.Of(normalSet), mass.Of(eitherSet), rest.Score, rest.Decision})
 	}
-	return parts, conflictAmong(masses)
+	return parts, belief.Conflict(masses...)
 }

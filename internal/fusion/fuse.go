@@ -125,13 +125,6 @@ func discount(masses []belief.Mass, sources []SourceMean) {
 	}
 }
 
-func conflictAmong(masses []belief.Mass) float64 {
-	if len(masses) == 0 {
-		return 0
-	}
-	return halt.Must(belief.Conflict(masses...))
-}
-
 // combine fuses masses. If there are none, or the rule meets total conflict, it
 // returns the vacuous mass, and informed is false.
 func (f *Fuser) combine(masses []belief.Mass) (_ belief.Mass, informed bool) {
@@ -145,7 +138,7 @@ func (f *Fuser) combine(masses []belief.Mass) (_ belief.Mass, informed bool) {
 // decide fills in what follows from the window's sources and their reliabilities.
 func (f *Fuser) decide(w *Window) {
 	masses := f.massesOf(w.Sources)
-	w.Conflict = conflictAmong(masses)
+	w.Conflict = belief.Conflict(masses...)
 	discount(masses, w.Sources)
 	fused, informed := f.combine(masses)
 	w.Belief, w.Plausibility = Belief.of(fused), Plausibility.of(fused)
