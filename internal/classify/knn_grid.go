@@ -1,65 +1,40 @@
 package classify
 
-import "slices"
+import (
+	"slices"
 
-// layGrid codes every point by its cells.
+	"credence/internal/lists"
+)
+
+// layGrid codes every point by its cells, and measures their spans.
 func (m *KNN) layGrid() {
-	count, width := len(m.Votes), len(m.Features)
-	grid := make([]gridAxis, width)
-	m.Spans = make([][gridCells][2]float64, width)
-	for j := range grid {
-		grid[j] = m.axis(j)
-		for cell := range gridCells {
-			m.Spans[j][cell] = [2]float64{farthest, -farthest}
-		}
-		if j%groupFeatures == 0 {
-			m.Cells = append(m.Cells, make([]uint32, count))
-		}
-	}
-	for _, leaf := range m.Regions {
-		if leaf.Right == 0 {
-			m.codeLeaf(leaf, grid)
-		}
-	}
-}
-
-// codeLeaf records the cells of a leaf's points, and widens their spans.
-func (m *KNN) codeLeaf(leaf Region, grid []gridAxis) {
-	for group, cells := range m.Cells {
-		cells = cells[leaf.Start:leaf.End]
-		var shared uint32 // the cells of features whose whole box lies in one
-		for j := group * groupFeatures; j < min((group+1)*groupFeatures, len(grid)); j++ {
-			shift := uint(j % groupFeatures * 4)
-			if cell := grid[j].cell(leaf.Low[j]); cell == grid[j].cell(leaf.High[j]) {
-				shared |= cell << shift
-				widen(&m.Spans[j][cell], leaf.Low[j], leaf.High[j])
-			} else {
-				codeFeature(cells, shift, m.Points[leaf.Start*len(grid)+j:], len(grid), &grid[j], &m.Spans[j])
-			}
-		}
+	grid := lists.Map(FirstRows(len(m.Features)), m.axis)
+	empty := [gridCells][2]float64(slices.Repeat([][2]float64{{farthest, -farthest}}, gridCells))
+	m.Spans = slices.Repeat([][gridCells][2]float64{empty}, len(grid))
+	for first := 0; first < len(grid); first += groupFeatures {
+		end, cells := min(first+groupFeatures, len(grid)), make([]uint32, len(m.Votes))
 		for i := range cells {
-			cells[i] |= shared
+			cells[i] = code(m.point(i)[first:end], grid[first:], m.Spans[first:])
+		}
+		m.Cells = append(m.Cells, cells)
+	}
+}
+
+// code returns the cells of a group's values, and widens their spans.
+func code(values []float64, grid []gridAxis, spans [][gridCells][2]float64) (cells uint32) {
+	grid, spans = grid[:len(values)], spans[:len(values)]
+	for j, v := range values {
+		cell := grid[j].cell(v)
+		cells |= cell << (uint(j) * 4 % 32)
+		span := &spans[j][cell]
+		if v < span[0] {
+			span[0] = v
+		}
+		if v > span[1] {
+			span[1] = v
 		}
 	}
-}
-
-// codeFeature records the cell of every stride-th value, and widens its span.
-func codeFeature(cells []uint32, shift uint, values []float64, stride int, axis *gridAxis, spans *[gridCells][2]float64) {
-	for i := range cells {
-		v := values[i*stride]
-		cell := axis.cell(v)
-		cells[i] |= cell << (shift % 32)
-		widen(&spans[cell], v, v)
-	}
-}
-
-func widen(span *[2]float64, low, high float64) {
-	if low < span[0] {
-		span[0] = low
-	}
-	if high > span[1] {
-		span[1] = high
-	}
+	return cells
 }
 
 // gridAxis finds a value's cell without a search, through equal steps. The
