@@ -101,20 +101,18 @@ func selectFeatures(ctx context.Context, jobs []job, outer int, settings Setting
 	if err != nil {
 		return nil, err
 	}
-	_, err = nsga.Minimise(ctx, nsga.Problem{
+	problem := nsga.Problem{
 		Bits: count, MinOnes: max(bounds.MinFeatures, 1), MaxOnes: min(cmp.Or(bounds.MaxFeatures, count), count),
 		Evaluate: func(bits []byte) []float64 { return f.errors(ctx, selection.named(bits)) },
-	}, nsga.Settings{
-		Population: bounds.Population, Generations: bounds.Generations,
-		Seed: seed.Derive(settings.Seed, "selection", jobs[0].scored.scenarios[0].Name, strconv.Itoa(outer)),
-		OnGeneration: func(front []nsga.Individual) {
-			selection.record(front)
-			if settings.OnGeneration != nil {
-				settings.OnGeneration(selection)
-			}
-		},
+	}
+	searchSeed := seed.Derive(settings.Seed, "selection", jobs[0].scored.scenarios[0].Name, strconv.Itoa(outer))
+	search := nsga.Settings{Population: bounds.Population, Generations: bounds.Generations, Seed: searchSeed}
+	return &selection, nsga.Minimise(ctx, problem, search, func(front []nsga.Individual) {
+		selection.record(front)
+		if settings.OnGeneration != nil {
+			settings.OnGeneration(selection)
+		}
 	})
-	return &selection, err
 }
 
 func (s *Selection) named(bits []byte) (names []string) {

@@ -32,8 +32,6 @@ type Settings struct {
 	// Population × Generations evaluations.
 	Population, Generations int
 	Seed                    uint64
-	// OnGeneration, if set, receives the first front of each generation.
-	OnGeneration func(front []Individual)
 }
 
 // Individual is a string of bits, each 0 or 1, with its objectives. Neither may be changed.
@@ -42,22 +40,21 @@ type Individual struct {
 	Objectives []float64
 }
 
-// Minimise returns the last generation's first front, sorted by objectives.
-func Minimise(ctx context.Context, problem Problem, settings Settings) ([]Individual, error) {
+// Minimise visits the first front of each generation, sorted by objectives.
+func Minimise(ctx context.Context, problem Problem, settings Settings, visit func(front []Individual)) error {
 	if problem.MinOnes < 0 || problem.MinOnes > problem.MaxOnes || problem.MaxOnes > problem.Bits {
-		return nil, fmt.Errorf("a string of %d bits cannot have %d to %d ones", problem.Bits, problem.MinOnes, problem.MaxOnes)
+		return fmt.Errorf("a string of %d bits cannot have %d to %d ones", problem.Bits, problem.MinOnes, problem.MaxOnes)
 	}
 	if settings.Population < 1 || settings.Generations < 1 {
-		return nil, fmt.Errorf("a search needs individuals and generations, and has %d and %d", settings.Population, settings.Generations)
+		return fmt.Errorf("a search needs individuals and generations, and has %d and %d", settings.Population, settings.Generations)
 	}
 	s := search{Problem: problem, random: seed.Rand(settings.Seed, "nsga"), seen: map[string]bool{}}
 	var population []member
-	var front []Individual
 	for range settings.Generations {
 		parents := population
 		for range settings.Population {
 			if err := ctx.Err(); err != nil {
-				return nil, err
+				return err
 			}
 			bits, found := s.novel(parents)
 			if !found {
@@ -66,12 +63,9 @@ func Minimise(ctx context.Context, problem Problem, settings Settings) ([]Indivi
 			population = append(population, member{Individual: Individual{bits, problem.Evaluate(bits)}})
 		}
 		population = survivors(population, settings.Population)
-		front = firstFront(population)
-		if settings.OnGeneration != nil {
-			settings.OnGeneration(front)
-		}
+		visit(firstFront(population))
 	}
-	return front, nil
+	return nil
 }
 
 type search struct {

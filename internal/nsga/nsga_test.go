@@ -27,10 +27,9 @@ func lotz(t *testing.T, size, least, most int) Problem {
 	}}
 }
 
-func minimise(t *testing.T, problem Problem, settings Settings) []Individual {
+func minimise(t *testing.T, problem Problem, settings Settings) (front []Individual) {
 	t.Helper()
-	front, err := Minimise(t.Context(), problem, settings)
-	if err != nil {
+	if err := Minimise(t.Context(), problem, settings, func(latest []Individual) { front = latest }); err != nil {
 		t.Fatal(err)
 	}
 	return front
@@ -77,11 +76,11 @@ func TestSurvivorsAreSpreadAlongTheFront(t *testing.T) {
 func TestErrors(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	settings := Settings{Population: 4, Generations: 2, OnGeneration: func([]Individual) { cancel() }}
-	if _, err := Minimise(ctx, lotz(t, 9, 0, 9), settings); !errors.Is(err, context.Canceled) {
+	settings, stop := Settings{Population: 4, Generations: 2}, func([]Individual) { cancel() }
+	if err := Minimise(ctx, lotz(t, 9, 0, 9), settings, stop); !errors.Is(err, context.Canceled) {
 		t.Errorf("cancelling gives %v", err)
 	}
-	if _, err := Minimise(t.Context(), lotz(t, 9, 5, 4), settings); err == nil {
+	if err := Minimise(t.Context(), lotz(t, 9, 5, 4), settings, stop); err == nil {
 		t.Error("crossed bounds pass")
 	}
 }
