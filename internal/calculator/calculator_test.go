@@ -65,7 +65,7 @@ func TestExamples(t *testing.T) {
 		"sets":       {"dempster", 0.45 / 0.95},
 		"conflict":   {"murphy", 0.5},
 	}
-	for _, example := range Examples() {
+	for _, example := range Examples {
 		page, err := Report(InputOf(example.Query()))
 		if err != nil {
 			t.Fatal(err)

@@ -11,17 +11,12 @@ import (
 	"credence/web/templates"
 )
 
-type calculation struct {
-	Hypotheses string `query:"hypotheses" required:"true" example:"attack, normal"`
-	Sources    string `query:"sources" required:"true" doc:"A line for each source" example:"Router: attack: 0.7, normal: 0.1"`
-}
-
 func (s common) routeCalculator(e *echo.Echo, api huma.API) {
 	e.GET("/calculator", s.showCalculator)
 	e.GET("/calculator/tables/:file", downloadCalculation)
 	register(api, call{Route: "GET calculator", ID: "calculate", Summary: "Combine mass functions by every rule"},
-		func(_ context.Context, in *calculation) (*reply[apiReport], error) {
-			page, err := calculator.Report(calculator.Input(*in))
+		func(_ context.Context, in *calculator.Input) (*reply[apiReport], error) {
+			page, err := calculator.Report(*in)
 			return replyWith(apiReportOf(page), err)
 		})
 }

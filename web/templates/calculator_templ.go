@@ -52,7 +52,7 @@ func Calculator(site Site, place Place, input calculator.Input, page report.Page
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, example := range calculator.Examples() {
+			for _, example := range calculator.Examples {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<a id=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
