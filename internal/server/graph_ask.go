@@ -27,7 +27,7 @@ const (
 // graph's version, so that it gives the same answer after an edit.
 func (p graphPages) ask(ctx context.Context, graph view.Graph, query url.Values) (templates.AskView, error) {
 	place := templates.Place{Path: templates.GraphPath(graph.ID), Query: query}.With("version", strconv.Itoa(graph.Version))
-	view := templates.AskView{Graph: graph, Place: place, Budget: defaultBudget}
+	view := templates.AskView{Graph: graph, Budget: defaultBudget}
 	if typed := query.Get("budget"); typed != "" {
 		var err error
 		if view.Budget, err = strconv.ParseFloat(typed, 64); err != nil || view.Budget < 0 || math.IsNaN(view.Budget) {
@@ -40,10 +40,10 @@ func (p graphPages) ask(ctx context.Context, graph view.Graph, query url.Values)
 	}
 	question := asking.Question{
 		Evidence: query[templates.EvidenceKey], Budget: view.Budget, Advise: query.Has("budget") || len(graph.Model.Nodes) <= maxNodesAdvisedUnasked,
-		Link: func(evidence []string) string { return view.WithEvidence(evidence).URL() },
+		Link: func(evidence []string) string { return place.With(templates.EvidenceKey, evidence...).URL() },
 	}
 	view.Answer, err = asking.Ask(ctx, graph.Name, network, question)
-	view.Place = view.WithEvidence(view.Evidence)
+	view.Place = place.With(templates.EvidenceKey, view.Evidence...)
 	return view, err
 }
 
@@ -71,7 +71,8 @@ func addFinding(graph view.Graph, query url.Values) templates.Place {
 	}
 	evidence := slices.DeleteFunc(query[templates.EvidenceKey], func(text string) bool { return node(text) == node(finding) })
 	place := templates.Place{Path: templates.GraphPath(graph.ID), Query: query}.With("finding", "").With("certainty", "")
-	return templates.AskView{Place: place}.WithEvidence(append(evidence, finding))
+	place.Query[templates.EvidenceKey] = append(evidence, finding)
+	return place
 }
 
 func (p graphPages) downloadAnswer(c echo.Context, graph view.Graph) error {

@@ -593,7 +593,7 @@ func WatchRules(setup *view.WatchSetup) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = plainTable(report.Count(len(rules), "rule"), "Node", "Signature or words", "Class", "Host", "Sensor", "Reliability", "").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = plainTable(report.Count(len(rules), "rule"), []string{"Node", "Signature or words", "Class", "Host", "Sensor", "Reliability", ""}).Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

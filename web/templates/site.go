@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -43,11 +44,11 @@ type Place struct {
 	Query url.Values
 }
 
-// With returns the place with one selection changed, or dropped if empty.
-func (p Place) With(key, value string) Place {
+// With returns the place with one selection changed, or dropped if it is given no value or an empty one.
+func (p Place) With(key string, values ...string) Place {
 	query := url.Values{}
 	maps.Copy(query, p.Query)
-	if query.Set(key, value); value == "" {
+	if query[key] = values; len(values) == 0 || slices.Equal(values, []string{""}) {
 		query.Del(key)
 	}
 	return Place{p.Path, query}
