@@ -99,7 +99,7 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	defer monitors.Close()
 	site := server.New(server.Config{
 		Auth: accounts, Runner: runner, Runs: runs.New(runner), Library: work.Library, Datasets: datasets.New(work.Library),
-		Graphs: graphs, NVD: workbench.NewNVD(work.Library), Monitors: monitors, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
+		Graphs: graphs, Monitors: monitors, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
 	})
 	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %ssignin?token=%s\n\n", siteURL, accounts.LinkToken)
 	return serve(ctx, listener, site)

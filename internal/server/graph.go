@@ -26,7 +26,6 @@ import (
 type graphPages struct {
 	shelfPages
 	graphs   *workbench.Library
-	nvd      *workbench.NVD
 	monitors *monitor.Monitors
 }
 

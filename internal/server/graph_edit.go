@@ -152,10 +152,10 @@ func (p graphPages) postedEdit(c echo.Context, target workbench.Target) (edit wo
 	case "remove-condition":
 		return workbench.RemoveCondition(node), "", nil
 	case "add-exploit":
-		return workbench.AddExploit(node, exploit, p.nvd.Scorer(ctx)), node, nil
+		return workbench.AddExploit(node, exploit, p.graphs.Scorer(ctx)), node, nil
 	case "change-exploit":
 		exploit, err = target.MergeExploit(editOf(c, exploit))
-		return workbench.ChangeExploit(node, at, exploit, p.nvd.Scorer(ctx)), node, err
+		return workbench.ChangeExploit(node, at, exploit, p.graphs.Scorer(ctx)), node, err
 	case "remove-exploit":
 		return workbench.RemoveExploit(node, at), node, nil
 	case "restore":

@@ -35,7 +35,7 @@ func (p graphPages) importFromPage(c echo.Context) error {
 
 func (p graphPages) addNVD(c echo.Context) error {
 	ctx := c.Request().Context()
-	if err := eachFile(c, func(file *multipart.Part, _ url.Values) error { return p.nvd.Add(ctx, file.FileName(), file) }); err != nil {
+	if err := eachFile(c, func(file *multipart.Part, _ url.Values) error { return p.graphs.AddNVD(ctx, file.FileName(), file) }); err != nil {
 		return err
 	}
 	shelved, err := p.library.Items(ctx, record.NVDShelf)

@@ -30,7 +30,6 @@ type Config struct {
 	Library  *library.Service
 	Datasets *datasets.Service
 	Graphs   *workbench.Library
-	NVD      *workbench.NVD
 	Monitors *monitor.Monitors
 	// BasePath is the path under which a proxy shows the site, or empty.
 	BasePath string
@@ -74,7 +73,7 @@ func New(config Config) http.Handler {
 	shelves.route(e, api)
 	binPages{shelves, config.Runs, config.Monitors}.route(e, api)
 	datasetPages{shelves, config.Datasets}.route(e, api)
-	graphPages{shelves, config.Graphs, config.NVD, config.Monitors}.route(e, api)
+	graphPages{shelves, config.Graphs, config.Monitors}.route(e, api)
 	watchPages{shelves, config.Monitors, config.Runs, memo.New[watchFrame, frame](16)}.route(e, api)
 	return e
 }

@@ -10,24 +10,28 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
+	"credence/internal/format/cve"
 	"credence/internal/format/netfile"
 	"credence/internal/library"
+	"credence/internal/lists"
 	"credence/internal/memo"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/view"
 )
 
-// Library holds named, versioned graphs.
+// Library holds named, versioned graphs, and the NVD files in which their CVEs are looked up.
 type Library struct {
 	shelves  *library.Service
 	models   *memo.Cache[string, *bayes.Model]
 	networks *memo.Cache[string, *infer.Network]
+	// NVD publishes a feed a year, and all of them should stay read.
+	databases *memo.Cache[string, *cve.Database]
 }
 
 // NewLibrary returns the library that holds graphs on a shelf.
 func NewLibrary(shelves *library.Service) *Library {
-	return &Library{shelves: shelves, models: memo.New[string, *bayes.Model](16), networks: memo.New[string, *infer.Network](4)}
+	return &Library{shelves, memo.New[string, *bayes.Model](16), memo.New[string, *infer.Network](4), memo.New[string, *cve.Database](64)}
 }
 
 // Get returns a version of a graph, or for version 0 the latest.
@@ -82,10 +86,7 @@ func (l *Library) Import(ctx context.Context, name string, files ...netfile.File
 	if err != nil {
 		return record.Item{}, nil, err
 	}
-	names := make([]string, len(files))
-	for i, file := range files {
-		names[i] = file.Name
-	}
+	names := lists.Map(files, func(file netfile.File) string { return file.Name })
 	draft := library.Draft{Shelf: record.GraphShelf, Name: name, Note: "Imported from " + strings.Join(names, " and "), Write: Encode(model)}
 	switch unpacked := strings.TrimSuffix(names[0], ".gz"); {
 	case strings.TrimSpace(name) != "":
@@ -98,9 +99,8 @@ func (l *Library) Import(ctx context.Context, name string, files ...netfile.File
 	return item, model, err
 }
 
-// Revise stores a changed copy of a graph, which must be its latest version, as
-// the next. The change returns a note that says what it did.
-func (l *Library) Revise(ctx context.Context, graph view.Graph, change func(*bayes.Model) (note string, err error)) (record.Item, error) {
+// Revise stores a changed copy of a graph, which must be its latest version, as the next.
+func (l *Library) Revise(ctx context.Context, graph view.Graph, change Edit) (record.Item, error) {
 	model, err := l.read(graph.SHA256)
 	if err != nil {
 		return record.Item{}, err
