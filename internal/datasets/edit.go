@@ -2,8 +2,10 @@ package datasets
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -72,14 +74,14 @@ func RenameScenario(number int, edit stale.Edit[stale.Name]) Change {
 }
 
 // RemoveScenario removes a scenario, if it is still there and holds what was shown.
-func RemoveScenario(number int, shown *view.Contents) Change {
+func RemoveScenario(number int, emptying stale.Edit[view.Contents]) Change {
 	return func(set *Set) error {
 		at := slices.Index(set.Numbers.Scenarios, number)
 		if at < 0 {
 			return nil
 		}
 		scenario := set.Manifest.Scenarios[at]
-		if _, err := (stale.Edit[view.Contents]{Base: shown}).Merge(view.ContentsOf(len(scenario.Files), len(scenario.Attacks))); err != nil {
+		if _, err := emptying.Merge(view.ContentsOf(len(scenario.Files), len(scenario.Attacks))); err != nil {
 			return err
 		}
 		set.Manifest.Scenarios = slices.Delete(set.Manifest.Scenarios, at, at+1)
@@ -177,4 +179,59 @@ func DeclareCalm(calm bool) ScenarioChange {
 		}
 		return nil
 	}
+}
+
+func fill(f view.FileForm, file *testbedfile.ManifestFile) {
+	file.Location, file.Kind, file.Offset, file.Year, file.Zone = f.Location, f.Kind, f.Offset, f.Year, f.Zone
+	file.Physical, file.Ignore = nil, nil
+	for _, column := range slices.Sorted(maps.Keys(f.Columns)) {
+		switch f.Columns[column] {
+		case view.Physical:
+			file.Physical = append(file.Physical, column)
+		case view.Ignored:
+			file.Ignore = append(file.Ignore, column)
+		}
+	}
+}
+
+// onFile makes a change to the scenario that holds the file with a number, given the file's place in it.
+func onFile(number int, change func(scenario *testbedfile.ManifestScenario, at int) error) Change {
+	return func(set *Set) error {
+		for i, files := range set.Numbers.Files {
+			if at := slices.Index(files, number); at >= 0 {
+				return InScenario(set.Numbers.Scenarios[i], func(scenario *testbedfile.ManifestScenario) error { return change(scenario, at) })(set)
+			}
+		}
+		return errGone
+	}
+}
+
+// SetFile changes a file's settings, unless it cannot be read with them.
+func (s *Service) SetFile(ctx context.Context, id int64, number int, edit stale.Edit[view.FileForm]) error {
+	change := onFile(number, func(scenario *testbedfile.ManifestScenario, at int) error {
+		merged, err := edit.Merge(view.FileFormOf(scenario.Files[at]))
+		if err != nil {
+			return err
+		}
+		fill(merged, &scenario.Files[at])
+		_, err = s.preview(ctx, scenario.Files[at])
+		return err
+	})
+	// A rehearsal reads the file, so that other edits need not wait for that.
+	set, err := s.Get(ctx, id)
+	if err == nil {
+		err = change(&set)
+	}
+	if err != nil {
+		return err
+	}
+	return s.Edit(ctx, id, change)
+}
+
+// RemoveFile takes a file out of its scenario.
+func RemoveFile(number int) Change {
+	return onFile(number, func(scenario *testbedfile.ManifestScenario, at int) error {
+		scenario.Files = slices.Delete(scenario.Files, at, at+1)
+		return nil
+	})
 }

@@ -113,19 +113,11 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 	case "rename-scenario":
 		change = datasets.RenameScenario(scenario, postedName(c))
 	case "set-file":
-		edit, err := postedFile(c, form)
-		if err != nil {
-			return err
-		}
-		return p.sets.SetFile(ctx, id, numberIn(form, "file"), edit)
+		return p.sets.SetFile(ctx, id, numberIn(form, "file"), postedFile(c, form))
 	case "add-scenario":
 		change = datasets.AddScenario
 	case "remove-scenario":
-		shown, err := baseOf[view.Contents](c)
-		if err != nil {
-			return err
-		}
-		change = datasets.RemoveScenario(scenario, shown)
+		change = datasets.RemoveScenario(scenario, editOf(c, view.Contents{}))
 	case "remove-file":
 		change = datasets.RemoveFile(numberIn(form, "file"))
 	case "mark-attack":
@@ -140,25 +132,25 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 	return p.sets.Edit(ctx, id, change)
 }
 
-func postedFile(c echo.Context, form url.Values) (edit stale.Edit[view.FileForm], err error) {
+func postedFile(c echo.Context, form url.Values) stale.Edit[view.FileForm] {
 	field := func(name string) string { return strings.TrimSpace(form.Get(name)) }
 	offset, err := duration.Parse(field("offset"))
 	if err != nil {
-		return edit, refusal.Errorf("the offset %w", err)
+		return stale.Edit[view.FileForm]{Err: refusal.Errorf("the offset %w", err)}
 	}
 	file := view.FileForm{
 		Location: field("location"), Kind: testbedfile.Kind(field("kind")), Offset: offset, Zone: field("zone"), Columns: map[string]view.ColumnUse{},
 	}
 	if year := field("year"); year != "" {
 		if file.Year, err = strconv.Atoi(year); err != nil {
-			return edit, refusal.Errorf("the year is a number such as 2024")
+			return stale.Edit[view.FileForm]{Err: refusal.Errorf("the year is a number such as 2024")}
 		}
 	}
 	for _, choice := range form["column"] {
 		use, column, _ := strings.Cut(choice, ":")
 		file.Columns[column] = view.ColumnUse(strings.TrimPrefix(use, view.Cyber.String()))
 	}
-	return editOf(c, file), nil
+	return editOf(c, file)
 }
 
 // addFiles saves each of a form's files as it arrives.
