@@ -2,13 +2,11 @@ package server
 
 import (
 	"context"
-	"net/url"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/record"
-	"credence/internal/report"
 	"credence/web/templates"
 )
 
@@ -29,7 +27,11 @@ func (p runPages) routeCompare(e *echo.Echo, api huma.API) {
 		Help: "Any other selection in the address of the comparison's page applies too.", Gives: files(mimeCSV, mimeTeX),
 	}, func(ctx context.Context, in *comparisonTable) (*huma.StreamResponse, error) {
 		compared, err := p.runs.Compared(ctx, in.Runs)
-		return streamed(p.comparisonFile(ctx, compared, in.File, in.request.URL.Query()), err)
+		if err != nil {
+			return nil, err
+		}
+		result, err := p.runs.Compare(ctx, compared, in.request.URL.Query())
+		return streamed(tableFile(ctx, "comparison", in.File, in.request.URL.Query(), among(result.Export)), err)
 	})
 }
 
@@ -43,15 +45,6 @@ func (p runPages) showComparison(c echo.Context, compared []record.Run) error {
 }
 
 func (p runPages) downloadComparison(c echo.Context, compared []record.Run) error {
-	return p.comparisonFile(c.Request().Context(), compared, c.Param("file"), c.QueryParams()).send(c)
-}
-
-func (p runPages) comparisonFile(ctx context.Context, compared []record.Run, name string, query url.Values) download {
-	return tableFile(ctx, "comparison", name, query, among(func(id string) (report.Export, error) {
-		result, err := p.runs.Compare(ctx, compared, query)
-		if err != nil {
-			return report.Export{}, err
-		}
-		return result.Export(id)
-	}))
+	result, err := p.runs.Compare(c.Request().Context(), compared, c.QueryParams())
+	return sendTable(c, "comparison", result.Export, err)
 }

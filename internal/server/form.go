@@ -55,9 +55,7 @@ func (p formPages) formOf(c echo.Context) (templates.Form, error) {
 		if err != nil {
 			return form, err
 		}
-		for _, item := range items {
-			form.Library[field.Shelf] = append(form.Library[field.Shelf], item.Name)
-		}
+		form.Library[field.Shelf] = lists.Map(items, func(item record.Item) string { return item.Name })
 	}
 	return form, nil
 }

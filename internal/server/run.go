@@ -28,9 +28,6 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/runs/:id", with(p.runOf, p.show))
 	e.GET("/runs/:id/live", with(p.runOf, p.follow))
 	e.POST("/runs/:id/again", p.again)
-	for _, action := range runs.Actions {
-		e.POST("/runs/:id/"+action.Name, p.steer(action))
-	}
 	p.routeList(e, api)
 	p.routeDownloads(e, api)
 	p.routeImport(e, api)
@@ -53,6 +50,7 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 		Help: "Each control's key is a query parameter, as on the run's page.",
 	}, p.apiReport)
 	for _, action := range runs.Actions {
+		e.POST("/runs/:id/"+action.Name, p.steer(action))
 		register(api, call{Route: "POST experiments/{id}/" + action.Name, ID: action.Name + "-experiment", Summary: action.Summary},
 			onRun(func(ctx context.Context, id string) (record.Run, error) { return p.runs.Steer(ctx, id, action) }))
 	}
