@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -19,12 +20,14 @@ func (c Config) shelve(ctx context.Context, run record.Run, stored db.Detail) (r
 	if !known || kind.Shelf == "" {
 		return record.Item{}, nil
 	}
+	// The spec has the name that was asked for, whatever the run is called by now.
+	spec, specErr := pipelines.Restore(run.Spec)
 	content, err := c.openDetail(stored)
-	if err != nil {
+	if err = cmp.Or(specErr, err); err != nil {
 		return record.Item{}, err
 	}
 	return c.Library.Create(person.With(ctx, person.User{ID: run.OwnerID}), library.Draft{
-		Shelf: kind.Shelf, Name: run.Name, Note: strings.Join(run.Notes, " "), Numbered: true, Once: true, Write: blob.From(content),
+		Shelf: kind.Shelf, Name: spec.Name(), Note: strings.Join(run.Notes, " "), Numbered: true, Once: true, Write: blob.From(content),
 	})
 }
 

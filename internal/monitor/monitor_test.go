@@ -121,6 +121,10 @@ func TestRuleSleepsWhileItsNodeIsGone(t *testing.T) {
 
 func TestRulesFollowARenamedNode(t *testing.T) {
 	m := watchedPair(t)
+	succeed(t, m.configure(t.Context(), func(typed *watch.Settings) error {
+		typed.Rules[0].Node = "b"
+		return nil
+	}))
 	m.receive(anySignal)
 	library := m.all.graphs
 	rename := func(from, to string) workbench.Edit {

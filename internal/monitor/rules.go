@@ -118,8 +118,9 @@ func (all *Monitors) FollowRenames(ctx context.Context, before, after view.Graph
 	}
 	rename := func(settings *watch.Settings) error { //nolint:unparam // configure takes this type
 		moved := map[string]bool{}
-		for _, rule := range settings.Rules {
-			if rule.Node = names[rule.Node]; rule.Node != "" {
+		for i, node := range watch.NodesOf(before.Model, settings.Rules) {
+			if rule := settings.Rules[i]; names[node] != "" {
+				settings.Rules[i].Node, rule.Node = node, names[node]
 				moved[rule.Key()] = true
 			}
 		}

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/lists"
 	"credence/internal/menu"
+	"credence/internal/refusal"
 )
 
 // Page is the report of one run.
@@ -129,6 +130,15 @@ func Choose[T any](query url.Values, key, label string, items []T, fallback int,
 	}
 	control.Value = control.Options[chosen].Value
 	return items[chosen], control.shortened()
+}
+
+// Check refuses a query whose value for the control is none of its options. A page shows another
+// in its place, which would be wrong for what is stored.
+func (c Control) Check(query url.Values) error {
+	if asked := query.Get(c.Key); asked != "" && asked != c.Value {
+		return refusal.Field(c.Key, "must be one of %q", c.Options.Values())
+	}
+	return nil
 }
 
 // Narrow keeps the items whose option the query selects under key, or else

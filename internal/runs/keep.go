@@ -60,7 +60,7 @@ func (s *Service) Made(ctx context.Context, making record.Run) (record.Item, err
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return record.Item{}, ctx.Err()
+			return record.Item{}, refusal.Conflict.Errorf("the call ended before the run %s, which goes on and keeps what it makes", run.PublicID)
 		}
 	}
 }

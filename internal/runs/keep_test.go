@@ -72,6 +72,7 @@ func TestKeepingThatIsLongWorkIsARun(t *testing.T) {
 	making := must(keep("Own"))
 	taken := library.Draft{Shelf: record.DetectorShelf, Name: "Own", Write: func(io.Writer) error { return nil }}
 	must(l.runner.Library.Create(l.ctx, taken))
+	must(0, l.db.LabelExperiment(l.ctx, making.ID, func(record.Labels) (record.Labels, error) { return record.Labels{Name: "Renamed"}, nil }))
 	permit <- struct{}{}
 	l.finish(making)
 	shelved := must(l.runner.Library.Items(l.ctx, record.DetectorShelf))

@@ -30,7 +30,7 @@ function marksOf(series, dx) {
   const dots = () => Plot.dot(points, { x: "x", y: "y", dx, fill: colour, symbol: symbolOf(series), r: 3.4 });
   switch (series.mark) {
     case "line":
-      return [Plot.areaY(banded, { x: "x", ...band, clip: true }), Plot.line(points, { x: "x", y: "y", ...stroke }), points.length < 30 && !series.dashed ? dots() : null];
+      return [Plot.areaY(banded.length ? points : [], { x: "x", ...band, clip: true }), Plot.line(points, { x: "x", y: "y", ...stroke }), points.length < 30 && !series.dashed ? dots() : null];
     case "steps": {
       // A window that does not touch the one before starts a new stretch.
       const path = points.flatMap((p, i) => [...(points[i - 1]?.end === p.x ? [] : [[p.x, NaN]]), [p.x, p.y], [p.end, p.y]]);

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/words"
 )
 
@@ -79,6 +80,17 @@ func (s Settings) Validate(model *bayes.Model) error {
 		}
 	}
 	return nil
+}
+
+// NodesOf returns each rule's node as the model spells it, or else as the rule does.
+func NodesOf(model *bayes.Model, rules []Rule) []string {
+	nodes := newNodeFinder(model)
+	return lists.Map(rules, func(rule Rule) string {
+		if node, err := nodes.find(rule.Node); err == nil {
+			return model.Nodes[node].Name
+		}
+		return rule.Node
+	})
 }
 
 // Faults returns for each rule why it is out of range or does not suit the model, or nil.

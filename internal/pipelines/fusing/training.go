@@ -29,7 +29,7 @@ var Training = experiment.Define(experiment.Definition[trainSpec, trainTrial, tr
 	},
 	Choices: evaluationChoices, Plan: planTraining, Run: runTraining,
 	Report: func(trainView) (report.Page, error) { return report.Page{Answer: "The detector is trained."}, nil },
-	Design: experiment.Design{Headline: "bytes", Data: []string{"dataset"}, Fixed: []string{"dataset"}},
+	Design: experiment.Design{Headline: "bytes", Data: []string{"dataset"}, Fixed: []string{"dataset"}, Labels: evaluationDesign.Labels},
 })
 
 type trainView = experiment.View[trainSpec, trainTrial, trainResult, experiment.Bytes]
@@ -60,7 +60,7 @@ var detectorOffer = report.Keepsake{ID: "detector", Label: "Keep as a detector"}
 
 // keepDetector orders the training of the configuration that the query selects.
 func keepDetector(v view) (experiment.Keepsake, error) {
-	chosen, _ := chooseContender(v, v.Spec.rank(lists.Where(v.Rows, isHealthy)))
+	chosen, control := chooseContender(v, v.Spec.rank(lists.Where(v.Rows, isHealthy)))
 	_, thresholds := report.ByUnit(chosen.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
 	slices.Sort(thresholds)
 	place := slices.IndexFunc(v.Spec.configurations(), func(c configuration) bool {
@@ -72,7 +72,7 @@ func keepDetector(v view) (experiment.Keepsake, error) {
 	if math.IsNaN(order.F1) {
 		order.F1 = 0
 	}
-	return experiment.Keepsake{Making: experiment.SpecOf(Training, order)}, nil
+	return experiment.Keepsake{Making: experiment.SpecOf(Training, order)}, control.Check(v.Query)
 }
 
 func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan experiment.Plan[trainTrial], err error) {

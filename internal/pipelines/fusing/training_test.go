@@ -28,6 +28,9 @@ func trained(t *testing.T, query string, fields ...string) (note string, file []
 		settings = append(settings, experiment.Setting{Name: pair[0], Texts: strings.Split(pair[1], ",")})
 	}
 	spec, _, outcomes := run(settings, Evaluation)
+	if _, err := spec.Keep(t.Context(), experiment.ResultsOf(Evaluation, outcomes), url.Values{"configuration": {"x"}}, "detector"); err == nil {
+		t.Error("a configuration that the run lacks is not refused")
+	}
 	keepsake, err := spec.Keep(t.Context(), experiment.ResultsOf(Evaluation, outcomes), url.Values{"configuration": {query}}, "detector")
 	check(t, err)
 	stored, err := keepsake.Making.MarshalJSON()

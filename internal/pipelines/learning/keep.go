@@ -37,7 +37,10 @@ func keepGraph(view samplesView) (kept experiment.Keepsake, _ error) {
 	if err != nil {
 		return kept, err
 	}
-	f, _ := chooseFinding(view, findings)
+	f, picker := chooseFinding(view, findings)
+	if err := picker.Check(view.Query); err != nil {
+		return kept, err
+	}
 	if f.Log != nil && len(f.shown) == 0 {
 		return kept, refusal.NotFound.Errorf("there is no edge to keep")
 	}
