@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,28 +13,12 @@ import (
 	"credence/internal/refusal"
 )
 
-// Errors of a RunFilter.
-var (
-	ErrBadSort    = refusal.Errorf("runs sort by name, kind, status, trials, owner or started; a minus sign in front reverses the order")
-	ErrLongSearch = refusal.Errorf("a search takes at most 200 characters")
-)
+// ErrBadSort refuses a RunFilter's Sort.
+var ErrBadSort = refusal.Errorf("runs sort by name, kind, status, trials, owner or started; a minus sign in front reverses the order")
 
 var sortKeys = map[string]string{
 	"name": "name COLLATE NOCASE", "kind": "kind", "status": "status", "trials": "total", "started": "created_at",
 	"owner": "(SELECT folded_name FROM users WHERE users.id = owner_id)",
-}
-
-func orderOf(f record.RunFilter) (string, error) {
-	by, descending := strings.CutPrefix(cmp.Or(f.Sort, record.NewestFirst), "-")
-	key, known := sortKeys[by]
-	if !known {
-		return "", ErrBadSort
-	}
-	key += direction(descending)
-	if by == "started" {
-		return " ORDER BY " + key + ", id" + direction(descending), nil
-	}
-	return " ORDER BY " + key + ", created_at DESC, id DESC", nil
 }
 
 func direction(descending bool) string {
@@ -86,12 +71,17 @@ func containing(word string) (match, pattern string) {
 // ListExperiments returns a page of the runs outside the bin that pass a
 // filter, and how many pass it in all.
 func (db *DB) ListExperiments(ctx context.Context, filter record.RunFilter, offset, limit int) (runs []record.Run, total int, err error) {
-	if utf8.RuneCountInString(filter.Search) > record.MaxSearchLength {
-		return nil, 0, ErrLongSearch
-	}
-	order, err := orderOf(filter)
-	if err != nil {
-		return nil, 0, err
+	by, descending := strings.CutPrefix(cmp.Or(filter.Sort, record.NewestFirst), "-")
+	order := " ORDER BY " + sortKeys[by] + direction(descending) + ", created_at DESC, id DESC"
+	switch {
+	case filter.Status != "" && !slices.Contains(record.Statuses, string(filter.Status)):
+		return nil, 0, refusal.Field("status", "is one of %s", strings.Join(record.Statuses, ", "))
+	case utf8.RuneCountInString(filter.Search) > record.MaxSearchLength:
+		return nil, 0, refusal.Errorf("a search takes at most %d characters", record.MaxSearchLength)
+	case sortKeys[by] == "":
+		return nil, 0, ErrBadSort
+	case by == "started":
+		order = " ORDER BY created_at" + direction(descending) + ", id" + direction(descending)
 	}
 	from, args := fromOf(filter)
 	page := `WHERE id IN (SELECT id` + from + order + ` LIMIT ? OFFSET ?)`

@@ -46,7 +46,7 @@ func (db *DB) Share(ctx context.Context, token string) (record.Share, error) {
 }
 
 // Shares returns the links that show any of the runs, or without runs all links, newest first.
-func (db *DB) Shares(ctx context.Context, runs []record.Run) ([]record.Share, error) {
+func (db *DB) Shares(ctx context.Context, runs ...record.Run) ([]record.Share, error) {
 	links, err := collect(ctx, db, shareFields, selectShares+`ORDER BY shares.id DESC`)
 	return slices.DeleteFunc(links, func(link record.Share) bool {
 		return len(runs) > 0 && !slices.ContainsFunc(runs, func(run record.Run) bool { return slices.Contains(link.Runs, run.PublicID) })

@@ -7,7 +7,6 @@ package runs
 import (
 	"context"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/semaphore"
 
@@ -19,8 +18,17 @@ import (
 	"credence/internal/view"
 )
 
+// records is what the database answers by itself.
+type records interface {
+	ListExperiments(ctx context.Context, filter record.RunFilter, offset, limit int) (runs []record.Run, total int, err error)
+	OwnersAndTags(ctx context.Context) (owners, tags []string, err error)
+	Shares(ctx context.Context, runs ...record.Run) ([]record.Share, error)
+	RevokeShare(ctx context.Context, id int64) error
+}
+
 // Service is safe for concurrent use.
 type Service struct {
+	records
 	db     *db.DB
 	runner *jobs.Runner
 	// agreements are by the revisions of an original and its rerun.
@@ -31,7 +39,7 @@ type Service struct {
 // New returns the service for a runner's runs.
 func New(runner *jobs.Runner) *Service {
 	return &Service{
-		db: runner.DB, runner: runner,
+		records: runner.DB, db: runner.DB, runner: runner,
 		agreements: memo.New[[2]revision, *view.Agreement](64),
 		reports:    semaphore.NewWeighted(reportsAtOnce), exports: semaphore.NewWeighted(exportsAtOnce),
 	}
@@ -57,19 +65,6 @@ func findAll(ctx context.Context, ids []string, find func(context.Context, strin
 		runs[i], err = find(ctx, ids[i])
 	}
 	return runs, err
-}
-
-// List returns a page of the runs that pass a filter, and how many pass it in all.
-func (s *Service) List(ctx context.Context, filter record.RunFilter, offset, limit int) (runs []record.Run, total int, err error) {
-	if filter.Status != "" && !slices.Contains(record.Statuses, string(filter.Status)) {
-		return nil, 0, refusal.Field("status", "is one of %s", strings.Join(record.Statuses, ", "))
-	}
-	return s.db.ListExperiments(ctx, filter, offset, limit)
-}
-
-// OwnersAndTags returns the people and the tags by which runs can be filtered.
-func (s *Service) OwnersAndTags(ctx context.Context) (owners, tags []string, err error) {
-	return s.db.OwnersAndTags(ctx)
 }
 
 // Watch returns a run as it is now, and a channel that closes when it next changes, or nil if it has ended.

@@ -138,7 +138,7 @@ func TestARunInTheBinRefusesAllButItsStatus(t *testing.T) {
 			t.Errorf("%s gives %v", name, err)
 		}
 	}
-	if listed, total, err := l.List(l.ctx, record.RunFilter{}, 0, 9); err != nil || total != 1 || len(listed[0].Tags) > 0 {
+	if listed, total, err := l.ListExperiments(l.ctx, record.RunFilter{}, 0, 9); err != nil || total != 1 || len(listed[0].Tags) > 0 {
 		t.Errorf("the list is %+v, %v", listed, err)
 	}
 	if _, err := l.Linked(l.ctx, token); !errors.Is(err, errNoLink) {
@@ -154,7 +154,7 @@ func TestRefusals(t *testing.T) {
 	running := l.start(`"wait"`)
 	id := running.PublicID
 	_, _, longLabel := l.Share(l.ctx, []string{id}, strings.Repeat("é", maxShareLabel+1))
-	_, _, badStatus := l.List(l.ctx, record.RunFilter{Status: "asleep"}, 0, 1)
+	_, _, badStatus := l.ListExperiments(l.ctx, record.RunFilter{Status: "asleep"}, 0, 1)
 	for want, errs := range map[refusal.Code][]error{
 		refusal.Invalid: {
 			longLabel, badStatus, failure(l.Shareable(l.ctx, nil)), failure(l.Shareable(l.ctx, []string{id, id})), failure(l.Compared(l.ctx, []string{id, id})),
@@ -162,7 +162,7 @@ func TestRefusals(t *testing.T) {
 			l.WriteBundle(l.ctx, running, io.Discard), failure(l.Import(l.ctx, strings.NewReader("no zip"), -1)),
 		},
 		refusal.Conflict: {failure(l.Rerun(l.ctx, id)), failure(l.Agreement(l.ctx, id))},
-		refusal.NotFound: {failure(l.Get(l.ctx, "none")), l.Bin(l.ctx, id, "none"), l.Revoke(l.ctx, 1), l.Export(l.ctx, running, "none", nil, nil)},
+		refusal.NotFound: {failure(l.Get(l.ctx, "none")), l.Bin(l.ctx, id, "none"), l.RevokeShare(l.ctx, 1), l.Export(l.ctx, running, "none", nil, nil)},
 	} {
 		for i, err := range errs {
 			if refusal.CodeOf(err) != want {
@@ -226,10 +226,10 @@ func TestLinksAreListedByRunAndRevoked(t *testing.T) {
 	one, token, err := l.Share(l.ctx, []string{a.PublicID}, " Reviewer ")
 	_, _, bothErr := l.Share(l.ctx, []string{b.PublicID, a.PublicID}, "")
 	must(0, errors.Join(err, bothErr))
-	if all, ofB := must(l.Links(l.ctx)), must(l.Links(l.ctx, b)); len(all) != 2 || all[1].Label != "Reviewer" || len(ofB) != 1 {
+	if all, ofB := must(l.Shares(l.ctx)), must(l.Shares(l.ctx, b)); len(all) != 2 || all[1].Label != "Reviewer" || len(ofB) != 1 {
 		t.Errorf("the links are %+v, and those of one run %+v", all, ofB)
 	}
-	if must(0, l.Revoke(l.ctx, one.ID)); !errors.Is(failure(l.Linked(l.ctx, token)), errNoLink) {
+	if must(0, l.RevokeShare(l.ctx, one.ID)); !errors.Is(failure(l.Linked(l.ctx, token)), errNoLink) {
 		t.Error("a revoked link opens")
 	}
 }

@@ -36,14 +36,6 @@ func (s *Service) Share(ctx context.Context, ids []string, label string) (_ reco
 	return s.db.CreateShare(ctx, person.Of(ctx), share)
 }
 
-// Links lists the links that show any of the runs, or without runs all links, newest first.
-func (s *Service) Links(ctx context.Context, runs ...record.Run) ([]record.Share, error) {
-	return s.db.Shares(ctx, runs)
-}
-
-// Revoke ends a link for good.
-func (s *Service) Revoke(ctx context.Context, link int64) error { return s.db.RevokeShare(ctx, link) }
-
 // Linked returns the runs that a link's token opens.
 func (s *Service) Linked(ctx context.Context, token string) ([]record.Run, error) {
 	share, err := s.db.Share(ctx, token)

@@ -94,7 +94,7 @@ func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
 	if err != nil {
 		return err
 	}
-	detections, _, err := p.runs.List(ctx, record.RunFilter{Kind: detectKind, Status: record.Done}, 0, runsOffered)
+	detections, _, err := p.runs.ListExperiments(ctx, record.RunFilter{Kind: detectKind, Status: record.Done}, 0, runsOffered)
 	address := fmt.Sprintf("%s%sgraphs/%d/alerts", siteURL(ctx), apiPrefix[1:], setup.Graph.ID)
 	return render(c, templates.WatchPage(p.site(c), setup, string(current.html), detections, address), err)
 }

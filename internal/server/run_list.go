@@ -76,7 +76,7 @@ func (p runPages) list(c echo.Context) (err error) {
 	if err := new(echo.DefaultBinder).BindQueryParams(c, &list.Filter); err != nil {
 		return err
 	}
-	if list.Runs, list.Total, err = p.runs.List(ctx, list.Filter, list.Offset(), list.Size); err != nil {
+	if list.Runs, list.Total, err = p.runs.ListExperiments(ctx, list.Filter, list.Offset(), list.Size); err != nil {
 		return err
 	}
 	list.Owners, list.Tags, err = p.runs.OwnersAndTags(ctx)
@@ -106,7 +106,7 @@ func (p runPages) label(c echo.Context) error {
 }
 
 func (p runPages) apiList(ctx context.Context, in *runQuery) (*reply[apiRunList], error) {
-	listed, total, err := p.runs.List(ctx, in.RunFilter, in.Offset, in.Limit)
+	listed, total, err := p.runs.ListExperiments(ctx, in.RunFilter, in.Offset, in.Limit)
 	return replyWith(apiRunList{lists.Map(listed, func(run record.Run) apiRun { return apiRunOf(ctx, run) }), total}, err)
 }
 
@@ -126,7 +126,7 @@ func (p runPages) home(c echo.Context) error {
 		}
 		cards = append(cards, templates.PresetCard{ID: preset.ID, Name: spec.Name(), Kind: spec.Kind().Name, About: preset.About, NeedsData: preset.NeedsData})
 	}
-	recent, _, err := p.runs.List(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
+	recent, _, err := p.runs.ListExperiments(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
 	return render(c, templates.Home(p.site(c), cards, recent), err)
 }
 

@@ -40,12 +40,12 @@ func (p runPages) routeShare(e *echo.Echo, api huma.API) {
 	}, p.apiMakeLink)
 	register(api, call{Route: "GET links", ID: "list-all-links", Summary: "List every link"},
 		func(ctx context.Context, _ *struct{}) (*reply[[]apiLink], error) {
-			links, err := p.runs.Links(ctx)
+			links, err := p.runs.Shares(ctx)
 			return replyWith(lists.Map(links, apiLinkOf), err)
 		})
 	register(api, call{Route: "GET experiments/{id}/links", ID: "list-links", Summary: "List the links that show a run"}, p.apiLinks)
 	register(api, call{Route: "DELETE links/{link}", ID: "revoke-link", Summary: "Revoke a link"},
-		func(ctx context.Context, in *linkPath) (*struct{}, error) { return nil, p.runs.Revoke(ctx, in.ID) })
+		func(ctx context.Context, in *linkPath) (*struct{}, error) { return nil, p.runs.RevokeShare(ctx, in.ID) })
 }
 
 func (p runPages) apiLinks(ctx context.Context, in *runPath) (*reply[[]apiLink], error) {
@@ -53,7 +53,7 @@ func (p runPages) apiLinks(ctx context.Context, in *runPath) (*reply[[]apiLink],
 	if err != nil {
 		return nil, err
 	}
-	links, err := p.runs.Links(ctx, run)
+	links, err := p.runs.Shares(ctx, run)
 	return replyWith(lists.Map(links, apiLinkOf), err)
 }
 
@@ -77,7 +77,7 @@ func (p runPages) showLinks(c echo.Context, newToken string, err error) error {
 	if err != nil {
 		return err
 	}
-	links, err := p.runs.Links(ctx, runs...)
+	links, err := p.runs.Shares(ctx, runs...)
 	return render(c, templates.SharePage(p.site(c), place, runs, links, newLink), err)
 }
 
@@ -87,7 +87,7 @@ func (p runPages) makeLink(c echo.Context) error {
 }
 
 func (p runPages) revokeLink(c echo.Context) error {
-	return p.showLinks(c, "", unlessRevoked(p.runs.Revoke(c.Request().Context(), rowID(c.Param("link")))))
+	return p.showLinks(c, "", unlessRevoked(p.runs.RevokeShare(c.Request().Context(), rowID(c.Param("link")))))
 }
 
 const sharedRoute = "/" + templates.SharedPrefix + ":token"
