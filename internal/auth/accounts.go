@@ -1,6 +1,7 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -42,7 +43,7 @@ func checkRole(role person.Role) error {
 func (s *Service) issue(ctx context.Context, site string, invitation person.Invitation) (_ person.Invitation, err error) {
 	token := rand.Text()
 	invitation.URL = site + "join?token=" + token
-	invitation.ID, err = s.db.CreateInvitation(ctx, hash(token), person.Of(ctx).ID, invitation)
+	invitation.ID, err = s.db.CreateInvitation(ctx, token, person.Of(ctx).ID, invitation)
 	return invitation, err
 }
 
@@ -88,7 +89,7 @@ func (s *Service) Recover(ctx context.Context, site, name string) (person.Invita
 
 // Invitation returns what a link's token offers, without using it up.
 func (s *Service) Invitation(ctx context.Context, token string) (person.Invitation, error) {
-	invitation, err := s.db.Invitation(ctx, hash(token))
+	invitation, err := s.db.Invitation(ctx, token)
 	return invitation, ifMissing(err, ErrBadLink)
 }
 
@@ -121,11 +122,8 @@ func (s *Service) SetAccess(ctx context.Context, userID int64, edit stale.Edit[p
 // Rename changes a person's name.
 func (s *Service) Rename(ctx context.Context, user person.User, edit stale.Edit[stale.Name]) error {
 	merged, err := edit.Merge(stale.Name{Name: user.Name})
-	if err != nil {
-		return err
-	}
-	name, err := cleanName(merged.Name)
-	if err != nil {
+	name, nameErr := cleanName(merged.Name)
+	if err := cmp.Or(err, nameErr); err != nil {
 		return err
 	}
 	return s.db.RenameUser(ctx, user.ID, name)
@@ -158,8 +156,5 @@ func (s *Service) CreateToken(ctx context.Context, userID int64, label string) (
 	if label, err = cleanName(label); err != nil {
 		return token, err
 	}
-	secret := "credence_" + rand.Text()
-	token, err = s.db.CreateToken(ctx, hash(secret), userID, label)
-	token.Secret = secret
-	return token, err
+	return s.db.CreateToken(ctx, "credence_"+rand.Text(), userID, label)
 }

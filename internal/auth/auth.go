@@ -34,6 +34,7 @@ type records interface {
 	DeleteInvitation(ctx context.Context, id int64) error
 	Tokens(ctx context.Context, userID int64) ([]person.Token, error)
 	DeleteToken(ctx context.Context, userID, id int64) error
+	DeleteSession(ctx context.Context, secret string) error
 	Withdrawn() <-chan struct{}
 }
 
@@ -53,13 +54,9 @@ func New(database *db.DB, ownerToken string) *Service {
 	return &Service{records: database, db: database, LinkToken: rand.Text(), ownerToken: ownerToken, tries: newLimiter()}
 }
 
-func hash(token string) []byte {
-	sum := sha256.Sum256([]byte(token))
-	return sum[:]
-}
-
 func matches(given, secret string) bool {
-	return secret != "" && subtle.ConstantTimeCompare(hash(given), hash(secret)) == 1
+	givenHash, secretHash := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(secret))
+	return secret != "" && subtle.ConstantTimeCompare(givenHash[:], secretHash[:]) == 1
 }
 
 // ifMissing puts a refusal that says more in the place of refusal.ErrNotFound.
@@ -81,7 +78,7 @@ func admitted(account person.Account, err error) (person.User, error) {
 // startSession gives ErrUnknown if the account is disabled, or its password is no longer the one that was checked.
 func (s *Service) startSession(ctx context.Context, account person.Account) (string, error) {
 	session := rand.Text()
-	return session, ifMissing(s.db.CreateSession(ctx, hash(session), account, time.Now().Add(SessionLifetime)), ErrUnknown)
+	return session, ifMissing(s.db.CreateSession(ctx, session, account, time.Now().Add(SessionLifetime)), ErrUnknown)
 }
 
 // SignInOwner exchanges the link's token for a session's.
@@ -123,14 +120,9 @@ func (s *Service) checkPassword(ctx context.Context, name, password, address str
 	return account, nil
 }
 
-// SignOut ends a session.
-func (s *Service) SignOut(ctx context.Context, session string) error {
-	return s.db.DeleteSession(ctx, hash(session))
-}
-
 // SessionUser returns the person of a live session, or ErrUnknown.
 func (s *Service) SessionUser(ctx context.Context, session string) (person.User, error) {
-	return admitted(s.db.SessionAccount(ctx, hash(session)))
+	return admitted(s.db.SessionAccount(ctx, session))
 }
 
 // TokenUser returns the person of an API token, or ErrUnknown.
@@ -138,5 +130,5 @@ func (s *Service) TokenUser(ctx context.Context, token string) (person.User, err
 	if matches(token, s.ownerToken) {
 		return admitted(s.db.Account(ctx, db.OwnerID))
 	}
-	return admitted(s.db.TokenAccount(ctx, hash(token)))
+	return admitted(s.db.TokenAccount(ctx, token))
 }

@@ -1,6 +1,8 @@
 package auth
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"net/netip"
 	"sync"
 	"time"
@@ -52,7 +54,7 @@ func (l *limiter) tally(key string, now time.Time) *tally {
 // take counts a try, if one is left. Forgive takes it back, for a right password.
 // A name's tries count against its password's hash, so a new password starts afresh.
 func (l *limiter) take(name, passwordHash, address string, now time.Time) (forgive func(), allowed bool) {
-	nameKey := "name " + string(hash(db.FoldName(name))) + passwordHash
+	nameKey := fmt.Sprintf("name %x%s", sha256.Sum256([]byte(db.FoldName(name))), passwordHash)
 	pairKey := nameKey + " from " + network(address)
 	l.mu.Lock()
 	defer l.mu.Unlock()

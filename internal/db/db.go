@@ -2,6 +2,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"embed"
@@ -33,16 +34,12 @@ func sourceOf(path string) string {
 
 // Open opens or creates the database and migrates it forward.
 func Open(ctx context.Context, path string) (*DB, error) {
-	source := sourceOf(path)
-	writer, err := sql.Open("sqlite", source+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(1)&_txlock=immediate")
-	if err != nil {
+	writer, writerErr := sql.Open("sqlite", sourceOf(path)+"&_pragma=journal_mode(WAL)&_pragma=synchronous(NORMAL)&_pragma=secure_delete(1)&_txlock=immediate")
+	readers, readersErr := sql.Open("sqlite", sourceOf(path)+"&_pragma=query_only(1)")
+	if err := cmp.Or(writerErr, readersErr); err != nil { // Neither has connected yet.
 		return nil, err
 	}
 	writer.SetMaxOpenConns(1)
-	readers, err := sql.Open("sqlite", source+"&_pragma=query_only(1)")
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
 	readers.SetMaxOpenConns(8)
 	readers.SetMaxIdleConns(8)
 	db := &DB{writer: writer, readers: readers}
@@ -92,4 +89,27 @@ func (db *DB) RecordSite(ctx context.Context, url string) (id string, err error)
 // SiteURL returns the URL at which the server last answered.
 func (db *DB) SiteURL(ctx context.Context) (string, error) {
 	return only(column[string](ctx, db, `SELECT url FROM instance`))
+}
+
+// Snapshot copies one moment of the database at path to a new file, even while
+// a server writes to it. It neither creates nor migrates the database.
+func Snapshot(ctx context.Context, path, target string) error {
+	source, err := sql.Open("sqlite", sourceOf(path)+"&mode=ro")
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	if _, err := source.ExecContext(ctx, `VACUUM INTO ?`, target); err != nil {
+		return fmt.Errorf("copy %s: %w", path, err)
+	}
+	return nil
+}
+
+// Check reads the whole database, and reports the first damage that it finds.
+func (db *DB) Check(ctx context.Context) error {
+	verdict, err := only(column[string](ctx, db, `PRAGMA integrity_check(1)`))
+	if err == nil && verdict != "ok" {
+		return fmt.Errorf("the database is damaged: %s", verdict)
+	}
+	return err
 }

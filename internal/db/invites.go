@@ -9,10 +9,10 @@ import (
 )
 
 // CreateInvitation stores an invitation by its token's hash, and returns its ID.
-func (db *DB) CreateInvitation(ctx context.Context, tokenHash []byte, issuerID int64, i person.Invitation) (id int64, err error) {
+func (db *DB) CreateInvitation(ctx context.Context, secret string, issuerID int64, i person.Invitation) (id int64, err error) {
 	err = db.writer.QueryRowContext(ctx, `
 		INSERT INTO invitations (token_hash, role, label, user_id, issuer_id, expires_at) VALUES (?, ?, ?, nullif(?, 0), ?, ?) RETURNING id`,
-		tokenHash, i.Role, i.Label, i.UserID, issuerID, i.Expires.UnixMilli()).Scan(&id)
+		hashOf(secret), i.Role, i.Label, i.UserID, issuerID, i.Expires.UnixMilli()).Scan(&id)
 	return id, err
 }
 
@@ -28,8 +28,8 @@ func (db *DB) Invitations(ctx context.Context) ([]person.Invitation, error) {
 }
 
 // Invitation returns a token's invitation, if it still works.
-func (db *DB) Invitation(ctx context.Context, tokenHash []byte) (person.Invitation, error) {
-	return only(collect(ctx, db, invitationFields, selectInvitations+`AND token_hash = ?`, time.Now().UnixMilli(), tokenHash))
+func (db *DB) Invitation(ctx context.Context, secret string) (person.Invitation, error) {
+	return only(collect(ctx, db, invitationFields, selectInvitations+`AND token_hash = ?`, time.Now().UnixMilli(), hashOf(secret)))
 }
 
 // DeleteInvitation revokes an invitation.

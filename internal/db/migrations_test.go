@@ -46,7 +46,7 @@ func TestFormatOneOpensWhole(t *testing.T) {
 			VALUES (x'%x', '["new"]', '', 'owner', 1), (x'%x', '["new"]', '', 'Gone', 1), (x'%x', '["old"]', '', 'Renamed', 1);
 		INSERT INTO library_items (shelf, name) VALUES ('graph', 'Plant');
 		INSERT INTO library_versions VALUES (1, 1, 'first', 'Imported', 1), (1, 2, 'second', 'Edited', 2);`,
-		shareHash("owner"), shareHash("Gone"), shareHash("Renamed")))
+		hashOf("owner"), hashOf("Gone"), hashOf("Renamed")))
 
 	runs, total, err := db.ListExperiments(ctx, record.RunFilter{Sort: "started"}, 0, 9)
 	if err != nil || total != 2 || runs[0].Name != "Old" || runs[1].Name != "New" {

@@ -3,7 +3,6 @@ package db
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"slices"
 	"time"
 
@@ -12,17 +11,12 @@ import (
 	"credence/internal/refusal"
 )
 
-func shareHash(token string) []byte {
-	sum := sha256.Sum256([]byte(token))
-	return sum[:]
-}
-
 // CreateShare stores a link from its Runs and Label, and returns it with
 // its token, of which only the hash is kept.
 func (db *DB) CreateShare(ctx context.Context, maker person.User, share record.Share) (_ record.Share, token string, err error) {
 	token, share.Maker, share.Created = rand.Text(), maker.Name, time.Now().UTC()
 	err = db.writer.QueryRowContext(ctx, `INSERT INTO shares (token_hash, runs, label, maker, maker_id, created_at) VALUES (?, ?, ?, ?, ?, ?) RETURNING id`,
-		shareHash(token), jsonList(share.Runs), share.Label, maker.Name, maker.ID, share.Created.UnixMilli()).Scan(&share.ID)
+		hashOf(token), jsonList(share.Runs), share.Label, maker.Name, maker.ID, share.Created.UnixMilli()).Scan(&share.ID)
 	return share, token, err
 }
 
@@ -42,7 +36,7 @@ func shareFields(s *record.Share) []any {
 
 // Share returns the link that has a token.
 func (db *DB) Share(ctx context.Context, token string) (record.Share, error) {
-	return only(collect(ctx, db, shareFields, selectShares+`AND token_hash = ?`, shareHash(token)))
+	return only(collect(ctx, db, shareFields, selectShares+`AND token_hash = ?`, hashOf(token)))
 }
 
 // Shares returns the links that show any of the runs, or without runs all links, newest first.

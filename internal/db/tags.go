@@ -11,11 +11,8 @@ import (
 	"credence/internal/refusal"
 )
 
-// Errors of a run's labels.
-var (
-	ErrBadTags     = refusal.Errorf("a run takes at most 20 tags, each of at most 40 characters")
-	ErrLongRemarks = refusal.Errorf("notes take at most 10,000 characters")
-)
+// ErrBadTags refuses tags past their limits.
+var ErrBadTags = refusal.Errorf("a run takes at most 20 tags, each of at most 40 characters")
 
 func tidyName(name string) (string, error) {
 	name = strings.TrimSpace(name)
@@ -36,7 +33,7 @@ func (db *DB) LabelExperiment(ctx context.Context, id int64, change func(record.
 		_, nameErr := tidyName(labels.Name)
 		t.fail(cmp.Or(err, nameErr))
 		if utf8.RuneCountInString(labels.Remarks) > record.MaxRemarksLength {
-			t.fail(ErrLongRemarks)
+			t.fail(refusal.Errorf("notes take at most 10,000 characters"))
 		}
 		t.exec(`UPDATE experiments SET name = ?, remarks = ? WHERE id = ?`, labels.Name, labels.Remarks, id)
 		t.exec(`DELETE FROM tags WHERE experiment_id = ?`, id)

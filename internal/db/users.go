@@ -14,9 +14,6 @@ import (
 // OwnerID is the ID of the admin whom a new database holds.
 const OwnerID = 1
 
-// ErrLastAdmin refuses a change that would leave nobody in charge.
-var ErrLastAdmin = refusal.Errorf("This is the last admin. Make someone else an admin first.")
-
 // FoldName returns the form in which two spellings of a person's name are equal.
 func FoldName(name string) string {
 	return cases.Fold().String(norm.NFKC.String(strings.Join(strings.Fields(name), " ")))
@@ -76,7 +73,7 @@ func (db *DB) SetAccess(ctx context.Context, id int64, change func(person.Access
 		access, err := change(access)
 		t.fail(err)
 		t.exec(`UPDATE users SET role = ?, disabled = ? WHERE id = ?`, access.Role, access.Disabled, id)
-		t.scan(ErrLastAdmin, admins, nil, new(int64))
+		t.scan(refusal.Errorf("This is the last admin. Make someone else an admin first."), admins, nil, new(int64))
 		t.exec(`DELETE FROM invitations WHERE issuer_id NOT IN (` + admins + `)`)
 		if access.Disabled {
 			t.signOut(id)

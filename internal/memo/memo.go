@@ -31,10 +31,7 @@ type flight[V any] struct {
 
 // New returns a cache of at most size values; size must be positive.
 func New[K comparable, V any](size int) *Cache[K, V] {
-	values, err := simplelru.NewLRU[K, V](size, nil)
-	if err != nil {
-		panic(err)
-	}
+	values, _ := simplelru.NewLRU[K, V](size, nil) // Only a size below 1 fails.
 	return &Cache[K, V]{values: values, flights: map[K]*flight[V]{}}
 }
 

@@ -43,7 +43,7 @@ func TestADownloadEndsWithItsLease(t *testing.T) {
 	}
 	defer response.Body.Close()
 	signedOut.Store(true)
-	if err := database.DeleteSession(t.Context(), nil); err != nil {
+	if err := database.DeleteSession(t.Context(), ""); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := io.Copy(io.Discard, response.Body); err == nil {

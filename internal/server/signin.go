@@ -97,7 +97,7 @@ func (p peoplePages) signInByPassword(c echo.Context) error {
 }
 
 func (p peoplePages) signOut(c echo.Context) error {
-	if err := p.auth.SignOut(c.Request().Context(), p.session(c)); err != nil {
+	if err := p.auth.DeleteSession(c.Request().Context(), p.session(c)); err != nil {
 		return err
 	}
 	p.setCookie(c, "", -1)
