@@ -63,15 +63,10 @@ func (db *DB) UnfinishedExperiments(ctx context.Context) ([]record.Run, error) {
 	return collect(ctx, db, experimentFields, selectExperiments+`WHERE `+isUnfinished+` ORDER BY id`)
 }
 
-// CancelExperiment ends an unfinished run, and leaves a finished one alone.
-func (db *DB) CancelExperiment(ctx context.Context, id int64) error {
-	return db.exec(ctx, `UPDATE experiments SET status = ?, finished_at = ? WHERE id = ? AND `+isUnfinished,
-		record.Cancelled, time.Now().UnixMilli(), id)
-}
-
-// SetUnfinishedStatus pauses or resumes an unfinished run.
+// SetUnfinishedStatus pauses, resumes or cancels an unfinished run, and leaves a finished one alone.
 func (db *DB) SetUnfinishedStatus(ctx context.Context, id int64, status record.Status) error {
-	return db.exec(ctx, `UPDATE experiments SET status = ? WHERE id = ? AND `+isUnfinished, status, id)
+	const update = `UPDATE experiments SET status = ?, finished_at = iif(?, ?, finished_at) WHERE id = ? AND ` + isUnfinished
+	return db.exec(ctx, update, status, status.Final(), time.Now().UnixMilli(), id)
 }
 
 // ImportExperiment stores a run that ended elsewhere, with its own times and the trials

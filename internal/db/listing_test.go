@@ -21,7 +21,7 @@ func openWithRuns(t *testing.T, names ...string) *DB {
 	for i, name := range names {
 		run := record.Run{PublicID: fmt.Sprint("id", i), Name: name, Kind: fmt.Sprint("kind", i%2), OwnerID: 1, Spec: []byte("{}")}
 		id, err := db.CreateExperiment(t.Context(), run, [][]byte{[]byte("{}")})
-		if err := errors.Join(err, db.CancelExperiment(t.Context(), id)); err != nil {
+		if err := errors.Join(err, db.SetUnfinishedStatus(t.Context(), id, record.Cancelled)); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -21,9 +21,9 @@ func (r *Runner) control(run record.Run, change func(context.Context, *dispatche
 }
 
 // Cancel ends a run, and keeps the results that it has.
-func (r *Runner) Cancel(_ context.Context, run record.Run) error {
+func (r *Runner) Cancel(run record.Run) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
-		err := d.DB.CancelExperiment(ctx, run.ID)
+		err := d.DB.SetUnfinishedStatus(ctx, run.ID, record.Cancelled)
 		if _, active := d.runs[run.ID]; active && err == nil {
 			d.cancel(ctx, run.ID)
 		}
@@ -32,20 +32,16 @@ func (r *Runner) Cancel(_ context.Context, run record.Run) error {
 }
 
 // Pause starts no more of a run's trials. Those in flight finish.
-func (r *Runner) Pause(_ context.Context, run record.Run) error { return r.setPaused(run, true) }
+func (r *Runner) Pause(run record.Run) error { return r.setStatus(run, record.Paused) }
 
 // Resume undoes Pause.
-func (r *Runner) Resume(_ context.Context, run record.Run) error { return r.setPaused(run, false) }
+func (r *Runner) Resume(run record.Run) error { return r.setStatus(run, record.Queued) }
 
-func (r *Runner) setPaused(run record.Run, paused bool) error {
+func (r *Runner) setStatus(run record.Run, status record.Status) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
 		active, ok := d.runs[run.ID]
-		if !ok || paused == (active.Status == record.Paused) {
+		if !ok || (status == record.Paused) == (active.Status == record.Paused) {
 			return nil
-		}
-		status := record.Queued
-		if paused {
-			status = record.Paused
 		}
 		err := d.DB.SetUnfinishedStatus(ctx, run.ID, status)
 		if err == nil {
@@ -56,20 +52,15 @@ func (r *Runner) setPaused(run record.Run, paused bool) error {
 }
 
 // Retry runs the failed trials of a run again, unless it was cancelled.
-func (r *Runner) Retry(_ context.Context, run record.Run) error {
+func (r *Runner) Retry(run record.Run) error {
 	return r.control(run, func(ctx context.Context, d *dispatcher) error {
 		reopened, err := d.DB.ReopenFailedTrials(ctx, run.ID)
 		if err != nil || len(reopened) == 0 {
 			return err
 		}
 		r.gathered.Forget(run.ID) // it holds the failures
-		if _, active := d.runs[run.ID]; !active {
-			run.Status = record.Queued
-			d.activate(run, nil)
-		}
-		for _, trial := range reopened {
-			d.putBack(trial)
-		}
+		run.Status = record.Queued
+		d.activate(run, reopened)
 		return nil
 	})
 }

@@ -1,6 +1,7 @@
 package jobs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -36,7 +38,12 @@ type dispatcher struct {
 	broker  *broker
 	changes changes
 	roster  *roster
-	health  health
+	// health is the latest round's, for anyone to read.
+	health           atomic.Pointer[Health]
+	finished, failed int
+	// storeFails is about the database; heldBlobs wait for room on the disk.
+	storeFails bool
+	heldBlobs  int
 	// published numbers the messages, as de-duplication outlives their acks.
 	published int
 	events    chan func()
@@ -145,12 +152,13 @@ func (d *dispatcher) loop(ctx context.Context) {
 	}
 }
 
-func (d *dispatcher) activate(e record.Run, pending []db.PendingTrial) {
-	run := &activeRun{Run: e, inFlight: map[int]flight{}}
-	if kind, known := pipelines.Find(e.Kind); known {
-		run.made = kind.Columns
+// activate queues trials of a run, which may be active already.
+func (d *dispatcher) activate(run record.Run, pending []db.PendingTrial) {
+	active := &activeRun{Run: run, inFlight: map[int]flight{}}
+	if kind, known := pipelines.Find(run.Kind); known {
+		active.made = kind.Columns
 	}
-	d.runs[e.ID] = run
+	d.runs[run.ID] = cmp.Or(d.runs[run.ID], active)
 	for _, trial := range pending {
 		d.retryOrFail(trial)
 	}
@@ -302,7 +310,9 @@ func (d *dispatcher) save(ctx context.Context) error {
 			d.forget(id)
 		}
 		for _, trial := range d.unsaved {
-			d.health.count(trial)
+			if d.finished++; trial.Failed {
+				d.failed++
+			}
 			d.changes.announce(trial.Experiment)
 		}
 	}

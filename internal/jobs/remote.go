@@ -38,7 +38,7 @@ func (r Remote) Work(ctx context.Context, joined func()) error {
 	}
 	defer conn.Close()
 	blobs := &remoteBlobs{ticket: t, cache: r.Cache, client: &http.Client{Transport: &http.Transport{DialTLSContext: t.dialer(httpProtocol).DialContext}}}
-	w := &worker{name: r.Name, slots: r.Slots, version: version.String(), conn: conn, locate: blobs.locate, store: blobs.store}
+	w := &worker{Worker: Worker{Name: r.Name, Version: version.String(), Slots: r.Slots}, conn: conn, locate: blobs.locate, store: blobs.store}
 	return w.work(ctx, joined)
 }
 

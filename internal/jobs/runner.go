@@ -64,6 +64,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 		schedule: schedule{runs: map[int64]*activeRun{}}, cancelled: map[int64]bool{},
 		Config: config, broker: broker, roster: &roster{workers: map[string]Worker{}}, events: make(chan func(), 1024),
 	}}
+	r.dispatcher.health.Store(&Health{})
 	r.gathered = memo.NewWeighed[int64](maxGatheredRuns, maxGatheredCells, func(g *gathered) int { return int(g.cells.Load()) })
 	r.derived = memo.New[*tabular.Series, *experiment.Derived](maxDerived)
 	r.lifetime, r.stop = context.WithCancel(context.WithoutCancel(ctx))
@@ -115,7 +116,7 @@ func (r *Runner) localWorker(slots int) (*worker, error) {
 		return nil, err
 	}
 	conn, err := r.dispatcher.broker.connect(nats.UserInfo(workerUser, r.identity.password), nats.CustomInboxPrefix(workerInbox))
-	return &worker{name: host, version: version.String(), slots: slots, conn: conn, locate: r.locate, store: r.store}, err
+	return &worker{Worker: Worker{Name: host, Version: version.String(), Slots: slots}, conn: conn, locate: r.locate, store: r.store}, err
 }
 
 // store keeps a large outcome. On a full disk it waits for room, as the trial

@@ -195,7 +195,7 @@ func TestCancelFreesTheSlot(t *testing.T) {
 	r := start(t, newConfig(t, 1))
 	stuck := submit(t, r, `"wait", "never"`)
 	<-waiting
-	if err := r.Cancel(t.Context(), stuck); err != nil {
+	if err := r.Cancel(stuck); err != nil {
 		t.Fatal(err)
 	}
 	finish(t, r, submit(t, r, `"next"`))
@@ -231,7 +231,7 @@ func TestWorkerThatLeavesCostsNoAttempt(t *testing.T) {
 		}
 		interrupt()
 		// The dispatcher takes events in order, so it has heard the farewell once it has resumed.
-		if err := errors.Join(<-left, r.Resume(t.Context(), run)); err != nil {
+		if err := errors.Join(<-left, r.Resume(run)); err != nil {
 			t.Fatal(err)
 		}
 		if pending := must(r.DB.PendingTrials(t.Context(), run.ID)); len(pending) != 1 || pending[0].Attempts != 0 || len(r.Workers()) != 0 {
@@ -284,7 +284,7 @@ func TestSecondResultOfATrialIsIgnored(t *testing.T) {
 func TestRetryRunsOnlyTheFailedTrials(t *testing.T) {
 	r := start(t, newConfig(t, 1))
 	run, _ := finish(t, r, submit(t, r, `"sound", "flaky"`))
-	if err := r.Retry(t.Context(), run); err != nil || run.Failed != 1 {
+	if err := r.Retry(run); err != nil || run.Failed != 1 {
 		t.Fatalf("got %+v, %v", run, err)
 	}
 	if run, results := finish(t, r, run); run.Failed != 0 || run.Done != 2 || len(results.Rows) != 2 {
@@ -294,7 +294,7 @@ func TestRetryRunsOnlyTheFailedTrials(t *testing.T) {
 
 func TestWorkerOfAnotherVersionIsRefused(t *testing.T) {
 	stranger := must(start(t, newConfig(t, 0)).localWorker(1))
-	stranger.version = "0.0.1"
+	stranger.Version = "0.0.1"
 	if err := stranger.work(t.Context(), func() { t.Error("it joined") }); err == nil || !strings.Contains(err.Error(), "0.0.1") {
 		t.Errorf("got %v", err)
 	}
@@ -336,7 +336,7 @@ func TestARunCancelledBeforeItIsScheduledNeverIs(t *testing.T) {
 	r := start(t, newConfig(t, 0))
 	cancelled, scheduled := make(chan struct{}), make(chan int)
 	r.dispatcher.send(t.Context(), func() { <-cancelled })
-	err := r.DB.CancelExperiment(t.Context(), submit(t, r, `"a"`).ID)
+	err := r.DB.SetUnfinishedStatus(t.Context(), submit(t, r, `"a"`).ID, record.Cancelled)
 	close(cancelled)
 	r.dispatcher.send(t.Context(), func() { scheduled <- len(r.dispatcher.runs) })
 	if runs := <-scheduled; runs != 0 || err != nil {

@@ -3,7 +3,6 @@ package jobs
 import (
 	"context"
 	"encoding/json"
-	"runtime"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -21,14 +20,14 @@ func (w *worker) run(ctx context.Context, data []byte) (result, error) {
 		return result{}, err
 	}
 	defer w.note(job.Trial)()
-	reply := result{Trial: job.Trial, Worker: w.name, Architecture: runtime.GOARCH}
+	reply := result{Trial: job.Trial, Worker: w.Name, Architecture: w.Architecture}
 	spec, err := w.specs.Get(ctx, string(job.Spec), func(context.Context) (experiment.Spec, error) { return pipelines.Restore(job.Spec) })
 	if err != nil {
 		reply.Outcome = encodeOutcome(experiment.Outcome{Error: "its worker cannot read the spec: " + err.Error()})
 		return reply, ctx.Err()
 	}
 	ctx = w.scope(ctx, job.Trial.Experiment).ctx
-	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.slots, job.Siblings), Preview: w.previewer(job.Trial)}
+	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.Slots, job.Siblings), Preview: w.previewer(job.Trial)}
 	outcome := spec.Run(ctx, env, job.Trial.Number, job.Task)
 	reply.Took, reply.Outcome = time.Since(started), encodeOutcome(outcome)
 	if large := reply.Outcome; len(large) > MaxInlineOutcome && ctx.Err() == nil {

@@ -24,21 +24,19 @@ import (
 // worker pulls trials from the stream and runs them, one for each slot. It is
 // the same in the server's process and on another machine.
 type worker struct {
-	name, version string
-	slots         int
-	conn          *nats.Conn
+	// The Running and Finished of Worker change under the mutex.
+	Worker
+	conn *nats.Conn
 	// locate finds an upload, and store keeps a large outcome.
 	locate func(ctx context.Context, sha256 string) (string, error)
 	store  func(ctx context.Context, content []byte) (sha256 string, err error)
 
-	specs   *memo.Cache[string, experiment.Spec]
-	running sync.WaitGroup
-	mutex   sync.Mutex
+	specs *memo.Cache[string, experiment.Spec]
+	tasks sync.WaitGroup
+	mutex sync.Mutex
 	// scopes holds, for each run seen, a context that its cancellation ends.
-	scopes   map[int64]scope
-	trials   []db.TrialKey
-	finished int
-	dropped  map[string][]uint64
+	scopes  map[int64]scope
+	dropped map[string][]uint64
 }
 
 type scope struct {
@@ -50,14 +48,16 @@ type scope struct {
 // consumer that it names, until ctx ends or the server refuses it.
 func (w *worker) work(ctx context.Context, joined func()) error {
 	w.specs, w.scopes, w.dropped = memo.New[string, experiment.Spec](32), map[int64]scope{}, map[string][]uint64{}
-	id, consumer, endShift, announce := rand.Text(), "", func() {}, sync.OnceFunc(joined)
+	w.ID, w.Architecture = rand.Text(), runtime.GOARCH
+	consumer, endShift, announce := "", func() {}, sync.OnceFunc(joined)
 	defer func() {
 		endShift()
-		w.running.Wait()
-		w.leave(id)
+		w.tasks.Wait()
+		// The unfinished trials are handed back, so that they are not blamed for it. Unheard, it has merely fallen silent.
+		_, _ = w.conn.Request(farewellSubject, encode(farewell{Worker: w.ID, Dropped: w.dropped}), ackWait/3)
 	}()
 	for ctx.Err() == nil {
-		answer, err := w.greet(ctx, id)
+		answer, err := w.greet(ctx)
 		switch {
 		case w.conn.IsClosed():
 			return fmt.Errorf("the server closed the connection: %w", w.conn.LastError())
@@ -77,10 +77,9 @@ func (w *worker) work(ctx context.Context, joined func()) error {
 	return nil
 }
 
-func (w *worker) greet(ctx context.Context, id string) (answer welcome, err error) {
+func (w *worker) greet(ctx context.Context) (answer welcome, err error) {
 	w.mutex.Lock()
-	self := Worker{ID: id, Name: w.name, Version: w.version, Architecture: runtime.GOARCH, Slots: w.slots, Running: w.trials, Finished: w.finished}
-	greeting := encode(self)
+	greeting := encode(w.Worker)
 	w.mutex.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, ackWait/3)
 	defer cancel()
@@ -89,11 +88,6 @@ func (w *worker) greet(ctx context.Context, id string) (answer welcome, err erro
 		err = json.Unmarshal(reply.Data, &answer)
 	}
 	return answer, err
-}
-
-// leave hands back the unfinished trials, so that they are not blamed for it.
-func (w *worker) leave(id string) {
-	_, _ = w.conn.Request(farewellSubject, encode(farewell{Worker: id, Dropped: w.dropped}), ackWait/3) // unheard, it has merely fallen silent
 }
 
 func (w *worker) drop(message jetstream.Msg) {
@@ -126,8 +120,8 @@ func (w *worker) startShift(ctx context.Context, consumerName string) (end func(
 		return end, err
 	}
 	context.AfterFunc(ctx, func() { _ = cancellations.Unsubscribe() })
-	for range w.slots {
-		w.running.Go(func() { w.pull(ctx, consumer) })
+	for range w.Slots {
+		w.tasks.Go(func() { w.pull(ctx, consumer) })
 	}
 	return end, nil
 }
@@ -149,12 +143,12 @@ func (w *worker) scope(shift context.Context, run int64) scope {
 func (w *worker) note(trial db.TrialKey) (ended func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.trials = append(w.trials, trial)
+	w.Running = append(w.Running, trial)
 	return func() {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
-		w.trials = slices.DeleteFunc(w.trials, func(other db.TrialKey) bool { return other == trial })
-		w.finished++
+		w.Running = slices.DeleteFunc(w.Running, func(other db.TrialKey) bool { return other == trial })
+		w.Finished++
 	}
 }
 
@@ -174,7 +168,7 @@ func (w *worker) pull(ctx context.Context, consumer jetstream.Consumer) {
 		stopBeating := beat(message)
 		reply, err := w.run(ctx, message.Data())
 		// The slot takes its next trial while this result is being stored.
-		w.running.Go(func() {
+		w.tasks.Go(func() {
 			defer stopBeating()
 			if err == nil {
 				delivering, cancel := context.WithTimeout(ctx, resultPatience)

@@ -52,7 +52,7 @@ func (l lab) run(input experiment.Input) record.Run {
 func (l lab) bin(thing any) {
 	switch thing := thing.(type) {
 	case record.Run:
-		l.succeed(errors.Join(l.db.CancelExperiment(l.ctx, thing.ID), l.db.BinExperiment(l.ctx, thing.ID)))
+		l.succeed(errors.Join(l.db.SetUnfinishedStatus(l.ctx, thing.ID, record.Cancelled), l.db.BinExperiment(l.ctx, thing.ID)))
 	case record.Item:
 		l.succeed(l.BinItem(l.ctx, thing.Shelf, thing.ID))
 	}

@@ -11,7 +11,7 @@ import (
 // Action steers a run. One that does not suit the run's state does nothing.
 type Action struct {
 	Name, Summary string
-	apply         func(*jobs.Runner, context.Context, record.Run) error
+	apply         func(*jobs.Runner, record.Run) error
 }
 
 // Actions are all the ways to steer a run.
@@ -24,7 +24,7 @@ var Actions = []Action{
 
 // Steer applies an action, and returns the run as it is then.
 func (s *Service) Steer(ctx context.Context, id string, action Action) (record.Run, error) {
-	return s.change(ctx, id, func(run record.Run) error { return action.apply(s.runner, ctx, run) })
+	return s.change(ctx, id, func(run record.Run) error { return action.apply(s.runner, run) })
 }
 
 // Label changes a run's labels, given the present ones, and returns the run as it is then.
@@ -56,7 +56,7 @@ func (s *Service) Tag(ctx context.Context, ids []string, tags string) error {
 func (s *Service) Bin(ctx context.Context, ids ...string) error {
 	runs, err := findAll(ctx, ids, s.Status)
 	for i := 0; i < len(runs) && err == nil; i++ {
-		if err = s.runner.Cancel(ctx, runs[i]); err == nil {
+		if err = s.runner.Cancel(runs[i]); err == nil {
 			err = s.db.BinExperiment(ctx, runs[i].ID)
 		}
 	}
