@@ -50,7 +50,9 @@ type Monitor struct {
 	received int
 	// unsaved is set while the database refuses the signals.
 	unsaved bool
-	replay  replay
+	replay  view.Replay
+	// stopReplay returns once the latest replay has ended.
+	stopReplay func()
 	// audience is the context of the background's jobs. It lasts while there are viewers, and until lookEnds.
 	audience context.Context
 	dismiss  context.CancelFunc
@@ -84,7 +86,7 @@ func (f *following) observe(signals []watch.Signal) {
 	}
 }
 
-func (f *following) matched() int { return f.tracker.Seen() - f.tracker.Unmatched() }
+func (f *following) matched() int { return f.tracker.Seen - f.tracker.Unmatched }
 
 func last[T any](items []T, n int) []T { return items[max(0, len(items)-n):] }
 

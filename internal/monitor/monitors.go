@@ -78,7 +78,7 @@ func (all *Monitors) hold(id int64, use func(*Monitor) error) error {
 	}
 	m := all.byGraph[id]
 	if m == nil {
-		m = &Monitor{all: all, id: id, changed: make(chan struct{}), adviser: newChore(), learner: newChore(), snapshots: newViewCache[snapshot]()}
+		m = &Monitor{all: all, id: id, changed: make(chan struct{}), adviser: make(chore, 1), learner: make(chore, 1), snapshots: newViewCache[snapshot]()}
 		all.byGraph[id] = m
 	}
 	if m.users++; !m.open {
@@ -136,7 +136,7 @@ func (m *Monitor) closeIfIdle(gone bool) bool {
 		m.touch()
 	}
 	// Episodes that rest on more signals than are kept could not be read again, so they stay in memory.
-	if !m.open && (gone || m.tracker == nil || m.tracker.Seen() <= view.MaxSignals) {
+	if !m.open && (gone || m.tracker == nil || m.tracker.Seen <= view.MaxSignals) {
 		delete(m.all.byGraph, m.id)
 	}
 	return !m.open

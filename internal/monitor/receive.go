@@ -62,13 +62,28 @@ func (m *Monitor) ReceiveStream(ctx context.Context, log Log) (receipt Receipt, 
 }
 
 // each passes on a log's alerts in its order, and returns its notes.
-func (l Log) each(ctx context.Context, take func(watch.Signal) error) ([]string, error) {
+func (l Log) each(ctx context.Context, take func(watch.Signal) error) (notes []string, err error) {
 	const longestSensor = 200
 	sensor := strings.Clone(cmp.Or(strings.TrimSpace(l.Sensor), view.DefaultSensor))
 	if utf8.RuneCountInString(sensor) > longestSensor {
 		return nil, refusal.Errorf("a sensor's name takes at most %d characters", longestSensor)
 	}
-	alerts, err := l.open(ctx)
+	// A sensor may have nothing to send.
+	options := alertlog.Options{MayBeEmpty: true, MaxWaiting: view.MaxSignals}
+	if year := strings.TrimSpace(l.Year); year != "" {
+		if options.Clock.Year, err = strconv.Atoi(year); err != nil {
+			return nil, refusal.Errorf("%.40q is not a year such as 2020", year)
+		}
+	}
+	if zone := strings.TrimSpace(l.Zone); zone != "" {
+		if options.Clock.Zone, err = alertlog.ParseZone(zone); err != nil {
+			return nil, refusal.Wrap(err)
+		}
+	}
+	if options.Columns, err = alertlog.ParseColumns(l.Columns); err != nil {
+		return nil, refusal.Errorf("column: %w", err)
+	}
+	alerts, err := alertlog.Open(ctx, l.Name, l.Content, options)
 	if err != nil {
 		return nil, refusal.Wrap(err)
 	}
@@ -82,23 +97,4 @@ func (l Log) each(ctx context.Context, take func(watch.Signal) error) ([]string,
 		}
 	}
 	return alerts.Notes(), nil
-}
-
-func (l Log) open(ctx context.Context) (_ *alertlog.Reader, err error) {
-	// A sensor may have nothing to send.
-	options := alertlog.Options{MayBeEmpty: true, MaxWaiting: view.MaxSignals}
-	if year := strings.TrimSpace(l.Year); year != "" {
-		if options.Clock.Year, err = strconv.Atoi(year); err != nil {
-			return nil, refusal.Errorf("%.40q is not a year such as 2020", year)
-		}
-	}
-	if zone := strings.TrimSpace(l.Zone); zone != "" {
-		if options.Clock.Zone, err = alertlog.ParseZone(zone); err != nil {
-			return nil, err
-		}
-	}
-	if options.Columns, err = alertlog.ParseColumns(l.Columns); err != nil {
-		return nil, refusal.Errorf("column: %w", err)
-	}
-	return alertlog.Open(ctx, l.Name, l.Content, options)
 }

@@ -15,12 +15,6 @@ import (
 	"credence/internal/view"
 )
 
-type replay struct {
-	view.Replay
-	// stop returns once the replay has ended.
-	stop func()
-}
-
 // A replay moves in steps, as neither an eye nor a slow browser follows more.
 const replayStep = 250 * time.Millisecond
 
@@ -47,8 +41,8 @@ func (m *Monitor) Replay(recording Recording, speed float64) (err error) {
 	}
 	ctx, cancel := context.WithCancel(m.all.life)
 	ended := make(chan struct{})
-	progress := view.Replay{Name: recording.Name, Notes: recording.Notes, Total: recording.Len(), Running: true}
-	m.replay, m.simulated = replay{progress, func() { cancel(); <-ended }}, m.simulated || recording.Simulated
+	m.replay = view.Replay{Name: recording.Name, Notes: recording.Notes, Total: recording.Len(), Running: true}
+	m.stopReplay, m.simulated = func() { cancel(); <-ended }, m.simulated || recording.Simulated
 	m.touch()
 	m.all.work.Go(func() {
 		defer close(ended)
@@ -83,7 +77,7 @@ func (m *Monitor) play(ctx context.Context, recording *Recording, speed float64)
 // StopReplay returns once no replay feeds the graph.
 func (m *Monitor) StopReplay() {
 	m.mu.Lock()
-	stop := m.replay.stop
+	stop := m.stopReplay
 	m.mu.Unlock()
 	if stop != nil {
 		stop()

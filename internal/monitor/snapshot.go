@@ -71,8 +71,8 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, er
 		return s.Watch, nil
 	}
 	s := &view.Watch{
-		WatchSetup: setup.WatchSetup, Changed: m.changed, Replay: m.replay.Replay,
-		Received: m.received, Unmatched: m.tracker.Unmatched(), Simulated: m.simulated, Unsaved: m.unsaved,
+		WatchSetup: setup.WatchSetup, Changed: m.changed, Replay: m.replay,
+		Received: m.received, Unmatched: m.tracker.Unmatched, Simulated: m.simulated, Unsaved: m.unsaved,
 		Latest: slices.Clone(m.latest), Asked: episode, View: m.tracker.View(episode), Learned: m.learned,
 	}
 	c, ok := m.advice.Get(s.Shown.ID)
@@ -103,8 +103,6 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, er
 
 // chore is a job in the background. Requests that come while it is busy count as one.
 type chore chan struct{}
-
-func newChore() chore { return make(chore, 1) }
 
 func (c chore) ask() {
 	select {

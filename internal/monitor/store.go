@@ -88,7 +88,7 @@ func (m *Monitor) Clear(ctx context.Context) error {
 	if err == nil {
 		m.update(func() {
 			if m.pending, m.received, m.simulated, m.unsaved = nil, 0, false, false; !m.replay.Running {
-				m.replay = replay{}
+				m.replay = view.Replay{}
 			}
 		})
 	}

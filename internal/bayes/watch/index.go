@@ -14,20 +14,20 @@ const longestPiece = 8
 type index struct {
 	byAnchor map[string][]int
 	// The sizes that are in use: of pieces in bytes, and of ranges in bits.
-	pieces, ranges []int
+	pieces, ranges map[int]bool
 }
 
 // add lists a pattern's place under the anchor that has the fewest so far.
 func (x *index) add(p pattern, place int) {
 	anchors := []string{p.host.name}
 	if p.host.prefix.IsValid() {
-		anchors[0], x.ranges = p.host.prefix.Masked().String(), with(x.ranges, p.host.prefix.Bits())
+		anchors[0], x.ranges[p.host.prefix.Bits()] = p.host.prefix.Masked().String(), true
 	}
 	if p.parts == nil && p.id == p.signature {
 		anchors = append(anchors, p.signature)
 	} else if part := slices.MaxFunc(strings.Split(p.id, "*"), func(a, b string) int { return len(a) - len(b) }); part != "" {
 		size := min(longestPiece, 1<<(bits.Len(uint(len(part)))-1))
-		anchors, x.pieces = appendPieces(anchors, part, size), with(x.pieces, size)
+		anchors, x.pieces[size] = appendPieces(anchors, part, size), true
 	}
 	best := ""
 	for _, anchor := range append(anchors, p.class, p.sensor) {
@@ -41,10 +41,10 @@ func (x *index) add(p pattern, place int) {
 // candidates takes folded texts, and returns the places of patterns, each once.
 func (x *index) candidates(sensor, class, id, message string, destination, source host) (places []int) {
 	anchors := append(make([]string, 0, 256), "", sensor, class, id, message, destination.name, source.name)
-	for _, size := range x.pieces {
+	for size := range x.pieces {
 		anchors = appendPieces(appendPieces(anchors, id, size), message, size)
 	}
-	for _, size := range x.ranges {
+	for size := range x.ranges {
 		// A name, or an address that is too short, gives a range that is no anchor.
 		to, _ := destination.prefix.Addr().Prefix(size)
 		from, _ := source.prefix.Addr().Prefix(size)
@@ -62,11 +62,4 @@ func appendPieces(pieces []string, text string, size int) []string {
 		pieces = append(pieces, text[end-size:end])
 	}
 	return pieces
-}
-
-func with(sizes []int, size int) []int {
-	if slices.Contains(sizes, size) {
-		return sizes
-	}
-	return append(sizes, size)
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/words"
 )
 
@@ -99,7 +99,7 @@ var printedID = regexp.MustCompile(`^\[?(\d+:\d+)(:\d+)?\]?$`)
 
 func newPattern(rule Rule, node int) pattern {
 	p := pattern{target: target{node, rule.Reliability}, sensor: foldName(rule.Sensor), class: foldName(cut(rule.Class))}
-	// Validate has seen to the error.
+	// Check has seen to the error.
 	p.host, _ = parseHostPattern(rule.Host)
 	if text, quoted := unquote(rule.Signature); quoted {
 		p.signature = fold(cut(text))
@@ -181,18 +181,14 @@ type matcher struct {
 	remembered map[subject]*match
 }
 
-func newMatcher(model *bayes.Model, settings Settings) (*matcher, error) {
-	if err := settings.Validate(model); err != nil {
-		return nil, err
-	}
-	m, nodes := &matcher{index: index{byAnchor: map[string][]int{}}, remembered: map[subject]*match{}}, newNodeFinder(model)
-	for i, rule := range settings.Rules {
-		// Validate has seen to the error.
-		node, _ := nodes.find(rule.Node)
-		m.patterns = append(m.patterns, newPattern(rule, node))
+// newMatcher takes sound rules, and the place of each one's node by its name.
+func newMatcher(rules []Rule, nodeOf func(name string) int) *matcher {
+	m := &matcher{index: index{map[string][]int{}, map[int]bool{}, map[int]bool{}}, remembered: map[subject]*match{}}
+	for i, rule := range rules {
+		m.patterns = append(m.patterns, newPattern(rule, nodeOf(rule.Node)))
 		m.index.add(m.patterns[i], i)
 	}
-	return m, nil
+	return m
 }
 
 func (m *matcher) match(s *Signal) *match {
@@ -235,10 +231,7 @@ func (m *matcher) scan(s subject) *match {
 	})
 	found := &match{sensor: sensor, source: source, destination: destination}
 	found.targets = slices.CompactFunc(targets, func(a, b target) bool { return a.node == b.node })
-	for _, t := range found.targets {
-		found.nodes = append(found.nodes, t.node)
-	}
-	found.nodes = slices.Clip(found.nodes)
+	found.nodes = lists.Map(found.targets, func(t target) int { return t.node })
 	return found
 }
 
@@ -250,20 +243,16 @@ type Namer struct {
 	matcher *matcher
 }
 
-// NewNamer returns the namer of some rules, or their first fault.
-func NewNamer(rules []Rule) (*Namer, error) {
-	namer, model, known := &Namer{}, &bayes.Model{}, map[string]bool{}
-	for _, rule := range rules {
-		if key := fold(rule.Node); !known[key] {
-			known[key], namer.Nodes = true, append(namer.Nodes, rule.Node)
-			model.Nodes = append(model.Nodes, bayes.ModelNode{Name: rule.Node, Gate: bayes.Entry})
+// NewNamer returns the namer of rules that pass their Check.
+func NewNamer(rules []Rule) *Namer {
+	namer, places := &Namer{}, map[string]int{}
+	namer.matcher = newMatcher(rules, func(name string) int {
+		if _, known := places[fold(name)]; !known {
+			places[fold(name)], namer.Nodes = len(namer.Nodes), append(namer.Nodes, name)
 		}
-	}
-	settings := DefaultSettings()
-	settings.Rules = rules
-	var err error
-	namer.matcher, err = newMatcher(model, settings)
-	return namer, err
+		return places[fold(name)]
+	})
+	return namer
 }
 
 // Match returns the places in Nodes of those that a signal speaks for. The caller

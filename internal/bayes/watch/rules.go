@@ -4,7 +4,6 @@
 package watch
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -84,9 +83,9 @@ func (s Settings) Validate(model *bayes.Model) error {
 
 // NodesOf returns each rule's node as the model spells it, or else as the rule does.
 func NodesOf(model *bayes.Model, rules []Rule) []string {
-	nodes := newNodeFinder(model)
+	nodeOf := nodeFinder(model)
 	return lists.Map(rules, func(rule Rule) string {
-		if node, err := nodes.find(rule.Node); err == nil {
+		if node := nodeOf(rule.Node); node >= 0 {
 			return model.Nodes[node].Name
 		}
 		return rule.Node
@@ -95,10 +94,11 @@ func NodesOf(model *bayes.Model, rules []Rule) []string {
 
 // Faults returns for each rule why it is out of range or does not suit the model, or nil.
 func Faults(model *bayes.Model, rules []Rule) []error {
-	nodes, faults := newNodeFinder(model), make([]error, len(rules))
+	nodeOf, faults := nodeFinder(model), make([]error, len(rules))
 	for i, rule := range rules {
-		node, err := nodes.find(rule.Node)
-		if faults[i] = cmp.Or(err, rule.Check()); faults[i] == nil && compromisedState(&model.Nodes[node]) < 0 {
+		if node := nodeOf(rule.Node); node < 0 {
+			faults[i] = fmt.Errorf("the graph has no node %q", rule.Node)
+		} else if faults[i] = rule.Check(); faults[i] == nil && compromisedState(&model.Nodes[node]) < 0 {
 			faults[i] = fmt.Errorf("a watched node needs two states, one of them named as one of %s; %q has %s",
 				strings.Join(compromisedNames, ", "), model.Nodes[node].Name, strings.Join(model.Nodes[node].States, ", "))
 		}
@@ -133,27 +133,20 @@ func compromisedState(node *bayes.ModelNode) int {
 
 func fold(text string) string { return words.Key(strings.TrimSpace(text)) }
 
-// nodeFinder finds nodes by their exact names, or else in any letter case.
-type nodeFinder struct {
-	exact  map[string]int
-	folded map[string][]int
-}
-
-func newNodeFinder(model *bayes.Model) nodeFinder {
-	f := nodeFinder{model.Positions(), map[string][]int{}}
+// nodeFinder returns a function that finds a node by its exact name, or else in any letter case, or gives -1.
+func nodeFinder(model *bayes.Model) func(name string) int {
+	exact, folded := model.Positions(), map[string][]int{}
 	for i := range model.Nodes {
 		key := fold(model.Nodes[i].Name)
-		f.folded[key] = append(f.folded[key], i)
+		folded[key] = append(folded[key], i)
 	}
-	return f
-}
-
-func (f nodeFinder) find(name string) (int, error) {
-	if node, ok := f.exact[name]; ok {
-		return node, nil
+	return func(name string) int {
+		if node, ok := exact[name]; ok {
+			return node
+		}
+		if nodes := folded[fold(name)]; len(nodes) == 1 {
+			return nodes[0]
+		}
+		return -1
 	}
-	if nodes := f.folded[fold(name)]; len(nodes) == 1 {
-		return nodes[0], nil
-	}
-	return 0, fmt.Errorf("the graph has no node %q", name)
 }

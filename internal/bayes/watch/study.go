@@ -23,8 +23,7 @@ type study struct {
 }
 
 func newStudy(model *bayes.Model, episodes History, settings Settings) (*study, error) {
-	rules, err := newMatcher(model, settings)
-	if err != nil {
+	if err := settings.Validate(model); err != nil {
 		return nil, err
 	}
 	s := &study{model: model, graph: model.Graph(), column: slices.Repeat([]int{-1}, len(model.Nodes))}
@@ -35,9 +34,10 @@ func newStudy(model *bayes.Model, episodes History, settings Settings) (*study, 
 			heard[episodes.names[alert.node]] = true
 		}
 	}
-	for _, p := range rules.patterns {
-		if s.column[p.node] < 0 && heard[model.Nodes[p.node].Name] {
-			s.column[p.node], s.watched = len(s.watched), append(s.watched, p.node)
+	nodeOf := nodeFinder(model)
+	for _, rule := range settings.Rules {
+		if node := nodeOf(rule.Node); s.column[node] < 0 && heard[model.Nodes[node].Name] {
+			s.column[node], s.watched = len(s.watched), append(s.watched, node)
 		}
 	}
 	if len(s.watched) > maxWatched {

@@ -1,6 +1,8 @@
 package watch
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"credence/internal/belief"
@@ -41,27 +43,21 @@ func (t *testimony) add(at time.Time, w witness) {
 
 // hear reports whether the witness says anything new.
 func (t *testimony) hear(w witness) bool {
-	weakest := 0
-	for i := range t.witnesses {
-		known := &t.witnesses[i]
-		if known.key == w.key {
-			stronger := w.support > known.support
-			known.support = max(known.support, w.support)
-			return stronger
-		}
-		if known.support < t.witnesses[weakest].support {
-			weakest = i
-		}
-	}
+	place := slices.IndexFunc(t.witnesses, func(known witness) bool { return known.key == w.key })
 	switch {
+	case place >= 0:
+		w.name = t.witnesses[place].name
 	case len(t.witnesses) < maxWitnesses:
 		t.witnesses = append(t.witnesses, w)
-	case w.support > t.witnesses[weakest].support:
-		t.witnesses[weakest] = w
+		return true
 	default:
-		return false
+		place = slices.Index(t.witnesses, slices.MinFunc(t.witnesses, func(a, b witness) int { return cmp.Compare(a.support, b.support) }))
 	}
-	return true
+	stronger := w.support > t.witnesses[place].support
+	if stronger {
+		t.witnesses[place] = w
+	}
+	return stronger
 }
 
 // The frame of a node has two hypotheses.

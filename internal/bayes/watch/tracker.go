@@ -21,15 +21,15 @@ type Tracker struct {
 	// weights run from 1 for a node without a value to 2 for the most valuable.
 	weights []float64
 
-	clock           clock
-	kept            shelf
-	seen, unmatched int
+	clock clock
+	kept  shelf
+	// Seen counts the signals observed, of which Unmatched matched no rule.
+	Seen, Unmatched int
 }
 
 // NewTracker returns a tracker of a valid model, or the fault of the settings.
 func NewTracker(model *bayes.Model, settings Settings) (*Tracker, error) {
-	rules, err := newMatcher(model, settings)
-	if err != nil {
+	if err := settings.Validate(model); err != nil {
 		return nil, err
 	}
 	neighbours := map[host][]host{}
@@ -38,7 +38,7 @@ func NewTracker(model *bayes.Model, settings Settings) (*Tracker, error) {
 		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 	}
 	t := &Tracker{
-		matcher: rules, clock: clock{gap: settings.EpisodeGap}, kept: shelf{byNumber: map[int]*record{}},
+		matcher: newMatcher(settings.Rules, nodeFinder(model)), clock: clock{gap: settings.EpisodeGap}, kept: shelf{byNumber: map[int]*record{}},
 		linker: episode.Linker[host]{Gap: settings.EpisodeGap.Seconds(), Neighbours: neighbours, ByTime: !settings.ByHost, MaxHosts: maxHosts},
 	}
 	highest := 0.0
@@ -56,10 +56,10 @@ func NewTracker(model *bayes.Model, settings Settings) (*Tracker, error) {
 // Observe takes in a signal, and returns the nodes that it speaks for, sorted.
 // The caller must not change them. A signal without a time has that of the present.
 func (t *Tracker) Observe(signal Signal) (nodes []int) {
-	t.seen++
+	t.Seen++
 	found := t.matcher.match(&signal)
 	if len(found.nodes) == 0 || !(signal.Score > 0) {
-		t.unmatched++
+		t.Unmatched++
 		return nil
 	}
 	at := signal.Time
@@ -79,12 +79,6 @@ func (t *Tracker) Observe(signal Signal) (nodes []int) {
 	t.kept.put(r)
 	return found.nodes
 }
-
-// Seen returns the number of signals observed.
-func (t *Tracker) Seen() int { return t.seen }
-
-// Unmatched returns the number of signals that matched no rule.
-func (t *Tracker) Unmatched() int { return t.unmatched }
 
 // returnAfter is how many late signals in a row move the present back. Fewer are
 // stragglers; so many are an older log, or show that a clock ran ahead.

@@ -59,8 +59,8 @@ func TestMatching(t *testing.T) {
 	} {
 		rule.Node, rule.Reliability = "A", 1
 		tracker := track(t, entries("a"), withRules(rule), signal)
-		if got := tracker.Observe(signal) != nil; got != want || tracker.Seen() != 2 || (tracker.Unmatched() == 0) != want {
-			t.Errorf("%+v matches: %v, with %d unmatched", rule, got, tracker.Unmatched())
+		if got := tracker.Observe(signal) != nil; got != want || tracker.Seen != 2 || (tracker.Unmatched == 0) != want {
+			t.Errorf("%+v matches: %v, with %d unmatched", rule, got, tracker.Unmatched)
 		}
 	}
 	both := withRules(Rule{Node: "a", Host: "10.0.0.9", Reliability: 1}, Rule{Node: "b", Host: "10.0.1.5", Reliability: 1})
@@ -167,7 +167,7 @@ func TestASignalMeetsFewOfManyRules(t *testing.T) {
 		"ranges":  func(i int) Rule { return Rule{Host: fmt.Sprintf("10.%d.%d.0/24", i/256, i%256), Signature: "scan"} },
 		"sensors": func(i int) Rule { return Rule{Sensor: fmt.Sprint("ids", i)} },
 	} {
-		x := index{byAnchor: map[string][]int{}}
+		x := newMatcher(nil, nil).index
 		for i := range MaxRules {
 			x.add(newPattern(rule(i), 0), i)
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"credence/internal/bayes/infer"
+	"credence/internal/lists"
 )
 
 // A View lists so many of the gravest open episodes, and of the latest ended ones.
@@ -84,14 +85,9 @@ func (t *Tracker) View(id string) View {
 			listed = append(listed, r)
 		}
 	}
-	for _, r := range listed {
-		v.Listed = append(v.Listed, t.describe(r))
-	}
+	v.Listed = lists.Map(listed, t.describe)
 	for _, said := range shown.nodes {
-		reading := Reading{Node: said.node, Alerts: said.alerts, Belief: said.belief}
-		for _, w := range said.witnesses {
-			reading.Sensors = append(reading.Sensors, w.name)
-		}
+		reading := Reading{Node: said.node, Alerts: said.alerts, Belief: said.belief, Sensors: lists.Map(said.witnesses, func(w witness) string { return w.name })}
 		slices.Sort(reading.Sensors)
 		likelihood := []float64{1 - said.belief, 1 - said.belief}
 		likelihood[t.states[said.node]] = 1
@@ -124,14 +120,12 @@ func (t *Tracker) byRecency(a, b *record) int {
 }
 
 func (t *Tracker) describe(r *record) Episode {
-	e := Episode{
+	inOrder := slices.SortedStableFunc(slices.Values(r.nodes), func(a, b testimony) int { return a.first.Compare(b.first) })
+	return Episode{
 		ID: r.origin.String(), Start: r.start, End: r.end, Open: t.clock.isOpen(r), Alerts: r.alerts,
 		Sources: Hosts{append([]string{}, r.sources.Names...), r.sources.More}, Hosts: Hosts{append([]string{}, r.hosts.Names...), r.hosts.More},
+		Nodes: lists.Map(inOrder, func(said testimony) int { return said.node }),
 	}
-	for _, said := range slices.SortedStableFunc(slices.Values(r.nodes), func(a, b testimony) int { return a.first.Compare(b.first) }) {
-		e.Nodes = append(e.Nodes, said.node)
-	}
-	return e
 }
 
 // origin is the time of an episode's first signal, and its source or else its host.

@@ -70,9 +70,9 @@ func (n *nodeNamer) readNames(name string, file io.Reader) (err error) {
 	if n.rules, err = signals.ReadRules(name, file); err != nil {
 		return err
 	}
-	n.table, err = watch.NewNamer(n.rules)
+	n.table = watch.NewNamer(n.rules)
 	n.matched = make([]bool, len(n.table.Nodes))
-	return err
+	return nil
 }
 
 func (n *nodeNamer) acrossHosts() bool {
