@@ -11,17 +11,6 @@ import (
 	"credence/internal/view"
 )
 
-func verdict(a view.Agreement) string {
-	switch {
-	case a.Compared == 0:
-		return "The original has no results to compare with."
-	case a.Same:
-		return fmt.Sprintf("The numbers are the same as the original's in %s, times aside.", report.Count(a.Compared, "trial"))
-	}
-	different, compared := report.Thousands(a.Different), report.Count(a.Compared, "trial")
-	return fmt.Sprintf("The numbers differ from the original's in %s of %s. First, %s.", different, compared, a.First)
-}
-
 // Compare holds a rerun to every result of the original, exactly, but for the
 // columns that hold a time.
 func Compare(original, rerun experiment.Results, trials int) (agreement view.Agreement) {
@@ -41,7 +30,14 @@ func Compare(original, rerun experiment.Results, trials int) (agreement view.Agr
 		}
 	}
 	agreement.Same = agreement.Compared > 0 && agreement.Different == 0
-	agreement.Verdict = verdict(agreement)
+	switch different, compared := report.Thousands(agreement.Different), report.Count(agreement.Compared, "trial"); {
+	case agreement.Compared == 0:
+		agreement.Verdict = "The original has no results to compare with."
+	case agreement.Same:
+		agreement.Verdict = fmt.Sprintf("The numbers are the same as the original's in %s, times aside.", compared)
+	default:
+		agreement.Verdict = fmt.Sprintf("The numbers differ from the original's in %s of %s. First, %s.", different, compared, agreement.First)
+	}
 	return agreement
 }
 

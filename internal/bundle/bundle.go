@@ -77,12 +77,9 @@ type header struct {
 
 // trial is one line of trials.jsonl.
 type trial struct {
-	Number       int              `json:"number"`
-	Task         json.RawMessage  `json:"task"`
-	State        db.TrialState    `json:"state"`
-	Architecture string           `json:"architecture,omitempty"`
-	Rows         [][]tabular.Cell `json:"rows,omitempty"`
-	Detail       json.RawMessage  `json:"detail,omitempty"`
+	db.StoredTrial
+	Rows   [][]tabular.Cell `json:"rows,omitempty"`
+	Detail json.RawMessage  `json:"detail,omitempty"`
 	// DetailBytes is the size of a detail that is in details.bin.
 	DetailBytes uint32 `json:"detail_bytes,omitempty"`
 }

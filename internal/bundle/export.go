@@ -60,12 +60,19 @@ func Write(ctx context.Context, runner *jobs.Runner, run record.Run, w io.Writer
 
 func (e *export) writeTrials(ctx context.Context, w io.Writer) error {
 	lines := json.NewEncoder(w)
-	for i, stored := range e.trials {
-		line := trial{Number: i + 1, Task: stored.Task, State: stored.State, Architecture: stored.Architecture}
+	for _, stored := range e.trials {
+		line := trial{StoredTrial: stored}
 		if line.State != db.TrialPending {
 			line.Rows = e.results.Of(line.Number)
-			if err := e.attachDetail(ctx, &line); err != nil {
+			detail, err := e.results.Detail(ctx, line.Number)
+			if err == nil && detail.Size() <= jobs.MaxInlineOutcome {
+				line.Detail, err = io.ReadAll(detail)
+			}
+			if err != nil {
 				return err
+			}
+			if !json.Valid(line.Detail) {
+				line.Detail, line.DetailBytes, e.apart = nil, uint32(detail.Size()), append(e.apart, line.Number)
 			}
 		}
 		if err := lines.Encode(line); err != nil {
@@ -73,17 +80,6 @@ func (e *export) writeTrials(ctx context.Context, w io.Writer) error {
 		}
 	}
 	return nil
-}
-
-func (e *export) attachDetail(ctx context.Context, line *trial) error {
-	detail, err := e.results.Detail(ctx, line.Number)
-	if err == nil && detail.Size() <= jobs.MaxInlineOutcome {
-		line.Detail, err = io.ReadAll(detail)
-	}
-	if err == nil && !json.Valid(line.Detail) {
-		line.Detail, line.DetailBytes, e.apart = nil, uint32(detail.Size()), append(e.apart, line.Number)
-	}
-	return err
 }
 
 func (e *export) writeDetails(ctx context.Context, w io.Writer) error {

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"encoding/json"
 
 	"credence/internal/record"
 	"credence/internal/tabular"
@@ -113,13 +114,14 @@ const (
 
 // StoredTrial is a trial as it moves between servers, without its results.
 type StoredTrial struct {
-	Task         []byte
-	State        TrialState
-	Architecture string
+	Number       int             `json:"number"`
+	Task         json.RawMessage `json:"task"`
+	State        TrialState      `json:"state"`
+	Architecture string          `json:"architecture,omitempty"`
 }
 
 // Trials returns a run's trials, from number 1 on.
 func (db *DB) Trials(ctx context.Context, experiment int64) ([]StoredTrial, error) {
-	fields := func(t *StoredTrial) []any { return []any{&t.Task, &t.State, &t.Architecture} }
-	return collect(ctx, db, fields, `SELECT task, status, architecture FROM trials WHERE experiment_id = ? ORDER BY number`, experiment)
+	fields := func(t *StoredTrial) []any { return []any{&t.Number, (*[]byte)(&t.Task), &t.State, &t.Architecture} }
+	return collect(ctx, db, fields, `SELECT number, task, status, architecture FROM trials WHERE experiment_id = ? ORDER BY number`, experiment)
 }
