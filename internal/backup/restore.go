@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 
+	"credence/internal/blob"
 	"credence/internal/db"
 	"credence/internal/hashzip"
 	"credence/internal/jobs"
@@ -56,6 +57,7 @@ func Restore(ctx context.Context, file, folder string) (err error) {
 		if err := os.Rename(filepath.Join(staging, name), target); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
+		blob.SyncFolder(folder)
 		defer func() {
 			if err != nil {
 				_ = os.RemoveAll(target)
@@ -79,7 +81,7 @@ func readManifest(archive *zip.Reader) ([]part, error) {
 	}
 	names := make([]string, 0, len(m.Files)+len(archive.File))
 	for _, p := range m.Files {
-		if blob := blobName.FindStringSubmatch(p.Name); blob != nil && blob[1] != p.SHA256 {
+		if named := blobName.FindStringSubmatch(p.Name); named != nil && named[1] != p.SHA256 {
 			return nil, fmt.Errorf("%s is listed with another hash", p.Name)
 		}
 		names = append(names, p.Name)
@@ -143,6 +145,7 @@ func stage(ctx context.Context, archive fs.FS, parts []part, staging string) err
 			return fmt.Errorf("cannot restore %s: %w", p.Name, err)
 		}
 	}
+	blob.SyncFolder(filepath.Join(staging, BlobFolder))
 	database, err := db.Open(ctx, filepath.Join(staging, DatabaseFile))
 	if err != nil {
 		return err

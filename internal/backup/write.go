@@ -59,6 +59,7 @@ func Write(ctx context.Context, folder, file string) (warnings []string, err err
 	if err := errors.Join(out.Sync(), out.Close()); err != nil {
 		return nil, err
 	}
+	defer blob.SyncFolder(filepath.Dir(file))
 	return warnings, os.Rename(out.Name(), file)
 }
 

@@ -70,6 +70,7 @@ func (s *Store) Put(ctx context.Context, write func(io.Writer) error) (string, e
 		return "", err
 	}
 	s.Hold(ctx, hash)
+	defer SyncFolder(s.folder) // also if another Put has only just renamed the same blob
 	if _, err := s.Path(hash); err == nil {
 		return hash, nil
 	}
@@ -77,6 +78,13 @@ func (s *Store) Put(ctx context.Context, write func(io.Writer) error) (string, e
 		return "", fmt.Errorf("store the file: %w", err)
 	}
 	return hash, os.Rename(file.Name(), filepath.Join(s.folder, hash))
+}
+
+// SyncFolder makes a folder's names outlast a power cut. Where a folder cannot be synced, as on Windows, it does nothing.
+func SyncFolder(path string) {
+	if folder, err := os.Open(path); err == nil {
+		_, _ = folder.Sync(), folder.Close()
+	}
 }
 
 var isHash = regexp.MustCompile(`^[0-9a-f]{64}$`).MatchString
