@@ -30,6 +30,7 @@ const (
 	ackWait        = 5 * time.Second
 	heartbeat      = 500 * time.Millisecond
 	resultPatience = 30 * time.Second
+	restAfter      = 30 * time.Second
 	previewPause   = 100 * time.Millisecond
 	// maxMessageBytes has room for any spec and its task.
 	maxMessageBytes = experiment.MaxEscapedSpecBytes + 1<<20

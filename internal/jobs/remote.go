@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/blob"
 	"credence/internal/halt"
+	"credence/internal/memo"
 	"credence/internal/version"
 )
 
@@ -39,6 +40,7 @@ func (r Remote) Work(ctx context.Context, joined func()) error {
 	defer conn.Close()
 	blobs := &remoteBlobs{ticket: t, cache: r.Cache, client: &http.Client{Transport: &http.Transport{DialTLSContext: t.dialer(httpProtocol).DialContext}}}
 	w := &worker{Worker: Worker{Name: r.Name, Version: version.String(), Slots: r.Slots}, conn: conn, locate: blobs.locate, store: blobs.store}
+	w.idle = time.AfterFunc(restAfter, memo.Rest) // The server does this for its own worker, when the last run ends.
 	return w.work(ctx, joined)
 }
 

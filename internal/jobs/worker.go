@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -30,6 +31,8 @@ type worker struct {
 	// locate finds an upload, and store keeps a large outcome.
 	locate func(ctx context.Context, sha256 string) (string, error)
 	store  func(ctx context.Context, content []byte) (sha256 string, err error)
+	// idle, if set, fires once no trial has run for restAfter.
+	idle *time.Timer
 
 	specs *memo.Cache[string, experiment.Spec]
 	tasks sync.WaitGroup
@@ -143,12 +146,16 @@ func (w *worker) scope(shift context.Context, run int64) scope {
 func (w *worker) note(trial db.TrialKey) (ended func()) {
 	w.mutex.Lock()
 	defer w.mutex.Unlock()
-	w.Running = append(w.Running, trial)
+	if w.Running = append(w.Running, trial); w.idle != nil {
+		w.idle.Stop()
+	}
 	return func() {
 		w.mutex.Lock()
 		defer w.mutex.Unlock()
 		w.Running = slices.DeleteFunc(w.Running, func(other db.TrialKey) bool { return other == trial })
-		w.Finished++
+		if w.Finished++; w.idle != nil && len(w.Running) == 0 {
+			w.idle.Reset(restAfter)
+		}
 	}
 }
 
