@@ -28,7 +28,8 @@ func inTurn[T any](ctx context.Context, turns *semaphore.Weighted, work func() (
 		return none, err
 	}
 	defer turns.Release(1)
-	return work()
+	made, err := work()
+	return made, cmp.Or(err, ctx.Err()) // Work whose reader left may be cut short.
 }
 
 // revision changes whenever a run's results do.
