@@ -84,7 +84,7 @@ func (t *task) undirect(graph *bayes.Graph) {
 func (t *task) terms() gates.Terms {
 	return gates.Terms{
 		Names: t.names, Allowed: func(from, to int) bool { return t.allowed(from, to) && t.inOrder(from, to) }, LogPrior: t.logPrior,
-		Required: t.mandatory.Families(), MaxParents: t.MaxParents, Threads: t.Threads, Seed: t.Seed,
+		Required: t.mandatory.Families(), MaxParents: t.MaxParents, Unseen: t.unseen, Threads: t.Threads, Seed: t.Seed,
 	}
 }
 

@@ -80,7 +80,7 @@ func (c *climber) rescore(counter *counter, v int) {
 	counter.focus(v, parents)
 	for u := range gains {
 		gains[u] = math.Inf(-1)
-		if len(parents) < c.MaxParents && c.allowed(u, v) && !slices.Contains(parents, u) {
+		if len(parents) < c.limit(v) && c.allowed(u, v) && !slices.Contains(parents, u) {
 			gains[u] = counter.gain(c.Score, u) + c.logPrior(u, v)
 		}
 	}

@@ -106,6 +106,7 @@ func TestEveryLearner(t *testing.T) {
 			"constraints":             checkConstraints,
 			"required at a constant":  checkRequiredAtAConstant,
 			"required past the limit": checkRequiredPastTheLimit,
+			"unseen parents":          checkLimitWithUnseenParents,
 			"prior":                   checkPrior,
 			"segregation":             checkSegregation,
 			"a single row":            checkSingleRow,

@@ -22,7 +22,7 @@ func k2(ctx context.Context, t *task) (Result, error) {
 		candidates := slices.DeleteFunc(slices.Clone(order[:place]), func(other int) bool {
 			return !t.allowed(other, child) || slices.Contains(parents, other)
 		})
-		for len(parents) < t.MaxParents {
+		for len(parents) < t.limit(child) {
 			c.focus(child, parents)
 			best, gain := bestParent(candidates, func(parent int) float64 { return c.gain(t.Score, parent) + t.logPrior(parent, child) })
 			if gain < minGain {

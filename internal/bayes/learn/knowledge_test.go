@@ -118,6 +118,33 @@ func checkRequiredPastTheLimit(t *testing.T, name string) {
 	}
 }
 
+// A required parent counts toward the limit even if it lies in another part, or never varies.
+func checkLimitWithUnseenParents(t *testing.T, name string) {
+	if name == "pc" || name == "chow-liu" {
+		return // they have no parent limit
+	}
+	const far, constant, child = 3, 4, 5
+	for _, states := range []int{2, 3} { // gates, and full tables
+		rng := seed.Rand(1, "unseen")
+		samples := tabulate(numbered(6), 2000, func(int) []string {
+			a, b, c := rng.IntN(2), rng.IntN(4)/3, rng.IntN(4)/3
+			return []string{strconv.Itoa(a), strconv.Itoa(b), strconv.Itoa(c), strconv.Itoa(rng.IntN(2)), "1", strconv.Itoa(min(a+b+c, states-1))}
+		})
+		settings := DefaultSettings()
+		settings.MaxParents = 2
+		for _, k := range []Knowledge{
+			{Required: []bayes.Edge{edge(far, child)}, Parts: []int{0, 0, 0, 1, 1, 0}},
+			{Required: []bayes.Edge{edge(constant, child)}},
+		} {
+			k.Tiers, k.Prior = []int{0, 0, 0, 0, 0, 1}, []bayes.Edge{edge(0, child)} // the start keeps the chains of MCMC together
+			graph := must(Learn(t.Context(), name, Problem{Samples: samples, Knowledge: k}, settings)).Graph
+			if parents := graph.Parents(child); len(parents) != 2 || !slices.Contains(parents, k.Required[0].From) {
+				t.Errorf("%d states, %+v: parents %v, want the required one and one more", states, k, parents)
+			}
+		}
+	}
+}
+
 func checkPrior(t *testing.T, name string) {
 	for strength, want := range map[float64]bool{0: false, 50: true} {
 		k := Knowledge{Prior: []bayes.Edge{edge(0, 1)}, PriorStrength: strength}

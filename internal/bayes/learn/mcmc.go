@@ -77,7 +77,7 @@ func (t *task) summarise(visits []map[bayes.Edge]int, steps int) Result {
 	for _, p := range result.Probabilities {
 		t.stop.Check()
 		joined := total[p.Edge] + total[bayes.Edge{From: p.To, To: p.From}]
-		if 2*joined > recorded && len(result.Graph.Parents(p.To)) < t.MaxParents && !result.Graph.Reaches(p.To, p.From) {
+		if 2*joined > recorded && len(result.Graph.Parents(p.To)) < t.limit(p.To) && !result.Graph.Reaches(p.To, p.From) {
 			result.Graph.AddEdge(p.From, p.To)
 		}
 	}
@@ -194,7 +194,7 @@ func (ch *chain) accept(u, v int, reverses bool) bool {
 // graph outside the constraints has no probability, but counts as a neighbour.
 func (ch *chain) scoreToggled(child, parent int) float64 {
 	ch.parents = toggled(ch.parents[:0], ch.graph.parents[child], parent)
-	if len(ch.parents) > ch.task.MaxParents || !ch.task.allowed(parent, child) || ch.task.mandatory.HasEdge(parent, child) {
+	if len(ch.parents) > ch.task.limit(child) || !ch.task.allowed(parent, child) || ch.task.mandatory.HasEdge(parent, child) {
 		return math.Inf(-1)
 	}
 	ch.key = binary.AppendUvarint(ch.key[:0], uint64(child))

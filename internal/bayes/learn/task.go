@@ -15,9 +15,9 @@ import (
 //
 // A learner honours the user's knowledge by starting each node's parents with
 // the mandatory ones and never removing those, by adding a parent only where
-// allowed, by adding logPrior to the score of each edge, and by starting its
-// search from start. An order of the nodes must keep the required edges
-// pointing forward; consistentOrder makes it so.
+// allowed and within limit, by adding logPrior to the score of each edge, and by
+// starting its search from start. An order of the nodes must keep the required
+// edges pointing forward; consistentOrder makes it so.
 type task struct {
 	*table
 	Settings
@@ -33,6 +33,8 @@ type task struct {
 	prior, mandatory, forbidden *bayes.Graph
 	priorStrength               float64
 	tiers                       []int
+	// unseen is as in gates.Terms.
+	unseen map[int]int
 	// constrained reports whether any edge is ruled out.
 	constrained bool
 	// only is nil, or admits the edges that may join the required ones.
@@ -50,6 +52,9 @@ func (t *task) allowed(from, to int) bool {
 	}
 	return from != to && !descends(t.tiers, from, to) && !t.forbidden.HasEdge(from, to) && !t.mandatory.HasEdge(to, from)
 }
+
+// limit returns the most parents that a node may have among the task's nodes.
+func (t *task) limit(node int) int { return t.MaxParents - t.unseen[node] }
 
 // inOrder reports whether an edge keeps to the user's order, if there is one.
 func (t *task) inOrder(from, to int) bool { return t.order == nil || t.place[from] < t.place[to] }
@@ -90,6 +95,12 @@ func newTask(ctx context.Context, p Problem, settings Settings, columns []int) *
 	k := p.Knowledge
 	t.place = bayes.Places(t.order)
 	t.prior, t.mandatory, t.forbidden = among(k.Prior), among(k.Required), among(k.Forbidden)
+	t.unseen = map[int]int{}
+	for _, e := range bayes.NewGraph(p.Samples.Names(), k.Required...).Edges() {
+		if nodes[e.From] < 0 && nodes[e.To] >= 0 {
+			t.unseen[nodes[e.To]]++
+		}
+	}
 	t.constrained = len(k.Required)+len(k.Forbidden)+len(k.Tiers) > 0
 	if p.Oracle != nil {
 		t.oracle = among(p.Oracle.Over(p.Samples.Names()).Edges())
@@ -108,7 +119,7 @@ func (t *task) setStart() {
 	t.start = bayes.NewGraph(t.names, t.mandatory.Edges()...)
 	for _, e := range t.prior.Edges() {
 		t.stop.Check()
-		if t.allowed(e.From, e.To) && len(t.start.Parents(e.To)) < t.MaxParents && !t.start.Reaches(e.To, e.From) {
+		if t.allowed(e.From, e.To) && len(t.start.Parents(e.To)) < t.limit(e.To) && !t.start.Reaches(e.To, e.From) {
 			t.start.AddEdge(e.From, e.To)
 		}
 	}

@@ -80,7 +80,7 @@ func (s *search) recruit() {
 				s.enlist(other, parent)
 			}
 		}
-		if len(parents) >= s.MaxParents || slices.Contains(f.recruited, best.mask) {
+		if len(parents) >= s.limit(child) || slices.Contains(f.recruited, best.mask) {
 			continue
 		}
 		var found []recruit

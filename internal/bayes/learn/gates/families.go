@@ -91,7 +91,7 @@ func (f *families) expand(mask, allowed uint64) bool {
 	}
 	entry.tried |= untried
 	f.known[mask] = entry
-	if f.scratch = f.parents(f.scratch[:0], mask); len(f.scratch) < f.MaxParents {
+	if f.scratch = f.parents(f.scratch[:0], mask); len(f.scratch) < f.limit(f.node) {
 		f.scratch = append(f.scratch, 0)
 		for rest := untried &^ mask; rest != 0; rest &= rest - 1 {
 			f.scratch[len(f.scratch)-1] = f.candidates[bits.TrailingZeros64(rest)]

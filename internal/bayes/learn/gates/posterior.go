@@ -45,7 +45,7 @@ func (t *Terms) Consensus(stop halt.Signal, edges []bayes.EdgeProbability) *baye
 		}
 	}
 	for _, e := range slices.Backward(edges) {
-		if len(g.Parents(e.To)) > t.MaxParents && !slices.Contains(t.Required[e.To], e.From) {
+		if len(g.Parents(e.To)) > t.limit(e.To) && !slices.Contains(t.Required[e.To], e.From) {
 			g.RemoveEdge(e.From, e.To)
 		}
 	}

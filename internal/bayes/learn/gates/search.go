@@ -31,10 +31,15 @@ type Terms struct {
 	// MaxParents bounds its parents, unless more are required.
 	Required   [][]int
 	MaxParents int
+	// Unseen counts, by node, the required parents that are not among Names, such as
+	// those in another part. They count toward MaxParents.
+	Unseen map[int]int
 	// Threads bounds the threads; 0 means one per core.
 	Threads int
 	Seed    uint64
 }
+
+func (t *Terms) limit(node int) int { return t.MaxParents - t.Unseen[node] }
 
 // Free returns the terms that allow every edge, and favour none.
 func Free(names []string, maxParents int) Terms {
