@@ -65,16 +65,19 @@ func (g *Graph) pairs() []Edge {
 type Distance struct {
 	// SHD is the structural Hamming distance: the number of node pairs whose
 	// edge differs.
-	SHD int
+	SHD int `json:"shd" label:"SHD"`
 	// CPDAGSHD is the SHD between the two equivalence classes.
-	CPDAGSHD int
+	CPDAGSHD int `json:"cpdag_shd" label:"CPDAG SHD"`
 	// Precision and Recall are the shares of right edges among the learned and
 	// the true ones. A share of no edges is 0, or 1 if both graphs are empty.
-	Precision, Recall, F1 float64
+	Precision float64 `json:"precision" label:"Precision"`
+	Recall    float64 `json:"recall" label:"Recall"`
+	F1        float64 `json:"f1" label:"F1"`
 	// Accuracy is the share of equal cells in the two adjacency matrices.
-	Accuracy float64
+	Accuracy float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
 	// EmptyAccuracy is the Accuracy of a graph without edges.
-	EmptyAccuracy float64
+	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's accuracy"`
+	TrueEdges     int     `json:"true_edges" label:"True edges"`
 }
 
 // Compare measures learned against truth. Nodes are matched as by Diff.
@@ -103,6 +106,7 @@ func Compare(truth, learned *Graph) Distance {
 		F1:            share(2*right, trueEdges+learnedEdges),
 		Accuracy:      share(cells-wrongCells, cells),
 		EmptyAccuracy: share(cells-len(trueCells), cells),
+		TrueEdges:     trueEdges,
 	}
 }
 

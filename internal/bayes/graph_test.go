@@ -52,12 +52,12 @@ func TestCompareAndDiff(t *testing.T) {
 	if got := Diff(truth, learned); !slices.Equal(got, diff) {
 		t.Errorf("Diff = %v, want %v", got, diff)
 	}
-	want := Distance{SHD: 5, CPDAGSHD: 5, Precision: 0.2, Recall: 0.25, F1: 2.0 / 9, Accuracy: 0.72, EmptyAccuracy: 0.84}
+	want := Distance{SHD: 5, CPDAGSHD: 5, Precision: 0.2, Recall: 0.25, F1: 2.0 / 9, Accuracy: 0.72, EmptyAccuracy: 0.84, TrueEdges: 4}
 	if got := Compare(truth, learned); got != want {
 		t.Errorf("Compare = %+v, want %+v", got, want)
 	}
 	empty := NewGraph(names)
-	if got := Compare(truth, empty); got != (Distance{SHD: 4, CPDAGSHD: 4, Accuracy: 0.84, EmptyAccuracy: 0.84}) {
+	if got := Compare(truth, empty); got != (Distance{SHD: 4, CPDAGSHD: 4, Accuracy: 0.84, EmptyAccuracy: 0.84, TrueEdges: 4}) {
 		t.Errorf("the empty graph gets %+v", got)
 	}
 	if got := Compare(truth, truth.CPDAG()); got.SHD != 4 || got.CPDAGSHD != 0 {

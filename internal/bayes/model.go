@@ -148,22 +148,18 @@ func (m *Model) Graph() *Graph {
 // NodeGate says how a node was found to depend on its parents.
 type NodeGate struct {
 	// Gate is "" for a full table.
-	Gate Gate
+	Gate Gate `json:"gate"`
 	// Exploits holds the success probability of the exploit from each parent,
 	// in the order of Graph.Parents. Data show only the product of an AND gate's,
-	// so each parent gets an equal factor.
-	Exploits []float64
+	// so each parent gets an equal factor. A run stores them with its edges.
+	Exploits []float64 `json:"-"`
 	// Leak is the chance that the node is on without a cause among its parents.
 	// That of an entry is its entry probability.
-	Leak float64
-	// Errors is nil unless the gate was learned from episodes.
-	Errors *StepErrors
-}
-
-// StepErrors holds the share of a node's steps that are false alerts, and the
-// chance that a true one has no alert, which is NaN if nothing tells it.
-type StepErrors struct {
-	False, Miss float64
+	Leak float64 `json:"leak"`
+	// False is the share of the node's steps that are false alerts, and Miss the
+	// chance that a true one has no alert. Each is nil unless episodes tell it.
+	False *float64 `json:"false,omitempty"`
+	Miss  *float64 `json:"miss,omitempty"`
 }
 
 // Node returns the gate as a node of a model, with its parents in the graph.

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"math"
@@ -108,11 +109,11 @@ func TestLogsGiveTheGatesChancesAndMissesOfAKnownGraph(t *testing.T) {
 		for node, got := range learnAuto(t, problem).Gates {
 			want := diamond.Nodes[node]
 			miss, told := misses[want.Name]
-			if got.Gate != want.Gate || told == math.IsNaN(got.Errors.Miss) {
-				t.Fatalf("trial %d, node %s: got %+v with %+v", trial, want.Name, got, *got.Errors)
+			if got.Gate != want.Gate || got.False == nil || told != (got.Miss != nil) {
+				t.Fatalf("trial %d, node %s: got %+v", trial, want.Name, got)
 			}
 			if meanErrors["the leak of "+want.Name] += math.Abs(got.Leak-want.Leak) / trials; told {
-				meanErrors["the misses of "+want.Name] += math.Abs(got.Errors.Miss-miss) / trials
+				meanErrors["the misses of "+want.Name] += math.Abs(*got.Miss-miss) / trials
 			}
 			for k, exploit := range want.Exploits {
 				meanErrors[exploit.From+" → "+want.Name] += math.Abs(got.Exploits[k]-exploit.Probability) / trials
@@ -161,7 +162,7 @@ func TestLogsGiveOneResultForAnyRowOrderAndThreads(t *testing.T) {
 		result := must(Learn(t.Context(), "auto", problem, settings))
 		text := fmt.Sprint(arrows(result.Graph), result.Probabilities)
 		for _, gate := range result.Gates {
-			text += fmt.Sprint(gate.Gate, gate.Exploits, gate.Leak, gate.Errors)
+			text += fmt.Sprint(gate.Exploits, string(must(json.Marshal(gate))))
 		}
 		return problem.Episodes, text
 	}
@@ -238,11 +239,11 @@ func checkTimedResult(t rapid.TB, result Result) {
 		shares = append(shares, p.Probability)
 	}
 	for _, gate := range result.Gates {
-		if shares = append(append(shares, gate.Leak), gate.Exploits...); gate.Errors == nil {
+		if shares = append(append(shares, gate.Leak), gate.Exploits...); gate.False == nil {
 			continue
 		}
-		if shares = append(shares, gate.Errors.False); !math.IsNaN(gate.Errors.Miss) {
-			shares = append(shares, gate.Errors.Miss)
+		if shares = append(shares, *gate.False); gate.Miss != nil {
+			shares = append(shares, *gate.Miss)
 		}
 	}
 	if slices.ContainsFunc(shares, func(share float64) bool { return !(share >= 0 && share <= 1) }) {

@@ -75,12 +75,11 @@ type samplesTrial struct {
 }
 
 type samplesResult struct {
-	Edges       int     `json:"edges" label:"Edges"`
-	Undirected  int     `json:"undirected_edges" label:"Of them undirected"`
-	FalseAlerts float64 `json:"estimated_false_alerts" label:"Estimated false alerts"`
-	Misses      float64 `json:"estimated_missed_alerts" label:"Estimated misses"`
-	RHat        float64 `json:"r_hat" label:"R-hat"`
-	Seconds     float64 `json:"seconds" label:"Seconds"`
+	Edges      int `json:"edges" label:"Edges"`
+	Undirected int `json:"undirected_edges" label:"Of them undirected"`
+	noise
+	RHat    float64 `json:"r_hat" label:"R-hat"`
+	Seconds float64 `json:"seconds" label:"Seconds"`
 }
 
 // learnedGraph is all that one learner found.
@@ -89,20 +88,11 @@ type learnedGraph struct {
 	// Substations is nil unless the user gave them.
 	Substations []string `json:"substations,omitempty"`
 	// Gates is nil unless the learner fits gates.
-	Gates []learnedGate `json:"gates,omitempty"`
-	Edges []learnedEdge `json:"edges"`
-	Notes []string      `json:"notes,omitempty"`
+	Gates []bayes.NodeGate `json:"gates,omitempty"`
+	Edges []learnedEdge    `json:"edges"`
+	Notes []string         `json:"notes,omitempty"`
 	// Log is nil unless the graph was learned from logs.
 	Log *logFindings `json:"log,omitempty"`
-}
-
-type learnedGate struct {
-	Gate bayes.Gate `json:"gate"`
-	// Leak is the chance of a compromise without any parent.
-	Leak float64 `json:"leak"`
-	// False and Miss are the node's error rates, where logs tell them.
-	False *float64 `json:"false,omitempty"`
-	Miss  *float64 `json:"miss,omitempty"`
 }
 
 // learnedEdge is an edge of the graph or, if not Chosen, one that was considered.
@@ -143,8 +133,7 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	if err != nil {
 		return nil, learnedGraph{}, err
 	}
-	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: cmp.Or(learned.RHat, math.NaN())}
-	result.FalseAlerts, result.Misses = noiseOf(learned)
+	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: cmp.Or(learned.RHat, math.NaN()), noise: noiseOf(learned)}
 	edges := learned.Graph.Edges() // an undirected one comes in both directions
 	result.Undirected = len(lists.Where(edges, func(e bayes.Edge) bool { return learned.Graph.Undirected(e.From, e.To) })) / 2
 	result.Edges = len(edges) - result.Undirected
@@ -155,19 +144,9 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	return []samplesResult{result}, detail, nil
 }
 
-func gateOf(gate bayes.NodeGate) learnedGate {
-	described := learnedGate{Gate: gate.Gate, Leak: gate.Leak}
-	if rates := gate.Errors; rates != nil {
-		if described.False = &rates.False; !math.IsNaN(rates.Miss) {
-			described.Miss = &rates.Miss
-		}
-	}
-	return described
-}
-
 func describe(learned learn.Result) learnedGraph {
 	graph := learned.Graph
-	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes, Gates: lists.Map(learned.Gates, gateOf)}
+	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes, Gates: learned.Gates}
 	confidences := map[bayes.Edge]*float64{}
 	for _, p := range learned.Probabilities {
 		confidences[p.Edge] = &p.Probability

@@ -16,7 +16,7 @@ import (
 )
 
 // Score measures a graph that was learned elsewhere.
-var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distance, sweepDetail]{
+var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, bayes.Distance, sweepDetail]{
 	Name: "score", Title: "Score a graph", Version: 2, Draw: drawOverlays,
 	Design:   experiment.Design{Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Data: []string{"truth"}, Fixed: []string{"truth"}},
 	About:    "Holds a graph that another tool learned against a true one, and draws the one over the other.",
@@ -25,15 +25,15 @@ var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, distanc
 		truth, _, err := spec.read(ctx, env)
 		return experiment.Plan[struct{}]{Trials: make([]struct{}, 1), Simulated: err == nil && truth.Simulated}, err
 	},
-	Run: func(ctx context.Context, env experiment.Env, spec scoreSpec, _ struct{}) ([]distance, sweepDetail, error) {
+	Run: func(ctx context.Context, env experiment.Env, spec scoreSpec, _ struct{}) ([]bayes.Distance, sweepDetail, error) {
 		truth, learned, err := spec.read(ctx, env)
 		if err != nil {
 			return nil, sweepDetail{}, err
 		}
 		measured, detail := compare(truth, learned)
-		return []distance{measured}, detail, nil
+		return []bayes.Distance{measured}, detail, nil
 	},
-	Report: func(view experiment.View[scoreSpec, struct{}, distance, sweepDetail]) (report.Page, error) {
+	Report: func(view experiment.View[scoreSpec, struct{}, bayes.Distance, sweepDetail]) (report.Page, error) {
 		detail, err := view.Detail(1)
 		if err != nil {
 			return report.Page{}, err

@@ -92,7 +92,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 			return plan, err
 		}
 		needsGates := spec.timed() || slices.Max(spec.FalseAlerts)+slices.Max(spec.MissedAlerts) > 0
-		if needsGates && slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return n.Gate == bayes.Table }) {
+		if needsGates && truth.HasTables() {
 			return plan, refusal.Field("truth", "logs, and false and missed alerts, need a graph of AND and OR gates")
 		}
 		most := slices.Max(lists.Map(truth.Nodes, func(n bayes.ModelNode) int { return len(n.ParentNames()) }))

@@ -60,23 +60,10 @@ func (e entrant) title() string {
 	return learnerTitle(e.Learner) + " (" + e.Given + ")"
 }
 
-// distance measures a learned graph against the true one.
-type distance struct {
-	SHD           int     `json:"shd" label:"SHD"`
-	CPDAGSHD      int     `json:"cpdag_shd" label:"CPDAG SHD"`
-	Precision     float64 `json:"precision" label:"Precision"`
-	Recall        float64 `json:"recall" label:"Recall"`
-	F1            float64 `json:"f1" label:"F1"`
-	Accuracy      float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
-	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's accuracy"`
-	TrueEdges     int     `json:"true_edges" label:"True edges"`
-}
-
 type sweepResult struct {
-	distance
-	FalseAlertEstimate float64 `json:"estimated_false_alerts" label:"Estimated false alerts"`
-	MissEstimate       float64 `json:"estimated_missed_alerts" label:"Estimated misses"`
-	Seconds            float64 `json:"seconds" label:"Seconds"`
+	bayes.Distance
+	noise
+	Seconds float64 `json:"seconds" label:"Seconds"`
 }
 
 // sweepDetail keeps the true graph too, so that a run can be drawn whatever
@@ -136,11 +123,9 @@ func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model,
 	if err != nil {
 		return nil, sweepDetail{}, err
 	}
-	result := sweepResult{Seconds: time.Since(started).Seconds()}
-	result.FalseAlertEstimate, result.MissEstimate = noiseOf(learned)
-	var detail sweepDetail
-	result.distance, detail = compare(truth, learned.Graph)
-	return []sweepResult{result}, detail, nil
+	seconds := time.Since(started).Seconds()
+	distance, detail := compare(truth, learned.Graph)
+	return []sweepResult{{distance, noiseOf(learned), seconds}}, detail, nil
 }
 
 // trueOrderOf orders some columns as the truth does. Those that it lacks come last.
@@ -167,7 +152,7 @@ func substationsOf(model *bayes.Model, names []string) []string {
 }
 
 // compare measures a graph over its own nodes and the truth's.
-func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
+func compare(truth *bayes.Model, learned *bayes.Graph) (bayes.Distance, sweepDetail) {
 	graph, positions := truth.Graph(), truth.Positions()
 	detail := sweepDetail{Substations: substationsOf(truth, graph.Names), True: edgesOf(graph)}
 	detail.Gates = lists.Map(truth.Nodes, func(n bayes.ModelNode) bayes.Gate { return n.Gate })
@@ -184,14 +169,18 @@ func compare(truth *bayes.Model, learned *bayes.Graph) (distance, sweepDetail) {
 	}
 	all := slices.Concat(graph.Names, joined, lone)
 	detail.Names, detail.Learned = all[:len(all)-len(lone)], edgesOf(learned.Over(all))
-	d := bayes.Compare(graph.Over(all), learned)
-	return distance{d.SHD, d.CPDAGSHD, d.Precision, d.Recall, d.F1, d.Accuracy, d.EmptyAccuracy, len(detail.True)}, detail
+	return bayes.Compare(graph.Over(all), learned), detail
 }
 
-// noiseOf returns the error rates that a learner estimated, or NaN.
-func noiseOf(learned learn.Result) (falseAlerts, misses float64) {
+// noise holds the error rates that a learner estimated, or NaN.
+type noise struct {
+	FalseAlerts float64 `json:"estimated_false_alerts" label:"Estimated false alerts"`
+	Misses      float64 `json:"estimated_missed_alerts" label:"Estimated misses"`
+}
+
+func noiseOf(learned learn.Result) noise {
 	if learned.Noise == nil {
-		return math.NaN(), math.NaN()
+		return noise{math.NaN(), math.NaN()}
 	}
-	return learned.Noise.FalseAlert, learned.Noise.Miss
+	return noise{learned.Noise.FalseAlert, learned.Noise.Miss}
 }

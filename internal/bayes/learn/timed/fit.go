@@ -22,14 +22,14 @@ func (m *model) fit(ctx context.Context, graph *bayes.Graph) []bayes.NodeGate {
 		for _, at := range m.sightings[node] {
 			falseSteps += m.runs[at.run].copies * (1 - m.verdicts[at.run][at.step].presence)
 		}
-		fit := bayes.NodeGate{Gate: bayes.Entry, Errors: &bayes.StepErrors{Miss: math.NaN(), False: falseSteps / m.steps[node]}}
+		fit := bayes.NodeGate{Gate: bayes.Entry, False: new(falseSteps / m.steps[node])}
 		// Without children, a miss cannot be told from a failure, and counts as one.
 		shown := 1 - u.miss
 		if len(graph.Children(node)) > 0 {
-			fit.Errors.Miss, shown = u.miss, 1
+			fit.Miss, shown = new(u.miss), 1
 		}
 		const leastLeak, mostLeak = 1e-4, 0.99
-		unaided := m.steps[node] * max(u.stirred+u.stray-fit.Errors.False, 0) * shown / (1 - u.miss)
+		unaided := m.steps[node] * max(u.stirred+u.stray-*fit.False, 0) * shown / (1 - u.miss)
 		fit.Leak = min(max(unaided/attacks, leastLeak), mostLeak)
 		for _, parent := range m.Required[node] {
 			fit.Gate = bayes.OR
