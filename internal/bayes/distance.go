@@ -3,6 +3,8 @@ package bayes
 import (
 	"cmp"
 	"slices"
+
+	"credence/internal/lists"
 )
 
 // EdgeStatus says how a learned graph treats a pair of nodes.
@@ -90,12 +92,8 @@ func Compare(truth, learned *Graph) Distance {
 	_, classWrong := tally(Diff(truth.CPDAG(), learned.CPDAG()))
 
 	trueCells := truth.Edges()
-	wrongCells := len(trueCells) + len(learned.Edges())
-	for _, e := range trueCells {
-		if learned.HasEdge(e.From, e.To) {
-			wrongCells -= 2
-		}
-	}
+	sharedCells := lists.Where(trueCells, func(e Edge) bool { return learned.HasEdge(e.From, e.To) })
+	wrongCells := len(trueCells) + len(learned.Edges()) - 2*len(sharedCells)
 	cells := len(truth.Names) * len(truth.Names)
 	trueEdges, learnedEdges := len(truth.pairs()), len(learned.pairs())
 	return Distance{
@@ -111,11 +109,7 @@ func Compare(truth, learned *Graph) Distance {
 }
 
 func tally(diffs []EdgeDiff) (right, wrong int) {
-	for _, d := range diffs {
-		if d.Status == Right {
-			right++
-		}
-	}
+	right = len(lists.Where(diffs, func(d EdgeDiff) bool { return d.Status == Right }))
 	return right, len(diffs) - right
 }
 

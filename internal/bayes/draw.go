@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 // Sample draws independent rows from a valid model, 64 at a time, with a column
@@ -18,7 +19,7 @@ func (m *Model) Sample(stop halt.Signal, rows int, rng *rand.Rand) *Samples {
 	order, _ := graph.TopologicalOrder()
 	for _, i := range order {
 		stop.Check()
-		node, parents := &m.Nodes[i], Pick(drawn, families[i])
+		node, parents := &m.Nodes[i], lists.At(drawn, families[i])
 		states := node.States
 		if node.Gate == Table {
 			drawn[i] = node.sampleTable(stop, all, parents, rng)
@@ -26,7 +27,7 @@ func (m *Model) Sample(stop halt.Signal, rows int, rng *rand.Rand) *Samples {
 			drawn[i], states = node.sampleGate(all, parents, rng), []string{"0", "1"}
 		}
 		sorted := ByName(states)
-		s.states[i], s.sets[i] = Pick(states, sorted), Pick(drawn[i], sorted)
+		s.states[i], s.sets[i] = lists.At(states, sorted), lists.At(drawn[i], sorted)
 	}
 	return s
 }

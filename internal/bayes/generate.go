@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strconv"
+
+	"credence/internal/lists"
 )
 
 // Shape describes a family of synthetic attack graphs.
@@ -57,7 +59,7 @@ func Generate(shape Shape, rng *rand.Rand) *Model {
 		}
 	}
 	for i := range model.Nodes {
-		model.Nodes[i].drawGate(Pick(names, graph.in[i]), shape.ORShare, rng)
+		model.Nodes[i].drawGate(lists.At(names, graph.in[i]), shape.ORShare, rng)
 	}
 	return model
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"credence/internal/lists"
 )
 
 // Edge leads from one node to another, by their indices.
@@ -105,11 +107,7 @@ func (g *Graph) Edges() []Edge {
 
 // Joined marks the nodes that have an edge.
 func (g *Graph) Joined() []bool {
-	joined := make([]bool, len(g.Names))
-	for node := range joined {
-		joined[node] = len(g.in[node])+len(g.out[node]) > 0
-	}
-	return joined
+	return lists.Map(Indices(len(g.Names)), func(node int) bool { return len(g.in[node])+len(g.out[node]) > 0 })
 }
 
 // Parents returns the nodes with a directed edge to node, sorted.
@@ -118,13 +116,7 @@ func (g *Graph) Parents(node int) []int {
 }
 
 // Families returns each node's Parents.
-func (g *Graph) Families() [][]int {
-	families := make([][]int, len(g.Names))
-	for node := range families {
-		families[node] = g.Parents(node)
-	}
-	return families
-}
+func (g *Graph) Families() [][]int { return lists.Map(Indices(len(g.Names)), g.Parents) }
 
 // Children returns the nodes with a directed edge from node, sorted.
 func (g *Graph) Children(node int) []int {
@@ -178,10 +170,7 @@ func (g *Graph) TopologicalOrder() (order []int, ok bool) {
 // Over returns the same edges in a graph of the named nodes. It panics unless
 // names holds every node of g.
 func (g *Graph) Over(names []string) *Graph {
-	index := make(map[string]int, len(names))
-	for i, name := range names {
-		index[name] = i
-	}
+	index := lists.Positions(names)
 	for _, name := range g.Names {
 		if _, ok := index[name]; !ok {
 			panic(fmt.Sprintf("bayes: no node named %q", name))
@@ -217,7 +206,7 @@ func (g *Graph) Cycle() []string {
 	if !slices.ContainsFunc(ByName(g.Names), visit) {
 		return nil
 	}
-	return Pick(g.Names, path[slices.Index(path, path[len(path)-1]):])
+	return lists.At(g.Names, path[slices.Index(path, path[len(path)-1]):])
 }
 
 // Indices returns the numbers from 0 to n-1.
@@ -243,13 +232,4 @@ func Places(order []int) []int {
 		place[node] = i
 	}
 	return place
-}
-
-// Pick returns the values at the indices.
-func Pick[T any](values []T, indices []int) []T {
-	picked := make([]T, len(indices))
-	for i, index := range indices {
-		picked[i] = values[index]
-	}
-	return picked
 }

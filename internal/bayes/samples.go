@@ -6,6 +6,8 @@ import (
 	"math"
 	"math/bits"
 	"slices"
+
+	"credence/internal/lists"
 )
 
 // Bits is a set of rows. Row r is bit r%64 of word r/64, and the bits past the
@@ -81,7 +83,7 @@ func (s *Samples) Cell(row, column int) string {
 
 // Select returns the given columns in the given order, sharing their storage.
 func (s *Samples) Select(columns []int) *Samples {
-	return &Samples{names: Pick(s.names, columns), states: Pick(s.states, columns), sets: Pick(s.sets, columns), rows: s.rows}
+	return &Samples{names: lists.At(s.names, columns), states: lists.At(s.states, columns), sets: lists.At(s.sets, columns), rows: s.rows}
 }
 
 // BinarySamples returns a table whose states are "0" and "1". Each column is 1 in

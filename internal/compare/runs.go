@@ -128,9 +128,7 @@ func (e *entry) key(parameters []string) func(row) uint64 {
 	columns, hashes := make([]*tabular.Series, len(parameters)), make([][]uint64, len(parameters))
 	for i, name := range parameters {
 		columns[i] = e.column(name)
-		for _, cell := range columns[i].Cells {
-			hashes[i] = append(hashes[i], maphash.Comparable(keySeed, setting{name, cell}))
-		}
+		hashes[i] = lists.Map(columns[i].Cells, func(cell tabular.Cell) uint64 { return maphash.Comparable(keySeed, setting{name, cell}) })
 	}
 	return func(r row) (key uint64) {
 		for i, column := range columns {

@@ -41,7 +41,6 @@ type Set struct {
 	// Nodes and Hosts are sorted, so that Hosts starts with "".
 	Nodes, Hosts []string
 	Episodes     []Episode
-	Alerts       int
 	// Gap is the Linker's, in seconds, and came from the alerts.
 	Gap        float64
 	Neighbours map[Host][]Host
@@ -72,7 +71,6 @@ func (l *Log) Episodes(ctx context.Context, settings Settings) (_ *Set, err erro
 	set.ByTime = len(set.Hosts) == 1 || settings.AcrossHosts && !sourced && len(set.Neighbours) == 0
 	set.Gap = findGap(stop, networks, len(set.Hosts), set.ByTime)
 	for _, alerts := range networks {
-		set.Alerts += len(alerts)
 		set.link(stop, alerts)
 	}
 	return set, nil

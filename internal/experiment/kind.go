@@ -14,6 +14,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"credence/internal/duration"
 	"credence/internal/lists"
@@ -176,6 +177,19 @@ func (r Results) Of(trial int) (rows [][]tabular.Cell) {
 		rows = append(rows, r.Cells(r.Rows[at]))
 	}
 	return rows
+}
+
+// Derived holds what is computed from one state of a run's results, whatever its readers select.
+type Derived struct{ values sync.Map }
+
+// Once returns the value of a name, which all readers share and none may change.
+// Without a Derived it is computed each time.
+func Once[V any](d *Derived, name string, compute func() V) V {
+	if d == nil {
+		return compute()
+	}
+	once, _ := d.values.LoadOrStore(name, sync.OnceValue(compute))
+	return once.(func() V)()
 }
 
 // New returns the kind's defaults with the settings applied, or a refusal.

@@ -24,6 +24,15 @@ func At[T any](items []T, indices []int) []T {
 	return picked
 }
 
+// Positions maps each of the items to its index.
+func Positions[T comparable](items []T) map[T]int {
+	positions := make(map[T]int, len(items))
+	for i, item := range items {
+		positions[item] = i
+	}
+	return positions
+}
+
 // Where returns the items that pass a test.
 func Where[S ~[]T, T any](items S, keep func(T) bool) (kept S) {
 	for _, item := range items {

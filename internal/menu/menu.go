@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/lists"
 	"credence/internal/refusal"
 )
 
@@ -25,11 +26,7 @@ type Options []Option
 
 // Values returns the values without their labels.
 func (o Options) Values() []string {
-	values := make([]string, len(o))
-	for i, option := range o {
-		values[i] = option.Value
-	}
-	return values
+	return lists.Map(o, func(option Option) string { return option.Value })
 }
 
 // Label returns a value's label, or the value itself if it is not listed.

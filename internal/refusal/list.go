@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"strings"
+
+	"credence/internal/lists"
 )
 
 // List is several refusals at once, such as those of a form's fields.
@@ -54,28 +56,14 @@ func Rename(err error, change func(*Error)) error {
 }
 
 // Error names fields as a spec does.
-func (l List) Error() string { return l.join((*Error).Error) }
+func (l List) Error() string { return strings.Join(lists.Map(l, (*Error).Error), "; ") }
 
 // ForPage names fields as a form does.
 func (l List) ForPage() string {
-	return l.join(func(e *Error) string { return e.under(cmp.Or(e.Label, e.Field)) })
+	return strings.Join(lists.Map(l, func(e *Error) string { return e.under(cmp.Or(e.Label, e.Field)) }), "; ")
 }
 
-func (l List) join(word func(*Error) string) string {
-	lines := make([]string, len(l))
-	for i, refused := range l {
-		lines[i] = word(refused)
-	}
-	return strings.Join(lines, "; ")
-}
-
-func (l List) Unwrap() []error {
-	errs := make([]error, len(l))
-	for i, refused := range l {
-		errs[i] = refused
-	}
-	return errs
-}
+func (l List) Unwrap() []error { return lists.Map(l, func(e *Error) error { return e }) }
 
 // Of returns the messages about a field.
 func (l List) Of(field string) (messages []string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"credence/internal/bayes"
 	"credence/internal/lists"
 )
 
@@ -32,16 +33,15 @@ const maxFoldedEdges = 200
 // Parts splits the graph, largest first. Hidden edges count, so pictures that
 // share a layout have the same parts.
 func (g Graph) Parts() []Part {
-	leader := make([]int, len(g.Nodes))
+	leader := bayes.Indices(len(g.Nodes))
 	find := func(node int) int {
 		for leader[node] != node {
 			node, leader[node] = leader[node], leader[leader[node]]
 		}
 		return node
 	}
-	firstOf, nodes := map[string]int{}, make([]int, len(g.Nodes))
+	firstOf, nodes := map[string]int{}, slices.Clone(leader)
 	for i, node := range g.Nodes {
-		nodes[i], leader[i] = i, i
 		if first, seen := firstOf[node.Cluster]; seen {
 			leader[i] = first
 		} else if node.Cluster != "" {

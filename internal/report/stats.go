@@ -99,7 +99,7 @@ func ByUnit[K cmp.Ordered, T any](items []T, unit func(T) K, measure func(T) flo
 	for _, item := range items {
 		key, at := unit(item), len(units)-1
 		if positions == nil && at >= 0 && key < units[at] {
-			positions = positionsOf(units)
+			positions = lists.Positions(units)
 		}
 		seen := at >= 0 && key == units[at]
 		if positions != nil {
@@ -118,14 +118,6 @@ func ByUnit[K cmp.Ordered, T any](items []T, unit func(T) K, measure func(T) flo
 	return units, means
 }
 
-func positionsOf[K comparable](keys []K) map[K]int {
-	positions := make(map[K]int, len(keys))
-	for i, key := range keys {
-		positions[key] = i
-	}
-	return positions
-}
-
 // PairedDifference returns the mean, over the units in both a and b, of a
 // measure in a less that in b.
 func PairedDifference[K cmp.Ordered, T any](a, b []T, unit func(T) K, measure func(T) float64) Estimate {
@@ -137,7 +129,7 @@ func PairedDifference[K cmp.Ordered, T any](a, b []T, unit func(T) K, measure fu
 // Differences returns each unit's value less the other of the same unit, where
 // there is one.
 func Differences[K comparable](units []K, values []float64, otherUnits []K, otherValues []float64) (differences []float64) {
-	others := positionsOf(otherUnits)
+	others := lists.Positions(otherUnits)
 	for i, unit := range units {
 		if other, paired := others[unit]; paired {
 			differences = append(differences, values[i]-otherValues[other])

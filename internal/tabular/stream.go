@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"os"
@@ -25,9 +26,7 @@ func StreamOf[T any](values func(context.Context) iter.Seq2[T, error]) Stream {
 	return Stream{Columns: layout.Columns, Rows: func(ctx context.Context) Rows {
 		return func(yield func([]Cell, error) bool) {
 			for value, err := range values(ctx) {
-				if err == nil {
-					err = ctx.Err()
-				}
+				err = cmp.Or(err, ctx.Err())
 				if !yield(layout.Append(make([]Cell, 0, len(layout.Columns)), value), err) || err != nil {
 					return
 				}

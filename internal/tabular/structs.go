@@ -2,8 +2,9 @@ package tabular
 
 import (
 	"reflect"
-	"slices"
 	"strings"
+
+	"credence/internal/lists"
 )
 
 // Layout maps the fields of a struct to cells. A field with a `label` tag is a
@@ -81,9 +82,6 @@ func (l Layout[T]) Reader(frame Frame) func(Row) T {
 // Of returns a table with a row for each struct.
 func Of[T any](values []T) Table {
 	layout := LayoutOf[T]()
-	table := Table{Columns: slices.Clone(layout.Columns), Rows: make([][]Cell, len(values))}
-	for i, value := range values {
-		table.Rows[i] = layout.Append(make([]Cell, 0, len(layout.Columns)), value)
-	}
-	return table
+	rows := lists.Map(values, func(value T) []Cell { return layout.Append(make([]Cell, 0, len(layout.Columns)), value) })
+	return Table{Columns: layout.Columns, Rows: rows}
 }

@@ -7,15 +7,14 @@ import (
 	"io"
 	"strconv"
 	"strings"
+
+	"credence/internal/lists"
 )
 
 // WriteCSV writes the table with a header of column names.
 func (s Stream) WriteCSV(ctx context.Context, w io.Writer) error {
 	out := csv.NewWriter(w)
-	record := make([]string, len(s.Columns))
-	for i, column := range s.Columns {
-		record[i] = Defuse(column.Name)
-	}
+	record := lists.Map(s.Columns, func(column Column) string { return Defuse(column.Name) })
 	_ = out.Write(record) // the writer keeps its first error
 	for row, err := range s.Rows(ctx) {
 		if err != nil {

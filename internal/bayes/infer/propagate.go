@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 )
 
 // leastProduct is the smallest product that is trusted outside logarithms.
@@ -52,11 +53,7 @@ func (q *query) gather(i int) {
 	q.inputs, q.outputs = append(append(q.inputs[:0], c.tables...), q.observed[i]...), q.outputs[:0]
 	if q.logarithms {
 		for k, input := range q.inputs {
-			logs := make([]float64, len(input.values))
-			for j, x := range input.values {
-				logs[j] = math.Log(x)
-			}
-			q.inputs[k] = &table{factor: factor{input.scope, logs}, live: input.live}
+			q.inputs[k] = &table{factor: factor{input.scope, lists.Map(input.values, math.Log)}, live: input.live}
 		}
 	}
 	for _, child := range c.children {

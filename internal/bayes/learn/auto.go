@@ -65,10 +65,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 // autoTimed is the default learner where the samples come with their episodes.
 func autoTimed(ctx context.Context, t *task) (Result, error) {
 	found, err := timed.Learn(ctx, timed.Problem{Terms: t.terms(), Episodes: t.episodes, Suggested: t.prior.Families()})
-	if err != nil {
-		return Result{}, err
-	}
-	return Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}, nil
+	return Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}, err
 }
 
 // undirect takes the direction from the edges that only a gate could direct.

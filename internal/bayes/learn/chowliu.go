@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 // chowLiu finds the tree with the most mutual information along its edges (Chow
@@ -70,12 +71,8 @@ func (t *task) roots(tree *bayes.Graph) []int {
 	if root := slices.Index(t.names, t.Root); root >= 0 {
 		roots = append(roots, root)
 	}
-	for node := range t.names {
-		if len(tree.Parents(node)) > 0 {
-			roots = append(roots, node)
-		}
-	}
-	return slices.Concat(roots, t.order, t.byActivity())
+	children := lists.Where(bayes.Indices(len(t.names)), func(node int) bool { return len(tree.Parents(node)) > 0 })
+	return slices.Concat(roots, children, t.order, t.byActivity())
 }
 
 func directAway(tree *bayes.Graph, node int) {

@@ -8,6 +8,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 // FitModel gives a directed graph over the samples' columns its parameters: gates
@@ -54,10 +55,8 @@ func fitGate(stop halt.Signal, samples *bayes.Samples, column int, parents []int
 		}
 		rows++
 	}
-	complete, sets := bayes.BinarySamples(make([]string, len(family)), rows, on), make([]bayes.Bits, len(family))
-	for k := range family {
-		sets[k] = complete.Sets(k)[1]
-	}
+	complete := bayes.BinarySamples(make([]string, len(family)), rows, on)
+	sets := lists.Map(bayes.Indices(len(family)), func(k int) bayes.Bits { return complete.Sets(k)[1] })
 	return gates.NewScorer(sets, rows).Fit(len(parents), bayes.Indices(len(parents)))
 }
 

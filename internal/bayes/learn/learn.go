@@ -80,9 +80,9 @@ func Learn(ctx context.Context, name string, problem Problem, settings Settings)
 	columns := slices.DeleteFunc(bayes.ByName(samples.Names()), func(column int) bool {
 		return problem.Oracle == nil && constant(samples, column)
 	})
-	result := newResult(problem)
+	result := Result{Graph: bayes.NewGraph(samples.Names(), problem.Knowledge.Required...)}
 	if settings.segregates(problem) && problem.Oracle == nil && len(columns) > 1 {
-		result, err = learner.segregated(ctx, problem, settings, columns)
+		err = learner.segregated(ctx, &result, problem, settings, columns)
 	} else {
 		err = learner.learnInto(ctx, &result, newTask(ctx, problem, settings, columns), columns)
 	}

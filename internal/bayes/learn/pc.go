@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat/combin"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 )
 
 // maxSubsets bounds the conditioning sets of one size around one node. Past it,
@@ -116,7 +117,7 @@ func (s *skeleton) separate(c *counter, x int, open []int, size int) map[bayes.E
 	found, places := map[bayes.Edge][]int{}, make([]int, size)
 	for sets := combin.NewCombinationGenerator(pool, size); len(open) > 0 && sets.Next(); {
 		s.stop.Check()
-		given := bayes.Pick(neighbours, sets.Combination(places))
+		given := lists.At(neighbours, sets.Combination(places))
 		var connected []bool
 		if s.oracle != nil {
 			connected = s.oracle.Connected(x, given)

@@ -32,11 +32,6 @@ type Noise struct {
 	FalseAlert, Miss float64
 }
 
-// newResult returns the result before any learning: the required edges.
-func newResult(p Problem) Result {
-	return Result{Graph: bayes.NewGraph(p.Samples.Names(), p.Knowledge.Required...)}
-}
-
 // note adds a sentence, unless it is there.
 func (r *Result) note(sentence string) {
 	if !slices.Contains(r.Notes, sentence) {

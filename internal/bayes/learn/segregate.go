@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/graph/simple"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/seed"
 	"credence/internal/words"
 )
@@ -18,8 +19,8 @@ import (
 const partNeighbours = 4
 
 // segregated learns the edges within each part alone, then those between parts.
-func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, columns []int) (Result, error) {
-	result, parts := newResult(p), p.Knowledge.Parts
+func (l Learner) segregated(ctx context.Context, result *Result, p Problem, settings Settings, columns []int) error {
+	parts := p.Knowledge.Parts
 	detected := len(parts) == 0
 	if detected {
 		parts = make([]int, len(p.Samples.Names()))
@@ -27,21 +28,20 @@ func (l Learner) segregated(ctx context.Context, p Problem, settings Settings, c
 			parts[columns[node]] = part
 		}
 	}
-	groups := groupByPart(columns, parts)
+	groups := lists.GroupBy(columns, func(column int) int { return parts[column] })
 	if detected {
 		result.note(describeParts(groups, p.Samples.Names()))
 	}
 	for _, group := range groups {
-		if err := l.learnInto(ctx, &result, newTask(ctx, p, settings, group), group); err != nil {
-			return Result{}, err
+		if err := l.learnInto(ctx, result, newTask(ctx, p, settings, group.Items), group.Items); err != nil {
+			return err
 		}
 	}
 	if len(groups) == 1 {
-		return result, nil
+		return nil
 	}
 	across := func(from, to int) bool { return parts[columns[from]] != parts[columns[to]] }
-	err := l.join(ctx, &result, p, settings, columns, across)
-	return result, err
+	return l.join(ctx, result, p, settings, columns, across)
 }
 
 // join adds edges across the parts by hill climbing, and keeps those within.
@@ -80,21 +80,6 @@ func directedEdges(graph *bayes.Graph) []bayes.Edge {
 	return slices.DeleteFunc(graph.Edges(), func(e bayes.Edge) bool { return place[e.From] > place[e.To] })
 }
 
-// groupByPart returns the columns of each part, in the order in which they come.
-func groupByPart(columns, parts []int) [][]int {
-	var groups [][]int
-	index := map[int]int{}
-	for _, column := range columns {
-		if _, ok := index[parts[column]]; !ok {
-			index[parts[column]] = len(groups)
-			groups = append(groups, nil)
-		}
-		group := &groups[index[parts[column]]]
-		*group = append(*group, column)
-	}
-	return groups
-}
-
 // detectParts numbers each node's community, by the Louvain method.
 func detectParts(ctx context.Context, t *task) []int {
 	info := t.information(ctx)
@@ -119,11 +104,10 @@ func detectParts(ctx context.Context, t *task) []int {
 }
 
 // describeParts names the first few members of the first few parts.
-func describeParts(groups [][]int, names []string) string {
+func describeParts(groups []lists.Group[int, int], names []string) string {
 	const mostParts, mostMembers = 10, 12
-	var parts []string
-	for _, group := range groups {
-		parts = append(parts, "("+words.ListSome(bayes.Pick(names, group), mostMembers)+")")
-	}
+	parts := lists.Map(groups, func(part lists.Group[int, int]) string {
+		return "(" + words.ListSome(lists.At(names, part.Items), mostMembers) + ")"
+	})
 	return fmt.Sprintf("Parts detected: %d. They are %s.", len(groups), words.ListSome(parts, mostParts))
 }

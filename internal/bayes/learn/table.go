@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 // table is the samples as counters read them. It is shared between threads.
@@ -111,10 +112,8 @@ func (p *part) overlap(set bayes.Bits) int {
 // byActivity returns the nodes, those most often in their last state first. In
 // an attack graph that state is "1", and it grows rarer away from the entries.
 func (t *table) byActivity() []int {
-	order, activity := bayes.Indices(len(t.columns)), make([]float64, len(t.columns))
-	for node, column := range t.columns {
-		activity[node] = float64(column.states[len(column.states)-1].size) / float64(column.observed)
-	}
+	order := bayes.Indices(len(t.columns))
+	activity := lists.Map(t.columns, func(c column) float64 { return float64(c.states[len(c.states)-1].size) / float64(c.observed) })
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(activity[b], activity[a]) })
 	return order
 }

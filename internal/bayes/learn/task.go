@@ -7,6 +7,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/episode"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/parallel"
 )
 
@@ -75,7 +76,7 @@ func newTask(ctx context.Context, p Problem, settings Settings, columns []int) *
 		nodes[column] = node
 	}
 	if len(p.Knowledge.Tiers) > 0 {
-		t.tiers = bayes.Pick(p.Knowledge.Tiers, columns)
+		t.tiers = lists.At(p.Knowledge.Tiers, columns)
 	}
 	for _, column := range p.Order {
 		if nodes[column] >= 0 {

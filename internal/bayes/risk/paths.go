@@ -7,6 +7,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/infer/worlds"
+	"credence/internal/lists"
 )
 
 // Path is a chain of exploits that ends at a critical asset.
@@ -40,10 +41,7 @@ func Paths(model *bayes.Model, posterior infer.Posterior, evidence []infer.Evide
 	arriving, leaving := make([][]*trail, len(c.Gates)), make([][]*trail, len(c.Gates))
 	for g, gate := range c.Gates {
 		i, node, parents := gate.Node, &model.Nodes[gate.Node], families[gate.Node]
-		var fallen []float64
-		for _, parent := range parents {
-			fallen = append(fallen, posterior.Marginals[parent][1])
-		}
+		fallen := lists.Map(parents, func(parent int) float64 { return posterior.Marginals[parent][1] })
 		leak, steps := stepChances(node, fallen, beliefs[g].Guess, informed[g])
 		trails := []*trail{{node: i, probability: leak}}
 		for k, parent := range parents {

@@ -7,6 +7,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/lists"
 )
 
 // maxWatched limits the nodes that Propose learns over, as it counts per pair.
@@ -87,7 +88,7 @@ func (s *study) mayAdd(from, to int) bool {
 }
 
 func (s *study) problem() learn.Problem {
-	names := bayes.Pick(s.graph.Names, s.watched)
+	names := lists.At(s.graph.Names, s.watched)
 	knowledge := learn.Knowledge{PriorStrength: priorStrength}
 	for column, node := range s.watched {
 		causes, _ := s.causes(node)

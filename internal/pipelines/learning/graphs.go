@@ -3,13 +3,13 @@ package learning
 import (
 	"context"
 	"io"
-	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/experiment"
 	"credence/internal/format/netfile"
 	"credence/internal/format/samplefile"
 	"credence/internal/format/textfile"
+	"credence/internal/lists"
 	"credence/internal/memo"
 )
 
@@ -49,12 +49,10 @@ func readEdges(ctx context.Context, name string, file io.Reader, nodes []string)
 
 // partsOf numbers the nodes' substations, or is nil if there is only one. Nodes
 // without a substation form a part of their own.
-func partsOf(substations []string) (parts []int) {
-	if names := slices.Compact(slices.Sorted(slices.Values(substations))); len(names) > 1 {
-		for _, substation := range substations {
-			part, _ := slices.BinarySearch(names, substation)
-			parts = append(parts, part)
-		}
+func partsOf(substations []string) []int {
+	numbers := lists.Positions(substations)
+	if len(numbers) < 2 {
+		return nil
 	}
-	return parts
+	return lists.Map(substations, func(substation string) int { return numbers[substation] })
 }

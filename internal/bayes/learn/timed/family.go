@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"credence/internal/lists"
 )
 
 // opinion is what one update of a family thinks of an edge.
@@ -129,11 +131,7 @@ func (f *fitter) grow(open []*term) (grown bool) {
 }
 
 func (f *fitter) save() []setting {
-	saved := make([]setting, len(f.terms))
-	for i, t := range f.terms {
-		saved[i] = t.setting
-	}
-	return saved
+	return lists.Map(f.terms, func(t *term) setting { return t.setting })
 }
 
 func (f *fitter) restore(saved []setting) {

@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -64,10 +65,7 @@ func (m *model) leans(forward map[bayes.Edge]tally) [][]lean {
 	if m.recurring {
 		timeWeight, openingWeight = 2, 3
 	}
-	opening, leans := make([]float64, len(m.families)), make([][]lean, len(m.families))
-	for node := range opening {
-		opening[node] = m.openingOdds(node)
-	}
+	opening, leans := lists.Map(bayes.Indices(len(m.families)), m.openingOdds), make([][]lean, len(m.families))
 	for _, e := range slices.SortedFunc(maps.Keys(forward), func(a, b bayes.Edge) int { return cmp.Or(a.From-b.From, a.To-b.To) }) {
 		there := forward[e]
 		back, both := forward[bayes.Edge{From: e.To, To: e.From}]

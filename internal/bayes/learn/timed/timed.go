@@ -47,7 +47,7 @@ var (
 const firstFavour, roundFavour = -1, 2
 
 // Learn finds the graph. If ctx ends first, its error is returned.
-func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
+func Learn(ctx context.Context, p Problem) (_ Result, err error) {
 	defer halt.Catch(&err)
 	m := newModel(halt.On(ctx), p)
 	m.phase = phase{admits: p.Allowed, favour: firstFavour}
@@ -62,7 +62,7 @@ func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 	addRounds(ctx, p, phase{admits: ordered, early: true}, roundSweeps, found)
 	edges := m.confidences(found, ranks)
 	graph := m.Consensus(m.stop, edges)
-	return &Result{graph, edges, m.fit(ctx, graph)}, nil
+	return Result{graph, edges, m.fit(ctx, graph)}, nil
 }
 
 // searchFirst searches among first steps. A large problem averages fewer sweeps.
