@@ -41,8 +41,7 @@ func approximateSuite(ctx context.Context, s *session) report {
 	result.figures = append(result.figures,
 		figure{name: "The reference against exact results, 200 nodes, RMSE", ours: narrow.distance(exact, sweeps), target: 0.015})
 	for _, c := range []*askedGraph{narrow, newAskedGraph(bayes.Shape{Clusters: nodes / 100, Nodes: 100, MaxParents: 4}, s.seed)} {
-		figures := c.riskFigures(ctx)
-		result.figures = append(result.figures, figures...)
+		result.figures = append(result.figures, c.riskFigures(ctx)...)
 	}
 	return result
 }
@@ -66,14 +65,11 @@ type askedGraph struct {
 func newAskedGraph(shape bayes.Shape, parent uint64) *askedGraph {
 	shape.ORShare = bayes.DefaultORShare
 	rng, n := seed.Rand(parent, "approximate", fmt.Sprint(shape)), shape.Clusters*shape.Nodes
-	c := &askedGraph{
-		model: bayes.Generate(shape, rng), rng: rng,
-		parents: make([][]int, n), uniforms: make([]float64, n), fallen: make([]bool, n), observed: make([]bool, n),
-	}
+	c := &askedGraph{model: bayes.Generate(shape, rng), rng: rng, uniforms: make([]float64, n), fallen: make([]bool, n), observed: make([]bool, n)}
 	c.Graph = c.model.Graph()
+	c.parents = c.Families()
 	c.order, _ = c.TopologicalOrder()
 	for _, i := range c.order {
-		c.parents[i] = c.Parents(i)
 		c.redraw(i)
 	}
 	for _, i := range rng.Perm(n)[:n/20] {
@@ -96,19 +92,14 @@ func (c *askedGraph) ask(ctx context.Context) (*infer.Network, infer.Posterior) 
 
 func (c *askedGraph) riskFigures(ctx context.Context) []figure {
 	network, posterior := c.ask(ctx)
-	var figures []figure
-	for _, call := range []struct {
-		name string
-		work func()
-	}{
-		{"Best isolation", func() { _, _, err := risk.BestIsolation(ctx, network, c.evidence, posterior); check(err) }},
-		{"Ranking", func() { must(risk.Rank(ctx, network, c.evidence)) }},
-		{"Plan for a budget of 5", func() { must(risk.Best(ctx, network, c.evidence, 5)) }},
-	} {
-		seconds := timed(steadySeconds, call.work)
-		figures = append(figures, figure{name: fmt.Sprintf("%s, %d nodes, seconds", call.name, len(c.order)), ours: seconds})
+	seconds := func(name string, work func()) figure {
+		return figure{name: fmt.Sprintf("%s, %d nodes, seconds", name, len(c.order)), ours: timed(steadySeconds, work)}
 	}
-	return figures
+	return []figure{
+		seconds("Best isolation", func() { _, _, err := risk.BestIsolation(ctx, network, c.evidence, posterior); check(err) }),
+		seconds("Ranking", func() { must(risk.Rank(ctx, network, c.evidence)) }),
+		seconds("Plan for a budget of 5", func() { must(risk.Best(ctx, network, c.evidence, 5)) }),
+	}
 }
 
 func (c *askedGraph) chance(i int) float64 {

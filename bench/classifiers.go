@@ -7,7 +7,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"strconv"
 
 	"credence/internal/classify"
 	"credence/internal/seed"
@@ -52,8 +51,7 @@ func classifiersSuite(ctx context.Context, s *session) report {
 			last = forSVC
 		}
 		for _, w := range []workload{published[0], published[1], last} {
-			figures := s.raceClassifier(ctx, c, w)
-			result.figures = append(result.figures, figures...)
+			result.figures = append(result.figures, s.raceClassifier(ctx, c, w)...)
 		}
 	}
 	return result
@@ -76,15 +74,13 @@ func (s *session) raceClassifier(ctx context.Context, c classify.Classifier, w w
 		scored += float64(t.scored())
 	}
 	accuracy.ours /= scored
-	calls := s.peers.run(ctx, peerSeconds+startUpSeconds, "classifiers.py", args...)
-	for _, call := range calls {
+	for _, call := range s.peers.run(ctx, peerSeconds+startUpSeconds, "classifiers.py", args...) {
 		speed.theirs += call.seconds / tables
 		if call.stopped {
 			speed.lowerBound, accuracy.peer = true, ""
 			break
 		}
-		right := must(strconv.ParseFloat(call.results[0][0], 64))
-		accuracy.theirs += right / scored
+		accuracy.theirs += parseNumber(call.results[0][0]) / scored
 	}
 	return []figure{speed, accuracy}
 }

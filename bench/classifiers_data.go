@@ -55,13 +55,17 @@ type sensorRow struct {
 	attack bool
 }
 
+// openMITM reads the fusion paper's published tables.
+func openMITM(ctx context.Context) *testbed.Dataset {
+	return must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
+}
+
 // mitmTables returns the tables of the marked scenarios' sensors under two
 // protocols: each held out from the others at its location, and each split
 // 67/33 at random. Tables with one class to learn from are left out.
 func mitmTables(ctx context.Context, random *rand.Rand) (heldOut, shuffled []labelledTable) {
-	dataset := must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
 	var recordings [][]sensorRow
-	for _, scenario := range dataset.Scenarios {
+	for _, scenario := range openMITM(ctx).Scenarios {
 		for i, sensor := range scenario.Sensors {
 			var rows []sensorRow
 			for row, at := range sensor.Times {

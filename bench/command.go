@@ -9,11 +9,11 @@ import (
 	"os"
 	"os/exec"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 )
 
 // onOneThread runs a command to its end.
@@ -67,7 +67,7 @@ func readEdges(table []byte) []edge {
 		e.from, e.to = row[0], row[1]
 		for name, number := range map[string]*float64{"confidence": &e.confidence, "cause_first": &e.causeFirst, "effect_first": &e.effectFirst} {
 			if column := slices.Index(rows[0], name); column >= 0 && row[column] != "" {
-				*number = must(strconv.ParseFloat(row[column], 64))
+				*number = parseNumber(row[column])
 			}
 		}
 	}
@@ -81,13 +81,7 @@ func graphWith(edges []edge, nodes []string) *bayes.Graph {
 		names = append(names, e.from, e.to)
 	}
 	slices.Sort(names)
-	graph := bayes.NewGraph(slices.Compact(names))
-	for _, e := range edges {
-		from, _ := slices.BinarySearch(graph.Names, e.from)
-		to, _ := slices.BinarySearch(graph.Names, e.to)
-		graph.AddEdge(from, to)
-	}
-	return graph
+	return graphOf(slices.Compact(names), lists.Map(edges, func(e edge) []string { return []string{e.from, e.to} }))
 }
 
 // against measures the edges. One at a node that the truth lacks is extra.

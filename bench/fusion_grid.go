@@ -8,15 +8,14 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"gonum.org/v1/gonum/stat"
 
 	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/evaluate"
-	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/testbed"
 )
 
@@ -34,12 +33,12 @@ type gridResult struct {
 
 // gridSuite runs the fusion paper's whole pipeline on its published tables.
 func gridSuite(ctx context.Context, s *session) report {
-	dataset := must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
+	dataset := openMITM(ctx)
 	marked := slices.DeleteFunc(dataset.Scenarios, func(scenario testbed.Scenario) bool { return !scenario.Marked })
 	dataset.Scenarios = marked[:min(len(marked), sized(s, len(marked), 2))]
 	file := filepath.Join(s.scratch, "scenarios.json")
 	writeScenarios(file, dataset.Scenarios)
-	const peer = "scikit-learn"
+	const peer = scikitLearn
 	result := report{setting: fmt.Sprintf("%d labelled scenarios.", len(dataset.Scenarios)), packages: []string{peer}}
 	total := figure{name: "Whole grid, seconds", peer: peer, speedUp: true, target: 5}
 	for _, classifier := range classify.Choices {
@@ -63,8 +62,7 @@ func (s *session) grid(ctx context.Context, dataset *testbed.Dataset, classifier
 	result.seconds = timed(0, func() {
 		for _, settings.Split = range gridSplits {
 			for _, settings.Architecture = range []detect.Architecture{detect.ByLocation, detect.ByLocationAndDomain} {
-				counts := countByRule(ctx, dataset, settings)
-				for _, c := range counts {
+				for _, c := range countByRule(ctx, dataset, settings) {
 					result.f1 = append(result.f1, c.F1())
 				}
 			}
@@ -92,12 +90,7 @@ func (s *session) peerGrid(ctx context.Context, file, classifier string) gridRes
 	if len(calls) != 1 || calls[0].stopped {
 		failf("scikit-learn did not finish the grid of %s", classifier)
 	}
-	result := gridResult{seconds: calls[0].seconds}
-	for _, fields := range calls[0].results {
-		f1 := must(strconv.ParseFloat(fields[len(fields)-1], 64))
-		result.f1 = append(result.f1, f1)
-	}
-	return result
+	return gridResult{lists.Map(calls[0].results, func(fields []string) float64 { return parseNumber(fields[len(fields)-1]) }), calls[0].seconds}
 }
 
 // writeScenarios gives the peer the rows that Credence read. It sets missing

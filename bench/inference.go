@@ -9,7 +9,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
@@ -79,8 +78,7 @@ func (r inferenceRace) run(ctx context.Context, s *session, query int) (seconds 
 	if !ours.Exact {
 		failf("the answer on %s is not exact", r.name)
 	}
-	calls := s.peers.run(ctx, inferenceSeconds, "inference.py", append([]string{fmt.Sprint(steadySeconds), path}, texts...)...)
-	theirs = calls[0]
+	theirs = s.peers.run(ctx, inferenceSeconds, "inference.py", append([]string{fmt.Sprint(steadySeconds), path}, texts...)...)[0]
 	if theirs.stopped = len(theirs.results) == 0; !theirs.stopped {
 		gap = r.largestGap(ours, theirs.results)
 	}
@@ -112,8 +110,7 @@ func (r inferenceRace) largestGap(ours infer.Posterior, theirs [][]string) (gap 
 		}
 		delete(positions, fields[1])
 		for state, text := range fields[2:] {
-			p := must(strconv.ParseFloat(text, 64))
-			gap = max(gap, math.Abs(p-ours.Marginals[node][state]))
+			gap = max(gap, math.Abs(parseNumber(text)-ours.Marginals[node][state]))
 		}
 	}
 	if len(positions) > 0 {

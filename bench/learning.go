@@ -14,6 +14,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 const defaultLearner = "auto"
@@ -94,29 +95,20 @@ func (c learningCase) learn(ctx context.Context, learner string, order []int, at
 
 // learnAll runs the default learner once on each case.
 func learnAll(ctx context.Context, cases []learningCase) []attempt {
-	attempts := make([]attempt, len(cases))
-	for i, c := range cases {
-		attempts[i] = c.learn(ctx, defaultLearner, nil, 0)
-	}
-	return attempts
+	return lists.Map(cases, func(c learningCase) attempt { return c.learn(ctx, defaultLearner, nil, 0) })
 }
 
 // peerLearn runs a peer on the cases in one process, until limit CPU seconds
 // are spent. Calls are repeated as by timed.
 func (s *session) peerLearn(ctx context.Context, peer peerLearner, limit, atLeast float64, cases ...learningCase) []attempt {
-	args := []string{peer.method, s.peerSeed(), fmt.Sprint(atLeast)}
-	for _, c := range cases {
-		args = append(args, c.file)
-	}
-	calls := s.peers.run(ctx, limit, peer.script, args...)
+	files := lists.Map(cases, func(c learningCase) string { return c.file })
+	calls := s.peers.run(ctx, limit, peer.script, append([]string{peer.method, s.peerSeed(), fmt.Sprint(atLeast)}, files...)...)
 	attempts := make([]attempt, len(calls))
 	for i, call := range calls {
 		attempts[i] = attempt{seconds: call.seconds, stopped: call.stopped}
-		if call.stopped {
-			break
+		if !call.stopped {
+			attempts[i].Distance = bayes.Compare(cases[i].truth, graphOf(cases[i].truth.Names, call.results))
 		}
-		learned := graphOf(cases[i].truth.Names, call.results)
-		attempts[i].Distance = bayes.Compare(cases[i].truth, learned)
 	}
 	return attempts
 }
@@ -135,11 +127,7 @@ func (s *session) peerSeed() string { return fmt.Sprint(s.seed % (1 << 31)) }
 
 // graphOf returns the graph whose edges are the given pairs of names.
 func graphOf(names []string, edges [][]string) *bayes.Graph {
-	index := make(map[string]int, len(names))
-	for i, name := range names {
-		index[name] = i
-	}
-	graph := bayes.NewGraph(names)
+	graph, index := bayes.NewGraph(names), lists.Positions(names)
 	for _, edge := range edges {
 		from, knowsFrom := index[edge[0]]
 		to, knowsTo := index[edge[len(edge)-1]]

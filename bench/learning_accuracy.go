@@ -3,14 +3,18 @@
 package main
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
 	"credence/internal/bayes"
+	"credence/internal/format/samplefile"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -39,8 +43,7 @@ func (a accuracySuite) cases(s *session) []learningCase {
 	for _, shape := range sized(s, a.shapes, a.shapes[:1]) {
 		for _, maxParents := range sized(s, []int{2, 3, 4, 5}, []int{2, 3}) {
 			for range sized(s, 5, 1) {
-				c := s.attackCase(bayes.Shape{Clusters: shape[0], Nodes: shape[1], MaxParents: maxParents}, a.rows, a.flipped, rng)
-				cases = append(cases, c)
+				cases = append(cases, s.attackCase(bayes.Shape{Clusters: shape[0], Nodes: shape[1], MaxParents: maxParents}, a.rows, a.flipped, rng))
 			}
 		}
 	}
@@ -76,4 +79,37 @@ func (a accuracySuite) run(ctx context.Context, s *session) report {
 		figures:  append(figures, figure{name: "Slowest case, seconds", ours: slowest.seconds, target: a.seconds}),
 		packages: learningPackages,
 	}
+}
+
+// networksSuite checks that the default learner is no bad choice for data
+// that no gates made.
+func networksSuite(ctx context.Context, s *session) report {
+	rows, draws := sized(s, 5000, 300), sized(s, 3, 1)
+	result := report{setting: fmt.Sprintf("%d samples of %d rows from each network.", draws, rows), packages: []string{"r-bnlearn"}}
+	cpdagSHD := func(a attempt) int { return a.CPDAGSHD }
+	for _, network := range sized(s, []string{"alarm", "insurance", "child", "hepar2"}, []string{"child"}) {
+		cases := s.networkCases(ctx, network, rows, draws)
+		ours := learnAll(ctx, cases)
+		theirs := s.peerLearnAll(ctx, bnlearnTabu, cases)
+		result.figures = append(result.figures, figure{
+			name: network + ", mean CPDAG SHD", ours: mean(ours, cpdagSHD), peer: bnlearnTabu.title, theirs: mean(theirs, cpdagSHD), target: 1,
+		})
+	}
+	return result
+}
+
+// networkCases has bnlearn draw samples from a published network.
+func (s *session) networkCases(ctx context.Context, network string, rows, draws int) []learningCase {
+	var files []string
+	for draw := range draws {
+		files = append(files, filepath.Join(s.scratch, fmt.Sprint(network, "-", draw, ".csv")))
+	}
+	source := filepath.Join("..", "shared", "files", "networks", network+".bif.gz")
+	calls := s.peers.run(ctx, peerSeconds, "sample.R", append([]string{source, s.peerSeed(), fmt.Sprint(rows)}, files...)...)
+	rng := seed.Rand(s.seed, "networks", network)
+	return lists.Map(files, func(path string) learningCase {
+		samples, _, err := samplefile.ReadSamples(ctx, path, bytes.NewReader(readFile(path)), samplefile.Meaning{})
+		check(err)
+		return s.newCase(graphOf(samples.Names(), calls[0].results), samples, rng)
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -66,11 +67,7 @@ func (t track) run(ctx context.Context, r race) {
 	var order []int
 	if r.trueOrder {
 		order, _ = t.truth.TopologicalOrder()
-		var names strings.Builder
-		for _, node := range order {
-			names.WriteString(t.truth.Names[node] + "\n")
-		}
-		check(os.WriteFile(t.file+".order", []byte(names.String()), 0o600))
+		check(os.WriteFile(t.file+".order", []byte(strings.Join(lists.At(t.truth.Names, order), "\n")+"\n"), 0o600))
 	}
 	ours := t.learn(ctx, r.learner, order, steadySeconds)
 	peer := t.fastest(ctx, r.peers)
@@ -97,8 +94,7 @@ func (t track) fastest(ctx context.Context, peers []peerLearner) peerLearner {
 	best, limit := peers[0], float64(peerSeconds)
 	for _, peer := range peers {
 		if _, ran := t.attempts[peer]; !ran {
-			attempts := t.peerLearn(ctx, peer, limit+startUpSeconds, steadySeconds, t.learningCase)
-			t.attempts[peer] = attempts[0]
+			t.attempts[peer] = t.peerLearn(ctx, peer, limit+startUpSeconds, steadySeconds, t.learningCase)[0]
 		}
 		if t.attempts[peer].seconds < t.attempts[best].seconds {
 			best = peer
@@ -106,4 +102,20 @@ func (t track) fastest(ctx context.Context, peers []peerLearner) peerLearner {
 		limit = min(limit, t.attempts[best].seconds)
 	}
 	return best
+}
+
+// scaleSuite runs the built command on a large file, as a user would.
+func scaleSuite(ctx context.Context, s *session) report {
+	binary := s.buildServer(ctx)
+	nodes, rows := sized(s, 2000, 30), sized(s, 100_000, 1000)
+	c := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "scale"))
+	learned := runLearn(ctx, binary, c.file, "--threads", "1")
+	return report{
+		setting: fmt.Sprintf("%d nodes, %d edges and %d rows.", nodes, len(c.truth.Edges()), rows),
+		figures: []figure{
+			{name: "Seconds, with reading the file", ours: spentSeconds(learned.process), target: 120},
+			{name: "Peak memory, MB", ours: peakMB(learned.process), target: 1000},
+			{name: "SHD", ours: float64(learned.against(c.truth).SHD)},
+		},
+	}
 }

@@ -31,13 +31,12 @@ const (
 var shownCount = regexp.MustCompile(`id="received" data-count="(\d+)"`)
 
 func liveSuite(ctx context.Context, s *session) report {
-	program := s.buildServer(ctx)
 	rng := seed.Rand(s.seed, "live")
 	model := bayes.Generate(bayes.Shape{Clusters: 10, Nodes: 20, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng)
 	for _, node := range rng.Perm(len(model.Nodes))[:5] {
 		model.Nodes[node].Value = 1
 	}
-	w := serve(ctx, program, s.seed, "--data", filepath.Join(s.scratch, "live"))
+	w := serve(ctx, s.buildServer(ctx), s.seed, "--data", filepath.Join(s.scratch, "live"))
 	defer w.stop()
 	w.watchGraph(model)
 

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/lists"
 )
 
 // confident is the confidence from which an edge should be right.
@@ -24,8 +25,7 @@ type logBench struct {
 }
 
 func logsSuite(ctx context.Context, s *session) report {
-	program := s.buildServer(ctx)
-	b, r := logBench{s, program}, report{packages: learningPackages}
+	b, r := logBench{s, s.buildServer(ctx)}, report{packages: learningPackages}
 	for _, part := range []func(context.Context, *report){b.simulated, b.routineAlone, b.telecom, b.large, b.penetrationTests} {
 		part(ctx, &r)
 	}
@@ -50,17 +50,14 @@ func (c logCase) graph() *bayes.Graph { return graphWith(c.truth, nil) }
 func (c logCase) distance() bayes.Distance { return c.against(c.graph()) }
 
 func confidentEdges(edges []edge) []edge {
-	return slices.DeleteFunc(slices.Clone(edges), func(e edge) bool { return e.confidence < confident })
+	return lists.Where(edges, func(e edge) bool { return e.confidence >= confident })
 }
 
 // common counts the edges that stand in both lists, in the same direction.
-func common(some, others []edge) (count int) {
-	for _, e := range some {
-		if slices.ContainsFunc(others, func(other edge) bool { return other.from == e.from && other.to == e.to }) {
-			count++
-		}
-	}
-	return count
+func common(some, others []edge) int {
+	return len(lists.Where(some, func(e edge) bool {
+		return slices.ContainsFunc(others, func(other edge) bool { return other.from == e.from && other.to == e.to })
+	}))
 }
 
 // calibration returns the share of all edges that are confident, and the share
@@ -79,29 +76,19 @@ func calibration(cases ...logCase) (sure, right float64) {
 func (b logBench) rivals(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) []figure {
 	var figures []figure
 	for _, name := range sized(b.session, []string{"k2", "mcmc", "chow-liu", "pc", "tabu"}, []string{"k2"}) {
-		learner := must(learn.Find(name))
-		var distances []bayes.Distance
-		for _, c := range cases {
-			theirs := runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", name})...)
-			distances = append(distances, theirs.against(c.graph()))
-		}
-		figures = append(figures, ours.beside(learner.Title+" on the episodes", measure(distances)))
+		distances := lists.Map(cases, func(c logCase) bayes.Distance {
+			return runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", name})...).against(c.graph())
+		})
+		figures = append(figures, ours.beside(must(learn.Find(name)).Title+" on the episodes", measure(distances)))
 	}
 	return append(figures, b.bestPeer(ctx, ours, cases, measure))
 }
 
 // bestPeer tells from the bound of our figure whether higher is better.
 func (b logBench) bestPeer(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) (best figure) {
-	tables := make([]learningCase, len(cases))
-	for i, c := range cases {
-		tables[i] = b.episodeTable(ctx, c)
-	}
+	tables := lists.Map(cases, func(c logCase) learningCase { return b.episodeTable(ctx, c) })
 	for i, peer := range sized(b.session, unorderedPeers, []peerLearner{bnlearnMMHC, agrumMIIC}) {
-		attempts := b.peerLearnAll(ctx, peer, tables)
-		var distances []bayes.Distance
-		for _, attempt := range attempts {
-			distances = append(distances, attempt.Distance)
-		}
+		distances := lists.Map(b.peerLearnAll(ctx, peer, tables), func(a attempt) bayes.Distance { return a.Distance })
 		if theirs := measure(distances); i == 0 || (theirs > best.theirs) == (ours.bound == noLess) {
 			best = ours.beside(peer.title+" on the episodes", theirs)
 		}

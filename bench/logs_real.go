@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 )
 
 var sharedAlerts = filepath.Join("..", "shared", "alerts")
@@ -61,16 +62,12 @@ func (b logBench) penetrationTests(ctx context.Context, r *report) {
 	for team := range 6 {
 		logs = append(logs, filepath.Join(sharedAlerts, "cptc", fmt.Sprintf("team%d.eve.json.gz", team+1)))
 	}
-	var learned [3]learning
-	for i, teams := range [][]string{logs, logs[:3], logs[3:]} {
-		learned[i] = runLearn(ctx, b.program, teams...)
-	}
-	all, first, second := learned[0], learned[1].edges, learned[2].edges
+	all, first, second := runLearn(ctx, b.program, logs...), runLearn(ctx, b.program, logs[:3]...).edges, runLearn(ctx, b.program, logs[3:]...).edges
 	sure := confidentEdges(all.edges)
 	if slices.ContainsFunc(sure, func(e edge) bool { return e.causeFirst+e.effectFirst == 0 }) {
 		failf("a confident edge of CPTC has neither cause_first nor effect_first")
 	}
-	backward := slices.DeleteFunc(slices.Clone(sure), func(e edge) bool { return e.effectFirst <= e.causeFirst })
+	backward := lists.Where(sure, func(e edge) bool { return e.effectFirst > e.causeFirst })
 	r.figures = append(r.figures,
 		figure{name: "CPTC, confident edges against time", ours: float64(len(backward)), bound: zero},
 		figure{name: "CPTC, edges that teams 1 to 3 share with teams 4 to 6", ours: float64(common(first, second))},

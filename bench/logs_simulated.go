@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/lists"
 )
 
 // generated writes logs with some settings of the shared generator changed, as
@@ -20,11 +21,7 @@ func (b logBench) generated(ctx context.Context, seeds int, changes string) []lo
 	if calls[0].stopped {
 		failf("the logs with %s were not written in time", changes)
 	}
-	cases := make([]logCase, len(calls[0].results))
-	for i, stem := range calls[0].results {
-		cases[i] = b.learnLog(ctx, stem[0]+".edges.csv", stem[0]+".csv")
-	}
-	return cases
+	return lists.Map(calls[0].results, func(stem []string) logCase { return b.learnLog(ctx, stem[0]+".edges.csv", stem[0]+".csv") })
 }
 
 // seeds is the number of seeds of each setting. Each gives six logs.
@@ -38,11 +35,7 @@ func overEmpty(cases []logCase) func([]bayes.Distance) float64 {
 }
 
 func shdFigure(name string, cases []logCase, target float64) figure {
-	var distances []bayes.Distance
-	for _, c := range cases {
-		distances = append(distances, c.distance())
-	}
-	return figure{name: name + ", SHD over the empty graph's", ours: overEmpty(cases)(distances), target: target}
+	return figure{name: name + ", SHD over the empty graph's", ours: overEmpty(cases)(lists.Map(cases, logCase.distance)), target: target}
 }
 
 func calibrationFigures(name string, cases []logCase) []figure {
@@ -73,11 +66,7 @@ func (b logBench) simulated(ctx context.Context, r *report) {
 }
 
 func (b logBench) routineAlone(ctx context.Context, r *report) {
-	cases := b.generated(ctx, b.seeds(), `{"attacks": 0}`)
-	most := 0
-	for _, c := range cases {
-		most = max(most, len(c.edges))
-	}
+	most := slices.Max(lists.Map(b.generated(ctx, b.seeds(), `{"attacks": 0}`), func(c logCase) int { return len(c.edges) }))
 	r.figures = append(r.figures, figure{name: "No attacks, most edges from one log", ours: float64(most), target: 1})
 }
 

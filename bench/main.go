@@ -13,7 +13,11 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
+
+	"credence/internal/halt"
+	"credence/internal/lists"
 
 	"github.com/alecthomas/kong"
 )
@@ -69,35 +73,26 @@ type options struct {
 }
 
 func main() {
-	var names []string
-	for _, s := range suites {
-		names = append(names, s.name)
-	}
+	names := lists.Map(suites, func(s suite) string { return s.name })
 	var o options
 	command := kong.Parse(&o, kong.Name("bench"), kong.Vars{"suites": strings.Join(names, ","), "page": page})
 	// With one thread, the process's CPU time holds the collector's work too.
 	runtime.GOMAXPROCS(1)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := o.run(ctx)
+	err := try(func() { o.run(ctx) })
 	stop()
 	command.FatalIfErrorf(err)
 }
 
-func (o options) run(ctx context.Context) error {
+func (o options) run(ctx context.Context) {
 	if _, err := os.Stat(page); err != nil {
-		return fmt.Errorf("run this from the repository's root: %w", err)
+		failf("run this from the repository's root: %w", err)
 	}
-	scratch, err := os.MkdirTemp("", "credence-bench")
-	if err != nil {
-		return err
-	}
+	scratch := must(os.MkdirTemp("", "credence-bench"))
 	defer os.RemoveAll(scratch)
-	s := &session{seed: uint64(rand.Uint32()), quick: o.Quick, scratch: scratch}
+	s := &session{seed: uint64(rand.Uint32()), quick: o.Quick, scratch: scratch, peers: findPeers(ctx)}
 	if o.Seed != nil {
 		s.seed = *o.Seed
-	}
-	if err := try(func() { s.peers = findPeers(ctx) }); err != nil {
-		return err
 	}
 	fmt.Printf("Seed %d\n\n", s.seed)
 	var faults []error
@@ -109,7 +104,7 @@ func (o options) run(ctx context.Context) error {
 			faults = append(faults, fmt.Errorf("%s: %w", suite.name, err))
 		}
 	}
-	return errors.Join(faults...)
+	check(errors.Join(faults...))
 }
 
 func (o options) runSuite(ctx context.Context, suite suite, s *session) {
@@ -123,4 +118,24 @@ func (o options) runSuite(ctx context.Context, suite suite, s *session) {
 	if missed := result.missed(); len(missed) > 0 && !o.Quick {
 		failf("missed the target for %s", strings.Join(missed, "; "))
 	}
+}
+
+// A fault ends its suite, as it ends a test: check, must and failf unwind to try.
+
+func check(err error) { halt.Raise(err) }
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func failf(format string, args ...any) { check(fmt.Errorf(format, args...)) }
+
+func parseNumber(text string) float64 { return must(strconv.ParseFloat(text, 64)) }
+
+// try returns the fault that ended the work, if any. Each goroutine needs its own.
+func try(work func()) (err error) {
+	defer halt.Catch(&err)
+	work()
+	return nil
 }

@@ -8,9 +8,12 @@ import (
 	"os"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
+
+	"credence/internal/lists"
 )
 
 const page = "docs/benchmarks.md"
@@ -118,13 +121,7 @@ func (r report) markdown() string {
 }
 
 func (r report) missed() []string {
-	var names []string
-	for _, f := range r.figures {
-		if !f.met() {
-			names = append(names, f.name)
-		}
-	}
-	return names
+	return lists.Map(slices.DeleteFunc(slices.Clone(r.figures), figure.met), func(f figure) string { return f.name })
 }
 
 var cpuModel = regexp.MustCompile(`model name\s*: (.+)`)
@@ -132,14 +129,12 @@ var cpuModel = regexp.MustCompile(`model name\s*: (.+)`)
 // origin says when, on what and against which versions figures were measured.
 func (s *session) origin(packages []string) string {
 	cpu := runtime.GOARCH
-	info := must(os.ReadFile("/proc/cpuinfo"))
-	if model := cpuModel.FindSubmatch(info); model != nil {
+	if model := cpuModel.FindSubmatch(readFile("/proc/cpuinfo")); model != nil {
 		cpu = string(model[1])
 	}
 	facts := []string{time.Now().Format(time.DateOnly), fmt.Sprint("seed ", s.seed), cpu, runtime.Version()}
 	for _, name := range packages {
-		version := must(s.peers.version(name))
-		facts = append(facts, name+" "+version)
+		facts = append(facts, name+" "+must(s.peers.version(name)))
 	}
 	return "Measured " + strings.Join(facts, ", ") + "."
 }

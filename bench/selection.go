@@ -7,10 +7,8 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strconv"
 
 	"credence/internal/evaluate"
-	"credence/internal/format/testbedfile"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -27,12 +25,11 @@ type selectionProblem struct {
 type selectionOutcome struct{ seconds, hypervolume float64 }
 
 func selectionSuite(ctx context.Context, s *session) report {
-	dataset := must(testbedfile.Open(ctx, filepath.Join("..", "shared", "mitm"), testbedfile.Options{Input: testbed.Tables}))
+	dataset := openMITM(ctx)
 	settings, search := evaluate.DefaultSettings(), evaluate.DefaultSelectionSettings()
 	search.Generations = sized(s, search.Generations, 2)
 	settings.Classifier, settings.RateSources, settings.Selection = "dt", false, &search
-	coverage := must(evaluate.Cover(dataset, settings))
-	names := coverage.Scenarios
+	names := must(evaluate.Cover(dataset, settings)).Scenarios
 	runs := sized(s, 3, 1)
 	var ours, theirs selectionOutcome
 	for _, held := range seed.Rand(s.seed, "selection").Perm(len(names))[:runs] {
@@ -60,9 +57,7 @@ func (o *selectionOutcome) addShare(run selectionOutcome, runs int) {
 	o.hypervolume += run.hypervolume / float64(runs)
 }
 
-func (s *session) raceSelection(
-	ctx context.Context, dataset *testbed.Dataset, held string, settings evaluate.Settings,
-) (ours, theirs selectionOutcome) {
+func (s *session) raceSelection(ctx context.Context, dataset *testbed.Dataset, held string, settings evaluate.Settings) (ours, theirs selectionOutcome) {
 	var scores evaluate.Scored
 	ours.seconds = timed(0, func() { scores = must(evaluate.Score(ctx, dataset, held, settings)) })
 	training := slices.DeleteFunc(slices.Clone(dataset.Scenarios), func(s testbed.Scenario) bool { return !s.Marked || s.Name == held })
@@ -74,7 +69,7 @@ func (s *session) raceSelection(
 		failf("selection.py did not finish its search")
 	}
 	theirs.seconds = calls[0].seconds
-	ours.hypervolume = must(strconv.ParseFloat(calls[0].results[0][1], 64))
-	theirs.hypervolume = must(strconv.ParseFloat(calls[0].results[1][1], 64))
+	ours.hypervolume = parseNumber(calls[0].results[0][1])
+	theirs.hypervolume = parseNumber(calls[0].results[1][1])
 	return ours, theirs
 }

@@ -25,8 +25,7 @@ const (
 )
 
 func throughputSuite(ctx context.Context, s *session) report {
-	program := s.buildServer(ctx)
-	w := serve(ctx, program, s.seed, "--data", filepath.Join(s.scratch, "throughput"), "--threads", strconv.Itoa(throughputSlots))
+	w := serve(ctx, s.buildServer(ctx), s.seed, "--data", filepath.Join(s.scratch, "throughput"), "--threads", strconv.Itoa(throughputSlots))
 	defer w.stop()
 
 	tiny, ordinary, rounds := sized(s, 20000, 3000), sized(s, 1500, 300), sized(s, 3, 1)
