@@ -42,7 +42,7 @@ func TestScoresOfALog(t *testing.T) {
 	learned := readEdges([]byte("from,to,confidence,gate\na,b,0.9,OR\nc,b,0.95,OR\nroutine,a,,OR\nc,d,0.89,OR\n"))
 	c := logCase{truth: []edge{{from: "a", to: "b"}, {from: "b", to: "c"}, {from: "c", to: "d"}, {from: "d", to: "silent"}}, learning: learning{edges: learned}}
 	sure, right := calibration(c)
-	if d := c.distance(); d.SHD != 3 || d.F1 != 0.5 || sure != 0.5 || right != 0.5 || overEmpty([]logCase{c})([]bayes.Distance{d}) != 0.75 {
+	if d := c.distance(); d.SHD != 3 || d.F1 != 0.5 || sure != 0.5 || right != 0.5 || overEmpty([]bayes.Distance{d}) != 0.75 {
 		t.Errorf("got %+v, with %v confident and %v of those right", d, sure, right)
 	}
 }

@@ -27,12 +27,15 @@ type inferenceRace struct {
 	target float64
 }
 
+func sharedNetwork(name string) string {
+	return filepath.Join("..", "shared", "files", "networks", name+".bif.gz")
+}
+
 // inferenceSuite times exact inference beside pyAgrum, which reads our exports.
 func inferenceSuite(ctx context.Context, s *session) report {
 	var races []inferenceRace
 	for _, name := range sized(s, []string{"alarm", "hepar2", "andes", "munin1"}, []string{"alarm"}) {
-		model := must(netfile.Open(ctx, filepath.Join("..", "shared", "files", "networks", name+".bif.gz")))
-		races = append(races, inferenceRace{name, model, 2})
+		races = append(races, inferenceRace{name, must(netfile.Open(ctx, sharedNetwork(name))), 2})
 	}
 	for _, shape := range sized(s, []bayes.Shape{tens(100), tens(300), {Clusters: 10, Nodes: 20, MaxParents: 5}}, []bayes.Shape{tens(20)}) {
 		shape.ORShare = bayes.DefaultORShare

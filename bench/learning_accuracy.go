@@ -104,8 +104,7 @@ func (s *session) networkCases(ctx context.Context, network string, rows, draws 
 	for draw := range draws {
 		files = append(files, filepath.Join(s.scratch, fmt.Sprint(network, "-", draw, ".csv")))
 	}
-	source := filepath.Join("..", "shared", "files", "networks", network+".bif.gz")
-	calls := s.peers.run(ctx, peerSeconds, "sample.R", append([]string{source, s.peerSeed(), fmt.Sprint(rows)}, files...)...)
+	calls := s.peers.run(ctx, peerSeconds, "sample.R", append([]string{sharedNetwork(network), s.peerSeed(), fmt.Sprint(rows)}, files...)...)
 	rng := seed.Rand(s.seed, "networks", network)
 	return lists.Map(files, func(path string) learningCase {
 		samples, _, err := samplefile.ReadSamples(ctx, path, bytes.NewReader(readFile(path)), samplefile.Meaning{})

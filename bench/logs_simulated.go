@@ -27,15 +27,13 @@ func (b logBench) generated(ctx context.Context, seeds int, changes string) []lo
 // seeds is the number of seeds of each setting. Each gives six logs.
 func (b logBench) seeds() int { return sized(b.session, 4, 0) }
 
-// overEmpty measures a learner's SHD on the cases as a share of the empty graph's.
-func overEmpty(cases []logCase) func([]bayes.Distance) float64 {
-	return func(distances []bayes.Distance) float64 {
-		return mean(distances, func(d bayes.Distance) int { return d.SHD }) / mean(cases, func(c logCase) int { return len(c.truth) })
-	}
+// overEmpty measures a learner's SHD on some cases as a share of the empty graph's.
+func overEmpty(distances []bayes.Distance) float64 {
+	return mean(distances, func(d bayes.Distance) int { return d.SHD }) / mean(distances, func(d bayes.Distance) int { return d.TrueEdges })
 }
 
 func shdFigure(name string, cases []logCase, target float64) figure {
-	return figure{name: name + ", SHD over the empty graph's", ours: overEmpty(cases)(lists.Map(cases, logCase.distance)), target: target}
+	return figure{name: name + ", SHD over the empty graph's", ours: overEmpty(lists.Map(cases, logCase.distance)), target: target}
 }
 
 func calibrationFigures(name string, cases []logCase) []figure {
@@ -55,7 +53,7 @@ func (b logBench) simulated(ctx context.Context, r *report) {
 		cases := b.generated(ctx, b.seeds(), fmt.Sprintf(`{"pivots": %v}`, kind.pivots))
 		r.setting = fmt.Sprintf("Simulated logs of each setting: %d.", len(cases))
 		shd := shdFigure(kind.name, cases, kind.target)
-		rivals := b.rivals(ctx, shd, cases, overEmpty(cases))
+		rivals := b.rivals(ctx, shd, cases, overEmpty)
 		r.figures = slices.Concat(r.figures, []figure{shd}, rivals, calibrationFigures(kind.name, cases))
 		for _, pace := range [][2]string{{"shorter", "[6, 90]"}, {"longer", "[600, 9000]"}} {
 			paced := b.generated(ctx, b.seeds(), fmt.Sprintf(`{"pivots": %v, "delay": %s}`, kind.pivots, pace[1]))

@@ -37,8 +37,7 @@ func findPeers(ctx context.Context) *peers {
 	if prefix := os.Getenv("CREDENCE_PEERS"); prefix != "" {
 		return &peers{prefix}
 	}
-	cache := must(os.UserCacheDir())
-	p := &peers{filepath.Join(cache, "credence", "peers")}
+	p := &peers{filepath.Join(must(os.UserCacheDir()), "credence", "peers")}
 	if !slices.ContainsFunc(peerPackages, func(name string) bool { _, err := p.version(name); return err != nil }) {
 		return p
 	}
@@ -56,12 +55,8 @@ func (p *peers) version(name string) (string, error) {
 	if len(records) == 0 {
 		return "", fmt.Errorf("the conda environment %s lacks %s", p.prefix, name)
 	}
-	content, err := os.ReadFile(records[0])
-	if err != nil {
-		return "", err
-	}
 	var record struct{ Version string }
-	err = json.Unmarshal(content, &record)
+	err := json.Unmarshal(readFile(records[0]), &record)
 	return record.Version, err
 }
 

@@ -14,10 +14,11 @@ import (
 
 // auto is the default learner. It takes the samples for the true states of an
 // attack graph first. As far as they prove not to be, it turns to noisy alerts
-// and then to full tables.
+// and then to full tables. Episodes have a model of their own.
 func auto(ctx context.Context, t *task) (Result, error) {
 	if t.episodes != nil {
-		return autoTimed(ctx, t)
+		found, err := timed.Learn(ctx, timed.Problem{Terms: t.terms(), Episodes: t.episodes, Suggested: t.prior.Families()})
+		return resultOf(found), err
 	}
 	models := newFamilyModels(t.table)
 	problem := gates.Problem{Terms: t.terms(), Scorer: models, Start: t.order, Fixed: t.order != nil, Effort: effort(len(t.names), t.rows)}
@@ -62,10 +63,8 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	return result, nil
 }
 
-// autoTimed is the default learner where the samples come with their episodes.
-func autoTimed(ctx context.Context, t *task) (Result, error) {
-	found, err := timed.Learn(ctx, timed.Problem{Terms: t.terms(), Episodes: t.episodes, Suggested: t.prior.Families()})
-	return Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}, err
+func resultOf(found gates.Found) Result {
+	return Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
 }
 
 // undirect takes the direction from the edges that only a gate could direct.
@@ -101,7 +100,7 @@ func (t *task) noisyProblem(parents [][]int) noisy.Problem {
 }
 
 func (t *task) noisyResult(found *noisy.Result) Result {
-	result := Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
+	result := resultOf(found.Found)
 	// Clean samples with empty cells also come this way, with rates near zero.
 	if max(found.FalseAlert, found.Miss) >= minErrorRate {
 		result.Noise = &Noise{FalseAlert: found.FalseAlert, Miss: found.Miss}

@@ -13,6 +13,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/refusal"
 )
@@ -47,12 +48,9 @@ func All() []Learner {
 
 // Find returns the named learner, or an error that lists the names.
 func Find(name string) (Learner, error) {
-	var names []string
-	for _, learner := range All() {
-		if learner.Name == name {
-			return learner, nil
-		}
-		names = append(names, learner.Name)
+	names := lists.Map(All(), func(l Learner) string { return l.Name })
+	if at := slices.Index(names, name); at >= 0 {
+		return All()[at], nil
 	}
 	return Learner{}, fmt.Errorf("there is no learner %q: choose from %s", name, strings.Join(names, ", "))
 }

@@ -127,16 +127,15 @@ func tableOne(rows selection) tabular.Table {
 		PaperRank string  `json:"paper_rank" label:"The paper's rank"`
 	}
 	paperRanks := map[string]string{"k2": "1", "chow-liu": "2", "mcmc": "3"}
-	var lines []line
-	for _, learner := range byLearner(rows) {
+	lines := lists.Map(byLearner(rows), func(learner learnerRows) line {
 		own := selection(learner.Items)
 		small := own.nodes(paperNodes)
-		lines = append(lines, line{
+		return line{
 			Learner: learner.Key.title(), Growth: timeExponent(own).Value, PaperRank: paperRanks[learner.Key.Learner],
 			Gain:    difference(small.samples(slices.Max(moreSamples)), small.samples(fewerSamples[0]), accuracy).Value,
 			Seconds: typicalSeconds(small.samples(paperSamples)).Value, Accuracy: estimate(small.samples(paperSamples), accuracy).Value,
-		})
-	}
+		}
+	})
 	for i := range lines {
 		lines[i].Rank = 1 + len(lists.Where(lines, func(other line) bool { return other.Accuracy > lines[i].Accuracy }))
 	}

@@ -27,6 +27,15 @@ type Posterior struct {
 	Related [][]int
 }
 
+// Found is what a search for gates ends with, whatever it reads.
+type Found struct {
+	// Graph is the Consensus of Edges, which holds the plausible edges, likeliest first.
+	Graph *bayes.Graph
+	Edges []bayes.EdgeProbability
+	// Gates have the chances of true steps, with or without an alert.
+	Gates []bayes.NodeGate
+}
+
 // Consensus returns the acyclic graph that is chosen, likeliest edge first, to
 // have the least expected structural Hamming distance. An edge is wrong with
 // probability 1-p, and leaving its pair empty with p plus that of its reverse.

@@ -29,11 +29,7 @@ type Problem struct {
 
 // Result is what Learn found.
 type Result struct {
-	// Graph is acyclic, and is chosen for the least expected number of wrong edges.
-	Graph *bayes.Graph
-	// Edges holds the plausible edges with their confidence, likeliest first.
-	Edges []bayes.EdgeProbability
-	Gates []bayes.NodeGate
+	gates.Found
 	// FalseAlert is the chance of an alert on a safe node, and Miss that of none
 	// on a compromised one.
 	FalseAlert, Miss float64
@@ -82,8 +78,8 @@ func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 		drawn[i] = c.sample(sampled)
 	}))
 	edges := pool(slices.Concat(drawn...), chains*sampled)
-	r := &Result{Edges: edges, Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
-	r.Graph = d.Consensus(stop, edges)
+	r := &Result{Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
+	r.Edges, r.Graph = edges, d.Consensus(stop, edges)
 	r.describe(*d, seed.Derive(p.Seed, "noisy", "gates"))
 	return r, nil
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"credence/internal/lists"
 )
 
 const (
@@ -129,12 +131,7 @@ func (f *fitter) bestAND() (best andGate) {
 	if len(starts[0]) > 1 {
 		best = f.tryAND(starts[0])
 	} else if len(starts[0]) == 0 {
-		starts = nil
-		for _, t := range needed {
-			if t.in {
-				starts = append(starts, []*term{t})
-			}
-		}
+		starts = slices.Collect(slices.Chunk(lists.Where(needed, func(t *term) bool { return t.in }), 1))
 	}
 	for _, members := range starts {
 		for len(members) < f.MaxParents {

@@ -5,6 +5,7 @@ import (
 
 	"credence/internal/episode"
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 // cause is an edge into a node: with some chance, the node follows after a delay.
@@ -107,11 +108,7 @@ func newModel(stop halt.Signal, p Problem) *model {
 	m.families = slices.Repeat([]family{first}, len(p.Names))
 	for _, r := range m.runs {
 		stop.Check()
-		verdicts := make([]verdict, len(r.steps))
-		for i, s := range r.steps {
-			verdicts[i] = verdict{rate: s.usual, strayRate: s.usual, presence: 1}
-		}
-		m.verdicts = append(m.verdicts, verdicts)
+		m.verdicts = append(m.verdicts, lists.Map(r.steps, func(s step) verdict { return verdict{rate: s.usual, strayRate: s.usual, presence: 1} }))
 	}
 	return m
 }

@@ -26,15 +26,6 @@ type Problem struct {
 // recurs reports whether nodes commonly come back within an episode.
 func (p Problem) recurs() bool { return p.Episodes.RepeatShare() >= 0.1 }
 
-// Result is what Learn found.
-type Result struct {
-	Graph *bayes.Graph
-	// Edges holds the plausible edges, likeliest first.
-	Edges []bayes.EdgeProbability
-	// Gates have the chances of true steps, with or without an alert.
-	Gates []bayes.NodeGate
-}
-
 // The sweeps of each phase. Miss rates are held until there are edges to tell them.
 var (
 	forwardSweeps = []sweep{{afresh: true, holdMisses: true}, {holdMisses: true}, {afresh: true}, {}, {}, {}, {}, {}}
@@ -47,7 +38,7 @@ var (
 const firstFavour, roundFavour = -1, 2
 
 // Learn finds the graph. If ctx ends first, its error is returned.
-func Learn(ctx context.Context, p Problem) (_ Result, err error) {
+func Learn(ctx context.Context, p Problem) (_ gates.Found, err error) {
 	defer halt.Catch(&err)
 	m := newModel(halt.On(ctx), p)
 	m.phase = phase{admits: p.Allowed, favour: firstFavour}
@@ -62,7 +53,7 @@ func Learn(ctx context.Context, p Problem) (_ Result, err error) {
 	addRounds(ctx, p, phase{admits: ordered, early: true}, roundSweeps, found)
 	edges := m.confidences(found, ranks)
 	graph := m.Consensus(m.stop, edges)
-	return Result{graph, edges, m.fit(ctx, graph)}, nil
+	return gates.Found{Graph: graph, Edges: edges, Gates: m.fit(ctx, graph)}, nil
 }
 
 // searchFirst searches among first steps. A large problem averages fewer sweeps.
