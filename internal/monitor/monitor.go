@@ -42,8 +42,8 @@ type Monitor struct {
 
 	// mu guards the rest, and is only held briefly.
 	mu sync.Mutex
-	// setup changes under both editing and mu. It is zero until the monitor has loaded.
-	setup setup
+	// setup changes under both editing and mu. It is nil until the monitor has loaded.
+	setup *view.WatchSetup
 	following
 	// pending holds the latest signals, until they are stored. It only grows at its end, so a copy of the slice stays valid.
 	pending  []watch.Signal
@@ -62,16 +62,10 @@ type Monitor struct {
 	changed chan struct{}
 }
 
-type setup struct {
-	*view.WatchSetup
-	// active leaves out the dormant rules.
-	active  watch.Settings
-	network *infer.Network
-}
-
 // following is what a run of signals has come to under one setup.
 type following struct {
 	tracker *watch.Tracker
+	network *infer.Network
 	latest  []view.Sighting
 	// advice holds the episodes that were lately looked at, by their IDs.
 	advice  *lru.Cache[string, *counsel]
@@ -108,7 +102,7 @@ func (m *Monitor) update(change func()) {
 func (m *Monitor) Setup() *view.WatchSetup {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.setup.WatchSetup
+	return m.setup
 }
 
 // follow loads the monitor, or moves it on if the graph's item is of a later version.
@@ -137,21 +131,21 @@ func (m *Monitor) follow(ctx context.Context, item record.Item) error {
 func (m *Monitor) reread(ctx context.Context, graph view.Graph, settings watch.Settings) error {
 	// The change that calls for it may be stored already.
 	ctx = context.WithoutCancel(ctx)
-	next := setup{WatchSetup: &view.WatchSetup{Graph: graph, Settings: settings, Rules: rulesFormOf(settings.Rules)}, active: settings}
-	next.active.Rules = nil
+	next, active := &view.WatchSetup{Graph: graph, Settings: settings, Rules: rulesFormOf(settings.Rules)}, settings
+	active.Rules = nil
 	for i, fault := range watch.Faults(graph.Model, settings.Rules) {
 		if next.Dormant = append(next.Dormant, fault != nil); fault == nil {
-			next.active.Rules = append(next.active.Rules, settings.Rules[i])
+			active.Rules = append(active.Rules, settings.Rules[i])
 		}
 	}
-	tracker, err := watch.NewTracker(graph.Model, next.active)
+	tracker, err := watch.NewTracker(graph.Model, active)
+	fresh, received := following{tracker: tracker, advice: newViewCache[*counsel]()}, m.count()
 	if err == nil {
-		next.network, err = m.all.graphs.Network(ctx, graph)
+		fresh.network, err = m.all.graphs.Network(ctx, graph)
 	}
 	if err != nil {
 		return refusal.Wrap(err)
 	}
-	fresh, received := following{tracker: tracker, advice: newViewCache[*counsel]()}, m.count()
 	position, err := m.readStored(ctx, &fresh, max(0, received-view.MaxSignals), received)
 	if err != nil {
 		return err

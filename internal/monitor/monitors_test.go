@@ -97,7 +97,7 @@ func TestJobsEndWhenNobodyLooks(t *testing.T) {
 func TestAGraphThatLoadsHoldsUpNoOther(t *testing.T) {
 	slow := watchedPair(t)
 	other := addPair(t, slow.all, "other")
-	slow.update(func() { slow.setup = setup{} })
+	slow.update(func() { slow.setup = nil })
 	slow.editing.Lock()
 	var loading sync.WaitGroup
 	loading.Go(func() { monitorOf(t, slow.all, slow.id) })

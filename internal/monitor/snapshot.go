@@ -65,13 +65,13 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, er
 	if m.lookEnds = time.Now().Add(lookLife); m.audience == nil {
 		m.audience, m.dismiss = context.WithCancel(m.all.life)
 	}
-	setup := m.setup
-	if s, ok := m.snapshots.Get(episode); ok && s.WatchSetup == setup.WatchSetup && (s.Changed == m.changed || time.Since(s.taken) < snapshotLife) {
+	setup, network := m.setup, m.network
+	if s, ok := m.snapshots.Get(episode); ok && s.WatchSetup == setup && (s.Changed == m.changed || time.Since(s.taken) < snapshotLife) {
 		m.mu.Unlock()
 		return s.Watch, nil
 	}
 	s := &view.Watch{
-		WatchSetup: setup.WatchSetup, Changed: m.changed, Replay: m.replay,
+		WatchSetup: setup, Changed: m.changed, Replay: m.replay,
 		Received: m.received, Unmatched: m.tracker.Unmatched, Simulated: m.simulated, Unsaved: m.unsaved,
 		Latest: slices.Clone(m.latest), Asked: episode, View: m.tracker.View(episode), Learned: m.learned,
 	}
@@ -91,7 +91,7 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, er
 	if !covers(s.Learned.Outcome, matched) {
 		m.learner.ask()
 	}
-	if s.Posterior, s.Fault = setup.network.Posteriors(ctx, s.Evidence); ctx.Err() != nil {
+	if s.Posterior, s.Fault = network.Posteriors(ctx, s.Evidence); ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	if s.Fault == nil {
@@ -139,14 +139,14 @@ func (m *Monitor) advise(ctx context.Context) {
 		return
 	}
 	c := outdated[len(outdated)-1]
-	setup, evidence, advice := m.setup, c.evidence, view.Advice{Outcome: view.Outcome{Ready: true, Matched: c.alerts}}
+	model, network, evidence, advice := m.setup.Graph.Model, m.network, c.evidence, view.Advice{Outcome: view.Outcome{Ready: true, Matched: c.alerts}}
 	m.mu.Unlock()
-	posterior, err := setup.network.Posteriors(ctx, evidence)
+	posterior, err := network.Posteriors(ctx, evidence)
 	if err == nil {
-		advice.Isolation, advice.Helps, err = risk.BestIsolation(ctx, setup.network, evidence, posterior)
+		advice.Isolation, advice.Helps, err = risk.BestIsolation(ctx, network, evidence, posterior)
 	}
 	if advice.Fault = err; advice.Helps {
-		advice.Share = min(1, advice.Isolation.Removed/risk.Total(setup.Graph.Model, posterior))
+		advice.Share = min(1, advice.Isolation.Removed/risk.Total(model, posterior))
 	}
 	if ctx.Err() == nil {
 		m.update(func() { c.given = advice })
@@ -164,9 +164,9 @@ func (m *Monitor) learn(ctx context.Context) {
 	// One seed, so that the same episodes always give the same proposals.
 	const seed = 1
 	learned.Episodes, learned.Routine = history.Count(), history.Routine
-	learned.Proposals, learned.Fault = watch.Propose(ctx, setup.Graph.Model, history, setup.active, seed)
+	learned.Proposals, learned.Fault = watch.Propose(ctx, history, seed)
 	m.update(func() {
-		if m.setup.WatchSetup == setup.WatchSetup && ctx.Err() == nil {
+		if m.setup == setup && ctx.Err() == nil {
 			m.learned = learned
 		}
 	})

@@ -29,7 +29,7 @@ func track(t testing.TB, model *bayes.Model, settings Settings, signals ...Signa
 
 func propose(t testing.TB, s Scenario, seed uint64) []Proposal {
 	t.Helper()
-	proposals, err := Propose(t.Context(), s.Expert, track(t, s.Expert, s.Settings, s.Signals...).History(), s.Settings, seed)
+	proposals, err := Propose(t.Context(), track(t, s.Expert, s.Settings, s.Signals...).History(), seed)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -3,6 +3,8 @@ package watch
 import (
 	"slices"
 	"time"
+
+	"credence/internal/bayes"
 )
 
 // step is a node's first alert, timed from the start of its episode.
@@ -30,25 +32,24 @@ func (e row) has(node int) bool {
 // History is what Propose learns from: a Tracker's episodes, open or not. It is
 // safe to use on any goroutine.
 type History struct {
-	// names are those of the tracker's nodes, so that a later version of its
-	// model may order them otherwise.
-	names []string
-	list  []row
+	model    *bayes.Model
+	patterns []pattern
+	episodes []row
 	// Routine counts the episodes that were left out as routine.
 	Routine int
 }
 
 // Count returns the number of episodes that are learned from.
-func (h History) Count() int { return len(h.list) }
+func (h History) Count() int { return len(h.episodes) }
 
 // History returns the episodes that are kept, but for the routine ones. Where
 // sources or hosts tell episodes apart, there are any number that never get past
 // their first alert's nodes, and even a few would pass for attacks that failed.
 func (t *Tracker) History() History {
-	h := History{names: t.names}
+	h := History{model: t.model, patterns: t.matcher.patterns}
 	for _, r := range slices.SortedFunc(t.kept.all(), func(a, b *record) int { return a.number - b.number }) {
 		if r.tier == chain || t.linker.ByTime && len(r.sources.Names) == 0 {
-			h.list = append(h.list, r.row())
+			h.episodes = append(h.episodes, r.row())
 		} else {
 			h.Routine++
 		}

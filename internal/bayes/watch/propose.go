@@ -18,13 +18,16 @@ const (
 	minSupport    = 5
 )
 
-// Propose returns the changes to a valid model that the episodes call for, best
+// Propose returns the changes to the model that the episodes call for, best
 // first. The default learner starts at the model's graph and has it as its prior.
 // If ctx ends first, its error is returned.
-func Propose(ctx context.Context, model *bayes.Model, episodes History, settings Settings, seed uint64) ([]Proposal, error) {
-	s, err := newStudy(model, episodes, settings)
-	if err != nil || len(s.episodes) < minSupport || len(s.watched) < 2 {
-		return nil, err
+func Propose(ctx context.Context, history History, seed uint64) ([]Proposal, error) {
+	s, model := newStudy(history), history.model
+	switch {
+	case len(s.watched) > maxWatched:
+		return nil, fmt.Errorf("%d nodes have alerts, and edges are proposed for at most %d", len(s.watched), maxWatched)
+	case len(s.episodes) < minSupport || len(s.watched) < 2:
+		return nil, nil
 	}
 	problem, tuning := s.problem(), learn.DefaultSettings()
 	tuning.Seed = seed

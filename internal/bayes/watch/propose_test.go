@@ -76,7 +76,7 @@ func TestProposeStops(t *testing.T) {
 	s := Campaign(1, true)
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if _, err := Propose(ctx, s.Expert, track(t, s.Expert, s.Settings, s.Signals...).History(), s.Settings, 1); !errors.Is(err, context.Canceled) {
+	if _, err := Propose(ctx, track(t, s.Expert, s.Settings, s.Signals...).History(), 1); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

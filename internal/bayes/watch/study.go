@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -15,47 +14,28 @@ const maxWatched = 1000
 
 // study holds episodes beside the model that they test.
 type study struct {
-	model    *bayes.Model
-	graph    *bayes.Graph
-	episodes []row
+	History
+	graph *bayes.Graph
 	// watched lists the nodes that have a rule and an alert: the learner's columns.
 	// column is its inverse, with -1 for the other nodes.
 	watched, column []int
 }
 
-func newStudy(model *bayes.Model, episodes History, settings Settings) (*study, error) {
-	if err := settings.Validate(model); err != nil {
-		return nil, err
-	}
-	s := &study{model: model, graph: model.Graph(), column: slices.Repeat([]int{-1}, len(model.Nodes))}
+func newStudy(h History) *study {
+	s := &study{History: h, graph: h.model.Graph(), column: slices.Repeat([]int{-1}, len(h.model.Nodes))}
 	// A node that never alerted may as well have a dead sensor or a mistyped rule.
-	heard := map[string]bool{}
-	for _, e := range episodes.list {
+	heard := make([]bool, len(s.column))
+	for _, e := range h.episodes {
 		for _, alert := range e {
-			heard[episodes.names[alert.node]] = true
+			heard[alert.node] = true
 		}
 	}
-	nodeOf := nodeFinder(model)
-	for _, rule := range settings.Rules {
-		if node := nodeOf(rule.Node); s.column[node] < 0 && heard[model.Nodes[node].Name] {
-			s.column[node], s.watched = len(s.watched), append(s.watched, node)
+	for _, p := range h.patterns {
+		if s.column[p.node] < 0 && heard[p.node] {
+			s.column[p.node], s.watched = len(s.watched), append(s.watched, p.node)
 		}
 	}
-	if len(s.watched) > maxWatched {
-		return nil, fmt.Errorf("%d nodes have alerts, and edges are proposed for at most %d", len(s.watched), maxWatched)
-	}
-	positions := model.Positions()
-	for _, recorded := range episodes.list {
-		var e row
-		for _, alert := range recorded {
-			if node, ok := positions[episodes.names[alert.node]]; ok && s.column[node] >= 0 {
-				e = append(e, step{node, alert.at})
-			}
-		}
-		slices.SortFunc(e, func(a, b step) int { return a.node - b.node })
-		s.episodes = append(s.episodes, e)
-	}
-	return s, nil
+	return s
 }
 
 // causes returns the ancestors that reach a node with no watched node between:

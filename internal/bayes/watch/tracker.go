@@ -6,6 +6,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/episode"
+	"credence/internal/lists"
 )
 
 // maxHosts bounds the hosts by which signals are linked.
@@ -15,9 +16,7 @@ const maxHosts = 1 << 15
 type Tracker struct {
 	matcher *matcher
 	linker  episode.Linker[host]
-	names   []string
-	// states holds each node's compromised state.
-	states []int
+	model   *bayes.Model
 	// weights run from 1 for a node without a value to 2 for the most valuable.
 	weights []float64
 
@@ -27,7 +26,7 @@ type Tracker struct {
 	Seen, Unmatched int
 }
 
-// NewTracker returns a tracker of a valid model, or the fault of the settings.
+// NewTracker returns a tracker of a valid model, which must not change, or the fault of the settings.
 func NewTracker(model *bayes.Model, settings Settings) (*Tracker, error) {
 	if err := settings.Validate(model); err != nil {
 		return nil, err
@@ -38,18 +37,14 @@ func NewTracker(model *bayes.Model, settings Settings) (*Tracker, error) {
 		neighbours[a], neighbours[b] = append(neighbours[a], b), append(neighbours[b], a)
 	}
 	t := &Tracker{
-		matcher: newMatcher(settings.Rules, nodeFinder(model)), clock: clock{gap: settings.EpisodeGap}, kept: shelf{byNumber: map[int]*record{}},
+		model: model, matcher: newMatcher(settings.Rules, nodeFinder(model)), clock: clock{gap: settings.EpisodeGap}, kept: shelf{byNumber: map[int]*record{}},
 		linker: episode.Linker[host]{Gap: settings.EpisodeGap.Seconds(), Neighbours: neighbours, ByTime: !settings.ByHost, MaxHosts: maxHosts},
 	}
 	highest := 0.0
 	for i := range model.Nodes {
 		highest = max(highest, model.Nodes[i].Value)
 	}
-	for i := range model.Nodes {
-		node := &model.Nodes[i]
-		t.names, t.states = append(t.names, node.Name), append(t.states, compromisedState(node))
-		t.weights = append(t.weights, 1+node.Value/cmp.Or(highest, 1))
-	}
+	t.weights = lists.Map(model.Nodes, func(node bayes.ModelNode) float64 { return 1 + node.Value/cmp.Or(highest, 1) })
 	return t, nil
 }
 

@@ -90,7 +90,7 @@ func (t *Tracker) View(id string) View {
 		reading := Reading{Node: said.node, Alerts: said.alerts, Belief: said.belief, Sensors: lists.Map(said.witnesses, func(w witness) string { return w.name })}
 		slices.Sort(reading.Sensors)
 		likelihood := []float64{1 - said.belief, 1 - said.belief}
-		likelihood[t.states[said.node]] = 1
+		likelihood[compromisedState(&t.model.Nodes[said.node])] = 1
 		v.Readings, v.Evidence = append(v.Readings, reading), append(v.Evidence, infer.Evidence{Node: said.node, Likelihood: likelihood})
 	}
 	return v
