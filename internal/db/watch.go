@@ -1,8 +1,6 @@
 package db
 
-import (
-	"context"
-)
+import "context"
 
 // SignalBatch is some encoded signals that a graph received in a row.
 type SignalBatch struct {

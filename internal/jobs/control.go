@@ -13,7 +13,7 @@ func (r *Runner) control(run record.Run, change func(context.Context, *dispatche
 	r.dispatcher.send(r.lifetime, func() { done <- change(context.WithoutCancel(r.lifetime), r.dispatcher) })
 	select {
 	case err := <-done:
-		r.dispatcher.changes.announce(run.ID)
+		r.dispatcher.announce(run.ID)
 		return err
 	case <-r.lifetime.Done():
 		return r.lifetime.Err()

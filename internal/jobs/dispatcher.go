@@ -10,6 +10,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -30,20 +31,21 @@ var errTooLarge = fmt.Errorf("its spec and parameters take more than the %d KiB 
 
 var errInterrupted = fmt.Errorf("its process stopped %d times while it ran; it may need more memory than there is", maxAttempts)
 
-// dispatcher owns the schedule. Only its goroutine touches its fields; others
-// send it events.
+// dispatcher owns the schedule. Only its goroutine touches the fields that are
+// not safe for concurrent use; others send it events.
 type dispatcher struct {
 	schedule
 	Config
-	broker  *broker
-	changes changes
-	roster  *roster
+	broker *broker
+	roster *roster
 	// health is the latest round's, for anyone to read.
 	health           atomic.Pointer[Health]
 	finished, failed int
 	// storeFails is about the database; heldBlobs wait for room on the disk.
 	storeFails bool
 	heldBlobs  int
+	// By a run's ID, watchers holds the channel that closes at its next change, and previews the latest of its trials.
+	watchers, previews sync.Map
 	// published numbers the messages, as de-duplication outlives their acks.
 	published int
 	events    chan func()
@@ -236,15 +238,15 @@ func (d *dispatcher) show(p preview) {
 	}
 	if run := d.runs[p.Trial.Experiment]; run.previewed == p.Trial || !d.isInFlight(run.previewed) {
 		run.previewed = p.Trial
-		d.changes.previews.Store(run.ID, p.Detail)
-		d.changes.announce(run.ID)
+		d.previews.Store(run.ID, p.Detail)
+		d.announce(run.ID)
 	}
 }
 
 func (d *dispatcher) forget(run int64) {
 	delete(d.runs, run)
-	d.changes.previews.Delete(run)
-	d.changes.announce(run)
+	d.previews.Delete(run)
+	d.announce(run)
 	if len(d.runs) == 0 {
 		go memo.Rest()
 	}
@@ -313,7 +315,7 @@ func (d *dispatcher) save(ctx context.Context) error {
 			if d.finished++; trial.Failed {
 				d.failed++
 			}
-			d.changes.announce(trial.Experiment)
+			d.announce(trial.Experiment)
 		}
 	}
 	for _, request := range d.requests {
@@ -351,7 +353,7 @@ func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial) error {
 	run := d.runs[trial.Experiment]
 	if run.Status == record.Queued {
 		run.Status = record.Running
-		d.changes.announce(run.ID)
+		d.announce(run.ID)
 	}
 	message, err := json.Marshal(assignment{Trial: trial.TrialKey, Spec: run.Spec, Task: trial.Task, Siblings: run.Total})
 	if err != nil {

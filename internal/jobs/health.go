@@ -34,7 +34,7 @@ func (d *dispatcher) noteRound(slots int, err error) {
 	}
 	if before := d.health.Swap(&now); before.Stalled != now.Stalled || before.NoWorker != now.NoWorker {
 		for id := range d.runs {
-			d.changes.announce(id)
+			d.announce(id)
 		}
 	}
 }
