@@ -76,11 +76,11 @@ func newClimber(ctx context.Context, t *task) *climber {
 
 // rescore fills in the gains of a node's family.
 func (c *climber) rescore(counter *counter, v int) {
-	parents, gains := c.graph.parents[v], c.gains[v]
+	parents, gains, limit := c.graph.parents[v], c.gains[v], c.limit(v)
 	counter.focus(v, parents)
 	for u := range gains {
 		gains[u] = math.Inf(-1)
-		if len(parents) < c.limit(v) && c.allowed(u, v) && !slices.Contains(parents, u) {
+		if len(parents) < limit && c.allowed(u, v) && !slices.Contains(parents, u) {
 			gains[u] = counter.gain(c.Score, u) + c.logPrior(u, v)
 		}
 	}
