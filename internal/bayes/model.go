@@ -121,10 +121,12 @@ func (m *Model) HasTables() bool {
 }
 
 // Positions maps each node's name to its place in Nodes.
-func (m *Model) Positions() map[string]int { return lists.Positions(m.names()) }
-
-func (m *Model) names() []string {
-	return lists.Map(m.Nodes, func(node ModelNode) string { return node.Name })
+func (m *Model) Positions() map[string]int {
+	positions := make(map[string]int, len(m.Nodes))
+	for i := range m.Nodes {
+		positions[m.Nodes[i].Name] = i
+	}
+	return positions
 }
 
 // Families returns the places in Nodes of each node's ParentNames, which must exist.
@@ -139,7 +141,9 @@ func (m *Model) Families() [][]int {
 }
 
 // Graph returns the structure of a model whose parents all exist.
-func (m *Model) Graph() *Graph { return GraphOf(m.names(), m.Families()) }
+func (m *Model) Graph() *Graph {
+	return GraphOf(lists.Map(m.Nodes, func(node ModelNode) string { return node.Name }), m.Families())
+}
 
 // NodeGate says how a node was found to depend on its parents.
 type NodeGate struct {
