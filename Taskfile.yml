@@ -23,7 +23,7 @@ tasks:
   race:
     desc: Run the concurrent packages under the race detector
     cmds:
-      - go test -race ./internal/jobs ./internal/monitor ./internal/workbench ./internal/auth ./internal/db ./internal/pipelines/... ./internal/experiment ./internal/compare ./internal/format/testbedfile ./internal/parallel -skip '^TestPublic'
+      - go test -race ./internal/jobs ./internal/runs ./internal/library ./internal/memo ./internal/monitor ./internal/workbench ./internal/auth ./internal/db ./internal/pipelines/... ./internal/experiment ./internal/compare ./internal/format/testbedfile ./internal/parallel -skip '^TestPublic'
       - go test -race ./internal/bayes/learn -run 'TestEveryLearner/./threads|TestLogsGiveOneResult'
 
   bench:
