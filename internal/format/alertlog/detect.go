@@ -38,7 +38,7 @@ func (e otherTable) Unwrap() error { return e.error }
 // Detect tells from the start of a file what it holds.
 func Detect(ctx context.Context, r io.Reader) Content {
 	log, err := open(ctx, "", r, Options{})
-	defer log.Close()
+	defer log.Close() //nolint:staticcheck // open gives a reader even with an error
 	switch {
 	case errors.As(err, new(otherTable)):
 		return Samples
