@@ -12,24 +12,64 @@ import (
 // Sample draws independent rows from a valid model, 64 at a time, with a column
 // per node. A gate's states are "0" and "1" (compromised).
 func (m *Model) Sample(stop halt.Signal, rows int, rng *rand.Rand) *Samples {
-	graph, families, all := m.Graph(), m.Families(), AllRows(rows)
-	s := &Samples{names: graph.Names, states: make([][]string, len(m.Nodes)), sets: make([][]Bits, len(m.Nodes)), rows: rows}
+	families, all := m.Families(), AllRows(rows)
 	// drawn keeps the states in the model's order, by which tables are laid out.
 	drawn := make([][]Bits, len(m.Nodes))
-	order, _ := graph.TopologicalOrder()
-	for _, i := range order {
+	for nodes, knot := range FlowOf(families).Stages {
 		stop.Check()
-		node, parents := &m.Nodes[i], lists.At(drawn, families[i])
-		states := node.States
-		if node.Gate == Table {
-			drawn[i] = node.sampleTable(stop, all, parents, rng)
-		} else {
-			drawn[i], states = node.sampleGate(all, parents, rng), []string{"0", "1"}
+		switch i := nodes[0]; {
+		case knot:
+			m.sampleKnot(stop, nodes, families, all, drawn, rng)
+		case m.Nodes[i].Gate == Table:
+			drawn[i] = m.Nodes[i].sampleTable(stop, all, lists.At(drawn, families[i]), rng)
+		default:
+			drawn[i] = m.Nodes[i].sampleGate(all, lists.At(drawn, families[i]), rng)
+		}
+	}
+	s := &Samples{names: m.Names(), states: make([][]string, len(m.Nodes)), sets: make([][]Bits, len(m.Nodes)), rows: rows}
+	for i := range m.Nodes {
+		states := []string{"0", "1"}
+		if m.Nodes[i].Gate == Table {
+			states = m.Nodes[i].States
 		}
 		sorted := ByName(states)
 		s.states[i], s.sets[i] = lists.At(states, sorted), lists.At(drawn[i], sorted)
 	}
 	return s
+}
+
+// sampleKnot tries each step once, and then lets the compromise spread until it stops.
+func (m *Model) sampleKnot(stop halt.Signal, nodes []int, families [][]int, all Bits, drawn [][]Bits, rng *rand.Rand) {
+	chances, works := make([][]float64, len(nodes)), make([][]uint64, len(nodes))
+	for at, i := range nodes {
+		drawn[i] = []Bits{slices.Clone(all), make(Bits, len(all))}
+		chances[at], works[at] = m.Nodes[i].Chances(), make([]uint64, len(families[i]))
+	}
+	for w, word := range all {
+		for at, i := range nodes {
+			drawn[i][1][w] = thin(word, m.Nodes[i].Leak, rng)
+			for k, chance := range chances[at] {
+				works[at][k] = thin(word, chance, rng)
+			}
+		}
+		for grown := true; grown; {
+			stop.Check()
+			grown = false
+			for at, i := range nodes {
+				every, some := word, uint64(0)
+				for k, parent := range families[i] {
+					step := works[at][k] & drawn[parent][1][w]
+					every, some = every&step, some|step
+				}
+				if m.Nodes[i].Gate == AND {
+					some = every
+				}
+				grown = grown || some&^drawn[i][1][w] != 0
+				drawn[i][1][w] |= some
+				drawn[i][0][w] &^= drawn[i][1][w]
+			}
+		}
+	}
 }
 
 func (n *ModelNode) sampleGate(all Bits, parents [][]Bits, rng *rand.Rand) []Bits {

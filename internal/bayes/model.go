@@ -6,11 +6,17 @@ import (
 	"credence/internal/lists"
 )
 
-// ModelFormat is the version of a Model's JSON.
-const ModelFormat = 1
+// The versions of a Model's JSON. The second adds cycles, and an exploit's status.
+const (
+	ModelFormat       = 1
+	NewestModelFormat = 2
+)
 
 // Model is a Bayesian network as people describe it: named nodes that are gates
 // of an attack graph, or full tables. Its JSON is the product's own format.
+//
+// Gates may form cycles. Once it is settled which exploits and leaks work, a gate is
+// compromised if an attacker can reach it from the leaks: no cycle sustains itself.
 type Model struct {
 	Format int         `json:"format"`
 	Nodes  []ModelNode `json:"nodes"`
@@ -81,6 +87,55 @@ type Exploit struct {
 	Assumed bool `json:"assumed,omitempty"`
 	// PatchCost is what patching it takes from a budget; 0 means 1.
 	PatchCost float64 `json:"patch_cost,omitempty"`
+	Status    Status  `json:"status,omitempty" enum:"patched,isolated,unpatchable"`
+}
+
+// Status says what has been done about an exploit, or can be.
+type Status string
+
+// The statuses of an exploit. One that is closed stays in the graph: its AND gate
+// still needs it, and it still explains what happened before.
+const (
+	Open    Status = ""
+	Patched Status = "patched"
+	// Isolated closes it, as its source has been cut off.
+	Isolated Status = "isolated"
+	// Unpatchable leaves it open, and keeps a patch for it out of all advice.
+	Unpatchable Status = "unpatchable"
+)
+
+// Closed reports whether the exploit no longer works.
+func (e Exploit) Closed() bool { return e.Status == Patched || e.Status == Isolated }
+
+// Chance returns the exploit's probability, or 0 once it is closed.
+func (e Exploit) Chance() float64 {
+	if e.Closed() {
+		return 0
+	}
+	return e.Probability
+}
+
+// Versioned returns a valid model with the lowest Format that holds it.
+func (m *Model) Versioned() *Model {
+	versioned := *m
+	versioned.Format = ModelFormat
+	hasStatus := func(node ModelNode) bool {
+		return slices.ContainsFunc(node.Exploits, func(e Exploit) bool { return e.Status != Open })
+	}
+	if slices.ContainsFunc(m.Nodes, hasStatus) || m.HasCycles() {
+		versioned.Format = NewestModelFormat
+	}
+	return &versioned
+}
+
+// Clone returns a copy whose nodes and exploits can be changed.
+func (m *Model) Clone() *Model {
+	clone := *m
+	clone.Nodes = slices.Clone(m.Nodes)
+	for i := range clone.Nodes {
+		clone.Nodes[i].Exploits = slices.Clone(clone.Nodes[i].Exploits)
+	}
+	return &clone
 }
 
 // StateNames returns the node's states.
@@ -140,9 +195,13 @@ func (m *Model) Families() [][]int {
 	return families
 }
 
-// Graph returns the structure of a model whose parents all exist.
-func (m *Model) Graph() *Graph {
-	return GraphOf(lists.Map(m.Nodes, func(node ModelNode) string { return node.Name }), m.Families())
+// Graph returns the structure of a model whose parents all exist. Two nodes that
+// attack each other look like an undirected edge in it; Families and Flow tell them apart.
+func (m *Model) Graph() *Graph { return GraphOf(m.Names(), m.Families()) }
+
+// Names returns the nodes' names.
+func (m *Model) Names() []string {
+	return lists.Map(m.Nodes, func(node ModelNode) string { return node.Name })
 }
 
 // NodeGate says how a node was found to depend on its parents.

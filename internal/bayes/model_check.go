@@ -39,8 +39,17 @@ func (m *Model) Validate() error {
 			return fmt.Errorf("node %q: %w", m.Nodes[i].Name, err)
 		}
 	}
-	if cycle := m.Graph().Cycle(); cycle != nil {
-		return fmt.Errorf("the graph has a cycle: %s", strings.Join(cycle, " → "))
+	if !m.HasTables() {
+		return nil
+	}
+	families := m.Families()
+	for i := range families {
+		if m.Nodes[i].Gate != Table {
+			families[i] = nil
+		}
+	}
+	if cycle := GraphOf(m.Names(), families).Cycle(); cycle != nil {
+		return fmt.Errorf("nodes with probability tables cannot form a cycle: %s", strings.Join(cycle, " → "))
 	}
 	return nil
 }
@@ -56,8 +65,6 @@ func (m *Model) check(n *ModelNode, positions map[string]int) error {
 		switch {
 		case !known:
 			return fmt.Errorf("there is no parent %q", name)
-		case name == n.Name:
-			return errors.New("it is its own parent")
 		case n.Gate != Table && m.Nodes[at].Gate == Table:
 			return fmt.Errorf("a gate cannot have the table node %q as a parent", name)
 		}
@@ -89,6 +96,9 @@ func (n *ModelNode) checkGate() error {
 	for _, exploit := range n.Exploits {
 		if !isProbability(exploit.Probability) || !isAmount(exploit.PatchCost) {
 			return fmt.Errorf("the exploit from %q needs a probability from 0 to 1, and a cost of 0 or more", exploit.From)
+		}
+		if !slices.Contains([]Status{Open, Patched, Isolated, Unpatchable}, exploit.Status) {
+			return fmt.Errorf("the status %q of the exploit from %q is none of patched, isolated and unpatchable", exploit.Status, exploit.From)
 		}
 	}
 	return nil
@@ -134,11 +144,11 @@ func (n *ModelNode) Chances() []float64 {
 	for _, exploit := range n.Exploits {
 		switch at, seen := places[exploit.From]; {
 		case !seen:
-			places[exploit.From], chances = len(chances), append(chances, exploit.Probability)
+			places[exploit.From], chances = len(chances), append(chances, exploit.Chance())
 		case n.Gate == AND:
-			chances[at] *= exploit.Probability
+			chances[at] *= exploit.Chance()
 		default:
-			chances[at] = 1 - (1-chances[at])*(1-exploit.Probability)
+			chances[at] = 1 - (1-chances[at])*(1-exploit.Chance())
 		}
 	}
 	return chances

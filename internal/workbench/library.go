@@ -71,7 +71,7 @@ func Encode(model *bayes.Model) func(io.Writer) error {
 		if err := model.Validate(); err != nil {
 			return refusal.Wrap(err)
 		}
-		return json.NewEncoder(w).Encode(model)
+		return json.NewEncoder(w).Encode(model.Versioned())
 	}
 }
 

@@ -21,8 +21,8 @@ func readJSON(d document) (*bayes.Model, error) {
 	switch err := json.UnmarshalRead(d.reader(), &outline); {
 	case err != nil:
 		return nil, d.jsonError(err)
-	case outline.Format > bayes.ModelFormat:
-		return nil, d.errorf(0, "the graph has format %d, and this version of Credence reads up to %d; upgrade it", outline.Format, bayes.ModelFormat)
+	case outline.Format > bayes.NewestModelFormat:
+		return nil, d.errorf(0, "the graph has format %d, and this version of Credence reads up to %d; upgrade it", outline.Format, bayes.NewestModelFormat)
 	case outline.Format < 1:
 		return nil, d.errorf(0, `this JSON is not a graph: it lacks "format": %d`, bayes.ModelFormat)
 	case len(outline.Nodes) > bayes.MaxModelNodes:
@@ -74,10 +74,8 @@ func (d document) jsonError(err error) error {
 
 // WriteJSON writes the model in the product's format, which loses nothing.
 func WriteJSON(w io.Writer, model *bayes.Model) error {
-	versioned := *model
-	versioned.Format = bayes.ModelFormat
 	encoder := jsonv1.NewEncoder(w)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	return encoder.Encode(&versioned)
+	return encoder.Encode(model.Versioned())
 }
