@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"strings"
 	"time"
 
@@ -34,12 +35,13 @@ type watchPages struct {
 	shelfPages
 	monitors *monitor.Monitors
 	runs     *runs.Service
-	// Viewers of one snapshot share its HTML.
+	// Viewers of one snapshot at one address share its HTML.
 	frames *memo.Cache[watchFrame, frame]
 }
 
 type watchFrame struct {
 	*view.Watch
+	query   string
 	canEdit bool
 }
 
@@ -90,7 +92,7 @@ func (p watchPages) startCampaign(c echo.Context) error {
 func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
 	const runsOffered = 100
 	ctx, setup := c.Request().Context(), m.Setup()
-	current, err := p.frame(ctx, m, c.QueryParam(templates.EpisodeKey))
+	current, err := p.frame(ctx, m, c.QueryParams())
 	if err != nil {
 		return err
 	}
@@ -101,17 +103,17 @@ func (p watchPages) show(c echo.Context, m *monitor.Monitor) error {
 
 func (p watchPages) showLive(c echo.Context, m *monitor.Monitor) error {
 	defer m.Attend()()
-	episode := c.QueryParam(templates.EpisodeKey)
-	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, m, episode) })
+	return p.stream(c, watchPause, func(ctx context.Context) (frame, error) { return p.frame(ctx, m, c.QueryParams()) })
 }
 
-func (p watchPages) frame(ctx context.Context, m *monitor.Monitor, episode string) (frame, error) {
-	snapshot, err := m.Snapshot(ctx, episode)
+func (p watchPages) frame(ctx context.Context, m *monitor.Monitor, query url.Values) (frame, error) {
+	snapshot, err := m.Snapshot(ctx, query.Get(templates.EpisodeKey))
 	if err != nil {
 		return frame{}, err
 	}
-	return p.frames.Get(ctx, watchFrame{snapshot, templates.CanEdit(ctx)}, func(ctx context.Context) (frame, error) {
-		return frameOf(ctx, templates.WatchLive(snapshot), snapshot.Changed)
+	return p.frames.Get(ctx, watchFrame{snapshot, query.Encode(), templates.CanEdit(ctx)}, func(ctx context.Context) (frame, error) {
+		place := templates.Place{Path: templates.WatchPath(snapshot.Graph.ID), Query: query}
+		return frameOf(ctx, templates.WatchLive(place, snapshot), snapshot.Changed)
 	})
 }
 

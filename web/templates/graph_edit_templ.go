@@ -338,7 +338,7 @@ func editorPicture(e GraphEditor) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = graphFigure(e.Picture).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = graphFigure(e.Place, e.Picture).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
