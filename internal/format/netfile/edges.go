@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"strings"
 
 	"credence/internal/bayes"
@@ -12,6 +13,7 @@ import (
 	"credence/internal/halt"
 	"credence/internal/omission"
 	"credence/internal/refusal"
+	"credence/internal/seed"
 	"credence/internal/words"
 )
 
@@ -66,7 +68,7 @@ func readEdgeList(d document) (*bayes.Model, error) {
 		return nil, err
 	}
 	model, positions := &bayes.Model{Format: bayes.ModelFormat}, map[string]int{}
-	lines, leftOut := map[[2]string]int{}, omission.List{}
+	lines, leftOut, twoWay := map[[2]string]int{}, omission.List{}, 0
 	// Names that differ only in letter case are one node, spelled as it first was.
 	spellings := map[string]string{}
 	spell := func(name string) string {
@@ -81,16 +83,15 @@ func readEdgeList(d document) (*bayes.Model, error) {
 			leftOut.Add(omission.Omission{What: "edge", Count: 1, Why: "marked as forbidden"})
 			continue
 		}
-		if line, found := lines[[2]string{edge.To, edge.From}]; found {
-			return nil, d.errorf(edge.Line, "the edge between %.80q and %.80q is undirected, as line %d has it the other way; keep one direction",
-				edge.From, edge.To, line)
-		}
 		detail := details[edge.Line]
 		if line, found := lines[[2]string{edge.From, edge.To}]; found {
 			if details[line] != detail {
 				return nil, d.errorf(edge.Line, "line %d has the edge from %.80q to %.80q too, with other values", line, edge.From, edge.To)
 			}
 			continue
+		}
+		if _, found := lines[[2]string{edge.To, edge.From}]; found {
+			twoWay++
 		}
 		lines[[2]string{edge.From, edge.To}] = edge.Line
 		for _, name := range []string{edge.From, edge.To} {
@@ -112,6 +113,10 @@ func readEdgeList(d document) (*bayes.Model, error) {
 		head.Exploits = append(head.Exploits, exploit)
 	}
 	assumeGates(model)
+	note(model, twoWay, "Pairs that are listed in both directions are kept as nodes that attack each other; "+
+		"where a learner only left the direction open, delete one of the two")
+	note(model, unreachable(halt.On(d.ctx), model), "Nodes that depend on a cycle without a way in are never compromised; "+
+		"give a probability to the node at which attacks begin")
 	model.Notes = append(model.Notes, leftOut.Notes()...)
 	return model, nil
 }
@@ -124,6 +129,9 @@ func assumeGates(model *bayes.Model) {
 		switch {
 		case len(node.Exploits) == 0:
 			node.Gate, node.Leak = bayes.Entry, assumedEntry
+			entries++
+		case len(node.Exploits) == 1 && node.Exploits[0].From == node.Name: // An entry point cannot hold the loop.
+			node.Gate, node.Leak = bayes.OR, assumedEntry
 			entries++
 		case node.Gate == "":
 			node.Gate = bayes.OR
@@ -141,14 +149,30 @@ func assumeGates(model *bayes.Model) {
 	note(model, exploits, fmt.Sprintf("Exploits whose probability the file lacks have an assumed one of %v", assumedExploit))
 }
 
+// unreachable counts the nodes that stay safe even if every step succeeds.
+func unreachable(stop halt.Signal, model *bayes.Model) (count int) {
+	sure := model.Clone()
+	for i := range sure.Nodes {
+		node := &sure.Nodes[i]
+		node.Leak = math.Ceil(node.Leak)
+		for k := range node.Exploits {
+			node.Exploits[k].Probability = 1
+		}
+	}
+	world := sure.Sample(stop, 1, seed.Rand(1))
+	for i := range sure.Nodes {
+		count += world.Sets(i)[0].Count()
+	}
+	return count
+}
+
 func note(model *bayes.Model, cases int, text string) {
 	if cases > 0 {
 		model.Notes = append(model.Notes, fmt.Sprintf("%s (%d).", text, cases))
 	}
 }
 
-// ReadStructure returns the edges of any graph file. Those of a plain list may
-// be what no model can hold: constraints, cycles and undirected edges.
+// ReadStructure returns the edges of any graph file. Those of a plain list may be constraints.
 func ReadStructure(ctx context.Context, file File) ([]samplefile.NamedEdge, error) {
 	d, err := load(ctx, file)
 	if err != nil {

@@ -17,7 +17,11 @@ func checkExports(t *testing.T, texts ...string) {
 			return
 		}
 	}
-	for _, write := range []writer{WriteBIF, WriteXMLBIF, WriteJSON} {
+	writers := []writer{WriteJSON}
+	if !model.HasCycles() {
+		writers = append(writers, WriteBIF, WriteXMLBIF)
+	}
+	for _, write := range writers {
 		if again := rewritten(t, write, model); len(again.Nodes) < len(model.Nodes) {
 			t.Errorf("%d of %d nodes are left", len(again.Nodes), len(model.Nodes))
 		}
@@ -42,7 +46,7 @@ func FuzzXML(f *testing.F) {
 }
 
 func FuzzEdgeList(f *testing.F) {
-	fuzzFile(f, "from,to,exploit_probability,gate\na,b,0.5,AND\nb,c,,\n", "a;b;forbidden\nb;c;\n")
+	fuzzFile(f, "from,to,exploit_probability,gate\na,b,0.5,AND\nb,c,,\n", "a;b;forbidden\nb;c;\n", "a,a\na,b\nb,c\nc,b\n")
 }
 
 func FuzzJSON(f *testing.F) {

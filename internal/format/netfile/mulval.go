@@ -74,10 +74,10 @@ func mulvalModel(d document, vertices []vertex, arcs []arc) (*bayes.Model, error
 	t := translation{proof: p, names: uniqueNames{}, nodes: map[int]int{}, model: &bayes.Model{Format: bayes.ModelFormat, Notes: []string{
 		fmt.Sprintf("MulVAL gives no probabilities. Assumed are %v for an entry point, %v for exploiting a vulnerability and %v for any other rule.",
 			assumedEntry, assumedExploit, assumedStep),
-		"Facts about the configuration are taken as true. MulVAL's goals are the critical assets, each with a value of 1.",
+		"Facts about the configuration are taken as true.",
 	}}}
-	order, goals := p.earliest(), p.goals()
-	for _, i := range order {
+	goals := p.goals()
+	for _, i := range p.earliest() {
 		if v := p.vertices[i]; v.Type == derivedFact || v.isAttacker() {
 			t.node(i)
 		}
@@ -88,23 +88,23 @@ func mulvalModel(d document, vertices []vertex, arcs []arc) (*bayes.Model, error
 	if len(t.model.Nodes) > bayes.MaxModelNodes {
 		return nil, d.errorf(0, "%w", errTooManyNodes)
 	}
-	cuts := p.cuts(order)
 	for i, v := range p.vertices {
 		if v.Type != derivedFact {
 			continue
 		}
 		for _, r := range p.needs[i] {
-			if premise, isCut := cuts[[2]int{i, r}]; isCut {
-				t.model.Notes = append(t.model.Notes, fmt.Sprintf("Cut to break a cycle: %s → %s, by %s (arc %d,%d).",
-					t.node(premise).Name, t.node(i).Name, p.vertices[r].label(), v.ID, p.vertices[r].ID))
-				continue
-			}
 			exploit := t.exploit(r)
 			node := t.node(i)
 			node.Exploits = append(node.Exploits, exploit)
 		}
 	}
+	t.model.Notes = append(t.model.Notes, noteOnGoals(t.model))
 	return t.model, nil
+}
+
+// link joins a rule's AND node to a fact. It is logic, and no weakness.
+func link(from string) bayes.Exploit {
+	return bayes.Exploit{From: from, Probability: 1, Status: bayes.Unpatchable}
 }
 
 // node returns the node of a vertex, and adds it at first. The pointer lasts
@@ -126,7 +126,7 @@ func (t *translation) node(i int) *bayes.ModelNode {
 // its one condition, or else from an AND node that gathers what it needs.
 func (t *translation) exploit(r int) bayes.Exploit {
 	if _, exists := t.nodes[r]; exists {
-		return bayes.Exploit{From: t.node(r).Name, Probability: 1}
+		return link(t.node(r).Name)
 	}
 	conditions, steps := t.premises(r)
 	if len(conditions) == 1 && len(steps) == 1 && len(t.feeds[r]) == 1 {
@@ -135,14 +135,14 @@ func (t *translation) exploit(r int) bayes.Exploit {
 	}
 	gate := t.node(r)
 	for k := range max(len(conditions), len(steps)) {
-		exploit := bayes.Exploit{Probability: 1}
+		exploit := link("")
 		if k < len(steps) {
 			exploit = steps[k]
 		}
 		exploit.From = conditions[min(k, len(conditions)-1)]
 		gate.Exploits = append(gate.Exploits, exploit)
 	}
-	return bayes.Exploit{From: gate.Name, Probability: 1}
+	return link(gate.Name)
 }
 
 // premises returns the nodes that a rule needs, and the steps that must succeed:

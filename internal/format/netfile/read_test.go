@@ -98,9 +98,8 @@ func TestMulvalFormsAgree(t *testing.T) {
 	for _, path := range []string{"", "ARCS.CSV", "VERTICES.CSV"} {
 		same(t, path, openShared(t, "mulval/cyclic/"+path), want)
 	}
-	notes := strings.Join(want.Notes, "\n")
-	if !strings.Contains(notes, "execCode fileServer root → accessFile fileServer write /export, by execCode implies file access (arc 5,6)") {
-		t.Errorf("the cut is not listed:\n%s", notes)
+	if !slices.Contains(nodeOf(t, want, "accessFile fileServer write /export").ParentNames(), "execCode fileServer root") || want.WasCut() {
+		t.Errorf("the arc that closes the cycle is lost: %+v", want)
 	}
 	for _, node := range want.Nodes {
 		if node.Gate != bayes.Entry && len(node.Exploits) == 0 {
@@ -143,8 +142,9 @@ func TestMulvalRuleWithTwoConditions(t *testing.T) {
 	same(t, "gate", gate.Gate, bayes.AND)
 	same(t, "exploits", gate.Exploits, []bayes.Exploit{
 		{From: "access h", Name: "CVE-2020-0001 on h", CVE: "CVE-2020-0001", Probability: assumedExploit, Assumed: true},
-		{From: "attackerLocated net", Probability: 1},
+		{From: "attackerLocated net", Probability: 1, Status: bayes.Unpatchable},
 	})
+	same(t, "its conclusion", nodeOf(t, model, "owned h").Exploits, []bayes.Exploit{{From: "both", Probability: 1, Status: bayes.Unpatchable}})
 	same(t, "as a spreadsheet saves it", mustRead(t, "\ufeff"+smallVertices, ";;\r\n"+strings.ReplaceAll(smallArcs, ",", ";")), model)
 }
 
@@ -186,7 +186,6 @@ func TestRefusals(t *testing.T) {
 		{"<html></html>", "starts with <html>"},
 		{smallArcs, "VERTICES.CSV"},
 		{smallVertices, "ARCS.CSV"},
-		{"from,to\na,b\nb,a\n", `line 3: the edge between "b" and "a" is undirected`},
 		{"from,to,gate\na,c,AND\nb,c,OR\n", "OR here, and AND above"},
 		{`{"format":3,"novel":1}`, "format 3"},
 		{`{"format":1,"nodes":[{"name":"a","gate":"entry","lek":1}]}`, `no field "lek"`},

@@ -3,6 +3,7 @@ package netfile
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"credence/internal/bayes"
 )
@@ -95,9 +96,25 @@ func widen(nodes []bayes.ModelNode) error {
 	return nil
 }
 
+// CheckTables returns the reason, if there is one, that BIF and XMLBIF cannot hold a valid model.
+func CheckTables(model *bayes.Model) error {
+	if !model.HasCycles() {
+		return nil
+	}
+	const most = 8
+	cycle := model.Graph().Cycle()
+	if len(cycle) > most {
+		cycle = slices.Replace(cycle, most-2, len(cycle)-1, "…")
+	}
+	return fmt.Errorf("BIF and XMLBIF cannot hold the cycle %s, and cutting it would change the probabilities; export JSON", strings.Join(cycle, " → "))
+}
+
 // exported returns the model as tables, with its names as a format spells them.
 func exported(model *bayes.Model, spellName, spellState func(string) string) (*network, error) {
 	if err := model.Validate(); err != nil {
+		return nil, err
+	}
+	if err := CheckTables(model); err != nil {
 		return nil, err
 	}
 	n := &network{nodes: tableNodes(model), positions: map[string]int{}}

@@ -114,9 +114,6 @@ func (c edgeColumns) edge(t *table.Reader) (NamedEdge, error) {
 			return edge, t.Errorf(line, end, "the edge lacks a node")
 		}
 	}
-	if edge.From == edge.To {
-		return edge, t.Errorf(line, c.to, "the edge leads from %.60q to itself", edge.From)
-	}
 	var ok bool
 	if edge.Kind, ok = edgeKinds[words.Key(t.Cell(c.kind))]; !ok {
 		return edge, t.Errorf(line, c.kind, "%.40q is no kind of edge; write expected, required or forbidden", row[c.kind])

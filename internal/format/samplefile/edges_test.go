@@ -47,7 +47,6 @@ func TestReadEdges(t *testing.T) {
 		"a -> b\n":                                             "f: the table starts with",
 		"a,b,\n\nb,c,required\n":                               "f: the table starts with",
 		"from,to\na,b\nb,\nc,d\n":                              "f, line 3, column 2 (to): the edge lacks a node",
-		"from,to\na,a\n":                                       "f, line 2, column 2 (to): the edge leads from",
 		"from,to,kind\na,b,maybe\n":                            `f, line 2, column 3 (kind): "maybe" is no kind`,
 		"from,to,confidence\na,b,80\n":                         `f, line 2, column 3 (confidence): "80" is not a probability`,
 	})
