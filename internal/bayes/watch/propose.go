@@ -56,7 +56,7 @@ func Propose(ctx context.Context, history History, seed uint64) ([]Proposal, err
 		}
 	}
 	for _, edge := range problem.Knowledge.Prior {
-		if from, to := s.watched[edge.From], s.watched[edge.To]; s.graph.HasEdge(from, to) && model.Nodes[to].Gate != bayes.Table {
+		if from, to := s.watched[edge.From], s.watched[edge.To]; s.mayDrop(from, to) {
 			if p, surprising := s.removal(from, to); surprising {
 				consider(edge, p)
 			}
@@ -70,7 +70,7 @@ func Propose(ctx context.Context, history History, seed uint64) ([]Proposal, err
 
 // addition counts the episodes that speak for a new edge.
 func (s *study) addition(from, to int, chance float64) Proposal {
-	p, source, target := Proposal{Add: true, Probability: chance}, s.graph.Names[from], s.graph.Names[to]
+	p, source, target := Proposal{Add: true, Probability: chance}, s.model.Nodes[from].Name, s.model.Nodes[to].Name
 	if gateAfterAdding(&s.model.Nodes[to]) == bayes.AND {
 		p.Support, p.Of = s.count(from, to, bayes.AND, func(e row) bool { return !e.has(to) })
 		p.Reason = fmt.Sprintf("%s stayed quiet in %d of the %d episodes in which its known conditions alerted and %s did not.", target, p.Support, p.Of, source)
@@ -88,9 +88,9 @@ func (s *study) addition(from, to int, chance float64) Proposal {
 // removal counts the episodes that speak against one of the model's edges, and
 // reports whether they are more than the model expects.
 func (s *study) removal(from, to int) (p Proposal, surprising bool) {
-	node, source, target := &s.model.Nodes[to], s.graph.Names[from], s.graph.Names[to]
+	node, source, target := &s.model.Nodes[to], s.model.Nodes[from].Name, s.model.Nodes[to].Name
 	p = Proposal{Probability: node.Chances()[slices.Index(node.ParentNames(), source)]}
-	if node.Gate == bayes.AND && len(s.graph.Parents(to)) > 1 {
+	if node.Gate == bayes.AND && len(s.parents[to]) > 1 {
 		p.Support, p.Of = s.count(from, to, bayes.AND, func(e row) bool { return e.has(to) })
 		p.Reason = fmt.Sprintf("%s alerted without %s in %d of the %d episodes in which only its other conditions did.", target, source, p.Support, p.Of)
 		return p, true

@@ -83,7 +83,7 @@ func TestProposeStops(t *testing.T) {
 
 func TestApplyRefuses(t *testing.T) {
 	for want, p := range map[string]Proposal{
-		"cycle": {Add: true, From: "b", To: "a"}, "already": {Add: true, From: "a", To: "b"},
+		"already": {Add: true, From: "a", To: "b"},
 		"no edge": {From: "c", To: "b"}, "no node": {From: "z", To: "b"}, "probability": {Add: true, From: "c", To: "b", Probability: 2},
 	} {
 		model := gates("b|a")

@@ -15,14 +15,18 @@ const maxWatched = 1000
 // study holds episodes beside the model that they test.
 type study struct {
 	History
-	graph *bayes.Graph
+	// parents leaves out a node's edge to itself.
+	parents [][]int
 	// watched lists the nodes that have a rule and an alert: the learner's columns.
 	// column is its inverse, with -1 for the other nodes.
 	watched, column []int
 }
 
 func newStudy(h History) *study {
-	s := &study{History: h, graph: h.model.Graph(), column: slices.Repeat([]int{-1}, len(h.model.Nodes))}
+	s := &study{History: h, parents: h.model.Families(), column: slices.Repeat([]int{-1}, len(h.model.Nodes))}
+	for node, parents := range s.parents {
+		s.parents[node] = slices.DeleteFunc(parents, func(parent int) bool { return parent == node })
+	}
 	// A node that never alerted may as well have a dead sensor or a mistyped rule.
 	heard := make([]bool, len(s.column))
 	for _, e := range h.episodes {
@@ -41,9 +45,9 @@ func newStudy(h History) *study {
 // causes returns the ancestors that reach a node with no watched node between:
 // the watched ones, and the hidden ones.
 func (s *study) causes(node int) (watched, hidden []int) {
-	seen := map[int]bool{}
+	seen := map[int]bool{node: true}
 	for queue := []int{node}; len(queue) > 0; queue = queue[1:] {
-		for _, parent := range s.graph.Parents(queue[0]) {
+		for _, parent := range s.parents[queue[0]] {
 			switch {
 			case seen[parent]:
 			case s.column[parent] >= 0:
@@ -57,18 +61,42 @@ func (s *study) causes(node int) (watched, hidden []int) {
 	return watched, hidden
 }
 
+// leads reports whether a path leads from one node to another.
+func (s *study) leads(from, to int) bool {
+	seen := make([]bool, len(s.parents))
+	for queue := []int{to}; len(queue) > 0 && !seen[from]; queue = queue[1:] {
+		for _, parent := range s.parents[queue[0]] {
+			if !seen[parent] {
+				seen[parent], queue = true, append(queue, parent)
+			}
+		}
+	}
+	return seen[from]
+}
+
+// mayDrop reports whether the model has the edge, and its absence from the learner's graph
+// would speak against it. That graph lacks what is closed, and an edge of each cycle.
+// An AND gate that lacks one edge is misjudged in all.
+func (s *study) mayDrop(from, to int) bool {
+	node := &s.model.Nodes[to]
+	isAND := node.Gate == bayes.AND
+	closed := slices.ContainsFunc(node.Exploits, func(e bayes.Exploit) bool { return e.Closed() && (isAND || e.From == s.model.Nodes[from].Name) })
+	return node.Gate != bayes.Table && slices.Contains(s.parents[to], from) && !closed && !s.leads(to, from) && (!isAND || !s.leads(to, to))
+}
+
 // mayAdd reports whether the edge fits the model, and is more than the trace of
-// a path or a common cause that no rule watches.
+// a path or a common cause that no rule watches, or of a way round a cycle, for which
+// the learner can only put a shortcut.
 func (s *study) mayAdd(from, to int) bool {
 	known, hidden := s.causes(to)
 	_, hiddenOfSource := s.causes(from)
 	return s.model.Nodes[from].Gate != bayes.Table && s.model.Nodes[to].Gate != bayes.Table &&
-		!slices.Contains(known, from) && !s.graph.Reaches(to, from) &&
+		!slices.Contains(known, from) && !s.leads(to, from) && (!s.leads(to, to) || !s.leads(from, to)) &&
 		!slices.ContainsFunc(hidden, func(node int) bool { return slices.Contains(hiddenOfSource, node) })
 }
 
 func (s *study) problem() learn.Problem {
-	names := lists.At(s.graph.Names, s.watched)
+	names := lists.At(s.model.Names(), s.watched)
 	knowledge := learn.Knowledge{PriorStrength: priorStrength}
 	for column, node := range s.watched {
 		causes, _ := s.causes(node)
@@ -111,7 +139,7 @@ func (s *study) count(from, to int, gate bayes.Gate, does func(row) bool) (suppo
 func (s *study) exposing(from, to int, gate bayes.Gate) func(row) bool {
 	others, _ := s.causes(to)
 	if gate == bayes.AND {
-		others = slices.DeleteFunc(s.graph.Parents(to), func(parent int) bool { return s.column[parent] < 0 })
+		others = lists.Where(s.parents[to], func(parent int) bool { return s.column[parent] >= 0 })
 	}
 	return func(e row) bool {
 		return !slices.ContainsFunc(others, func(other int) bool { return other != from && e.has(other) != (gate == bayes.AND) })
