@@ -86,7 +86,7 @@ func (a accuracySuite) run(ctx context.Context, s *session) report {
 func networksSuite(ctx context.Context, s *session) report {
 	rows, draws := sized(s, 5000, 300), sized(s, 3, 1)
 	result := report{setting: fmt.Sprintf("%d samples of %d rows from each network.", draws, rows), packages: []string{"r-bnlearn"}}
-	cpdagSHD := func(a attempt) int { return a.CPDAGSHD }
+	cpdagSHD := func(a attempt) int { return int(a.CPDAGSHD) }
 	for _, network := range sized(s, []string{"alarm", "insurance", "child", "hepar2"}, []string{"child"}) {
 		cases := s.networkCases(ctx, network, rows, draws)
 		ours := learnAll(ctx, cases)

@@ -68,8 +68,9 @@ type Distance struct {
 	// SHD is the structural Hamming distance: the number of node pairs whose
 	// edge differs.
 	SHD int `json:"shd" label:"SHD"`
-	// CPDAGSHD is the SHD between the two equivalence classes.
-	CPDAGSHD int `json:"cpdag_shd" label:"CPDAG SHD"`
+	// CPDAGSHD is the SHD between the two equivalence classes. A graph with cycles
+	// has no class, and whoever compares one sets it to NaN.
+	CPDAGSHD float64 `json:"cpdag_shd" label:"CPDAG SHD"`
 	// Precision and Recall are the shares of right edges among the learned and
 	// the true ones. A share of no edges is 0, or 1 if both graphs are empty.
 	Precision float64 `json:"precision" label:"Precision"`
@@ -98,7 +99,7 @@ func Compare(truth, learned *Graph) Distance {
 	trueEdges, learnedEdges := len(truth.pairs()), len(learned.pairs())
 	return Distance{
 		SHD:           wrong,
-		CPDAGSHD:      classWrong,
+		CPDAGSHD:      float64(classWrong),
 		Precision:     share(right, learnedEdges),
 		Recall:        share(right, trueEdges),
 		F1:            share(2*right, trueEdges+learnedEdges),

@@ -17,7 +17,11 @@ import (
 // and then to full tables. Episodes have a model of their own.
 func auto(ctx context.Context, t *task) (Result, error) {
 	if t.episodes != nil {
-		found, err := timed.Learn(ctx, timed.Problem{Terms: t.terms(), Episodes: t.episodes, Suggested: t.prior.Families()})
+		suggested := t.prior.Families()
+		for node := range suggested {
+			suggested[node] = append(suggested[node], t.prior.Neighbours(node)...)
+		}
+		found, err := timed.Learn(ctx, timed.Problem{Terms: t.terms(), Episodes: t.episodes, Suggested: suggested})
 		return resultOf(found), err
 	}
 	models := newFamilyModels(t.table)

@@ -44,7 +44,8 @@ func chowLiu(ctx context.Context, t *task) (Result, error) {
 // weigh turns information into the weights of undirected edges.
 func (t *task) weigh(info information) {
 	for _, e := range t.prior.Edges() {
-		if t.allowed(e.From, e.To) {
+		counted := e.From > e.To && t.prior.HasEdge(e.To, e.From) && t.allowed(e.To, e.From)
+		if t.allowed(e.From, e.To) && !counted {
 			info[e.From][e.To] += t.priorStrength
 			info[e.To][e.From] += t.priorStrength
 		}

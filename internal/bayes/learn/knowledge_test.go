@@ -195,7 +195,6 @@ func TestContradictionsAreNamed(t *testing.T) {
 	for want, problem := range map[string]Problem{
 		"required edges form a cycle: x → other → copy → x": {Knowledge: Knowledge{Required: loop}},
 		"cycle: other → x → other":                          {Knowledge: Knowledge{Required: []bayes.Edge{edge(0, 1), edge(1, 0)}}},
-		"prior's edges form a cycle: x → x":                 {Knowledge: Knowledge{Prior: []bayes.Edge{edge(0, 0)}}},
 		"oracle's edges form a cycle":                       {Oracle: bayes.NewGraph(coins().Names(), loop...)},
 		"oracle's nodes":                                    {Oracle: bayes.NewGraph(numbered(4))},
 		"x → other is both required and forbidden":          {Knowledge: Knowledge{Required: loop[:2], Forbidden: loop[1:]}},

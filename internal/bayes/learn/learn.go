@@ -125,6 +125,9 @@ func (l Learner) unused(p Problem, settings Settings) []string {
 	if root := slices.Index(names, settings.Root); l.readsRoot && root >= 0 && constant(p.Samples, root) {
 		notes = append(notes, fmt.Sprintf("The column %q never varies, so it is not the root.", settings.Root))
 	}
+	if err := acyclic("prior's edges", bayes.NewGraph(names, k.Prior...)); err != nil {
+		notes = append(notes, fmt.Sprintf("A learned graph has no cycle, so it cannot keep all of the prior, as %v.", err))
+	}
 	forbidden, required, place := bayes.NewGraph(names, k.Forbidden...), bayes.NewGraph(names, k.Required...), bayes.Places(p.Order)
 	var overruled []string
 	for _, e := range k.Prior {

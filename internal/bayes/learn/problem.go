@@ -1,7 +1,6 @@
 package learn
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,7 +27,7 @@ type Problem struct {
 
 // Knowledge is what an expert says of the graph. Edges join columns.
 type Knowledge struct {
-	// Prior is the acyclic graph that a search starts from.
+	// Prior is the graph that a search starts from, as far as that closes no cycle.
 	Prior []bayes.Edge
 	// PriorStrength is the log-odds in favour of each of its edges. At 0 it is
 	// only a start.
@@ -117,9 +116,7 @@ func (p Problem) checkRanges() error {
 }
 
 func (p Problem) checkCycles() error {
-	names := p.Samples.Names()
-	required, prior := bayes.NewGraph(names, p.Knowledge.Required...), bayes.NewGraph(names, p.Knowledge.Prior...)
-	err := cmp.Or(acyclic("required edges", required), acyclic("prior's edges", prior))
+	err := acyclic("required edges", bayes.NewGraph(p.Samples.Names(), p.Knowledge.Required...))
 	if err == nil && p.Oracle != nil {
 		return acyclic("oracle's edges", p.Oracle)
 	}

@@ -68,7 +68,7 @@ func (s Settings) Size(nodes int) float64 {
 // signature is its name.
 func Log(stop halt.Signal, model *bayes.Model, settings Settings, rng *rand.Rand) []Alert {
 	place := site{
-		signatures: model.Graph().Names, routine: routineNames(model, settings.Routine),
+		signatures: model.Names(), routine: routineNames(model, settings.Routine),
 		inside: addresses(10, 1, 0, max(500, 2*len(model.Nodes))), outside: outsiders(),
 	}
 	return place.log(stop, model, settings, rng)
@@ -129,14 +129,14 @@ func (s site) log(stop halt.Signal, model *bayes.Model, settings Settings, rng *
 	r := recorder{site: s, Settings: settings, stop: stop, rng: rng}
 	// To grow so long a list would take seconds at a time.
 	r.alerts = make([]Alert, 0, int(settings.Size(len(model.Nodes))))
-	gates := gatesOf(model, settings, rng)
+	stages := stagesOf(model, settings, rng)
 	misses := make([]float64, len(model.Nodes))
 	for node := range misses {
 		misses[node] = 2 * settings.Miss * rng.Float64()
 	}
 	for range settings.Attacks {
 		stop.Check()
-		r.attack(walk(gates, rng), misses)
+		r.attack(walk(stages, len(model.Nodes), rng), misses)
 	}
 	for _, signature := range s.signatures {
 		r.background(signature, settings.FalseAlerts)

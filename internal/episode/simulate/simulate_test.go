@@ -13,14 +13,30 @@ import (
 )
 
 func TestNodesFallAsInSamples(t *testing.T) {
-	const attacks = 20000
 	rng := seed.Rand(1)
 	model := bayes.Generate(bayes.Shape{Clusters: 2, Nodes: 8, MaxParents: 3, ORShare: 0.5}, rng)
 	model.Nodes[0].Leak, model.Nodes[1].Leak = 0.2, 0.2
-	gates, samples, falls := gatesOf(model, DefaultSettings(), rng), model.Sample(halt.Never, attacks, rng), make([]int, len(model.Nodes))
+	checkFalls(t, model)
+	for i := range model.Nodes {
+		if node := &model.Nodes[i]; node.Gate == bayes.OR {
+			for _, from := range append(rng.Perm(len(model.Nodes))[:4], i) {
+				node.Exploits = append(node.Exploits, bayes.Exploit{From: model.Nodes[from].Name, Probability: 0.5})
+			}
+		}
+	}
+	if !slices.ContainsFunc(model.Flow().Knots, func(k bayes.Knot) bool { return k.End-k.First > 3 }) {
+		t.Fatal("the graph has no large knot")
+	}
+	checkFalls(t, model)
+}
+
+func checkFalls(t *testing.T, model *bayes.Model) {
+	const attacks = 20000
+	rng, families := seed.Rand(2), model.Families()
+	stages, samples, falls := stagesOf(model, DefaultSettings(), rng), model.Sample(halt.Never, attacks, rng), make([]int, len(model.Nodes))
 	for range attacks {
 		times := map[int]float64{}
-		for _, step := range walk(gates, rng) {
+		for _, step := range walk(stages, len(model.Nodes), rng) {
 			falls[step.node]++
 			times[step.node] = step.at
 			if step.cause == noCause {
@@ -28,7 +44,7 @@ func TestNodesFallAsInSamples(t *testing.T) {
 			}
 			causes := []int{step.cause}
 			if model.Nodes[step.node].Gate == bayes.AND {
-				causes = model.Graph().Parents(step.node)
+				causes = families[step.node]
 			}
 			for _, cause := range causes {
 				if at, fell := times[cause]; !fell || at >= step.at {

@@ -41,6 +41,8 @@ func readEdges(ctx context.Context, name string, file io.Reader, nodes []string)
 			return nil, textfile.Errorf(name, edge.Line, "%q is not one of the nodes", edge.From)
 		case !hasTo:
 			return nil, textfile.Errorf(name, edge.Line, "%q is not one of the nodes", edge.To)
+		case from == to && edge.Kind == samplefile.Expected:
+			continue // It says nothing of the structure.
 		}
 		edges[edge.Kind] = append(edges[edge.Kind], bayes.Edge{From: from, To: to})
 	}

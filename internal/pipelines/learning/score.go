@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 	"slices"
-	"strings"
 
 	"credence/internal/bayes"
 	"credence/internal/experiment"
 	"credence/internal/format/samplefile"
-	"credence/internal/lists"
 	"credence/internal/refusal"
 	"credence/internal/report"
 )
@@ -40,7 +39,11 @@ var Score = experiment.Define(experiment.Definition[scoreSpec, struct{}, bayes.D
 		}
 		d, picture := view.Rows[0].Result, detail.overlay()
 		picture.Title = view.Spec.Learned.Name + " over " + view.Spec.Truth.Name
-		support := fmt.Sprintf("Precision is %.3f and recall %.3f. Between the equivalence classes, the distance is %d.", d.Precision, d.Recall, d.CPDAGSHD)
+		classes := fmt.Sprintf("Between the equivalence classes, the distance is %.0f.", d.CPDAGSHD)
+		if math.IsNaN(d.CPDAGSHD) {
+			classes = onCycles
+		}
+		support := fmt.Sprintf("Precision is %.3f and recall %.3f. %s", d.Precision, d.Recall, classes)
 		return report.Page{
 			Answer:   fmt.Sprintf("%s makes %s, against %s.", view.Spec.Learned.Name, report.Count(d.SHD, "error"), report.Count(d.TrueEdges, "true edge")),
 			Support:  []string{support},
@@ -68,13 +71,9 @@ func (s scoreSpec) read(ctx context.Context, env experiment.Env) (*bayes.Model, 
 	}
 	var learned *bayes.Graph
 	err = env.Read(ctx, "learned", s.Learned, func(name string, file io.Reader) error {
-		nodes := truth.Graph().Names
+		nodes := truth.Names()
 		edges, err := readEdges(ctx, name, file, nodes)
 		learned = bayes.NewGraph(nodes, slices.Concat(edges[samplefile.Expected], edges[samplefile.Required])...)
-		directed := lists.Where(learned.Edges(), func(e bayes.Edge) bool { return e.From == e.To || learned.Directed(e.From, e.To) })
-		if cycle := bayes.NewGraph(nodes, directed...).Cycle(); cycle != nil {
-			return fmt.Errorf("%s: the edges form a cycle: %s", name, strings.Join(cycle, " → "))
-		}
 		return err
 	})
 	return truth, learned, err

@@ -98,6 +98,9 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		most := slices.Max(lists.Map(truth.Nodes, func(n bayes.ModelNode) int { return len(n.ParentNames()) }))
 		spec.Clusters, spec.Nodes, spec.MaxParents = []int{1}, []int{len(truth.Nodes)}, []int{most}
 		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh data from it."}
+		if slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return slices.ContainsFunc(n.Exploits, bayes.Exploit.Closed) }) {
+			plan.Notes = append(plan.Notes, "Its closed exploits never succeed in the data, and still count as true edges.")
+		}
 	}
 	nodes := slices.Max(spec.Clusters) * slices.Max(spec.Nodes)
 	if nodes > learn.MaxNodes {

@@ -3,6 +3,7 @@ package learning
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"net/url"
 	"slices"
 
@@ -41,7 +42,7 @@ func sweepRows(results []experiment.Row[sweepTrial, sweepResult]) []sweepRow {
 const syntheticCaption = "Simulated data"
 
 func shd(r sweepRow) float64           { return float64(r.Result.SHD) }
-func cpdagSHD(r sweepRow) float64      { return float64(r.Result.CPDAGSHD) }
+func cpdagSHD(r sweepRow) float64      { return r.Result.CPDAGSHD }
 func edgeF1(r sweepRow) float64        { return r.Result.F1 }
 func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
 func emptyAccuracy(r sweepRow) float64 { return r.Result.EmptyAccuracy }
@@ -93,6 +94,9 @@ func summaryOf(view sweepView) (s sweepSummary) {
 	ranking := rankBySHD(s.paired)
 	if s.answer, s.means = answerSweep(ranking), summariseSweep(ranking); view.Spec.timed() {
 		s.answer.Support = append(s.answer.Support, view.Spec.describeLogs())
+	}
+	if math.IsNaN(cpdagSHD(s.paired[0])) {
+		s.answer.Support = append(s.answer.Support, "The true graph has cycles, and no learner gives one, so some errors cannot be avoided. "+onCycles)
 	}
 	return s
 }

@@ -130,7 +130,7 @@ func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model,
 
 // trueOrderOf orders some columns as the truth does. Those that it lacks come last.
 func trueOrderOf(truth *bayes.Model, columns []string) []int {
-	nodes, _ := truth.Graph().TopologicalOrder()
+	nodes := truth.Flow().Order
 	toEnd := map[string]int{}
 	for place, node := range nodes {
 		toEnd[truth.Nodes[node].Name] = len(nodes) - place
@@ -151,9 +151,14 @@ func substationsOf(model *bayes.Model, names []string) []string {
 	return substations
 }
 
-// compare measures a graph over its own nodes and the truth's.
+const onCycles = "A graph with cycles has no equivalence class, so CPDAG SHD is left out. Two nodes that attack each other count as one undirected edge."
+
+// compare measures a graph over its own nodes and the truth's. A node's edge to itself leaves no trace in data, and does not count.
 func compare(truth *bayes.Model, learned *bayes.Graph) (bayes.Distance, sweepDetail) {
 	graph, positions := truth.Graph(), truth.Positions()
+	for node := range graph.Names {
+		graph.RemoveEdge(node, node)
+	}
 	detail := sweepDetail{Substations: substationsOf(truth, graph.Names), True: edgesOf(graph)}
 	detail.Gates = lists.Map(truth.Nodes, func(n bayes.ModelNode) bayes.Gate { return n.Gate })
 	var joined, lone []string
@@ -169,7 +174,11 @@ func compare(truth *bayes.Model, learned *bayes.Graph) (bayes.Distance, sweepDet
 	}
 	all := slices.Concat(graph.Names, joined, lone)
 	detail.Names, detail.Learned = all[:len(all)-len(lone)], edgesOf(learned.Over(all))
-	return bayes.Compare(graph.Over(all), learned), detail
+	distance := bayes.Compare(graph.Over(all), learned)
+	if _, acyclic := learned.TopologicalOrder(); !acyclic || graph.Cycle() != nil {
+		distance.CPDAGSHD = math.NaN()
+	}
+	return distance, detail
 }
 
 // noise holds the error rates that a learner estimated, or NaN.
