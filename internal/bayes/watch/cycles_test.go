@@ -13,7 +13,7 @@ import (
 // changes returns what is proposed to an expert after attacks on the truth, of whose alerts a share is missed.
 func changes(t *testing.T, truth, expert *bayes.Model, miss float64) (got string) {
 	const attempts = 1000
-	s, rng := Scenario{Expert: expert, Settings: byName(expert.Names()...)}, seed.Rand(1)
+	s, rng := Scenario{Expert: expert, Settings: byName(expert.Names()...)}, seed.Rand(2)
 	samples := truth.Sample(halt.Never, attempts, rng).WithErrors(halt.Never, miss/20, miss, rng)
 	for attempt := range attempts {
 		for place, node := range truth.Flow().Order {
