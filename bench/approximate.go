@@ -97,8 +97,9 @@ func (c *askedGraph) riskFigures(ctx context.Context) []figure {
 	}
 	return []figure{
 		seconds("Best isolation", func() { _, _, err := risk.BestIsolation(ctx, network, c.evidence, posterior); check(err) }),
-		seconds("Ranking", func() { must(risk.Rank(ctx, network, c.evidence)) }),
-		seconds("Plan for a budget of 5", func() { must(risk.Best(ctx, network, c.evidence, 5)) }),
+		seconds("Ranking, a plan for a budget of 5 and the order", func() {
+			must(risk.Advise(ctx, network, c.evidence, posterior, risk.Request{Budget: 5}))
+		}),
 	}
 }
 

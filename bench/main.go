@@ -45,6 +45,7 @@ var suites = []suite{
 	{"pages", pagesSuite},
 	{"bounds", boundsSuite},
 	{"approximate", approximateSuite},
+	{"workbench", workbenchSuite},
 	{"growth", growthSuite},
 }
 

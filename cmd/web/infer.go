@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"credence/internal/asking"
+	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/format/netfile"
 	"credence/internal/tabular"
@@ -25,7 +26,9 @@ func (c inferCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	console.say(model.Notes...)
+	if console.say(model.Notes...); model.WasCut() {
+		console.say(bayes.CutWarning)
+	}
 	evidence, err := asking.ParseEvidence(model, c.Evidence)
 	if err != nil {
 		return err
@@ -39,7 +42,7 @@ func (c inferCommand) Run(ctx context.Context, console console) error {
 		return err
 	}
 	if !posterior.Exact {
-		console.say("The probabilities are approximate: this graph is too densely connected for exact inference.")
+		console.say(posterior.Accuracy())
 	}
 	rows := [][]string{{"node", "state", "probability"}}
 	for i, marginal := range posterior.Marginals {

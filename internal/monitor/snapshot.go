@@ -95,7 +95,7 @@ func (m *Monitor) Snapshot(ctx context.Context, episode string) (*view.Watch, er
 		return nil, ctx.Err()
 	}
 	if s.Fault == nil {
-		s.Paths = risk.Paths(s.Graph.Model, s.Posterior, s.Evidence, pathsShown)
+		s.Paths = risk.Paths(network, s.Posterior, s.Evidence, pathsShown)
 	}
 	m.snapshots.Add(episode, snapshot{s, time.Now()})
 	return s, nil

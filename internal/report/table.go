@@ -21,6 +21,8 @@ type Table struct {
 	Labels ValueLabels
 	// Pick, if set, says what a click on a row selects.
 	Pick func(row []tabular.Cell) Pick
+	// Button, if set, ends each row with a link that changes the page in place.
+	Button func(row []tabular.Cell) (label, url string)
 }
 
 // Table returns the table with the ID.

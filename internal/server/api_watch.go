@@ -32,6 +32,7 @@ type apiWatch struct {
 	Recent     []apiEpisode     `json:"recent_episodes" doc:"The gravest that are open, then the latest that have ended, and the gravest of all"`
 	Nodes      []apiWatchedNode `json:"nodes"`
 	Exact      bool             `json:"exact" doc:"False if the probabilities are estimates"`
+	Margin     float64          `json:"margin,omitempty" doc:"For sampled probabilities, the widest half of a 95% interval"`
 	Fault      string           `json:"fault,omitempty" doc:"Why there are no probabilities"`
 	Episodes   int              `json:"episodes" doc:"Those that the proposals rest on"`
 	Proposals  []apiProposal    `json:"proposals"`
@@ -199,7 +200,7 @@ func (p watchPages) receive(ctx context.Context, in *sentAlerts) (*reply[monitor
 func apiWatchOf(now *view.Watch) apiWatch {
 	state := apiWatch{
 		Version: now.Graph.Version, EpisodeGap: now.Settings.EpisodeGap.String(), Received: now.Received, Unmatched: now.Unmatched,
-		Simulated: now.Simulated, Exact: now.Posterior.Exact, Episodes: now.Learned.Episodes,
+		Simulated: now.Simulated, Exact: now.Posterior.Exact, Margin: now.Posterior.Margin(), Episodes: now.Learned.Episodes,
 		Rules:     make([]apiRule, len(now.Settings.Rules)),
 		Nodes:     lists.Map(now.Graph.Model.Nodes, func(node bayes.ModelNode) apiWatchedNode { return apiWatchedNode{Name: node.Name} }),
 		Proposals: lists.Map(now.Learned.Proposals, func(p watch.Proposal) apiProposal { return apiProposal{p.Key(), p} }),

@@ -2,7 +2,6 @@ package server
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"net/http"
 	"strconv"
@@ -12,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/examples"
+	"credence/internal/asking"
 	"credence/internal/bayes"
 	"credence/internal/format/netfile"
 	"credence/internal/monitor"
@@ -27,6 +27,7 @@ type graphPages struct {
 	shelfPages
 	graphs   *workbench.Library
 	monitors *monitor.Monitors
+	asking   *asking.Service
 }
 
 func (p graphPages) route(e *echo.Echo, api huma.API) {
@@ -35,8 +36,6 @@ func (p graphPages) route(e *echo.Echo, api huma.API) {
 	e.POST("/graphs/import", p.importFromPage, explainInForm)
 	e.POST("/graphs/nvd", p.addNVD, explainInForm)
 	e.POST("/graphs/examples/stuxnet", p.openStuxnet)
-	e.GET("/graphs/:graph", with(p.graphOf, p.askGraph))
-	e.GET("/graphs/:graph/tables/:file", with(p.graphOf, p.downloadAnswer))
 	e.GET("/graphs/:graph/edit", with(p.graphOf, p.showEditor))
 	e.POST("/graphs/:graph/edit/:edit", with(p.graphOf, p.edit), explainInForm)
 	e.GET("/graphs/:graph/edit/tables/:file", with(p.graphOf, downloadNodeTable))
@@ -62,7 +61,7 @@ func (p graphPages) route(e *echo.Echo, api huma.API) {
 		Route: "GET graphs/{graph}/export/{format}", ID: "export-graph", Summary: "Download a graph",
 		Gives: files(echo.MIMEApplicationJSON, echo.MIMETextPlain, echo.MIMEApplicationXML, "text/vnd.graphviz"),
 	}, p.apiExport)
-	register(api, call{Route: "GET graphs/{graph}/answer", ID: "ask-graph", Summary: "Get probabilities, likely paths and the best actions"}, p.apiAsk)
+	p.routeAsk(e, api)
 }
 
 // graphOf finds the graph that :graph names, at the query's version or else the latest.
@@ -128,13 +127,6 @@ type graphExport struct {
 	Format string `path:"format" enum:"json,bif,xmlbif,dot"`
 }
 
-type graphQuestion struct {
-	Raw
-	GraphVersion
-	Evidence []string `query:"evidence,explode" doc:"NODE=STATE, or NODE=STATE~CERTAINTY"`
-	Budget   float64  `query:"budget" minimum:"0" doc:"What patches and isolations may cost together"`
-}
-
 type graphRevision struct {
 	Raw
 	ID   int64  `path:"graph"`
@@ -183,13 +175,4 @@ func (p graphPages) apiRevise(ctx context.Context, in *graphRevision) (*reply[Li
 func (p graphPages) apiExport(ctx context.Context, in *graphExport) (*huma.StreamResponse, error) {
 	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
 	return streamed(exportOf(graph, in.Format, in.request.URL.Query()), err)
-}
-
-func (p graphPages) apiAsk(ctx context.Context, in *graphQuestion) (*reply[apiReport], error) {
-	graph, err := p.graphs.Get(ctx, in.ID, in.Version)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := p.ask(ctx, graph, in.request.URL.Query())
-	return replyWith(apiReportOf(answer.Report), cmp.Or(err, refusal.Wrap(answer.Refusal)))
 }

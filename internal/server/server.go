@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 	"github.com/labstack/echo/v4/middleware"
 
+	"credence/internal/asking"
 	"credence/internal/auth"
 	"credence/internal/datasets"
 	"credence/internal/jobs"
@@ -73,7 +74,7 @@ func New(config Config) http.Handler {
 	shelves.route(e, api)
 	binPages{shelves, config.Runs, config.Monitors}.route(e, api)
 	datasetPages{shelves, config.Datasets}.route(e, api)
-	graphPages{shelves, config.Graphs, config.Monitors}.route(e, api)
+	graphPages{shelves, config.Graphs, config.Monitors, asking.NewService(config.Graphs.Network)}.route(e, api)
 	watchPages{shelves, config.Monitors, config.Runs, memo.New[watchFrame, frame](16)}.route(e, api)
 	return e
 }

@@ -22,8 +22,27 @@ type Answer struct {
 	Report report.Page
 	// Evidence is the part of the question's evidence that was used.
 	Evidence []string
-	// Refusal names each piece that was not.
+	// Refusal names each piece that was not, and each unknown action that was ruled out.
 	Refusal error
+	// Offers are the parts of the order of work that can be applied.
+	Offers []Offer
+	// AtRisk has, of so many Assets, the few with most at stake.
+	Assets int
+	AtRisk []Exposure
+}
+
+// Offer is the first so many Steps of an order of work.
+type Offer struct {
+	Steps int
+	Label string
+	// Planned marks the plan for the budget.
+	Planned bool
+}
+
+// Exposure is an asset's risk in words. AfterPlan is empty without a plan.
+type Exposure struct {
+	Asset, Chance, AfterPlan string
+	Path                     []string
 }
 
 // ConditionForm is a security condition as a person types it.

@@ -89,5 +89,9 @@ document.addEventListener("change", ({ target }) => {
   for (const box of target.form.querySelectorAll("input")) box.checked = target.checked;
 });
 
+document.addEventListener("click", ({ target }) => {
+  if (target instanceof Element && target.closest("[data-print]")) print();
+});
+
 // A field at fault may be far down the form.
 document.querySelector("[aria-invalid=true]")?.focus();

@@ -76,7 +76,7 @@ func Layout(site Site, title string) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, sheet := range []string{"lib/pico.min.css", "app.css", "forms.css", "report.css", "pages.css"} {
+		for _, sheet := range []string{"lib/pico.min.css", "app.css", "forms.css", "report.css", "pages.css", "print.css"} {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<link rel=\"stylesheet\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

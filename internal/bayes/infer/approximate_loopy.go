@@ -27,11 +27,12 @@ type loopyNode struct {
 	seen, prior []float64
 }
 
-// propagateLoopy runs loopy belief propagation. Messages keep exact zeros and
+// propagateLoopy runs loopy belief propagation on a model without cycles.
+// Messages keep exact zeros and
 // never underflow, so a belief of all zeros proves the evidence impossible.
 func propagateLoopy(ctx context.Context, model *bayes.Model, evidence []Evidence) ([][]float64, error) {
 	nodes := loopyNodes(model, evidence)
-	order, _ := model.Graph().TopologicalOrder()
+	order := model.Flow().Order
 	for round, moved := 0, 1.0; ; round++ {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -3,7 +3,6 @@ package infer
 import (
 	"errors"
 	"fmt"
-	"math"
 	"reflect"
 	"testing"
 
@@ -11,11 +10,32 @@ import (
 	"credence/internal/seed"
 )
 
-// requireNearExact compares approximate with the junction tree.
+// withoutTree answers as if the graph were too wide.
+func withoutTree(t *testing.T, model *bayes.Model, evidence []Evidence) (Posterior, error) {
+	t.Helper()
+	network, err := Compile(model)
+	if err != nil {
+		t.Fatal(err)
+	}
+	network.tree = nil
+	return network.Posteriors(t.Context(), evidence)
+}
+
+// bySampling also adds so many entry points that the worlds cannot be listed.
+func bySampling(t *testing.T, model *bayes.Model, evidence []Evidence) (Posterior, error) {
+	t.Helper()
+	padded := model.Clone()
+	for i := range 20 {
+		padded.Nodes = append(padded.Nodes, bayes.ModelNode{Name: fmt.Sprint("padding ", i), Gate: bayes.Entry, Leak: 0.5})
+	}
+	return withoutTree(t, padded, evidence)
+}
+
+// requireNearExact compares an estimate with the junction tree.
 func requireNearExact(t *testing.T, model *bayes.Model, evidence []Evidence, tolerance float64) {
 	t.Helper()
 	want, exactErr := solveExactly(t, model, evidence)
-	got, err := approximate(t.Context(), model, evidence, 0)
+	got, err := bySampling(t, model, evidence)
 	if exactErr != nil {
 		var conflict *ImpossibleError
 		if !errors.As(err, &conflict) {
@@ -30,8 +50,8 @@ func requireNearExact(t *testing.T, model *bayes.Model, evidence []Evidence, tol
 		t.Fatal(err)
 	}
 	for i := range want {
-		if !within(tolerance, got[i], want[i]) {
-			t.Fatalf("%s: got %v, want %v", model.Nodes[i].Name, got[i], want[i])
+		if !within(tolerance, got.Marginals[i], want[i]) {
+			t.Fatalf("%s: got %v, want %v", model.Nodes[i].Name, got.Marginals[i], want[i])
 		}
 	}
 }
@@ -75,11 +95,11 @@ func TestApproximateSharesOutRareCauses(t *testing.T) {
 		{Name: "c", Gate: bayes.OR, Exploits: []bayes.Exploit{{From: "a", Probability: 0.5}, {From: "b", Probability: 0.5}}},
 	}}
 	requireNearExact(t, model, []Evidence{{2, []float64{0, 1}}}, 0.1)
-	first, err := approximate(t.Context(), model, nil, 0)
-	if err != nil || !(first[2][1] > 0) || math.Abs(first[2][0]+first[2][1]-1) > 1e-12 {
+	first, err := bySampling(t, model, nil)
+	if err != nil || !within(1e-9, first.Marginals[2], []float64{1 - 2.5e-6, 2.5e-6}) {
 		t.Fatalf("a rare node has %v, %v", first, err)
 	}
-	if again, _ := approximate(t.Context(), model, nil, 0); !reflect.DeepEqual(first, again) {
+	if again, _ := bySampling(t, model, nil); !reflect.DeepEqual(first, again) {
 		t.Error("two runs differ")
 	}
 }

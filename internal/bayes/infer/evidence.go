@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/infer/worlds"
 )
 
 // Evidence is an observation of one node.
@@ -25,6 +26,18 @@ func Soft(node, state, states int, likelihood float64) Evidence {
 	e := Evidence{node, slices.Repeat([]float64{(1 - likelihood) / float64(max(1, states-1))}, states)}
 	e.Likelihood[state] = likelihood
 	return e
+}
+
+// Beliefs lays out evidence by a circuit's gates, with the marginals under it if they are given.
+func Beliefs(circuit *worlds.Circuit, evidence []Evidence, marginals [][]float64) []worlds.Belief {
+	beliefs := make([]worlds.Belief, len(circuit.Gates))
+	for i, marginal := range marginals {
+		beliefs[circuit.Places[i]].Guess = marginal[1]
+	}
+	for _, e := range evidence {
+		beliefs[circuit.Places[e.Node]].Observe(e.Likelihood)
+	}
+	return beliefs
 }
 
 func (e Evidence) check(model *bayes.Model) error {

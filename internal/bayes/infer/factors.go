@@ -16,31 +16,52 @@ type factor struct {
 }
 
 // factorization is a model as a product of small tables. Its variables are the
-// model's nodes, followed by the links of wide gates.
+// model's nodes, followed by the links of wide gates and the clocks of knots.
 type factorization struct {
 	nodes   int
 	states  []int
 	factors []factor
 }
 
-func factorize(model *bayes.Model) *factorization {
+// factorize returns nil if the tables of knots alone would pass the limit of cells.
+func factorize(model *bayes.Model, limit float64) *factorization {
 	f := &factorization{nodes: len(model.Nodes), states: make([]int, len(model.Nodes)), factors: make([]factor, 0, len(model.Nodes))}
+	families := model.Families()
+	inputs, knotted := make([][]gateInput, len(families)), make([]bool, len(families))
 	for i := range model.Nodes {
 		f.states[i] = len(model.Nodes[i].StateNames())
+		for k, chance := range model.Nodes[i].Chances() {
+			inputs[i] = append(inputs[i], gateInput{variable: families[i][k], chance: chance})
+		}
 	}
-	for i, parents := range model.Families() {
-		node := &model.Nodes[i]
-		if node.Gate == bayes.Table {
+	var knots []knot
+	for nodes, isKnot := range bayes.FlowOf(families).Stages {
+		if isKnot {
+			knots = append(knots, newKnot(nodes, families))
+			if limit -= knots[len(knots)-1].cells; limit < 0 {
+				return nil
+			}
+		}
+		for _, i := range nodes {
+			knotted[i] = isKnot
+		}
+	}
+	for _, k := range knots {
+		f.addKnot(model, k, inputs)
+	}
+	for i, parents := range families {
+		if node := &model.Nodes[i]; node.Gate == bayes.Table {
 			f.addTable(append(parents, i), node)
-			continue
+		} else if !knotted[i] {
+			f.addGate(i, node.Gate, node.Leak, inputs[i], wholeGateParents)
 		}
-		inputs := make([]gateInput, len(parents))
-		for k, chance := range node.Chances() {
-			inputs[k] = gateInput{parents[k], chance}
-		}
-		f.addGate(i, node, inputs)
 	}
 	return f
+}
+
+func (f *factorization) addVariable(states int) int {
+	f.states = append(f.states, states)
+	return len(f.states) - 1
 }
 
 func (f *factorization) addTable(scope []int, node *bayes.ModelNode) {
@@ -60,47 +81,68 @@ func (f *factorization) addTable(scope []int, node *bayes.ModelNode) {
 type gateInput struct {
 	variable int
 	chance   float64
+	// delay is 1 for an edge that runs against the order of its knot.
+	delay int
 }
 
-// addGate turns a wide gate into a chain, each link of which joins one more
-// parent to the result so far.
-func (f *factorization) addGate(variable int, node *bayes.ModelNode, inputs []gateInput) {
-	if len(inputs) > wholeGateParents {
+// addGate turns a gate of more than whole inputs into a chain, each link of which
+// joins one more parent to the result so far.
+func (f *factorization) addGate(variable int, gate bayes.Gate, leak float64, inputs []gateInput, whole int) {
+	if len(inputs) > whole {
 		// Chains that take shared parents in one order stay narrow side by side.
 		slices.SortFunc(inputs, func(a, b gateInput) int { return a.variable - b.variable })
 		for ; len(inputs) > 2; inputs = inputs[1:] {
-			link := len(f.states)
-			f.states = append(f.states, 2)
-			f.factors = append(f.factors, gateFactor(link, node.Gate, 0, inputs[:2]))
-			inputs[1] = gateInput{link, 1}
+			link := f.addVariable(f.states[variable])
+			f.addGateTable(link, gate, 0, inputs[:2])
+			inputs[1] = gateInput{variable: link, chance: 1}
 		}
 	}
-	f.factors = append(f.factors, gateFactor(variable, node.Gate, node.Leak, inputs))
+	f.addGateTable(variable, gate, leak, inputs)
 }
 
-// gateFactor tabulates a gate as bayes.ModelNode.Chances defines it. No chance
-// is got by subtracting from 1, which would round a tiny one to zero.
-func gateFactor(variable int, gate bayes.Gate, leak float64, inputs []gateInput) factor {
-	f := factor{make([]int, 0, len(inputs)+1), make([]float64, 0, 2<<len(inputs))}
+// addGateTable tabulates a gate as bayes.ModelNode.Chances defines it. State 0 is safe, and
+// among more than two a higher one is an earlier fall. So OR takes the highest state that gets
+// through, and AND the lowest. No chance is got by subtracting from 1, which would round a tiny one to zero.
+func (f *factorization) addGateTable(variable int, gate bayes.Gate, leak float64, inputs []gateInput) {
+	states, cells, scope := f.states[variable], f.states[variable], make([]int, 0, len(inputs)+1)
 	for _, input := range inputs {
-		f.scope = append(f.scope, input.variable)
+		scope, cells = append(scope, input.variable), cells*f.states[input.variable]
 	}
-	f.scope = append(f.scope, variable)
-	and := gate == bayes.AND && len(inputs) > 0
-	for row := range 1 << len(inputs) {
-		off, on := 1.0, 0.0
-		if and {
-			off, on = 0, 1
-		}
-		for k, input := range inputs {
-			chance := input.chance * float64(row>>(len(inputs)-1-k)&1)
-			if and {
-				off, on = off+on*(1-chance), on*chance
-			} else {
-				off, on = off*(1-chance), on+off*chance
-			}
-		}
-		f.values = append(f.values, off*(1-leak), on+off*leak)
+	values, and := make([]float64, cells), gate == bayes.AND && len(inputs) > 0
+	if and {
+		values[states-1] = 1
+	} else {
+		values[0] = 1
 	}
-	return f
+	// Each input splits every row so far into one for each of its states.
+	rows := 1
+	for _, input := range inputs {
+		count := f.states[input.variable]
+		for row := rows*count - 1; row >= 0; row-- {
+			next, arrival := values[row*states:][:states], max(0, row%count*(states-1)/(count-1)-input.delay)
+			copy(next, values[row/count*states:])
+			joinStep(next, and, arrival, input.chance)
+		}
+		rows *= count
+	}
+	for row := 0; row < rows && leak > 0; row++ {
+		joinStep(values[row*states:][:states], false, states-1, leak)
+	}
+	f.factors = append(f.factors, factor{append(scope, variable), values})
+}
+
+// joinStep changes a distribution by a step that arrives in some state with a chance, and else not at all.
+func joinStep(row []float64, and bool, arrival int, chance float64) {
+	if !and {
+		for state, p := range row[:arrival] {
+			row[state], row[arrival] = p*(1-chance), row[arrival]+p*chance
+		}
+		return
+	}
+	for state := 1; state < len(row); state++ {
+		p := row[state]
+		row[state] = 0
+		row[0] += p * (1 - chance)
+		row[min(state, arrival)] += p * chance
+	}
 }

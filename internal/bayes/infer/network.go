@@ -4,9 +4,14 @@ package infer
 import (
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"slices"
+	"sync"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/infer/worlds"
+	"credence/internal/refusal"
 )
 
 // Limits on a junction tree, past which posteriors are approximate.
@@ -25,12 +30,17 @@ type Network struct {
 	model *bayes.Model
 	// tree is nil if it would not fit.
 	tree *junctionTree
-	seed uint64
+	// Circuit returns the model's, which must have no tables.
+	Circuit func() *worlds.Circuit
+	closed  bool
+	seed    uint64
 }
 
 // Seeded returns the network with another seed for approximate answers.
 func (n *Network) Seeded(seed uint64) *Network {
-	return &Network{model: n.model, tree: n.tree, seed: seed}
+	seeded := *n
+	seeded.seed = seed
+	return &seeded
 }
 
 // Posterior is the answer to a query.
@@ -39,6 +49,25 @@ type Posterior struct {
 	Marginals [][]float64
 	// Exact is false if the marginals are estimates.
 	Exact bool
+	// Margins holds, for sampled marginals, half the width of each node's 95% interval.
+	Margins []float64
+}
+
+// Margin returns the widest of the Margins, rounded up to a thousandth, or 0 without any.
+func (p Posterior) Margin() float64 {
+	return math.Ceil(1000*slices.Max(slices.Concat(p.Margins, []float64{0}))) / 1000
+}
+
+// Accuracy says in a sentence how far the marginals can be trusted.
+func (p Posterior) Accuracy() string {
+	const reason = "The probabilities are approximate, as this graph is too densely connected for exact inference"
+	switch {
+	case p.Exact:
+		return "The probabilities are exact."
+	case p.Margins == nil:
+		return reason + ". The error has no bound."
+	}
+	return fmt.Sprintf("%s. Sampling gives each within %.1f percentage points, at 95%% confidence.", reason, 100*p.Margin())
 }
 
 // Compile validates and prepares a model, which must not change afterwards.
@@ -46,11 +75,14 @@ func Compile(model *bayes.Model) (*Network, error) {
 	if err := model.Validate(); err != nil {
 		return nil, err
 	}
-	limit := float64(MaxGateCells)
-	if model.HasTables() {
-		limit = MaxCells
+	n := &Network{model: model, tree: treeOf(model), Circuit: sync.OnceValue(func() *worlds.Circuit { return worlds.NewCircuit(model) })}
+	if n.tree == nil && model.HasTables() && model.HasCycles() {
+		return nil, refusal.Errorf("a graph with both cycles and probability tables needs exact inference, and this one is too densely connected for it")
 	}
-	return &Network{model: model, tree: newJunctionTree(factorize(model), limit)}, nil
+	n.closed = !model.HasTables() && slices.ContainsFunc(model.Nodes, func(node bayes.ModelNode) bool {
+		return slices.ContainsFunc(node.Exploits, bayes.Exploit.Closed)
+	})
+	return n, nil
 }
 
 // Model returns the model that was compiled.
@@ -59,28 +91,81 @@ func (n *Network) Model() *bayes.Model { return n.model }
 // Posteriors returns every node's distribution given the evidence. Several
 // pieces on one node count as independent. Evidence of probability zero gives an
 // *ImpossibleError.
+//
+// Evidence speaks of an attack graph as it stood before any exploit was closed, and so tells
+// which exploits work. Closing then removes some. What has happened (worlds.Past)
+// stays, and any other node is compromised only if it can still be reached.
 func (n *Network) Posteriors(ctx context.Context, evidence []Evidence) (Posterior, error) {
-	for _, piece := range evidence {
-		if err := piece.check(n.model); err != nil {
-			return Posterior{}, err
-		}
-	}
-	if n.tree == nil {
-		marginals, err := approximate(ctx, n.model, evidence, n.seed)
-		return Posterior{Marginals: marginals}, err
-	}
-	q, err := n.tree.collect(ctx, evidence)
-	if errors.Is(err, errImpossible) {
-		err = explain(n.model, evidence, func(some []Evidence) error {
-			_, err := n.tree.collect(ctx, some)
-			return err
-		})
-	}
+	posteriors, err := n.After(ctx, evidence, nil)
 	if err != nil {
 		return Posterior{}, err
 	}
-	marginals, err := q.distribute()
-	return Posterior{Marginals: marginals, Exact: true}, err
+	return posteriors[0], nil
+}
+
+// After returns, for each set of the Circuit's coins, the very Posteriors of the model in which those exploits are closed too.
+func (n *Network) After(ctx context.Context, evidence []Evidence, closings ...[]int) ([]Posterior, error) {
+	for _, piece := range evidence {
+		if err := piece.check(n.model); err != nil {
+			return nil, err
+		}
+	}
+	posteriors, err := n.solve(ctx, evidence, closings, sampledSweeps)
+	if errors.Is(err, errImpossible) {
+		err = explain(n.model, evidence, func(some []Evidence) error {
+			_, err := n.solve(ctx, some, closings[:1], 0)
+			return err
+		})
+	}
+	return posteriors, err
+}
+
+// solve answers by junction tree where one fits, and the rest from one set of worlds.
+func (n *Network) solve(ctx context.Context, evidence []Evidence, closings [][]int, sweeps int) ([]Posterior, error) {
+	posteriors := make([]Posterior, len(closings))
+	if n.tree == nil && n.model.HasTables() {
+		marginals, err := propagateLoopy(ctx, n.model, evidence)
+		return []Posterior{{Marginals: marginals}}, err
+	}
+	var rest []*tally
+	for i, coins := range closings {
+		tree, observed := n.treeAfter(evidence, coins)
+		if tree == nil {
+			rest = append(rest, &tally{Posterior: &posteriors[i], closed: slices.Concat(n.Circuit().Closed, coins)})
+			continue
+		}
+		q, err := tree.collect(ctx, observed)
+		if err != nil {
+			return nil, err
+		}
+		marginals, err := q.distribute()
+		if err != nil {
+			return nil, err
+		}
+		posteriors[i] = Posterior{Marginals: marginals[:len(n.model.Nodes)], Exact: true}
+	}
+	if rest == nil {
+		return posteriors, nil
+	}
+	return posteriors, n.countWorlds(ctx, evidence, rest, sweeps)
+}
+
+// treeAfter returns the tree with some coins closed, or nil, and the evidence as that tree takes it.
+func (n *Network) treeAfter(evidence []Evidence, coins []int) (*junctionTree, []Evidence) {
+	if n.tree == nil || len(coins) == 0 && (!n.closed || len(evidence) == 0) {
+		return n.tree, evidence
+	}
+	model, c := n.model.Clone(), n.Circuit()
+	for _, k := range coins {
+		c.Exploit(model, k).Status = bayes.Patched
+	}
+	if twin, observed := twinOf(model, c, evidence); twin != nil {
+		return treeOf(twin), observed
+	}
+	if len(coins) == 0 {
+		return n.tree, evidence
+	}
+	return n.tree.refilled(model), evidence
 }
 
 // explain returns the error for evidence that is impossible. The probe gives

@@ -10,8 +10,9 @@ import (
 // merged into a later one is left empty. Every scope in it follows one order of
 // the variables, so a walk over a clique's cells moves forwards through each table.
 type junctionTree struct {
-	states  []int
-	cliques []clique
+	triangulation elimination
+	states        []int
+	cliques       []clique
 	// homes has, for each node of the model, the smallest clique that holds it.
 	homes []int
 }
@@ -27,19 +28,37 @@ type clique struct {
 	nodes []int
 }
 
-// newJunctionTree returns nil if the tree would not fit.
-func newJunctionTree(f *factorization, limit float64) *junctionTree {
+// treeOf returns nil if the tree would not fit.
+func treeOf(model *bayes.Model) *junctionTree {
+	limit := float64(MaxGateCells)
+	if model.HasTables() {
+		limit = MaxCells
+	}
+	f := factorize(model, limit)
+	if f == nil {
+		return nil
+	}
 	e := triangulate(f, limit)
 	if e.cells > limit {
 		return nil
 	}
+	return newJunctionTree(f, e)
+}
+
+// refilled returns the tree of a model that differs from its own only in chances.
+func (t *junctionTree) refilled(model *bayes.Model) *junctionTree {
+	return newJunctionTree(factorize(model, MaxCells), t.triangulation)
+}
+
+// newJunctionTree returns nil if its messages would not fit.
+func newJunctionTree(f *factorization, e elimination) *junctionTree {
 	turn := bayes.Places(e.order)
 	lastFirst := func(a, b int) int { return turn[b] - turn[a] }
-	t := &junctionTree{states: f.states, homes: make([]int, f.nodes), cliques: make([]clique, 0, len(turn))}
+	t := &junctionTree{triangulation: e, states: f.states, homes: make([]int, f.nodes), cliques: make([]clique, 0, len(turn))}
 	// waiting has the cliques whose separator loses that variable first.
 	waiting, holder := make([][]int, len(turn)), make([]int, len(turn))
 	for i, v := range e.order {
-		separator := e.neighbours[v]
+		separator := slices.Clone(e.neighbours[v])
 		slices.SortFunc(separator, lastFirst)
 		c := clique{children: waiting[v]}
 		// A child that holds this whole clique takes its place.

@@ -2,122 +2,124 @@ package risk
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
+	"strings"
+
+	"credence/internal/bayes"
+	"credence/internal/lists"
 )
 
-// option is an action with the coins that it removes.
+// Kind is a kind of action.
+type Kind string
+
+// The kinds of action.
+const (
+	// Patch closes every exploit of one name.
+	Patch Kind = "patch"
+	// Isolate closes every exploit that starts at one node. That is neither a critical
+	// asset nor an entry point, which is the attacker's own position.
+	Isolate Kind = "isolate"
+)
+
+// Action is something a defender can do.
+type Action struct {
+	Kind Kind
+	// Name is the node's, the exploit's or its CVE, or "from → to" for an exploit without one.
+	Name string
+	// Cost is, for a patch, the highest that its exploits state.
+	Cost float64
+}
+
+// String names the action, as in "patch CVE-2021-44228".
+func (a Action) String() string { return string(a.Kind) + " " + a.Name }
+
+// Scope says which actions there are.
+type Scope struct {
+	// ByCVE makes one patch of all exploits of a CVE, whatever their names.
+	ByCVE bool
+	// Without holds the Strings of the actions that are ruled out.
+	Without []string
+}
+
+// option is an action with the coins that it closes.
 type option struct {
 	Action
 	coins []int
-	taken bool
+	// useful has those of the coins that can matter to an asset.
+	useful []int
+	taken  bool
 }
 
-func (a *analysis) patches() []*option {
+var cveInName = regexp.MustCompile(`(?i)CVE-\d{4}-\d{4,}`)
+
+// CVEOf returns the CVE that an exploit was scored by or is named after, if any.
+func CVEOf(exploit bayes.Exploit) string {
+	return cmp.Or(exploit.CVE, strings.ToUpper(cveInName.FindString(exploit.Name)))
+}
+
+// Actions returns the Strings of all that could be ruled out in a model, useful or not.
+func Actions(model *bayes.Model) map[string]bool {
+	actions := make(map[string]bool)
+	for i := range model.Nodes {
+		node := &model.Nodes[i]
+		actions[Action{Kind: Isolate, Name: node.Name}.String()] = true
+		for _, exploit := range node.Exploits {
+			own, shared := patchesOf(exploit, node.Name)
+			actions[own.String()], actions[shared.String()] = true, true
+		}
+	}
+	return actions
+}
+
+// patchesOf returns an exploit's own patch, and the one that it shares with its CVE.
+func patchesOf(exploit bayes.Exploit, to string) (own, shared Action) {
+	own = Action{Kind: Patch, Name: cmp.Or(exploit.Name, exploit.From+" → "+to)}
+	return own, Action{Kind: Patch, Name: cmp.Or(CVEOf(exploit), own.Name)}
+}
+
+func (a *analysis) patches(scope Scope) []*option {
 	var options []*option
-	byName := make(map[string]*option)
+	byName, without := make(map[string]*option), lists.Positions(scope.Without)
+	isOut := func(action Action) bool { _, out := without[action.String()]; return out }
+	for k, coin := range a.Coins {
+		if coin.From < 0 {
+			continue
+		}
+		exploit := *a.Exploit(a.model, k)
+		action, shared := patchesOf(exploit, a.model.Nodes[a.Gates[coin.To].Node].Name)
+		if exploit.Status != bayes.Open || isOut(action) || isOut(shared) {
+			continue
+		}
+		if scope.ByCVE {
+			action = shared
+		}
+		o := byName[action.Name]
+		if o == nil {
+			o = &option{Action: action}
+			byName[action.Name], options = o, append(options, o)
+		}
+		o.Cost, o.coins = max(o.Cost, exploit.PatchCost), append(o.coins, k)
+	}
+	return a.usefulOf(options)
+}
+
+func (a *analysis) isolations(scope Scope) []*option {
+	var options []*option
 	for _, gate := range a.Gates {
 		node := &a.model.Nodes[gate.Node]
-		for i, exploit := range node.Exploits {
-			name := cmp.Or(exploit.Name, exploit.From+" → "+node.Name)
-			o := byName[name]
-			if o == nil {
-				o = &option{Action: Action{Kind: Patch, Name: name}}
-				byName[name], options = o, append(options, o)
-			}
-			o.Cost, o.coins = max(o.Cost, exploit.PatchCost), append(o.coins, gate.First+i)
+		action := Action{Isolate, node.Name, node.IsolationCost}
+		if node.Value == 0 && len(node.Exploits) > 0 && !slices.Contains(scope.Without, action.String()) {
+			options = append(options, &option{Action: action, coins: lists.Where(gate.Out, func(k int) bool { return !a.Exploit(a.model, k).Closed() })})
 		}
 	}
-	return a.useful(options)
+	return a.usefulOf(options)
 }
 
-func (a *analysis) isolations() []*option {
-	options := make([]*option, len(a.Gates))
-	for g, gate := range a.Gates {
-		node := &a.model.Nodes[gate.Node]
-		options[g] = &option{Action: Action{Kind: Isolate, Name: node.Name, Cost: node.IsolationCost}}
-	}
-	for k, coin := range a.Coins {
-		if coin.From >= 0 && a.value(coin.From) == 0 {
-			options[coin.From].coins = append(options[coin.From].coins, k)
-		}
-	}
-	return a.useful(options)
-}
-
-// useful fills in default costs, and drops what cannot matter to any asset.
-func (a *analysis) useful(options []*option) []*option {
+// usefulOf fills in default costs, and drops what cannot matter to any asset.
+func (a *analysis) usefulOf(options []*option) []*option {
 	for _, o := range options {
-		o.Cost = cmp.Or(o.Cost, 1)
-		o.coins = slices.DeleteFunc(o.coins, func(k int) bool { return !a.open[a.Coins[k].To] })
+		o.Cost, o.useful = cmp.Or(o.Cost, 1), lists.Where(o.coins, func(k int) bool { return a.Within[a.Coins[k].To] })
 	}
-	return slices.DeleteFunc(options, func(o *option) bool { return len(o.coins) == 0 })
-}
-
-// try returns the risk that toggling the option would remove.
-func (a *analysis) try(o *option) float64 {
-	a.mark(o)
-	removed := a.spread(o, false)
-	a.mark(o)
-	return removed
-}
-
-// toggle takes an option, or takes it back, and returns the risk removed.
-func (a *analysis) toggle(o *option) float64 {
-	a.mark(o)
-	return a.spread(o, true)
-}
-
-func (a *analysis) mark(o *option) {
-	step := 1
-	if o.taken {
-		step = -1
-	}
-	o.taken = !o.taken
-	for _, k := range o.coins {
-		a.removals[k] += step
-	}
-}
-
-// edit is a word's value before a change.
-type edit struct {
-	word *uint64
-	was  uint64
-}
-
-// spread follows a change in the option's coins through every world, and returns
-// the risk that it removes. Unless keep is set, the worlds are then restored.
-func (a *analysis) spread(o *option, keep bool) (removed float64) {
-	for i := range a.batches {
-		b, edits := &a.batches[i], a.edits[:0]
-		for _, k := range o.coins {
-			word := b.drawn[k]
-			if a.removals[k] > 0 {
-				word = 0
-			}
-			edits, b.Coins[k] = append(edits, edit{&b.Coins[k], b.Coins[k]}), word
-			a.agenda.Add(a.Coins[k].To)
-		}
-		for ; a.agenda.Pending(); a.work++ {
-			g := a.agenda.Next()
-			was, now := b.States[g], a.Evaluate(g, b.Block)
-			if was == now {
-				continue
-			}
-			edits, b.States[g] = append(edits, edit{&b.States[g], was}), now
-			if b.worth[g] > 0 {
-				removed += b.worth[g] * (b.weigh(was&^now) - b.weigh(now&^was))
-			}
-			for _, child := range a.Gates[g].Children {
-				if a.open[child] {
-					a.agenda.Add(child)
-				}
-			}
-		}
-		if a.edits = edits; !keep {
-			for _, e := range edits {
-				*e.word = e.was
-			}
-		}
-	}
-	return removed
+	return slices.DeleteFunc(options, func(o *option) bool { return len(o.useful) == 0 })
 }

@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"math"
-	"math/bits"
 	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/infer/worlds"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -41,160 +41,93 @@ const (
 var errNoWorld = errors.New("no course of the attack was found that agrees with the evidence")
 
 // analysis holds the worlds that the evidence leaves, under the actions taken.
+// Its solver keeps Within the gates at which an action can still protect an asset.
 type analysis struct {
-	*worlds.Circuit
-	model   *bayes.Model
-	beliefs []worlds.Belief
-	// open marks the gates at which an action can still protect an asset.
-	open     []bool
-	batches  []batch
-	baseline float64
-	exact    bool
+	*worlds.Solver
+	model     *bayes.Model
+	posterior infer.Posterior
+	past      worlds.Past
+	batches   []batch
+	exact     bool
+	// negligible is the risk that is put down to arithmetic.
+	negligible float64
 	// removals counts, for each coin, the actions that remove it.
 	removals []int
-	// work counts evaluations of gates, to bound a search without a clock.
-	work   int
-	agenda *worlds.Agenda
-	edits  []edit
+	turned   []worlds.Change
 }
 
 type batch struct {
-	worlds.Block
+	worlds.Batch
 	// drawn has the coins before any action.
 	drawn []uint64
-	// weights is nil for sampled worlds, which count alike.
-	weights []float64
-	// worth is each gate's loss per unit of weight.
-	worth []float64
+	// assets are the gates that the worlds stand for, and worth each gate's loss per unit of weight.
+	assets []worlds.Change
+	worth  []float64
 }
 
-func (b *batch) weigh(set uint64) (weight float64) {
-	if b.weights == nil {
-		return float64(bits.OnesCount64(set))
-	}
-	for ; set != 0; set &= set - 1 {
-		weight += b.weights[bits.TrailingZeros64(set)]
-	}
-	return weight
-}
-
-func analyseFully(ctx context.Context, network *infer.Network, evidence []infer.Evidence) (*analysis, error) {
+func analyse(ctx context.Context, network *infer.Network, evidence []infer.Evidence, posterior infer.Posterior, e effort) (*analysis, error) {
 	if network.Model().HasTables() {
 		return nil, ErrTables
 	}
-	posterior, err := network.Posteriors(ctx, evidence)
-	if err != nil {
-		return nil, err
+	c := network.Circuit()
+	beliefs := infer.Beliefs(c, evidence, posterior.Marginals)
+	a := &analysis{Solver: c.NewSolver(), model: network.Model(), posterior: posterior, removals: make([]int, len(c.Coins)), exact: posterior.Exact}
+	a.past = a.PastOf(beliefs)
+	isAsset := func(g int) bool { return a.value(g) > 0 }
+	open := c.Leading(isAsset, func(g int) bool { return beliefs[g].LogRatio <= 0 && beliefs[g].Guess > 0 })
+	assets := lists.Where(bayes.Indices(len(open)), func(g int) bool { return open[g] && isAsset(g) })
+	for _, g := range assets {
+		a.negligible += rounding * a.riskAt(g)
 	}
-	return analyse(ctx, network.Model(), evidence, posterior, thorough)
-}
-
-func analyse(ctx context.Context, model *bayes.Model, evidence []infer.Evidence, posterior infer.Posterior, e effort) (*analysis, error) {
-	if model.HasTables() {
-		return nil, ErrTables
-	}
-	c := worlds.NewCircuit(model)
-	a := &analysis{
-		Circuit: c, model: model, beliefs: infer.Beliefs(c, evidence, posterior.Marginals), baseline: Total(model, posterior),
-		open: make([]bool, len(c.Gates)), removals: make([]int, len(c.Coins)), agenda: c.NewAgenda(), exact: posterior.Exact,
-	}
-	var assets []int
-	for g, gate := range slices.Backward(c.Gates) {
-		if a.beliefs[g].Known() || a.beliefs[g].Guess == 0 {
-			continue
-		}
-		if a.value(g) > 0 {
-			assets = append(assets, g)
-		}
-		a.open[g] = a.value(g) > 0 || slices.ContainsFunc(gate.Children, func(child int) bool { return a.open[child] })
-	}
-	if len(assets) == 0 {
+	if a.Within = open; len(assets) == 0 {
 		return a, nil
 	}
-	if coins := a.uncertainCoins(); math.Ldexp(float64(len(c.Coins)), len(coins)-6) <= float64(e.listedWords) {
-		a.add(a.list(coins), assets)
+	if batches, listed := c.List(beliefs, c.Leading(func(g int) bool { return open[g] || beliefs[g].LogRatio != 0 }, nil), e.listedWords); listed {
+		a.add(batches, assets)
 		return a, nil
 	}
-	a.exact = false
-	return a, a.sample(ctx, assets, e)
+	if a.exact = false; len(c.Closed) > 0 {
+		guesses, err := network.Guess(ctx, evidence)
+		if err != nil {
+			return nil, err
+		}
+		beliefs = infer.Beliefs(c, evidence, guesses)
+	}
+	return a, a.sample(ctx, beliefs, assets, e)
 }
 
 func (a *analysis) value(g int) float64 { return a.model.Nodes[a.Gates[g].Node].Value }
 
-func (a *analysis) riskAt(g int) float64 { return a.value(g) * a.beliefs[g].Guess }
+func (a *analysis) chanceAt(g int) float64 { return a.posterior.Marginals[a.Gates[g].Node][1] }
 
-// add lets some worlds stand for some assets. An asset's risk is spread over the
-// worlds in which it falls, so that the figures add up to the baseline.
-func (a *analysis) add(batches []batch, assets []int) {
+func (a *analysis) riskAt(g int) float64 { return a.value(g) * a.chanceAt(g) }
+
+// add lets some worlds of the graph as it stood stand for some assets. An asset's risk
+// is spread over the worlds in which it falls, so that the figures add up to the baseline.
+func (a *analysis) add(batches []worlds.Batch, assets []int) {
+	whole := a.NewSolver()
+	for _, b := range batches {
+		whole.Close(b.Block, b.Block, a.past, a.Closed)
+	}
 	worth := make([]float64, len(a.Gates))
 	for _, g := range assets {
 		weight := 0.0
-		for i := range batches {
-			weight += batches[i].weigh(batches[i].States[g])
+		for _, b := range batches {
+			weight += b.Weigh(b.States[g])
 		}
 		if weight > 0 {
 			worth[g] = a.riskAt(g) / weight
 		}
 	}
+	goals := lists.Map(assets, func(g int) worlds.Change { return worlds.Change{At: g, Worlds: worlds.All} })
 	for _, b := range batches {
-		b.worth, b.drawn = worth, slices.Clone(b.Coins)
-		a.batches = append(a.batches, b)
-	}
-}
-
-// uncertainCoins returns those that bear on an asset or on the evidence.
-func (a *analysis) uncertainCoins() []int {
-	bearing := a.Bearing(a.beliefs, a.open)
-	var coins []int
-	for k, coin := range a.Coins {
-		if bearing[coin.To] && 0 < coin.Chance && coin.Chance < 1 {
-			coins = append(coins, k)
-		}
-	}
-	return coins
-}
-
-// list returns every outcome of the coins, weighted by its posterior chance. With
-// fewer than six coins, each outcome appears equally often.
-func (a *analysis) list(coins []int) []batch {
-	batches, highest := make([]batch, max(1, 1<<len(coins)/64)), math.Inf(-1)
-	for i := range batches {
-		b := batch{Block: a.NewBlock(), weights: make([]float64, 64)}
-		for k, coin := range a.Coins {
-			b.Coins[k] = -uint64(coin.Chance)
-		}
-		for digit, k := range coins {
-			for w := range 64 {
-				b.Coins[k] |= uint64((64*i+w)>>digit&1) << w
-			}
-			b.addLogs(b.Coins[k], math.Log1p(-a.Coins[k].Chance), math.Log(a.Coins[k].Chance))
-		}
-		a.Settle(b.Block)
-		for g, belief := range a.beliefs {
-			if belief.LogRatio != 0 {
-				b.addLogs(b.States[g], min(0, -belief.LogRatio), min(0, belief.LogRatio))
-			}
-		}
-		batches[i], highest = b, max(highest, slices.Max(b.weights))
-	}
-	for _, b := range batches {
-		for w := range b.weights {
-			b.weights[w] = math.Exp(b.weights[w] - highest)
-		}
-	}
-	return slices.DeleteFunc(batches, func(b batch) bool { return slices.Max(b.weights) == 0 })
-}
-
-func (b *batch) addLogs(set uint64, outside, inside float64) {
-	logs := [2]float64{outside, inside}
-	for w := range b.weights {
-		b.weights[w] += logs[set>>w&1]
+		a.batches = append(a.batches, batch{b, slices.Clone(b.Coins), goals, worth})
 	}
 }
 
 // sample draws worlds given the evidence. An asset that would seldom fall in
 // them gets worlds of its own, drawn given that it falls.
-func (a *analysis) sample(ctx context.Context, assets []int, e effort) error {
+func (a *analysis) sample(ctx context.Context, beliefs []worlds.Belief, assets []int, e effort) error {
 	blocks := min(max(e.blocks, e.blocks*largeCircuit/len(a.Coins)), 4*e.blocks)
 	slices.SortStableFunc(assets, func(g, h int) int { return cmp.Compare(a.riskAt(h), a.riskAt(g)) })
 	atStake := 0.0
@@ -203,12 +136,12 @@ func (a *analysis) sample(ctx context.Context, assets []int, e effort) error {
 	}
 	var common []int
 	for _, g := range assets {
-		if e.rareAssets == 0 || a.beliefs[g].Guess*float64(64*blocks) >= rareHits || a.riskAt(g) < notableShare*atStake {
+		if e.rareAssets == 0 || a.chanceAt(g)*float64(64*blocks) >= rareHits || a.riskAt(g) < notableShare*atStake {
 			common = append(common, g)
 			continue
 		}
 		e.rareAssets--
-		fallen := slices.Clone(a.beliefs)
+		fallen := slices.Clone(beliefs)
 		fallen[g] = worlds.Belief{LogRatio: math.Inf(1), Guess: 1}
 		// An approximate posterior may give a chance to an asset that cannot fall.
 		if err := a.draw(ctx, fallen, e.warmUp, blocks/2, []int{g}); err != nil && !errors.Is(err, errNoWorld) {
@@ -218,13 +151,13 @@ func (a *analysis) sample(ctx context.Context, assets []int, e effort) error {
 	if len(common) == 0 {
 		return nil
 	}
-	return a.draw(ctx, a.beliefs, e.warmUp, blocks, common)
+	return a.draw(ctx, beliefs, e.warmUp, blocks, common)
 }
 
 func (a *analysis) draw(ctx context.Context, beliefs []worlds.Belief, warmUp, blocks int, assets []int) error {
-	var batches []batch
+	var batches []worlds.Batch
 	found, err := a.Sample(ctx, beliefs, seed.Rand(0, "risk"), warmUp, blocks, func(b worlds.Block) {
-		batches = append(batches, batch{Block: worlds.Block{Coins: slices.Clone(b.Coins), States: slices.Clone(b.States)}})
+		batches = append(batches, worlds.Batch{Block: worlds.Block{Coins: slices.Clone(b.Coins), States: slices.Clone(b.States)}})
 	})
 	if !found {
 		return cmp.Or(err, errNoWorld)

@@ -3,25 +3,14 @@ package risk
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
-	"credence/internal/bayes/infer"
+	"credence/internal/lists"
 )
 
-// Plan is a set of actions, and the risk that they remove together.
-type Plan struct {
-	Actions                  []Action
-	Cost, Removed, Remaining float64
-	// Optimal is true if the figures are exact and no set within the budget
-	// removes more.
-	Optimal bool
-}
-
 const (
-	// searchWork bounds the evaluations of gates spent on improving a plan.
-	searchWork = 30_000_000
+	// searchWork bounds the coins read in improving a plan.
+	searchWork = 40_000_000
 	// The greedy search draws on at least shortlist options, and starts afresh
 	// from each of the best few openings.
 	shortlist = 60
@@ -33,9 +22,8 @@ const (
 // search holds the plan under trial, and the best so far.
 type search struct {
 	*analysis
-	budget     float64
-	now, best  selection
-	negligible float64
+	budget    float64
+	now, best selection
 }
 
 type selection struct {
@@ -43,43 +31,18 @@ type selection struct {
 	cost, removed float64
 }
 
-// Best returns the set of actions that removes most risk within a budget. It
-// tries every set if there are few, and otherwise searches.
-func Best(ctx context.Context, network *infer.Network, evidence []infer.Evidence, budget float64) (Plan, error) {
-	if budget < 0 || math.IsNaN(budget) {
-		return Plan{}, fmt.Errorf("the budget is %v, and must be 0 or more", budget)
-	}
-	a, err := analyseFully(ctx, network, evidence)
-	if err != nil {
-		return Plan{}, err
-	}
-	s := &search{analysis: a, budget: budget * (1 + rounding)}
-	for g, open := range a.open {
-		if open {
-			s.negligible += rounding * a.riskAt(g)
-		}
-	}
-	options := slices.DeleteFunc(slices.Concat(a.isolations(), a.patches()), func(o *option) bool { return !s.affords(o) })
+// plan takes the options that remove most risk within the budget, and reports whether it tried every
+// affordable set. The starts are what the options remove alone or in cuts.
+func (s *search) plan(ctx context.Context, options []*option, starts []selection) (exhaustive bool) {
+	options = lists.Where(options, s.affords)
 	slices.SortStableFunc(options, func(x, y *option) int { return cmp.Compare(x.Cost, y.Cost) })
-	limit := searchWork / (1 + len(a.batches)) / 4
-	exhaustive := countSets(options, s.budget, limit) <= limit && s.tryAll(ctx, options)
-	if !exhaustive {
-		s.improve(ctx, options)
-	}
-	if err := ctx.Err(); err != nil {
-		return Plan{}, err
+	limit := searchWork / (1 + len(s.batches)) / 16
+	if exhaustive = countSets(options, s.budget, limit) <= limit && s.tryAll(ctx, options, s.Work+2*searchWork); !exhaustive {
+		s.improve(ctx, lists.Where(starts, func(start selection) bool { return start.cost <= s.budget }), shortlist+4*s.budget/options[0].Cost)
 	}
 	s.adopt(s.best.options)
 	s.dropIdle()
-	plan := Plan{Optimal: exhaustive && a.exact}
-	chosen := slices.Clone(s.now.options)
-	s.adopt(nil)
-	for _, o := range chosen {
-		plan.Actions, plan.Cost, plan.Removed = append(plan.Actions, o.Action), plan.Cost+o.Cost, plan.Removed+a.toggle(o)
-	}
-	plan.Removed = min(plan.Removed, a.baseline)
-	plan.Remaining = a.baseline - plan.Removed
-	return plan, nil
+	return exhaustive
 }
 
 // countSets counts the affordable sets of options, which are sorted by cost. It
@@ -105,7 +68,7 @@ func (s *search) flip(o *option) {
 	for _, taken := range s.now.options {
 		s.now.cost += taken.Cost
 	}
-	if s.beatsBest(s.now.cost, s.now.removed) {
+	if s.now.cost <= s.budget && s.beatsBest(s.now.cost, s.now.removed) {
 		s.best = selection{slices.Clone(s.now.options), s.now.cost, s.now.removed}
 	}
 }
@@ -130,9 +93,9 @@ func (s *search) adopt(options []*option) {
 }
 
 // tryAll reports whether it got through every affordable set.
-func (s *search) tryAll(ctx context.Context, options []*option) bool {
+func (s *search) tryAll(ctx context.Context, options []*option, workLimit int) bool {
 	for i := 0; i < len(options) && s.affords(options[i]); i++ {
-		if s.work >= 2*searchWork || ctx.Err() != nil {
+		if s.Work >= workLimit || ctx.Err() != nil {
 			return false
 		}
 		// Most sets leave no room for more, and a try costs half of two flips.
@@ -142,7 +105,7 @@ func (s *search) tryAll(ctx context.Context, options []*option) bool {
 			continue
 		}
 		s.flip(o)
-		done := s.tryAll(ctx, rest)
+		done := s.tryAll(ctx, rest, workLimit)
 		if s.flip(o); !done {
 			return false
 		}
@@ -161,29 +124,17 @@ func (s *search) dropIdle() {
 
 func byYield(x, y selection) int { return cmp.Compare(y.removed/y.cost, x.removed/x.cost) }
 
-// singles returns what each affordable option would add, best for its cost first.
-func (s *search) singles(ctx context.Context, options []*option) []selection {
-	var singles []selection
-	for i, o := range options {
-		if !o.taken && s.affords(o) && ctx.Err() == nil {
-			singles = append(singles, selection{options[i : i+1], o.Cost, s.try(o)})
-		}
-	}
-	slices.SortStableFunc(singles, byYield)
-	return singles
-}
-
 // fill spends the rest of the budget greedily. One scoring of the pool serves for
 // every option that yields nearly as much as the best, and once the search has
 // grown long, for every one that yields a fair part of it.
-func (s *search) fill(ctx context.Context, pool []*option) {
+func (s *search) fill(ctx context.Context, pool []*option, workLimit int) {
 	for {
-		singles := s.singles(ctx, pool)
-		if len(singles) == 0 || singles[0].removed <= s.negligible {
+		singles := s.rate(ctx, singly(lists.Where(pool, s.affords)))
+		if len(singles) == 0 {
 			return
 		}
 		share := 0.9
-		if s.work > 2*searchWork {
+		if s.Work > workLimit {
 			share = 0.3
 		}
 		least := share * singles[0].removed / singles[0].cost
@@ -196,69 +147,44 @@ func (s *search) fill(ctx context.Context, pool []*option) {
 	}
 }
 
-// cuts returns, for each gate with several ways in, the cheapest options that
-// close each. Together they may remove much where each alone removes nothing.
-func (s *search) cuts(ctx context.Context, byCost []*option) []selection {
-	cheapest := make([]*option, len(s.Coins))
-	for _, o := range slices.Backward(byCost) {
-		for _, k := range o.coins {
-			cheapest[k] = o
-		}
-	}
-	var cuts []selection
-	for _, gate := range s.Gates {
-		var cut []*option
-		var whole option
-		for _, o := range cheapest[gate.First:gate.Leak] {
-			if o != nil && !slices.Contains(cut, o) && whole.Cost <= s.budget {
-				cut, whole.Cost, whole.coins = append(cut, o), whole.Cost+o.Cost, append(whole.coins, o.coins...)
+// optionsOf returns those of some selections, each once.
+func optionsOf(selections []selection) (options []*option) {
+	listed := make(map[*option]bool)
+	for _, some := range selections {
+		for _, o := range some.options {
+			if !listed[o] {
+				listed[o], options = true, append(options, o)
 			}
 		}
-		if len(cut) > 1 && !gate.AND && s.affords(&whole) && ctx.Err() == nil {
-			slices.Sort(whole.coins)
-			whole.coins = slices.Compact(whole.coins)
-			cuts = append(cuts, selection{cut, whole.Cost, s.try(&whole)})
-		}
 	}
-	return cuts
+	return options
 }
 
-// improve fills the budget from several openings, and then swaps actions.
-func (s *search) improve(ctx context.Context, options []*option) {
-	starts := slices.Concat(s.singles(ctx, options), s.cuts(ctx, options))
-	slices.SortStableFunc(starts, byYield)
-	size := int(min(float64(len(starts)), shortlist+4*s.budget/options[0].Cost))
-	promising := slices.Clone(starts[:size])
+// improve fills the budget from several openings, and then swaps actions. It draws on about size of the starts, which are sorted by yield.
+func (s *search) improve(ctx context.Context, starts []selection, size float64) {
+	promising := slices.Clone(starts[:int(min(float64(len(starts)), size))])
 	slices.SortStableFunc(starts, func(x, y selection) int { return cmp.Compare(y.removed, x.removed) })
 	starts = starts[:min(openings, len(starts))]
-	var pool []*option
-	pooled := make(map[*option]bool)
-	for _, start := range slices.Concat(promising, starts) {
-		for _, o := range start.options {
-			if !pooled[o] {
-				pooled[o], pool = true, append(pool, o)
-			}
-		}
-	}
-	s.fill(ctx, pool)
-	limit := s.work + searchWork
-	for _, start := range starts {
-		if s.work < limit {
+	pool, limit := optionsOf(slices.Concat(promising, starts)), s.Work+searchWork
+	s.fill(ctx, pool, limit)
+	for i, start := range starts {
+		// However long the search has grown, the opening that removes most is tried.
+		if i == 0 || s.Work < limit {
 			s.adopt(start.options)
-			s.fill(ctx, pool)
+			s.fill(ctx, pool, limit)
 		}
 	}
-	limit = s.work + searchWork
+	limit = s.Work + searchWork
 	for before := -1.0; s.best.removed > before+s.negligible; {
 		before = s.best.removed
 		for _, o := range s.best.options {
-			if s.work > limit || ctx.Err() != nil {
+			if s.Work > limit || ctx.Err() != nil {
 				return
 			}
 			isDropped := func(other *option) bool { return other == o }
 			s.adopt(slices.DeleteFunc(slices.Clone(s.best.options), isDropped))
 			s.dropIdle()
-			s.fill(ctx, slices.DeleteFunc(slices.Clone(pool), isDropped))
+			s.fill(ctx, slices.DeleteFunc(slices.Clone(pool), isDropped), limit)
 		}
 	}
 }

@@ -1,20 +1,27 @@
 // Package worlds treats an attack graph as a circuit of coins, one for each
-// exploit and leak. A world fixes every coin, and so every node's state. Worlds
-// are handled 64 at a time, one in each bit of a word.
+// exploit and leak. A world fixes every coin, and so every node's state: a node is
+// compromised if working coins lead to it from a leak. Worlds are handled 64 at a
+// time, one in each bit of a word.
 package worlds
 
 import (
-	"math/bits"
+	"math"
 
 	"credence/internal/bayes"
 )
 
-// Circuit is an attack graph in topological order.
+// All is the set of all worlds of a block.
+const All uint64 = math.MaxUint64
+
+// Circuit is an attack graph in the order of its bayes.Flow. It is safe for concurrent use.
 type Circuit struct {
 	Gates []Gate
 	Coins []Coin
+	Knots []bayes.Knot
 	// Places maps a node of the model to its gate.
 	Places []int
+	// Closed lists the coins of the exploits that are closed.
+	Closed []int
 }
 
 // Gate is a node of the model. Its exploits are the coins from First up to Leak,
@@ -23,10 +30,14 @@ type Gate struct {
 	Node        int
 	AND         bool
 	First, Leak int
-	Children    []int
+	// Out lists the coins that start here.
+	Out []int
+	// Knot is nil unless the gate is on a cycle.
+	Knot *bayes.Knot
 }
 
-// Coin is a chance event that leads to the gate To. A leak has no From.
+// Coin is a chance event that leads to the gate To. A leak has no From. The Chance of
+// a closed exploit is the one that it had.
 type Coin struct {
 	From, To int
 	Chance   float64
@@ -37,21 +48,33 @@ type Block struct{ Coins, States []uint64 }
 
 // NewCircuit returns the circuit of a valid model without table nodes.
 func NewCircuit(model *bayes.Model) *Circuit {
-	graph, positions := model.Graph(), model.Positions()
-	order, _ := graph.TopologicalOrder()
-	c := &Circuit{Gates: make([]Gate, len(order)), Places: make([]int, len(order))}
-	for g, i := range order {
-		node, first := &model.Nodes[i], len(c.Coins)
+	flow, positions := model.Flow(), model.Positions()
+	c := &Circuit{Gates: make([]Gate, len(flow.Order)), Knots: flow.Knots, Places: bayes.Places(flow.Order)}
+	for g, i := range flow.Order {
+		node, gate := &model.Nodes[i], &c.Gates[g]
+		gate.Node, gate.AND, gate.First = i, node.Gate == bayes.AND && len(node.Exploits) > 0, len(c.Coins)
 		for _, exploit := range node.Exploits {
 			from := c.Places[positions[exploit.From]]
+			if exploit.Closed() {
+				c.Closed = append(c.Closed, len(c.Coins))
+			}
+			c.Gates[from].Out = append(c.Gates[from].Out, len(c.Coins))
 			c.Coins = append(c.Coins, Coin{From: from, To: g, Chance: exploit.Probability})
-			c.Gates[from].Children = append(c.Gates[from].Children, g)
 		}
-		c.Places[i] = g
-		c.Gates[g] = Gate{Node: i, AND: node.Gate == bayes.AND && len(node.Exploits) > 0, First: first, Leak: len(c.Coins)}
-		c.Coins = append(c.Coins, Coin{From: -1, To: g, Chance: node.Leak})
+		gate.Leak, c.Coins = len(c.Coins), append(c.Coins, Coin{From: -1, To: g, Chance: node.Leak})
+	}
+	for k, knot := range c.Knots {
+		for g := knot.First; g < knot.End; g++ {
+			c.Gates[g].Knot = &c.Knots[k]
+		}
 	}
 	return c
+}
+
+// Exploit returns the exploit that is coin k, in the circuit's model or a clone of it.
+func (c *Circuit) Exploit(model *bayes.Model, k int) *bayes.Exploit {
+	gate := &c.Gates[c.Coins[k].To]
+	return &model.Nodes[gate.Node].Exploits[k-gate.First]
 }
 
 // NewBlock returns worlds in which nothing happens.
@@ -64,7 +87,7 @@ func (c *Circuit) Evaluate(g int, b Block) uint64 {
 	gate := &c.Gates[g]
 	var on uint64
 	if gate.AND {
-		on = ^on
+		on = All
 		for k := gate.First; k < gate.Leak; k++ {
 			on &= b.Coins[k] & b.States[c.Coins[k].From]
 		}
@@ -76,58 +99,49 @@ func (c *Circuit) Evaluate(g int, b Block) uint64 {
 	return on | b.Coins[gate.Leak]
 }
 
-// Settle sets every state from the coins.
-func (c *Circuit) Settle(b Block) {
-	for g := range c.Gates {
-		b.States[g] = c.Evaluate(g, b)
-	}
-}
-
-// Bearing marks the gates that have evidence or are among the given ones, which may
-// be nil, and every gate that leads to those.
-func (c *Circuit) Bearing(beliefs []Belief, given []bool) []bool {
+// Leading marks the gates that are goals, and those that lead to one through gates that are open. Without that test, all are.
+func (c *Circuit) Leading(goal, open func(g int) bool) []bool {
 	marked := make([]bool, len(c.Gates))
-	for g, belief := range beliefs {
-		marked[g] = belief.LogRatio != 0 || given != nil && given[g]
+	var mark func(g int)
+	mark = func(g int) {
+		if marked[g] || open != nil && !open(g) {
+			return
+		}
+		marked[g] = true
+		for _, coin := range c.Coins[c.Gates[g].First:c.Gates[g].Leak] {
+			mark(coin.From)
+		}
 	}
-	for k := len(c.Coins) - 1; k >= 0; k-- {
-		if coin := c.Coins[k]; coin.From >= 0 && marked[coin.To] {
-			marked[coin.From] = true
+	for g := range c.Gates {
+		if goal(g) {
+			mark(g)
 		}
 	}
 	return marked
 }
 
-// Agenda hands out the gates that a change may affect, parents first.
-type Agenda struct {
-	pending      []uint64
-	first, count int
+// Bearing marks the gates that have evidence, and those that lead to one.
+func (c *Circuit) Bearing(beliefs []Belief) []bool {
+	return c.Leading(func(g int) bool { return beliefs[g].LogRatio != 0 }, nil)
 }
 
-// NewAgenda returns an empty agenda.
-func (c *Circuit) NewAgenda() *Agenda {
-	return &Agenda{pending: make([]uint64, len(c.Gates)/64+1)}
+// Belief is what is known of a gate before sampling.
+type Belief struct {
+	// LogRatio is the log of the evidence's likelihood if the gate is compromised
+	// over that if it is safe: 0 without evidence, infinite for hard evidence.
+	LogRatio float64
+	// Guess estimates its posterior chance, and guides where the chains start. It
+	// may be 0 only if a compromise is impossible.
+	Guess float64
 }
 
-// Add puts gate g on the agenda, unless it is there.
-func (a *Agenda) Add(g int) {
-	if a.count == 0 || g>>6 < a.first {
-		a.first = g >> 6
-	}
-	a.count += int(^a.pending[g>>6] >> (g & 63) & 1)
-	a.pending[g>>6] |= 1 << (g & 63)
-}
+// Known reports whether the gate was observed to be compromised.
+func (b Belief) Known() bool { return math.IsInf(b.LogRatio, 1) }
 
-// Pending reports whether a gate is left.
-func (a *Agenda) Pending() bool { return a.count > 0 }
+// Safe reports whether the gate was observed to be safe.
+func (b Belief) Safe() bool { return math.IsInf(b.LogRatio, -1) }
 
-// Next removes and returns the earliest pending gate.
-func (a *Agenda) Next() int {
-	for a.pending[a.first] == 0 {
-		a.first++
-	}
-	word := a.pending[a.first]
-	a.pending[a.first] = word & (word - 1)
-	a.count--
-	return a.first<<6 + bits.TrailingZeros64(word)
+// Observe takes in the likelihood of the states safe and compromised.
+func (b *Belief) Observe(likelihood []float64) {
+	b.LogRatio += math.Log(likelihood[1]) - math.Log(likelihood[0])
 }
