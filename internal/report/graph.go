@@ -23,7 +23,7 @@ type Graph struct {
 }
 
 // NodeStyle is one look of a node, with its meaning for the legend. Shape is
-// box, ellipse, hexagon or plaintext.
+// box, ellipse, hexagon, folder or plaintext.
 type NodeStyle struct {
 	Meaning, Shape, Fill string
 }
@@ -41,6 +41,8 @@ var Hidden = EdgeStyle{Line: "invis", Colour: "black", Head: "normal"}
 
 // Node is one node. Nodes with the same Cluster are boxed together.
 type Node struct {
+	// Name finds a stored graph's node, whatever its Label. An exploit's box has none.
+	Name                    string
 	Label, Tooltip, Cluster string
 	Style                   NodeStyle
 	// Critical draws a double outline.
@@ -56,6 +58,8 @@ type Paint struct {
 	Heat    float64 `json:"heat,omitempty"`
 	// Ring draws a heavy outline, as around evidence or a selection.
 	Ring bool `json:"ring,omitempty"`
+	// Focused draws a halo around it.
+	Focused bool `json:"focused,omitempty"`
 	// Link is the place to which a click moves the page's #view. Its fragment
 	// may name a section to bring into view.
 	Link string `json:"link,omitempty"`
@@ -70,6 +74,8 @@ type Edge struct {
 	Style          EdgeStyle
 	// Backward points the arrow at From, and leaves the layout as it is.
 	Backward bool
+	// Mutual gives it a head at each end.
+	Mutual bool
 	// Weight, from 0 to 1, thickens the line.
 	Weight float64
 	EdgePaint
@@ -91,6 +97,8 @@ func (e Edge) Width() float64 {
 type EdgePaint struct {
 	// Lit marks the edge as part of a likeliest path.
 	Lit bool `json:"lit,omitempty"`
+	// LitBack marks the other way of a Mutual edge too.
+	LitBack bool `json:"litBack,omitempty"`
 	// Selected draws a halo around it.
 	Selected bool `json:"selected,omitempty"`
 	// Link and Pick are as in Paint.
@@ -163,7 +171,9 @@ func (g Graph) DOT() string {
 	}
 	for i, edge := range g.Edges {
 		direction := "forward"
-		if edge.Backward {
+		if edge.Mutual {
+			direction = "both"
+		} else if edge.Backward {
 			direction = "back"
 		}
 		// An xlabel, unlike a label, does not move the nodes.

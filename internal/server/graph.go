@@ -39,6 +39,9 @@ func (p graphPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/graphs/:graph/edit", with(p.graphOf, p.showEditor))
 	e.POST("/graphs/:graph/edit/:edit", with(p.graphOf, p.edit), explainInForm)
 	e.GET("/graphs/:graph/edit/tables/:file", with(p.graphOf, downloadNodeTable))
+	for _, page := range []string{"", "/edit", "/watch"} {
+		e.GET("/graphs/:graph"+page+"/names", with(p.graphOf, suggestNodes))
+	}
 	e.GET("/graphs/:graph/export/:format", with(p.graphOf, func(c echo.Context, graph view.Graph) error {
 		return exportOf(graph, c.Param("format"), c.QueryParams()).send(c)
 	}))

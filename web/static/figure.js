@@ -78,6 +78,9 @@ export class Figure extends HTMLElement {
   /** Subclasses draw here. @param {number} _width @param {boolean} _forPaper @returns {Promise<Drawing & {width?: number}>} */
   async draw(_width, _forPaper) { throw new Error("nothing to draw"); }
 
+  /** Subclasses learn here that a drawing is on the page. */
+  shown() {}
+
   /** @returns {Record<string, () => void>} the buttons, by label */
   actions() { return { SVG: () => this.#save() }; }
 
@@ -94,6 +97,7 @@ export class Figure extends HTMLElement {
       const focused = canvas.querySelector(":focus")?.dataset.key;
       canvas.replaceChildren(compose(drawing, drawing.width ?? this.#width));
       if (focused) canvas.querySelector(`[data-key=${focused}]`)?.focus({ preventScroll: true });
+      this.shown();
       canvas.role = canvas.querySelector("[data-link]") ? "group" : "img";
     } catch (error) {
       canvas.textContent = `This could not be drawn: ${error.message}`;

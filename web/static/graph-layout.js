@@ -10,12 +10,15 @@ import { textWidth } from "./figure.js";
 /** @typedef {{scale: number, width: number, height: number, placed: {layout: Layout, x: number, y: number}[]}} Arrangement */
 
 export const LINE_HEIGHT = 14;
+/** The height of a folder's tab. */
+export const TAB = 4;
 /** Text of 12 px is drawn at 11 to 16 px. */
 const [LEAST_SCALE, MOST_SCALE] = [11 / 12, 4 / 3];
 /** A picture is enlarged only while it stays this low. */
 const GOOD_HEIGHT = 620;
 /** The room between parts, around each, and between a node and its child to the right. */
 const [GAP, MARGIN, STEP] = [14, 6, 44];
+const SHORTEST_COLUMN = 8;
 const POINTS_PER_INCH = 72;
 /** A larger part takes seconds to lay out, and would fit no better another way. */
 const MOST_EDGES_TO_RETRY = 400;
@@ -40,9 +43,9 @@ function graphviz(dot) {
 }
 
 /** A reading gets room for any value, so that a new one moves nothing. @param {import("./graph.js").Node} node */
-function sizeOf({ lines, reading }) {
+function sizeOf({ lines, reading, shape }) {
   const text = Math.max(d3.max(lines, textWidth), !reading ? 16 : reading.includes(" ") ? 72 : 32);
-  return { width: Math.ceil(text) + 22, height: LINE_HEIGHT * (lines.length + (reading ? 1 : 0)) + 12 };
+  return { width: Math.ceil(text) + 22, height: LINE_HEIGHT * (lines.length + (reading ? 1 : 0)) + 12 + (shape === "folder" ? TAB : 0) };
 }
 
 /** An empty label as wide as a text, as users' text never reaches Graphviz. @param {string} text */
@@ -89,16 +92,29 @@ async function layOut(graph, part, style, fold) {
 /** Lays a part out across or downwards, or else folded until it fits. @param {Graph} graph @param {Part} part @param {number} room */
 async function fit(graph, part, room) {
   const fits = (/** @type {Layout} */ layout) => layout.width * LEAST_SCALE <= room;
-  const sideways = (/** @type {number} */ extra) => layOut(graph, part, `rankdir=LR nodesep=0.18 ranksep=${(STEP + extra) / POINTS_PER_INCH}`);
+  const sideways = (/** @type {number} */ extra, /** @type {Fold} */ fold) =>
+    layOut(graph, part, `rankdir=LR nodesep=0.18 ranksep=${(STEP + extra) / POINTS_PER_INCH}`, fold);
+  // A graph of one part spreads out over the room that is left.
+  const spread = (/** @type {Layout} */ layout, /** @type {number} */ scale, /** @type {Fold} */ fold) => {
+    const steps = new Set([...layout.nodes.values()].map(({ x, width }) => Math.round(x + width / 2))).size - 1;
+    const extra = Math.floor(Math.min(2 * STEP, (room / scale - layout.width) / steps));
+    return graph.parts.length === 1 && extra > 0 ? sideways(extra, fold) : layout;
+  };
   const across = await sideways(0);
   if (!part.edges || part.edges.length > MOST_EDGES_TO_RETRY) return across;
-  if (fits(across) && across.height <= GOOD_HEIGHT / MOST_SCALE) {
-    // A graph of one part spreads out over the room that is left.
-    const steps = new Set([...across.nodes.values()].map(({ x, width }) => Math.round(x + width / 2))).size - 1;
-    const extra = Math.floor(Math.min(2 * STEP, (room / MOST_SCALE - across.width) / steps));
-    return graph.parts.length === 1 && extra > 0 ? sideways(extra) : across;
-  }
+  if (fits(across) && across.height <= GOOD_HEIGHT / MOST_SCALE) return spread(across, MOST_SCALE);
   const tried = [across, await layOut(graph, part, "nodesep=0.2 ranksep=0.55")];
+  // A view of a large graph often fans out. It takes more and shorter columns, while they fit.
+  if (graph.note && fits(across)) {
+    let [best, folded] = [across, /** @type {Fold | undefined} */ (undefined)];
+    for (const fold of (part.folds ?? []).filter(({ width }) => width >= SHORTEST_COLUMN)) {
+      if (best.height <= GOOD_HEIGHT * 1.4) break;
+      const layout = await sideways(0, fold);
+      if (!fits(layout)) break;
+      if (layout.height < 0.85 * best.height) [best, folded] = [layout, fold];
+    }
+    tried[0] = await spread(best, 1, folded);
+  }
   const usualWidth = d3.mean(part.nodes, (i) => sizeOf(graph.nodes[i]).width);
   // Where nothing fits, as on a phone, a ribbon of endless edges would be worse than scrolling sideways.
   const narrowest = Math.sqrt(part.nodes.length) / 2.5;

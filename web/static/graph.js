@@ -1,15 +1,15 @@
 // Draws a report.Graph.
 import { Figure, download, textWidth } from "./figure.js";
-import { LINE_HEIGHT, arrange } from "./graph-layout.js";
+import { LINE_HEIGHT, TAB, arrange } from "./graph-layout.js";
 
 /** @typedef {{Meaning: string, Shape: string, Fill: string}} NodeStyle */
 /** @typedef {{Meaning: string, Colour: string, Line: string, Head: string}} EdgeStyle */
-/** @typedef {{reading?: string, heat?: number, ring?: boolean, link?: string}} Paint */
-/** @typedef {{lines: string[], tooltip: string, cluster?: string, shape: string, fill: string, critical?: boolean} & Paint} Node */
-/** @typedef {{backward?: boolean, lit?: boolean, selected?: boolean, link?: string}} EdgePaint */
+/** @typedef {{reading?: string, heat?: number, ring?: boolean, focused?: boolean, link?: string}} Paint */
+/** @typedef {{name?: string, lines: string[], tooltip: string, cluster?: string, shape: string, fill: string, critical?: boolean} & Paint} Node */
+/** @typedef {{backward?: boolean, mutual?: boolean, lit?: boolean, litBack?: boolean, selected?: boolean, link?: string}} EdgePaint */
 /** @typedef {{from: number, to: number, label?: string, tooltip?: string, colour: string, line: string, head: string, width: number} & EdgePaint} Edge */
 /** @typedef {{nodeLegend?: NodeStyle[], edgeLegend?: EdgeStyle[], parts?: import("./graph-layout.js").Part[]}} Extras */
-/** @typedef {{title: string, caption: string, dot: string, nodes?: Node[], edges?: Edge[]} & Extras} Graph */
+/** @typedef {{title: string, caption: string, note?: string, dot: string, nodes?: Node[], edges?: Edge[], clusterLinks?: Record<string, string>} & Extras} Graph */
 /** @typedef {import("./graph-layout.js").Box} Box */
 
 const [HOT, HALO, FAINT] = ["#e0483d", "#3d8fd9", "#8891a4"];
@@ -21,6 +21,7 @@ function outline(shape, { x, y, width, height }) {
   const arc = `A${r} ${r} 0 0 1`;
   return {
     box: `M${x} ${y}H${right}V${bottom}H${x}Z`,
+    folder: `M${x} ${y}h${width / 3}l${TAB} ${TAB}H${right}V${bottom}H${x}Z`,
     hexagon: `M${x} ${y + height / 2}L${x + tip} ${y}H${right - tip}L${right} ${y + height / 2}L${right - tip} ${bottom}H${x + tip}Z`,
     ellipse: `M${x + r} ${y}H${right - r}${arc} ${right} ${y + r}V${bottom - r}${arc} ${right - r} ${bottom}` +
       `H${x + r}${arc} ${x} ${bottom - r}V${y + r}${arc} ${x + r} ${y}Z`,
@@ -56,13 +57,16 @@ function begin(into, kind, i, { link, tooltip }) {
 }
 
 /** @param {d3.Selection} mark @param {Node} node @param {Box} box */
-function drawNode(mark, { lines, shape, fill, critical, reading, heat = 0, ring }, box) {
+function drawNode(mark, { lines, shape, fill, critical, reading, heat = 0, ring, focused }, box) {
   const stroke = (/** @type {Box} */ around) =>
     mark.append("path").attr("d", outline(shape, around)).attr("stroke", "currentColor").attr("pointer-events", "all");
+  const inset = (/** @type {number} */ by) => ({ x: box.x + by, y: box.y + by, width: box.width - 2 * by, height: box.height - 2 * by });
+  if (focused) stroke(inset(-3)).attr("fill", "none").attr("stroke", HALO).attr("stroke-opacity", 0.7).attr("stroke-width", 5);
   stroke(box).attr("fill", reading ? HOT : fill).attr("fill-opacity", reading ? 0.7 * heat : null).attr("stroke-width", ring ? 3.5 : 0.9);
-  if (critical) stroke({ x: box.x + 3.5, y: box.y + 3.5, width: box.width - 7, height: box.height - 7 }).attr("fill", "none").attr("stroke-width", 0.9);
+  if (critical) stroke(inset(3.5)).attr("fill", "none").attr("stroke-width", 0.9);
   mark.selectAll("text").data(reading ? [...lines, reading] : lines).join("text").text((line) => line).attr("text-anchor", "middle")
-    .attr("x", box.x + box.width / 2).attr("y", (_, k) => box.y + 17 + k * LINE_HEIGHT).attr("font-weight", (_, k) => (k === lines.length ? "bold" : null));
+    .attr("x", box.x + box.width / 2).attr("y", (_, k) => box.y + (shape === "folder" ? TAB : 0) + 17 + k * LINE_HEIGHT)
+    .attr("font-weight", (_, k) => (k === lines.length ? "bold" : null));
 }
 
 const probe = new OffscreenCanvas(1, 1).getContext("2d");
@@ -78,21 +82,26 @@ function touch([x, y], { shape }, box) {
 const curve = ([start, ...rest]) => `M${start}C${rest.join(" ")}`;
 
 /** @param {d3.Selection} mark @param {Edge} edge @param {number[][]} points */
-function drawEdge(mark, { line, head, backward, lit, selected, link, tooltip, ...edge }, points) {
+function drawEdge(mark, { line, head, backward, mutual, lit, litBack, selected, link, tooltip, ...edge }, points) {
   const [colour, width] = lit ? [HOT, Math.max(2.6, edge.width)] : [edge.colour, edge.width];
   const path = (/** @type {string} */ d) => mark.append("path").attr("d", d).attr("fill", "none").attr("stroke", colour);
   const route = backward ? points.toReversed() : [...points];
   if (link || tooltip) path(curve(route)).attr("class", "reach").attr("stroke", "transparent").attr("stroke-width", 16);
   path(curve(route)).attr("class", "halo").attr("stroke", HALO).attr("stroke-opacity", selected ? 0.55 : 0)
     .attr("stroke-width", width + 7).attr("stroke-linecap", "round");
-  if (head !== "none") {
+  const point = (/** @type {string} */ ink, /** @type {number} */ weight) => {
     const [x, y] = route.at(-1);
     const [fromX, fromY] = route.findLast(([px, py]) => Math.hypot(x - px, y - py) > 6) ?? route[0];
-    const [angle, length] = [Math.atan2(y - fromY, x - fromX), 6.5 + 1.3 * width];
+    const [angle, length] = [Math.atan2(y - fromY, x - fromX), 6.5 + 1.3 * weight];
     const [dx, dy] = [length * Math.cos(angle), length * Math.sin(angle)];
-    path(`M${x} ${y}l${-dx - 0.42 * dy} ${-dy + 0.42 * dx}l${0.84 * dy} ${-0.84 * dx}Z`).attr("fill", head === "empty" ? "none" : colour);
+    path(`M${x} ${y}l${-dx - 0.42 * dy} ${-dy + 0.42 * dx}l${0.84 * dy} ${-0.84 * dx}Z`).attr("fill", head === "empty" ? "none" : ink).attr("stroke", ink);
     // The line stops at the arrowhead's base.
     route.splice(-2, 2, ...route.slice(-2).map(([px, py], k) => [px - dx * (k ? 1 : 0.5), py - dy * (k ? 1 : 0.5)]));
+  };
+  if (head !== "none") point(colour, width);
+  if (mutual) {
+    route.reverse();
+    point(litBack ? colour : edge.colour, litBack ? width : edge.width);
   }
   path(curve(route)).attr("stroke-width", width).attr("stroke-dasharray", DASHES[line]);
 }
@@ -116,9 +125,11 @@ function labelEdge(mark, label, taken) {
 /** @param {d3.Selection} into @param {Graph} graph @param {import("./graph-layout.js").Layout} layout */
 function drawPart(into, graph, { nodes, edges, clusters }) {
   for (const [name, { x, y, width, height }] of clusters) {
-    const cluster = into.append("g").attr("class", "cluster");
+    const cluster = into.append("g").attr("class", "cluster").attr("data-name", name);
     cluster.append("rect").attr("x", x).attr("y", y).attr("width", width).attr("height", height).attr("rx", 10).attr("fill", "none").attr("stroke", FAINT);
-    cluster.append("text").attr("x", x + 9).attr("y", y + 16).text(name);
+    const link = Object.hasOwn(graph.clusterLinks ?? {}, name) ? graph.clusterLinks[name] : null;
+    const label = link ? cluster.append("a").attr("href", link).attr("data-link", link) : cluster;
+    label.append("text").attr("x", x + 9).attr("y", y + 16).text(name);
   }
   const taken = [...nodes.values()];
   const drawn = [...edges].filter(([i]) => graph.edges[i].line !== "invis").map(([i, points]) => {
@@ -129,8 +140,9 @@ function drawPart(into, graph, { nodes, edges, clusters }) {
     if (edge.label) labelEdge(mark, edge.label, taken);
     return mark.node();
   });
+  into.selectAll(".cluster").raise();
   for (const [i, box] of nodes) {
-    const mark = begin(into, "node", i, graph.nodes[i]);
+    const mark = begin(into, "node", i, graph.nodes[i]).attr("data-name", graph.nodes[i].name);
     drawNode(mark, graph.nodes[i], box);
     // In a crowd, pointing at a node shows which edges are its own.
     mark.on("pointerenter pointerleave", ({ type }) =>
@@ -140,6 +152,22 @@ function drawPart(into, graph, { nodes, edges, clusters }) {
 
 class GraphFigure extends Figure {
   #whole = false;
+  /** The node or substation that was last clicked, and the page's address then. @type {{name?: string, at: string} | undefined} */
+  #clicked;
+
+  constructor() {
+    super();
+    this.addEventListener("click", ({ target }) => {
+      this.#clicked = { name: target.closest("[data-link]")?.closest("[data-name]")?.dataset.name, at: location.href };
+    });
+  }
+
+  /** A click may rearrange a large graph, so the page follows what was clicked. */
+  shown() {
+    if (!this.#clicked?.name || this.#clicked.at === location.href) return;
+    this.querySelector(`[data-name="${CSS.escape(this.#clicked.name)}"]`)?.scrollIntoView({ block: "nearest", inline: "nearest" });
+    this.#clicked = undefined;
+  }
 
   actions() {
     return {
@@ -166,7 +194,8 @@ class GraphFigure extends Figure {
       this.classList.toggle("scrolls", width > room);
       d3.select(this).select("button").attr("aria-pressed", this.#whole).attr("hidden", overview < 0.85 * readable || this.#whole ? null : "");
     }
-    return { body: body.node(), width, height, legend: legendOf(graph), caption: graph.caption };
+    const caption = [graph.caption, forPaper && graph.note].filter(Boolean).join(" · ");
+    return { body: body.node(), width, height, legend: legendOf(graph), caption };
   }
 }
 customElements.define("credence-graph", GraphFigure);

@@ -45,6 +45,7 @@ callbacks.beforeNodeMorphed = (/** @type {Element} */ old, /** @type {Element} *
   if (old.matches("form [name=base]")) return !fieldsOf(old.form).some(isUnsaved) || fieldsOf(old.form).some((field) => answered?.has(field));
   // A refusal stays as long as the text that was refused.
   if (old.matches("form .problem") && fresh.matches(".problem:empty")) return !fieldsOf(old.closest("form")).some(isUnsaved);
+  if (old.matches("[data-fetched]")) return false;
   if (!old.localName.startsWith("credence-")) return true;
   // Our elements draw their own content, and redraw only if their source changes.
   const source = fresh.getAttribute("source") ?? "";
