@@ -178,7 +178,7 @@ func askFigures(ctx context.Context, w *server, name string, model *bayes.Model)
 		return time.Since(start).Seconds()
 	}
 	return []figure{
-		{name: "Ask page with a plan for a budget of 2, " + name + ", seconds", ours: seconds("graphs/1?budget=2"), target: 5},
-		{name: "The next page of its table of actions, seconds", ours: seconds("graphs/1?budget=2&actions:page=2"), target: 0.2},
+		{name: "Ask page with a plan for a budget of 2, " + name + ", seconds", ours: seconds("/graphs/1?budget=2"), target: 5},
+		{name: "The next page of its table of actions, seconds", ours: seconds("/graphs/1?budget=2&actions:page=2"), target: 0.2},
 	}
 }

@@ -167,7 +167,11 @@ func TestEachViewerGetsTheChosenEpisodeAndItsAdvice(t *testing.T) {
 	m := watchedPair(t)
 	_, err := m.all.graphs.Revise(t.Context(), m.Setup().Graph, func(model *bayes.Model) (string, error) {
 		ways := []bayes.Exploit{{From: "A", Probability: 0.5}, {From: "B", Probability: 0.5}}
-		model.Nodes = append(model.Nodes, bayes.ModelNode{Name: "asset", Gate: bayes.OR, Value: 1, Exploits: ways})
+		for i := range model.Nodes {
+			model.Nodes[i].Gate, model.Nodes[i].Leak, model.Nodes[i].Exploits = bayes.OR, 0, []bayes.Exploit{{From: "internet", Probability: 0.5}}
+		}
+		internet := bayes.ModelNode{Name: "internet", Gate: bayes.Entry, Leak: 1}
+		model.Nodes = append(model.Nodes, internet, bayes.ModelNode{Name: "asset", Gate: bayes.OR, Value: 1, Exploits: ways})
 		return "an asset", nil
 	})
 	succeed(t, err)

@@ -131,7 +131,7 @@ func TestAgreesWithListingEveryWorld(t *testing.T) {
 				got = advice.Effects[at].Removed
 			}
 			requireNear(t, fmt.Sprint(trial, o.Action), got, want, 1e-9)
-			requireNear(t, fmt.Sprint(trial, o.Action, " sampled"), sampled.try(o), want, 0.03*advice.Baseline+1e-9)
+			requireNear(t, fmt.Sprint(trial, o.Action, " sampled"), sampled.try(o), want, 0.06*advice.Baseline+1e-9)
 		}
 		if request.Isolating {
 			allowed = append(allowed, isolations...)

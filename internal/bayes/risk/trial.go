@@ -8,6 +8,9 @@ import (
 	"credence/internal/bayes/infer/worlds"
 )
 
+// turnWork is what turning a coin and back costs, in coins read.
+const turnWork = 3
+
 // try returns the risk that toggling the option would remove.
 func (a *analysis) try(o *option) float64 {
 	a.mark(o)
@@ -34,6 +37,7 @@ func (a *analysis) mark(o *option) {
 }
 
 func (a *analysis) turn(b *batch, k int, set uint64) {
+	a.Work += turnWork
 	a.Turn(b.Block, k, set)
 	a.turned = append(a.turned, worlds.Change{At: k, Worlds: set})
 }
@@ -48,7 +52,7 @@ func (a *analysis) undo(b *batch, changes []worlds.Change) {
 func (a *analysis) spread(o *option, keep bool) (removed float64) {
 	for i := range a.batches {
 		b := &a.batches[i]
-		a.turned, a.Work = a.turned[:0], a.Work+len(o.useful)
+		a.turned = a.turned[:0]
 		for _, k := range o.useful {
 			word := b.drawn[k]
 			if a.removals[k] > 0 {
@@ -84,12 +88,20 @@ func singly(options []*option) (singles []selection) {
 // one round through a block tries several selections, each in its own worlds.
 func (a *analysis) rate(ctx context.Context, selections []selection) []selection {
 	var rounds [][]worlds.Change
-	for i := 0; i < len(a.batches) && len(selections) > 0; i++ {
-		b := &a.batches[i]
-		rounds = a.pack(rounds, selections, a.Support(b.Coins, b.assets))
+	packed := len(selections) > 4*shortlist
+	for at := 0; at < len(selections) && !packed; at++ {
+		rounds = append(rounds, []worlds.Change{{At: at, Worlds: worlds.All}})
+	}
+	for i := range a.batches {
+		b, before := &a.batches[i], a.Work
+		if packed {
+			rounds = a.pack(rounds, selections, a.Support(b.Coins, b.assets))
+		}
 		for r := 0; r < len(rounds) && len(rounds[r]) > 0 && ctx.Err() == nil; r++ {
 			a.tryTogether(b, selections, rounds[r])
 		}
+		// A few selections that change little are quicker to try in all worlds than the ways are to find.
+		packed = packed || a.Work-before > 3*len(a.Coins)
 	}
 	selections = slices.DeleteFunc(selections, func(s selection) bool { return s.removed <= a.negligible })
 	slices.SortStableFunc(selections, byYield)

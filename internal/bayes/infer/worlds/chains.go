@@ -18,7 +18,7 @@ const (
 	rareCoins  = 16
 	// A move solves a knot afresh, so it redraws many coins at once: enough for a sweep to solve the largest
 	// from fewestMoves to mostMoves times, as the share of moves that the evidence accepts allows.
-	fewestMoves, mostMoves = 8, 128
+	fewestMoves, mostMoves = 4, 64
 )
 
 // chains are 64 Metropolis chains over the coins. Unlike a node's state, a coin
@@ -58,8 +58,10 @@ func (c *Circuit) Sample(ctx context.Context, beliefs []Belief, rng *rand.Rand, 
 			s.turnOver(k)
 		}
 		if sweep < 0 {
-			if accepted < 0.5 {
+			if accepted < 0.3 {
 				moves = min(mostMoves, moves*4/3)
+			} else if accepted > 0.45 {
+				moves = max(fewestMoves, moves*3/4)
 			}
 			continue
 		}

@@ -85,15 +85,16 @@ func (c *Circuit) NewBlock() Block {
 // Evaluate returns the worlds in which its coins and parents compromise gate g.
 func (c *Circuit) Evaluate(g int, b Block) uint64 {
 	gate := &c.Gates[g]
+	coins, words := c.Coins[gate.First:gate.Leak], b.Coins[gate.First:gate.Leak]
 	var on uint64
 	if gate.AND {
 		on = All
-		for k := gate.First; k < gate.Leak; k++ {
-			on &= b.Coins[k] & b.States[c.Coins[k].From]
+		for k, word := range words {
+			on &= word & b.States[coins[k].From]
 		}
 	} else {
-		for k := gate.First; k < gate.Leak; k++ {
-			on |= b.Coins[k] & b.States[c.Coins[k].From]
+		for k, word := range words {
+			on |= word & b.States[coins[k].From]
 		}
 	}
 	return on | b.Coins[gate.Leak]

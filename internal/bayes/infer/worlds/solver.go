@@ -28,8 +28,10 @@ type Solver struct {
 	queued  []bool
 	before  []uint64
 	changes []Change
-	// causes is nil, or gets the worlds in which each coin was the first to compromise its gate.
-	causes []Change
+	// While tracing, causes gets the worlds in which each coin was the first to compromise its gate.
+	tracing bool
+	causes  []Change
+	support Block
 }
 
 // NewSolver returns a solver for the whole circuit.
@@ -52,10 +54,17 @@ func (s *Solver) Settle(b Block) {
 // untie starts a knot from nothing, as no cycle may sustain itself.
 func (s *Solver) untie(b Block, knot bayes.Knot) {
 	clear(b.States[knot.First:knot.End])
-	for g := knot.First; g < knot.End; g++ {
-		s.grow(b, g, s.Evaluate(g, b))
+	// While many gates grow, reading them all is quicker than following each, as it takes no branches.
+	for crowded := true; crowded; {
+		for _, g := range s.queue {
+			s.queued[g] = false
+		}
+		s.queue, s.Work = s.queue[:0], s.Work+(s.Gates[knot.End-1].Leak-s.Gates[knot.First].First)/2
+		for g := knot.First; g < knot.End; g++ {
+			s.grow(b, g, s.Evaluate(g, b)&^b.States[g])
+		}
+		crowded = 4*len(s.queue) > knot.End-knot.First
 	}
-	s.Work += s.Gates[knot.End-1].Leak - s.Gates[knot.First].First
 	s.spread(b, knot.End)
 }
 
@@ -82,7 +91,7 @@ func (s *Solver) spread(b Block, end int) {
 			if s.Gates[to].AND {
 				gain &= s.Evaluate(to, b)
 			}
-			if s.grow(b, to, gain); s.causes != nil {
+			if s.grow(b, to, gain); s.tracing {
 				s.causes = append(s.causes, Change{k, gain})
 			}
 		}
@@ -91,18 +100,25 @@ func (s *Solver) spread(b Block, end int) {
 }
 
 // Support returns, for each coin, the worlds in which it is on one shortest way to a goal, which is a
-// gate in some worlds. Elsewhere, losing the coin saves no goal.
+// gate in some worlds. Elsewhere, losing the coin saves no goal. The words last until its next call.
 func (s *Solver) Support(coins []uint64, goals []Change) []uint64 {
-	b, needed := Block{coins, make([]uint64, len(s.Gates))}, make([]uint64, len(s.Gates))
-	for g, gate := range s.Gates {
-		s.grow(b, g, coins[gate.Leak])
+	if s.support.Coins == nil {
+		s.support = s.NewBlock()
 	}
-	s.causes = make([]Change, 0, len(coins))
+	b := Block{coins, s.support.States}
+	clear(b.States)
+	for g := range s.Gates {
+		s.grow(b, g, coins[s.Gates[g].Leak])
+	}
+	s.tracing, s.causes = true, s.causes[:0]
 	s.spread(b, len(s.Gates))
+	s.tracing, s.Work = false, s.Work+len(coins)+2*len(s.causes)
+	support, needed := s.support.Coins, s.support.States
+	clear(support)
+	clear(needed)
 	for _, goal := range goals {
 		needed[goal.At] |= goal.Worlds
 	}
-	support := make([]uint64, len(coins))
 	for _, cause := range slices.Backward(s.causes) {
 		g, first, end := s.Coins[cause.At].To, cause.At, cause.At+1
 		if s.Gates[g].AND {
@@ -113,7 +129,6 @@ func (s *Solver) Support(coins []uint64, goals []Change) []uint64 {
 			needed[s.Coins[k].From] |= worlds
 		}
 	}
-	s.causes = nil
 	return support
 }
 
@@ -157,8 +172,9 @@ func (s *Solver) Follow(b Block) (changes []Change, refused uint64) {
 }
 
 func (s *Solver) passOn(b Block, g int, worlds uint64, first int) {
+	s.Work += len(s.Gates[g].Out)
 	for _, k := range s.Gates[g].Out {
-		if to := s.Coins[k].To; worlds&b.Coins[k] != 0 && to >= first && (s.Within == nil || s.Within[to]) {
+		if to := s.Coins[k].To; worlds&b.Coins[k]&(b.States[to]^b.States[g]) != 0 && to >= first && (s.Within == nil || s.Within[to]) {
 			s.agenda.add(to)
 		}
 	}
