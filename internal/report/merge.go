@@ -27,6 +27,8 @@ type plan struct {
 	// centre keeps all its edges, and is -1 if no node does. A star needs no others.
 	centre int
 	star   bool
+	// abridged makes the boxes parts of paths.
+	abridged bool
 	// whole keeps the nodes' order and every edge.
 	whole bool
 }
@@ -85,6 +87,10 @@ func (s survey) draw(p plan) Sight {
 		boxed := sight.Nodes[from].folded() || sight.Nodes[to].folded()
 		if boxed && from == to {
 			sight.EdgeCensus.Boxed++
+			continue
+		}
+		// Other edges would give the folded parts of paths cycles that the graph lacks.
+		if boxed && p.abridged && !s.isOnWay(edge) {
 			continue
 		}
 		// Edges both ways become one with two heads, unless each has a label to show.

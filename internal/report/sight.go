@@ -34,7 +34,9 @@ const (
 	maxBoxes, maxPathNodes, maxUnfoldedNodes = 60, 44, 132
 	// Up to so many nodes without a substation stand beside the boxes, and more get a box of their own.
 	maxLooseNodes = 8
-	noSubstation  = "No substation"
+	// So many boxes stay, whatever is unfolded.
+	fewBoxes     = 10
+	noSubstation = "No substation"
 )
 
 // Sight is what a page draws of a graph.
@@ -148,7 +150,8 @@ func (s survey) paths() Sight {
 }
 
 // abridged makes room for more paths by folding each but for its entry point and its last two nodes.
-func (s survey) abridged(paths [][]int) (p plan) {
+func (s survey) abridged(paths [][]int) plan {
+	p := plan{abridged: true}
 	for _, path := range paths {
 		from, to := min(2, len(path)), len(path)
 		if to > from && s.isEntry(path[to-1]) {
@@ -174,9 +177,11 @@ func (s survey) around(centre int) Sight {
 	return sight
 }
 
+func (s survey) substation(node int) string { return cmp.Or(s.Nodes[node].Cluster, noSubstation) }
+
 func (s survey) substations(unfold []string) Sight {
 	groups, _ := s.ranking(false)
-	all := lists.GroupBy(slices.Concat(groups...), func(node int) string { return cmp.Or(s.Nodes[node].Cluster, noSubstation) })
+	all := lists.GroupBy(slices.Concat(groups...), s.substation)
 	asked, p := lists.Positions(unfold), plan{centre: s.selection()}
 	var unfolded []string
 	for _, substation := range all {
@@ -186,17 +191,32 @@ func (s survey) substations(unfold []string) Sight {
 			p.nodes = substation.Items
 		case open && len(unfolded) < maxBoxes:
 			unfolded = append(unfolded, substation.Key)
-		case len(p.boxes) < maxBoxes:
+		default:
 			p.boxes = append(p.boxes, substation)
 		}
 	}
 	for _, name := range unfolded {
 		within := func(group []int) []int {
-			return lists.Where(group, func(node int) bool { return cmp.Or(s.Nodes[node].Cluster, noSubstation) == name })
+			return lists.Where(group, func(node int) bool { return s.substation(node) == name })
 		}
 		p.nodes = append(p.nodes, take(lists.Map(groups, within), min(maxPathNodes, maxUnfoldedNodes/len(unfolded)))...)
 	}
+	var about string
+	if len(unfolded) > 0 && len(p.nodes)+len(p.boxes) > maxBoxes {
+		// Far boxes would pull the unfolded substations apart.
+		near := map[string]bool{}
+		for _, node := range p.nodes {
+			for _, edge := range lists.At(s.Edges, slices.Concat(s.in[node], s.out[node])) {
+				near[s.substation(edge.From)], near[s.substation(edge.To)] = true, true
+			}
+		}
+		if kept := lists.Where(p.boxes, func(box unit) bool { return near[box.Key] }); len(p.boxes) > max(len(kept), fewBoxes) {
+			p.boxes, about = kept, "Only the boxes next to what is unfolded."
+		}
+	}
+	p.boxes = p.boxes[:min(len(p.boxes), maxBoxes)]
 	sight := s.draw(p)
+	sight.about = about
 	sight.Unfolded = lists.Distinct(unfolded)
 	return sight
 }

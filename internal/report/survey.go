@@ -89,6 +89,11 @@ func (s survey) neighbours(centre, limit int) []int {
 
 func (s survey) isLit(edge int) bool { return s.Edges[edge].Lit }
 
+// isOnWay reports whether an edge is the likeliest way to its node, or for want of one the shortest.
+func (s survey) isOnWay(edge Edge) bool {
+	return edge.Lit || s.parent[edge.To] == edge.From && !slices.ContainsFunc(s.in[edge.To], s.isLit)
+}
+
 // ranking returns every node once, in groups that belong together, such as a path.
 // The first groups matter most, and only so many matter at all. A brief
 // ranking gives no shortest way to a node that has a likeliest.
