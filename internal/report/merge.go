@@ -17,6 +17,8 @@ var (
 	foldedPath       = NodeStyle{Meaning: "part of a path", Shape: "folder", Fill: "transparent"}
 )
 
+var mixedEdge = EdgeStyle{Meaning: "edges of several kinds", Colour: "#b08a2e", Line: "solid", Head: "normal"}
+
 // maxViewEdges keeps the layout of any view to about a second.
 const maxViewEdges = 260
 
@@ -205,7 +207,7 @@ func (s survey) merge(b bundle, nodes []Node, at []int) Edge {
 			way = 1
 		}
 		if heads[way], lit[way] = true, lit[way] || edge.Lit; edge.Style != merged.Style {
-			merged.Style = PlainEdge
+			merged.Style = mixedEdge
 		}
 	}
 	merged.Backward, merged.Mutual = !heads[0] || lit[1] && !lit[0], heads[0] && heads[1]

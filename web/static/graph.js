@@ -13,6 +13,7 @@ import { LINE_HEIGHT, TAB, arrange } from "./graph-layout.js";
 /** @typedef {import("./graph-layout.js").Box} Box */
 
 const [HOT, HALO, FAINT] = ["#e0483d", "#3d8fd9", "#8891a4"];
+const STILL = matchMedia("(prefers-reduced-motion)");
 const DASHES = { dashed: "5 2", dotted: "1 4" };
 
 /** Shapes hug their box, as a true ellipse around several lines would take twice the room. @param {string} shape @param {Box} box */
@@ -154,6 +155,8 @@ class GraphFigure extends Figure {
   #whole = false;
   /** The node or substation that was last clicked, and the page's address then. @type {{name?: string, at: string} | undefined} */
   #clicked;
+  /** Where each node was last drawn. @type {Map<string, number[]>} */
+  #places = new Map();
 
   constructor() {
     super();
@@ -162,11 +165,23 @@ class GraphFigure extends Figure {
     });
   }
 
-  /** A click may rearrange a large graph, so the page follows what was clicked. */
+  /** A click or an alert may rearrange a large graph. The page follows what was clicked, and nodes glide to their new places. */
   shown() {
-    if (!this.#clicked?.name || this.#clicked.at === location.href) return;
-    this.querySelector(`[data-name="${CSS.escape(this.#clicked.name)}"]`)?.scrollIntoView({ block: "nearest", inline: "nearest" });
-    this.#clicked = undefined;
+    if (!this.source.note) return;
+    if (this.#clicked?.name && this.#clicked.at !== location.href) {
+      const mark = this.querySelector(`[data-name="${CSS.escape(this.#clicked.name)}"]`);
+      mark?.scrollIntoView({ block: mark.getBoundingClientRect().height < innerHeight ? "nearest" : "start", inline: "nearest" });
+      this.#clicked = undefined;
+    }
+    const [before, corner] = [this.#places, this.querySelector(".canvas > svg").getBoundingClientRect()];
+    this.#places = new Map();
+    for (const node of this.querySelectorAll(".node[data-name]")) {
+      const { x, y } = node.querySelector("text").getBoundingClientRect();
+      const place = [x - corner.x, y - corner.y];
+      const [dx, dy] = (before.get(node.dataset.name) ?? place).map((was, k) => (was - place[k]) / node.getScreenCTM().a);
+      this.#places.set(node.dataset.name, place);
+      if (Math.hypot(dx, dy) > 2 && !STILL.matches) node.animate({ translate: [`${dx}px ${dy}px`, "0 0"] }, { duration: 400, easing: "ease-out" });
+    }
   }
 
   actions() {
