@@ -85,14 +85,12 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 	b.saveForm(".exploit", "score", "5")
 	b.atVersion(6)
 
-	b.saveForm(exploit, "from", "Relay", "score", "5")
-	b.read(exploit+" .problem", "its own parent")
 	ancestor := original.Nodes[slices.IndexFunc(original.Nodes, func(node bayes.ModelNode) bool { return len(node.Exploits) > 0 })].Name
-	b.saveForm(exploit, "from", ancestor)
+	b.saveForm(exploit, "from", ancestor, "score", "5")
 	b.atVersion(7)
 	b.pickCondition(ancestor)
-	b.saveForm(exploit, "from", "Relay", "score", "4.2")
-	b.read(exploit+" .problem", "cycle")
+	b.saveForm(exploit, "from", "Nowhere", "score", "4.2")
+	b.read(exploit+" .problem", "no parent")
 	b.eval(`document.querySelector("#panel .new-exploit [name=score]").value === "4.2"`)
 
 	b.click("#picture .tabs a:last-child")
@@ -156,10 +154,14 @@ func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
 		b.open(s.base + "graphs")
 		b.upload("#import [type=file]", files...)
 		b.click("#import button")
+		if strings.Contains(files[0], "mulval") {
+			b.click("#assets .save")
+		}
 		b.click("#conditions .pick")
 		b.see("#table-probabilities td")
+		b.atVersion(1)
 		if strings.Contains(files[0], "cyclic") {
-			b.read("#notes[open]", "cycle")
+			b.read("#no-tables", "cycle")
 		}
 	}
 	if listed := decode[[]struct{ Name string }](t, s.call(http.MethodGet, "api/v1/graphs", ""), http.StatusOK); len(listed) != len(imports) {

@@ -124,7 +124,7 @@ func explainInForm(next echo.HandlerFunc) echo.HandlerFunc {
 			return err
 		}
 		target := "find .problem"
-		// Of the senders, only a form's Remove button has a name.
+		// Of the senders, only a form's further buttons, such as Delete, have a name.
 		if c.Request().Header.Get("HX-Trigger-Name") != "" {
 			target = "next .problem"
 		}

@@ -38,6 +38,8 @@ func (p graphPages) route(e *echo.Echo, api huma.API) {
 	e.POST("/graphs/examples/stuxnet", p.openStuxnet)
 	e.GET("/graphs/:graph/edit", with(p.graphOf, p.showEditor))
 	e.POST("/graphs/:graph/edit/:edit", with(p.graphOf, p.edit), explainInForm)
+	e.GET("/graphs/:graph/assets", with(p.graphOf, p.showAssets))
+	e.POST("/graphs/:graph/assets", with(p.graphOf, p.confirmAssets), explainInForm)
 	e.GET("/graphs/:graph/edit/tables/:file", with(p.graphOf, downloadNodeTable))
 	for _, page := range []string{"", "/edit", "/watch"} {
 		e.GET("/graphs/:graph"+page+"/names", with(p.graphOf, suggestNodes))
@@ -110,7 +112,8 @@ type apiImport struct {
 
 type graphName struct {
 	Raw
-	Name string `query:"name"`
+	Name   string   `query:"name"`
+	Assets []string `query:"asset,explode" doc:"NODE, of value 1, or NODE=VALUE. If any is given, they are the only critical assets."`
 }
 
 type graphPath struct {
@@ -143,7 +146,7 @@ func (p graphPages) apiImport(ctx context.Context, in *graphName) (_ *reply[apiI
 	if strings.HasPrefix(in.request.Header.Get(echo.HeaderContentType), echo.MIMEMultipartForm) {
 		item, model, err = p.importForm(in.request)
 	} else {
-		item, model, err = p.graphs.Import(ctx, in.Name, netfile.File{Name: "upload", Content: in.request.Body})
+		item, model, err = p.graphs.Import(ctx, in.Name, in.Assets, netfile.File{Name: "upload", Content: in.request.Body})
 	}
 	if err != nil {
 		return nil, err

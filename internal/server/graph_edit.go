@@ -11,6 +11,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"credence/internal/bayes"
+	"credence/internal/format/netfile"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -71,6 +73,7 @@ func (p graphPages) renderEditor(c echo.Context, editor templates.GraphEditor) (
 	if editor.Picture = pictureOf(editor); editor.Selected() != nil {
 		editor.Table = workbench.TableOf(editor.Model, editor.Selected())
 	}
+	editor.NoTables = netfile.CheckTables(editor.Model)
 	editor.NVD, err = p.library.Items(ctx, record.NVDShelf)
 	return render(c, templates.GraphEdit(p.site(c), editor), err)
 }
@@ -156,6 +159,8 @@ func (p graphPages) postedEdit(c echo.Context, target workbench.Target) (edit wo
 	case "change-exploit":
 		exploit, err = target.MergeExploit(editOf(c, exploit))
 		return workbench.ChangeExploit(node, at, exploit, p.graphs.Scorer(ctx)), node, err
+	case "mark-exploit":
+		return workbench.MarkExploit(node, at, bayes.Status(c.FormValue("status"))), node, nil
 	case "remove-exploit":
 		return workbench.RemoveExploit(node, at), node, nil
 	case "restore":

@@ -22,14 +22,17 @@ const maxImportBytes = 3 * netfile.MaxBytes
 
 func (p graphPages) importForm(request *http.Request) (item record.Item, model *bayes.Model, err error) {
 	err = withPostedFiles(request, maxImportBytes, func(files []netfile.File) (err error) {
-		item, model, err = p.graphs.Import(request.Context(), request.FormValue("name"), files...)
+		item, model, err = p.graphs.Import(request.Context(), request.FormValue("name"), request.Form["asset"], files...)
 		return err
 	})
 	return item, model, err
 }
 
 func (p graphPages) importFromPage(c echo.Context) error {
-	item, _, err := p.importForm(c.Request())
+	item, model, err := p.importForm(c.Request())
+	if err == nil && len(model.Nodes) > 0 && !model.HasTables() {
+		return p.leadTo(c, templates.GraphAssetsPath(item.ID), nil)
+	}
 	return p.leadTo(c, templates.GraphEditPath(item.ID), err)
 }
 

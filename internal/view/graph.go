@@ -2,11 +2,13 @@ package view
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"credence/internal/bayes"
 	"credence/internal/record"
 	"credence/internal/report"
+	"credence/internal/words"
 )
 
 // Graph is one version of a named graph. Its model is shared: never change it.
@@ -94,6 +96,59 @@ func ScoreText(exploit bayes.Exploit) string {
 // ExploitFormOf returns the form that leaves an exploit as it is.
 func ExploitFormOf(exploit bayes.Exploit) ExploitForm {
 	return ExploitForm{exploit.From, exploit.Name, cmp.Or(exploit.CVE, exploit.Vector, cvssOf(exploit)), exploit.Assumed, typed(exploit.PatchCost)}
+}
+
+// Peers returns a node's exploit with those that share its status and its fate: what one patch
+// closes, or what one isolation has closed.
+func Peers(model *bayes.Model, node *bayes.ModelNode, at int) (peers []*bayes.Exploit) {
+	own := node.Exploits[at]
+	for i := range model.Nodes {
+		for k, other := range model.Nodes[i].Exploits {
+			alike := other.Name == own.Name && (own.Name != "" || other.From == own.From && &model.Nodes[i] == node)
+			if own.Status == bayes.Isolated {
+				alike = other.From == own.From
+			}
+			if alike && other.Status == own.Status {
+				peers = append(peers, &model.Nodes[i].Exploits[k])
+			}
+		}
+	}
+	return peers
+}
+
+// NeedsSeveral reports whether a node is an AND gate that deleting an exploit makes easier.
+func NeedsSeveral(node *bayes.ModelNode) bool {
+	return node.Gate == bayes.AND && len(node.Exploits) > 1
+}
+
+// EasedWithout lists the AND gates that deleting a node makes easier.
+func EasedWithout(model *bayes.Model, name string) string {
+	var eased []string
+	for _, node := range model.Nodes {
+		if node.Gate != bayes.AND || node.Name == name {
+			continue
+		}
+		if parents := node.ParentNames(); len(parents) > 1 && slices.Contains(parents, name) {
+			eased = append(eased, node.Name)
+		}
+	}
+	return words.ListSome(eased, 5)
+}
+
+// AssetsForm holds the typed values of critical assets by name. A node whose text is empty is no asset.
+type AssetsForm struct {
+	Values map[string]string `label:"value of"`
+}
+
+// AssetsFormOf returns the form that leaves a model's assets as they are.
+func AssetsFormOf(model *bayes.Model) AssetsForm {
+	form := AssetsForm{map[string]string{}}
+	for _, node := range model.Nodes {
+		if node.Value > 0 {
+			form.Values[node.Name] = typed(node.Value)
+		}
+	}
+	return form
 }
 
 // NodeTableID names a node's table in URLs.

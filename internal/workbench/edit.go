@@ -19,7 +19,8 @@ import (
 // Edit changes a model, for Library.Revise, and returns a note on what it did.
 type Edit func(*bayes.Model) (note string, err error)
 
-var errUnchanged = errors.New("nothing was changed")
+// ErrUnchanged refuses an edit that would store the same graph again.
+var ErrUnchanged = errors.New("nothing was changed")
 
 var thousandsOrDecimals = regexp.MustCompile(`^[1-9]\d{0,2},\d{3}$`)
 
@@ -94,7 +95,7 @@ func ChangeCondition(name string, form view.ConditionForm) Edit {
 		}
 		after := view.ConditionFormOf(node)
 		if before == after {
-			return "", errUnchanged
+			return "", ErrUnchanged
 		}
 		renameParent(model, name, node.Name)
 		return "Changed " + name + ": " + differences(
@@ -137,7 +138,7 @@ func renameParent(model *bayes.Model, from, to string) {
 // RemoveCondition removes a node, with the exploits that lead to it and from it.
 func RemoveCondition(name string) Edit {
 	return editNode(name, func(model *bayes.Model, node *bayes.ModelNode) (string, error) {
-		exploits := len(node.Exploits)
+		exploits, eased := len(node.Exploits), view.EasedWithout(model, name)
 		for i := range model.Nodes {
 			child := &model.Nodes[i]
 			if slices.Contains(child.Parents, name) {
@@ -148,10 +149,14 @@ func RemoveCondition(name string) Edit {
 			exploits -= len(child.Exploits)
 		}
 		model.Nodes = slices.DeleteFunc(model.Nodes, func(other bayes.ModelNode) bool { return other.Name == name })
-		if exploits == 0 {
-			return "Removed " + name, nil
+		note := "Deleted " + name
+		if exploits > 0 {
+			note += fmt.Sprintf(" and its exploits (%d)", exploits)
 		}
-		return fmt.Sprintf("Removed %s and its exploits (%d)", name, exploits), nil
+		if eased != "" {
+			note += "; AND gates that no longer need it: " + eased
+		}
+		return note, nil
 	})
 }
 

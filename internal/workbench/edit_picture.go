@@ -17,6 +17,7 @@ var (
 	plainCondition = report.NodeStyle{Meaning: "condition", Shape: "ellipse", Fill: report.GateStyles[bayes.OR].Fill}
 	scoredStep     = report.NodeStyle{Meaning: "exploit", Shape: "box", Fill: "#8891a433"}
 	assumedStep    = report.NodeStyle{Meaning: "exploit, score assumed", Shape: "box", Fill: "#cc79a744"}
+	closedStep     = report.NodeStyle{Meaning: "exploit, closed", Shape: "box", Fill: "#009e7333"}
 	assumedEdge    = report.EdgeStyle{Meaning: "score assumed", Colour: "#cc79a7", Line: "dashed", Head: "normal"}
 )
 
@@ -35,7 +36,9 @@ func BayesianPicture(model *bayes.Model, paint Painter) report.Graph {
 			if next++; node.Gate != bayes.Table {
 				edge.Label = fmt.Sprintf("%.2f", chances[k])
 			}
-			if assumed[parent] {
+			if edge.Style == report.ClosedEdge {
+				edge.Label = "closed"
+			} else if assumed[parent] {
 				edge.Style, edge.Label = assumedEdge, edge.Label+"*"
 			}
 		}
@@ -49,7 +52,7 @@ func BayesianPicture(model *bayes.Model, paint Painter) report.Graph {
 func assumedParents(node *bayes.ModelNode) map[string]bool {
 	assumed := map[string]bool{}
 	for _, exploit := range node.Exploits {
-		if exploit.Assumed {
+		if exploit.Assumed && !exploit.Closed() {
 			assumed[exploit.From] = true
 		}
 	}
@@ -61,8 +64,8 @@ func assumedParents(node *bayes.ModelNode) map[string]bool {
 func LogicalPicture(model *bayes.Model, paint Painter) report.Graph {
 	graph, positions := report.GraphOf("Logical attack graph", model), model.Positions()
 	graph.Edges = nil
-	join := func(from, to int) {
-		graph.Edges = append(graph.Edges, report.Edge{From: from, To: to, Style: report.PlainEdge})
+	join := func(from, to int, style report.EdgeStyle) {
+		graph.Edges = append(graph.Edges, report.Edge{From: from, To: to, Style: style})
 	}
 	for i := range model.Nodes {
 		node := &model.Nodes[i]
@@ -72,7 +75,7 @@ func LogicalPicture(model *bayes.Model, paint Painter) report.Graph {
 			graph.Nodes[i].Style = entryCondition
 		}
 		for _, parent := range node.Parents {
-			join(positions[parent], i)
+			join(positions[parent], i, report.PlainEdge)
 		}
 		together := 1
 		if node.Gate == bayes.AND {
@@ -81,10 +84,14 @@ func LogicalPicture(model *bayes.Model, paint Painter) report.Graph {
 		for exploits := range slices.Chunk(node.Exploits, together) {
 			step, box := bayes.ModelNode{Exploits: exploits}, stepOf(exploits)
 			box.Cluster, box.Link = node.Substation, painted.Link
-			for _, premise := range step.ParentNames() {
-				join(positions[premise], len(graph.Nodes))
+			style := report.PlainEdge
+			if slices.ContainsFunc(exploits, bayes.Exploit.Closed) {
+				box.Style, style = closedStep, report.ClosedEdge
 			}
-			join(len(graph.Nodes), i)
+			for _, premise := range step.ParentNames() {
+				join(positions[premise], len(graph.Nodes), style)
+			}
+			join(len(graph.Nodes), i, style)
 			graph.Nodes = append(graph.Nodes, box)
 		}
 	}
@@ -96,7 +103,9 @@ func stepOf(exploits []bayes.Exploit) report.Node {
 	var lines []string
 	for _, exploit := range exploits {
 		// A nameless premise that cannot fail is told by its edge alone.
-		if exploit.Name != "" || exploit.Probability < 1 || exploit.Assumed {
+		if exploit.Closed() {
+			lines = append(lines, cmp.Or(exploit.Name, "exploit"), string(exploit.Status))
+		} else if exploit.Name != "" || exploit.Probability < 1 || exploit.Assumed {
 			lines = append(lines, cmp.Or(exploit.Name, "exploit"), view.ScoreText(exploit))
 		}
 		if exploit.Assumed {

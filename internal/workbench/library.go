@@ -80,9 +80,13 @@ func (l *Library) Create(ctx context.Context, name, note string, model *bayes.Mo
 	return l.shelves.Create(ctx, library.Draft{Shelf: record.GraphShelf, Name: name, Note: note, Write: Encode(model)})
 }
 
-// Import names the graph after its file, unless it is given a name.
-func (l *Library) Import(ctx context.Context, name string, files ...netfile.File) (record.Item, *bayes.Model, error) {
+// Import names the graph after its file, unless it is given a name. Any assets,
+// as NODE or NODE=VALUE, replace the file's.
+func (l *Library) Import(ctx context.Context, name string, assets []string, files ...netfile.File) (record.Item, *bayes.Model, error) {
 	model, err := netfile.Read(ctx, files...)
+	if err == nil {
+		err = nameAssets(model, assets)
+	}
 	if err != nil {
 		return record.Item{}, nil, err
 	}

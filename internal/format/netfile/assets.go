@@ -42,7 +42,7 @@ func noteOnGoals(model *bayes.Model) string {
 			others = append(others, model.Nodes[i].Name)
 		}
 	}
-	note := GuessedAssets + " Those that its numbering shows are the critical assets, each with a value of 1."
+	note := GuessedAssets + " The critical assets were told from its numbering, and each has a value of 1."
 	if len(others) > 0 {
 		note += fmt.Sprintf(" These may be goals on the way to another, and were not made assets: %s.", words.ListSome(others, 20))
 	}
