@@ -57,7 +57,7 @@ func TestAStatusHoldsForAWeakness(t *testing.T) {
 
 	model.Nodes[1].Exploits[0].Status, model.Nodes[2].Exploits[0].Status, model.Nodes[2].Exploits[1].Status = bayes.Isolated, bayes.Isolated, bayes.Isolated
 	apply(t, model, MarkExploit("hmi", 0, bayes.Open), "Reopened")
-	wantStatuses(t, model, bayes.Open, bayes.Isolated, bayes.Open)
+	wantStatuses(t, model, bayes.Open, bayes.Isolated, bayes.Unpatchable)
 }
 
 func TestAStaleRescoringLeavesAPatch(t *testing.T) {

@@ -2,10 +2,12 @@ package netfile
 
 import (
 	"io"
+	"math"
 	"strings"
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/infer"
 	"credence/internal/sharedtest"
 )
 
@@ -80,5 +82,27 @@ func TestAGoalOnTheWayToAnotherIsOffered(t *testing.T) {
 		if !noted(model, GuessedAssets, "not made assets: "+want[1]+".") {
 			t.Errorf("%s has the notes %q", folder, model.Notes)
 		}
+	}
+}
+
+func TestADetourOutlastsAPatch(t *testing.T) {
+	const asset = "execCode hmi root"
+	model := mustOpen(t, sharedtest.Path(t, "faults", "graphs", "detour"))
+	chance := func() float64 {
+		network, err := infer.Compile(model.Clone())
+		if err != nil {
+			t.Fatal(err)
+		}
+		posterior, err := network.Posteriors(t.Context(), nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return posterior.Marginals[model.Positions()[asset]][1]
+	}
+	before, direct := chance(), &nodeOf(t, model, asset).Exploits[0]
+	same(t, "the direct way", direct.CVE, "CVE-0000-0001")
+	direct.Status = bayes.Patched
+	if removed := 1 - chance()/before; math.Abs(before-0.5393) > 5e-5 || math.Abs(removed-0.567) > 5e-4 {
+		t.Errorf("the chance is %v, of which the patch removes %v", before, removed)
 	}
 }
