@@ -17,7 +17,6 @@ form.addEventListener("input", ({ target }) => {
   } else if (target.type === "text" && target.value) tickOf(target.closest("tr")).checked = true;
   count();
 });
-form.addEventListener("keydown", (event) => { if (event.key === "Enter" && event.target.id === "find-asset") event.preventDefault(); });
 form.addEventListener("click", ({ target }) => {
   if (!target.dataset.tick) return;
   for (const row of rows) if (!row.closest("[hidden], details:not([open])")) tickOf(row).checked = target.dataset.tick === "all";
