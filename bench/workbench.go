@@ -31,7 +31,7 @@ type plant struct {
 const (
 	plantZones = 5
 	// plantDoors is how many exploits lead into each zone.
-	plantDoors = 8
+	plantDoors = 15
 )
 
 var plants = []plant{{"likely exploits", 0.3, 0.95, true}, {"unlikely exploits", 0.02, 0.25, false}}
@@ -48,10 +48,11 @@ func workbenchSuite(ctx context.Context, s *session) report {
 			result.figures = append(result.figures, plantFigures(ctx, name, newAttacker(model, findings, rng), worlds)...)
 		}
 	}
-	program := s.buildServer(ctx)
+	w := serve(ctx, s.buildServer(ctx), s.seed)
+	defer w.stop()
 	for _, cluster := range []int{10, 100, nodes} {
 		c := newAskedGraph(bayes.Shape{Clusters: nodes / cluster, Nodes: cluster, MaxParents: 4}, s.seed)
-		result.figures = append(result.figures, askFigures(ctx, serve(ctx, program, s.seed), fmt.Sprintf("%d×%d nodes", nodes/cluster, cluster), c.model)...)
+		result.figures = append(result.figures, askFigures(ctx, w, fmt.Sprintf("%d×%d nodes", nodes/cluster, cluster), c.model)...)
 	}
 	return result
 }
@@ -168,17 +169,16 @@ func (a *attacker) chances(worlds int) []float64 {
 	return chances
 }
 
-// askFigures times a new server's Ask page by the clock, from a graph that it has not yet compiled.
+// askFigures times the Ask page by the clock, on a graph that the server has not yet compiled.
 func askFigures(ctx context.Context, w *server, name string, model *bayes.Model) []figure {
-	defer w.stop()
-	w.postJSON("graphs?name=large", must(json.Marshal(model)))
+	page := fmt.Sprintf("/graphs/%d?budget=2", decode[struct{ ID int }](w.postJSON("graphs", must(json.Marshal(model)))).ID)
 	seconds := func(path string) float64 {
 		start := time.Now()
 		w.exchange(ctx, http.MethodGet, path, "", nil, io.Discard)
 		return time.Since(start).Seconds()
 	}
 	return []figure{
-		{name: "Ask page with a plan for a budget of 2, " + name + ", seconds", ours: seconds("/graphs/1?budget=2"), target: 5},
-		{name: "The next page of its table of actions, seconds", ours: seconds("/graphs/1?budget=2&actions:page=2"), target: 0.2},
+		{name: "Ask page with a plan for a budget of 2, " + name + ", seconds", ours: seconds(page), target: 5},
+		{name: "The next page of its table of actions, seconds", ours: seconds(page + "&actions:page=2"), target: 0.2},
 	}
 }

@@ -36,13 +36,12 @@ func (s *Service) Applying(ctx context.Context, graph view.Graph, question Quest
 		return nil, 0, refusal.Wrap(err)
 	}
 	if a.advice == nil || cmp.Or(steps, a.advice.Planned) == 0 {
-		return nil, 0, refusal.Errorf("there is nothing to apply: within this budget, no action lowers the risk")
+		return nil, 0, refusal.Errorf("there is no plan to apply: within this budget, no action lowers the risk")
 	}
-	steps = cmp.Or(steps, a.advice.Planned)
-	if offered := lists.Map(a.offers(), func(o view.Offer) int { return o.Steps }); !slices.Contains(offered, steps) {
-		return nil, 0, refusal.Field("steps", "must be one of %v", offered)
+	if steps = cmp.Or(steps, a.advice.Planned); steps < 1 || steps > len(a.advice.Steps) {
+		return nil, 0, refusal.Field("steps", "must be from 1 to %d", len(a.advice.Steps))
 	}
-	left := a.advice.Steps[steps-1].Remaining
+	left, err := a.advice.Left(ctx, a.evidence, steps)
 	note := fmt.Sprintf("Applied: %s. Expected loss %s → %s", a.named(steps), report.Round(a.advice.Baseline), report.Round(left))
 	if len(a.texts) > 0 {
 		note += ", given " + words.ListSome(a.texts, namedActions)
@@ -50,7 +49,7 @@ func (s *Service) Applying(ctx context.Context, graph view.Graph, question Quest
 	return func(model *bayes.Model) (string, error) {
 		a.advice.Apply(model, steps)
 		return note, nil
-	}, left, nil
+	}, left, err
 }
 
 func (a answer) named(steps int) string {
@@ -103,9 +102,11 @@ func (a answer) offers() (offers []view.Offer) {
 		if offer.Planned {
 			offer.Label += " (the plan)"
 		}
-		if offer.Label += ": risk left " + report.Round(step.Remaining); step.Promised {
-			offers = append(offers, offer)
+		if offer.Label += ": risk left "; !step.Promised {
+			offer.Label += "about "
 		}
+		offer.Label += report.Round(step.Remaining)
+		offers = append(offers, offer)
 	}
 	return offers
 }

@@ -75,7 +75,7 @@ func Compile(model *bayes.Model) (*Network, error) {
 	if err := model.Validate(); err != nil {
 		return nil, err
 	}
-	n := &Network{model: model, tree: treeOf(model), Circuit: sync.OnceValue(func() *worlds.Circuit { return worlds.NewCircuit(model) })}
+	n := &Network{model: model, tree: treeOf(model, cellsPerTrial), Circuit: sync.OnceValue(func() *worlds.Circuit { return worlds.NewCircuit(model) })}
 	if n.tree == nil && model.HasTables() && model.HasCycles() {
 		return nil, refusal.Errorf("a graph with both cycles and probability tables needs exact inference, and this one is too densely connected for it")
 	}
@@ -87,6 +87,14 @@ func Compile(model *bayes.Model) (*Network, error) {
 
 // Model returns the model that was compiled.
 func (n *Network) Model() *bayes.Model { return n.model }
+
+// Cells returns the size of the junction tree, which After walks once for each closing, or 0 without one.
+func (n *Network) Cells() int {
+	if n.tree == nil {
+		return 0
+	}
+	return int(n.tree.triangulation.cells)
+}
 
 // Posteriors returns every node's distribution given the evidence. Several
 // pieces on one node count as independent. Evidence of probability zero gives an
@@ -160,7 +168,7 @@ func (n *Network) treeAfter(evidence []Evidence, coins []int) (*junctionTree, []
 		c.Exploit(model, k).Status = bayes.Patched
 	}
 	if twin, observed := twinOf(model, c, evidence); twin != nil {
-		return treeOf(twin), observed
+		return treeOf(twin, cellsPerTrialOnce), observed
 	}
 	if len(coins) == 0 {
 		return n.tree, evidence

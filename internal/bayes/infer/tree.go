@@ -28,8 +28,8 @@ type clique struct {
 	nodes []int
 }
 
-// treeOf returns nil if the tree would not fit.
-func treeOf(model *bayes.Model) *junctionTree {
+// treeOf returns nil if the tree would not fit. The price is triangulate's.
+func treeOf(model *bayes.Model, price int) *junctionTree {
 	limit := float64(MaxGateCells)
 	if model.HasTables() {
 		limit = MaxCells
@@ -38,7 +38,7 @@ func treeOf(model *bayes.Model) *junctionTree {
 	if f == nil {
 		return nil
 	}
-	e := triangulate(f, limit)
+	e := triangulate(f, limit, price)
 	if e.cells > limit {
 		return nil
 	}

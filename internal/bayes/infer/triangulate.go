@@ -10,8 +10,10 @@ import (
 )
 
 const (
-	// cellsPerTrial is how many cells, per variable, pay for one more search.
-	cellsPerTrial = 4000
+	// cellsPerTrial is how many cells, per variable, pay for one more search. A tree that is
+	// asked only once needs cellsPerTrialOnce.
+	cellsPerTrial     = 4000
+	cellsPerTrialOnce = 16 * cellsPerTrial
 	// trialVariables bounds the variables eliminated over all searches.
 	trialVariables = 20_000
 	// hopeless is how far past the limit a first search ends all searching.
@@ -28,8 +30,8 @@ type elimination struct {
 }
 
 // triangulate searches greedily by weighted fill-in, and again with disturbed
-// scores for as long as that costs less than the propagation that it may save.
-func triangulate(f *factorization, limit float64) elimination {
+// scores for as long as that costs less than the propagation that it may save, at a price in cells.
+func triangulate(f *factorization, limit float64, price int) elimination {
 	moral := make([][]int, len(f.states))
 	for _, factor := range f.factors {
 		for _, v := range factor.scope {
@@ -42,7 +44,7 @@ func triangulate(f *factorization, limit float64) elimination {
 	}
 	best := eliminate(f.states, moral, hopeless*limit, nil)
 	rng := seed.Rand(0, "triangulation")
-	for spent := len(moral); spent < trialVariables && float64(spent*cellsPerTrial) < best.cells && !math.IsInf(best.cells, 1); spent += len(moral) {
+	for spent := len(moral); spent < trialVariables && float64(spent*price) < best.cells && !math.IsInf(best.cells, 1); spent += len(moral) {
 		if trial := eliminate(f.states, moral, best.cells, rng); trial.cells < best.cells {
 			best = trial
 		}

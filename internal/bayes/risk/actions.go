@@ -53,8 +53,8 @@ type option struct {
 
 var cveInName = regexp.MustCompile(`(?i)CVE-\d{4}-\d{4,}`)
 
-// CVEOf returns the CVE that an exploit was scored by or is named after, if any.
-func CVEOf(exploit bayes.Exploit) string {
+// cveOf returns the CVE that an exploit was scored by or is named after, if any.
+func cveOf(exploit bayes.Exploit) string {
 	return cmp.Or(exploit.CVE, strings.ToUpper(cveInName.FindString(exploit.Name)))
 }
 
@@ -75,7 +75,7 @@ func Actions(model *bayes.Model) map[string]bool {
 // patchesOf returns an exploit's own patch, and the one that it shares with its CVE.
 func patchesOf(exploit bayes.Exploit, to string) (own, shared Action) {
 	own = Action{Kind: Patch, Name: cmp.Or(exploit.Name, exploit.From+" → "+to)}
-	return own, Action{Kind: Patch, Name: cmp.Or(CVEOf(exploit), own.Name)}
+	return own, Action{Kind: Patch, Name: cmp.Or(cveOf(exploit), own.Name)}
 }
 
 func (a *analysis) patches(scope Scope) []*option {
@@ -101,7 +101,9 @@ func (a *analysis) patches(scope Scope) []*option {
 		}
 		o.Cost, o.coins = max(o.Cost, exploit.PatchCost), append(o.coins, k)
 	}
-	return a.usefulOf(options)
+	// Among equals the first is chosen, and a known vulnerability is the easiest to act on.
+	isKnown := func(o *option) bool { return cveOf(*a.Exploit(a.model, o.coins[0])) != "" }
+	return a.usefulOf(append(lists.Where(options, isKnown), slices.DeleteFunc(options, isKnown)...))
 }
 
 func (a *analysis) isolations(scope Scope) []*option {

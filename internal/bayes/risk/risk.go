@@ -57,15 +57,18 @@ type Step struct {
 	Action
 	// Remaining is the Total after this step and those before.
 	Remaining float64
-	// Promised is set if Remaining is just what the graph gives once they are applied. In a long order the rest are estimates.
+	// Promised is set if Remaining is just what the graph gives once they are applied. Otherwise it is an estimate.
 	Promised bool
 	// Margin is that of a promised Remaining.
 	Margin float64
 	coins  []int
 }
 
-// promisedSteps is how many of the first steps are Promised. So is the last of the plan.
-const promisedSteps = orderLength + widestCut
+// The plan's last step is Promised. So are the first promisedSteps, as far as their junction trees have promisedCells together.
+const (
+	promisedSteps = orderLength + widestCut
+	promisedCells = 1 << 23
+)
 
 // Total returns the expected loss: the sum of each node's value times its chance
 // of compromise. A table node has no such chance, and adds nothing.
@@ -122,7 +125,7 @@ func (a *Advice) promise(ctx context.Context, evidence []infer.Evidence) error {
 	for i := range a.Steps {
 		step := &a.Steps[i]
 		coins = append(coins, step.coins...)
-		if step.Promised = i < promisedSteps || i == a.Planned-1; step.Promised {
+		if step.Promised = i < promisedSteps && (i+1)*a.network.Cells() <= promisedCells || i == a.Planned-1; step.Promised {
 			closings = append(closings, coins)
 		}
 		if !slices.ContainsFunc(a.Effects, func(e Effect) bool { return e.Action == step.Action }) {
@@ -145,6 +148,18 @@ func (a *Advice) promise(ctx context.Context, evidence []infer.Evidence) error {
 		before = step.Remaining
 	}
 	return nil
+}
+
+// Left returns the Total once the first so many steps are applied, whether or not it was promised.
+func (a *Advice) Left(ctx context.Context, evidence []infer.Evidence, steps int) (float64, error) {
+	if last := a.Steps[steps-1]; last.Promised {
+		return last.Remaining, nil
+	}
+	posteriors, err := a.network.After(ctx, evidence, slices.Concat(lists.Map(a.Steps[:steps], func(s Step) []int { return s.coins })...))
+	if err != nil {
+		return 0, err
+	}
+	return Total(a.network.Model(), posteriors[0]), nil
 }
 
 // Apply closes the exploits of the first so many steps, in a copy of the model that the advice is for.
