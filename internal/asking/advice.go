@@ -58,13 +58,20 @@ func (a answer) named(steps int) string {
 
 func (a answer) shareRemoved(remaining float64) float64 { return max(0, 1-remaining/a.advice.Baseline) }
 
-// idle reports whether a step removes nothing until later ones are taken.
-func (a answer) idle(step int) bool {
-	before := a.advice.Baseline
-	if step > 0 {
-		before = a.advice.Steps[step-1].Remaining
+// preparatory marks the steps that remove little until the next ones are taken.
+func (a answer) preparatory() []bool {
+	steps := a.advice.Steps
+	marks, payoff := make([]bool, len(steps)), 0.0
+	for i, step := range slices.Backward(steps) {
+		before := a.advice.Baseline
+		if i > 0 {
+			before = steps[i-1].Remaining
+		}
+		if marks[i] = before-step.Remaining < payoff/5; !marks[i] {
+			payoff = before - step.Remaining
+		}
 	}
-	return step+1 < len(a.advice.Steps) && before-a.advice.Steps[step].Remaining <= 1e-9*before
+	return marks
 }
 
 // counsel words the plan, how far the order goes beyond it, and the best isolation.
@@ -127,26 +134,27 @@ func (a answer) order() report.Section {
 		Cost      float64 `json:"cost" label:"Cost"`
 		Remaining float64 `json:"risk_left" label:"Risk left"`
 		Margin    float64 `json:"margin" label:"Margin (95%)"`
-		Removed   float64 `json:"percent_removed" label:"% removed so far"`
+		Removed   int     `json:"percent_removed" label:"% removed so far"`
 		Note      string  `json:"note" label:"Note"`
 	}
 	point := func(step int, left float64, note string) report.Point {
 		return report.Point{X: tabular.Number(float64(step)), Y: tabular.Number(left), Note: note}
 	}
 	var lines []line
+	preparatory := a.preparatory()
 	curve := []report.Point{point(0, a.advice.Baseline, "now")}
 	for i, step := range a.advice.Steps {
 		var notes []string
 		if i < a.advice.Planned {
 			notes = append(notes, "in the plan")
 		}
-		if a.idle(i) {
-			notes = append(notes, "helps only with the next")
+		if preparatory[i] {
+			notes = append(notes, "pays off with the next")
 		}
 		if !step.Promised {
 			notes = append(notes, "estimated")
 		}
-		margin, removed := cmp.Or(step.Margin, math.NaN()), math.Round(1000*a.shareRemoved(step.Remaining))/10
+		margin, removed := cmp.Or(step.Margin, math.NaN()), int(100*a.shareRemoved(step.Remaining)+1e-9)
 		lines = append(lines, line{i + 1, string(step.Kind), step.Name, step.Cost, step.Remaining, margin, removed, strings.Join(notes, "; ")})
 		curve = append(curve, point(i+1, step.Remaining, step.String()))
 	}

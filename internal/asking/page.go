@@ -66,7 +66,8 @@ func loss(total, margin float64) string {
 	if margin == 0 || total == 0 {
 		return report.Round(total)
 	}
-	return report.Round(total) + " ± " + tabular.Number(margin).Rounded()
+	unit := math.Pow(10, math.Floor(math.Log10(margin)))
+	return fmt.Sprintf("%s ± %.*f", report.Round(total), max(0, -int(math.Round(math.Log10(unit)))), math.Ceil(margin/unit)*unit)
 }
 
 func (a answer) caveats() []string {

@@ -148,6 +148,7 @@ func (t *tally) sharesLeft(c *worlds.Circuit, past worlds.Past) []float64 {
 func (t *tally) estimate(c *worlds.Circuit, beliefs []worlds.Belief, guesses [][]float64, sharesLeft []float64) {
 	const chains, draws = 64, 64 * sampledSweeps
 	t.Marginals, t.Margins = make([][]float64, len(c.Gates)), make([]float64, len(c.Gates))
+	bearing := c.Bearing(beliefs)
 	for g, digits := range t.counts {
 		sum, squares := 0, 0
 		for d, word := range digits {
@@ -164,6 +165,8 @@ func (t *tally) estimate(c *worlds.Circuit, beliefs []worlds.Belief, guesses [][
 		switch {
 		case beliefs[g].Known() || beliefs[g].Safe():
 			t.Margins[i] = 0
+		case c.Gates[g].First == c.Gates[g].Leak && !bearing[g]:
+			p, t.Margins[i] = c.Coins[c.Gates[g].Leak].Chance, 0
 		case sum == 0:
 			p = min(1.0/draws, guesses[i][1]) * sharesLeft[g]
 		case sum == draws:

@@ -54,6 +54,8 @@ type analysis struct {
 	// removals counts, for each coin, the actions that remove it.
 	removals []int
 	turned   []worlds.Change
+	// turns has each gate's place in the order of their likeliest ways, once a cut is sought.
+	turns []int
 }
 
 type batch struct {

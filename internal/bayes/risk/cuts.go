@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"credence/internal/bayes/infer/worlds"
+	"credence/internal/lists"
 )
 
 // widestCut is the most parallel ways that a cut closes.
@@ -14,10 +15,12 @@ const widestCut = 20
 
 // cuts returns sets of options that together shut an asset off, where each alone may remove nothing.
 // In each of 64 worlds it takes all options on the shortest way to an asset, until no way is left, and then
-// takes back those that are not needed.
+// takes back those that are not needed. Most worlds may take only options near the attacker, as such a cut
+// protects more assets than the cheapest does.
 func (a *analysis) cuts(ctx context.Context, options []*option) (cuts []selection) {
 	b, goals := a.exposed()
 	open, held := slices.Clone(b.Coins), make([]uint64, len(options))
+	depths, reach := a.depths(options, goals)
 	var taken []int
 	// settle returns the worlds whose asset falls.
 	settle := func() (fallen uint64) {
@@ -39,7 +42,7 @@ func (a *analysis) cuts(ctx context.Context, options []*option) (cuts []selectio
 		for o := range options {
 			before := held[o]
 			for _, k := range options[o].useful {
-				held[o] |= support[k]
+				held[o] |= support[k] & reach[o]
 			}
 			if grown = grown || held[o] != before; before == 0 && held[o] != 0 {
 				taken = append(taken, o)
@@ -54,7 +57,7 @@ func (a *analysis) cuts(ctx context.Context, options []*option) (cuts []selectio
 		turns[w] = slices.DeleteFunc(slices.Clone(taken), func(o int) bool { return (held[o]&^failed)>>w&1 == 0 })
 		// The dearest go first. Among equals, some worlds keep the cut nearest to the attacker, and some that nearest to the asset.
 		slices.SortStableFunc(turns[w], func(x, y int) int {
-			return cmp.Or(cmp.Compare(options[y].Cost, options[x].Cost), (options[x].useful[0]-options[y].useful[0])*(w&2-1))
+			return cmp.Or(cmp.Compare(options[y].Cost, options[x].Cost), (depths[x]-depths[y])*(w&2-1))
 		})
 		longest = max(longest, len(turns[w]))
 	}
@@ -81,6 +84,40 @@ func (a *analysis) cuts(ctx context.Context, options []*option) (cuts []selectio
 		}
 	}
 	return cuts
+}
+
+// depths returns how early the attacker gets to each option, and the worlds that may take it.
+func (a *analysis) depths(options []*option, goals []worlds.Change) (depths []int, reach []uint64) {
+	if a.turns == nil {
+		chances := a.Chances()
+		for g, gate := range a.Gates {
+			if !a.Within[g] {
+				clear(chances[gate.First:gate.Leak])
+				chances[gate.Leak] = a.chanceAt(g)
+			}
+		}
+		a.turns = make([]int, len(a.Gates))
+		for turn, g := range a.Likeliest(chances).Order {
+			a.turns[g] = turn
+		}
+	}
+	// upTo has the worlds that may go at least so deep.
+	upTo := make([]uint64, len(a.Gates)+1)
+	for w, goal := range goals {
+		turn := a.turns[goal.At]
+		upTo[[]int{len(a.Gates), turn / 2, turn / 4, turn / 16}[w>>2&3]] |= goal.Worlds
+	}
+	for depth := len(a.Gates) - 1; depth >= 0; depth-- {
+		upTo[depth] |= upTo[depth+1]
+	}
+	depths = lists.Map(options, func(o *option) int {
+		depth := len(a.Gates)
+		for _, k := range o.useful {
+			depth = min(depth, a.turns[a.Coins[k].From])
+		}
+		return depth
+	})
+	return depths, lists.At(upTo, depths)
 }
 
 // exposed returns 64 worlds, each with an asset that falls in it, spread evenly over the risk that is

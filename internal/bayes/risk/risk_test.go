@@ -308,3 +308,21 @@ func TestRefusals(t *testing.T) {
 		t.Errorf("cancelled: %v", err)
 	}
 }
+
+// TestOrderPrefersOneCutBeforeManyAssets has assets that two patches each would protect, all behind five doors.
+func TestOrderPrefersOneCutBeforeManyAssets(t *testing.T) {
+	nodes := []bayes.ModelNode{entry(0.8)}
+	for i := range 30 {
+		host := gate(fmt.Sprint("host", i), bayes.OR, float64(i/20))
+		for other := range 30 {
+			host.Exploits = append(host.Exploits, bayes.Exploit{From: fmt.Sprint("host", other), Name: fmt.Sprint(other%2, " on ", i), Probability: 0.5})
+		}
+		if i < 5 {
+			host.Exploits = append(host.Exploits, from("entry", 0.99))
+		}
+		nodes = append(nodes, host)
+	}
+	if steps := advise(t, compile(nodes...), nil, Request{}).Steps; len(steps) != 5 || steps[4].Remaining != 0 {
+		t.Errorf("got %q", namesOf(steps))
+	}
+}
