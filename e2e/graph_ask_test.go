@@ -2,8 +2,10 @@ package e2e
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 
 	"credence/internal/sharedtest"
@@ -38,6 +40,36 @@ func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
 	b.open(s.base + "graphs/1?evidence=A=safe&evidence=C=compromised&evidence=B=safe")
 	b.read("#refusal", "A=safe")
 	b.read("#refusal", "C=compromised")
+}
+
+func TestAdviceIsNarrowedAppliedAndPrinted(t *testing.T) {
+	s := startServer(t)
+	b := signIn(t, s)
+	b.open(s.base + "graphs")
+	b.click("#stuxnet")
+	b.see("#version")
+	b.open(s.base + "graphs/1?evidence=D=compromised")
+	b.read("#answer", "patch Project File (F, H)")
+	b.click("#table-order tbody tr:first-child .button a")
+	b.read("#ruled-out", "patch Project File (F, H)")
+	if order := b.text("#table-order"); strings.Contains(order, "Project File") || strings.Contains(order, "isolate") {
+		t.Errorf("the order is %q", order)
+	}
+	b.click("#budget [name=isolate]")
+	b.read("#table-order", "isolate")
+	_, promised, _ := strings.Cut(b.text("#apply [selected]"), "risk left ")
+	b.click("#apply button")
+	b.read("#version", "version 2 of 2")
+	b.read("#answer .lead", "The expected loss is "+promised+".")
+	b.read("#findings-set", "D=compromised")
+
+	if _, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"}); err != nil {
+		t.Fatal(err)
+	}
+	printed := b.eval(`document.body.innerText`)
+	if !strings.Contains(printed, "Most at stake") || strings.Contains(printed, "Rule out") || strings.Contains(printed, "Every node") {
+		t.Errorf("the report is %q", printed)
+	}
 }
 
 func TestLearnedGraphIsKeptAndServesAsTruthAndPrior(t *testing.T) {

@@ -154,7 +154,10 @@ func (a answer) order() report.Section {
 		if !step.Promised {
 			notes = append(notes, "estimated")
 		}
-		margin, removed := cmp.Or(step.Margin, math.NaN()), int(100*a.shareRemoved(step.Remaining)+1e-9)
+		margin, removed := cmp.Or(step.Margin, math.NaN()), int(math.Round(100*a.shareRemoved(step.Remaining)))
+		if step.Remaining > 0 {
+			removed = min(removed, 99)
+		}
 		lines = append(lines, line{i + 1, string(step.Kind), step.Name, step.Cost, step.Remaining, margin, removed, strings.Join(notes, "; ")})
 		curve = append(curve, point(i+1, step.Remaining, step.String()))
 	}

@@ -67,7 +67,7 @@ func loss(total, margin float64) string {
 		return report.Round(total)
 	}
 	unit := math.Pow(10, math.Floor(math.Log10(margin)))
-	return fmt.Sprintf("%s ± %.*f", report.Round(total), max(0, -int(math.Round(math.Log10(unit)))), math.Ceil(margin/unit)*unit)
+	return fmt.Sprintf("%s\u00a0±\u00a0%.*f", report.Round(total), max(0, -int(math.Round(math.Log10(unit)))), math.Ceil(margin/unit)*unit)
 }
 
 func (a answer) caveats() []string {

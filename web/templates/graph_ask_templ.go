@@ -182,7 +182,7 @@ func AskGraph(site Site, view AskView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			for _, node := range view.Graph.Model.Nodes {
+			for _, node := range view.Graph.Model.Nodes[:min(len(view.Graph.Model.Nodes), maxSuggestedNames)] {
 				for _, state := range node.StateNames() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 14, "<option value=\"")
 					if templ_7745c5c3_Err != nil {

@@ -167,6 +167,8 @@ func (t *tally) estimate(c *worlds.Circuit, beliefs []worlds.Belief, guesses [][
 			t.Margins[i] = 0
 		case c.Gates[g].First == c.Gates[g].Leak && !bearing[g]:
 			p, t.Margins[i] = c.Coins[c.Gates[g].Leak].Chance, 0
+		case sum == 0 && sharesLeft[g] == 0:
+			t.Margins[i] = 0
 		case sum == 0:
 			p = min(1.0/draws, guesses[i][1]) * sharesLeft[g]
 		case sum == draws:
