@@ -50,6 +50,8 @@ func TestAdviceIsNarrowedAppliedAndPrinted(t *testing.T) {
 	b.see("#version")
 	b.open(s.base + "graphs/1?evidence=D=compromised")
 	b.read("#answer", "patch Project File (F, H)")
+	b.read("credence-graph", "100%") // The picture moves what is below it.
+	b.see("credence-chart svg")
 	b.click("#table-order tbody tr:first-child .button a")
 	b.read("#ruled-out", "patch Project File (F, H)")
 	if order := b.text("#table-order"); strings.Contains(order, "Project File") || strings.Contains(order, "isolate") {

@@ -27,7 +27,7 @@ func TestAssetsAreConfirmedAndAnExploitIsPatched(t *testing.T) {
 	// A colleague's change of another asset stays.
 	s.request(http.MethodPost, "graphs/1/edit/change-condition?node=execCode+historian+root", "name=execCode+historian+root&gate=OR&value=7",
 		"Authorization", "Bearer "+ownerToken, "Content-Type", "application/x-www-form-urlencoded")
-	b.mouse("#assets .save")
+	b.mouse("#confirm-assets .save")
 	b.atVersion(3)
 	model := s.exportedModel("graphs/1")
 	if model.Node(web).Value != 5 || model.Node("netAccess historian tcp 1433").Value != 1 || model.Node("execCode historian root").Value != 7 {

@@ -155,7 +155,7 @@ func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
 		b.upload("#import [type=file]", files...)
 		b.click("#import button")
 		if strings.Contains(files[0], "mulval") {
-			b.click("#assets .save")
+			b.click("#confirm-assets .save")
 		}
 		b.click("#conditions .pick")
 		b.see("#table-probabilities td")

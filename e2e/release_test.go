@@ -71,6 +71,7 @@ func serveReleased(t *testing.T, folder string) *server {
 // changedSinceRelease matches the places, as "PATH PLACE", that may differ. Each is prose, or has its entry in CHANGELOG.md.
 var changedSinceRelease = regexp.MustCompile(strings.Join([]string{
 	`/report\S* (\.answer|\.support|.*\.(title|note|caption|label|tables|options|keepsakes))$`, // tables are compared as CSV
+	`/answer\S* (\.support|.*\.title)$`,
 	`\.(url|dot)$`,
 	`/claims\.csv\S* \.(evidence|verdict)$`,
 	`/(summary|authors|table-1)\.csv\S* \.seconds$`,
@@ -85,6 +86,10 @@ func parseAnswer(body string) (value any) {
 		// An imported run's place in the list has changed.
 		if list, _ := value.(map[string]any); list["runs"] != nil {
 			slices.SortFunc(list["runs"].([]any), func(a, b any) int { return cmp.Compare(idOf(a), idOf(b)) })
+		}
+		// A graph's advice has changed too, and gained sections.
+		if page, _ := value.(map[string]any); page["sections"] != nil {
+			page["sections"] = slices.DeleteFunc(page["sections"].([]any), func(s any) bool { return slices.Contains([]string{"order", "assets", "actions"}, idOf(s)) })
 		}
 		return value
 	}

@@ -151,6 +151,9 @@ func (a answer) order() report.Section {
 		if preparatory[i] {
 			notes = append(notes, "pays off with the next")
 		}
+		if step.Superseded {
+			notes = append(notes, "needless if all are done")
+		}
 		if !step.Promised {
 			notes = append(notes, "estimated")
 		}

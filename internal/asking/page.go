@@ -198,21 +198,24 @@ func (a answer) table() tabular.Table {
 		Probability float64 `json:"probability" label:"Probability" role:"chance"`
 		Substation  string  `json:"substation" label:"Substation" role:"parameter"`
 		Description string  `json:"description" label:"Description"`
-		Margin      float64 `json:"margin" label:"Margin (95%)"`
 	}
 	var lines []line
 	for i := range a.model.Nodes {
-		node, margin := &a.model.Nodes[i], math.NaN()
-		if a.posterior.Margins != nil {
-			margin = a.posterior.Margins[i]
-		}
+		node := &a.model.Nodes[i]
 		for state, name := range node.StateNames() {
 			if node.Gate == bayes.Table || state == 1 {
-				lines = append(lines, line{node.Name, name, a.posterior.Marginals[i][state], node.Substation, node.Description, margin})
+				lines = append(lines, line{node.Name, name, a.posterior.Marginals[i][state], node.Substation, node.Description})
 			}
 		}
 	}
-	return tabular.Of(lines)
+	table := tabular.Of(lines)
+	if a.posterior.Margins != nil { // Then each node is a gate, and has one line.
+		table.Columns = append(slices.Clip(table.Columns), tabular.Column{Name: "margin", Label: "Margin (95%)", Chance: true})
+		for i, margin := range a.posterior.Margins {
+			table.Rows[i] = append(table.Rows[i], tabular.Number(margin))
+		}
+	}
+	return table
 }
 
 // ShowPaths lights each asset's first path in the picture, and lists them all.

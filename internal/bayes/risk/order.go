@@ -14,17 +14,22 @@ const (
 	orderWork = 20_000_000
 )
 
-// order returns the plan that is taken, its most urgent actions first, and then what to do next. It leaves them all taken.
+// order returns the plan that is taken, its most urgent actions first, and then what to do next.
 func (s *search) order(ctx context.Context, options []*option, starts []selection) (steps []Step) {
 	plan := slices.Clone(s.now.options)
 	s.adopt(nil)
+	untaken := func(some []*option) []*option { return lists.Where(some, func(o *option) bool { return !o.taken }) }
+	// Within a cut, what helps most at once comes first.
 	take := func(some []*option) {
-		for _, o := range some {
-			s.flip(o)
-			steps = append(steps, Step{Action: o.Action, Remaining: -s.now.removed, coins: o.coins})
+		for some = untaken(some); len(some) > 0; some = untaken(some) {
+			next := some[0]
+			if len(some) > 1 && len(some) <= widestCut {
+				next = optionsOf(append(s.rate(ctx, singly(some)), selection{options: some}))[0]
+			}
+			s.flip(next)
+			steps = append(steps, Step{Action: next.Action, Remaining: -s.now.removed, coins: next.coins})
 		}
 	}
-	untaken := func(some []*option) []*option { return lists.Where(some, func(o *option) bool { return !o.taken }) }
 	for rest := plan; len(rest) > 0 && ctx.Err() == nil; rest = untaken(rest) {
 		rated := s.rateWithCuts(ctx, rest, rest)
 		if len(rated) == 0 {
@@ -33,7 +38,7 @@ func (s *search) order(ctx context.Context, options []*option, starts []selectio
 		}
 		// A long plan is rated once for several steps.
 		for _, next := range rated[:min(len(rated), 1+len(steps)/orderLength*len(rest)/2)] {
-			take(untaken(next.options))
+			take(next.options)
 		}
 	}
 	for limit := s.Work + orderWork; len(steps) < orderLength && ctx.Err() == nil; {
@@ -48,6 +53,12 @@ func (s *search) order(ctx context.Context, options []*option, starts []selectio
 			rated = starts
 		}
 		take(rated[0].options)
+	}
+	// Later steps can supersede earlier ones. Taking those back one by one keeps what they are needed for.
+	for i, o := range slices.Clone(s.now.options[:min(len(steps), promisedSteps)]) {
+		if steps[i].Superseded = len(steps) > len(plan) && -s.try(o) <= s.negligible; steps[i].Superseded {
+			s.flip(o)
+		}
 	}
 	return steps
 }

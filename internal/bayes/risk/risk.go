@@ -61,6 +61,8 @@ type Step struct {
 	Promised bool
 	// Margin is that of a promised Remaining.
 	Margin float64
+	// Superseded is set if the whole order removes as much without the steps that are marked so.
+	Superseded bool
 	coins  []int
 }
 

@@ -325,4 +325,15 @@ func TestOrderPrefersOneCutBeforeManyAssets(t *testing.T) {
 	if steps := advise(t, compile(nodes...), nil, Request{}).Steps; len(steps) != 5 || steps[4].Remaining != 0 {
 		t.Errorf("got %q", namesOf(steps))
 	}
+	steps := advise(t, compile(nodes...), nil, Request{Budget: 2}).Steps
+	if marks := lists.Map(steps, func(s Step) bool { return s.Superseded }); !slices.Equal(marks, []bool{true, true, false, false, false, false, false}) {
+		t.Errorf("of %q, superseded are %v", namesOf(steps), marks)
+	}
+}
+
+func TestWithinACutTheBestComesFirst(t *testing.T) {
+	network := compile(entry(1), gate("relay", bayes.OR, 1, from("entry", 0.7), from("side", 0.9)), gate("side", bayes.OR, 0, from("entry", 1)))
+	if steps := advise(t, network, nil, Request{Budget: 2}).Steps; math.Abs(steps[0].Remaining-0.7) > 1e-9 {
+		t.Errorf("got %+v", steps)
+	}
 }
