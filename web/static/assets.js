@@ -1,6 +1,6 @@
 // The page of critical assets: finds and ticks rows without a request, which would lose the other ticks.
 
-const form = document.getElementById("assets");
+const form = document.getElementById("confirm-assets");
 const rows = [...form.querySelectorAll("tbody tr")];
 const tickOf = (/** @type {Element} */ row) => /** @type {HTMLInputElement} */ (row.querySelector("[type=checkbox]"));
 
