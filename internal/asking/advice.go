@@ -80,7 +80,10 @@ func (a answer) counsel() []string {
 	if a.request.Isolating {
 		kind = "action"
 	}
-	plan := fmt.Sprintf("Within a budget of %v, no %s lowers the risk.", a.request.Budget, kind)
+	plan := fmt.Sprintf("No %s lowers the risk.", kind)
+	if len(advice.Steps) > 0 {
+		plan = fmt.Sprintf("A budget of %v is too small to lower the risk.", a.request.Budget)
+	}
 	if advice.Planned > 0 {
 		last := advice.Steps[advice.Planned-1]
 		plan = fmt.Sprintf("Within a budget of %v: %s. That removes %s of the risk, and leaves %s.",
@@ -90,7 +93,11 @@ func (a answer) counsel() []string {
 		plan += " A better plan may exist."
 	}
 	if steps := len(advice.Steps); steps > advice.Planned {
-		plan += fmt.Sprintf(" The order of work removes %s in %s.", report.Percent(a.shareRemoved(advice.Steps[steps-1].Remaining)), report.Count(steps, "step"))
+		share, cost := report.Percent(a.shareRemoved(advice.Steps[steps-1].Remaining)), 0.0
+		for _, step := range advice.Steps {
+			cost += step.Cost
+		}
+		plan += fmt.Sprintf(" The whole order of work removes %s in %s, at a cost of %s.", share, report.Count(steps, "step"), report.Round(cost))
 	}
 	at := slices.IndexFunc(advice.Effects, func(e risk.Effect) bool { return e.Kind == risk.Isolate })
 	if at < 0 || a.request.Isolating {
@@ -130,7 +137,7 @@ func (a answer) order() report.Section {
 	type line struct {
 		Step      int     `json:"step" label:"Step"`
 		Action    string  `json:"action" label:"Action"`
-		Name      string  `json:"name" label:"Of"`
+		Name      string  `json:"name" label:"What"`
 		Cost      float64 `json:"cost" label:"Cost"`
 		Remaining float64 `json:"risk_left" label:"Risk left"`
 		Margin    float64 `json:"margin" label:"Margin (95%)"`
@@ -165,7 +172,7 @@ func (a answer) order() report.Section {
 		curve = append(curve, point(i+1, step.Remaining, step.String()))
 	}
 	section := report.Section{
-		ID: OrderID, Title: "Order of work", Note: "The best plan for the budget comes first, then what removes most of the remaining risk for its cost.",
+		ID: OrderID, Title: "Order of work", Note: "The plan for the budget comes first, then what removes most of the remaining risk for its cost.",
 		Tables: []report.Table{{ID: OrderID, Title: "The risk left after each step and those before it", Table: tabular.Of(lines), Button: a.ruleOut(1)}},
 	}
 	if len(lines) == 0 {
@@ -186,7 +193,7 @@ func (a answer) order() report.Section {
 func (a answer) actions() report.Section {
 	type line struct {
 		Action  string  `json:"action" label:"Action" role:"parameter"`
-		Name    string  `json:"name" label:"Of"`
+		Name    string  `json:"name" label:"What"`
 		Removed float64 `json:"risk_removed" label:"Risk removed"`
 		Share   float64 `json:"share_removed" label:"Share of all risk"`
 		Cost    float64 `json:"cost" label:"Cost"`

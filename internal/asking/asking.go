@@ -115,12 +115,7 @@ func (s *Service) answer(ctx context.Context, graph view.Graph, question Questio
 
 // faults names the parts of the question that were not used.
 func (a answer) faults() error {
-	if len(a.request.Without) == 0 {
-		return a.refusal
-	}
-	known := risk.Actions(a.model)
-	unknown := lists.Where(a.request.Without, func(action string) bool { return !known[action] })
-	return errors.Join(a.refusal, errors.Join(lists.Map(unknown, func(action string) error {
+	return errors.Join(a.refusal, errors.Join(lists.Map(a.request.Unknown(a.model), func(action string) error {
 		return fmt.Errorf(`%q is not ruled out: this graph has no such action; write "patch NAME" or "isolate NODE" as its tables do`, action)
 	})...))
 }

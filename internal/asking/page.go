@@ -30,6 +30,7 @@ type answer struct {
 
 func (a answer) view(name string) view.Answer {
 	shown := view.Answer{Evidence: a.texts}
+	shown.Findings = lists.Map(a.evidence, a.inWords)
 	page := &shown.Report
 	page.Answer = fmt.Sprintf("Probabilities of %s, given %s of evidence.", report.Count(len(a.model.Nodes), "node"), report.Count(len(a.evidence), "piece"))
 	picture := a.picture(name)
@@ -42,6 +43,9 @@ func (a answer) view(name string) view.Answer {
 			ID: "paths", Title: "Likeliest paths", Note: "The likeliest path to each critical asset is red in the picture.",
 			Tables: []report.Table{{ID: "paths", Title: "Paths to critical assets", Table: ShowPaths(a.model, a.paths, &picture)}},
 		}}
+		for _, asset := range assets {
+			shown.Worth += a.model.Nodes[asset].Value
+		}
 		shown.Assets, shown.AtRisk = len(assets), lists.Map(assets[:min(len(assets), briefAssets)], a.exposure)
 		page.Support = []string{"On a graph this large, press Plan to have patches and isolations ranked."}
 	} else if !a.model.HasTables() {
@@ -59,6 +63,15 @@ func (a answer) view(name string) view.Answer {
 		ID: "posteriors", Title: "Every node", Tables: []report.Table{{ID: "posteriors", Title: "Each node's probability", Table: a.table()}},
 	}})
 	return shown
+}
+
+func (a answer) inWords(e infer.Evidence) string {
+	node, likelihood := &a.model.Nodes[e.Node], slices.Max(e.Likelihood)
+	text := labelOf(node) + " is " + node.StateNames()[slices.Index(e.Likelihood, likelihood)]
+	if likelihood < 1 {
+		text += ", with a certainty of " + report.Percent(likelihood)
+	}
+	return text
 }
 
 // loss words an expected loss, with its margin if it was sampled.
@@ -128,7 +141,7 @@ func (a answer) assetTable(assets []int) report.Table {
 
 func (a answer) exposure(asset int) view.Exposure {
 	label := func(node int) string { return labelOf(&a.model.Nodes[node]) }
-	exposure := view.Exposure{Asset: label(asset), Chance: report.Percent(a.chanceOf(asset))}
+	exposure := view.Exposure{Asset: label(asset), Value: report.Round(a.model.Nodes[asset].Value), Chance: report.Percent(a.chanceOf(asset))}
 	if after := a.afterPlan(asset); !math.IsNaN(after) {
 		exposure.AfterPlan = report.Percent(after)
 	}

@@ -24,12 +24,15 @@ type Answer struct {
 	Report report.Page
 	// Evidence is the part of the question's evidence that was used.
 	Evidence []string
+	// Findings is the same in words.
+	Findings []string
 	// Refusal names each piece that was not, and each unknown action that was ruled out.
 	Refusal error
 	// Offers are the parts of the order of work that can be applied.
 	Offers []Offer
-	// AtRisk has, of so many Assets, the few with most at stake.
+	// AtRisk has, of so many Assets of that Worth in all, the few with most at stake.
 	Assets int
+	Worth  float64
 	AtRisk []Exposure
 }
 
@@ -43,8 +46,8 @@ type Offer struct {
 
 // Exposure is an asset's risk in words. AfterPlan is empty without a plan.
 type Exposure struct {
-	Asset, Chance, AfterPlan string
-	Path                     []string
+	Asset, Value, Chance, AfterPlan string
+	Path                            []string
 }
 
 // ConditionForm is a security condition as a person types it.

@@ -36,10 +36,7 @@ func (n *Network) countWorlds(ctx context.Context, evidence []Evidence, tallies 
 	if slices.ContainsFunc(beliefs, func(b worlds.Belief) bool { return math.IsNaN(b.LogRatio) }) {
 		return errImpossible
 	}
-	var past worlds.Past
-	if slices.ContainsFunc(tallies, func(t *tally) bool { return len(t.closed) > 0 }) {
-		past = solver.PastOf(beliefs)
-	}
+	past := solver.PastOf(beliefs)
 	statesOf := func(t *tally, b worlds.Block) []uint64 {
 		if len(t.closed) == 0 {
 			return b.States
@@ -70,6 +67,11 @@ func (n *Network) countWorlds(ctx context.Context, evidence []Evidence, tallies 
 	})
 	if !found {
 		return cmp.Or(err, errImpossible)
+	}
+	for _, trace := range past {
+		if beliefs[trace.Witness].Known() {
+			beliefs[trace.Gate] = beliefs[trace.Witness]
+		}
 	}
 	for _, t := range tallies {
 		t.estimate(c, beliefs, guesses, t.sharesLeft(c, past))

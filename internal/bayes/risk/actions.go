@@ -8,6 +8,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/lists"
+	"credence/internal/words"
 )
 
 // Kind is a kind of action.
@@ -42,6 +43,17 @@ type Scope struct {
 	Without []string
 }
 
+// rulesOut returns a test of an action, in which letter case does not matter.
+func (s Scope) rulesOut() func(Action) bool {
+	without := lists.Positions(lists.Map(s.Without, words.Key))
+	return func(action Action) (out bool) {
+		if len(without) > 0 {
+			_, out = without[words.Key(action.String())]
+		}
+		return out
+	}
+}
+
 // option is an action with the coins that it closes.
 type option struct {
 	Action
@@ -58,18 +70,18 @@ func cveOf(exploit bayes.Exploit) string {
 	return cmp.Or(exploit.CVE, strings.ToUpper(cveInName.FindString(exploit.Name)))
 }
 
-// Actions returns the Strings of all that could be ruled out in a model, useful or not.
-func Actions(model *bayes.Model) map[string]bool {
+// Unknown returns what is ruled out, but is no action of the model, useful or not.
+func (s Scope) Unknown(model *bayes.Model) []string {
 	actions := make(map[string]bool)
-	for i := range model.Nodes {
+	for i := 0; i < len(model.Nodes) && len(s.Without) > 0; i++ {
 		node := &model.Nodes[i]
-		actions[Action{Kind: Isolate, Name: node.Name}.String()] = true
+		actions[words.Key(Action{Kind: Isolate, Name: node.Name}.String())] = true
 		for _, exploit := range node.Exploits {
 			own, shared := patchesOf(exploit, node.Name)
-			actions[own.String()], actions[shared.String()] = true, true
+			actions[words.Key(own.String())], actions[words.Key(shared.String())] = true, true
 		}
 	}
-	return actions
+	return lists.Where(s.Without, func(action string) bool { return !actions[words.Key(action)] })
 }
 
 // patchesOf returns an exploit's own patch, and the one that it shares with its CVE.
@@ -80,8 +92,7 @@ func patchesOf(exploit bayes.Exploit, to string) (own, shared Action) {
 
 func (a *analysis) patches(scope Scope) []*option {
 	var options []*option
-	byName, without := make(map[string]*option), lists.Positions(scope.Without)
-	isOut := func(action Action) bool { _, out := without[action.String()]; return out }
+	byName, isOut := make(map[string]*option), scope.rulesOut()
 	for k, coin := range a.Coins {
 		if coin.From < 0 {
 			continue
@@ -108,10 +119,11 @@ func (a *analysis) patches(scope Scope) []*option {
 
 func (a *analysis) isolations(scope Scope) []*option {
 	var options []*option
+	isOut := scope.rulesOut()
 	for _, gate := range a.Gates {
 		node := &a.model.Nodes[gate.Node]
 		action := Action{Isolate, node.Name, node.IsolationCost}
-		if node.Value == 0 && len(node.Exploits) > 0 && !slices.Contains(scope.Without, action.String()) {
+		if node.Value == 0 && len(node.Exploits) > 0 && !isOut(action) {
 			options = append(options, &option{Action: action, coins: lists.Where(gate.Out, func(k int) bool { return !a.Exploit(a.model, k).Closed() })})
 		}
 	}

@@ -65,6 +65,13 @@ func likeliestTrails(network *infer.Network, families [][]int, posterior infer.P
 	pending := lists.NewHeap(func(x, y *trail) bool {
 		return cmp.Or(cmp.Compare(y.probability, x.probability), x.number-y.number) < 0
 	})
+	// What fell before the way to it was closed starts a trail, as a leak does.
+	stranded := make([]float64, len(c.Gates))
+	if slices.ContainsFunc(c.Closed, func(k int) bool { return informed[c.Coins[k].To] }) {
+		for _, trace := range c.NewSolver().PastOf(beliefs) {
+			stranded[trace.Gate] = max(stranded[trace.Gate], beliefs[trace.Witness].Guess)
+		}
+	}
 	number := 0
 	extend := func(t *trail) {
 		for _, s := range onward[t.node] {
@@ -81,8 +88,8 @@ func likeliestTrails(network *infer.Network, families [][]int, posterior infer.P
 		for k, parent := range families[i] {
 			onward[parent] = append(onward[parent], step{i, steps[k]})
 		}
-		if number++; leak > 0 {
-			pending.Push(&trail{node: i, probability: leak, number: number})
+		if number++; leak+stranded[g] > 0 {
+			pending.Push(&trail{node: i, probability: max(leak, stranded[g]), number: number})
 		}
 	}
 	for g, gate := range c.Gates {

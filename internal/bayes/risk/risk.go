@@ -63,7 +63,7 @@ type Step struct {
 	Margin float64
 	// Superseded is set if the whole order removes as much without the steps that are marked so.
 	Superseded bool
-	coins  []int
+	coins      []int
 }
 
 // The plan's last step is Promised. So are the first promisedSteps, as far as their junction trees have promisedCells together.

@@ -208,6 +208,17 @@ func TestAlertsAndWhatLedToThemAreNotPrevented(t *testing.T) {
 	requireNear(t, "the risk that stays", advice.Steps[len(advice.Steps)-1].Remaining, 13*relay, 1e-9)
 }
 
+func TestAPathStartsAtAnAlertBehindAPatch(t *testing.T) {
+	network := compile(entry(1), gate("web", bayes.OR, 0, bayes.Exploit{From: "entry", Probability: 0.5, Status: bayes.Patched}),
+		gate("relay", bayes.OR, 1, from("web", 0.5)))
+	alert := []infer.Evidence{{Node: 1, Likelihood: []float64{1, 3}}}
+	paths := Paths(network, must(network.Posteriors(t.Context(), alert)), alert, 2)
+	if len(paths) != 1 || !slices.Equal(paths[0].Nodes, []int{1, 2}) {
+		t.Fatalf("got %v", paths)
+	}
+	requireNear(t, "its probability", paths[0].Probability, 0.375, 1e-9)
+}
+
 func TestScope(t *testing.T) {
 	named := func(parent, name string) bayes.Exploit {
 		return bayes.Exploit{From: parent, Name: name, Probability: 0.5}
@@ -221,7 +232,7 @@ func TestScope(t *testing.T) {
 	}{
 		{Request{}, []string{"patch CVE-2020-0001 on a", "patch cve-2020-0001 on b"}},
 		{Request{Scope: Scope{ByCVE: true}}, []string{"patch CVE-2020-0001"}},
-		{Request{Scope: Scope{Without: []string{"patch CVE-2020-0001 on a"}}}, []string{"patch cve-2020-0001 on b"}},
+		{Request{Scope: Scope{Without: []string{"Patch cve-2020-0001 on A"}}}, []string{"patch cve-2020-0001 on b"}},
 		{Request{Scope: Scope{Without: []string{"patch CVE-2020-0001"}}, Isolating: true}, []string{"isolate a"}},
 		{Request{Scope: Scope{Without: []string{"patch CVE-2020-0001", "isolate a"}}, Isolating: true}, []string{}},
 	} {

@@ -57,13 +57,16 @@ func TestOnlyJSONHoldsCycles(t *testing.T) {
 	}
 }
 
-func TestAClosedExploitIsWrittenAsNeverWorking(t *testing.T) {
-	model := mustRead(t, "from,to,gate\na,and,AND\nb,and,AND\na,or,\nb,or,\n")
-	model.Node("and").Exploits[0].Status, model.Node("or").Exploits[0].Status = bayes.Patched, bayes.Isolated
-	for _, write := range []writer{WriteBIF, WriteXMLBIF} {
-		tables := rewritten(t, write, model)
-		same(t, "and", nodeOf(t, tables, "and").Probabilities, []float64{1, 0, 1, 0, 1, 0, 1, 0})
-		same(t, "or", nodeOf(t, tables, "or").Probabilities, []float64{1, 0, 0.4, 0.6, 1, 0, 0.4, 0.6})
+func TestAClosedExploitIsWrittenOnlyIfItNeverWorked(t *testing.T) {
+	closed := []bayes.Exploit{{From: "a", Probability: 0.5, Status: bayes.Patched}}
+	model := &bayes.Model{Nodes: []bayes.ModelNode{{Name: "a", Gate: bayes.Entry, Leak: 0.5}, {Name: "b", Gate: bayes.OR, Exploits: closed}}}
+	var out strings.Builder
+	if err := WriteBIF(&out, model); err == nil || !strings.Contains(err.Error(), `from "a" to "b" worked until it was patched`) {
+		t.Errorf("got %v", err)
+	}
+	closed[0].Probability = 0
+	if err := WriteBIF(&out, model); err != nil || !strings.Contains(out.String(), "(compromised) 1, 0;") {
+		t.Errorf("got %v and %s", err, &out)
 	}
 }
 

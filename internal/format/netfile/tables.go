@@ -99,7 +99,7 @@ func widen(nodes []bayes.ModelNode) error {
 // CheckTables returns the reason, if there is one, that BIF and XMLBIF cannot hold a valid model.
 func CheckTables(model *bayes.Model) error {
 	if !model.HasCycles() {
-		return nil
+		return checkClosed(model)
 	}
 	const most = 8
 	cycle := model.Graph().Cycle()
@@ -107,6 +107,20 @@ func CheckTables(model *bayes.Model) error {
 		cycle = slices.Replace(cycle, most-2, len(cycle)-1, "…")
 	}
 	return fmt.Errorf("BIF and XMLBIF cannot hold the cycle %s, and cutting it would change the probabilities; export JSON", strings.Join(cycle, " → "))
+}
+
+// checkClosed refuses an attack graph in which a closed exploit can still explain evidence.
+func checkClosed(model *bayes.Model) error {
+	if model.HasTables() {
+		return nil
+	}
+	for _, node := range model.Nodes {
+		if at := slices.IndexFunc(node.Exploits, func(e bayes.Exploit) bool { return e.Closed() && e.Probability > 0 }); at >= 0 {
+			return fmt.Errorf("BIF and XMLBIF cannot say that the exploit from %.80q to %.80q worked until it was %s, so evidence would give other probabilities; "+
+				"export JSON or an earlier version, or give each closed exploit the score 0", node.Exploits[at].From, node.Name, node.Exploits[at].Status)
+		}
+	}
+	return nil
 }
 
 // exported returns the model as tables, with its names as a format spells them.
