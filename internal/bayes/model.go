@@ -215,8 +215,10 @@ type NodeGate struct {
 	// Leak is the chance that the node is on without a cause among its parents.
 	// That of an entry is its entry probability.
 	Leak float64 `json:"leak"`
-	// False is the share of the node's steps that are false alerts, and Miss the
-	// chance that a true one has no alert. Each is nil unless episodes tell it.
+	// FalseAlert is the chance of an alert while the node is safe. It is nil unless noisy samples tell it.
+	FalseAlert *float64 `json:"false_alert,omitempty"`
+	// False is the share of the node's steps or alerts that are false, and Miss the
+	// chance that a true one has no alert. Each is nil unless episodes or noisy samples tell it.
 	False *float64 `json:"false,omitempty"`
 	Miss  *float64 `json:"miss,omitempty"`
 }

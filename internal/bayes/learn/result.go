@@ -27,10 +27,15 @@ type Result struct {
 	Notes []string
 }
 
-// Noise holds the error rates of the alerts.
+// Noise holds the error rates of the alerts, as means over the sensors. Each node's own are in its gate.
 type Noise struct {
 	FalseAlert, Miss float64
+	// Busy is nil unless a hidden common cause was found.
+	Busy *Busy `json:",omitempty"`
 }
+
+// Busy is a hidden cause, such as a busy hour, that multiplies the sensors' false alerts by a Factor in a Share of the rows.
+type Busy struct{ Share, Factor float64 }
 
 // note adds a sentence, unless it is there.
 func (r *Result) note(sentence string) {
