@@ -52,6 +52,8 @@ type attempt struct {
 	bayes.Distance
 	seconds float64
 	stopped bool
+	// Of our learner's edges, some are confident, and some of those right.
+	edges, confident, right int
 }
 
 // newCase shuffles the columns of samples, and writes them for the peers.
@@ -90,7 +92,15 @@ func (c learningCase) learn(ctx context.Context, learner string, order []int, at
 	seconds := timed(atLeast, func() {
 		result = must(learn.Learn(ctx, learner, learn.Problem{Samples: c.samples, Order: order}, settings))
 	})
-	return attempt{Distance: bayes.Compare(c.truth, result.Graph), seconds: seconds}
+	a := attempt{Distance: bayes.Compare(c.truth, result.Graph), seconds: seconds, edges: len(bayes.Diff(result.Graph, result.Graph))}
+	for _, p := range result.Probabilities {
+		if p.Probability >= confident && result.Graph.HasEdge(p.From, p.To) {
+			if a.confident++; c.truth.HasEdge(p.From, p.To) {
+				a.right++
+			}
+		}
+	}
+	return a
 }
 
 // learnAll runs the default learner once on each case.

@@ -25,20 +25,22 @@ type accuracySuite struct {
 	shapes  [][2]int
 	rows    int
 	flipped float64
+	// seeds counts the run's seed and those after it, each of which gives all the cases.
+	seeds uint64
 	// shdRatio and seconds are the targets.
 	shdRatio, seconds float64
 }
 
 func cleanSuite(ctx context.Context, s *session) report {
-	return accuracySuite{name: "clean", shapes: [][2]int{{1, 10}, {1, 20}, {2, 10}, {5, 10}}, rows: 1000, shdRatio: 0.5, seconds: 0.2}.run(ctx, s)
+	return accuracySuite{name: "clean", shapes: [][2]int{{1, 10}, {1, 20}, {2, 10}, {5, 10}}, rows: 1000, seeds: 1, shdRatio: 0.45, seconds: 0.2}.run(ctx, s)
 }
 
 func noisySuite(ctx context.Context, s *session) report {
-	return accuracySuite{name: "noisy", shapes: [][2]int{{2, 10}}, rows: 2000, flipped: 0.03, shdRatio: 0.6, seconds: 4}.run(ctx, s)
+	return accuracySuite{name: "noisy", shapes: [][2]int{{2, 10}}, rows: 2000, flipped: 0.03, seeds: 3, shdRatio: 0.55, seconds: 5}.run(ctx, s)
 }
 
-func (a accuracySuite) cases(s *session) []learningCase {
-	rng := seed.Rand(s.seed, a.name)
+func (a accuracySuite) cases(s *session, runSeed uint64) []learningCase {
+	rng := seed.Rand(runSeed, a.name)
 	var cases []learningCase
 	for _, shape := range sized(s, a.shapes, a.shapes[:1]) {
 		for _, maxParents := range sized(s, []int{2, 3, 4, 5}, []int{2, 3}) {
@@ -50,8 +52,8 @@ func (a accuracySuite) cases(s *session) []learningCase {
 	return cases
 }
 
-func (a accuracySuite) run(ctx context.Context, s *session) report {
-	cases := a.cases(s)
+// againstPeers returns the default learner's attempts, and its mean SHD beside each peer's, the best first.
+func (s *session) againstPeers(ctx context.Context, cases []learningCase) ([]attempt, []figure) {
 	// The peers' times are not reported, so they may run beside ours.
 	var ours []attempt
 	group, ctx := errgroup.WithContext(ctx)
@@ -71,12 +73,24 @@ func (a accuracySuite) run(ctx context.Context, s *session) report {
 		figures[i].ours = mean(ours, shd)
 	}
 	slices.SortStableFunc(figures, func(a, b figure) int { return cmp.Compare(a.theirs, b.theirs) })
+	return ours, figures
+}
+
+func slowest(attempts []attempt) float64 {
+	return slices.Max(lists.Map(attempts, func(a attempt) float64 { return a.seconds }))
+}
+
+func (a accuracySuite) run(ctx context.Context, s *session) report {
+	var cases []learningCase
+	for i := range sized(s, a.seeds, 1) {
+		cases = append(cases, a.cases(s, s.seed+i)...)
+	}
+	ours, figures := s.againstPeers(ctx, cases)
 	figures[0].target = a.shdRatio
-	slowest := slices.MaxFunc(ours, func(a, b attempt) int { return cmp.Compare(a.seconds, b.seconds) })
 	edges := mean(cases, func(c learningCase) int { return len(c.truth.Edges()) })
 	return report{
 		setting:  fmt.Sprintf("%d graphs with %s edges on average, and %d rows of each.", len(cases), number(edges), a.rows),
-		figures:  append(figures, figure{name: "Slowest case, seconds", ours: slowest.seconds, target: a.seconds}),
+		figures:  append(figures, figure{name: "Slowest case, seconds", ours: slowest(ours), target: a.seconds}),
 		packages: learningPackages,
 	}
 }

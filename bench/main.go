@@ -31,6 +31,7 @@ type suite struct {
 var suites = []suite{
 	{"clean", cleanSuite},
 	{"noisy", noisySuite},
+	{"rough", roughSuite},
 	{"networks", networksSuite},
 	{"speed", speedSuite},
 	{"scale", scaleSuite},
