@@ -73,7 +73,7 @@ func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, thread
 func (e execution) printTable(ctx context.Context, id string, out io.Writer) error {
 	table, err := e.report.Export(id)
 	if err != nil {
-		return err
+		return fmt.Errorf("this result has no table of %s", id)
 	}
 	return table.WriteCSV(ctx, out)
 }

@@ -36,6 +36,7 @@ type learnCommand struct {
 	Chains        string   `placeholder:"N" help:"${learn_mcmc_chains}"`
 	Seed          string   `placeholder:"N" help:"${learn_seed}"`
 	Gates         string   `placeholder:"FILE" help:"Also write each node's gate to this file (the default learner)."`
+	Sensors       string   `placeholder:"FILE" help:"Also write each sensor's false-alert and miss rates to this file (the default learner, on noisy samples)."`
 	Episodes      string   `placeholder:"FILE" help:"Also write the logs' episodes to this file, as a table of samples."`
 	threadsFlag
 }
@@ -57,7 +58,7 @@ func (c learnCommand) Run(ctx context.Context, console console) error {
 	if err := done.printTable(ctx, "edges", console.out); err != nil {
 		return err
 	}
-	return errors.Join(done.saveTable(ctx, "gates", c.Gates), done.saveTable(ctx, "episodes", c.Episodes))
+	return errors.Join(done.saveTable(ctx, "gates", c.Gates), done.saveTable(ctx, "sensors", c.Sensors), done.saveTable(ctx, "episodes", c.Episodes))
 }
 
 // data gives one file as samples, which are read as a log if they are one.

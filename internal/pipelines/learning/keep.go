@@ -25,11 +25,14 @@ const graphKeepsake = "graph"
 // offer is that of keepGraph.
 func (f finding) offer() []report.Keepsake {
 	offer := report.Keepsake{ID: graphKeepsake, Label: "Keep " + learnerTitle(f.learner) + "'s graph in the workbench"}
-	if _, offer.Caveats = f.keptGraph(); f.Log != nil {
+	if _, offer.Caveats = f.keptGraph(); f.watched() {
 		offer.Label += ", with its watch rules"
 	}
 	return []report.Keepsake{offer}
 }
+
+// watched reports whether the graph is kept with watch rules.
+func (f finding) watched() bool { return f.Log != nil || f.ratesSensors() }
 
 // keepGraph makes a model of the graph as it is shown.
 func keepGraph(view samplesView) (kept experiment.Keepsake, _ error) {
@@ -52,7 +55,7 @@ func keepGraph(view samplesView) (kept experiment.Keepsake, _ error) {
 	kept.Shelf, kept.Note = record.GraphShelf, fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.dataName())
 	model.Notes, model.Simulated = append([]string{kept.Note + "."}, caveats...), view.Spec.Simulated
 	var file bytes.Buffer
-	if err = netfile.WriteJSON(&file, model); err == nil && f.Log != nil {
+	if err = netfile.WriteJSON(&file, model); err == nil && f.watched() {
 		kept.Watch, err = f.watchSettings(view, graph, model)
 	}
 	kept.Content = file.Bytes()
@@ -151,9 +154,32 @@ func (f finding) model(view samplesView, graph *bayes.Graph) (*bayes.Model, erro
 	return model, model.Validate()
 }
 
-// watchSettings reads the next log as this one was read.
 func (f finding) watchSettings(view samplesView, graph *bayes.Graph, model *bayes.Model) (_ []byte, err error) {
 	settings := watch.DefaultSettings()
+	if f.Log == nil {
+		settings.Rules = f.columnRules(model)
+	} else if settings, err = f.logSettings(view, graph); err != nil {
+		return nil, err
+	}
+	if err := settings.Validate(model); err != nil {
+		return nil, refusal.Errorf("the graph's watch rules cannot be kept: %w", err)
+	}
+	return json.Marshal(settings)
+}
+
+// columnRules take the alerts whose signature is a column's name, for the nodes that can be watched.
+func (f finding) columnRules(model *bayes.Model) []watch.Rule {
+	rules := make([]watch.Rule, len(f.Names))
+	for node, name := range f.Names {
+		rules[node] = watch.Rule{Node: name, Signature: watch.Exactly(name), Reliability: f.reliability(node)}
+	}
+	faults := watch.Faults(model, rules)
+	return lists.At(rules, lists.Where(bayes.Indices(len(rules)), func(node int) bool { return faults[node] == nil }))
+}
+
+// logSettings read the next log as this one was read.
+func (f finding) logSettings(view samplesView, graph *bayes.Graph) (settings watch.Settings, err error) {
+	settings = watch.DefaultSettings()
 	// A short gap suits a log that is over, but would hide a live attack between its steps.
 	settings.EpisodeGap = max(settings.EpisodeGap, time.Duration(f.Log.Gap*float64(time.Second)))
 	settings.ByHost = !f.Log.ByTime
@@ -167,24 +193,27 @@ func (f finding) watchSettings(view samplesView, graph *bayes.Graph, model *baye
 			}
 		}
 	}
-	if settings.Neighbours, err = view.Spec.readLinks(view.Context, view.Env); err != nil {
-		return nil, err
-	}
-	if err := settings.Validate(model); err != nil {
-		return nil, refusal.Errorf("the graph's watch rules cannot be kept: %w", err)
-	}
-	return json.Marshal(settings)
+	settings.Neighbours, err = view.Spec.readLinks(view.Context, view.Env)
+	return settings, err
 }
 
-// reliability makes one alert raise a node from its usual chance to the share of
-// its steps that were true. It is at least a half, below which an episode would
-// not count the node at all.
+// reliability gives an alert its true likelihood ratio, as watching turns r into 1/(1−r).
+// It is at least a half, below which an episode would not count the node at all.
 func (f finding) reliability(node int) float64 {
-	if f.Gates == nil || f.Gates[node].False == nil {
+	if f.Gates == nil {
 		return watch.DefaultReliability
 	}
-	odds := func(p float64) float64 { return p / (1 - p) }
-	trueShare := min(max(1-*f.Gates[node].False, 0.01), 0.99)
-	usual := min(trueShare*float64(f.Log.Nodes[node].Episodes)/float64(f.Log.Linked+1), 0.5)
-	return math.Round(1000*min(max(1-odds(usual)/odds(trueShare), 0.5), 0.999)) / 1000
+	var ratio float64
+	switch gate := f.Gates[node]; {
+	case hasSensor(gate):
+		ratio = max(1-*gate.Miss, 1e-9) / *gate.FalseAlert
+	case gate.False != nil && f.Log != nil:
+		// One alert raises a node from its usual chance to the share of its steps that were true.
+		odds := func(p float64) float64 { return p / (1 - p) }
+		trueShare := min(max(1-*gate.False, 0.01), 0.99)
+		ratio = odds(trueShare) / odds(min(trueShare*float64(f.Log.Nodes[node].Episodes)/float64(f.Log.Linked+1), 0.5))
+	default:
+		return watch.DefaultReliability
+	}
+	return math.Round(1000*min(max(1-1/ratio, 0.5), 0.999)) / 1000
 }

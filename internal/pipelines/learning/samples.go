@@ -19,7 +19,7 @@ import (
 
 // FromAlerts learns graphs from a user's own alert logs, or table of samples.
 var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTrial, samplesResult, learnedGraph]{
-	Name: "learn", Title: "Learn from your alerts", Version: 2,
+	Name: "learn", Title: "Learn from your alerts", Version: 3,
 	About: "Finds which alerts lead to which in your logs, with what chance and after what delay, and draws the attack graph.",
 	Defaults: func() samplesSpec {
 		return samplesSpec{
@@ -91,6 +91,8 @@ type learnedGraph struct {
 	Gates []bayes.NodeGate `json:"gates,omitempty"`
 	Edges []learnedEdge    `json:"edges"`
 	Notes []string         `json:"notes,omitempty"`
+	// Busy is nil unless a hidden common cause was found.
+	Busy *learn.Busy `json:"busy,omitempty"`
 	// Log is nil unless the graph was learned from logs.
 	Log *logFindings `json:"log,omitempty"`
 }
@@ -147,6 +149,9 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 func describe(learned learn.Result) learnedGraph {
 	graph := learned.Graph
 	detail := learnedGraph{Names: graph.Names, Notes: learned.Notes, Gates: learned.Gates}
+	if learned.Noise != nil {
+		detail.Busy = learned.Noise.Busy
+	}
 	confidences := map[bayes.Edge]*float64{}
 	for _, p := range learned.Probabilities {
 		confidences[p.Edge] = &p.Probability

@@ -104,7 +104,7 @@ func reportSamples(view samplesView) (report.Page, error) {
 		return reportLogs(view, findings, slider), nil
 	}
 	pictures, pairs := drawFindings(findings)
-	page := answerSamples(view.Rows[0].Result, findings, pairs)
+	page := answerSamples(view, findings, pairs)
 	graphs := report.Section{ID: report.InspectID, Title: "Learned graphs", Graphs: pictures}
 	graphs.Note = "All are drawn in one layout. Hover over an edge for its confidence and exploit probability."
 	if slices.ContainsFunc(findings, finding.rated) {
@@ -115,28 +115,66 @@ func reportSamples(view samplesView) (report.Page, error) {
 	tables.Note = "The edges drawn above. An undirected edge stands in both directions."
 	graphs.Keepsakes = chosen.offer()
 	page.Sections = []report.Section{graphs, tables}
+	if at := slices.IndexFunc(findings, finding.ratesSensors); at >= 0 {
+		page.Sections = append(page.Sections, findings[at].sensorSection())
+	}
 	return page, nil
 }
 
-const sureConfidence = 0.9
+// An edge is sure from sureConfidence on, and samples tell a graph if a tellingShare of its edges are.
+const sureConfidence, tellingShare = 0.9, 0.25
+
+func (f finding) sureEdges() int {
+	return len(lists.Where(f.Edges, func(e learnedEdge) bool { return e.Chosen && e.Confidence != nil && e.passes(sureConfidence) }))
+}
 
 // sureSentence counts the confident edges, if the learner gives confidences.
 func (f finding) sureSentence() string {
-	chosen := lists.Where(f.Edges, learnedEdge.isChosen)
-	if !f.rated() || chosen == nil {
+	if !f.rated() || !slices.ContainsFunc(f.Edges, learnedEdge.isChosen) {
 		return ""
 	}
-	sure := lists.Where(chosen, func(e learnedEdge) bool { return e.Confidence != nil && e.passes(sureConfidence) })
-	return fmt.Sprintf(" The confidence is %v or more in %s.", sureConfidence, report.Count(len(sure), "edge"))
+	return fmt.Sprintf(" The confidence is %v or more in %s.", sureConfidence, report.Count(f.sureEdges(), "edge"))
 }
 
-func answerSamples(result samplesResult, findings []finding, pairs pairCounts) (page report.Page) {
-	first := findings[0]
-	page.Answer = fmt.Sprintf("%s finds %s among %s.%s",
-		learnerTitle(first.learner), report.Count(result.Edges, "edge"), report.Count(len(first.Names), "node"), first.sureSentence())
-	if !math.IsNaN(result.FalseAlerts) {
-		noise := fmt.Sprintf("It estimates %.1f%% false alerts and %.1f%% missed ones, and learned through them.", 100*result.FalseAlerts, 100*result.Misses)
-		page.Support = append(page.Support, noise)
+// headline says how far the graph can be believed, by its own confidences.
+func (f finding) headline(result samplesResult) string {
+	learner, edges, nodes := learnerTitle(f.learner), report.Count(result.Edges, "edge"), report.Count(len(f.Names), "node")
+	switch {
+	case result.Edges == 0:
+		return fmt.Sprintf("%s finds no edge among %s: the samples cannot tell that any leads to another.", learner, nodes)
+	case !f.rated():
+		return fmt.Sprintf("%s finds %s among %s, and does not say how sure it is.", learner, edges, nodes)
+	}
+	// An undirected edge has a confidence for each direction, and is right if either is.
+	sure, wrong := f.sureEdges(), float64(result.Edges)
+	for _, edge := range f.Edges {
+		if edge.Chosen && edge.Confidence != nil {
+			wrong -= *edge.Confidence
+		}
+	}
+	confident, expected := report.Thousands(sure), "less than one"
+	if sure == 0 {
+		confident = "none"
+	}
+	if wrong >= 0.5 {
+		expected = "about " + report.Thousands(int(math.Round(wrong)))
+	}
+	found := fmt.Sprintf("%s finds %s among %s, %s with a confidence of %v or more, and expects %s to be wrong.",
+		learner, edges, nodes, confident, sureConfidence, expected)
+	if float64(sure) < tellingShare*float64(result.Edges) {
+		return "The samples cannot tell the graph. " + found
+	}
+	return found
+}
+
+func answerSamples(view samplesView, findings []finding, pairs pairCounts) (page report.Page) {
+	result := view.Rows[0].Result
+	page.Answer = findings[0].headline(result)
+	if result.Undirected > 0 {
+		page.Support = append(page.Support, "It leaves the direction of "+report.Count(result.Undirected, "edge")+" open.")
+	}
+	for i, f := range findings {
+		page.Support = append(page.Support, f.noiseSentences(view.Rows[i].Result.noise)...)
 	}
 	if len(pairs) > 0 {
 		page.Support = append(page.Support, pairs.agreement(len(findings)))
