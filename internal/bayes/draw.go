@@ -114,21 +114,48 @@ func (n *ModelNode) sampleTable(stop halt.Signal, all Bits, parents [][]Bits, rn
 	return sets
 }
 
-// WithErrors returns the samples as an unreliable sensor reports them: each 0
-// becomes a 1 with probability falseAlert, and each 1 a 0 with probability miss.
-// Unobserved cells stay so. Every column must have the states "0" and "1".
-func (s *Samples) WithErrors(stop halt.Signal, falseAlert, miss float64, rng *rand.Rand) *Samples {
+// Sensors says how alerts differ from the true states.
+type Sensors struct {
+	// FalseAlert is the chance that a 0 becomes a 1, and Miss that a 1 becomes a 0.
+	FalseAlert, Miss float64
+	// Uneven, up to 1, gives each column its own rates, with those as their means. At 1, miss
+	// rates run from 0 to twice the mean, and false-alert rates differ up to a hundredfold.
+	Uneven float64
+	// In a BusyShare of the rows, every column's false-alert rate is BusyFactor times as high.
+	BusyShare, BusyFactor float64
+}
+
+// rates draws one sensor's.
+func (s Sensors) rates(rng *rand.Rand) (falseAlert, miss float64) {
+	if s.Uneven == 0 {
+		return s.FalseAlert, s.Miss
+	}
+	spread := s.Uneven * math.Ln10
+	meanFactor := math.Sinh(spread) / spread
+	return min(s.FalseAlert*math.Exp(spread*(2*rng.Float64()-1))/meanFactor, 0.5), s.Miss * (1 + s.Uneven*(2*rng.Float64()-1))
+}
+
+// Through returns the samples as the sensors report them. Unobserved cells stay so.
+// Every column must have the states "0" and "1".
+func (s *Samples) Through(stop halt.Signal, sensors Sensors, rng *rand.Rand) *Samples {
 	noisy := &Samples{names: s.names, states: s.states, sets: make([][]Bits, len(s.sets)), rows: s.rows}
+	busy := lists.Map(AllRows(s.rows), func(word uint64) uint64 { return thin(word, sensors.BusyShare, rng) })
 	for column, sets := range s.sets {
 		stop.Check()
+		falseAlert, miss := sensors.rates(rng)
 		off, on := make(Bits, len(sets[0])), make(Bits, len(sets[1]))
 		for w := range off {
-			flipped := thin(sets[0][w], falseAlert, rng) | thin(sets[1][w], miss, rng)
+			flipped := thin(sets[0][w]&^busy[w], falseAlert, rng) | thin(sets[0][w]&busy[w], falseAlert*sensors.BusyFactor, rng) | thin(sets[1][w], miss, rng)
 			off[w], on[w] = sets[0][w]^flipped, sets[1][w]^flipped
 		}
 		noisy.sets[column] = []Bits{off, on}
 	}
 	return noisy
+}
+
+// WithErrors is Through for sensors that are all alike.
+func (s *Samples) WithErrors(stop halt.Signal, falseAlert, miss float64, rng *rand.Rand) *Samples {
+	return s.Through(stop, Sensors{FalseAlert: falseAlert, Miss: miss}, rng)
 }
 
 // Toss returns 64 independent bits, each set with probability p.

@@ -1,6 +1,7 @@
 package bayes
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -14,16 +15,18 @@ type Shape struct {
 	// Clusters is the number of clusters, and Nodes the number of nodes in each.
 	Clusters, Nodes int
 	// MaxParents bounds a node's parents within its cluster. Edges between
-	// clusters come on top.
+	// clusters come on top. With 0 there is no edge, and no node is ever compromised.
 	MaxParents int
 	// ORShare is the chance that a node with parents is an OR gate.
 	ORShare float64
+	// Entry is the chance that an entry point is compromised; 0 means DefaultEntry.
+	Entry float64
+	// Leak is the other nodes' mean chance of compromise without a parent. Each has its own, from 0 to twice that.
+	Leak float64
 }
 
-// DefaultORShare is the ORShare of the paper's experiments.
-const DefaultORShare = 0.8
-
-const entryProbability = 0.8
+// The ORShare and Entry of the paper's experiments.
+const DefaultORShare, DefaultEntry = 0.8, 0.8
 
 // cvssPerMille is the share of vulnerabilities in each tenth of the CVSS scale.
 var cvssPerMille = [10]int{1, 7, 41, 23, 194, 207, 119, 264, 4, 140}
@@ -31,7 +34,7 @@ var cvssPerMille = [10]int{1, 7, 41, 23, 194, 207, 119, 264, 4, 140}
 // Generate draws an attack graph by Algorithms 2 and 3 of the structure-learning
 // paper. Within a cluster every node but the first takes 1 to MaxParents earlier
 // nodes as parents, and each cluster draws one edge to or from another cluster.
-// A cluster is a substation. Clusters, Nodes and MaxParents must be positive.
+// A cluster is a substation. Clusters and Nodes must be positive.
 //
 // The nodes are sorted by name, and the names are dealt at random, so that
 // neither a name nor a position tells a learner the true order.
@@ -46,11 +49,17 @@ func Generate(shape Shape, rng *rand.Rand) *Model {
 	for c, members := range clusters {
 		substation := fmt.Sprint("cluster ", c+1)
 		for i, node := range members {
-			model.Nodes[node] = ModelNode{Name: names[node], Substation: substation}
+			model.Nodes[node] = ModelNode{Name: names[node], Substation: substation, Gate: Entry}
+			if shape.MaxParents == 0 {
+				continue
+			}
 			for count := min(i, 1+rng.IntN(shape.MaxParents)); len(graph.in[node]) < count; {
 				graph.AddEdge(members[rng.IntN(i)], node)
 			}
 		}
+	}
+	if shape.MaxParents == 0 {
+		return model
 	}
 	if len(clusters) > 1 {
 		for c := range clusters {
@@ -59,16 +68,22 @@ func Generate(shape Shape, rng *rand.Rand) *Model {
 		}
 	}
 	for i := range model.Nodes {
-		model.Nodes[i].drawGate(lists.At(names, graph.in[i]), shape.ORShare, rng)
+		model.Nodes[i].drawGate(lists.At(names, graph.in[i]), shape, rng)
+	}
+	// Leaks are drawn last, so that they leave the rest of the graph as it is without them.
+	for i, node := range model.Nodes {
+		if shape.Leak > 0 && node.Gate != Entry {
+			model.Nodes[i].Leak = 2 * shape.Leak * rng.Float64()
+		}
 	}
 	return model
 }
 
-func (n *ModelNode) drawGate(parents []string, orShare float64, rng *rand.Rand) {
+func (n *ModelNode) drawGate(parents []string, shape Shape, rng *rand.Rand) {
 	switch {
 	case len(parents) == 0:
-		n.Gate, n.Leak = Entry, entryProbability
-	case rng.Float64() < orShare:
+		n.Gate, n.Leak = Entry, cmp.Or(shape.Entry, DefaultEntry)
+	case rng.Float64() < shape.ORShare:
 		n.Gate = OR
 	default:
 		n.Gate = AND

@@ -83,3 +83,55 @@ func TestSampleFollowsTheGates(t *testing.T) {
 		t.Error("the states do not add up to the rows")
 	}
 }
+
+func TestLeaksAndRareAttacksLeaveTheEdges(t *testing.T) {
+	shape := Shape{Clusters: 20, Nodes: 20, MaxParents: 3, ORShare: DefaultORShare}
+	plain := Generate(shape, seed.Rand(1))
+	shape.Entry, shape.Leak = 0.1, 0.05
+	leaks, gates := 0.0, 0.0
+	for i, node := range Generate(shape, seed.Rand(1)).Nodes {
+		if was := plain.Nodes[i]; node.Gate != was.Gate || !slices.Equal(node.Exploits, was.Exploits) || node.Gate == Entry && node.Leak != 0.1 {
+			t.Fatalf("%+v was %+v", node, was)
+		}
+		if node.Gate != Entry {
+			leaks, gates = leaks+node.Leak, gates+1
+		}
+	}
+	if math.Abs(leaks/gates-0.05) > 0.005 {
+		t.Errorf("the mean leak is %v", leaks/gates)
+	}
+}
+
+func TestUnevenSensorsKeepTheirMeansAndBusyRowsAreShared(t *testing.T) {
+	const rows, columns = 20_000, 1000
+	model := Generate(Shape{Clusters: 2, Nodes: columns / 2}, seed.Rand(1))
+	quiet := model.Sample(halt.Never, rows, seed.Rand(1))
+	rates := func(s *Samples, state int) (mean, spread float64) {
+		var shares []float64
+		for column := range columns {
+			shares = append(shares, float64(s.Sets(column)[state].Count())/rows)
+			mean += shares[column] / columns
+		}
+		return mean, slices.Max(shares) / slices.Min(shares)
+	}
+	if mean, _ := rates(quiet, 1); model.Validate() != nil || len(model.Graph().Edges()) > 0 || mean > 0 {
+		t.Fatalf("without parents, %v of the nodes are compromised", mean)
+	}
+	uneven := Sensors{FalseAlert: 0.05, Miss: 0.2, Uneven: 1}
+	if mean, spread := rates(quiet.Through(halt.Never, uneven, seed.Rand(1)), 1); math.Abs(mean-0.05) > 0.005 || spread < 70 || spread > 200 {
+		t.Errorf("false alerts: mean %v, spread %v", mean, spread)
+	}
+	loud := quiet.WithErrors(halt.Never, 1, 0, seed.Rand(1))
+	if mean, spread := rates(loud.Through(halt.Never, uneven, seed.Rand(1)), 0); math.Abs(mean-0.2) > 0.01 || spread < 20 {
+		t.Errorf("misses: mean %v, spread %v", mean, spread)
+	}
+	busy, both := quiet.Through(halt.Never, Sensors{FalseAlert: 0.05, BusyShare: 0.2, BusyFactor: 8}, seed.Rand(1)), 0.0
+	for row := range rows {
+		if busy.Sets(0)[1].Has(row) && busy.Sets(1)[1].Has(row) {
+			both += 1.0 / rows
+		}
+	}
+	if mean, _ := rates(busy, 1); math.Abs(mean-0.12) > 0.005 || math.Abs(both-(0.2*0.4*0.4+0.8*0.05*0.05)) > 0.004 {
+		t.Errorf("busy rows: %v alerts, and %v in two columns at once", mean, both)
+	}
+}

@@ -20,6 +20,7 @@ var Presets = []Preset{
 	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under four rules."},
 	{ID: "lying-sensors", About: "Silence, jam or invert one sensor, or two of the three, and see which rule still tells the truth."},
 	{ID: "noisy-alerts", About: "Add false and missed alerts, at rates that no learner is told, and see which still finds the graph."},
+	{ID: "rough-alerts", About: "Make sensors uneven, attacks rare and some hours busy, and see where each learner breaks and whether its confidence holds."},
 	{ID: "paper-learning", About: "Figures 3 to 5 and Table I under the authors' protocol, with their figures beside ours and a verdict on each claim."},
 	{ID: "paper-learning-fair", About: "The same grid with no true order and no oracle, and with Credence's own learner beside the paper's four."},
 	{ID: "feature-selection", About: "Watch NSGA-II move the Pareto front, and see whether fewer features detect better on scenarios that it never saw."},

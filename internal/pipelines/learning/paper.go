@@ -11,7 +11,7 @@ import (
 
 // Paper runs the experiments of the structure-learning paper.
 var Paper = experiment.Define(experiment.Definition[paperSpec, sweepTrial, sweepResult, sweepDetail]{
-	Name: "learning-paper", Title: "Structure-learning paper", Version: 1,
+	Name: "learning-paper", Title: "Structure-learning paper", Version: 2,
 	About:    "Reproduces Figures 3 to 5 and Table I of the structure-learning paper, and judges each of its claims.",
 	Defaults: func() paperSpec { return paperSpec{Protocol: fairProtocol, Repeats: 20} },
 	Choices: map[string]menu.Options{"protocol": {
@@ -89,7 +89,8 @@ func (s paperSpec) grid(repeat int) (trials []sweepTrial) {
 	for _, parents := range paperDensities {
 		for _, entrant := range s.entrants() {
 			for _, point := range s.points(entrant.Learner) {
-				trials = append(trials, sweepTrial{dataCase{graphCase: graphCase{1, point[0], parents, repeat}, Samples: point[1]}, entrant})
+				data := dataCase{graphCase: graphCase{1, point[0], parents, repeat}, Samples: point[1], traits: traits{Entry: bayes.DefaultEntry}}
+				trials = append(trials, sweepTrial{data, entrant})
 			}
 		}
 	}

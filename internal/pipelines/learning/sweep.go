@@ -19,14 +19,14 @@ import (
 
 // Sweep is Algorithm 1 of the structure-learning paper, for any learners.
 var Sweep = experiment.Define(experiment.Definition[sweepSpec, sweepTrial, sweepResult, sweepDetail]{
-	Name: "learning-sweep", Title: "Attack-graph sweep", Version: 1,
+	Name: "learning-sweep", Title: "Attack-graph sweep", Version: 2,
 	About: "Generates attack graphs, draws samples or timed logs from them, and measures how well each learner recovers the graph from the same data.",
 	Defaults: func() sweepSpec {
 		return sweepSpec{
 			Clusters: []int{2}, Nodes: []int{5, 10}, MaxParents: []int{2, 3}, Samples: []int{1000}, Repeats: 5,
 			ORShare: bayes.DefaultORShare, FalseAlerts: []float64{0}, MissedAlerts: []float64{0},
 			Learners: learnerChoices.Values(), Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(),
-			Data: sampleData, LogShape: defaultLogShape(),
+			Data: sampleData, LogShape: defaultLogShape(), Traits: defaultTraits(),
 		}
 	},
 	Choices: map[string]menu.Options{
@@ -53,7 +53,7 @@ type sweepSpec struct {
 	experiment.Common
 	Clusters     []int            `json:"clusters" group:"Graphs" label:"Clusters" min:"1" max:"1000" help:"One for each substation or control centre. List several values to sweep."`
 	Nodes        []int            `json:"nodes" group:"Graphs" label:"Nodes per cluster" min:"2" max:"5000" help:"Security conditions in each cluster."`
-	MaxParents   []int            `json:"max_parents" group:"Graphs" label:"Most parents (u)" min:"1" max:"20" help:"A node gets 1 to u parents in its cluster."`
+	MaxParents   []int            `json:"max_parents" group:"Graphs" label:"Most parents (u)" min:"0" max:"20" help:"A node gets 1 to u parents in its cluster. With 0 there is no attack at all."`
 	ORShare      float64          `json:"or_share" group:"Graphs" label:"Share of OR gates" min:"0" max:"1" help:"The other nodes need all of their parents."`
 	Truth        experiment.Input `json:"truth" shelf:"graphs" group:"Graphs" label:"Or a true graph of your own" help:"The data is then drawn from it, and the four fields above do not apply."`
 	Data         string           `json:"data" group:"Data" label:"Kind of data" help:"A log has times, addresses, bursts and routine alerts."`
@@ -65,6 +65,7 @@ type sweepSpec struct {
 	Order        string           `json:"order" group:"Learners" label:"Node order" help:"For the learners that take one. A learner given the truth is labelled so."`
 	Segregation  string           `json:"segregation" group:"Learners" label:"Segregation" help:"Learn each part alone, then join the parts. For large networks."`
 	Timing       bool             `json:"timing" group:"Learners" label:"Timing mode" help:"Runs one trial at a time, so that none slows another."`
+	Traits
 	LogShape
 	Tuning
 }
@@ -86,6 +87,9 @@ func (s sweepSpec) entrant(name string) entrant {
 }
 
 func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan experiment.Plan[sweepTrial], err error) {
+	if err := spec.checkTraits(); err != nil {
+		return plan, err
+	}
 	if spec.Truth.Given() {
 		truth, err := readModel(ctx, env, "truth", spec.Truth)
 		if err != nil {
@@ -97,6 +101,7 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 		}
 		most := slices.Max(lists.Map(truth.Nodes, func(n bayes.ModelNode) int { return len(n.ParentNames()) }))
 		spec.Clusters, spec.Nodes, spec.MaxParents = []int{1}, []int{len(truth.Nodes)}, []int{most}
+		spec.Entry = []float64{slices.Max(lists.Map(truth.Nodes, func(n bayes.ModelNode) float64 { return n.Leak }))}
 		plan.Notes = []string{"The true graph is " + spec.Truth.Name + "; each repeat draws fresh data from it."}
 		if slices.ContainsFunc(truth.Nodes, func(n bayes.ModelNode) bool { return slices.ContainsFunc(n.Exploits, bayes.Exploit.Closed) }) {
 			plan.Notes = append(plan.Notes, "Its closed exploits never succeed in the data, and still count as true edges.")
@@ -115,7 +120,8 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 	// Repeats are outermost, so that whole curves appear early and then firm up.
 	grid := []int{
 		spec.Repeats, len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents),
-		len(spec.Samples), len(spec.FalseAlerts), len(spec.MissedAlerts), len(spec.Learners),
+		len(spec.Samples), len(spec.FalseAlerts), len(spec.MissedAlerts),
+		len(spec.Entry), len(spec.Leak), len(spec.Uneven), len(spec.BusyShare), len(spec.BusyFactor), len(spec.Learners),
 	}
 	if err := experiment.CheckSize(grid...); err != nil {
 		return plan, err
@@ -123,8 +129,9 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 	plan.Simulated, plan.Exclusive = true, spec.Timing
 	for _, at := range combin.Cartesian(grid) {
 		graph := graphCase{Repeat: at[0] + 1, Clusters: spec.Clusters[at[1]], Nodes: spec.Nodes[at[2]], MaxParents: spec.MaxParents[at[3]]}
-		data := dataCase{graph, spec.Samples[at[4]], spec.FalseAlerts[at[5]], spec.MissedAlerts[at[6]]}
-		plan.Trials = append(plan.Trials, sweepTrial{data, spec.entrant(spec.Learners[at[7]])})
+		rough := traits{spec.Entry[at[7]], spec.Leak[at[8]], spec.Uneven[at[9]], spec.BusyShare[at[10]], spec.BusyFactor[at[11]]}
+		data := dataCase{graph, spec.Samples[at[4]], spec.FalseAlerts[at[5]], spec.MissedAlerts[at[6]], rough}
+		plan.Trials = append(plan.Trials, sweepTrial{data, spec.entrant(spec.Learners[at[12]])})
 	}
 	return plan, nil
 }

@@ -29,12 +29,12 @@ func (s sweepSpec) axes() []sweepAxis {
 	if s.timed() {
 		size.Label = "Attacks"
 	}
-	return []sweepAxis{
+	return append([]sweepAxis{
 		nodesAxis, size, parentsAxis,
 		{menu.Option{Value: "clusters", Label: "Clusters"}, func(r sweepRow) float64 { return float64(r.Trial.Clusters) }},
 		{menu.Option{Value: "false_alerts", Label: "False-alert rate"}, func(r sweepRow) float64 { return r.Trial.FalseAlerts }},
 		{menu.Option{Value: "missed_alerts", Label: "Miss rate"}, func(r sweepRow) float64 { return r.Trial.MissedAlerts }},
-	}
+	}, traitAxes...)
 }
 
 // split groups rows by their value on the axis, in ascending order.

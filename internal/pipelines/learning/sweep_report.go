@@ -28,6 +28,13 @@ type sweepRow struct {
 }
 
 func sweepRows(results []experiment.Row[sweepTrial, sweepResult]) []sweepRow {
+	// A run from before the traits has NaN for them, which equals nothing. Other readers share the results.
+	if len(results) > 0 && math.IsNaN(results[0].Trial.Entry) {
+		results = slices.Clone(results)
+		for i := range results {
+			results[i].Trial.traits = traits{}
+		}
+	}
 	rows, graphs := make([]sweepRow, len(results)), map[graphCase]int{}
 	for i := range results {
 		graph, seen := graphs[results[i].Trial.graphCase]
@@ -42,6 +49,7 @@ func sweepRows(results []experiment.Row[sweepTrial, sweepResult]) []sweepRow {
 const syntheticCaption = "Simulated data"
 
 func shd(r sweepRow) float64           { return float64(r.Result.SHD) }
+func trueEdges(r sweepRow) float64     { return float64(r.Result.TrueEdges) }
 func cpdagSHD(r sweepRow) float64      { return r.Result.CPDAGSHD }
 func edgeF1(r sweepRow) float64        { return r.Result.F1 }
 func accuracy(r sweepRow) float64      { return r.Result.Accuracy }
@@ -80,6 +88,9 @@ type sweepSummary struct {
 	varying     []sweepAxis
 	answer      report.Page
 	means       tabular.Table
+	conditions  []report.Section
+	// rated has the learners that give confidences.
+	rated []learnerRows
 }
 
 func summaryOf(view sweepView) (s sweepSummary) {
@@ -91,9 +102,13 @@ func summaryOf(view sweepView) (s sweepSummary) {
 		first := a.of(s.paired[0])
 		return slices.ContainsFunc(s.paired, func(r sweepRow) bool { return a.of(r) != first })
 	})
+	s.rated = byLearner(lists.Where(s.paired, isRated))
 	ranking := rankBySHD(s.paired)
 	if s.answer, s.means = answerSweep(ranking), summariseSweep(ranking); view.Spec.timed() {
 		s.answer.Support = append(s.answer.Support, view.Spec.describeLogs())
+	}
+	if conditions := conditionsOf(s.varying, s.paired); len(conditions) > 1 && len(conditions) <= maxConditions {
+		s.conditions, s.answer.Support = []report.Section{conditionSection(conditions)}, append(s.answer.Support, breakdowns(conditions))
 	}
 	if math.IsNaN(cpdagSHD(s.paired[0])) {
 		s.answer.Support = append(s.answer.Support, "The true graph has cycles, and no learner gives one, so some errors cannot be avoided. "+onCycles)
@@ -104,11 +119,12 @@ func summaryOf(view sweepView) (s sweepSummary) {
 func reportSweep(view sweepView) (report.Page, error) {
 	summary := experiment.Once(view.Derived, "summary", func() sweepSummary { return summaryOf(view) })
 	inspect, err := inspectSweep(view.Query, view.Spec.axes(), summary.all, view.Detail)
-	if len(summary.paired) == 0 {
+	if len(summary.paired) == 0 || err != nil {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
-	page := summary.answer
-	page.Sections = []report.Section{sweepCurves(view, summary.varying, summary.paired), inspect, summarySection(summary.means)}
+	calibrated, err := calibrationSection(view, summary.rated)
+	page, curves := summary.answer, sweepCurves(view, summary.varying, summary.paired)
+	page.Sections = slices.Concat(summary.conditions, []report.Section{curves}, calibrated, []report.Section{inspect, summarySection(summary.means)})
 	return page, err
 }
 
@@ -133,7 +149,7 @@ func summarySection(means tabular.Table) report.Section {
 func answerSweep(ranking []learnerRows) report.Page {
 	best := ranking[0]
 	errors := estimate(best.Items, shd)
-	edges := estimate(best.Items, func(r sweepRow) float64 { return float64(r.Result.TrueEdges) })
+	edges := estimate(best.Items, trueEdges)
 	scale := fmt.Sprintf("Measured on %s with %s true edges on average, which is what guessing no edge at all would get wrong.",
 		report.Count(errors.Count, "graph"), report.Round(edges.Value))
 	if len(ranking) == 1 {

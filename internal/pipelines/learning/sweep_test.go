@@ -13,7 +13,7 @@ func logSweep(data string) sweepSpec {
 	return sweepSpec{
 		Clusters: []int{2}, Nodes: []int{5}, MaxParents: []int{2}, Samples: []int{200}, Repeats: 1, ORShare: bayes.DefaultORShare,
 		FalseAlerts: []float64{0.1}, MissedAlerts: []float64{0.1}, Learners: learnerChoices.Values(), Data: data, LogShape: defaultLogShape(),
-		Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(),
+		Order: estimatedOrder, Segregation: whole, Tuning: defaultTuning(), Traits: defaultTraits(),
 	}
 }
 

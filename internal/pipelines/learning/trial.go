@@ -29,6 +29,7 @@ type dataCase struct {
 	Samples      int     `json:"samples" label:"Samples"`
 	FalseAlerts  float64 `json:"false_alerts" label:"False alerts"`
 	MissedAlerts float64 `json:"missed_alerts" label:"Missed alerts"`
+	traits
 }
 
 type sweepTrial struct {
@@ -63,6 +64,7 @@ func (e entrant) title() string {
 type sweepResult struct {
 	bayes.Distance
 	noise
+	confidence
 	Seconds float64 `json:"seconds" label:"Seconds"`
 }
 
@@ -76,6 +78,8 @@ type sweepDetail struct {
 	Substations []string     `json:"substations"`
 	True        edgeList     `json:"true"`
 	Learned     edgeList     `json:"learned"`
+	// Calibration is nil unless the learner gives confidences.
+	Calibration *calibration `json:"calibration,omitempty"`
 }
 
 func (t sweepTrial) graphSeed(runSeed uint64) uint64 {
@@ -83,7 +87,7 @@ func (t sweepTrial) graphSeed(runSeed uint64) uint64 {
 }
 
 func (t sweepTrial) generate(runSeed uint64, orShare float64) *bayes.Model {
-	shape := bayes.Shape{Clusters: t.Clusters, Nodes: t.Nodes, MaxParents: t.MaxParents, ORShare: orShare}
+	shape := bayes.Shape{Clusters: t.Clusters, Nodes: t.Nodes, MaxParents: t.MaxParents, ORShare: orShare, Entry: t.Entry, Leak: t.Leak}
 	return bayes.Generate(shape, seed.Rand(t.graphSeed(runSeed), "graph"))
 }
 
@@ -94,7 +98,8 @@ func drawSamples(ctx context.Context, truth *bayes.Model, data dataCase, dataSee
 	defer halt.Catch(&err)
 	samples := truth.Sample(halt.On(ctx), data.Samples, seed.Rand(dataSeed, "samples"))
 	if data.FalseAlerts > 0 || data.MissedAlerts > 0 {
-		samples = samples.WithErrors(halt.On(ctx), data.FalseAlerts, data.MissedAlerts, seed.Rand(dataSeed, "errors"))
+		sensors := bayes.Sensors{FalseAlert: data.FalseAlerts, Miss: data.MissedAlerts, Uneven: data.Uneven, BusyShare: data.BusyShare, BusyFactor: data.BusyFactor}
+		samples = samples.Through(halt.On(ctx), sensors, seed.Rand(dataSeed, "errors"))
 	}
 	return learn.Problem{Samples: samples}, nil
 }
@@ -125,7 +130,9 @@ func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model,
 	}
 	seconds := time.Since(started).Seconds()
 	distance, detail := compare(truth, learned.Graph)
-	return []sweepResult{{distance, noiseOf(learned), seconds}}, detail, nil
+	result := sweepResult{Distance: distance, noise: noiseOf(learned), Seconds: seconds}
+	result.confidence, detail.Calibration = judgeConfidences(truth.Graph(), learned)
+	return []sweepResult{result}, detail, nil
 }
 
 // trueOrderOf orders some columns as the truth does. Those that it lacks come last.
