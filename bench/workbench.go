@@ -93,7 +93,8 @@ func plantFigures(ctx context.Context, name string, a *attacker, worlds int) []f
 	advising := timed(0, func() { advice = must(risk.Advise(ctx, network, a.evidence, posterior, risk.Request{Budget: 2})) })
 	squares := 0.0
 	for i, chance := range a.chances(worlds) {
-		squares += math.Pow(chance-posterior.Marginals[i][1], 2)
+		miss := chance - posterior.Marginals[i][1]
+		squares += miss * miss
 	}
 	left := advice.Baseline
 	if len(advice.Steps) > 0 {

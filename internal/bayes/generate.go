@@ -26,7 +26,10 @@ type Shape struct {
 }
 
 // The ORShare and Entry of the paper's experiments.
-const DefaultORShare, DefaultEntry = 0.8, 0.8
+const (
+	DefaultORShare = 0.8
+	DefaultEntry   = 0.8
+)
 
 // cvssPerMille is the share of vulnerabilities in each tenth of the CVSS scale.
 var cvssPerMille = [10]int{1, 7, 41, 23, 194, 207, 119, 264, 4, 140}

@@ -49,7 +49,8 @@ func (f finding) sensorSection() report.Section {
 func (f finding) noiseSentences(mean noise) (sentences []string) {
 	learner, sensors := learnerTitle(f.learner), f.sensors()
 	if !math.IsNaN(mean.FalseAlerts) {
-		sentences = append(sentences, fmt.Sprintf("%s learned through noise: on average, a safe node alerts in %.1f%% of rows, and a compromised one is missed in %.1f%%.",
+		sentences = append(sentences, fmt.Sprintf(
+			"%s learned through noise: on average, a safe node alerts in %.1f%% of rows, and a compromised one is missed in %.1f%%.",
 			learner, 100*mean.FalseAlerts, 100*mean.Misses))
 	}
 	if sensors != nil {

@@ -74,8 +74,8 @@ func sharesOf(rows []sweepRow) confidenceShares {
 // maxCalibrated bounds the trials of a learner whose details a page reads.
 const maxCalibrated = 100
 
-// calibrationSection is nil without a learner that gives confidences.
-func calibrationSection(view sweepView, rated []learnerRows) ([]report.Section, error) {
+// calibrationSections is nil without a learner that gives confidences.
+func calibrationSections(view sweepView, rated []learnerRows) ([]report.Section, error) {
 	if len(rated) == 0 {
 		return nil, nil
 	}
@@ -84,13 +84,14 @@ func calibrationSection(view sweepView, rated []learnerRows) ([]report.Section, 
 		confidenceShares
 	}
 	section := report.Section{ID: "calibration", Title: "Can the confidence be believed?"}
-	section.Note = "It can on the diagonal, and is too high below it. An edge is right only in its true direction. " +
+	section.Note = "On the diagonal it holds, and below it is too high. An edge is right only in its true direction. " +
 		"A point pools the edges of like confidence, in the graph or only considered."
 	shares := []float64{0, 1}
 	chart := report.Chart{
 		Title: "Calibration", Caption: syntheticCaption,
 		X: report.Axis{Label: "Stated confidence", Domain: shares}, Y: report.Axis{Label: "Share that is right", Domain: shares},
 	}
+	counts := report.Chart{Title: "The edges behind each point", Caption: syntheticCaption, X: chart.X, Y: report.Axis{Label: "Edges", Scale: report.Log}}
 	var lines []line
 	var points []calibrationPoint
 	cut := false
@@ -99,9 +100,10 @@ func calibrationSection(view sweepView, rated []learnerRows) ([]report.Section, 
 		if err != nil {
 			return nil, err
 		}
-		chart.Series = append(chart.Series, report.Series{
-			Name: learner.Key.title(), Mark: report.Line, Colour: learnerColour(learner.Key.Learner), Points: lists.Map(own, calibrationPoint.drawn),
-		})
+		series := func(draw func(calibrationPoint) report.Point) report.Series {
+			return report.Series{Name: learner.Key.title(), Mark: report.Line, Colour: learnerColour(learner.Key.Learner), Points: lists.Map(own, draw)}
+		}
+		chart.Series, counts.Series = append(chart.Series, series(calibrationPoint.drawn)), append(counts.Series, series(calibrationPoint.counted))
 		lines, points = append(lines, line{learner.Key.title(), sharesOf(learner.Items)}), append(points, own...)
 		cut = cut || len(learner.Items) > maxCalibrated
 	}
@@ -110,11 +112,9 @@ func calibrationSection(view sweepView, rated []learnerRows) ([]report.Section, 
 	}
 	diagonal := lists.Map(shares, func(p float64) report.Point { return report.Point{X: tabular.Number(p), Y: tabular.Number(p)} })
 	chart.Series = append(chart.Series, report.Series{Name: "As stated", Mark: report.Line, Colour: report.Muted, Dashed: true, Points: diagonal})
-	section.Charts, section.Tables = []report.Chart{chart}, []report.Table{
-		{ID: "confident", Title: "Confident edges, over all graphs", Table: tabular.Of(lines)},
-		{ID: "calibration", Title: "The points of the curves", Table: tabular.Of(points)},
-	}
-	return []report.Section{section}, nil
+	section.Charts, section.Tables = []report.Chart{chart, counts}, []report.Table{{ID: "confident", Title: "Over all graphs", Table: tabular.Of(lines)}}
+	figures := []report.Table{{ID: "calibration", Title: "Edges by confidence, on simulated data", Table: tabular.Of(points)}}
+	return []report.Section{section, {ID: "calibration-figures", Title: "The figures of the calibration curves", Folded: true, Tables: figures}}, nil
 }
 
 type calibrationPoint struct {
@@ -126,6 +126,10 @@ type calibrationPoint struct {
 
 func (p calibrationPoint) drawn() report.Point {
 	return report.Point{X: tabular.Number(p.Stated), Y: tabular.Number(p.Right), Note: "of " + report.Count(p.Edges, "edge")}
+}
+
+func (p calibrationPoint) counted() report.Point {
+	return report.Point{X: tabular.Number(p.Stated), Y: tabular.Number(p.Edges)}
 }
 
 func calibrationOf(view sweepView, learner learnerRows) (points []calibrationPoint, _ error) {

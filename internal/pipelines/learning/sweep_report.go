@@ -108,7 +108,7 @@ func summaryOf(view sweepView) (s sweepSummary) {
 		s.answer.Support = append(s.answer.Support, view.Spec.describeLogs())
 	}
 	if conditions := conditionsOf(s.varying, s.paired); len(conditions) > 1 && len(conditions) <= maxConditions {
-		s.conditions, s.answer.Support = []report.Section{conditionSection(conditions)}, append(s.answer.Support, breakdowns(conditions))
+		s.conditions, s.answer.Support = conditionSections(conditions), append(s.answer.Support, breakdowns(conditions))
 	}
 	if math.IsNaN(cpdagSHD(s.paired[0])) {
 		s.answer.Support = append(s.answer.Support, "The true graph has cycles, and no learner gives one, so some errors cannot be avoided. "+onCycles)
@@ -122,7 +122,7 @@ func reportSweep(view sweepView) (report.Page, error) {
 	if len(summary.paired) == 0 || err != nil {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
-	calibrated, err := calibrationSection(view, summary.rated)
+	calibrated, err := calibrationSections(view, summary.rated)
 	page, curves := summary.answer, sweepCurves(view, summary.varying, summary.paired)
 	page.Sections = slices.Concat(summary.conditions, []report.Section{curves}, calibrated, []report.Section{inspect, summarySection(summary.means)})
 	return page, err

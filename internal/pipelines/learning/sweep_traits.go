@@ -1,12 +1,13 @@
 package learning
 
 import (
+	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
 	"credence/internal/bayes"
+	"credence/internal/experiment"
 	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/refusal"
@@ -66,7 +67,7 @@ func (s sweepSpec) checkTraits() error {
 	return nil
 }
 
-// condition is the rows that agree in every trait, under a name for those that vary.
+// condition is the rows that agree in every trait, named by those that vary and differ from the paper's.
 type condition = lists.Group[string, sweepRow]
 
 // maxConditions fit side by side. More are left to the curves.
@@ -79,11 +80,14 @@ func conditionsOf(varying []sweepAxis, rows []sweepRow) []condition {
 	if axes == nil {
 		return nil
 	}
+	plain := sweepRow{Row: &experiment.Row[sweepTrial, sweepResult]{}}
+	plain.Trial.Entry = bayes.DefaultEntry
 	return lists.Map(lists.GroupBy(rows, func(r sweepRow) traits { return r.Trial.traits }), func(g lists.Group[traits, sweepRow]) condition {
-		values := lists.Map(axes, func(a sweepAxis) string {
+		changed := lists.Where(axes, func(a sweepAxis) bool { return a.of(g.Items[0]) != a.of(plain) })
+		values := lists.Map(changed, func(a sweepAxis) string {
 			return fmt.Sprint(strings.TrimSuffix(a.Value, "_share"), " ", a.of(g.Items[0]))
 		})
-		return condition{Key: strings.Join(values, ", "), Items: g.Items}
+		return condition{Key: cmp.Or(strings.Join(values, ", "), "baseline"), Items: g.Items}
 	})
 }
 
@@ -104,7 +108,7 @@ func breakdowns(conditions []condition) string {
 	return fmt.Sprintf("A learner breaks where it does no better than guessing no edge. Of %d conditions: %s.", len(conditions), strings.Join(counts, ", "))
 }
 
-func conditionSection(conditions []condition) report.Section {
+func conditionSections(conditions []condition) []report.Section {
 	type line struct {
 		Condition string  `json:"condition" label:"Condition"`
 		Learner   string  `json:"learner" label:"Learner" role:"parameter"`
@@ -122,15 +126,17 @@ func conditionSection(conditions []condition) report.Section {
 		edges := estimate(c.Items, trueEdges).Value
 		empty.Points = append(empty.Points, report.Point{X: tabular.Text(c.Key), Y: tabular.Number(edges)})
 		for i, learner := range byLearner(c.Items) {
-			errors := estimate(learner.Items, shd).Within(0, math.Inf(1))
+			errors := shdPlot.estimate(learner.Items)
 			chart.Series[i].Points = append(chart.Series[i].Points, errors.At(tabular.Text(c.Key)))
 			lines = append(lines, line{c.Key, learner.Key.title(), errors.Value, edges, sharesOf(learner.Items)})
 		}
 	}
 	chart.Series = append(chart.Series, empty)
-	return report.Section{
+	return []report.Section{{
 		ID: "conditions", Title: "Where each learner breaks", Wide: true, Charts: []report.Chart{chart},
-		Note:   "Every condition has the same graphs. A learner on or above the dashed line does no better than guessing no edge.",
+		Note: "Every condition has the same graphs. A learner on or above the dashed line does no better than guessing no edge.",
+	}, {
+		ID: "condition-figures", Title: "The figures for each condition", Folded: true,
 		Tables: []report.Table{{ID: "conditions", Title: "Means in each condition, on simulated data", Table: tabular.Of(lines)}},
-	}
+	}}
 }

@@ -32,8 +32,8 @@ func TestTraitsThatWouldChangeNothingAreRefused(t *testing.T) {
 func TestBusyRowsWithoutAttacksBreakALearner(t *testing.T) {
 	page := pagesOf(t, Sweep, "clusters=1", "nodes=6", "max_parents=0", "repeats=2", "false_alerts=0.05", "busy_share=0,0.3", "learners=tabu,mcmc")("")
 	conditions, confident := must(page.Table("conditions")), must(page.Table("confident"))
-	last := conditions.Rows[2]
-	if len(conditions.Rows) != 4 || last[0].String() != "busy 0.3" || last[conditions.Index("shd")].Float() < 3 || last[conditions.Index("empty_graph_shd")].Float() != 0 {
+	busy, at := conditions.Rows[2], conditions.Index
+	if len(conditions.Rows) != 4 || busy[0].String() != "busy 0.3" || busy[at("shd")].Float() < 3 || busy[at("empty_graph_shd")].Float() != 0 {
 		t.Errorf("got %v", conditions.Rows)
 	}
 	if len(confident.Rows) != 1 || confident.Rows[0][0].String() != learnerTitle("mcmc") || !strings.Contains(strings.Join(page.Support, " "), "Of 2 conditions") {
