@@ -13,8 +13,8 @@ import (
 )
 
 // auto is the default learner. It takes the samples for the true states of an
-// attack graph first. As far as they prove not to be, it turns to noisy alerts
-// and then to full tables. Episodes have a model of their own.
+// attack graph first. If they prove not to be, it turns to noisy alerts, or to full
+// tables where those predict better. Episodes have a model of their own.
 func auto(ctx context.Context, t *task) (Result, error) {
 	if t.episodes != nil {
 		suggested := t.prior.Families()
@@ -33,13 +33,13 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if !slices.ContainsFunc(t.columns, func(c column) bool { return !c.polar }) {
-		hidden, err := noisy.Learn(ctx, t.noisyProblem(found.Best))
+	if !slices.ContainsFunc(t.columns, func(c column) bool { return !c.polar }) && new(t.noisyProblem()).Suits(found.Best) {
+		tables, err := t.tablesPredictBetter(ctx)
 		if err != nil {
 			return Result{}, err
 		}
-		if hidden != nil {
-			return t.noisyResult(hidden), nil
+		if !tables {
+			return t.learnNoisy(ctx)
 		}
 	}
 	if !models.tablesOnly {
@@ -50,6 +50,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 	result := Result{Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
 	if models.tablesOnly {
 		result.Graph = found.Typical(t.stop, t.names)
+		dropUnlikely(result.Graph, found.Edges)
 		if slices.ContainsFunc(t.columns, func(c column) bool { return len(c.states) == 2 && !c.polar }) {
 			t.undirect(result.Graph)
 		}
@@ -69,6 +70,20 @@ func auto(ctx context.Context, t *task) (Result, error) {
 
 func resultOf(found gates.Found) Result {
 	return Result{Graph: found.Graph, Gates: found.Gates, Probabilities: append([]bayes.EdgeProbability{}, found.Edges...)}
+}
+
+// dropUnlikely parts the pairs that are likelier apart than joined.
+func dropUnlikely(graph *bayes.Graph, probabilities []bayes.EdgeProbability) {
+	joined := make(map[bayes.Edge]float64)
+	for _, p := range probabilities {
+		joined[p.Edge] += p.Probability
+		joined[bayes.Edge{From: p.To, To: p.From}] += p.Probability
+	}
+	for _, e := range graph.Edges() {
+		if joined[e] < 0.5 {
+			graph.RemoveEdge(e.From, e.To)
+		}
+	}
 }
 
 // undirect takes the direction from the edges that only a gate could direct.
@@ -95,29 +110,31 @@ func effort(nodes, rows int) int {
 	return max(small, nodes*min(nodes, 250)*(1000+rows*6/10))
 }
 
-func (t *task) noisyProblem(parents [][]int) noisy.Problem {
-	p := noisy.Problem{Terms: t.terms(), Rows: t.rows, Parents: parents}
+func (t *task) noisyProblem() noisy.Problem {
+	p := noisy.Problem{Terms: t.terms(), Rows: t.rows}
 	for _, c := range t.columns {
 		p.Quiets, p.Alerts = append(p.Quiets, c.states[0].words), append(p.Alerts, c.states[1].words)
 	}
 	return p
 }
 
-func (t *task) noisyResult(found *noisy.Result) Result {
+func (t *task) learnNoisy(ctx context.Context) (Result, error) {
+	found, err := noisy.Learn(ctx, t.noisyProblem())
+	if err != nil {
+		return Result{}, err
+	}
 	result := resultOf(found.Found)
-	// Clean samples with empty cells also come this way, with rates near zero.
-	if max(found.FalseAlert, found.Miss) >= minErrorRate {
-		result.Noise = &Noise{FalseAlert: found.FalseAlert, Miss: found.Miss}
+	result.Noise = &Noise{Busy: found.Busy}
+	for _, gate := range found.Gates {
+		result.Noise.FalseAlert += *gate.FalseAlert / float64(len(found.Gates))
+		result.Noise.Miss += *gate.Miss / float64(len(found.Gates))
 	}
 	if found.Rows < t.rows {
 		why := fmt.Sprintf("to bound the time, %d rows were used", found.Rows)
 		result.note(omission.Omission{What: "row", Count: t.rows - found.Rows, Why: why}.String())
 	}
 	if found.Hurried {
-		result.note("The problem is too large for more than one short chain, so the confidences are too high.")
+		result.note("The problem is too large for more than a chain or two, so no edge can be found sure.")
 	}
-	return result
+	return result, nil
 }
-
-// minErrorRate is the least rate of false or missed alerts that counts as noise.
-const minErrorRate = 0.002

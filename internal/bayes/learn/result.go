@@ -5,7 +5,9 @@ import (
 	"slices"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/learn/noisy"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/omission"
 )
 
@@ -31,11 +33,8 @@ type Result struct {
 type Noise struct {
 	FalseAlert, Miss float64
 	// Busy is nil unless a hidden common cause was found.
-	Busy *Busy `json:",omitempty"`
+	Busy *noisy.Busy `json:",omitempty"`
 }
-
-// Busy is a hidden cause, such as a busy hour, that multiplies the sensors' false alerts by a Factor in a Share of the rows.
-type Busy struct{ Share, Factor float64 }
 
 // note adds a sentence, unless it is there.
 func (r *Result) note(sentence string) {
@@ -78,7 +77,8 @@ func (r *Result) merge(stop halt.Signal, found Result, columns []int) {
 	}
 }
 
-// makeCertain gives the required edges the probability 1, if edges have any, and sorts them all.
+// makeCertain gives the required edges the probability 1, if edges have any, and the graph's edges
+// that are too unlikely to have been listed 0. It sorts them all.
 func (r *Result) makeCertain(required []bayes.Edge) {
 	if r.Probabilities == nil {
 		return
@@ -87,6 +87,12 @@ func (r *Result) makeCertain(required []bayes.Edge) {
 	r.Probabilities = slices.DeleteFunc(r.Probabilities, func(p bayes.EdgeProbability) bool { return certain.Adjacent(p.From, p.To) })
 	for _, e := range certain.Edges() {
 		r.Probabilities = append(r.Probabilities, bayes.EdgeProbability{Edge: e, Probability: 1})
+	}
+	listed := bayes.NewGraph(r.Graph.Names, lists.Map(r.Probabilities, func(p bayes.EdgeProbability) bayes.Edge { return p.Edge })...)
+	for _, e := range r.Graph.Edges() {
+		if !listed.HasEdge(e.From, e.To) {
+			r.Probabilities = append(r.Probabilities, bayes.EdgeProbability{Edge: e})
+		}
 	}
 	names := r.Graph.Names
 	slices.SortFunc(r.Probabilities, func(a, b bayes.EdgeProbability) int {

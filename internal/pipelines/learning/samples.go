@@ -9,6 +9,7 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/bayes/learn/noisy"
 	"credence/internal/experiment"
 	"credence/internal/format/samplefile"
 	"credence/internal/halt"
@@ -92,7 +93,7 @@ type learnedGraph struct {
 	Edges []learnedEdge    `json:"edges"`
 	Notes []string         `json:"notes,omitempty"`
 	// Busy is nil unless a hidden common cause was found.
-	Busy *learn.Busy `json:"busy,omitempty"`
+	Busy *noisy.Busy `json:"busy,omitempty"`
 	// Log is nil unless the graph was learned from logs.
 	Log *logFindings `json:"log,omitempty"`
 }

@@ -9,15 +9,6 @@ import (
 	"credence/internal/bayes"
 )
 
-const (
-	// A chain starts from high error rates. From low ones it would explain the
-	// errors by leaks and extra edges, and be slow to give those up.
-	startFalseAlert, startMiss = 0.05, 0.1
-	// The prior of a rate is worth one error in priorCells cells.
-	priorCells = 50
-	maxRate    = 0.3
-)
-
 // world holds, for each node, the rows in which it is truly compromised.
 type world []bayes.Bits
 
@@ -30,17 +21,19 @@ type luck [maxInputs + 1]bayes.Bits
 type chain struct {
 	*data
 	// source feeds rng, and is called directly in the inner loops.
-	source   *rand.PCG
-	rng      *rand.Rand
-	sensor   sensor
+	source *rand.PCG
+	rng    *rand.Rand
+	busy   busyness
+	// says holds, for each node, the ticks of its alert and of its silence in a calm row.
+	says     [][2]int32
 	families []family
 	children [][]int
 	state    world
 	luck     []luck
-	// work counts the words and rows visited, in units of about a nanosecond.
-	work int
-	// sweeps counts the sweeps made.
-	sweeps int
+	// leaky counts the gates that leak.
+	leaky int
+	// logFurther is the log of the mean number of a gate's parents beyond the first.
+	logFurther float64
 
 	fitter
 	// other is a world in which one node differs, as do its descendants.
@@ -53,23 +46,25 @@ type chain struct {
 	// options are the parents that a node may gain or lose, never any of barred.
 	options, barred []int
 	off             []float64
-	pair            pairScratch
+	// sums holds two sums of ticks for each row: see tally.
+	sums []int64
+	pair pairScratch
 }
 
 func newChain(d *data, stream uint64) *chain {
 	source := rand.NewPCG(stream, stream)
 	n, words := len(d.alerts), len(d.all)
 	c := &chain{
-		data: d, source: source, rng: rand.New(source), sensor: newSensor(startFalseAlert, startMiss),
+		data: d, source: source, rng: rand.New(source), says: make([][2]int32, n), sums: make([]int64, 64*words),
 		families: make([]family, n), children: make([][]int, n), luck: make([]luck, n),
 		state: d.newWorld(n), other: d.newWorld(n), view: make(world, n), descends: make([]bool, n),
 		conjunction: make(bayes.Bits, words), off: make([]float64, 64*words), pair: newPairScratch(d),
 	}
-	c.evidence = &evidence{ticks: make([]int32, 64*words), members: make([][classes]uint64, words)}
+	c.evidence = evidence{ticks: make([]int32, 64*words), members: d.newWorld(classes)}
+	c.busy = busyness{factors: make([]float64, n), lifts: make([][2]int32, n), odds: make([]int32, 64*words)}
 	copy(c.split[:], d.newWorld(maxInputs))
 	for node := range n {
 		copy(c.luck[node][:], d.newWorld(maxInputs+1))
-		copy(c.state[node], d.alerts[node])
 	}
 	return c
 }
@@ -83,7 +78,13 @@ func (c *chain) setFamily(node int, f family) {
 			c.children[parent] = append(c.children[parent], node)
 		}
 	}
+	for sign, leaky := range [2]bool{c.families[node].leaky, f.leaky} {
+		if leaky {
+			c.leaky += 2*sign - 1
+		}
+	}
 	c.families[node] = f
+	c.setTicks(node)
 }
 
 // findDescendants lists and marks the nodes and their descendants, parents first.
@@ -120,10 +121,10 @@ func (c *chain) inputsOf(f *family, in world) []bayes.Bits {
 			}
 		}
 		c.inputs = append(c.inputs, c.conjunction)
-		return c.inputs
-	}
-	for _, parent := range f.parents {
-		c.inputs = append(c.inputs, in[parent])
+	} else {
+		for _, parent := range f.parents {
+			c.inputs = append(c.inputs, in[parent])
+		}
 	}
 	if f.spontaneous() {
 		c.inputs = append(c.inputs, c.all)
@@ -159,6 +160,7 @@ func (c *chain) imagine(store world, held ...int) world {
 // states do not pin it down, as they would in plain Gibbs sampling: only their
 // alerts count.
 func (c *chain) weigh(node int) {
+	c.stop.Check()
 	c.findDescendants(node)
 	for w, word := range c.all {
 		c.other[node][w] = word &^ c.state[node][w]
@@ -166,55 +168,85 @@ func (c *chain) weigh(node int) {
 	c.imagine(c.other, node)
 	// Gates are monotone, so whatever changes follows the node.
 	c.tally(c.other, c.state)
-	c.classify(&c.sensor, c.rows)
-	c.work += 2 * c.rows
+	for w, on := range c.state[node] {
+		for i, sum := range c.sums[64*w:][:64] {
+			row := 64*w + i
+			c.ticks[row] = ticksFor(sum, c.busy.odds[row]+int32(sum)&-int32(on>>i&1))
+		}
+	}
+	c.under = c.families[node].drawn.rates
+	c.classify(&c.table, node)
+	c.work += 6 * len(c.ticks)
 }
 
-// tally sets the ticks to the evidence of the listed descendants' alerts for
-// their being on, in the cells where two worlds differ.
+// tally sums the evidence of the listed descendants' alerts, in the cells where two worlds differ. The upper half
+// of a row's sum is that for their being on, in a calm row. The lower is that for a busy row, if they are off.
 func (c *chain) tally(a, b world) {
-	clear(c.ticks)
-	for some := range slices.Chunk(c.descendants, math.MaxUint8) {
-		for w := range c.all {
-			var alerts, quiets lanes
-			for _, d := range some {
-				if changed := a[d][w] ^ b[d][w]; changed != 0 {
-					alerts.add(changed&c.alerts[d][w], 1)
-					quiets.add(changed&c.quiets[d][w], 1)
-				}
+	clear(c.sums)
+	cells := 0
+	for _, d := range c.descendants {
+		says, lifts := c.says[d], c.busy.lifts[d]
+		alert, quiet := int64(says[0])<<32+int64(lifts[0]), int64(says[1])<<32+int64(lifts[1])
+		for w, word := range a[d] {
+			changed, sums := word^b[d][w], (*[64]int64)(c.sums[64*w:])
+			cells += bits.OnesCount64(changed)
+			for rows := changed & c.alerts[d][w]; rows != 0; rows &= rows - 1 {
+				sums[bits.TrailingZeros64(rows)&63] += alert
 			}
-			for i := range alerts {
-				block, pro, con := (*[8]int32)(c.ticks[w*64+i*8:]), alerts[i], quiets[i]
-				for row := range block {
-					block[row] += int32(uint8(pro))*c.sensor.alert - int32(uint8(con))*c.sensor.quiet
-					pro, con = pro>>8, con>>8
-				}
+			for rows := changed & c.quiets[d][w]; rows != 0; rows &= rows - 1 {
+				sums[bits.TrailingZeros64(rows)&63] += quiet
 			}
 		}
 	}
-	c.work += c.rows + 10*len(c.descendants)*len(c.all)
+	c.work += cells + 15*len(c.descendants)*len(c.all)
 }
 
-// score fits a family to the evidence about its node.
-func (c *chain) score(node int, f *family) {
-	inputs := c.inputsOf(f, c.state)
+// ticksFor returns the evidence for the cells of a sum being on, in a row that has those odds of being busy if they are off.
+func ticksFor(sum int64, odds int32) int32 {
+	lift := int32(sum)
+	return int32((sum-int64(lift))>>32) + softplusOf(odds-lift) - softplusOf(odds)
+}
+
+// score fits a family to the evidence about its node, unless it stays far below the bar.
+func (c *chain) score(node int, f *family, bar float64) {
 	c.cells = c.cells[:0]
-	c.alpha = f.priorAlpha()
-	c.tabulate(inputs, c.all, 0, 0)
-	logLikelihood, occam := c.fit(&f.chance, len(inputs))
-	f.penalty = occam + c.familyLogPrior(node, f)
+	c.tabulate(&c.table, c.inputsOf(f, c.state), c.all, 0, 0)
+	prior := c.logPrior(node, f)
+	logLikelihood, occam := c.fit(f, bar-prior)
+	f.penalty = occam + prior
 	f.score = logLikelihood + f.penalty
-	c.work += 500 + len(c.cells)*(200+6*len(c.all))
+}
+
+const andShare = 0.25
+
+// logPrior is that of a node's shape. A gate is the likelier to leak, the more of the others do.
+func (c *chain) logPrior(node int, f *family) float64 {
+	others := float64(c.leaky)
+	if c.families[node].leaky {
+		others--
+	}
+	chance, leaky := 1-andShare, (others+0.05)/float64(len(c.families)+3)
+	if f.and {
+		chance = andShare
+	}
+	if !f.leaky {
+		leaky = 1 - leaky
+	}
+	sum := math.Log(chance*leaky) + c.sizePrior[len(f.parents)] + c.logFurther*float64(max(0, len(f.parents)-1))
+	for _, parent := range f.parents {
+		sum += c.LogPrior(parent, node)
+	}
+	return sum
 }
 
 // silences writes to off each row's chance that a gate stays off in a world.
-func (c *chain) silences(f *family, in world, off []float64) {
+func (c *chain) silences(f *family, p *parameters, in world, off []float64) {
 	inputs := c.inputsOf(f, in)
 	var table [1 << maxInputs]float64
 	table[0] = 1 - floor
 	for j := range inputs {
 		for pattern := range 1 << j {
-			table[1<<j|pattern] = table[pattern] * (1 - f.chance[j])
+			table[1<<j|pattern] = table[pattern] * (1 - p.chance[j])
 		}
 	}
 	for w := range c.all {
@@ -228,34 +260,40 @@ func (c *chain) silences(f *family, in world, off []float64) {
 			block[4], block[5], block[6], block[7] = table[uint8(p>>32)], table[uint8(p>>40)], table[uint8(p>>48)], table[p>>56]
 		}
 	}
-	c.work += c.rows
+	c.work += len(off)
 }
 
 // impute draws the state of the node that was last weighed, and moves its
 // descendants with it.
 func (c *chain) impute(node int) {
-	c.silences(&c.families[node], c.state, c.off)
-	for w, valid := range c.all {
-		var on, random uint64
+	f := &c.families[node]
+	c.silences(f, &f.drawn, c.state, c.off)
+	scale := scales(c.under, f.drawn.rates)
+	for w := range c.all {
+		var on uint64
 		ticks, offs := (*[64]int32)(c.ticks[w*64:]), (*[64]float64)(c.off[w*64:])
-		for i, off := range offs {
-			if random >>= 32; i%2 == 0 {
-				random = c.source.Uint64()
+		for report, rows := range c.reportsOf(node, w) {
+			for shift := scale[report][1] / scale[report][0]; rows != 0; rows &= rows - 1 {
+				i := bits.TrailingZeros64(rows) & 63
+				weight := (1 - offs[i]) * shift * ratioOfTicks[tickIndex(ticks[i])]
+				var bit uint64
+				if float64(int64(c.source.Uint64()>>11))*(weight+offs[i]) < weight*(1<<53) {
+					bit = 1
+				}
+				on |= bit << i
 			}
-			weight := (1 - off) * ratioOfTicks[tickIndex(ticks[i])]
-			var bit uint64
-			if float64(uint32(random))*(weight+off) < weight*(1<<32) {
-				bit = 1
-			}
-			on |= bit << i
 		}
-		flipped := (on ^ c.state[node][w]) & valid
+		flipped := on ^ c.state[node][w]
+		for rows := flipped; rows != 0; rows &= rows - 1 {
+			i := bits.TrailingZeros64(rows)
+			c.busy.odds[64*w+i] += int32(c.sums[64*w+i]) * (1 - 2*int32(on>>i&1))
+		}
 		for _, d := range c.descendants {
 			c.state[d][w] ^= (c.state[d][w] ^ c.other[d][w]) & flipped
 		}
 	}
 	c.drawLuck(node)
-	c.work += 7 * c.rows
+	c.work += 7 * len(c.ticks)
 }
 
 // drawLuck draws a node's luck, given its state and those of its parents.
@@ -266,7 +304,7 @@ func (c *chain) drawLuck(node int) {
 		unexplained := on
 		l[maxInputs][w] = 0
 		for j, input := range inputs {
-			l[j][w] = c.coins(f.chance[j]) & c.all[w] &^ (input[w] &^ on)
+			l[j][w] = c.coins(f.drawn.chance[j]) & c.all[w] &^ (input[w] &^ on)
 			unexplained &^= l[j][w] & input[w]
 		}
 		for ; unexplained != 0; unexplained &= unexplained - 1 {
@@ -275,7 +313,7 @@ func (c *chain) drawLuck(node int) {
 			for j, input := range inputs {
 				pattern |= uint(bits.OnesCount64(input[w]&row)) << j
 			}
-			c.explain(&f.chance, l, w, row, pattern)
+			c.explain(&f.drawn.chance, l, w, row, pattern)
 		}
 	}
 }
@@ -302,31 +340,5 @@ func (c *chain) explain(chance *[maxInputs]float64, l *luck, w int, row uint64, 
 	}
 }
 
-// coins returns 64 bits that are each set with probability p, to 10 binary digits.
-func (c *chain) coins(p float64) uint64 {
-	const precision = 10
-	var word uint64
-	digits := min(uint(p*(1<<precision)+0.5), 1<<precision-1)
-	for range precision {
-		random, digit := c.source.Uint64(), -uint64(digits&1)
-		word = word&random | digit&(word|random)
-		digits >>= 1
-	}
-	return word
-}
-
-// estimateRates sets the error rates to their means given the true states.
-func (c *chain) estimateRates() {
-	var falseAlerts, safe, misses, compromised int
-	for node, state := range c.state {
-		for w, on := range state {
-			alert, quiet := c.alerts[node][w], c.quiets[node][w]
-			falseAlerts += bits.OnesCount64(alert &^ on)
-			safe += bits.OnesCount64((alert | quiet) &^ on)
-			misses += bits.OnesCount64(quiet & on)
-			compromised += bits.OnesCount64((alert | quiet) & on)
-		}
-	}
-	rate := func(errors, cells int) float64 { return min(maxRate, float64(errors+1)/float64(cells+priorCells)) }
-	c.sensor = newSensor(rate(falseAlerts, safe), rate(misses, compromised))
-}
+// coins returns 64 bits that are each set with probability p.
+func (c *chain) coins(p float64) uint64 { return bayes.Toss(p, c.rng) }

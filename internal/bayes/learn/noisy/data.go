@@ -3,74 +3,84 @@ package noisy
 import (
 	"cmp"
 	"math"
+	"math/bits"
 	"slices"
 
-	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/halt"
 )
 
 const (
 	// In log odds, each parent costs parentCost, and having none entryCost.
-	parentCost, entryCost = 0.2, 3
+	parentCost, entryCost = 0.6, 4
 	// maxCandidates bounds the parents that are considered for a node.
 	maxCandidates = 24
+	// calmPart is the share of the rows from which false alerts are first guessed.
+	calmPart = 0.1
 )
 
 // data is what all chains share.
 type data struct {
 	gates.Terms
+	table
 	stop halt.Signal
-	rows int
-	all  bayes.Bits
-	// alerts and quiets hold each node's rows with and without an alert.
-	alerts, quiets world
-	// candidates holds the parents that a node may gain or lose.
+	// candidates holds the parents that a node may gain or lose, the most correlated first.
 	candidates [][]int
+	// calmShares holds what findCalmShares found: an upper estimate of each sensor's false alerts.
+	calmShares []float64
 	// sizePrior is the log prior of one set of parents, by its size.
 	sizePrior [maxInputs + 1]float64
 }
 
-// newData keeps about the given number of rows, spread evenly over the samples.
-func newData(stop halt.Signal, p *Problem, terms gates.Terms, rows int) *data {
-	n := len(p.Alerts)
-	d := &data{Terms: terms, stop: stop, rows: p.Rows, alerts: p.Alerts, quiets: p.Quiets, candidates: make([][]int, n)}
+func newData(stop halt.Signal, t table, terms gates.Terms) *data {
+	n := len(t.alerts)
+	d := &data{Terms: terms, table: t, stop: stop, candidates: make([][]int, n)}
 	d.MaxParents = min(d.MaxParents, maxInputs)
-	// Each number of parents is about as likely as the next, and so is each set of
-	// that size among the half of the nodes that come earlier.
+	// The parents beyond the first are as many as by Poisson's law, whose mean the chain supplies. Each set
+	// of a size, among the half of the nodes that come earlier, is as likely as the next.
 	for k := 1; k <= maxInputs; k++ {
-		d.sizePrior[k] = d.sizePrior[k-1] - math.Log(max(2, float64(n)/2/float64(k))) - parentCost
+		d.sizePrior[k] = d.sizePrior[k-1] - math.Log(max(2, float64(n)/2/float64(k))) - parentCost - math.Log(max(1, float64(k-1)))
 	}
 	d.sizePrior[0] = -entryCost
-	if rows < p.Rows {
-		d.rows = rows &^ 63
-		d.alerts, d.quiets = spread(p.Alerts, p.Rows/64, rows/64), spread(p.Quiets, p.Rows/64, rows/64)
-	}
-	d.all = bayes.AllRows(d.rows)
 	for node := range n {
 		stop.Check()
 		d.chooseCandidates(node)
 	}
+	d.findCalmShares()
 	return d
 }
 
-// spread returns some of the first words of each set, evenly spaced.
-func spread(sets []bayes.Bits, words, some int) world {
-	kept := make(world, len(sets))
-	for node, set := range sets {
-		for i := range some {
-			kept[node] = append(kept[node], set[i*words/some])
+// findCalmShares finds each sensor's share of alerts in the rows where the others have fewest.
+func (d *data) findCalmShares() {
+	counts := make([]int, 64*len(d.all))
+	for _, set := range d.alerts {
+		for w, word := range set {
+			for ; word != 0; word &= word - 1 {
+				counts[64*w+bits.TrailingZeros64(word)]++
+			}
 		}
 	}
-	return kept
+	for node := range d.alerts {
+		seen := make([][2]float64, len(d.alerts)+1)
+		for w := range d.all {
+			for report, rows := range [2]uint64{d.quiets[node][w], d.alerts[node][w]} {
+				for ; rows != 0; rows &= rows - 1 {
+					seen[counts[64*w+bits.TrailingZeros64(rows)]-report][report] += d.weightOf(w)
+				}
+			}
+		}
+		alerts, rows, enough := 0.5, 1.0, calmPart*d.both(d.all, d.all)
+		for others := 0; others < len(seen) && rows < enough; others++ {
+			alerts, rows = alerts+seen[others][1], rows+seen[others][0]+seen[others][1]
+		}
+		d.calmShares = append(d.calmShares, min(0.3, alerts/rows))
+	}
 }
 
-func (d *data) newWorld(nodes int) world {
-	sets := make(world, nodes)
-	for node := range sets {
-		sets[node] = make(bayes.Bits, len(d.all))
-	}
-	return sets
+// on returns the same data with other rows.
+func (d data) on(t table) *data {
+	d.table = t
+	return &d
 }
 
 // admits reports whether a node may have a family of this size.
@@ -78,22 +88,17 @@ func (d *data) admits(node int, f *family) bool {
 	return len(f.parents) <= max(d.MaxParents, len(d.Required[node])) && f.inputCount() <= maxInputs
 }
 
-func (d *data) familyLogPrior(node int, f *family) float64 {
-	sum := kindLogPrior[f.kind] + d.sizePrior[len(f.parents)]
-	for _, parent := range f.parents {
-		sum += d.LogPrior(parent, node)
-	}
-	return sum
+// correlation returns that of two columns in the rows where both are observed.
+func (d *data) correlation(a, b int) float64 {
+	n11, n10 := d.both(d.alerts[a], d.alerts[b]), d.both(d.alerts[a], d.quiets[b])
+	n01, n00 := d.both(d.quiets[a], d.alerts[b]), d.both(d.quiets[a], d.quiets[b])
+	return (n11*n00 - n10*n01) / math.Sqrt(max(1, (n11+n10)*(n01+n00)*(n11+n01)*(n10+n00)))
 }
 
-func both(a, b bayes.Bits) float64 { return float64(a.Overlap(b)) }
-
-// correlation returns the correlation of two columns in the rows where both are
-// observed, and the number of those rows.
-func (d *data) correlation(a, b int) (r, rows float64) {
-	n11, n10 := both(d.alerts[a], d.alerts[b]), both(d.alerts[a], d.quiets[b])
-	n01, n00 := both(d.quiets[a], d.alerts[b]), both(d.quiets[a], d.quiets[b])
-	return (n11*n00 - n10*n01) / math.Sqrt(max(1, (n11+n10)*(n01+n00)*(n11+n01)*(n10+n00))), n11 + n10 + n01 + n00
+// alertShare returns the share of a node's observed rows that have an alert.
+func (d *data) alertShare(node int) float64 {
+	alerts := d.both(d.alerts[node], d.all)
+	return (alerts + 0.5) / (alerts + d.both(d.quiets[node], d.all) + 1)
 }
 
 func (d *data) chooseCandidates(node int) {
@@ -101,8 +106,7 @@ func (d *data) chooseCandidates(node int) {
 	var candidates []int
 	for other := range d.alerts {
 		if d.Allowed(other, node) && !slices.Contains(d.Required[node], other) {
-			candidates = append(candidates, other)
-			strength[other], _ = d.correlation(other, node)
+			candidates, strength[other] = append(candidates, other), d.correlation(other, node)
 		}
 	}
 	slices.SortStableFunc(candidates, func(a, b int) int { return cmp.Compare(strength[b], strength[a]) })

@@ -3,99 +3,115 @@ package noisy
 import (
 	"math"
 	"math/bits"
+	"slices"
 
 	"credence/internal/bayes"
 )
 
+// Log-likelihood ratios are whole numbers of ticks, up to maxTicks in size.
 const (
-	// Log-likelihood ratios are whole numbers of ticks, up to maxTicks in size.
-	ticksPerNat = 64
-	maxTicks    = 24 * ticksPerNat
-	// Rows are grouped by their evidence: worth about -3 or less, -2, ..., 3 or
-	// more alerts.
-	classes = 7
+	ticksPerNat = 128
+	maxTicks    = 16 * ticksPerNat
 )
 
-var ratioOfTicks = func() (ratios [2*maxTicks + 1]float64) {
-	for i := range ratios {
-		ratios[i] = math.Exp(float64(i-maxTicks) / ticksPerNat)
+// Tables by tickIndex: eˣ, ln(1 + eˣ) in ticks, eˣ/(1 + eˣ), and a row's grade.
+var (
+	ratioOfTicks = tabled(math.Exp)
+	softplus     = tabled(func(nats float64) int32 { return ticksOf(1 + math.Exp(nats)) })
+	chanceOf     = tabled(func(nats float64) float64 { return 1 / (1 + math.Exp(-nats)) })
+	gradeOf      = tabled(func(nats float64) uint8 {
+		grade, _ := slices.BinarySearch([]float64{-3, -1, 0.7, 2.5, 5}, nats)
+		return uint8(grade)
+	})
+)
+
+func tabled[T any](of func(nats float64) T) (table [2*maxTicks + 1]T) {
+	for i := range table {
+		table[i] = of(float64(i-maxTicks) / ticksPerNat)
 	}
-	return ratios
-}()
+	return table
+}
+
+func ticksOf(ratio float64) int32 { return int32(math.Round(ticksPerNat * math.Log(ratio))) }
 
 func tickIndex(ticks int32) int32 { return max(-maxTicks, min(maxTicks, ticks)) + maxTicks }
 
-// sensor is the error model that all columns share.
-type sensor struct {
-	falseAlert, miss float64
-	// alert is the evidence of an alert for a compromise, and quiet that of no
-	// alert against one, in ticks.
-	alert, quiet int32
-	classOf      [2*maxTicks + 1]uint8
-}
+func softplusOf(ticks int32) int32 { return max(ticks, softplus[tickIndex(ticks)]) }
 
-func newSensor(falseAlert, miss float64) sensor {
-	s := sensor{falseAlert: falseAlert, miss: miss}
-	s.alert = int32(math.Round(ticksPerNat * math.Log((1-miss)/falseAlert)))
-	s.quiet = int32(math.Round(ticksPerNat * math.Log((1-falseAlert)/miss)))
-	for i := range s.classOf {
-		ticks, unit := float64(i-maxTicks), s.alert
-		if ticks < 0 {
-			unit = s.quiet
-		}
-		s.classOf[i] = uint8(max(0, min(classes-1, math.Round(ticks/float64(unit))+classes/2)))
-	}
-	return s
+// What a node's own sensor reports in a row.
+const (
+	alerted = iota
+	silent
+	unobserved
+	reports
+)
+
+// Rows are put in classes by their report, and by one of a few grades of their evidence.
+const (
+	grades  = 6
+	classes = reports * grades
+)
+
+// class is a set of rows whose evidence is about the same.
+type class struct {
+	report int
+	rows   bayes.Bits
+	// ratio is the likelihood of the alerts if the node is compromised, over that if it is safe.
+	ratio float64
 }
 
 // evidence is what the alerts say about one node's state, row by row.
 type evidence struct {
-	// ticks holds each row's log-likelihood ratio of on to off.
+	// ticks holds each row's log-likelihood ratio of on to off, if the node's sensor has the rates under.
 	ticks []int32
-	// members holds the rows of each class, word by word, and excess the
-	// class's likelihood ratio minus one.
-	members [][classes]uint64
-	excess  [classes]float64
+	under rates
+	// classes holds those that have rows.
+	classes []class
+	members world
 }
 
-// classify groups the given number of rows by their ticks.
-func (e *evidence) classify(s *sensor, rows int) {
-	var sums, sizes [classes]int
-	clear(e.members)
-	for row, ticks := range e.ticks[:rows] {
-		i := tickIndex(ticks)
-		class := s.classOf[i]
-		e.members[row/64][class] |= 1 << (uint(row) % 64)
-		sums[class] += int(i) - maxTicks
-	}
-	for w := range e.members {
-		for class, word := range &e.members[w] {
-			sizes[class] += bits.OnesCount64(word)
+// reportsOf returns the rows of word w with each report.
+func (t *table) reportsOf(node, w int) [reports]uint64 {
+	alert, quiet := t.alerts[node][w], t.quiets[node][w]
+	return [reports]uint64{alert, quiet, t.all[w] &^ alert &^ quiet}
+}
+
+// classify groups the rows by their ticks. A class's ratio is the one that gives its rows' mean chance
+// of a compromise at even odds. The mean of the logs would take doubtful alerts for false ones.
+func (e *evidence) classify(t *table, node int) {
+	var sums, sizes [classes]float64
+	for w := range t.all {
+		var words [classes]uint64
+		var chances [classes]float64
+		for report, rows := range t.reportsOf(node, w) {
+			for ; rows != 0; rows &= rows - 1 {
+				at := tickIndex(e.ticks[64*w+bits.TrailingZeros64(rows)])
+				class := report*grades + int(gradeOf[at])
+				words[class] |= rows & -rows
+				chances[class] += chanceOf[at]
+			}
+		}
+		for class, word := range words {
+			e.members[class][w] = word
+			sums[class] += t.weightOf(w) * chances[class]
+			sizes[class] += t.weightOf(w) * float64(bits.OnesCount64(word))
 		}
 	}
-	for class, size := range sizes {
-		e.excess[class] = math.Expm1(float64(sums[class]) / float64(max(size, 1)) / ticksPerNat)
+	e.classes = e.classes[:0]
+	for at, size := range sizes {
+		if size > 0 {
+			e.classes = append(e.classes, class{at / grades, e.members[at], sums[at] / (size - sums[at])})
+		}
 	}
 }
 
-// count returns how many of the rows are in each class.
-func (e *evidence) count(rows bayes.Bits) [classes]float64 {
-	var n0, n1, n2, n3, n4, n5, n6 int
-	members := e.members[:len(rows)]
-	for w, word := range rows {
-		if word == 0 {
-			continue
-		}
-		m := &members[w]
-		n0 += bits.OnesCount64(word & m[0])
-		n1 += bits.OnesCount64(word & m[1])
-		n2 += bits.OnesCount64(word & m[2])
-		n3 += bits.OnesCount64(word & m[3])
-		n4 += bits.OnesCount64(word & m[4])
-		n5 += bits.OnesCount64(word & m[5])
-		n6 += bits.OnesCount64(word & m[6])
+// scales returns, for each report, by how much other rates change its likelihood if the node is safe, and if it is compromised.
+func scales(from, to rates) [reports][2]float64 {
+	return [reports][2]float64{
+		{to[falseAlert] / from[falseAlert], (1 - to[miss]) / (1 - from[miss])},
+		{(1 - to[falseAlert]) / (1 - from[falseAlert]), to[miss] / from[miss]},
+		{1, 1},
 	}
-	return [classes]float64{float64(n0), float64(n1), float64(n2), float64(n3), float64(n4), float64(n5), float64(n6)}
 }
 
 // lanes holds a byte for each of the 64 rows of a word.

@@ -1,16 +1,18 @@
 // Package noisy learns attack graphs through false alerts, missed alerts and
-// empty cells. The true states are hidden, and Markov chains sample them
-// together with the graph, the gates and the two error rates.
+// empty cells. The true states are hidden, and Markov chains sample them together
+// with the graph, the gates, each sensor's rates and a common cause of false alerts.
 package noisy
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strconv"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/parallel"
 	"credence/internal/seed"
 )
@@ -22,114 +24,115 @@ type Problem struct {
 	// row in neither is unobserved.
 	Alerts, Quiets []bayes.Bits
 	Rows           int
-	// Parents holds each node's parents in a graph that was learned as if the
-	// alerts were true. It serves to tell whether they are.
-	Parents [][]int
 }
 
-// Result is what Learn found.
+// Result is what Learn found. Its gates hold their sensors' rates.
 type Result struct {
 	gates.Found
-	// FalseAlert is the chance of an alert on a safe node, and Miss that of none
-	// on a compromised one.
-	FalseAlert, Miss float64
+	// Busy is nil unless a hidden common cause was found.
+	Busy *Busy
 	// Rows is the number of rows used: fewer than all if there were too many.
 	Rows int
-	// Hurried is set if the problem was too large for more than one short chain.
-	// Confidences are then too high.
+	// Hurried is set if the problem was too large for the chains that a confidence of 0.9 takes.
 	Hurried bool
 }
 
+// Busy is a hidden cause, such as a busy hour, that multiplies the sensors' false alerts by a Factor in a Share of the rows.
+type Busy struct{ Share, Factor float64 }
+
 // The bounds on effort.
 const (
-	// Rows are dropped to stay within maxCells, but not below minRows.
-	maxCells, minRows = 1 << 20, 1024
-	// The work allowed grows from baseWork at baseCells up to maxWork.
-	baseCells, baseWork, maxWork = 40_000, 3.1e9, 30e9
-	// Chains settle in different orders, so several short ones beat a long one.
-	maxChains, minSweeps, maxSweeps = 12, 60, 100
-	pilotSweeps                     = minSweeps / 2
+	// Rows are dropped if over maxCells are left once the calm ones are compressed.
+	maxCells = 1 << 23
+	// The work allowed is baseWork at baseNodes, from fewWords to manyWords of 64 rows. Otherwise it is in proportion, up to maxWork.
+	baseNodes, fewWords, manyWords, baseWork, maxWork = 20, 30, 100, 4.2e9, 30e9
+	// Chains settle in different orders. So work goes first to leastChains, then to a goodLength for each, then to more, and then to longer ones.
+	leastChains, goodLength, maxChains, maxLength = 5, 3, 8, 5
 )
 
-// Learn learns an attack graph from alerts that may be false, missed or
-// unobserved. It returns nil, and no error, where it has nothing to add: if the
-// samples are complete and clean, which takes one pass over them to see, or if
-// gates behind noise do not describe them, which may take a short trial chain.
+// Suits reports whether the model can hold the required parents, and whether a graph that was learned as if the alerts
+// were true, with these parents, is empty or gives a reason to doubt them.
+// A clean gate never alerts while all its parents are quiet.
+func (p *Problem) Suits(plain [][]int) bool {
+	const minChances, cleanShare = 20, 0.75
+	if slices.ContainsFunc(p.Required, func(parents []int) bool { return len(parents) > maxInputs }) {
+		return false
+	}
+	tested, clean := 0.0, 0.0
+	for node, parents := range plain {
+		if p.Alerts[node].Count()+p.Quiets[node].Count() < p.Rows {
+			return true
+		}
+		if len(parents) == 0 {
+			continue
+		}
+		uncaused := slices.Clone(p.Quiets[parents[0]])
+		for _, parent := range parents[1:] {
+			for w, word := range p.Quiets[parent] {
+				uncaused[w] &= word
+			}
+		}
+		switch {
+		case uncaused.Overlap(p.Alerts[node]) > 0:
+			tested++
+		case uncaused.Count() >= minChances:
+			tested, clean = tested+1, clean+1
+		}
+	}
+	return clean < cleanShare*tested || len(slices.Concat(plain...)) == 0
+}
+
+// Learn learns an attack graph from alerts that may be false, missed or unobserved.
 //
 // Effort is counted in work, not time, so the result depends only on the problem
 // and its seed, whatever the threads. If ctx ends first, its error is returned.
 func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 	defer halt.Catch(&err)
-	if !p.suspect() || slices.ContainsFunc(p.Required, func(parents []int) bool { return len(parents) > maxInputs }) {
-		return nil, ctx.Err()
+	stop, rows := halt.On(ctx), bayes.Indices(p.Rows)
+	t := newTable(stop, &p, rows)
+	if cells := 64 * len(t.all) * len(p.Names); cells > maxCells {
+		rows = lists.Spaced(rows, max(1024, int(float64(p.Rows)*float64(maxCells)/float64(cells))))
+		t = newTable(stop, &p, rows)
 	}
-	stop, rows := halt.On(ctx), max(minRows, maxCells/len(p.Names))
-	pilot := findPilot(stop, &p, rows)
-	if pilot == nil {
-		return nil, nil
+	d := newData(stop, t, p.Terms)
+	run := func(i int, length float64) (draws []draw, work int) {
+		c := searched(&p, d, rows, length, seed.Derive(p.Seed, "noisy", strconv.Itoa(i)))
+		draws = c.sample(int(length * lastSweeps))
+		return draws, c.work
 	}
-	d := newData(stop, &p, p.Terms, rows)
-	chains, sweeps := plan(len(p.Names)*d.rows, pilot.work/pilotSweeps)
-	sampled := sweeps / 2
-	drawn := make([][]bayes.Edge, chains)
-	halt.Raise(parallel.Each(ctx, p.Threads, chains, func() *data { return d }, func(d *data, i int) {
-		c := startChain(d, seed.Derive(p.Seed, "noisy", strconv.Itoa(i)))
-		c.search(sweeps - sampled)
-		drawn[i] = c.sample(sampled)
-	}))
-	edges := pool(slices.Concat(drawn...), chains*sampled)
-	r := &Result{Rows: d.rows, Hurried: chains == 1, FalseAlert: pilot.sensor.falseAlert, Miss: pilot.sensor.miss}
-	r.Edges, r.Graph = edges, d.Consensus(stop, edges)
-	r.describe(*d, seed.Derive(p.Seed, "noisy", "gates"))
+	// A first, short chain tells what the others cost. It counts only if they are as short.
+	first, work := run(-1, 1)
+	chains, length := plan(len(p.Names), len(t.all), work)
+	drawn := make([][]draw, chains)
+	halt.Raise(parallel.Each(ctx, p.Threads, chains, func() struct{} { return struct{}{} }, func(_ struct{}, i int) { drawn[i], _ = run(i, length) }))
+	if length == 1 {
+		drawn = append(drawn, first)
+	}
+
+	draws, trust := slices.Concat(drawn...), trustIn(len(drawn))
+	r := &Result{Rows: len(rows), Hurried: trust < 0.9, Busy: busyOf(draws)}
+	r.Edges = pool(draws)
+	// An edge that is likelier wrong than right would lower the expected distance a little, but mislead its reader.
+	r.Graph = d.Consensus(stop, lists.Where(r.Edges, func(e bayes.EdgeProbability) bool { return e.Probability > 0.5 }))
+	for i := range r.Edges {
+		r.Edges[i].Probability *= trust
+	}
+	r.Gates = describe(*d, r.Graph, draws, seed.Derive(p.Seed, "noisy", "gates"))
 	return r, nil
 }
 
-// findPilot returns a chain that shows gates behind noise to describe the
-// samples, or nil. A chain can fail by a bad start, so cheap ones are repeated.
-// It is free of the constraints: a wrong one must not hide the noise.
-func findPilot(stop halt.Signal, p *Problem, rows int) *chain {
-	const maxTries, cheap = 3, baseWork / 8
-	d := newData(stop, p, gates.Free(p.Names, maxInputs), rows)
-	tolerance := 1.0
-	for try, work := 0, 0; try < maxTries && work < cheap; try++ {
-		c := startChain(d, seed.Derive(p.Seed, "noisy", "pilot", strconv.Itoa(try)))
-		if c.convinces(p.Parents, tolerance) {
-			return c
-		}
-		// Later tries must do better, or trying often would pass anything.
-		work, tolerance = work+c.work, 0.6
+// plan divides the work that a table is worth, less that of a first chain of length 1.
+func plan(nodes, words, work int) (chains int, length float64) {
+	worth := float64(nodes) / baseNodes * max(min(1, float64(words)/fewWords), float64(words)/manyWords)
+	allowed := max(min(maxWork, baseWork*worth), min(baseWork, leastChains*float64(work)))
+	units := allowed/float64(work) - 1
+	if units < leastChains {
+		return max(0, int(math.Round(units))), 1
 	}
-	return nil
+	chains = max(leastChains, min(maxChains, int(units/goodLength)))
+	return chains, min(maxLength, units/float64(chains))
 }
 
-// startChain returns a chain at its start.
-func startChain(d *data, stream uint64) *chain {
-	c := newChain(d, stream)
-	c.begin(c.startGraph())
-	return c
-}
-
-// plan divides the work that a table of so many cells is worth into chains.
-func plan(cells, workPerSweep int) (chains, sweeps int) {
-	work := min(maxWork, baseWork*max(1, float64(cells)/baseCells))
-	total := int(work) / workPerSweep
-	chains = max(1, min(maxChains, total/minSweeps))
-	return chains, max(minSweeps, min(maxSweeps, total/chains))
-}
-
-// pool returns the share of so many graphs that had each edge, likeliest first.
-func pool(edges []bayes.Edge, graphs int) []bayes.EdgeProbability {
-	const minProbability = 0.01
-	totals := map[bayes.Edge]int{}
-	for _, edge := range edges {
-		totals[edge]++
-	}
-	var beliefs []bayes.EdgeProbability
-	for edge, total := range totals {
-		if probability := float64(total) / float64(graphs); probability >= minProbability {
-			beliefs = append(beliefs, bayes.EdgeProbability{Edge: edge, Probability: probability})
-		}
-	}
-	slices.SortFunc(beliefs, bayes.LikeliestFirst)
-	return beliefs
-}
+// trustIn returns the confidence in an edge that every draw of so many chains has. A chain can keep to a
+// wrong order throughout, and of the edges that one alone is sure of, little more than half are right.
+func trustIn(chains int) float64 { return 1 - 0.45/math.Pow(float64(chains), 1.5) }

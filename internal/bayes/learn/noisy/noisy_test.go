@@ -3,8 +3,8 @@ package noisy
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
-	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
@@ -12,6 +12,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -28,27 +29,34 @@ func diamond() *bayes.Model {
 	}}
 }
 
-func noisyProblem(t *testing.T, rows int, falseAlert, miss float64) Problem {
-	t.Helper()
-	rng := seed.Rand(1, "samples")
-	samples := diamond().Sample(halt.Never, rows, rng).WithErrors(halt.Never, falseAlert, miss, rng)
-	p := Problem{Terms: gates.Free(samples.Names(), 4), Rows: rows}
-	p.Seed = 1
-	for node := range p.Names {
-		p.Quiets, p.Alerts = append(p.Quiets, samples.Sets(node)[0]), append(p.Alerts, samples.Sets(node)[1])
-	}
-	return withPlainParents(t, p)
+// trouble describes the alerts of a test: each sensor's rates, and the share of busy rows with five times the false alerts.
+type trouble struct {
+	sensors [6]rates
+	busy    float64
 }
 
-func withPlainParents(t *testing.T, p Problem) Problem {
-	t.Helper()
-	found, err := gates.Search(t.Context(), gates.Problem{
-		Terms: gates.Free(p.Names, p.MaxParents), Scorer: gates.NewScorer(p.Alerts, p.Rows), Start: seed.Rand(1).Perm(len(p.Names)), Effort: 1e6,
-	})
-	if err != nil {
-		t.Fatal(err)
+func even(falseAlert, miss float64) (t trouble) {
+	for node := range t.sensors {
+		t.sensors[node] = rates{falseAlert, miss}
 	}
-	p.Parents = found.Best
+	return t
+}
+
+func noisyProblem(truth *bayes.Model, rows int, t trouble) Problem {
+	rng := seed.Rand(1, "samples")
+	samples := truth.Sample(halt.Never, rows, rng)
+	p := Problem{Terms: gates.Free(samples.Names(), 4), Rows: rows}
+	p.Seed = 1
+	busy := lists.Map(bayes.AllRows(rows), func(uint64) uint64 { return bayes.Toss(t.busy, rng) })
+	for node := range p.Names {
+		alerts, quiets, r := bayes.AllRows(rows), bayes.AllRows(rows), t.sensors[node%6]
+		for w, on := range samples.Sets(node)[1] {
+			wrongly := busy[w]&bayes.Toss(5*r[falseAlert], rng) | bayes.Toss(r[falseAlert], rng)&^busy[w]
+			alerts[w] &= on&^bayes.Toss(r[miss], rng) | wrongly&^on
+			quiets[w] &^= alerts[w]
+		}
+		p.Alerts, p.Quiets = append(p.Alerts, alerts), append(p.Quiets, quiets)
+	}
 	return p
 }
 
@@ -61,73 +69,86 @@ func mustLearn(t *testing.T, p Problem) *Result {
 	return r
 }
 
-func checkDiamond(t *testing.T, r *Result, falseAlert, miss float64) {
+func checkDiamond(t *testing.T, r *Result, trouble trouble) {
 	t.Helper()
 	truth := diamond()
-	if bayes.Compare(truth.Graph(), r.Graph).SHD > 1 {
-		t.Fatalf("at rates %v and %v, learned %v", falseAlert, miss, r.Edges)
-	}
-	if math.Abs(r.FalseAlert-falseAlert) > 0.015 || math.Abs(r.Miss-miss) > 0.025 {
-		t.Errorf("rates are %.3f and %.3f, want %v and %v", r.FalseAlert, r.Miss, falseAlert, miss)
+	if bayes.Compare(truth.Graph(), r.Graph).SHD > 1 || r.Busy != nil {
+		t.Fatalf("under %v, learned %v and %v", trouble, r.Edges, r.Busy)
 	}
 	for node, want := range truth.Nodes {
 		if !slices.Equal(r.Graph.Parents(node), truth.Graph().Parents(node)) {
 			continue
 		}
-		near := func(a, b float64) bool { return math.Abs(a-b) < 0.08 }
-		if fit := r.Gates[node]; fit.Gate != want.Gate || !near(fit.Leak, want.Leak) || !slices.EqualFunc(fit.Exploits, want.Chances(), near) {
+		fit, sensor := r.Gates[node], trouble.sensors[node]
+		// A leaf's misses cannot be told from its exploits' failing.
+		if math.Abs(*fit.FalseAlert-sensor[falseAlert]) > 0.03 || node < 3 && math.Abs(*fit.Miss-sensor[miss]) > 0.05 {
+			t.Errorf("node %d has the rates %.3f and %.3f, want %v", node, *fit.FalseAlert, *fit.Miss, sensor)
+		}
+		near := func(a, b float64) bool { return math.Abs(a-b) < 0.1 }
+		if fit.Gate != want.Gate || !near(fit.Leak, want.Leak) || !slices.EqualFunc(fit.Exploits, want.Chances(), near) {
 			t.Errorf("node %d is %+v, want %+v", node, fit, want)
 		}
 	}
 }
 
-func TestRecoversGraphGatesAndRates(t *testing.T) {
-	for _, rates := range [][2]float64{{0.08, 0.01}, {0.01, 0.08}} {
-		checkDiamond(t, mustLearn(t, noisyProblem(t, 4000, rates[0], rates[1])), rates[0], rates[1])
+func TestRecoversGraphGatesAndEachSensorsRates(t *testing.T) {
+	uneven := trouble{sensors: [6]rates{{0.01, 0.25}, {0.1, 0.02}, {0.003, 0.15}, {0.05, 0.1}, {0.02, 0.05}, {0.08, 0.1}}}
+	for _, trouble := range []trouble{even(0.08, 0.01), even(0.01, 0.08), uneven} {
+		checkDiamond(t, mustLearn(t, noisyProblem(diamond(), 8000, trouble)), trouble)
 	}
 }
 
 func TestEmptyCellsAreNotMisses(t *testing.T) {
-	p, rng := noisyProblem(t, 4000, 0.02, 0.02), seed.Rand(1, "empty")
+	p, rng := noisyProblem(diamond(), 6000, even(0.02, 0.02)), seed.Rand(1, "empty")
 	for node := range p.Names {
 		for w := range p.Alerts[node] {
-			empty := randomRows(rng, 2)
+			empty := bayes.Toss(0.25, rng)
 			p.Alerts[node][w] &^= empty
 			p.Quiets[node][w] &^= empty
 		}
 	}
-	checkDiamond(t, mustLearn(t, p), 0.02, 0.02)
+	checkDiamond(t, mustLearn(t, p), even(0.02, 0.02))
 }
 
-// randomRows sets each bit with probability 2^-halvings.
-func randomRows(rng *rand.Rand, halvings int) uint64 {
-	word := ^uint64(0)
-	for range halvings {
-		word &= rng.Uint64()
+func TestABusyHourIsNoEdge(t *testing.T) {
+	nothing, busy := &bayes.Model{}, even(0.04, 0)
+	for node := range 12 {
+		nothing.Nodes = append(nothing.Nodes, bayes.ModelNode{Name: fmt.Sprint(node), Gate: bayes.Entry})
 	}
-	return word
+	busy.busy = 0.25
+	r := mustLearn(t, noisyProblem(nothing, 4000, busy))
+	if len(r.Graph.Edges()) > 0 || r.Busy == nil || math.Abs(r.Busy.Share-0.25) > 0.07 || math.Abs(r.Busy.Factor-5) > 1 {
+		t.Errorf("learned %v and %+v", r.Graph.Edges(), r.Busy)
+	}
 }
 
-func TestDeclinesCleanSamplesAndOtherNetworks(t *testing.T) {
-	clean, parity, rng := noisyProblem(t, 2048, 0, 0), noisyProblem(t, 2048, 0, 0), seed.Rand(1, "parity")
-	for w := range parity.Alerts[0] {
-		for node := range parity.Names {
-			on := randomRows(rng, 2)
-			if node >= 2 {
-				on = parity.Alerts[node-1][w] ^ parity.Alerts[node-2][w] ^ randomRows(rng, 4)
+func TestCompressingKeepsEveryCount(t *testing.T) {
+	rare := diamond()
+	rare.Nodes[0].Leak = 0.02
+	p := noisyProblem(rare, 50_000, even(0.01, 0.1))
+	table := newTable(halt.Never, &p, bayes.Indices(p.Rows))
+	if 64*len(table.all) > p.Rows/10 || table.both(table.all, table.all) != float64(p.Rows) {
+		t.Errorf("%d words stand for %v rows", len(table.all), table.both(table.all, table.all))
+	}
+	for a := range p.Alerts {
+		for b := range p.Alerts {
+			if table.both(table.alerts[a], table.quiets[b]) != float64(p.Alerts[a].Overlap(p.Quiets[b])) {
+				t.Errorf("the counts of %d and %d differ", a, b)
 			}
-			parity.Alerts[node][w], parity.Quiets[node][w] = on, ^on
 		}
 	}
-	for name, p := range map[string]Problem{"clean": clean, "parity": withPlainParents(t, parity)} {
-		if r, err := Learn(t.Context(), p); r != nil || err != nil {
-			t.Errorf("%s: Learn returned %v, %v", name, r, err)
+}
+
+func TestOnlyUncausedAlertsRaiseDoubt(t *testing.T) {
+	for want, trouble := range map[bool]trouble{false: {}, true: even(0.02, 0)} {
+		if p := noisyProblem(diamond(), 2000, trouble); p.Suits(diamond().Families()) != want {
+			t.Errorf("under %v, the model suits: %v", trouble, !want)
 		}
 	}
 }
 
 func TestHonoursConstraintsOnAnyThreads(t *testing.T) {
-	p := noisyProblem(t, 500, 0.03, 0.03)
+	p := noisyProblem(diamond(), 500, even(0.03, 0.03))
 	place := []int{0, 2, 1, 3, 4, 5}
 	p.Required[5] = []int{3}
 	p.Allowed = func(from, to int) bool { return place[from] < place[to] && (from != 1 || to != 3) }
@@ -156,7 +177,7 @@ func TestStopsWhenCancelled(t *testing.T) {
 	// The prior is asked once per parent scored, so it can cancel at any stage.
 	for _, after := range []int{1, 20_000} {
 		ctx, cancel := context.WithCancel(t.Context())
-		p, calls := noisyProblem(t, 500, 0.03, 0.03), 0
+		p, calls := noisyProblem(diamond(), 500, even(0.03, 0.03)), 0
 		p.Threads, p.LogPrior = 1, func(_, _ int) float64 {
 			if calls++; calls == after {
 				cancel()
@@ -172,32 +193,29 @@ func TestStopsWhenCancelled(t *testing.T) {
 
 // The imputed states must follow the posterior that enumeration gives.
 func TestImputationMatchesEnumeration(t *testing.T) {
-	const rows, falseAlert, miss, observed = 1 << 15, 0.2, 0.25, 0b101010
-	truth, all := diamond(), bayes.AllRows(rows)
-	d := &data{rows: rows, all: all}
+	const rows, calm, missed, observed, share, factor = 1 << 15, 0.1, 0.25, 0b101010, 0.25, 5
+	truth := diamond()
+	d := &data{table: table{all: bayes.AllRows(rows), heavy: rows / 64}, stop: halt.Never}
 	d.alerts, d.quiets = d.newWorld(6), d.newWorld(6)
-	for node := range 6 {
-		copy([]world{d.quiets, d.alerts}[observed>>node&1][node], all)
-	}
 	c := newChain(d, 1)
-	c.sensor = newSensor(falseAlert, miss)
-	for sweep := range 30 {
-		for node, n := range truth.Nodes {
-			f := family{parents: truth.Graph().Parents(node), chance: [maxInputs]float64{n.Leak}}
-			if copy(f.chance[:], n.Chances()); n.Gate == bayes.AND {
-				f.kind, f.chance[0] = and, n.Chances()[0]*n.Chances()[1]
-			}
-			if sweep == 0 {
-				c.setFamily(node, f)
-			}
-			c.weigh(node)
-			c.impute(node)
+	c.busy.share, c.busy.factors = share, slices.Repeat([]float64{factor}, 6)
+	for node, n := range truth.Nodes {
+		copy([]world{d.quiets, d.alerts}[observed>>node&1][node], d.all)
+		f := family{shape: shape{parents: truth.Graph().Parents(node)}, drawn: parameters{[maxInputs]float64{n.Leak}, rates{calm * (1 + share*(factor-1)), missed}}}
+		if copy(f.drawn.chance[:], n.Chances()); n.Gate == bayes.AND {
+			f.and, f.drawn.chance[0] = true, n.Chances()[0]*n.Chances()[1]
 		}
+		c.setFamily(node, f)
+	}
+	c = c.onto(d)
+	for range 30 {
+		c.stir(func(int) {})
 	}
 	var want [6]float64
 	total := 0.0
-	for state := range 1 << 6 {
-		weight := 1.0
+	// The highest bit of a state says that the row is busy.
+	for state := range 2 << 6 {
+		weight, wrongly := [2]float64{1 - share, share}[state>>6], [2]float64{calm, calm * factor}[state>>6]
 		for node, n := range truth.Nodes {
 			off, on := 1-n.Leak, 1.0
 			for j, parent := range truth.Graph().Parents(node) {
@@ -207,7 +225,7 @@ func TestImputationMatchesEnumeration(t *testing.T) {
 			if n.Gate == bayes.AND {
 				off = 1 - on
 			}
-			weight *= [2][2]float64{{off * (1 - falseAlert), off * falseAlert}, {(1 - off) * miss, (1 - off) * (1 - miss)}}[state>>node&1][observed>>node&1]
+			weight *= [2][2]float64{{off * (1 - wrongly), off * wrongly}, {(1 - off) * missed, (1 - off) * (1 - missed)}}[state>>node&1][observed>>node&1]
 		}
 		total += weight
 		for node := range want {

@@ -7,20 +7,60 @@ import (
 	"credence/internal/bayes"
 )
 
-// startGraph returns a dense graph from which a chain can prune. An attack
-// thins out as it goes, so nodes with more alerts come first, give or take a
-// little that makes the chains differ.
+// A chain starts on few rows, where it moves freely between orders, and then gets more and more.
+const (
+	// The first stage has about firstRows that are not calm, and each later one growth times as many.
+	firstRows, growth = 450, 2.3
+	// These are the sweeps of a chain of length 1. After them it makes lastSweeps again, as its samples.
+	firstSweeps, laterSweeps, lastSweeps = 66, 20, 8
+	stepsPerNode, turnsPerNode           = 8, 0.5
+	// settling is how often the states are drawn on new rows before any parameter is.
+	settling = 5
+	// A chain starts from a high miss rate. From a low one it would explain the misses by extra edges, and be slow to give those up.
+	startMiss = 0.15
+)
+
+// stages returns the shares of the rows that a chain reads before it reads all.
+func (t *table) stages() (shares []float64) {
+	for share := firstRows / float64(t.eventful+1); share < 0.7; share *= growth {
+		shares = append(shares, share)
+	}
+	return shares
+}
+
+// searched returns a chain of some length that is ready to be sampled. The rows are those of the data.
+func searched(p *Problem, d *data, rows []int, length float64, stream uint64) *chain {
+	c, sweeps := newChain(d, stream), []float64{firstSweeps, firstSweeps}
+	rows = slices.Clone(rows)
+	c.rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	c.guess(c.startGraph())
+	for _, share := range d.stages() {
+		c = c.onto(d.on(newTable(d.stop, p, rows[:1+int(share*float64(len(rows)))])))
+		c.search(int(length * sweeps[0]))
+		sweeps = []float64{laterSweeps, lastSweeps}
+	}
+	c = c.onto(d)
+	c.search(int(length * sweeps[1]))
+	return c
+}
+
+// startGraph returns a dense graph from which a chain can prune. An attack thins out and parts ways as it goes, so
+// nodes with more alerts and closer ties come first, give or take a little that makes the chains differ.
 func (c *chain) startGraph() *bayes.Graph {
-	const jitter, nearest, most = 0.1, 12, 5
+	const nearest, most, jitter = 12, 5, 0.15
 	g, rank := bayes.GraphOf(c.Names, c.Required), make([]float64, len(c.Names))
 	for node := range rank {
-		alerts := c.alerts[node].Count()
-		rank[node] = float64(alerts)/float64(max(1, alerts+c.quiets[node].Count())) + jitter*c.rng.NormFloat64()
+		ties := 1e-9
+		for _, other := range c.candidates[node] {
+			ties += math.Pow(max(0, c.correlation(node, other)), 2)
+		}
+		rank[node] = math.Log(c.alertShare(node)*math.Sqrt(ties)) + jitter*c.rng.NormFloat64()
 	}
 	for node, candidates := range c.candidates {
 		c.stop.Check()
 		for _, parent := range candidates[:min(len(candidates), nearest)] {
-			if rank[parent] > rank[node] && len(g.Parents(node)) < min(most, c.MaxParents) && !g.Reaches(node, parent) {
+			// Where the user rules the reverse out, the ranks have no say.
+			if (rank[parent] > rank[node] || !c.Allowed(node, parent)) && len(g.Parents(node)) < min(most, c.MaxParents) && !g.Reaches(node, parent) {
 				g.AddEdge(parent, node)
 			}
 		}
@@ -28,88 +68,75 @@ func (c *chain) startGraph() *bayes.Graph {
 	return g
 }
 
-// begin gives every node the parents in start that pay, and draws states that
-// agree with them.
-func (c *chain) begin(start *bayes.Graph) {
-	order, _ := start.TopologicalOrder()
-	for _, node := range order {
-		c.stop.Check()
-		c.setFamily(node, new(family).edited(start.Parents(node), or))
-		c.update(node, 0, true)
+// guess gives the nodes the parents in a graph, and parameters that about reproduce their shares of alerts.
+func (c *chain) guess(graph *bayes.Graph) {
+	typical := slices.Sorted(slices.Values(c.calmShares))[len(c.calmShares)/2]
+	c.sensors = [2]beta{betaOf(typical, 1.2), betaOf(startMiss, 3)}
+	c.busy.share, c.busy.factor, c.busy.factors = 0.15, 4, slices.Repeat([]float64{4}, len(c.families))
+	fallen := func(node int) float64 {
+		return max(0.01, min(0.95, (c.alertShare(node)-c.calmShares[node])/(1-startMiss-c.calmShares[node])))
 	}
-}
-
-// sweep updates every node by so many steps, tries a reversal at a share of
-// them, and estimates the error rates.
-func (c *chain) sweep(steps int, reversals float64) {
-	for _, node := range c.rng.Perm(len(c.families)) {
-		c.stop.Check()
-		c.update(node, steps, false)
-		if parents := c.families[node].parents; len(parents) > 0 && c.rng.Float64() < reversals {
-			c.reverse(parents[c.rng.IntN(len(parents))], node)
+	for node := range c.families {
+		f, chance, most := family{shape: shape{parents: graph.Parents(node)}}, fallen(node), 0.0
+		for _, parent := range f.parents {
+			most = max(most, fallen(parent))
 		}
-	}
-	c.estimateRates()
-	c.sweeps++
-}
-
-// search runs sweeps that change the graph, until the chain has made so many.
-func (c *chain) search(until int) {
-	const steps, reversals = 24, 0.7
-	for c.sweeps < until {
-		c.sweep(steps, reversals)
-	}
-}
-
-// sample runs sweeps, and returns the edges of all their graphs.
-func (c *chain) sample(sweeps int) (edges []bayes.Edge) {
-	for range sweeps {
-		c.search(c.sweeps + 1)
-		for node := range c.families {
-			for _, parent := range c.families[node].parents {
-				edges = append(edges, bayes.Edge{From: parent, To: node})
-			}
+		if most > 0 {
+			chance = 1 - math.Pow(1-min(0.9, chance/most), 1/float64(len(f.parents)))
 		}
+		for j := range f.inputCount() {
+			f.mode.chance[j] = chance
+		}
+		f.mode.rates = rates{min(c.calmShares[node], 3*typical), startMiss}
+		f.drawn = f.mode
+		c.setFamily(node, f)
 	}
-	return edges
 }
 
-// describe fits the gates and the error rates of the result's graph.
-func (r *Result) describe(d data, stream uint64) {
-	const settling, averaged, gateSteps = 16, 8, 2
-	d.candidates, d.MaxParents = make([][]int, len(d.Names)), maxInputs
-	fixed := newChain(&d, stream)
-	fixed.sensor = newSensor(r.FalseAlert, r.Miss)
-	fixed.begin(r.Graph)
+// onto returns a chain with the same model, on other rows.
+func (c *chain) onto(d *data) *chain {
+	next := newChain(d, c.rng.Uint64())
+	next.sensors, next.work, next.logFurther = c.sensors, c.work, c.logFurther
+	next.busy.share, next.busy.factor, next.busy.factors = c.busy.share, c.busy.factor, slices.Clone(c.busy.factors)
+	copy(next.families, c.families)
+	next.setOdds()
+	clear(next.families)
+	// A node is attached once its parents have their states.
+	c.findDescendants(bayes.Indices(len(c.families))...)
+	for _, node := range c.descendants {
+		next.setFamily(node, c.families[node])
+		next.weigh(node)
+		next.impute(node)
+	}
 	for range settling {
-		fixed.sweep(gateSteps, 0)
+		next.stir(func(int) {})
 	}
-	means := slices.Clone(fixed.families)
-	r.FalseAlert, r.Miss = 0, 0
-	for i := range averaged {
-		fixed.sweep(0, 0)
-		r.FalseAlert += fixed.sensor.falseAlert / averaged
-		r.Miss += fixed.sensor.miss / averaged
-		for node := range means {
-			for j, chance := range fixed.families[node].chance {
-				means[node].chance[j] += (chance - means[node].chance[j]) / float64(i+1)
-			}
-		}
-	}
-	for node := range means {
-		r.Gates = append(r.Gates, means[node].report())
+	return next
+}
+
+// stir draws every node's state again, and visits it once it is weighed.
+func (c *chain) stir(visit func(node int)) {
+	for _, node := range c.rng.Perm(len(c.families)) {
+		c.weigh(node)
+		visit(node)
+		c.impute(node)
 	}
 }
 
-func (f *family) report() bayes.NodeGate {
-	k := len(f.parents)
-	switch {
-	case k == 0:
-		return bayes.NodeGate{Gate: bayes.Entry, Leak: f.chance[0]}
-	case f.conjunctive():
-		return bayes.NodeGate{Gate: bayes.AND, Exploits: slices.Repeat([]float64{math.Pow(f.chance[0], 1/float64(k))}, k)}
-	case f.spontaneous():
-		return bayes.NodeGate{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k]), Leak: f.chance[k]}
+// sweep updates every node by so many steps, tries a turn at a share of them, and updates what they share.
+func (c *chain) sweep(steps int, turns float64) {
+	for _, node := range c.rng.Perm(len(c.families)) {
+		c.update(node, steps, false)
+		if parents := c.families[node].parents; len(parents) > 0 && c.rng.Float64() < turns {
+			c.tryTurn(parents[c.rng.IntN(len(parents))], node)
+		}
 	}
-	return bayes.NodeGate{Gate: bayes.OR, Exploits: slices.Clone(f.chance[:k])}
+	c.redrawShared()
+}
+
+// search runs sweeps that change the graph.
+func (c *chain) search(sweeps int) {
+	for range sweeps {
+		c.sweep(stepsPerNode, turnsPerNode)
+	}
 }
