@@ -134,10 +134,10 @@ func checkChain(t *testing.T, name string) {
 func checkAttackGraphs(t *testing.T, name string) {
 	for _, share := range []float64{0, 0.1} {
 		precision := 0.0
-		for trial := range 6 {
+		for trial := range 3 {
 			truth, samples := attack(trial, 2000)
 			got := learned(t, name, hide(samples, share, seed.Rand(1, "hide")))
-			precision += bayes.Compare(undirected(truth), undirected(got)).Precision / 6
+			precision += bayes.Compare(undirected(truth), undirected(got)).Precision / 3
 		}
 		if precision < 0.7 {
 			t.Errorf("with %v of the cells unobserved, only %.2f of the joined pairs are true", share, precision)

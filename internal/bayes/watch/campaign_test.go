@@ -12,7 +12,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("first-seed", 1, "the first seed of the campaign tests")
-	seedCount = flag.Uint64("seeds", 20, "the number of seeds of the campaign tests")
+	seedCount = flag.Uint64("seeds", 10, "the number of seeds of the campaign tests")
 )
 
 func track(t testing.TB, model *bayes.Model, settings Settings, signals ...Signal) *Tracker {

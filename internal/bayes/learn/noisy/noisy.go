@@ -44,7 +44,7 @@ type Busy struct{ Share, Factor float64 }
 const (
 	// Rows are dropped if over maxCells are left once the calm ones are compressed.
 	maxCells = 1 << 23
-	// The work allowed is baseWork at baseNodes, from fewWords to manyWords of 64 rows. Otherwise it is in proportion, up to maxWork.
+	// The work allowed is baseWork at baseNodes, from fewWords to manyWords of 64 rows. Otherwise it is about in proportion, up to maxWork.
 	baseNodes, fewWords, manyWords, baseWork, maxWork = 20, 30, 100, 4.2e9, 30e9
 	// Chains settle in different orders. So work goes first to leastChains, then to a goodLength for each, then to more, and then to longer ones.
 	leastChains, goodLength, maxChains, maxLength = 5, 3, 8, 5
@@ -123,7 +123,7 @@ func Learn(ctx context.Context, p Problem) (_ *Result, err error) {
 
 // plan divides the work that a table is worth, less that of a first chain of length 1.
 func plan(nodes, words, work int) (chains int, length float64) {
-	worth := float64(nodes) / baseNodes * max(min(1, float64(words)/fewWords), float64(words)/manyWords)
+	worth := max(0.7, float64(nodes)/baseNodes) * max(min(1, float64(words)/fewWords), float64(words)/manyWords)
 	allowed := max(min(maxWork, baseWork*worth), min(baseWork, leastChains*float64(work)))
 	units := allowed/float64(work) - 1
 	if units < leastChains {

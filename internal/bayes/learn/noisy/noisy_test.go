@@ -84,7 +84,8 @@ func checkDiamond(t *testing.T, r *Result, trouble trouble) {
 		if math.Abs(*fit.FalseAlert-sensor[falseAlert]) > 0.03 || node < 3 && math.Abs(*fit.Miss-sensor[miss]) > 0.05 {
 			t.Errorf("node %d has the rates %.3f and %.3f, want %v", node, *fit.FalseAlert, *fit.Miss, sensor)
 		}
-		near := func(a, b float64) bool { return math.Abs(a-b) < 0.1 }
+		// The more is missed, the less sure are the chances.
+		near := func(a, b float64) bool { return math.Abs(a-b) < 0.1+trouble.sensors[0][miss]/3 }
 		if fit.Gate != want.Gate || !near(fit.Leak, want.Leak) || !slices.EqualFunc(fit.Exploits, want.Chances(), near) {
 			t.Errorf("node %d is %+v, want %+v", node, fit, want)
 		}

@@ -87,7 +87,7 @@ func (c *chain) guess(graph *bayes.Graph) {
 		for j := range f.inputCount() {
 			f.mode.chance[j] = chance
 		}
-		f.mode.rates = rates{min(c.calmShares[node], 3*typical), startMiss}
+		f.mode.rates = rates{min(c.calmShares[node], 2*typical), startMiss}
 		f.drawn = f.mode
 		c.setFamily(node, f)
 	}

@@ -36,11 +36,9 @@ func (c *chain) sample(sweeps int) []draw {
 	return draws
 }
 
-func meanOf(draws []draw, measure func(draw) float64) (mean float64) {
-	for _, d := range draws {
-		mean += measure(d) / float64(len(draws))
-	}
-	return mean
+// medianOf is not moved by the few chains that keep to a wrong order.
+func medianOf(draws []draw, measure func(draw) float64) float64 {
+	return slices.Sorted(slices.Values(lists.Map(draws, measure)))[len(draws)/2]
 }
 
 // pool returns the share of the draws that had each edge, likeliest first.
@@ -68,7 +66,7 @@ func busyOf(draws []draw) *Busy {
 	if 2*len(found) <= len(draws) {
 		return nil
 	}
-	return &Busy{meanOf(found, func(d draw) float64 { return d.busy.Share }), meanOf(found, func(d draw) float64 { return d.busy.Factor })}
+	return &Busy{medianOf(found, func(d draw) float64 { return d.busy.Share }), medianOf(found, func(d draw) float64 { return d.busy.Factor })}
 }
 
 // describe fits the gates of a graph, and gives them the sensors' rates over all draws.
@@ -80,7 +78,7 @@ func describe(d data, graph *bayes.Graph, draws []draw, stream uint64) (gates []
 	sensors := make([]rates, len(d.Names))
 	for node := range sensors {
 		for kind := range sensors[node] {
-			sensors[node][kind] = meanOf(draws, func(d draw) float64 { return d.sensors[node][kind] })
+			sensors[node][kind] = medianOf(draws, func(d draw) float64 { return d.sensors[node][kind] })
 		}
 		fixed.families[node].mode.rates, fixed.families[node].drawn.rates = sensors[node], sensors[node]
 	}
@@ -100,7 +98,7 @@ func describe(d data, graph *bayes.Graph, draws []draw, stream uint64) (gates []
 	for node := range means {
 		gate := means[node].report()
 		gate.FalseAlert, gate.Miss = &sensors[node][falseAlert], &sensors[node][miss]
-		gate.False = new(meanOf(draws, func(d draw) float64 { return d.falseShares[node] }))
+		gate.False = new(medianOf(draws, func(d draw) float64 { return d.falseShares[node] }))
 		gates = append(gates, gate)
 	}
 	return gates
