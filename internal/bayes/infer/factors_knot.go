@@ -46,7 +46,7 @@ func newKnot(nodes []int, families [][]int) knot {
 	k.whole = min(wholeKnotParents, int(math.Round(math.Log(wholeKnotCells)/math.Log(ticks)))-1)
 	for _, width := range widths {
 		if int(width) > k.whole {
-			k.cells += width * math.Pow(ticks, 3)
+			k.cells += width * ticks * ticks * ticks
 		} else {
 			k.cells += 2 * math.Pow(ticks, width+1)
 		}

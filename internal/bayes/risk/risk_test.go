@@ -148,7 +148,8 @@ func TestAgreesWithListingEveryWorld(t *testing.T) {
 		}
 		requireNear(t, "the plan's risk", loss(taken[:advice.Planned]...), least(loss, 2, allowed), 1e-8)
 		if len(taken) < orderLength {
-			requireNear(t, fmt.Sprint(trial, " the risk at the order's end"), loss(taken...), loss(lists.Map(allowed, func(o *option) Action { return o.Action })...), 1e-8)
+			everything := lists.Map(allowed, func(o *option) Action { return o.Action })
+			requireNear(t, fmt.Sprint(trial, " the risk at the order's end"), loss(taken...), loss(everything...), 1e-8)
 		}
 		requirePromisesKept(t, network, evidence, advice)
 	}

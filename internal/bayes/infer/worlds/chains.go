@@ -66,7 +66,7 @@ func (c *Circuit) Sample(ctx context.Context, beliefs []Belief, rng *rand.Rand, 
 			continue
 		}
 		for _, k := range free {
-			s.Block.Coins[k] = s.toss(c.Coins[k].Chance)
+			s.Coins[k] = s.toss(c.Coins[k].Chance)
 		}
 		s.Settle(s.Block)
 		visit(s.Block)
@@ -97,7 +97,7 @@ func (s *chains) sweep(ctx context.Context, coins []int, together int) (float64,
 			return 0, err
 		}
 		for _, k := range group {
-			s.turn(k, s.toss(s.Circuit.Coins[k].Chance)^s.Block.Coins[k])
+			s.turn(k, s.toss(s.Circuit.Coins[k].Chance)^s.Coins[k])
 		}
 		moves, accepted = moves+64, accepted+bits.OnesCount64(s.judge(0))
 	}
@@ -108,7 +108,7 @@ func (s *chains) sweep(ctx context.Context, coins []int, together int) (float64,
 func (s *chains) turnOver(k int) {
 	chance, worlds := s.Circuit.Coins[k].Chance, s.rng.Uint64()
 	s.turn(k, worlds)
-	s.credit(worlds, s.Block.Coins[k], math.Log(chance)-math.Log1p(-chance))
+	s.credit(worlds, s.Coins[k], math.Log(chance)-math.Log1p(-chance))
 	s.judge(worlds)
 }
 

@@ -76,7 +76,7 @@ func (s *Solver) grow(b Block, g int, worlds uint64) {
 
 // spread passes on what the queued gates have gained, to the gates before end.
 func (s *Solver) spread(b Block, end int) {
-	for at := 0; at < len(s.queue); at++ {
+	for at := 0; at < len(s.queue); at++ { //nolint:intrange // The queue grows.
 		g := s.queue[at]
 		s.queued[g], s.Work = false, s.Work+len(s.Gates[g].Out)
 		for _, k := range s.Gates[g].Out {
