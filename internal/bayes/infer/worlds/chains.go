@@ -142,7 +142,7 @@ func (s *chains) judge(weighed uint64) uint64 {
 		s.gains[w] = 0
 	}
 	if refused != 0 {
-		Undo(s.Block.Coins, s.turned, refused)
+		Undo(s.Coins, s.turned, refused)
 		Undo(s.States, changes, refused)
 	}
 	s.turned = s.turned[:0]

@@ -22,7 +22,7 @@ func (s *chains) start(ctx context.Context) bool {
 			s.explain(order, weights)
 		} else { // The order may hide the only way.
 			for k, coin := range s.Circuit.Coins {
-				s.Block.Coins[k] = s.toss(math.Pow(coin.Chance, 1/float64(1+attempt%3)))
+				s.Coins[k] = s.toss(math.Pow(coin.Chance, 1/float64(1+attempt%3)))
 			}
 		}
 		s.Settle(s.Block)
@@ -113,7 +113,7 @@ func (s *chains) causeWeights(order []int) []float64 {
 // one cause for each from the last gate back to the first.
 func (s *chains) explain(order []int, weights []float64) {
 	for k, coin := range s.Circuit.Coins {
-		s.Block.Coins[k] = s.toss(math.Floor(coin.Chance))
+		s.Coins[k] = s.toss(math.Floor(coin.Chance))
 	}
 	needed := make([]uint64, len(s.Gates))
 	var causes []Change
@@ -138,7 +138,7 @@ func (s *chains) explain(order []int, weights []float64) {
 				end = gate.Leak
 			}
 			for k := cause.At; k < end; k++ {
-				s.Block.Coins[k] |= chosen
+				s.Coins[k] |= chosen
 				if k < gate.Leak {
 					needed[s.Circuit.Coins[k].From] |= chosen
 				}
@@ -154,8 +154,8 @@ func (s *chains) replaceInvalid(valid uint64) {
 		for valid>>from&1 == 0 {
 			from = s.rng.IntN(64)
 		}
-		for k, word := range s.Block.Coins {
-			s.Block.Coins[k] = word&^(1<<to) | word>>from&1<<to
+		for k, word := range s.Coins {
+			s.Coins[k] = word&^(1<<to) | word>>from&1<<to
 		}
 	}
 	s.Settle(s.Block)
