@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/bayestest"
 	"credence/internal/bayes/learn/gates"
 	"credence/internal/halt"
 	"credence/internal/lists"
@@ -120,6 +121,19 @@ func TestABusyHourIsNoEdge(t *testing.T) {
 	r := mustLearn(t, noisyProblem(nothing, 4000, busy))
 	if len(r.Graph.Edges()) > 0 || r.Busy == nil || math.Abs(r.Busy.Share-0.25) > 0.07 || math.Abs(r.Busy.Factor-5) > 1 {
 		t.Errorf("learned %v and %+v", r.Graph.Edges(), r.Busy)
+	}
+}
+
+func TestGatesKeepTheirChancesWithoutTheirEdges(t *testing.T) {
+	truth, trouble := diamond(), even(0.02, 0.1)
+	p := noisyProblem(truth, 4000, trouble)
+	d := newData(halt.Never, newTable(halt.Never, &p, bayes.Indices(p.Rows)), p.Terms)
+	known := draw{sensors: trouble.sensors[:], falseShares: make([]float64, 6), busy: Busy{0.2, 8}}
+	want, _ := bayestest.Chances(truth, nil)
+	for node, gate := range describe(*d, bayes.NewGraph(p.Names), []draw{known}, 1) {
+		if math.Abs(gate.Leak-want[node]) > 0.06 {
+			t.Errorf("node %d has the chance %v, want %v", node, gate.Leak, want[node])
+		}
 	}
 }
 

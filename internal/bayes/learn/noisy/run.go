@@ -123,11 +123,11 @@ func (c *chain) stir(visit func(node int)) {
 	}
 }
 
-// sweep updates every node by so many steps, tries a turn at a share of them, and updates what they share.
-func (c *chain) sweep(steps int, turns float64) {
+// sweep updates every node, tries a turn at a share of them, and updates what they share.
+func (c *chain) sweep() {
 	for _, node := range c.rng.Perm(len(c.families)) {
-		c.update(node, steps, false)
-		if parents := c.families[node].parents; len(parents) > 0 && c.rng.Float64() < turns {
+		c.update(node, stepsPerNode, false)
+		if parents := c.families[node].parents; len(parents) > 0 && c.rng.Float64() < turnsPerNode {
 			c.tryTurn(parents[c.rng.IntN(len(parents))], node)
 		}
 	}
@@ -137,6 +137,6 @@ func (c *chain) sweep(steps int, turns float64) {
 // search runs sweeps that change the graph.
 func (c *chain) search(sweeps int) {
 	for range sweeps {
-		c.sweep(stepsPerNode, turnsPerNode)
+		c.sweep()
 	}
 }

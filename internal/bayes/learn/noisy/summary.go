@@ -69,9 +69,10 @@ func busyOf(draws []draw) *Busy {
 	return &Busy{medianOf(found, func(d draw) float64 { return d.busy.Share }), medianOf(found, func(d draw) float64 { return d.busy.Factor })}
 }
 
-// describe fits the gates of a graph, and gives them the sensors' rates over all draws.
+// describe fits the gates of a graph under the sensors' rates over all draws. Those stay as they are, or false
+// alerts would take the place of the edges that were too unsure to be in the graph.
 func describe(d data, graph *bayes.Graph, draws []draw, stream uint64) (gates []bayes.NodeGate) {
-	const fitting, averaged, gateSteps = 16, 8, 3
+	const fitting, averaged, gateSteps, pinned = 16, 8, 3, 1e5
 	d.candidates, d.MaxParents = make([][]int, len(d.Names)), maxInputs
 	fixed := newChain(&d, stream)
 	fixed.guess(graph)
@@ -82,13 +83,21 @@ func describe(d data, graph *bayes.Graph, draws []draw, stream uint64) (gates []
 		}
 		fixed.families[node].mode.rates, fixed.families[node].drawn.rates = sensors[node], sensors[node]
 	}
+	fixed.busy.share = medianOf(draws, func(d draw) float64 { return d.busy.Share })
+	fixed.busy.factors = slices.Repeat([]float64{medianOf(draws, func(d draw) float64 { return d.busy.Factor })}, len(sensors))
 	fixed = fixed.onto(&d)
+	sweep := func(steps int) {
+		for node, rates := range sensors {
+			fixed.sensors = [2]beta{betaOf(rates[falseAlert], pinned), betaOf(rates[miss], pinned)}
+			fixed.update(node, steps, false)
+		}
+	}
 	for range fitting {
-		fixed.sweep(gateSteps, 0)
+		sweep(gateSteps)
 	}
 	means := slices.Clone(fixed.families)
 	for i := range averaged {
-		fixed.sweep(0, 0)
+		sweep(0)
 		for node := range means {
 			for j, chance := range fixed.families[node].mode.chance {
 				means[node].mode.chance[j] += (chance - means[node].mode.chance[j]) / float64(i+1)
