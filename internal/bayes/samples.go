@@ -47,6 +47,15 @@ func (b Bits) Overlap(other Bits) int {
 	return n
 }
 
+// At returns the set of the places in rows whose row is in b.
+func (b Bits) At(rows []int) Bits {
+	gathered := make(Bits, wordsFor(len(rows)))
+	for at, row := range rows {
+		gathered[at/64] |= b[row/64] >> (row % 64) & 1 << (at % 64)
+	}
+	return gathered
+}
+
 func wordsFor(rows int) int { return (rows + 63) / 64 }
 
 // Samples is an immutable table of discrete observations, stored as one set of

@@ -69,10 +69,7 @@ func (t *table) gathered(rows []int) *table {
 	for _, whole := range t.columns {
 		c := column{polar: whole.polar}
 		for _, state := range whole.states {
-			words := make(bayes.Bits, (len(rows)+63)/64)
-			for at, row := range rows {
-				words[at/64] |= state.words[row/64] >> (row % 64) & 1 << (at % 64)
-			}
+			words := state.words.At(rows)
 			c.states, c.observed = append(c.states, part{words: words, size: words.Count()}), c.observed+words.Count()
 		}
 		c.complete = c.observed == len(rows)

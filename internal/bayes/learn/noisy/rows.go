@@ -60,13 +60,7 @@ func newTable(stop halt.Signal, p *Problem, rows []int) table {
 	t.all = slices.Concat(bayes.AllRows(len(single)), bayes.AllRows(len(heavy)))
 	gather := func(set bayes.Bits) bayes.Bits {
 		stop.Check()
-		gathered := make(bayes.Bits, len(t.all))
-		for part, rows := range [2][]int{single, heavy} {
-			for at, row := range rows {
-				gathered[part*t.heavy+at/64] |= set[row/64] >> (row % 64) & 1 << (at % 64)
-			}
-		}
-		return gathered
+		return slices.Concat(set.At(single), set.At(heavy))
 	}
 	t.alerts, t.quiets = lists.Map(p.Alerts, gather), lists.Map(p.Quiets, gather)
 	return t

@@ -30,17 +30,17 @@ func (t *table) stages() (shares []float64) {
 
 // searched returns a chain of some length that is ready to be sampled. The rows are those of the data.
 func searched(p *Problem, d *data, rows []int, length float64, stream uint64) *chain {
-	c, sweeps := newChain(d, stream), []float64{firstSweeps, firstSweeps}
+	c, next, last := newChain(d, stream), float64(firstSweeps), float64(firstSweeps)
 	rows = slices.Clone(rows)
 	c.rng.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	c.guess(c.startGraph())
 	for _, share := range d.stages() {
 		c = c.onto(d.on(newTable(d.stop, p, rows[:1+int(share*float64(len(rows)))])))
-		c.search(int(length * sweeps[0]))
-		sweeps = []float64{laterSweeps, lastSweeps}
+		c.search(int(length * next))
+		next, last = laterSweeps, lastSweeps
 	}
 	c = c.onto(d)
-	c.search(int(length * sweeps[1]))
+	c.search(int(length * last))
 	return c
 }
 
