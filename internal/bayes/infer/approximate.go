@@ -61,8 +61,13 @@ func (n *Network) countWorlds(ctx context.Context, evidence []Evidence, tallies 
 		t.counts = make([][countDigits]uint64, len(c.Gates))
 	}
 	found, err := c.Sample(ctx, Beliefs(c, evidence, guesses), seed.Rand(n.seed, "marginals"), sweeps/4, sweeps, func(b worlds.Block) {
-		for _, t := range tallies {
-			t.count(statesOf(t, b))
+		for i, t := range tallies {
+			if i == 0 || !t.continues(tallies[i-1]) {
+				t.count(statesOf(t, b))
+				continue
+			}
+			solver.Close(after, after, nil, t.closed[len(tallies[i-1].closed):])
+			t.count(after.States)
 		}
 	})
 	if !found {
@@ -77,6 +82,11 @@ func (n *Network) countWorlds(ctx context.Context, evidence []Evidence, tallies 
 		t.estimate(c, beliefs, guesses, t.sharesLeft(c, past))
 	}
 	return nil
+}
+
+// continues reports whether it closes what an earlier one does, and then more.
+func (t *tally) continues(earlier *tally) bool {
+	return len(earlier.closed) > 0 && slices.Equal(earlier.closed, t.closed[:min(len(t.closed), len(earlier.closed))])
 }
 
 func (t *tally) weigh(c *worlds.Circuit, batches []worlds.Batch, statesOf func(*tally, worlds.Block) []uint64) {

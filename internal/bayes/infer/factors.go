@@ -21,6 +21,8 @@ type factorization struct {
 	nodes   int
 	states  []int
 	factors []factor
+	// wholeGates marks the factors that are all of a gate outside knots.
+	wholeGates map[int]bool
 }
 
 // factorize returns nil if the tables of knots alone would pass the limit of cells.
@@ -30,9 +32,7 @@ func factorize(model *bayes.Model, limit float64) *factorization {
 	inputs, knotted := make([][]gateInput, len(families)), make([]bool, len(families))
 	for i := range model.Nodes {
 		f.states[i] = len(model.Nodes[i].StateNames())
-		for k, chance := range model.Nodes[i].Chances() {
-			inputs[i] = append(inputs[i], gateInput{variable: families[i][k], chance: chance})
-		}
+		inputs[i] = inputsOf(&model.Nodes[i], families[i])
 	}
 	var knots []knot
 	for nodes, isKnot := range bayes.FlowOf(families).Stages {
@@ -49,11 +49,13 @@ func factorize(model *bayes.Model, limit float64) *factorization {
 	for _, k := range knots {
 		f.addKnot(model, k, inputs)
 	}
+	f.wholeGates = make(map[int]bool, len(families))
 	for i, parents := range families {
 		if node := &model.Nodes[i]; node.Gate == bayes.Table {
 			f.addTable(append(parents, i), node)
 		} else if !knotted[i] {
 			f.addGate(i, node.Gate, node.Leak, inputs[i], wholeGateParents)
+			f.wholeGates[len(f.factors)-1] = len(parents) <= wholeGateParents
 		}
 	}
 	return f
@@ -83,6 +85,15 @@ type gateInput struct {
 	chance   float64
 	// delay is 1 for an edge that runs against the order of its knot.
 	delay int
+}
+
+func inputsOf(node *bayes.ModelNode, parents []int) []gateInput {
+	chances := node.Chances()
+	inputs := make([]gateInput, len(chances))
+	for k, chance := range chances {
+		inputs[k] = gateInput{variable: parents[k], chance: chance}
+	}
+	return inputs
 }
 
 // addGate turns a gate of more than whole inputs into a chain, each link of which

@@ -2,6 +2,7 @@
 package infer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer/worlds"
+	"credence/internal/lists"
+	"credence/internal/parallel"
 	"credence/internal/refusal"
 )
 
@@ -135,27 +138,42 @@ func (n *Network) solve(ctx context.Context, evidence []Evidence, closings [][]i
 		marginals, err := propagateLoopy(ctx, n.model, evidence)
 		return []Posterior{{Marginals: marginals}}, err
 	}
+	faults := make([]error, len(closings))
+	// A large tree's messages are too many to hold for several queries at once.
+	threads := max(1, MaxGateCells/max(1, n.Cells()))
+	err := parallel.Each(ctx, threads, len(closings), func() *Network { return n }, func(n *Network, i int) {
+		posteriors[i], faults[i] = n.exactly(ctx, evidence, closings[i])
+	})
+	if err = cmp.Or(err, cmp.Or(faults...)); err != nil {
+		return nil, err
+	}
 	var rest []*tally
 	for i, coins := range closings {
-		tree, observed := n.treeAfter(evidence, coins)
-		if tree == nil {
+		if !posteriors[i].Exact {
 			rest = append(rest, &tally{Posterior: &posteriors[i], closed: slices.Concat(n.Circuit().Closed, coins)})
-			continue
 		}
-		q, err := tree.collect(ctx, observed)
-		if err != nil {
-			return nil, err
-		}
-		marginals, err := q.distribute()
-		if err != nil {
-			return nil, err
-		}
-		posteriors[i] = Posterior{Marginals: marginals[:len(n.model.Nodes)], Exact: true}
 	}
 	if rest == nil {
 		return posteriors, nil
 	}
 	return posteriors, n.countWorlds(ctx, evidence, rest, sweeps)
+}
+
+// exactly answers by junction tree. The Posterior is empty if none fits.
+func (n *Network) exactly(ctx context.Context, evidence []Evidence, coins []int) (Posterior, error) {
+	tree, observed := n.treeAfter(evidence, coins)
+	if tree == nil {
+		return Posterior{}, nil
+	}
+	q, err := tree.collect(ctx, observed)
+	if err != nil {
+		return Posterior{}, err
+	}
+	marginals, err := q.distribute()
+	if err != nil {
+		return Posterior{}, err
+	}
+	return Posterior{Marginals: marginals[:len(n.model.Nodes)], Exact: true}, nil
 }
 
 // treeAfter returns the tree with some coins closed, or nil, and the evidence as that tree takes it.
@@ -173,7 +191,7 @@ func (n *Network) treeAfter(evidence []Evidence, coins []int) (*junctionTree, []
 	if len(coins) == 0 {
 		return n.tree, evidence
 	}
-	return n.tree.refilled(model), evidence
+	return n.tree.refilled(model, lists.Map(coins, func(k int) int { return c.Gates[c.Coins[k].To].Node })), evidence
 }
 
 // explain returns the error for evidence that is impossible. The probe gives

@@ -15,6 +15,13 @@ type junctionTree struct {
 	cliques       []clique
 	// homes has, for each node of the model, the smallest clique that holds it.
 	homes []int
+	// wholeGates has, by node, the gates that are a single table.
+	wholeGates map[int]wholeGate
+}
+
+type wholeGate struct {
+	parents       []int
+	clique, table int
 }
 
 type clique struct {
@@ -45,9 +52,23 @@ func treeOf(model *bayes.Model, price int) *junctionTree {
 	return newJunctionTree(f, e)
 }
 
-// refilled returns the tree of a model that differs from its own only in chances.
-func (t *junctionTree) refilled(model *bayes.Model) *junctionTree {
-	return newJunctionTree(factorize(model, MaxCells), t.triangulation)
+// refilled returns the tree of a model that differs from its own only in the chances of some gates.
+func (t *junctionTree) refilled(model *bayes.Model, gates []int) *junctionTree {
+	refilled := *t
+	refilled.cliques = slices.Clone(t.cliques)
+	for _, i := range gates {
+		whole, found := t.wholeGates[i]
+		if !found {
+			return newJunctionTree(factorize(model, MaxCells), t.triangulation)
+		}
+		f, node := factorization{states: t.states}, &model.Nodes[i]
+		f.addGateTable(i, node.Gate, node.Leak, inputsOf(node, whole.parents))
+		c := &refilled.cliques[whole.clique]
+		scope := c.tables[whole.table].scope
+		c.tables = slices.Clone(c.tables)
+		c.tables[whole.table] = t.newTable(scope, t.transpose(f.factors[0], scope))
+	}
+	return &refilled
 }
 
 // newJunctionTree returns nil if its messages would not fit.
@@ -81,10 +102,15 @@ func newJunctionTree(f *factorization, e elimination) *junctionTree {
 	for i := len(holder) - 1; i >= 0; i-- {
 		holder[i] = holder[holder[i]]
 	}
-	for _, factor := range f.factors {
+	t.wholeGates = make(map[int]wholeGate, len(f.wholeGates))
+	for at, factor := range f.factors {
 		scope := slices.Clone(factor.scope)
 		slices.SortFunc(scope, lastFirst)
-		c := &t.cliques[holder[turn[scope[len(scope)-1]]]]
+		home, last := holder[turn[scope[len(scope)-1]]], len(scope)-1
+		c := &t.cliques[home]
+		if f.wholeGates[at] {
+			t.wholeGates[factor.scope[last]] = wholeGate{factor.scope[:last], home, len(c.tables)}
+		}
 		c.tables = append(c.tables, t.newTable(scope, t.transpose(factor, scope)))
 	}
 	for v := range t.homes {

@@ -61,6 +61,9 @@ type option struct {
 	// useful has those of the coins that can matter to an asset.
 	useful []int
 	taken  bool
+	// guards has the assets that those lead to, and stamp is random.
+	guards assetSet
+	stamp  uint64
 }
 
 var cveInName = regexp.MustCompile(`(?i)CVE-\d{4}-\d{4,}`)
@@ -134,6 +137,10 @@ func (a *analysis) isolations(scope Scope) []*option {
 func (a *analysis) usefulOf(options []*option) []*option {
 	for _, o := range options {
 		o.Cost, o.useful = cmp.Or(o.Cost, 1), lists.Where(o.coins, func(k int) bool { return a.Within[a.Coins[k].To] })
+		for _, k := range o.useful {
+			o.guards.add(a.below[a.Coins[k].To])
+		}
+		o.stamp = a.stamps.Uint64()
 	}
 	return slices.DeleteFunc(options, func(o *option) bool { return len(o.useful) == 0 })
 }

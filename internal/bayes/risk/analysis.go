@@ -53,7 +53,8 @@ type analysis struct {
 	negligible float64
 	// removals counts, for each coin, the actions that remove it.
 	removals []int
-	turned   []worlds.Change
+	triers   [shares]trier
+	ratings
 	// turns has each gate's place in the order of their likeliest ways, once a cut is sought.
 	turns []int
 }
@@ -83,6 +84,11 @@ func analyse(ctx context.Context, network *infer.Network, evidence []infer.Evide
 	}
 	if a.Within = open; len(assets) == 0 {
 		return a, nil
+	}
+	a.ratings = newRatings(c, open, assets)
+	for i := range a.triers {
+		a.triers[i].Solver = c.NewSolver()
+		a.triers[i].Within = open
 	}
 	if batches, listed := c.List(beliefs, c.Leading(func(g int) bool { return open[g] || beliefs[g].LogRatio != 0 }, nil), e.listedWords); listed {
 		a.add(batches, assets)

@@ -94,20 +94,20 @@ func (s *search) adopt(options []*option) {
 
 // tryAll reports whether it got through every affordable set.
 func (s *search) tryAll(ctx context.Context, options []*option, workLimit int) bool {
-	for i := 0; i < len(options) && s.affords(options[i]); i++ {
+	for ; len(options) > 1 && s.now.cost+options[0].Cost+options[1].Cost <= s.budget; options = options[1:] {
 		if s.Work >= workLimit || ctx.Err() != nil {
 			return false
 		}
-		// Most sets leave no room for more, and a try costs half of two flips.
-		o, rest := options[i], options[i+1:]
-		cost := s.now.cost + o.Cost
-		if full := len(rest) == 0 || cost+rest[0].Cost > s.budget; full && !s.beatsBest(cost, s.now.removed+s.try(o)) {
-			continue
-		}
-		s.flip(o)
-		done := s.tryAll(ctx, rest, workLimit)
-		if s.flip(o); !done {
+		s.flip(options[0])
+		done := s.tryAll(ctx, options[1:], workLimit)
+		if s.flip(options[0]); !done {
 			return false
+		}
+	}
+	// The rest leave no room for more, and so need only be rated.
+	for _, last := range s.measure(ctx, singly(lists.Where(options, s.affords))) {
+		if s.beatsBest(s.now.cost+last.cost, s.now.removed+last.removed) {
+			s.best = selection{slices.Concat(s.now.options, last.options), s.now.cost + last.cost, s.now.removed + last.removed}
 		}
 	}
 	return true
