@@ -59,7 +59,7 @@ linters:
           deny:
             - { pkg: credence/internal/format, desc: the science knows no file format }
         below-science:
-          files: [*all, *server, *services, *experiments, *formats, "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic}/**"]
+          files: [*all, *server, *services, *experiments, *formats, "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic,unusual,triage}/**"]
           deny:
             - { pkg: credence/internal/bayes, desc: *down }
             - { pkg: credence/internal/episode, desc: *down }
@@ -71,12 +71,14 @@ linters:
             - { pkg: credence/internal/nsga, desc: *down }
             - { pkg: credence/internal/testbed, desc: *down }
             - { pkg: credence/internal/traffic, desc: *down }
+            - { pkg: credence/internal/unusual, desc: *down }
+            - { pkg: credence/internal/triage, desc: *down }
         no-http:
           files: [*all, *server, *services]
           deny:
             - { pkg: net/http, desc: only the server and remote workers speak HTTP }
         no-labels:
-          files: ["**/internal/fusion/**"]
+          files: ["**/internal/{fusion,unusual,triage}/**"]
           deny:
             - { pkg: credence/internal/testbed, desc: fusing never sees a label }
   exclusions:
