@@ -56,7 +56,8 @@ func newRatings(c *worlds.Circuit, open []bool, assets []int) ratings {
 // bits yields the set's members.
 func (s assetSet) bits(yield func(int) bool) {
 	for i, word := range s {
-		for ; word != 0 && yield(i<<6+bits.TrailingZeros64(word)); word &= word - 1 {
+		for word != 0 && yield(i<<6+bits.TrailingZeros64(word)) {
+			word &= word - 1
 		}
 	}
 }
