@@ -14,6 +14,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/signals"
+	"credence/internal/pipelines/logfiles"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -45,7 +46,7 @@ func replay(t *testing.T, run ended, log string, columns []string) watch.View {
 	t.Helper()
 	model, settings := keep(t, run, "")
 	tracker := must(watch.NewTracker(model, settings))
-	alerts := must(alertlog.Open(t.Context(), "log", strings.NewReader(log), must(Reading{Columns: columns}.options())))
+	alerts := must(alertlog.Open(t.Context(), "log", strings.NewReader(log), must(logfiles.Hints{Columns: columns}.Options())))
 	defer alerts.Close()
 	for alert, err := range alerts.All() {
 		if nodes := tracker.Observe(signals.FromAlert("ids", must(alert, err))); len(nodes) != 1 {

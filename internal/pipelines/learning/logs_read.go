@@ -3,11 +3,9 @@ package learning
 import (
 	"context"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"math"
 	"slices"
-	"time"
 
 	"credence/internal/bayes/learn"
 	"credence/internal/episode"
@@ -15,6 +13,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/samplefile"
+	"credence/internal/pipelines/logfiles"
 	"credence/internal/refusal"
 	"credence/internal/report"
 )
@@ -27,9 +26,7 @@ type Reading struct {
 	Names experiment.Input `json:"names" group:"More about the logs" label:"Names for nodes" help:"A table with node, and any of signature, class, host and sensor."`
 	Links experiment.Input `json:"links" group:"More about the logs" label:"Neighbouring hosts" help:"A table from,to. It links alerts that name no source."`
 
-	Columns []string `json:"columns" optional:"true" group:"More about the logs" label:"Columns" help:"Any that are not recognised: time=Seen, signature=Rule"`
-	Year    string   `json:"year" group:"More about the logs" label:"Year" help:"That of the first alert, for logs that state none."`
-	Zone    string   `json:"zone" group:"More about the logs" label:"Time zone" help:"For logs that state none, such as UTC-5 or Europe/Prague."`
+	logfiles.Hints
 }
 
 // unused refuses what was said of logs, where the data is a table of samples.
@@ -45,40 +42,8 @@ func (r Reading) unused() error {
 	return nil
 }
 
-func (r Reading) options() (options alertlog.Options, err error) {
-	options.AssumeClock = true
-	if options.Columns, err = alertlog.ParseColumns(r.Columns); err != nil {
-		return options, refusal.Field("columns", "%w", err)
-	}
-	if r.Zone != "" {
-		if options.Clock.Zone, err = alertlog.ParseZone(r.Zone); err != nil {
-			return options, refusal.Field("zone", "%w", err)
-		}
-	}
-	if r.Year != "" {
-		year, err := time.Parse("2006", r.Year)
-		if err != nil {
-			return options, refusal.Field("year", "%q is not a year such as 2024", r.Year)
-		}
-		options.Clock.Year = year.Year()
-	}
-	return options, nil
-}
-
 // maxAlerts limits the alerts of all logs together.
 const maxAlerts = 20_000_000
-
-// logFile is what is known of one log once it is read.
-type logFile struct {
-	number       int
-	name, format string
-	alerts       int
-	first, last  float64
-	// assumed is set if its year or zone was.
-	assumed bool
-	// fingerprint is the same for logs with the same alerts.
-	fingerprint uint64
-}
 
 // logReader gathers the alerts of a spec's logs.
 type logReader struct {
@@ -87,13 +52,13 @@ type logReader struct {
 	namer   *nodeNamer
 	links   [][2]string
 	log     episode.Log
-	files   []logFile
+	files   []logfiles.File
 	notes   []string
 }
 
 func (r Reading) newLogReader(ctx context.Context, env experiment.Env) (reader *logReader, err error) {
 	reader = &logReader{Reading: r, namer: newNodeNamer(r.Node)}
-	if reader.options, err = r.options(); err != nil {
+	if reader.options, err = r.Options(); err != nil {
 		return nil, err
 	}
 	if err := env.Read(ctx, "names", r.Names, reader.namer.readNames); err != nil {
@@ -115,16 +80,8 @@ func (r Reading) readLinks(ctx context.Context, env experiment.Env) (links [][2]
 }
 
 func (r *logReader) read(ctx context.Context, name string, file io.Reader) error {
-	alerts, err := alertlog.Open(ctx, name, file, r.options)
-	if err != nil {
-		return err
-	}
-	defer alerts.Close()
-	log := r.begin(name, alerts.Format())
-	for alert, err := range alerts.All() {
-		if err != nil {
-			return err
-		}
+	log := r.begin(name)
+	notes, err := log.Read(ctx, file, r.options, func(alert alertlog.Alert) error {
 		switch r.add(log, alert); {
 		case r.log.Alerts() > maxAlerts:
 			return fmt.Errorf("%s: the logs hold more than the limit of %s alerts", name, report.Thousands(maxAlerts))
@@ -132,38 +89,29 @@ func (r *logReader) read(ctx context.Context, name string, file io.Reader) error
 			return fmt.Errorf("%s: the alerts make more than %s nodes, the last of them %.100q; let a node be a class, or name the column that holds the signature",
 				name, report.Thousands(learn.MaxNodes), r.namer.latest)
 		}
-	}
-	log.assumed = alerts.AssumedClock()
-	for _, note := range alerts.Notes() {
-		r.notes = append(r.notes, name+": "+note)
-	}
-	return nil
+		return nil
+	})
+	r.notes = append(r.notes, notes...)
+	return err
 }
 
 func (r *logReader) simulate(seed uint64) {
-	log := r.begin("a simulated log", "")
+	log := r.begin("a simulated log")
 	for _, a := range simulate.Utility(seed) {
-		r.add(log, alertlog.Alert{Time: a.Time, Signature: a.Signature, Source: alertlog.End{Host: a.Source}, Destination: alertlog.End{Host: a.Destination}})
+		alert := alertlog.Alert{Time: a.Time, Signature: a.Signature, Source: alertlog.End{Host: a.Source}, Destination: alertlog.End{Host: a.Destination}}
+		log.Count(alert)
+		r.add(log, alert)
 	}
 }
 
-func (r *logReader) begin(name, format string) *logFile {
-	r.files = append(r.files, logFile{number: len(r.files), name: name, format: format, first: math.Inf(1), last: math.Inf(-1)})
+func (r *logReader) begin(name string) *logfiles.File {
+	r.files = append(r.files, logfiles.New(len(r.files), name))
 	return &r.files[len(r.files)-1]
 }
 
-var fingerprintSeed = maphash.MakeSeed()
-
-func (r *logReader) add(log *logFile, alert alertlog.Alert) {
-	type identity struct {
-		at                   float64
-		name, source, target string
-	}
-	at, source, target := float64(alert.Time.UnixMicro())/1e6, alert.Attacker(), alert.Target()
-	log.alerts, log.first, log.last = log.alerts+1, min(log.first, at), max(log.last, at)
-	log.fingerprint += maphash.Comparable(fingerprintSeed, identity{at, alert.Name(), source, target})
+func (r *logReader) add(log *logfiles.File, alert alertlog.Alert) {
 	for _, node := range r.namer.nodes(alert) {
-		r.log.Add(log.number, at, node, source, target)
+		r.log.Add(log.Number, logfiles.Seconds(alert), node, alert.Attacker(), alert.Target())
 	}
 }
 
@@ -188,15 +136,13 @@ func (r *logReader) finish(ctx context.Context) (*logs, []string, error) {
 	for number, network := range networks {
 		first, last := math.Inf(1), math.Inf(-1)
 		for _, log := range network {
-			settings.NetworkOf[log.number], found.alerts = number, found.alerts+log.alerts
-			first, last = min(first, log.first), max(last, log.last)
+			settings.NetworkOf[log.Number], found.alerts = number, found.alerts+log.Alerts
+			first, last = min(first, log.First), max(last, log.Last)
 		}
 		found.networks, found.days = append(found.networks, network.name()), found.days+(last-first)/86400
 	}
-	if found.alerts == 0 && len(r.files) == 1 {
-		return nil, nil, refusal.Field("logs", "%s holds no alerts", r.files[0].name)
-	} else if found.alerts == 0 {
-		return nil, nil, refusal.Field("logs", "each of the logs holds no alerts")
+	if found.alerts == 0 {
+		return nil, nil, logfiles.NoAlerts(r.files)
 	}
 	set, err := r.log.Episodes(ctx, settings)
 	if err != nil {

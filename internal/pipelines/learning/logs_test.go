@@ -16,6 +16,7 @@ import (
 	"credence/internal/episode"
 	"credence/internal/experiment"
 	"credence/internal/lists"
+	"credence/internal/pipelines/logfiles"
 	"credence/internal/report"
 	"credence/internal/seed"
 	"credence/internal/sharedtest"
@@ -112,43 +113,43 @@ func attacks(trial uint64, steps []step) (rows []string) {
 func logOf(steps []step) string { return logHeader + strings.Join(attacks(1, steps), "") }
 
 func TestNetworksOfLogs(t *testing.T) {
-	log := func(name, format string, first, last float64) logFile {
-		return logFile{name: name, format: format, alerts: 1, first: first, last: last, fingerprint: seed.Derive(0, name)}
+	log := func(name, format string, first, last float64) logfiles.File {
+		return logfiles.File{Name: name, Format: format, Alerts: 1, First: first, Last: last, Fingerprint: seed.Derive(0, name)}
 	}
 	a, b, later, snort := log("a", "eve", 0, 1000), log("b", "eve", 500, 1500), log("later", "eve", 995, 2000), log("snort", "fast", 0, 1000)
 	twin, clockless := a, snort
-	twin.name, clockless.assumed = "twin", true
+	twin.Name, clockless.Assumed = "twin", true
 	for name, c := range map[string]struct {
 		how   string
-		files []logFile
+		files []logfiles.File
 		want  [][]int
 		said  string
 	}{
-		"one format and time": {byOverlap, []logFile{a, b}, [][]int{{0}, {1}}, "kept apart as 2 networks: (a), (b)"},
-		"two formats":         {byOverlap, []logFile{a, snort}, [][]int{{0, 1}}, "taken as one network"},
-		"rotated":             {byOverlap, []logFile{later, a}, [][]int{{1, 0}}, "taken as one network"},
-		"told one":            {oneNetwork, []logFile{a, b}, [][]int{{0, 1}}, ""},
-		"told each":           {oneEach, []logFile{a, snort}, [][]int{{0}, {1}}, ""},
-		"a copy":              {oneEach, []logFile{a, twin}, [][]int{{0}}, "Left out log twin: it holds the same alerts as a"},
-		"an empty log":        {byOverlap, []logFile{{name: "empty"}, a}, [][]int{{1}}, "empty holds no alerts"},
-		"mixed clocks":        {byOverlap, []logFile{a, clockless}, nil, "snort does not state its year"},
-		"mixed clocks, apart": {oneEach, []logFile{a, clockless}, [][]int{{0}, {1}}, ""},
+		"one format and time": {byOverlap, []logfiles.File{a, b}, [][]int{{0}, {1}}, "kept apart as 2 networks: (a), (b)"},
+		"two formats":         {byOverlap, []logfiles.File{a, snort}, [][]int{{0, 1}}, "taken as one network"},
+		"rotated":             {byOverlap, []logfiles.File{later, a}, [][]int{{1, 0}}, "taken as one network"},
+		"told one":            {oneNetwork, []logfiles.File{a, b}, [][]int{{0, 1}}, ""},
+		"told each":           {oneEach, []logfiles.File{a, snort}, [][]int{{0}, {1}}, ""},
+		"a copy":              {oneEach, []logfiles.File{a, twin}, [][]int{{0}}, "Left out log twin: it holds the same alerts as a"},
+		"an empty log":        {byOverlap, []logfiles.File{{Name: "empty"}, a}, [][]int{{1}}, "empty holds no alerts"},
+		"mixed clocks":        {byOverlap, []logfiles.File{a, clockless}, nil, "snort does not state its year"},
+		"mixed clocks, apart": {oneEach, []logfiles.File{a, clockless}, [][]int{{0}, {1}}, ""},
 		"folders": {
-			byOverlap, []logFile{log("n/eve", "eve", 0, 9), log("s/eve", "eve", 0, 9), log("s/fast", "fast", 0, 9), log("n/fast", "fast", 0, 9)},
+			byOverlap, []logfiles.File{log("n/eve", "eve", 0, 9), log("s/eve", "eve", 0, 9), log("s/fast", "fast", 0, 9), log("n/fast", "fast", 0, 9)},
 			[][]int{{0, 3}, {1, 2}}, "2 networks",
 		},
 		"a folder's first log fits another's": {
-			byOverlap, []logFile{log("n/eve", "eve", 0, 9), log("s/alert", "fast", 0, 9), log("s/eve", "eve", 0, 9)},
+			byOverlap, []logfiles.File{log("n/eve", "eve", 0, 9), log("s/alert", "fast", 0, 9), log("s/eve", "eve", 0, 9)},
 			[][]int{{0}, {1, 2}}, "2 networks",
 		},
 	} {
 		for number := range c.files {
-			c.files[number].number = number
+			c.files[number].Number = number
 		}
 		networks, notes, err := groupLogs(c.files, c.how)
 		var got [][]int
 		for _, n := range networks {
-			got = append(got, lists.Map(n, func(log logFile) int { return log.number }))
+			got = append(got, lists.Map(n, func(log logfiles.File) int { return log.Number }))
 		}
 		if said := fmt.Sprint(notes, err); !reflect.DeepEqual(got, c.want) || !strings.Contains(said, c.said) || c.said == "" && notes != nil {
 			t.Errorf("%s: got %v and %s, want %v and %q", name, got, said, c.want, c.said)
