@@ -36,6 +36,7 @@ var suites = []suite{
 	{"speed", speedSuite},
 	{"scale", scaleSuite},
 	{"logs", logsSuite},
+	{"triage", triageSuite},
 	{"inference", inferenceSuite},
 	{"classifiers", classifiersSuite},
 	{"grid", gridSuite},

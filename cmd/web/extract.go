@@ -37,7 +37,7 @@ type extractCommand struct {
 
 func (c extractCommand) Run(ctx context.Context, console console) error {
 	runtime.GOMAXPROCS(c.threads())
-	file, size, err := c.open()
+	file, size, err := c.open(ctx)
 	if err != nil {
 		return err
 	}
@@ -55,15 +55,9 @@ func (c extractCommand) Run(ctx context.Context, console console) error {
 }
 
 // open returns the input and its size, or -1 if that is unknown.
-func (c extractCommand) open() (_ io.ReadCloser, size int64, err error) {
-	if c.File == "-" {
-		// Closing standard input itself would not end a read.
-		r, w := io.Pipe()
-		go func() {
-			_, err := io.Copy(w, os.Stdin)
-			w.CloseWithError(err)
-		}()
-		return r, -1, nil
+func (c extractCommand) open(ctx context.Context) (_ io.ReadCloser, size int64, err error) {
+	if c.File == standardInput {
+		return openStandardInput(ctx), -1, nil
 	}
 	file, err := os.Open(c.File)
 	if info, statErr := file.Stat(); statErr == nil {

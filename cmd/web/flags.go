@@ -8,6 +8,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/alecthomas/kong"
@@ -16,6 +17,7 @@ import (
 	"credence/internal/lists"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
+	"credence/internal/pipelines/triaging"
 	"credence/internal/refusal"
 	"credence/internal/tempdir"
 )
@@ -24,7 +26,7 @@ import (
 // It lists no more kinds than have flags, as kong copies the list for every flag.
 func fieldHelp() kong.Vars {
 	vars := kong.Vars{}
-	for _, kind := range []*experiment.Kind{learning.FromAlerts, fusing.Evaluation} {
+	for _, kind := range []*experiment.Kind{learning.FromAlerts, fusing.Evaluation, triaging.Triage} {
 		defaults := experiment.FormOf(kind.Defaults())
 		for _, field := range kind.Fields {
 			name, help := kind.Name+"_"+field.Name, field.Help
@@ -55,19 +57,43 @@ func set(name, field string, values ...string) flag {
 // executeFlags runs a kind's defaults with the flags applied. Every trial must
 // succeed, and problems are worded as those of the flags.
 func (c console) executeFlags(ctx context.Context, kind *experiment.Kind, threads int, flags []flag) (done execution, err error) {
-	var settings []experiment.Setting
-	names := map[string]string{}
-	for _, flag := range flags {
-		if names[flag.field] = flag.name; len(flag.values) > 0 {
-			settings = append(settings, experiment.Setting{Name: flag.field, Texts: flag.values, Typed: true})
-		}
-	}
-	spec, err := kind.New(settings)
+	spec, err := specOf(kind, flags)
 	if err == nil {
 		done, err = c.execute(ctx, spec, threads)
 	}
-	err = refusal.Rename(err, func(refused *refusal.Error) { refused.Field = cmp.Or(names[refused.Field], refused.Field) })
-	return done, errors.Join(err, done.failure)
+	return done, errors.Join(namingFlags(err, flags), done.failure)
+}
+
+func specOf(kind *experiment.Kind, flags []flag) (experiment.Spec, error) {
+	var settings []experiment.Setting
+	for _, flag := range flags {
+		if len(flag.values) > 0 {
+			settings = append(settings, experiment.Setting{Name: flag.field, Texts: flag.values, Typed: true})
+		}
+	}
+	return kind.New(settings)
+}
+
+func namingFlags(err error, flags []flag) error {
+	return refusal.Rename(err, func(refused *refusal.Error) {
+		if at := slices.IndexFunc(flags, func(f flag) bool { return f.field == refused.Field }); at >= 0 {
+			refused.Field = cmp.Or(flags[at].name, refused.Field)
+		}
+	})
+}
+
+// standardInput stands for a file's name.
+const standardInput = "-"
+
+// openStandardInput returns a reader that ends with the context, even in a read of a quiet pipe, as closing the pipe itself would not.
+func openStandardInput(ctx context.Context) io.ReadCloser {
+	r, w := io.Pipe()
+	context.AfterFunc(ctx, func() { w.CloseWithError(ctx.Err()) })
+	go func() {
+		_, err := io.Copy(w, os.Stdin)
+		w.CloseWithError(err)
+	}()
+	return r
 }
 
 func (e execution) printTable(ctx context.Context, id string, out io.Writer) error {

@@ -20,6 +20,7 @@ type commands struct {
 	Serve   serveCommand     `cmd:"" default:"withargs" help:"Start the dashboard (the default)."`
 	Run     runCommand       `cmd:"" help:"Run one experiment from a spec, and print its trials."`
 	Learn   learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
+	Triage  triageCommand    `cmd:"" help:"Fuse alerts into a few incidents, without labels."`
 	Infer   inferCommand     `cmd:"" help:"Print every node's probability in a network or attack graph, given evidence."`
 	Fuse    fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
 	Detect  detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`

@@ -37,3 +37,6 @@ func SpecOf[S embedsCommon](kind *Kind, settings S) Spec {
 	spec.value().FieldByName("Kind").SetString(kind.Name)
 	return spec
 }
+
+// SettingsOf is the reverse of SpecOf. The spec must be of S's kind.
+func SettingsOf[S embedsCommon](spec Spec) S { return spec.value().Interface().(S) }

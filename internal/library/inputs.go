@@ -26,9 +26,14 @@ var ErrInputTooLarge = refusal.TooLarge.Errorf("a file may take at most %d GiB",
 // Upload stores a file for a later request, and returns the input by which a spec or a manifest can name it.
 // It lasts for uploadLifetime, or until it is Used.
 func (s *Service) Upload(ctx context.Context, name string, content io.Reader) (experiment.Input, error) {
+	return s.UploadWritten(ctx, name, Copy(content))
+}
+
+// UploadWritten is Upload for a file that the server makes.
+func (s *Service) UploadWritten(ctx context.Context, name string, write func(io.Writer) error) (experiment.Input, error) {
 	ctx, release := context.WithCancel(ctx)
 	defer release()
-	hash, err := s.blobs.Put(ctx, Copy(content))
+	hash, err := s.blobs.Put(ctx, write)
 	if err == nil {
 		err = s.db.AddUpload(ctx, hash, person.Of(ctx).ID)
 	}

@@ -17,6 +17,9 @@ func (h Heap[T]) Push(item T) {
 	heap.Fix(h.inner, h.Len()-1)
 }
 
+// First returns the first item.
+func (h Heap[T]) First() T { return h.inner.items[0] }
+
 // Pop removes and returns the first item.
 func (h Heap[T]) Pop() T {
 	first := h.inner.items[0]

@@ -11,11 +11,13 @@ import (
 	"credence/internal/lists"
 	"credence/internal/pipelines/fusing"
 	"credence/internal/pipelines/learning"
+	"credence/internal/pipelines/triaging"
 	"credence/internal/refusal"
 )
 
 // Kinds lists every kind of experiment, in the order in which to offer them.
 var Kinds = []*experiment.Kind{
+	triaging.Triage,
 	learning.FromAlerts,
 	learning.Sweep,
 	fusing.Evaluation,

@@ -15,6 +15,7 @@ type Preset struct {
 
 // Presets lists the presets, in the order in which to offer them.
 var Presets = []Preset{
+	{ID: "triage", About: "Fuse three simulated weeks of alerts from three sensors into a few incidents, without labels."},
 	{ID: "alert-logs", About: "Find the chains of attack among the routine alerts of a simulated month at a utility."},
 	{ID: "learning-sweep", About: "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
 	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under four rules."},

@@ -49,6 +49,8 @@ const (
 	Bars Mark = "bars"
 	// Spans shades the chart's height from X to End, or from Low to High if given.
 	Spans Mark = "spans"
+	// Lanes draws a bar from X to End in the lane Y, on a vertical axis of categories. A click goes to its Pick.
+	Lanes Mark = "lanes"
 	// Level is a horizontal line at each Y.
 	Level Mark = "level"
 	// Strands are the lines of parallel coordinates, each ended by an empty

@@ -45,6 +45,15 @@ type Section struct {
 	Tables []Table
 	// Keepsakes are offered for saving, below the rest.
 	Keepsakes []Keepsake
+	// Sequel is nil unless the section offers one. A page has at most one.
+	Sequel *Sequel
+}
+
+// Sequel offers a new run of a Kind, under a Name, whose Field takes the page's Table as a CSV file.
+type Sequel struct {
+	// Label is the text of its button.
+	Label                    string
+	Table, Kind, Field, Name string
 }
 
 // Pick is what a click selects: it sets the query's Key to Value, or drops it

@@ -40,7 +40,7 @@ func (s *Service) Keep(ctx context.Context, run record.Run, query url.Values, id
 		return item, making, err
 	}
 	experiment.SetName(keepsake.Making, name)
-	making, err = s.submit(ctx, keepsake.Making, "")
+	making, err = s.submit(ctx, keepsake.Making, record.Run{})
 	return item, making, err
 }
 

@@ -26,7 +26,7 @@ func (s *Service) Plan(ctx context.Context, spec experiment.Spec) (experiment.Pl
 // Submit starts a run, which belongs to the person in ctx.
 func (s *Service) Submit(ctx context.Context, spec experiment.Spec) (record.Run, error) {
 	uploads := experiment.Inputs(spec)
-	run, err := s.submit(ctx, spec, "")
+	run, err := s.submit(ctx, spec, record.Run{})
 	if err == nil {
 		s.runner.Library.Used(ctx, uploads...)
 	}
@@ -34,16 +34,17 @@ func (s *Service) Submit(ctx context.Context, spec experiment.Spec) (record.Run,
 }
 
 // submit alone is for a spec that comes from another run, as a fresh upload of the same file is not meant for it.
-func (s *Service) submit(ctx context.Context, spec experiment.Spec, rerunOf string) (record.Run, error) {
+// The new run takes its RerunOf from origin, and is simulated if that is.
+func (s *Service) submit(ctx context.Context, spec experiment.Spec, origin record.Run) (record.Run, error) {
 	plan, err := s.Plan(ctx, spec)
 	if err != nil {
 		return record.Run{}, err
 	}
 	kind := spec.Kind()
 	run := record.Run{
-		PublicID: db.NewPublicID(), Name: spec.Name(), OwnerID: person.Of(ctx).ID, RerunOf: rerunOf,
+		PublicID: db.NewPublicID(), Name: spec.Name(), OwnerID: person.Of(ctx).ID, RerunOf: origin.RerunOf,
 		Kind: kind.Name, KindVersion: kind.Version, ProductVersion: version.String(), Columns: kind.Columns,
-		Notes: plan.Notes, Simulated: plan.Simulated, Exclusive: plan.Exclusive,
+		Notes: plan.Notes, Simulated: plan.Simulated || origin.Simulated, Exclusive: plan.Exclusive,
 	}
 	if run.Spec, err = spec.MarshalJSON(); err != nil {
 		return run, err
@@ -84,7 +85,7 @@ func (s *Service) Rerun(ctx context.Context, id string) (record.Run, error) {
 	if err != nil {
 		return original, err
 	}
-	return s.submit(ctx, spec, id)
+	return s.submit(ctx, spec, record.Run{RerunOf: id, Simulated: original.Simulated})
 }
 
 // Import stores the run in a bundle, whose size is negative if it is not known.

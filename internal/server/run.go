@@ -28,6 +28,7 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	e.GET("/runs/:id", with(p.runOf, p.show))
 	e.GET("/runs/:id/live", with(p.runOf, p.follow))
 	e.POST("/runs/:id/again", p.again)
+	e.POST("/runs/:id/sequel", p.sequel)
 	p.routeList(e, api)
 	p.routeDownloads(e, api)
 	p.routeImport(e, api)
@@ -56,6 +57,9 @@ func (p runPages) route(e *echo.Echo, api huma.API) {
 	}
 	register(api, call{Route: "POST experiments/{id}/again", ID: "run-again", Summary: "Run a run's spec again", Status: http.StatusCreated}, onRun(p.runs.Rerun))
 	register(api, call{
+		Route: "POST experiments/{id}/sequel", ID: "start-sequel", Summary: "Learn an attack graph from a triage's incidents", Status: http.StatusCreated,
+	}, onRun(p.runs.Sequel))
+	register(api, call{
 		Route: "GET experiments/{id}/agreement", ID: "get-agreement", Summary: "Tell whether a finished rerun gave its original's numbers",
 	}, func(ctx context.Context, in *runPath) (*reply[view.Agreement], error) {
 		return replyWith(p.runs.Agreement(ctx, in.ID))
@@ -69,6 +73,14 @@ func (p runPages) runOf(c echo.Context) (record.Run, error) {
 func (p runPages) again(c echo.Context) error {
 	run, err := p.runs.Rerun(c.Request().Context(), c.Param("id"))
 	return p.redirect(c, templates.RunPath(run.PublicID), err)
+}
+
+func (p runPages) sequel(c echo.Context) error {
+	run, err := p.runs.Sequel(c.Request().Context(), c.Param("id"))
+	if err == nil {
+		c.Response().Header().Set("HX-Redirect", p.base+templates.RunPath(run.PublicID))
+	}
+	return noContent(c, err)
 }
 
 // steer applies an action, such as pausing, to a run and shows its page again, with the same selections.

@@ -12,7 +12,7 @@ const (
 	Day, fade = 24, 0.95
 	// A longer silence than maxSilence is a pause in the log, and not time on watch.
 	maxSilence = 4
-	// New signatures are a sensor's habit only if they come after settling.
+	// New signatures and floods are a sensor's habit only if they come after settling.
 	settling = 12
 	// What is held is learned after a rest, or after maxHold without one.
 	rest, maxHold = 6, 7 * Day
@@ -21,10 +21,12 @@ const (
 const (
 	// heldGrowth is the most that a peak rises at once by alerts that were held.
 	heldGrowth = 4
+	// A sensor's usual excess moves by excessStep.
+	excessRate, excessStep = 2.0 / Day, 0.1
 	// ranks bounds the sightings on one host that are told apart.
 	ranks = 16
 	// A norm has room for maxSize tracks, of which a signature takes the room of signatureSize.
-	maxSize, signatureSize = 250_000, 3
+	maxSize, signatureSize = 200_000, 3
 )
 
 // Kind is what a sensor reports.
@@ -41,11 +43,23 @@ type Signature struct {
 	sightings [ranks]float32
 	peaks     peaks
 	tracks    int
+	habits    *habits
+}
+
+// habits are the ways in which a sensor is unusual all the time.
+type habits struct {
+	// novelties counts the signatures that it has brought.
+	novelties float64
+	// excess is the logarithm of the factor by which it passes a peak about excessRate times a period. This period has passed it so often.
+	excess             float64
+	passed, signatures int
 }
 
 // Track is the past of one kind of alert on one host.
 type Track struct {
 	trackKey
+	// Slot is for the caller, who is spared a map from tracks to this window's counts.
+	Slot             int32
 	sightings, level float32
 	peaks            peaks
 	// fresh holds this period's alerts, and older the earlier ones that are not yet learned.
@@ -67,12 +81,13 @@ func (p *peaks) raise(to peaks) { *p = peaks{max(p.count, to.count), max(p.level
 func (p peaks) times(factor float32) peaks { return peaks{p.count * factor, p.level * factor} }
 
 type tally struct {
-	alerts float32
+	// excess is as in habits.
+	alerts, excess float32
 	peaks
 }
 
 func (t *tally) add(other tally) {
-	t.alerts += other.alerts
+	t.alerts, t.excess = t.alerts+other.alerts, max(t.excess, other.excess)
 	t.raise(other.peaks)
 }
 
@@ -84,9 +99,8 @@ type Norm struct {
 	tracks     map[trackKey]*Track
 	// waiting lists the tracks with alerts to learn.
 	waiting []*Track
-	// novelties counts the signatures that each sensor has brought.
-	novelties map[string]float64
-	window    int64
+	sensors map[string]*habits
+	window  int64
 	// watched counts the periods on watch, and memory the same with old ones faded.
 	watched int
 	memory  float64
@@ -96,7 +110,7 @@ type Norm struct {
 
 // NewNorm returns a norm that knows nothing, at a window. Windows are numbered in time.
 func NewNorm(window int64) *Norm {
-	return &Norm{signatures: map[Kind]*Signature{}, tracks: map[trackKey]*Track{}, novelties: map[string]float64{}, window: window}
+	return &Norm{signatures: map[Kind]*Signature{}, tracks: map[trackKey]*Track{}, sensors: map[string]*habits{}, window: window}
 }
 
 // Watched returns the periods on watch so far.
@@ -112,7 +126,9 @@ func (n *Norm) Track(kind Kind, host string) *Track {
 		return nil
 	}
 	if s == nil {
-		s = &Signature{Kind: kind}
+		s = &Signature{Kind: kind, habits: cmp.Or(n.sensors[kind.Sensor], &habits{})}
+		n.sensors[kind.Sensor] = s.habits
+		s.habits.signatures++
 		n.signatures[kind] = s
 	}
 	t := &Track{trackKey: trackKey{s, host}, seen: n.window}
@@ -155,6 +171,10 @@ func (n *Norm) endPeriod() {
 		t.fresh = tally{}
 		return t.older.alerts == 0
 	})
+	// A step up for each time and a steady drift down track the quantile (Robbins and Monro 1951).
+	for _, h := range n.sensors {
+		h.excess, h.passed = max(0, h.excess+excessStep*(float64(min(h.passed, 3))-excessRate)), 0
+	}
 	if n.watched%Day == 0 {
 		n.age()
 	}
@@ -163,7 +183,10 @@ func (n *Norm) endPeriod() {
 func (n *Norm) learn(t *Track) {
 	s, seen := t.Signature, t.older.peaks
 	if s.sightings[ranks-1] == 0 && n.watched > settling {
-		n.novelties[s.Sensor]++
+		s.habits.novelties++
+	}
+	if float64(t.older.excess) > s.habits.excess && n.watched > settling {
+		s.habits.passed++
 	}
 	for rank := rankOf(t.sightings); rank < ranks; rank++ {
 		s.sightings[rank]++
@@ -180,8 +203,8 @@ func (n *Norm) learn(t *Track) {
 
 func (n *Norm) age() {
 	n.memory *= fade
-	for sensor := range n.novelties {
-		n.novelties[sensor] *= fade
+	for _, h := range n.sensors {
+		h.novelties *= fade
 	}
 	for _, s := range n.signatures {
 		s.peaks = s.peaks.times(fade)
@@ -194,19 +217,24 @@ func (n *Norm) age() {
 	}
 }
 
-// makeRoom forgets the tracks that have been silent longest.
+// makeRoom forgets first the tracks with one sighting or none, so that a wide scan cannot wipe out the norm, and of those the longest silent.
 func (n *Norm) makeRoom() {
-	oldest := slices.SortedFunc(maps.Values(n.tracks), func(a, b *Track) int { return cmp.Compare(a.seen, b.seen) })
-	// All of one window go together, so that the map's order decides nothing.
-	for i, t := range oldest {
-		if n.size() <= maxSize*3/4 && t.seen != oldest[i-1].seen {
+	compare := func(a, b *Track) int {
+		return cmp.Or(cmp.Compare(min(2, rankOf(a.sightings))/2, min(2, rankOf(b.sightings))/2), cmp.Compare(a.seen, b.seen))
+	}
+	order := slices.SortedFunc(maps.Values(n.tracks), compare)
+	// Equals go together, so that the map's order decides nothing.
+	for i, t := range order {
+		if n.size() <= maxSize*3/4 && compare(t, order[i-1]) != 0 {
 			break
 		}
 		delete(n.tracks, t.trackKey)
 		if t.tracks--; t.tracks == 0 {
 			delete(n.signatures, t.Kind)
+			t.habits.signatures--
 		}
 		n.Forgotten++
 	}
+	maps.DeleteFunc(n.sensors, func(_ string, h *habits) bool { return h.signatures == 0 })
 	n.waiting = slices.DeleteFunc(n.waiting, func(t *Track) bool { return n.tracks[t.trackKey] != t })
 }

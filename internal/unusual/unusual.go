@@ -47,18 +47,18 @@ func (n *Norm) Weigh(t *Track, alerts int) Finding {
 	if t.fresh.alerts+t.older.alerts == 0 {
 		n.waiting = append(n.waiting, t)
 	}
-	t.fresh.add(tally{float32(count), peaks{float32(count), float32(level)}})
 
 	// Only sightings on hosts that knew the signature no better count. So one that often turns up on a new host is no surprise there.
-	asRare := float64(s.sightings[rankOf(t.sightings)]) + priorSightings + perNovelty*n.novelties[s.Sensor]
+	asRare := float64(s.sightings[rankOf(t.sightings)]) + priorSightings + perNovelty*s.habits.novelties
 	usual := s.peaks
 	if t.sightings >= ownPeakFrom {
 		usual = t.peaks
 	}
 	// A level outlasts its flood, so it counts only as far as this window keeps it up.
-	excess := max(1, count/(float64(usual.count)+slack), min(level, levelSpan*count)/(float64(usual.level)+2*slack))
+	excess := math.Log(max(1, count/(float64(usual.count)+slack), min(level, levelSpan*count)/(float64(usual.level)+2*slack)))
+	t.fresh.add(tally{float32(count), float32(excess), peaks{float32(count), float32(level)}})
 	return Finding{
-		Rarity: math.Log1p(n.memory / usualGap / asRare), Flood: floodPower * math.Log(excess),
+		Rarity: math.Log1p(n.memory / usualGap / asRare), Flood: floodPower * max(0, excess-s.habits.excess),
 		Here: float64(t.sightings), Anywhere: float64(s.sightings[ranks-1]), Peak: float64(usual.count),
 	}
 }

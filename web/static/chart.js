@@ -1,8 +1,8 @@
 // Draws a report.Chart with Observable Plot.
 import { Figure, textWidth } from "./figure.js";
 
-/** @typedef {{x?: number | string, end?: number, y?: number, low?: number, high?: number, note?: string, pick?: string}} Point */
-/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "bars" | "spans" | "level" | "strands" | "labels", colour: number, dashed?: boolean, points: Point[] | null}} Series */
+/** @typedef {{x?: number | string, end?: number, y?: number | string, low?: number, high?: number, note?: string, pick?: string}} Point */
+/** @typedef {{name: string, mark: "line" | "steps" | "dots" | "bars" | "spans" | "lanes" | "level" | "strands" | "labels", colour: number, dashed?: boolean, points: Point[] | null}} Series */
 /** @typedef {{label: string, scale?: "linear" | "log" | "utc" | "band", domain?: number[]}} Axis */
 /** @typedef {{title: string, caption?: string, x: Axis, y: Axis, series: Series[], short?: boolean, picks?: string}} Chart */
 
@@ -40,6 +40,8 @@ function marksOf(series, dx) {
       return [Plot.ruleX(points, { x: "x", y: "y", stroke: colour, strokeWidth: 22 }), Plot.ruleY([0])];
     case "spans":
       return [Plot.rect(points, { x1: "x", x2: "end", ...(banded.length ? { ...band, fillOpacity: 0.7 } : { fill: colour, fillOpacity: 0.13 }) })];
+    case "lanes":
+      return [Plot.ruleY(points, { x1: "x", x2: "end", y: "y", stroke: colour, strokeWidth: 11, strokeLinecap: "round", strokeOpacity: 0.85 })];
     case "level":
       return [Plot.ruleY(points, { y: "y", ...stroke, strokeWidth: 1 })];
     case "strands":
@@ -57,6 +59,7 @@ function legendOf(series) {
   const draw = (/** @type {d3.Selection} */ into) => {
     const opacity = series.points[0].low === undefined ? 0.2 : 0.7;
     if (series.mark === "spans") into.append("rect").attr("width", 24).attr("height", 12).attr("fill", colour).attr("opacity", opacity);
+    else if (series.mark === "lanes") into.append("circle").attr("cx", 12).attr("cy", 6).attr("r", 5.5).attr("fill", colour);
     else if (series.mark !== "dots") into.append("path").attr("d", "M0 6H24").attr("stroke", colour).attr("stroke-width", 2).attr("stroke-dasharray", dashesOf(series));
     if (series.mark === "dots" || (series.mark === "line" && !series.dashed)) {
       into.append("path").attr("transform", "translate(12,6)").attr("d", d3.symbol(symbolOf(series), 40)()).attr("fill", colour);
@@ -65,15 +68,18 @@ function legendOf(series) {
   return { label: series.name, draw };
 }
 
+/** @param {Chart} chart */
+const spansDays = ({ x }) => x.scale === "utc" && x.domain?.[1] - x.domain?.[0] > 864e5;
+
 /** @param {Chart} chart @param {Series[]} series */
 function tooltips(chart, series) {
-  const where = (/** @type {Point} */ p) => (chart.x.scale === "utc" ? new Date(p.x).toISOString().slice(11, 19) : `${chart.x.label} ${format(p.x)}`);
+  const where = (/** @type {Point} */ p) => (chart.x.scale === "utc" ? new Date(p.x).toISOString().slice(spansDays(chart) ? 0 : 11, 19).replace("T", " ") : `${chart.x.label} ${format(p.x)}`);
   const tips = series.filter((s) => s.mark !== "level" && s.mark !== "labels").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
     x: middle(p),
     y: p.y,
-    text: s.mark === "strands" ? `${s.name}\n${p.x} ${p.note}` : [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
+    text: s.mark === "strands" ? `${s.name}\n${p.x} ${p.note}` : s.mark === "lanes" ? `${p.note}\n${p.y}\n${where(p)}` : [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
   })));
-  return Plot.tip(tips, (chart.picks ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
+  return Plot.tip(tips, (chart.picks && chart.y.scale !== "band" ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
 }
 
 /** Ticks at powers of ten, few enough to read. @param {Point[]} points */
@@ -104,19 +110,22 @@ class ChartFigure extends Figure {
     const shared = categorical && points.length > xs.length;
     const dodge = (/** @type {number} */ i) => (shared ? (i - (series.length - 1) / 2) * Math.min(10, (0.7 * slot) / series.length) : 0);
     const marginBottom = slant ? 22 + drop : 38;
-    const height = (chart.short ? 150 : 230) + marginBottom;
+    const lanes = chart.y.scale === "band" ? d3.sort(new Set(points.map((p) => p.y).filter(Boolean)), new Intl.Collator("en", { numeric: true }).compare) : null;
+    const height = (lanes ? 26 + 20 * lanes.length : chart.short ? 150 : 230) + marginBottom;
+    // Charts over the same days line up, whatever their labels.
+    const left = lanes || spansDays(chart) ? Math.min(140, width / 3.5) : 50;
     const few = !categorical && chart.x.scale !== "utc" && xs.length <= width / 40 && !chart.x.domain && series.every((s) => s.mark === "line");
     const body = Plot.plot({
-      width, height, marginBottom, marginLeft: slant ? Math.max(50, reach - slot / 2) : 50, marginTop: 26, marginRight: 16,
+      width, height, marginBottom, marginLeft: slant ? Math.max(50, reach - slot / 2) : left, marginTop: 26, marginRight: 16,
       style: { fontSize: "11px", fontFamily: "inherit", background: "none", overflow: "visible" },
       x: {
         type: categorical ? "point" : chart.x.scale, label: chart.x.label || null, labelAnchor: "center", labelArrow: "none", inset: categorical || chart.x.domain ? 0 : 8,
         domain: categorical ? xs : chart.x.domain, tickRotate: -slant,
-        ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: "%H:%M:%S", ticks: width / 110 }),
+        ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: spansDays(chart) ? undefined : "%H:%M:%S", ticks: width / 110 }),
       },
-      y: { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain ?? (chart.y.scale === "log" ? undefined : aroundConstant(points)), grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
+      y: lanes ? { type: "point", domain: lanes, axis: null, grid: true, padding: 0.6 } : { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain ?? (chart.y.scale === "log" ? undefined : aroundConstant(points)), grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
         ...(series.some((s) => s.mark === "strands") && { axis: null, grid: false }) },
-      marks: [series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
+      marks: [lanes && Plot.axisY({ label: null, tickSize: 0, textOverflow: "ellipsis", lineWidth: (left - 8) / 11 }), series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
     // The canvas is one labelled image, and Plot's names for its marks would be noise.
     body.ariaHidden = "true";
@@ -124,6 +133,15 @@ class ChartFigure extends Figure {
       // An inner svg takes clicks only where something is painted.
       d3.select(body).style("cursor", "pointer").insert("rect", ":first-child").attr("width", width).attr("height", height).attr("fill", "none").attr("pointer-events", "all");
       body.addEventListener("click", (event) => {
+        if (lanes) {
+          const [[x, y], across, down] = [d3.pointer(event, body), body.scale("x").apply, body.scale("y").apply];
+          const away = (/** @type {Point} */ p) => Math.hypot(Math.max(0, across(p.x) - x, x - across(p.end)), down(p.y) - y);
+          const url = new URL(location.href);
+          url.searchParams.set(chart.picks, d3.least(points.filter((p) => p.pick), away).pick);
+          // web/static/links.js follows it, as the click rises.
+          body.dataset.link = `${url.pathname}${url.search}#${chart.picks}`;
+          return;
+        }
         const at = +body.scale("x").invert(d3.pointer(event, body)[0]);
         const control = document.querySelector(`select[name="${chart.picks}"]`);
         control.value = d3.least(points.filter((p) => p.pick), (p) => Math.abs(middle(p) - at)).pick;

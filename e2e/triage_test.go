@@ -1,0 +1,109 @@
+package e2e
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+const (
+	alertHeader = "time,sensor,signature,host\n"
+	// intrusion is 2023-11-17T12:00:00Z.
+	intrusion = 1_700_222_400
+)
+
+// routineAlerts has a row a minute, for the hours from the intrusion.
+func routineAlerts(from, until int) (rows string) {
+	var log strings.Builder
+	for minute := 60 * from; minute < 60*until; minute++ {
+		fmt.Fprintf(&log, "%d,%s,Routine,host%d\n", intrusion+60*minute+7, []string{"ids", "agent"}[minute&1], (minute+6000)%5)
+	}
+	return log.String()
+}
+
+var intrusionAlerts = strings.Repeat(fmt.Sprintf("%d,ids,=<b>Exploit,host1\n", intrusion), 40) + fmt.Sprintf("%d,agent,New account,host1\n", intrusion+20)
+
+func TestTriageSortsFilesAndTakesHistory(t *testing.T) {
+	earlier, today := writeFile(t, "earlier.csv", alertHeader+routineAlerts(-60, -1)), writeFile(t, "today.csv", alertHeader+routineAlerts(-1, 2)+intrusionAlerts)
+	whole := command(t, "triage", today, earlier)
+	if len(whole) != 2 || !slices.Equal(whole[1][:3], []string{"2023-11-17T12:00:00Z", "2023-11-17T12:00:20Z", "host1"}) {
+		t.Fatalf("got %q", whole)
+	}
+	wantText(t, whole.column("reason")[0], "ids reports “=<b>Exploit” on host1: never seen before, and 40 alerts in a minute", "“New account” from agent")
+
+	attacks, judged := writeFile(t, "attacks.csv", "Start;End;Host\n2023-11-17 13:00;2023-11-17 13:05;host1\n"), writeFile(t, "judged.csv", "")
+	out, said, err := tryCommand(t, "triage", today, "--history", earlier, "--attacks", attacks, "--zone", "UTC+1", "--judged", judged)
+	if err != nil || !slices.Equal(readSheet(out)[1], whole[1]) || strings.Contains(said, "still learning") {
+		t.Errorf("with history: %v, %s%s", err, out, said)
+	}
+	wantText(t, said, "221 alerts became 1 incident.", "It finds 1 of 1 marked attack, with 0 false incidents a day")
+	_, said, _ = tryCommand(t, "triage", today)
+	wantText(t, said, "still learning what is usual when the logs ended, after 2 of 24 hours")
+	_, said, _ = tryCommand(t, "triage", earlier, "--history", today)
+	wantText(t, said, "Left out 221 alerts of the earlier logs")
+}
+
+func TestTriageWritesIncidentsWhileItsInputIsOpen(t *testing.T) {
+	live := exec.CommandContext(t.Context(), binary, "triage", "-", "--format", "json", "--history", writeFile(t, "h.csv", alertHeader+routineAlerts(-60, -1)))
+	var said strings.Builder
+	live.Stderr = &said
+	in, out := must(live.StdinPipe()), bufio.NewScanner(must(live.StdoutPipe()))
+	if err := live.Start(); err != nil {
+		t.Fatal(err)
+	}
+	for _, step := range []struct{ rows, status string }{
+		{alertHeader + routineAlerts(-1, 0) + intrusionAlerts + fmt.Sprintf("%d,ids,Routine,host2\n", intrusion+120), "open"},
+		{fmt.Sprintf("%d,ids,Routine,host2\n", intrusion-600) + routineAlerts(1, 2), "closed"},
+	} {
+		must(io.WriteString(in, step.rows))
+		var line struct{ Hosts, Status string }
+		if !out.Scan() || json.Unmarshal(out.Bytes(), &line) != nil || line.Hosts != "host1" || line.Status != step.status {
+			t.Fatalf("got %s, want it %s", out.Text(), step.status)
+		}
+	}
+	if err := in.Close(); err != nil || out.Scan() || live.Wait() != nil {
+		t.Fatalf("%v: %s%s", err, out.Text(), &said)
+	}
+	wantText(t, said.String(), "became 1 incident", "Left out 1 alert: too late")
+}
+
+func TestTriageIsExplainedComparedAndLearnedFrom(t *testing.T) {
+	s := startServer(t)
+	log := writeFile(t, "alerts.csv", alertHeader+routineAlerts(-60, 2)+intrusionAlerts)
+	id := s.submit(fmt.Sprintf(`{"kind": "triage", "logs": [%q]}`, log)).ID
+	if days := s.trials(id); !slices.Equal(days.column("incidents"), []string{"0", "0", "1"}) {
+		t.Errorf("the days are %v", days)
+	}
+	if alerts := readSheet(s.call("GET", "api/v1/experiments/"+id+"/tables/alerts.csv", "").body); len(alerts) != 42 {
+		t.Errorf("the incident's alerts are %v", alerts)
+	}
+	s.trials(api[run](s, http.StatusCreated, "POST experiments/"+id+"/sequel", "").ID)
+	wantText(t, s.call("GET", "runs/"+id, "").body, "“=&lt;b&gt;Exploit”")
+
+	b := signIn(t, s)
+	b.press("#run-triage")
+	b.see(finished)
+	b.read("#answer", "alerts became")
+	b.read("#table-baselines", "rule cautious")
+	b.read("#table-routine", "Session opened")
+	first := b.text("#incident h2")
+	b.press("#table-ranked tbody tr:nth-child(2) td:last-child")
+	eventually(t, "the second incident", func() bool { return b.text("#incident h2") != first })
+	b.read("#table-masses", "Fused")
+	second := b.text("#incident h2")
+	b.see("#timeline credence-chart svg")
+	x, y := b.aim("#timeline credence-chart")
+	b.do(chromedp.MouseClickXY(1.6*x, y))
+	eventually(t, "a late incident", func() bool { return b.text("#incident h2") != second })
+	b.press("#sequel button")
+	b.read("h1", "Attack graph of the incidents")
+	b.see(".badge.simulated")
+}

@@ -1,0 +1,117 @@
+package triaging
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"credence/internal/experiment"
+	"credence/internal/format/alertlog"
+	"credence/internal/halt"
+	"credence/internal/pipelines/logfiles"
+	"credence/internal/refusal"
+	"credence/internal/report"
+	"credence/internal/triage"
+)
+
+// Live is where a live log's results go.
+type Live struct {
+	// Write takes each incident as it opens, and as it closes.
+	Write func(Line) error
+	Say   func(lines ...string)
+}
+
+// following is the triage of a live log.
+type following struct {
+	Live
+	sync.Mutex
+	follower *triage.Follower
+	// now counts ticks, not the time of day, so that a stall in writing does not make the waiting alerts late.
+	now                       triage.Instant
+	incidents, late, lateSaid int
+	failure                   error
+}
+
+// Follow triages a live log under a spec of the kind Triage, until it or the context ends. Then it closes the open incidents.
+func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, log io.Reader) (err error) {
+	defer halt.Catch(&err)
+	halt.Raise(experiment.OpenFolders(of))
+	s := experiment.SettingsOf[spec](of)
+	if s.marked() || len(s.Logs) > 0 {
+		return refusal.Errorf("a live log comes alone, without marked attacks; give earlier logs with --history")
+	}
+	r, stop := reader{options: halt.Must(s.Options())}, halt.On(ctx)
+	history := r.read(ctx, experiment.Env{}, "history", s.History)
+	l.Say(r.notes...)
+
+	f := &following{Live: l, now: triage.InstantOf(time.Now())}
+	work := triage.New(triage.Settings{FalseAlarms: s.FalseAlarms}, f.write)
+	f.follower = work.Follow()
+	ticking, stopTicking := context.WithCancel(ctx)
+	var ticker sync.WaitGroup
+	ticker.Go(func() { f.tick(ticking) })
+	defer stopTicking()
+
+	file, first := logfiles.New(0, name), triage.Instant(0)
+	r.options.MayBeEmpty = true
+	notes, err := file.Read(ctx, log, r.options, func(alert alertlog.Alert) error {
+		f.Lock()
+		defer f.Unlock()
+		if file.Alerts == 1 {
+			first = triage.InstantOf(alert.Time)
+			work.ReportFrom(first)
+			for earlier := range history.before(stop, first) {
+				work.Add(earlier)
+			}
+			l.Say(history.notBefore(stop, first)...)
+		}
+		return f.add(alertOf(alert, file.Format))
+	})
+	stopTicking()
+	ticker.Wait()
+	summary := f.follower.Finish()
+	if ctx.Err() != nil {
+		err = nil
+	}
+	if l.Say(notes...); file.Alerts > 0 || err == nil {
+		l.Say(append([]string{answer(file.Alerts, f.incidents)}, remarks(summary, first)...)...)
+	}
+	return cmp.Or(err, f.failure)
+}
+
+func (f *following) add(alert triage.Alert) error {
+	// One message for each tenfold rise, as a log may never end.
+	if !f.follower.Add(alert, f.now) {
+		if f.late++; f.late >= 10*f.lateSaid {
+			f.lateSaid = f.late
+			f.Say(fmt.Sprintf("%s came too late so far, the last of them from %s.", report.Count(f.late, "alert"), stamp(alert.Time)))
+		}
+	}
+	return f.failure
+}
+
+func (f *following) write(incident triage.Incident) {
+	if !incident.Open {
+		f.incidents++
+	}
+	if f.failure == nil {
+		f.failure = f.Write(lineOf(incident))
+	}
+}
+
+func (f *following) tick(ctx context.Context) {
+	for ticks := time.Tick(time.Second); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			f.Lock()
+			f.now += 1000
+			f.follower.Tick(f.now)
+			f.Unlock()
+		}
+	}
+}
