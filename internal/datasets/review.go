@@ -32,6 +32,9 @@ func (s *Service) Review(ctx context.Context, id int64) (view.Dataset, error) {
 			scenario.Files[j].Number = number
 		}
 		review.Scenarios = append(review.Scenarios, scenario)
+	}
+	coverLogs(review.Scenarios)
+	for _, scenario := range review.Scenarios {
 		check(&review, scenario)
 	}
 	switch attacked := slices.ContainsFunc(review.Scenarios, func(s view.Scenario) bool { return len(s.Attacks) > 0 }); {
@@ -75,7 +78,7 @@ func foresee(ctx context.Context, r *view.Dataset) {
 func check(r *view.Dataset, scenario view.Scenario) {
 	add := func(list *[]string, text string) { *list = append(*list, scenario.Name+": "+text) }
 	if scenario.First.IsZero() {
-		add(&r.Unreadable, "add a capture or a table.")
+		add(&r.Unreadable, "add a capture or a table. Alert logs alone serve if no scenario has either.")
 	}
 	for _, file := range scenario.Files {
 		if file.Problem != "" {
@@ -136,6 +139,21 @@ func (s *Service) settleClock(ctx context.Context, file *view.DatasetFile, scena
 	}
 	preview, err := s.previewWithin(ctx, file.ManifestFile, scenario.First, scenario.Last)
 	return take(file, preview, err)
+}
+
+// coverLogs takes the alerts for the recordings, in a data set that has no other files.
+func coverLogs(scenarios []view.Scenario) {
+	isOther := func(f view.DatasetFile) bool { return f.Kind != testbedfile.KindAlerts }
+	if slices.ContainsFunc(scenarios, func(s view.Scenario) bool { return slices.ContainsFunc(s.Files, isOther) }) {
+		return
+	}
+	for i, scenario := range scenarios {
+		for _, file := range scenario.Files {
+			if !file.Preview.First.IsZero() {
+				cover(&scenarios[i], file.Preview)
+			}
+		}
+	}
 }
 
 func cover(s *view.Scenario, preview testbedfile.FilePreview) {

@@ -16,8 +16,8 @@ import (
 )
 
 // Format changes whenever a saved detector would be read differently.
-// Format 1 has no medians.
-const Format = 2
+// Format 1 has no medians, and formats 1 and 2 have no norms, and only the two rates of a rating.
+const Format = 3
 
 // Detector is a set of trained sources with the settings that fuse them. It
 // encodes as JSON, and comes from evaluate.Train or Read.
@@ -42,6 +42,8 @@ type Trained struct {
 	Log       bool           `json:"log,omitempty"`
 	ReadyMade bool           `json:"ready_made,omitempty"`
 	Rating    *fusion.Rating `json:"rating,omitempty"`
+	// Norm is what a log's alerts are weighed against. Without it, the model reads counts of words.
+	Norm *Norm `json:"norm,omitempty"`
 	// Features names the model's columns, which are sorted.
 	Features []string `json:"features,omitempty"`
 	// Optional lists the features that some of the training scenarios lacked.
@@ -81,7 +83,7 @@ func (d *Detector) restore() error {
 		return err
 	}
 	for i, source := range d.Sources {
-		err := source.Rating.Check()
+		err := cmp.Or(source.Rating.Check(), source.Norm.check())
 		if err == nil && !source.ReadyMade {
 			d.Sources[i].Fitted, err = d.model(source)
 		}
@@ -137,11 +139,22 @@ func (t Trained) Score(ctx context.Context, scenario Scenario) (scores fusion.So
 	defer halt.Catch(&err)
 	scores = fusion.SourceScores{Name: t.Name, Rating: t.Rating}
 	if sensor := t.in(scenario); sensor != nil {
+		if t.Log {
+			sensor = t.read(halt.On(ctx), scenario.Log(sensor.Location))
+		}
 		table := Recordings{sensor}.Table(halt.On(ctx), t.Features, t.Medians)
 		scores.Times = sensor.Times
 		scores.Scores, err = t.Fitted.Predict(ctx, table, classify.FirstRows(len(sensor.Times)))
 	}
 	return scores, err
+}
+
+// read returns a log with the features that the model learned from.
+func (t Trained) read(stop halt.Signal, log *Log) *testbed.Sensor {
+	if t.Norm == nil {
+		return &testbed.Sensor{Times: log.Times, Features: countWords(log.Alerts, log.Times)}
+	}
+	return t.Norm.Weigh(stop, log)
 }
 
 func (t Trained) view() View { return View{Location: fusion.LocationOf(t.Name), Log: t.Log} }

@@ -49,12 +49,16 @@ func (d *Detector) Check(scenario *testbed.Scenario) (omission.List, error) {
 func (d *Detector) match(scenario *testbed.Scenario) (Scenario, error) {
 	respelled := *scenario
 	respelled.Sensors = slices.Clone(scenario.Sensors)
-	target := Scenario{&respelled, LogSensors(scenario)}
+	target := Scenario{&respelled, LogsOf(scenario, d.locations(func(t Trained) bool { return t.Norm != nil }))}
 	learned := append(d.locations(func(Trained) bool { return true }), d.Unused...)
-	for _, sensors := range [][]testbed.Sensor{target.Sensors, target.Logs} {
-		for i := range sensors {
-			sensors[i].Location, _ = words.Spelling(learned, sensors[i].Location)
-		}
+	for i, sensor := range target.Sensors {
+		target.Sensors[i].Location, _ = words.Spelling(learned, sensor.Location)
+	}
+	for i, log := range target.Logs {
+		target.Logs[i].Location, _ = words.Spelling(learned, log.Location)
+	}
+	if len(target.Sensors) == 0 && !slices.ContainsFunc(d.Sources, func(t Trained) bool { return t.Norm != nil && t.in(target) != nil }) {
+		return target, fmt.Errorf("scenario %s has no rows to score: it lacks captures and tables, and the detector has no norm for any of its logs", scenario.Name)
 	}
 	known := append(d.locations(func(s Trained) bool { return !s.Log && !s.ReadyMade }), d.Unused...)
 	for _, sensor := range target.Sensors {
@@ -65,7 +69,7 @@ func (d *Detector) match(scenario *testbed.Scenario) (Scenario, error) {
 	}
 	for _, trained := range d.Sources {
 		sensor := trained.in(target)
-		if sensor == nil {
+		if sensor == nil || trained.Log {
 			continue
 		}
 		missing := lists.Where(trained.Features, func(name string) bool {

@@ -22,8 +22,8 @@ type Source interface {
 // Scenario is a scenario as sources read it.
 type Scenario struct {
 	*testbed.Scenario
-	// Logs holds the alert logs as sensors, if they are to be sources.
-	Logs []testbed.Sensor
+	// Logs holds the alert logs, if they are to be sources.
+	Logs []Log
 }
 
 // Score returns the scores of those of the sources that have any.
@@ -34,7 +34,7 @@ func Score(ctx context.Context, scenario Scenario, sources []Source) (fusion.Sco
 		if err = cmp.Or(err, scores.Check()); err != nil {
 			return fusion.Scores{}, err
 		}
-		if _, isLog := source.(AlertSensor); isLog {
+		if _, isLog := source.(AlertSensor); isLog && len(scenario.Sensors) > 0 {
 			logs = append(logs, scores)
 		} else {
 			sensors = append(sensors, scores)

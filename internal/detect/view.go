@@ -85,13 +85,15 @@ func (v View) reads(feature testbed.Feature) bool {
 
 // In returns the view's sensor, or nil if that has no rows or features in the scenario.
 func (v View) In(scenario Scenario) *testbed.Sensor {
-	sensors := scenario.Sensors
 	if v.Log {
-		sensors = scenario.Logs
+		if log := scenario.Log(v.Location); log != nil && len(log.Times) > 0 && v.reads(testbed.Feature{Domain: testbed.Cyber}) {
+			return &log.Sensor
+		}
+		return nil
 	}
-	for i, sensor := range sensors {
+	for i, sensor := range scenario.Sensors {
 		if sensor.Location == v.Location && !sensor.Scored && len(sensor.Times) > 0 && slices.ContainsFunc(sensor.Features, v.reads) {
-			return &sensors[i]
+			return &scenario.Sensors[i]
 		}
 	}
 	return nil
@@ -106,9 +108,6 @@ func (v View) Features(recordings Recordings) (names []string) {
 				names = slices.Insert(names, i, feature.Name)
 			}
 		}
-	}
-	if v.Log {
-		return pertinent(names, recordings)
 	}
 	return names
 }

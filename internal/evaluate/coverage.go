@@ -84,7 +84,7 @@ func noneScorable(what string, skipped omission.List) error {
 func (w workload) locations() []string {
 	locations := lists.Map(detect.ReadyMadeIn(w.targets[0].Scenario), func(r detect.ReadyMade) string { return r.Location })
 	for _, j := range w.jobs {
-		if !j.view.Log {
+		if !j.view.Log || len(w.targets[0].Sensors) == 0 {
 			locations = append(locations, j.view.Location)
 		}
 	}
@@ -112,13 +112,14 @@ func (w workload) leftOut() omission.List {
 func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all bool) {
 	seen := false
 	for _, scenario := range c.marked {
+		sensors := detect.Leading(scenario.Scenario.Scenario, nil)
 		for _, attack := range scenario.truth {
 			// These are the starts of the first and the last window whose midpoint lies in the attack.
 			first, last := fusion.WindowStart(attack.Start+int64(window-window/2)-1, window), fusion.WindowStart(attack.End-int64(window/2), window)
 			why := "no sensor has a row then; check its date and zone"
 			if first > last {
 				why = fmt.Sprintf("too short to cover the middle of a window of %v; choose a shorter window", window)
-			} else if hasRows(scenario.Sensors, testbed.Interval{Start: first, End: last + int64(window) - 1}) {
+			} else if hasRows(sensors, testbed.Interval{Start: first, End: last + int64(window) - 1}) {
 				seen = true
 				continue
 			}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"credence/internal/detect"
 	"credence/internal/fusion"
 	"credence/internal/lists"
 	"credence/internal/menu"
@@ -56,10 +57,11 @@ type Fault struct {
 	Seed   uint64
 }
 
-// Locations returns the sorted locations of the scenarios' sensors.
+// Locations returns the sorted locations of the scenarios' sensors, or of their logs where they have none.
 func Locations(scenarios ...testbed.Scenario) (locations []string) {
+	apart := detect.SharedSensors(scenarios)
 	for _, scenario := range scenarios {
-		for _, sensor := range scenario.Sensors {
+		for _, sensor := range detect.Leading(&scenario, apart) {
 			locations = append(locations, sensor.Location)
 		}
 	}

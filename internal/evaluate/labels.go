@@ -49,13 +49,14 @@ type labelled struct {
 
 // label returns the data set's scenarios that have labels, and an omission for each of the others.
 func label(dataset *testbed.Dataset, settings Settings) (scenarios []labelled, skipped omission.List) {
+	apart := detect.SharedSensors(dataset.Scenarios)
 	for i := range dataset.Scenarios {
 		s := &dataset.Scenarios[i]
 		switch {
 		case settings.Labels == LabelIntervals && s.Marked:
 			scenario := labelled{detect.Scenario{Scenario: s}, NewTruth(s.Attacks)}
 			if settings.AlertSensor {
-				scenario.Logs = detect.LogSensors(s)
+				scenario.Logs = detect.LogsOf(s, apart)
 			}
 			scenarios = append(scenarios, scenario)
 		case settings.Labels == LabelIntervals:

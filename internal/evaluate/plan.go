@@ -7,7 +7,6 @@ import (
 
 	"credence/internal/classify"
 	"credence/internal/detect"
-	"credence/internal/fusion"
 	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/seed"
@@ -31,11 +30,11 @@ type job struct {
 	folds           []fold
 
 	// A plan leaves the rest to load.
+	norm                      *detect.Norm
 	medians                   []float64
 	learnedTable, scoredTable *classify.Table
 	// scores is by row of scored, and NaN where the source is silent.
 	scores []float64
-	rating *fusion.Rating
 }
 
 // recordings is what a view shows of the scenarios in which it has rows.
@@ -101,12 +100,13 @@ func plan(targets, others []labelled, settings Settings) (workload, error) {
 			j.learned = record(view, others)
 		}
 		j.attack, j.features = j.learned.labels(), view.Features(j.learned.Recordings)
-		obstacle := j.prepare(settings)
+		// Beside sensors, a log only speaks when they do.
+		obstacle, leads := j.prepare(settings), !view.Log || len(targets[0].Sensors) == 0
 		if obstacle == "" {
-			w.jobs, heard = append(w.jobs, j), heard || !view.Log
+			w.jobs, heard = append(w.jobs, j), heard || leads
 			continue
 		}
-		if w.idle.Add(omission.Of("sensor", view.Name(), obstacle)); !view.Log {
+		if w.idle.Add(omission.Of("sensor", view.Name(), obstacle)); leads {
 			reason = obstacle
 		}
 	}
@@ -172,8 +172,11 @@ func deal(rows, numbers []int) []fold {
 }
 
 // periods returns the period of each time, where the periods hold equal shares
-// of all the sensors' rows.
+// of all the sensors' rows, or without sensors of the times.
 func periods(times []int64, sensors []testbed.Sensor) []int {
+	if len(sensors) == 0 {
+		sensors = []testbed.Sensor{{Times: times}}
+	}
 	numbers, rows := make([]int, len(times)), 0
 	for _, sensor := range sensors {
 		rows += len(sensor.Times)

@@ -11,6 +11,7 @@ import (
 	"credence/internal/detect"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/seed"
 	"credence/internal/testbed"
 )
@@ -20,7 +21,7 @@ type Scored struct {
 	Scenario string `json:"scenario"`
 	fusion.Scores
 	Attacks Truth `json:"attacks"`
-	// Alerts holds the Unix times in nanoseconds of the DNP3 and ARP alerts,
+	// Alerts holds the Unix times in nanoseconds of the DNP3 and ARP alerts, or without sensors of all,
 	// ascending. It is nil if there are none, or if they are the labels.
 	Alerts []int64 `json:"alerts,omitempty"`
 	// Selection is set if features were selected. Under the splits within a
@@ -57,6 +58,9 @@ func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, setti
 // load returns the jobs with their tables.
 func (w workload) load(stop halt.Signal) (jobs []job) {
 	for _, j := range w.jobs {
+		if j.view.Log {
+			j.weighLog(stop, w.others)
+		}
 		j.medians, j.scores = j.learned.Medians(stop, j.features), unscored(j.scored.Rows())
 		j.learnedTable, j.scoredTable = j.learned.Table(stop, j.features, j.medians), j.scored.Table(stop, j.features, j.medians)
 		jobs = append(jobs, j)
@@ -70,19 +74,25 @@ func (w workload) execute(ctx context.Context, settings Settings) (results []Sco
 	settings.RateSources = settings.RateSources && settings.Split == SplitScenario
 	jobs := w.load(halt.On(ctx))
 	selection := runFolds(ctx, jobs, w.targets[0].Name, settings)
+	var heard map[string]hearing
+	if settings.RateSources {
+		heard = hear(ctx, jobs, selection, w.others, settings)
+	}
 	for _, target := range w.targets {
 		var sources []detect.Source
 		for _, given := range detect.ReadyMadeIn(target.Scenario) {
-			if settings.RateSources {
-				given.Rating = rate(ctx, given, w.others)
-			}
 			sources = append(sources, given)
 		}
 		for _, j := range jobs {
 			sources = append(sources, j.view.Source(j))
 		}
 		scored := Scored{Scenario: target.Name, Scores: halt.Must(detect.Score(ctx, target.Scenario, sources)), Attacks: target.truth, Selection: selection}
-		if settings.Labels != LabelAlerts {
+		for i := 0; settings.RateSources && i < len(scored.Sources); i++ {
+			scored.Sources[i].Rating = heard[scored.Sources[i].Name].rating()
+		}
+		if len(target.Sensors) == 0 {
+			scored.Alerts = lists.Map(target.Alerts, func(a testbed.Alert) int64 { return a.Time.UnixNano() })
+		} else if settings.Labels != LabelAlerts {
 			scored.Alerts = detect.AlertTimes(target.Alerts)
 		}
 		results = append(results, scored)
@@ -90,19 +100,15 @@ func (w workload) execute(ctx context.Context, settings Settings) (results []Sco
 	return results, nil
 }
 
-// runFolds fills in the jobs' scores and ratings, and returns the first fold's selection.
+// runFolds fills in the jobs' scores, and returns the first fold's selection.
 func runFolds(ctx context.Context, jobs []job, scenario string, settings Settings) (reported *Selection) {
 	for i := 0; len(jobs) > 0 && i < len(jobs[0].folds); i++ {
 		selection := halt.Must(selectFeatures(ctx, jobs, i, settings))
 		if i == 0 {
 			reported, settings.OnGeneration = selection, nil
 		}
-		for k, j := range jobs {
-			columns := j.selected(selection)
-			j.predict(ctx, j.folds[i], columns, settings, seed.Derive(settings.Seed, "model", scenario, j.view.Name(), strconv.Itoa(i)))
-			if settings.RateSources {
-				jobs[k].rating = j.rate(ctx, columns, settings)
-			}
+		for _, j := range jobs {
+			j.predict(ctx, j.folds[i], j.selected(selection), settings, seed.Derive(settings.Seed, "model", scenario, j.view.Name(), strconv.Itoa(i)))
 		}
 	}
 	return reported
@@ -145,7 +151,7 @@ func (j job) predict(ctx context.Context, f fold, columns []int, settings Settin
 
 // Score implements detect.Source, with the scores that the folds have filled in.
 func (j job) Score(_ context.Context, scenario detect.Scenario) (fusion.SourceScores, error) {
-	result := fusion.SourceScores{Name: j.view.Name(), Rating: j.rating}
+	result := fusion.SourceScores{Name: j.view.Name()}
 	if i := slices.Index(j.scored.names(), scenario.Name); i >= 0 {
 		result.Times, result.Scores = j.scored.Recordings[i].Times, j.scores[j.scored.Recordings[:i].Rows():]
 	}

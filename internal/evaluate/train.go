@@ -42,8 +42,14 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 	for _, scenario := range scenarios {
 		for _, given := range detect.ReadyMadeIn(scenario.Scenario) {
 			if !slices.ContainsFunc(d.Sources, func(s detect.Trained) bool { return s.ReadyMade && s.Name == given.Location }) {
-				d.Sources = append(d.Sources, detect.Trained{Name: given.Location, ReadyMade: true, Rating: rate(ctx, given, scenarios)})
+				d.Sources = append(d.Sources, detect.Trained{Name: given.Location, ReadyMade: true})
 			}
+		}
+	}
+	heard := hear(ctx, jobs, selection, scenarios, settings)
+	for i, source := range d.Sources {
+		if settings.RateSources || source.ReadyMade {
+			d.Sources[i].Rating = heard[source.Name].rating()
 		}
 	}
 	d.Unused = slices.DeleteFunc(Locations(dataset.Scenarios...), func(location string) bool {
@@ -53,15 +59,12 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 }
 
 func (j job) train(ctx context.Context, columns []int, settings Settings) detect.Trained {
-	trained := detect.Trained{Name: j.view.Name(), Log: j.view.Log, Features: lists.At(j.features, columns)}
+	trained := detect.Trained{Name: j.view.Name(), Log: j.view.Log, Norm: j.norm, Features: lists.At(j.features, columns)}
 	trained.Optional = lists.Where(trained.Features, j.learned.Lack)
 	if j.medians != nil {
 		trained.Medians = lists.At(j.medians, columns)
 	}
 	trained.Fitted = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
 	trained.Model = halt.Must(json.Marshal(trained.Fitted))
-	if settings.RateSources {
-		trained.Rating = j.rate(ctx, columns, settings)
-	}
 	return trained
 }

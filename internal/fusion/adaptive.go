@@ -42,6 +42,7 @@ var priorHealth = health{sound: 1 - faultPrior, blind: faultPrior / 4, alarmist:
 type witness struct {
 	location string
 	trusted  bool
+	rating   Rating
 	// conditions holds how the source behaves in each condition.
 	conditions [conditionCount]Rating
 	health     health
@@ -68,13 +69,15 @@ func (f *Fuser) State() State {
 
 // Rate tells how a source did on labelled data. Without that, or with nil, it has NeutralRating.
 func (f *Fuser) Rate(source string, rating *Rating) {
-	r := *cmp.Or(rating, &NeutralRating)
-	f.witness(source).conditions = [...]Rating{
+	r, w := *cmp.Or(rating, &NeutralRating), f.witness(source)
+	// Health is judged by what can be heard. Were most of an attack silent, a run of true alarms would otherwise pass for a fault.
+	w.rating, r.Detection = r, cmp.Or(r.Audible, r.Detection)
+	w.conditions = [...]Rating{
 		sound:    r,
-		blind:    {slip, slip},
-		alarmist: {1 - slip, 1 - slip},
-		contrary: {1 - r.Detection, 1 - r.FalseAlarm},
-		erratic:  {0.5, 0.5},
+		blind:    {Detection: slip, FalseAlarm: slip},
+		alarmist: {Detection: 1 - slip, FalseAlarm: 1 - slip},
+		contrary: {Detection: 1 - r.Detection, FalseAlarm: 1 - r.FalseAlarm},
+		erratic:  {Detection: 0.5, FalseAlarm: 0.5},
 	}
 }
 
@@ -92,10 +95,10 @@ func (f *Fuser) witness(name string) *witness {
 }
 
 // age lets a window pass, in which the source may have failed or recovered.
-func (w *witness) age() {
+func (w *witness) age(pace float64) {
 	if !w.trusted {
 		for condition, prior := range priorHealth {
-			w.health[condition] += turnover * (prior - w.health[condition])
+			w.health[condition] += pace * turnover * (prior - w.health[condition])
 		}
 	}
 }
@@ -126,24 +129,36 @@ func (w *witness) learn(score, attack float64) {
 // so no window depends on a later one.
 func (f *Fuser) weigh(window *Window) {
 	f.heard, f.odds = f.heard[:0], f.odds[:0]
+	pace := f.pace(window)
 	for _, source := range window.Sources {
 		w := f.witness(source.Name)
-		w.age()
+		w.age(pace)
 		f.heard, f.odds = append(f.heard, w), append(f.odds, w.odds(source.Score))
 	}
-	expected := f.recent + change*(1-2*f.recent)
+	expected := f.recent + pace*change*(1-2*f.recent)
 	prior := expected / (1 - expected)
 	f.recent = chanceOf(prior * floats.Prod(f.odds))
+	alarms := window.Alarms()
 	for k, w := range f.heard {
 		source := &window.Sources[k]
 		if attack, judged := verdictOfOthers(w, f.heard, f.odds, prior); judged {
 			w.learn(source.Score, attack)
 		}
-		source.Reliability = w.health[sound] * w.conditions[sound].skill()
+		source.Reliability = w.health[sound] * w.rating.weight(*source, alarms)
 		if w.health[sound] < 0.5 {
 			window.Distrusted = append(window.Distrusted, source.Name)
 		}
 	}
+}
+
+// pace scales change and turnover down where attacks are rare. To expect more attacks would make every source
+// look blind in a long calm, and to expect more faults than attacks would make every run of alarms look like one.
+func (f *Fuser) pace(window *Window) float64 {
+	prevalence := 0.0
+	for _, source := range window.Sources {
+		prevalence = max(prevalence, f.witness(source.Name).rating.Prevalence)
+	}
+	return min(1, cmp.Or(prevalence/change, 1))
 }
 
 // verdictOfOthers returns the chance of an attack from its prior odds and the

@@ -233,7 +233,7 @@ func TestAnExplainedConflictFollowsFromTheDiscountedMasses(t *testing.T) {
 }
 
 func TestAFuserGoesOnFromItsStoredState(t *testing.T) {
-	scores, random := Scores{Sources: []SourceScores{{Name: "a", Rating: &Rating{0.7, 0.2}}, {Name: "b"}, {Name: "c"}}}, seed.Rand(1)
+	scores, random := Scores{Sources: []SourceScores{{Name: "a", Rating: &Rating{Detection: 0.7, FalseAlarm: 0.2}}, {Name: "b"}, {Name: "c"}}}, seed.Rand(1)
 	for range 600 {
 		source := &scores.Sources[random.IntN(3)]
 		source.Times, source.Scores = append(source.Times, int64(len(source.Times))*7*second), append(source.Scores, random.Float64())

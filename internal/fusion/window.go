@@ -54,6 +54,19 @@ type SourceMean struct {
 	Reliability float64 `json:"reliability" label:"Reliability"`
 }
 
+// Alarms reports whether the source, taken by itself, calls an attack.
+func (s SourceMean) Alarms() bool { return Decide(s.Score, 0.5).Decision == Attack }
+
+// Alarms counts the sources that call an attack.
+func (w Window) Alarms() (count int) {
+	for _, source := range w.Sources {
+		if source.Alarms() {
+			count++
+		}
+	}
+	return count
+}
+
 // TieTolerance lies well above the rounding error of a fused score, so that the
 // order of the sources cannot decide a tie.
 const TieTolerance = 1e-12

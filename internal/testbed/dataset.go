@@ -59,13 +59,18 @@ func (i Interval) Overlaps(other Interval) bool { return i.Start <= other.End &&
 type Alert struct {
 	Time    time.Time
 	Message string
-	// Log names the alert sensor that made the report.
-	Log string
+	// Log names the source of evidence that holds the report, and Sensor what raised it, if the log says.
+	Log, Sensor string
+	// Signature is the text that all alerts of its rule share, if that is not Message.
+	Signature string
+	// Host is the machine that it is about, if any.
+	Host string
 }
 
 // Scenario is one recording, such as UC2_5OS_30.
 type Scenario struct {
-	Name    string
+	Name string
+	// Sensors is empty only in a data set of nothing but alert logs.
 	Sensors []Sensor
 	// Marked tells a scenario known to be free of attacks from one whose
 	// attacks nobody marked.

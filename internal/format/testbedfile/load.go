@@ -50,11 +50,15 @@ func (d *draft) leaveOut(what, name, why string) {
 	d.leftOut.Add(omission.Of(what, name, why).In(strconv.Quote(d.Name)))
 }
 
-// span returns the time from the sensors' first row to their last.
+// span returns the time from the sensors' first row to their last, or without sensors that of the alerts.
 func (d *draft) span() testbed.Interval {
 	span := testbed.Interval{Start: math.MaxInt64, End: math.MinInt64}
 	for _, sensor := range d.Sensors {
 		span = testbed.Interval{Start: min(span.Start, sensor.Span().Start), End: max(span.End, sensor.Span().End)}
+	}
+	for i := 0; len(d.Sensors) == 0 && i < len(d.Alerts); i++ {
+		at := d.Alerts[i].Time.UnixNano()
+		span = testbed.Interval{Start: min(span.Start, at), End: max(span.End, at)}
 	}
 	return span
 }
@@ -65,7 +69,10 @@ func (d *draft) addAlerts(ctx context.Context, file source) error {
 		return err
 	}
 	for _, alert := range alerts {
-		d.Alerts = append(d.Alerts, testbed.Alert{Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message, Log: file.Location})
+		d.Alerts = append(d.Alerts, testbed.Alert{
+			Time: alert.Time.Add(time.Duration(file.Offset)), Message: alert.Message,
+			Log: file.Location, Sensor: alert.Sensor, Signature: alert.Name(), Host: alert.Target(),
+		})
 	}
 	d.notes = append(d.notes, file.about(notes...)...)
 	return nil
@@ -84,6 +91,8 @@ func (d *draft) finish(ctx context.Context) error {
 // loader reads drafts and reports the progress.
 type loader struct {
 	Options
+	// onlyLogs is set if the data set has no other kind of file.
+	onlyLogs              bool
 	mutex                 sync.Mutex
 	read, reported, total int64
 }
@@ -133,13 +142,13 @@ func (l *loader) load(ctx context.Context, dataset *testbed.Dataset, drafts []*d
 	}
 	var readers, finishers []step
 	for _, d := range drafts {
-		if len(d.Sensors) == 0 {
+		if len(d.Sensors) == 0 && !l.onlyLogs {
 			dataset.LeftOut.Add(omission.Of("scenario", d.Name, "no "+string(dataset.Input)))
 			continue
 		}
 		readers, finishers = append(readers, d.readers...), append(finishers, d.finish)
 	}
-	if len(readers) == 0 {
+	if len(finishers) == 0 {
 		return nil, fmt.Errorf("no scenario of the data set has %s", dataset.Input)
 	}
 	for _, steps := range [][]step{readers, finishers} {
@@ -148,7 +157,7 @@ func (l *loader) load(ctx context.Context, dataset *testbed.Dataset, drafts []*d
 		}
 	}
 	for _, d := range drafts {
-		if len(d.Sensors) > 0 {
+		if len(d.Sensors) > 0 || l.onlyLogs {
 			dataset.Scenarios = append(dataset.Scenarios, d.Scenario)
 			dataset.LeftOut = append(dataset.LeftOut, d.leftOut...)
 			dataset.Notes = append(append(dataset.Notes, slices.Concat(d.sensorNotes...)...), d.notes...)

@@ -28,6 +28,7 @@ func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario Ma
 	scenarios := slices.SortedFunc(slices.Values(m.Scenarios), func(a, b ManifestScenario) int { return compareNames(a.Name, b.Name) })
 	files := make([][]source, len(scenarios))
 	known, hasCaptures := locations{}, false
+	l.onlyLogs = true
 	for i, scenario := range scenarios {
 		for k := range scenario.Files {
 			file, err := find(scenario, k)
@@ -38,6 +39,7 @@ func (m Manifest) assemble(ctx context.Context, l *loader, find func(scenario Ma
 				return nil, fmt.Errorf("scenario %.60q: %w", scenario.Name, err)
 			}
 			files[i], hasCaptures = append(files[i], file), hasCaptures || file.Kind == KindCapture
+			l.onlyLogs = l.onlyLogs && file.Kind == KindAlerts
 		}
 	}
 	dataset := &testbed.Dataset{Input: l.input(hasCaptures)}
@@ -147,7 +149,7 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 			sensors[file.Location], d.files = append(sensors[file.Location], l.count(file)), append(d.files, file)
 		}
 	}
-	if len(sensors) == 0 {
+	if len(sensors) == 0 && !l.onlyLogs {
 		return d
 	}
 	for _, name := range slices.SortedFunc(maps.Keys(sensors), compareNames) {
@@ -157,8 +159,24 @@ func (l *loader) draft(scenario ManifestScenario, files []source, known location
 		log = l.count(log)
 		d.steps = append(d.steps, func(ctx context.Context) error { return d.addLog(ctx, log) })
 	}
-	d.steps = append(d.steps, d.noteDoubts)
+	d.steps = append(d.steps, d.noteDoubts, d.checkLogs)
 	return d
+}
+
+// maxLogDays bounds the rows of a scenario that has only logs, as its silence is scored too.
+const maxLogDays = 366
+
+// checkLogs refuses logs that are to stand for a recording, and cannot.
+func (d *draft) checkLogs(context.Context) error {
+	switch span := d.span(); {
+	case len(d.Sensors) > 0:
+	case len(d.Alerts) == 0:
+		return fmt.Errorf("scenario %.60q: its logs are empty, and it has no capture or table to say when it took place", d.Name)
+	case time.Unix(0, span.End).Sub(time.Unix(0, span.Start)) > maxLogDays*24*time.Hour:
+		return fmt.Errorf("scenario %.60q: its alerts run from %s to %s, which is over %d days; check their times, or split it",
+			d.Name, formatTime(span.Start), formatTime(span.End), maxLogDays)
+	}
+	return nil
 }
 
 // readSensor reads a location's files, which are of one kind.
@@ -179,7 +197,7 @@ func (d *draft) addLog(ctx context.Context, file source) error {
 		return nil
 	}
 	err := d.addAlerts(ctx, file)
-	if _, undated := errors.AsType[*alertlog.ClockError](err); !undated {
+	if _, undated := errors.AsType[*alertlog.ClockError](err); !undated || len(d.Sensors) == 0 {
 		return err
 	}
 	var inferred string

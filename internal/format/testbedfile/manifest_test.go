@@ -36,7 +36,7 @@ func lab() map[string]string {
 const labPrinted = "[{monday [" +
 	"{plant [1709553600000000000 1709553609000000000] [{bus_volts physical [NaN 1.5]} {open cyber [0 1]}] false true} " +
 	"{plant scores [1709553601000000000] [{score cyber [0.25]}] true true}] " +
-	"true [{1709553601000000000 1709553602000000000}] [{2024-03-04 12:00:02 +0000 UTC Operate alerts}]} " +
+	"true [{1709553601000000000 1709553602000000000}] [{2024-03-04 12:00:02 +0000 UTC Operate alerts  Operate 10.0.0.2}]} " +
 	"{tuesday [{plant [1709640000000000000] [{bus_volts physical [2.5]}] false true}] true [] []}]"
 
 func requireNotes(t *testing.T, notes []string, wants ...string) {
@@ -129,7 +129,7 @@ func TestTableFaults(t *testing.T) {
 		`"oops" is not a number`:        oneFile(at, "time,v\n1709553602,1\n1709553603,2\n1709553604,oops\n"),
 		"no column beside the time":     oneFile(at, "time,is_attack\n1709553602,1\n"),
 		"f has no location":             oneFile(`"year":2024`, "time,v\n1709553602,1\n"),
-		"no scenario of the data set":   oneFile(at, lab()["ids.log"]),
+		"states no year and no time":    oneFile(at, lab()["ids.log"]),
 		"no table with a column named ": oneFile(at, "u,v\n1,2\n"),
 	} {
 		_, err := Open(t.Context(), folderOf(t, files), Options{})

@@ -59,6 +59,11 @@ func sketchedSensor(files []source) testbed.Sensor {
 func (d *draft) addSketchedLog(file source) {
 	recording := d.span()
 	for _, bin := range file.sketch.busy {
-		d.Alerts = append(d.Alerts, testbed.Alert{Time: time.Unix(0, min(max(bin.Start, recording.Start), bin.End)), Log: file.Location})
+		if len(d.Sensors) > 0 {
+			bin.Start = min(max(bin.Start, recording.Start), bin.End)
+		} else {
+			d.Alerts = append(d.Alerts, testbed.Alert{Time: time.Unix(0, bin.End), Log: file.Location})
+		}
+		d.Alerts = append(d.Alerts, testbed.Alert{Time: time.Unix(0, bin.Start), Log: file.Location})
 	}
 }

@@ -85,8 +85,17 @@ func (s *source) decideKind(ctx context.Context) error {
 	shape, err := scanTable(ctx, *s, enough)
 	if err == nil {
 		s.Kind = shape.kind()
+		return nil
 	}
-	return err
+	// A table that gives no feature may have a row for each alert.
+	return s.read(ctx, func(r io.Reader) error {
+		log, unfit := alertlog.Open(ctx, s.name, r, alertlog.Options{Clock: s.clock()})
+		if unfit != nil {
+			return err
+		}
+		s.Kind = KindAlerts
+		return log.Close()
+	})
 }
 
 // read opens the file anew and passes it to use.

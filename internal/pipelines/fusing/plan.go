@@ -1,11 +1,13 @@
 package fusing
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
+	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
@@ -57,6 +59,9 @@ func dataOf(dataset *testbed.Dataset) string {
 	if dataset.Simulated {
 		return "simulated"
 	}
+	if len(dataset.Scenarios[0].Sensors) == 0 {
+		return "alerts"
+	}
 	return string(dataset.Input)
 }
 
@@ -66,8 +71,8 @@ func (s spec) trialBytes(dataset *testbed.Dataset) (most float64) {
 	const bytesPerCell, bytesPerTreeRow = 32, 8
 	byLocation := map[string]float64{}
 	for _, scenario := range dataset.Scenarios {
-		for _, sensor := range scenario.Sensors {
-			byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerCell*len(sensor.Features))
+		for _, sensor := range detect.Leading(&scenario, nil) {
+			byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerCell*cmp.Or(len(sensor.Features), detect.LogFeatures))
 			if slices.Contains(s.Classifiers, "rf") {
 				byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerTreeRow*s.Trees)
 			}

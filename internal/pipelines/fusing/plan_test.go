@@ -134,3 +134,23 @@ func TestADetectorSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestAlertLogsAloneAreEvaluatedOrRefused(t *testing.T) {
+	table := "time,signature,host\n"
+	for second := range 600 {
+		table += fmt.Sprintf("%d,%s,web\n", noon.Unix()+int64(second), []string{"Login", "Shell"}[second/200%2])
+	}
+	for want, content := range map[string]string{
+		"With every sensor healthy": table,
+		"which is over 366 days":    table + "946684800,Login,web\n",
+	} {
+		path := lab(t, func(s scenarios) {
+			s[0].Files = []testbedfile.ManifestFile{{Path: "t.csv"}}
+			s[1].Files = s[0].Files
+		})
+		check(t, os.WriteFile(filepath.Join(filepath.Dir(path), "t.csv"), []byte(content), 0o600))
+		if got := said(t, Evaluation, "classifiers", "dt", "faults", "silent", "dataset", path); !strings.Contains(got, want) {
+			t.Errorf("want %q in:\n%s", want, got)
+		}
+	}
+}

@@ -22,7 +22,7 @@ import (
 // Training makes a detector of one configuration of an evaluation. There each
 // scenario is scored by its own models, so the detector's are trained afresh on them all.
 var Training = experiment.Define(experiment.Definition[trainSpec, trainTrial, trainResult, experiment.Bytes]{
-	Name: "train", Title: "Train a detector", Version: 1, Shelf: record.DetectorShelf,
+	Name: "train", Title: "Train a detector", Version: 2, Shelf: record.DetectorShelf,
 	About: "Trains one configuration of a fusion evaluation on all labelled scenarios, and keeps it as a detector under the run's name.",
 	Defaults: func() trainSpec {
 		return trainSpec{spec: defaultSpec(), Configuration: 1, OperatingPoint: defaultSpec().Threshold}

@@ -99,10 +99,11 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 		rehearsal = halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, scoring))
 	}
 	baselines := s.baselines(ctx, scored, decidings)
-	present := lists.Where(evaluate.Locations(*scenarioNamed(dataset, t.Scenario)), scored.Hears)
+	locations := evaluate.Locations(dataset.Scenarios...)
+	present := lists.Where(locations, scored.Hears)
 	decidings = slices.Clone(decidings)
 	for i := range decidings {
-		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, evaluate.Locations(dataset.Scenarios...))
+		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, locations)
 	}
 	d.store(scored)
 	results = append(s.decide(ctx, &d, rehearsal, s.withFaults(decidings, present)), baselines...)

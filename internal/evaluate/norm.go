@@ -1,0 +1,32 @@
+package evaluate
+
+import (
+	"slices"
+	"time"
+
+	"credence/internal/detect"
+	"credence/internal/halt"
+	"credence/internal/lists"
+	"credence/internal/testbed"
+)
+
+// weighLog gives a log's job its features, and the norm that the other scenarios teach. No scenario
+// is weighed by its own lesson: its labels would reach its features, and its calm would never look new.
+func (j *job) weighLog(stop halt.Signal, others []labelled) {
+	lengths := lists.Map(j.learned.Recordings, func(r *testbed.Sensor) int64 { return r.Span().End - r.Span().Start })
+	slices.Sort(lengths)
+	window, known := detect.WindowFor(time.Duration(lengths[len(lengths)/2])), record(j.view, others)
+	lessons := lists.Map(known.scenarios, func(s labelled) detect.Lesson {
+		return detect.Study(stop, s.Log(j.view.Location), window, s.truth.contains)
+	})
+	j.norm = detect.NormOf(window, lessons)
+	weigh := func(s labelled) *testbed.Sensor {
+		norm := j.norm
+		if own := slices.Index(known.names(), s.Name); own >= 0 {
+			norm = detect.NormOf(window, without(lessons, own))
+		}
+		return norm.Weigh(stop, s.Log(j.view.Location))
+	}
+	j.learned.Recordings, j.scored.Recordings = lists.Map(j.learned.scenarios, weigh), lists.Map(j.scored.scenarios, weigh)
+	j.features = j.view.Features(j.learned.Recordings)
+}
