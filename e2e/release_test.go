@@ -76,6 +76,7 @@ var changedSinceRelease = regexp.MustCompile(strings.Join([]string{
 	`/claims\.csv\S* \.(evidence|verdict)$`,
 	`/(summary|authors|table-1)\.csv\S* \.seconds$`,
 	`/watch \.rules\[\d+\]\.key$`,
+	`^faults again \.threshold`, // a new run rates its sources anew
 }, "|"))
 
 func idOf(run any) string { return run.(map[string]any)["id"].(string) }
