@@ -22,6 +22,8 @@ const (
 	Report
 	// Claim says, as ARP does, that the host Src has the address Claimed.
 	Claim
+	// Packet is an IP packet in no protocol that is decoded. Its Protocol is TCP, UDP, ICMP or IP, and its Length that of the payload.
+	Packet
 )
 
 // FromServer reports whether the device sends such a message.
@@ -44,6 +46,8 @@ type Message struct {
 	Sequence         uint16
 	// Retransmission reports whether the TCP segment had been seen before.
 	Retransmission bool
+	// Opens marks the Packet that asks for a TCP connection: a SYN without ACK.
+	Opens bool
 	// Length is the size of the application's message in bytes.
 	Length uint32
 	// Objects names the types that the message lists, also without values, as in a read.

@@ -28,7 +28,7 @@ var ErrNoMessages = errors.New("no " + decodedNames() + " was found in the captu
 
 // Summary describes a capture that has been read.
 type Summary struct {
-	// Packets counts all packets, and Messages the messages other than claims.
+	// Packets counts all packets, and Messages the messages other than claims and bare packets.
 	Packets, Messages int
 	// First and Last are the earliest and the latest packet's Unix time in nanoseconds.
 	First, Last int64
@@ -95,6 +95,18 @@ func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.
 // ErrNoMessages. When ctx is done, r is closed if it can be, as a quiet pipe
 // would block for ever.
 func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Message) error) (Summary, error) {
+	return newDissector(visit).read(ctx, name, r)
+}
+
+// ReadAll is Read, but visits as a traffic.Packet each IP packet that carries
+// no decoded protocol, and needs no message.
+func ReadAll(ctx context.Context, name string, r io.Reader, visit func(*traffic.Message) error) (Summary, error) {
+	d := newDissector(visit)
+	d.all = true
+	return d.read(ctx, name, r)
+}
+
+func (d *dissector) read(ctx context.Context, name string, r io.Reader) (Summary, error) {
 	if closer, ok := r.(io.Closer); ok {
 		defer context.AfterFunc(ctx, func() { _ = closer.Close() })()
 	}
@@ -102,7 +114,6 @@ func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Mes
 	if err != nil {
 		return Summary{}, textfile.Errorf(name, 0, "%w", cmp.Or(ctx.Err(), err))
 	}
-	d := newDissector(visit)
 	if read := readerOf(head); read != nil {
 		err = read(ctx, d, content)
 	} else {
@@ -115,7 +126,7 @@ func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Mes
 	d.omit(d.fragments.lost, "IP fragment", "the rest of the datagram is missing")
 	d.flows.close()
 	d.Notes = d.omitted.Notes()
-	if err == nil && d.Messages == 0 {
+	if err == nil && d.Messages == 0 && !d.all {
 		err = ErrNoMessages
 	}
 	if err = cmp.Or(ctx.Err(), err); err != nil && d.err == nil {
@@ -128,6 +139,8 @@ func Read(ctx context.Context, name string, r io.Reader, visit func(*traffic.Mes
 type sink struct {
 	Summary
 	visit func(*traffic.Message) error
+	// all asks for bare packets too.
+	all bool
 	// err is the first error of visit.
 	err error
 	// message has the time and addresses of the current packet.
@@ -145,7 +158,7 @@ func (s *sink) begin(time int64) {
 }
 
 func (s *sink) emit() {
-	if s.message.Role != traffic.Claim {
+	if s.message.Role != traffic.Claim && s.message.Role != traffic.Packet {
 		s.Messages++
 	}
 	if s.err == nil {
@@ -157,6 +170,16 @@ func (s *sink) emit() {
 func (s *sink) emitARP(claimed traffic.MAC) {
 	s.message.Protocol, s.message.Role, s.message.Claimed = "ARP", traffic.Claim, claimed
 	s.emit()
+}
+
+// emitPacket takes an IP packet that no protocol decodes.
+func (s *sink) emitPacket(protocol string, payloadBytes int) {
+	if s.all {
+		s.message.Protocol, s.message.Role, s.message.Length = protocol, traffic.Packet, uint32(payloadBytes)
+		s.emit()
+	} else if payloadBytes > 0 {
+		s.omitForeign()
+	}
 }
 
 // omit passes over retransmissions, so that no fault counts twice.

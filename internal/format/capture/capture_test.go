@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math"
 	"net/netip"
@@ -99,6 +100,25 @@ func TestARPAloneIsNoDNP3(t *testing.T) {
 	e := events[0]
 	if !errors.Is(err, ErrNoMessages) || string(e.Claimed[:]) != "CLAIMS" || e.Src.Addr() != testSource.Addr() || e.Dst.Addr() != testTarget.Addr() {
 		t.Errorf("got %v, %v", events, err)
+	}
+}
+
+func TestReadAllVisitsOtherPackets(t *testing.T) {
+	const protocolAt, flagsAt = 9, 33
+	with := func(at int, value byte, payload string) []byte {
+		packet := capturetest.TCP(testSource, testTarget, 0, 0, []byte(payload))
+		packet[at] = value
+		return packet
+	}
+	file := pcapOf(linkRaw, with(flagsAt, 0x02, ""), with(flagsAt, 0x12, ""), with(flagsAt, 0x18, "GET /"), with(protocolAt, 1, ""), with(protocolAt, 89, ""))
+	var got []string
+	s, err := ReadAll(t.Context(), "test", bytes.NewReader(file), func(m *traffic.Message) error {
+		got = append(got, fmt.Sprintf("%v %s %d %d %v", m.Role == traffic.Packet, m.Protocol, m.Dst.Port(), m.Length, m.Opens))
+		return nil
+	})
+	want := []string{"true TCP 20000 0 true", "true TCP 20000 0 false", "true TCP 20000 5 false", "true ICMP 0 20 false", "true IP 0 20 false"}
+	if err != nil || s.Notes != nil || s.Messages != 0 || !slices.Equal(got, want) {
+		t.Errorf("got %q, %+v, %v", got, s, err)
 	}
 }
 

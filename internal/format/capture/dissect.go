@@ -77,15 +77,18 @@ func (d *dissector) parse(first gopacket.LayerType, data []byte) {
 	parser, m := d.parser(first), &d.message
 	d.decoded = d.decoded[:0]
 	err := parser.DecodeLayers(data, &d.decoded)
-	var innermost gopacket.LayerType
+	// carried is what the innermost IP packet holds.
+	innermost, carried, carriedBytes := gopacket.LayerTypeZero, first, len(data)
 	for _, innermost = range d.decoded {
 		switch innermost {
 		case layers.LayerTypeEthernet:
 			m.SrcMAC, m.DstMAC = traffic.MAC(d.ethernet.SrcMAC), traffic.MAC(d.ethernet.DstMAC)
 		case layers.LayerTypeIPv4:
 			m.Src, m.Dst = host(d.ip4.SrcIP), host(d.ip4.DstIP)
+			carried, carriedBytes = d.ip4.NextLayerType(), len(d.ip4.Payload)
 		case layers.LayerTypeIPv6:
 			m.Src, m.Dst = host(d.ip6.SrcIP), host(d.ip6.DstIP)
+			carried, carriedBytes = d.ip6.NextLayerType(), int(d.ip6.Length)
 		}
 	}
 	if parser.Truncated && err == nil {
@@ -95,19 +98,25 @@ func (d *dissector) parse(first gopacket.LayerType, data []byte) {
 	case err != nil:
 		d.omit(1, "packet", "malformed, or cut off within the headers")
 	case innermost == layers.LayerTypeTCP:
+		m.Opens = d.tcp.SYN && !d.tcp.ACK
 		d.flows.add(d.connect(uint16(d.tcp.SrcPort), uint16(d.tcp.DstPort), true), d.tcp.Seq, d.tcp.SYN, d.tcp.Payload)
 	case innermost == layers.LayerTypeUDP:
 		d.flows.add(d.connect(uint16(d.udp.SrcPort), uint16(d.udp.DstPort), false), 0, false, d.udp.Payload)
 	case innermost == layers.LayerTypeARP && isClaim(&d.arp):
 		m.Src, m.Dst = host(d.arp.SourceProtAddress), host(d.arp.DstProtAddress)
 		d.emitARP(traffic.MAC(d.arp.SourceHwAddress))
-	case parser.Truncated: // A fragment without its end would shorten the datagram.
+	case parser.Truncated && (!d.all || carried == gopacket.LayerTypeFragment || innermost == layers.LayerTypeIPv6Fragment):
+		// A fragment without its end would shorten the datagram.
 	case innermost == layers.LayerTypeIPv4 && d.ip4.NextLayerType() == gopacket.LayerTypeFragment:
 		d.defragment(asIPv6Fragment(&d.ip4))
 	case innermost == layers.LayerTypeIPv6Fragment && d.fragment.NextLayerType() == gopacket.LayerTypeFragment:
 		d.defragment(d.fragment)
-	default:
+	case !m.Src.IsValid():
 		d.omitForeign()
+	case carried == layers.LayerTypeICMPv4 || carried == layers.LayerTypeICMPv6:
+		d.emitPacket("ICMP", carriedBytes)
+	default:
+		d.emitPacket("IP", carriedBytes)
 	}
 }
 

@@ -86,6 +86,13 @@ func (t *flowTable) close() {
 	t.out.omit(t.gaps, "TCP segment", "missing from the capture; several in a row count as one")
 }
 
+func (k flowKey) transport() string {
+	if k.tcp {
+		return "TCP"
+	}
+	return "UDP"
+}
+
 // add takes a TCP segment, or a UDP datagram, which follows the one before.
 func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
 	if syn {
@@ -93,13 +100,14 @@ func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
 		sequence++
 	}
 	if len(data) == 0 {
+		t.out.emitPacket(key.transport(), 0)
 		return
 	}
 	f, known := t.flows.Get(key)
 	if !known {
 		p := recognize(key, data)
-		if p == nil {
-			t.out.omitForeign()
+		if p == nil || p.newDecoder == nil && t.out.all {
+			t.out.emitPacket(key.transport(), len(data))
 			return
 		}
 		if p.newDecoder == nil {

@@ -31,7 +31,9 @@ type tsharkPacket struct {
 	innermost                     gopacket.LayerType
 	payload                       []byte
 	sequence, rawSequence, stream uint32
-	dated, syn, hasDNP3           bool
+	// ipBytes less headerBytes is the size of IP's payload.
+	ipBytes, headerBytes           uint32
+	dated, syn, ack, icmp, hasDNP3 bool
 }
 
 // Span returns the times of the earliest and the latest packet in the output
@@ -75,8 +77,12 @@ func (p *tsharkPacket) passTo(d *dissector) {
 	m := &d.message
 	m.Src, m.Dst, m.SrcMAC, m.DstMAC = p.src, p.dst, p.srcMAC, p.dstMAC
 	switch {
-	case !p.src.IsValid() || !p.dst.IsValid() || p.innermost == gopacket.LayerTypeZero:
+	case !p.src.IsValid() || !p.dst.IsValid() || p.innermost == gopacket.LayerTypeZero && p.ipBytes < max(p.headerBytes, 1):
 		d.omitForeign()
+	case p.innermost == gopacket.LayerTypeZero && p.icmp:
+		d.emitPacket("ICMP", int(p.ipBytes-p.headerBytes))
+	case p.innermost == gopacket.LayerTypeZero:
+		d.emitPacket("IP", int(p.ipBytes-p.headerBytes))
 	case p.innermost == layers.LayerTypeARP:
 		d.emitARP(p.claimed)
 	default:
@@ -84,6 +90,7 @@ func (p *tsharkPacket) passTo(d *dissector) {
 		// keeps a new connection on the same ports from looking like a repeat.
 		const streamSpacing = 1 << 24
 		sequence := cmp.Or(p.rawSequence, p.sequence+p.stream*streamSpacing)
+		m.Opens = p.syn && !p.ack
 		d.flows.add(flowKey{p.src, p.dst, p.innermost == layers.LayerTypeTCP}, sequence, p.syn, p.payload)
 	}
 }
@@ -93,6 +100,8 @@ func (p *tsharkPacket) wants(key []byte) bool {
 	switch string(key) {
 	case "_source", "layers", "frame", "eth", "sll", "arp", "ip", "ipv6", "tcp", "tcp.flags_tree", "udp":
 		return true
+	case "icmp", "icmpv6":
+		p.icmp = true
 	case "dnp3":
 		p.hasDNP3 = true
 	}
@@ -127,6 +136,12 @@ func (p *tsharkPacket) set(key, value []byte) (err error) {
 		p.innermost, p.payload, err = layers.LayerTypeUDP, p.payload[:0], parsePort(&p.src, value)
 	case "tcp.dstport", "udp.dstport":
 		err = parsePort(&p.dst, value)
+	case "ip.hdr_len":
+		err = parseCount(&p.headerBytes, value)
+	case "ip.len":
+		err = parseCount(&p.ipBytes, value)
+	case "ipv6.plen":
+		p.headerBytes, err = 0, parseCount(&p.ipBytes, value)
 	case "tcp.stream":
 		err = parseCount(&p.stream, value)
 	case "tcp.seq":
@@ -135,6 +150,8 @@ func (p *tsharkPacket) set(key, value []byte) (err error) {
 		err = parseCount(&p.rawSequence, value)
 	case "tcp.flags.syn":
 		p.syn = string(value) == "1" || string(value) == "True"
+	case "tcp.flags.ack":
+		p.ack = string(value) == "1" || string(value) == "True"
 	case "tcp.payload", "udp.payload":
 		p.payload, err = appendOctets(p.payload[:0], value)
 	}

@@ -2,7 +2,6 @@ package capture
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -51,11 +50,11 @@ func TestTsharkPublishedCaptures(t *testing.T) {
 func describe(t *testing.T, file []byte) (lines []string) {
 	t.Helper()
 	extractor := features.NewExtractor()
-	summary, err := Read(t.Context(), "f", bytes.NewReader(file), func(e *traffic.Message) error {
+	summary, err := ReadAll(t.Context(), "f", bytes.NewReader(file), func(e *traffic.Message) error {
 		lines = append(lines, fmt.Sprint(*e, extractor.Observe(e)))
 		return nil
 	})
-	if err != nil && !errors.Is(err, ErrNoMessages) {
+	if err != nil {
 		t.Fatal(err)
 	}
 	return append(lines, fmt.Sprint(summary, err))
@@ -69,6 +68,7 @@ func TestJSONGivesThePcapsFeatures(t *testing.T) {
 	if len(paths) == 0 {
 		t.Fatal("no captures")
 	}
+	paths = append(paths, sharedtest.Path(t, "process", "modbus", "moving_files.pcap"))
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()

@@ -51,9 +51,12 @@ func NewExtractor() *Extractor {
 }
 
 // Observe takes the sensor's next message and returns its row, which is valid
-// until the next call, or nil for a claim. A message stamped
+// until the next call, or nil for a claim or a bare packet. A message stamped
 // earlier than the one before counts as simultaneous with it, so rows ascend.
 func (x *Extractor) Observe(message *traffic.Message) *Row {
+	if message.Role == traffic.Packet {
+		return nil
+	}
 	row := &x.row
 	row.Time = max(row.Time, message.Time)
 	if message.Role == traffic.Claim {
