@@ -56,7 +56,7 @@ func TestImportedCapturesAndAlertsAreEvaluated(t *testing.T) {
 			b.addFiles(scenario, location, filepath.Join(mitm, "RawFiles", location, "Raw", useCase+"_"+location+"_5OS_poll60_dnp3_arp.json"))
 		}
 		b.addFiles(scenario, "", filepath.Join(mitm, "RawFiles", "snort", useCase+"_PyDNP3_CORE_Snort_5_OS_60_1017"))
-		b.read(scenario+" [data-kind=capture]", "DNP3 messages")
+		b.read(scenario+" [data-kind=capture]", " messages")
 		b.read(scenario+" [data-kind=alerts] .note", "2020")
 		b.see(scenario + " " + drawnCurves)
 		b.read("#readiness", "mark its attacks")

@@ -110,7 +110,7 @@ func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Wr
 
 // A capture's rows hold no text from the file, so they need no quoting.
 const messageHeader = "time,source,source_port,destination,destination_port,link_source,link_destination," +
-	"function,function_name,sequence,retransmission,length,objects,values\n"
+	"function,function_name,sequence,retransmission,length,objects,values,protocol\n"
 
 func appendMessage(line []byte, message *traffic.Message) []byte {
 	if message.Role == traffic.Claim {
@@ -125,15 +125,38 @@ func appendMessage(line []byte, message *traffic.Message) []byte {
 	line = appendNumber(line, message.Sequence, ',')
 	line = append(strconv.AppendBool(line, message.Retransmission), ',')
 	line = appendNumber(line, message.Length, ',')
-	for _, object := range message.Objects {
-		line = append(append(line, object...), ' ')
+	for i, object := range message.Objects {
+		if line = appendWord(line, object); i == 0 && message.Range.Count > 0 {
+			line = appendNumber(append(line, '['), message.Range.First, '-')
+			line = appendNumber(line, message.Range.First+message.Range.Count-1, ']')
+		}
+		line = append(line, ' ')
 	}
-	line = endList(line, ',')
+	line = endList(line)
+	var name string
+	var word []byte
 	for _, point := range message.Points {
-		line = appendNumber(append(append(line, point.Type...), '['), point.Index, ']')
+		if start := len(line); point.Type == name {
+			line = append(line, word...)
+		} else {
+			line = appendWord(line, point.Type)
+			name, word = point.Type, line[start:]
+		}
+		line = appendNumber(append(line, '['), point.Index, ']')
 		line = append(appendValue(append(line, '='), point), ' ')
 	}
-	return endList(line, '\n')
+	return append(append(endList(line), message.Protocol...), '\n')
+}
+
+// appendWord leaves the space to part a list's items.
+func appendWord(line []byte, name string) []byte {
+	line = append(line, name...)
+	for i := len(line) - len(name); i < len(line); i++ {
+		if line[i] == ' ' {
+			line[i] = '_'
+		}
+	}
+	return line
 }
 
 func appendTime(line []byte, nanoseconds int64) []byte {
@@ -155,8 +178,8 @@ func appendValue(line []byte, p traffic.Point) []byte {
 	return strconv.AppendFloat(line, p.Value, 'g', -1, 64)
 }
 
-func endList(line []byte, after byte) []byte {
-	return append(bytes.TrimSuffix(line, []byte(" ")), after)
+func endList(line []byte) []byte {
+	return append(bytes.TrimSuffix(line, []byte(" ")), ',')
 }
 
 func featureHeader() []byte {

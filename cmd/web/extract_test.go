@@ -11,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"credence/internal/format/capture"
 	"credence/internal/format/capture/capturetest"
 	"credence/internal/sharedtest"
 )
@@ -32,7 +31,8 @@ func TestExtractCapture(t *testing.T) {
 		}
 	}
 	rows, notes, err := extracted(t, extractCommand{File: sharedtest.Path(t, "files", "captures", "modbus_tcp.pcap")})
-	if rows != "" || !errors.Is(err, capture.ErrNoMessages) || !strings.Contains(notes, "Left out 32 Modbus/TCP packets") {
+	read := strings.Contains(rows, ",1,READ_COILS,1,false,5,coil[0-2],,Modbus/TCP\n")
+	if err != nil || !read || !strings.Contains(rows, ",coil,coil[0]=0 coil[1]=0 coil[2]=1,Modbus/TCP\n") || !strings.Contains(notes, "of another protocol") {
 		t.Errorf("Modbus: got %q, %q, %v", rows, notes, err)
 	}
 }
@@ -57,7 +57,7 @@ func TestExtractFollowsStandardInputUntilCancelled(t *testing.T) {
 	go func() { done <- extractCommand{File: "-"}.Run(ctx, console{out, io.Discard}) }()
 	rows := bufio.NewScanner(printed)
 	rows.Scan() // the header
-	if !rows.Scan() || !strings.HasSuffix(rows.Text(), ",5,DIRECT_OPERATE,0,false,12,g41v3,g41v3[7]=0.1") {
+	if !rows.Scan() || !strings.HasSuffix(rows.Text(), ",5,DIRECT_OPERATE,0,false,12,g41v3,g41v3[7]=0.1,DNP3") {
 		t.Errorf("got %q", rows.Text())
 	}
 	if cancel(); !errors.Is(<-done, context.Canceled) {

@@ -55,13 +55,18 @@ type Message struct {
 	// one: consumers neither change nor keep the slices.
 	Objects []string
 	Points  []Point
+	// Range is the points of the first object that are named without values, as in a Modbus read.
+	Range Range
 }
+
+// Range is Count points in a row.
+type Range struct{ First, Count uint32 }
 
 // Function is what a message asks for, in its protocol's terms.
 type Function struct {
 	Name string
 	Code uint8
-	// Commands reports whether it selects or operates an output.
+	// Commands reports whether it is a request to select, operate or write an output, or to change how the device runs.
 	Commands bool
 }
 
@@ -73,7 +78,7 @@ type Point struct {
 	Value float64
 	Index uint32
 	Kind  PointKind
-	// Opens marks a relay command that trips or latches off.
+	// Opens marks a relay command that trips or switches off.
 	Opens bool
 	// Single marks a value that was sent as a 32-bit float.
 	Single bool

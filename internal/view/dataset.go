@@ -52,7 +52,7 @@ func (s Scenario) Misses(start, end time.Time) bool {
 func (f DatasetFile) Count(rows int) string {
 	switch f.Kind {
 	case testbedfile.KindCapture:
-		return report.Count(rows, "DNP3 message")
+		return report.Count(rows, "message")
 	case testbedfile.KindAlerts:
 		return report.Count(rows, "alert")
 	}

@@ -24,7 +24,7 @@ import (
 const headBytes = 4096
 
 // ErrNoMessages is the cause of Read's error for a capture that holds claims at most.
-var ErrNoMessages = errors.New("no " + decodedNames() + " was found in the capture")
+var ErrNoMessages = errors.New("no " + protocolNames() + " was found in the capture")
 
 // Summary describes a capture that has been read.
 type Summary struct {
@@ -146,6 +146,8 @@ type sink struct {
 	// message has the time and addresses of the current packet.
 	message traffic.Message
 	omitted omission.List
+	// decoders holds the latest of each protocol.
+	decoders map[*protocol]decoder
 }
 
 // begin counts a packet, and starts its message.
@@ -164,7 +166,7 @@ func (s *sink) emit() {
 	if s.err == nil {
 		s.err = s.visit(&s.message)
 	}
-	s.message.Objects, s.message.Points = s.message.Objects[:0], s.message.Points[:0]
+	s.message.Objects, s.message.Points, s.message.Range = s.message.Objects[:0], s.message.Points[:0], traffic.Range{}
 }
 
 func (s *sink) emitARP(claimed traffic.MAC) {
@@ -192,6 +194,9 @@ func (s *sink) omit(count int, what, why string) {
 func (s *sink) omitIncomplete(count int, protocol string) {
 	s.omit(count, protocol+" message", "incomplete or too long")
 }
+
+// omitValues counts a message that is emitted without all of its values.
+func (s *sink) omitValues(why string) { s.omit(1, s.message.Protocol+" value list", why) }
 
 func (s *sink) omitForeign() {
 	s.omit(1, "packet", "of another protocol, encrypted, or in a tunnel that is not opened")

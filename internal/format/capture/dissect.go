@@ -50,10 +50,16 @@ func newDissector(visit func(*traffic.Message) error) *dissector {
 
 func (d *dissector) parser(first gopacket.LayerType) *gopacket.DecodingLayerParser {
 	if d.parsers[first] == nil {
-		parser := gopacket.NewDecodingLayerParser(first, append(missingLayers(&d.message.SrcMAC),
+		parser := gopacket.NewDecodingLayerParser(first)
+		// A slice finds a layer faster than the default map.
+		var known gopacket.DecodingLayerContainer = gopacket.DecodingLayerSparse(nil)
+		for _, layer := range append(missingLayers(&d.message.SrcMAC),
 			&d.ethernet, &layers.Dot1Q{}, &layers.LLC{}, &layers.SNAP{}, &d.arp,
 			&d.ip4, &d.ip6, &layers.IPv6ExtensionSkipper{}, &d.fragment, &layers.IPSecAH{}, &d.tcp, &d.udp,
-			&layers.GRE{}, &layers.ERSPANII{}, &layers.VXLAN{}, &layers.Geneve{}, &layers.EtherIP{})...)
+			&layers.GRE{}, &layers.ERSPANII{}, &layers.VXLAN{}, &layers.Geneve{}, &layers.EtherIP{}) {
+			known = known.Put(layer)
+		}
+		parser.SetDecodingLayerContainer(known)
 		parser.IgnoreUnsupported = true
 		d.parsers[first] = parser
 	}

@@ -13,6 +13,7 @@ import (
 // dnp3 is IEEE 1815. A message is one application fragment.
 var dnp3 = protocol{
 	name:      "DNP3",
+	tshark:    "dnp3",
 	recognize: isDNP3,
 	split:     layers.ScanDNP3,
 	marker:    []byte{0x05, 0x64},

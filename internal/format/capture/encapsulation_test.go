@@ -8,11 +8,9 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"slices"
 	"strings"
 	"testing"
 
-	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
 
 	"credence/internal/format/capture/capturetest"
@@ -185,8 +183,8 @@ func TestWhatIsNotReadIsCounted(t *testing.T) {
 		want string
 		file []byte
 	}{
-		{"1 Modbus/TCP packet:", segment(502, []byte("\x00\x01\x00\x00\x00\x06\x01\x03\x00\x00\x00\x01"))},
-		{"1 IEC 104 packet:", segment(2404, []byte("\x68\x04\x07\x00\x00\x00"))},
+		{"1 Modbus/TCP message:", segment(502, []byte("\x00\x01\x00\x00\x00\x06\x01\x03"))},
+		{foreign, segment(2404, []byte("SSH-2.0"))},
 		{foreign, segment(19999, []byte("\x17\x03\x03\x00\x01?"))},
 		{foreign, fileOf(linkRaw, ip4Of(outerHosts, 50, 0, "SPI.SEQ.SECRET"))},
 		{foreign, fileOf(linkEthernet, testEthernet+"\x88\xe5MACSEC")},
@@ -214,43 +212,5 @@ func TestFragmentsAreBoundedAndExpire(t *testing.T) {
 	m.Time, piece.FragmentOffset, piece.MoreFragments = maxWait+1, 1, false
 	if table.add(m, piece) != nil || table.open.Len() != maxDatagrams || table.lost != 2*maxDatagrams+1 {
 		t.Errorf("%d datagrams are open, and %d fragments lost", table.open.Len(), table.lost)
-	}
-}
-
-// oneFrameDecoder stands for a protocol whose every frame is a message.
-type oneFrameDecoder struct {
-	gopacket.DecodingLayer
-	out *sink
-}
-
-func (d oneFrameDecoder) held() (messages, size int) { return 0, 0 }
-
-func (d oneFrameDecoder) decode(frame []byte) bool {
-	if d.DecodeFromBytes(frame, gopacket.NilDecodeFeedback) != nil {
-		return false
-	}
-	d.out.emit()
-	return true
-}
-
-func TestGopacketsOtherProtocolsFitTheSeam(t *testing.T) {
-	known := protocols
-	t.Cleanup(func() { protocols = known })
-	protocols = []*protocol{
-		{name: "Modbus/TCP", recognize: onPort(502), split: layers.ScanModbusTCP,
-			newDecoder: func(out *sink) decoder { return oneFrameDecoder{&layers.Modbus{}, out} }},
-		{name: "IEC 104", recognize: onPort(2404), split: layers.ScanIEC104,
-			newDecoder: func(out *sink) decoder { return oneFrameDecoder{&layers.IEC104{}, out} }},
-	}
-	var packets [][]byte
-	for port, frame := range map[uint16]string{
-		502: "\x00\x01\x00\x00\x00\x06\x01\x03\x00\x00\x00\x01", 2404: "\x68\x0e\x00\x00\x00\x00\x2d\x01\x06\x00\x01\x00\x05\x00\x00\x01",
-	} {
-		server, stream := netip.AddrPortFrom(testTarget.Addr(), port), []byte(frame+frame)
-		packets = append(packets, capturetest.TCP(testSource, server, 0, 0, stream[:3]), capturetest.TCP(testSource, server, 3, 0, stream[3:]))
-	}
-	got, s, err := readEvents(t, pcapOf(linkRaw, packets...))
-	if err != nil || s.Notes != nil || len(got) != 4 || !slices.ContainsFunc(got, func(m traffic.Message) bool { return m.Protocol == "IEC 104" }) {
-		t.Errorf("got %+v, %q, %v", got, s.Notes, err)
 	}
 }

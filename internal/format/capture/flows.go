@@ -106,12 +106,8 @@ func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
 	f, known := t.flows.Get(key)
 	if !known {
 		p := recognize(key, data)
-		if p == nil || p.newDecoder == nil && t.out.all {
+		if p == nil {
 			t.out.emitPacket(key.transport(), len(data))
-			return
-		}
-		if p.newDecoder == nil {
-			t.out.omit(1, p.name+" packet", "this protocol is not read")
 			return
 		}
 		f = &flow{protocol: p, position: int64(sequence)}
@@ -122,7 +118,12 @@ func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
 	} else if known {
 		f.position = f.runs[0].end
 	}
+	before := t.out.Messages
 	t.addSegment(f, f.position, data)
+	// Other bytes must not hide behind a first message. A lone byte is a keep-alive.
+	if t.out.all && t.out.Messages == before && len(data) > 1 && !f.recognize(key, data) {
+		t.out.emitPacket(key.transport(), len(data))
+	}
 
 	t.held -= f.held
 	f.held = f.size()

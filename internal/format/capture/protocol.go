@@ -3,22 +3,23 @@ package capture
 import (
 	"bufio"
 	"bytes"
+	"slices"
 	"strings"
 
-	"github.com/gopacket/gopacket/layers"
+	"credence/internal/lists"
 )
 
-// protocols are tried in this order on each flow. One without a decoder is
-// only counted.
+// protocols are tried in this order on each flow, so those with a port of their own come first.
 var protocols = []*protocol{
+	&modbus,
+	&iec104,
 	&dnp3,
-	{name: "Modbus/TCP", recognize: onPort(layers.ModbusPort)},
-	{name: "IEC 104", recognize: onPort(layers.TCPPortIEC104)},
 }
 
 // A protocol runs over TCP or UDP.
 type protocol struct {
-	name string
+	// tshark is what its JSON export calls the protocol.
+	name, tshark string
 	// recognize reports whether a flow that carries the payload speaks the protocol.
 	recognize func(key flowKey, payload []byte) bool
 	// split cuts a stream into frames. gopacket has one for each protocol, such as layers.ScanModbusTCP.
@@ -26,11 +27,12 @@ type protocol struct {
 	// marker, if the protocol has one, starts each frame, and so counts the damaged ones.
 	marker []byte
 	// continues, if a message may take several frames, reports whether this is a later one.
-	continues  func(frame []byte) bool
+	continues func(frame []byte) bool
+	// newDecoder is called for each direction of a connection if messages continue, and else once for the capture.
 	newDecoder func(*sink) decoder
 }
 
-// A decoder turns the frames of one direction of a connection into messages.
+// A decoder turns frames into messages.
 // It fills in its sink's message and emits it, and tells the sink what it omits.
 type decoder interface {
 	// decode reports whether the frame was sound.
@@ -39,8 +41,32 @@ type decoder interface {
 	held() (messages, size int)
 }
 
-func onPort(port uint16) func(flowKey, []byte) bool {
-	return func(key flowKey, _ []byte) bool { return key.src.Port() == port || key.dst.Port() == port }
+// oneFrameMessages is part of a decoder that never holds a message.
+type oneFrameMessages struct{}
+
+func (oneFrameMessages) held() (messages, size int) { return 0, 0 }
+
+// onPort asks for the start of a frame too, as scanners and clients' own ports bring other protocols there.
+func onPort(port uint16, starts func([]byte) bool) func(flowKey, []byte) bool {
+	return func(key flowKey, payload []byte) bool {
+		return (key.src.Port() == port || key.dst.Port() == port) && starts(payload)
+	}
+}
+
+// resuming makes split pass over bytes that start no frame. Values can look like
+// a header that has no check sum, so it resumes only at a whole and sound frame.
+func resuming(split bufio.SplitFunc, starts, sound func([]byte) bool) bufio.SplitFunc {
+	return func(data []byte, _ bool) (int, []byte, error) {
+		for at := range data {
+			if !starts(data[at:]) {
+				continue
+			}
+			if advance, frame, err := split(data[at:], false); at == 0 || frame != nil && sound(frame) {
+				return at + advance, frame, err
+			}
+		}
+		return len(data), nil, nil
+	}
 }
 
 func recognize(key flowKey, payload []byte) *protocol {
@@ -52,15 +78,10 @@ func recognize(key flowKey, payload []byte) *protocol {
 	return nil
 }
 
-// decodedNames lists the protocols that give messages.
-func decodedNames() string {
-	var names []string
-	for _, p := range protocols {
-		if p.newDecoder != nil {
-			names = append(names, p.name)
-		}
-	}
-	return strings.Join(names, " or ")
+func protocolNames() string {
+	names := lists.Map(protocols, func(p *protocol) string { return p.name })
+	slices.Sort(names)
+	return strings.Join(names[:len(names)-1], ", ") + " or " + names[len(names)-1]
 }
 
 // messageStart returns the offset of the first frame that begins a message.
@@ -91,7 +112,13 @@ type stream struct {
 }
 
 func (p *protocol) newStream(out *sink) *stream {
-	return &stream{protocol: p, decoder: p.newDecoder(out), out: out}
+	if out.decoders == nil {
+		out.decoders = map[*protocol]decoder{}
+	}
+	if p.continues != nil || out.decoders[p] == nil {
+		out.decoders[p] = p.newDecoder(out)
+	}
+	return &stream{protocol: p, decoder: out.decoders[p], out: out}
 }
 
 // size returns about how many bytes the stream holds on to.

@@ -2,9 +2,10 @@ package capture
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"encoding/xml"
-	"errors"
+	"fmt"
 	"math"
 	"os"
 	"os/exec"
@@ -18,6 +19,7 @@ import (
 	"github.com/gopacket/gopacket/layers"
 
 	"credence/internal/format/capture/capturetest"
+	"credence/internal/lists"
 	"credence/internal/sharedtest"
 	"credence/internal/traffic"
 )
@@ -38,6 +40,7 @@ func wireshark(t *testing.T, input []byte, program string, args ...string) []byt
 
 type pdmlField struct {
 	Name   string      `xml:"name,attr"`
+	Value  string      `xml:"value,attr"`
 	Show   string      `xml:"show,attr"`
 	Fields []pdmlField `xml:",any"`
 }
@@ -121,22 +124,72 @@ func agreeWithTshark(t *testing.T, file []byte) []traffic.Message {
 	return events
 }
 
+// unitFacts lists what tshark shows of Modbus and IEC 104, a line for each message.
+func (f pdmlField) unitFacts(lines []string) []string {
+	_, name, _ := strings.Cut(f.Name, ".")
+	switch value, _ := strconv.ParseFloat(f.Show, 64); {
+	case f.Name == "mbtcp", f.Name == "iec60870_asdu":
+		lines = append(lines, "")
+	case name == "bitstring": // tshark reads it with the first byte highest.
+		lines[len(lines)-1] += fmt.Sprintf(" %.5g", float64(binary.LittleEndian.Uint32(octets(f.Value))))
+	case slices.Contains(strings.Fields(`trans_id unit_id func_code bitnum bitval regnum16 regval_uint16
+		typeid addr ioa siq.spi diq.dpi vti.v normval scalval float bcr.count sco.on dco.on rco.up`), name):
+		lines[len(lines)-1] += fmt.Sprintf(" %.5g", value)
+	}
+	for _, child := range f.Fields {
+		lines = child.unitFacts(lines)
+	}
+	return lines
+}
+
+func agreeOnUnits(t *testing.T, file []byte) []traffic.Message {
+	t.Helper()
+	events, _, err := readEvents(t, file)
+	var tree pdmlField
+	shown := wireshark(t, file, "tshark", "-n", "-r", "-", "-T", "pdml", "-J", "mbtcp modbus iec60870_asdu")
+	if err := cmp.Or(err, xml.Unmarshal(shown, &tree)); err != nil {
+		t.Fatal(err)
+	}
+	want := tree.unitFacts(nil)
+	messages := lists.Where(events, func(m traffic.Message) bool { return m.Role != traffic.Claim })
+	if len(messages) != len(want) {
+		t.Fatalf("got %d messages, tshark %d", len(messages), len(want))
+	}
+	for i, m := range messages {
+		numbers := []float64{float64(m.Function.Code), float64(m.SrcUnit + m.DstUnit)}
+		if m.Protocol == modbus.name {
+			numbers = []float64{float64(m.Sequence), numbers[1], float64(m.Function.Code & 0x7f)}
+			if code := m.Function.Code; code > 4 && code != 16 { // tshark shows the others' values as bytes.
+				m.Points = nil
+			}
+		} else if len(m.Points) == 0 { // Such a unit is for the whole station.
+			numbers = append(numbers, 0)
+		}
+		for _, p := range m.Points {
+			numbers = append(numbers, float64(p.Index), p.Value)
+		}
+		if got := strings.Trim(fmt.Sprintf("%.5g", numbers), "[]"); " "+got != want[i] {
+			t.Errorf("message %d: got %s, tshark%s", i, got, want[i])
+		}
+	}
+	return events
+}
+
 func TestCapturesAgreeWithTshark(t *testing.T) {
 	paths, _ := filepath.Glob(filepath.Join(sharedtest.Path(t, "files", "captures"), "*"))
-	for _, path := range paths {
+	plant, _ := filepath.Glob(filepath.Join(sharedtest.Path(t, "process", "modbus"), "*.pcap"))
+	for _, path := range append(paths, plant...) {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
 			file, err := os.ReadFile(path)
 			if err != nil {
 				t.Fatal(err)
 			}
-			if !strings.HasPrefix(filepath.Base(path), "dnp3") {
-				if _, _, err := readEvents(t, file); !errors.Is(err, ErrNoMessages) {
-					t.Errorf("got %v", err)
-				}
-				return
+			agree := agreeOnUnits
+			if strings.HasPrefix(filepath.Base(path), "dnp3") {
+				agree = agreeWithTshark
 			}
-			events := agreeWithTshark(t, file)
+			events := agree(t, file)
 			converted, _, err := readEvents(t, wireshark(t, nil, "editcap", "-F", "pcapng", path, "-"))
 			if err != nil || !reflect.DeepEqual(converted, events) {
 				t.Errorf("the pcapng differs: %v", err)

@@ -20,7 +20,7 @@ import (
 	"credence/internal/traffic"
 )
 
-// tsharkPacket gathers the fields of one packet. DNP3 is decoded from the
+// tsharkPacket gathers the fields of one packet. A message is decoded from the
 // payload's bytes, as for a pcap: tshark's own fields round values to six
 // digits, change between versions, and leave out retransmissions.
 type tsharkPacket struct {
@@ -31,9 +31,11 @@ type tsharkPacket struct {
 	innermost                     gopacket.LayerType
 	payload                       []byte
 	sequence, rawSequence, stream uint32
+	// speaks names the protocol that tshark found, if it is one of ours.
+	speaks string
 	// ipBytes less headerBytes is the size of IP's payload.
-	ipBytes, headerBytes           uint32
-	dated, syn, ack, icmp, hasDNP3 bool
+	ipBytes, headerBytes  uint32
+	dated, syn, ack, icmp bool
 }
 
 // Span returns the times of the earliest and the latest packet in the output
@@ -57,18 +59,18 @@ func Span(ctx context.Context, name string, r io.Reader) (first, last time.Time,
 
 func readTsharkJSON(ctx context.Context, d *dissector, r *bufio.Reader) error {
 	const advice = "lack tcp.payload and udp.payload; use the pcap, or export all fields with a current tshark"
-	withoutPayload := 0
+	withoutPayload, protocol := 0, ""
 	err := eachTsharkPacket(ctx, r, func(p *tsharkPacket) error {
-		if p.hasDNP3 && len(p.payload) == 0 {
-			withoutPayload++
+		if p.speaks != "" && len(p.payload) == 0 {
+			withoutPayload, protocol = withoutPayload+1, p.speaks
 		}
 		p.passTo(d)
 		return d.err
 	})
 	if withoutPayload > 0 && d.Messages == 0 {
-		return errors.New("the DNP3 packets " + advice)
+		return errors.New("the " + protocol + " packets " + advice)
 	}
-	d.omit(withoutPayload, "DNP3 packet", "they "+advice)
+	d.omit(withoutPayload, "packet", "they "+advice)
 	return err
 }
 
@@ -102,8 +104,11 @@ func (p *tsharkPacket) wants(key []byte) bool {
 		return true
 	case "icmp", "icmpv6":
 		p.icmp = true
-	case "dnp3":
-		p.hasDNP3 = true
+	}
+	for _, known := range protocols {
+		if string(key) == known.tshark {
+			p.speaks = known.name
+		}
 	}
 	return false
 }

@@ -49,7 +49,7 @@ func (c *captureFile) events(ctx context.Context) iter.Seq[*traffic.Message] {
 }
 
 // fault returns the error that ended the reading, unless the capture merely had
-// no DNP3, as one of a rotating series may.
+// no message, as one of a rotating series may.
 func (c *captureFile) fault() error {
 	if errors.Is(c.err, errEnough) || errors.Is(c.err, capture.ErrNoMessages) {
 		return nil
@@ -65,9 +65,12 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 	}
 	extractor := features.NewExtractor()
 	rows := thinner{limit: MaxSensorRows}
-	late := 0
+	late, only := 0, files[0].protocol
+	var unknown omission.List
 	err := mergeCaptures(ctx, captures, func(event *traffic.Message) {
-		if row := extractor.Observe(event); row != nil {
+		if only != "" && event.Protocol != only && event.Role != traffic.Claim {
+			unknown.Add(omission.Omission{What: event.Protocol + " message", Count: 1, Why: "the detector learned from " + only + " alone"})
+		} else if row := extractor.Observe(event); row != nil {
 			rows.add(row)
 			if row.Time-event.Time > int64(time.Second) {
 				late++
@@ -77,10 +80,13 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 	if err != nil {
 		return testbed.Sensor{}, nil, err
 	}
+	if rows.seen == 0 && unknown != nil {
+		return testbed.Sensor{}, nil, fmt.Errorf("%s: the capture has no %s, and the detector learned from that alone", files[0].name, only)
+	}
 	if rows.seen == 0 {
 		return testbed.Sensor{}, nil, cmp.Or(captures[0].err, fmt.Errorf("%s: %w", files[0].name, capture.ErrNoMessages))
 	}
-	var notes []string
+	notes := files[0].about(unknown.Notes()...)
 	for _, c := range captures {
 		if c.summary.Messages > 0 {
 			c.cover(c.summary.First+int64(c.Offset), c.summary.Last+int64(c.Offset))

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -37,6 +38,28 @@ func TestCapturesAtOneLocationAreOne(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 	requireNotes(t, parts.Notes, "f: ", "i: ")
+}
+
+func TestOneProtocolOfAMixedCapture(t *testing.T) {
+	client, server := netip.MustParseAddrPort("10.0.0.1:999"), netip.MustParseAddrPort("10.0.0.2:502")
+	modbus := string(capturetest.AppendPacket(nil, 1709553601e9, capturetest.TCP(client, server, 1, 1, []byte{0, 1, 0, 0, 0, 6, 1, 5, 0, 2, 0, 0})))
+	open := func(file, protocol string) (*testbed.Dataset, error) {
+		return Open(t.Context(), folderOf(t, oneFile(`"location":"a"`, file)), Options{Protocol: protocol})
+	}
+	mixed := polls(0) + modbus + polls(2)[len(polls()):]
+	all, err := open(mixed, "")
+	check(t, err)
+	one, err := open(mixed, "DNP3")
+	check(t, err)
+	pure, err := open(polls(0, 2), "")
+	check(t, err)
+	if got, want := fmt.Sprint(one.Scenarios), fmt.Sprint(pure.Scenarios); got != want || len(all.Scenarios[0].Sensors[0].Times) != 3 {
+		t.Errorf("got %s, want %s", got, want)
+	}
+	requireNotes(t, one.Notes, "f: Left out 1 Modbus/TCP message")
+	if _, err := open(polls()+modbus, "DNP3"); err == nil || !strings.Contains(err.Error(), "has no DNP3") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestPublishedCapturesNeedNoTables(t *testing.T) {

@@ -112,7 +112,7 @@ func (l *loader) input(hasCaptures bool) testbed.Input {
 
 // count adds a file to the progress. A byte that is read twice counts once.
 func (l *loader) count(file source) source {
-	l.total += file.size
+	l.total, file.protocol = l.total+file.size, l.Protocol
 	if l.Progress == nil {
 		return file
 	}

@@ -191,7 +191,7 @@ func TestPreview(t *testing.T) {
 		p.Activity[0] != 1 || p.Activity[99] != 1 || !slices.Contains(p.Columns, "Bus Volts") {
 		t.Errorf("a table: %+v", p)
 	}
-	if p := preview(polls(0, 1, 2), ManifestFile{}); p.Kind != KindCapture || p.Rows != 3 || p.Head[0][3] != "1" {
+	if p := preview(polls(0, 1, 2), ManifestFile{}); p.Kind != KindCapture || p.Rows != 3 || p.Head[0][4] != "READ" {
 		t.Errorf("a capture: %+v", p)
 	}
 }

@@ -33,6 +33,8 @@ var (
 // Options says how to read a data set. The zero value is ready to use.
 type Options struct {
 	Input testbed.Input
+	// Protocol, if set, is the only one that gives a capture's rows, for a detector that knows no other.
+	Protocol string
 	// Locate returns the path of the upload with a hash. Where it is set, a
 	// manifest outside a folder or zip may name uploads only.
 	Locate func(ctx context.Context, sha256 string) (path string, err error)

@@ -21,7 +21,7 @@ const (
 // FilePreview describes a file before it is imported.
 type FilePreview struct {
 	Kind Kind `json:"kind"`
-	// Rows counts a capture's DNP3 messages, a log's alerts or a table's rows.
+	// Rows counts a capture's messages, a log's alerts or a table's rows.
 	Rows int `json:"rows"`
 	// First and Last include the file's offset. They are zero, and Activity is
 	// nil, while a log needs a year or zone.
@@ -65,7 +65,7 @@ func Preview(ctx context.Context, name string, open func() (io.ReadCloser, error
 }
 
 func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
-	p.Columns = []string{"Time", "Source", "Destination", "Function code", "Points"}
+	p.Columns = []string{"Time", "Source", "Destination", "Protocol", "Function", "Points"}
 	c := &captureFile{source: file}
 	var times timeline
 	for event := range c.events(ctx) {
@@ -75,7 +75,7 @@ func (p *FilePreview) describeCapture(ctx context.Context, file source) error {
 		if times.add(event.Time); times.rows <= previewRows {
 			p.Head = append(p.Head, []string{
 				formatTime(event.Time), event.Src.String(), event.Dst.String(),
-				strconv.Itoa(int(event.Function.Code)), strconv.Itoa(len(event.Points)),
+				event.Protocol, event.Function.Name, strconv.Itoa(len(event.Points)),
 			})
 		}
 	}

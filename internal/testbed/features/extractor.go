@@ -21,10 +21,11 @@ const (
 // flow is a connection, whichever way a message travels on it.
 type flow struct{ master, outstation netip.AddrPort }
 
-// station is a device; one host may serve several.
+// station is a device; one host may serve several, and each protocol numbers them and their points anew.
 type station struct {
-	host    netip.Addr
-	address uint16
+	protocol string
+	host     netip.Addr
+	address  uint16
 }
 
 // Extractor computes the rows of one sensor in one scenario. Its memory grows
@@ -43,7 +44,7 @@ type Extractor struct {
 func NewExtractor() *Extractor {
 	return &Extractor{
 		row:       Row{Time: math.MinInt64},
-		timing:    timing{pending: recentKeys[exchange]{latest: map[exchange]int64{}}, paths: map[[2]netip.Addr]*path{}},
+		timing:    timing{pending: recentKeys[exchange]{latest: map[exchange]int64{}}, paths: map[route]*path{}},
 		addresses: addresses{carriers: map[netip.Addr]binding{}, owners: map[netip.Addr]traffic.MAC{}, diverted: map[[2]netip.Addr]bool{}},
 		process:   process{latest: map[station]map[pointID]float64{}},
 		flows:     recentKeys[flow]{latest: map[flow]int64{}},
@@ -76,7 +77,7 @@ func (x *Extractor) Observe(message *traffic.Message) *Row {
 
 	x.timing.fill(row, exchange{connection, address, message.Sequence}, message)
 	x.addresses.fill(row, message)
-	x.process.fill(row, station{connection.outstation.Addr(), address}, message)
+	x.process.fill(row, station{message.Protocol, connection.outstation.Addr(), address}, message)
 	return row
 }
 

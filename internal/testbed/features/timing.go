@@ -23,7 +23,13 @@ type exchange struct {
 	sequence uint16
 }
 
-// path holds the response times between two hosts, in milliseconds.
+// route has the protocol, as a device answers each at its own pace.
+type route struct {
+	protocol           string
+	master, outstation netip.Addr
+}
+
+// path holds the response times on a route, in milliseconds.
 type path struct {
 	block []float64
 	// baseline is the lowest median of a block, or the median so far during
@@ -51,11 +57,11 @@ func (p *path) add(ms float64) {
 // timing pairs responses with their requests.
 type timing struct {
 	pending recentKeys[exchange]
-	paths   map[[2]netip.Addr]*path
+	paths   map[route]*path
 }
 
 func (t *timing) fill(row *Row, id exchange, message *traffic.Message) {
-	hosts := [2]netip.Addr{id.master.Addr(), id.outstation.Addr()}
+	hosts := route{message.Protocol, id.master.Addr(), id.outstation.Addr()}
 	p := t.paths[hosts]
 	if p == nil {
 		p = &path{}
