@@ -2,15 +2,12 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
-	"math"
-	"net/netip"
 	"os"
 	"runtime"
 	"strconv"
@@ -94,9 +91,10 @@ func (c extractCommand) extract(ctx context.Context, r io.Reader, out io.Writer)
 
 func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Writer) ([]string, error) {
 	// The header waits for the first row, so that a failure prints no table.
-	line, appendRow := []byte(messageHeader), appendMessage
+	rows := rowWriter{extractor: features.NewExtractor()}
+	line, appendRow := []byte(messageHeader), rows.appendMessage
 	if c.Features {
-		line, appendRow = featureHeader(), featureRows()
+		line, appendRow = featureHeader(), rows.appendFeatures
 	}
 	summary, err := capture.Read(ctx, c.File, r, func(message *traffic.Message) (err error) {
 		if line = appendRow(line, message); message.Role != traffic.Claim {
@@ -106,103 +104,6 @@ func (c extractCommand) printCapture(ctx context.Context, r io.Reader, out io.Wr
 		return err
 	})
 	return summary.Notes, err
-}
-
-// A capture's rows hold no text from the file, so they need no quoting.
-const messageHeader = "time,source,source_port,destination,destination_port,link_source,link_destination," +
-	"function,function_name,sequence,retransmission,length,objects,values,protocol\n"
-
-func appendMessage(line []byte, message *traffic.Message) []byte {
-	if message.Role == traffic.Claim {
-		return line
-	}
-	line = append(appendTime(line, message.Time), ',')
-	for _, end := range []netip.AddrPort{message.Src, message.Dst} {
-		line = appendNumber(append(end.Addr().AppendTo(line), ','), end.Port(), ',')
-	}
-	line = appendNumber(appendNumber(line, message.SrcUnit, ','), message.DstUnit, ',')
-	line = append(append(appendNumber(line, message.Function.Code, ','), message.Function.Name...), ',')
-	line = appendNumber(line, message.Sequence, ',')
-	line = append(strconv.AppendBool(line, message.Retransmission), ',')
-	line = appendNumber(line, message.Length, ',')
-	for i, object := range message.Objects {
-		if line = appendWord(line, object); i == 0 && message.Range.Count > 0 {
-			line = appendNumber(append(line, '['), message.Range.First, '-')
-			line = appendNumber(line, message.Range.First+message.Range.Count-1, ']')
-		}
-		line = append(line, ' ')
-	}
-	line = endList(line)
-	var name string
-	var word []byte
-	for _, point := range message.Points {
-		if start := len(line); point.Type == name {
-			line = append(line, word...)
-		} else {
-			line = appendWord(line, point.Type)
-			name, word = point.Type, line[start:]
-		}
-		line = appendNumber(append(line, '['), point.Index, ']')
-		line = append(appendValue(append(line, '='), point), ' ')
-	}
-	return append(append(endList(line), message.Protocol...), '\n')
-}
-
-// appendWord leaves the space to part a list's items.
-func appendWord(line []byte, name string) []byte {
-	line = append(line, name...)
-	for i := len(line) - len(name); i < len(line); i++ {
-		if line[i] == ' ' {
-			line[i] = '_'
-		}
-	}
-	return line
-}
-
-func appendTime(line []byte, nanoseconds int64) []byte {
-	return time.Unix(0, nanoseconds).UTC().AppendFormat(line, time.RFC3339Nano)
-}
-
-func appendNumber[N ~uint8 | ~uint16 | ~uint32](line []byte, n N, after byte) []byte {
-	return append(strconv.AppendUint(line, uint64(n), 10), after)
-}
-
-// appendValue uses the fewest digits that give back the number on the wire.
-func appendValue(line []byte, p traffic.Point) []byte {
-	switch {
-	case math.Abs(p.Value) <= math.MaxUint32 && p.Value == math.Trunc(p.Value):
-		return strconv.AppendInt(line, int64(p.Value), 10)
-	case p.Single:
-		return strconv.AppendFloat(line, p.Value, 'g', -1, 32)
-	}
-	return strconv.AppendFloat(line, p.Value, 'g', -1, 64)
-}
-
-func endList(line []byte) []byte {
-	return append(bytes.TrimSuffix(line, []byte(" ")), ',')
-}
-
-func featureHeader() []byte {
-	line := []byte("time")
-	for _, column := range features.Columns {
-		line = append(append(line, ','), column.Name...)
-	}
-	return append(line, '\n')
-}
-
-func featureRows() func([]byte, *traffic.Message) []byte {
-	extractor := features.NewExtractor()
-	return func(line []byte, message *traffic.Message) []byte {
-		row := extractor.Observe(message)
-		if row == nil {
-			return line
-		}
-		line = appendTime(line, row.Time)
-		for _, value := range row.Values {
-			line = append(append(line, ','), tabular.Number(value).String()...)
-		}
-		return append(line, '\n')
-	}
 }
 
 var alertHeader = []string{

@@ -8,8 +8,10 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"credence/internal/format/capture/capturetest"
 	"credence/internal/sharedtest"
@@ -32,8 +34,18 @@ func TestExtractCapture(t *testing.T) {
 	}
 	rows, notes, err := extracted(t, extractCommand{File: sharedtest.Path(t, "files", "captures", "modbus_tcp.pcap")})
 	read := strings.Contains(rows, ",1,READ_COILS,1,false,5,coil[0-2],,Modbus/TCP\n")
-	if err != nil || !read || !strings.Contains(rows, ",coil,coil[0]=0 coil[1]=0 coil[2]=1,Modbus/TCP\n") || !strings.Contains(notes, "of another protocol") {
+	if err != nil || !read || !strings.Contains(rows, ",coil,coil[0]=0 [1]=0 [2]=1,Modbus/TCP\n") || !strings.Contains(notes, "of another protocol") {
 		t.Errorf("Modbus: got %q, %q, %v", rows, notes, err)
+	}
+}
+
+func TestRowsSpellNumbersAndTimesAsTheLibraryDoes(t *testing.T) {
+	var rows rowWriter
+	for _, n := range []int64{0, 9, 10, 99, 100, 1000, 9999, 10000, 99999, 100000, 1e9, 15e8, 10e9, -1, 1709553600e9 + 120} {
+		got := string(appendNumber(rows.appendTime(nil, n), uint32(n), ','))
+		if want := time.Unix(0, n).UTC().Format(time.RFC3339Nano) + strconv.Itoa(int(uint32(n))) + ","; got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
 	}
 }
 

@@ -27,6 +27,22 @@ type flowKey struct {
 	tcp      bool
 }
 
+// ends has no pointer or padding, so a key that is made of it hashes in one step.
+type ends struct {
+	hosts [2][16]byte
+	ports [2]uint16
+}
+
+func endsOf(a, b netip.AddrPort) ends {
+	return ends{[2][16]byte{a.Addr().As16(), b.Addr().As16()}, [2]uint16{a.Port(), b.Port()}}
+}
+
+// flowID is a flowKey as the table holds it.
+type flowID struct {
+	ends
+	tcp bool
+}
+
 // A run is a stretch of a TCP stream without a gap. It is decoded at once from
 // its first message on, and only the bytes before that wait for the gap to
 // fill. So a packet that the sensor missed delays no later message.
@@ -57,14 +73,14 @@ type flow struct {
 // after a gap until it is flushed: of 100 messages without the second, it gave 1.
 type flowTable struct {
 	out        *sink
-	flows      *simplelru.LRU[flowKey, *flow]
+	flows      *simplelru.LRU[flowID, *flow]
 	held, gaps int
 }
 
 func newFlowTable(out *sink) *flowTable {
 	t := &flowTable{out: out}
 	// NewLRU fails only for a size below 1.
-	t.flows, _ = simplelru.NewLRU(maxFlows, func(_ flowKey, f *flow) {
+	t.flows, _ = simplelru.NewLRU(maxFlows, func(_ flowID, f *flow) {
 		t.held -= f.held
 		for _, r := range f.runs {
 			t.abandon(f, r)
@@ -95,15 +111,16 @@ func (k flowKey) transport() string {
 
 // add takes a TCP segment, or a UDP datagram, which follows the one before.
 func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
+	id := flowID{endsOf(key.src, key.dst), key.tcp}
 	if syn {
-		t.flows.Remove(key)
+		t.flows.Remove(id)
 		sequence++
 	}
 	if len(data) == 0 {
 		t.out.emitPacket(key.transport(), 0)
 		return
 	}
-	f, known := t.flows.Get(key)
+	f, known := t.flows.Get(id)
 	if !known {
 		p := recognize(key, data)
 		if p == nil {
@@ -111,7 +128,7 @@ func (t *flowTable) add(key flowKey, sequence uint32, syn bool, data []byte) {
 			return
 		}
 		f = &flow{protocol: p, position: int64(sequence)}
-		t.flows.Add(key, f)
+		t.flows.Add(id, f)
 	}
 	if key.tcp {
 		f.position += int64(int32(sequence - uint32(f.position)))

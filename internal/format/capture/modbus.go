@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"encoding/binary"
 	"errors"
 	"strings"
 
@@ -78,6 +79,7 @@ type modbusDecoder struct {
 	oneFrameMessages
 	out      *sink
 	requests requests[modbusRead]
+	poll     layers.ModbusPDU
 }
 
 func (d *modbusDecoder) decode(frame []byte) bool {
@@ -98,13 +100,32 @@ func (d *modbusDecoder) decode(frame []byte) bool {
 		m.Objects = append(m.Objects, function.object)
 	}
 	// Stray bytes after a write must not hide it.
-	if pdu, err := adu.DecodePDU(direction); err == nil || errors.Is(err, layers.ErrModbusPDUTrailing) {
+	if pdu, err := d.decodePDU(&adu, direction); err == nil || errors.Is(err, layers.ErrModbusPDUTrailing) {
 		d.describe(m, pdu, function)
 	} else {
 		d.out.omitValues("the message is malformed")
 	}
 	d.out.emit()
 	return true
+}
+
+// decodePDU reads a sound poll of registers itself, as gopacket's allocations for it take a fifth of the time.
+func (d *modbusDecoder) decodePDU(adu *layers.Modbus, direction layers.ModbusDirection) (*layers.ModbusPDU, error) {
+	const maxRegisters = 125
+	data, function, big := adu.ReqResp, adu.GetFunction(), binary.BigEndian
+	d.poll = layers.ModbusPDU{Function: function, Registers: d.poll.Registers[:0]}
+	switch {
+	case function != layers.ModbusFuncCodeReadHoldingRegisters && function != layers.ModbusFuncCodeReadInputRegisters:
+	case direction == layers.ModbusRequest && len(data) == 4 && big.Uint16(data[2:])-1 < maxRegisters:
+		d.poll.Address, d.poll.Quantity = big.Uint16(data), big.Uint16(data[2:])
+		return &d.poll, nil
+	case direction == layers.ModbusResponse && len(data) > 1 && len(data)%2 == 1 && int(data[0]) == len(data)-1:
+		for at := 1; at < len(data); at += 2 {
+			d.poll.Registers = append(d.poll.Registers, big.Uint16(data[at:]))
+		}
+		return &d.poll, nil
+	}
+	return adu.DecodePDU(direction)
 }
 
 func (d *modbusDecoder) describe(m *traffic.Message, pdu *layers.ModbusPDU, function *modbusFunction) {

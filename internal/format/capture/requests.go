@@ -5,10 +5,9 @@ import "credence/internal/traffic"
 // maxRequests is how many of its latest requests a protocol is sure to remember, over all connections.
 const maxRequests = 1 << 12
 
-// exchange is what a request and its response have in common. It has no pointer or padding, and so hashes in one step.
+// exchange is what a request and its response have in common.
 type exchange struct {
-	client, server         [16]byte
-	clientPort, serverPort uint16
+	ends
 	// subject tells apart the requests to one unit, in the protocol's own way.
 	unit, subject uint32
 }
@@ -18,7 +17,7 @@ func exchangeOf(m *traffic.Message, subject uint32) exchange {
 	if m.Role.FromServer() {
 		client, server, unit = m.Dst, m.Src, m.SrcUnit
 	}
-	return exchange{client.Addr().As16(), server.Addr().As16(), client.Port(), server.Port(), uint32(unit), subject}
+	return exchange{endsOf(client, server), uint32(unit), subject}
 }
 
 // requests holds what responses need to know of them. Two generations bound it without an LRU's allocation for each.
