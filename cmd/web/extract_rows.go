@@ -45,9 +45,10 @@ func (w *rowWriter) appendMessage(line []byte, message *traffic.Message) []byte 
 		line = append(line, ' ')
 	}
 	line = endList(line)
-	for i, point := range message.Points {
-		// Only DNP3 mixes types in a message.
-		if message.Protocol == "DNP3" {
+	mixesTypes := message.Protocol == "DNP3"
+	for i := range message.Points {
+		point := &message.Points[i]
+		if mixesTypes {
 			line = append(line, point.Type...)
 		} else if i == 0 {
 			line = appendWord(line, point.Type)
@@ -101,7 +102,7 @@ func appendNumber[N ~uint8 | ~uint16 | ~uint32](line []byte, number N, after byt
 }
 
 // appendValue uses the fewest digits that give back the number on the wire.
-func appendValue(line []byte, p traffic.Point) []byte {
+func appendValue(line []byte, p *traffic.Point) []byte {
 	switch {
 	case p.Value == float64(uint32(p.Value)):
 		return appendNumber(line, uint32(p.Value), ' ')

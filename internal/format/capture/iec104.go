@@ -1,6 +1,8 @@
 package capture
 
 import (
+	"math"
+
 	"github.com/gopacket/gopacket"
 	"github.com/gopacket/gopacket/layers"
 
@@ -115,11 +117,19 @@ func (d *iec104Decoder) decode(frame []byte) bool {
 	if unit.TypeID == layers.IEC104TypeRead && len(unit.Objects) > 0 {
 		m.Range = traffic.Range{First: unit.Objects[0].IOA, Count: 1}
 	}
+	// A command switches off with 0 if it is single, and with 1 if it is double.
+	off := math.NaN()
+	switch of.object {
+	case "single command":
+		off = 0
+	case "double command":
+		off = 1
+	}
 	for i := 0; i < len(unit.Objects) && of.value != nil; i++ {
-		object := &unit.Objects[i]
-		value := of.value(object)
-		opens := of.object == "single command" && value == 0 || of.object == "double command" && value == float64(layers.IEC104DoublePointOff)
-		m.Points = append(m.Points, traffic.Point{Type: of.object, Kind: of.kind, Index: object.IOA, Value: value, Opens: opens, Single: of.single})
+		m.Points = append(m.Points, traffic.Point{Type: of.object, Kind: of.kind, Single: of.single})
+		point := &m.Points[i]
+		point.Index, point.Value = unit.Objects[i].IOA, of.value(&unit.Objects[i])
+		point.Opens = point.Value == off
 	}
 	if err != nil || len(unit.Raw) > 0 {
 		d.out.omitValues("the message is malformed, or of an unknown type")
