@@ -16,7 +16,7 @@ const maxPeaks, maxEvidence = 50, 200
 type Incident struct {
 	// Number counts incidents in the order of their opening.
 	Number int `json:"number"`
-	// Open is set in the first report, after which hosts may still join or leave.
+	// Open is set in all reports but the last, as hosts may still join or leave.
 	Open bool `json:"open,omitempty"`
 	// Start and End are the times of its first and last alerts, and Raised when it could first be told.
 	Start  Instant `json:"start"`
@@ -64,6 +64,9 @@ type spell struct {
 	evidence []Evidence
 	// ended is set once no window can join it.
 	ended bool
+	// named is set once an open report has named it, and founded is the number of the incident that opened with it.
+	named   bool
+	founded int
 }
 
 func (s *spell) windows() int64 { return s.last - s.first + 1 }

@@ -110,11 +110,24 @@ func (in *incidents) update(g *group) (closed bool) {
 	isBrief := func(s *spell) bool { return s.ended && 2*s.windows() < last-first+1 }
 	if brief := lists.Where(g.spells, isBrief); len(brief) > 0 {
 		g.spells = slices.DeleteFunc(g.spells, isBrief)
-		in.update(&group{spells: brief})
+		parted := &group{spells: brief}
+		// A number stays with hosts that it opened on.
+		if !slices.ContainsFunc(g.spells, func(s *spell) bool { return s.founded == g.number }) {
+			parted.number, g.number = g.number, 0
+		}
+		in.update(parted)
 	}
-	if g.number == 0 && end >= in.from {
+	opens := g.number == 0 && end >= in.from
+	if opens {
 		in.numbered++
 		g.number = in.numbered
+	}
+	if opens || g.number > 0 && slices.ContainsFunc(g.spells, func(s *spell) bool { return !s.named }) {
+		for _, s := range g.spells {
+			if s.named = true; opens {
+				s.founded = g.number
+			}
+		}
 		opened := describe(g.number, g.spells)
 		opened.Open = true
 		in.report(opened)

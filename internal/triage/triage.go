@@ -84,7 +84,7 @@ type Triage struct {
 	summary   Summary
 }
 
-// New returns a triage that reports each incident twice: as it opens, and as it closes.
+// New returns a triage that reports each incident as it opens, as hosts join it, and as it closes.
 func New(settings Settings, report func(Incident)) *Triage {
 	return &Triage{
 		window: math.MinInt64, gathered: gathering{sites: map[string]*site{}}, fuser: newFuser(settings.Rule), nearby: newNearby(),

@@ -245,7 +245,7 @@ func TestALiveLogGivesTheSameIncidents(t *testing.T) {
 	var got []Incident
 	open := map[int]bool{}
 	follower := New(Settings{FalseAlarms: 8}, func(i Incident) {
-		if open[i.Number] == i.Open {
+		if isOpen, known := open[i.Number]; !isOpen && (known || !i.Open) {
 			t.Errorf("incident %d is reported out of turn", i.Number)
 		}
 		open[i.Number] = i.Open
@@ -272,6 +272,18 @@ func TestALiveLogGivesTheSameIncidents(t *testing.T) {
 	}
 	if summary := follower.Finish(); summary.Late != 1 || len(want) < 5 || !reflect.DeepEqual(got, want) {
 		t.Errorf("%d late; got %q, want %q", summary.Late, outline(got), outline(want))
+	}
+}
+
+func TestANumberStaysWithTheHostsThatItOpenedOn(t *testing.T) {
+	var got []string
+	work := New(Settings{FalseAlarms: 0.05}, func(i Incident) { got = append(got, fmt.Sprint(i.Number, i.Open, i.Hosts)) })
+	brief, long := burst(noon, 200, "ids", "exploit", "host1"), everyMinute(noon+minute, noon+20*minute, 300, "exploit", "host2")
+	for _, a := range inOrder(routine(4, seed.Rand(1)), brief, long) {
+		work.Add(a)
+	}
+	if want := []string{"1 true [host1]", "1 true [host2 host1]", "1 false [host1]", "2 true [host2]", "2 false [host2]"}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 

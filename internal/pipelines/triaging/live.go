@@ -19,7 +19,7 @@ import (
 
 // Live is where a live log's results go.
 type Live struct {
-	// Write takes each incident as it opens, and as it closes.
+	// Write takes each incident as it opens, as hosts join it, and as it closes.
 	Write func(Line) error
 	Say   func(lines ...string)
 }
