@@ -60,7 +60,7 @@ func TestTriageWritesIncidentsWhileItsInputIsOpen(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, step := range []struct{ rows, status string }{
-		{alertHeader + routineAlerts(-1, 0) + intrusionAlerts + fmt.Sprintf("%d,ids,Routine,host2\n", intrusion+120), "open"},
+		{alertHeader + routineAlerts(-1, 0) + intrusionAlerts + fmt.Sprintf("%d,ids,Routine,host2\n%[1]d,agent,Routine,host2\n", intrusion+120), "open"},
 		{fmt.Sprintf("%d,ids,Routine,host2\n", intrusion-600) + routineAlerts(1, 2), "closed"},
 	} {
 		must(io.WriteString(in, step.rows))
@@ -72,7 +72,7 @@ func TestTriageWritesIncidentsWhileItsInputIsOpen(t *testing.T) {
 	if err := in.Close(); err != nil || out.Scan() || live.Wait() != nil {
 		t.Fatalf("%v: %s%s", err, out.Text(), &said)
 	}
-	wantText(t, said.String(), "became 1 incident", "Left out 1 alert: too late")
+	wantText(t, said.String(), "163 alerts became 1 incident", "the last from ids at 2023-11-17T11:50:00Z", "Left out 1 alert of ids: too late")
 }
 
 func TestTriageIsExplainedComparedAndLearnedFrom(t *testing.T) {

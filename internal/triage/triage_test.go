@@ -259,7 +259,7 @@ func TestALiveLogGivesTheSameIncidents(t *testing.T) {
 	now := Instant(0)
 	for i, a := range arrivals {
 		for ; now+5000 < a.Time; now += 5000 {
-			follower.Tick(now)
+			follower.Tick(now, now)
 		}
 		now = a.Time
 		_, _ = fmt.Sscan(a.Source, &a.Time)
@@ -287,6 +287,26 @@ func TestANumberStaysWithTheHostsThatItOpenedOn(t *testing.T) {
 	}
 }
 
+func TestAFastSensorMakesNoAlertLate(t *testing.T) {
+	alerts := inOrder(burst(0, 5, "ids", "first", "host1"), routine(1, seed.Rand(9)))
+	// The log comes as it is written, a hundred times as fast, or at once.
+	for speed, start := range map[Instant]Instant{1: 0, 100: 500 * day, day: 500 * day} {
+		follower, now := New(Settings{FalseAlarms: 1}, func(Incident) {}).Follow(), start
+		for _, a := range alerts {
+			for ; now+1000 <= start+a.Time/speed; now += 1000 {
+				follower.Tick(now, now)
+			}
+			if a.Sensor == "ids" {
+				a.Time += 9 * minute
+			}
+			follower.Add(a, now)
+		}
+		if summary := follower.Finish(); summary.Late != 0 {
+			t.Errorf("at speed %d, %d came too late", speed, summary.Late)
+		}
+	}
+}
+
 func TestAStrayTimeMakesNoAlertLate(t *testing.T) {
 	follower, alerts := New(Settings{FalseAlarms: 1}, func(Incident) {}).Follow(), inOrder(routine(1, seed.Rand(9)))
 	for _, a := range slices.Insert(alerts, 100, burst(400*day, 1, "ids", "routine 0", "host1")...) {
@@ -307,7 +327,7 @@ func TestSilenceClosesALiveIncident(t *testing.T) {
 		after Instant
 		want  []bool
 	}{{minute, nil}, {2 * minute, []bool{true}}, {7 * minute, []bool{true}}, {8 * minute, []bool{true, false}}} {
-		if follower.Tick(noon + c.after); !slices.Equal(reports, c.want) {
+		if follower.Tick(noon+c.after, noon+c.after); !slices.Equal(reports, c.want) {
 			t.Errorf("after %d minutes: %v, want %v", c.after/minute, reports, c.want)
 		}
 	}

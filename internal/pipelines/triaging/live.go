@@ -5,16 +5,19 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
 	"credence/internal/halt"
+	"credence/internal/omission"
 	"credence/internal/pipelines/logfiles"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/triage"
+	"credence/internal/words"
 )
 
 // Live is where a live log's results go.
@@ -32,7 +35,9 @@ type following struct {
 	// now counts ticks, not the time of day, so that a stall in writing does not make the waiting alerts late.
 	now                       triage.Instant
 	incidents, late, lateSaid int
-	failure                   error
+	// lateSensors holds the first few that had late alerts.
+	lateSensors []string
+	failure     error
 }
 
 // Follow triages a live log under a spec of the kind Triage, until it or the context ends. Then it closes the open incidents.
@@ -77,20 +82,36 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, log i
 		err = nil
 	}
 	if l.Say(notes...); file.Alerts > 0 || err == nil {
-		l.Say(append([]string{answer(file.Alerts, f.incidents)}, remarks(summary, first)...)...)
+		l.Say(append([]string{answer(file.Alerts-summary.Late, f.incidents)}, remarks(summary, first)...)...)
+		l.Say(f.lateness()...)
 	}
 	return cmp.Or(err, f.failure)
 }
 
 func (f *following) add(alert triage.Alert) error {
+	const maxNamed = 100
+	if f.follower.Add(alert, f.now) {
+		return f.failure
+	}
+	if len(f.lateSensors) < maxNamed && !slices.Contains(f.lateSensors, alert.Sensor) {
+		f.lateSensors = append(f.lateSensors, alert.Sensor)
+	}
 	// One message for each tenfold rise, as a log may never end.
-	if !f.follower.Add(alert, f.now) {
-		if f.late++; f.late >= 10*f.lateSaid {
-			f.lateSaid = f.late
-			f.Say(fmt.Sprintf("%s came too late so far, the last of them from %s.", report.Count(f.late, "alert"), stamp(alert.Time)))
+	if f.late++; f.late >= 10*f.lateSaid {
+		f.lateSaid = f.late
+		text := fmt.Sprintf("%s came too late so far, the last from %s at %s", report.Count(f.late, "alert"), alert.Sensor, stamp(alert.Time))
+		if ahead := f.follower.Ahead; ahead.Time > alert.Time {
+			text += fmt.Sprintf(", when %s had reached %s", ahead.Sensor, stamp(ahead.Time))
 		}
+		f.Say(text + ".")
 	}
 	return f.failure
+}
+
+func (f *following) lateness() []string {
+	why := fmt.Sprintf("too late, as that minute had been decided; keep the sensors' clocks within %s, sort the log, or give it as a file",
+		report.Seconds(triage.MaxSkew.Seconds()))
+	return omission.List{{What: "alert", Count: f.late, Where: words.ListSome(f.lateSensors, 4), Why: why}}.Notes()
 }
 
 func (f *following) write(incident triage.Incident) {
@@ -110,7 +131,7 @@ func (f *following) tick(ctx context.Context) {
 		case <-ticks:
 			f.Lock()
 			f.now += 1000
-			f.follower.Tick(f.now)
+			f.follower.Tick(f.now, triage.InstantOf(time.Now()))
 			f.Unlock()
 		}
 	}

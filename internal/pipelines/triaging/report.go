@@ -130,8 +130,5 @@ func remarks(s triage.Summary, first triage.Instant) (lines []string) {
 	if s.Forgotten > 0 {
 		lines = append(lines, fmt.Sprintf("For room, it forgot %s times what a signature had done on a host, the rarest first.", report.Thousands(s.Forgotten)))
 	}
-	return append(lines, omission.List{
-		{What: "alert", Count: s.Late, Why: "too late, as that minute had been decided; sort the log, or give it as a file"},
-		{What: "alert", Count: s.Crowded, Why: "too many hosts and signatures were unusual at once"},
-	}.Notes()...)
+	return append(lines, omission.List{{What: "alert", Count: s.Crowded, Why: "too many hosts and signatures were unusual at once"}}.Notes()...)
 }
