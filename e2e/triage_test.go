@@ -88,6 +88,12 @@ func TestTriageIsExplainedComparedAndLearnedFrom(t *testing.T) {
 	s.trials(api[run](s, http.StatusCreated, "POST experiments/"+id+"/sequel", "").ID)
 	wantText(t, s.call("GET", "runs/"+id, "").body, "“=&lt;b&gt;Exploit”")
 
+	marked := fmt.Sprintf(`{"kind": "triage", "logs": [%q], "attacks": %q}`, log, writeFile(t, "attacks.csv", "start,end\n2023-11-17 12:00,2023-11-17 12:05\n"))
+	one, other := s.submit(marked).ID, s.submit(marked).ID
+	s.trials(one)
+	s.trials(other)
+	wantText(t, s.call("GET", "compare?run="+one+"&run="+other, "").body, "Incidents a day 0.333 against 0.333")
+
 	b := signIn(t, s)
 	b.press("#run-triage")
 	b.see(finished)

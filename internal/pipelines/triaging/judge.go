@@ -15,13 +15,13 @@ import (
 // result is one day's. Without marked attacks, all but its counts of alerts and incidents are empty.
 type result struct {
 	Day       string `json:"day" label:"Day" role:"parameter"`
-	Alerts    int    `json:"alerts" label:"Alerts"`
-	Incidents int    `json:"incidents" label:"Incidents"`
+	Alerts    int    `json:"alerts" label:"Alerts a day"`
+	Incidents int    `json:"incidents" label:"Incidents a day"`
 
-	Attacks        float64 `json:"attacks" label:"Attacks"`
-	Found          float64 `json:"attacks_found" label:"Attacks found"`
-	FalseIncidents float64 `json:"false_incidents" label:"False incidents"`
-	FalseMinutes   float64 `json:"false_host_minutes" label:"False host-minutes"`
+	Attacks        float64 `json:"attacks" label:"Attacks a day"`
+	Found          float64 `json:"attacks_found" label:"Attacks found a day"`
+	FalseIncidents float64 `json:"false_incidents" label:"False incidents a day"`
+	FalseMinutes   float64 `json:"false_host_minutes" label:"False host-minutes a day"`
 	Delay          float64 `json:"delay_s" label:"Delay (s)"`
 	// The rest judge the minutes that have alerts, as a fusion's windows are judged.
 	F1             float64 `json:"f1" label:"F1"`

@@ -25,7 +25,7 @@ var Triage = experiment.Define(experiment.Definition[spec, trial, result, detail
 	Defaults: func() spec { return spec{FalseAlarms: 1} },
 	Plan:     plan, Run: run, Report: reportTriage,
 	Design: experiment.Design{
-		Unit: "day", Units: []string{"day"}, Method: "method", Headline: "incidents",
+		Unit: "day", Units: []string{"day"}, Method: "method", Headline: "incidents", Apart: []experiment.Stratum{{Column: "method", Usual: fused}},
 		Higher: []string{"attacks_found", "f1", "precision", "recall"}, Lower: []string{"false_incidents", "false_host_minutes", "delay_s"},
 		Data: []string{"logs", "simulated", "attacks", "columns", "year", "zone"}, Fixed: []string{"logs"},
 	},
