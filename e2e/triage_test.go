@@ -29,7 +29,7 @@ func routineAlerts(from, until int) (rows string) {
 	return log.String()
 }
 
-var intrusionAlerts = strings.Repeat(fmt.Sprintf("%d,ids,=<b>Exploit,host1\n", intrusion), 40) + fmt.Sprintf("%d,agent,New account,host1\n", intrusion+20)
+var intrusionAlerts = strings.Repeat(fmt.Sprintf("%d,ids,=<b>Exploit,host1\n", intrusion), 40) + fmt.Sprintf("%d,agent,New account,HOST1\n", intrusion+20)
 
 func TestTriageSortsFilesAndTakesHistory(t *testing.T) {
 	earlier, today := writeFile(t, "earlier.csv", alertHeader+routineAlerts(-60, -1)), writeFile(t, "today.csv", alertHeader+routineAlerts(-1, 2)+intrusionAlerts)
@@ -39,7 +39,7 @@ func TestTriageSortsFilesAndTakesHistory(t *testing.T) {
 	}
 	wantText(t, whole.column("reason")[0], "ids reports “=<b>Exploit” on host1: never seen before, and 40 alerts in a minute", "“New account” from agent")
 
-	attacks, judged := writeFile(t, "attacks.csv", "Start;End;Host\n2023-11-17 13:00;2023-11-17 13:05;host1\n"), writeFile(t, "judged.csv", "")
+	attacks, judged := writeFile(t, "attacks.csv", "Start;End;Host\n2023-11-17 13:00;2023-11-17 13:05;Host1\n"), writeFile(t, "judged.csv", "")
 	out, said, err := tryCommand(t, "triage", today, "--history", earlier, "--attacks", attacks, "--zone", "UTC+1", "--judged", judged)
 	if err != nil || !slices.Equal(readSheet(out)[1], whole[1]) || strings.Contains(said, "still learning") {
 		t.Errorf("with history: %v, %s%s", err, out, said)

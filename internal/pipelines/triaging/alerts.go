@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"strings"
 
 	"credence/internal/halt"
 	"credence/internal/report"
@@ -40,7 +41,9 @@ func alertsOf(v view, incidents []triage.Incident) tabular.Stream {
 		spans := map[key][]span{}
 		for _, incident := range incidents {
 			for _, e := range incident.Evidence {
-				spans[key{e.Host, e.Sensor, e.Name}] = append(spans[key{e.Host, e.Sensor, e.Name}], span{e.First, e.Last, incident.Number})
+				// A run of version 1 stored hosts as written.
+				k := key{strings.ToLower(e.Host), e.Sensor, e.Name}
+				spans[k] = append(spans[k], span{e.First, e.Last, incident.Number})
 			}
 		}
 		for a := range triage.Merge(halt.On(ctx), halt.Must(v.Spec.read(ctx, v.Env)).logs...) {

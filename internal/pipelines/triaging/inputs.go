@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"strings"
 
 	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
@@ -103,7 +104,7 @@ func (s spec) readFiles(ctx context.Context, env experiment.Env) *inputs {
 	halt.Raise(env.Read(ctx, "attacks", s.Attacks, func(name string, file io.Reader) error {
 		marks, err := alertlog.ReadMarks(ctx, name, file, r.options.Clock.Zone)
 		in.attacks = lists.Map(marks, func(m alertlog.Mark) triage.Attack {
-			return triage.Attack{Start: triage.InstantOf(m.Start), End: triage.InstantOf(m.End), Hosts: m.Hosts}
+			return triage.Attack{Start: triage.InstantOf(m.Start), End: triage.InstantOf(m.End), Hosts: lists.Map(m.Hosts, strings.ToLower)}
 		})
 		return err
 	}))
@@ -163,7 +164,8 @@ func (r *reader) read(ctx context.Context, env experiment.Env, field string, giv
 	return lists.Map(kept, func(f logfiles.File) *triage.Log { return all[f.Number] })
 }
 
-// alertOf takes a log's format for the sensor of an alert that names none.
+// alertOf takes a log's format for the sensor of an alert that names none. Sensors differ in the case of host names.
 func alertOf(a alertlog.Alert, format string) triage.Alert {
-	return triage.Alert{Time: triage.InstantOf(a.Time), Sensor: cmp.Or(a.Sensor, format), Signature: a.Name(), Source: a.Attacker(), Target: a.Target()}
+	source, target := strings.ToLower(a.Attacker()), strings.ToLower(a.Target())
+	return triage.Alert{Time: triage.InstantOf(a.Time), Sensor: cmp.Or(a.Sensor, format), Signature: a.Name(), Source: source, Target: target}
 }

@@ -67,7 +67,7 @@ func (j *judge) during(first, last int64, host string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		i := sort.Search(len(j.reach), func(i int) bool { return j.reach[i].Window() >= first })
 		for ; i < len(j.attacks) && j.attacks[i].Start.Window() <= last; i++ {
-			if a := j.attacks[i]; a.End.Window() >= first && (host == "" || a.Hosts == nil || slices.Contains(a.Hosts, host)) && !yield(i) {
+			if a := j.attacks[i]; a.End.Window() >= first && (host == "" || len(a.Hosts) == 0 || slices.Contains(a.Hosts, host)) && !yield(i) {
 				return
 			}
 		}
