@@ -51,6 +51,19 @@ func TestTriageSortsFilesAndTakesHistory(t *testing.T) {
 	wantText(t, said, "Left out 221 alerts of the earlier logs")
 }
 
+func TestTriageNamesColumnsThatItMayHaveMissed(t *testing.T) {
+	again := fmt.Sprintf("%d,agent,New account,host1\n", intrusion+150*60)
+	log := writeFile(t, "alerts.csv", "time,senser,signature,hots\n"+routineAlerts(-60, 3)+strings.Repeat(intrusionAlerts, 9)+again)
+	out, said, _ := tryCommand(t, "triage", log, "--false-alarms", "24")
+	wantText(t, said, `host or sensor; if it is among "senser", "hots"`, "--column")
+	if !strings.Contains(out, "after strong evidence.") || strings.Contains(out, "this host") {
+		t.Errorf("got %s", out)
+	}
+	if _, said, _ = tryCommand(t, "triage", log, "--column", "host=hots", "--column", "sensor=senser"); strings.Contains(said, "--column") {
+		t.Errorf("with the columns named: %s", said)
+	}
+}
+
 func TestTriageWritesIncidentsWhileItsInputIsOpen(t *testing.T) {
 	live := exec.CommandContext(t.Context(), binary, "triage", "-", "--format", "json", "--history", writeFile(t, "h.csv", alertHeader+routineAlerts(-60, -1)))
 	var said strings.Builder

@@ -67,6 +67,8 @@ type Reader struct {
 
 	named []role
 	names names
+	// unnamed is what Unnamed returns.
+	unnamed string
 
 	hosts, texts memory[string]
 	hours        memory[stamp]
@@ -152,6 +154,9 @@ func (r *Reader) Close() error {
 
 // Format names the format of the first record, such as "Suricata EVE" or "table".
 func (r *Reader) Format() string { return r.format }
+
+// Unnamed is a note on a table that has no column for the host or the sensor, but has unused ones. Otherwise it is empty.
+func (r *Reader) Unnamed() string { return r.unnamed }
 
 // AssumedClock reports whether a year or a zone has been assumed so far.
 func (r *Reader) AssumedClock() bool { return r.timer.noted[yearAssumed] || r.timer.noted[zoneAssumed] }

@@ -86,6 +86,25 @@ func (r *Reader) lacking(header []string) error {
 	return errUnnamed("column", header, roles...)
 }
 
+func (l layout) noteUnnamed(header []string) string {
+	var roles, unused []string
+	if l.index(fieldHost, fieldVagueHost, fieldDestination, fieldDestinationAndPort, fieldTarget, fieldRaw) < 0 {
+		roles = append(roles, "host")
+	}
+	if l.index(fieldSensor, fieldRaw) < 0 {
+		roles = append(roles, "sensor")
+	}
+	for i, name := range header {
+		if !slices.ContainsFunc(l.columns, func(c column) bool { return c.index == i }) {
+			unused = append(unused, name)
+		}
+	}
+	if roles == nil || unused == nil {
+		return ""
+	}
+	return errUnnamed("column", unused, roles...).Error() + ", with --column or under Columns."
+}
+
 // ColumnError says that a column, or a field of JSON records, must be named in Columns.
 type ColumnError string
 
@@ -137,6 +156,7 @@ type rowReader struct {
 
 func (r *Reader) startRows() error {
 	rows := rowReader{Reader: r, layout: r.layoutOf(r.table.Columns())}
+	r.unnamed = rows.noteUnnamed(r.table.Columns())
 	for i, c := range rows.columns {
 		if c.field == fieldTime || c.field == fieldDate {
 			rows.columns[i].spell = r.table.DateSpeller(c.index)

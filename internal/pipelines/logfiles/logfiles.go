@@ -53,6 +53,8 @@ type File struct {
 	First, Last float64
 	// Assumed is set if its year or zone was.
 	Assumed bool
+	// Unnamed holds any note on a host or sensor column that may have gone unrecognised, from the first alert on.
+	Unnamed []string
 	// Fingerprint is the same for logs with the same alerts.
 	Fingerprint uint64
 }
@@ -85,7 +87,9 @@ func (f *File) Read(ctx context.Context, content io.Reader, options alertlog.Opt
 		return nil, err
 	}
 	defer reader.Close()
-	f.Format = reader.Format()
+	if f.Format = reader.Format(); reader.Unnamed() != "" {
+		f.Unnamed = []string{f.Name + ": " + reader.Unnamed()}
+	}
 	for alert, fault := range reader.All() {
 		if err = fault; err == nil {
 			f.Count(alert)

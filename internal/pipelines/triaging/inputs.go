@@ -153,7 +153,7 @@ func (r *reader) read(ctx context.Context, env experiment.Env, field string, giv
 				}
 				return nil
 			})
-			r.notes = append(r.notes, notes...)
+			r.notes = slices.Concat(r.notes, file.Unnamed, notes)
 			return err
 		}))
 		log.Seal()

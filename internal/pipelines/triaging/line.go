@@ -119,6 +119,8 @@ func why(e triage.Evidence) string {
 	case e.Flood > 3*e.Rarity && here > 0:
 	case anywhere == 0:
 		causes = append(causes, "never seen before")
+	case e.Host == triage.NoHost:
+		causes = append(causes, "seen in only "+report.Count(anywhere, "earlier hour"))
 	case here == 0:
 		causes = append(causes, "new on this host")
 	default:
@@ -137,15 +139,18 @@ func why(e triage.Evidence) string {
 }
 
 func supportOf(p triage.Peak) string {
-	s, where := p.Support, p.Support.Host
+	s, where := p.Support, " on "+p.Support.Host
+	switch s.Host {
+	case triage.NoHost:
+		where = ""
+	case p.Host:
+		where = " on this host"
+	}
 	switch {
 	case s.Cause == triage.Earlier:
-		return "other unusual alerts on this host shortly before"
-	case where == p.Host:
-		where = "this host"
+		return "other unusual alerts" + where + " shortly before"
+	case s.Windows == 0:
+		return "together with strong evidence" + where
 	}
-	if s.Windows == 0 {
-		return "together with strong evidence on " + where
-	}
-	return fmt.Sprintf("%s %s strong evidence on %s", report.Seconds((time.Duration(s.Windows) * triage.Window).Seconds()), s.Cause, where)
+	return fmt.Sprintf("%s %s strong evidence%s", report.Seconds((time.Duration(s.Windows) * triage.Window).Seconds()), s.Cause, where)
 }

@@ -66,6 +66,7 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, log i
 		f.Lock()
 		defer f.Unlock()
 		if file.Alerts == 1 {
+			l.Say(file.Unnamed...)
 			first = triage.InstantOf(alert.Time)
 			work.ReportFrom(first)
 			for earlier := range history.before(stop, first) {
