@@ -113,6 +113,8 @@ func TestTriageIsExplainedComparedAndLearnedFrom(t *testing.T) {
 	b.read("#answer", "alerts became")
 	b.read("#table-baselines", "rule cautious")
 	b.read("#table-routine", "Session opened")
+	b.read("#incident", "network IDS reports “Macro document fetches a payload”")
+	b.read("#table-masses", "the threshold for an incident was")
 	first := b.text("#incident h2")
 	b.press("#table-ranked tbody tr:nth-child(2) td:last-child")
 	eventually(t, "the second incident", func() bool { return b.text("#incident h2") != first })

@@ -64,7 +64,7 @@ func inspect(incident triage.Incident, control report.Control, caption string) r
 		if p.Support.Mass > 0 {
 			add("Nearby", p.Support.Mass, supportOf(p))
 		}
-		add("Fused", p.Belief, "an incident took "+report.Round(p.Threshold))
+		add("Fused", p.Belief, "the threshold for an incident was "+report.Round(p.Threshold))
 	}
 	alerts := lists.Map(incident.Evidence, func(e triage.Evidence) alertLine {
 		peers := strings.Join(e.Peers, ", ")
@@ -78,7 +78,7 @@ func inspect(incident triage.Incident, control report.Control, caption string) r
 		Note: fmt.Sprintf("%s From %s to %s UTC, with %s, routine ones included.",
 			reason(incident), clock(incident.Start), clock(incident.End), report.Count(incident.Alerts, "alert")),
 		Tables: []report.Table{
-			{ID: "masses", Title: "Each sensor's mass; the rest is ignorance, and a silent sensor has none. " + caption, Table: tabular.Of(masses)},
+			{ID: "masses", Title: "Each sensor's mass in that minute; the rest is ignorance, and a silent sensor has none. " + caption, Table: tabular.Of(masses)},
 			{ID: "evidence", Title: "Its unusual alerts. " + caption, Table: tabular.Of(alerts)},
 		},
 	}

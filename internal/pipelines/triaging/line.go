@@ -60,18 +60,20 @@ func reason(i triage.Incident) string {
 	if evidence == nil {
 		evidence = i.Evidence
 	}
-	// Of the heavy ones the rarest says most, as a sensor that repeats another often has one name for all.
-	heavy := lists.Where(evidence, func(e triage.Evidence) bool { return e.Weight() >= 0.6*evidence[0].Weight() })
-	lead := slices.MinFunc(append(heavy, evidence[0]), func(a, b triage.Evidence) int { return cmp.Compare(a.Anywhere, b.Anywhere) })
+	// The lead is of the strongest minute, whose masses the page shows.
+	lead := mostTelling(evidence, func(e triage.Evidence) bool {
+		return e.First.Window() <= peak.Time.Window() && peak.Time.Window() <= e.Last.Window() &&
+			slices.ContainsFunc(peak.Sensors, func(s triage.SensorMass) bool { return s.Sensor == e.Sensor })
+	})
 	text := fmt.Sprintf("%s reports %s%s: %s", lead.Sensor, quoted(lead.Name), placeOf(lead), why(lead))
 	others := lists.Where(evidence, func(e triage.Evidence) bool { return e.Name != lead.Name })
-	// Another sensor's word says more than a second of the same one's.
-	second := max(0, slices.IndexFunc(others, func(e triage.Evidence) bool { return e.Sensor != lead.Sensor }))
 	switch {
 	case len(others) == 1:
 		text += fmt.Sprintf("; also %s from %s", quoted(others[0].Name), others[0].Sensor)
 	case len(others) > 1:
-		text += fmt.Sprintf("; also %d other unusual signatures, such as %s from %s", len(others), quoted(others[second].Name), others[second].Sensor)
+		// Another sensor's word says more than a second of the same one's.
+		second := mostTelling(others, func(e triage.Evidence) bool { return e.Sensor != lead.Sensor })
+		text += fmt.Sprintf("; also %d other unusual signatures, such as %s from %s", len(others), quoted(second.Name), second.Sensor)
 	}
 	if len(i.Hosts) > 1 {
 		text += "; " + report.Count(len(i.Hosts)-1, "more host") + " at the same time"
@@ -80,6 +82,16 @@ func reason(i triage.Incident) string {
 		text += "; " + supportOf(peak)
 	}
 	return text + "."
+}
+
+// mostTelling picks from the preferred evidence, if there is any. Of the heavy ones the
+// rarest says most, as a sensor that repeats another often has one name for all.
+func mostTelling(evidence []triage.Evidence, prefer func(triage.Evidence) bool) triage.Evidence {
+	if preferred := lists.Where(evidence, prefer); preferred != nil {
+		evidence = preferred
+	}
+	heavy := lists.Where(evidence, func(e triage.Evidence) bool { return e.Weight() >= 0.6*evidence[0].Weight() })
+	return slices.MinFunc(append(heavy, evidence[0]), func(a, b triage.Evidence) int { return cmp.Compare(a.Anywhere, b.Anywhere) })
 }
 
 // covers reports whether a peak's support is part of the incident itself.
