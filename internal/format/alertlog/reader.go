@@ -163,7 +163,7 @@ func (r *Reader) AssumedClock() bool { return r.timer.noted[yearAssumed] || r.ti
 
 // All yields the alerts in the file's order, each as soon as its text has
 // arrived. Only dates such as 01/02/2024 wait, for one that settles their order,
-// and a table's first rows if they could be samples.
+// and a table's first rows if they could be samples or are at time 0.
 // An error comes last. What cannot be read is left out, and told by Notes.
 func (r *Reader) All() iter.Seq2[Alert, error] {
 	return func(yield func(Alert, error) bool) {
@@ -198,7 +198,7 @@ func (r *Reader) Notes() []string {
 
 // next returns an entry that is valid until the next call, or io.EOF.
 func (r *Reader) next() (*entry, error) {
-	for r.taken == len(r.queue) || r.dates.doubt != nil {
+	for r.taken == len(r.queue) || r.dates.doubt != nil || r.holdsZeros() {
 		if r.err != nil {
 			return nil, r.err
 		}

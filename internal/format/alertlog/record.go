@@ -117,6 +117,9 @@ func (r *Reader) addFields(c *record, format string, wrapped *stamp) (err error)
 	if e.Written, e.when, err = r.readTime(c, format); err != nil {
 		return err
 	}
+	if err := r.weighZero(&e.when); err != nil {
+		return err
+	}
 	if e.when.isNumber && (format == formatTable || format == formatJSON) {
 		if err := r.numbers.weigh(e.Written, &e.when); err != nil {
 			r.err = r.faultAt(r.place, err)

@@ -55,6 +55,9 @@ func TestTimesOfAColumn(t *testing.T) {
 
 func TestDoubtfulTimesAreNoted(t *testing.T) {
 	for cells, want := range map[string]string{
+		"1709553601|0|1709553602":           "[Left out line 3: its time is 0, the start of 1970, among real dates.]",
+		"0|1709553601|1709553602":           "[Left out line 2: its time is 0, the start of 1970, among real dates.]",
+		"0|0":                               "The times are small numbers",
 		"45355.50001|45356.25":              "a spreadsheet's count of days",
 		"04/03/2024 12:00|04/03/2024 13:00": "the month is taken to come first",
 	} {

@@ -1,6 +1,7 @@
 package alertlog
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"strconv"
@@ -64,6 +65,9 @@ type numberUse struct {
 	guessed string
 	// The counts are of all times, of those near 1970, and of those that could count a spreadsheet's days.
 	all, small, days int
+	// zeros counts the alerts at time 0, and dated is set by one of this century.
+	zeros int
+	dated bool
 }
 
 // weigh settles a time such as 30,685 by the earlier ones. Its error ends the reading.
@@ -93,6 +97,32 @@ func (u *numberUse) weigh(text string, when *stamp) error {
 	return nil
 }
 
+var errZeroTime = errors.New("its time is 0, the start of 1970, among real dates")
+
+// holdsZeros reports whether all alerts so far are at time 0, and wait for one that shows whether the log counts from there.
+func (r *Reader) holdsZeros() bool {
+	const most = 1000
+	return r.err == nil && r.numbers.zeros == r.tally.alerts && r.numbers.zeros < most
+}
+
+// weighZero leaves out a time of 0 among real dates, where it stands for none.
+func (r *Reader) weighZero(when *stamp) error {
+	switch u, seconds := &r.numbers, when.wall.Unix(); {
+	case seconds == 0 && u.dated:
+		return errZeroTime
+	case seconds == 0:
+		u.zeros++
+	case seconds >= 1e9 && !u.dated:
+		if u.dated = true; r.holdsZeros() {
+			for _, held := range r.queue {
+				r.skip(held.when.line, errZeroTime)
+			}
+			r.queue, u.all, u.small = r.queue[:0], 0, 0
+		}
+	}
+	return nil
+}
+
 func errGrouping(text string) error {
 	return fmt.Errorf("in %q the mark could be decimal or could group thousands; write times with a decimal point and no grouping", text)
 }
@@ -102,6 +132,8 @@ func (u *numberUse) notes() []string {
 	switch {
 	case u.small == 0:
 		return nil
+	case 2*u.small < u.all:
+		return []string{fmt.Sprintf("Some times are small numbers (%d of %d), and are read as seconds from the start of 1970.", u.small, u.all)}
 	case u.days == u.all && u.decimal != 0:
 		return []string{fromZero + " They look like a spreadsheet's count of days: if they are, format the column as dates and save it again."}
 	}

@@ -120,8 +120,7 @@ func remarks(s triage.Summary, first triage.Instant) (lines []string) {
 		lines = append(lines, fmt.Sprintf("It was still learning what is usual when the logs ended, after %d of %d hours. "+meanwhile,
 			s.Hours, triage.LearningHours, triage.SilentHours))
 	case s.Learned > first:
-		lines = append(lines, fmt.Sprintf("It was still learning what is usual for the first %s, until %s UTC. "+meanwhile,
-			report.Seconds(float64(s.Learned-first)/1000), clock(s.Learned), triage.SilentHours))
+		lines = append(lines, fmt.Sprintf("It was still learning what is usual until %s UTC. "+meanwhile, clock(s.Learned), triage.SilentHours))
 	}
 	if len(s.Repeats) > 0 {
 		pairs := lists.Distinct(lists.Map(s.Repeats, func(r triage.Repeat) string { return min(r.Sensor, r.By) + " and " + max(r.Sensor, r.By) }))
