@@ -19,6 +19,8 @@ type Table struct {
 	ID, Title string
 	tabular.Table
 	Labels ValueLabels
+	// Stacks shows each row as a paragraph on a phone.
+	Stacks bool
 	// Pick, if set, says what a click on a row selects.
 	Pick func(row []tabular.Cell) Pick
 	// Button, if set, ends each row with a link that changes the page in place.

@@ -24,9 +24,10 @@ func rankedTable(ranked []triage.Incident, caption string) report.Table {
 	lines := lists.Map(ranked, func(i triage.Incident) line {
 		return line{i.Number, beliefOf(i), clock(i.Start), report.Seconds(float64(i.End-i.Start) / 1000), words.ListSome(i.Hosts, 3), i.Alerts, reason(i)}
 	})
-	return report.Table{ID: "ranked", Title: "Click a row for its evidence. " + caption, Table: tabular.Of(lines), Pick: func(row []tabular.Cell) report.Pick {
+	pick := func(row []tabular.Cell) report.Pick {
 		return report.Pick{Key: incidentKey, Value: row[0].String(), Show: incidentKey}
-	}}
+	}
+	return report.Table{ID: "ranked", Title: "Click a row for its evidence. " + caption, Table: tabular.Of(lines), Stacks: true, Pick: pick}
 }
 
 // inspect shows one incident's masses and alerts.
@@ -79,7 +80,7 @@ func inspect(incident triage.Incident, control report.Control, caption string) r
 			reason(incident), clock(incident.Start), clock(incident.End), report.Count(incident.Alerts, "alert")),
 		Tables: []report.Table{
 			{ID: "masses", Title: "Each sensor's mass in that minute; the rest is ignorance, and a silent sensor has none. " + caption, Table: tabular.Of(masses)},
-			{ID: "evidence", Title: "Its unusual alerts. " + caption, Table: tabular.Of(alerts)},
+			{ID: "evidence", Title: "Its unusual alerts. " + caption, Table: tabular.Of(alerts), Stacks: true},
 		},
 	}
 }
