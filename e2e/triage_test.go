@@ -121,6 +121,11 @@ func TestTriageIsExplainedComparedAndLearnedFrom(t *testing.T) {
 	b.read("#table-masses", "Fused")
 	second := b.text("#incident h2")
 	b.see("#timeline credence-chart svg")
+	const hidden = `String([...document.querySelectorAll("#timeline [stroke-linecap=round] line")].map((mark) => mark.getBoundingClientRect())
+		.some((a, i, all) => all.slice(0, i).some((b) => Math.hypot(a.x - b.x, a.y - b.y) < 10)))`
+	if b.read("#timeline credence-chart svg:has(line)", "2025-03-"); b.eval(hidden) != "false" {
+		t.Error("incidents hide each other on the timeline")
+	}
 	x, y := b.aim("#timeline credence-chart")
 	b.do(chromedp.MouseClickXY(1.6*x, y))
 	eventually(t, "a late incident", func() bool { return b.text("#incident h2") != second })

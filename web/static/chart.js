@@ -77,7 +77,7 @@ function tooltips(chart, series) {
   const tips = series.filter((s) => s.mark !== "level" && s.mark !== "labels").flatMap((s) => s.points.filter((p) => p.y !== undefined).map((p) => ({
     x: middle(p),
     y: p.y,
-    text: s.mark === "strands" ? `${s.name}\n${p.x} ${p.note}` : s.mark === "lanes" ? `${p.note}\n${p.y}\n${where(p)}` : [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
+    text: s.mark === "strands" ? `${s.name}\n${p.x} ${p.note}` : s.mark === "lanes" ? `${p.note}\n${p.y.trimEnd()}\n${where(p)}` : [s.name, where(p).trim(), `${chart.y.label} ${format(p.y)}${p.low === undefined ? "" : ` (${format(p.low)} to ${format(p.high)})`}`, p.note].filter(Boolean).join("\n"),
   })));
   return Plot.tip(tips, (chart.picks && chart.y.scale !== "band" ? Plot.pointerX : Plot.pointer)({ x: "x", y: "y", title: "text" }));
 }
@@ -95,11 +95,36 @@ function aroundConstant(points) {
   return low === 0 ? [0, 1] : d3.extent([0, low]);
 }
 
+/** Ticks on a 24-hour clock, as many as have room. @param {Chart} chart @param {Point[]} points @param {number} room */
+function timeTicks(chart, points, room) {
+  const [first, last] = chart.x.domain ?? d3.extent(points.flatMap((p) => [p.x, p.end]));
+  let [ticks, count] = [[], Math.ceil(room / 90)];
+  do ticks = d3.utcTicks(first, last, count);
+  while (ticks.length > Math.max(2, room / 70) && --count > 0);
+  const days = last - first > 864e5;
+  return { ticks, tickFormat: (/** @type {Date} */ t) => d3.utcFormat(!days ? "%H:%M:%S" : t % 864e5 ? "%H:%M" : "%Y-%m-%d")(t) };
+}
+
+/** Moves marks that would hide each other to further rows of their lane, and returns all rows. @param {Point[]} points @param {number} gap the time that a dot covers */
+function spread(points, gap) {
+  const mostRows = 6;
+  const lanes = d3.groups(d3.sort(points.filter((p) => p.y), (p) => p.x), (p) => p.y);
+  return d3.sort(lanes, ([a], [b]) => a.localeCompare(b, "en", { numeric: true })).flatMap(([lane, marks]) => {
+    const [ends, name] = [[], (/** @type {number} */ row) => lane + "\n".repeat(row)];
+    for (const p of marks) {
+      const free = ends.findIndex((end) => end + gap <= p.x);
+      const row = free >= 0 ? free : ends.length < mostRows ? ends.length : d3.minIndex(ends);
+      [ends[row], p.y] = [Math.max(p.end, ends[row] ?? p.end), name(row)];
+    }
+    return d3.range(ends.length).map(name);
+  });
+}
+
 class ChartFigure extends Figure {
   /** @param {number} width @param {boolean} forPaper */
   async draw(width, forPaper) {
     const chart = /** @type {Chart} */ (this.source);
-    const series = (chart.series ?? []).filter((s) => s.points?.length);
+    const series = (chart.series ?? []).filter((s) => s.points?.length).map((s) => (s.mark === "lanes" ? structuredClone(s) : s));
     const points = series.flatMap((s) => s.points);
     if (chart.y.scale === "log") for (const p of points) if (p.low <= 0) p.low = p.y;
     const xs = [...new Set(points.map((p) => p.x).filter((x) => x !== undefined))];
@@ -110,22 +135,23 @@ class ChartFigure extends Figure {
     const shared = categorical && points.length > xs.length;
     const dodge = (/** @type {number} */ i) => (shared ? (i - (series.length - 1) / 2) * Math.min(10, (0.7 * slot) / series.length) : 0);
     const marginBottom = slant ? 22 + drop : 38;
-    const lanes = chart.y.scale === "band" ? d3.sort(new Set(points.map((p) => p.y).filter(Boolean)), new Intl.Collator("en", { numeric: true }).compare) : null;
-    const height = (lanes ? 26 + 20 * lanes.length : chart.short ? 150 : 230) + marginBottom;
     // Charts over the same days line up, whatever their labels.
-    const left = lanes || spansDays(chart) ? Math.min(140, width / 3.5) : 50;
+    const left = chart.y.scale === "band" || spansDays(chart) ? Math.min(140, width / 3.5) : 50;
+    const right = chart.x.scale === "utc" ? 34 : 16;
+    const lanes = chart.y.scale === "band" ? spread(points, (11 * (chart.x.domain?.[1] - chart.x.domain?.[0])) / (width - left - right)) : null;
+    const height = (lanes ? 26 + 18 * lanes.length : chart.short ? 150 : 230) + marginBottom;
     const few = !categorical && chart.x.scale !== "utc" && xs.length <= width / 40 && !chart.x.domain && series.every((s) => s.mark === "line");
     const body = Plot.plot({
-      width, height, marginBottom, marginLeft: slant ? Math.max(50, reach - slot / 2) : left, marginTop: 26, marginRight: 16,
+      width, height, marginBottom, marginLeft: slant ? Math.max(50, reach - slot / 2) : left, marginTop: 26, marginRight: right,
       style: { fontSize: "11px", fontFamily: "inherit", background: "none", overflow: "visible" },
       x: {
         type: categorical ? "point" : chart.x.scale, label: chart.x.label || null, labelAnchor: "center", labelArrow: "none", inset: categorical || chart.x.domain ? 0 : 8,
         domain: categorical ? xs : chart.x.domain, tickRotate: -slant,
-        ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && { tickFormat: spansDays(chart) ? undefined : "%H:%M:%S", ticks: width / 110 }),
+        ...(few && { ticks: xs, tickFormat: format }), ...(chart.x.scale === "utc" && timeTicks(chart, points, width - left - right)),
       },
       y: lanes ? { type: "point", domain: lanes, axis: null, grid: true, padding: 0.6 } : { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain ?? (chart.y.scale === "log" ? undefined : aroundConstant(points)), grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
         ...(series.some((s) => s.mark === "strands") && { axis: null, grid: false }) },
-      marks: [lanes && Plot.axisY({ label: null, tickSize: 0, textOverflow: "ellipsis", lineWidth: (left - 8) / 11 }), series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
+      marks: [lanes && Plot.axisY({ label: null, ticks: lanes.filter((lane) => !lane.endsWith("\n")), tickSize: 0, textOverflow: "ellipsis", lineWidth: (left - 8) / 11 }), series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
     // The canvas is one labelled image, and Plot's names for its marks would be noise.
     body.ariaHidden = "true";
