@@ -71,8 +71,8 @@ func reason(i triage.Incident) string {
 	case len(others) == 1:
 		text += fmt.Sprintf("; also %s from %s", quoted(others[0].Name), others[0].Sensor)
 	case len(others) > 1:
-		// Another sensor's word says more than a second of the same one's.
-		second := mostTelling(others, func(e triage.Evidence) bool { return e.Sensor != lead.Sensor })
+		// Another sensor's word says more than a second of the same one's, unless that is rarer than the lead.
+		second := mostTelling(others, func(e triage.Evidence) bool { return e.Sensor != lead.Sensor || e.Anywhere < lead.Anywhere })
 		text += fmt.Sprintf("; also %d other unusual signatures, such as %s from %s", len(others), quoted(second.Name), second.Sensor)
 	}
 	if len(i.Hosts) > 1 {
