@@ -72,7 +72,7 @@ func (f *Follower) Add(a Alert, now Instant) bool {
 	return true
 }
 
-// Tick, due each second, decides what the slowest sensor's clock has passed. The time of day stands for the sensors that have not been heard.
+// Tick decides what the slowest sensor's clock has passed, and is due each second. The time of day stands for the sensors that have not been heard.
 func (f *Follower) Tick(now, timeOfDay Instant) {
 	if len(f.leads) == 0 {
 		return
