@@ -27,6 +27,8 @@ type Follower struct {
 	waiting map[int64][]Alert
 	windows lists.Heap[int64]
 	count   int
+	// spare is the room of the window that was fed last.
+	spare []Alert
 	// leads holds how far the latest alerts' times were ahead of the times at which they came.
 	leads   []Instant
 	arrived Instant
@@ -56,6 +58,7 @@ func (f *Follower) Add(a Alert, now Instant) bool {
 	alerts := f.waiting[window]
 	if alerts == nil {
 		f.windows.Push(window)
+		alerts, f.spare = f.spare, nil
 	}
 	f.waiting[window], f.count = append(alerts, a), f.count+1
 	if len(f.leads) == witnesses {
@@ -111,7 +114,10 @@ func (f *Follower) feed() {
 	for _, a := range f.waiting[window] {
 		f.triage.Add(a)
 	}
-	f.count -= len(f.waiting[window])
+	// A flood's room is not kept.
+	if f.count -= len(f.waiting[window]); cap(f.waiting[window]) < maxWaiting/10 {
+		f.spare = f.waiting[window][:0]
+	}
 	delete(f.waiting, window)
 }
 
