@@ -59,7 +59,7 @@ linters:
           deny:
             - { pkg: credence/internal/format, desc: the science knows no file format }
         below-science:
-          files: [*all, *server, *services, *experiments, *formats, "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic,unusual,triage}/**"]
+          files: [*all, *server, *services, *experiments, *formats, "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic,unusual,triage,baseline}/**"]
           deny:
             - { pkg: credence/internal/bayes, desc: *down }
             - { pkg: credence/internal/episode, desc: *down }
@@ -73,6 +73,7 @@ linters:
             - { pkg: credence/internal/traffic, desc: *down }
             - { pkg: credence/internal/unusual, desc: *down }
             - { pkg: credence/internal/triage, desc: *down }
+            - { pkg: credence/internal/baseline, desc: *down }
         no-http:
           files: [*all, *server, *services]
           deny:

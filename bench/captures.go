@@ -107,6 +107,8 @@ func streamPolls(command *exec.Cmd, root uint64, size int64) *os.ProcessState {
 	return extraction(command, func() int { return <-written + 1 })
 }
 
+const ethernetHeader = "\x02\x00\x00\x00\x00\x01\x02\x00\x00\x00\x00\x02\x08\x00"
+
 var firstPoll = time.Unix(1.7e9, 0).UTC()
 
 func busy(time.Time) time.Duration { return time.Millisecond }
@@ -117,7 +119,7 @@ var writePolls = polledProtocols[0].write
 // write writes a pcap in which a master polls outstations, and returns the
 // number of messages. Packets lie a pause, and up to 10 ms more, apart.
 func (p polled) write(w io.Writer, root uint64, size int64, pause func(now time.Time) time.Duration) (messages int, err error) {
-	const outstations, linkEthernet, ethernetHeader = 200, 1, "\x02\x00\x00\x00\x00\x01\x02\x00\x00\x00\x00\x02\x08\x00"
+	const outstations, linkEthernet = 200, 1
 	random, out := seed.Rand(root, "captures"), bufio.NewWriterSize(w, 1<<20)
 	var asked, answered [outstations]uint32
 	var polls [outstations]uint16

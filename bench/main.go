@@ -41,6 +41,7 @@ var suites = []suite{
 	{"classifiers", classifiersSuite},
 	{"grid", gridSuite},
 	{"selection", selectionSuite},
+	{"baselines", baselinesSuite},
 	{"captures", capturesSuite},
 	{"live", liveSuite},
 	{"throughput", throughputSuite},

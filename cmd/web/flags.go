@@ -26,7 +26,7 @@ import (
 // It lists no more kinds than have flags, as kong copies the list for every flag.
 func fieldHelp() kong.Vars {
 	vars := kong.Vars{}
-	for _, kind := range []*experiment.Kind{learning.FromAlerts, fusing.Evaluation, triaging.Triage} {
+	for _, kind := range []*experiment.Kind{learning.FromAlerts, fusing.Evaluation, fusing.Baseline, triaging.Triage} {
 		defaults := experiment.FormOf(kind.Defaults())
 		for _, field := range kind.Fields {
 			name, help := kind.Name+"_"+field.Name, field.Help
@@ -105,14 +105,41 @@ func (e execution) printTable(ctx context.Context, id string, out io.Writer) err
 }
 
 func (e execution) saveTable(ctx context.Context, id, path string) error {
-	return save(path, func(w io.Writer) error { return e.printTable(ctx, id, w) })
+	return e.save(path, func(w io.Writer) error { return e.printTable(ctx, id, w) })
+}
+
+// copyDetail writes the file that a run of one trial made.
+func (e execution) copyDetail(ctx context.Context, w io.Writer) error {
+	file, err := e.Detail(ctx, 1)
+	if err == nil {
+		_, err = io.Copy(w, file)
+	}
+	return err
+}
+
+// spareInputs refuses to write to a file that the spec reads, or that is standard input.
+func spareInputs(spec experiment.Spec, path string) error {
+	output, _ := os.Stat(path)
+	if output == nil || !output.Mode().IsRegular() {
+		return nil
+	}
+	input, err := os.Stdin.Stat()
+	reads := err == nil && os.SameFile(input, output)
+	for _, in := range experiment.Inputs(spec) {
+		input, err := os.Stat(in.Path)
+		reads = reads || err == nil && os.SameFile(input, output)
+	}
+	if reads {
+		return fmt.Errorf("%s is an input, and is left as it is; name another file for the output", path)
+	}
+	return nil
 }
 
 // save writes a file, if a path is given. A failure to produce the content
 // leaves an existing file as it is.
-func save(path string, write func(io.Writer) error) error {
-	if path == "" {
-		return nil
+func (e execution) save(path string, write func(io.Writer) error) error {
+	if err := spareInputs(e.spec, path); err != nil || path == "" {
+		return err
 	}
 	folder, remove, err := tempdir.New(os.TempDir(), "credence-save-")
 	if err != nil {

@@ -63,7 +63,7 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 	}
 	return errors.Join(
 		done.printTable(ctx, summary, console.out), done.saveTable(ctx, "windows", c.Windows),
-		save(c.SaveDetector, func(w io.Writer) error { return c.train(ctx, done, w) }))
+		done.save(c.SaveDetector, func(w io.Writer) error { return c.train(ctx, done, w) }))
 }
 
 func (c fuseCommand) train(ctx context.Context, evaluation execution, w io.Writer) error {
@@ -75,24 +75,5 @@ func (c fuseCommand) train(ctx context.Context, evaluation execution, w io.Write
 	if err = cmp.Or(err, trained.failure); err != nil {
 		return err
 	}
-	detector, err := trained.Detail(ctx, 1)
-	if err == nil {
-		_, err = io.Copy(w, detector)
-	}
-	return err
-}
-
-type detectCommand struct {
-	Detector string `arg:"" help:"A file from 'fuse --save-detector', or downloaded from the Detectors page."`
-	Dataset  string `arg:"" help:"A manifest, or a folder or zip. It needs no labels."`
-	Windows  string `placeholder:"FILE" help:"Also write a CSV row for each window to this file."`
-	threadsFlag
-}
-
-func (c detectCommand) Run(ctx context.Context, console console) error {
-	done, err := console.executeFlags(ctx, fusing.Detection, c.threads(), []flag{set("", "detector", c.Detector), set("", "dataset", c.Dataset)})
-	if err != nil {
-		return err
-	}
-	return errors.Join(done.printTable(ctx, "incidents", console.out), done.saveTable(ctx, "windows", c.Windows))
+	return trained.copyDetail(ctx, w)
 }

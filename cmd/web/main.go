@@ -17,19 +17,20 @@ import (
 )
 
 type commands struct {
-	Serve   serveCommand     `cmd:"" default:"withargs" help:"Start the dashboard (the default)."`
-	Run     runCommand       `cmd:"" help:"Run one experiment from a spec, and print its trials."`
-	Learn   learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
-	Triage  triageCommand    `cmd:"" help:"Fuse alerts into a few incidents, without labels."`
-	Infer   inferCommand     `cmd:"" help:"Print every node's probability in a network or attack graph, given evidence."`
-	Fuse    fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
-	Detect  detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
-	Extract extractCommand   `cmd:"" help:"Print what a capture or an alert log yields."`
-	Worker  workerCommand    `cmd:"" help:"Join a server from another machine, and run its trials."`
-	Backup  backupCommand    `cmd:"" help:"Copy the data folder into one file, even while the server runs."`
-	Restore restoreCommand   `cmd:"" help:"Fill a new data folder from a backup."`
-	Recover recoverCommand   `cmd:"" help:"Print a link that sets the password of an admin who is locked out."`
-	Version kong.VersionFlag `help:"Print the version."`
+	Serve    serveCommand     `cmd:"" default:"withargs" help:"Start the dashboard (the default)."`
+	Run      runCommand       `cmd:"" help:"Run one experiment from a spec, and print its trials."`
+	Learn    learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
+	Triage   triageCommand    `cmd:"" help:"Fuse alerts into a few incidents, without labels."`
+	Infer    inferCommand     `cmd:"" help:"Print every node's probability in a network or attack graph, given evidence."`
+	Fuse     fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
+	Baseline baselineCommand  `cmd:"" help:"Learn a detector from normal captures or tables alone."`
+	Detect   detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
+	Extract  extractCommand   `cmd:"" help:"Print what a capture or an alert log yields."`
+	Worker   workerCommand    `cmd:"" help:"Join a server from another machine, and run its trials."`
+	Backup   backupCommand    `cmd:"" help:"Copy the data folder into one file, even while the server runs."`
+	Restore  restoreCommand   `cmd:"" help:"Fill a new data folder from a backup."`
+	Recover  recoverCommand   `cmd:"" help:"Print a link that sets the password of an admin who is locked out."`
+	Version  kong.VersionFlag `help:"Print the version."`
 }
 
 // console is where a command writes: results to out, messages to err.

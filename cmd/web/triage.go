@@ -2,15 +2,11 @@ package main
 
 import (
 	"context"
-	"encoding/csv"
-	"encoding/json"
 	"errors"
-	"io"
 	"slices"
 
 	"credence/internal/lists"
 	"credence/internal/pipelines/triaging"
-	"credence/internal/tabular"
 )
 
 type triageCommand struct {
@@ -48,10 +44,7 @@ func (c triageCommand) Run(ctx context.Context, console console) error {
 		return err
 	}
 	lines, err := triaging.Lines(ctx, done.spec, done.Results)
-	write := lineWriter[triaging.Line](console.out, c.Format)
-	for i := 0; i < len(lines) && err == nil; i++ {
-		err = write(lines[i])
-	}
+	err = errors.Join(err, writeLines(console.out, c.Format, lines))
 	return errors.Join(err, done.saveTable(ctx, "alerts", c.Alerts), done.saveTable(ctx, "routine", c.Routine), done.saveTable(ctx, "baselines", c.Judged))
 }
 
@@ -62,19 +55,4 @@ func (c triageCommand) follow(ctx context.Context, console console, flags []flag
 		err = live.Follow(ctx, spec, "standard input", openStandardInput(ctx))
 	}
 	return namingFlags(err, flags)
-}
-
-// lineWriter returns what prints a struct at once, as a line of JSON or a row of CSV. It prints the header first.
-func lineWriter[T any](w io.Writer, format string) func(T) error {
-	if format == "json" {
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return func(value T) error { return encoder.Encode(value) }
-	}
-	layout, out := tabular.LayoutOf[T](), csv.NewWriter(w)
-	// The writer keeps its first error.
-	_ = out.WriteAll([][]string{lists.Map(layout.Columns, func(c tabular.Column) string { return c.Name })})
-	return func(value T) error {
-		return out.WriteAll([][]string{lists.Map(layout.Append(nil, value), func(cell tabular.Cell) string { return tabular.Defuse(cell.String()) })})
-	}
 }

@@ -9,6 +9,7 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
+	"credence/internal/omission"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -67,7 +68,10 @@ func foresee(ctx context.Context, r *view.Dataset) {
 	settings := evaluate.DefaultSettings()
 	settings.AlertSensor = true
 	coverage, err := evaluate.Cover(outline, settings)
-	if err != nil {
+	if evaluate.LacksAttacks(err) {
+		r.LeftOut.Add(omission.Of("method", "classification", "it needs attacks in two scenarios, so an evaluation takes the baseline of normal operation"))
+		return
+	} else if err != nil {
 		r.Unjudged = append(r.Unjudged, "As it stands, "+err.Error()+".")
 		return
 	}

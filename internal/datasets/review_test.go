@@ -26,7 +26,7 @@ func TestTheEditorForeseesWhatARunLeavesOut(t *testing.T) {
 		"[] []":                        func(*view.Scenario) {},
 		`sensor ruoter of "b"`:         func(b *view.Scenario) { b.Files[1].Location = "ruoter" },
 		`sensor snort alerts of "b"`:   func(b *view.Scenario) { b.Files[2].Location = "snort" },
-		"no scenario with an attack":   func(b *view.Scenario) { b.Attacks = b.Attacks[:0] },
+		"takes the baseline":           func(b *view.Scenario) { b.Attacks = b.Attacks[:0] },
 		"too short":                    func(b *view.Scenario) { b.Attacks[0].End = b.Attacks[0].Start.Add(time.Second) },
 		"file master-12 of the fusion": func(b *view.Scenario) { b.Files[1] = late },
 		"file router-13 of the fusion": func(b *view.Scenario) { b.Files = append(b.Files, late) },

@@ -9,14 +9,16 @@ import (
 	"io"
 	"slices"
 
+	"credence/internal/baseline"
 	"credence/internal/classify"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/testbed"
 )
 
 // Format changes whenever a saved detector would be read differently.
-// Format 1 has no medians, and formats 1 and 2 have no norms, and only the two rates of a rating.
+// Format 1 has no medians, and formats 1 and 2 have no norms or baselines, and only the two rates of a rating.
 const Format = 3
 
 // Detector is a set of trained sources with the settings that fuse them. It
@@ -28,7 +30,11 @@ type Detector struct {
 	Simulated  bool            `json:"simulated"`
 	Classifier string          `json:"classifier"`
 	Fuse       fusion.Settings `json:"fuse"`
-	Sources    []Trained       `json:"sources"`
+	// A detector has Sources or a Baseline.
+	Sources  []Trained          `json:"sources"`
+	Baseline *baseline.Baseline `json:"baseline,omitempty"`
+	// Dates is the order of the dates in its tables, if they showed one.
+	Dates testbed.DateOrder `json:"dates,omitempty"`
 	// Unused lists the training data's locations that gave no source, as when none
 	// of their features was selected.
 	Unused []string `json:"unused,omitempty"`
@@ -55,6 +61,14 @@ type Trained struct {
 	Fitted classify.Model `json:"-"`
 }
 
+// Protocol returns the only one that the detector's classifiers may read in a capture, if they know no other.
+func (d *Detector) Protocol() string {
+	if d.Format < 3 {
+		return "DNP3"
+	}
+	return ""
+}
+
 // Read decodes a detector, and checks that it is fit to use.
 func Read(r io.Reader) (*Detector, error) {
 	var d Detector
@@ -76,6 +90,8 @@ func (d *Detector) restore() error {
 	switch {
 	case d.Format < 1:
 		return errors.New("it has no format version")
+	case d.Baseline != nil:
+		return cmp.Or(d.Baseline.Check(), d.Fuse.Validate())
 	case len(d.Sources) == 0:
 		return errors.New("it has no sources")
 	}
@@ -104,8 +120,7 @@ func (d *Detector) model(source Trained) (classify.Model, error) {
 	return classify.Named(d.Classifier).Decode(source.Model, len(source.Features))
 }
 
-// Score scores a scenario, which needs no labels. Check says what it leaves out.
-func (d *Detector) Score(ctx context.Context, scenario *testbed.Scenario) (fusion.Scores, error) {
+func (d *Detector) scoreByClassifiers(ctx context.Context, scenario *testbed.Scenario) (fusion.Scores, error) {
 	target, err := d.match(scenario)
 	if err != nil {
 		return fusion.Scores{}, err
@@ -142,11 +157,19 @@ func (t Trained) Score(ctx context.Context, scenario Scenario) (scores fusion.So
 		if t.Log {
 			sensor = t.read(halt.On(ctx), scenario.Log(sensor.Location))
 		}
-		table := Recordings{sensor}.Table(halt.On(ctx), t.Features, t.Medians)
 		scores.Times = sensor.Times
-		scores.Scores, err = t.Fitted.Predict(ctx, table, classify.FirstRows(len(sensor.Times)))
+		scores.Scores, err = t.predict(ctx, sensor)
 	}
 	return scores, err
+}
+
+func (t Trained) predict(ctx context.Context, sensor *testbed.Sensor) ([]float64, error) {
+	return t.Fitted.Predict(ctx, Recordings{sensor}.Table(halt.On(ctx), t.Features, t.Medians), classify.FirstRows(len(sensor.Times)))
+}
+
+// lacking returns the features that the model needs and a sensor has not.
+func (t Trained) lacking(sensor *testbed.Sensor) []string {
+	return lists.Where(t.Features, func(name string) bool { return Recordings{sensor}.Lack(name) && !slices.Contains(t.Optional, name) })
 }
 
 // read returns a log with the features that the model learned from.

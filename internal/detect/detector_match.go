@@ -14,9 +14,13 @@ import (
 	"credence/internal/words"
 )
 
-// Check returns the error that Score would give for a scenario's sensors, or
+// Check returns the error that Detect would give for a scenario's sensors, or
 // else what it would leave out.
 func (d *Detector) Check(scenario *testbed.Scenario) (omission.List, error) {
+	if d.Baseline != nil {
+		_, leftOut, err := d.matchSites(scenario)
+		return leftOut, err
+	}
 	target, err := d.match(scenario)
 	if err != nil {
 		return nil, err
@@ -72,10 +76,7 @@ func (d *Detector) match(scenario *testbed.Scenario) (Scenario, error) {
 		if sensor == nil || trained.Log {
 			continue
 		}
-		missing := lists.Where(trained.Features, func(name string) bool {
-			return Recordings{sensor}.Lack(name) && !slices.Contains(trained.Optional, name)
-		})
-		if len(missing) > 0 {
+		if missing := trained.lacking(sensor); missing != nil {
 			return target, fmt.Errorf("scenario %s: source %s lacks features that the detector learned from %s: %s",
 				scenario.Name, trained.Name, cmp.Or(string(d.Input), "its data"), strings.Join(missing, ", "))
 		}

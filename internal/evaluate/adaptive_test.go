@@ -146,7 +146,7 @@ func TestReadyMadeScoresNeedNoTraining(t *testing.T) {
 	if !slices.Equal(scores.Sources[0].Scores, given.Sources[0].Scores) || *scores.Sources[0].Rating != fusion.NeutralRating {
 		t.Errorf("got %+v", scores)
 	}
-	applied, err := reread(t, dataset, DefaultSettings()).Score(t.Context(), &dataset.Scenarios[0])
+	applied, err := reread(t, dataset, DefaultSettings()).Detect(t.Context(), &dataset.Scenarios[0])
 	if err != nil || applied.Sources[0].Rating.Detection <= fusion.NeutralRating.Detection {
 		t.Errorf("got %+v, %v", applied, err)
 	}

@@ -61,13 +61,24 @@ func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
 	case len(c.Scenarios) == 0:
 		return Coverage{}, noneScorable("scenario", skipped)
 	case !scoresAnAttack && len(unscoredAttacks) > 0:
-		return Coverage{}, noneScorable("scenario with an attack", unscoredAttacks)
+		return Coverage{}, unscoredError{noneScorable("scenario with an attack", unscoredAttacks), unscoredAttacks[0].Why}
 	}
 	for _, skip := range skipped {
 		c.LeftOut.Add(skip)
 	}
 	c.LeftOut = append(c.LeftOut, idle...)
 	return c, nil
+}
+
+type unscoredError struct {
+	error
+	why string
+}
+
+// LacksAttacks reports whether Cover failed because classifiers have no attack to learn from but the one that they are to find.
+func LacksAttacks(err error) bool {
+	unscored, is := errors.AsType[unscoredError](err)
+	return is && unscored.why == noAttackElsewhere
 }
 
 // noneScorable names each reason once, with its first scenario.
@@ -82,6 +93,9 @@ func noneScorable(what string, skipped omission.List) error {
 
 // locations returns the sorted locations of the target's sensors that give scores.
 func (w workload) locations() []string {
+	if w.normal != nil {
+		return locationsOf(w.normal)
+	}
 	locations := lists.Map(detect.ReadyMadeIn(w.targets[0].Scenario), func(r detect.ReadyMade) string { return r.Location })
 	for _, j := range w.jobs {
 		if !j.view.Log || len(w.targets[0].Sensors) == 0 {

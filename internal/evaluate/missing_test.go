@@ -39,14 +39,14 @@ func TestEmptyCellsSpoilNoClassifierOrDetector(t *testing.T) {
 	settings := treeSettings()
 	for _, settings.Classifier = range classify.Choices.Values() {
 		gappy := farFromZero(math.NaN())
-		detected, err := reread(t, gappy, settings).Score(t.Context(), &gappy.Scenarios[0])
+		detected, err := reread(t, gappy, settings).Detect(t.Context(), &gappy.Scenarios[0])
 		if err != nil {
 			t.Fatal(err)
 		}
 		// Only the first row has no value before it.
 		most := wrong(score(t, farFromZero(1005.5), "a", settings).Scores) + 1
-		if evaluated := wrong(score(t, gappy, "a", settings).Scores); evaluated > most || wrong(detected) > most {
-			t.Errorf("%s: %d rows are wrong, and %d by the detector; want at most %d", settings.Classifier, evaluated, wrong(detected), most)
+		if evaluated := wrong(score(t, gappy, "a", settings).Scores); evaluated > most || wrong(detected.Scores) > most {
+			t.Errorf("%s: %d rows are wrong, and %d by the detector; want at most %d", settings.Classifier, evaluated, wrong(detected.Scores), most)
 		}
 	}
 }
@@ -64,7 +64,7 @@ func TestADetectorWithoutMediansReadsAGapAsZero(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scores, err := detector.Score(t.Context(), &farFromZero(math.NaN()).Scenarios[0])
+	scores, err := detector.Detect(t.Context(), &farFromZero(math.NaN()).Scenarios[0])
 	if err != nil || scores.Sources[1].Scores[10] != 0 {
 		t.Errorf("the gap in an attack is not taken for a low reading; error %v", err)
 	}

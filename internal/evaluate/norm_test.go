@@ -69,11 +69,11 @@ func TestALogsScoresKnowNeitherItsLabelsNorItsFuture(t *testing.T) {
 func TestASavedDetectorKeepsItsNorm(t *testing.T) {
 	dataset, settings := onlyLogs(20*time.Minute, ownAttack), DefaultSettings()
 	settings.AlertSensor, settings.Parameters.Trees, dataset.Scenarios[2].Marked = true, 10, false
-	scores, err := reread(t, dataset, settings).Score(t.Context(), &dataset.Scenarios[2])
+	scores, err := reread(t, dataset, settings).Detect(t.Context(), &dataset.Scenarios[2])
 	if err != nil {
 		t.Fatal(err)
 	}
-	if counts := judge(t, Scored{Scores: scores, Attacks: dataset.Scenarios[2].Attacks}, fusion.DefaultSettings()).Counts; counts.F1() < 0.85 {
+	if counts := judge(t, Scored{Scores: scores.Scores, Attacks: dataset.Scenarios[2].Attacks}, fusion.DefaultSettings()).Counts; counts.F1() < 0.85 {
 		t.Errorf("got %+v", counts)
 	}
 	if !reflect.DeepEqual(saved(t, dataset, settings), saved(t, dataset, settings)) {
@@ -89,8 +89,8 @@ func TestTheSensorsThatAllScenariosNameAreSourcesOfTheirOwn(t *testing.T) {
 		}
 	}
 	settings.AlertSensor = true
-	applied, err := reread(t, dataset, settings).Score(t.Context(), &dataset.Scenarios[0])
-	for _, scores := range []fusion.Scores{score(t, dataset, "a", settings).Scores, applied} {
+	applied, err := reread(t, dataset, settings).Detect(t.Context(), &dataset.Scenarios[0])
+	for _, scores := range []fusion.Scores{score(t, dataset, "a", settings).Scores, applied.Scores} {
 		got := lists.Map(scores.Sources, func(s fusion.SourceScores) string { return s.Name })
 		if err != nil || !slices.Equal(got, []string{"alerts", "alerts (host)", "alerts (network)"}) {
 			t.Errorf("got %v, %v", got, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"credence/internal/baseline"
 	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/lists"
@@ -20,6 +21,8 @@ const (
 	// only attack could fall within one fold, and leave none to learn from.
 	periodCount = 3 * foldCount
 )
+
+const noAttackElsewhere = "the rows to learn from hold no attack; mark one in another scenario, or use the time split"
 
 // job is the work of scoring one source.
 type job struct {
@@ -77,6 +80,8 @@ type workload struct {
 	targets, others []labelled
 	jobs            []job
 	idle            omission.List
+	// normal takes the place of the jobs for a baseline.
+	normal []baseline.Recording
 }
 
 // plan returns a job for each source that has attacks and normal rows to learn
@@ -84,6 +89,9 @@ type workload struct {
 // Only the scenario split takes several targets.
 func plan(targets, others []labelled, settings Settings) (workload, error) {
 	w := workload{targets: targets, others: others}
+	if settings.Classifier == detect.BaselineMethod {
+		return w.planBaseline(settings)
+	}
 	scenarios := lists.Map(targets, func(target labelled) detect.Scenario { return target.Scenario })
 	heard := slices.ContainsFunc(scenarios, func(s detect.Scenario) bool { return len(detect.ReadyMadeIn(s)) > 0 })
 	reason := "it has no rows with features"
@@ -122,7 +130,7 @@ func (j *job) prepare(settings Settings) (obstacle string) {
 	case len(j.attack) == 0:
 		return "no other labelled scenario has data from the same location to learn from; spell it alike in each, add a scenario, or use the time split"
 	case !slices.Contains(j.attack, true) && settings.Split == SplitScenario:
-		return "the rows to learn from hold no attack; mark one in another scenario, or use the time split"
+		return noAttackElsewhere
 	case !slices.Contains(j.attack, true):
 		return "the rows to learn from hold no attack"
 	case !slices.Contains(j.attack, false):

@@ -71,6 +71,9 @@ func (w workload) load(stop halt.Signal) (jobs []job) {
 // execute runs the jobs, and returns each target's scores.
 func (w workload) execute(ctx context.Context, settings Settings) (results []Scored, err error) {
 	defer halt.Catch(&err)
+	if w.normal != nil {
+		return w.scoreByBaseline(ctx, settings), nil
+	}
 	settings.RateSources = settings.RateSources && settings.Split == SplitScenario
 	jobs := w.load(halt.On(ctx))
 	selection := runFolds(ctx, jobs, w.targets[0].Name, settings)
@@ -86,18 +89,24 @@ func (w workload) execute(ctx context.Context, settings Settings) (results []Sco
 		for _, j := range jobs {
 			sources = append(sources, j.view.Source(j))
 		}
-		scored := Scored{Scenario: target.Name, Scores: halt.Must(detect.Score(ctx, target.Scenario, sources)), Attacks: target.truth, Selection: selection}
+		scored := target.scored(halt.Must(detect.Score(ctx, target.Scenario, sources)), settings)
+		scored.Selection = selection
 		for i := 0; settings.RateSources && i < len(scored.Sources); i++ {
 			scored.Sources[i].Rating = heard[scored.Sources[i].Name].rating()
-		}
-		if len(target.Sensors) == 0 {
-			scored.Alerts = lists.Map(target.Alerts, func(a testbed.Alert) int64 { return a.Time.UnixNano() })
-		} else if settings.Labels != LabelAlerts {
-			scored.Alerts = detect.AlertTimes(target.Alerts)
 		}
 		results = append(results, scored)
 	}
 	return results, nil
+}
+
+func (l labelled) scored(scores fusion.Scores, settings Settings) Scored {
+	scored := Scored{Scenario: l.Name, Scores: scores, Attacks: l.truth}
+	if len(l.Sensors) == 0 {
+		scored.Alerts = lists.Map(l.Alerts, func(a testbed.Alert) int64 { return a.Time.UnixNano() })
+	} else if settings.Labels != LabelAlerts {
+		scored.Alerts = detect.AlertTimes(l.Alerts)
+	}
+	return scored
 }
 
 // runFolds fills in the jobs' scores, and returns the first fold's selection.

@@ -7,6 +7,7 @@ package evaluate
 
 import (
 	"cmp"
+	"slices"
 
 	"credence/internal/classify"
 	"credence/internal/detect"
@@ -41,7 +42,8 @@ const (
 
 // The values that each setting takes.
 var (
-	SplitChoices = menu.Options{
+	MethodChoices = slices.Concat(classify.Choices, menu.Options{{Value: detect.BaselineMethod, Label: "Baseline of normal operation"}})
+	SplitChoices  = menu.Options{
 		{Value: string(SplitScenario), Label: "Held-out scenarios"},
 		{Value: string(SplitTime), Label: "Held-out periods of each scenario"},
 		{Value: string(SplitShuffle), Label: "Shuffled rows (the paper's protocol)"},
@@ -54,6 +56,7 @@ var (
 
 // Settings configures Score.
 type Settings struct {
+	// Classifier is one of MethodChoices. A baseline takes only the scenario split, and none of the settings of classifiers.
 	Classifier   string
 	Parameters   classify.Settings
 	Architecture detect.Architecture
@@ -89,7 +92,7 @@ func (s Settings) Validate() error {
 		return refusal.Field("layers", "the number of hidden layers must be at most %d, and is %d", classify.MaxLayers, layers)
 	}
 	return cmp.Or(
-		classify.Choices.Check("classifier", s.Classifier),
+		MethodChoices.Check("classifier", s.Classifier),
 		detect.ArchitectureChoices.Check("architecture", string(s.Architecture)),
 		SplitChoices.Check("split", string(s.Split)),
 		LabelsChoices.Check("labels", string(s.Labels)),

@@ -31,9 +31,13 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 	if err != nil {
 		return nil, fmt.Errorf("no detector can be trained: %w", err)
 	}
+	if work.normal != nil {
+		return work.trainBaseline(ctx, dataset, fusing), nil
+	}
 	jobs := work.load(halt.On(ctx))
 	selection := halt.Must(selectFeatures(ctx, jobs, 0, settings))
 	d := &detect.Detector{Format: detect.Format, Input: dataset.Input, Simulated: dataset.Simulated, Classifier: settings.Classifier, Fuse: fusing}
+	d.Dates = detect.DatesOf(dataset)
 	for _, j := range jobs {
 		if columns := j.selected(selection); len(columns) > 0 {
 			d.Sources = append(d.Sources, j.train(ctx, columns, settings))

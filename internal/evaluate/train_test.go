@@ -46,7 +46,7 @@ func TestASavedDetectorFindsUnlabelledAttacks(t *testing.T) {
 		tomorrow := &dataset.Scenarios[2]
 		tomorrow.Marked, tomorrow.Attacks = false, nil
 		detector := reread(t, dataset, settings)
-		scores, err := detector.Score(t.Context(), tomorrow)
+		scores, err := detector.Detect(t.Context(), tomorrow)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -66,7 +66,7 @@ func TestADetectorSaysWhatDoesNotFit(t *testing.T) {
 	} {
 		scenario := &smallDataset(5).Scenarios[0]
 		spoil(scenario)
-		if _, err := detector.Score(t.Context(), scenario); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := detector.Detect(t.Context(), scenario); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
@@ -96,7 +96,7 @@ func TestADamagedDetectorIsRefusedOrHarmless(t *testing.T) {
 			detector, err := detect.Read(bytes.NewReader(slices.Concat(file[:at[0]+1], []byte(damage[random.IntN(len(damage))]), file[at[1]:])))
 			if err != nil {
 				refused++
-			} else if scores, err := detector.Score(t.Context(), &dataset.Scenarios[0]); err == nil {
+			} else if scores, err := detector.Detect(t.Context(), &dataset.Scenarios[0]); err == nil {
 				fuse(t, scoredBy(scores.Sources...), detector.Fuse)
 			}
 		}

@@ -146,7 +146,9 @@ func (f *Fuser) weigh(window *Window) {
 		}
 		source.Reliability = w.health[sound] * w.rating.weight(*source, alarms)
 		if w.health[sound] < 0.5 {
-			window.Distrusted = append(window.Distrusted, source.Name)
+			if window.Distrusted = append(window.Distrusted, source.Name); w.rating.Faint {
+				source.Reliability = 0
+			}
 		}
 	}
 }

@@ -18,6 +18,9 @@ type Rating struct {
 	// Alone and Seconded are the shares of its alarms that were right: of those that no other source raised, and of the others.
 	Alone    float64 `json:"alone,omitempty"`
 	Seconded float64 `json:"seconded,omitempty"`
+	// Faint marks a source whose silence says next to nothing. A little of a false alarm would outweigh
+	// all such silence, so one that is distrusted is not believed at all.
+	Faint bool `json:"faint,omitempty"`
 }
 
 // NeutralRating stands for a source that was not rated.

@@ -30,8 +30,14 @@ type SourceScores struct {
 	Rating *Rating `json:"rating,omitempty"`
 }
 
+// ViewMark parts a location from one of a baseline's views in a source's name.
+const ViewMark = " · "
+
 // LocationOf returns the location in a source's name.
 func LocationOf(name string) string {
+	if at := strings.LastIndex(name, ViewMark); at >= 0 {
+		return name[:at]
+	}
 	if location, found := strings.CutSuffix(name, "/cyber"); found {
 		return location
 	}

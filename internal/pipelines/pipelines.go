@@ -21,6 +21,7 @@ var Kinds = []*experiment.Kind{
 	learning.FromAlerts,
 	learning.Sweep,
 	fusing.Evaluation,
+	fusing.Baseline,
 	fusing.Detection,
 	learning.Score,
 	learning.Paper,

@@ -3,9 +3,12 @@
 package testbed
 
 import (
+	"context"
+	"slices"
 	"time"
 
 	"credence/internal/omission"
+	"credence/internal/traffic"
 )
 
 // Domain says whether a feature describes the network or the process.
@@ -20,9 +23,10 @@ const (
 // Feature is one measured quantity, with a value for each row of its sensor.
 // NaN marks a missing value.
 type Feature struct {
-	Name   string
-	Domain Domain
-	Values []float64
+	// Heading is the name as a table writes it, if it comes from one.
+	Name, Heading string
+	Domain        Domain
+	Values        []float64
 }
 
 // Sensor is what one location saw in one scenario. Sensors of different
@@ -39,6 +43,30 @@ type Sensor struct {
 	// OwnTable marks a sensor from a lab's own tables, where a missing value is
 	// unknown. In captures and the published tables it stands for 0.
 	OwnTable bool
+	// Dates is the order that a table's dates showed, if any.
+	Dates DateOrder
+	// Traffic is nil unless the sensor captured any. It reads it again in time order, with the packets of
+	// other protocols. A message is valid only during its visit.
+	Traffic func(ctx context.Context, visit func(*traffic.Message)) error
+}
+
+// DateOrder says how to read a date such as 01/02/2024.
+type DateOrder string
+
+// The orders.
+const (
+	DayFirst   DateOrder = "day first"
+	MonthFirst DateOrder = "month first"
+)
+
+// Slice returns a copy of some of a table's rows.
+func (s *Sensor) Slice(from, until int) Sensor {
+	part := *s
+	part.Times, part.Features = slices.Clone(s.Times[from:until]), slices.Clone(s.Features)
+	for i, feature := range part.Features {
+		part.Features[i].Values = slices.Clone(feature.Values[from:until])
+	}
+	return part
 }
 
 // Span returns the time from the first row to the last.

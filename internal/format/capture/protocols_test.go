@@ -102,8 +102,9 @@ func TestDialogues(t *testing.T) {
 		"a read": {dialogue(2404, ">680d 0200 0000 6601 0500 0300 090000", "<6810 0800 0600 0b01 0500 0300 090000 feff00"), []string{
 			"request C_RD_NA_1 Req #1 0>3 {9 1} [point]", "response M_ME_NB_1 Req #1 3>0 measured value 9=-2",
 		}, ""},
-		"a false start after a gap": {dialogue(2404, ">"+switchOff, ">?6820", ">00 68f0 0000 0000"+switchOn), []string{askedOff, askedOn}, "1 IEC 104 message: incomplete"},
-		"a private type":            {dialogue(2404, "<680b 0200 0000 c801 0300 0300 01"), []string{"report Unknown(200) Spont #1 3>0 []"}, "1 IEC 104 value list"},
+		"a false start after a gap": {dialogue(2404, ">"+switchOff, ">?6820", ">00 68f0 0000 0000"+switchOn),
+			[]string{askedOff, askedOn}, "1 IEC 104 message: incomplete"},
+		"a private type": {dialogue(2404, "<680b 0200 0000 c801 0300 0300 01"), []string{"report Unknown(200) Spont #1 3>0 []"}, "1 IEC 104 value list"},
 	} {
 		messages, summary, err := readEvents(t, c.file)
 		var got []string

@@ -112,6 +112,16 @@ func (o *dateOrder) read(t *Reader, column, row int) (time.Time, error) {
 	return parseTimeAs(cell, date.asDayFirst())
 }
 
+func (o *dateOrder) order() Order {
+	switch {
+	case o.dayFirst:
+		return DayFirst
+	case o.monthFirst:
+		return MonthFirst
+	}
+	return NoOrder
+}
+
 // settle gives the open rows the order that the others show.
 func (o *dateOrder) settle(times []int64) error {
 	switch {

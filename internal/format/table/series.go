@@ -1,6 +1,7 @@
 package table
 
 import (
+	"errors"
 	"math"
 	"time"
 
@@ -16,13 +17,15 @@ type Series struct {
 	Times []int64
 	// Values holds a slice for each column asked for. NaN is a missing value.
 	Values [][]float64
+	// Order is what the dates showed, or else what was assumed.
+	Order Order
 }
 
 // ReadSeries reads the remaining rows' times and numbers. Whether 1,234 or
 // 1.234 has a decimal mark is settled by the table's other numbers; failing
 // that, a point is one and a comma is an error. Likewise the other rows
-// settle the order of day and month in 01/02/2024.
-func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error) {
+// settle the order of day and month in 01/02/2024, or else the assumed one, if any.
+func (t *Reader) ReadSeries(timeColumn int, numberColumns []int, assumed Order) (Series, error) {
 	series := Series{Values: make([][]float64, len(numberColumns))}
 	var points, commas markUse
 	var dates dateOrder
@@ -55,9 +58,13 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error)
 	if err := t.Err(); err != nil {
 		return Series{}, err
 	}
+	if dates.order() == NoOrder && dates.unsettled != nil {
+		dates.dayFirst, dates.monthFirst = assumed == DayFirst, assumed == MonthFirst
+	}
 	if err := dates.settle(series.Times); err != nil {
 		return Series{}, err
 	}
+	series.Order = dates.order()
 	switch {
 	case commas.decimal && !points.decimal:
 		points.readAsThousands(series.Values)
@@ -69,6 +76,34 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int) (Series, error)
 		return Series{}, points.doubt
 	}
 	return series, nil
+}
+
+// JoinDate makes a column with the time of day hold the date of another column too, from the current row on.
+// It does nothing, and says so, if the current row's time has a date of its own.
+func (t *Reader) JoinDate(date, clock int) bool {
+	if _, err := t.time(t.Row()[clock]); err == nil || errors.Is(err, ErrDayOrMonth) {
+		return false
+	}
+	t.joined = &[2]int{date, clock}
+	t.join()
+	return true
+}
+
+func (t *Reader) join() {
+	if t.joined == nil {
+		return
+	}
+	date, clock := t.Row()[t.joined[0]], &t.Row()[t.joined[1]]
+	if t.workbook != nil {
+		// A workbook stores a date in days, and a time of day as a part of one.
+		if days, ok := Number(date); ok {
+			date = t.workbook.after(days).Format(time.DateOnly)
+		}
+		if part, ok := Number(*clock); ok && part < 1 {
+			*clock = time.UnixMilli(int64(math.Round(part * 864e5))).UTC().Format("15:04:05.000")
+		}
+	}
+	*clock = date + " " + *clock
 }
 
 // time also reads a workbook's stored date, to the millisecond that Excel keeps.

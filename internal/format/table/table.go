@@ -43,6 +43,8 @@ type Reader struct {
 	err                 error
 	// misfit is set if err is about the current row's width.
 	misfit bool
+	// joined holds the columns of a date and of its time of day, if they are apart.
+	joined *[2]int
 }
 
 type record struct {
@@ -138,6 +140,7 @@ func (t *Reader) Next() bool {
 		}
 		t.err = t.fitRow()
 		if t.misfit = t.err != nil; !t.misfit && !t.repeatsHeader() {
+			t.join()
 			return true
 		}
 	}

@@ -114,7 +114,7 @@ func readSeries(t *testing.T, file string) (Series, error) {
 	}
 	defer r.Close()
 	column := r.Column("the_value")
-	return r.ReadSeries(0, []int{column})
+	return r.ReadSeries(0, []int{column}, NoOrder)
 }
 
 func TestNumbersInContext(t *testing.T) {
@@ -187,7 +187,7 @@ func TestParseTime(t *testing.T) {
 			t.Errorf("%q: got %v, %v", text, got, err)
 		}
 	}
-	for _, text := range []string{"", "2020", "3.5", "18:05:21", "10.0.0.1", "2020-13-01", "9999-01-01", "2020-10-17 13:05:21 CDT"} {
+	for _, text := range []string{"", "2020", "3.5", "18:05:21", "09:10:11", "10.0.0.1", "2020-13-01", "9999-01-01", "2020-10-17 13:05:21 CDT"} {
 		if got, err := ParseTime(text); err == nil {
 			t.Errorf("%q: got %v, want an error", text, got)
 		}

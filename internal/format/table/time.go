@@ -22,7 +22,11 @@ var (
 	unixSeconds = regexp.MustCompile(`^(\d{9,10})(?:[.,](\d{1,9})\d*)?$`)
 	// wholeDate keeps dateparse from completing a fragment such as 2020 or 3.5.
 	wholeDate = regexp.MustCompile(`^(\d{8}|\d{13,14}|\d{16}|\d{19})$|\d\D+\d+\D+\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d`)
-	zoned     = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
+	// bareClock is a time of day, which dateparse would take for a date if it could be one.
+	bareClock = regexp.MustCompile(`(?i)^\d\d?:\d\d:\d\d([.,]\d+)? ?([ap]m)?$`)
+	// bareHour is as historians write it: 04/07/16 09.
+	bareHour = regexp.MustCompile(`^\d+[/.-]\d+[/.-]\d+ \d\d?$`)
+	zoned    = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
 )
 
 // StatesZone reports whether a time that ParseTime reads is a Unix time or has
@@ -68,8 +72,11 @@ func parseTime(text string) (time.Time, bool) {
 		nanoseconds, _ := strconv.ParseInt((parts[2] + "000000000")[:9], 10, 64)
 		return time.Unix(seconds, nanoseconds).UTC(), true
 	}
-	if !wholeDate.MatchString(text) {
+	if !wholeDate.MatchString(text) || bareClock.MatchString(text) {
 		return time.Time{}, false
+	}
+	if bareHour.MatchString(text) {
+		text += ":00"
 	}
 	t, err := dateparse.ParseIn(text, time.UTC)
 	return t, err == nil

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"credence/internal/format/capture"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 	"credence/internal/testbed/features"
@@ -25,6 +26,8 @@ var errEnough = errors.New("no more events are needed")
 // captureFile is a capture, and how its latest reading ended.
 type captureFile struct {
 	source
+	// all is set to read the packets of other protocols too.
+	all     bool
 	first   int64
 	summary capture.Summary
 	err     error
@@ -35,7 +38,11 @@ func (c *captureFile) events(ctx context.Context) iter.Seq[*traffic.Message] {
 	return func(yield func(*traffic.Message) bool) {
 		c.err = c.read(ctx, func(r io.Reader) (err error) {
 			var shifted traffic.Message
-			c.summary, err = capture.Read(ctx, c.name, r, func(event *traffic.Message) error {
+			read := capture.Read
+			if c.all {
+				read = capture.ReadAll
+			}
+			c.summary, err = read(ctx, c.name, r, func(event *traffic.Message) error {
 				shifted = *event
 				shifted.Time += int64(c.Offset)
 				if !yield(&shifted) {
@@ -57,15 +64,44 @@ func (c *captureFile) fault() error {
 	return c.err
 }
 
+func capturesOf(files []source, all bool) []*captureFile {
+	return lists.Map(files, func(file source) *captureFile { return &captureFile{source: file, all: all} })
+}
+
+// trafficOf returns a testbed.Sensor's Traffic.
+func trafficOf(files []source) func(context.Context, func(*traffic.Message)) error {
+	files = lists.Map(files, func(file source) source { file.reached = nil; return file })
+	return func(ctx context.Context, visit func(*traffic.Message)) error {
+		return mergeCaptures(ctx, capturesOf(files, true), visit)
+	}
+}
+
+// readAnyTraffic returns a sensor without features, which has a row in each second with traffic.
+func readAnyTraffic(ctx context.Context, files []source) (sensor testbed.Sensor, notes []string, _ error) {
+	captures := capturesOf(files, true)
+	err := mergeCaptures(ctx, captures, func(event *traffic.Message) {
+		if rows := len(sensor.Times); rows == 0 || event.Time-sensor.Times[rows-1] >= int64(time.Second) {
+			sensor.Times = append(sensor.Times, event.Time)
+		}
+	})
+	if err == nil && sensor.Times == nil {
+		err = fmt.Errorf("%s: the capture holds no IP packet", files[0].name)
+	}
+	for _, c := range captures {
+		notes = append(notes, c.about(c.summary.Notes...)...)
+	}
+	sensor.Traffic = trafficOf(files)
+	return sensor, notes, err
+}
+
 // readCaptures returns the sensor whose traffic is in the files.
 func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
-	captures := make([]*captureFile, len(files))
-	for i, file := range files {
-		captures[i] = &captureFile{source: file}
+	if files[0].options.AnyTraffic {
+		return readAnyTraffic(ctx, files)
 	}
-	extractor := features.NewExtractor()
+	captures, extractor := capturesOf(files, false), features.NewExtractor()
 	rows := thinner{limit: MaxSensorRows}
-	late, only := 0, files[0].protocol
+	late, only := 0, files[0].options.Protocol
 	var unknown omission.List
 	err := mergeCaptures(ctx, captures, func(event *traffic.Message) {
 		if only != "" && event.Protocol != only && event.Role != traffic.Claim {
@@ -104,7 +140,9 @@ func readCaptures(ctx context.Context, files []source) (testbed.Sensor, []string
 		notes = append(notes, files[0].about(omission.Omission{What: "row", Count: rows.seen - kept,
 			Why: fmt.Sprintf("the features come from all %d messages at this location, and %d rows are kept, evenly in time", rows.seen, kept)}.String())...)
 	}
-	return rows.Sensor(""), notes, nil
+	sensor := rows.Sensor("")
+	sensor.Traffic = trafficOf(files)
+	return sensor, notes, nil
 }
 
 // mergeCaptures visits the events of all captures in time order. It opens a

@@ -58,7 +58,7 @@ func readEncodedRows(name string, rows *table.Reader, sensor *testbed.Sensor) er
 		return textfile.Errorf(name, 0, "the header has none of the published features, such as frame_len or LL_dnp3_src")
 	}
 
-	series, err := rows.ReadSeries(timeColumn, columns)
+	series, err := rows.ReadSeries(timeColumn, columns, table.NoOrder)
 	if len(series.Times) == 0 {
 		return cmp.Or(err, rows.NoRows())
 	}

@@ -110,9 +110,9 @@ func (l *loader) input(hasCaptures bool) testbed.Input {
 	return testbed.Tables
 }
 
-// count adds a file to the progress. A byte that is read twice counts once.
+// count gives a file the options, and adds it to the progress. A byte that is read twice counts once.
 func (l *loader) count(file source) source {
-	l.total, file.protocol = l.total+file.size, l.Protocol
+	l.total, file.options = l.total+file.size, l.Options
 	if l.Progress == nil {
 		return file
 	}

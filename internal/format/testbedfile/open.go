@@ -35,6 +35,10 @@ type Options struct {
 	Input testbed.Input
 	// Protocol, if set, is the only one that gives a capture's rows, for a detector that knows no other.
 	Protocol string
+	// Dates, if set, is the order of a table's dates where they do not show it.
+	Dates testbed.DateOrder
+	// AnyTraffic gives a capture no features and a row a second, so that it needs no protocol that is decoded.
+	AnyTraffic bool
 	// Locate returns the path of the upload with a hash. Where it is set, a
 	// manifest outside a folder or zip may name uploads only.
 	Locate func(ctx context.Context, sha256 string) (path string, err error)
@@ -56,14 +60,13 @@ func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, 
 	if !info.Mode().IsRegular() {
 		return nil, errWrongFile
 	}
-	archive, err := zip.OpenReader(path)
+	archive, err := zip.NewReader(reopened(path), info.Size())
 	if errors.Is(err, zip.ErrFormat) {
 		return openManifest(ctx, path, options)
 	}
 	if err != nil {
 		return nil, cannotRead("the data set", err)
 	}
-	defer archive.Close()
 	for _, f := range archive.File {
 		// Windows PowerShell writes backslashes, which archive/zip only half mends.
 		f.Name = strings.ReplaceAll(f.Name, `\`, "/")
@@ -72,6 +75,18 @@ func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, 
 		return nil, err
 	}
 	return read(ctx, archive, options)
+}
+
+// reopened is a file that is open only while it is read, so that a sensor's traffic can be read again at any time.
+type reopened string
+
+func (path reopened) ReadAt(p []byte, offset int64) (int, error) {
+	file, err := os.Open(string(path))
+	if err != nil {
+		return 0, err
+	}
+	defer file.Close()
+	return file.ReadAt(p, offset)
 }
 
 func openManifest(ctx context.Context, path string, options Options) (*testbed.Dataset, error) {

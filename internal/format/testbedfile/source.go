@@ -18,11 +18,10 @@ import (
 type source struct {
 	ManifestFile
 	// name is what messages call the file.
-	name string
-	size int64
-	open func() (io.ReadCloser, error)
-	// protocol is that of the Options.
-	protocol string
+	name    string
+	size    int64
+	open    func() (io.ReadCloser, error)
+	options Options
 	// reached, if set, is told how far into the file a reading has come.
 	reached func(offset int64)
 	// span, if set, receives the time from the file's first row to its last.

@@ -25,8 +25,10 @@ var (
 		regexp.MustCompile(`^(time|frame\.time)$`),
 		regexp.MustCompile(`^(@?timestamp|date_?time|time)_?\(?(utc|gmt|local)?\)?$|^(ts|epoch|unix_?time|date)$`),
 	}
+	dateName  = regexp.MustCompile(`^(date|day)_?\(?(utc|gmt|local)?\)?$`)
 	indexName = regexp.MustCompile(`^(|#|no\.?|nr\.?|id|idx|index|row|row_(id|number)|frame[._]number|unnamed:_\d+)$`)
-	labelName = regexp.MustCompile(`^(y|y_true|gt|target|class|category|outcome|verdict|marker|normal|benign|(is_?)?(anomaly|anomalous|alert))$|` +
+	labelName = regexp.MustCompile(`^(y|y_true|gt|att_flag|changepoint|fault_?number|is_?fault|` +
+		`target|class|category|outcome|verdict|marker|normal|benign|(is_?)?(anomaly|anomalous|alert))$|` +
 		`label|attack|malicious|intrusion|truth|snort_alert`)
 	scoreName   = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
 	truthValues = map[string]float64{"true": 1, "yes": 1, "false": 0, "no": 0}
@@ -40,7 +42,8 @@ func featureName(heading string) string { return wordBreaks.Replace(words.Key(he
 type tableShape struct {
 	header []string
 	head   [][]string
-	time   int
+	// date is -1 unless it stands apart from the time.
+	time, date int
 	// local marks the rows whose time states no zone.
 	local []bool
 	// columns are the features, sorted by name.
@@ -148,7 +151,7 @@ func errTooManyNumbers(name string) error {
 func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 	s.header = rows.Columns()
 	for i, heading := range s.header {
-		s.columns = append(s.columns, &column{Feature: testbed.Feature{Name: featureName(heading), Domain: testbed.Cyber}, index: i})
+		s.columns = append(s.columns, &column{Feature: testbed.Feature{Name: featureName(heading), Heading: heading, Domain: testbed.Cyber}, index: i})
 	}
 	ignored := make([]bool, len(s.header))
 	for i, name := range slices.Concat(file.Physical, file.Ignore) {
@@ -180,7 +183,11 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 		return textfile.Errorf(file.name, 0, "this is no capture, no alert log and no table with a column named time")
 	}
 	s.time = s.columns[found].index
-	s.columns = slices.Delete(s.columns, found, found+1)
+	s.columns, s.date = slices.Delete(s.columns, found, found+1), -1
+	if at := slices.IndexFunc(s.columns, func(c *column) bool { return dateName.MatchString(c.Name) }); at >= 0 && rows.JoinDate(s.columns[at].index, s.time) {
+		s.date = s.columns[at].index
+		s.columns = slices.Delete(s.columns, at, at+1)
+	}
 	return nil
 }
 

@@ -1,6 +1,7 @@
 package testbedfile
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"math"
@@ -16,6 +17,8 @@ import (
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
+
+var dateOrders = map[testbed.DateOrder]table.Order{testbed.DayFirst: table.DayFirst, testbed.MonthFirst: table.MonthFirst}
 
 // readTables returns the sensor whose rows are in a lab's own tables of one kind.
 func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
@@ -34,7 +37,7 @@ func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, 
 		}
 		for _, feature := range part.Features {
 			if byName[feature.Name] == nil {
-				byName[feature.Name] = &testbed.Feature{Name: feature.Name, Domain: testbed.Cyber}
+				byName[feature.Name] = &testbed.Feature{Name: feature.Name, Heading: feature.Heading, Domain: testbed.Cyber}
 			}
 			whole := byName[feature.Name]
 			whole.Values = append(padded(whole.Values, len(joined.Times)), feature.Values...)
@@ -42,7 +45,7 @@ func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, 
 				whole.Domain = testbed.Physical
 			}
 		}
-		joined.Times = append(joined.Times, part.Times...)
+		joined.Times, joined.Dates = append(joined.Times, part.Times...), cmp.Or(joined.Dates, part.Dates)
 	}
 	if len(joined.Times)*len(byName) > table.MaxSeriesValues {
 		return testbed.Sensor{}, nil, errTooManyNumbers(files[0].name)
@@ -73,7 +76,10 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 	}
 	var series table.Series
 	err = file.readRows(ctx, func(rows *table.Reader) error {
-		series, err = rows.ReadSeries(shape.time, numeric)
+		if shape.date >= 0 {
+			rows.JoinDate(shape.date, shape.time)
+		}
+		series, err = rows.ReadSeries(shape.time, numeric, dateOrders[file.options.Dates])
 		return err
 	})
 	if err != nil {
@@ -83,6 +89,11 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 		return testbed.Sensor{}, nil, textfile.Errorf(file.name, 0, "the file changed while it was read")
 	}
 	sensor := testbed.Sensor{Times: series.Times}
+	for name, order := range dateOrders {
+		if order == series.Order {
+			sensor.Dates = name
+		}
+	}
 	for _, c := range shape.columns {
 		if c.Values == nil {
 			c.Values, series.Values = series.Values[0], series.Values[1:]

@@ -12,6 +12,7 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -49,7 +50,7 @@ var evaluationDesign = experiment.Design{
 	Data:  []string{"dataset"}, Fixed: []string{"dataset"},
 	DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
 	Labels: report.ValueLabels{
-		"split": evaluate.SplitChoices, "labels": evaluate.LabelsChoices, "classifier": classify.Choices,
+		"split": evaluate.SplitChoices, "labels": evaluate.LabelsChoices, "classifier": evaluate.MethodChoices,
 		"architecture": detect.ArchitectureChoices, "features": detect.FeatureChoices, "selection": selectionChoices,
 		"rule": fusion.RuleChoices, "criterion": fusion.CriterionChoices, "fault": evaluate.FaultChoices,
 	},
@@ -57,7 +58,7 @@ var evaluationDesign = experiment.Design{
 
 var evaluationChoices = map[string]menu.Options{
 	"labels": evaluate.LabelsChoices, "splits": evaluate.SplitChoices,
-	"classifiers": classify.Choices, "architectures": detect.ArchitectureChoices,
+	"classifiers": evaluate.MethodChoices, "architectures": detect.ArchitectureChoices,
 	"features": detect.FeatureChoices, "selections": selectionChoices,
 	"input": inputChoices, "alert_sensor": alertSensorChoices, "faults": evaluate.FaultChoices,
 	"rules": fusion.RuleChoices, "criteria": fusion.CriterionChoices, "masses": fusion.MassesChoices,
@@ -86,7 +87,7 @@ type spec struct {
 	Labels  evaluate.Labels  `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
 	Splits  []evaluate.Split `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
 
-	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source."`
+	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source. The baseline learns from the calm stretches alone."`
 	Architectures []detect.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
 	Features      []detect.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
 	AlertSensor   string                `json:"alert_sensor" group:"Sources" label:"Alert logs as sensors" help:"Never where the labels come from the alerts."`
@@ -153,7 +154,22 @@ func (s spec) scorings() []scoring {
 	all = vary(all, s.Selections, func(o *scoring, v string) { o.Selection = v })
 	all = vary(all, s.Classifiers, func(o *scoring, v string) { o.Classifier = v })
 	all = vary(all, s.Architectures, func(o *scoring, v detect.Architecture) { o.Architecture = v })
-	return vary(all, s.Features, func(o *scoring, v detect.FeatureSet) { o.Features = v })
+	return distinct(vary(all, s.Features, func(o *scoring, v detect.FeatureSet) { o.Features = v }))
+}
+
+// distinct keeps one baseline for each kind of label, as the other settings are those of classifiers.
+func distinct(scorings []scoring) []scoring {
+	groups := lists.GroupBy(scorings, func(o scoring) scoring {
+		if o.Classifier == detect.BaselineMethod {
+			return o.asBaseline()
+		}
+		return o
+	})
+	return lists.Map(groups, func(alike lists.Group[scoring, scoring]) scoring { return alike.Key })
+}
+
+func (o scoring) asBaseline() scoring {
+	return scoring{evaluate.SplitScenario, o.Labels, detect.BaselineMethod, detect.ByLocation, detect.AllFeatures, noSelection}
 }
 
 func (s spec) decidings() []deciding {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"credence/internal/classify"
 	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
@@ -22,7 +21,7 @@ func facet[S ~string](label string, from menu.Options, of func(row) S) report.Fa
 
 var trialFacets = []report.Facet[row]{
 	facet("Scenario", nil, scenarioOf),
-	facet("Classifier", classify.Choices, func(r row) string { return r.Trial.Classifier }),
+	facet("Classifier", evaluate.MethodChoices, func(r row) string { return r.Trial.Classifier }),
 	facet("Architecture", detect.ArchitectureChoices, func(r row) detect.Architecture { return r.Trial.Architecture }),
 	facet("Features", detect.FeatureChoices, func(r row) detect.FeatureSet { return r.Trial.Features }),
 	facet("Selection", selectionChoices, func(r row) string { return r.Trial.Selection }),

@@ -25,7 +25,7 @@ var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, de
 	Run: func(ctx context.Context, env experiment.Env, p paperSpec, t trial) ([]result, detail, error) {
 		results, scores, err := p.spec().run(ctx, env, t, paperDecidings())
 		// Baselines at the paper's usual window are enough.
-		return slices.DeleteFunc(results, func(r result) bool { return r.Method == baseline && r.Window != usualDeciding.Window }), scores, err
+		return slices.DeleteFunc(results, func(r result) bool { return r.Method == unfused && r.Window != usualDeciding.Window }), scores, err
 	},
 	Report: reportPaper, Design: evaluationDesign,
 })

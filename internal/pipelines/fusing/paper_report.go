@@ -34,7 +34,7 @@ func reportPaper(of experiment.View[paperSpec, trial, result, detail]) (page rep
 		for _, verdict := range verdicts {
 			lines = append(lines, line{p.title, verdict})
 		}
-		always := s.rows(treeClassifiers[:1], func(c *configuration) { c.deciding = deciding{Method: baseline, Rule: "always", Window: c.Window} })
+		always := s.rows(treeClassifiers[:1], func(c *configuration) { c.deciding = deciding{Method: unfused, Rule: "always", Window: c.Window} })
 		page.Support = append(page.Support, fmt.Sprintf("%s: a decision tree reaches F1 %s, and always saying “attack” %s.",
 			p.title, report.Round(pool(s.rows(treeClassifiers[:1])).F1), report.Round(pool(always).F1)))
 		if p.labels == evaluate.LabelIntervals {

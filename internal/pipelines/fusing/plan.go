@@ -24,25 +24,52 @@ var datasets = memo.Inputs[string, *testbed.Dataset](4)
 
 // dataset loads the spec's data once for all of its trials.
 func (s spec) dataset(ctx context.Context, env experiment.Env) (*testbed.Dataset, error) {
-	return loadDataset(ctx, env, s.Dataset, s.Input, s.Seed)
+	return loadDataset(ctx, env, s.Dataset, testbedfile.Options{Input: s.Input}, s.Seed)
 }
 
 // loadDataset reads a data set or, without one, simulates it from the seed.
-func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input, input testbed.Input, runSeed uint64) (*testbed.Dataset, error) {
+func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input, options testbedfile.Options, runSeed uint64) (*testbed.Dataset, error) {
 	if !file.Given() {
 		return datasets.Get(ctx, fmt.Sprint("simulated ", runSeed), func(context.Context) (*testbed.Dataset, error) {
 			return simulate.Testbed(seed.Derive(runSeed, "testbed")), nil
 		})
 	}
-	dataset, err := datasets.Get(ctx, fmt.Sprint(input, " ", file), func(ctx context.Context) (*testbed.Dataset, error) {
+	dataset, err := datasets.Get(ctx, keyOf(options, file), func(ctx context.Context) (*testbed.Dataset, error) {
 		path, err := env.Path(ctx, file)
 		if err != nil {
 			return nil, err
 		}
-		return testbedfile.Open(ctx, path, testbedfile.Options{Input: input, Locate: env.Locate, Progress: env.Reading})
+		options.Locate, options.Progress = env.Locate, env.Reading
+		return testbedfile.Open(ctx, path, options)
 	})
 	if err != nil {
 		return nil, refusal.Field("dataset", "%s: %w", file.Name, err)
+	}
+	return dataset, nil
+}
+
+func keyOf(options testbedfile.Options, files ...experiment.Input) string {
+	return fmt.Sprintf("%q %q %q %t %q", options.Input, options.Protocol, options.Dates, options.AnyTraffic, files)
+}
+
+// locator gives a bare file its location.
+type locator func(name string, isCapture bool) (string, error)
+
+// loadFiles reads bare files as one recording. The key tells locators apart.
+func loadFiles(ctx context.Context, env experiment.Env, files []experiment.Input, how testbedfile.Options, key string, at locator) (*testbed.Dataset, error) {
+	dataset, err := datasets.Get(ctx, key+keyOf(how, files...), func(ctx context.Context) (*testbed.Dataset, error) {
+		bare := make([]testbedfile.BareFile, len(files))
+		for i, file := range files {
+			path, err := env.Path(ctx, file)
+			if bare[i] = (testbedfile.BareFile{Name: file.Name, Path: path}); err != nil {
+				return nil, err
+			}
+		}
+		how.Progress = env.Reading
+		return testbedfile.OpenBare(ctx, bare, how, at)
+	})
+	if err != nil {
+		return nil, refusal.Field("files", "%w", err)
 	}
 	return dataset, nil
 }
@@ -90,6 +117,14 @@ func blame(err error) error {
 	return refusal.Field("dataset", "%w", err)
 }
 
+// blameData names the field that holds the data, in a spec that takes bare files too.
+func blameData(err error, files []experiment.Input) error {
+	if len(files) > 0 {
+		return refusal.Field("files", "%w", err)
+	}
+	return blame(err)
+}
+
 func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, decidings []deciding) (plan experiment.Plan[trial], err error) {
 	for _, deciding := range decidings {
 		if err := s.fuseSettings(deciding).Validate(); err != nil {
@@ -106,6 +141,7 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 	plan.Simulated, plan.TrialBytes = dataset.Simulated, s.trialBytes(dataset)
 	var leftOut omission.List
 	var heard [][]string
+	scorings, remarks := s.feasible(dataset, scorings)
 	for _, scoring := range scorings {
 		coverage, err := s.cover(dataset, scoring, decidings)
 		if err != nil {
@@ -119,8 +155,27 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 	if err := s.checkFaults(heard); err != nil {
 		return plan, err
 	}
-	plan.RowsPerTrial, plan.Notes = len(s.withFaults(decidings, heard[0])), notesOn(dataset, leftOut)
+	plan.RowsPerTrial, plan.Notes = len(s.withFaults(decidings, heard[0])), slices.Concat(remarks, notesOn(dataset, leftOut))
 	return plan, nil
+}
+
+// feasible puts the baseline in the place of classifiers that have no attack to learn from, and says how it departs from the spec.
+func (s spec) feasible(dataset *testbed.Dataset, scorings []scoring) (_ []scoring, notes []string) {
+	scorings = slices.Clone(scorings)
+	for i, asked := range scorings {
+		if _, err := evaluate.Cover(dataset, s.scoreSettings(dataset, asked)); !evaluate.LacksAttacks(err) {
+			continue
+		}
+		if _, err := evaluate.Cover(dataset, s.scoreSettings(dataset, asked.asBaseline())); err == nil {
+			scorings[i], notes = asked.asBaseline(), []string{evaluate.BaselineStandsIn}
+		}
+	}
+	general := len(s.Splits)+len(s.Architectures)+len(s.Features)+len(s.Selections) == 4 &&
+		scoring{s.Splits[0], s.Labels, detect.BaselineMethod, s.Architectures[0], s.Features[0], s.Selections[0]} == scorings[0].asBaseline()
+	if !general && slices.ContainsFunc(scorings, func(o scoring) bool { return o.Classifier == detect.BaselineMethod }) {
+		notes = append(notes, "The baseline is always scored on held-out scenarios, with all that each location shows.")
+	}
+	return distinct(scorings), notes
 }
 
 // cover says what one scoring uses, and refuses one whose trials would fail or judge no attack.

@@ -85,7 +85,7 @@ func TestARunSaysWhatItLeavesOutOrRefuses(t *testing.T) {
 		{"1 faulty sensor of 1:", typo, []string{"faults", "inverted"}},
 		{`refused: faulty: no location "ruoter" takes part`, typo, []string{"faults", "inverted", "faulty", "ruoter"}},
 		{`Left out sensor snort alerts of "b"`, func(s scenarios) { s[1].Files[2].Location = "snort" }, nil},
-		{"refused: dataset: no scenario with an attack can be scored (a:", func(s scenarios) { s[1].Attacks = s[1].Attacks[:0] }, nil},
+		{"in their place.\nAdaptive discounting, Baseline of normal operation reaches", func(s scenarios) { s[1].Attacks = s[1].Attacks[:0] }, nil},
 		{`Left out attack 2024-03-04T12:03:20Z of "a": too short`, func(s scenarios) { shorten(&s[0]) }, nil},
 		{"refused: windows: no window would count", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, nil},
 		{"of 2 attacks", func(s scenarios) { shorten(&s[0]); shorten(&s[1]) }, []string{"windows", "1s"}},

@@ -9,9 +9,11 @@ import (
 	"math"
 	"slices"
 
+	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/fusion"
 	"credence/internal/halt"
+	"credence/internal/lists"
 )
 
 const (
@@ -58,7 +60,7 @@ type outline struct {
 	// Only a labelled replay without a fault has curves.
 	Precision   []float64         `json:"precision,omitempty"`
 	Calibration []evaluate.Bin    `json:"calibration,omitempty"`
-	Incidents   []fusion.Incident `json:"incidents,omitempty"`
+	Incidents   []detect.Incident `json:"incidents,omitempty"`
 }
 
 func (r replay) fuser(from fusion.State) *fusion.Fuser {
@@ -136,7 +138,7 @@ func (r replay) survey(ctx context.Context, curves bool) (s survey) {
 		}
 	}
 	s.Precision, s.Calibration = evaluate.BestPrecision(all, recallSteps), evaluate.Calibration(all, calibrationBins)
-	s.Incidents = incidents.List
+	s.Incidents = lists.Map(incidents.List, func(i fusion.Incident) detect.Incident { return detect.Incident{Incident: i} })
 	return s
 }
 
@@ -145,10 +147,14 @@ func (r replay) record(ctx context.Context) survey {
 	large := r.body.Size() >= outlinedRows*rowBytes
 	s := r.survey(ctx, large)
 	if large {
-		r.Outlines[r.key] = r.body.Size() + int64(len(r.outlined))
-		r.outlined = append(r.outlined, halt.Must(json.Marshal(s.outline))...)
+		r.keep(s.outline)
 	}
 	return s
+}
+
+func (r replay) keep(o outline) {
+	r.Outlines[r.key] = r.body.Size() + int64(len(r.outlined))
+	r.outlined = append(r.outlined, halt.Must(json.Marshal(o))...)
 }
 
 // outline returns the stored outline, or else finds it.

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/classify"
+	"credence/internal/detect"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
@@ -15,6 +15,7 @@ import (
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
+	"credence/internal/words"
 )
 
 type (
@@ -51,7 +52,7 @@ func titleOf[S ~string](from menu.Options, name S) string { return from.Label(st
 
 // title names a configuration by its rule and whatever else the spec varies.
 func (s spec) title(c configuration) string {
-	if c.Method == baseline {
+	if c.Method == unfused {
 		return strings.Replace(titleOf(baselineChoices, c.Rule), "only ", "Only ", 1)
 	}
 	parts := []string{titleOf(fusion.RuleChoices, c.Rule)}
@@ -60,7 +61,9 @@ func (s spec) title(c configuration) string {
 			parts = append(parts, part)
 		}
 	}
-	add(len(s.Classifiers), titleOf(classify.Choices, c.Classifier))
+	if method := titleOf(evaluate.MethodChoices, c.Classifier); len(s.Classifiers) > 1 || c.Classifier == detect.BaselineMethod {
+		parts = append(parts, method)
+	}
 	add(len(s.Architectures), strings.ToUpper(string(c.Architecture)))
 	add(len(s.Features), string(c.Features)+" features")
 	add(len(s.Selections), titleOf(selectionChoices, c.Selection))
@@ -104,6 +107,13 @@ func captionOf(dataset experiment.Input) string {
 		return "Simulated testbed"
 	}
 	return dataset.Name
+}
+
+func captionOfData(dataset experiment.Input, files []experiment.Input) string {
+	if len(files) == 0 {
+		return captionOf(dataset)
+	}
+	return words.ListSome(lists.Map(files, func(file experiment.Input) string { return file.Name }), 3)
 }
 
 func reportEvaluation(v view) (page report.Page, err error) {

@@ -11,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"credence/internal/detect"
 	"credence/internal/fusion"
 	"credence/internal/halt"
 	"credence/internal/lists"
@@ -20,11 +21,13 @@ import (
 	"credence/internal/testbed"
 )
 
-const windowKey = "at"
+const windowKey, partKey = "at", "from"
 
 func timeOption(t time.Time) menu.Option {
 	return menu.Option{Value: t.Format(time.RFC3339Nano), Label: t.Format("Jan 2, 15:04:05.999")}
 }
+
+func (p part) option() menu.Option { return timeOption(time.Unix(0, p.Start).UTC()) }
 
 // timeline is the part of a replay that is on screen.
 type timeline struct {
@@ -55,10 +58,13 @@ func (r replay) sections(ctx context.Context, o outline, query url.Values, capti
 	if len(o.Parts) == 0 {
 		halt.Raise(errDamaged)
 	}
-	from, parts := report.Choose(query, "from", "From", o.Parts, 0, func(p part) menu.Option { return timeOption(time.Unix(0, p.Start).UTC()) })
-	t := r.timeline(ctx, from, caption+", "+r.Scenario)
+	from, parts := report.Choose(query, partKey, "From", o.Parts, 0, part.option)
+	if caption != r.Scenario {
+		caption += ", " + r.Scenario
+	}
+	t := r.timeline(ctx, from, caption)
 	if r.unlabelled {
-		t.shaded = lists.Map(o.Incidents, func(i fusion.Incident) testbed.Interval {
+		t.shaded = lists.Map(o.Incidents, func(i detect.Incident) testbed.Interval {
 			return testbed.Interval{Start: i.Start.UnixNano(), End: i.End.UnixNano()}
 		})
 	}

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/classify"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/lists"
@@ -63,6 +62,9 @@ func keepDetector(v view) (experiment.Keepsake, error) {
 	chosen, control := chooseContender(v, v.Spec.rank(lists.Where(v.Rows, isHealthy)))
 	_, thresholds := report.ByUnit(chosen.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
 	slices.Sort(thresholds)
+	if !slices.Contains(v.Spec.Classifiers, chosen.Classifier) {
+		v.Spec.Classifiers = []string{chosen.Classifier}
+	}
 	place := slices.IndexFunc(v.Spec.configurations(), func(c configuration) bool {
 		// A row spells the trusted locations as the data set does, which the spec need not.
 		c.Trusted = chosen.Trusted
@@ -88,7 +90,14 @@ func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan ex
 	if err != nil {
 		return plan, err
 	}
-	note := fmt.Sprintf("%s; %s. Trained on: %s.", s.title(c), titleOf(classify.Choices, c.Classifier), captionOf(s.Dataset))
+	if trained := scored.Trials[0].Classifier; trained != c.Classifier {
+		return plan, refusal.Field("classifiers", "too few scenarios have an attack; choose %s", trained)
+	}
+	note := s.title(c)
+	if method := titleOf(evaluate.MethodChoices, c.Classifier); !strings.Contains(note, method) {
+		note += "; " + method
+	}
+	note += ". Trained on: " + captionOf(s.Dataset) + "."
 	if s.F1 > 0 {
 		note += fmt.Sprintf(" It scored F1 %s on %s.", report.Round(s.F1), strings.ToLower(titleOf(evaluate.SplitChoices, c.Split)))
 	}

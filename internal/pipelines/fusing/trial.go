@@ -38,7 +38,7 @@ type trial struct {
 }
 
 // The methods: a Dempster-Shafer rule, or something simpler to hold it against.
-const fused, baseline = "fusion", "baseline"
+const fused, unfused = "fusion", "baseline"
 
 // deciding is what turns scores into decisions.
 type deciding struct {
@@ -138,7 +138,7 @@ func (s spec) decide(ctx context.Context, d *detail, rehearsal []evaluate.Scored
 func (s spec) baselines(ctx context.Context, scored evaluate.Scored, decidings []deciding) (results []result) {
 	for _, length := range s.lengths(decidings) {
 		for _, b := range halt.Must(evaluate.Baselines(ctx, scored, length)) {
-			simpler := deciding{Method: baseline, Rule: b.Name, Window: length.Seconds()}
+			simpler := deciding{Method: unfused, Rule: b.Name, Window: length.Seconds()}
 			results = append(results, result{deciding: simpler, metrics: judge(b.Tally), Threshold: math.NaN()})
 		}
 	}

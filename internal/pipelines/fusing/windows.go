@@ -69,8 +69,8 @@ func exportWindows[R, T any](rows []R, open func(R) replay, line func(R, Decided
 	return []report.Export{{ID: "windows", Title: "Every window's decision", Stream: stream}}
 }
 
-// windowLine is one window in an export.
-type windowLine struct {
+// WindowLine is one window in an export.
+type WindowLine struct {
 	Scenario       string          `json:"scenario" label:"Scenario"`
 	Start          string          `json:"start" label:"Start"`
 	Label          fusion.Decision `json:"label" label:"Label"`
@@ -84,8 +84,8 @@ type windowLine struct {
 	Data           string          `json:"data" label:"Data"`
 }
 
-func (w Decided) line(data string) windowLine {
-	return windowLine{
+func (w Decided) line(data string) WindowLine {
+	return WindowLine{
 		w.Scenario, w.Start.Format(time.RFC3339Nano), w.Label, w.Decision, w.Score, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity,
 		strings.Join(w.Distrusted, together), data,
 	}
@@ -94,7 +94,7 @@ func (w Decided) line(data string) windowLine {
 // allWindows offers every window of every fused result.
 func allWindows(v view) []report.Export {
 	type record struct {
-		windowLine
+		WindowLine
 		configuration
 	}
 	open := func(r row) replay { return replayRow(v, r) }

@@ -5,6 +5,7 @@ package simulate
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -111,7 +112,14 @@ func (r *recording) scenario() testbed.Scenario {
 		Alerts:  r.alerts,
 	}
 	for at, events := range r.events {
-		scenario.Sensors = append(scenario.Sensors, features.Extract(events).Sensor(locationNames[at]))
+		sensor := features.Extract(events).Sensor(locationNames[at])
+		sensor.Traffic = func(ctx context.Context, visit func(*traffic.Message)) error {
+			for i := range events {
+				visit(&events[i])
+			}
+			return ctx.Err()
+		}
+		scenario.Sensors = append(scenario.Sensors, sensor)
 	}
 	return scenario
 }

@@ -1,0 +1,242 @@
+package baseline
+
+import (
+	"math"
+	"net/netip"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
+
+	"credence/internal/halt"
+)
+
+const (
+	// smoothRows is the span of a signal's level, and of the mean of its departures.
+	smoothRows = 6
+	// A limit lies beyond what was seen by leastMargin of the range and wanderMargin deviations
+	// of the level, or for a signal that drifts by driftMargin times its widest swing.
+	leastMargin, wanderMargin, driftMargin = 0.1, 3, 2
+	// A signal is frozen after frozenFactor times its longest rest, and frozenRows more.
+	frozenFactor, frozenRows = 3, 6
+	maxDecimals              = 7
+	// A smaller difference is an error of arithmetic.
+	negligible = 1e-9
+)
+
+// Signals is what is normal for a location's values.
+type Signals struct {
+	// Rows were learned from, a Step apart.
+	Rows int           `json:"rows"`
+	Step time.Duration `json:"step"`
+	// List is sorted by name.
+	List   []Signal `json:"list"`
+	Groups []Group  `json:"groups,omitempty"`
+	// Threshold is what the groups' departures may sum to.
+	Threshold float64 `json:"threshold,omitempty"`
+}
+
+// Signal is what is normal for one value on its own.
+type Signal struct {
+	Name  string     `json:"name"`
+	Title string     `json:"title"`
+	Host  netip.Addr `json:"host,omitzero"`
+	// Drifts marks one whose level wanders. All else is then of its distance from its recent mean.
+	Drifts bool `json:"drifts,omitempty"`
+	// Deviation is the standard one, and 0 for a constant.
+	Mean      float64 `json:"mean"`
+	Deviation float64 `json:"deviation"`
+	Decimals  int     `json:"decimals"`
+	// Bounds are by measure.
+	Bounds [measureCount]Bounds `json:"bounds"`
+	// MaxRest is the most rows for which it may keep one value, or 0 for any.
+	MaxRest int `json:"max_rest,omitempty"`
+}
+
+// What is bounded: a value, its mean over about smoothRows, and its change from the row before.
+const (
+	ofValue = iota
+	ofLevel
+	ofStep
+	measureCount
+)
+
+// Bounds are what was seen, and the limits beyond.
+type Bounds struct {
+	Seen  [2]float64 `json:"seen"`
+	Limit [2]float64 `json:"limit"`
+}
+
+func (b *Bounds) saw(x float64) bool { return b.Seen[0] <= x && x <= b.Seen[1] }
+
+// levelGain makes an exponential mean as smooth as a plain one of smoothRows.
+const levelGain = 2.0 / (smoothRows + 1)
+
+// driftGain is that of the recent mean of a signal that drifts.
+const driftGain = 1.0 / 32
+
+// learnSignals allows so many false alarms a second.
+func learnSignals(stop halt.Signal, t *table, rate float64) (*Signals, error) {
+	if err := t.suffices(); err != nil {
+		return nil, err
+	}
+	s := &Signals{Rows: t.rows, Step: max(t.step, time.Millisecond)}
+	// chance is that of a false alarm from one of the two views in one block.
+	chance := rate / 2 * s.Step.Seconds() * float64(t.rows) / blockCount
+	steady := make([][]float64, len(t.columns))
+	for i, c := range t.columns {
+		stop.Check()
+		signal := Signal{Name: c.name, Title: c.title, Host: c.host}
+		var unsure float64
+		unsure, signal.Drifts = wander(c.values)
+		for row := 0; row < t.rows && signal.Decimals < maxDecimals; row += 1 + t.rows/256 {
+			signal.Decimals = decimalsOf(c.values[row], signal.Decimals)
+		}
+		if steady[i] = c.values; signal.Drifts {
+			steady[i] = t.detrended(c.values, driftGain)
+		}
+		signal.learn(t, c.values, steady[i], unsure, chance/float64(2*measureCount*len(t.columns)))
+		s.List = append(s.List, signal)
+	}
+	s.learnRelations(stop, t, steady, chance)
+	return s, nil
+}
+
+var powersOfTen = [maxDecimals + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
+
+// decimalsOf returns how many a value was written with, if that is more than least.
+func decimalsOf(value float64, least int) int {
+	for ; least < maxDecimals; least++ {
+		if scaled := value * powersOfTen[least]; math.Abs(scaled-math.Round(scaled)) < 1e-6 {
+			break
+		}
+	}
+	return least
+}
+
+func variance(values []float64) (mean, variance float64) {
+	mean = floats.Sum(values) / float64(len(values))
+	for _, value := range values {
+		variance += (value - mean) * (value - mean)
+	}
+	return mean, variance / float64(len(values))
+}
+
+// wander returns the deviation of a signal's level from block to block, less what noise explains. It drifts if its
+// slowest changes outweigh the faster ones. Then its range so far says little of what is to come.
+func wander(values []float64) (deviation float64, drifts bool) {
+	const quarters, mostShare, leastShare = 4, 0.5, 0.05
+	var blocks [blockCount]float64
+	var slow [quarters]float64
+	for block := range blocks {
+		from, until := blockOf(block, len(values))
+		blocks[block] = floats.Sum(values[from:until]) / float64(until-from)
+		slow[block*quarters/blockCount] += blocks[block] * quarters / blockCount
+	}
+	_, all := variance(values)
+	slowest, between := stat.PopVariance(slow[:], nil), stat.PopVariance(blocks[:], nil)
+	drifts = between > mostShare*all || slowest > mostShare*between && slowest > leastShare*all
+	isSwitch := !slices.ContainsFunc(values, func(x float64) bool { return x != 0 && x != 1 })
+	return math.Sqrt(max(0, between-2*all*blockCount/float64(len(values)))), drifts && !isSwitch && all > negligible*negligible
+}
+
+func (t *table) detrended(values []float64, gain float64) []float64 {
+	steady := make([]float64, len(values))
+	t.stretches(0, t.rows, func(from, until int, _ bool) {
+		var recent recentMean
+		for row := from; row < until; row++ {
+			steady[row] = values[row] - recent.add(values[row], gain)
+		}
+	})
+	return steady
+}
+
+// recentMean is an exponential mean that starts as a plain one.
+type recentMean struct{ mean, count float64 }
+
+func (r *recentMean) add(value, gain float64) float64 {
+	r.count++
+	r.mean += max(gain, 1/r.count) * (value - r.mean)
+	return r.mean
+}
+
+// learn sets the bounds so that a block passes each with the given chance.
+func (s *Signal) learn(t *table, raw, values []float64, wandering, chance float64) {
+	s.Mean, s.Deviation = variance(values)
+	s.Deviation = math.Sqrt(s.Deviation)
+	// Each block's farthest value below and above the centre, by measure.
+	var far [measureCount][2][blockCount]float64
+	level, rest, longest := 0.0, 0, 0
+	for block := range blockCount {
+		var lowValue, highValue, lowLevel, highLevel, lowStep, highStep float64
+		first, end := blockOf(block, t.rows)
+		t.stretches(first, end, func(from, until int, fresh bool) {
+			if fresh {
+				level, rest = 0, 0
+			}
+			for row := from; row < until; row++ {
+				away, step := values[row]-s.Mean, raw[row]-raw[max(row, 1)-1]
+				if level += levelGain * (away - level); fresh && row == from {
+					step = 0
+				}
+				if rest++; step != 0 {
+					longest, rest = max(longest, rest), 0
+				}
+				widen(&lowValue, &highValue, away)
+				widen(&lowLevel, &highLevel, level)
+				widen(&lowStep, &highStep, step)
+			}
+			longest = max(longest, rest)
+		})
+		for measure, ends := range [measureCount][2]float64{{lowValue, highValue}, {lowLevel, highLevel}, {lowStep, highStep}} {
+			far[measure][0][block], far[measure][1][block] = ends[0]*ends[0], ends[1]*ends[1]
+		}
+	}
+	// A quantity that moves in whole units may take one more. A switch has no more to take.
+	unit, least, most := 0.0, raw[0], raw[0]
+	for _, value := range raw {
+		widen(&least, &most, value)
+	}
+	if s.Decimals > 0 || most-least > 1 || most > 1 {
+		unit = 1.01 / powersOfTen[s.Decimals]
+	}
+	for measure, centre := range [measureCount]float64{ofValue: s.Mean, ofLevel: s.Mean} {
+		b := &s.Bounds[measure]
+		seen := [2]float64{math.Sqrt(floats.Max(far[measure][0][:])), math.Sqrt(floats.Max(far[measure][1][:]))}
+		margin := max(leastMargin*(seen[0]+seen[1]), unit*[measureCount]float64{1, levelGain, 1}[measure])
+		if s.Drifts {
+			// It may yet drift the other way, and faster.
+			margin = max(margin, driftMargin*(max(seen[0], seen[1])+math.Abs(centre)))
+		} else if measure != ofStep {
+			margin += wanderMargin * wandering
+		}
+		for side, sign := range [2]float64{-1, 1} {
+			// The squares of a bell curve's extremes have the tail that the fit assumes.
+			limit := max(math.Sqrt(extreme(far[measure][side][:], chance)), seen[side]+margin)
+			b.Seen[side], b.Limit[side] = centre+sign*seen[side], centre+sign*limit
+		}
+	}
+	if most-least < negligible {
+		// A constant may not move at all.
+		only := Bounds{Seen: [2]float64{raw[0], raw[0]}}
+		s.Mean, s.Deviation, s.Bounds = raw[0], 0, [measureCount]Bounds{ofValue: only, ofLevel: only}
+	} else if blockCount*longest < t.rows {
+		s.MaxRest = frozenFactor*longest + frozenRows
+	}
+}
+
+// widen is quicker than min and max, which mind NaN.
+func widen(low, high *float64, x float64) {
+	if x < *low {
+		*low = x
+	} else if x > *high {
+		*high = x
+	}
+}
+
+func (s *Signals) valid() bool {
+	return s.Rows >= minRows && s.Step > 0 && (len(s.Groups) == 0 || s.Threshold > 0) &&
+		!slices.ContainsFunc(s.List, func(x Signal) bool { return x.Decimals < 0 || x.Decimals > maxDecimals }) &&
+		!slices.ContainsFunc(s.Groups, func(g Group) bool { return !g.valid(s.List) })
+}

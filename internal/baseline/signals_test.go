@@ -1,0 +1,131 @@
+package baseline
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"credence/internal/lists"
+	"credence/internal/testbed"
+	"credence/internal/testbed/simulate"
+)
+
+func rowsOf(sensor testbed.Sensor, from, until int) *testbed.Sensor {
+	return new(sensor.Slice(from, until))
+}
+
+func learn(t *testing.T, sensor *testbed.Sensor, settings Settings) *Baseline {
+	t.Helper()
+	b, _, err := Learn(t.Context(), []Recording{{Sensor: sensor}}, settings)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return b
+}
+
+// reasons returns each window's alarms, which is "" for none.
+func reasons(t *testing.T, b *Baseline, sensor *testbed.Sensor) (all []string) {
+	t.Helper()
+	w := b.Sites[0].Watch(b.Window, func(r Reading) {
+		all = append(all, strings.Join(lists.Map(r.Findings[:], func(f Finding) string { return f.Reason }), ""))
+	})
+	if sensor.Traffic != nil {
+		if err := sensor.Traffic(t.Context(), w.Message); err != nil {
+			t.Fatal(err)
+		}
+	} else {
+		w.Columns(lists.Map(sensor.Features, func(f testbed.Feature) string { return f.Name }))
+		for row, at := range sensor.Times {
+			w.Row(at, lists.Map(sensor.Features, func(f testbed.Feature) float64 { return f.Values[row] }))
+		}
+	}
+	w.Flush()
+	return all
+}
+
+func alarming(reasons []string) float64 {
+	return float64(len(lists.Where(reasons, func(r string) bool { return r != "" }))) / float64(len(reasons))
+}
+
+func TestFewRowsOfDriftingSensors(t *testing.T) {
+	const rigs = 40
+	for _, fault := range append(simulate.RigFaults, simulate.NoFault) {
+		share := 0.0
+		for rigSeed := range uint64(rigs) {
+			rig := simulate.Rig(rigSeed, 1200, fault, 600, 1200)
+			share += alarming(reasons(t, learn(t, rowsOf(rig, 0, 400), Settings{}), rowsOf(rig, 400, 1200))[200:]) / rigs
+		}
+		if fault == simulate.NoFault && share > 0.02 || fault != simulate.NoFault && share < 0.5 {
+			t.Errorf("with the fault %s, %.3f of the rows alarm", fault, share)
+		}
+	}
+}
+
+func TestTheBudgetHoldsOnNewData(t *testing.T) {
+	const days = 3
+	for _, budget := range []float64{2, 100} {
+		rig := simulate.Rig(1, 20_000+days*86400, simulate.NoFault, 0, 0)
+		// The fluid warms ever faster, so its later days are not like its first hours.
+		rig.Features = slices.DeleteFunc(rig.Features, func(f testbed.Feature) bool { return f.Name == "fluid" })
+		all := reasons(t, learn(t, rowsOf(rig, 0, 20_000), Settings{FalseAlarms: budget}), rowsOf(rig, 20_000, len(rig.Times)))
+		alarms := float64(len(lists.Where(slices.CompactFunc(all, func(a, b string) bool { return (a == "") == (b == "") }), func(r string) bool { return r != "" })))
+		if alarms/days > 1.5*budget || budget == 100 && alarms/days < budget/10 {
+			t.Errorf("a budget of %g gives %g alarms a day", budget, alarms/days)
+		}
+	}
+}
+
+func TestTablesAsTheyCome(t *testing.T) {
+	rig := simulate.Rig(2, 6000, simulate.NoFault, 0, 0)
+	b := learn(t, rowsOf(rig, 0, 5000), Settings{})
+	if b.Window != time.Second {
+		t.Errorf("the window is %v", b.Window)
+	}
+	for name, change := range map[string]func(*testbed.Sensor){
+		"fewer decimals": func(s *testbed.Sensor) {
+			for i, value := range s.Features[1].Values {
+				s.Features[1].Values[i] = math.Round(value*10) / 10
+			}
+		},
+		"a column less": func(s *testbed.Sensor) { s.Features = s.Features[:7] },
+		"an empty cell": func(s *testbed.Sensor) { s.Features[3].Values[500] = math.NaN() },
+		"a pause": func(s *testbed.Sensor) {
+			for row := 500; row < len(s.Times); row++ {
+				s.Times[row] += int64(time.Hour)
+				s.Features[0].Values[row] += 30
+			}
+		},
+	} {
+		later := rowsOf(rig, 5000, 6000)
+		change(later)
+		if all := reasons(t, b, later); alarming(all) > 0 {
+			t.Errorf("%s raises %q", name, slices.Max(all))
+		}
+	}
+}
+
+func TestAReasonNamesTheSignal(t *testing.T) {
+	for fault, want := range map[simulate.RigFault]string{
+		simulate.Frozen: "current has stood at", simulate.Throttled: "flow has kept at about 3", simulate.Uncoupled: "what the other signals imply",
+	} {
+		rig := simulate.Rig(3, 3200, fault, 3100, 3200)
+		all := reasons(t, learn(t, rowsOf(rig, 0, 3000), Settings{}), rowsOf(rig, 3000, 3200))
+		if alarming(all[:100]) > 0 || !strings.Contains(strings.Join(all, ""), want) {
+			t.Errorf("%s gives %q", fault, lists.Distinct(all))
+		}
+	}
+}
+
+func TestTooLittleSaysHowMuchIsNeeded(t *testing.T) {
+	rig := simulate.Rig(4, 100, simulate.NoFault, 0, 0)
+	normal := []Recording{{Sensor: &rig, Except: []testbed.Interval{{Start: rig.Times[40], End: rig.Times[99]}}}}
+	const want = `there is too little normal data at "rig": a baseline needs at least 64 rows (1m4s), and there are 40`
+	if _, _, err := Learn(t.Context(), normal, Settings{}); err == nil || err.Error() != want {
+		t.Errorf("Learn gives %v", err)
+	}
+	if _, _, err := Enough(normal, Settings{}); err == nil || err.Error() != want {
+		t.Errorf("Enough gives %v", err)
+	}
+}

@@ -1,0 +1,70 @@
+package baseline
+
+import (
+	"fmt"
+	"strings"
+
+	"credence/internal/lists"
+	"credence/internal/words"
+)
+
+// unsettledWords says what raises no alarm if facts of a kind never settled.
+var unsettledWords = [kindCount]string{
+	asks: "a new client", commands: "a new commander", meets: "a new pair of hosts", uses: "a new function", controls: "a command to a new device",
+	writes: "a write to a new point", reads: "a new range of points", serves: "a new port", leaves: "a new public address", bears: "a new MAC address",
+}
+
+// Summary returns the rows or windows that a view was learned from, and what it knows.
+func (s Site) Summary(view View) (learnedFrom int, knows string) {
+	switch view {
+	case Limits:
+		return s.Signals.Rows, s.Signals.limitsSummary()
+	case Relations:
+		related := 0
+		for _, group := range s.Signals.Groups {
+			related += len(group.Members)
+		}
+		return s.Signals.Rows, fmt.Sprintf("How each of %s follows from the others and from the row before.", counted(related, "varying signal"))
+	case Talk:
+		t := s.Traffic
+		knows = fmt.Sprintf("%s of hosts, %s and %s.",
+			counted(t.count(meets)+t.count(leaves), "pair"), counted(t.count(asks), "client"), counted(t.count(writes), "written point"))
+		return t.Windows, knows + t.exceptions(func(kind FactKind) bool { return kind != bears })
+	case Pace:
+		return s.Traffic.Windows, fmt.Sprintf("How much is sent on each of %s.", counted(len(s.Traffic.Links), "link"))
+	}
+	timed := lists.Where(s.Traffic.Links, func(l LinkNorm) bool { return l.Delay.Limit > 0 })
+	knows = fmt.Sprintf("%s of a host and a MAC address, and response times on %s.", counted(s.Traffic.count(bears), "pair"), counted(len(timed), "link"))
+	return s.Traffic.Windows, knows + s.Traffic.exceptions(func(kind FactKind) bool { return kind == bears })
+}
+
+func (s *Signals) limitsSummary() string {
+	text := fmt.Sprintf("The range and steps of %s.", counted(len(s.List), "signal"))
+	add := func(title string, is func(Signal) bool) {
+		if some := lists.Where(s.List, is); some != nil {
+			text += fmt.Sprintf(" %s: %s.", title, words.ListSome(lists.Map(some, func(x Signal) string { return x.Title }), 5))
+		}
+	}
+	add("Constant", func(x Signal) bool { return x.Deviation == 0 })
+	add("Drifting, and so held against their recent means", func(x Signal) bool { return x.Drifts })
+	return text
+}
+
+func (t *Traffic) count(kind FactKind) int {
+	return len(lists.Where(t.Facts, func(f Fact) bool { return f.Kind == kind }))
+}
+
+func (t *Traffic) exceptions(ofView func(FactKind) bool) string {
+	unsettled := lists.Map(lists.Where(t.Unsettled, ofView), func(kind FactKind) string { return unsettledWords[kind] })
+	if len(unsettled) == 0 {
+		return ""
+	}
+	return " These kept turning up, and so raise no alarm: " + strings.Join(unsettled, ", ") + "."
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

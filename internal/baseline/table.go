@@ -1,0 +1,118 @@
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"net/netip"
+	"slices"
+	"time"
+
+	"gonum.org/v1/gonum/floats"
+
+	"credence/internal/lists"
+	"credence/internal/testbed"
+)
+
+// pauseSteps is how many usual steps without a row make a pause, after which a row follows from no other.
+const pauseSteps = 5
+
+// table is a location's normal rows. Its columns have no gaps, and are not changed.
+type table struct {
+	columns []column
+	rows    int
+	step    time.Duration
+	// starts holds the first row of each stretch without a pause.
+	starts []int
+}
+
+type column struct {
+	name, title string
+	// host is the device, for a value in traffic.
+	host   netip.Addr
+	values []float64
+}
+
+func tableOf(recordings []Recording) *table {
+	t, places := &table{}, map[string]int{}
+	for _, r := range recordings {
+		t.step = cmp.Or(t.step, stepOf(r.Times))
+	}
+	for _, r := range recordings {
+		var rows []int
+		for row, at := range r.Times {
+			if !r.isCalm(testbed.Interval{Start: at, End: at}) {
+				continue
+			}
+			if len(rows) == 0 || rows[len(rows)-1] != row-1 || at-r.Times[row-1] > pauseSteps*int64(t.step) {
+				t.starts = append(t.starts, t.rows+len(rows))
+			}
+			rows = append(rows, row)
+		}
+		for _, feature := range r.Features {
+			if _, known := places[feature.Name]; !known {
+				places[feature.Name], t.columns = len(t.columns), append(t.columns, column{name: feature.Name, title: cmp.Or(feature.Heading, feature.Name)})
+			}
+			if c := &t.columns[places[feature.Name]]; len(recordings) == 1 && len(rows) == len(r.Times) {
+				c.values = feature.Values
+			} else {
+				c.values = append(padded(c.values, t.rows), lists.At(feature.Values, rows)...)
+			}
+		}
+		t.rows += len(rows)
+	}
+	t.fill()
+	return t
+}
+
+func (t *table) suffices() error {
+	switch {
+	case t.rows >= minRows:
+		return nil
+	case t.step > 0:
+		return fmt.Errorf("a baseline needs at least %d rows (%v), and there are %d", minRows, minRows*t.step, t.rows)
+	}
+	return fmt.Errorf("a baseline needs at least %d rows, and there are %d", minRows, t.rows)
+}
+
+func padded(values []float64, length int) []float64 {
+	return append(values, slices.Repeat([]float64{math.NaN()}, length-len(values))...)
+}
+
+// isValue refuses what is missing, and what is so large that its square would be.
+func isValue(x float64) bool { return math.Abs(x) < 1e100 }
+
+// fill gives a gap the value before it, or else the first. It drops the columns without any, and sorts the rest.
+func (t *table) fill() {
+	t.columns = slices.DeleteFunc(t.columns, func(c column) bool { return !slices.ContainsFunc(c.values, isValue) })
+	for i, c := range t.columns {
+		if len(c.values) == t.rows && isValue(floats.Dot(c.values, c.values)) {
+			continue
+		}
+		values := padded(slices.Clone(c.values), t.rows)
+		latest := values[slices.IndexFunc(values, isValue)]
+		for row, value := range values {
+			if isValue(value) {
+				latest = value
+			}
+			values[row] = latest
+		}
+		t.columns[i].values = values
+	}
+	slices.SortFunc(t.columns, func(a, b column) int { return cmp.Compare(a.name, b.name) })
+}
+
+// stretches visits the parts of some rows that have no pause, and says whether each begins after one.
+func (t *table) stretches(from, until int, visit func(from, until int, fresh bool)) {
+	for next, _ := slices.BinarySearch(t.starts, from); from < until; {
+		fresh, end := next < len(t.starts) && t.starts[next] == from, until
+		if fresh {
+			next++
+		}
+		if next < len(t.starts) {
+			end = min(end, t.starts[next])
+		}
+		visit(from, end, fresh)
+		from = end
+	}
+}

@@ -1,0 +1,172 @@
+package baseline
+
+import (
+	"cmp"
+	"fmt"
+	"net"
+	"net/netip"
+	"slices"
+	"time"
+
+	"credence/internal/lists"
+	"credence/internal/traffic"
+)
+
+// trafficWatch judges a capture's messages.
+type trafficWatch struct {
+	*Traffic
+	tally
+	window time.Duration
+	known  map[Fact]bool
+	// usualMAC holds one for each host that has any.
+	usualMAC map[netip.Addr]traffic.MAC
+	// silences holds, by link, the windows since it last spoke, or -1 before it has. ended is what the last window had.
+	silences []int
+	ended    map[Link]*usage
+	previous int64
+	// columns holds each point's place among the signals, or -1.
+	columns []int
+}
+
+func newTrafficWatch(t *Traffic, window time.Duration) *trafficWatch {
+	w := &trafficWatch{Traffic: t, tally: newTally(), window: window, known: map[Fact]bool{}, usualMAC: map[netip.Addr]traffic.MAC{}}
+	w.silences, w.ended = slices.Repeat([]int{-1}, len(t.Links)), map[Link]*usage{}
+	for _, fact := range t.Facts {
+		if w.known[fact] = true; fact.Kind == bears {
+			w.usualMAC[fact.A] = fact.MAC
+		}
+	}
+	return w
+}
+
+func (w *trafficWatch) add(m *traffic.Message, into *Reading) {
+	w.tally.add(m)
+	eachFact(m, func(fact Fact, p *traffic.Point) {
+		kind, found := kinds[fact.Kind], &into.Findings[Talk]
+		if fact.Kind == bears {
+			found = &into.Findings[Path]
+		}
+		// A command says more than the read or the handshake before it.
+		if m.Function.Commands && fact.Kind != bears {
+			kind.strength += 0.05
+		}
+		if !found.beatenBy(kind.strength) || w.known[fact] || slices.Contains(w.Unsettled, fact.Kind) {
+			return
+		}
+		usual, isKnown := w.usualMAC[fact.A]
+		switch {
+		case fact.Kind != bears:
+			*found = Finding{Strength: kind.strength, Reason: Describe(m, p) + "; " + kind.why, Hosts: names(m.Src.Addr(), m.Dst.Addr())}
+		case isKnown:
+			*found = Finding{Strength: kind.strength, Reason: divertedReason(m, fact, usual), Hosts: names(fact.A)}
+		}
+	})
+}
+
+func divertedReason(m *traffic.Message, fact Fact, usual traffic.MAC) string {
+	format := "frames of %s bear the MAC address %s, where it had %s"
+	if m.Role == traffic.Claim {
+		format = "ARP says that %s has the MAC address %s, where it had %s"
+	}
+	return fmt.Sprintf(format, fact.A, net.HardwareAddr(fact.MAC[:]), net.HardwareAddr(usual[:]))
+}
+
+func names(a netip.Addr, more ...netip.Addr) []string {
+	return lists.Map(append([]netip.Addr{a}, more...), netip.Addr.String)
+}
+
+func (l Link) noun() string {
+	if l.Other {
+		return "packets"
+	}
+	return "messages"
+}
+
+func (l Link) countSignal() string { return fmt.Sprintf("%s from %s to %s", l.noun(), l.From, l.To) }
+func (l Link) delaySignal() string {
+	return fmt.Sprintf("response time of %s to %s (ms)", l.From, l.To)
+}
+
+// note keeps a finding on a link if it is the strongest, and words it if it is an alarm.
+func (l Link) note(into *Finding, strength float64, word func() (reason, signal string)) {
+	if !into.beatenBy(strength) {
+		return
+	}
+	if *into = (Finding{Strength: strength}); strength >= 1 {
+		into.Reason, into.Signal = word()
+		into.Hosts = names(l.From, l.To)
+	}
+}
+
+func (w *trafficWatch) floods(into *Reading) {
+	for _, l := range w.Links {
+		if used := w.links[l.Link]; used != nil {
+			l.note(&into.Findings[Pace], l.Count.strength(float64(used.count)), func() (string, string) {
+				return fmt.Sprintf("%s sent %s %d %s within %v; the most had been %g", l.From, l.To, used.count, l.noun(), w.window, l.Count.Most), l.countSignal()
+			})
+		}
+	}
+}
+
+// silence returns the windows for which a link will have been silent when the one at start ends, or -1.
+func (w *trafficWatch) silence(link int, start int64) int {
+	switch {
+	case w.links[w.Links[link].Link] != nil:
+		return 0
+	case w.silences[link] < 0 || start-w.previous > pauseSteps*int64(w.window):
+		// Where all are silent for long, the capture has paused.
+		return -1
+	}
+	return w.silences[link] + 1
+}
+
+func (w *trafficWatch) judge(into *Reading) {
+	w.floods(into)
+	for i, l := range w.Links {
+		silence := w.silence(i, into.Start)
+		l.note(&into.Findings[Pace], min(plain, l.Silence.strength(float64(silence))), func() (string, string) {
+			return fmt.Sprintf("%s has sent %s nothing for %v; it had never paused for more than %v",
+				l.From, l.To, time.Duration(silence)*w.window, time.Duration(l.Silence.Most+1)*w.window), l.countSignal()
+		})
+		if used := w.links[l.Link]; used != nil && len(used.delays) > 0 {
+			l.note(&into.Findings[Path], l.Delay.strength(used.delay()), func() (string, string) {
+				return fmt.Sprintf("%s answers %s after %s ms, where %s ms is usual", l.From, l.To, short(used.delay()), short(l.Delay.Usual)), l.delaySignal()
+			})
+		}
+	}
+}
+
+func (w *trafficWatch) end(start int64) {
+	for i := range w.Links {
+		w.silences[i] = w.silence(i, start)
+	}
+	w.previous, w.ended, w.links = start, w.links, w.ended
+	clear(w.links)
+}
+
+// fill writes the points' latest values into a row of the signals.
+func (w *trafficWatch) fill(row []float64, signals *Signals) {
+	for i, p := range w.points {
+		if i == len(w.columns) {
+			w.columns = append(w.columns, signals.place(p.name))
+		}
+		if w.columns[i] >= 0 {
+			row[w.columns[i]] = p.value
+		}
+	}
+}
+
+func (w *trafficWatch) sample(signal string) (value, expected float64, found bool) {
+	for _, l := range w.Links {
+		used := cmp.Or(w.ended[l.Link], &usage{})
+		switch signal {
+		case l.countSignal():
+			return float64(used.count), l.Count.Usual, true
+		case l.delaySignal():
+			if len(used.delays) > 0 {
+				return used.delay(), l.Delay.Usual, true
+			}
+		}
+	}
+	return 0, 0, false
+}

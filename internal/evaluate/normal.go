@@ -1,0 +1,75 @@
+package evaluate
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"credence/internal/baseline"
+	"credence/internal/detect"
+	"credence/internal/fusion"
+	"credence/internal/halt"
+	"credence/internal/lists"
+	"credence/internal/omission"
+	"credence/internal/testbed"
+)
+
+// BaselineStandsIn tells the user what is done where LacksAttacks holds.
+const BaselineStandsIn = "Classifiers need attacks in two scenarios, one to learn from and one to find. " +
+	"The baseline of normal operation is judged in their place."
+
+func locationsOf(recordings []baseline.Recording) []string {
+	return lists.Distinct(lists.Map(recordings, func(r baseline.Recording) string { return r.Location }))
+}
+
+// planBaseline takes the others' calm stretches at the targets' locations.
+func (w workload) planBaseline(settings Settings) (_ workload, err error) {
+	if settings.Split != SplitScenario {
+		return w, errors.New("a baseline is scored on held-out scenarios only")
+	}
+	var wanted, normal []baseline.Recording
+	for _, target := range w.targets {
+		wanted = append(wanted, detect.NormalIn(target.Scenario.Scenario, nil)...)
+		for _, given := range detect.ReadyMadeIn(target.Scenario) {
+			w.idle.Add(omission.Of("sensor", given.Location, "a baseline reads no ready-made scores"))
+		}
+	}
+	for _, other := range w.others {
+		normal = append(normal, lists.Where(detect.NormalIn(other.Scenario.Scenario, other.truth), func(r baseline.Recording) bool {
+			return slices.ContainsFunc(wanted, func(t baseline.Recording) bool {
+				return t.Location == r.Location && (t.Traffic == nil) == (r.Traffic == nil)
+			})
+		})...)
+	}
+	const alone = "no other labelled scenario has a capture or table from the same location to learn from"
+	if normal == nil {
+		return w, errors.New(alone)
+	}
+	for _, location := range locationsOf(wanted) {
+		if !slices.Contains(locationsOf(normal), location) {
+			w.idle.Add(omission.Of("sensor", location, alone))
+		}
+	}
+	var tooLittle omission.List
+	w.normal, tooLittle, err = baseline.Enough(normal, baseline.Settings{})
+	w.idle = append(w.idle, tooLittle...)
+	return w, err
+}
+
+func (w workload) trainBaseline(ctx context.Context, dataset *testbed.Dataset, fusing fusion.Settings) *detect.Detector {
+	learned, _, err := baseline.Learn(ctx, w.normal, baseline.Settings{})
+	halt.Raise(err)
+	return detect.OfBaseline(learned, dataset, fusing)
+}
+
+func (w workload) scoreByBaseline(ctx context.Context, settings Settings) []Scored {
+	detector := w.trainBaseline(ctx, &testbed.Dataset{}, fusion.Settings{})
+	return lists.Map(w.targets, func(target labelled) Scored {
+		known := *target.Scenario.Scenario
+		known.Sensors = lists.Where(known.Sensors, func(s testbed.Sensor) bool { return !s.Scored && slices.Contains(w.locations(), s.Location) })
+		if known.Sensors == nil {
+			return target.scored(fusion.Scores{}, settings)
+		}
+		return target.scored(halt.Must(detector.ScoreRows(ctx, &known)), settings)
+	})
+}
