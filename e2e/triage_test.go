@@ -39,6 +39,10 @@ func TestTriageSortsFilesAndTakesHistory(t *testing.T) {
 	}
 	wantText(t, whole.column("reason")[0], "ids reports “=<b>Exploit” on host1: never seen before, and 40 alerts in a minute", "“New account” from agent")
 
+	if loud := command(t, "triage", writeFile(t, "loud.csv", strings.ToUpper(alertHeader+routineAlerts(-60, 2)+intrusionAlerts))); loud[1][2] != "HOST1" {
+		t.Errorf("in capitals: %q", loud)
+	}
+
 	attacks, judged := writeFile(t, "attacks.csv", "Start;End;Host\n2023-11-17 13:00;2023-11-17 13:05;Host1\n"), writeFile(t, "judged.csv", "")
 	out, said, err := tryCommand(t, "triage", today, "--history", earlier, "--attacks", attacks, "--zone", "UTC+1", "--judged", judged)
 	if err != nil || !slices.Equal(readSheet(out)[1], whole[1]) || strings.Contains(said, "still learning") {

@@ -41,17 +41,17 @@ func alertsOf(v view, incidents []triage.Incident) tabular.Stream {
 		spans := map[key][]span{}
 		for _, incident := range incidents {
 			for _, e := range incident.Evidence {
-				// A run of version 1 stored hosts as written.
 				k := key{strings.ToLower(e.Host), e.Sensor, e.Name}
 				spans[k] = append(spans[k], span{e.First, e.Last, incident.Number})
 			}
 		}
-		for a := range triage.Merge(halt.On(ctx), halt.Must(v.Spec.read(ctx, v.Env)).logs...) {
+		in := halt.Must(v.Spec.read(ctx, v.Env))
+		for a := range triage.Merge(halt.On(ctx), in.logs...) {
 			source, target := a.Ends()
 			for _, host := range [...]string{target, source} {
 				within := spans[key{host, a.Sensor, a.Signature}]
 				if at := slices.IndexFunc(within, func(s span) bool { return s.first <= a.Time && a.Time <= s.last }); at >= 0 {
-					if !yield(alertRow{stamp(a.Time), a.Sensor, a.Signature, a.Source, a.Target, within[at].incident}, nil) {
+					if !yield(alertRow{stamp(a.Time), a.Sensor, a.Signature, in.spellings.of(a.Source), in.spellings.of(a.Target), within[at].incident}, nil) {
 						return nil
 					}
 					break

@@ -52,6 +52,7 @@ type inputs struct {
 	logs, history logs
 	attacks       []triage.Attack
 	notes         []string
+	spellings     spellings
 	census
 }
 
@@ -93,13 +94,13 @@ func simulated(seed uint64) *inputs {
 }
 
 func (s spec) readFiles(ctx context.Context, env experiment.Env) *inputs {
-	r := reader{options: halt.Must(s.Options())}
+	r := reader{options: halt.Must(s.Options()), spellings: spellings{}}
 	in := &inputs{logs: r.read(ctx, env, "logs", s.Logs)}
 	if len(in.logs) == 0 {
 		halt.Raise(logfiles.NoAlerts(r.files))
 	}
 	in.history = r.read(ctx, env, "history", s.History)
-	in.notes = r.notes
+	in.notes, in.spellings = r.notes, r.spellings
 	halt.Raise(logfiles.CheckClocks(lists.Where(r.files, func(f logfiles.File) bool { return f.Alerts > 0 })))
 	halt.Raise(env.Read(ctx, "attacks", s.Attacks, func(name string, file io.Reader) error {
 		marks, err := alertlog.ReadMarks(ctx, name, file, r.options.Clock.Zone)
@@ -134,9 +135,10 @@ func (in *inputs) checkAttacks(file experiment.Input) error {
 
 // reader reads a spec's logs.
 type reader struct {
-	options alertlog.Options
-	files   []logfiles.File
-	notes   []string
+	options   alertlog.Options
+	files     []logfiles.File
+	notes     []string
+	spellings spellings
 }
 
 func (r *reader) read(ctx context.Context, env experiment.Env, field string, given []experiment.Input) (distinct logs) {
@@ -147,7 +149,7 @@ func (r *reader) read(ctx context.Context, env experiment.Env, field string, giv
 		log, file := new(triage.Log), logfiles.New(i, input.Name)
 		halt.Raise(env.Read(ctx, field, input, func(name string, content io.Reader) error {
 			notes, err := file.Read(ctx, content, r.options, func(alert alertlog.Alert) error {
-				if log.Add(alertOf(alert, file.Format)); alerts+log.Len() > maxAlerts || names+log.Names() > maxNames {
+				if log.Add(r.alertOf(alert, file.Format)); alerts+log.Len() > maxAlerts || names+log.Names() > maxNames {
 					return fmt.Errorf("%s: the logs hold more than the limit of %s alerts, or of %s signatures and hosts; send them through standard input",
 						name, report.Thousands(maxAlerts), report.Thousands(maxNames))
 				}
@@ -164,8 +166,8 @@ func (r *reader) read(ctx context.Context, env experiment.Env, field string, giv
 	return lists.Map(kept, func(f logfiles.File) *triage.Log { return all[f.Number] })
 }
 
-// alertOf takes a log's format for the sensor of an alert that names none. Sensors differ in the case of host names.
-func alertOf(a alertlog.Alert, format string) triage.Alert {
-	source, target := strings.ToLower(a.Attacker()), strings.ToLower(a.Target())
+// alertOf takes a log's format for the sensor of an alert that names none.
+func (r *reader) alertOf(a alertlog.Alert, format string) triage.Alert {
+	source, target := r.spellings.fold(a.Attacker()), r.spellings.fold(a.Target())
 	return triage.Alert{Time: triage.InstantOf(a.Time), Sensor: cmp.Or(a.Sensor, format), Signature: a.Name(), Source: source, Target: target}
 }

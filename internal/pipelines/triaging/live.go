@@ -48,12 +48,12 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, log i
 	if s.marked() || len(s.Logs) > 0 {
 		return refusal.Errorf("a live log comes alone, without marked attacks; give earlier logs with --history")
 	}
-	r, stop := reader{options: halt.Must(s.Options())}, halt.On(ctx)
+	r, stop := reader{options: halt.Must(s.Options()), spellings: spellings{}}, halt.On(ctx)
 	history := r.read(ctx, experiment.Env{}, "history", s.History)
 	l.Say(r.notes...)
 
 	f := &following{Live: l, now: triage.InstantOf(time.Now())}
-	work := triage.New(triage.Settings{FalseAlarms: s.FalseAlarms}, f.write)
+	work := triage.New(triage.Settings{FalseAlarms: s.FalseAlarms}, func(i triage.Incident) { f.write(r.spellings.restore(i)) })
 	f.follower = work.Follow()
 	ticking, stopTicking := context.WithCancel(ctx)
 	var ticker sync.WaitGroup
@@ -74,7 +74,7 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, log i
 			}
 			l.Say(history.notBefore(stop, first)...)
 		}
-		return f.add(alertOf(alert, file.Format))
+		return f.add(r.alertOf(alert, file.Format))
 	})
 	stopTicking()
 	ticker.Wait()

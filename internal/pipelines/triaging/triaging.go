@@ -107,7 +107,7 @@ func run(ctx context.Context, env experiment.Env, s spec, t trial) (_ []result, 
 			return
 		}
 		if judged.add(incident); t.Method == fused {
-			d.Incidents = append(d.Incidents, incident)
+			d.Incidents = append(d.Incidents, in.spellings.restore(incident))
 		}
 		if len(d.Incidents) > maxIncidents {
 			halt.Raise(fmt.Errorf("there are more than the limit of %s incidents; allow fewer false alarms, or give fewer days", report.Thousands(maxIncidents)))
