@@ -79,7 +79,7 @@ func reportDetection(v detectView) (page report.Page, err error) {
 	}
 	page.Sections = []report.Section{{ID: "incidents", Title: "Incidents", Wide: true, Tables: []report.Table{table}}}
 	var chosen found
-	if len(all) > 0 {
+	if len(all) > 0 && all[0].Reason != "" {
 		var control report.Control
 		longest := slices.MaxFunc(all, func(a, b found) int { return a.Windows - b.Windows })
 		chosen, control = report.Choose(query, incidentKey, "Incident", all, longest.number-1, func(f found) menu.Option {
@@ -100,7 +100,10 @@ func reportDetection(v detectView) (page report.Page, err error) {
 	timeline[0].Controls = append(controls, timeline[0].Controls...)
 	page.Answer = fmt.Sprintf("%s finds %s in %s.", v.Spec.Detector.Name, report.Count(len(all), "incident"), report.Count(len(v.Rows), "recording"))
 	page.Support = []string{"An incident is a run of windows decided as attacks. No labels were used, so some may be false alarms."}
-	page.Sections = append(page.Sections, timeline...)
+	// Incidents lead only if they explain themselves, which those of a run of version 2 do not.
+	if page.Sections = append(page.Sections, timeline...); chosen.Reason == "" {
+		page.Sections = append(timeline, page.Sections[0])
+	}
 	page.Exports = exportWindows(v.Rows, detected(v), func(r detectRow, w Decided) WindowLine { return w.line(r.Trial.Data) })
 	return page, nil
 }
