@@ -84,7 +84,7 @@ func (c *comparer) selectRows() []report.Control {
 		return menu.Option{Value: e.letter(), Label: e.title()}
 	})
 	c.design = c.baseline.Kind.Design
-	seen := map[string]bool{experiment.TrialColumn: true, experiment.ErrorColumn: true}
+	seen := map[string]bool{experiment.TrialColumn: true, experiment.ErrorColumn: true, c.design.Fingerprint: true}
 	for _, e := range slices.Concat([]*entry{c.baseline}, c.entries) {
 		if !c.measuresAlike(e) {
 			e.rows, e.columns = nil, nil

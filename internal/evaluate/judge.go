@@ -73,6 +73,8 @@ type Tally struct {
 	// onset is the start of the latest attack, and detected whether it has raised an alarm.
 	onset    int64
 	detected bool
+	// digest stands for the starts and labels of the windows so far.
+	digest uint64
 }
 
 // Add takes the next window. A normal one stands for the time until the next
@@ -85,6 +87,7 @@ func (t *Tally) Add(w Judged) {
 	}
 	t.response, t.previous = t.until(span), w
 	t.Counts.Count(w)
+	t.digest = digested(t.digest, w)
 	r := &t.response
 	if w.falseAlarm() && !before.falseAlarm() {
 		r.FalseAlarms++

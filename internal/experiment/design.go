@@ -28,7 +28,11 @@ type Design struct {
 	Data, Fixed []string
 	// DataWith lists fields that count as Data where both runs give the key's field.
 	DataWith map[string][]string
-	Labels   report.ValueLabels
+	// Fingerprint, if set, is the column that identifies what a result was judged on. Results that
+	// agree in it are paired, although their runs differ in the fields and columns that it Settles.
+	Fingerprint string
+	Settles     []string
+	Labels      report.ValueLabels
 }
 
 // Stratum is a parameter with the value to show until another is chosen.

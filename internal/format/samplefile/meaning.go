@@ -18,7 +18,12 @@ type Meaning struct {
 	// Compromised lists states that mean compromised. All others of their columns mean safe.
 	Compromised []string
 	Numbers     Numbers
+	// Bins is the most states into which a continuous column is cut; 0 stands for DefaultBins.
+	Bins int
 }
+
+// DefaultBins gives a low, a middle and a high state.
+const DefaultBins = 3
 
 // Numbers says what a column of several whole numbers holds.
 type Numbers string

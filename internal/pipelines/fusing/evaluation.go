@@ -48,6 +48,7 @@ var evaluationDesign = experiment.Design{
 	Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
 	Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
 	Data:  []string{"dataset"}, Fixed: []string{"dataset"},
+	Fingerprint: "judged", Settles: []string{"dataset", "data", "labels"},
 	DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
 	Labels: report.ValueLabels{
 		"split": evaluate.SplitChoices, "labels": evaluate.LabelsChoices, "classifier": evaluate.MethodChoices,

@@ -61,6 +61,8 @@ type result struct {
 	Sensors   int     `json:"sensors" label:"Sensors"`
 	// Distrusted joins the locations that the adaptive rule doubted in any window.
 	Distrusted string `json:"distrusted" label:"Distrusted"`
+	// Judged is the fingerprint of the windows and their true labels.
+	Judged string `json:"judged" label:"Judged on"`
 }
 
 func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) evaluate.Settings {
@@ -126,7 +128,7 @@ func (s spec) decide(ctx context.Context, d *detail, rehearsal []evaluate.Scored
 			r.Threshold = thresholds[healthy]
 		}
 		found := s.replay(d, r).record(ctx)
-		if r.metrics = judge(found.Tally); r.Rule == fusion.Adaptive {
+		if r.metrics, r.Judged = judge(found.Tally), found.Fingerprint(); r.Rule == fusion.Adaptive {
 			r.Distrusted = cmp.Or(strings.Join(found.distrusted, together), nobody)
 		}
 		results = append(results, r)
@@ -139,7 +141,7 @@ func (s spec) baselines(ctx context.Context, scored evaluate.Scored, decidings [
 	for _, length := range s.lengths(decidings) {
 		for _, b := range halt.Must(evaluate.Baselines(ctx, scored, length)) {
 			simpler := deciding{Method: unfused, Rule: b.Name, Window: length.Seconds()}
-			results = append(results, result{deciding: simpler, metrics: judge(b.Tally), Threshold: math.NaN()})
+			results = append(results, result{deciding: simpler, metrics: judge(b.Tally), Threshold: math.NaN(), Judged: b.Fingerprint()})
 		}
 	}
 	return results

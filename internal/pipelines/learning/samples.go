@@ -25,7 +25,7 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 	Defaults: func() samplesSpec {
 		return samplesSpec{
 			Learners: []string{defaultLearner, "tabu"}, PriorStrength: defaultPriorStrength, Tuning: defaultTuning(),
-			Reading: Reading{Networks: byOverlap, Node: bySignature}, Meaning: Meaning{Numbers: samplefile.CountsOrStates},
+			Reading: Reading{Networks: byOverlap, Node: bySignature}, Meaning: Meaning{Numbers: samplefile.CountsOrStates, Bins: samplefile.DefaultBins},
 		}
 	},
 	Choices: map[string]menu.Options{
@@ -34,7 +34,7 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Draw: drawLearned,
 	Design: experiment.Design{
 		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
-		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers"},
+		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers", "bins"},
 	},
 	Keep: map[string]func(samplesView) (experiment.Keepsake, error){graphKeepsake: keepGraph},
 })
@@ -63,6 +63,7 @@ type samplesSpec struct {
 type Meaning struct {
 	Compromised []string           `json:"compromised" optional:"true" group:"More about the samples" label:"Compromised is" help:"The states that mean it, if their names do not tell."`
 	Numbers     samplefile.Numbers `json:"numbers" group:"More about the samples" label:"Whole numbers are" help:"Of counts, only 0 means safe."`
+	Bins        int                `json:"bins" group:"More about the samples" label:"States of a continuous column" min:"2" max:"20" help:"Each gets about as many rows."`
 }
 
 var numberChoices = menu.Options{

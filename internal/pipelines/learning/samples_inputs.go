@@ -38,7 +38,7 @@ func (s samplesSpec) readData(ctx context.Context, env experiment.Env) (givens, 
 	case given > 1:
 		return givens{}, refusal.Field("logs", "give only one of alert logs, a table of samples and the simulated log")
 	}
-	key := fmt.Sprintf("%q %q %q %q", s.Logs, s.Samples, s.Reading, s.Meaning)
+	key := fmt.Sprintf("%q %q %q %#v", s.Logs, s.Samples, s.Reading, s.Meaning)
 	if s.Simulated {
 		key += fmt.Sprint(s.Seed)
 	}
