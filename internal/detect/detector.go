@@ -35,6 +35,8 @@ type Detector struct {
 	Baseline *baseline.Baseline `json:"baseline,omitempty"`
 	// Dates is the order of the dates in its tables, if they showed one.
 	Dates testbed.DateOrder `json:"dates,omitempty"`
+	// Table is set if it learned from one labelled table.
+	Table *testbed.Layout `json:"table,omitempty"`
 	// Unused lists the training data's locations that gave no source, as when none
 	// of their features was selected.
 	Unused []string `json:"unused,omitempty"`

@@ -63,7 +63,8 @@ func (r recordings) names() []string {
 func (r recordings) labels() []bool {
 	labels := make([]bool, 0, r.Rows())
 	for i, sensor := range r.Recordings {
-		for _, t := range sensor.Times {
+		labels = append(labels, sensor.Labels...)
+		for _, t := range sensor.Times[len(sensor.Labels):] {
 			labels = append(labels, r.scenarios[i].truth.contains(t))
 		}
 	}

@@ -37,6 +37,8 @@ type Sensor struct {
 	// Times holds each row's Unix time in nanoseconds, ascending.
 	Times    []int64
 	Features []Feature
+	// Labels says of each row whether it is an attack, if a table does. Rows of one time may differ.
+	Labels []bool
 	// Scored marks a sensor whose one feature is a ready-made score from 0 to 1,
 	// from the user's own detector.
 	Scored bool
@@ -63,6 +65,9 @@ const (
 func (s *Sensor) Slice(from, until int) Sensor {
 	part := *s
 	part.Times, part.Features = slices.Clone(s.Times[from:until]), slices.Clone(s.Features)
+	if s.Labels != nil {
+		part.Labels = slices.Clone(s.Labels[from:until])
+	}
 	for i, feature := range part.Features {
 		part.Features[i].Values = slices.Clone(feature.Values[from:until])
 	}
@@ -129,6 +134,8 @@ type Dataset struct {
 	Input Input
 	// Published marks the layout of the fusion paper's data set.
 	Published bool
+	// Table is set if it is all one table.
+	Table *Layout
 	// LeftOut lists the scenarios and files that take no part.
 	LeftOut omission.List
 	// Notes tell the user what was inferred, or left out within a file.

@@ -34,10 +34,10 @@ func lab() map[string]string {
 }
 
 const labPrinted = "[{monday [" +
-	"{plant [1709553600000000000 1709553609000000000] [{bus_volts Bus Volts physical [NaN 1.5]} {open open cyber [0 1]}] false true  <nil>} " +
-	"{plant scores [1709553601000000000] [{score attack_score cyber [0.25]}] true true  <nil>}] " +
+	"{plant [1709553600000000000 1709553609000000000] [{bus_volts Bus Volts physical [NaN 1.5]} {open open cyber [0 1]}] [] false true  <nil>} " +
+	"{plant scores [1709553601000000000] [{score attack_score cyber [0.25]}] [] true true  <nil>}] " +
 	"true [{1709553601000000000 1709553602000000000}] [{2024-03-04 12:00:02 +0000 UTC Operate alerts  Operate 10.0.0.2}]} " +
-	"{tuesday [{plant [1709640000000000000] [{bus_volts bus_volts physical [2.5]}] false true  <nil>}] true [] []}]"
+	"{tuesday [{plant [1709640000000000000] [{bus_volts bus_volts physical [2.5]}] [] false true  <nil>}] true [] []}]"
 
 func requireNotes(t *testing.T, notes []string, wants ...string) {
 	t.Helper()

@@ -39,6 +39,10 @@ type Options struct {
 	Dates testbed.DateOrder
 	// AnyTraffic gives a capture no features and a row a second, so that it needs no protocol that is decoded.
 	AnyTraffic bool
+	// Roles, if it names a label, makes the data set of one table.
+	Roles Roles
+	// Layout, if set, is how a detector reads such a table, which then needs no label.
+	Layout *testbed.Layout
 	// Locate returns the path of the upload with a hash. Where it is set, a
 	// manifest outside a folder or zip may name uploads only.
 	Locate func(ctx context.Context, sha256 string) (path string, err error)

@@ -37,6 +37,8 @@ type detail struct {
 	Outlines map[string]int64 `json:"outlines,omitempty"`
 	// Settings are those of a detector, so that a page needs none.
 	Settings fusion.Settings `json:"settings,omitzero"`
+	// Untimed is set if the times stand for the rows of a table.
+	Untimed bool `json:"untimed,omitempty"`
 
 	body *io.SectionReader
 	// written and outlined are the two halves of a body that was made here.

@@ -47,7 +47,7 @@ var evaluationDesign = experiment.Design{
 	},
 	Headline: "f1", Higher: []string{"f1", "precision", "recall", "accuracy"},
 	Lower: []string{"wrong", "false_alarms_per_hour", "delay_s", "attacks_missed", "false_alarms", "false_positives", "false_negatives"},
-	Data:  []string{"dataset"}, Fixed: []string{"dataset"},
+	Data:  dataFields, Fixed: []string{"dataset"},
 	Fingerprint: "judged", Settles: []string{"dataset", "data", "labels"},
 	DataWith: map[string][]string{"faults": {"faulty", "fault_from", "fault_to"}},
 	Labels: report.ValueLabels{
@@ -88,6 +88,8 @@ type spec struct {
 	Labels  evaluate.Labels  `json:"labels" group:"Data" label:"Labels" help:"What counts as a true attack."`
 	Splits  []evaluate.Split `json:"splits" group:"Data" label:"Scored on" help:"Shuffled rows flatter: a packet's neighbours are in the training data."`
 
+	tableSpec
+
 	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source. The baseline learns from the calm stretches alone."`
 	Architectures []detect.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
 	Features      []detect.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
@@ -122,7 +124,7 @@ type spec struct {
 func defaultSpec() spec {
 	scoring, fusing, selection := evaluate.DefaultSettings(), fusion.DefaultSettings(), evaluate.DefaultSelectionSettings()
 	return spec{
-		Labels: scoring.Labels, Splits: []evaluate.Split{scoring.Split},
+		tableSpec: defaultTable(), Labels: scoring.Labels, Splits: []evaluate.Split{scoring.Split},
 		Classifiers: []string{scoring.Classifier}, Architectures: []detect.Architecture{scoring.Architecture},
 		Features: []detect.FeatureSet{scoring.Features}, Selections: []string{noSelection},
 		Rules: []string{fusing.Rule}, Criteria: []fusion.Criterion{fusing.Criterion},

@@ -57,6 +57,6 @@ func inspect(v view) []report.Section {
 	replayed := replayRow(v, own[0])
 	sections := replayed.sections(v.Context, replayed.outline(v.Context), v.Query, caption(v))
 	sections[0].Controls = slices.Concat(controls, sections[0].Controls)
-	sections[0].Note = fmt.Sprintf("%d of %s wrong. %s", own[0].Result.Wrong, report.Count(own[0].Result.Windows, "window"), sections[0].Note)
+	sections[0].Note = fmt.Sprintf("%d of %s wrong. %s", own[0].Result.Wrong, report.Count(own[0].Result.Windows, own[0].Result.unit()), sections[0].Note)
 	return sections
 }

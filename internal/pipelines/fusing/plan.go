@@ -24,7 +24,7 @@ var datasets = memo.Inputs[string, *testbed.Dataset](4)
 
 // dataset loads the spec's data once for all of its trials.
 func (s spec) dataset(ctx context.Context, env experiment.Env) (*testbed.Dataset, error) {
-	return loadDataset(ctx, env, s.Dataset, testbedfile.Options{Input: s.Input}, s.Seed)
+	return loadDataset(ctx, env, s.Dataset, testbedfile.Options{Input: s.Input, Roles: s.roles()}, s.Seed)
 }
 
 // loadDataset reads a data set or, without one, simulates it from the seed.
@@ -49,7 +49,7 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 }
 
 func keyOf(options testbedfile.Options, files ...experiment.Input) string {
-	return fmt.Sprintf("%q %q %q %t %q", options.Input, options.Protocol, options.Dates, options.AnyTraffic, files)
+	return fmt.Sprintf("%q %q %q %t %q %q %q", options.Input, options.Protocol, options.Dates, options.AnyTraffic, options.Roles, options.Layout, files)
 }
 
 // locator gives a bare file its location.
@@ -85,6 +85,9 @@ func notesOn(dataset *testbed.Dataset, leftOut omission.List) []string {
 func dataOf(dataset *testbed.Dataset) string {
 	if dataset.Simulated {
 		return "simulated"
+	}
+	if dataset.Untimed() {
+		return untimedData
 	}
 	if len(dataset.Scenarios[0].Sensors) == 0 {
 		return "alerts"
@@ -137,6 +140,9 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 	}
 	if err := experiment.CheckSize(len(scorings), len(dataset.Scenarios)); err != nil {
 		return plan, err
+	}
+	if decidings = byRow(dataset, decidings); dataset.Untimed() && len(s.Budgets) > 0 {
+		return plan, refusal.Field("false_alarms_per_hour", "a table without times has no hours; set a threshold instead")
 	}
 	plan.Simulated, plan.TrialBytes = dataset.Simulated, s.trialBytes(dataset)
 	var leftOut omission.List

@@ -68,7 +68,9 @@ func (s spec) title(c configuration) string {
 	add(len(s.Features), string(c.Features)+" features")
 	add(len(s.Selections), titleOf(selectionChoices, c.Selection))
 	add(len(s.Criteria), string(c.Criterion))
-	add(len(s.Windows), fmt.Sprint(c.Window, " s"))
+	if c.Window > 0 {
+		add(len(s.Windows), fmt.Sprint(c.Window, " s"))
+	}
 	add(len(s.Budgets), c.Budget.String()+" alarms/h")
 	add(len(s.Splits), string(c.Split)+" split")
 	if c.Trusted != "" {
@@ -128,7 +130,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 	page.Support = slices.Insert(page.Support, 1, worst...)
 	page.Sections = slices.Concat(faults, selection, inspect(v), []report.Section{compareWithBaselines(v, ranking), {
 		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
-		Note:   "The table pools the windows of all scenarios.",
+		Note:   "The table pools the " + ranking[0].unit() + "s of all scenarios.",
 		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},
 	}})
 	page.Exports = allWindows(v)
@@ -154,16 +156,16 @@ func answer(v view, ranking []contender) report.Page {
 	best := ranking[0]
 	m := best.pooled
 	var page report.Page
-	page.Answer = fmt.Sprintf("%s reaches F1 %s, with %d of %s wrong.", best.title, report.Round(m.F1), m.Wrong, report.Count(m.Windows, "window"))
+	page.Answer = fmt.Sprintf("%s reaches F1 %s, with %d of %s wrong.", best.title, report.Round(m.F1), m.Wrong, report.Count(m.Windows, best.unit()))
 	if len(v.Spec.Faults) > 0 {
 		page.Answer = "With every sensor healthy, " + page.Answer
 	}
-	page.Support = []string{fmt.Sprintf("%s, from %s: it misses %d of %s and raises %s false alarms an hour.",
+	page.Support = []string{fmt.Sprintf("%s, from %s: it misses %d of %s and raises %s.",
 		titleOf(evaluate.SplitChoices, best.Split), report.Count(len(best.rows), "scenario"),
-		m.Missed, report.Count(m.Response.Attacks, "attack"), report.Round(m.AlarmRate))}
+		m.Missed, report.Count(m.Response.Attacks, "attack"), m.alarms())}
 	if undecided := m.Undecided(); undecided > 0 {
 		page.Support = append(page.Support, fmt.Sprintf("It leaves %s (%.1f%%) undecided, and undecided counts as wrong.",
-			report.Count(undecided, "window"), 100*float64(undecided)/float64(m.Windows)))
+			report.Count(undecided, best.unit()), 100*float64(undecided)/float64(m.Windows)))
 	}
 	if len(ranking) > 1 && ranking[1].Split == best.Split {
 		const caveat = " The best of several is picked on the scored data, which flatters it a little."

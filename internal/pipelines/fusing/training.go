@@ -67,7 +67,9 @@ func keepDetector(v view) (experiment.Keepsake, error) {
 	}
 	place := slices.IndexFunc(v.Spec.configurations(), func(c configuration) bool {
 		// A row spells the trusted locations as the data set does, which the spec need not.
-		c.Trusted = chosen.Trusted
+		if c.Trusted = chosen.Trusted; chosen.Window == 0 {
+			c.Window = 0
+		}
 		return c == chosen.configuration
 	})
 	order := trainSpec{spec: v.Spec, Configuration: place + 1, OperatingPoint: thresholds[len(thresholds)/2], F1: chosen.pooled.F1}
@@ -111,7 +113,7 @@ func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTr
 	if err != nil {
 		return nil, nil, err
 	}
-	chosen := s.configurations()[s.Configuration-1].deciding
+	chosen := byRow(dataset, []deciding{s.configurations()[s.Configuration-1].deciding})[0]
 	chosen.Trusted, _ = spelled(chosen.Trusted, evaluate.Locations(dataset.Scenarios...))
 	settings := s.fuseSettings(chosen)
 	settings.Threshold = s.OperatingPoint
@@ -119,6 +121,7 @@ func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTr
 	if err != nil {
 		return nil, nil, blame(err)
 	}
+	detector.Table = dataset.Table
 	var file bytes.Buffer
 	err = json.NewEncoder(&file).Encode(detector)
 	return []trainResult{{file.Len(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes()))}}, file.Bytes(), err

@@ -75,15 +75,16 @@ func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) evaluate.Setti
 	if of.Selection == nsga2 {
 		settings.Selection = &evaluate.SelectionSettings{
 			Population: s.Population, Generations: s.Generations, MinFeatures: s.MinFeatures, MaxFeatures: s.MaxFeatures,
-			Fuse: s.fuseSettings(s.decidings()[0]),
+			Fuse: s.fuseSettings(byRow(dataset, s.decidings())[0]),
 		}
 	}
 	return settings
 }
 
 func (s spec) fuseSettings(of deciding) fusion.Settings {
+	window := cmp.Or(time.Duration(of.Window*float64(time.Second)+0.5), testbed.RowStep)
 	return fusion.Settings{
-		Rule: of.Rule, Criterion: of.Criterion, Window: time.Duration(of.Window*float64(time.Second) + 0.5), Trusted: locationsOf(of.Trusted),
+		Rule: of.Rule, Criterion: of.Criterion, Window: window, Trusted: locationsOf(of.Trusted),
 		Masses: s.Masses, Epsilon: s.Epsilon, Threshold: s.Threshold, MaxConflict: s.MaxConflict, MaxIgnorance: s.MaxIgnorance,
 	}
 }
@@ -91,6 +92,7 @@ func (s spec) fuseSettings(of deciding) fusion.Settings {
 func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, d detail, err error) {
 	defer halt.Catch(&err)
 	dataset := halt.Must(s.dataset(ctx, env))
+	decidings, d.Untimed = byRow(dataset, decidings), dataset.Untimed()
 	scoring := s.scoreSettings(dataset, t.scoring)
 	scoring.OnGeneration = func(selection evaluate.Selection) {
 		experiment.Preview(env, detail{Scored: evaluate.Scored{Scenario: t.Scenario, Selection: &selection}})
@@ -112,7 +114,7 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	for i := range results {
 		results[i].Sensors = len(present)
 	}
-	return results, d, nil
+	return timeless(dataset, results), d, nil
 }
 
 // decide judges each way to decide. A fault has no part in setting the threshold.
