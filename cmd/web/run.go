@@ -2,13 +2,18 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"os"
+	"path/filepath"
+	"strconv"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"golang.org/x/term"
 
+	"credence/internal/bundle"
 	"credence/internal/experiment"
 	"credence/internal/pipelines"
 	"credence/internal/report"
@@ -16,8 +21,10 @@ import (
 )
 
 type runCommand struct {
-	Spec string  `arg:"" help:"A spec in JSON, such as examples/fusion.json."`
-	Seed *uint64 `placeholder:"N" help:"Replaces the spec's seed."`
+	Spec   string  `arg:"" help:"A spec in JSON, such as examples/fusion.json."`
+	Seed   *uint64 `placeholder:"N" help:"Replaces the spec's seed."`
+	Bundle string  `xor:"where" placeholder:"FILE" help:"Also write the run and its inputs to this zip, which a server imports."`
+	Server string  `xor:"where" placeholder:"URL" help:"Run it on this server, with the API token in CREDENCE_TOKEN. The spec's files are uploaded."`
 	threadsFlag
 }
 
@@ -27,12 +34,19 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 		return err
 	}
 	defer file.Close()
+	if c.Server != "" {
+		return c.runOnServer(ctx, console, file)
+	}
 	spec, err := pipelines.Parse(file)
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Spec, err)
 	}
 	if c.Seed != nil {
 		experiment.SetSeed(spec, *c.Seed)
+	}
+	local, err := c.beginBundle(ctx, spec)
+	if err != nil {
+		return err
 	}
 	done, err := console.execute(ctx, spec, c.threads())
 	if err != nil {
@@ -41,15 +55,40 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 	if err := done.trials.Stream().WriteCSV(ctx, console.out); err != nil {
 		return err
 	}
-	return done.failure
+	return errors.Join(done.save(c.Bundle, func(w io.Writer) error { return local.Write(ctx, done.plan, done.outcomes, w) }), done.failure)
+}
+
+// beginBundle refuses before the run what would stop its bundle after it. Without the flag it returns nil.
+func (c runCommand) beginBundle(ctx context.Context, spec experiment.Spec) (*bundle.Local, error) {
+	if c.Bundle == "" {
+		return nil, nil
+	}
+	if _, err := os.Stat(filepath.Dir(c.Bundle)); err != nil {
+		return nil, fmt.Errorf("--bundle: %w", err)
+	}
+	output, _ := os.Stat(c.Bundle)
+	if input, _ := os.Stat(c.Spec); os.SameFile(input, output) {
+		return nil, fmt.Errorf("%s is the spec, and is left as it is; name another file for the bundle", c.Bundle)
+	}
+	local, err := bundle.Begin(ctx, spec)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", c.Spec, err)
+	}
+	return local, spareInputs(spec, c.Bundle)
+}
+
+func errFailed(failed, total int, firstTrial, cause string) error {
+	return fmt.Errorf("%d of %s failed; trial %s: %s", failed, report.Count(total, "trial"), firstTrial, cause)
 }
 
 // execution is a run that has ended.
 type execution struct {
 	experiment.Results
-	spec   experiment.Spec
-	trials tabular.Table
-	report report.Page
+	spec     experiment.Spec
+	plan     experiment.Plan[[]byte]
+	outcomes []experiment.Outcome
+	trials   tabular.Table
+	report   report.Page
 	// failure tells of the trials that failed, if any did.
 	failure error
 }
@@ -79,9 +118,10 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 	for i := len(outcomes) - 1; i >= 0; i-- {
 		if outcomes[i].Error != "" {
 			failed++
-			done.failure = fmt.Errorf("%d of %s failed; trial %d: %s", failed, report.Count(len(outcomes), "trial"), i+1, outcomes[i].Error)
+			done.failure = errFailed(failed, len(outcomes), strconv.Itoa(i+1), outcomes[i].Error)
 		}
 	}
+	done.plan, done.outcomes = plan, outcomes
 	done.spec, done.Results, done.trials = spec, experiment.ResultsOf(spec.Kind(), outcomes), experiment.TableOf(spec.Kind(), outcomes)
 	if done.report, err = spec.Report(ctx, done.Results, nil); done.report.Answer != "" {
 		c.say(done.report.Answer)

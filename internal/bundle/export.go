@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"maps"
 	"slices"
 
 	"credence/internal/db"
@@ -19,6 +20,8 @@ import (
 type export struct {
 	trials  []db.StoredTrial
 	results experiment.Results
+	// inputs writes each input, by its hash.
+	inputs map[string]func(io.Writer) error
 	// apart lists the details that writeTrials leaves to writeDetails.
 	apart []int
 }
@@ -32,25 +35,30 @@ func Write(ctx context.Context, runner *jobs.Runner, run record.Run, w io.Writer
 	if err != nil {
 		return err
 	}
-	e, h := export{}, header{Format: Format, Description: Describe(run), Inputs: []string{}}
+	e := export{inputs: map[string]func(io.Writer) error{}}
 	for _, input := range experiment.Inputs(spec) {
 		held, err := runner.Library.Hold(ctx, input)
 		if err != nil {
 			return err
 		}
-		h.Inputs = append(h.Inputs, held...)
+		for _, hash := range held {
+			e.inputs[hash] = hashzip.Copy(ctx, runner.Blobs.Open, hash)
+		}
 	}
-	slices.Sort(h.Inputs)
-	h.Inputs = slices.Compact(h.Inputs)
 	if e.trials, err = runner.DB.Trials(ctx, run.ID); err != nil {
 		return err
 	}
 	if e.results, err = runner.Results(ctx, run); err != nil {
 		return err
 	}
+	return e.write(ctx, run, w)
+}
+
+func (e *export) write(ctx context.Context, run record.Run, w io.Writer) error {
+	h := header{Format: Format, Description: Describe(run), Inputs: append([]string{}, slices.Sorted(maps.Keys(e.inputs))...)}
 	archive := hashzip.NewWriter(w, h.Finished)
 	for _, hash := range h.Inputs {
-		archive.Add(inputsFolder+hash, hashzip.Copy(ctx, runner.Blobs.Open, hash))
+		archive.Add(inputsFolder+hash, e.inputs[hash])
 	}
 	h.TrialsSHA256 = archive.Add(trialsName, func(w io.Writer) error { return e.writeTrials(ctx, w) })
 	h.DetailsSHA256 = archive.Add(detailsName, func(w io.Writer) error { return e.writeDetails(ctx, w) })

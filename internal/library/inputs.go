@@ -5,12 +5,10 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 	"slices"
 	"strings"
 
 	"credence/internal/experiment"
-	"credence/internal/format/testbedfile"
 	"credence/internal/person"
 	"credence/internal/pipelines"
 	"credence/internal/record"
@@ -101,7 +99,7 @@ func (s *Service) StoreInputs(ctx context.Context, spec experiment.Spec) error {
 		if name, saved := strings.CutPrefix(in.Path, record.LatestOf("")); saved {
 			*in, err = s.latest(ctx, field.Shelf, name)
 		} else if in.Path != "" {
-			in.SHA256, err = s.snapshot(ctx, in.Path)
+			in.SHA256, err = s.snapshot(ctx, field, in.Path)
 		}
 		if err != nil {
 			return err
@@ -130,27 +128,16 @@ func (s *Service) latest(ctx context.Context, shelf, name string) (experiment.In
 }
 
 // snapshot stores a file or a folder of the server.
-func (s *Service) snapshot(ctx context.Context, path string) (hash string, err error) {
+func (s *Service) snapshot(ctx context.Context, field experiment.Field, path string) (hash string, err error) {
 	if !person.Has(ctx, person.Admin) {
 		return "", refusal.Errorf("only an admin can name a path on the server; upload the file instead")
 	}
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	write, err := ContentAt(ctx, field, path)
+	if errors.Is(err, fs.ErrNotExist) {
 		return "", refusal.Errorf("there is no %s on the server", path)
-	case err != nil:
-		return "", refusal.Wrap(err)
-	case info.IsDir(): // only data sets come as folders
-		return s.blobs.Put(ctx, func(w io.Writer) error { return refusal.Wrap(testbedfile.Pack(ctx, path, w)) })
-	case !info.Mode().IsRegular():
-		return "", refusal.Errorf("%s is neither a file nor a folder", path)
-	case info.Size() > MaxInputBytes:
-		return "", ErrInputTooLarge
 	}
-	file, err := os.Open(path)
 	if err != nil {
-		return "", refusal.Wrap(err)
+		return "", err
 	}
-	defer file.Close()
-	return s.blobs.Put(ctx, Copy(file))
+	return s.blobs.Put(ctx, write)
 }
