@@ -62,6 +62,9 @@ func (c *comparer) answer(contrasts []contrast) report.Page {
 	} else {
 		support("The difference is %s, %s, over %s that count equally.", d, lead.pairing(), report.Count(d.Count, c.design.Unit))
 	}
+	if lead.byFingerprint {
+		support("Their data differ, so only results with the same windows and true labels are paired.")
+	}
 	if len(lead.changes) > 0 {
 		support("They differ in %s.", strings.Join(lead.changes, " and "))
 	}

@@ -21,6 +21,8 @@ type contrast struct {
 	unlike bool
 	// byMethod means that rows were matched on the design's Method.
 	byMethod bool
+	// byFingerprint means that rows were matched on what they were judged on, as their data differ.
+	byFingerprint bool
 	// changes names the parameters in which the two have no value in common.
 	changes []string
 	// judge sets the rest.
@@ -41,13 +43,17 @@ func (c *comparer) contrast(e *entry) contrast {
 	if e.Version != base.Version {
 		warn("ran on different versions (%s; %s), which may itself change results.", e.Version, base.Version)
 	}
+	settled := c.settled(e)
 	for _, field := range e.Kind.Fields {
-		if c.decidesData(field.Name, e) && !e.sameSetting(base, field.Name) {
+		if slices.Contains(settled, field.Name) && slices.Contains(c.design.Data, field.Name) {
+			k.changes = append(k.changes, fmt.Sprintf("%s (%s against %s)", field.Label, e.shown(field.Name), base.shown(field.Name)))
+		} else if c.decidesData(field.Name, e) && !e.sameSetting(base, field.Name) {
 			k.paired, k.unlike = false, true
 			warn("are not comparable: they were measured on different data (see “%s” below).", field.Label)
 		}
 	}
-	redrawn := k.paired && !slices.ContainsFunc(c.design.Fixed, e.gives) && !e.sameSetting(base, "seed")
+	k.byFingerprint = settled != nil
+	redrawn := k.paired && !k.byFingerprint && !slices.ContainsFunc(c.design.Fixed, e.gives) && !e.sameSetting(base, "seed")
 	if redrawn {
 		k.paired = false
 		warn("have different seeds, and so different data: their difference is unpaired, and less sure.")
@@ -74,7 +80,8 @@ func (c *comparer) contrast(e *entry) contrast {
 		}
 		change := fmt.Sprintf("%s (%s against %s)", column.Label, c.list(column.Name, ours), c.list(column.Name, others))
 		isUnit := slices.Contains(c.design.Units, column.Name)
-		if isUnit || slices.ContainsFunc(c.design.Apart, func(s experiment.Stratum) bool { return s.Column == column.Name }) {
+		isApart := slices.ContainsFunc(c.design.Apart, func(s experiment.Stratum) bool { return s.Column == column.Name })
+		if isUnit || isApart && !slices.Contains(settled, column.Name) {
 			k.paired, k.unlike = k.paired && !isUnit, true
 			warn("are not comparable: they differ in %s.", change)
 		} else {
@@ -82,6 +89,9 @@ func (c *comparer) contrast(e *entry) contrast {
 		}
 	}
 	k.byMethod = slices.Contains(shared, c.design.Method)
+	if k.byFingerprint {
+		shared = append(shared, c.design.Fingerprint)
+	}
 	ownKey, theirKey := e.key(shared), base.key(shared)
 	k.own, k.theirs = matching(own, ownKey, theirs, theirKey), matching(theirs, theirKey, own, ownKey)
 	if len(k.own) < len(own) || len(k.theirs) < len(theirs) {

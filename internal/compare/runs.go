@@ -220,6 +220,8 @@ func (e *entry) setting(name string) setting {
 	return setting{strings.Join(texts, ", "), strings.Join(lists.Map(texts, field.Choices.Label), ", "), strings.Join(identities, ", ")}
 }
 
+func (e *entry) shown(name string) string { return cmp.Or(e.setting(name).shown, "none") }
+
 func (e *entry) sets(name string) bool {
 	_, found := e.settings[name]
 	return found

@@ -29,7 +29,7 @@ type Design struct {
 	// DataWith lists fields that count as Data where both runs give the key's field.
 	DataWith map[string][]string
 	// Fingerprint, if set, is the column that identifies what a result was judged on. Results that
-	// agree in it are paired, although their runs differ in the fields and columns that it Settles.
+	// agree in it are paired, although their runs differ in Data, or in the columns that it Settles.
 	Fingerprint string
 	Settles     []string
 	Labels      report.ValueLabels
