@@ -62,6 +62,7 @@ func (s *Service) report(ctx context.Context, run record.Run, query url.Values) 
 	results.Preview = s.runner.Preview(run)
 	page = view.RunReport{
 		Run: run, KindTitle: spec.Kind().Title, Shelf: spec.Kind().Shelf, Inputs: experiment.Inputs(spec), SpecJSON: experiment.Indent(run.Spec),
+		Provenance: provenanceOf(run, spec),
 	}
 	page.Report, err = spec.Report(ctx, results, query)
 	return page, err

@@ -21,12 +21,18 @@ type RunReport struct {
 	Machines   []record.Machine
 	Inputs     []experiment.Input
 	SpecJSON   string
+	Provenance Provenance
 	// Stalled means that the server cannot store results just now.
 	Stalled bool
 	// NoWorker means that nothing is there to run its trials.
 	NoWorker bool
 	// Agreement is set on a finished rerun.
 	Agreement *Agreement
+}
+
+// Provenance is what an author needs to describe a run in a paper. All of it is plain text.
+type Provenance struct {
+	Release, Commit, Methods, BibTeX string
 }
 
 // Agreement says how a rerun's results stand to the original's.

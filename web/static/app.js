@@ -93,5 +93,15 @@ document.addEventListener("click", ({ target }) => {
   if (target instanceof Element && target.closest("[data-print]")) print();
 });
 
+document.addEventListener("click", ({ target }) => {
+  const text = target instanceof HTMLElement && target.dataset.copy && document.getElementById(target.dataset.copy);
+  if (!text) return;
+  getSelection().selectAllChildren(text);
+  // navigator.clipboard is missing on a lab's plain HTTP.
+  if (!document.execCommand("copy")) return;
+  target.textContent = "Copied";
+  setTimeout(() => (target.textContent = "Copy"), 2000);
+});
+
 // A field at fault may be far down the form.
 document.querySelector("[aria-invalid=true]")?.focus();
