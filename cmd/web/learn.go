@@ -22,6 +22,7 @@ type learnCommand struct {
 	Zone          string   `placeholder:"ZONE" help:"The time zone. ${learn_zone}"`
 	Compromised   []string `placeholder:"STATE" sep:"none" help:"A state in the samples that means compromised, if its name does not tell."`
 	Numbers       string   `placeholder:"WHAT" help:"What whole numbers in the samples are. ${learn_numbers}"`
+	Bins          string   `placeholder:"N" help:"The states into which a continuous column is cut. ${learn_bins}"`
 	Order         string   `placeholder:"FILE" help:"${learn_order}"`
 	Prior         string   `placeholder:"FILE" help:"${learn_prior}"`
 	PriorStrength string   `placeholder:"X" help:"${learn_prior_strength}"`
@@ -45,7 +46,7 @@ func (c learnCommand) Run(ctx context.Context, console console) error {
 	done, err := console.executeFlags(ctx, learning.FromAlerts, c.threads(), []flag{
 		c.data(), set("--networks", "networks", c.Networks), set("--node", "node", c.Node), set("--names", "names", c.Names), set("--links", "links", c.Links),
 		set("--column", "columns", c.Column...), set("--year", "year", c.Year), set("--zone", "zone", c.Zone),
-		set("--compromised", "compromised", c.Compromised...), set("--numbers", "numbers", c.Numbers),
+		set("--compromised", "compromised", c.Compromised...), set("--numbers", "numbers", c.Numbers), set("--bins", "bins", c.Bins),
 		set("--algorithm", "learners", c.Algorithm), set("--order", "order", c.Order), set("--prior", "prior", c.Prior),
 		set("--prior-strength", "prior_strength", c.PriorStrength), set("--nodes", "node_table", c.Nodes),
 		set("--segregate", "segregate", strconv.FormatBool(c.Segregate)),

@@ -74,7 +74,7 @@ func (s *Samples) Names() []string { return s.names }
 // Rows returns the number of rows.
 func (s *Samples) Rows() int { return s.rows }
 
-// States returns the names of a column's states, sorted.
+// States returns the names of a column's states, sorted by name unless WithStates gave them.
 func (s *Samples) States(column int) []string { return s.states[column] }
 
 // Sets returns, for each state of a column, the rows that are in it.
@@ -112,7 +112,12 @@ func BinarySamples(names []string, rows int, on [][]int) *Samples {
 
 // WithBinary returns the table with the given rows as a column's states "0" and "1".
 func (s *Samples) WithBinary(column int, zeros, ones Bits) *Samples {
+	return s.WithStates(column, []string{"0", "1"}, []Bits{zeros, ones})
+}
+
+// WithStates returns the table with other states, and their rows, in a column.
+func (s *Samples) WithStates(column int, states []string, sets []Bits) *Samples {
 	changed := &Samples{names: s.names, states: slices.Clone(s.states), sets: slices.Clone(s.sets), rows: s.rows}
-	changed.states[column], changed.sets[column] = []string{"0", "1"}, []Bits{zeros, ones}
+	changed.states[column], changed.sets[column] = states, sets
 	return changed
 }

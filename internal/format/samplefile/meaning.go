@@ -167,6 +167,8 @@ func (r *readings) notes() (notes []string) {
 	return notes
 }
 
+const asSaid = "means compromised, as you said"
+
 // interpret turns into 0 and 1 each column whose values tell safe from compromised.
 func (m Meaning) interpret(stop halt.Signal, samples *bayes.Samples, counts bool) (*bayes.Samples, []string, error) {
 	read, used := readings{columns: map[string][]string{}}, map[string]bool{}
@@ -186,7 +188,7 @@ func (m Meaning) interpret(stop halt.Signal, samples *bayes.Samples, counts bool
 		switch on := bayes.CompromisedState(states); {
 		case len(states) > 1 && slices.ContainsFunc(states, chosen):
 			f = flagOf(samples, column, chosen)
-			read.add(name, "%s means compromised, as you said", quoteAll(slices.DeleteFunc(slices.Clone(states), func(s string) bool { return !chosen(s) })))
+			read.add(name, "%s "+asSaid, quoteAll(slices.DeleteFunc(slices.Clone(states), func(s string) bool { return !chosen(s) })))
 		case isMark(states) && samples.Sets(column)[0].Count() < samples.Rows():
 			f = flagOf(samples, column, func(string) bool { return true }).blanksOff(samples.Rows())
 			read.add(name, "the only value, %.40q, is taken as compromised, and an empty cell as safe", states[0])

@@ -87,6 +87,7 @@ type sampleReader struct {
 	// lastLabel is the first cell of the row last added, which is on lastLine.
 	lastLabel string
 	lastLine  int
+	added     int
 	bits      int64
 	notes     []string
 	leftOut   omission.List
@@ -143,9 +144,16 @@ func (s *sampleReader) add(row tableRow) error {
 	for i := range nodes {
 		node := &nodes[i]
 		cell := row.cells[node.index]
-		// A digit is its own state.
-		if len(cell) != 1 || cell[0]-'0' > 9 {
-			cell = node.state(cell, row.line)
+		switch {
+		case node.full:
+			if !node.measure(s.added, cell) {
+				return s.errAmongMeasurements(row.line, node.index, cell)
+			}
+			cell, bits = "", bits+64
+		case len(cell) != 1 || cell[0]-'0' > 9: // A digit is its own state.
+			if cell = node.state(cell, row.line); cell != "" && cell == node.crowded {
+				node.measure(s.added, row.cells[node.index])
+			}
 		}
 		states[i] = cell
 		bits += max(2, len(node.byKey))
@@ -153,19 +161,24 @@ func (s *sampleReader) add(row tableRow) error {
 	if s.bits += int64(bits); s.bits > MaxSampleBits {
 		return textfile.Errorf(s.name, row.line, "the samples take more than the limit of %d GiB in memory", MaxSampleBits>>33)
 	}
-	err := s.builder.Add(states)
-	if tooMany, ok := errors.AsType[*bayes.TooManyStatesError](err); ok {
-		column := s.rows.Column(tooMany.Column)
-		if table.IsNumber(row.cells[column]) {
-			return s.errContinuous(row.line, column, row.cells[column])
+	for {
+		err := s.builder.Add(states)
+		tooMany, ok := errors.AsType[*bayes.TooManyStatesError](err)
+		if !ok {
+			s.added++
+			return err
 		}
-		return textfile.Errorf(s.name, row.line, "%w", err)
+		column := s.rows.Column(tooMany.Column)
+		i := slices.IndexFunc(nodes, func(node nodeColumn) bool { return node.index == column })
+		if !nodes[i].measure(s.added, row.cells[column]) {
+			return textfile.Errorf(s.name, row.line, "%w", err)
+		}
+		nodes[i].full, states[i] = true, ""
 	}
-	return err
 }
 
-func (s *sampleReader) errContinuous(line, column int, example string) error {
-	return s.rows.Errorf(line, column, "the column holds continuous values such as %.40s; group them into a few states, or remove the column", example)
+func (s *sampleReader) errAmongMeasurements(line, column int, word string) error {
+	return s.rows.Errorf(line, column, "%.40q stands among continuous values; correct the cell, or empty it if it was not observed", word)
 }
 
 // finish makes the choices that need the whole of a column.
@@ -176,6 +189,7 @@ func (s *sampleReader) finish() (*bayes.Samples, error) {
 	}
 	counts := holdsCounts(s.stop, samples, s.meaning.Numbers)
 	var observed []int
+	var cuts []cutColumn
 	renames := make([]map[string]string, len(s.nodes))
 	for i, node := range s.nodes {
 		name, states := samples.Names()[i], samples.States(i)
@@ -190,9 +204,13 @@ func (s *sampleReader) finish() (*bayes.Samples, error) {
 				"%.40q stands alone among numbers or truth values; correct the cell, or empty it if it was not observed", word)
 		}
 		switch {
-		case counts && isWhole(states):
-		case node.crowded != "" || kinds.isContinuous(samples.Rows()):
-			return nil, s.errContinuous(0, node.index, kinds.numbers[len(kinds.numbers)/2])
+		case counts && isWhole(states) && !node.full:
+		case node.full || node.crowded != "" || kinds.isContinuous(samples.Rows()):
+			if len(kinds.words) > 0 {
+				return nil, s.errAmongMeasurements(node.firstLine[kinds.words[0]], node.index, kinds.words[0])
+			}
+			cut := cutAtQuantiles(s.stop, i, node.values(samples, i), cmp.Or(s.meaning.Bins, DefaultBins))
+			cuts, s.notes, s.nodes[i].measured = append(cuts, cut), append(s.notes, cut.note(name)), nil
 		case len(kinds.words) > 0 && node.truthWords != nil:
 			renames[i] = node.truthWords
 		case len(kinds.words) > 0 && len(kinds.numbers) > 0:
@@ -210,6 +228,9 @@ func (s *sampleReader) finish() (*bayes.Samples, error) {
 	}
 	if samples, err = renameStates(s.stop, samples, renames); err != nil {
 		return nil, err
+	}
+	for _, cut := range cuts {
+		samples = samples.WithStates(cut.column, cut.states(), cut.sets)
 	}
 	samples, notes, err := s.meaning.interpret(s.stop, samples.Select(observed), counts)
 	if err != nil {

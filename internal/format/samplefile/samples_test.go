@@ -72,12 +72,12 @@ func TestLongIndexIsLeftOut(t *testing.T) {
 
 func TestSampleFaults(t *testing.T) {
 	for file, want := range map[string]string{
-		"Hello, this is no data.\n":                    "f: this is not a table",
-		"a b\n0 1\n1 1\n":                              "f: this is not a table: no comma",
-		"a,b\n":                                        "f: the table has no rows",
-		"a,,b\n0,1,0\n":                                "f, column 2: the column has values but no name",
-		numbered("a,load", "1,%d.5", 8):                "f, column 2 (load): the column holds continuous values",
-		numbered("a,load", "1,%d.5", 300):              "f, line 130, column 2 (load): the column holds continuous values",
+		"Hello, this is no data.\n": "f: this is not a table",
+		"a b\n0 1\n1 1\n":           "f: this is not a table: no comma",
+		"a,b\n":                     "f: the table has no rows",
+		"a,,b\n0,1,0\n":             "f, column 2: the column has values but no name",
+		numbered("a,load", "1,%d.5", 8) + "1,high\n":   `f, line 10, column 2 (load): "high" stands among continuous values`,
+		numbered("a,load", "1,%d.5", 300) + "1,high\n": `f, line 302, column 2 (load): "high" stands among continuous values`,
 		numbered("a,b", "1,0", 20) + "1,ture\n0,1\n":   `f, line 22, column 2 (b): "ture" stands alone`,
 		numbered("id,b", "%d,1", 300) + "Total,300\n":  "f, line 302: the last row holds totals",
 		numbered("id,time", "%d,2020-10-17 10:00", 20): "f: no column holds a node's states",

@@ -28,8 +28,12 @@ type nodeColumn struct {
 	// names back if the column proves to hold other words: yes, no, maybe.
 	truthWords map[string]string
 	// crowded is the state of all further whole numbers once there are too many. The
-	// column is then fit only for counts.
+	// column is then fit only for counts, or for cutting.
 	crowded string
+	// full means that the column has run out of states, so that its further cells are only measured.
+	full bool
+	// measured holds by row the numbers that no state stands for, and NaN elsewhere.
+	measured []float64
 }
 
 // state returns the state that a cell names, or "" if it is unobserved.

@@ -13,6 +13,7 @@ import (
 	"credence/internal/bayes/watch"
 	"credence/internal/experiment"
 	"credence/internal/format/netfile"
+	"credence/internal/format/samplefile"
 	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
@@ -53,7 +54,7 @@ func keepGraph(view samplesView) (kept experiment.Keepsake, _ error) {
 		return kept, err
 	}
 	kept.Shelf, kept.Note = record.GraphShelf, fmt.Sprintf("Learned by %s from %s", learnerTitle(f.learner), view.Spec.dataName())
-	model.Notes, model.Simulated = append([]string{kept.Note + "."}, caveats...), view.Spec.Simulated
+	model.Notes, model.Simulated = slices.Concat([]string{kept.Note + "."}, caveats, model.Notes), view.Spec.Simulated
 	var file bytes.Buffer
 	if err = netfile.WriteJSON(&file, model); err == nil && f.watched() {
 		kept.Watch, err = f.watchSettings(view, graph, model)
@@ -141,6 +142,8 @@ func (f finding) model(view samplesView, graph *bayes.Graph) (*bayes.Model, erro
 		return nil, refusal.Errorf("the data is now read in another way than when this run was made; run it again, and keep that graph")
 	} else if model, err = learn.FitModel(view.Context, given.Samples, graph, gates); err != nil {
 		return nil, refusal.Wrap(err)
+	} else {
+		model.Notes = samplefile.HiddenCuts(given.Samples, given.notes)
 	}
 	for i, substation := range f.Substations {
 		model.Nodes[i].Substation = substation
