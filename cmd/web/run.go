@@ -66,7 +66,10 @@ func (c runCommand) beginBundle(ctx context.Context, spec experiment.Spec) (*bun
 	if _, err := os.Stat(filepath.Dir(c.Bundle)); err != nil {
 		return nil, fmt.Errorf("--bundle: %w", err)
 	}
-	output, _ := os.Stat(c.Bundle)
+	output, err := os.Stat(c.Bundle)
+	if err == nil && output.IsDir() {
+		return nil, fmt.Errorf("--bundle: %s is a folder; name a file, such as run.zip", c.Bundle)
+	}
 	if input, _ := os.Stat(c.Spec); os.SameFile(input, output) {
 		return nil, fmt.Errorf("%s is the spec, and is left as it is; name another file for the bundle", c.Bundle)
 	}

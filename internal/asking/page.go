@@ -10,6 +10,7 @@ import (
 	"credence/internal/bayes"
 	"credence/internal/bayes/infer"
 	"credence/internal/bayes/risk"
+	"credence/internal/format/samplefile"
 	"credence/internal/lists"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -158,7 +159,11 @@ func (a answer) picture(name string) report.Graph {
 		paint := report.Paint{Ring: stateOf(a.evidence, i) >= 0, Link: a.link(EvidenceKey, a.stepped(i)...)}
 		if node.Gate == bayes.Table {
 			likeliest := slices.Index(marginal, slices.Max(marginal))
-			paint.Reading = fmt.Sprintf("%.6s %s", node.States[likeliest], report.Percent(marginal[likeliest]))
+			state := node.States[likeliest]
+			if samplefile.IsBin(state) { // half of a cut point would read as another number
+				state = fmt.Sprint("bin ", likeliest+1)
+			}
+			paint.Reading = fmt.Sprintf("%.6s %s", state, report.Percent(marginal[likeliest]))
 		} else {
 			paint.Reading, paint.Heat = report.Percent(marginal[1]), marginal[1]
 		}

@@ -43,6 +43,7 @@ func respell(names []string, spell func(string) string) []string {
 var (
 	notIdentifier = regexp.MustCompile(`[^A-Za-z0-9_]+`)
 	isInteger     = regexp.MustCompile(`^(0|[1-9]\d{0,8})$`)
+	negative      = regexp.MustCompile(` -(\d)`)
 	signsInWords  = strings.NewReplacer("<=", "le_", ">=", "ge_", "<", "lt_", ">", "gt_", "+", "_plus")
 	bifKeywords   = []string{"network", "variable", "probability", "property", "type", "discrete", "default", "table"}
 )
@@ -60,7 +61,8 @@ func bifState(state string) string {
 	if isInteger.MatchString(state) {
 		return state
 	}
-	return bifName(state)
+	// A cut point, as in "up to -1.5", must keep its sign.
+	return bifName(negative.ReplaceAllString(state, " minus $1"))
 }
 
 // xmlName drops what XML cannot hold, and the spaces that its readers condense.

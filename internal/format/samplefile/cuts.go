@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"sort"
 	"strconv"
@@ -132,6 +133,9 @@ func (c cutColumn) states() []string {
 	}
 	return append(states, "over "+points[len(points)-1])
 }
+
+// IsBin reports whether a state is named as those of a cut column are.
+var IsBin = regexp.MustCompile(`^(up to|over) -?\d`).MatchString
 
 const cutNote = "Cut the continuous column %q into: "
 
