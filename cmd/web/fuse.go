@@ -11,7 +11,7 @@ import (
 
 // A flag left out takes the default of the spec's field.
 type fuseCommand struct {
-	Dataset      string `arg:"" optional:"" help:"A manifest, or a folder or zip. Without one, the simulated testbed."`
+	Dataset      string `arg:"" optional:"" help:"A manifest, a folder or zip, or one table with --label-column. Without one, the simulated testbed."`
 	Input        string `placeholder:"NAME" help:"${fusion_input}"`
 	Classifier   string `placeholder:"NAME" help:"${fusion_classifiers}"`
 	Rule         string `placeholder:"NAME" help:"${fusion_rules}"`
@@ -38,7 +38,18 @@ type fuseCommand struct {
 	FaultFrom    string `placeholder:"X" help:"When the fault begins. ${fusion_fault_from}"`
 	FaultTo      string `placeholder:"X" help:"When the fault ends. ${fusion_fault_to}"`
 	SaveDetector string `placeholder:"FILE" help:"Also train on all labelled scenarios, and write the detector to this file."`
+	tableFlags
 	threadsFlag
+}
+
+type tableFlags struct {
+	LabelColumn    string   `group:"One labelled table" placeholder:"NAME" help:"${fusion_label_column}"`
+	NormalLabel    []string `group:"One labelled table" placeholder:"VALUE" help:"${fusion_normal_labels}"`
+	TimeColumn     string   `group:"One labelled table" placeholder:"NAME" help:"${fusion_time_column}"`
+	ScenarioColumn string   `group:"One labelled table" placeholder:"NAME" help:"${fusion_scenario_column}"`
+	SensorColumn   string   `group:"One labelled table" placeholder:"NAME" help:"${fusion_sensor_column}"`
+	PhysicalColumn []string `group:"One labelled table" placeholder:"NAME" help:"${fusion_physical_columns}"`
+	IgnoreColumn   []string `group:"One labelled table" placeholder:"NAME" help:"${fusion_ignore_columns}"`
 }
 
 func (c fuseCommand) Run(ctx context.Context, console console) error {
@@ -53,6 +64,10 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 		set("--input", "input", c.Input), set("--alert-sensor", "alert_sensor", c.AlertSensor), set("--trusted", "trusted", c.Trusted),
 		set("--fault", "faults", c.Fault), set("--faulty", "faulty", c.Faulty), set("--fault-from", "fault_from", c.FaultFrom),
 		set("--fault-to", "fault_to", c.FaultTo),
+		set("--label-column", "label_column", c.LabelColumn), set("--normal-label", "normal_labels", c.NormalLabel...),
+		set("--time-column", "time_column", c.TimeColumn), set("--scenario-column", "scenario_column", c.ScenarioColumn),
+		set("--sensor-column", "sensor_column", c.SensorColumn), set("--physical-column", "physical_columns", c.PhysicalColumn...),
+		set("--ignore-column", "ignore_columns", c.IgnoreColumn...),
 	})
 	if err != nil {
 		return err

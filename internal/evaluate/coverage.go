@@ -32,6 +32,9 @@ func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
 	if err := settings.Validate(); err != nil {
 		return Coverage{}, err
 	}
+	if dataset.Untimed() && settings.Classifier == detect.BaselineMethod {
+		return Coverage{}, errors.New("the baseline learns how values move in time, and this table is read without times; choose a classifier")
+	}
 	var c Coverage
 	var idle, unscoredAttacks omission.List
 	scenarios, skipped := label(dataset, settings)
@@ -137,7 +140,13 @@ func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all
 				seen = true
 				continue
 			}
-			unseen.Add(omission.Of("attack", time.Unix(0, attack.Start).UTC().Format(time.RFC3339), why).In(strconv.Quote(scenario.Name)))
+			missed := omission.Of("attack", time.Unix(0, attack.Start).UTC().Format(time.RFC3339), why).In(strconv.Quote(scenario.Name))
+			if len(sensors) > 0 && sensors[0].Labels != nil {
+				// A table's labels may change at every row, so these are only counted.
+				why = fmt.Sprintf("too short to label a window of %v; choose a shorter window, or the time column none", window)
+				missed = omission.Omission{What: "attack", Count: 1, Why: why}
+			}
+			unseen.Add(missed)
 		}
 	}
 	return unseen, len(unseen) > 0 && !seen

@@ -8,9 +8,8 @@ const RowStep = 2 * time.Minute
 
 // Layout says how one labelled table was read, so that a detector can read new tables alike.
 type Layout struct {
-	// Time, Date, Scenario and Sensor are headings, or empty. Date is set if it stands apart from the time.
+	// Time, Scenario and Sensor are headings, or empty.
 	Time     string   `json:"time,omitempty"`
-	Date     string   `json:"date,omitempty"`
 	Scenario string   `json:"scenario,omitempty"`
 	Sensor   string   `json:"sensor,omitempty"`
 	Columns  []Column `json:"columns"`

@@ -53,10 +53,11 @@ func (t *Reader) readHeader() error {
 	t.byKey = make(map[string]int, len(t.columns))
 	for i, name := range t.columns {
 		key := words.Key(name)
-		if first, seen := t.byKey[key]; seen {
+		first, seen := t.byKey[key]
+		if seen && !t.twins {
 			return t.Errorf(header.line, i, "column %d has the same name; the header must give each column its own", first+1)
 		}
-		if name != "" {
+		if name != "" && !seen {
 			t.byKey[key] = i
 		}
 	}

@@ -25,6 +25,7 @@ type Series struct {
 // 1.234 has a decimal mark is settled by the table's other numbers; failing
 // that, a point is one and a comma is an error. Likewise the other rows
 // settle the order of day and month in 01/02/2024, or else the assumed one, if any.
+// With the time column -1, all times are 0.
 func (t *Reader) ReadSeries(timeColumn int, numberColumns []int, assumed Order) (Series, error) {
 	series := Series{Values: make([][]float64, len(numberColumns))}
 	var points, commas markUse
@@ -34,11 +35,13 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int, assumed Order) 
 		if (row+1)*len(numberColumns) > MaxSeriesValues {
 			return Series{}, textfile.Errorf(t.name, t.Line(), "the table has more than the limit of %d numbers", MaxSeriesValues)
 		}
-		when, err := dates.read(t, timeColumn, row)
-		if err != nil {
-			return Series{}, t.Errorf(t.Line(), timeColumn, "%w", err)
+		if series.Times = append(series.Times, 0); timeColumn >= 0 {
+			when, err := dates.read(t, timeColumn, row)
+			if err != nil {
+				return Series{}, t.Errorf(t.Line(), timeColumn, "%w", err)
+			}
+			series.Times[row] = when.UnixNano()
 		}
-		series.Times = append(series.Times, when.UnixNano())
 		for i, column := range numberColumns {
 			cell := t.Row()[column]
 			n, ok := parseNumber(cell)
@@ -81,12 +84,18 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int, assumed Order) 
 // JoinDate makes a column with the time of day hold the date of another column too, from the current row on.
 // It does nothing, and says so, if the current row's time has a date of its own.
 func (t *Reader) JoinDate(date, clock int) bool {
-	if _, err := t.time(t.Row()[clock]); err == nil || errors.Is(err, ErrDayOrMonth) {
+	if t.HoldsTime(clock) {
 		return false
 	}
 	t.joined = &[2]int{date, clock}
 	t.join()
 	return true
+}
+
+// HoldsTime reports whether a cell of the current row is a date, with or without a time of day.
+func (t *Reader) HoldsTime(column int) bool {
+	_, err := t.time(t.Row()[column])
+	return err == nil || errors.Is(err, ErrDayOrMonth)
 }
 
 func (t *Reader) join() {

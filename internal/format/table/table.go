@@ -45,6 +45,9 @@ type Reader struct {
 	misfit bool
 	// joined holds the columns of a date and of its time of day, if they are apart.
 	joined *[2]int
+	// twins lets columns share a name.
+	twins bool
+	onRow func(row []string)
 }
 
 type record struct {
@@ -57,12 +60,24 @@ type record struct {
 // Open reads r as far as its header. The content decides the format; name
 // serves only in errors. The caller closes the Reader.
 func Open(ctx context.Context, name string, r io.Reader) (*Reader, error) {
+	return (&Reader{name: name}).open(ctx, r)
+}
+
+// OpenWithTwins is Open for a table whose columns may share a name. Column finds the first of them.
+func OpenWithTwins(ctx context.Context, name string, r io.Reader) (*Reader, error) {
+	return (&Reader{name: name, twins: true}).open(ctx, r)
+}
+
+// OnRow has each further row passed to a function, which may change its cells.
+func (t *Reader) OnRow(visit func(row []string)) { t.onRow = visit }
+
+func (t *Reader) open(ctx context.Context, r io.Reader) (*Reader, error) {
+	name := t.name
 	buffered := bufio.NewReader(r)
 	magic, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, textfile.Errorf(name, 0, "%w", err)
 	}
-	t := &Reader{name: name}
 	switch string(magic) {
 	case "PK\x03\x04":
 		t.workbook, err = openWorkbook(ctx, name, buffered)
@@ -140,7 +155,9 @@ func (t *Reader) Next() bool {
 		}
 		t.err = t.fitRow()
 		if t.misfit = t.err != nil; !t.misfit && !t.repeatsHeader() {
-			t.join()
+			if t.join(); t.onRow != nil {
+				t.onRow(t.Row())
+			}
 			return true
 		}
 	}

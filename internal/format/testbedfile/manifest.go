@@ -32,7 +32,27 @@ const MaxManifestBytes = 8 << 20
 
 // Manifest describes a lab's own data set.
 type Manifest struct {
-	Scenarios []ManifestScenario `json:"scenarios"`
+	Scenarios []ManifestScenario `json:"scenarios,omitzero"`
+	// Table takes the place of the scenarios.
+	Table *ManifestTable `json:"table,omitempty"`
+}
+
+// ManifestTable is one labelled table that is a whole data set.
+type ManifestTable struct {
+	// Path is as that of a ManifestFile.
+	Path string `json:"path"`
+	Roles
+}
+
+// Files returns all that the manifest names.
+func (m Manifest) Files() (files []ManifestFile) {
+	for _, scenario := range m.Scenarios {
+		files = append(files, scenario.Files...)
+	}
+	if m.Table != nil {
+		files = append(files, ManifestFile{Path: m.Table.Path, Kind: KindFeatures})
+	}
+	return files
 }
 
 // ManifestScenario lists the files of one recording.
@@ -181,7 +201,14 @@ func explainJSON(data []byte, err error) error {
 
 // Validate reports the first fault that shows without opening a file.
 func (m Manifest) Validate() error {
-	if len(m.Scenarios) == 0 {
+	switch {
+	case m.Table != nil && len(m.Scenarios) > 0:
+		return errors.New("the manifest has both a table and scenarios; keep one")
+	case m.Table != nil:
+		if err := m.Files()[0].validate(); err != nil {
+			return fmt.Errorf("the table: %w", err)
+		}
+	case len(m.Scenarios) == 0:
 		return errors.New("the manifest lists no scenarios")
 	}
 	names, files := map[string]bool{}, 0

@@ -20,6 +20,15 @@ import (
 // load reads a valid manifest. Without a root it reads nothing but uploads.
 func (m Manifest) load(ctx context.Context, root fs.FS, options Options) (*testbed.Dataset, error) {
 	l := &loader{Options: options}
+	if m.Table != nil {
+		file, err := l.find(ctx, root, m.Files()[0])
+		if err != nil {
+			return nil, err
+		}
+		options.Roles = m.Table.Roles
+		dataset, _, err := ReadTable(ctx, file.name, file.size, file.open, options)
+		return dataset, err
+	}
 	return m.assemble(ctx, l, func(scenario ManifestScenario, i int) (source, error) { return l.find(ctx, root, scenario.Files[i]) })
 }
 

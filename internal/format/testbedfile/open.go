@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -26,7 +27,7 @@ const (
 
 var (
 	errTooManyFiles = fmt.Errorf("the data set has more than the limit of %d files", MaxFiles)
-	errWrongFile    = errors.New("the data set is not a folder, a whole zip file or a manifest")
+	errWrongFile    = errors.New("the data set is not a folder, a whole zip file or a manifest; for one table, name its label column")
 	errTooLarge     = fmt.Errorf("the data set holds more than the limit of %d GiB, unpacked", MaxBytes>>30)
 )
 
@@ -50,13 +51,20 @@ type Options struct {
 	Progress func(read, total int64)
 }
 
-// Open reads the data set in a folder, a zip file or a manifest. Errors name
+// Open reads the data set in a folder, a zip file, a manifest or one table. Errors name
 // files by their place in the data set and never mention path, which may mean
 // nothing to the person who uploaded it.
 func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, error) {
 	info, err := os.Stat(path)
 	if err != nil {
 		return nil, cannotRead("the data set", err)
+	}
+	if options.Roles.given() {
+		if !info.Mode().IsRegular() || IsDataset(ctx, path) {
+			return nil, errors.New("columns are named only for a data set that is one table, and this is a folder, a zip, a manifest or a pipe")
+		}
+		dataset, _, err := ReadTable(ctx, "the table", info.Size(), func() (io.ReadCloser, error) { return os.Open(path) }, options)
+		return dataset, err
 	}
 	if info.IsDir() {
 		return read(ctx, os.DirFS(path), options)

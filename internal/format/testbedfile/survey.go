@@ -71,11 +71,9 @@ func surveyManifest(ctx context.Context, root fs.FS, name string) (*contents, er
 		return manifest.load(ctx, root, options)
 	}
 	names := map[string]bool{}
-	for _, scenario := range manifest.Scenarios {
-		for _, file := range scenario.Files {
-			if !uploadPattern.MatchString(file.Path) {
-				names[file.localPath()] = true
-			}
+	for _, file := range manifest.Files() {
+		if !uploadPattern.MatchString(file.Path) {
+			names[file.localPath()] = true
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(names)) {

@@ -20,6 +20,15 @@ import (
 
 var dateOrders = map[testbed.DateOrder]table.Order{testbed.DayFirst: table.DayFirst, testbed.MonthFirst: table.MonthFirst}
 
+func datesOf(order table.Order) testbed.DateOrder {
+	for name, known := range dateOrders {
+		if known == order {
+			return name
+		}
+	}
+	return ""
+}
+
 // readTables returns the sensor whose rows are in a lab's own tables of one kind.
 func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
 	joined := testbed.Sensor{Scored: files[0].Kind == KindScores, OwnTable: true}
@@ -88,12 +97,7 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 	if len(series.Times) != len(shape.local) {
 		return testbed.Sensor{}, nil, textfile.Errorf(file.name, 0, "the file changed while it was read")
 	}
-	sensor := testbed.Sensor{Times: series.Times}
-	for name, order := range dateOrders {
-		if order == series.Order {
-			sensor.Dates = name
-		}
-	}
+	sensor := testbed.Sensor{Times: series.Times, Dates: datesOf(series.Order)}
 	for _, c := range shape.columns {
 		if c.Values == nil {
 			c.Values, series.Values = series.Values[0], series.Values[1:]

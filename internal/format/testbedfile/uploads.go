@@ -49,13 +49,16 @@ func UploadsNamedIn(file string, limit int64) (hashes []string, fault error) {
 func uploadsOf(content io.Reader, limit int64) (hashes []string, err error) {
 	var manifest struct {
 		Scenarios []struct{ Files []struct{ Path string } }
+		Table     struct{ Path string }
 	}
 	err = json.NewDecoder(io.LimitReader(textfile.Decode(context.Background(), content), limit)).Decode(&manifest)
+	files := []struct{ Path string }{manifest.Table}
 	for _, scenario := range manifest.Scenarios {
-		for _, file := range scenario.Files {
-			if upload := uploadPattern.FindStringSubmatch(file.Path); upload != nil {
-				hashes = append(hashes, upload[1])
-			}
+		files = append(files, scenario.Files...)
+	}
+	for _, file := range files {
+		if upload := uploadPattern.FindStringSubmatch(file.Path); upload != nil {
+			hashes = append(hashes, upload[1])
 		}
 	}
 	return hashes, err

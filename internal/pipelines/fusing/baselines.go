@@ -56,10 +56,13 @@ func compareWithBaselines(v view, ranking []contender) report.Section {
 		scores.Series = append(scores.Series, series)
 	}
 	scenarios := lists.Map(chosen.rows, func(r row) outline { return replayRow(v, r).outline(v.Context) })
+	note := "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. "
+	if chosen.Window == 0 {
+		note = "All use the same scores; intervals are over scenarios. Each row counts as a window, and as an attack or an alarm of its own. "
+	}
 	return report.Section{
 		ID: "baselines", Title: "Beside simpler methods", Thirds: true, Controls: report.Varying(control),
-		Note: "All use the same scores and windows; intervals are over scenarios. A run of wrong alarms counts as one false alarm. " +
-			"A tie, a score equal to the threshold, counts as normal.",
+		Note:      note + "A tie, a score equal to the threshold, counts as normal.",
 		Charts:    []report.Chart{scores, precisionRecallChart(chosen.title, caption(v), scenarios), calibrationChart(chosen.title, caption(v), scenarios)},
 		Keepsakes: []report.Keepsake{detectorOffer},
 		Tables:    []report.Table{{ID: "baselines", Title: "Pooled over scenarios. " + caption(v), Table: tabular.Of(lines)}},

@@ -73,7 +73,7 @@ func (s detectSpec) read(ctx context.Context, env experiment.Env) (detector *det
 	if detector, err = s.detector(ctx, env); err != nil {
 		return nil, nil, err
 	}
-	options := testbedfile.Options{Protocol: detector.Protocol(), Dates: detector.Dates, AnyTraffic: detector.Baseline != nil}
+	options := testbedfile.Options{Protocol: detector.Protocol(), Dates: detector.Dates, AnyTraffic: detector.Baseline != nil, Layout: detector.Table}
 	switch {
 	case len(s.Files) > 0 && s.Dataset.Given():
 		err = errFilesAndDataset
@@ -87,6 +87,9 @@ func (s detectSpec) read(ctx context.Context, env experiment.Env) (detector *det
 		dataset, err = loadDataset(ctx, env, s.Dataset, options, ^s.Seed)
 	default:
 		err = refusal.Field("dataset", "choose a data set, or give captures or tables")
+	}
+	if err == nil && detector.Table != nil && detector.Table.Time == "" && !dataset.Untimed() {
+		err = refusal.Field("dataset", "the detector judges the rows of one table without times; give it such a table")
 	}
 	return detector, dataset, err
 }
@@ -126,7 +129,7 @@ func runDetection(ctx context.Context, env experiment.Env, s detectSpec, t detec
 	if err != nil {
 		return nil, d, err
 	}
-	d.Settings = detector.Fuse
+	d.Settings, d.Untimed = detector.Fuse, dataset.Untimed()
 	found := halt.Must(detector.Detect(ctx, scenarioNamed(dataset, t.Scenario)))
 	halt.Raise(detector.Trace(ctx, scenarioNamed(dataset, t.Scenario), found.Incidents))
 	d.store(evaluate.Scored{Scenario: t.Scenario, Scores: found.Scores})

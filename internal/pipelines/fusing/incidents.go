@@ -46,17 +46,18 @@ type found struct {
 	detect.Incident
 	number, trial int
 	scenario      string
+	axis          axis
 }
 
 func (f found) line() incidentLine {
-	start, end := f.Start.Format(time.RFC3339Nano), f.End.Format(time.RFC3339Nano)
+	start, end := f.axis.value(f.Start), f.axis.end(f.End)
 	return incidentLine{f.scenario, start, end, f.Windows, f.Peak, strings.Join(f.Distrusted, together), strings.Join(f.Hosts, ";"), f.Reason, f.number}
 }
 
 func incidentsOf(v detectView) (all []found) {
 	for _, r := range v.Rows {
 		for _, incident := range detected(v)(r).outline(v.Context).Incidents {
-			all = append(all, found{incident, len(all) + 1, r.Number, r.Trial.Scenario})
+			all = append(all, found{incident, len(all) + 1, r.Number, r.Trial.Scenario, axis{r.Trial.Data == untimedData}})
 		}
 	}
 	return all
@@ -83,7 +84,7 @@ func reportDetection(v detectView) (page report.Page, err error) {
 		var control report.Control
 		longest := slices.MaxFunc(all, func(a, b found) int { return a.Windows - b.Windows })
 		chosen, control = report.Choose(query, incidentKey, "Incident", all, longest.number-1, func(f found) menu.Option {
-			return menu.Option{Value: strconv.Itoa(f.number), Label: fmt.Sprint(f.number, ": ", timeOption(f.Start).Label)}
+			return menu.Option{Value: strconv.Itoa(f.number), Label: fmt.Sprint(f.number, ": ", f.axis.option(f.Start).Label)}
 		})
 		if page.Sections = append(page.Sections, chosen.section(control, label)); !query.Has("trial") {
 			query.Set("trial", strconv.Itoa(chosen.trial))
@@ -94,7 +95,7 @@ func reportDetection(v detectView) (page report.Page, err error) {
 	replayed := detected(v)(current)
 	o := replayed.outline(v.Context)
 	if chosen.trial == current.Number && !query.Has(partKey) && !query.Has(windowKey) {
-		o.turnTo(chosen.Start, query)
+		o.turnTo(chosen.axis, chosen.Start, query)
 	}
 	timeline := replayed.sections(v.Context, o, query, label)
 	timeline[0].Controls = append(controls, timeline[0].Controls...)
@@ -109,11 +110,11 @@ func reportDetection(v detectView) (page report.Page, err error) {
 }
 
 // turnTo makes a query select a window, and the part that holds it.
-func (o outline) turnTo(window time.Time, query url.Values) {
-	query.Set(windowKey, timeOption(window.UTC()).Value)
+func (o outline) turnTo(a axis, window time.Time, query url.Values) {
+	query.Set(windowKey, a.value(window.UTC()))
 	for _, p := range o.Parts {
 		if p.Start <= window.UnixNano() {
-			query.Set(partKey, p.option().Value)
+			query.Set(partKey, a.part(p).Value)
 		}
 	}
 }
@@ -123,7 +124,10 @@ func (f found) section(control report.Control, caption string) report.Section {
 		ID: incidentKey, Wide: true, Controls: report.Varying(control), Note: f.Reason,
 		Title: fmt.Sprintf("Incident %d: %s UTC, for %s", f.number, f.Start.Format(time.DateTime), report.Seconds(f.End.Sub(f.Start).Seconds())),
 	}
-	if len(f.Trace) == 0 {
+	if f.axis.untimed {
+		section.Title = fmt.Sprintf("Incident %d: %s from row %s", f.number, report.Count(f.Windows, "row"), f.axis.value(f.Start))
+	}
+	if len(f.Trace) == 0 || f.axis.untimed {
 		return section
 	}
 	line := func(of func(detect.Sample) float64) []report.Point {

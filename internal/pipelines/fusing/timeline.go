@@ -23,11 +23,7 @@ import (
 
 const windowKey, partKey = "at", "from"
 
-func timeOption(t time.Time) menu.Option {
-	return menu.Option{Value: t.Format(time.RFC3339Nano), Label: t.Format("Jan 2, 15:04:05.999")}
-}
-
-func (p part) option() menu.Option { return timeOption(time.Unix(0, p.Start).UTC()) }
+func (a axis) part(p part) menu.Option { return a.option(time.Unix(0, p.Start).UTC()) }
 
 // timeline is the part of a replay that is on screen.
 type timeline struct {
@@ -58,7 +54,7 @@ func (r replay) sections(ctx context.Context, o outline, query url.Values, capti
 	if len(o.Parts) == 0 {
 		halt.Raise(errDamaged)
 	}
-	from, parts := report.Choose(query, partKey, "From", o.Parts, 0, part.option)
+	from, parts := report.Choose(query, partKey, "From", o.Parts, 0, r.axis().part)
 	if caption != r.Scenario {
 		caption += ", " + r.Scenario
 	}
@@ -70,18 +66,21 @@ func (r replay) sections(ctx context.Context, o outline, query url.Values, capti
 	}
 	contested := floats.MaxIdx(lists.Map(t.windows, func(w fusion.Window) float64 { return w.Conflict }))
 	var picker report.Control
-	t.explained, picker = report.Choose(query, windowKey, "Window", t.windows, contested, func(w fusion.Window) menu.Option { return timeOption(w.Start) })
+	title, unit, note := "Timeline of ", "Window", "Click a window to have it explained below. Gaps are windows in which no sensor saw anything."
+	if r.Untimed {
+		title, unit, note = "Rows of ", "Row", "Click a row to have it explained below. Gaps are rows of other scenarios."
+	}
+	t.explained, picker = report.Choose(query, windowKey, unit, t.windows, contested, func(w fusion.Window) menu.Option { return r.axis().option(w.Start) })
 	return []report.Section{{
-		ID: report.InspectID, Title: "Timeline of " + r.Scenario, Wide: true, Controls: report.Varying(parts),
-		Note:   "Click a window to have it explained below. Gaps are windows in which no sensor saw anything.",
-		Charts: []report.Chart{t.fused(), t.sources()},
+		ID: report.InspectID, Title: title + r.Scenario, Wide: true, Controls: report.Varying(parts),
+		Note: note, Charts: []report.Chart{t.fused(), t.sources()},
 	}, t.explain(picker)}
 }
 
 // step returns a point that spans a window at a score, which may be NaN for none.
 func (t timeline) step(w fusion.Window, score float64) report.Point {
-	start, end := tabular.Number(w.Start.UnixMilli()), tabular.Number(w.Start.Add(t.settings.Window).UnixMilli())
-	return report.Point{X: start, End: end, Y: tabular.Number(score), Pick: w.Start.Format(time.RFC3339Nano)}
+	start, end := t.axis().x(w.Start.UnixNano()), t.axis().x(w.Start.Add(t.settings.Window).UnixNano())
+	return report.Point{X: start, End: end, Y: tabular.Number(score), Pick: t.axis().value(w.Start)}
 }
 
 // steps draws the fused score.
@@ -99,14 +98,14 @@ func (t timeline) frame(title, y string) report.Chart {
 	}
 	for _, attack := range t.shaded {
 		if attack.End >= first && attack.Start <= last {
-			truth.Points = append(truth.Points, report.Point{X: tabular.Number(max(attack.Start, first) / 1e6), End: tabular.Number(min(attack.End, last) / 1e6)})
+			truth.Points = append(truth.Points, report.Point{X: t.axis().x(max(attack.Start, first)), End: t.axis().x(min(attack.End, last))})
 		}
 	}
 	chart := report.Chart{
 		Title: title, Caption: t.caption, Short: true, Series: []report.Series{truth},
-		X: report.Axis{Label: "Time (UTC)", Scale: report.Time, Domain: []float64{float64(first / 1e6), float64(last / 1e6)}},
-		Y: report.Axis{Label: y, Domain: unitAxis},
+		X: t.axis().scale(), Y: report.Axis{Label: y, Domain: unitAxis},
 	}
+	chart.X.Domain = []float64{t.axis().x(first).Float(), t.axis().x(last).Float()}
 	if !t.explained.Start.IsZero() {
 		chart.Picks = windowKey
 		explained := []report.Point{t.step(t.explained, math.NaN())}
@@ -126,7 +125,7 @@ func (t timeline) fused() report.Chart {
 		if t.settings.Rule == fusion.Adaptive {
 			point.Note += " before discounting"
 		}
-		dot := report.Point{X: tabular.Number(w.Start.Add(t.settings.Window / 2).UnixMilli()), Y: point.Y, Note: point.Note, Pick: point.Pick}
+		dot := report.Point{X: t.axis().x(w.Start.Add(t.settings.Window / 2).UnixNano()), Y: point.Y, Note: point.Note, Pick: point.Pick}
 		if w.Decision == fusion.Undecided {
 			undecided.Points = append(undecided.Points, dot)
 		} else if w.Decision != t.label(w) && !t.unlabelled {
@@ -179,7 +178,8 @@ func (t timeline) explain(picker report.Control) report.Section {
 		doubt += fmt.Sprintf(" The limit on conflict applies before discounting, where it is %.3f.", w.Conflict)
 	}
 	return report.Section{
-		ID: "explanation", Title: fmt.Sprintf("Why %s was decided “%s”", w.Start.Format("15:04:05.999"), w.Decision), Controls: []report.Control{picker},
+		ID: "explanation", Title: fmt.Sprintf("Why %s was decided “%s”", t.axis().label(w.Start, "15:04:05.999"), w.Decision),
+		Controls: []report.Control{picker},
 		Note: fmt.Sprintf("The fused score is %.3f against a threshold of %.3f, with belief %.3f and plausibility %.3f. %s",
 			w.Score, t.settings.Threshold, w.Belief, w.Plausibility, doubt),
 		Tables: []report.Table{{ID: "explanation", Title: "The window's sources. " + t.caption, Table: tabular.Of(parts)}},

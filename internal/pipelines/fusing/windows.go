@@ -4,7 +4,6 @@ import (
 	"context"
 	"iter"
 	"strings"
-	"time"
 
 	"credence/internal/experiment"
 	"credence/internal/fusion"
@@ -20,6 +19,7 @@ type Decided struct {
 	fusion.Window
 	// Label is the truth, or empty where that is not known.
 	Label fusion.Decision
+	axis  axis
 }
 
 // Decisions yields every window of a run that applied a detector, scenario by scenario.
@@ -45,7 +45,7 @@ func eachWindow[R, T any](ctx context.Context, rows []R, open func(R) replay, co
 		for _, row := range rows {
 			r := open(row)
 			for w := range r.windows(ctx, beginning) {
-				if !yield(convert(row, Decided{r.Scenario, w, r.label(w)}), nil) {
+				if !yield(convert(row, Decided{r.Scenario, w, r.label(w), r.axis()}), nil) {
 					return
 				}
 			}
@@ -86,7 +86,7 @@ type WindowLine struct {
 
 func (w Decided) line(data string) WindowLine {
 	return WindowLine{
-		w.Scenario, w.Start.Format(time.RFC3339Nano), w.Label, w.Decision, w.Score, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity,
+		w.Scenario, w.axis.value(w.Start), w.Label, w.Decision, w.Score, w.Belief, w.Plausibility, w.Conflict, w.NonSpecificity,
 		strings.Join(w.Distrusted, together), data,
 	}
 }
