@@ -28,6 +28,7 @@ type Set struct {
 type Service struct {
 	shelves  *library.Service
 	previews *memo.Cache[string, reading]
+	tables   *memo.Cache[string, tableReading]
 	// numbered holds, by ID, the version of a set that was last given its Numbers.
 	numbered *lru.Cache[int64, Set]
 	// editing makes edits that arrive together build on each other.
@@ -37,7 +38,7 @@ type Service struct {
 // New returns the data sets of a library.
 func New(shelves *library.Service) *Service {
 	numbered, _ := lru.New[int64, Set](64) // Only a size below 1 fails.
-	return &Service{shelves: shelves, numbered: numbered, previews: memo.New[string, reading](testbedfile.MaxFiles)}
+	return &Service{shelves: shelves, numbered: numbered, previews: memo.New[string, reading](testbedfile.MaxFiles), tables: memo.New[string, tableReading](64)}
 }
 
 // Create stores a data set with one empty scenario.

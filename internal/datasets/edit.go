@@ -29,11 +29,10 @@ type ScenarioChange func(*testbedfile.ManifestScenario) error
 var errGone = refusal.Errorf("someone has removed this meanwhile; reload the page")
 
 func summary(m testbedfile.Manifest) string {
-	files := 0
-	for _, scenario := range m.Scenarios {
-		files += len(scenario.Files)
+	if m.Table != nil {
+		return "One labelled table"
 	}
-	return report.Count(len(m.Scenarios), "scenario") + ", " + report.Count(files, "file")
+	return report.Count(len(m.Scenarios), "scenario") + ", " + report.Count(len(m.Files()), "file")
 }
 
 func findScenario(m *testbedfile.Manifest, name string) int {
@@ -43,6 +42,9 @@ func findScenario(m *testbedfile.Manifest, name string) int {
 // AddScenario adds an empty scenario under a free name.
 func AddScenario(set *Set) error {
 	m := &set.Manifest
+	if m.Table != nil {
+		return refusal.Errorf("the scenarios of a labelled table come from its columns")
+	}
 	for number := len(m.Scenarios) + 1; ; number++ {
 		if name := fmt.Sprint("Scenario ", number); findScenario(m, name) < 0 {
 			m.Scenarios = append(m.Scenarios, testbedfile.ManifestScenario{Name: name})

@@ -23,6 +23,9 @@ func (s *Service) Review(ctx context.Context, id int64) (view.Dataset, error) {
 	if err != nil {
 		return review, err
 	}
+	if set.Manifest.Table != nil {
+		return s.reviewTable(ctx, review)
+	}
 	for i, listed := range review.Manifest.Scenarios {
 		scenario, err := s.readScenario(ctx, listed)
 		if err != nil {

@@ -84,14 +84,13 @@ func (s *Service) Replace(ctx context.Context, id int64, manifest io.Reader) err
 // uploadsBeyond returns, once each, the uploads that s names and an earlier version does not.
 func (s Set) uploadsBeyond(earlier Set) (added []experiment.Input) {
 	known := map[string]bool{}
-	for i, scenario := range slices.Concat(earlier.Manifest.Scenarios, s.Manifest.Scenarios) {
-		for _, file := range scenario.Files {
-			upload := uploadOf(file)
-			if i >= len(earlier.Manifest.Scenarios) && !known[upload.SHA256] {
-				added = append(added, upload)
-			}
-			known[upload.SHA256] = true
+	old := earlier.Manifest.Files()
+	for i, file := range slices.Concat(old, s.Manifest.Files()) {
+		upload := uploadOf(file)
+		if i >= len(old) && !known[upload.SHA256] {
+			added = append(added, upload)
 		}
+		known[upload.SHA256] = true
 	}
 	return added
 }
@@ -105,11 +104,14 @@ func (s *Service) read(ctx context.Context, manifest io.Reader) (set Set, err er
 	if set.Manifest, err = testbedfile.ParseManifest(text); err != nil {
 		return set, refusal.Wrap(err)
 	}
+	if set.Manifest.Table != nil {
+		if err := s.hold(ctx, set.Manifest.Files()[0]); err != nil {
+			return set, refusal.About("the table", err)
+		}
+	}
 	for _, scenario := range set.Manifest.Scenarios {
 		for i, file := range scenario.Files {
-			if upload := uploadOf(file); upload.SHA256 == "" {
-				err = refusal.Errorf("upload it first, and give the upload's input as its path")
-			} else if _, err = s.shelves.Hold(ctx, upload); err == nil {
+			if err = s.hold(ctx, file); err == nil {
 				err = s.settle(ctx, &scenario.Files[i])
 			}
 			if err != nil {
@@ -118,4 +120,13 @@ func (s *Service) read(ctx context.Context, manifest io.Reader) (set Set, err er
 		}
 	}
 	return set, refusal.Wrap(set.Manifest.Validate())
+}
+
+func (s *Service) hold(ctx context.Context, file testbedfile.ManifestFile) error {
+	upload := uploadOf(file)
+	if upload.SHA256 == "" {
+		return refusal.Errorf("upload it first, and give the upload's input as its path")
+	}
+	_, err := s.shelves.Hold(ctx, upload)
+	return err
 }

@@ -31,6 +31,7 @@ type datasetPages struct {
 func (p datasetPages) route(e *echo.Echo, api huma.API) {
 	p.routeShelf(e, api, record.DatasetShelf, "data sets", templates.Datasets)
 	e.POST("/datasets", p.create, explainInForm)
+	e.POST("/datasets/table", p.createTable, explainInForm)
 	e.GET("/datasets/:item", p.show)
 	e.GET("/datasets/:item/manifest.json", p.download)
 	e.GET("/datasets/:item/run/:kind", p.startRun)
@@ -68,6 +69,15 @@ func numberIn(form url.Values, field string) int {
 
 func (p datasetPages) create(c echo.Context) error {
 	item, err := p.sets.Create(c.Request().Context(), c.FormValue("name"))
+	return p.leadTo(c, templates.DatasetPath(item), err)
+}
+
+func (p datasetPages) createTable(c echo.Context) error {
+	var item record.Item
+	err := eachFile(c, func(file *multipart.Part, _ url.Values) (err error) {
+		item, err = p.sets.CreateTable(c.Request().Context(), file.FileName(), file)
+		return err
+	})
 	return p.leadTo(c, templates.DatasetPath(item), err)
 }
 
@@ -114,6 +124,11 @@ func (p datasetPages) save(c echo.Context, form url.Values) error {
 		change = datasets.RenameScenario(scenario, postedName(c))
 	case "set-file":
 		return p.sets.SetFile(ctx, id, numberIn(form, "file"), postedFile(c, form))
+	case "set-table":
+		return p.sets.SetTable(ctx, id, editOf(c, view.TableForm{
+			Label: form.Get("label"), Time: form.Get("time"), Scenario: form.Get("scenario"), Sensor: form.Get("sensor"),
+			Normal: form["normal"], Columns: postedColumns(form),
+		}))
 	case "add-scenario":
 		change = datasets.AddScenario
 	case "remove-scenario":
@@ -139,18 +154,23 @@ func postedFile(c echo.Context, form url.Values) stale.Edit[view.FileForm] {
 		return stale.Edit[view.FileForm]{Err: refusal.Errorf("the offset %w", err)}
 	}
 	file := view.FileForm{
-		Location: field("location"), Kind: testbedfile.Kind(field("kind")), Offset: offset, Zone: field("zone"), Columns: map[string]view.ColumnUse{},
+		Location: field("location"), Kind: testbedfile.Kind(field("kind")), Offset: offset, Zone: field("zone"), Columns: postedColumns(form),
 	}
 	if year := field("year"); year != "" {
 		if file.Year, err = strconv.Atoi(year); err != nil {
 			return stale.Edit[view.FileForm]{Err: refusal.Errorf("the year is a number such as 2024")}
 		}
 	}
+	return editOf(c, file)
+}
+
+func postedColumns(form url.Values) map[string]view.ColumnUse {
+	uses := map[string]view.ColumnUse{}
 	for _, choice := range form["column"] {
 		use, column, _ := strings.Cut(choice, ":")
-		file.Columns[column] = view.ColumnUse(strings.TrimPrefix(use, view.Cyber.String()))
+		uses[column] = view.ColumnUse(strings.TrimPrefix(use, view.Cyber.String()))
 	}
-	return editOf(c, file)
+	return uses
 }
 
 // addFiles saves each of a form's files as it arrives.

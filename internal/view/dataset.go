@@ -16,6 +16,8 @@ type Dataset struct {
 	record.Item
 	Manifest  testbedfile.Manifest
 	Scenarios []Scenario
+	// Table, if set, takes the place of the scenarios.
+	Table *LabelledTable
 	// Unreadable lists what stops any run, and Unjudged what else stops an evaluation.
 	Unreadable, Unjudged []string
 	// LeftOut lists what an evaluation with the default settings would not use.

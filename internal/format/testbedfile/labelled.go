@@ -27,6 +27,19 @@ type TablePreview struct {
 	Head    [][]string
 	Rows    int
 	Labels  []Label
+	// Whole is set if every row fits the header.
+	Whole bool
+}
+
+// LikelyLabel returns the column that is named label, or else the only one that is named like a label, or "".
+func (p TablePreview) LikelyLabel() string {
+	if named, found := words.Spelling(p.Columns, "label"); found {
+		return named
+	}
+	if alike := lists.Where(p.Columns, func(heading string) bool { return labelName.MatchString(featureName(heading)) }); len(alike) == 1 {
+		return alike[0]
+	}
+	return ""
 }
 
 // labelledTable is a table that is a whole data set, while it is read.
@@ -57,6 +70,7 @@ func (t *labelledTable) read(ctx context.Context) (_ *testbed.Dataset, err error
 		return nil, errors.New("a table has no captures; choose the input tables")
 	}
 	halt.Raise(t.readRows(ctx, t.scan))
+	t.Whole = true
 	halt.Raise(t.keepRows())
 	if learned := t.file.options.Layout; learned != nil {
 		t.layout = *learned
@@ -163,7 +177,7 @@ func (t *labelledTable) keepRows() error {
 
 func (t *labelledTable) readLabels() (err error) {
 	if t.label < 0 {
-		return errors.New("choose the label column (--label-column)")
+		return errors.New("choose the label column")
 	}
 	column := t.columns[t.label]
 	if t.Labels, err = labelsOf(column, t.roles.Normal); err != nil {

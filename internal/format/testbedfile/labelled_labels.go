@@ -50,7 +50,7 @@ func labelsOf(column *coded, normal []string) ([]Label, error) {
 	case len(labels) == 1 || normals == len(labels):
 		return labels, fmt.Errorf("an evaluation needs both normal rows and attacks, and %s", holds)
 	case normals == 0:
-		return labels, fmt.Errorf("name the normal labels (--normal-label), as it is not plain which they are: %s", holds)
+		return labels, fmt.Errorf("say which labels are normal, as that is not plain: %s", holds)
 	}
 	return labels, nil
 }
