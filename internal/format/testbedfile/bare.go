@@ -40,9 +40,6 @@ type BareFile struct{ Name, Path string }
 
 // OpenBare reads files as one scenario, which is named after the first. Each is at the location that locate gives it.
 func OpenBare(ctx context.Context, files []BareFile, options Options, locate func(name string, isCapture bool) (string, error)) (*testbed.Dataset, error) {
-	if options.Layout != nil {
-		return openLikeLearned(ctx, files, options)
-	}
 	l, known, scenario := &loader{Options: options}, locations{}, ManifestScenario{Name: files[0].Name}
 	sources := make([]source, len(files))
 	for i, file := range files {

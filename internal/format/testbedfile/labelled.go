@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"slices"
 	"strings"
 
@@ -304,33 +303,4 @@ func (t *labelledTable) addFeature(feature testbed.Feature, physical bool) {
 	if t.whole.Features = append(t.whole.Features, feature); t.label >= 0 && mirrors(feature.Values, t.whole.Labels) {
 		t.note("%.60q follows the label in nearly every row; if it is one, ignore its column.", feature.Heading)
 	}
-}
-
-// openLikeLearned reads tables as a detector's own was read. Each is a recording, or one for each of its scenarios.
-func openLikeLearned(ctx context.Context, files []BareFile, options Options) (*testbed.Dataset, error) {
-	all := &testbed.Dataset{Input: testbed.Tables, Table: options.Layout}
-	for _, file := range files {
-		info, err := os.Stat(file.Path)
-		if err != nil {
-			return nil, cannotRead(file.Name, err)
-		}
-		if !info.Mode().IsRegular() {
-			return nil, fmt.Errorf("%s is not a file, and a pipe can be read only once", file.Name)
-		}
-		one, _, err := ReadTable(ctx, file.Name, info.Size(), func() (io.ReadCloser, error) { return os.Open(file.Path) }, options)
-		if err != nil && !strings.HasPrefix(err.Error(), file.Name) {
-			err = fmt.Errorf("%s: %w", file.Name, err)
-		}
-		if err != nil {
-			return nil, err
-		}
-		for _, scenario := range one.Scenarios {
-			for slices.ContainsFunc(all.Scenarios, func(s testbed.Scenario) bool { return s.Name == scenario.Name }) {
-				scenario.Name += " of " + file.Name
-			}
-			all.Scenarios = append(all.Scenarios, scenario)
-		}
-		all.Notes = append(all.Notes, source{name: file.Name}.about(one.LeftOut.Notes()...)...)
-	}
-	return all, nil
 }

@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -60,11 +59,7 @@ func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, 
 		return nil, cannotRead("the data set", err)
 	}
 	if options.Roles.given() {
-		if !info.Mode().IsRegular() || IsDataset(ctx, path) {
-			return nil, errors.New("columns are named only for a data set that is one table, and this is a folder, a zip, a manifest or a pipe")
-		}
-		dataset, _, err := ReadTable(ctx, "the table", info.Size(), func() (io.ReadCloser, error) { return os.Open(path) }, options)
-		return dataset, err
+		return openTable(ctx, BareFile{Name: "the file", Path: path}, options)
 	}
 	if info.IsDir() {
 		return read(ctx, os.DirFS(path), options)

@@ -77,6 +77,8 @@ func (s detectSpec) read(ctx context.Context, env experiment.Env) (detector *det
 	switch {
 	case len(s.Files) > 0 && s.Dataset.Given():
 		err = errFilesAndDataset
+	case len(s.Files) > 0 && detector.Table != nil:
+		dataset, err = loadTables(ctx, env, s.Files, options)
 	case len(s.Files) > 0:
 		dataset, err = loadFiles(ctx, env, s.Files, options, s.Detector.String()+s.Location, func(name string, isCapture bool) (string, error) {
 			return detector.Locate(s.Location, name, isCapture)

@@ -1,13 +1,17 @@
 package fusing
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"slices"
 
 	"credence/internal/evaluate"
+	"credence/internal/experiment"
 	"credence/internal/format/testbedfile"
+	"credence/internal/halt"
 	"credence/internal/lists"
+	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/testbed"
 )
@@ -35,6 +39,20 @@ func (s tableSpec) roles() testbedfile.Roles {
 		Label: s.LabelColumn, Normal: s.NormalLabels, Time: s.TimeColumn, Scenario: s.ScenarioColumn, Sensor: s.SensorColumn,
 		Physical: s.PhysicalColumns, Ignore: s.IgnoreColumns,
 	}
+}
+
+// loadTables reads new tables as a detector's own was read.
+func loadTables(ctx context.Context, env experiment.Env, files []experiment.Input, how testbedfile.Options) (*testbed.Dataset, error) {
+	dataset, err := datasets.Get(ctx, "tables "+keyOf(how, files...), func(ctx context.Context) (_ *testbed.Dataset, err error) {
+		defer halt.Catch(&err)
+		return testbedfile.OpenTables(ctx, lists.Map(files, func(file experiment.Input) testbedfile.BareFile {
+			return testbedfile.BareFile{Name: file.Name, Path: halt.Must(env.Path(ctx, file))}
+		}), how)
+	})
+	if err != nil {
+		return nil, refusal.Field("files", "%w", err)
+	}
+	return dataset, nil
 }
 
 // untimedData is what the Data column says of a table without times.
