@@ -228,7 +228,11 @@ func (t *labelledTable) chooseColumns() {
 func (t *labelledTable) readFeatures(rows *table.Reader) error {
 	var numeric []int
 	width := 0
-	t.layout.Columns = lists.Where(t.layout.Columns, func(c testbed.Column) bool { return rows.Column(c.Heading) >= 0 })
+	wanted := t.layout.Columns
+	t.layout.Columns = lists.Where(wanted, func(c testbed.Column) bool { return rows.Column(c.Heading) >= 0 })
+	if len(t.layout.Columns) == 0 && len(wanted) > 0 {
+		return errNoColumn(t.Columns, "feature", wanted[0].Heading)
+	}
 	for _, c := range t.layout.Columns {
 		if width += max(1, len(c.Values)); c.Values == nil {
 			numeric = append(numeric, rows.Column(c.Heading))

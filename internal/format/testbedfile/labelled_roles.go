@@ -82,7 +82,8 @@ func castOf(rows *table.Reader, roles Roles) (c cast, err error) {
 	if date := free(dateName); c.time >= 0 && date >= 0 && rows.JoinDate(date, c.time) {
 		c.date = date
 	}
-	if roles.Time == "" && c.time >= 0 && !rows.HoldsTime(c.time) {
+	// A first row without its time is a fault to report, and no reason to drop the others'.
+	if roles.Time == "" && c.time >= 0 && rows.Cell(c.time) != "" && !rows.HoldsTime(c.time) {
 		c.time, c.date = -1, -1
 	}
 	if roles.Scenario == "" {
