@@ -46,7 +46,7 @@ linters:
           deny:
             - { pkg: credence/internal/pipelines, desc: *down }
         below-experiments:
-          files: [*all, *server, *services, &experiments "!**/internal/{pipelines,compare,asking,calculator,view,experiment,report}/**"]
+          files: [*all, *server, *services, &experiments "!**/internal/{pipelines,compare,asking,calculator,view,experiment,report,method}/**"]
           deny:
             - { pkg: credence/internal/compare, desc: *down }
             - { pkg: credence/internal/asking, desc: *down }
@@ -54,6 +54,7 @@ linters:
             - { pkg: credence/internal/view, desc: *down }
             - { pkg: credence/internal/experiment, desc: *down }
             - { pkg: credence/internal/report, desc: *down }
+            - { pkg: credence/internal/method, desc: *down }
         below-formats:
           files: [*all, "!$test", *server, *services, *storage, *experiments, &formats "!**/internal/format/**"]
           deny:

@@ -55,8 +55,8 @@ func startWithoutWorkers(t *testing.T) (*server, string) {
 	return s, ticket[0]
 }
 
-func startWorker(t *testing.T, name, ticket string) (kill func()) {
-	process := exec.Command(binary, "worker", ticket, "--name", name, "--threads", "1")
+func startWorker(t *testing.T, name, ticket string, flags ...string) (kill func()) {
+	process := exec.Command(binary, append([]string{"worker", ticket, "--name", name, "--threads", "1"}, flags...)...)
 	process.Env = append(os.Environ(), "TMPDIR="+t.TempDir())
 	if err := process.Start(); err != nil {
 		t.Fatal(err)

@@ -19,7 +19,7 @@ import (
 
 func extracted(t *testing.T, command extractCommand) (rows, notes string, err error) {
 	var out, messages strings.Builder
-	err = command.Run(t.Context(), console{&out, &messages})
+	err = command.Run(t.Context(), console{out: &out, err: &messages})
 	return out.String(), messages.String(), err
 }
 
@@ -66,7 +66,7 @@ func TestExtractFollowsStandardInputUntilCancelled(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	printed, out := io.Pipe()
 	done := make(chan error)
-	go func() { done <- extractCommand{File: "-"}.Run(ctx, console{out, io.Discard}) }()
+	go func() { done <- extractCommand{File: "-"}.Run(ctx, console{out: out, err: io.Discard}) }()
 	rows := bufio.NewScanner(printed)
 	rows.Scan() // the header
 	if !rows.Scan() || !strings.HasSuffix(rows.Text(), ",5,DIRECT_OPERATE,0,false,12,g41v3,g41v3[7]=0.1,DNP3") {

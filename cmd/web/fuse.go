@@ -39,6 +39,8 @@ type fuseCommand struct {
 	FaultTo      string `placeholder:"X" help:"When the fault ends. ${fusion_fault_to}"`
 	SaveDetector string `placeholder:"FILE" help:"Also train on all labelled scenarios, and write the detector to this file."`
 	tableFlags
+	settingFlags
+	methodsFlag
 	threadsFlag
 }
 
@@ -53,7 +55,7 @@ type tableFlags struct {
 }
 
 func (c fuseCommand) Run(ctx context.Context, console console) error {
-	done, err := console.executeFlags(ctx, fusing.Evaluation, c.threads(), []flag{
+	done, err := console.executeFlags(ctx, fusing.Evaluation, c.threads(), c.after([]flag{
 		set("", "dataset", c.Dataset), set("--classifier", "classifiers", c.Classifier), set("--rule", "rules", c.Rule),
 		set("--architecture", "architectures", c.Architecture), set("--window", "windows", c.Window), set("--labels", "labels", c.Labels),
 		set("--split", "splits", c.Split), set("--masses", "masses", c.Masses), set("--epsilon", "epsilon", c.Epsilon),
@@ -68,7 +70,7 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 		set("--time-column", "time_column", c.TimeColumn), set("--scenario-column", "scenario_column", c.ScenarioColumn),
 		set("--sensor-column", "sensor_column", c.SensorColumn), set("--physical-column", "physical_columns", c.PhysicalColumn...),
 		set("--ignore-column", "ignore_columns", c.IgnoreColumn...),
-	})
+	}))
 	if err != nil {
 		return err
 	}

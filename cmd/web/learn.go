@@ -39,11 +39,13 @@ type learnCommand struct {
 	Gates         string   `placeholder:"FILE" help:"Also write each node's gate to this file (the default learner)."`
 	Sensors       string   `placeholder:"FILE" help:"Also write each sensor's false-alert and miss rates to this file (the default learner, on noisy samples)."`
 	Episodes      string   `placeholder:"FILE" help:"Also write the logs' episodes to this file, as a table of samples."`
+	settingFlags
+	methodsFlag
 	threadsFlag
 }
 
 func (c learnCommand) Run(ctx context.Context, console console) error {
-	done, err := console.executeFlags(ctx, learning.FromAlerts, c.threads(), []flag{
+	done, err := console.executeFlags(ctx, learning.FromAlerts, c.threads(), c.after([]flag{
 		c.data(), set("--networks", "networks", c.Networks), set("--node", "node", c.Node), set("--names", "names", c.Names), set("--links", "links", c.Links),
 		set("--column", "columns", c.Column...), set("--year", "year", c.Year), set("--zone", "zone", c.Zone),
 		set("--compromised", "compromised", c.Compromised...), set("--numbers", "numbers", c.Numbers), set("--bins", "bins", c.Bins),
@@ -52,7 +54,7 @@ func (c learnCommand) Run(ctx context.Context, console console) error {
 		set("--segregate", "segregate", strconv.FormatBool(c.Segregate)),
 		set("--root", "root", c.Root), set("--score", "score", c.Score), set("--max-parents", "parent_limit", c.MaxParents), set("--alpha", "alpha", c.Alpha),
 		set("--steps", "mcmc_steps", c.Steps), set("--burn-in", "mcmc_burn_in", c.BurnIn), set("--chains", "mcmc_chains", c.Chains), set("--seed", "seed", c.Seed),
-	})
+	}))
 	if err != nil {
 		return err
 	}

@@ -15,7 +15,7 @@ import (
 func learned(t *testing.T, command learnCommand) string {
 	t.Helper()
 	var out strings.Builder
-	if err := command.Run(t.Context(), console{&out, io.Discard}); err != nil {
+	if err := command.Run(t.Context(), console{out: &out, err: io.Discard}); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -13,6 +13,7 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"credence/internal/method"
 	"credence/internal/version"
 )
 
@@ -36,6 +37,8 @@ type commands struct {
 // console is where a command writes: results to out, messages to err.
 type console struct {
 	out, err io.Writer
+	// methods are those that its runs may use.
+	methods method.Set
 }
 
 // threadsFlag is shared by the commands that compute.
@@ -65,7 +68,7 @@ func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the process at once.
 	context.AfterFunc(ctx, stop)
-	parser := newParser(ctx, console{os.Stdout, os.Stderr})
+	parser := newParser(ctx, console{out: os.Stdout, err: os.Stderr})
 	command, err := parser.Parse(os.Args[1:])
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(command.Run())

@@ -25,6 +25,7 @@ type runCommand struct {
 	Seed   *uint64 `placeholder:"N" help:"Replaces the spec's seed."`
 	Bundle string  `xor:"where" placeholder:"FILE" help:"Also write the run and its inputs to this zip, which a server imports."`
 	Server string  `xor:"where" placeholder:"URL" help:"Run it on this server, with the API token in CREDENCE_TOKEN. The spec's files are uploaded."`
+	methodsFlag
 	threadsFlag
 }
 
@@ -34,7 +35,9 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 		return err
 	}
 	defer file.Close()
-	if c.Server != "" {
+	if c.Server != "" && c.Methods != "" {
+		return errors.New("--methods cannot be sent to a server; start the server or a worker with it, or run here with --bundle")
+	} else if c.Server != "" {
 		return c.runOnServer(ctx, console, file)
 	}
 	spec, err := pipelines.Parse(file)
@@ -99,7 +102,7 @@ type execution struct {
 // execute runs a spec in this process, and tells the user its answer.
 func (c console) execute(ctx context.Context, spec experiment.Spec, threads int) (done execution, err error) {
 	reading := c.progress(-1, "Reading", progressbar.OptionShowBytes(true))
-	plan, err := spec.Plan(ctx, experiment.Env{Threads: threads, Reading: func(read, total int64) {
+	plan, err := spec.Plan(ctx, experiment.Env{Threads: threads, Methods: c.methods, Reading: func(read, total int64) {
 		reading.ChangeMax64(total)
 		_ = reading.Set64(read)
 	}})
@@ -112,7 +115,7 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 	}
 	c.say(plan.Notes...)
 	bar := c.progress(int64(len(plan.Trials)), spec.Name(), progressbar.OptionSetRenderBlankState(true))
-	outcomes, err := experiment.RunHere(ctx, spec, plan, threads, func() { _ = bar.Add(1) })
+	outcomes, err := experiment.RunHere(ctx, spec, plan, experiment.Env{Threads: threads, Methods: c.methods}, func() { _ = bar.Add(1) })
 	_ = bar.Finish()
 	if err != nil {
 		return done, err

@@ -35,6 +35,7 @@ type serveCommand struct {
 	TrustedProxy   []netip.Prefix `placeholder:"CIDR" help:"Reverse proxies whose X-Forwarded-For is believed, such as 127.0.0.1/32."`
 	tlsFlags
 	dataFlag
+	methodsFlag
 	threadsFlag
 	logFlags
 }
@@ -64,7 +65,7 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	if err != nil {
 		return err
 	}
-	work := jobs.Config{DB: database, Blobs: blobs, Library: library.New(database, blobs), Folder: c.Data}
+	work := jobs.Config{DB: database, Blobs: blobs, Library: library.New(database, blobs), Folder: c.Data, Methods: console.methods}
 	if !c.NoLocalWorkers {
 		work.Slots = reserveProcessors(c.threads())
 	}

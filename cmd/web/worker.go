@@ -13,6 +13,7 @@ import (
 type workerCommand struct {
 	Ticket string `arg:"" env:"CREDENCE_TICKET" help:"From the server's Workers page. It is a password: on a shared machine, pass it in the environment."`
 	Name   string `help:"Shown on the Workers page; the host's name by default."`
+	methodsFlag
 	threadsFlag
 	logFlags
 }
@@ -32,6 +33,6 @@ func (c workerCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return err
 	}
-	worker := jobs.Remote{Ticket: c.Ticket, Name: cmp.Or(c.Name, host), Slots: reserveProcessors(c.threads()), Cache: cache}
+	worker := jobs.Remote{Ticket: c.Ticket, Name: cmp.Or(c.Name, host), Slots: reserveProcessors(c.threads()), Methods: console.methods, Cache: cache}
 	return worker.Work(ctx, func() { console.say("Joined. Ctrl-C leaves; trials in flight then run elsewhere.") })
 }

@@ -95,6 +95,12 @@ func (s *Samples) Select(columns []int) *Samples {
 	return &Samples{names: lists.At(s.names, columns), states: lists.At(s.states, columns), sets: lists.At(s.sets, columns), rows: s.rows}
 }
 
+// At returns the given rows.
+func (s *Samples) At(rows []int) *Samples {
+	sets := lists.Map(s.sets, func(column []Bits) []Bits { return lists.Map(column, func(set Bits) Bits { return set.At(rows) }) })
+	return &Samples{names: s.names, states: s.states, sets: sets, rows: len(rows)}
+}
+
 // BinarySamples returns a table whose states are "0" and "1". Each column is 1 in
 // the rows that on lists for it.
 func BinarySamples(names []string, rows int, on [][]int) *Samples {

@@ -44,6 +44,9 @@ func NewTable(columns [][]float64) (*Table, error) {
 // two tables share the values and their ranks.
 func (t *Table) Select(columns []int) *Table { return &Table{t.rows, lists.At(t.columns, columns)} }
 
+// At returns one value.
+func (t *Table) At(row, column int) float64 { return t.columns[column].values[row] }
+
 // FirstRows returns the row indices 0 to n−1.
 func FirstRows(n int) []int {
 	rows := make([]int, n)

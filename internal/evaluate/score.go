@@ -144,6 +144,10 @@ func (j job) selected(selection *Selection) []int {
 
 func (j job) fit(ctx context.Context, rows, columns []int, settings Settings, modelSeed uint64) classify.Model {
 	training := classify.Training{Table: j.learnedTable.Select(columns), Attack: j.attack, Rows: rows}
+	if settings.Outside != nil {
+		return settings.Outside.Fit(lists.At(j.features, columns), training, modelSeed)
+	}
+	halt.Raise(classify.Choices.Check("classifier", settings.Classifier))
 	return halt.Must(classify.Named(settings.Classifier).Fit(ctx, training, settings.Parameters, modelSeed))
 }
 

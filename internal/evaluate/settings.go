@@ -57,7 +57,9 @@ var (
 // Settings configures Score.
 type Settings struct {
 	// Classifier is one of MethodChoices. A baseline takes only the scenario split, and none of the settings of classifiers.
-	Classifier   string
+	Classifier string
+	// Outside, if set, stands for a Classifier that is the user's own. Only scoring needs it, and nothing can be trained with it.
+	Outside      classify.Outside
 	Parameters   classify.Settings
 	Architecture detect.Architecture
 	Split        Split
@@ -92,7 +94,6 @@ func (s Settings) Validate() error {
 		return refusal.Field("layers", "the number of hidden layers must be at most %d, and is %d", classify.MaxLayers, layers)
 	}
 	return cmp.Or(
-		MethodChoices.Check("classifier", s.Classifier),
 		detect.ArchitectureChoices.Check("architecture", string(s.Architecture)),
 		SplitChoices.Check("split", string(s.Split)),
 		LabelsChoices.Check("labels", string(s.Labels)),

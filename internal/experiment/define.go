@@ -114,7 +114,13 @@ func (s *typedSpec[S, T, R, D]) Kind() *Kind { return s.of.kind }
 
 func (s *typedSpec[S, T, R, D]) Name() string { return cmp.Or(s.settings.common().Name, s.of.Title) }
 
-func (s *typedSpec[S, T, R, D]) MarshalJSON() ([]byte, error) { return json.Marshal(s.settings) }
+func (s *typedSpec[S, T, R, D]) MarshalJSON() ([]byte, error) {
+	encoded, err := json.Marshal(s.settings)
+	if varied := s.settings.common().Varied; err == nil && len(varied) > 0 {
+		encoded = withVariations(encoded, varied)
+	}
+	return encoded, err
+}
 
 func (s *typedSpec[S, T, R, D]) value() reflect.Value { return reflect.ValueOf(&s.settings).Elem() }
 
@@ -122,8 +128,12 @@ func (s *typedSpec[S, T, R, D]) Plan(ctx context.Context, env Env) (Plan[[]byte]
 	if err := OpenFolders(s); err != nil {
 		return Plan[[]byte]{}, err
 	}
+	notes, err := checkMethods(s, env.Methods)
+	if err = cmp.Or(err, CheckSize(s.settings.common().VariantCount())); err != nil {
+		return Plan[[]byte]{}, s.Kind().labelled(err)
+	}
 	typed, err := s.of.Plan(ctx, env, s.settings)
-	if err != nil {
+	if typed.Notes = append(typed.Notes, notes...); err != nil {
 		return Plan[[]byte]{}, s.Kind().labelled(err)
 	}
 	if len(typed.Trials) == 0 {

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"credence/internal/format/textfile"
+	"credence/internal/lists"
 	"credence/internal/refusal"
 )
 
@@ -81,6 +82,8 @@ func members(object []byte) iter.Seq2[string, json.RawMessage] {
 	}
 }
 
+var errNoScalar = errors.New("expected a number, a text, true or false")
+
 // itemTexts returns a valid JSON scalar, or a list of them, as a form would send it.
 func itemTexts(raw json.RawMessage) (texts []string, _ error) {
 	var items []json.RawMessage
@@ -90,8 +93,15 @@ func itemTexts(raw json.RawMessage) (texts []string, _ error) {
 	for _, item := range items {
 		text := string(item)
 		switch item[0] {
-		case '{', '[', 'n':
-			return nil, errors.New("expected a number, a text, true or false")
+		case '[':
+			// One of several values of a list of numbers.
+			var numbers []json.Number
+			if json.Unmarshal(item, &numbers) != nil {
+				return nil, errNoScalar
+			}
+			text = strings.Join(lists.Map(numbers, json.Number.String), "x") + "x"
+		case '{', 'n':
+			return nil, errNoScalar
 		case '"':
 			_ = json.Unmarshal(item, &text)
 		}

@@ -13,6 +13,7 @@ import (
 	"credence/internal/duration"
 	"credence/internal/lists"
 	"credence/internal/menu"
+	"credence/internal/method"
 )
 
 // Widget is how a form asks for a field.
@@ -32,7 +33,8 @@ const (
 // json, label, help, group, and for numbers and durations min and max. A list
 // may be empty only with `optional:"true"`, and repeat a value only with
 // `repeats:"true"`. A switch with `optin:"true"` starts off on a new form, whatever
-// its default in a spec.
+// its default in a spec. A list with `role:"learner"` also takes users' own methods, and a
+// field with `for:"pc k2"` is a setting of those methods, which may be given several values.
 type Field struct {
 	Name, Label, Help string
 	// Group heads the part of the form; one that starts with "More" is folded.
@@ -42,9 +44,13 @@ type Field struct {
 	// Item is the type of the value, or of each value in a list.
 	Item reflect.Type
 	// Shelf, from the tag shelf, is where a server's library keeps files for it.
-	Shelf                    string
-	List                     bool
-	Min, Max                 string
+	Shelf    string
+	List     bool
+	Min, Max string
+	Role     method.Role
+	// Varies is set if the field may be given several values, each of which is tried.
+	Varies                   bool
+	methods                  []string
 	optional, repeats, optIn bool
 	index                    []int
 }
@@ -68,13 +74,16 @@ func fieldsOf(spec reflect.Type, choices map[string]menu.Options) []Field {
 			Name: tag.Get("json"), Label: tag.Get("label"), Help: tag.Get("help"), Group: tag.Get("group"),
 			Min: tag.Get("min"), Max: tag.Get("max"), Choices: choices[tag.Get("json")], Shelf: tag.Get("shelf"),
 			List: source.Type.Kind() == reflect.Slice, optional: tag.Get("optional") != "", repeats: tag.Get("repeats") != "",
-			optIn: tag.Get("optin") != "", index: source.Index,
+			optIn: tag.Get("optin") != "", index: source.Index, Role: method.Role(tag.Get("role")),
+		}
+		if field.Varies = tag.Get("for") != ""; field.Varies {
+			field.methods = strings.Fields(tag.Get("for"))
 		}
 		if field.Item = source.Type; field.List {
 			field.Item = source.Type.Elem()
 		}
 		switch {
-		case field.Choices != nil && field.List:
+		case field.Choices != nil && (field.List || field.Varies):
 			field.Widget = SomeOf
 		case field.Choices != nil:
 			field.Widget = OneOf
@@ -87,6 +96,11 @@ func fieldsOf(spec reflect.Type, choices map[string]menu.Options) []Field {
 		}
 		fields = append(fields, field)
 	}
+	// Where methods are compared, so may seeds be.
+	if slices.ContainsFunc(fields, func(f Field) bool { return f.Role != "" }) {
+		seed := &fields[slices.IndexFunc(fields, func(f Field) bool { return f.Name == SeedField })]
+		seed.Varies, seed.Help = true, seed.Help+" List several to see how much it matters."
+	}
 	return fields
 }
 
@@ -98,7 +112,9 @@ func (f Field) set(spec reflect.Value, setting Setting) error {
 		texts[i] = f.ungrouped(texts[i])
 	}
 	if !f.List {
-		if len(texts) != 1 {
+		if len(texts) == 0 {
+			return errors.New("needs a value")
+		} else if len(texts) > 1 {
 			return errors.New("takes one value, not a list")
 		}
 		return f.setItem(target, texts[0])
@@ -118,7 +134,7 @@ func (f Field) set(spec reflect.Value, setting Setting) error {
 			return err
 		}
 		for earlier := range i {
-			if !f.repeats && list.Index(earlier).Equal(list.Index(i)) {
+			if !f.repeats && (list.Index(earlier).Equal(list.Index(i)) || f.Role != "" && strings.EqualFold(texts[earlier], text)) {
 				return fmt.Errorf("lists %s twice", text)
 			}
 		}
@@ -131,10 +147,12 @@ func (f Field) setItem(target reflect.Value, text string) error {
 	text = strings.TrimSpace(text)
 	if f.Choices != nil {
 		at := slices.IndexFunc(f.Choices, func(c menu.Option) bool { return strings.EqualFold(c.Value, text) })
-		if at < 0 {
+		// A stored spec may name a method that this process lacks. Only a plan refuses that.
+		if at >= 0 {
+			text = f.Choices[at].Value
+		} else if f.Role == "" || !method.IsName(text) {
 			return fmt.Errorf("%.60q is not one of %s", text, strings.Join(f.Choices.Values(), ", "))
 		}
-		text = f.Choices[at].Value
 	}
 	if err := parse(target, text); err != nil {
 		return err

@@ -2,12 +2,14 @@ package experiment
 
 import (
 	"fmt"
+	"maps"
 	"net/url"
 	"reflect"
 	"regexp"
 	"slices"
 	"strings"
 
+	"credence/internal/method"
 	"credence/internal/refusal"
 )
 
@@ -17,6 +19,8 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 	for _, field := range k.Fields {
 		texts, sent := form[field.Name]
 		switch {
+		case field.Widget == SomeOf && !field.List && !sent:
+			continue
 		case field.Widget == SomeOf, field.Widget == Files: // a browser leaves out unticked boxes, and an empty list
 		case field.Widget == Switch && !sent:
 			texts = []string{"false"}
@@ -34,6 +38,11 @@ func (k *Kind) FromForm(form url.Values) (Spec, error) {
 			}
 		}
 		settings = append(settings, Setting{Name: field.Name, Texts: texts, Typed: true})
+	}
+	for _, key := range slices.Sorted(maps.Keys(form)) {
+		if _, _, isOwn := method.SplitKey(key); isOwn && strings.TrimSpace(form.Get(key)) != "" {
+			settings = append(settings, Setting{Name: key, Texts: form[key], Typed: true})
+		}
 	}
 	return k.New(settings)
 }
@@ -56,6 +65,11 @@ func FormOf(spec Spec) url.Values {
 		form[field.Name] = field.texts(spec.value())
 		if field.List && field.Widget == TextBox {
 			form.Set(field.Name, strings.Join(form[field.Name], ", "))
+		}
+	}
+	for _, v := range *variedOf(spec.value()) {
+		if form[v.Name] = v.Values; spec.Kind().Field(v.Name).Widget == TextBox {
+			form.Set(v.Name, strings.Join(v.Values, ", "))
 		}
 	}
 	return form

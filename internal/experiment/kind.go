@@ -18,6 +18,7 @@ import (
 
 	"credence/internal/duration"
 	"credence/internal/lists"
+	"credence/internal/method"
 	"credence/internal/refusal"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -38,6 +39,8 @@ type Common struct {
 	Name      string            `json:"name" label:"Name" help:"Shown in the list of runs."`
 	Seed      uint64            `json:"seed" label:"Seed" help:"The same seed gives the same results, on any number of cores."`
 	TimeLimit duration.Duration `json:"time_limit" label:"Time limit for a trial" min:"1ms" max:"720h" help:"A trial that takes longer fails, and the others go on."`
+	// Varied is sorted by name. A spec's JSON has each in the place of its field.
+	Varied []Variation `json:"-"`
 }
 
 func (c Common) common() Common { return c }
@@ -89,6 +92,8 @@ type Env struct {
 	Locate func(ctx context.Context, sha256 string) (string, error)
 	// Threads is how many threads one trial may use.
 	Threads int
+	// Methods are the users' own: for a plan those of every worker, and for a trial those of its process.
+	Methods method.Set
 	// Reading, if set, hears how many bytes of a large input have been read.
 	Reading func(read, total int64)
 	// Preview, if set, takes a running trial's detail so far. It calls encode
@@ -197,10 +202,7 @@ func (k *Kind) New(settings []Setting) (Spec, error) {
 	spec := k.Defaults()
 	var problems []error
 	for _, setting := range settings {
-		if field := k.Field(setting.Name); field.Name == "" {
-			names := lists.Map(k.Fields, func(f Field) string { return f.Name })
-			problems = append(problems, refusal.Field(setting.Name, "is not a field of %s, which has %s", k.Name, strings.Join(names, ", ")))
-		} else if err := field.set(spec.value(), setting); err != nil {
+		if err := k.apply(spec.value(), setting); err != nil {
 			problems = append(problems, refusal.Field(setting.Name, "%w", err))
 		}
 	}
@@ -208,6 +210,31 @@ func (k *Kind) New(settings []Setting) (Spec, error) {
 		return nil, k.labelled(refusal.Join(problems...))
 	}
 	return spec, nil
+}
+
+func (k *Kind) apply(spec reflect.Value, setting Setting) (err error) {
+	var v Variation
+	_, _, isOwn := method.SplitKey(setting.Name)
+	switch field := k.Field(setting.Name); {
+	case isOwn && k.takesMethods():
+		v, err = ownVariation(setting)
+	case field.Name == "":
+		return fmt.Errorf("is not a field of %s, which has %s", k.Name, strings.Join(lists.Map(k.Fields, func(f Field) string { return f.Name }), ", "))
+	case field.Varies:
+		v, err = field.vary(spec, setting)
+	default:
+		return field.set(spec, setting)
+	}
+	varied := variedOf(spec)
+	if *varied = slices.DeleteFunc(*varied, func(old Variation) bool { return old.Name == setting.Name }); v.Values != nil {
+		*varied = append(*varied, v)
+		slices.SortFunc(*varied, func(a, b Variation) int { return cmp.Compare(a.Name, b.Name) })
+	}
+	return err
+}
+
+func (k *Kind) takesMethods() bool {
+	return slices.ContainsFunc(k.Fields, func(f Field) bool { return f.Role != "" })
 }
 
 // labelled gives the refusals in err, if any, the labels of their fields.
@@ -223,8 +250,10 @@ func (k *Kind) Field(name string) Field {
 	return Field{}
 }
 
-// SetSeed replaces a spec's seed.
-func SetSeed(spec Spec, seed uint64) { spec.value().FieldByName("Seed").SetUint(seed) }
+// SetSeed replaces a spec's seed, or its seeds.
+func SetSeed(spec Spec, seed uint64) {
+	_ = spec.Kind().apply(spec.value(), Setting{Name: SeedField, Texts: []string{fmt.Sprint(seed)}}) // Any such number is one.
+}
 
 // SetName replaces a spec's name, cut to the length that the field takes.
 func SetName(spec Spec, name string) {

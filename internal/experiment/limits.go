@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"runtime/debug"
+	"strings"
 	"time"
 
 	"credence/internal/duration"
@@ -60,7 +61,11 @@ func within(ctx context.Context, limit duration.Duration, run func(context.Conte
 		}
 	case <-ctx.Done():
 		select {
-		case <-done:
+		case outcome := <-done:
+			// What a trial adds to the bare cause, such as a program's last words, follows on a line of its own.
+			if _, more, has := strings.Cut(outcome.Error, ctx.Err().Error()+"\n"); has {
+				return fail(fmt.Errorf("%w; %s", context.Cause(ctx), more))
+			}
 		case <-time.After(stopPatience):
 		}
 	}

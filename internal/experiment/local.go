@@ -8,14 +8,15 @@ import (
 	"credence/internal/tabular"
 )
 
-// RunHere runs a plan's trials in this process, on the given number of threads,
+// RunHere runs a plan's trials in this process, with the threads and methods of here,
 // and returns their outcomes in order. It calls finished after each trial, from
 // any goroutine.
-func RunHere(ctx context.Context, spec Spec, plan Plan[[]byte], threads int, finished func()) ([]Outcome, error) {
+func RunHere(ctx context.Context, spec Spec, plan Plan[[]byte], here Env, finished func()) ([]Outcome, error) {
+	threads := here.Threads
 	if plan.Exclusive {
 		threads = 1
 	}
-	env := func() Env { return Env{Threads: ThreadsPerTrial(threads, len(plan.Trials))} }
+	env := func() Env { return Env{Threads: ThreadsPerTrial(threads, len(plan.Trials)), Methods: here.Methods} }
 	outcomes := make([]Outcome, len(plan.Trials))
 	return outcomes, parallel.Each(ctx, threads, len(plan.Trials), env, func(env Env, i int) {
 		outcomes[i] = spec.Run(ctx, env, i+1, plan.Trials[i])

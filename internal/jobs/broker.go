@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats-server/v2/server"
@@ -14,11 +15,13 @@ import (
 
 // broker is the embedded NATS server with its stream of trials.
 type broker struct {
-	server   *server.Server
-	conn     *nats.Conn
-	js       jetstream.JetStream
-	stream   jetstream.Stream
-	consumer string
+	server *server.Server
+	conn   *nats.Conn
+	js     jetstream.JetStream
+	stream jetstream.Stream
+	// consumers starts the name of each queue's consumer, and queues holds those that have one.
+	consumers string
+	queues    sync.Map
 }
 
 // A worker may pull, acknowledge and report, but neither add trials, cancel
@@ -34,7 +37,7 @@ var workerPermissions = &server.Permissions{
 // startBroker starts NATS in this process, without a port. JetStream insists
 // on a folder, though the stream lives in memory.
 func startBroker(ctx context.Context, folder, workerPassword string) (_ *broker, err error) {
-	b, password := &broker{consumer: "workers-" + rand.Text()}, rand.Text()
+	b, password := &broker{consumers: "workers-" + rand.Text() + "-"}, rand.Text()
 	b.server, err = server.NewServer(&server.Options{
 		DontListen: true, NoSigs: true, NoLog: true, JetStream: true, StoreDir: folder, AuthTimeout: 30, MaxPayload: int32(maxMessageBytes),
 		Users: []*server.User{
@@ -65,14 +68,22 @@ func startBroker(ctx context.Context, folder, workerPassword string) (_ *broker,
 		Name: streamName, Subjects: []string{trialSubjects},
 		Storage: jetstream.MemoryStorage, Retention: jetstream.WorkQueuePolicy, Duplicates: ackWait,
 	})
-	if err != nil {
-		return nil, err
+	return b, err
+}
+
+// consumerOf returns the name of a queue's consumer, which it makes at first.
+func (b *broker) consumerOf(ctx context.Context, queue string) (name string, err error) {
+	name = b.consumers + queue
+	if _, made := b.queues.Load(queue); made {
+		return name, nil
 	}
 	// One delivery only: a retry is the dispatcher's, which counts it in SQLite.
-	_, err = b.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		Durable: b.consumer, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: 1, MaxAckPending: -1,
-	})
-	return b, err
+	if _, err = b.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+		Durable: name, FilterSubject: "credence.trial.*." + queue, AckPolicy: jetstream.AckExplicitPolicy, AckWait: ackWait, MaxDeliver: 1, MaxAckPending: -1,
+	}); err == nil {
+		b.queues.Store(queue, true)
+	}
+	return name, err
 }
 
 func (b *broker) connect(options ...nats.Option) (*nats.Conn, error) {

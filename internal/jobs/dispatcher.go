@@ -50,6 +50,8 @@ type dispatcher struct {
 	published int
 	events    chan func()
 	cancelled map[int64]bool
+	// manned holds when each queue last had a worker.
+	manned map[string]time.Time
 	// unsaved results wait for the next batch, with the requests to answer.
 	unsaved  []db.FinishedTrial
 	requests []*nats.Msg
@@ -79,7 +81,7 @@ func listen[T any](conn *nats.Conn, subject string, handle func(T, *nats.Msg)) e
 func (d *dispatcher) subscribe(ctx context.Context) error {
 	conn := d.broker.conn
 	_, greetingErr := conn.Subscribe(greetingSubject, func(request *nats.Msg) {
-		greeted, running := d.roster.greet(request.Data, d.broker.consumer)
+		greeted, running := d.roster.greet(request.Data, func(queue string) (string, error) { return d.broker.consumerOf(ctx, queue) })
 		reply(request, encode(greeted))
 		// As any event, this also fills new slots.
 		d.send(ctx, func() {
@@ -99,7 +101,11 @@ func (d *dispatcher) subscribe(ctx context.Context) error {
 		listen(conn, previewSubject, func(p preview, _ *nats.Msg) { d.send(ctx, func() { d.show(p) }) }),
 		listen(conn, farewellSubject, func(f farewell, request *nats.Msg) {
 			d.roster.remove(f.Worker)
-			d.send(ctx, func() { d.takeBack(ctx, f.Dropped[d.broker.consumer]) })
+			for consumer, dropped := range f.Dropped {
+				if strings.HasPrefix(consumer, d.broker.consumers) {
+					d.send(ctx, func() { d.takeBack(ctx, dropped) })
+				}
+			}
 			reply(request, nil)
 		}),
 		conn.Flush())
@@ -138,8 +144,12 @@ func (d *dispatcher) loop(ctx context.Context) {
 	// A round that failed is tried again, and a worker's silence sends no event.
 	tick := time.Tick(time.Second)
 	for {
-		slots := d.roster.slots()
-		d.noteRound(slots, errors.Join(d.save(writing), d.dispatch(writing, slots)))
+		pools, err := d.roster.pools(), d.save(writing)
+		d.clearDeserted(writing, pools)
+		for _, p := range pools {
+			err = errors.Join(err, d.dispatch(writing, p))
+		}
+		d.noteRound(pools, err)
 		select {
 		case <-ctx.Done():
 			d.shutDown(writing)
@@ -156,7 +166,7 @@ func (d *dispatcher) loop(ctx context.Context) {
 
 // activate queues trials of a run, which may be active already.
 func (d *dispatcher) activate(run record.Run, pending []db.PendingTrial) {
-	active := &activeRun{Run: run, inFlight: map[int]flight{}}
+	active := &activeRun{Run: run, waiting: map[string][]db.PendingTrial{}, inFlight: map[int]flight{}}
 	if kind, known := pipelines.Find(run.Kind); known {
 		active.made = kind.Columns
 	}
@@ -290,13 +300,36 @@ func (d *dispatcher) takeBack(ctx context.Context, sequences []uint64) {
 	}
 }
 
+// clearDeserted takes back the trials that still lie in a queue whose workers have gone. It waits
+// until any that a worker took have been counted as lost.
+func (d *dispatcher) clearDeserted(ctx context.Context, pools []pool) {
+	for _, p := range pools {
+		d.manned[p.queue] = time.Now()
+	}
+	for queue, last := range d.manned {
+		if time.Since(last) < ackWait+2*heartbeat {
+			continue
+		}
+		var left []uint64
+		for _, run := range d.runs {
+			for _, trial := range run.inFlight {
+				if trial.queue == queue {
+					left = append(left, trial.sequence)
+				}
+			}
+		}
+		d.takeBack(ctx, left)
+		delete(d.manned, queue)
+	}
+}
+
 func (d *dispatcher) cancel(ctx context.Context, id int64) {
 	d.forget(id)
 	d.cancelled[id] = true
 	// A purge does not reach the trials that workers already hold.
 	err := errors.Join(
 		d.broker.conn.Publish(cancelSubject, fmt.Append(nil, id)),
-		d.broker.stream.Purge(ctx, jetstream.WithPurgeSubject(trialSubject(id))))
+		d.broker.stream.Purge(ctx, jetstream.WithPurgeSubject(trialSubject(id, "*"))))
 	if err != nil {
 		slog.Error("cannot stop the trials of a cancelled run", "error", err)
 	}
@@ -325,18 +358,18 @@ func (d *dispatcher) save(ctx context.Context) error {
 	return nil
 }
 
-func (d *dispatcher) dispatch(ctx context.Context, slots int) error {
+func (d *dispatcher) dispatch(ctx context.Context, p pool) error {
 	if len(d.unsaved) > 0 {
 		return nil // more work is pointless while results cannot be stored
 	}
-	trials := d.next(slots)
+	trials := d.next(p)
 	if len(trials) == 0 {
 		return nil
 	}
 	err := d.DB.RecordAttempts(ctx, trials)
 	for _, trial := range trials {
 		if err == nil {
-			err = d.publish(ctx, trial)
+			err = d.publish(ctx, trial, p.queue)
 		}
 		if errors.Is(err, nats.ErrMaxPayload) {
 			d.fail(trial, errTooLarge)
@@ -349,7 +382,7 @@ func (d *dispatcher) dispatch(ctx context.Context, slots int) error {
 	return err
 }
 
-func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial) error {
+func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial, queue string) error {
 	run := d.runs[trial.Experiment]
 	if run.Status == record.Queued {
 		run.Status = record.Running
@@ -360,10 +393,10 @@ func (d *dispatcher) publish(ctx context.Context, trial db.PendingTrial) error {
 		return err
 	}
 	d.published++
-	ack, err := d.broker.js.Publish(ctx, trialSubject(run.ID), message,
+	ack, err := d.broker.js.Publish(ctx, trialSubject(run.ID, queue), message,
 		jetstream.WithMsgID(fmt.Sprint(run.ID, "/", trial.Number, "/", d.published)))
 	if err == nil {
-		run.inFlight[trial.Number] = flight{PendingTrial: trial, sequence: ack.Sequence}
+		run.inFlight[trial.Number] = flight{PendingTrial: trial, sequence: ack.Sequence, queue: queue}
 	}
 	return err
 }

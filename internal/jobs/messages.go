@@ -11,7 +11,7 @@ import (
 
 const (
 	streamName      = "TRIALS"
-	trialSubjects   = "credence.trial.*"
+	trialSubjects   = "credence.trial.*.*"
 	resultSubject   = "credence.result"
 	previewSubject  = "credence.preview"
 	greetingSubject = "credence.greeting"
@@ -38,7 +38,9 @@ const (
 	MaxInlineOutcome = 512 << 10
 )
 
-func trialSubject(experiment int64) string { return fmt.Sprint("credence.trial.", experiment) }
+func trialSubject(experiment int64, queue string) string {
+	return fmt.Sprint("credence.trial.", experiment, ".", queue)
+}
 
 // assignment asks a worker to run a trial.
 type assignment struct {

@@ -14,6 +14,7 @@ import (
 	"credence/internal/blob"
 	"credence/internal/halt"
 	"credence/internal/memo"
+	"credence/internal/method"
 	"credence/internal/version"
 )
 
@@ -22,6 +23,7 @@ type Remote struct {
 	// Ticket comes from the server's Workers page.
 	Ticket, Name string
 	Slots        int
+	Methods      method.Set
 	// Cache keeps the inputs that it fetched.
 	Cache *blob.Store
 }
@@ -39,7 +41,8 @@ func (r Remote) Work(ctx context.Context, joined func()) error {
 	}
 	defer conn.Close()
 	blobs := &remoteBlobs{ticket: t, cache: r.Cache, client: &http.Client{Transport: &http.Transport{DialTLSContext: t.dialer(httpProtocol).DialContext}}}
-	w := &worker{Worker: Worker{Name: r.Name, Version: version.String(), Slots: r.Slots}, conn: conn, locate: blobs.locate, store: blobs.store}
+	self := Worker{Name: r.Name, Version: version.String(), Slots: r.Slots, Methods: r.Methods}
+	w := &worker{Worker: self, conn: conn, locate: blobs.locate, store: blobs.store}
 	w.idle = time.AfterFunc(restAfter, memo.Rest) // The server does this for its own worker, when the last run ends.
 	return w.work(ctx, joined)
 }

@@ -18,6 +18,7 @@ import (
 	"credence/internal/halt"
 	"credence/internal/library"
 	"credence/internal/memo"
+	"credence/internal/method"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/tabular"
@@ -33,6 +34,8 @@ type Config struct {
 	Folder string
 	// Slots is how many trials run at once in this process.
 	Slots int
+	// Methods are the user's own, for this process's trials.
+	Methods method.Set
 	// Listener, if set, is where remote workers join. The runner closes it.
 	Listener net.Listener
 }
@@ -61,7 +64,7 @@ func Start(ctx context.Context, config Config) (*Runner, error) {
 		return nil, err
 	}
 	r := &Runner{Config: config, identity: identity, dispatcher: &dispatcher{
-		schedule: schedule{runs: map[int64]*activeRun{}}, cancelled: map[int64]bool{},
+		schedule: schedule{runs: map[int64]*activeRun{}}, cancelled: map[int64]bool{}, manned: map[string]time.Time{},
 		Config: config, broker: broker, roster: &roster{workers: map[string]Worker{}}, events: make(chan func(), 1024),
 	}}
 	r.dispatcher.health.Store(&Health{})
@@ -116,7 +119,8 @@ func (r *Runner) localWorker(slots int) (*worker, error) {
 		return nil, err
 	}
 	conn, err := r.dispatcher.broker.connect(nats.UserInfo(workerUser, r.identity.password), nats.CustomInboxPrefix(workerInbox))
-	return &worker{Worker: Worker{Name: host, Version: version.String(), Slots: slots}, conn: conn, locate: r.locate, store: r.store}, err
+	self := Worker{Name: host, Version: version.String(), Slots: slots, Methods: r.Methods}
+	return &worker{Worker: self, conn: conn, locate: r.locate, store: r.store}, err
 }
 
 // store keeps a large outcome. On a full disk it waits for room, as the trial
@@ -138,7 +142,7 @@ func (r *Runner) locate(_ context.Context, hash string) (string, error) { return
 
 // Env lets this process read the inputs of a spec, to plan or report.
 func (r *Runner) Env() experiment.Env {
-	return experiment.Env{Locate: r.locate, Threads: max(1, r.Slots)}
+	return experiment.Env{Locate: r.locate, Threads: max(1, r.Slots), Methods: r.Offered()}
 }
 
 // Submit stores and starts a run, with a trial for each task. After an error there is no run.

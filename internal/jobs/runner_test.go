@@ -259,9 +259,9 @@ func TestTrialThatKeepsKillingTheProcessIsGivenUp(t *testing.T) {
 func TestTrialOfASilentWorkerRunsAgain(t *testing.T) {
 	t.Parallel()
 	r := start(t, newConfig(t, 0))
-	r.dispatcher.roster.greet([]byte(`{"slots": 1, "version": "`+version.String()+`"}`), "")
+	r.dispatcher.roster.greet([]byte(`{"slots": 1, "version": "`+version.String()+`"}`), func(string) (string, error) { return "", nil })
 	run := submit(t, r, `"once"`)
-	consumer := must(r.dispatcher.broker.js.Consumer(t.Context(), streamName, r.dispatcher.broker.consumer))
+	consumer := must(r.dispatcher.broker.js.Consumer(t.Context(), streamName, must(r.dispatcher.broker.consumerOf(t.Context(), Worker{}.queue()))))
 	must(consumer.Next()) // taken, and never answered
 	late := must(r.localWorker(1))
 	r.running.Go(func() { _ = late.work(r.lifetime, func() {}) })
@@ -309,7 +309,7 @@ func TestRemoteWorkerSendsLargeResultsAndCannotManageTheStream(t *testing.T) {
 	refusals := make(chan error, 1)
 	conn.SetErrorHandler(func(_ *nats.Conn, _ *nats.Subscription, err error) { refusals <- err })
 	deleteStream := "$JS.API.STREAM.DELETE." + streamName
-	for _, subject := range []string{deleteStream, "$JS.API.STREAM.PURGE." + streamName, trialSubject(1), cancelSubject} {
+	for _, subject := range []string{deleteStream, "$JS.API.STREAM.PURGE." + streamName, trialSubject(1, Worker{}.queue()), cancelSubject} {
 		if err := conn.Publish(subject, nil); err != nil || !errors.Is(<-refusals, nats.ErrPermissionViolation) {
 			t.Errorf("%s was not refused: %v", subject, err)
 		}

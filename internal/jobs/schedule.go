@@ -2,9 +2,11 @@ package jobs
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"credence/internal/db"
+	"credence/internal/experiment"
 	"credence/internal/record"
 	"credence/internal/tabular"
 )
@@ -20,8 +22,9 @@ const (
 type activeRun struct {
 	record.Run
 	// made are the columns that its trials give. They differ from those stored if an earlier version began the run.
-	made     []tabular.Column
-	waiting  []db.PendingTrial
+	made []tabular.Column
+	// waiting holds its trials by the method that they need, which is "" for most.
+	waiting  map[string][]db.PendingTrial
 	inFlight map[int]flight
 	// typical is the recent time of a trial, or 0 before the first result.
 	typical  time.Duration
@@ -35,15 +38,36 @@ type flight struct {
 	db.PendingTrial
 	// sequence is its place in the stream.
 	sequence uint64
+	queue    string
+}
+
+// pool is the workers of one queue, with the methods that they have.
+type pool struct {
+	queue string
+	slots int
+	has   []string
+}
+
+func (p pool) runs(need string) bool { return need == "" || slices.Contains(p.has, need) }
+
+// nextFor returns the need of the run's earliest trial that a pool can run.
+func (r *activeRun) nextFor(p pool) (need string, found bool) {
+	for other, trials := range r.waiting {
+		if p.runs(other) && (!found || trials[0].Number < r.waiting[need][0].Number) {
+			need, found = other, true
+		}
+	}
+	return need, found && r.Status != record.Paused
 }
 
 // load returns how many slots the run's trials in flight fill.
-func (r *activeRun) load() float64 {
-	share := 1.0
-	if r.typical > 0 {
-		share = min(1, max(1.0/trialsPerSlot, float64(r.typical)/float64(workPerSlot)))
+func (r *activeRun) load() float64 { return r.share() * float64(len(r.inFlight)) }
+
+func (r *activeRun) share() float64 {
+	if r.typical == 0 {
+		return 1
 	}
-	return share * float64(len(r.inFlight))
+	return min(1, max(1.0/trialsPerSlot, float64(r.typical)/float64(workPerSlot)))
 }
 
 // observe rises at once to a slow trial and falls gradually, so that a run of
@@ -62,33 +86,42 @@ type schedule struct {
 	alone db.TrialKey
 }
 
-// next puts in flight as many trials as fit the slots, and returns them with
+// next puts in flight as many trials as fit a pool's slots, and returns them with
 // their new attempt counted.
-func (s *schedule) next(slots int) []db.PendingTrial {
-	var started []db.PendingTrial
-	for !s.isInFlight(s.alone) {
+func (s *schedule) next(p pool) (started []db.PendingTrial) {
+	filled, flying := 0.0, 0
+	for _, run := range s.runs {
+		for _, trial := range run.inFlight {
+			if flying++; trial.queue == p.queue {
+				filled += run.share()
+			}
+		}
+	}
+	for !s.isInFlight(s.alone) && filled < float64(p.slots) {
 		var neediest *activeRun
-		total := 0.0
 		for _, run := range s.runs {
-			total += run.load()
-			if len(run.waiting) > 0 && run.Status != record.Paused && (neediest == nil || run.precedes(neediest)) {
+			if _, found := run.nextFor(p); found && (neediest == nil || run.precedes(neediest)) {
 				neediest = run
 			}
 		}
-		if neediest == nil || total >= float64(slots) {
+		if neediest == nil {
 			break
 		}
-		trial := neediest.waiting[0]
+		need, _ := neediest.nextFor(p)
+		trial := neediest.waiting[need][0]
 		trial.Attempts++
 		if neediest.runsAlone(trial.Attempts) {
-			if total > 0 {
+			if flying+len(started) > 0 {
 				break
 			}
 			s.alone = trial.TrialKey
 		}
+		if neediest.waiting[need] = neediest.waiting[need][1:]; len(neediest.waiting[need]) == 0 {
+			delete(neediest.waiting, need)
+		}
 		s.turns++
-		neediest.waiting, neediest.lastTurn = neediest.waiting[1:], s.turns
-		neediest.inFlight[trial.Number] = flight{PendingTrial: trial}
+		neediest.lastTurn, filled = s.turns, filled+neediest.share()
+		neediest.inFlight[trial.Number] = flight{PendingTrial: trial, queue: p.queue}
 		started = append(started, trial)
 	}
 	return started
@@ -111,5 +144,6 @@ func (s *schedule) isInFlight(key db.TrialKey) bool {
 func (s *schedule) putBack(trial db.PendingTrial) {
 	run := s.runs[trial.Experiment]
 	delete(run.inFlight, trial.Number)
-	run.waiting = append(run.waiting, trial)
+	need := experiment.NeedsOf(trial.Task)
+	run.waiting[need] = append(run.waiting[need], trial)
 }

@@ -27,7 +27,7 @@ func (w *worker) run(ctx context.Context, data []byte) (result, error) {
 		return reply, ctx.Err()
 	}
 	ctx = w.scope(ctx, job.Trial.Experiment).ctx
-	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.Slots, job.Siblings), Preview: w.previewer(job.Trial)}
+	env := experiment.Env{Locate: w.locate, Threads: experiment.ThreadsPerTrial(w.Slots, job.Siblings), Methods: w.Methods, Preview: w.previewer(job.Trial)}
 	outcome := spec.Run(ctx, env, job.Trial.Number, job.Task)
 	reply.Took, reply.Outcome = time.Since(started), encodeOutcome(outcome)
 	if large := reply.Outcome; len(large) > MaxInlineOutcome && ctx.Err() == nil {

@@ -39,6 +39,16 @@ func Find(name string) (*experiment.Kind, bool) {
 	return nil, false
 }
 
+// BuiltInMethods lists the names that a user's method cannot take.
+func BuiltInMethods() (names []string) {
+	for _, kind := range Kinds {
+		for _, field := range lists.Where(kind.Fields, func(f experiment.Field) bool { return f.Role != "" }) {
+			names = append(names, field.Choices.Values()...)
+		}
+	}
+	return names
+}
+
 // Parse reads a spec in JSON. A bad one gives a refusal.
 func Parse(r io.Reader) (experiment.Spec, error) {
 	settings, err := experiment.ReadSettings(r)

@@ -85,7 +85,7 @@ func (s *Service) Page(ctx context.Context, run record.Run, query url.Values) (v
 			page.FirstError = failures.At(trials.Whole.Rows[first]).String()
 		}
 		if health := s.runner.Health(); !run.Status.Final() {
-			page.Stalled, page.NoWorker = health.Stalled, health.NoWorker
+			page.Stalled, page.NoWorker, page.Lacking = health.Stalled, health.NoWorker, health.Lacking[run.ID]
 		}
 		if err != nil || !person.Has(ctx, person.Viewer) {
 			return page, err

@@ -12,7 +12,9 @@ import (
 
 	"credence/internal/db"
 	"credence/internal/jobs"
+	"credence/internal/lists"
 	"credence/internal/memo"
+	"credence/internal/method"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/view"
@@ -76,12 +78,16 @@ func (s *Service) Watch(ctx context.Context, run record.Run) (now record.Run, ch
 	return now, changed, err
 }
 
+// Methods returns the users' own that a spec may name.
+func (s *Service) Methods() method.Set { return s.runner.Offered() }
+
 // Workers lists the machines, with their trials of unfinished runs.
 func (s *Service) Workers(ctx context.Context) ([]view.Worker, error) {
 	workers := []view.Worker{}
 	unfinished, err := s.db.UnfinishedExperiments(ctx)
 	for _, w := range s.runner.Workers() {
 		worker := view.Worker{Name: w.Name, Version: w.Version, Architecture: w.Architecture, Slots: w.Slots, Running: []view.Trial{}, Finished: w.Finished}
+		worker.Methods = lists.Map(w.Methods, func(m method.Method) string { return m.Name + " (" + m.Version + ")" })
 		for _, trial := range w.Running {
 			if at := slices.IndexFunc(unfinished, func(run record.Run) bool { return run.ID == trial.Experiment }); at >= 0 {
 				worker.Running = append(worker.Running, view.Trial{RunID: unfinished[at].PublicID, RunName: unfinished[at].Name, Number: trial.Number})

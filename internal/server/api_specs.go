@@ -52,6 +52,13 @@ func kindSchema(kind *experiment.Kind) *huma.Schema {
 		if field.List {
 			property = &huma.Schema{Type: huma.TypeArray, Items: property}
 		}
+		if field.Varies && !field.List {
+			property = &huma.Schema{OneOf: []*huma.Schema{property, {Type: huma.TypeArray, Items: property}}}
+		}
+		if field.Role != "" {
+			// Its values, and the settings METHOD.SETTING, depend on the workers.
+			property.Items.Examples, property.Items.Enum, schema.AdditionalProperties = property.Items.Enum, nil, true
+		}
 		property.Title, property.Description = field.Label, strings.TrimSpace(field.Help+" "+property.Description)
 		if value := defaults[field.Name]; string(value) != "null" {
 			property.Default = value

@@ -46,7 +46,7 @@ func (p formPages) formOf(c echo.Context) (templates.Form, error) {
 	if !ok {
 		return templates.Form{}, refusal.ErrNotFound
 	}
-	form := templates.Form{Kind: kind, Values: url.Values{}, Library: map[string][]string{}}
+	form := templates.Form{Kind: kind, Values: url.Values{}, Library: map[string][]string{}, Fields: kind.FieldsWith(p.runs.Methods())}
 	for _, field := range kind.Fields {
 		if field.Shelf == "" || form.Library[field.Shelf] != nil {
 			continue

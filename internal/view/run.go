@@ -26,6 +26,8 @@ type RunReport struct {
 	Stalled bool
 	// NoWorker means that nothing is there to run its trials.
 	NoWorker bool
+	// Lacking is a method that some of its trials wait for, as no worker has it.
+	Lacking string
 	// Agreement is set on a finished rerun.
 	Agreement *Agreement
 }
@@ -51,12 +53,13 @@ type Agreement struct {
 
 // Worker is a machine that runs trials.
 type Worker struct {
-	Name         string  `json:"name"`
-	Version      string  `json:"version"`
-	Architecture string  `json:"architecture"`
-	Slots        int     `json:"slots"`
-	Running      []Trial `json:"running"`
-	Finished     int     `json:"finished"`
+	Name         string   `json:"name"`
+	Version      string   `json:"version"`
+	Architecture string   `json:"architecture"`
+	Slots        int      `json:"slots"`
+	Running      []Trial  `json:"running"`
+	Finished     int      `json:"finished"`
+	Methods      []string `json:"methods,omitempty" doc:"The users' own that it has"`
 }
 
 // Trial is one of a run's trials.

@@ -10,6 +10,7 @@ import (
 
 	"credence/internal/experiment"
 	"credence/internal/lists"
+	"credence/internal/menu"
 	"credence/internal/record"
 	"credence/internal/refusal"
 )
@@ -21,6 +22,8 @@ type Form struct {
 	Problems refusal.List
 	// Library holds, by shelf, the names of the items that file fields offer.
 	Library map[string][]string
+	// Fields are the kind's, with what users' own methods add.
+	Fields []experiment.Field
 }
 
 func (f Form) action() string { return "new/" + f.Kind.Name }
@@ -29,7 +32,7 @@ type fieldGroup = lists.Group[string, experiment.Field]
 
 // groups puts the fields that every kind has last.
 func (f Form) groups() []fieldGroup {
-	groups := lists.GroupBy(f.Kind.Fields, func(field experiment.Field) string { return cmp.Or(field.Group, "Run") })
+	groups := lists.GroupBy(f.Fields, func(field experiment.Field) string { return cmp.Or(field.Group, "Run") })
 	return append(groups[1:], groups[0])
 }
 
@@ -75,4 +78,10 @@ func lastOf[T any](items []T) (last T) {
 		last = items[len(items)-1]
 	}
 	return last
+}
+
+// choices keeps a ticked method that this server lacks, as in a clone of an imported run, so that it is not dropped unseen.
+func (f Form) choices(field experiment.Field) menu.Options {
+	lacking := lists.Where(f.Values[field.Name], func(name string) bool { return field.Role != "" && !slices.Contains(field.Choices.Values(), name) })
+	return slices.Concat(field.Choices, lists.Map(lacking, menu.Plain))
 }

@@ -40,7 +40,7 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, de
 })
 
 var evaluationDesign = experiment.Design{
-	Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"}, Numbers: []string{"alarm_budget"},
+	Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted", "method_version"}, Numbers: []string{"alarm_budget"},
 	Apart: []experiment.Stratum{
 		{Column: "data"}, {Column: "split", Usual: string(evaluate.SplitScenario)}, {Column: "labels", Usual: string(evaluate.LabelIntervals)},
 		{Column: "method", Usual: fused}, {Column: "fault"},
@@ -90,7 +90,7 @@ type spec struct {
 
 	tableSpec
 
-	Classifiers   []string              `json:"classifiers" group:"Sources" label:"Classifiers" help:"One model for each source. The baseline learns from the calm stretches alone."`
+	Classifiers   []string              `json:"classifiers" role:"classifier" group:"Sources" label:"Classifiers" help:"One model for each source. The baseline learns from the calm stretches alone."`
 	Architectures []detect.Architecture `json:"architectures" group:"Sources" label:"Architectures" help:"A source is a location, or a location's cyber or physical features."`
 	Features      []detect.FeatureSet   `json:"features" group:"Sources" label:"Features" help:"Cyber ones describe packets; physical ones, the process."`
 	AlertSensor   string                `json:"alert_sensor" group:"Sources" label:"Alert logs as sensors" help:"Never where the labels come from the alerts."`
@@ -114,6 +114,7 @@ type spec struct {
 	MaxIgnorance float64       `json:"max_ignorance" group:"More fusion settings" label:"Undecided above this ignorance" min:"0" max:"1" help:"A window with more fused mass on “either” is left undecided; 1 never does."`
 
 	classify.Settings
+	Choose bool `json:"choose" group:"More classifier settings" label:"Choose for me" help:"Any setting here may list several values, which are all tried. This picks one instead, on each scenario's training data."`
 
 	Population  int `json:"population" group:"More selection settings" label:"Population" min:"4" max:"1000" help:"Feature sets in each generation."`
 	Generations int `json:"generations" group:"More selection settings" label:"Generations" min:"1" max:"1000" help:"Selection is judged under the first rule and window."`
@@ -149,6 +150,9 @@ func vary[T, V any](items []T, values []V, set func(*T, V)) (varied []T) {
 
 func (s spec) checkSize() error {
 	budgets, faults := max(1, len(s.Budgets)), max(1, len(s.Faults))*max(1, len(s.Faulty))
+	if err := experiment.CheckSize(len(s.Classifiers), s.VariantCount()); err != nil {
+		return err
+	}
 	return experiment.CheckSize(len(s.Windows), len(s.Rules), len(s.Criteria), budgets, faults, len(s.scorings()))
 }
 
@@ -156,7 +160,11 @@ func (s spec) scorings() []scoring {
 	all := vary([]scoring{{Labels: s.Labels}}, s.Splits, func(o *scoring, v evaluate.Split) { o.Split = v })
 	all = vary(all, s.Selections, func(o *scoring, v string) { o.Selection = v })
 	all = vary(all, s.Classifiers, func(o *scoring, v string) { o.Classifier = v })
-	all = vary(all, s.Architectures, func(o *scoring, v detect.Architecture) { o.Architecture = v })
+	var tuned []scoring
+	for _, o := range all {
+		tuned = append(tuned, vary([]scoring{o}, s.Seeded(s.Trials(o.Classifier, s.Choose)), func(o *scoring, v string) { o.Settings = v })...)
+	}
+	all = vary(tuned, s.Architectures, func(o *scoring, v detect.Architecture) { o.Architecture = v })
 	return distinct(vary(all, s.Features, func(o *scoring, v detect.FeatureSet) { o.Features = v }))
 }
 
@@ -172,7 +180,7 @@ func distinct(scorings []scoring) []scoring {
 }
 
 func (o scoring) asBaseline() scoring {
-	return scoring{evaluate.SplitScenario, o.Labels, detect.BaselineMethod, detect.ByLocation, detect.AllFeatures, noSelection}
+	return scoring{evaluate.SplitScenario, o.Labels, detect.BaselineMethod, detect.ByLocation, detect.AllFeatures, noSelection, ""}
 }
 
 func (s spec) decidings() []deciding {

@@ -22,6 +22,7 @@ func facet[S ~string](label string, from menu.Options, of func(row) S) report.Fa
 var trialFacets = []report.Facet[row]{
 	facet("Scenario", nil, scenarioOf),
 	facet("Classifier", evaluate.MethodChoices, func(r row) string { return r.Trial.Classifier }),
+	facet("Settings", noneChoice, func(r row) string { return r.Trial.Settings }),
 	facet("Architecture", detect.ArchitectureChoices, func(r row) detect.Architecture { return r.Trial.Architecture }),
 	facet("Features", detect.FeatureChoices, func(r row) detect.FeatureSet { return r.Trial.Features }),
 	facet("Selection", selectionChoices, func(r row) string { return r.Trial.Selection }),

@@ -99,15 +99,22 @@ func dataOf(dataset *testbed.Dataset) string {
 // forest of fully grown trees on them.
 func (s spec) trialBytes(dataset *testbed.Dataset) (most float64) {
 	const bytesPerCell, bytesPerTreeRow = 32, 8
-	byLocation := map[string]float64{}
+	byLocation, trees := map[string]float64{}, s.mostTrees()
 	for _, scenario := range dataset.Scenarios {
 		for _, sensor := range detect.Leading(&scenario, nil) {
 			byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerCell*cmp.Or(len(sensor.Features), detect.LogFeatures))
 			if slices.Contains(s.Classifiers, "rf") {
-				byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerTreeRow*s.Trees)
+				byLocation[sensor.Location] += float64(len(sensor.Times)) * float64(bytesPerTreeRow*trees)
 			}
 			most = max(most, byLocation[sensor.Location])
 		}
+	}
+	return most
+}
+
+func (s spec) mostTrees() (most int) {
+	for _, variant := range s.Variants("rf") {
+		most = max(most, experiment.Apply(s, "rf", variant).Trees)
 	}
 	return most
 }
@@ -154,7 +161,7 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 			return plan, err
 		}
 		for _, scenario := range coverage.Scenarios {
-			plan.Trials = append(plan.Trials, trial{dataOf(dataset), scenario, scoring})
+			plan.Trials = append(plan.Trials, trial{dataOf(dataset), scenario, scoring, ownClassifier(env, scoring)})
 		}
 		leftOut, heard = append(leftOut, coverage.LeftOut...), append(heard, coverage.Locations...)
 	}
@@ -177,7 +184,7 @@ func (s spec) feasible(dataset *testbed.Dataset, scorings []scoring) (_ []scorin
 		}
 	}
 	general := len(s.Splits)+len(s.Architectures)+len(s.Features)+len(s.Selections) == 4 &&
-		scoring{s.Splits[0], s.Labels, detect.BaselineMethod, s.Architectures[0], s.Features[0], s.Selections[0]} == scorings[0].asBaseline()
+		scoring{s.Splits[0], s.Labels, detect.BaselineMethod, s.Architectures[0], s.Features[0], s.Selections[0], ""} == scorings[0].asBaseline()
 	if !general && slices.ContainsFunc(scorings, func(o scoring) bool { return o.Classifier == detect.BaselineMethod }) {
 		notes = append(notes, "The baseline is always scored on held-out scenarios, with all that each location shows.")
 	}
@@ -191,9 +198,11 @@ func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) 
 	if err != nil {
 		return coverage, blame(err)
 	}
-	if len(s.Budgets) > 0 {
+	if len(s.Budgets) > 0 || of.chooses() {
 		for _, scenario := range coverage.Scenarios {
-			if err := evaluate.CheckRehearsal(dataset, scenario, settings); err != nil {
+			if err := evaluate.CheckRehearsal(dataset, scenario, settings); err != nil && of.chooses() {
+				return coverage, refusal.Rename(blame(err), func(refused *refusal.Error) { refused.Field = "choose" })
+			} else if err != nil {
 				return coverage, blame(err)
 			}
 		}

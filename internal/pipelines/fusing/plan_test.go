@@ -65,7 +65,7 @@ func said(t *testing.T, kind *experiment.Kind, fields ...string) string {
 	if err != nil {
 		return "refused: " + err.Error()
 	}
-	outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
+	outcomes, err := experiment.RunHere(t.Context(), spec, plan, experiment.Env{Threads: 1}, func() {})
 	check(t, err)
 	page, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil)
 	check(t, err)

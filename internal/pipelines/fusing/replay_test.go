@@ -247,7 +247,7 @@ func TestUnreadableScoresAreAnErrorOfEveryReport(t *testing.T) {
 		plan, err := spec.Plan(t.Context(), experiment.Env{})
 		check(t, err)
 		plan.Trials = plan.Trials[:min(len(plan.Trials), 10)] // the paper's up to its first tree
-		outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
+		outcomes, err := experiment.RunHere(t.Context(), spec, plan, experiment.Env{Threads: 1}, func() {})
 		check(t, err)
 		page, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil)
 		check(t, err)

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"credence/internal/detect"
+	"credence/internal/classify"
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/fusion"
@@ -61,8 +61,11 @@ func (s spec) title(c configuration) string {
 			parts = append(parts, part)
 		}
 	}
-	if method := titleOf(evaluate.MethodChoices, c.Classifier); len(s.Classifiers) > 1 || c.Classifier == detect.BaselineMethod {
+	if method := titleOf(evaluate.MethodChoices, c.Classifier); len(s.Classifiers) > 1 || !slices.Contains(classify.Choices.Values(), c.Classifier) {
 		parts = append(parts, method)
+	}
+	if c.Settings != "" {
+		parts = append(parts, c.Settings)
 	}
 	add(len(s.Architectures), strings.ToUpper(string(c.Architecture)))
 	add(len(s.Features), string(c.Features)+" features")
@@ -124,14 +127,15 @@ func reportEvaluation(v view) (page report.Page, err error) {
 	if len(v.Rows) == 0 {
 		return report.Page{Sections: selection}, nil
 	}
-	ranking := v.Spec.rank(lists.Where(v.Rows, isHealthy))
+	all, ranking := v.Spec.rank(lists.Where(v.Rows, isHealthy)), v.Spec.leaders(v.Rows)
 	page = answer(v, ranking)
 	faults, worst := faultSections(v)
-	page.Support = slices.Insert(page.Support, 1, worst...)
-	page.Sections = slices.Concat(faults, selection, inspect(v), []report.Section{compareWithBaselines(v, ranking), {
+	settings, remarks := bySetting(v, all, ranking[0])
+	page.Support = slices.Insert(page.Support, 1, slices.Concat(worst, remarks)...)
+	page.Sections = slices.Concat(faults, settings, selection, inspect(v), []report.Section{compareWithBaselines(v, ranking), {
 		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
 		Note:   "The table pools the " + ranking[0].unit() + "s of all scenarios.",
-		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(ranking)}},
+		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(all)}},
 	}})
 	page.Exports = allWindows(v)
 	return page, nil

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
+	"credence/internal/halt"
 	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
@@ -57,9 +58,14 @@ func (s spec) configurations() []configuration {
 
 var detectorOffer = report.Keepsake{ID: "detector", Label: "Keep as a detector"}
 
+var errNoModel = refusal.Errorf("a classifier of your own prints only scores, and so leaves no model to keep as a detector")
+
 // keepDetector orders the training of the configuration that the query selects.
 func keepDetector(v view) (experiment.Keepsake, error) {
-	chosen, control := chooseContender(v, v.Spec.rank(lists.Where(v.Rows, isHealthy)))
+	chosen, control := chooseContender(v, v.Spec.leaders(v.Rows))
+	if chosen.rows[0].Trial.Version != "" {
+		return experiment.Keepsake{}, errNoModel
+	}
 	_, thresholds := report.ByUnit(chosen.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
 	slices.Sort(thresholds)
 	if !slices.Contains(v.Spec.Classifiers, chosen.Classifier) {
@@ -88,6 +94,9 @@ func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan ex
 		return plan, refusal.Field("configuration", "must be at most %d", len(all))
 	}
 	c := all[s.Configuration-1]
+	if ownClassifier(env, c.scoring).Needs != "" {
+		return plan, errNoModel
+	}
 	scored, err := s.plan(ctx, env, []scoring{c.scoring}, []deciding{c.deciding})
 	if err != nil {
 		return plan, err
@@ -108,7 +117,9 @@ func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan ex
 	return plan, nil
 }
 
-func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTrial) ([]trainResult, experiment.Bytes, error) {
+func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTrial) (_ []trainResult, _ experiment.Bytes, err error) {
+	defer halt.Catch(&err)
+	s.spec = s.under(t.scoring)
 	dataset, err := s.dataset(ctx, env)
 	if err != nil {
 		return nil, nil, err
@@ -117,7 +128,15 @@ func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTr
 	chosen.Trusted, _ = spelled(chosen.Trusted, evaluate.Locations(dataset.Scenarios...))
 	settings := s.fuseSettings(chosen)
 	settings.Threshold = s.OperatingPoint
-	detector, err := evaluate.Train(ctx, dataset, s.scoreSettings(dataset, t.scoring), settings)
+	under := func(variant string) evaluate.Settings {
+		return s.settingsFor(env, dataset, t.scoring, experiment.Own{}, variant)
+	}
+	variant := s.choose(ctx, dataset, t.scoring, func(variant string) []evaluate.Scored {
+		return lists.Map(halt.Must(evaluate.Cover(dataset, under(variant))).Scenarios, func(scenario string) evaluate.Scored {
+			return halt.Must(evaluate.Score(ctx, dataset, scenario, under(variant)))
+		})
+	})
+	detector, err := evaluate.Train(ctx, dataset, under(variant), settings)
 	if err != nil {
 		return nil, nil, blame(err)
 	}

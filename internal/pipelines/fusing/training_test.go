@@ -19,7 +19,7 @@ func trained(t *testing.T, query string, fields ...string) (note string, file []
 		check(t, err)
 		plan, err := spec.Plan(t.Context(), experiment.Env{})
 		check(t, err)
-		outcomes, err := experiment.RunHere(t.Context(), spec, plan, 1, func() {})
+		outcomes, err := experiment.RunHere(t.Context(), spec, plan, experiment.Env{Threads: 1}, func() {})
 		check(t, err)
 		return spec, plan.Notes, outcomes
 	}

@@ -27,6 +27,8 @@ type scoring struct {
 	Architecture detect.Architecture `json:"architecture" label:"Architecture" role:"parameter"`
 	Features     detect.FeatureSet   `json:"features" label:"Features" role:"parameter"`
 	Selection    string              `json:"selection" label:"Selection" role:"parameter"`
+	// Settings holds a value of each that the spec lists for the classifier, or starts with experiment.Chosen.
+	Settings string `json:"settings,omitempty" label:"Settings" role:"parameter"`
 }
 
 // A trial scores one scenario once, for all of its rules, windows and criteria.
@@ -35,6 +37,7 @@ type trial struct {
 	Data     string `json:"data" label:"Data"`
 	Scenario string `json:"scenario" label:"Scenario"`
 	scoring
+	experiment.Own
 }
 
 // The methods: a Dempster-Shafer rule, or something simpler to hold it against.
@@ -61,6 +64,8 @@ type result struct {
 	Sensors   int     `json:"sensors" label:"Sensors"`
 	// Distrusted joins the locations that the adaptive rule doubted in any window.
 	Distrusted string `json:"distrusted" label:"Distrusted"`
+	// Chosen holds the settings, if the trial chose them.
+	Chosen string `json:"chosen" label:"Chosen settings"`
 	// Judged is the fingerprint of the windows and their true labels.
 	Judged string `json:"judged" label:"Judged on"`
 }
@@ -91,9 +96,13 @@ func (s spec) fuseSettings(of deciding) fusion.Settings {
 
 func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []deciding) (results []result, d detail, err error) {
 	defer halt.Catch(&err)
+	s = s.under(t.scoring)
 	dataset := halt.Must(s.dataset(ctx, env))
 	decidings, d.Untimed = byRow(dataset, decidings), dataset.Untimed()
-	scoring := s.scoreSettings(dataset, t.scoring)
+	variant := s.choose(ctx, dataset, t.scoring, func(variant string) []evaluate.Scored {
+		return halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, s.settingsFor(env, dataset, t.scoring, t.Own, variant)))
+	})
+	scoring := s.settingsFor(env, dataset, t.scoring, t.Own, variant)
 	scoring.OnGeneration = func(selection evaluate.Selection) {
 		experiment.Preview(env, detail{Scored: evaluate.Scored{Scenario: t.Scenario, Selection: &selection}})
 	}
@@ -112,7 +121,9 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	d.store(scored)
 	results = append(s.decide(ctx, &d, rehearsal, s.withFaults(decidings, present)), baselines...)
 	for i := range results {
-		results[i].Sensors = len(present)
+		if results[i].Sensors = len(present); t.chooses() {
+			results[i].Chosen = variant
+		}
 	}
 	return timeless(dataset, results), d, nil
 }

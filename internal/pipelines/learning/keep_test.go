@@ -157,7 +157,11 @@ func TestARunOfTheFirstReleaseShowsAndKeeps(t *testing.T) {
 		restored = append(restored, experiment.Outcome{Rows: outcome.Rows, Detail: outcome.Detail})
 	}
 	spec := must(FromAlerts.New(must(experiment.ReadSettings(strings.NewReader(fmt.Sprintf(stored, samples))))[1:]))
-	run := ended{spec: spec, results: experiment.ResultsOf(FromAlerts, restored)}
+	then := *FromAlerts
+	then.Columns = slices.DeleteFunc(slices.Clone(then.Columns), func(c tabular.Column) bool {
+		return slices.Contains([]string{"settings", "method_version", "chosen"}, c.Name)
+	})
+	run := ended{spec: spec, results: experiment.ResultsOf(&then, restored)}
 	if want := "Credence finds 2 edges among 3 nodes"; !strings.HasPrefix(run.page("").Answer, want) {
 		t.Errorf("got %q, want %q", run.page("").Answer, want)
 	}

@@ -17,7 +17,7 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	chosen, picker := chooseFinding(view, findings)
 	selected, isSelected := chosen.selectedEdge(view.Query.Get(edgeKey))
 	page := chosen.answerLogs(nounOf(view.Spec.Node))
-	if first := view.Spec.Learners[0]; findings[0].learner != first {
+	if first := view.Spec.Learners[0]; view.Rows[0].Trial.Learner != first {
 		page.Support = append(page.Support, fmt.Sprintf("%s has no result yet, so this is %s's.", learnerTitle(first), learnerTitle(chosen.learner)))
 	}
 	if chains := chosen.chains(selected); len(chains) > 0 {

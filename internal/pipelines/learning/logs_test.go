@@ -68,7 +68,7 @@ func runHere(t *testing.T, spec experiment.Spec) ended {
 	if err != nil {
 		t.Fatal(err)
 	}
-	outcomes := must(experiment.RunHere(t.Context(), spec, plan, 2, func() {}))
+	outcomes := must(experiment.RunHere(t.Context(), spec, plan, experiment.Env{Threads: 2}, func() {}))
 	for _, outcome := range outcomes {
 		if outcome.Error != "" {
 			t.Fatal(outcome.Error)

@@ -47,9 +47,9 @@ var (
 
 func (s paperSpec) entrants() []entrant {
 	if s.Protocol == paperProtocol {
-		return []entrant{{"k2", givenOrder}, {"mcmc", ""}, {"chow-liu", givenOrder}, {"pc", givenOracle}}
+		return []entrant{builtIn("k2", givenOrder), builtIn("mcmc", ""), builtIn("chow-liu", givenOrder), builtIn("pc", givenOracle)}
 	}
-	return []entrant{{"k2", ""}, {"mcmc", ""}, {"chow-liu", ""}, {"pc", ""}, {"auto", ""}}
+	return []entrant{builtIn("k2", ""), builtIn("mcmc", ""), builtIn("chow-liu", ""), builtIn("pc", ""), builtIn("auto", "")}
 }
 
 // points returns the nodes and samples at which a learner runs.
@@ -89,7 +89,7 @@ func (s paperSpec) grid(repeat int) (trials []sweepTrial) {
 	for _, parents := range paperDensities {
 		for _, entrant := range s.entrants() {
 			for _, point := range s.points(entrant.Learner) {
-				data := dataCase{graphCase: graphCase{1, point[0], parents, repeat}, Samples: point[1], traits: traits{Entry: bayes.DefaultEntry}}
+				data := dataCase{graphCase: graphCase{1, point[0], parents, repeat, ""}, Samples: point[1], traits: traits{Entry: bayes.DefaultEntry}}
 				trials = append(trials, sweepTrial{data, entrant})
 			}
 		}
@@ -97,11 +97,14 @@ func (s paperSpec) grid(repeat int) (trials []sweepTrial) {
 	return trials
 }
 
-func runPaperTrial(ctx context.Context, _ experiment.Env, spec paperSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
-	settings := learn.DefaultSettings()
-	if spec.Protocol == paperProtocol {
-		settings.Score = learn.BIC
-		settings.LastGraph, settings.Steps, settings.BurnIn = true, trial.Samples, paperBurnIn
+func runPaperTrial(ctx context.Context, env experiment.Env, spec paperSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
+	truth, problem, err := sweepSpec{Common: spec.Common, ORShare: bayes.DefaultORShare}.drawCase(ctx, env, trial)
+	if err != nil {
+		return nil, sweepDetail{}, err
 	}
-	return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, bayes.DefaultORShare), drawSamples, settings)
+	return trial.run(ctx, env, tuned{spec.Common, defaultTuning()}, truth, problem, func(settings *learn.Settings) {
+		if spec.Protocol == paperProtocol {
+			settings.LastGraph, settings.Steps, settings.BurnIn = true, trial.Samples, paperBurnIn
+		}
+	})
 }

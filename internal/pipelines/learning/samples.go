@@ -15,6 +15,8 @@ import (
 	"credence/internal/halt"
 	"credence/internal/lists"
 	"credence/internal/menu"
+	"credence/internal/refusal"
+	"credence/internal/report"
 	"credence/internal/seed"
 )
 
@@ -33,7 +35,7 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 	},
 	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Draw: drawLearned,
 	Design: experiment.Design{
-		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
+		Method: "learner", Advantages: []string{"method_version"}, Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
 		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers", "bins"},
 	},
 	Keep: map[string]func(samplesView) (experiment.Keepsake, error){graphKeepsake: keepGraph},
@@ -47,7 +49,7 @@ type samplesSpec struct {
 	Logs      []experiment.Input `json:"logs" optional:"true" group:"Data" label:"Alert logs" help:"Snort, Suricata, Zeek or Wazuh, or a SIEM's export with a row per alert. Gzipped or not."`
 	Samples   experiment.Input   `json:"samples" group:"Data" label:"Or a table of samples" help:"CSV or xlsx, with a column per node and a row per episode. An empty cell is unobserved."`
 	Simulated bool               `json:"simulated" group:"Data" label:"Or try a simulated log" help:"A month of alerts at an invented utility."`
-	Learners  []string           `json:"learners" group:"Data" label:"Learners" help:"Credence's own reads times and hosts, and learns through false and missed alerts. The others read a table of episodes."`
+	Learners  []string           `json:"learners" role:"learner" group:"Data" label:"Learners" help:"Credence's own reads times and hosts, and learns through false and missed alerts. The others read a table of episodes."`
 	Reading
 	Meaning
 	Order         experiment.Input `json:"order" group:"More: what you already know" label:"Node order" help:"One node a line, causes first. Without it the order is estimated."`
@@ -72,14 +74,13 @@ var numberChoices = menu.Options{
 	{Value: string(samplefile.States), Label: "States"},
 }
 
-type samplesTrial struct {
-	Learner string `json:"learner" label:"Learner"`
-}
+type samplesTrial struct{ setup }
 
 type samplesResult struct {
 	Edges      int `json:"edges" label:"Edges"`
 	Undirected int `json:"undirected_edges" label:"Of them undirected"`
 	noise
+	choice
 	RHat    float64 `json:"r_hat" label:"R-hat"`
 	Seconds float64 `json:"seconds" label:"Seconds"`
 }
@@ -110,6 +111,9 @@ type learnedEdge struct {
 	Why *evidence `json:"why,omitempty"`
 }
 
+// maxGraphs bounds those of one run.
+const maxGraphs = 32
+
 // leastConfidence is below the slider's range.
 const leastConfidence = 0.04
 
@@ -120,8 +124,16 @@ func planSamples(ctx context.Context, env experiment.Env, spec samplesSpec) (pla
 	}
 	plan.Notes, plan.TrialBytes = given.notes, learningBytes(len(given.Samples.Names()), given.Samples.Rows())
 	plan.Simulated = spec.Simulated
-	plan.Trials = lists.Map(spec.Learners, func(learner string) samplesTrial { return samplesTrial{learner} })
-	return plan, nil
+	setups, err := spec.setups(spec.Common, env, spec.Learners)
+	for _, s := range setups {
+		for _, s.Settings = range spec.Seeded([]string{s.Settings}) {
+			plan.Trials = append(plan.Trials, samplesTrial{s})
+		}
+	}
+	if len(plan.Trials) > maxGraphs {
+		return plan, refusal.Field("learners", "these settings make %d graphs, and a page draws %d; list fewer, or let it choose", len(plan.Trials), maxGraphs)
+	}
+	return plan, err
 }
 
 func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, trial samplesTrial) (_ []samplesResult, _ learnedGraph, err error) {
@@ -130,14 +142,18 @@ func runSamplesTrial(ctx context.Context, env experiment.Env, spec samplesSpec, 
 	if err != nil {
 		return nil, learnedGraph{}, err
 	}
-	settings := spec.settings(trial.Learner, given.Episodes != nil)
-	settings.Seed, settings.Threads, settings.Root, settings.Segregate = seed.Derive(spec.Seed, trial.Learner), env.Threads, given.root, spec.Segregate
+	spec = experiment.Apply(spec, trial.Learner, trial.Settings)
 	started := time.Now()
-	learned, err := learn.Learn(ctx, trial.Learner, given.Problem, settings)
+	learned, chosen, err := trial.learn(ctx, env, tuned{spec.Common, spec.Tuning}, given.Problem, func(s *learn.Settings) {
+		s.Seed, s.Threads, s.Root, s.Segregate = seed.Derive(spec.Seed, trial.Learner), env.Threads, given.root, spec.Segregate
+	})
 	if err != nil {
 		return nil, learnedGraph{}, err
 	}
-	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: cmp.Or(learned.RHat, math.NaN()), noise: noiseOf(learned)}
+	result := samplesResult{Seconds: time.Since(started).Seconds(), RHat: cmp.Or(learned.RHat, math.NaN()), noise: noiseOf(learned), choice: chosen}
+	if chosen.Chosen != "" {
+		learned.Notes = append(learned.Notes, "It chose "+chosen.Chosen+", which best predicts held-out rows.")
+	}
 	edges := learned.Graph.Edges() // an undirected one comes in both directions
 	result.Undirected = len(lists.Where(edges, func(e bayes.Edge) bool { return learned.Graph.Undirected(e.From, e.To) })) / 2
 	result.Edges = len(edges) - result.Undirected
@@ -171,4 +187,11 @@ func describe(learned learn.Result) learnedGraph {
 	}
 	detail.Edges = append(chosen, detail.Edges...)
 	return detail
+}
+
+func edgesBySetting(view samplesView) []report.Section {
+	return view.Spec.SettingSections(lists.Map(view.Rows, func(r experiment.Row[samplesTrial, samplesResult]) experiment.Measured {
+		edges := report.Mean([]float64{float64(r.Result.Edges)})
+		return experiment.Measured{Method: r.Trial.Learner, Title: learnerTitle(r.Trial.Learner), Variant: r.Trial.Settings, Estimate: edges}
+	}), "Edges", view.Spec.dataName(), "")
 }

@@ -90,7 +90,7 @@ func findingsOf(view samplesView) (findings []finding, _ report.Control, _ error
 		if err != nil {
 			return nil, slider, err
 		}
-		findings = append(findings, findingOf(row.Trial.Learner, detail, threshold))
+		findings = append(findings, findingOf(row.Trial.key(), detail, threshold))
 	}
 	return findings, slider, nil
 }
@@ -114,7 +114,7 @@ func reportSamples(view samplesView) (report.Page, error) {
 	tables := report.Section{ID: "edges", Title: "Edges", Controls: report.Varying(picker), Tables: chosen.tables()}
 	tables.Note = "The edges drawn above. An undirected edge stands in both directions."
 	graphs.Keepsakes = chosen.offer()
-	page.Sections = []report.Section{graphs, tables}
+	page.Sections = slices.Concat([]report.Section{graphs, tables}, edgesBySetting(view))
 	if at := slices.IndexFunc(findings, finding.ratesSensors); at >= 0 {
 		page.Sections = append(page.Sections, findings[at].sensorSection())
 	}

@@ -39,7 +39,7 @@ func TestSensorsAreShownAndKeptAsRules(t *testing.T) {
 		{"gate":"entry","leak":0.7,"false_alert":0.1,"miss":0.2,"false":0.05},{"gate":"OR","false_alert":0,"miss":0.3,"false":0},
 		{"gate":"OR","false_alert":0.4,"miss":0.5,"false":0.6},{"gate":"entry"}],
 		"edges":[{"from":0,"to":1,"chosen":true,"confidence":1,"exploit":0.7},{"from":1,"to":2,"chosen":true,"confidence":1,"exploit":0.5}]}`)}
-	must(0, json.Unmarshal([]byte(`[[1,"auto",2,0,0.17,0.33,null,0.1,null]]`), &stored.Rows))
+	must(0, json.Unmarshal([]byte(`[[1,"auto",null,null,2,0,0.17,0.33,null,null,0.1,null]]`), &stored.Rows))
 	run.results = experiment.ResultsOf(FromAlerts, []experiment.Outcome{stored})
 
 	page := run.page("")

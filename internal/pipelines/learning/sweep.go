@@ -43,7 +43,7 @@ var (
 	learnerLabels  = report.ValueLabels{"learner": learnerChoices}
 
 	sweepDesign = experiment.Design{
-		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given"},
+		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given", "method_version"},
 		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Labels: learnerLabels,
 		Data: []string{"truth", "or_share", "data", "shortest_delay", "longest_delay", "routine"},
 	}
@@ -61,7 +61,7 @@ type sweepSpec struct {
 	Repeats      int              `json:"repeats" group:"Data" label:"Repeats" min:"1" max:"100000" help:"Random graphs of each shape. More give narrower bands."`
 	FalseAlerts  []float64        `json:"false_alerts" group:"Data" label:"False-alert rate" min:"0" max:"0.5" help:"The chance that a safe node alerts; in a log, its false bursts per attack."`
 	MissedAlerts []float64        `json:"missed_alerts" group:"Data" label:"Miss rate" min:"0" max:"0.5" help:"The chance that a compromised node raises none."`
-	Learners     []string         `json:"learners" group:"Learners" label:"Learners" help:"All see the same data, so comparisons are paired."`
+	Learners     []string         `json:"learners" role:"learner" group:"Learners" label:"Learners" help:"All see the same data, so comparisons are paired."`
 	Order        string           `json:"order" group:"Learners" label:"Node order" help:"For the learners that take one. A learner given the truth is labelled so."`
 	Segregation  string           `json:"segregation" group:"Learners" label:"Segregation" help:"Learn each part alone, then join the parts. For large networks."`
 	Timing       bool             `json:"timing" group:"Learners" label:"Timing mode" help:"Runs one trial at a time, so that none slows another."`
@@ -75,15 +75,15 @@ const (
 	whole, detectedParts, trueParts = "none", "detected", "true"
 )
 
-func (s sweepSpec) entrant(name string) entrant {
+func (s sweepSpec) entrant(of setup) entrant {
 	var given []string
-	if learner, _ := learn.Find(name); learner.UsesOrder && s.Order == trueOrder {
+	if learner, _ := learn.Find(of.Learner); learner.UsesOrder && s.Order == trueOrder {
 		given = append(given, givenOrder)
 	}
-	if s.Segregation == trueParts {
+	if s.Segregation == trueParts && of.Needs == "" {
 		given = append(given, givenClusters)
 	}
-	return entrant{name, strings.Join(given, ", ")}
+	return entrant{of, strings.Join(given, ", ")}
 }
 
 func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan experiment.Plan[sweepTrial], err error) {
@@ -117,38 +117,49 @@ func planSweep(ctx context.Context, env experiment.Env, spec sweepSpec) (plan ex
 			return plan, err
 		}
 	}
+	setups, err := spec.setups(spec.Common, env, spec.Learners)
+	if err != nil {
+		return plan, err
+	}
+	seeds := lists.Map(spec.Seeded([]string{""}), func(variant string) string { return strings.TrimPrefix(variant, experiment.SeedField+"=") })
 	// Repeats are outermost, so that whole curves appear early and then firm up.
 	grid := []int{
 		spec.Repeats, len(spec.Clusters), len(spec.Nodes), len(spec.MaxParents),
 		len(spec.Samples), len(spec.FalseAlerts), len(spec.MissedAlerts),
-		len(spec.Entry), len(spec.Leak), len(spec.Uneven), len(spec.BusyShare), len(spec.BusyFactor), len(spec.Learners),
+		len(spec.Entry), len(spec.Leak), len(spec.Uneven), len(spec.BusyShare), len(spec.BusyFactor), len(seeds), len(setups),
 	}
 	if err := experiment.CheckSize(grid...); err != nil {
 		return plan, err
 	}
 	plan.Simulated, plan.Exclusive = true, spec.Timing
 	for _, at := range combin.Cartesian(grid) {
-		graph := graphCase{Repeat: at[0] + 1, Clusters: spec.Clusters[at[1]], Nodes: spec.Nodes[at[2]], MaxParents: spec.MaxParents[at[3]]}
+		graph := graphCase{Repeat: at[0] + 1, Clusters: spec.Clusters[at[1]], Nodes: spec.Nodes[at[2]], MaxParents: spec.MaxParents[at[3]], Seed: seeds[at[12]]}
 		rough := traits{spec.Entry[at[7]], spec.Leak[at[8]], spec.Uneven[at[9]], spec.BusyShare[at[10]], spec.BusyFactor[at[11]]}
 		data := dataCase{graph, spec.Samples[at[4]], spec.FalseAlerts[at[5]], spec.MissedAlerts[at[6]], rough}
-		plan.Trials = append(plan.Trials, sweepTrial{data, spec.entrant(spec.Learners[at[12]])})
+		plan.Trials = append(plan.Trials, sweepTrial{data, spec.entrant(setups[at[13]])})
 	}
 	return plan, nil
 }
 
 func runSweepTrial(ctx context.Context, env experiment.Env, spec sweepSpec, trial sweepTrial) ([]sweepResult, sweepDetail, error) {
-	settings := spec.settings(trial.Learner, spec.timed())
-	settings.Segregate = spec.Segregation != whole
-	draw := drawSamples
-	if spec.timed() {
-		draw = spec.drawLog
-	}
-	if !spec.Truth.Given() {
-		return trial.run(ctx, spec.Seed, trial.generate(spec.Seed, spec.ORShare), draw, settings)
-	}
-	truth, err := readModel(ctx, env, "truth", spec.Truth)
+	truth, problem, err := spec.drawCase(ctx, env, trial)
 	if err != nil {
 		return nil, sweepDetail{}, err
 	}
-	return trial.run(ctx, spec.Seed, truth, draw, settings)
+	return trial.run(ctx, env, tuned{spec.Common, spec.Tuning}, truth, problem, func(s *learn.Settings) { s.Segregate = spec.Segregation != whole })
+}
+
+// drawCase returns a trial's true graph, and the data from it.
+func (s sweepSpec) drawCase(ctx context.Context, env experiment.Env, trial sweepTrial) (truth *bayes.Model, problem learn.Problem, err error) {
+	if !s.Truth.Given() {
+		truth = trial.generate(s.Seed, s.ORShare)
+	} else if truth, err = readModel(ctx, env, "truth", s.Truth); err != nil {
+		return nil, problem, err
+	}
+	draw := drawSamples
+	if s.timed() {
+		draw = s.drawLog
+	}
+	problem, err = draw(ctx, truth, trial.dataCase, trial.dataSeed(s.Seed))
+	return truth, problem, err
 }

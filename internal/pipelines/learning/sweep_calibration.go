@@ -95,13 +95,16 @@ func calibrationSections(view sweepView, rated []learnerRows) ([]report.Section,
 	var lines []line
 	var points []calibrationPoint
 	cut := false
-	for _, learner := range rated {
+	blank := seriesOf(rated, report.Line)
+	for i, learner := range rated {
 		own, err := calibrationOf(view, learner)
 		if err != nil {
 			return nil, err
 		}
 		series := func(draw func(calibrationPoint) report.Point) report.Series {
-			return report.Series{Name: learner.Key.title(), Mark: report.Line, Colour: learnerColour(learner.Key.Learner), Points: lists.Map(own, draw)}
+			drawn := blank[i]
+			drawn.Points = lists.Map(own, draw)
+			return drawn
 		}
 		chart.Series, counts.Series = append(chart.Series, series(calibrationPoint.drawn)), append(counts.Series, series(calibrationPoint.counted))
 		lines, points = append(lines, line{learner.Key.title(), sharesOf(learner.Items)}), append(points, own...)

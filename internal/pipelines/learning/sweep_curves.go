@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strconv"
 
+	"credence/internal/experiment"
 	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
@@ -34,7 +36,13 @@ func (s sweepSpec) axes() []sweepAxis {
 		{menu.Option{Value: "clusters", Label: "Clusters"}, func(r sweepRow) float64 { return float64(r.Trial.Clusters) }},
 		{menu.Option{Value: "false_alerts", Label: "False-alert rate"}, func(r sweepRow) float64 { return r.Trial.FalseAlerts }},
 		{menu.Option{Value: "missed_alerts", Label: "Miss rate"}, func(r sweepRow) float64 { return r.Trial.MissedAlerts }},
+		{menu.Option{Value: experiment.SeedField, Label: "Seed"}, listedSeed},
 	}, traitAxes...)
+}
+
+func listedSeed(r sweepRow) float64 {
+	seed, _ := strconv.ParseFloat(cmp.Or(r.Trial.Seed, "0"), 64)
+	return seed
 }
 
 // split groups rows by their value on the axis, in ascending order.
@@ -115,8 +123,11 @@ func curvesOf(rows []sweepRow, across *sweepAxis) func(title string, of plotted)
 	curves := lists.Map(learners, func(learner learnerRows) curve { return curveOf(learner.Items, across) })
 	return func(title string, of plotted) report.Chart {
 		chart := report.Chart{Title: title, Caption: syntheticCaption, X: x, Y: of.Axis}
-		for i, learner := range learners {
-			chart.Series = append(chart.Series, curves[i](report.Series{Name: learner.Key.title(), Colour: learnerColour(learner.Key.Learner)}, of))
+		for i, series := range seriesOf(learners, report.Line) {
+			if of.Label == timePlot.Label && learners[i].Key.Version != "" {
+				series.Name += ", with start-up"
+			}
+			chart.Series = append(chart.Series, curves[i](series, of))
 		}
 		return chart
 	}

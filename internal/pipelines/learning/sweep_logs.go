@@ -80,7 +80,7 @@ func (s sweepSpec) describeLogs() string {
 		attackers, report.Count(s.Routine, "routine signature"), learnerTitle(defaultLearner))
 }
 
-// drawLog is a drawing whose columns are the signatures that occur in the log.
+// drawLog returns data whose columns are the signatures that occur in the log.
 func (s sweepSpec) drawLog(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (_ learn.Problem, err error) {
 	defer halt.Catch(&err)
 	alerts := simulate.Log(halt.On(ctx), truth, s.simulation(data), seed.Rand(dataSeed, "log"))

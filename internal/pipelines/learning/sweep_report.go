@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"credence/internal/experiment"
+	"credence/internal/halt"
 	"credence/internal/lists"
 	"credence/internal/menu"
 	"credence/internal/report"
@@ -84,11 +85,11 @@ func paired(rows []sweepRow) []sweepRow {
 
 // sweepSummary is the part of a sweep's report that no selection changes.
 type sweepSummary struct {
-	all, paired []sweepRow
-	varying     []sweepAxis
-	answer      report.Page
-	means       tabular.Table
-	conditions  []report.Section
+	all, paired          []sweepRow
+	varying              []sweepAxis
+	answer               report.Page
+	means                tabular.Table
+	conditions, settings []report.Section
 	// rated has the learners that give confidences.
 	rated []learnerRows
 }
@@ -110,13 +111,19 @@ func summaryOf(view sweepView) (s sweepSummary) {
 	if conditions := conditionsOf(s.varying, s.paired); len(conditions) > 1 && len(conditions) <= maxConditions {
 		s.conditions, s.answer.Support = conditionSections(conditions), append(s.answer.Support, breakdowns(conditions))
 	}
+	s.settings = view.Spec.SettingSections(lists.Map(byLearner(s.paired), func(l learnerRows) experiment.Measured {
+		plain := builtIn(l.Key.Learner, l.Key.Given)
+		return experiment.Measured{Method: plain.Learner, Title: plain.title(), Variant: l.Key.Settings, Estimate: shdPlot.estimate(l.Items)}
+	}), "SHD", syntheticCaption, experiment.Flattered)
+	s.answer.Support = append(s.answer.Support, onSettings(ranking)...)
 	if math.IsNaN(cpdagSHD(s.paired[0])) {
 		s.answer.Support = append(s.answer.Support, "The true graph has cycles, and no learner gives one, so some errors cannot be avoided. "+onCycles)
 	}
 	return s
 }
 
-func reportSweep(view sweepView) (report.Page, error) {
+func reportSweep(view sweepView) (_ report.Page, err error) {
+	defer halt.Catch(&err)
 	summary := experiment.Once(view.Derived, "summary", func() sweepSummary { return summaryOf(view) })
 	inspect, err := inspectSweep(view.Query, view.Spec.axes(), summary.all, view.Detail)
 	if len(summary.paired) == 0 || err != nil {
@@ -124,8 +131,23 @@ func reportSweep(view sweepView) (report.Page, error) {
 	}
 	calibrated, err := calibrationSections(view, summary.rated)
 	page, curves := summary.answer, sweepCurves(view, summary.varying, summary.paired)
-	page.Sections = slices.Concat(summary.conditions, []report.Section{curves}, calibrated, []report.Section{inspect, summarySection(summary.means)})
+	shown, _ := report.Navigate(view.Query, summary.all, func(r sweepRow) int { return r.Number }, nil)
+	page.Exports = caseExports(view, summary.all, shown)
+	page.Sections = slices.Concat(summary.conditions, summary.settings, []report.Section{curves}, calibrated, []report.Section{inspect, summarySection(summary.means)})
 	return page, err
+}
+
+// onSettings says what the learners chose, and whether the winner's settings were picked with hindsight.
+func onSettings(ranking []learnerRows) (remarks []string) {
+	for i, learner := range ranking {
+		if learner.Key.Settings == experiment.Chosen {
+			chosen := lists.Map(learner.Items, func(r sweepRow) string { return r.Result.Chosen })
+			remarks = append(remarks, learnerTitle(learner.Key.Learner)+". "+experiment.Choices(chosen, "case"))
+		} else if i == 0 && learner.Key.Settings != "" {
+			remarks = append(remarks, "Its settings are the best of several on these graphs, which flatters it; “Choose for me” does not.")
+		}
+	}
+	return remarks
 }
 
 func rankBySHD(rows []sweepRow) []learnerRows {
@@ -178,13 +200,19 @@ type learnerSummary struct {
 	Accuracy      float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
 	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's"`
 	Seconds       float64 `json:"seconds" label:"Seconds (geometric mean)"`
+	Timed         string  `json:"timed" label:"Timed"`
 }
 
 func summariseSweep(ranking []learnerRows) tabular.Table {
 	return tabular.Of(lists.Map(ranking, func(learner learnerRows) learnerSummary {
 		mean := func(of measure) float64 { return estimate(learner.Items, of).Value }
 		errors := estimate(learner.Items, shd)
+		timed := ""
+		if learner.Key.Version != "" {
+			timed = "with start-up"
+		}
 		return learnerSummary{
+			Timed:   timed,
 			Learner: learner.Key.title(), SHD: errors.Value, Margin: errors.High - errors.Value,
 			CPDAGSHD:  mean(cpdagSHD),
 			Precision: mean(func(r sweepRow) float64 { return r.Result.Precision }),
@@ -196,7 +224,7 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 
 func inspectSweep(query url.Values, axes []sweepAxis, rows []sweepRow, detailOf func(trial int) (sweepDetail, error)) (report.Section, error) {
 	facets := []report.Facet[sweepRow]{{
-		Label: "Learner", Of: func(r sweepRow) menu.Option { return menu.Option{Value: r.Trial.Learner, Label: r.Trial.title()} },
+		Label: "Learner", Of: func(r sweepRow) menu.Option { return menu.Option{Value: r.Trial.key(), Label: r.Trial.title()} },
 		Same: func(a, b sweepRow) bool { return a.Trial.entrant == b.Trial.entrant },
 	}}
 	for _, axis := range append(axes, repeatAxis) {

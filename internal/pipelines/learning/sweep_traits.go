@@ -117,9 +117,7 @@ func conditionSections(conditions []condition) []report.Section {
 		confidenceShares
 	}
 	chart := report.Chart{Title: "Wrong edges (lower is better)", Caption: syntheticCaption, X: report.Axis{Scale: report.Category}, Y: shdPlot.Axis}
-	for _, learner := range byLearner(conditions[0].Items) {
-		chart.Series = append(chart.Series, report.Series{Name: learner.Key.title(), Mark: report.Dots, Colour: learnerColour(learner.Key.Learner)})
-	}
+	chart.Series = seriesOf(byLearner(conditions[0].Items), report.Dots)
 	empty := report.Series{Name: "Empty graph", Mark: report.Line, Colour: report.Muted, Dashed: true}
 	var lines []line
 	for _, c := range conditions {

@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/experiment"
 	"credence/internal/halt"
 	"credence/internal/lists"
 	"credence/internal/seed"
@@ -21,6 +22,8 @@ type graphCase struct {
 	Nodes      int `json:"nodes" label:"Nodes per cluster"`
 	MaxParents int `json:"max_parents" label:"Most parents"`
 	Repeat     int `json:"repeat" label:"Repeat"`
+	// Seed is empty unless the spec lists several.
+	Seed string `json:"seed,omitempty" label:"Seed"`
 }
 
 // dataCase identifies the data that all learners share.
@@ -37,34 +40,11 @@ type sweepTrial struct {
 	entrant
 }
 
-// entrant is a learner with what it is told of the truth.
-type entrant struct {
-	Learner string `json:"learner" label:"Learner"`
-	// Given lists its advantages, such as "true order", or is empty.
-	Given string `json:"given" label:"Given"`
-}
-
-// The advantages that a learner can be given.
-const (
-	givenOrder    = "true order"
-	givenClusters = "true clusters"
-	givenOracle   = "oracle"
-)
-
-func (e entrant) has(advantage string) bool { return strings.Contains(e.Given, advantage) }
-
-// title always names the advantages, so that no chart or table hides them.
-func (e entrant) title() string {
-	if e.Given == "" {
-		return learnerTitle(e.Learner)
-	}
-	return learnerTitle(e.Learner) + " (" + e.Given + ")"
-}
-
 type sweepResult struct {
 	bayes.Distance
 	noise
 	confidence
+	choice
 	Seconds float64 `json:"seconds" label:"Seconds"`
 }
 
@@ -78,11 +58,16 @@ type sweepDetail struct {
 	Substations []string     `json:"substations"`
 	True        edgeList     `json:"true"`
 	Learned     edgeList     `json:"learned"`
+	// Columns are those of the samples, if they are not the true nodes.
+	Columns []string `json:"columns,omitempty"`
 	// Calibration is nil unless the learner gives confidences.
 	Calibration *calibration `json:"calibration,omitempty"`
 }
 
 func (t sweepTrial) graphSeed(runSeed uint64) uint64 {
+	if listed, err := strconv.ParseUint(t.Seed, 10, 64); err == nil {
+		runSeed = listed
+	}
 	return seed.Derive(runSeed, fmt.Sprint(t.Clusters, t.Nodes, t.MaxParents, t.Repeat))
 }
 
@@ -91,8 +76,9 @@ func (t sweepTrial) generate(runSeed uint64, orShare float64) *bayes.Model {
 	return bayes.Generate(shape, seed.Rand(t.graphSeed(runSeed), "graph"))
 }
 
-// drawing makes a case's data from its true graph.
-type drawing = func(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (learn.Problem, error)
+func (t sweepTrial) dataSeed(runSeed uint64) uint64 {
+	return seed.Derive(t.graphSeed(runSeed), fmt.Sprint(t.Samples))
+}
 
 func drawSamples(ctx context.Context, truth *bayes.Model, data dataCase, dataSeed uint64) (_ learn.Problem, err error) {
 	defer halt.Catch(&err)
@@ -104,13 +90,10 @@ func drawSamples(ctx context.Context, truth *bayes.Model, data dataCase, dataSee
 	return learn.Problem{Samples: samples}, nil
 }
 
-// run draws the trial's data from the truth, learns, and compares.
-func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model, draw drawing, settings learn.Settings) ([]sweepResult, sweepDetail, error) {
-	dataSeed := seed.Derive(t.graphSeed(runSeed), fmt.Sprint(t.Samples))
-	problem, err := draw(ctx, truth, t.dataCase, dataSeed)
-	if err != nil {
-		return nil, sweepDetail{}, err
-	}
+// run learns from the trial's data, and compares with the truth. Adjust sets what Tuning does not.
+func (t sweepTrial) run(
+	ctx context.Context, env experiment.Env, spec tuned, truth *bayes.Model, problem learn.Problem, adjust func(*learn.Settings),
+) ([]sweepResult, sweepDetail, error) {
 	if t.has(givenOrder) {
 		problem.Order = trueOrderOf(truth, problem.Samples.Names())
 	}
@@ -121,16 +104,21 @@ func (t sweepTrial) run(ctx context.Context, runSeed uint64, truth *bayes.Model,
 		problem.Oracle = truth.Graph()
 	}
 
-	// One thread, so that times compare across sweeps of any size.
-	settings.Seed, settings.Threads = seed.Derive(dataSeed, t.Learner), 1
 	started := time.Now()
-	learned, err := learn.Learn(ctx, t.Learner, problem, settings)
+	learned, chosen, err := t.learn(ctx, env, spec, problem, func(settings *learn.Settings) {
+		// One thread, so that times compare across sweeps of any size.
+		settings.Seed, settings.Threads = seed.Derive(t.dataSeed(spec.Seed), t.Learner), 1
+		adjust(settings)
+	})
 	if err != nil {
 		return nil, sweepDetail{}, err
 	}
 	seconds := time.Since(started).Seconds()
 	distance, detail := compare(truth, learned.Graph)
-	result := sweepResult{Distance: distance, noise: noiseOf(learned), Seconds: seconds}
+	result := sweepResult{Distance: distance, noise: noiseOf(learned), choice: chosen, Seconds: seconds}
+	if !slices.Equal(detail.columns(), problem.Samples.Names()) {
+		detail.Columns = problem.Samples.Names()
+	}
 	result.confidence, detail.Calibration = judgeConfidences(truth.Graph(), learned)
 	return []sweepResult{result}, detail, nil
 }
@@ -160,12 +148,18 @@ func substationsOf(model *bayes.Model, names []string) []string {
 
 const onCycles = "A graph with cycles has no equivalence class, so CPDAG SHD is left out. Two nodes that attack each other count as one undirected edge."
 
-// compare measures a graph over its own nodes and the truth's. A node's edge to itself leaves no trace in data, and does not count.
-func compare(truth *bayes.Model, learned *bayes.Graph) (bayes.Distance, sweepDetail) {
-	graph, positions := truth.Graph(), truth.Positions()
+// traceable returns the true graph without the edges from a node to itself, which leave no trace in data.
+func traceable(truth *bayes.Model) *bayes.Graph {
+	graph := truth.Graph()
 	for node := range graph.Names {
 		graph.RemoveEdge(node, node)
 	}
+	return graph
+}
+
+// compare measures a graph over its own nodes and the truth's.
+func compare(truth *bayes.Model, learned *bayes.Graph) (bayes.Distance, sweepDetail) {
+	graph, positions := traceable(truth), truth.Positions()
 	detail := sweepDetail{Substations: substationsOf(truth, graph.Names), True: edgesOf(graph)}
 	detail.Gates = lists.Map(truth.Nodes, func(n bayes.ModelNode) bayes.Gate { return n.Gate })
 	var joined, lone []string
