@@ -9,35 +9,45 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"path/filepath"
 	"strings"
+	"time"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
 	"credence/internal/halt"
 	"credence/internal/lists"
+	"credence/internal/method"
 )
 
 const defaultLearner = "auto"
 
 var learningPackages = []string{"r-bnlearn", "pyagrum"}
 
-// peerLearner is a method in one of the peers' scripts.
+// peerLearner is a method in one of the scripts of bench/peers, which time the bare call.
 type peerLearner struct{ title, script, method string }
 
 var (
 	bnlearnHillClimb = peerLearner{"bnlearn hill climbing", "bnlearn.R", "hc"}
-	bnlearnRestarts  = peerLearner{"bnlearn hill climbing, 30 restarts", "bnlearn.R", "hc-restarts"}
-	bnlearnTabu      = peerLearner{"bnlearn tabu", "bnlearn.R", "tabu"}
-	bnlearnMMHC      = peerLearner{"bnlearn MMHC", "bnlearn.R", "mmhc"}
 	bnlearnPC        = peerLearner{"bnlearn PC-stable", "bnlearn.R", "pc"}
 	bnlearnChowLiu   = peerLearner{"bnlearn Chow-Liu", "bnlearn.R", "chow-liu"}
-	agrumMIIC        = peerLearner{"pyAgrum MIIC", "agrum.py", "miic"}
 	agrumHillClimb   = peerLearner{"pyAgrum hill climbing", "agrum.py", "hc"}
 	agrumK2          = peerLearner{"pyAgrum K2", "agrum.py", "k2"}
 )
 
+// examplePeer is a learner of examples/methods, which serves where time is not measured.
+type examplePeer struct{ title, name, algorithm string }
+
+var (
+	bnlearnTabu = examplePeer{"bnlearn tabu", "bnlearn", "tabu"}
+	bnlearnMMHC = examplePeer{"bnlearn MMHC", "bnlearn", "mmhc"}
+	agrumMIIC   = examplePeer{"pyAgrum MIIC", "pyagrum-miic", ""}
+)
+
 // unorderedPeers are the strongest methods that need no order.
-var unorderedPeers = []peerLearner{bnlearnRestarts, bnlearnTabu, bnlearnMMHC, bnlearnPC, agrumMIIC}
+var unorderedPeers = []examplePeer{
+	{"bnlearn hill climbing, 30 restarts", "bnlearn", "restarts"}, bnlearnTabu, bnlearnMMHC, {"bnlearn PC-stable", "bnlearn", "pc"}, agrumMIIC,
+}
 
 // learningCase is a true graph and samples of it, which both sides learn from.
 type learningCase struct {
@@ -124,12 +134,14 @@ func (s *session) peerLearn(ctx context.Context, peer peerLearner, limit, atLeas
 }
 
 // peerLearnAll runs a peer once on each case, and needs it to finish them all.
-func (s *session) peerLearnAll(ctx context.Context, peer peerLearner, cases []learningCase) []attempt {
-	attempts := s.peerLearn(ctx, peer, peerSeconds*float64(len(cases)), 0, cases...)
-	if len(attempts) < len(cases) || attempts[len(cases)-1].stopped {
-		failf("%s did not finish its %d cases", peer.title, len(cases))
-	}
-	return attempts
+func (s *session) peerLearnAll(ctx context.Context, peer examplePeer, cases []learningCase) []attempt {
+	learner, _ := must(method.Load(filepath.Join("examples", "methods", "methods.json"), nil)).Find(method.Learner, peer.name)
+	call := method.Call{Method: learner, Values: []method.Setting{{Name: "algorithm", Value: peer.algorithm}}, Seed: s.seed}
+	ctx, cancel := context.WithTimeout(ctx, time.Duration(len(cases))*peerSeconds*time.Second)
+	defer cancel()
+	return lists.Map(cases, func(c learningCase) attempt {
+		return attempt{Distance: bayes.Compare(c.truth, must(call.Learn(ctx, c.samples)).Graph)}
+	})
 }
 
 // peerSeed fits the run's seed into R's integers.

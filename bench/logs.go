@@ -87,7 +87,7 @@ func (b logBench) rivals(ctx context.Context, ours figure, cases []logCase, meas
 // bestPeer tells from the bound of our figure whether higher is better.
 func (b logBench) bestPeer(ctx context.Context, ours figure, cases []logCase, measure func([]bayes.Distance) float64) (best figure) {
 	tables := lists.Map(cases, func(c logCase) learningCase { return b.episodeTable(ctx, c) })
-	for i, peer := range sized(b.session, unorderedPeers, []peerLearner{bnlearnMMHC, agrumMIIC}) {
+	for i, peer := range sized(b.session, unorderedPeers, []examplePeer{bnlearnMMHC, agrumMIIC}) {
 		distances := lists.Map(b.peerLearnAll(ctx, peer, tables), func(a attempt) bayes.Distance { return a.Distance })
 		if theirs := measure(distances); i == 0 || (theirs > best.theirs) == (ours.bound == noLess) {
 			best = ours.beside(peer.title+" on the episodes", theirs)

@@ -11,6 +11,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/signal"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -95,6 +96,7 @@ func (o options) run(ctx context.Context) {
 	scratch := must(os.MkdirTemp("", "credence-bench"))
 	defer os.RemoveAll(scratch)
 	s := &session{seed: uint64(rand.Uint32()), quick: o.Quick, scratch: scratch, peers: findPeers(ctx)}
+	check(os.Setenv("PATH", filepath.Join(s.peers.prefix, "bin")+string(os.PathListSeparator)+os.Getenv("PATH")))
 	if o.Seed != nil {
 		s.seed = *o.Seed
 	}

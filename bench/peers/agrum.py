@@ -17,9 +17,6 @@ def prepare(method: str, file: str) -> gum.BNLearner:
     """Reads the file into a new learner, so that no score is cached."""
     learner = gum.BNLearner(file)
     learner.setNumberOfThreads(1)
-    if method == "miic":
-        learner.useMIIC()
-        return learner
     if method == "k2":
         learner.useK2([learner.idFromName(name) for name in Path(file + ".order").read_text().split()])
         learner.setMaxIndegree(MAX_PARENTS)

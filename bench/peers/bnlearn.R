@@ -4,9 +4,6 @@ suppressPackageStartupMessages(library(bnlearn))
 args <- commandArgs(trailingOnly = TRUE)
 learn <- switch(args[1],
   "hc" = hc,
-  "hc-restarts" = function(data) hc(data, restart = 30, perturb = 10),
-  "tabu" = tabu,
-  "mmhc" = mmhc,
   "pc" = pc.stable,
   "chow-liu" = chow.liu
 )

@@ -135,7 +135,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 	page.Sections = slices.Concat(faults, settings, selection, inspect(v), []report.Section{compareWithBaselines(v, ranking), {
 		ID: "summary", Title: "Every configuration", Wide: true, Charts: []report.Chart{scenarioChart(v, ranking)},
 		Note:   "The table pools the " + ranking[0].unit() + "s of all scenarios.",
-		Tables: []report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(all)}},
+		Tables: append([]report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(all)}}, differences(v, ranking)...),
 	}})
 	page.Exports = allWindows(v)
 	return page, nil
@@ -214,4 +214,22 @@ func summarise(ranking []contender) tabular.Table {
 		metrics
 	}
 	return tabular.Of(lists.Map(ranking, func(c contender) summary { return summary{c.configuration, c.pooled} }))
+}
+
+// differences holds each configuration against the best, if there are several.
+func differences(v view, ranking []contender) []report.Table {
+	type line struct {
+		Configuration string  `json:"configuration" label:"Configuration"`
+		F1            float64 `json:"f1" label:"F1"`
+		Difference    float64 `json:"difference" label:"Less the best's, by scenario"`
+		Interval      string  `json:"interval" label:"95% interval"`
+	}
+	if len(ranking) < 2 {
+		return nil
+	}
+	lines := lists.Map(ranking[1:], func(c contender) line {
+		difference := lead(c.rows, ranking[0].rows, f1)
+		return line{c.title, c.pooled.F1, difference.Value, difference.Range()}
+	})
+	return []report.Table{{ID: "differences", Title: "Paired with " + ranking[0].title + ". " + caption(v), Table: tabular.Of(lines)}}
 }

@@ -86,6 +86,7 @@ func keepDetector(v view) (experiment.Keepsake, error) {
 }
 
 func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan experiment.Plan[trainTrial], err error) {
+	defer halt.Catch(&err)
 	if err := s.checkSize(); err != nil {
 		return plan, err
 	}
@@ -104,6 +105,7 @@ func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan ex
 	if trained := scored.Trials[0].Classifier; trained != c.Classifier {
 		return plan, refusal.Field("classifiers", "too few scenarios have an attack; choose %s", trained)
 	}
+	c.deciding = byRow(halt.Must(s.dataset(ctx, env)), []deciding{c.deciding})[0]
 	note := s.title(c)
 	if method := titleOf(evaluate.MethodChoices, c.Classifier); !strings.Contains(note, method) {
 		note += "; " + method

@@ -200,6 +200,7 @@ type learnerSummary struct {
 	Accuracy      float64 `json:"adjacency_accuracy" label:"Adjacency accuracy"`
 	EmptyAccuracy float64 `json:"empty_graph_accuracy" label:"Empty graph's"`
 	Seconds       float64 `json:"seconds" label:"Seconds (geometric mean)"`
+	Behind        string  `json:"behind_the_best" label:"SHD less the best's, paired"`
 	Timed         string  `json:"timed" label:"Timed"`
 }
 
@@ -207,11 +208,15 @@ func summariseSweep(ranking []learnerRows) tabular.Table {
 	return tabular.Of(lists.Map(ranking, func(learner learnerRows) learnerSummary {
 		mean := func(of measure) float64 { return estimate(learner.Items, of).Value }
 		errors := estimate(learner.Items, shd)
-		timed := ""
+		var timed, behind string
 		if learner.Key.Version != "" {
 			timed = "with start-up"
 		}
+		if learner.Key != ranking[0].Key {
+			behind = report.PairedDifference(learner.Items, ranking[0].Items, graphOf, shd).String()
+		}
 		return learnerSummary{
+			Behind:  behind,
 			Timed:   timed,
 			Learner: learner.Key.title(), SHD: errors.Value, Margin: errors.High - errors.Value,
 			CPDAGSHD:  mean(cpdagSHD),
