@@ -137,14 +137,46 @@ func Describe(m *traffic.Message, p *traffic.Point) string {
 		return fmt.Sprintf("%s talked to %s on %s port %d", from, to, m.Protocol, servicePort(m))
 	case m.Role == traffic.Packet:
 		return fmt.Sprintf("%s sent %s to %s", from, m.Protocol, to)
-	case m.Function.Commands && p != nil && p.Kind == traffic.RelayCommand && p.Opens && m.Protocol == "DNP3":
-		return fmt.Sprintf("%s tripped %s of %s", from, pointName(p), to)
 	case m.Function.Commands && p != nil:
-		return fmt.Sprintf("%s wrote %s of %s", from, pointName(p), to)
+		return fmt.Sprintf("%s %s %s of %s", from, verb(m, p), pointName(p), to)
 	case m.Range.Count > 0 && len(m.Objects) > 0 && m.Role == traffic.Request:
 		return fmt.Sprintf("%s read %s %d to %d of %s", from, m.Objects[0], m.Range.First, m.Range.First+m.Range.Count-1, to)
 	}
 	return fmt.Sprintf("%s sent %s %s to %s", from, m.Protocol, m.Function.Name, to)
+}
+
+// commandStates are those of IEC 104, by their number.
+var commandStates = map[string]map[float64]string{
+	"single command": {0: "OFF", 1: "ON"}, "double command": {1: "OFF", 2: "ON"}, "step command": {1: "LOWER", 2: "HIGHER"},
+}
+
+// verb says what a command does to a point.
+func verb(m *traffic.Message, p *traffic.Point) string {
+	// These are parts of DNP3's control code.
+	const closeBit, operation, latchOn = 0x40, 0x0f, 3
+	switch code, state := int(p.Value), commandStates[p.Type][p.Value]; {
+	case p.Kind == traffic.SetPoint:
+		return "wrote " + number(p.Value) + " to"
+	case state != "":
+		return "sent " + state + " to"
+	case p.Kind != traffic.RelayCommand || m.Protocol != "DNP3":
+		return "wrote"
+	case p.Opens:
+		return "tripped"
+	case code&closeBit != 0 || code&operation == latchOn:
+		return "closed"
+	}
+	return "operated"
+}
+
+// orderOf identifies a command, whatever number it writes.
+func orderOf(m *traffic.Message, p *traffic.Point) string {
+	if p == nil && len(m.Points) == 0 {
+		return m.Function.Name
+	} else if p == nil {
+		p = &m.Points[0]
+	}
+	return fmt.Sprint(pointName(p), p.Opens)
 }
 
 var pointWords = map[traffic.PointKind]string{

@@ -72,7 +72,7 @@ func departure(residual, scale float64) float64 {
 func (s *Signals) learnRelations(stop halt.Signal, t *table, values [][]float64, chance float64) {
 	var varying []int
 	for i, signal := range s.List {
-		if signal.Deviation > 0 {
+		if signal.Deviation > 0 && !signal.ticks() {
 			varying = append(varying, i)
 		}
 	}

@@ -30,6 +30,8 @@ type Signals struct {
 	// Rows were learned from, a Step apart.
 	Rows int           `json:"rows"`
 	Step time.Duration `json:"step"`
+	// Spacing is the least and the most time between rows.
+	Spacing [2]time.Duration `json:"spacing"`
 	// List is sorted by name.
 	List   []Signal `json:"list"`
 	Groups []Group  `json:"groups,omitempty"`
@@ -42,6 +44,10 @@ type Signal struct {
 	Name  string     `json:"name"`
 	Title string     `json:"title"`
 	Host  netip.Addr `json:"host,omitzero"`
+	// Counts marks one that only rises. All else is then of its increase from row to row.
+	Counts bool `json:"counts,omitempty"`
+	// Sparse marks one whose cells were often empty, so that a reading stands until the next.
+	Sparse bool `json:"sparse,omitempty"`
 	// Drifts marks one whose level wanders. All else is then of its distance from its recent mean.
 	Drifts bool `json:"drifts,omitempty"`
 	// Deviation is the standard one, and 0 for a constant.
@@ -81,18 +87,21 @@ func learnSignals(stop halt.Signal, t *table, rate float64) (*Signals, error) {
 	if err := t.suffices(); err != nil {
 		return nil, err
 	}
-	s := &Signals{Rows: t.rows, Step: max(t.step, time.Millisecond)}
+	s := &Signals{Rows: t.rows, Step: max(t.step, time.Millisecond), Spacing: t.spacing}
 	// chance is that of a false alarm from one of the two views in one block.
 	chance := rate / 2 * s.Step.Seconds() * float64(t.rows) / blockCount
 	steady := make([][]float64, len(t.columns))
 	for i, c := range t.columns {
 		stop.Check()
-		signal := Signal{Name: c.name, Title: c.title, Host: c.host}
-		var unsure float64
-		unsure, signal.Drifts = wander(c.values)
+		signal := Signal{Name: c.name, Title: c.title, Host: c.host, Sparse: c.sparse}
 		for row := 0; row < t.rows && signal.Decimals < maxDecimals; row += 1 + t.rows/256 {
 			signal.Decimals = decimalsOf(c.values[row], signal.Decimals)
 		}
+		if increases := t.increases(c.values, signal.Decimals); increases != nil {
+			c.values, signal.Counts = increases, true
+		}
+		var unsure float64
+		unsure, signal.Drifts = wander(c.values)
 		if steady[i] = c.values; signal.Drifts {
 			steady[i] = t.detrended(c.values, driftGain)
 		}
@@ -198,7 +207,7 @@ func (s *Signal) learn(t *table, raw, values []float64, wandering, chance float6
 	for _, value := range raw {
 		widen(&least, &most, value)
 	}
-	if s.Decimals > 0 || most-least > 1 || most > 1 {
+	if s.Decimals > 0 || most-least > 1 || most > 1 || s.Counts {
 		unit = 1.01 / powersOfTen[s.Decimals]
 	}
 	for measure, centre := range [measureCount]float64{ofValue: s.Mean, ofLevel: s.Mean} {

@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
+
 	"credence/internal/lists"
 	"credence/internal/testbed"
 	"credence/internal/testbed/simulate"
@@ -115,6 +117,60 @@ func TestAReasonNamesTheSignal(t *testing.T) {
 		if alarming(all[:100]) > 0 || !strings.Contains(strings.Join(all, ""), want) {
 			t.Errorf("%s gives %q", fault, lists.Distinct(all))
 		}
+	}
+}
+
+// metered is a rig with a meter of its flow, which wraps around, and a counter of whole minutes.
+func metered(rows int) testbed.Sensor {
+	rig := simulate.Rig(6, rows, simulate.NoFault, 0, 0)
+	total, minutes, sum := testbed.Feature{Name: "total"}, testbed.Feature{Name: "minutes"}, 1e5
+	for row, flow := range rig.Features[2].Values {
+		sum = math.Mod(sum+flow, 3e5)
+		total.Values, minutes.Values = append(total.Values, sum), append(minutes.Values, float64(1000+row/60))
+	}
+	rig.Features = append(rig.Features, total, minutes)
+	return rig
+}
+
+func TestCountersAreJudgedByTheirIncrease(t *testing.T) {
+	rig := metered(9000)
+	b := learn(t, rowsOf(rig, 0, 5000), Settings{})
+	for from := 5000; from < 9000; from += 200 {
+		if all := reasons(t, b, rowsOf(rig, from, from+200)); alarming(all) > 0 {
+			t.Errorf("starting at row %d raises %q", from, slices.Max(all))
+		}
+	}
+	later := rowsOf(rig, 5000, 5100)
+	floats.AddConst(-532, later.Features[8].Values[50:])
+	if got := reasons(t, b, later)[50]; !strings.Contains(got, "total fell by 50") {
+		t.Errorf("a meter that is set back gives %q", got)
+	}
+}
+
+func TestMissingReadingsAreToldAsSuch(t *testing.T) {
+	rig := metered(5200)
+	later := rowsOf(rig, 5000, 5200)
+	floats.AddConst(math.NaN(), later.Features[1].Values[50:150])
+	floats.AddConst(math.NaN(), later.Features[8].Values[170:175])
+	all := lists.Where(reasons(t, learn(t, rowsOf(rig, 0, 5000), Settings{}), later), func(r string) bool { return r != "" })
+	if all == nil || slices.ContainsFunc(all, func(r string) bool { return !strings.HasPrefix(r, "current has had no reading for") || len(r) > 40 }) {
+		t.Errorf("got %q", all)
+	}
+}
+
+func TestRowsAtAnotherRateAreJudgedByRangeAlone(t *testing.T) {
+	rig := metered(7000)
+	b, later := learn(t, rowsOf(rig, 0, 5000), Settings{}), rowsOf(rig, 5000, 5400)
+	for row := range later.Times {
+		later.Times[row] = rig.Times[5000+4*row]
+		for i, feature := range rig.Features {
+			later.Features[i].Values[row] = feature.Values[5000+4*row]
+		}
+	}
+	later.Features[7].Values[399] = 0
+	all, said := reasons(t, b, later), b.Sites[0].Signals.MatchTimes(later.Times).Notes()
+	if alarming(all[:399]) > 0 || !strings.HasPrefix(all[399], "voltage is 0") || !strings.Contains(strings.Join(said, ""), "rows are 4s apart") {
+		t.Errorf("it raises %q, and says %q", lists.Distinct(all), said)
 	}
 }
 

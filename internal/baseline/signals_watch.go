@@ -7,6 +7,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
+
+	"credence/internal/omission"
 )
 
 const (
@@ -21,11 +23,16 @@ type signalWatch struct {
 	*Signals
 	states []signalState
 	groups []groupWatch
-	// rows counts all, and run those since a pause.
-	rows, run int
-	latest    int64
-	recent    movingMean
-	alarmed   bool
+	// rows counts all, linked the latest that followed another as usual, and odd the latest that did not.
+	rows, linked, odd int
+	// lead is how many linked rows the relations wait for, as a counter's first increase takes two.
+	lead int
+	// fresh is set for a row that owes nothing to the past.
+	fresh   bool
+	leftOut omission.List
+	latest  int64
+	recent  movingMean
+	alarmed bool
 	// stale is set while the weights do not allow for how the values are written.
 	stale bool
 }
@@ -35,7 +42,12 @@ type signalState struct {
 	// value is the latest, and steady the same less any drift.
 	value, steady, level float64
 	drift                recentMean
-	rest                 int
+	// rest counts the rows without a change, and missing those without a reading.
+	rest, missing int
+	// count is a counter's latest reading.
+	count float64
+	// blank is set while the value is an old one that says nothing of this row, and alarmed while it is beyond its limits.
+	blank, alarmed bool
 	// told is set for a point in traffic whose lasting departure has raised its alarm.
 	told bool
 	// decimals is the most so far, or -1 while there have been only zeros. rounding is half their unit, if the normal data had more.
@@ -56,7 +68,10 @@ type groupWatch struct {
 }
 
 func newSignalWatch(s *Signals) *signalWatch {
-	w := &signalWatch{Signals: s, states: slices.Repeat([]signalState{{decimals: -1}}, len(s.List))}
+	w := &signalWatch{Signals: s, states: slices.Repeat([]signalState{{decimals: -1, count: math.NaN()}}, len(s.List))}
+	if slices.ContainsFunc(s.List, func(x Signal) bool { return x.Counts }) {
+		w.lead = 1
+	}
 	for _, g := range s.Groups {
 		group := groupWatch{Group: g, scores: make([]float64, 2*len(g.Members))}
 		_, group.exact = group.solve(make([]float64, len(g.Members)))
@@ -110,14 +125,11 @@ func (w *signalWatch) adapt() {
 	w.stale = false
 }
 
-// add takes a row with a value for each signal, of which a missing one keeps its last.
+// add takes a row with a value for each signal, which is NaN if missing.
 func (w *signalWatch) add(at int64, values []float64, into *Reading) {
-	if w.rows++; w.rows > 1 && at-w.latest > pauseSteps*int64(w.Step) {
-		w.run, w.recent = 0, movingMean{}
-	}
-	w.run, w.latest = w.run+1, at
+	w.pace(at)
 	for i, value := range values {
-		w.take(i, value, &into.Findings[Limits])
+		w.take(&w.List[i], &w.states[i], value, into)
 	}
 	// Solving is slow beside a row, so it waits for ever longer.
 	if w.stale && (bits.OnesCount(uint(w.rows)) == 1 || w.rows%1024 == 0) || w.rows == 1 {
@@ -131,18 +143,17 @@ func (w *signalWatch) add(at int64, values []float64, into *Reading) {
 		strength = max(strength, 1)
 	}
 	if into.Findings[Relations].beatenBy(strength) {
-		into.Findings[Relations] = w.relationFinding(strength)
+		into.note(Relations, w.relationFinding(strength))
 	}
 }
 
-func (w *signalWatch) take(i int, value float64, into *Finding) {
-	signal, s := &w.List[i], &w.states[i]
-	if !isValue(value) {
-		if value = s.value; !s.known {
-			return
-		}
+// read returns what is to be judged of a reading, and whether its step is.
+func (w *signalWatch) read(signal *Signal, s *signalState, value float64) (_ float64, follows bool) {
+	follows = w.linked > 0 && (s.missing == 0 || signal.Sparse)
+	if s.missing++; isValue(value) {
+		s.missing = 0
 	}
-	if s.decimals < signal.Decimals && value != 0 {
+	if s.decimals < signal.Decimals && value != 0 && s.missing == 0 {
 		if decimals := decimalsOf(value, max(s.decimals, 0)); decimals != s.decimals {
 			s.decimals, s.rounding, w.stale = decimals, 0, true
 			if decimals < signal.Decimals {
@@ -150,11 +161,28 @@ func (w *signalWatch) take(i int, value float64, into *Finding) {
 			}
 		}
 	}
-	step := value - s.value
-	if w.run == 1 || !s.known {
-		w.stale = w.stale || !s.known
-		s.known, s.level, s.drift, s.rest, step = true, signal.Mean, recentMean{}, 0, 0
+	if signal.Counts {
+		value, follows = s.increase(signal, value, follows), follows && !s.blank
 	}
+	if s.blank = false; !isValue(value) {
+		value, s.blank = s.value, !s.known || !signal.Sparse || signal.Counts
+	}
+	return value, follows
+}
+
+func (w *signalWatch) take(signal *Signal, s *signalState, value float64, into *Reading) {
+	value, follows := w.read(signal, s, value)
+	if w.fresh || !s.known {
+		s.level, s.drift, s.rest, s.value = signal.Mean, recentMean{}, 0, value
+	}
+	if s.blank {
+		if s.known && signal.MaxRest > 0 && s.missing > signal.MaxRest {
+			into.note(Limits, signal.restFinding(s, s.missing))
+		}
+		return
+	}
+	w.stale, s.known = w.stale || !s.known, true
+	step := value - s.value
 	if s.rest++; step != 0 {
 		s.rest = 0
 	}
@@ -162,27 +190,33 @@ func (w *signalWatch) take(i int, value float64, into *Finding) {
 		s.steady -= s.drift.add(value, driftGain)
 	}
 	s.level += levelGain * (s.steady - s.level)
-
 	if b := &signal.Bounds; b[ofValue].saw(s.steady) && b[ofLevel].saw(s.level) && b[ofStep].saw(step) && (s.rest <= signal.MaxRest || signal.MaxRest == 0) {
-		s.told = false
+		s.told, s.alarmed = false, false
 		return
 	}
-	lasting := signal.lastingFinding(s, into.Strength)
+	// An alarm is worded as it begins, and then only while it is the strongest.
+	rival := 0.0
+	if s.alarmed {
+		rival = into.Findings[Limits].Strength
+	}
+	lasting, sudden := signal.lastingFinding(s, rival), Finding{}
 	// A polled point that stays in its new state, as after switching, would otherwise hide all later incidents in one.
-	if told := s.told && (signal.Deviation > 0 || step == 0); !told && into.beatenBy(lasting.Strength) {
-		*into = lasting
+	if told := s.told && (signal.Deviation > 0 || step == 0); !told {
+		into.note(Limits, lasting)
 	}
 	s.told = signal.Host.IsValid() && (lasting.Strength >= 1 || s.told && lasting.Strength > 0)
-	if found := signal.beyond(ofStep, step, s, into.Strength); into.beatenBy(found.Strength) {
-		*into = found
+	if follows {
+		sudden = signal.beyond(ofStep, step, s, rival)
+		into.note(Limits, sudden)
 	}
+	s.alarmed = max(lasting.Strength, sudden.Strength) >= 1
 }
 
 // lastingFinding judges a signal's state, as against its latest step. It words only what beats a rival.
 func (s *Signal) lastingFinding(state *signalState, rival float64) (found Finding) {
 	if s.Deviation == 0 {
 		if math.Abs(state.value-s.Mean) > state.rounding+negligible*max(1, math.Abs(state.value)) {
-			return s.finding(plain, "%s is %s; it had always been %s", s.Title, number(state.value), number(s.Mean))
+			return s.finding(plain, "%s is %s; it had always been %s", s.label(), number(state.value), number(s.Mean))
 		}
 		return found
 	}
@@ -192,9 +226,8 @@ func (s *Signal) lastingFinding(state *signalState, rival float64) (found Findin
 	}
 	// Coarse values may rest where fine ones would not.
 	if s.MaxRest > 0 && state.rest > s.MaxRest && state.rounding < s.Deviation/50 {
-		if strength := min(plain, float64(state.rest)/float64(s.MaxRest)); found.beatenBy(strength) {
-			return s.finding(strength, "%s has stood at %s for %d rows; it had never rested for more than %d",
-				s.Title, number(state.value), state.rest+1, (s.MaxRest-frozenRows)/frozenFactor)
+		if resting := s.restFinding(state, state.rest); found.beatenBy(resting.Strength) {
+			return resting
 		}
 	}
 	return found
@@ -223,12 +256,19 @@ func (w *signalWatch) relate() float64 {
 		g := &w.groups[i]
 		copy(g.scores[len(g.Members):], g.scores)
 		for k, member := range g.Members {
-			if s := &w.states[member]; s.known {
+			if s := &w.states[member]; s.known && !s.blank {
 				g.scores[k] = w.List[member].score(s.steady)
 			}
 		}
+		// What the others imply stands in for a missing value, lest they be blamed for its standing still.
 		for k, member := range g.Members {
-			if s := &w.states[member]; s.known && w.run > 1 {
+			if s, signal := &w.states[member], &w.List[member]; s.known && s.blank {
+				s.off = 0
+				g.scores[k] = signal.score(signal.inRange(signal.Mean + signal.Deviation*(g.scores[k]-floats.Dot(g.weights[k], g.scores))))
+			}
+		}
+		for k, member := range g.Members {
+			if s := &w.states[member]; !s.blank && w.linked > w.lead {
 				residual := floats.Dot(g.weights[k], g.scores)
 				off := departure(residual, g.scales[k])
 				// The relations may follow a signal out of its range, which nobody would expect of it.
@@ -264,12 +304,14 @@ func (s *Signal) span() float64 { return s.Bounds[ofValue].Seen[1] - s.Bounds[of
 
 // sample returns a signal's latest value, and what was expected of it.
 func (w *signalWatch) sample(title string) (value, expected float64, found bool) {
-	i := slices.IndexFunc(w.List, func(s Signal) bool { return s.Title == title })
+	i := slices.IndexFunc(w.List, func(s Signal) bool { return s.label() == title })
 	if i < 0 || !w.states[i].known {
 		return 0, 0, false
 	}
 	s, signal := w.states[i], w.List[i]
-	if signal.Deviation == 0 {
+	if s.blank || signal.MaxRest > 0 && s.missing > signal.MaxRest {
+		return math.NaN(), math.NaN(), true
+	} else if signal.Deviation == 0 {
 		return s.value, signal.Mean, true
 	}
 	return s.value, s.value - s.residual, true

@@ -29,13 +29,13 @@ func (s Site) Summary(view View) (learnedFrom int, knows string) {
 		t := s.Traffic
 		knows = fmt.Sprintf("%s of hosts, %s and %s.",
 			counted(t.count(meets)+t.count(leaves), "pair"), counted(t.count(asks), "client"), counted(t.count(writes), "written point"))
-		return t.Windows, knows + t.exceptions(func(kind FactKind) bool { return kind != bears })
+		return t.Windows, knows
 	case Pace:
 		return s.Traffic.Windows, fmt.Sprintf("How much is sent on each of %s.", counted(len(s.Traffic.Links), "link"))
 	}
 	timed := lists.Where(s.Traffic.Links, func(l LinkNorm) bool { return l.Delay.Limit > 0 })
 	knows = fmt.Sprintf("%s of a host and a MAC address, and response times on %s.", counted(s.Traffic.count(bears), "pair"), counted(len(timed), "link"))
-	return s.Traffic.Windows, knows + s.Traffic.exceptions(func(kind FactKind) bool { return kind == bears })
+	return s.Traffic.Windows, knows
 }
 
 func (s *Signals) limitsSummary() string {
@@ -46,6 +46,7 @@ func (s *Signals) limitsSummary() string {
 		}
 	}
 	add("Constant", func(x Signal) bool { return x.Deviation == 0 })
+	add("Counters, and so judged by their increase", func(x Signal) bool { return x.Counts })
 	add("Drifting, and so held against their recent means", func(x Signal) bool { return x.Drifts })
 	return text
 }
@@ -54,12 +55,21 @@ func (t *Traffic) count(kind FactKind) int {
 	return len(lists.Where(t.Facts, func(f Fact) bool { return f.Kind == kind }))
 }
 
-func (t *Traffic) exceptions(ofView func(FactKind) bool) string {
-	unsettled := lists.Map(lists.Where(t.Unsettled, ofView), func(kind FactKind) string { return unsettledWords[kind] })
-	if len(unsettled) == 0 {
+// Ignores says what raises no alarm in a view, though a reader would expect it to. It is "" for nothing.
+func (s Site) Ignores(view View) string {
+	if view != Talk && view != Path {
 		return ""
 	}
-	return " These kept turning up, and so raise no alarm: " + strings.Join(unsettled, ", ") + "."
+	var sentences []string
+	if unsettled := lists.Where(s.Traffic.Unsettled, func(kind FactKind) bool { return (kind == bears) == (view == Path) }); unsettled != nil {
+		sentences = append(sentences, fmt.Sprintf("At %s, these kept turning up in the normal data, and so raise no alarm: %s.",
+			s.Location, strings.Join(lists.Map(unsettled, func(kind FactKind) string { return unsettledWords[kind] }), ", ")))
+	}
+	if free := lists.Where(s.Traffic.Written, func(w Written) bool { return !w.isJudged() }); free != nil && view == Talk {
+		sentences = append(sentences, fmt.Sprintf("At %s, no value raises an alarm for %s that had fewer than %d writes, or only rose.",
+			s.Location, counted(len(free), "set-point"), minWrites))
+	}
+	return strings.Join(sentences, " ")
 }
 
 func counted(n int, noun string) string {

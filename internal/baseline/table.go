@@ -17,11 +17,15 @@ import (
 // pauseSteps is how many usual steps without a row make a pause, after which a row follows from no other.
 const pauseSteps = 5
 
+// denseShare is that of the rows in which a signal that is not sparse has a reading.
+const denseShare = 0.9
+
 // table is a location's normal rows. Its columns have no gaps, and are not changed.
 type table struct {
 	columns []column
 	rows    int
 	step    time.Duration
+	spacing [2]time.Duration
 	// starts holds the first row of each stretch without a pause.
 	starts []int
 }
@@ -31,10 +35,11 @@ type column struct {
 	// host is the device, for a value in traffic.
 	host   netip.Addr
 	values []float64
+	sparse bool
 }
 
 func tableOf(recordings []Recording) *table {
-	t, places := &table{}, map[string]int{}
+	t, places := &table{spacing: spacingOf(recordings)}, map[string]int{}
 	for _, r := range recordings {
 		t.step = cmp.Or(t.step, stepOf(r.Times))
 	}
@@ -82,7 +87,7 @@ func padded(values []float64, length int) []float64 {
 // isValue refuses what is missing, and what is so large that its square would be.
 func isValue(x float64) bool { return math.Abs(x) < 1e100 }
 
-// fill gives a gap the value before it, or else the first. It drops the columns without any, and sorts the rest.
+// fill closes the gaps. It drops the columns without any, and sorts the rest.
 func (t *table) fill() {
 	t.columns = slices.DeleteFunc(t.columns, func(c column) bool { return !slices.ContainsFunc(c.values, isValue) })
 	for i, c := range t.columns {
@@ -90,16 +95,31 @@ func (t *table) fill() {
 			continue
 		}
 		values := padded(slices.Clone(c.values), t.rows)
-		latest := values[slices.IndexFunc(values, isValue)]
-		for row, value := range values {
-			if isValue(value) {
-				latest = value
-			}
-			values[row] = latest
-		}
-		t.columns[i].values = values
+		t.columns[i].sparse = float64(floats.Count(isValue, values)) < denseShare*float64(t.rows)
+		t.columns[i].values = filled(values)
 	}
 	slices.SortFunc(t.columns, func(a, b column) int { return cmp.Compare(a.name, b.name) })
+}
+
+// filled gives each gap the value before it, or else the first. It is nil if there is none.
+func filled(values []float64) []float64 {
+	first := slices.IndexFunc(values, isValue)
+	if first < 0 {
+		return nil
+	}
+	latest := values[first]
+	for row, value := range values {
+		if isValue(value) {
+			latest = value
+		}
+		values[row] = latest
+	}
+	return values
+}
+
+func (t *table) startsAt(row int) bool {
+	_, found := slices.BinarySearch(t.starts, row)
+	return found || row == 0
 }
 
 // stretches visits the parts of some rows that have no pause, and says whether each begins after one.

@@ -34,6 +34,7 @@ type Traffic struct {
 	Facts     []Fact     `json:"facts"`
 	Unsettled []FactKind `json:"unsettled,omitempty"`
 	Links     []LinkNorm `json:"links"`
+	Written   []Written  `json:"written,omitempty"`
 }
 
 // LinkNorm is a link's usual pace in a window.
@@ -76,9 +77,10 @@ type trafficLearner struct {
 	// count numbers the windows, of which a slot holds width.
 	count, width int
 	// facts holds the slots that had each, as bits.
-	facts  map[Fact]uint32
-	past   map[Link]*linkPast
-	values table
+	facts   map[Fact]uint32
+	past    map[Link]*linkPast
+	written writeLearner
+	values  table
 	// stretch is the first window since a pause, whose start was previous.
 	stretch  int
 	previous int64
@@ -87,6 +89,7 @@ type trafficLearner struct {
 // learnTraffic allows each view so many false alarms a second. Its error says that there is too little, and it raises any other.
 func learnTraffic(ctx context.Context, recordings []Recording, window time.Duration, rate float64) (*Traffic, *table, error) {
 	l := &trafficLearner{tally: newTally(), width: 1, facts: map[Fact]uint32{}, past: map[Link]*linkPast{}, values: table{step: window}}
+	l.written, l.values.spacing = writeLearner{}, [2]time.Duration{window, pauseSteps * window}
 	note := func(f Fact, _ *traffic.Point) {
 		if seen, known := l.facts[f]; known || len(l.facts) < maxFacts {
 			l.facts[f] = seen | 1<<(l.count/l.width)
@@ -98,6 +101,7 @@ func learnTraffic(ctx context.Context, recordings []Recording, window time.Durat
 			if r.isCalmAround(m.Time, window) {
 				l.enter(m.Time, l.endWindow)
 				eachFact(m, note)
+				eachWrite(m, l.written.add)
 				l.add(m)
 			}
 		}))
@@ -180,6 +184,7 @@ func (l *trafficLearner) joinSlots() {
 // result takes the chance of a view's false alarm in one slot.
 func (l *trafficLearner) result(chance float64) *Traffic {
 	t, used := &Traffic{Windows: l.count, Facts: slices.SortedFunc(maps.Keys(l.facts), compareFacts)}, (l.count+l.width-1)/l.width
+	t.Written = l.written.result()
 	// A fact that one slot alone had would have been new there, had that slot been held out.
 	var loners [kindCount]uint32
 	hosts := map[netip.Addr]int{}

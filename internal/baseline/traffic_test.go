@@ -100,6 +100,39 @@ func TestEachViewOfTraffic(t *testing.T) {
 	}
 }
 
+func TestWrittenValues(t *testing.T) {
+	writing := func(value func(n int) float64) *testbed.Sensor {
+		all := polls(1, time.Hour)
+		for n := range 60 {
+			points := []traffic.Point{{Kind: traffic.SetPoint, Index: 1, Value: value(n)}, {Kind: traffic.SetPoint, Index: 2, Value: float64(n) * value(0)}}
+			all = append(all, message(time.Duration(n)*time.Minute, master, stations[0], traffic.Request, "DIRECT_OPERATE", points...))
+		}
+		return captureOf(all)
+	}
+	b := learn(t, writing(func(n int) float64 { return float64(1 + n%5) }), Settings{})
+	got := lists.Distinct(reasons(t, b, writing(func(n int) float64 { return 6 + 9494*float64(n/59) })))
+	if want := "10.0.0.1 wrote 9500 to set-point 1 of 10.0.1.1; that point had only been given 1 to 5"; !slices.Equal(got, []string{"", want}) {
+		t.Errorf("got %q", got)
+	}
+	if said := b.Sites[0].Ignores(Talk); !strings.Contains(said, "for 1 set-point") {
+		t.Errorf("of the heartbeat it says %q", said)
+	}
+}
+
+func TestACommandIsToldAsGiven(t *testing.T) {
+	for want, p := range map[string]traffic.Point{
+		"closed relay 7":               {Type: "g12v1", Value: 0x41},
+		"operated relay 7":             {Type: "g12v1", Value: 1},
+		"sent OFF to double command 7": {Type: "double command", Value: 1, Opens: true},
+		"sent ON to single command 7":  {Type: "single command", Value: 1},
+	} {
+		p.Kind, p.Index = traffic.RelayCommand, 7
+		if got := Describe(new(message(0, master, stations[0], traffic.Request, "DIRECT_OPERATE", p)), nil); got != "10.0.0.1 "+want+" of 10.0.1.1" {
+			t.Errorf("want %q, got %q", want, got)
+		}
+	}
+}
+
 func TestWhatKeepsTurningUpIsNoAlarm(t *testing.T) {
 	browsing := func(pollSeed uint64) *testbed.Sensor {
 		all := polls(pollSeed, time.Hour)
@@ -110,7 +143,7 @@ func TestWhatKeepsTurningUpIsNoAlarm(t *testing.T) {
 		return captureOf(all)
 	}
 	b := learn(t, browsing(1), Settings{})
-	if _, knows := b.Sites[0].Summary(Talk); alarming(reasons(t, b, browsing(2))) > 0 || !strings.Contains(knows, "raise no alarm: a new public address") {
+	if knows := b.Sites[0].Ignores(Talk); alarming(reasons(t, b, browsing(2))) > 0 || !strings.Contains(knows, "raise no alarm: a new public address") {
 		t.Errorf("it knows %q, and raises %q", knows, lists.Distinct(reasons(t, b, browsing(2))))
 	}
 }

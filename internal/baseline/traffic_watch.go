@@ -16,8 +16,9 @@ import (
 type trafficWatch struct {
 	*Traffic
 	tally
-	window time.Duration
-	known  map[Fact]bool
+	window  time.Duration
+	known   map[Fact]bool
+	written map[pointKey]Written
 	// usualMAC holds one for each host that has any.
 	usualMAC map[netip.Addr]traffic.MAC
 	// silences holds, by link, the windows since it last spoke, or -1 before it has. ended is what the last window had.
@@ -31,6 +32,10 @@ type trafficWatch struct {
 func newTrafficWatch(t *Traffic, window time.Duration) *trafficWatch {
 	w := &trafficWatch{Traffic: t, tally: newTally(), window: window, known: map[Fact]bool{}, usualMAC: map[netip.Addr]traffic.MAC{}}
 	w.silences, w.ended = slices.Repeat([]int{-1}, len(t.Links)), map[Link]*usage{}
+	w.written = map[pointKey]Written{}
+	for _, point := range t.Written {
+		w.written[pointKey{point.Host, point.Unit, traffic.SetPoint, point.Index}] = point
+	}
 	for _, fact := range t.Facts {
 		if w.known[fact] = true; fact.Kind == bears {
 			w.usualMAC[fact.A] = fact.MAC
@@ -41,26 +46,37 @@ func newTrafficWatch(t *Traffic, window time.Duration) *trafficWatch {
 
 func (w *trafficWatch) add(m *traffic.Message, into *Reading) {
 	w.tally.add(m)
+	w.judgeWrites(m, into)
 	eachFact(m, func(fact Fact, p *traffic.Point) {
-		kind, found := kinds[fact.Kind], &into.Findings[Talk]
-		if fact.Kind == bears {
-			found = &into.Findings[Path]
-		}
-		// A command says more than the read or the handshake before it.
-		if m.Function.Commands && fact.Kind != bears {
-			kind.strength += 0.05
-		}
-		if !found.beatenBy(kind.strength) || w.known[fact] || slices.Contains(w.Unsettled, fact.Kind) {
-			return
-		}
-		usual, isKnown := w.usualMAC[fact.A]
-		switch {
-		case fact.Kind != bears:
-			*found = Finding{Strength: kind.strength, Reason: Describe(m, p) + "; " + kind.why, Hosts: names(m.Src.Addr(), m.Dst.Addr())}
-		case isKnown:
-			*found = Finding{Strength: kind.strength, Reason: divertedReason(m, fact, usual), Hosts: names(fact.A)}
+		if !w.known[fact] && !slices.Contains(w.Unsettled, fact.Kind) {
+			w.noteNew(m, fact, p, into)
 		}
 	})
+}
+
+func (w *trafficWatch) noteNew(m *traffic.Message, fact Fact, p *traffic.Point, into *Reading) {
+	from, to := m.Src.Addr(), m.Dst.Addr()
+	found := Finding{Strength: kinds[fact.Kind].strength, Rank: OfHost, Topic: Topic{A: from, B: to}}
+	if fact.Kind == bears {
+		if usual, isKnown := w.usualMAC[fact.A]; isKnown && into.place(Topic{A: fact.A}) < 0 {
+			found.Topic, found.Reason, found.Hosts = Topic{A: fact.A}, divertedReason(m, fact, usual), names(fact.A)
+			into.note(Path, found)
+		}
+		return
+	}
+	if to.Less(from) {
+		found.Topic = Topic{A: to, B: from}
+	}
+	// A command says more than the read or the handshake before it.
+	if m.Function.Commands {
+		found.Strength, found.Rank = found.Strength+0.05, OfCommand
+	}
+	if at := into.place(found.Topic); at < 0 || into.Alarms[at].yieldsTo(found.Rank, found.Strength) || into.Findings[Talk].beatenBy(found.Strength) {
+		if found.Reason, found.Hosts = Describe(m, p)+"; "+kinds[fact.Kind].why, names(from, to); m.Function.Commands {
+			found.Order = orderOf(m, p)
+		}
+		into.note(Talk, found)
+	}
 }
 
 func divertedReason(m *traffic.Message, fact Fact, usual traffic.MAC) string {
@@ -87,21 +103,20 @@ func (l Link) delaySignal() string {
 	return fmt.Sprintf("response time of %s to %s (ms)", l.From, l.To)
 }
 
-// note keeps a finding on a link if it is the strongest, and words it if it is an alarm.
-func (l Link) note(into *Finding, strength float64, word func() (reason, signal string)) {
-	if !into.beatenBy(strength) {
-		return
+// note words a finding on a link only if it is an alarm.
+func (l Link) note(into *Reading, view View, strength float64, word func() (reason, signal string)) {
+	found := Finding{Strength: strength}
+	if strength >= 1 {
+		found.Reason, found.Signal = word()
+		found.Hosts, found.Topic.Name = names(l.From, l.To), found.Signal
 	}
-	if *into = (Finding{Strength: strength}); strength >= 1 {
-		into.Reason, into.Signal = word()
-		into.Hosts = names(l.From, l.To)
-	}
+	into.note(view, found)
 }
 
 func (w *trafficWatch) floods(into *Reading) {
 	for _, l := range w.Links {
 		if used := w.links[l.Link]; used != nil {
-			l.note(&into.Findings[Pace], l.Count.strength(float64(used.count)), func() (string, string) {
+			l.note(into, Pace, l.Count.strength(float64(used.count)), func() (string, string) {
 				return fmt.Sprintf("%s sent %s %d %s within %v; the most had been %g", l.From, l.To, used.count, l.noun(), w.window, l.Count.Most), l.countSignal()
 			})
 		}
@@ -124,12 +139,12 @@ func (w *trafficWatch) judge(into *Reading) {
 	w.floods(into)
 	for i, l := range w.Links {
 		silence := w.silence(i, into.Start)
-		l.note(&into.Findings[Pace], min(plain, l.Silence.strength(float64(silence))), func() (string, string) {
+		l.note(into, Pace, min(plain, l.Silence.strength(float64(silence))), func() (string, string) {
 			return fmt.Sprintf("%s has sent %s nothing for %v; it had never paused for more than %v",
 				l.From, l.To, time.Duration(silence)*w.window, time.Duration(l.Silence.Most+1)*w.window), l.countSignal()
 		})
 		if used := w.links[l.Link]; used != nil && len(used.delays) > 0 {
-			l.note(&into.Findings[Path], l.Delay.strength(used.delay()), func() (string, string) {
+			l.note(into, Path, l.Delay.strength(used.delay()), func() (string, string) {
 				return fmt.Sprintf("%s answers %s after %s ms, where %s ms is usual", l.From, l.To, short(used.delay()), short(l.Delay.Usual)), l.delaySignal()
 			})
 		}

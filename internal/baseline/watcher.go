@@ -11,27 +11,6 @@ import (
 	"credence/internal/traffic"
 )
 
-// plain is the strength of a finding that has no degrees, and grave that of one which hardly has an innocent cause.
-const plain, grave = 2, 4
-
-// Finding is the strongest departure that a view saw in a window. From a Strength of 1 it is an alarm, and has a Reason.
-type Finding struct {
-	Strength float64
-	Reason   string
-	Hosts    []string
-	// Signal, if set, is one that Sample knows.
-	Signal string
-}
-
-func (f *Finding) beatenBy(strength float64) bool { return strength > f.Strength }
-
-// Reading is a location's findings in one window.
-type Reading struct {
-	// Start is a Unix time in nanoseconds.
-	Start    int64
-	Findings [viewCount]Finding
-}
-
 // Rating is that of every view. Attacks are taken to be rare, and so to last, lest one that a single view sees soon pass for its fault.
 var Rating = fusion.Rating{Detection: 0.98, FalseAlarm: 0.02, Prevalence: 0.1, Faint: true}
 
@@ -128,6 +107,7 @@ func (w *Watcher) Message(m *traffic.Message) {
 // reaches its end, it leaves out what more of its messages could undo.
 func (w *Watcher) Peek(now int64) (Reading, bool) {
 	reading := w.reading
+	reading.Alarms = slices.Clone(reading.Alarms)
 	switch reading.Start = w.start; {
 	case !w.open || w.traffic == nil:
 	case now < w.start+int64(w.length):
@@ -160,6 +140,7 @@ func (w *Watcher) Flush() {
 }
 
 // Sample returns a finding's signal as it was in the window that is being emitted, and what was expected of it.
+// Both are NaN where it had no reading.
 func (w *Watcher) Sample(signal string) (value, expected float64, found bool) {
 	if w.traffic != nil {
 		value, expected, found = w.traffic.sample(signal)

@@ -55,6 +55,15 @@ func OfBaseline(learned *baseline.Baseline, dataset *testbed.Dataset, fusing fus
 	return d
 }
 
+// Ignores says what raises no alarm in a baseline.
+func (d *Detector) Ignores() (sentences []string) {
+	for i := 0; d.Baseline != nil && i < len(d.Baseline.Sites); i++ {
+		site := d.Baseline.Sites[i]
+		sentences = append(sentences, lists.Map(site.Views(), site.Ignores)...)
+	}
+	return lists.Where(sentences, func(s string) bool { return s != "" })
+}
+
 // sitesFor returns the locations at which the baseline knows traffic, or tables.
 func (d *Detector) sitesFor(isCapture bool) []baseline.Site {
 	return lists.Where(d.Baseline.Sites, func(s baseline.Site) bool { return (s.Traffic != nil) == isCapture })
@@ -100,7 +109,7 @@ func (d *Detector) matchSites(scenario *testbed.Scenario) (all []watched, leftOu
 		}
 		if all = append(all, watched{sites[at], sensor}); !isCapture {
 			omitted, err := matchColumns(sites[at], featureNames(sensor))
-			if leftOut = append(leftOut, omitted...); err != nil {
+			if leftOut = slices.Concat(leftOut, omitted, sites[at].Signals.MatchTimes(sensor.Times)); err != nil {
 				return nil, nil, fmt.Errorf("scenario %s: %w", scenario.Name, err)
 			}
 		}
@@ -164,10 +173,8 @@ func (d *Detector) viewCount() (count int) {
 type alarmsAt map[int64][]cause
 
 func (a alarmsAt) add(site baseline.Site, reading baseline.Reading) {
-	for view, finding := range reading.Findings {
-		if finding.Strength >= 1 {
-			a[reading.Start] = append(a[reading.Start], cause{Finding: finding, source: sourceName(site, baseline.View(view))})
-		}
+	for _, alarm := range reading.Alarms {
+		a[reading.Start] = append(a[reading.Start], cause{Finding: alarm.Finding, source: sourceName(site, alarm.View)})
 	}
 }
 

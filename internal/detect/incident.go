@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -22,9 +23,10 @@ type Incident struct {
 	Signal string   `json:"signal,omitempty"`
 	Trace  []Sample `json:"trace,omitempty"`
 
-	// lead is its strongest cause, from the window that starts at strongest, and second that of another source.
-	lead, second cause
-	strongest    int64
+	// lead is a classifier's strongest cause, or the first of a baseline's that has a signal. Its window starts at strongest.
+	lead      cause
+	strongest int64
+	story     story
 	// told is a live classifier's reason so far.
 	told string
 }
@@ -33,6 +35,8 @@ type Incident struct {
 type cause struct {
 	baseline.Finding
 	source string
+	// scored marks that of a classifier, which is explained later.
+	scored bool
 }
 
 // Detection is what a detector makes of a scenario.
@@ -85,10 +89,21 @@ func (g *gatherer) add(w fusion.Window, settings fusion.Settings, causes func(fu
 		closed, g.open = g.close(), &Incident{}
 	}
 	g.open.Incident = run
-	for _, c := range causes(w) {
-		g.open.take(c, w.Start.UnixNano())
-	}
+	g.open.take(causes(w), w.Start.UnixNano())
 	return closed
+}
+
+// clone returns a gatherer that can go on by itself.
+func (g gatherer) clone() gatherer {
+	g.runs.List = slices.Clone(g.runs.List)
+	for i, run := range g.runs.List {
+		g.runs.List[i].Distrusted = slices.Clone(run.Distrusted)
+	}
+	if g.open != nil {
+		g.open = new(*g.open)
+		g.open.Hosts, g.open.story = slices.Clone(g.open.Hosts), g.open.story.clone()
+	}
+	return g
 }
 
 func (g *gatherer) close() (closed []Incident) {
@@ -98,21 +113,25 @@ func (g *gatherer) close() (closed []Incident) {
 	return closed
 }
 
-func (i *Incident) take(c cause, window int64) {
-	switch {
-	case c.Strength > i.lead.Strength && c.source == i.lead.source:
-		i.lead, i.strongest = c, window
-	case c.Strength > i.lead.Strength:
-		i.lead, i.second, i.strongest = c, i.lead, window
-	case c.Strength > i.second.Strength && c.source != i.lead.source:
-		i.second = c
-	}
-	for _, host := range c.Hosts {
-		if len(i.Hosts) < maxHosts && !slices.Contains(i.Hosts, host) {
-			i.Hosts = append(i.Hosts, host)
+// take adds the causes of a window.
+func (i *Incident) take(causes []cause, window int64) {
+	slices.SortStableFunc(causes, func(a, b cause) int { return cmp.Or(cmp.Compare(b.Rank, a.Rank), cmp.Compare(b.Strength, a.Strength)) })
+	for _, c := range causes {
+		if c.scored {
+			if c.Strength > i.lead.Strength {
+				i.lead, i.strongest = c, window
+			}
+			continue
 		}
-	}
-	if i.Reason, i.Signal = i.lead.Reason+".", i.lead.Signal; i.second.Reason != "" && i.second.Reason != i.lead.Reason {
-		i.Reason += " Also, " + i.second.Reason + "."
+		if i.story.add(c, window) {
+			if i.Reason = i.story.String(); i.Signal == "" {
+				i.lead, i.strongest, i.Signal = c, window, c.Signal
+			}
+		}
+		for _, host := range c.Hosts {
+			if len(i.Hosts) < maxHosts && !slices.Contains(i.Hosts, host) {
+				i.Hosts = append(i.Hosts, host)
+			}
+		}
 	}
 }

@@ -20,6 +20,8 @@ type observer interface {
 	// peek returns the window at hand, if it shows anything by a time on the data's clock.
 	peek(now int64) (observation, bool)
 	Flush()
+	// LeftOut returns what the data so far keeps it from judging.
+	LeftOut() omission.List
 }
 
 // observation is a window's sources, and what explains an incident after the window has joined it.
@@ -32,7 +34,7 @@ type observation struct {
 // Live applies a detector to one location's rows or messages, one at a time. Its methods raise the errors of its models.
 type Live struct {
 	observer
-	// OnWindow takes each window once it is decided, and OnIncident each incident as it opens and as it closes.
+	// OnWindow takes each window once it is decided, and OnIncident each incident as it opens, as a cause or a host joins it, and as it closes.
 	OnWindow   func(fusion.Window)
 	OnIncident func(incident Incident, open bool)
 
@@ -40,8 +42,8 @@ type Live struct {
 	ratings  map[string]*fusion.Rating
 	fuser    *fusion.Fuser
 	gatherer gatherer
-	// early is an incident that was reported before its first window was decided.
-	early *Incident
+	// announced is the incident that is reported as open, perhaps before its window was decided.
+	announced *Incident
 }
 
 // Follow returns the live use of a detector at a location that Locate gave.
@@ -79,35 +81,49 @@ func (l *Live) decide(o observation) {
 	l.OnWindow(o.Window)
 	for _, closed := range l.gatherer.add(o.Window, l.settings, o.causes) {
 		l.OnIncident(closed, false)
+		l.announced = nil
 	}
-	open := l.gatherer.open
-	if open != nil {
+	if open := l.gatherer.open; open != nil {
 		o.explain(open)
+		l.announce(*open)
+	} else if l.announced != nil {
+		l.OnIncident(*l.announced, false)
+		l.announced = nil
 	}
-	switch {
-	case open != nil && open.Windows == 1 && l.early == nil:
-		l.OnIncident(*open, true)
-	case open == nil && l.early != nil:
-		l.OnIncident(*l.early, false)
-	}
-	l.early = nil
 }
 
-// Peek reports the incident that the window at hand opens, without waiting for a later window to begin. The data's clock stands at now.
+// announce reports an open incident if it is new, or has a cause or a host that is.
+func (l *Live) announce(open Incident) {
+	if before := l.announced; before != nil && !open.addsTo(before) {
+		return
+	}
+	open.Hosts, open.story.told = slices.Clone(open.Hosts), slices.Clone(open.story.told)
+	l.announced = &open
+	l.OnIncident(open, true)
+}
+
+// addsTo is false for a classifier's incident, whose hosts are only those of its strongest window.
+func (i *Incident) addsTo(before *Incident) bool {
+	return !i.lead.scored && slices.ContainsFunc(i.Hosts, func(host string) bool { return !slices.Contains(before.Hosts, host) }) ||
+		slices.ContainsFunc(i.story.told, func(now chapter) bool {
+			return !slices.ContainsFunc(before.story.told, func(then chapter) bool { return then.key() == now.key() })
+		})
+}
+
+// Peek reports what the window at hand opens or adds, without waiting for a later window to begin. The data's clock stands at now.
 func (l *Live) Peek(now int64) {
-	if l.early != nil || l.gatherer.open != nil {
+	if l.announced != nil && l.announced.lead.scored {
 		return
 	}
 	o, found := l.peek(now)
 	if !found {
 		return
 	}
-	var g gatherer
+	g := l.gatherer.clone()
 	l.newFuser(l.fuser.State()).Step(&o.Window)
-	if g.add(o.Window, l.settings, o.causes); g.open != nil {
+	if closed := g.add(o.Window, l.settings, o.causes); closed == nil && g.open != nil {
 		o.explain(g.open)
-		l.early = g.open
-		l.OnIncident(*g.open, true)
+		l.announce(*g.open)
 	}
 }
 

@@ -130,6 +130,8 @@ func (o *modelObserver) peek(now int64) (observation, bool) {
 	}}, true
 }
 
+func (o *modelObserver) LeftOut() omission.List { return nil }
+
 func (o *modelObserver) Flush() {
 	if observed, found := o.peek(math.MaxInt64); found {
 		o.decide(observed)

@@ -2,6 +2,7 @@ package detect
 
 import (
 	"context"
+	"math"
 
 	"credence/internal/baseline"
 	"credence/internal/fusion"
@@ -17,6 +18,8 @@ type Sample struct {
 	Start    int64   `json:"start"`
 	Value    float64 `json:"value"`
 	Expected float64 `json:"expected"`
+	// Missing marks a window without a reading.
+	Missing bool `json:"missing,omitempty"`
 }
 
 // Trace reads a scenario again, to add the signals behind a baseline's incidents. A classifier's have theirs.
@@ -42,8 +45,10 @@ func (d *Detector) Trace(ctx context.Context, scenario *testbed.Scenario, incide
 				wanted = wanted[1:]
 			}
 			for i := 0; i < len(wanted) && wanted[i].strongest-reach <= r.Start; i++ {
-				if value, expected, found := watcher.Sample(wanted[i].Signal); found {
-					wanted[i].Trace = append(wanted[i].Trace, Sample{r.Start, value, expected})
+				if value, expected, found := watcher.Sample(wanted[i].Signal); math.IsNaN(value) {
+					wanted[i].Trace = append(wanted[i].Trace, Sample{Start: r.Start, Missing: true})
+				} else if found {
+					wanted[i].Trace = append(wanted[i].Trace, Sample{Start: r.Start, Value: value, Expected: expected})
 				}
 			}
 		})

@@ -115,7 +115,7 @@ func planDetection(ctx context.Context, env experiment.Env, s detectSpec) (plan 
 	if len(misfits) == len(plan.Trials) {
 		return plan, blameData(misfits[0], s.Files)
 	}
-	plan.Simulated, plan.Notes = dataset.Simulated, notesOn(dataset, leftOut)
+	plan.Simulated, plan.Notes = dataset.Simulated, append(detector.Ignores(), notesOn(dataset, leftOut)...)
 	if detector.Simulated {
 		plan.Notes = append(plan.Notes, "The detector was trained on simulated data.")
 	}

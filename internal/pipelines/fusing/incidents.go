@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -74,7 +75,7 @@ func reportDetection(v detectView) (page report.Page, err error) {
 	defer halt.Catch(&err)
 	label, all, query := captionOfData(v.Spec.Dataset, v.Spec.Files), incidentsOf(v), url.Values{}
 	maps.Copy(query, v.Query)
-	table := report.Table{ID: "incidents", Title: "Incidents. " + label, Table: tabular.Of(lists.Map(all, found.line))}
+	table := report.Table{ID: "incidents", Title: "Incidents. " + label, Table: tabular.Of(lists.Map(all, found.line)), Stacks: true}
 	table.Pick = func(row []tabular.Cell) report.Pick {
 		return report.Pick{Key: incidentKey, Value: row[len(row)-1].String(), Show: incidentKey}
 	}
@@ -132,6 +133,9 @@ func (f found) section(control report.Control, caption string) report.Section {
 	}
 	line := func(of func(detect.Sample) float64) []report.Point {
 		return lists.Map(f.Trace, func(s detect.Sample) report.Point {
+			if s.Missing {
+				return report.Point{X: tabular.Number(s.Start / 1e6), Y: tabular.Number(math.NaN())}
+			}
 			return report.Point{X: tabular.Number(s.Start / 1e6), Y: tabular.Number(of(s))}
 		})
 	}

@@ -25,7 +25,7 @@ const peekEvery = 200 * time.Millisecond
 
 // Live is where the results on a live capture or table go.
 type Live struct {
-	// Write takes each incident as it opens, and as it closes. Window, if set, takes each window.
+	// Write takes each incident as it opens, grows and closes. Window, if set, takes each window.
 	Write  func(Line) error
 	Window func(WindowLine) error
 	Say    func(lines ...string)
@@ -39,7 +39,9 @@ type following struct {
 	// now is the data's clock, which the ticks move on while nothing comes.
 	now                int64
 	incidents, windows int
-	failure            error
+	// isOpen is set while the latest incident is, and warned once what cannot be judged has been said.
+	isOpen, warned bool
+	failure        error
 }
 
 // Follow applies the detector of a spec of the kind Detection to a stream, until that or the context ends. Then it closes any open incident.
@@ -60,6 +62,9 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, strea
 	// The last window is still to be decided after an interrupt.
 	f := &following{Live: l, work: detector.Follow(context.WithoutCancel(ctx), location)}
 	f.connect(name, isCapture)
+	if isCapture {
+		l.Say(detector.Ignores()...)
+	}
 	ticking, stopTicking := context.WithCancel(ctx)
 	var ticker sync.WaitGroup
 	ticker.Go(func() { f.tick(ticking) })
@@ -89,8 +94,11 @@ func (f *following) connect(name string, isCapture bool) {
 	}
 	f.work.OnIncident = func(incident detect.Incident, open bool) {
 		status := closed
-		if open {
-			status, f.incidents = opened, f.incidents+1
+		if open && !f.isOpen {
+			f.incidents++
+		}
+		if f.isOpen = open; open {
+			status = opened
 		}
 		if f.failure == nil {
 			f.failure = f.Write(Line{found{Incident: incident, number: f.incidents, scenario: name}.line(), status})
@@ -104,7 +112,12 @@ func (f *following) read(ctx context.Context, detector *detect.Detector, name st
 		return summary.Notes, err
 	}
 	return testbedfile.TableFollower{
-		Dates: detector.Dates,
+		Dates: detector.Dates, ForBaseline: detector.Baseline != nil,
+		Say: func(note string) {
+			f.Lock()
+			defer f.Unlock()
+			f.Say(note)
+		},
 		Columns: func(names []string) error {
 			f.Lock()
 			defer f.Unlock()
@@ -122,7 +135,10 @@ func (f *following) take(at int64, do func()) (err error) {
 	f.Lock()
 	defer f.Unlock()
 	f.now = at
-	do()
+	if do(); !f.warned && f.work.LeftOut() != nil {
+		f.warned = true
+		f.Say(f.work.LeftOut().Notes()...)
+	}
 	return f.failure
 }
 

@@ -58,6 +58,7 @@ type normalResult struct {
 	Window      float64 `json:"window_s" label:"Window (s)"`
 	FalseAlarms float64 `json:"false_alarms_per_day" label:"False alarms a day"`
 	Knows       string  `json:"knows" label:"What it knows"`
+	Ignores     string  `json:"ignores" label:"What raises no alarm"`
 }
 
 type (
@@ -126,14 +127,14 @@ func runBaseline(ctx context.Context, env experiment.Env, s normalSpec, _ normal
 	for _, site := range learned.Sites {
 		for _, view := range site.Views() {
 			r := common
-			r.Location, r.View = site.Location, view.String()
+			r.Location, r.View, r.Ignores = site.Location, view.String(), site.Ignores(view)
 			r.LearnedFrom, r.Knows = site.Summary(view)
 			results = append(results, r)
 		}
 	}
 	for _, omitted := range leftOut {
 		if r := common; omitted.Where != "" {
-			r.Location, r.View, r.Knows = omitted.Where, "none", omitted.String()
+			r.Location, r.View, r.Ignores = omitted.Where, "none", omitted.String()
 			results = append(results, r)
 		}
 	}
@@ -150,12 +151,13 @@ func reportBaseline(v normalView) (report.Page, error) {
 	} else if days == 1 {
 		budget = "one false alarm a day"
 	}
-	table := report.Table{ID: "summary", Title: "The baseline of " + captionOfData(v.Spec.Dataset, v.Spec.Files), Table: tabular.Of(results)}
+	table := report.Table{ID: "summary", Title: "The baseline of " + captionOfData(v.Spec.Dataset, v.Spec.Files), Table: tabular.Of(results), Stacks: true}
+	ignored := lists.Where(lists.Map(results, func(r normalResult) string { return r.Ignores }), func(s string) bool { return s != "" })
 	return report.Page{
 		Answer: fmt.Sprintf("The baseline watches %s in %s.", report.Count(len(locations), "location"), report.Count(len(views), "way")),
-		Support: []string{
+		Support: append([]string{
 			fmt.Sprintf("It decides every %s. Its limits are set for %s, if new data is like this.", report.Seconds(results[0].Window), budget),
-		},
+		}, ignored...),
 		Sections: []report.Section{{ID: "summary", Title: "What it learned", Wide: true, Tables: []report.Table{table}}},
 	}, nil
 }
