@@ -74,11 +74,67 @@ func TestABaselineReadsAHistorianAsItComes(t *testing.T) {
 		"64 rows (1m4s), and there are 30":  {"baseline", "--save-detector", detector, writeFile(t, "few.csv", historian(0, 30, "time", time.RFC3339))},
 		"is an input, and is left as it is": {"baseline", "--save-detector", normal, normal},
 		"none of the baseline's signals":    {"detect", detector, writeFile(t, "other.csv", "time,x\n1700000000,1\n")},
+		"a row for each reading":            {"baseline", "--save-detector", detector, writeFile(t, "long.csv", "time,tag,value\n1700000000,a,1\n1700000000,b,2\n")},
 		"the detector learned from none":    {"detect", detector, writeFile(t, "a.pcap", string(dnp3Polls(0, time.Minute)))},
 	} {
 		if _, said, err := tryCommand(t, args...); err == nil || !strings.Contains(said, want) {
 			t.Errorf("want %q, got %v: %s", want, err, said)
 		}
+	}
+}
+
+// withCell replaces one in some lines of a table.
+func withCell(table string, column, from, until int, cell string) string {
+	lines := strings.Split(table, "\n")
+	for i := from; i < until; i++ {
+		cells := strings.Split(lines[i], ",")
+		cells[column] = cell
+		lines[i] = strings.Join(cells, ",")
+	}
+	return strings.Join(lines, "\n")
+}
+
+func followTable(t *testing.T, detector, table string) (rows sheet, said string) {
+	t.Helper()
+	var notes bytes.Buffer
+	live := exec.CommandContext(t.Context(), binary, "detect", detector, "-")
+	live.Stdin, live.Stderr = strings.NewReader(table), &notes
+	return readSheet(string(must(live.Output()))), notes.String()
+}
+
+func TestABaselineAnnouncesASecondCause(t *testing.T) {
+	detector := baselineOf(t, writeFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339)))
+	// The second is the weaker.
+	table := withCell(withCell(historian(1000, 1100, "time", time.RFC3339), 8, 10, 101, "9000"), 6, 60, 70, "0.05")
+	detectBothWays(t, detector, writeFile(t, "new.csv", table))
+	rows, _ := followTable(t, detector, table)
+	why := rows.column("reason")
+	if last := len(why) - 1; last < 2 || slices.Max(rows.column("incident")) != "1" || !strings.HasPrefix(why[0], "VOLTAGE ") || why[last] != why[last-1] {
+		t.Fatalf("got %q", rows)
+	}
+	wantText(t, why[len(why)-1], strings.SplitAfter(why[0], ". ")[0], "Also, VIBRATION_X ")
+}
+
+func TestABaselineBearsAHistoriansFaults(t *testing.T) {
+	normal, later := historian(0, 1000, "time", time.RFC3339), historian(1000, 1300, "time", time.RFC3339)
+	detector := baselineOf(t, writeFile(t, "normal.csv", withCell(normal, 2, 500, 501, "I/O Timeout")))
+	want := detectBothWays(t, detector, writeFile(t, "bad.csv", withCell(later, 2, 20, 23, "Bad")))
+	rows, said := followTable(t, detector, withCell(withCell(later, 2, 20, 23, "Bad"), 0, 5, 6, "2030-01-01T00:00:00Z"))
+	if len(want) < 2 || rows.column("start")[0] != want.column("start")[0] {
+		t.Errorf("a row from the future gives %q, and not %q", rows, want)
+	}
+	wantText(t, said, "Left out 1 row: its time lies far ahead", `Left out 1 cell of "CURRENT"`, `Left out 3 cells of "CURRENT"`)
+
+	halves := []string{"baseline", "--save-detector", detector}
+	for _, dropped := range [][2]int{{1, 5}, {5, 9}} {
+		half := ""
+		for line := range strings.FieldsSeq(normal) {
+			half += strings.Join(slices.Delete(strings.Split(line, ","), dropped[0], dropped[1]), ",") + "\n"
+		}
+		halves = append(halves, writeFile(t, fmt.Sprint(dropped[0], ".csv"), half))
+	}
+	if summary := command(t, halves...); summary.column("learned_from")[0] != "1000" {
+		t.Errorf("two tables of the same times give %q", summary)
 	}
 }
 
@@ -163,7 +219,7 @@ func TestABaselineIsLearnedAndAppliedInTheBrowser(t *testing.T) {
 	b.read("#files-files", ".csv")
 	b.press("#submit")
 	b.read("#table-summary", "The range and steps of 8 signals")
-	b.press("#kept")
+	b.read("#made", "library:")
 	b.press("a.apply")
 	b.upload("#upload-files", writeFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
 	b.read("#files-files", ".csv")

@@ -5,6 +5,8 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
+	"strconv"
 	"strings"
 
 	"credence/internal/format/table"
@@ -20,6 +22,10 @@ const maxUndated = 100_000
 type TableFollower struct {
 	// Dates is as in Options.
 	Dates testbed.DateOrder
+	// ForBaseline refuses a table that has a row for each reading.
+	ForBaseline bool
+	// Say is told of what is left out, at each tenfold rise, as a table may never end.
+	Say func(note string)
 	// Columns gets the names of all but the time, before any row.
 	Columns func(names []string) error
 	// Row gets a value for each, which is NaN if missing. It may not keep them.
@@ -45,19 +51,22 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 	if err := shape.readHeader(file, rows); err != nil {
 		return nil, err
 	}
+	if err := shape.refuseLong(file); err != nil && f.ForBaseline {
+		return nil, err
+	}
 	if err := f.Columns(lists.Map(shape.columns, func(c *column) string { return c.Name })); err != nil {
 		return nil, err
 	}
-	var leftOut omission.List
+	leftOut := &runningOmissions{say: func(note string) { f.Say(file.about(note)[0]) }}
 	var waiting []undatedRow
-	order, latest := dateOrders[f.Dates], int64(math.MinInt64)
-	for more := true; more && err == nil; more = nextSound(rows, &leftOut) {
+	order, sorted := dateOrders[f.Dates], timeOrder{pass: f.Row, leave: leftOut.Add}
+	for more := true; more && err == nil; more = nextSound(rows, leftOut) {
 		monthFirst, dayFirst, shown, fault := table.ParseTimeEitherWay(rows.Row()[shape.time])
 		if fault != nil {
 			leftOut.Add(omission.Omission{What: "row", Count: 1, Why: "the time cannot be read"})
 			continue
 		}
-		values := lists.Map(shape.columns, func(c *column) float64 { return valueOf(rows.Row()[c.index]) })
+		values := lists.Map(shape.columns, func(c *column) float64 { return c.valueOf(rows.Row()[c.index], leftOut) })
 		waiting = append(waiting, undatedRow{monthFirst.UnixNano(), dayFirst.UnixNano(), values})
 		if shown == table.DayFirst || shown == table.MonthFirst {
 			order = shown
@@ -73,10 +82,8 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 			if order == table.DayFirst {
 				at = row.dayFirst
 			}
-			if at < latest {
-				leftOut.Add(omission.Omission{What: "row", Count: 1, Why: "earlier than one before it"})
-			} else if latest = at; err == nil {
-				err = f.Row(at, row.values)
+			if err == nil {
+				err = sorted.add(at, row.values)
 			}
 		}
 		if waiting = waiting[:0]; err != nil {
@@ -85,12 +92,14 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 	}
 	if len(waiting) > 0 {
 		err = rows.Errorf(0, shape.time, "%w", table.ErrDayOrMonth)
+	} else if err == nil {
+		err = sorted.flush()
 	}
-	return file.about(leftOut.Notes()...), cmp.Or(err, rows.Err())
+	return file.about(leftOut.unsaid()...), cmp.Or(err, rows.Err())
 }
 
 // nextSound passes over the rows that are damaged, as one must not end a watch.
-func nextSound(rows *table.Reader, leftOut *omission.List) bool {
+func nextSound(rows *table.Reader, leftOut *runningOmissions) bool {
 	for !rows.Next() {
 		if !rows.Resume() {
 			return false
@@ -100,12 +109,37 @@ func nextSound(rows *table.Reader, leftOut *omission.List) bool {
 	return true
 }
 
-func valueOf(cell string) float64 {
+// valueOf counts the words in a column that has had numbers.
+func (c *column) valueOf(cell string, leftOut *runningOmissions) float64 {
 	if number, ok := table.Number(cell); ok {
+		c.numbers++
 		return number
 	}
 	if truth, ok := truthValues[strings.ToLower(cell)]; ok {
 		return truth
 	}
+	if c.numbers > 0 && !table.IsMissing(cell) && !table.IsNone(cell) {
+		leftOut.Add(c.wordCells(1))
+	}
 	return math.NaN()
 }
+
+// runningOmissions says each at the counts 1, 10, 100 and so on.
+type runningOmissions struct {
+	all omission.List
+	say func(note string)
+}
+
+func (r *runningOmissions) Add(o omission.Omission) {
+	r.all.Add(o)
+	for _, like := range r.all {
+		if like.Why == o.Why && like.Where == o.Where && isSaid(like) {
+			r.say(like.String())
+		}
+	}
+}
+
+func isSaid(o omission.Omission) bool { return strings.TrimRight(strconv.Itoa(o.Count), "0") == "1" }
+
+// unsaid returns the final counts that are news.
+func (r *runningOmissions) unsaid() []string { return slices.DeleteFunc(r.all, isSaid).Notes() }
