@@ -219,7 +219,7 @@ func TestABaselineIsLearnedAndAppliedInTheBrowser(t *testing.T) {
 	b.read("#files-files", ".csv")
 	b.press("#submit")
 	b.read("#table-summary", "The range and steps of 8 signals")
-	b.read("#made", "library:")
+	b.read("main", "which a spec names as library:")
 	b.press("a.apply")
 	b.upload("#upload-files", writeFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
 	b.read("#files-files", ".csv")

@@ -3,6 +3,7 @@ package runs
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"net/url"
 	"slices"
 
@@ -64,7 +65,13 @@ func (s *Service) report(ctx context.Context, run record.Run, query url.Values) 
 		Run: run, KindTitle: spec.Kind().Title, Shelf: spec.Kind().Shelf, Inputs: experiment.Inputs(spec), SpecJSON: experiment.Indent(run.Spec),
 		Provenance: provenanceOf(run, spec),
 	}
-	page.Report, err = spec.Report(ctx, results, query)
+	if page.Report, err = spec.Report(ctx, results, query); err != nil || page.Shelf == "" || page.Report.Answer == "" || !person.Has(ctx, person.Viewer) {
+		return page, err
+	}
+	// The name may have been taken, and a spec that uses it would then get the older item.
+	if page.Made, err = s.runner.Made(ctx, run, page.Shelf, spec.Name()); page.Made.Name != "" {
+		page.Report.Support = append([]string{fmt.Sprintf("It is kept as “%s”, which a spec names as library:%[1]s.", page.Made.Name)}, page.Report.Support...)
+	}
 	return page, err
 }
 

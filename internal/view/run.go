@@ -12,7 +12,9 @@ type RunReport struct {
 	record.Run
 	// Shelf is where the run puts what it makes, if it makes something.
 	KindTitle, Shelf string
-	Report           report.Page
+	// Made is what it put there, while that is in the library.
+	Made   record.Item
+	Report report.Page
 	// Trials has no rows but those in TrialsShown.
 	Trials      report.Table
 	TrialsShown report.Excerpt
