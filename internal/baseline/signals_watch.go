@@ -28,11 +28,12 @@ type signalWatch struct {
 	// lead is how many linked rows the relations wait for, as a counter's first increase takes two.
 	lead int
 	// fresh is set for a row that owes nothing to the past.
-	fresh   bool
-	leftOut omission.List
-	latest  int64
-	recent  movingMean
-	alarmed bool
+	fresh     bool
+	leftOut   omission.List
+	latest    int64
+	recent    movingMean
+	residuals [maxGroup]float64
+	alarmed   bool
 	// stale is set while the weights do not allow for how the values are written.
 	stale bool
 }
@@ -65,6 +66,8 @@ type groupWatch struct {
 	scores []float64
 	// exact holds the residuals' variances on values that are written as the normal ones were.
 	exact []float64
+	// noise is what the weights allow for.
+	noise []float64
 }
 
 func newSignalWatch(s *Signals) *signalWatch {
@@ -74,7 +77,8 @@ func newSignalWatch(s *Signals) *signalWatch {
 	}
 	for _, g := range s.Groups {
 		group := groupWatch{Group: g, scores: make([]float64, 2*len(g.Members))}
-		_, group.exact = group.solve(make([]float64, len(g.Members)))
+		group.noise, group.scales = make([]float64, len(g.Members)), g.Scales
+		group.weights, group.exact = group.solve(group.noise)
 		w.groups = append(w.groups, group)
 	}
 	return w
@@ -117,6 +121,10 @@ func (w *signalWatch) adapt() {
 				noise[k] = absentNoise
 			}
 		}
+		if slices.Equal(noise, g.noise) {
+			continue
+		}
+		g.noise = noise
 		g.weights, g.scales = g.solve(noise)
 		for k, variance := range g.scales {
 			g.scales[k] = math.Sqrt(g.Scales[k]*g.Scales[k] + 2*max(0, variance-g.exact[k]))
@@ -155,10 +163,11 @@ func (w *signalWatch) read(signal *Signal, s *signalState, value float64) (_ flo
 	}
 	if s.decimals < signal.Decimals && value != 0 && s.missing == 0 {
 		if decimals := decimalsOf(value, max(s.decimals, 0)); decimals != s.decimals {
-			s.decimals, s.rounding, w.stale = decimals, 0, true
+			rounding := 0.0
 			if decimals < signal.Decimals {
-				s.rounding = 0.5 / powersOfTen[decimals]
+				rounding = 0.5 / powersOfTen[decimals]
 			}
+			s.decimals, s.rounding, w.stale = decimals, rounding, w.stale || rounding != s.rounding
 		}
 	}
 	if signal.Counts {
@@ -171,7 +180,11 @@ func (w *signalWatch) read(signal *Signal, s *signalState, value float64) (_ flo
 }
 
 func (w *signalWatch) take(signal *Signal, s *signalState, value float64, into *Reading) {
-	value, follows := w.read(signal, s, value)
+	// Most readings are plain ones, and need no call.
+	follows := w.linked > 0
+	if signal.Counts || s.missing > 0 || !isValue(value) || s.decimals < signal.Decimals {
+		value, follows = w.read(signal, s, value)
+	}
 	if w.fresh || !s.known {
 		s.level, s.drift, s.rest, s.value = signal.Mean, recentMean{}, 0, value
 	}
@@ -267,15 +280,19 @@ func (w *signalWatch) relate() float64 {
 				g.scores[k] = signal.score(signal.inRange(signal.Mean + signal.Deviation*(g.scores[k]-floats.Dot(g.weights[k], g.scores))))
 			}
 		}
+		// A loop of their own lets the products overlap.
+		for k, weights := range g.weights {
+			w.residuals[k] = floats.Dot(weights, g.scores)
+		}
 		for k, member := range g.Members {
 			if s := &w.states[member]; !s.blank && w.linked > w.lead {
-				residual := floats.Dot(g.weights[k], g.scores)
+				residual := w.residuals[k]
 				off := departure(residual, g.scales[k])
 				// The relations may follow a signal out of its range, which nobody would expect of it.
 				sum, s.residual = sum+off, s.steady-w.List[member].inRange(s.steady-residual*w.List[member].Deviation)
 				// Of those that count alike, the one that is off by more of its range explains better.
-				if s.off, off = s.off*(1-levelGain), off*math.Abs(s.residual)/w.List[member].span(); off > s.off {
-					s.off, s.worst = off, s.residual
+				if s.off, off = s.off*(1-levelGain), off*math.Abs(s.residual); off > s.off*w.List[member].span() {
+					s.off, s.worst = off/w.List[member].span(), s.residual
 				}
 			}
 		}
