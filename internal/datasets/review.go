@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"credence/internal/classify"
 	"credence/internal/evaluate"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
@@ -72,7 +73,10 @@ func foresee(ctx context.Context, r *view.Dataset) {
 	settings.AlertSensor = true
 	coverage, err := evaluate.Cover(outline, settings)
 	if evaluate.LacksAttacks(err) {
-		r.LeftOut.Add(omission.Of("method", "classification", "it needs attacks in two scenarios, so an evaluation takes the baseline of normal operation"))
+		r.LeftOut.Add(omission.Omission{
+			What: "classifier", Count: len(classify.Choices),
+			Why: "fewer than two scenarios have an attack to learn from. An evaluation takes the baseline of normal operation in their place",
+		})
 		return
 	} else if err != nil {
 		r.Unjudged = append(r.Unjudged, "As it stands, "+err.Error()+".")

@@ -38,6 +38,7 @@ type Options struct {
 	// Dates, if set, is the order of a table's dates where they do not show it.
 	Dates testbed.DateOrder
 	// AnyTraffic gives a capture no features and a row a second, so that it needs no protocol that is decoded.
+	// It is set for a baseline, whose tables are read as historians write them.
 	AnyTraffic bool
 	// Roles, if it names a label, makes the data set of one table.
 	Roles Roles

@@ -63,7 +63,9 @@ func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, 
 		byName[name].Values = padded(byName[name].Values, len(joined.Times))
 		joined.Features = append(joined.Features, *byName[name])
 	}
-	sortRows(halt.On(ctx), &joined)
+	if sortRows(halt.On(ctx), &joined); len(files) > 1 && files[0].options.AnyTraffic {
+		joinRows(halt.On(ctx), &joined)
+	}
 	return joined, notes, nil
 }
 
@@ -87,6 +89,11 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 	err = file.readRows(ctx, func(rows *table.Reader) error {
 		if shape.date >= 0 {
 			rows.JoinDate(shape.date, shape.time)
+		}
+		if file.options.AnyTraffic {
+			if err := shape.forBaseline(file, rows); err != nil {
+				return err
+			}
 		}
 		series, err = rows.ReadSeries(shape.time, numeric, dateOrders[file.options.Dates])
 		return err

@@ -7,6 +7,7 @@ import (
 	"math"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -147,6 +148,9 @@ func (t timeline) sources() report.Chart {
 		}
 	}
 	chart := t.frame("Each source's mean score", "P(attack)")
+	if slices.ContainsFunc(t.windows[0].Sources, func(s fusion.SourceMean) bool { return strings.Contains(s.Name, fusion.ViewMark) }) {
+		chart.Title, chart.Y.Label = "Each view's evidence: 0.5 says nothing, so a quiet view lies just below it, and an alarm from 0.8", "Evidence"
+	}
 	for i, name := range slices.Sorted(maps.Keys(points)) {
 		chart.Series = append(chart.Series, report.Series{Name: name, Mark: report.Steps, Colour: report.Colour(i), Points: points[name]})
 	}
