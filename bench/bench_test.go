@@ -48,23 +48,25 @@ func TestScoresOfALog(t *testing.T) {
 }
 
 func TestEverySuiteHasItsOwnSection(t *testing.T) {
-	content, err := os.ReadFile(filepath.Join("..", page))
-	if err != nil {
-		t.Fatal(err)
-	}
-	path := filepath.Join(t.TempDir(), "page.md")
-	if err := os.WriteFile(path, content, 0o600); err != nil {
+	folder := t.TempDir()
+	if err := os.CopyFS(folder, os.DirFS(filepath.Join("..", manual))); err != nil {
 		t.Fatal(err)
 	}
 	for _, text := range []string{"STALE\n", "FRESH\n"} {
 		for _, s := range suites {
-			if err := writeSection(path, s.name, text); err != nil {
+			if err := writeSection(folder, s.name, text); err != nil {
 				t.Fatal(err)
 			}
 		}
 	}
-	content, err = os.ReadFile(path)
-	if got := string(content); err != nil || strings.Contains(got, "STALE") || strings.Count(got, "FRESH") != len(suites) {
-		t.Errorf("got %s, %v", got, err)
+	var got string
+	for _, path := range append(must(filepath.Glob(filepath.Join(folder, "*.md"))), must(filepath.Glob(filepath.Join(folder, "*", "*.md")))...) {
+		got += string(readFile(path))
+	}
+	if stale, fresh := strings.Count(got, "STALE"), strings.Count(got, "FRESH"); stale > 0 || fresh != len(suites) {
+		t.Errorf("%d suites left %d stale sections and %d fresh ones", len(suites), stale, fresh)
+	}
+	if err := writeSection(folder, "unknown", ""); err == nil {
+		t.Error("a suite without markers was written")
 	}
 }

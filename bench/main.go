@@ -74,13 +74,13 @@ type options struct {
 	Suites []string `arg:"" optional:"" enum:"${suites}" help:"Any of ${enum}; all by default."`
 	Seed   *uint64  `placeholder:"N" help:"Seeds all data; random by default."`
 	Quick  bool     `xor:"mode" help:"Try the suites on tiny settings, where a missed target is no failure."`
-	Write  bool     `xor:"mode" help:"Replace the suites' tables in ${page}."`
+	Write  bool     `xor:"mode" help:"Replace the suites' tables in the pages under ${manual}."`
 }
 
 func main() {
 	names := lists.Map(suites, func(s suite) string { return s.name })
 	var o options
-	command := kong.Parse(&o, kong.Name("bench"), kong.Vars{"suites": strings.Join(names, ","), "page": page})
+	command := kong.Parse(&o, kong.Name("bench"), kong.Vars{"suites": strings.Join(names, ","), "manual": manual})
 	// With one thread, the process's CPU time holds the collector's work too.
 	runtime.GOMAXPROCS(1)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -90,7 +90,7 @@ func main() {
 }
 
 func (o options) run(ctx context.Context) {
-	if _, err := os.Stat(page); err != nil {
+	if _, err := os.Stat(manual); err != nil {
 		failf("run this from the repository's root: %w", err)
 	}
 	scratch := must(os.MkdirTemp("", "credence-bench"))
@@ -119,7 +119,7 @@ func (o options) runSuite(ctx context.Context, suite suite, s *session) {
 	text := result.markdown() + "\n" + s.origin(result.packages) + "\n"
 	fmt.Println(text)
 	if o.Write {
-		check(writeSection(page, suite.name, text))
+		check(writeSection(manual, suite.name, text))
 	}
 	if missed := result.missed(); len(missed) > 0 && !o.Quick {
 		failf("missed the target for %s", strings.Join(missed, "; "))

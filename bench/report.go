@@ -4,8 +4,10 @@ package main
 
 import (
 	"fmt"
+	"io/fs"
 	"math"
 	"os"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
@@ -16,7 +18,8 @@ import (
 	"credence/internal/lists"
 )
 
-const page = "docs/benchmarks.md"
+// manual is the folder whose pages hold the suites' tables.
+const manual = "docs"
 
 // report is the outcome of one suite.
 type report struct {
@@ -139,17 +142,27 @@ func (s *session) origin(packages []string) string {
 	return "Measured " + strings.Join(facts, ", ") + "."
 }
 
-// writeSection replaces what stands between a suite's markers in a file.
-func writeSection(path, suite, text string) error {
-	content, err := os.ReadFile(path)
+// writeSection replaces what stands between a suite's markers, in the one page under a folder that has them.
+func writeSection(folder, suite, text string) error {
+	begin, end := "<!-- begin "+suite+" -->\n", "<!-- end "+suite+" -->"
+	var pages []string
+	var content string
+	err := filepath.WalkDir(folder, func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Ext(path) != ".md" {
+			return err
+		}
+		old, err := os.ReadFile(path)
+		before, rest, _ := strings.Cut(string(old), begin)
+		if _, after, found := strings.Cut(rest, end); found {
+			pages, content = append(pages, path), before+begin+text+end+after
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	begin, end := "<!-- begin "+suite+" -->\n", "<!-- end "+suite+" -->"
-	before, rest, _ := strings.Cut(string(content), begin)
-	_, after, found := strings.Cut(rest, end)
-	if !found {
-		return fmt.Errorf("%s lacks the lines %s and %s", path, strings.TrimSpace(begin), end)
+	if len(pages) != 1 {
+		return fmt.Errorf("one page under %s must have the lines %s and %s, but %d do", folder, strings.TrimSpace(begin), end, len(pages))
 	}
-	return os.WriteFile(path, []byte(before+begin+text+end+after), 0o644)
+	return os.WriteFile(pages[0], []byte(content), 0o644)
 }
