@@ -49,7 +49,7 @@ type Sensor struct {
 	Dates DateOrder
 	// Traffic is nil unless the sensor captured any. It reads it again in time order, with the packets of
 	// other protocols. A message is valid only during its visit.
-	Traffic func(ctx context.Context, visit func(*traffic.Message)) error
+	Traffic func(ctx context.Context, visit func(*traffic.Message)) error `json:"-"`
 }
 
 // DateOrder says how to read a date such as 01/02/2024.
