@@ -23,6 +23,7 @@ type fuseCommand struct {
 	Selection    string `placeholder:"NAME" help:"${fusion_selections}"`
 	Criterion    string `placeholder:"NAME" help:"${fusion_criteria}"`
 	FalseAlarms  string `placeholder:"N" help:"${fusion_false_alarms_per_hour}"`
+	AloneUpTo    string `placeholder:"N" help:"${fusion_alone_up_to}"`
 	MaxConflict  string `placeholder:"X" help:"${fusion_max_conflict}"`
 	MaxIgnorance string `placeholder:"X" help:"${fusion_max_ignorance}"`
 	Trees        string `placeholder:"N" help:"${fusion_trees}"`
@@ -65,7 +66,7 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 		set("--max-ignorance", "max_ignorance", c.MaxIgnorance), set("--trees", "trees", c.Trees),
 		set("--input", "input", c.Input), set("--alert-sensor", "alert_sensor", c.AlertSensor), set("--trusted", "trusted", c.Trusted),
 		set("--fault", "faults", c.Fault), set("--faulty", "faulty", c.Faulty), set("--fault-from", "fault_from", c.FaultFrom),
-		set("--fault-to", "fault_to", c.FaultTo),
+		set("--fault-to", "fault_to", c.FaultTo), set("--alone-up-to", "alone_up_to", c.AloneUpTo),
 		set("--label-column", "label_column", c.LabelColumn), set("--normal-label", "normal_labels", c.NormalLabel...),
 		set("--time-column", "time_column", c.TimeColumn), set("--scenario-column", "scenario_column", c.ScenarioColumn),
 		set("--sensor-column", "sensor_column", c.SensorColumn), set("--physical-column", "physical_columns", c.PhysicalColumn...),

@@ -20,6 +20,8 @@ type Coverage struct {
 	// Scenarios names those that Score accepts, and Locations holds, for each, the sensors that take part.
 	Scenarios []string
 	Locations [][]string
+	// Groups names, for each, the first of the scenarios that are held out with it. It is empty for one that is alone.
+	Groups []string
 	// LeftOut lists the other scenarios, and then the other sensors and features.
 	LeftOut omission.List
 	// marked holds the scenarios whose marked attacks are the truth.
@@ -38,9 +40,10 @@ func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
 	var c Coverage
 	var idle, unscoredAttacks omission.List
 	scenarios, skipped := label(dataset, settings)
-	scoresAnAttack := false
+	scoresAnAttack, groups := false, groupsOf(scenarios, settings)
 	for i, scenario := range scenarios {
-		work, err := plan(scenarios[i:i+1], without(scenarios, i), settings)
+		members, others := groups.divide(scenarios, groups[i])
+		work, err := plan(scenarios[i:i+1], others, settings)
 		if err != nil {
 			skip := omission.Of("scenario", scenario.Name, err.Error())
 			if skipped = append(skipped, skip); len(scenario.truth) > 0 {
@@ -52,6 +55,9 @@ func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
 			return Coverage{}, err
 		}
 		c.Scenarios, c.Locations = append(c.Scenarios, scenario.Name), append(c.Locations, work.locations())
+		if c.Groups = append(c.Groups, ""); len(members) > 1 {
+			c.Groups[len(c.Groups)-1] = members[0].Name
+		}
 		for _, o := range work.leftOut() {
 			idle.Add(o.In(strconv.Quote(scenario.Name)))
 		}

@@ -77,22 +77,24 @@ func alertTruth(alerts []testbed.Alert) Truth {
 	return NewTruth(lists.Map(detect.AlertTimes(alerts), around))
 }
 
-// pick returns the labelled scenario of the given name, and the others.
-func pick(dataset *testbed.Dataset, name string, settings Settings) (target labelled, others []labelled, err error) {
+// pick returns the labelled scenario of the given name among those that are held out with it, and the others.
+func pick(dataset *testbed.Dataset, name string, settings Settings) (targets, others []labelled, err error) {
 	if err := settings.Validate(); err != nil {
-		return labelled{}, nil, err
+		return nil, nil, err
 	}
 	scenarios, skipped := label(dataset, settings)
 	for _, s := range skipped {
 		if s.Names[0] == name {
-			return labelled{}, nil, fmt.Errorf("scenario %s: %s", name, s.Why)
+			return nil, nil, fmt.Errorf("scenario %s: %s", name, s.Why)
 		}
 	}
 	i := slices.IndexFunc(scenarios, func(s labelled) bool { return s.Name == name })
 	if i < 0 {
-		return labelled{}, nil, fmt.Errorf("the data set has no scenario %q", name)
+		return nil, nil, fmt.Errorf("the data set has no scenario %q", name)
 	}
-	return scenarios[i], without(scenarios, i), nil
+	groups := groupsOf(scenarios, settings)
+	targets, others = groups.divide(scenarios, groups[i])
+	return targets, others, nil
 }
 
 // without returns a copy of items that lacks the one at index i.

@@ -29,10 +29,10 @@ type job struct {
 	view            detect.View
 	scored, learned recordings
 	features        []string
-	attack          []bool // by row of learned
 	folds           []fold
 
-	// A plan leaves the rest to load.
+	// A plan leaves the rest to load, and the one fold of the scenario split too.
+	attack                    []bool // by row of learned
 	norm                      *detect.Norm
 	medians                   []float64
 	learnedTable, scoredTable *classify.Table
@@ -59,16 +59,26 @@ func (r recordings) names() []string {
 	return lists.Map(r.scenarios, func(s labelled) string { return s.Name })
 }
 
-// labels says of each row whether it is an attack.
-func (r recordings) labels() []bool {
-	labels := make([]bool, 0, r.Rows())
+// labels yields of each row whether it is an attack.
+func (r recordings) labels(yield func(bool) bool) {
 	for i, sensor := range r.Recordings {
-		labels = append(labels, sensor.Labels...)
-		for _, t := range sensor.Times[len(sensor.Labels):] {
-			labels = append(labels, r.scenarios[i].truth.contains(t))
+		for row, t := range sensor.Times {
+			given := row < len(sensor.Labels)
+			if !yield(given && sensor.Labels[row] || !given && r.scenarios[i].truth.contains(t)) {
+				return
+			}
 		}
 	}
-	return labels
+}
+
+// holds reports whether any row has the label.
+func (r recordings) holds(attack bool) bool {
+	for label := range r.labels {
+		if label == attack {
+			return true
+		}
+	}
+	return false
 }
 
 // fold is one model's rows: those of learned to fit, and those of scored to score.
@@ -108,9 +118,9 @@ func plan(targets, others []labelled, settings Settings) (workload, error) {
 		if settings.Split == SplitScenario {
 			j.learned = record(view, others)
 		}
-		j.attack, j.features = j.learned.labels(), view.Features(j.learned.Recordings)
+		j.features = view.Features(j.learned.Recordings)
 		// Beside sensors, a log only speaks when they do.
-		obstacle, leads := j.prepare(settings), !view.Log || len(targets[0].Sensors) == 0
+		obstacle, leads := j.prepare(settings), !view.Log || slices.ContainsFunc(scored.scenarios, func(s labelled) bool { return len(s.Sensors) == 0 })
 		if obstacle == "" {
 			w.jobs, heard = append(w.jobs, j), heard || leads
 			continue
@@ -128,14 +138,16 @@ func plan(targets, others []labelled, settings Settings) (workload, error) {
 // prepare sets the job's folds, or says what prevents that.
 func (j *job) prepare(settings Settings) (obstacle string) {
 	switch {
-	case len(j.attack) == 0:
+	case j.learned.Rows() == 0:
 		return "no other labelled scenario has data from the same location to learn from; spell it alike in each, add a scenario, or use the time split"
-	case !slices.Contains(j.attack, true) && settings.Split == SplitScenario:
+	case !j.learned.holds(true) && settings.Split == SplitScenario:
 		return noAttackElsewhere
-	case !slices.Contains(j.attack, true):
+	case !j.learned.holds(true):
 		return "the rows to learn from hold no attack"
-	case !slices.Contains(j.attack, false):
+	case !j.learned.holds(false):
 		return "the rows to learn from hold nothing but attacks"
+	case settings.Split == SplitScenario:
+		return ""
 	}
 	if j.folds = j.split(settings); len(j.folds) == 0 {
 		return "its rows are too few, or too close in time, to split"
@@ -143,13 +155,10 @@ func (j *job) prepare(settings Settings) (obstacle string) {
 	return ""
 }
 
-// split returns the job's folds, or none if some rows would have nothing to
+// split returns the folds within a scenario, or none if some rows would have nothing to
 // learn from.
 func (j job) split(settings Settings) []fold {
 	times, target := j.scored.Recordings[0].Times, j.scored.scenarios[0]
-	if settings.Split == SplitScenario {
-		return []fold{{fit: classify.FirstRows(len(j.attack)), score: classify.FirstRows(j.scored.Rows())}}
-	}
 	var foldOf []int
 	if settings.Split == SplitTime {
 		foldOf = periods(times, target.Sensors)

@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"credence/internal/classify"
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/refusal"
 	"credence/internal/testbed"
 )
@@ -17,8 +19,8 @@ import (
 const maxAlarmShare = 0.5
 
 // Rehearse returns out-of-fold scores of the other labelled scenarios, by name,
-// on which to tune a detector for the given one. Nothing of that scenario
-// reaches them.
+// on which to tune a detector for the given one. Nothing of that scenario,
+// or of those held out with it, reaches them.
 //
 // Under the scenario split, the others are its training data; they are dealt
 // into three folds, or split by time if there is only one. Under the other
@@ -59,16 +61,10 @@ func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings)
 			settings.Split = SplitTime
 		}
 	}
+	dealt := grouping(lists.Map(classify.FirstRows(len(others)), func(i int) int { return i % groups }))
 	reason := "there is no other labelled scenario"
 	for group := range groups {
-		var targets, rest []labelled
-		for i, other := range others {
-			if i%groups == group {
-				targets = append(targets, other)
-			} else {
-				rest = append(rest, other)
-			}
-		}
+		targets, rest := dealt.divide(others, group)
 		work, err := plan(targets, rest, settings)
 		if err != nil {
 			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", targets[0].Name, err)

@@ -40,24 +40,43 @@ func unscored(rows int) []float64 { return slices.Repeat([]float64{math.NaN()}, 
 // row. Features match across scenarios by name, and missing values are estimated.
 // A source that reads none of the selected features is silent.
 func Score(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) (Scored, error) {
-	target, others, err := pick(dataset, scenario, settings)
+	group, err := ScoreGroup(ctx, dataset, scenario, settings)
 	if err != nil {
 		return Scored{}, err
 	}
-	work, err := plan([]labelled{target}, others, settings)
+	return group.Of(scenario), nil
+}
+
+// Group holds the scores of scenarios that were held out together.
+type Group []Scored
+
+// Of returns the scores of a member.
+func (g Group) Of(scenario string) Scored {
+	return g[slices.IndexFunc(g, func(s Scored) bool { return s.Scenario == scenario })]
+}
+
+// ScoreGroup is Score for all that are held out with the scenario, at the same cost. Any member gives the same result.
+func ScoreGroup(ctx context.Context, dataset *testbed.Dataset, scenario string, settings Settings) (group Group, _ error) {
+	targets, others, err := pick(dataset, scenario, settings)
 	if err != nil {
-		return Scored{}, fmt.Errorf("scenario %s: %w", scenario, err)
+		return nil, err
 	}
-	scores, err := work.execute(ctx, settings)
+	work, err := plan(targets, others, settings)
+	if err == nil {
+		group, err = work.execute(ctx, settings)
+	}
 	if err != nil {
-		return Scored{}, fmt.Errorf("scenario %s: %w", scenario, err)
+		return nil, fmt.Errorf("scenario %s: %w", scenario, err)
 	}
-	return scores[0], nil
+	return group, nil
 }
 
 // load returns the jobs with their tables.
 func (w workload) load(stop halt.Signal) (jobs []job) {
 	for _, j := range w.jobs {
+		if j.attack = slices.AppendSeq(make([]bool, 0, j.learned.Rows()), j.learned.labels); j.folds == nil {
+			j.folds = []fold{{fit: classify.FirstRows(len(j.attack)), score: classify.FirstRows(j.scored.Rows())}}
+		}
 		if j.view.Log {
 			j.weighLog(stop, w.others)
 		}

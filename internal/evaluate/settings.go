@@ -20,7 +20,7 @@ type Split string
 
 // The splits. Each scores every row by a model that did not learn from it.
 const (
-	// SplitScenario learns from all the other scenarios.
+	// SplitScenario learns from all the scenarios that are not held out with the scored one.
 	SplitScenario Split = "scenario"
 	// SplitTime cuts a scenario into nine consecutive periods, the same for all
 	// sources, and deals them in turn into three folds. It is blocked
@@ -65,6 +65,8 @@ type Settings struct {
 	Split        Split
 	Labels       Labels
 	Seed         uint64
+	// AloneUpTo is the most scenarios of which each is held out alone, or 0 for any number. More are held out in groups.
+	AloneUpTo int
 	// Features, if empty, is all of them.
 	Features detect.FeatureSet
 	// RateSources rates each source on the other scenarios, for the adaptive rule.
@@ -84,7 +86,7 @@ type Settings struct {
 func DefaultSettings() Settings {
 	return Settings{
 		Classifier: "rf", Architecture: detect.ByLocation, Split: SplitScenario, Labels: LabelIntervals,
-		Features: detect.AllFeatures, RateSources: true,
+		Features: detect.AllFeatures, RateSources: true, AloneUpTo: 15,
 	}
 }
 

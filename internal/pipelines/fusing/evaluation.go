@@ -21,7 +21,7 @@ import (
 
 // Evaluation is the fusion paper's chain, judged scenario by scenario.
 var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, detail]{
-	Name: "fusion", Title: "Fusion evaluation", Version: 3,
+	Name: "fusion", Title: "Fusion evaluation", Version: 4,
 	About: "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, " +
 		"and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,
@@ -107,6 +107,7 @@ type spec struct {
 	FaultFrom float64              `json:"fault_from" group:"More: faulty sensors" label:"The fault begins at" min:"0" max:"1" help:"A share of each scenario's time."`
 	FaultTo   float64              `json:"fault_to" group:"More: faulty sensors" label:"The fault ends at" min:"0" max:"1" help:"A share of each scenario's time."`
 
+	AloneUpTo    int           `json:"alone_up_to" group:"More fusion settings" label:"Most scenarios held out alone" min:"5" max:"100000" help:"More are held out in five groups, which is far quicker."`
 	Threshold    float64       `json:"threshold" group:"More fusion settings" label:"Threshold" min:"0" max:"1" help:"A window is an attack if its score exceeds this; a tie is normal."`
 	Masses       fusion.Masses `json:"masses" group:"More fusion settings" label:"Masses" help:"Non-dogmatic masses leave ε uncommitted."`
 	Epsilon      float64       `json:"epsilon" group:"More fusion settings" label:"Ignorance (ε)" min:"0" max:"1" help:"The mass that each source leaves on “either”."`
@@ -125,7 +126,7 @@ type spec struct {
 func defaultSpec() spec {
 	scoring, fusing, selection := evaluate.DefaultSettings(), fusion.DefaultSettings(), evaluate.DefaultSelectionSettings()
 	return spec{
-		tableSpec: defaultTable(), Labels: scoring.Labels, Splits: []evaluate.Split{scoring.Split},
+		tableSpec: defaultTable(), Labels: scoring.Labels, Splits: []evaluate.Split{scoring.Split}, AloneUpTo: scoring.AloneUpTo,
 		Classifiers: []string{scoring.Classifier}, Architectures: []detect.Architecture{scoring.Architecture},
 		Features: []detect.FeatureSet{scoring.Features}, Selections: []string{noSelection},
 		Rules: []string{fusing.Rule}, Criteria: []fusion.Criterion{fusing.Criterion},

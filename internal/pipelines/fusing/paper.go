@@ -13,7 +13,7 @@ import (
 
 // Paper runs the experiments of the evidence-fusion paper.
 var Paper = experiment.Define(experiment.Definition[paperSpec, trial, result, detail]{
-	Name: "fusion-paper", Title: "Evidence-fusion paper", Version: 2,
+	Name: "fusion-paper", Title: "Evidence-fusion paper", Version: 3,
 	About: "Reproduces Table 1 and Figures 4 to 9 of the evidence-fusion paper, under its protocol and on held-out scenarios, and judges each of its claims.",
 	Defaults: func() paperSpec {
 		s := defaultSpec()

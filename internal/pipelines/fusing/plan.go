@@ -160,8 +160,11 @@ func (s spec) plan(ctx context.Context, env experiment.Env, scorings []scoring, 
 		if err != nil {
 			return plan, err
 		}
-		for _, scenario := range coverage.Scenarios {
-			plan.Trials = append(plan.Trials, trial{dataOf(dataset), scenario, scoring, ownClassifier(env, scoring)})
+		for i, scenario := range coverage.Scenarios {
+			plan.Trials = append(plan.Trials, trial{dataOf(dataset), scenario, coverage.Groups[i], scoring, ownClassifier(env, scoring)})
+		}
+		if note := coverage.GroupingNote(); note != "" && !slices.Contains(remarks, note) {
+			remarks = append(remarks, note)
 		}
 		leftOut, heard = append(leftOut, coverage.LeftOut...), append(heard, coverage.Locations...)
 	}
@@ -199,7 +202,10 @@ func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) 
 		return coverage, blame(err)
 	}
 	if len(s.Budgets) > 0 || of.chooses() {
-		for _, scenario := range coverage.Scenarios {
+		for i, scenario := range coverage.Scenarios {
+			if group := coverage.Groups[i]; group != "" && slices.Index(coverage.Groups, group) < i {
+				continue
+			}
 			if err := evaluate.CheckRehearsal(dataset, scenario, settings); err != nil && of.chooses() {
 				return coverage, refusal.Rename(blame(err), func(refused *refusal.Error) { refused.Field = "choose" })
 			} else if err != nil {

@@ -2,6 +2,7 @@ package fusing
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -13,7 +14,6 @@ import (
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
 	"credence/internal/halt"
-	"credence/internal/lists"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/internal/report"
@@ -22,7 +22,7 @@ import (
 // Training makes a detector of one configuration of an evaluation. There each
 // scenario is scored by its own models, so the detector's are trained afresh on them all.
 var Training = experiment.Define(experiment.Definition[trainSpec, trainTrial, trainResult, experiment.Bytes]{
-	Name: "train", Title: "Train a detector", Version: 2, Shelf: record.DetectorShelf,
+	Name: "train", Title: "Train a detector", Version: 3, Shelf: record.DetectorShelf,
 	About: "Trains one configuration of a fusion evaluation on all labelled scenarios, and keeps it as a detector under the run's name.",
 	Defaults: func() trainSpec {
 		return trainSpec{spec: defaultSpec(), Configuration: 1, OperatingPoint: defaultSpec().Threshold}
@@ -133,10 +133,16 @@ func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTr
 	under := func(variant string) evaluate.Settings {
 		return s.settingsFor(env, dataset, t.scoring, experiment.Own{}, variant)
 	}
-	variant := s.choose(ctx, dataset, t.scoring, func(variant string) []evaluate.Scored {
-		return lists.Map(halt.Must(evaluate.Cover(dataset, under(variant))).Scenarios, func(scenario string) evaluate.Scored {
-			return halt.Must(evaluate.Score(ctx, dataset, scenario, under(variant)))
-		})
+	variant := s.choose(ctx, dataset, t.scoring, func(variant string) (scores []evaluate.Scored) {
+		coverage, groups := halt.Must(evaluate.Cover(dataset, under(variant))), map[string]evaluate.Group{}
+		for i, scenario := range coverage.Scenarios {
+			first := cmp.Or(coverage.Groups[i], scenario)
+			if groups[first] == nil {
+				groups[first] = halt.Must(evaluate.ScoreGroup(ctx, dataset, first, under(variant)))
+			}
+			scores = append(scores, groups[first].Of(scenario))
+		}
+		return scores
 	})
 	detector, err := evaluate.Train(ctx, dataset, under(variant), settings)
 	if err != nil {

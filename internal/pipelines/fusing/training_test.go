@@ -55,3 +55,14 @@ func TestTheSelectedConfigurationIsTrained(t *testing.T) {
 		t.Errorf("got the threshold %v and the note %q", fuse.Threshold, note)
 	}
 }
+
+func TestManyScenariosAreHeldOutInGroups(t *testing.T) {
+	const note = "held out in 5 groups"
+	fields := []string{"classifiers", "dt", "false_alarms_per_hour", "2", "faults", "inverted"}
+	if page := said(t, Evaluation, append(fields, "alone_up_to", "5")...); !strings.Contains(page, note) || !strings.Contains(page, "from 14 scenarios") {
+		t.Errorf("got %s", page)
+	}
+	if page := said(t, Evaluation, "classifiers", "gnb"); strings.Contains(page, note) {
+		t.Errorf("got %s", page)
+	}
+}

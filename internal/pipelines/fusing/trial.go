@@ -36,6 +36,8 @@ type trial struct {
 	// Data is "simulated", "captures" or "tables", so that an exported table says which.
 	Data     string `json:"data" label:"Data"`
 	Scenario string `json:"scenario" label:"Scenario"`
+	// Group names the first of the scenarios that are held out together, unless this one is alone.
+	Group string `json:"group,omitempty"`
 	scoring
 	experiment.Own
 }
@@ -73,7 +75,7 @@ type result struct {
 func (s spec) scoreSettings(dataset *testbed.Dataset, of scoring) evaluate.Settings {
 	settings := evaluate.Settings{
 		Classifier: of.Classifier, Parameters: s.Settings, Architecture: of.Architecture, Split: of.Split, Labels: of.Labels, Features: of.Features,
-		Seed: seed.Derive(s.Seed, "scores"), RateSources: slices.Contains(s.Rules, fusion.Adaptive),
+		Seed: seed.Derive(s.Seed, "scores"), RateSources: slices.Contains(s.Rules, fusion.Adaptive), AloneUpTo: s.AloneUpTo,
 	}
 	// The published tables are judged as the paper and its baseline judge them.
 	settings.AlertSensor = s.AlertSensor == on || s.AlertSensor == automatic && (!dataset.Published || dataset.Input != testbed.Tables)
@@ -99,46 +101,30 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	s = s.under(t.scoring)
 	dataset := halt.Must(s.dataset(ctx, env))
 	decidings, d.Untimed = byRow(dataset, decidings), dataset.Untimed()
-	variant := s.choose(ctx, dataset, t.scoring, func(variant string) []evaluate.Scored {
-		return halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, s.settingsFor(env, dataset, t.scoring, t.Own, variant)))
-	})
-	scoring := s.settingsFor(env, dataset, t.scoring, t.Own, variant)
-	scoring.OnGeneration = func(selection evaluate.Selection) {
-		experiment.Preview(env, detail{Scored: evaluate.Scored{Scenario: t.Scenario, Selection: &selection}})
-	}
-	scored := halt.Must(evaluate.Score(ctx, dataset, t.Scenario, scoring))
-	var rehearsal []evaluate.Scored
-	if len(s.Budgets) > 0 {
-		rehearsal = halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, scoring))
-	}
-	baselines := s.baselines(ctx, scored, decidings)
 	locations := evaluate.Locations(dataset.Scenarios...)
-	present := lists.Where(locations, scored.Hears)
 	decidings = slices.Clone(decidings)
 	for i := range decidings {
 		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, locations)
 	}
+	held := halt.Must(s.holdOutOnce(ctx, env, dataset, t, s.withFaults(decidings, locations)))
+	scored := held.Of(t.Scenario)
+	baselines, present := s.baselines(ctx, scored, decidings), lists.Where(locations, scored.Hears)
 	d.store(scored)
-	results = append(s.decide(ctx, &d, rehearsal, s.withFaults(decidings, present)), baselines...)
+	results = append(s.decide(ctx, &d, held.thresholds, s.withFaults(decidings, present)), baselines...)
 	for i := range results {
 		if results[i].Sensors = len(present); t.chooses() {
-			results[i].Chosen = variant
+			results[i].Chosen = held.variant
 		}
 	}
 	return timeless(dataset, results), d, nil
 }
 
-// decide judges each way to decide. A fault has no part in setting the threshold.
-func (s spec) decide(ctx context.Context, d *detail, rehearsal []evaluate.Scored, decidings []deciding) (results []result) {
-	thresholds := map[deciding]float64{}
+// decide judges each way to decide.
+func (s spec) decide(ctx context.Context, d *detail, thresholds map[deciding]float64, decidings []deciding) (results []result) {
 	for _, deciding := range decidings {
-		r, healthy := result{deciding: deciding, Threshold: s.Threshold}, deciding
-		healthy.Fault, healthy.Faulty = "", ""
+		r := result{deciding: deciding, Threshold: s.Threshold}
 		if !r.Budget.IsEmpty() {
-			if _, known := thresholds[healthy]; !known {
-				thresholds[healthy] = halt.Must(evaluate.OperatingPoint(ctx, rehearsal, s.fuseSettings(healthy), r.Budget.Float()))
-			}
-			r.Threshold = thresholds[healthy]
+			r.Threshold = thresholds[deciding.healthy()]
 		}
 		found := s.replay(d, r).record(ctx)
 		if r.metrics, r.Judged = judge(found.Tally), found.Fingerprint(); r.Rule == fusion.Adaptive {
