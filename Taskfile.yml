@@ -53,5 +53,5 @@ tasks:
       - >-
         git archive --prefix={{.NAME}}/ --add-file={{.BINARY}}
         -o dist/{{.NAME}}.{{if eq .OS "windows"}}zip{{else}}tar.gz{{end}}
-        HEAD README.md CONTRIBUTING.md docs ':(glob)examples/*.json' web/static/lib/README.md web/static/lib/licences
+        HEAD README.md CHANGELOG.md CONTRIBUTING.md docs examples ':(exclude,glob)**/*.go' web/static/lib/README.md web/static/lib/licences
       - rm -r dist/{{.NAME}}

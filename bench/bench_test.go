@@ -30,6 +30,16 @@ func TestVerdicts(t *testing.T) {
 	}
 }
 
+func TestTableOmitsWhatRepeatsOrIsEmpty(t *testing.T) {
+	shd := figure{name: "SHD", ours: 1}
+	got := report{setting: "One graph.", figures: []figure{shd.beside("p", 2), shd.beside("q", 4), {name: "F1", ours: 1}}}.markdown()
+	want := "One graph.\n\n| Figure | Credence | Peer | Peer's figure | Ratio |\n| --- | --: | --- | --: | --: |\n" +
+		"| SHD | 1 | p | 2 | 0.5× |\n|  |  | q | 4 | 0.25× |\n| F1 | 1 |  |  |  |\n"
+	if got != want {
+		t.Errorf("got\n%s", got)
+	}
+}
+
 func TestParseCalls(t *testing.T) {
 	got, err := parseCalls("start\t1\na\tb\nseconds\t0.5\nstart\t2\n")
 	want := []peerCall{{seconds: 0.5, results: [][]string{{"a", "b"}}}, {seconds: -2, stopped: true}}

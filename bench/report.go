@@ -111,11 +111,24 @@ func number(x float64) string {
 	return strconv.FormatFloat(math.Round(x*scale)/scale, 'f', -1, 64)
 }
 
+// markdown leaves out the columns that no figure fills, and a figure's name and value where they repeat beside another peer.
 func (r report) markdown() string {
+	rows := lists.Map(r.figures, figure.cells)
+	for i := 1; i < len(rows); i++ {
+		if f, above := r.figures[i], r.figures[i-1]; f.name == above.name && f.ours == above.ours {
+			rows[i][0], rows[i][1] = "", ""
+		}
+	}
+	header := [][]string{{"Figure", "Credence", "Peer", "Peer's figure", "Ratio", "Target", "Verdict"}, {"---", "--:", "---", "--:", "--:", "--:", "---"}}
 	var text strings.Builder
-	text.WriteString(r.setting + "\n\n| Figure | Credence | Peer | Peer's figure | Ratio | Target | Verdict |\n|---|--:|---|--:|--:|--:|---|\n")
-	for _, f := range r.figures {
-		text.WriteString("| " + strings.Join(f.cells(), " | ") + " |\n")
+	text.WriteString(r.setting + "\n\n")
+	for _, line := range append(header, rows...) {
+		for column, cell := range line {
+			if slices.ContainsFunc(rows, func(row []string) bool { return row[column] != "" }) {
+				text.WriteString("| " + cell + " ")
+			}
+		}
+		text.WriteString("|\n")
 	}
 	if len(r.notes) > 0 {
 		text.WriteString("\n- " + strings.Join(r.notes, "\n- ") + "\n")

@@ -1,5 +1,5 @@
 // Package baseline learns what is normal from recordings without an attack, and says where
-// others depart from it. It reads no label. docs/baselines.md has the method.
+// others depart from it. It reads no label. docs/methods/baselines.md has the method.
 package baseline
 
 import (

@@ -1,5 +1,5 @@
 // Package triage fuses a flood of alerts into a few incidents, without labels. It takes
-// one alert at a time, uses only the past, and its memory is bounded. docs/triage.md has the method.
+// one alert at a time, uses only the past, and its memory is bounded. docs/methods/triage.md has the method.
 package triage
 
 import (

@@ -28,7 +28,7 @@ const (
 	columnCount
 )
 
-// Columns describes the values of a row, in order. docs/fusion.md defines each.
+// Columns describes the values of a row, in order. docs/methods/classifiers.md defines each.
 var Columns = [columnCount]testbed.Feature{
 	length:           {Name: "length", Domain: testbed.Cyber},
 	responseTime:     {Name: "response_ms", Domain: testbed.Cyber},

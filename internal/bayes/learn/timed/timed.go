@@ -1,5 +1,5 @@
 // Package timed learns an attack graph from episodes of alerts, with their times
-// and hosts. docs/learning-from-logs.md describes the model and the search.
+// and hosts. docs/methods/learning-from-logs.md describes the model and the search.
 package timed
 
 import (
