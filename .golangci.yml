@@ -13,8 +13,12 @@ linters:
       # docs/architecture.md draws the levels. Each rule keeps one level from all that lie below it.
       # A package that no level names is a leaf.
       rules:
+        below-command:
+          files: ["**/{internal,examples,web/static,web/templates}/**", "!$test", "!**/internal/site/**"]
+          deny:
+            - { pkg: credence/internal/site, desc: only the command and tests open a site }
         below-server:
-          files: ["**/{internal,examples,web/static,web/templates}/**", &server "!**/internal/server/**"]
+          files: ["**/{internal,examples,web/static,web/templates}/**", &server "!**/internal/{server,site}/**"]
           deny:
             - { pkg: credence/internal/server, desc: &down imports point down the table in docs/architecture.md }
         below-pages:
@@ -86,6 +90,8 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # sitetest is the vocabulary of the tests that use it.
+      - { linters: [revive, staticcheck], path: _test\.go, source: '\. "credence/internal/site/sitetest"' }
       # Go cannot wrap a struct tag.
       - { linters: [lll], source: '^\s+\w+ +[][*.\w]+ +`\w+:".*"`$' }
 formatters:

@@ -17,6 +17,8 @@ import (
 	"credence/internal/format/capture/capturetest"
 	"credence/internal/sharedtest"
 	"credence/internal/testbed/simulate"
+
+	. "credence/internal/site/sitetest"
 )
 
 // historian writes some rows of a rig whose flow is throttled in rows 1,100 to 1,200.
@@ -42,11 +44,11 @@ func baselineOf(t *testing.T, normal ...string) (detector string) {
 }
 
 // detectBothWays returns the incidents in a file, which standard input must give too.
-func detectBothWays(t *testing.T, detector, file string) sheet {
+func detectBothWays(t *testing.T, detector, file string) Sheet {
 	t.Helper()
 	found, live := command(t, "detect", detector, file), exec.CommandContext(t.Context(), binary, "detect", detector, "-")
 	live.Stdin = bytes.NewReader(must(os.ReadFile(file)))
-	followed := slices.DeleteFunc(readSheet(string(must(live.Output()))), func(row []string) bool { return row[len(row)-1] == "open" })
+	followed := slices.DeleteFunc(ReadSheet(string(must(live.Output()))), func(row []string) bool { return row[len(row)-1] == "open" })
 	if !slices.EqualFunc(found, followed, func(a, b []string) bool { return slices.Equal(a[1:], b[1:]) }) {
 		t.Errorf("the file gives %q, and the stream %q", found, followed)
 	}
@@ -54,28 +56,28 @@ func detectBothWays(t *testing.T, detector, file string) sheet {
 }
 
 func TestABaselineReadsAHistorianAsItComes(t *testing.T) {
-	normal := writeFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339))
+	normal := WriteFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339))
 	detector := baselineOf(t, normal)
-	want := detectBothWays(t, detector, writeFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
+	want := detectBothWays(t, detector, WriteFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
 	if !slices.Equal(want[0][:8], []string{"scenario", "start", "end", "windows", "peak_score", "distrusted", "hosts", "reason"}) || len(want) < 2 {
 		t.Fatalf("got %q", want)
 	}
-	wantText(t, want.column("reason")[0], "FLOW has kept at about")
+	WantText(t, want.Column("reason")[0], "FLOW has kept at about")
 	for name, table := range map[string]string{
 		"date and time apart": historian(1000, 1300, "Date,Time", "02/01/2006,15:04:05"),
 		"semicolons":          strings.NewReplacer(",", ";", ".", ",").Replace(historian(1000, 1300, "Timestamp", time.DateTime)),
 		"a title and a label": "Pump 3\n\n" + historian(1000, 1300, "DATETIME,ATT_FLAG", time.DateTime+",-999"),
 	} {
-		if got := detectBothWays(t, detector, writeFile(t, "new.csv", table)); !slices.EqualFunc(got, want, slices.Equal) {
+		if got := detectBothWays(t, detector, WriteFile(t, "new.csv", table)); !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("%s gives %q", name, got)
 		}
 	}
 	for want, args := range map[string][]string{
-		"64 rows (1m4s), and there are 30":  {"baseline", "--save-detector", detector, writeFile(t, "few.csv", historian(0, 30, "time", time.RFC3339))},
+		"64 rows (1m4s), and there are 30":  {"baseline", "--save-detector", detector, WriteFile(t, "few.csv", historian(0, 30, "time", time.RFC3339))},
 		"is an input, and is left as it is": {"baseline", "--save-detector", normal, normal},
-		"none of the baseline's signals":    {"detect", detector, writeFile(t, "other.csv", "time,x\n1700000000,1\n")},
-		"a row for each reading":            {"baseline", "--save-detector", detector, writeFile(t, "long.csv", "time,tag,value\n1700000000,a,1\n1700000000,b,2\n")},
-		"the detector learned from none":    {"detect", detector, writeFile(t, "a.pcap", string(dnp3Polls(0, time.Minute)))},
+		"none of the baseline's signals":    {"detect", detector, WriteFile(t, "other.csv", "time,x\n1700000000,1\n")},
+		"a row for each reading":            {"baseline", "--save-detector", detector, WriteFile(t, "long.csv", "time,tag,value\n1700000000,a,1\n1700000000,b,2\n")},
+		"the detector learned from none":    {"detect", detector, WriteFile(t, "a.pcap", string(dnp3Polls(0, time.Minute)))},
 	} {
 		if _, said, err := tryCommand(t, args...); err == nil || !strings.Contains(said, want) {
 			t.Errorf("want %q, got %v: %s", want, err, said)
@@ -94,36 +96,36 @@ func withCell(table string, column, from, until int, cell string) string {
 	return strings.Join(lines, "\n")
 }
 
-func followTable(t *testing.T, detector, table string) (rows sheet, said string) {
+func followTable(t *testing.T, detector, table string) (rows Sheet, said string) {
 	t.Helper()
 	var notes bytes.Buffer
 	live := exec.CommandContext(t.Context(), binary, "detect", detector, "-")
 	live.Stdin, live.Stderr = strings.NewReader(table), &notes
-	return readSheet(string(must(live.Output()))), notes.String()
+	return ReadSheet(string(must(live.Output()))), notes.String()
 }
 
 func TestABaselineAnnouncesASecondCause(t *testing.T) {
-	detector := baselineOf(t, writeFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339)))
+	detector := baselineOf(t, WriteFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339)))
 	// The second is the weaker.
 	table := withCell(withCell(historian(1000, 1100, "time", time.RFC3339), 8, 10, 101, "9000"), 6, 60, 70, "0.05")
-	detectBothWays(t, detector, writeFile(t, "new.csv", table))
+	detectBothWays(t, detector, WriteFile(t, "new.csv", table))
 	rows, _ := followTable(t, detector, table)
-	why := rows.column("reason")
-	if last := len(why) - 1; last < 2 || slices.Max(rows.column("incident")) != "1" || !strings.HasPrefix(why[0], "VOLTAGE ") || why[last] != why[last-1] {
+	why := rows.Column("reason")
+	if last := len(why) - 1; last < 2 || slices.Max(rows.Column("incident")) != "1" || !strings.HasPrefix(why[0], "VOLTAGE ") || why[last] != why[last-1] {
 		t.Fatalf("got %q", rows)
 	}
-	wantText(t, why[len(why)-1], strings.SplitAfter(why[0], ". ")[0], "Also, VIBRATION_X ")
+	WantText(t, why[len(why)-1], strings.SplitAfter(why[0], ". ")[0], "Also, VIBRATION_X ")
 }
 
 func TestABaselineBearsAHistoriansFaults(t *testing.T) {
 	normal, later := historian(0, 1000, "time", time.RFC3339), historian(1000, 1300, "time", time.RFC3339)
-	detector := baselineOf(t, writeFile(t, "normal.csv", withCell(normal, 2, 500, 501, "I/O Timeout")))
-	want := detectBothWays(t, detector, writeFile(t, "bad.csv", withCell(later, 2, 20, 23, "Bad")))
+	detector := baselineOf(t, WriteFile(t, "normal.csv", withCell(normal, 2, 500, 501, "I/O Timeout")))
+	want := detectBothWays(t, detector, WriteFile(t, "bad.csv", withCell(later, 2, 20, 23, "Bad")))
 	rows, said := followTable(t, detector, withCell(withCell(later, 2, 20, 23, "Bad"), 0, 5, 6, "2030-01-01T00:00:00Z"))
-	if len(want) < 2 || rows.column("start")[0] != want.column("start")[0] {
+	if len(want) < 2 || rows.Column("start")[0] != want.Column("start")[0] {
 		t.Errorf("a row from the future gives %q, and not %q", rows, want)
 	}
-	wantText(t, said, "Left out 1 row: its time lies far ahead", `Left out 1 cell of "CURRENT"`, `Left out 3 cells of "CURRENT"`)
+	WantText(t, said, "Left out 1 row: its time lies far ahead", `Left out 1 cell of "CURRENT"`, `Left out 3 cells of "CURRENT"`)
 
 	halves := []string{"baseline", "--save-detector", detector}
 	for _, dropped := range [][2]int{{1, 5}, {5, 9}} {
@@ -131,9 +133,9 @@ func TestABaselineBearsAHistoriansFaults(t *testing.T) {
 		for line := range strings.FieldsSeq(normal) {
 			half += strings.Join(slices.Delete(strings.Split(line, ","), dropped[0], dropped[1]), ",") + "\n"
 		}
-		halves = append(halves, writeFile(t, fmt.Sprint(dropped[0], ".csv"), half))
+		halves = append(halves, WriteFile(t, fmt.Sprint(dropped[0], ".csv"), half))
 	}
-	if summary := command(t, halves...); summary.column("learned_from")[0] != "1000" {
+	if summary := command(t, halves...); summary.Column("learned_from")[0] != "1000" {
 		t.Errorf("two tables of the same times give %q", summary)
 	}
 }
@@ -157,10 +159,10 @@ func dnp3Polls(from, until time.Duration) []byte {
 }
 
 func TestATripFromANewHostIsWrittenWhileTheCaptureIsOpen(t *testing.T) {
-	detector := baselineOf(t, writeFile(t, "normal.pcap", string(dnp3Polls(0, 5*time.Minute))))
+	detector := baselineOf(t, WriteFile(t, "normal.pcap", string(dnp3Polls(0, 5*time.Minute))))
 	trip := dnp3Packet(time.Hour+time.Minute, "10.0.0.66:40000", "10.0.1.1:20000", 0, 0xc0, 5, 12, 1, 0x17, 1, 7, 0x81, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 	capture := append(dnp3Polls(time.Hour, time.Hour+time.Minute), trip...)
-	if found := detectBothWays(t, detector, writeFile(t, "new.pcap", string(capture))); len(found) != 2 {
+	if found := detectBothWays(t, detector, WriteFile(t, "new.pcap", string(capture))); len(found) != 2 {
 		t.Errorf("got %q", found)
 	}
 	live := exec.CommandContext(t.Context(), binary, "detect", detector, "-", "--format", "json")
@@ -186,11 +188,11 @@ func TestABaselineExplainsTheModbusAttacks(t *testing.T) {
 	path := func(name string) string { return sharedtest.Path(t, "process", "modbus", name+".pcap") }
 	detector := baselineOf(t, path("normal"))
 	const want = "192.168.1.101 wrote coil 2 of 192.168.1.102; it has never sent a request before."
-	if found := detectBothWays(t, detector, path("fake_command")); !slices.Equal(found.column("reason"), []string{want}) {
+	if found := detectBothWays(t, detector, path("fake_command")); !slices.Equal(found.Column("reason"), []string{want}) {
 		t.Errorf("got %q", found)
 	}
 	found := detectBothWays(t, detector, path("moving_files"))
-	if len(found) < 2 || found.column("start")[0] != "2015-02-24T16:49:00Z" || slices.Max(found.column("end")) != "2015-02-24T16:50:30Z" {
+	if len(found) < 2 || found.Column("start")[0] != "2015-02-24T16:49:00Z" || slices.Max(found.Column("end")) != "2015-02-24T16:50:30Z" {
 		t.Errorf("got %q", found)
 	}
 }
@@ -202,26 +204,26 @@ func TestAClassifierExplainsItselfOnBareAndLiveCaptures(t *testing.T) {
 	found := command(t, "detect", detector, capture, "--location", "Router")
 	live := exec.CommandContext(t.Context(), binary, "detect", detector, "-", "--location", "router")
 	live.Stdin = bytes.NewReader(must(os.ReadFile(capture)))
-	followed := readSheet(string(must(live.Output())))
+	followed := ReadSheet(string(must(live.Output())))
 	if len(found) < 2 || !slices.Equal(found[len(found)-1][1:], followed[len(followed)-1][1:]) {
 		t.Fatalf("the file gives %q, and the stream %q", found, followed)
 	}
-	wantText(t, found.column("reason")[0], "; router scores ", ", as ")
-	wantText(t, found.column("hosts")[0], "192.168.0.5")
+	WantText(t, found.Column("reason")[0], "; router scores ", ", as ")
+	WantText(t, found.Column("hosts")[0], "192.168.0.5")
 }
 
 func TestABaselineIsLearnedAndAppliedInTheBrowser(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open("http://" + s.addr + "/detectors")
+	b.open("http://" + s.Addr + "/detectors")
 	b.press("#learn-baseline")
-	b.upload("#upload-files", writeFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339)))
+	b.upload("#upload-files", WriteFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339)))
 	b.read("#files-files", ".csv")
 	b.press("#submit")
 	b.read("#table-summary", "The range and steps of 8 signals")
 	b.read("main", "which a spec names as library:")
 	b.press("a.apply")
-	b.upload("#upload-files", writeFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
+	b.upload("#upload-files", WriteFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
 	b.read("#files-files", ".csv")
 	b.press("#submit")
 	b.read("#table-incidents", "FLOW has kept at about")

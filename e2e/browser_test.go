@@ -11,6 +11,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 // browser is a Chromium tab. A script error on any page fails the test.
@@ -45,7 +47,7 @@ func signIn(t *testing.T, s *server) *browser {
 		}
 	}))
 	t.Cleanup(closeTab)
-	if err := chromedp.Do(ctx, chromedp.Navigate(s.link)); err != nil {
+	if err := chromedp.Do(ctx, chromedp.Navigate(s.Link)); err != nil {
 		t.Fatal(err)
 	}
 	return &browser{t, ctx}
@@ -53,7 +55,7 @@ func signIn(t *testing.T, s *server) *browser {
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, Patience)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.t.Fatal(err)
@@ -69,7 +71,7 @@ func (b *browser) open(url string) {
 // returns that as text.
 func (b *browser) eval(script string) (value string) {
 	b.t.Helper()
-	eventually(b.t, script, func() bool {
+	Eventually(b.t, script, func() bool {
 		value, _ = chromedp.Run(b.ctx, chromedp.Evaluate[string](`document.readyState === "complete" ? String((`+script+`) || "") : ""`))
 		return value != ""
 	})

@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	. "credence/internal/site/sitetest"
 )
 
 func TestCalculatorComparesRulesAndKeepsItsStateInTheURL(t *testing.T) {
@@ -28,6 +30,6 @@ func TestCalculatorComparesRulesAndKeepsItsStateInTheURL(t *testing.T) {
 	b.read("#table-masses", "<b>up</b> | down")
 	for format, want := range map[string]string{"csv": "set,disjunctive", "tex": `\toprule`} {
 		link := b.eval(`document.querySelector("#table-masses a[href*='.` + format + `']")?.getAttribute("href")`)
-		wantText(t, s.call(http.MethodGet, link, "").body, want, "down")
+		WantText(t, s.Call(http.MethodGet, link, "").Body, want, "down")
 	}
 }

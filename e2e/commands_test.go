@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 func TestLearnPrintsEdgesForAnyThreadCount(t *testing.T) {
@@ -19,13 +21,13 @@ func TestLearnPrintsEdgesForAnyThreadCount(t *testing.T) {
 }
 
 func TestCommandsNameTheFileThePlaceAndTheCause(t *testing.T) {
-	samples := writeFile(t, "alerts.csv", "a,b\n0,1\n1,1\n")
+	samples := WriteFile(t, "alerts.csv", "a,b\n0,1\n1,1\n")
 	for _, c := range []struct{ args, parts []string }{
-		{[]string{"learn", writeFile(t, "ragged.csv", "a,b\n0,1\n1,1\n0\n")}, []string{"ragged.csv", "line 4"}},
-		{[]string{"learn", samples, "--algorithm", "k2", "--order", writeFile(t, "order.txt", "a\nz\n")}, []string{"order.txt", "line 2", "z"}},
-		{[]string{"learn", samples, "--prior", writeFile(t, "prior.csv", "from,to,constraint\na,b,required\nb,a,required\n")},
+		{[]string{"learn", WriteFile(t, "ragged.csv", "a,b\n0,1\n1,1\n0\n")}, []string{"ragged.csv", "line 4"}},
+		{[]string{"learn", samples, "--algorithm", "k2", "--order", WriteFile(t, "order.txt", "a\nz\n")}, []string{"order.txt", "line 2", "z"}},
+		{[]string{"learn", samples, "--prior", WriteFile(t, "prior.csv", "from,to,constraint\na,b,required\nb,a,required\n")},
 			[]string{"prior.csv", "cycle", "a", "b"}},
-		{[]string{"run", writeFile(t, "spec.json", `{"kind": "fusion", "threshold": 7}`)}, []string{"spec.json", "threshold", "between 0 and 1"}},
+		{[]string{"run", WriteFile(t, "spec.json", `{"kind": "fusion", "threshold": 7}`)}, []string{"spec.json", "threshold", "between 0 and 1"}},
 		{[]string{"fuse", "--rule", "majority"}, []string{"--rule", "dempster"}},
 		{[]string{"fuse", samples}, []string{"alerts.csv"}},
 	} {
@@ -33,11 +35,11 @@ func TestCommandsNameTheFileThePlaceAndTheCause(t *testing.T) {
 		if err == nil || stdout != "" {
 			t.Errorf("%v: want a failure and no output, got %v and %q", c.args, err, stdout)
 		}
-		wantText(t, stderr, c.parts...)
+		WantText(t, stderr, c.parts...)
 	}
 }
 
 func TestSecondServerRefusesAFolderInUse(t *testing.T) {
-	_, stderr, _ := tryCommand(t, "--addr", "127.0.0.1:0", "--data", startServer(t).data)
-	wantText(t, stderr, "another Credence is using")
+	_, stderr, _ := tryCommand(t, "--addr", "127.0.0.1:0", "--data", startServer(t).Data)
+	WantText(t, stderr, "another Credence is using")
 }

@@ -7,30 +7,32 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	. "credence/internal/site/sitetest"
 )
 
 func TestComparisonPairsRunsAndKeepsItsStateInTheURL(t *testing.T) {
 	s := startServer(t, "--base-path", "/lab")
 	const sweep = `{"kind": "learning-sweep", "clusters": [1], "nodes": [6, 8], "max_parents": [3], "repeats": 4, "learners": ["tabu", "k2"], `
-	few, many := s.submit(sweep+`"name": "<b>few</b>", "samples": [20]}`).ID, s.submit(sweep+`"name": "many", "samples": [3000]}`).ID
-	reseeded := s.submit(sweep + `"seed": 2, "samples": [20]}`).ID
+	few, many := s.Submit(sweep+`"name": "<b>few</b>", "samples": [20]}`).ID, s.Submit(sweep+`"name": "many", "samples": [3000]}`).ID
+	reseeded := s.Submit(sweep + `"seed": 2, "samples": [20]}`).ID
 	meanSHD := func(id string) (mean float64) {
-		trials := s.trials(id)
-		for row := range trials.column("shd") {
-			mean += trials.number(row, "shd") / float64(len(trials)-1)
+		trials := s.Trials(id)
+		for row := range trials.Column("shd") {
+			mean += trials.Number(row, "shd") / float64(len(trials)-1)
 		}
 		return mean
 	}
 	gap, query := meanSHD(many)-meanSHD(few), "?run="+few+"&run="+many+"&run="+reseeded
-	s.trials(reseeded)
+	s.Trials(reseeded)
 
-	differences := readSheet(s.call(http.MethodGet, "api/v1/comparison/tables/differences.csv"+query, "").body)
-	if got := differences.number(0, "difference"); math.Abs(got-gap) > 1e-9 || differences.number(0, "units") != 8 {
+	differences := ReadSheet(s.Call(http.MethodGet, "api/v1/comparison/tables/differences.csv"+query, "").Body)
+	if got := differences.Number(0, "difference"); math.Abs(got-gap) > 1e-9 || differences.Number(0, "units") != 8 {
 		t.Errorf("want a difference of %v over 8 graphs, got %v", gap, differences)
 	}
 
 	b := signIn(t, s)
-	b.open(s.base + "compare" + query)
+	b.open(s.Base + "compare" + query)
 	b.read("#answer", "“B: many” is better than “A: <b>few</b>”")
 	b.read("#answer", "Simulated data")
 	b.read("#warnings", "C and A have different seeds")
@@ -47,10 +49,10 @@ func TestComparisonPairsRunsAndKeepsItsStateInTheURL(t *testing.T) {
 	b.do(chromedp.Reload())
 	b.read("#answer", "is worse than “B: many”")
 	link := b.eval(`document.querySelector("#table-pivot a[href*='.csv']")?.getAttribute("href")`)
-	wantText(t, s.call(http.MethodGet, link, "").body, "learner,run=A", "tabu")
+	WantText(t, s.Call(http.MethodGet, link, "").Body, "learner,run=A", "tabu")
 
-	alone := s.call(http.MethodGet, "compare?run="+few+"&run="+few, "")
-	if alone.status != http.StatusUnprocessableEntity || !strings.Contains(alone.body, "2 to 12") {
-		t.Errorf("a run beside itself gave %d", alone.status)
+	alone := s.Call(http.MethodGet, "compare?run="+few+"&run="+few, "")
+	if alone.Status != http.StatusUnprocessableEntity || !strings.Contains(alone.Body, "2 to 12") {
+		t.Errorf("a run beside itself gave %d", alone.Status)
 	}
 }

@@ -10,14 +10,14 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"credence/internal/sharedtest"
-)
 
-const quickFusion = `{"kind": "fusion", "classifiers": "dt"}`
+	. "credence/internal/site/sitetest"
+)
 
 func TestClickOnAWindowExplainsIt(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.submit(quickFusion).URL)
+	b.open(s.Submit(QuickFusion).URL)
 	b.see(finished)
 	b.see("#inspect " + drawnCurves)
 	// These shares of a chart lie outside the attack, and away from every line.
@@ -30,7 +30,7 @@ func TestClickOnAWindowExplainsIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		b.do(chromedp.MouseClickXY(x, y))
-		eventually(t, "another window's explanation", func() bool { return b.text("#explanation h2") != before })
+		Eventually(t, "another window's explanation", func() bool { return b.text("#explanation h2") != before })
 	}
 	b.eval(`location.search.includes("at=")`)
 	b.read("#table-explanation", "outstation")
@@ -42,29 +42,29 @@ func TestClickOnAWindowExplainsIt(t *testing.T) {
 func TestParetoFrontMovesBeforeATrialEnds(t *testing.T) {
 	s := startServer(t, "--threads", "1")
 	b := signIn(t, s)
-	b.open(s.submit(`{"kind": "fusion", "classifiers": "dt", "rules": "dempster", "selections": "nsga2", "generations": 1000, "population": 10}`).URL)
+	b.open(s.Submit(`{"kind": "fusion", "classifiers": "dt", "rules": "dempster", "selections": "nsga2", "generations": 1000, "population": 10}`).URL)
 	b.read("#selection", "now moving")
 	first := b.text("#selection credence-chart svg")
-	eventually(t, "the next generation", func() bool { return b.text("#selection credence-chart svg") != first })
+	Eventually(t, "the next generation", func() bool { return b.text("#selection credence-chart svg") != first })
 	b.read("#progress", "0 of")
 }
 
 func TestTighterBudgetRaisesFewerFalseAlarms(t *testing.T) {
 	strict, lax := command(t, "fuse", "--classifier", "dt", "--false-alarms", "0.5"), command(t, "fuse", "--classifier", "dt", "--false-alarms", "30")
-	if strict.number(0, "false_alarms_per_hour") >= lax.number(0, "false_alarms_per_hour") {
+	if strict.Number(0, "false_alarms_per_hour") >= lax.Number(0, "false_alarms_per_hour") {
 		t.Errorf("strict %v, lax %v", strict[1], lax[1])
 	}
-	if cautious := command(t, "fuse", "--classifier", "dt", "--max-conflict", "0.3"); cautious.number(0, "share_undecided") == 0 {
+	if cautious := command(t, "fuse", "--classifier", "dt", "--max-conflict", "0.3"); cautious.Number(0, "share_undecided") == 0 {
 		t.Error("no window is undecided")
 	}
 }
 
 func TestFusionPaperJudgesSixClaimsUnderThreeProtocols(t *testing.T) {
 	s := startServer(t)
-	id := s.submit(`{"kind": "fusion-paper", "trees": 2, "population": 4, "generations": 1}`).ID
-	s.trials(id)
-	claims := readSheet(s.call("GET", "runs/"+id+"/tables/claims.csv", "").body)
-	if len(claims) != 1+18 || len(slices.Compact(claims.column("protocol"))) != 3 {
+	id := s.Submit(`{"kind": "fusion-paper", "trees": 2, "population": 4, "generations": 1}`).ID
+	s.Trials(id)
+	claims := ReadSheet(s.Call("GET", "runs/"+id+"/tables/claims.csv", "").Body)
+	if len(claims) != 1+18 || len(slices.Compact(claims.Column("protocol"))) != 3 {
 		t.Errorf("got %v", claims)
 	}
 }
@@ -75,22 +75,22 @@ func TestCapturesAreTheDefaultAndFewWindowsAreWrong(t *testing.T) {
 	if err != nil {
 		t.Fatal(stderr)
 	}
-	wantText(t, stderr, "Left out 10 scenarios", "UC4_5OS_30")
-	if summary := readSheet(stdout); summary.number(0, "wrong") > 0.02*summary.number(0, "windows") {
+	WantText(t, stderr, "Left out 10 scenarios", "UC4_5OS_30")
+	if summary := ReadSheet(stdout); summary.Number(0, "wrong") > 0.02*summary.Number(0, "windows") {
 		t.Errorf("got %v", summary[1])
 	}
-	if incidents := command(t, "detect", detector, sharedtest.Path(t, "mitm")); len(slices.Compact(incidents.column("scenario"))) != 4 {
+	if incidents := command(t, "detect", detector, sharedtest.Path(t, "mitm")); len(slices.Compact(incidents.Column("scenario"))) != 4 {
 		t.Errorf("want an incident in each of four recordings, got %v", incidents)
 	}
 	whole := must(os.ReadFile(detector))
-	_, stderr, _ = tryCommand(t, "detect", writeFile(t, "cut.json", string(whole[:len(whole)/2])), sharedtest.Path(t, "mitm"))
-	wantText(t, stderr, "cut.json")
+	_, stderr, _ = tryCommand(t, "detect", WriteFile(t, "cut.json", string(whole[:len(whole)/2])), sharedtest.Path(t, "mitm"))
+	WantText(t, stderr, "cut.json")
 }
 
 func TestDistrustedSensorIsNamedOnTheTimeline(t *testing.T) {
 	s := startServer(t)
-	started := s.submit(`{"kind": "fusion", "classifiers": "dt", "faults": "inverted", "faulty": "router"}`)
-	s.trials(started.ID)
+	started := s.Submit(`{"kind": "fusion", "classifiers": "dt", "faults": "inverted", "faulty": "router"}`)
+	s.Trials(started.ID)
 	b := signIn(t, s)
 	b.open(started.URL)
 	b.read("#answer", "1 faulty sensor")
@@ -100,8 +100,8 @@ func TestDistrustedSensorIsNamedOnTheTimeline(t *testing.T) {
 
 func TestKeptDetectorRunsFromThePageAndTheAPI(t *testing.T) {
 	s := startServer(t)
-	started := s.submit(quickFusion)
-	s.trials(started.ID)
+	started := s.Submit(QuickFusion)
+	s.Trials(started.ID)
 	b := signIn(t, s)
 	b.open(started.URL)
 	b.fill("#keep-detector input", "Night watch")
@@ -114,7 +114,7 @@ func TestKeptDetectorRunsFromThePageAndTheAPI(t *testing.T) {
 	b.see(finished)
 	b.read("#table-incidents", "UC1_10OS_30")
 	b.see("#inspect " + drawnCurves)
-	if found := s.trials(s.submit(`{"kind": "detect", "detector": "library:night watch"}`).ID); found.number(0, "incidents") == 0 {
+	if found := s.Trials(s.Submit(`{"kind": "detect", "detector": "library:night watch"}`).ID); found.Number(0, "incidents") == 0 {
 		t.Errorf("got %v", found)
 	}
 }

@@ -1,23 +1,20 @@
 package e2e
 
 import (
-	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
-
-	"credence/internal/sharedtest"
 )
 
 func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "graphs")
+	b.open(s.Base + "graphs")
 	b.click("#stuxnet")
 	b.see("#version")
-	b.open(s.base + "graphs/1")
+	b.open(s.Base + "graphs/1")
 	b.read("#table-actions", "isolate")
 	b.read("#table-paths", "→")
 	first := `credence-graph [data-link*="=A%3Dcompromised"]`
@@ -37,7 +34,7 @@ func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
 	b.do(chromedp.Reload())
 	b.read("#answer", after)
 
-	b.open(s.base + "graphs/1?evidence=A=safe&evidence=C=compromised&evidence=B=safe")
+	b.open(s.Base + "graphs/1?evidence=A=safe&evidence=C=compromised&evidence=B=safe")
 	b.read("#refusal", "A=safe")
 	b.read("#refusal", "C=compromised")
 }
@@ -45,10 +42,10 @@ func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
 func TestAdviceIsNarrowedAppliedAndPrinted(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "graphs")
+	b.open(s.Base + "graphs")
 	b.click("#stuxnet")
 	b.see("#version")
-	b.open(s.base + "graphs/1?evidence=D=compromised")
+	b.open(s.Base + "graphs/1?evidence=D=compromised")
 	b.read("#answer", "patch Project File (F, H)")
 	b.read("credence-graph", "100%") // The picture moves what is below it.
 	b.see("credence-chart svg")
@@ -71,28 +68,5 @@ func TestAdviceIsNarrowedAppliedAndPrinted(t *testing.T) {
 	printed := b.eval(`document.body.innerText`)
 	if !strings.Contains(printed, "Most at stake") || strings.Contains(printed, "Rule out") || strings.Contains(printed, "Every node") {
 		t.Errorf("the report is %q", printed)
-	}
-}
-
-func TestLearnedGraphIsKeptAndServesAsTruthAndPrior(t *testing.T) {
-	samples, edges := sharedtest.Path(t, "golden", "learning", "attack-graph.csv"), sharedtest.Path(t, "golden", "learning", "attack-graph.edges.csv")
-	s := startServer(t)
-	learned := s.submit(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, samples))
-	found := s.trials(learned.ID).number(0, "edges")
-	decode[struct{}](t, s.call("POST", "api/v1/experiments/"+learned.ID+"/keep/graph?name=Learned", ""), 201)
-
-	sweep := s.trials(s.submit(`{"kind": "learning-sweep", "truth": "library:Learned", "learners": "k2", "repeats": 2}`).ID)
-	if sweep.number(0, "true_edges") != found {
-		t.Errorf("the kept graph has %v edges, and the learned one %v", sweep.number(0, "true_edges"), found)
-	}
-	const withPrior = `{"kind": "learn", "samples": %q, "learners": "tabu", "prior": "library:Learned", "prior_strength": 100}`
-	guided := s.trials(s.submit(fmt.Sprintf(withPrior, samples)).ID)
-	if guided.number(0, "edges") < found {
-		t.Errorf("a strong prior of %v edges gave %v", found, guided.number(0, "edges"))
-	}
-	itself := s.trials(s.submit(`{"kind": "score", "truth": "library:Learned", "learned": "library:Learned"}`).ID)
-	other := s.trials(s.submit(fmt.Sprintf(`{"kind": "score", "truth": "library:Learned", "learned": %q}`, edges)).ID)
-	if itself.number(0, "shd") != 0 || other.number(0, "shd") == 0 || other.number(0, "recall") < 0.7 {
-		t.Errorf("against itself %v, against the true edges %v", itself, other)
 	}
 }

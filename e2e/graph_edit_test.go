@@ -3,14 +3,14 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
 	"credence/internal/bayes"
-	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 // saveForm fills a form's fields, given as name, value, name, value, and saves it.
@@ -36,32 +36,20 @@ func (b *browser) pickCondition(name string) {
 	b.settled()
 }
 
-func sharedFiles(t *testing.T, pattern string) []string {
-	files := must(filepath.Glob(filepath.Join(must(filepath.Abs(sharedtest.Path(t, "files"))), pattern)))
-	if len(files) == 0 {
-		t.Fatalf("no file matches %s", pattern)
-	}
-	return files
-}
-
-func (s *server) exportedModel(graph string) bayes.Model {
-	return decode[bayes.Model](s.t, s.call(http.MethodGet, graph+"/export/json", ""), http.StatusOK)
-}
-
 func TestStuxnetGraphIsEdited(t *testing.T) {
 	const condition, exploit = "#panel .condition", "#panel .new-exploit"
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "graphs")
+	b.open(s.Base + "graphs")
 	b.click("#stuxnet")
 	b.eval(`/graphs\/\d+$/.test(location.pathname)`)
-	graph := strings.TrimPrefix(b.location(), s.base)
-	if again := s.call(http.MethodPost, "graphs/examples/stuxnet", ""); again.header.Get("Location") != "/"+graph {
-		t.Errorf("the example's second click leads to %q", again.header.Get("Location"))
+	graph := strings.TrimPrefix(b.location(), s.Base)
+	if again := s.Call(http.MethodPost, "graphs/examples/stuxnet", ""); again.Header.Get("Location") != "/"+graph {
+		t.Errorf("the example's second click leads to %q", again.Header.Get("Location"))
 	}
-	original := s.exportedModel(graph)
+	original := s.ExportedModel(graph)
 	first := original.Nodes[0].Name
-	b.open(s.base + graph + "/edit")
+	b.open(s.Base + graph + "/edit")
 	b.read("credence-graph", "(assumed)")
 
 	b.saveForm(condition, "name", "Relay <1>", "value", "2,5", "substation", "North")
@@ -72,7 +60,7 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 
 	b.saveForm(exploit, "from", first, "score", "CVE-2020-8167")
 	b.read(exploit+" .problem", "NVD")
-	b.upload("#nvd [type=file]", sharedFiles(t, "cvss/*.json")...)
+	b.upload("#nvd [type=file]", SharedFiles(t, "cvss/*.json")...)
 	b.read("#nvd", "nvd_api2_v40.json")
 	b.saveForm(exploit)
 	b.atVersion(4)
@@ -97,12 +85,12 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 	b.read("credence-graph", "* assumed")
 	b.click("[data-link*='node=Relay']")
 	b.read("#panel h2", "Relay")
-	relay := s.exportedModel(graph).Nodes[len(original.Nodes)]
+	relay := s.ExportedModel(graph).Nodes[len(original.Nodes)]
 	if relay.Value != 2.5 || relay.Exploits[0].Probability != 0.5 || relay.Exploits[0].Vector != "" || relay.Exploits[1].CVE != "CVE-2020-8167" {
 		t.Errorf("stored %+v", relay)
 	}
 
-	s.call(http.MethodPost, graph+"/edit/remove-exploit?node=Relay&exploit=2", "")
+	s.Call(http.MethodPost, graph+"/edit/remove-exploit?node=Relay&exploit=2", "")
 	b.fill(condition+" [name=description]", "typed late")
 	b.click(".exploit .remove")
 	b.read(".exploit .problem", "changed since version 7")
@@ -115,7 +103,7 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 	b.see("#panel:disabled")
 	b.click("#earlier .restore button")
 	b.atVersion(10)
-	if restored := s.exportedModel(graph).Nodes[len(original.Nodes)]; restored.Exploits[0].Probability != 0.98 {
+	if restored := s.ExportedModel(graph).Nodes[len(original.Nodes)]; restored.Exploits[0].Probability != 0.98 {
 		t.Errorf("restored %+v", restored)
 	}
 }
@@ -123,7 +111,7 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 func TestGraphIsBuiltFromNothing(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "graphs")
+	b.open(s.Base + "graphs")
 	b.fill("#create [name=name]", "Ours")
 	b.click("#create button")
 	b.saveForm("#panel .condition", "name", "internet", "probability", "0.3")
@@ -138,7 +126,7 @@ func TestGraphIsBuiltFromNothing(t *testing.T) {
 	b.pickCondition("internet")
 	b.saveForm("#panel .condition", "name", "vendor")
 	b.atVersion(5)
-	if got := s.exportedModel("graphs/1").Nodes[1].Exploits; !slices.Equal(got, []bayes.Exploit{{From: "vendor", Probability: 0.7, Assumed: true}}) {
+	if got := s.ExportedModel("graphs/1").Nodes[1].Exploits; !slices.Equal(got, []bayes.Exploit{{From: "vendor", Probability: 0.7, Assumed: true}}) {
 		t.Errorf("stored %+v", got)
 	}
 }
@@ -146,12 +134,12 @@ func TestGraphIsBuiltFromNothing(t *testing.T) {
 func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	imports := slices.Collect(slices.Chunk(append(sharedFiles(t, "networks/*"), sharedFiles(t, "mulval/*/*.xml")...), 1))
-	for _, vertices := range sharedFiles(t, "mulval/*/VERTICES.CSV") {
+	imports := slices.Collect(slices.Chunk(append(SharedFiles(t, "networks/*"), SharedFiles(t, "mulval/*/*.xml")...), 1))
+	for _, vertices := range SharedFiles(t, "mulval/*/VERTICES.CSV") {
 		imports = append(imports, []string{filepath.Join(filepath.Dir(vertices), "ARCS.CSV"), vertices})
 	}
 	for _, files := range imports {
-		b.open(s.base + "graphs")
+		b.open(s.Base + "graphs")
 		b.upload("#import [type=file]", files...)
 		b.click("#import button")
 		if strings.Contains(files[0], "mulval") {
@@ -164,28 +152,7 @@ func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
 			b.read("#no-tables", "cycle")
 		}
 	}
-	if listed := decode[[]struct{ Name string }](t, s.call(http.MethodGet, "api/v1/graphs", ""), http.StatusOK); len(listed) != len(imports) {
+	if listed := Decode[[]struct{ Name string }](t, s.Call(http.MethodGet, "api/v1/graphs", ""), http.StatusOK); len(listed) != len(imports) {
 		t.Errorf("the library holds %v after %d imports", listed, len(imports))
 	}
-}
-
-func TestExportedGraphsAreImportedThroughTheAPI(t *testing.T) {
-	s := startServer(t)
-	asia := string(must(os.ReadFile(sharedFiles(t, "networks/asia.bif.gz")[0])))
-	first := decode[struct{ ID int }](t, s.call(http.MethodPost, "api/v1/graphs?name=asia", asia), http.StatusCreated)
-	for format, file := range map[string]string{"bif": "asia.bif", "xmlbif": "asia.bifxml", "json": "asia.json"} {
-		exported := s.call(http.MethodGet, fmt.Sprintf("graphs/%d/export/%s", first.ID, format), "")
-		if name := exported.header.Get("Content-Disposition"); !strings.Contains(name, file) {
-			t.Errorf("%s is sent as %s", format, name)
-		}
-		again := decode[struct{ ID int }](t, s.call(http.MethodPost, "api/v1/graphs?name="+format, exported.body), http.StatusCreated)
-		if nodes := s.exportedModel(fmt.Sprint("graphs/", again.ID)).Nodes; len(nodes) != 8 {
-			t.Errorf("%s came back with %d nodes", format, len(nodes))
-		}
-	}
-	if dot := s.call(http.MethodGet, fmt.Sprintf("graphs/%d/export/dot", first.ID), ""); strings.Count(dot.body, " -> ") != 8 {
-		t.Errorf("DOT: %s", dot.body)
-	}
-	decode[struct{ Error string }](t, s.call(http.MethodPost, "api/v1/graphs?name=asia", asia), http.StatusConflict)
-	decode[struct{ Error string }](t, s.call(http.MethodPost, "api/v1/graphs?name=empty", ""), http.StatusUnprocessableEntity)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"credence/internal/bayes"
+
+	. "credence/internal/site/sitetest"
 )
 
 // mouse clicks an element with the mouse, once the page is at rest.
@@ -46,7 +48,7 @@ func TestEveryFormOfTheEditorKeepsWhatIsUnsaved(t *testing.T) {
 	const condition, added, first, second = "#panel .condition ", "#panel .new-exploit ", "[data-exploit='0'] ", "[data-exploit='1'] "
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "graphs")
+	b.open(s.Base + "graphs")
 	b.keys("#create [name=name]", "Ours\r")
 	b.keys(condition+"[name=name]", "net")
 	b.keys(condition+"[name=probability]", "30%\r")
@@ -91,7 +93,7 @@ func TestEveryFormOfTheEditorKeepsWhatIsUnsaved(t *testing.T) {
 	b.atVersion(9)
 	b.see(added + "[name=assumed]:not(:checked)")
 	b.see(added + ".problem:empty")
-	nodes := s.exportedModel("graphs/1").Nodes
+	nodes := s.ExportedModel("graphs/1").Nodes
 	want := []bayes.Exploit{{From: "net", Name: "two", Probability: 0.5}, {From: "net", Probability: 0.1, Assumed: true}}
 	if got := nodes[1]; nodes[0].Leak != 0.3 || got.Name != "panel" || got.Description != "desk" || got.Gate != bayes.AND || !slices.Equal(got.Exploits, want) {
 		t.Errorf("stored %+v", nodes)
@@ -105,7 +107,7 @@ func TestEveryFormOfTheEditorKeepsWhatIsUnsaved(t *testing.T) {
 	b.atVersion(10)
 	b.mouse("#version-9 .restore button")
 	b.atVersion(11)
-	author := decode[[]struct{ Author string }](t, s.call(http.MethodGet, "api/v1/graphs/1/versions", ""), http.StatusOK)[0].Author
+	author := Decode[[]struct{ Author string }](t, s.Call(http.MethodGet, "api/v1/graphs/1/versions", ""), http.StatusOK)[0].Author
 	if shown := b.text("#version-11 .author"); shown != author {
 		t.Errorf("the page names %q as the author, and the API %q", shown, author)
 	}
@@ -113,9 +115,9 @@ func TestEveryFormOfTheEditorKeepsWhatIsUnsaved(t *testing.T) {
 
 func TestAskKeepsItsEvidenceAndItsVersion(t *testing.T) {
 	s := startServer(t)
-	s.call(http.MethodPost, "api/v1/graphs?name=chain", "from,to\na,b\nb,c\nd,c\n")
+	s.Call(http.MethodPost, "api/v1/graphs?name=chain", "from,to\na,b\nb,c\nd,c\n")
 	b := signIn(t, s)
-	b.open(s.base + "graphs/1")
+	b.open(s.Base + "graphs/1")
 	b.keys("#finding [name=finding]", "a=safe\r")
 	b.read("#findings-set", "a=safe")
 	for _, refused := range []string{"nothing=safe", "b=compromised"} {
@@ -130,7 +132,7 @@ func TestAskKeepsItsEvidenceAndItsVersion(t *testing.T) {
 	b.read("#findings-set", "c=compromised~80%")
 
 	shared := b.location()
-	s.call(http.MethodPost, "api/v1/graphs/1/versions?from=1", "from,to\nx,y\n")
+	s.Call(http.MethodPost, "api/v1/graphs/1/versions?from=1", "from,to\nx,y\n")
 	b.open(shared)
 	b.read("#answer", "4 nodes, given 3 pieces")
 	b.see("#earlier")
@@ -138,10 +140,10 @@ func TestAskKeepsItsEvidenceAndItsVersion(t *testing.T) {
 
 func TestScrollingAcrossANodeSetsNothing(t *testing.T) {
 	s := startServer(t)
-	s.call(http.MethodPost, "graphs/examples/stuxnet", "")
+	s.Call(http.MethodPost, "graphs/examples/stuxnet", "")
 	b := signIn(t, s)
 	b.do(chromedp.EmulateViewport(390, 700, chromedp.EmulateMobile, chromedp.EmulateTouch))
-	b.open(s.base + "graphs/1")
+	b.open(s.Base + "graphs/1")
 	drag := func(travel float64) {
 		var x, y float64
 		must(fmt.Sscan(b.eval(`(node => node && (node.scrollIntoView({block: "center", inline: "center"}),
@@ -159,7 +161,7 @@ func TestScrollingAcrossANodeSetsNothing(t *testing.T) {
 	if address := b.location(); strings.Contains(address, "evidence") {
 		t.Fatalf("scrolling led to %s", address)
 	}
-	b.open(s.base + "graphs/1")
+	b.open(s.Base + "graphs/1")
 	drag(0)
 	b.read("#findings-set", "=compromised")
 }

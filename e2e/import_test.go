@@ -12,15 +12,17 @@ import (
 	"credence/internal/format/capture"
 	"credence/internal/format/testbedfile"
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 // newDataset opens the editor of a new data set, and returns its path.
 func newDataset(s *server, b *browser) string {
-	b.open(s.base + "datasets")
+	b.open(s.Base + "datasets")
 	b.fill("#create [name=name]", "Our <lab>")
 	b.click("#create button")
 	b.read("#editor h1", "Our <lab>")
-	return strings.TrimPrefix(b.location(), s.base)
+	return strings.TrimPrefix(b.location(), s.Base)
 }
 
 // settled waits until no edit is on its way.
@@ -117,7 +119,7 @@ func TestImportRefusesBadInputAndKeepsTheRest(t *testing.T) {
 	b.fill(".rename [name=name]", "Quiet day")
 	b.see(`[hx-confirm*="Quiet day"]`)
 
-	got := decode[testbedfile.Manifest](t, s.call("GET", path+"/manifest.json", ""), http.StatusOK).Scenarios[0]
+	got := Decode[testbedfile.Manifest](t, s.Call("GET", path+"/manifest.json", ""), http.StatusOK).Scenarios[0]
 	if got.Name != "Quiet day" || got.Attacks == nil || len(got.Attacks) > 0 || len(got.Files) != 1 {
 		t.Fatalf("got %+v", got)
 	}

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 // posteriors runs credence infer, and keys its rows by NODE=STATE.
@@ -18,7 +20,7 @@ func posteriors(t *testing.T, args ...string) map[string]float64 {
 	}
 	result, sums := map[string]float64{}, map[string]float64{}
 	for i, row := range rows[1:] {
-		p := rows.number(i, "probability")
+		p := rows.Number(i, "probability")
 		result[row[0]+"="+row[1]] = p
 		sums[row[0]] += p
 	}
@@ -68,5 +70,5 @@ func TestInferNamesImpossibleEvidence(t *testing.T) {
 	if err == nil || stdout != "" || strings.Contains(stderr, "smoke") {
 		t.Errorf("got %v, %q and %q", err, stdout, stderr)
 	}
-	wantText(t, stderr, "lung=yes and either=no cannot hold together")
+	WantText(t, stderr, "lung=yes and either=no cannot hold together")
 }

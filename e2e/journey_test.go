@@ -10,6 +10,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 func TestPresetsSurviveReloadAndRestart(t *testing.T) {
@@ -18,7 +20,7 @@ func TestPresetsSurviveReloadAndRestart(t *testing.T) {
 	type page struct{ url, answer, picture string }
 	var pages []page
 	for preset, picture := range map[string]string{"learning-sweep": drawnGraph, "fusion": "#inspect " + drawnCurves} {
-		b.open(s.base)
+		b.open(s.Base)
 		b.click("#run-" + preset)
 		b.see(finished)
 		b.see(picture)
@@ -39,7 +41,7 @@ func TestPresetsSurviveReloadAndRestart(t *testing.T) {
 func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "new/learning-sweep")
+	b.open(s.Base + "new/learning-sweep")
 	b.fill("#field-name", "<b>long</b>")
 	b.fill("#field-nodes", "15, 20")
 	b.fill("#field-max_parents", "3")
@@ -51,7 +53,7 @@ func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
 	b.eval(`window.neverReloaded = true`)
 	advances := func() {
 		before := b.text("#progress")
-		eventually(t, "progress", func() bool { return b.text("#progress") != before })
+		Eventually(t, "progress", func() bool { return b.text("#progress") != before })
 	}
 	advances()
 	s.restart()
@@ -68,8 +70,8 @@ func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
 
 func TestSelectionsLiveInTheURL(t *testing.T) {
 	s := startServer(t)
-	started := s.submit(`{"kind": "learning-sweep", "learners": ["k2", "pc"], "nodes": [5, 12]}`)
-	s.trials(started.ID)
+	started := s.Submit(`{"kind": "learning-sweep", "learners": ["k2", "pc"], "nodes": [5, 12]}`)
+	s.Trials(started.ID)
 	b := signIn(t, s)
 	b.open(started.URL)
 	b.fill("#inspect select", "2")
@@ -85,8 +87,8 @@ func TestSelectionsLiveInTheURL(t *testing.T) {
 	b.read("#table-trials", table)
 	b.read("#inspect figcaption", "PC")
 
-	download := readSheet(s.call("GET", b.eval(`document.querySelector("#table-trials a[download]").getAttribute("href")`), "").body)
-	if nodes := download.column("nodes"); nodes[0] != "12" || len(nodes) != 20 {
+	download := ReadSheet(s.Call("GET", b.eval(`document.querySelector("#table-trials a[download]").getAttribute("href")`), "").Body)
+	if nodes := download.Column("nodes"); nodes[0] != "12" || len(nodes) != 20 {
 		t.Errorf("the download is not the 20 rows of K2 with 12 before 5: %v", nodes)
 	}
 }
@@ -94,8 +96,8 @@ func TestSelectionsLiveInTheURL(t *testing.T) {
 func TestBadFormComesBackFilledInAndStartsNothing(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "new/fusion")
-	b.upload("#upload-dataset", writeFile(t, "notes.zip", "not a zip"))
+	b.open(s.Base + "new/fusion")
+	b.upload("#upload-dataset", WriteFile(t, "notes.zip", "not a zip"))
 	b.read(".upload", "notes.zip")
 	b.fill("#field-windows", "soon")
 	b.click("#submit")
@@ -104,7 +106,7 @@ func TestBadFormComesBackFilledInAndStartsNothing(t *testing.T) {
 	b.fill("#field-windows", "5 s")
 	b.click("#submit")
 	b.read("#help-dataset .problem", "notes.zip")
-	b.open(s.base + "runs")
+	b.open(s.Base + "runs")
 	b.read("main", "No runs")
 }
 
@@ -123,11 +125,11 @@ func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
 	folder := sharedtest.Path(t, "mitm")
 	windows := filepath.Join(t.TempDir(), "windows.csv")
 	summary := command(t, "fuse", folder, "--input", "tables", "--classifier", "dt", "--rule", "dempster", "--architecture", "fl", "--windows", windows)
-	if f1 := summary.number(0, "f1"); f1 < 0.70 {
+	if f1 := summary.Number(0, "f1"); f1 < 0.70 {
 		t.Errorf("F1 is %v, want 0.70 or more", f1)
 	}
-	decided := readSheet(string(must(os.ReadFile(windows))))
-	if len(decided.column("decision")) != 505 || strings.Count(strings.Join(decided.column("label"), " "), "attack") != 208 {
+	decided := ReadSheet(string(must(os.ReadFile(windows))))
+	if len(decided.Column("decision")) != 505 || strings.Count(strings.Join(decided.Column("label"), " "), "attack") != 208 {
 		t.Errorf("want 505 windows, 208 of them attacks")
 	}
 
@@ -137,7 +139,7 @@ func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
 		func() { b.fill("#field-dataset", folder) },
 		func() { b.upload("#upload-dataset", zipFolder(t, folder)); b.see(".upload") },
 	} {
-		b.open(s.base + "new/fusion")
+		b.open(s.Base + "new/fusion")
 		give()
 		b.fill("#field-input", "tables")
 		b.click("[name=classifiers]:checked")
@@ -148,7 +150,7 @@ func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
 		b.read("#trial-count", "12 trials")
 		b.click("#submit")
 		b.see(finished)
-		b.read("#answer", summary.column("wrong")[0]+" of 505 windows wrong")
+		b.read("#answer", summary.Column("wrong")[0]+" of 505 windows wrong")
 		b.read("#answer", "UC3_10OS_30")
 		b.see("#inspect " + drawnCurves)
 	}
@@ -158,7 +160,7 @@ func TestUploadedSamplesAreLearnedSideBySide(t *testing.T) {
 	samples := sharedtest.Path(t, "golden", "learning", "attack-graph.csv")
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "new/learn")
+	b.open(s.Base + "new/learn")
 	b.upload("#upload-samples", samples)
 	b.read("#trial-count", "2 trials")
 	b.click("#submit")
@@ -166,27 +168,16 @@ func TestUploadedSamplesAreLearnedSideBySide(t *testing.T) {
 	b.see("#inspect figure:nth-child(2) " + drawnGraph)
 	b.eval(`new Set([...document.querySelectorAll("credence-graph")]
 		.map(g => [...g.querySelectorAll(".node text")].map(n => n.getAttribute("x") + n.getAttribute("y")).join())).size === 1`)
-	download := func() sheet {
-		return readSheet(s.call("GET", b.eval(`document.querySelector("#table-edges a[download]").getAttribute("href")`), "").body)
+	download := func() Sheet {
+		return ReadSheet(s.Call("GET", b.eval(`document.querySelector("#table-edges a[download]").getAttribute("href")`), "").Body)
 	}
 	learned := download()
-	if learned.timeless() != command(t, "learn", samples).timeless() {
+	if learned.Timeless() != command(t, "learn", samples).Timeless() {
 		t.Error("the page and the command learn different graphs")
 	}
 	b.fill("[name=confidence]", "0.95")
 	b.read("#inspect .controls strong", "0.95")
 	if sure := download(); len(sure) >= len(learned) || len(sure) < 2 {
 		t.Errorf("%d edges at a confidence of 0.95, of %d", len(sure)-1, len(learned)-1)
-	}
-}
-
-func TestPaperPresetLabelsItsAdvantagesAndJudgesEachClaim(t *testing.T) {
-	s := startServer(t)
-	id := s.submit(`{"kind": "learning-paper", "protocol": "paper", "repeats": 3}`).ID
-	s.trials(id)
-	wantText(t, s.call("GET", "runs/"+id, "").body, "K2 (true order)", "PC (oracle)", "Under the paper")
-	claims := readSheet(s.call("GET", "runs/"+id+"/tables/claims.csv", "").body)
-	if verdict := claims.column("verdict")[0]; verdict != "holds" {
-		t.Errorf("given the true order, K2's lead %s", verdict)
 	}
 }

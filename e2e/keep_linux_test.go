@@ -10,17 +10,19 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	. "credence/internal/site/sitetest"
 )
 
 // startOnSmallDisk returns a server, and the means to take away its room on the
 // disk and give it back. Where no file system may be mounted, a limit on the
 // size of files makes its writes fail instead.
 func startOnSmallDisk(t *testing.T) (s *server, fill, free func()) {
-	s = &server{t: t, data: t.TempDir(), addr: "127.0.0.1:0", flags: []string{"--threads", "1"}}
+	data := t.TempDir()
 	const size = 64 << 20
-	if err := unix.Mount("tmpfs", s.data, "tmpfs", 0, fmt.Sprint("size=", size)); err == nil {
-		t.Cleanup(func() { must(0, unix.Unmount(s.data, unix.MNT_DETACH)) })
-		ballast := filepath.Join(s.data, "ballast")
+	if err := unix.Mount("tmpfs", data, "tmpfs", 0, fmt.Sprint("size=", size)); err == nil {
+		t.Cleanup(func() { must(0, unix.Unmount(data, unix.MNT_DETACH)) })
+		ballast := filepath.Join(data, "ballast")
 		fill = func() {
 			if err := os.WriteFile(ballast, make([]byte, size), 0o600); !errors.Is(err, unix.ENOSPC) {
 				t.Fatalf("the disk did not fill: %v", err)
@@ -39,47 +41,45 @@ func startOnSmallDisk(t *testing.T) (s *server, fill, free func()) {
 		}
 		fill, free = func() { limit(4096) }, func() { limit(usual.Cur) }
 	}
-	s.start()
-	t.Cleanup(s.kill)
-	return s, fill, free
+	return startServerOn(t, data, "--threads", "1"), fill, free
 }
 
 func TestFullDiskGivesAClearErrorAndDamagesNothing(t *testing.T) {
 	s, fill, free := startOnSmallDisk(t)
-	id := s.submit(longSweep).ID
-	viewer := s.follow(id)
+	id := s.Submit(longSweep).ID
+	viewer := s.Follow(id)
 	s.advance(id)
 	fill()
-	awaitFrame(t, viewer, `id="stalled"`, true)
-	wantText(t, s.call("GET", "runs/"+id, "").body, "disk is full")
-	wantText(t, s.call("GET", "metrics", "").body, "credence_storage_stalled 1")
+	AwaitFrame(t, viewer, `id="stalled"`, true)
+	WantText(t, s.Call("GET", "runs/"+id, "").Body, "disk is full")
+	WantText(t, s.Call("GET", "metrics", "").Body, "credence_storage_stalled 1")
 	large := strings.Repeat("x", 100<<10)
-	for _, refused := range []answer{
-		s.call("POST", "api/v1/uploads", large),
-		s.call("POST", "api/v1/experiments", longSweep),
-		s.call("POST", "api/v1/experiments", fmt.Sprintf(`{"kind": "fusion", "dataset": %q}`, writeFile(t, "data.zip", large))),
-		s.call("POST", "presets/fusion", ""),
+	for _, refused := range []Answer{
+		s.Call("POST", "api/v1/uploads", large),
+		s.Call("POST", "api/v1/experiments", longSweep),
+		s.Call("POST", "api/v1/experiments", fmt.Sprintf(`{"kind": "fusion", "dataset": %q}`, WriteFile(t, "data.zip", large))),
+		s.Call("POST", "presets/fusion", ""),
 	} {
-		if refused.status != http.StatusInsufficientStorage || !strings.Contains(refused.body, "disk is full") {
-			t.Errorf("got %d: %.500s", refused.status, refused.body)
+		if refused.Status != http.StatusInsufficientStorage || !strings.Contains(refused.Body, "disk is full") {
+			t.Errorf("got %d: %.500s", refused.Status, refused.Body)
 		}
 	}
-	wantNoFiles(t, filepath.Join(s.data, "blobs", "incoming"))
+	WantNoFiles(t, filepath.Join(s.Data, "blobs", "incoming"))
 
 	free()
-	awaitFrame(t, viewer, `id="stalled"`, false)
+	AwaitFrame(t, viewer, `id="stalled"`, false)
 	s.advance(id)
 	// A crash on the full disk loses nothing either.
 	fill()
-	awaitFrame(t, viewer, `id="stalled"`, true)
+	AwaitFrame(t, viewer, `id="stalled"`, true)
 	s.kill()
 	free()
 	s.start()
-	if s.trials(id).timeless() != undisturbed(t, longSweep) {
+	if s.Trials(id).Timeless() != undisturbed(t, longSweep) {
 		t.Error("the results differ from those of an undisturbed run")
 	}
 	s.kill()
-	verdict, runs := askDatabase(t, s.data, "PRAGMA integrity_check"), askDatabase(t, s.data, "SELECT count(*) FROM experiments")
+	verdict, runs := AskDatabase(t, s.Data, "PRAGMA integrity_check"), AskDatabase(t, s.Data, "SELECT count(*) FROM experiments")
 	if verdict != "ok" || runs != "1" {
 		t.Errorf("the database is %s, with %s runs", verdict, runs)
 	}

@@ -18,6 +18,8 @@ import (
 	"testing"
 
 	"golang.org/x/sys/unix"
+
+	. "credence/internal/site/sitetest"
 )
 
 const (
@@ -76,7 +78,7 @@ func wantRefusal(t *testing.T, command, path, limit string) {
 	if status := process.ProcessState.ExitCode(); status != 1 {
 		t.Errorf("exit status %d, want 1", status)
 	}
-	wantText(t, string(output), limit)
+	WantText(t, string(output), limit)
 }
 
 func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
@@ -106,7 +108,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			wantRefusal(t, c.command, writeFile(t, "input", c.content), c.limit)
+			wantRefusal(t, c.command, WriteFile(t, "input", c.content), c.limit)
 		})
 	}
 }
@@ -117,10 +119,10 @@ func TestUploadPastTheLimitIsRefusedUnread(t *testing.T) {
 	s := startServer(t, "--threads", "1")
 	must(0, unix.Prlimit(s.process.Process.Pid, unix.RLIMIT_DATA, &unix.Rlimit{Cur: memoryCap, Max: memoryCap}, nil))
 	// The body is announced and never sent, so the answer cannot have waited for it.
-	connection := must(new(net.Dialer).DialContext(t.Context(), "tcp", s.addr))
+	connection := must(new(net.Dialer).DialContext(t.Context(), "tcp", s.Addr))
 	defer connection.Close()
 	must(fmt.Fprintf(connection, "POST /api/v1/uploads?name=large.csv HTTP/1.1\r\nHost: %s\r\nAuthorization: Bearer %s\r\nContent-Length: %d\r\n\r\n",
-		s.addr, ownerToken, int64(tooLarge)))
+		s.Addr, OwnerToken, int64(tooLarge)))
 	response, err := http.ReadResponse(bufio.NewReader(connection), nil)
 	if err != nil {
 		t.Fatal(err)
@@ -129,6 +131,6 @@ func TestUploadPastTheLimitIsRefusedUnread(t *testing.T) {
 	if response.StatusCode != http.StatusRequestEntityTooLarge {
 		t.Errorf("got status %d", response.StatusCode)
 	}
-	wantText(t, string(must(io.ReadAll(response.Body))), limit)
-	wantText(t, s.call("POST", "api/v1/experiments", strings.Repeat(" ", 257<<10)).body, "256 KiB")
+	WantText(t, string(must(io.ReadAll(response.Body))), limit)
+	WantText(t, s.Call("POST", "api/v1/experiments", strings.Repeat(" ", 257<<10)).Body, "256 KiB")
 }

@@ -4,6 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+
+	. "credence/internal/site/sitetest"
 )
 
 const listedSweep = `{"kind": "learning-sweep", "learners": "chow-liu", "clusters": 1, "nodes": 3, "max_parents": 1, "samples": 20, "repeats": 1, "name": `
@@ -11,9 +13,9 @@ const listedSweep = `{"kind": "learning-sweep", "learners": "chow-liu", "cluster
 func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
 	const markup = `<img src=x onerror=alert(1)>`
 	s := startServer(t)
-	other := s.submit(listedSweep + `"Other"}`)
-	s.trials(other.ID)
-	long := s.submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 2000}`)
+	other := s.Submit(listedSweep + `"Other"}`)
+	s.Trials(other.ID)
+	long := s.Submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 2000}`)
 	b := signIn(t, s)
 
 	b.open(long.URL)
@@ -28,22 +30,22 @@ func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
 		b.read(place, markup)
 	}
 
-	b.open(s.base + "runs?q=ONERROR")
+	b.open(s.Base + "runs?q=ONERROR")
 	b.read("#pager", "1 to 1 of 1")
 	b.read(".excerpt", markup)
 	b.click("#select-all")
 	b.click("#delete")
 	b.read("#undo", "1 run moved")
-	if state := s.await(long.ID, func(run) bool { return true }); state.Status != "cancelled" {
+	if state := s.Await(long.ID, func(Run) bool { return true }); state.Status != "cancelled" {
 		t.Errorf("the deleted run is %s", state.Status)
 	}
-	if page := s.call("GET", "runs/"+long.ID, ""); page.status != http.StatusGone || strings.Contains(page.body, markup) {
-		t.Errorf("the deleted run's page: %d\n%s", page.status, page.body)
+	if page := s.Call("GET", "runs/"+long.ID, ""); page.Status != http.StatusGone || strings.Contains(page.Body, markup) {
+		t.Errorf("the deleted run's page: %d\n%s", page.Status, page.Body)
 	}
 	b.click("#undo button")
 	b.see("#run-" + long.ID)
 
-	b.open(s.base + "runs")
+	b.open(s.Base + "runs")
 	b.click("#select-all")
 	b.fill("#actions [name=tags]", "Thesis")
 	b.click("#tag")
@@ -58,36 +60,36 @@ func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
 func TestTheBinHoldsItemsUntilItIsEmptied(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
-	s.call("POST", "graphs/examples/stuxnet", "")
-	b.open(s.base + "graphs")
+	s.Call("POST", "graphs/examples/stuxnet", "")
+	b.open(s.Base + "graphs")
 	b.click("#library .delete")
 	b.see("#library .restore")
-	s.call("POST", "graphs/examples/stuxnet", "")
+	s.Call("POST", "graphs/examples/stuxnet", "")
 	b.click("#library .restore")
 	b.read("#library", "Stuxnet (2)")
 
-	id := s.submit(listedSweep + `"Old"}`).ID
+	id := s.Submit(listedSweep + `"Old"}`).ID
 	type labelled struct{ Name, Remarks string }
-	got := decode[labelled](t, s.call("PATCH", "api/v1/experiments/"+id, `{"remarks": "Wrong seed", "tags": ["a"]}`), http.StatusOK)
+	got := Decode[labelled](t, s.Call("PATCH", "api/v1/experiments/"+id, `{"remarks": "Wrong seed", "tags": ["a"]}`), http.StatusOK)
 	if got != (labelled{"Old", "Wrong seed"}) {
 		t.Errorf("got %+v", got)
 	}
-	if found := decode[struct{ Runs []run }](t, s.call("GET", "api/v1/experiments?q=seed&tag=a", ""), http.StatusOK).Runs; len(found) != 1 {
+	if found := Decode[struct{ Runs []Run }](t, s.Call("GET", "api/v1/experiments?q=seed&tag=a", ""), http.StatusOK).Runs; len(found) != 1 {
 		t.Errorf("found %v", found)
 	}
 	for _, step := range [][2]string{{"DELETE", "graphs/2"}, {"POST", "bin/graphs/2/restore"}, {"DELETE", "graphs/1"}, {"DELETE", "experiments/" + id}} {
-		if got := s.call(step[0], "api/v1/"+step[1], ""); got.status != http.StatusNoContent {
-			t.Fatalf("%v: %d %s", step, got.status, got.body)
+		if got := s.Call(step[0], "api/v1/"+step[1], ""); got.Status != http.StatusNoContent {
+			t.Fatalf("%v: %d %s", step, got.Status, got.Body)
 		}
 	}
-	if bin := decode[[]labelled](t, s.call("GET", "api/v1/bin", ""), http.StatusOK); len(bin) != 2 {
+	if bin := Decode[[]labelled](t, s.Call("GET", "api/v1/bin", ""), http.StatusOK); len(bin) != 2 {
 		t.Errorf("the bin holds %v", bin)
 	}
-	b.open(s.base + "bin")
+	b.open(s.Base + "bin")
 	b.click("#empty button")
 	b.read("#view", "Nothing is here")
 	for path, want := range map[string]int{"runs/" + id: http.StatusNotFound, "graphs/1": http.StatusNotFound, "graphs/2": http.StatusOK} {
-		if got := s.call("GET", path, "").status; got != want {
+		if got := s.Call("GET", path, "").Status; got != want {
 			t.Errorf("%s: %d, want %d", path, got, want)
 		}
 	}

@@ -3,15 +3,15 @@ package e2e
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 // aim brings an element into view, and returns a point at which the mouse is on it.
@@ -60,7 +60,7 @@ func TestLogsAreDroppedExplainedKeptAndReplayed(t *testing.T) {
 	b.see(drawnGraph)
 	b.read("#routine", "Ping sweep")
 
-	b.open(s.base + "new/learn")
+	b.open(s.Base + "new/learn")
 	b.drop("#files-logs", folder)
 	b.read("#files-logs li:last-child span", "cptc/team6.eve.json.gz")
 	b.press("#submit")
@@ -72,9 +72,9 @@ func TestLogsAreDroppedExplainedKeptAndReplayed(t *testing.T) {
 	explained := b.text("#why h2")
 	b.see("credence-graph a.edge[aria-current]")
 	b.press("credence-graph a.edge:not([aria-current])")
-	eventually(t, "another edge's reasons", func() bool { return b.text("#why h2") != explained })
+	Eventually(t, "another edge's reasons", func() bool { return b.text("#why h2") != explained })
 
-	episodes := readSheet(s.call("GET", b.eval(`document.querySelector("a[download][href*='episodes.csv']").getAttribute("href")`), "").body)
+	episodes := ReadSheet(s.Call("GET", b.eval(`document.querySelector("a[download][href*='episodes.csv']").getAttribute("href")`), "").Body)
 	if len(episodes) < 100 || len(episodes[0]) < 20 {
 		t.Errorf("%d episodes of %d signatures", len(episodes), len(episodes[0]))
 	}
@@ -87,34 +87,4 @@ func TestLogsAreDroppedExplainedKeptAndReplayed(t *testing.T) {
 	b.press("#replay-log button")
 	b.see("#readings tbody tr")
 	b.seeRepaint(prior)
-}
-
-func TestLogsAreLearnedKeptAndReplayedThroughTheAPI(t *testing.T) {
-	log := "time,signature,source,destination\n"
-	for attack := range 40 {
-		at := 1_700_000_000 + 9000*attack
-		log += fmt.Sprintf("%d,<b>Scan,10.9.0.%d,web\n%d,Exploit,10.9.0.%[2]d,plc\n%[4]d,Backup,10.8.0.%[2]d,nas\n", at, attack, at+30+attack, at+4000)
-	}
-	s := startServer(t)
-	id := s.submit(fmt.Sprintf(`{"kind": "learn", "logs": [%q]}`, writeFile(t, "alerts.csv", log))).ID
-	s.trials(id)
-	run := "api/v1/experiments/" + id
-	wantText(t, s.call("GET", run+"/report?edge=0-2", "").body, `"chains":[`, `"id":"why"`, "The effect follows it in 40")
-	if episodes := readSheet(s.call("GET", run+"/tables/episodes.csv", "").body); episodes.column("Exploit")[39] != "1" {
-		t.Errorf("the episodes are %v", episodes)
-	}
-	decode[struct{}](t, s.call("POST", run+"/keep/graph?name=Learned", ""), http.StatusCreated)
-	wantText(t, s.call("POST", postAlerts, log).body, `"alerts":120`)
-	wantText(t, s.call("GET", "api/v1/graphs/1/watch", "").body, `"unmatched":40`, `Scan","Exploit"]`)
-}
-
-func TestARunShowsUnfoldedHowItsCellsWereRead(t *testing.T) {
-	samples := "Phishing,Workstation,Historian,Relay\n" + strings.Repeat("compromised,compromised,7,safe\nsafe,safe,0,safe\ncompromised,safe,3,compromised\n", 20)
-	s := startServer(t)
-	id := s.submit(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, writeFile(t, "samples.csv", samples))).ID
-	s.trials(id)
-	page := s.call("GET", "runs/"+id, "").body
-	if wantText(t, page, "In Phishing, Workstation"); strings.Contains(page, `id="data-notes"`) {
-		t.Error("the notes are folded")
-	}
 }

@@ -11,35 +11,35 @@ import (
 	"time"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 const longSweep = `{"kind": "learning-sweep", "learners": ["k2", "mcmc"], "repeats": 150}`
 
 func undisturbed(t *testing.T, spec string) string {
-	return command(t, "run", writeFile(t, "spec.json", spec)).timeless()
+	return command(t, "run", WriteFile(t, "spec.json", spec)).Timeless()
 }
-
-func (s *server) progress(id string) run { return s.await(id, func(run) bool { return true }) }
 
 // advance waits until a run has more results than it has now.
 func (s *server) advance(id string) {
-	before := s.progress(id).Done
-	s.await(id, func(r run) bool { return r.Done > before || r.Done == r.Total })
+	before := s.Progress(id).Done
+	s.Await(id, func(r Run) bool { return r.Done > before || r.Done == r.Total })
 }
 
 func TestServerKilledTwentyTimesLosesAndDoublesNothing(t *testing.T) {
 	s := startServer(t, "--threads", "1")
-	id := s.submit(longSweep).ID
+	id := s.Submit(longSweep).ID
 	moments := rand.New(rand.NewPCG(1, 2))
 	for kill := range 20 {
 		time.Sleep(time.Duration(moments.IntN(40)) * time.Millisecond)
-		if state := s.progress(id); state.Done == state.Total {
+		if state := s.Progress(id); state.Done == state.Total {
 			t.Fatalf("the sweep ended before kill %d", kill+1)
 		}
 		s.kill()
 		s.start()
 	}
-	if s.trials(id).timeless() != undisturbed(t, longSweep) {
+	if s.Trials(id).Timeless() != undisturbed(t, longSweep) {
 		t.Error("the results differ from those of an undisturbed run")
 	}
 }
@@ -50,7 +50,7 @@ var ticketPattern = regexp.MustCompile(`credence://\w+@([^/]+)/\w+`)
 // port after a restart, and its ticket.
 func startWithoutWorkers(t *testing.T) (*server, string) {
 	s := startServer(t, "--no-local-workers", "--workers-addr", "127.0.0.1:0")
-	ticket := ticketPattern.FindStringSubmatch(s.call("GET", "workers", "").body)
+	ticket := ticketPattern.FindStringSubmatch(s.Call("GET", "workers", "").Body)
 	s.flags[2] = ticket[1]
 	return s, ticket[0]
 }
@@ -71,14 +71,14 @@ func startWorker(t *testing.T, name, ticket string, flags ...string) (kill func(
 
 func TestTwoWorkersOutliveKillsAndRestarts(t *testing.T) {
 	s, ticket := startWithoutWorkers(t)
-	id := s.submit(longSweep).ID
-	if state := s.progress(id); state.Status != "queued" {
+	id := s.Submit(longSweep).ID
+	if state := s.Progress(id); state.Status != "queued" {
 		t.Errorf("without workers the run is %+v", state)
 	}
 	killFirst := startWorker(t, "first", ticket)
 	startWorker(t, "second", ticket)
-	eventually(t, "both workers", func() bool {
-		page := s.call("GET", "workers", "").body
+	Eventually(t, "both workers", func() bool {
+		page := s.Call("GET", "workers", "").Body
 		return strings.Contains(page, "<td>first") && strings.Contains(page, "<td>second")
 	})
 	s.advance(id)
@@ -88,21 +88,21 @@ func TestTwoWorkersOutliveKillsAndRestarts(t *testing.T) {
 	s.restart()
 	s.advance(id)
 	killFirst()
-	if state := s.progress(id); state.Done == state.Total {
+	if state := s.Progress(id); state.Done == state.Total {
 		t.Fatal("the sweep ended before the worker was killed")
 	}
 	startWorker(t, "third", ticket)
-	if s.trials(id).timeless() != undisturbed(t, longSweep) {
+	if s.Trials(id).Timeless() != undisturbed(t, longSweep) {
 		t.Error("the results differ from those of an undisturbed run")
 	}
-	wantText(t, s.call("GET", "runs/"+id, "").body, "second (")
+	WantText(t, s.Call("GET", "runs/"+id, "").Body, "second (")
 }
 
 func TestWorkerFetchesDataByHashAndNeedsTheRightTicket(t *testing.T) {
 	spec := fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "classifiers": "dt"}`, sharedtest.Path(t, "mitm"))
 	s, ticket := startWithoutWorkers(t)
 	startWorker(t, "remote", ticket)
-	if s.trials(s.submit(spec).ID).timeless() != undisturbed(t, spec) {
+	if s.Trials(s.Submit(spec).ID).Timeless() != undisturbed(t, spec) {
 		t.Error("the worker's results differ from the command's")
 	}
 	for forged, cause := range map[string]string{
@@ -111,18 +111,18 @@ func TestWorkerFetchesDataByHashAndNeedsTheRightTicket(t *testing.T) {
 		ticket[:len(ticket)-5]:                            "not a whole ticket",
 	} {
 		_, stderr, _ := tryCommand(t, "worker", forged)
-		wantText(t, stderr, cause)
+		WantText(t, stderr, cause)
 	}
 }
 
 func TestPauseSurvivesARestartAndResumeFinishes(t *testing.T) {
 	s := startServer(t, "--threads", "1")
-	started := s.submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 100}`)
-	s.call("POST", "runs/"+started.ID+"/pause", "")
+	started := s.Submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 100}`)
+	s.Call("POST", "runs/"+started.ID+"/pause", "")
 	s.restart()
-	paused := s.progress(started.ID)
-	s.trials(s.submit(`{"kind": "learning-sweep", "learners": "k2"}`).ID)
-	if now := s.progress(started.ID); now.Status != "paused" || now.Done != paused.Done {
+	paused := s.Progress(started.ID)
+	s.Trials(s.Submit(`{"kind": "learning-sweep", "learners": "k2"}`).ID)
+	if now := s.Progress(started.ID); now.Status != "paused" || now.Done != paused.Done {
 		t.Fatalf("paused at %+v, and now %+v", paused, now)
 	}
 	b := signIn(t, s)
@@ -134,10 +134,10 @@ func TestPauseSurvivesARestartAndResumeFinishes(t *testing.T) {
 func TestTimeLimitFailsATrialAloneAndMemoryIsCheckedFirst(t *testing.T) {
 	t.Setenv("GOMEMLIMIT", "500MiB")
 	s := startServer(t)
-	id := s.submit(`{"kind": "learning-sweep", "learners": ["mcmc", "k2"], "nodes": 10, "max_parents": 2, "repeats": 1, "mcmc_steps": 1e9, "time_limit": "2s"}`).ID
-	if state := s.await(id, func(r run) bool { return r.Status == "done" }); state.Failed != 1 {
+	id := s.Submit(`{"kind": "learning-sweep", "learners": ["mcmc", "k2"], "nodes": 10, "max_parents": 2, "repeats": 1, "mcmc_steps": 1e9, "time_limit": "2s"}`).ID
+	if state := s.Await(id, func(r Run) bool { return r.Status == "done" }); state.Failed != 1 {
 		t.Errorf("got %+v", state)
 	}
-	wantText(t, s.call("GET", "runs/"+id, "").body, "time limit of 2s", "Retry")
-	wantText(t, s.call("POST", "api/v1/experiments", `{"kind": "learning-sweep", "clusters": 1, "nodes": 5000, "samples": 400000}`).body, "of memory")
+	WantText(t, s.Call("GET", "runs/"+id, "").Body, "time limit of 2s", "Retry")
+	WantText(t, s.Call("POST", "api/v1/experiments", `{"kind": "learning-sweep", "clusters": 1, "nodes": 5000, "samples": 400000}`).Body, "of memory")
 }

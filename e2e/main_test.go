@@ -4,18 +4,15 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/csv"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
-	"strconv"
-	"strings"
 	"testing"
 
 	_ "credence/internal/server" // so that a change to the product invalidates cached results
-	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 var binary string
@@ -49,17 +46,6 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func example(name string) string { return filepath.Join(sharedtest.Repository(), "examples", name) }
-
-func writeFile(t *testing.T, name, content string) string {
-	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
-	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	return path
-}
-
 // tryCommand runs the binary to its end.
 func tryCommand(t *testing.T, args ...string) (stdout, stderr string, err error) {
 	var out, messages bytes.Buffer
@@ -70,54 +56,11 @@ func tryCommand(t *testing.T, args ...string) (stdout, stderr string, err error)
 }
 
 // command runs the binary, which must succeed, and reads its CSV.
-func command(t *testing.T, args ...string) sheet {
+func command(t *testing.T, args ...string) Sheet {
 	t.Helper()
 	stdout, stderr, err := tryCommand(t, args...)
 	if err != nil {
 		t.Fatalf("credence %v: %v\n%s", args, err, stderr)
 	}
-	return readSheet(stdout)
-}
-
-// sheet is a CSV file, header first.
-type sheet [][]string
-
-func readSheet(text string) sheet { return must(csv.NewReader(strings.NewReader(text)).ReadAll()) }
-
-func (s sheet) column(name string) (cells []string) {
-	at := slices.Index(s[0], name)
-	if at < 0 {
-		panic(fmt.Sprintf("no column %s in %v", name, s[0]))
-	}
-	for _, row := range s[1:] {
-		cells = append(cells, row[at])
-	}
-	return cells
-}
-
-func (s sheet) number(row int, name string) float64 {
-	return must(strconv.ParseFloat(s.column(name)[row], 64))
-}
-
-// timeless returns the sheet without the columns that may differ between runs.
-func (s sheet) timeless() string {
-	var text strings.Builder
-	for _, row := range s {
-		for i, cell := range row {
-			if !strings.HasSuffix(s[0][i], "seconds") {
-				text.WriteString(cell + ",")
-			}
-		}
-		text.WriteString("\n")
-	}
-	return text.String()
-}
-
-func wantText(t *testing.T, got string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(got, part) {
-			t.Errorf("want %q in:\n%.1500s", part, got)
-		}
-	}
+	return ReadSheet(stdout)
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 // newNamespace makes a network namespace whose only link is a cable to this
@@ -45,15 +47,15 @@ func TestWorkerInAnotherNetworkLearnsFromUploadedLogs(t *testing.T) {
 	var paths, uploads []string
 	for i, log := range splitAttacks() {
 		name := fmt.Sprint("sensor", i, ".csv")
-		paths = append(paths, writeFile(t, name, log))
-		uploads = append(uploads, decode[struct{ Input string }](t, s.call("POST", "api/v1/uploads?name="+name, log), http.StatusCreated).Input)
+		paths = append(paths, WriteFile(t, name, log))
+		uploads = append(uploads, Decode[struct{ Input string }](t, s.Call("POST", "api/v1/uploads?name="+name, log), http.StatusCreated).Input)
 	}
 	specOf := func(logs []string) string {
 		return fmt.Sprintf(`{"kind": "learn", "networks": "one", "logs": %s}`, must(json.Marshal(logs)))
 	}
-	id := s.submit(specOf(uploads)).ID
+	id := s.Submit(specOf(uploads)).ID
 
-	ticket := ticketPattern.FindString(s.call("GET", "workers", "").body)
+	ticket := ticketPattern.FindString(s.Call("GET", "workers", "").Body)
 	if !strings.Contains(ticket, "@"+host+":") {
 		t.Fatalf("the ticket does not name %s", host)
 	}
@@ -64,8 +66,8 @@ func TestWorkerInAnotherNetworkLearnsFromUploadedLogs(t *testing.T) {
 	}
 	t.Cleanup(func() { _ = worker.Wait() })
 
-	if trials := s.trials(id); trials.number(0, "edges") != 1 || trials.timeless() != undisturbed(t, specOf(paths)) {
+	if trials := s.Trials(id); trials.Number(0, "edges") != 1 || trials.Timeless() != undisturbed(t, specOf(paths)) {
 		t.Errorf("want one edge, as the command finds, got %v", trials)
 	}
-	wantText(t, s.call("GET", "runs/"+id, "").body, "afar (")
+	WantText(t, s.Call("GET", "runs/"+id, "").Body, "afar (")
 }

@@ -12,6 +12,8 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+
+	. "credence/internal/site/sitetest"
 )
 
 // scoresFolder writes a data set of ready-made scores, which alarm late by so many windows.
@@ -42,29 +44,29 @@ func runIn(messages string) string {
 
 func TestLaptopsRunIsPairedWithTheLabs(t *testing.T) {
 	s := startServer(t)
-	t.Setenv("CREDENCE_TOKEN", ownerToken)
+	t.Setenv("CREDENCE_TOKEN", OwnerToken)
 	spec := func(dataset string) string {
-		return writeFile(t, "spec.json", fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "windows": "1m"}`, dataset))
+		return WriteFile(t, "spec.json", fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "windows": "1m"}`, dataset))
 	}
 	labs := spec(scoresFolder(t, 2))
-	table, messages, err := tryCommand(t, "run", labs, "--server", s.base, "--seed", "7")
-	if err != nil || readSheet(table).timeless() != command(t, "run", labs, "--seed", "7").timeless() {
+	table, messages, err := tryCommand(t, "run", labs, "--server", s.Base, "--seed", "7")
+	if err != nil || ReadSheet(table).Timeless() != command(t, "run", labs, "--seed", "7").Timeless() {
 		t.Fatalf("the server's table is not the local one: %v\n%s", err, messages)
 	}
 	manifest, zip := filepath.Join(scoresFolder(t, 0), "manifest.json"), filepath.Join(t.TempDir(), "run.zip")
 	own := command(t, "run", spec(manifest), "--bundle", zip)
-	imported := s.importBundle(string(must(os.ReadFile(zip)))).ID
-	again := api[run](s, http.StatusCreated, "POST experiments/"+imported+"/again", "").ID
-	if s.trials(imported).timeless() != own.timeless() || s.trials(again).timeless() != own.timeless() {
+	imported := s.ImportBundle(string(must(os.ReadFile(zip)))).ID
+	again := API[Run](s, http.StatusCreated, "POST experiments/"+imported+"/again", "").ID
+	if s.Trials(imported).Timeless() != own.Timeless() || s.Trials(again).Timeless() != own.Timeless() {
 		t.Error("the imported run, or its rerun, has another table")
 	}
-	differences := s.call("GET", "api/v1/comparison/tables/differences.csv?run="+runIn(messages)+"&run="+imported, "").body
-	if wantText(t, differences, ",3,paired,"); strings.Contains(differences, "not comparable") {
+	differences := s.Call("GET", "api/v1/comparison/tables/differences.csv?run="+runIn(messages)+"&run="+imported, "").Body
+	if WantText(t, differences, ",3,paired,"); strings.Contains(differences, "not comparable") {
 		t.Error(differences)
 	}
-	s.expect("provenance", s.owner().get("runs/"+runIn(messages)), http.StatusOK, "with seed 7, in 3 trials")
+	s.Expect("provenance", s.Owner().Get("runs/"+runIn(messages)), http.StatusOK, "with seed 7, in 3 trials")
 	_, messages, _ = tryCommand(t, "run", spec(manifest), "--bundle", manifest)
-	wantText(t, messages, "is an input")
+	WantText(t, messages, "is an input")
 }
 
 func TestRunOnServerFailsAsALocalOneDoes(t *testing.T) {
@@ -72,14 +74,14 @@ func TestRunOnServerFailsAsALocalOneDoes(t *testing.T) {
 	for _, c := range []struct{ token, spec, want string }{
 		{"", `{"kind": "fusion"}`, "needs an API token"},
 		{"not-this-one", fmt.Sprintf(`{"kind": "fusion", "dataset": %q}`, scoresFolder(t, 0)), "does not accept the token"},
-		{ownerToken, `{"kind": "learning-sweep", "learners": "boss"}`, `"boss" is not one of`},
-		{ownerToken, `{"kind": "fusion", "dataset": "library:plant"}`, `the library has nothing named "plant"`},
-		{ownerToken, `{"kind": "learn", "samples": "missing.csv"}`, "missing.csv"},
-		{ownerToken, `{"kind": "fusion", "classifiers": "mlp", "time_limit": "1ms"}`, "trials failed; trial 1: "},
+		{OwnerToken, `{"kind": "learning-sweep", "learners": "boss"}`, `"boss" is not one of`},
+		{OwnerToken, `{"kind": "fusion", "dataset": "library:plant"}`, `the library has nothing named "plant"`},
+		{OwnerToken, `{"kind": "learn", "samples": "missing.csv"}`, "missing.csv"},
+		{OwnerToken, `{"kind": "fusion", "classifiers": "mlp", "time_limit": "1ms"}`, "trials failed; trial 1: "},
 	} {
 		t.Setenv("CREDENCE_TOKEN", c.token)
-		_, messages, err := tryCommand(t, "run", writeFile(t, "spec.json", c.spec), "--server", s.base)
-		if wantText(t, messages, c.want); err == nil || c.token != "" && strings.Contains(messages, c.token) {
+		_, messages, err := tryCommand(t, "run", WriteFile(t, "spec.json", c.spec), "--server", s.Base)
+		if WantText(t, messages, c.want); err == nil || c.token != "" && strings.Contains(messages, c.token) {
 			t.Errorf("%s: got %v, and %s", c.spec, err, messages)
 		}
 	}
@@ -90,16 +92,16 @@ func TestInterruptCancelsTheRunOnTheServer(t *testing.T) {
 		t.Skip("Windows cannot send an interrupt")
 	}
 	s := startServer(t, "--no-local-workers", "--workers-addr", "127.0.0.1:0")
-	t.Setenv("CREDENCE_TOKEN", ownerToken)
-	process := exec.CommandContext(t.Context(), binary, "run", example("learning-sweep.json"), "--server", s.base)
+	t.Setenv("CREDENCE_TOKEN", OwnerToken)
+	process := exec.CommandContext(t.Context(), binary, "run", Example("learning-sweep.json"), "--server", s.Base)
 	messages := bufio.NewReader(must(process.StderrPipe()))
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
 	}
 	id := runIn(must(messages.ReadString('\n')))
 	_ = process.Process.Signal(os.Interrupt)
-	if wantText(t, string(must(io.ReadAll(messages))), "was cancelled"); process.Wait() == nil {
+	if WantText(t, string(must(io.ReadAll(messages))), "was cancelled"); process.Wait() == nil {
 		t.Error("a cancelled run exits with 0")
 	}
-	s.await(id, func(r run) bool { return r.Status == "cancelled" })
+	s.Await(id, func(r Run) bool { return r.Status == "cancelled" })
 }

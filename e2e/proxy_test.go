@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"credence/internal/sharedtest"
+
+	. "credence/internal/site/sitetest"
 )
 
 func findProgram(t *testing.T, name string) string {
@@ -48,51 +50,52 @@ http {
 func behindNginx(t *testing.T) *server {
 	nginx := findProgram(t, "nginx")
 	s := startServer(t, strings.Fields(fromManual(t, "Start the server with `(--base-path[^`]+)`"))...)
-	block := strings.Replace(fromManual(t, "(?s)```nginx\n(.+?)```"), fromManual(t, `proxy_pass http://(\S+);`), s.addr, 1)
+	block := strings.Replace(fromManual(t, "(?s)```nginx\n(.+?)```"), fromManual(t, `proxy_pass http://(\S+);`), s.Addr, 1)
 	free := must(net.Listen("tcp", "127.0.0.1:0"))
 	addr := free.Addr().String()
 	free.Close()
-	config := writeFile(t, "nginx.conf", fmt.Sprintf(nginxConfig, nginxPatience, addr, block))
+	config := WriteFile(t, "nginx.conf", fmt.Sprintf(nginxConfig, nginxPatience, addr, block))
 	process := exec.CommandContext(t.Context(), nginx, "-p", filepath.Dir(config), "-c", config)
 	process.Stderr = t.Output()
 	if err := process.Start(); err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = process.Wait() })
-	eventually(t, "nginx", func() bool {
+	Eventually(t, "nginx", func() bool {
 		conn, err := net.Dial("tcp", addr)
 		return err == nil && conn.Close() == nil
 	})
-	return &server{t: t, link: strings.Replace(s.link, s.addr, addr, 1), base: strings.Replace(s.base, s.addr, addr, 1)}
+	s.ReachAt(strings.Replace(s.Link, s.Addr, addr, 1))
+	return s
 }
 
 func TestNginxCarriesLivePagesAndAQuietSensor(t *testing.T) {
 	s := behindNginx(t)
 	b := signIn(t, s)
-	b.open(s.base + "graphs")
+	b.open(s.Base + "graphs")
 	b.click("#stuxnet")
 	b.click(`.tabs a[href$="/watch"]`)
 	b.see(watchedGraph)
 
-	sensor, receipt := s.openStream(postAlerts)
-	must(io.WriteString(sensor, eveLine))
+	sensor, receipt := s.Stream(PostAlerts)
+	must(io.WriteString(sensor, EveLine))
 	b.read("#counts", "1 alert")
 	time.Sleep(5 * nginxPatience)
-	must(io.WriteString(sensor, eveLine))
+	must(io.WriteString(sensor, EveLine))
 	sensor.Close()
-	wantText(t, <-receipt, `"alerts":2`)
+	WantText(t, (<-receipt).Body, `"alerts":2`)
 	b.read("#counts", "2 alerts")
 }
 
 func TestTheManualsCurlLinesMoveABundleThroughNginx(t *testing.T) {
 	findProgram(t, "curl")
 	s := behindNginx(t)
-	id := s.submit(quickSweep).ID
-	s.trials(id)
+	id := s.Submit(QuickSweep).ID
+	s.Trials(id)
 	// With --data-binary, curl reads the file into memory, and gives up at 1 GB.
 	script := exec.CommandContext(t.Context(), "sh", "-ec", fromManual(t, `(curl .*bundle\.zip"\ncurl .* -T run\.zip .*)`))
-	site := strings.TrimSuffix(s.base, "/")
+	site := strings.TrimSuffix(s.Base, "/")
 	script.Dir = t.TempDir()
-	script.Env = []string{"PATH=" + os.Getenv("PATH"), "OURS=" + ownerToken, "THEIRS=" + ownerToken, "HERE=" + site, "THERE=" + site, "ID=" + id}
-	wantText(t, string(must(script.Output())), `"status":"done"`, `"url":"`+s.base+"runs/")
+	script.Env = []string{"PATH=" + os.Getenv("PATH"), "OURS=" + OwnerToken, "THEIRS=" + OwnerToken, "HERE=" + site, "THERE=" + site, "ID=" + id}
+	WantText(t, string(must(script.Output())), `"status":"done"`, `"url":"`+s.Base+"runs/")
 }

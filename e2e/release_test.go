@@ -19,6 +19,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	. "credence/internal/site/sitetest"
 )
 
 // release holds what version 0.1.0 said about the samples that it stored. The README beside them has more.
@@ -62,10 +64,7 @@ func serveReleased(t *testing.T, folder string) *server {
 	if err := filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { return os.Chtimes(path, longAgo, longAgo) }); err != nil {
 		t.Fatal(err)
 	}
-	s := &server{t: t, data: folder, addr: "127.0.0.1:0", flags: []string{"--no-local-workers"}}
-	s.start()
-	t.Cleanup(s.kill)
-	return s
+	return startServerOn(t, folder, "--no-local-workers")
 }
 
 // changedSinceRelease matches the places, as "PATH PLACE", that may differ. Each is prose, or has its entry in CHANGELOG.md.
@@ -94,10 +93,10 @@ func parseAnswer(body string) (value any) {
 		}
 		return value
 	}
-	table, columns := readSheet(body), map[string]any{}
+	table, columns := ReadSheet(body), map[string]any{}
 	for _, name := range table[0] {
 		var cells []any
-		for _, cell := range table.column(name) {
+		for _, cell := range table.Column(name) {
 			if number, err := strconv.ParseFloat(cell, 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
 				cells = append(cells, number)
 			} else {
@@ -157,20 +156,20 @@ var pageOf = strings.NewReplacer("api/v1/experiments/", "runs/", "/report", "", 
 
 // wantAnswers asks again, and opens the page of each report and graph.
 func (s *server) wantAnswers(answers map[string]string, alsoChanged ...*regexp.Regexp) {
-	s.t.Helper()
-	owner := s.owner()
+	s.T.Helper()
+	owner := s.Owner()
 	for _, path := range slices.Sorted(maps.Keys(answers)) {
-		got := s.call("GET", path, "")
-		if got.status != http.StatusOK {
-			s.t.Errorf("%s answers %d: %.300s", path, got.status, got.body)
+		got := s.Call("GET", path, "")
+		if got.Status != http.StatusOK {
+			s.T.Errorf("%s answers %d: %.300s", path, got.Status, got.Body)
 			continue
 		}
-		wantAsReleased(s.t, path, answers[path], got.body, alsoChanged...)
+		wantAsReleased(s.T, path, answers[path], got.Body, alsoChanged...)
 		if strings.Contains(path, "/report") || strings.Contains(path, "/answer") {
-			s.expect(pageOf.Replace(path), owner.get(pageOf.Replace(path)), http.StatusOK, "</html>")
+			s.Expect(pageOf.Replace(path), owner.Get(pageOf.Replace(path)), http.StatusOK, "</html>")
 		}
 		if table, isTable := strings.CutSuffix(pageOf.Replace(path), ".csv"); isTable && strings.Contains(path, "/tables/") {
-			s.expect(table, owner.get(table+".tex"), http.StatusOK, `\begin`)
+			s.Expect(table, owner.Get(table+".tex"), http.StatusOK, `\begin`)
 		}
 	}
 }
@@ -187,19 +186,19 @@ func (r release) answersOn(name, id string) map[string]string {
 }
 
 func (s *server) wantReleasedAccess(r release) {
-	s.t.Helper()
+	s.T.Helper()
 	for _, name := range []string{"Ada", "Grace"} {
-		s.expect(name, s.signedIn(s.tryPassword(name, r.Password)).get("account"), http.StatusOK, name, "script")
-		s.expect(name, s.request("GET", "api/v1/tokens", "", "Authorization", "Bearer "+r.Tokens[name]), http.StatusOK, "script")
+		s.Expect(name, s.SignedIn(s.TryPassword(name, r.Password)).Get("account"), http.StatusOK, name, "script")
+		s.Expect(name, s.Request("GET", "api/v1/tokens", "", "Authorization", "Bearer "+r.Tokens[name]), http.StatusOK, "script")
 	}
-	s.expect("a wrong password", s.tryPassword("Ada", r.Password+"!"), http.StatusUnauthorized)
-	s.expect("a disabled person", s.tryPassword("Gone", r.Password), http.StatusUnauthorized)
-	s.expect("their token", s.request("GET", "api/v1/tokens", "", "Authorization", "Bearer "+r.Tokens["Gone"]), http.StatusUnauthorized)
+	s.Expect("a wrong password", s.TryPassword("Ada", r.Password+"!"), http.StatusUnauthorized)
+	s.Expect("a disabled person", s.TryPassword("Gone", r.Password), http.StatusUnauthorized)
+	s.Expect("their token", s.Request("GET", "api/v1/tokens", "", "Authorization", "Bearer "+r.Tokens["Gone"]), http.StatusUnauthorized)
 	for _, link := range r.Links {
-		s.expect("a share link", s.request("GET", link, ""), http.StatusOK, "</html>")
+		s.Expect("a share link", s.Request("GET", link, ""), http.StatusOK, "</html>")
 	}
 	windows := "api/v1/experiments/" + r.Runs["fusion"] + "/tables/windows.csv"
-	wantAsReleased(s.t, windows, r.Opened[windows], s.request("GET", r.Links[0]+"/tables/windows.csv", "").body)
+	wantAsReleased(s.T, windows, r.Opened[windows], s.Request("GET", r.Links[0]+"/tables/windows.csv", "").Body)
 }
 
 // measuredTimes matches what differs when a trial runs anew.
@@ -210,21 +209,21 @@ func TestReleasedDataFolderOpensWhole(t *testing.T) {
 	s := serveReleased(t, unpackReleased(t, "data.zip"))
 	s.wantAnswers(r.Opened)
 	s.wantReleasedAccess(r)
-	owner := s.owner()
+	owner := s.Owner()
 	for page, text := range map[string]string{
 		"": "</html>", "runs": "feeder 2", "bin": "Binned", "people": "Grace", "graphs/1/edit?node=C": "made-up-nvd.json", "graphs/1/edit": "Leak 0.5",
 		"graphs/1/watch": "Odd login", "datasets/5": "monday-master.pcap", "detectors": "Plant",
 	} {
-		s.expect(page, owner.get(page), http.StatusOK, text)
+		s.Expect(page, owner.Get(page), http.StatusOK, text)
 	}
 
 	s.flags = nil
 	s.restart()
-	s.expect("resuming", s.call("POST", "api/v1/experiments/"+r.Runs["paused"]+"/resume", ""), http.StatusOK)
-	s.expect("restoring a run", s.call("POST", "api/v1/bin/runs/"+r.Runs["binned"]+"/restore", ""), http.StatusNoContent)
-	s.expect("restoring a graph", s.call("POST", "api/v1/bin/graphs/3/restore", ""), http.StatusNoContent)
-	s.trials(r.Runs["paused"])
-	s.trials(r.Runs["interrupted"])
+	s.Expect("resuming", s.Call("POST", "api/v1/experiments/"+r.Runs["paused"]+"/resume", ""), http.StatusOK)
+	s.Expect("restoring a run", s.Call("POST", "api/v1/bin/runs/"+r.Runs["binned"]+"/restore", ""), http.StatusNoContent)
+	s.Expect("restoring a graph", s.Call("POST", "api/v1/bin/graphs/3/restore", ""), http.StatusNoContent)
+	s.Trials(r.Runs["paused"])
+	s.Trials(r.Runs["interrupted"])
 	s.wantAnswers(r.Finished, measuredTimes)
 }
 
@@ -232,25 +231,25 @@ func TestReleasedFilesOutlastAnEmptiedBin(t *testing.T) {
 	r := readRelease(t)
 	s := serveReleased(t, unpackReleased(t, "data.zip"))
 	blobs := func() (count int) {
-		return len(must(filepath.Glob(filepath.Join(s.data, "blobs", strings.Repeat("?", 64)))))
+		return len(must(filepath.Glob(filepath.Join(s.Data, "blobs", strings.Repeat("?", 64)))))
 	}
 	archive := must(zip.OpenReader(releasedFile("data.zip")))
 	defer archive.Close()
 	stored := len(must(fs.Glob(archive, "blobs/*")))
-	s.expect("emptying", s.call("POST", "api/v1/bin/empty", ""), http.StatusNoContent)
+	s.Expect("emptying", s.Call("POST", "api/v1/bin/empty", ""), http.StatusNoContent)
 	// What the first start took for fresh uploads has had its day.
 	s.kill()
-	database := must(sql.Open("sqlite", filepath.Join(s.data, "credence.db")))
+	database := must(sql.Open("sqlite", filepath.Join(s.Data, "credence.db")))
 	must(database.Exec(`UPDATE uploads SET uploaded_at = 0`))
 	database.Close()
 	s.flags = nil
 	s.start()
-	s.expect("emptying a day later", s.call("POST", "api/v1/bin/empty", ""), http.StatusNoContent)
+	s.Expect("emptying a day later", s.Call("POST", "api/v1/bin/empty", ""), http.StatusNoContent)
 	for _, name := range []string{"learn", "score", "detect", "faults", "sweep-of-a-graph"} {
-		again := api[run](s, http.StatusCreated, "POST experiments/"+r.Runs[name]+"/again", "").ID
-		s.trials(again)
+		again := API[Run](s, http.StatusCreated, "POST experiments/"+r.Runs[name]+"/again", "").ID
+		s.Trials(again)
 		path := "api/v1/experiments/" + r.Runs[name] + "/trials.csv"
-		wantAsReleased(t, name+" again", r.Opened[path], s.call("GET", "api/v1/experiments/"+again+"/trials.csv", "").body, measuredTimes)
+		wantAsReleased(t, name+" again", r.Opened[path], s.Call("GET", "api/v1/experiments/"+again+"/trials.csv", "").Body, measuredTimes)
 	}
 	s.wantAnswers(r.answersOn("large", r.Runs["large"]))
 	// Only the binned run's samples are named by nothing else: a run names the binned graph.
@@ -274,9 +273,9 @@ func TestReleasedBackupOpensWhole(t *testing.T) {
 func TestReleasedBundlesOpenWhole(t *testing.T) {
 	r, s := readRelease(t), startServer(t)
 	for _, name := range []string{"learn", "fusion", "detect", "large"} {
-		imported := s.importBundle(string(must(os.ReadFile(releasedFile(name + ".bundle.zip"))))).ID
+		imported := s.ImportBundle(string(must(os.ReadFile(releasedFile(name + ".bundle.zip"))))).ID
 		s.wantAnswers(r.answersOn(name, imported))
-		s.trials(api[run](s, http.StatusCreated, "POST experiments/"+imported+"/again", "").ID)
+		s.Trials(API[Run](s, http.StatusCreated, "POST experiments/"+imported+"/again", "").ID)
 	}
 }
 

@@ -7,23 +7,25 @@ import (
 	"testing"
 
 	"credence/internal/format/testbedfile"
+
+	. "credence/internal/site/sitetest"
 )
 
 func TestStalePagesUndoNothing(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
 
-	s.addPerson("Ada", "member")
-	b.open(s.base + "people")
-	s.call("PUT", "api/v1/people/2", `{"role": "member", "disabled": true}`)
+	s.AddPerson("Ada", "member")
+	b.open(s.Base + "people")
+	s.Call("PUT", "api/v1/people/2", `{"role": "member", "disabled": true}`)
 	b.fill("#person-2 [name=role]", "viewer")
 	b.mouse("#person-2 button")
 	b.read("#person-2 .badge", "disabled")
-	wantText(t, s.call("GET", "api/v1/people", "").body, `"role":"viewer","disabled":true`)
+	WantText(t, s.Call("GET", "api/v1/people", "").Body, `"role":"viewer","disabled":true`)
 
-	run := "experiments/" + s.finish(smallSweepNamed("First"))
-	b.open(api[struct{ URL string }](s, http.StatusOK, "GET "+run, "").URL)
-	s.call("PATCH", "api/v1/"+run, `{"name": "Theirs", "tags": ["theirs"], "remarks": "<b>their</b> notes"}`)
+	run := "experiments/" + s.Finish(SmallSweepNamed("First"))
+	b.open(API[struct{ URL string }](s, http.StatusOK, "GET "+run, "").URL)
+	s.Call("PATCH", "api/v1/"+run, `{"name": "Theirs", "tags": ["theirs"], "remarks": "<b>their</b> notes"}`)
 	b.mouse("[popovertarget=label-editor]")
 	b.keys("#label-editor [name=tags]", "mine")
 	b.keys("#label-editor [name=notes]", "my notes")
@@ -31,12 +33,12 @@ func TestStalePagesUndoNothing(t *testing.T) {
 	b.read("#label-editor .problem", "<b>their</b> notes")
 	b.mouse("#label-editor .conflict button")
 	b.read(".remarks", "my notes")
-	wantText(t, s.call("GET", "api/v1/"+run, "").body, `"name":"Theirs"`, `"tags":["mine","theirs"]`)
+	WantText(t, s.Call("GET", "api/v1/"+run, "").Body, `"name":"Theirs"`, `"tags":["mine","theirs"]`)
 
-	s.call("POST", "api/v1/graphs?name=One", `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5}]}`)
-	b.open(s.base + "graphs/1/watch")
-	s.call("POST", "api/v1/graphs/1/watch/rules", `[{"node": "A", "signature": "77", "reliability": 0.6}]`)
-	s.call("PUT", "api/v1/graphs/1/watch/gap?gap=90s", "")
+	s.Call("POST", "api/v1/graphs?name=One", `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5}]}`)
+	b.open(s.Base + "graphs/1/watch")
+	s.Call("POST", "api/v1/graphs/1/watch/rules", `[{"node": "A", "signature": "77", "reliability": 0.6}]`)
+	s.Call("PUT", "api/v1/graphs/1/watch/gap?gap=90s", "")
 	b.keys("#gap [name=gap]", "2h\r")
 	b.read("#gap .problem", "1m30s")
 	b.keys("#add-rule [name=signature]", "77")
@@ -49,7 +51,7 @@ func TestStalePagesUndoNothing(t *testing.T) {
 	b.read("#rules tbody", "0.4")
 	b.holds("#gap [name=gap]", "2h")
 
-	s.call("DELETE", "api/v1/graphs/1", "")
+	s.Call("DELETE", "api/v1/graphs/1", "")
 	b.read("credence-live", "in the bin")
 }
 
@@ -59,18 +61,18 @@ func TestADataSetIsEditedFromTwoPlaces(t *testing.T) {
 	for i := range 120 {
 		rows += fmt.Sprintf("2024-03-05 14:%02d:%02d,%d\n", i/12, i%12*5, i)
 	}
-	table := s.uploaded("relay.csv", rows)
+	table := s.Uploaded("relay.csv", rows)
 	theyStore := func(status int, call, name, settings string) {
 		scenario := fmt.Sprintf(`"files": [{"path": %q, %s}], "attacks": [{"start": "2024-03-05T14:04:00Z", "end": "2024-03-05T14:08:00Z"}]}`, table, settings)
-		api[apiItem](s, status, call,
+		API[Item](s, status, call,
 			fmt.Sprintf(`{"scenarios": [{"name": "One", %s, {"name": %q, %s, {"name": "Three", %s]}`, scenario, name, scenario, scenario))
 	}
 	stored := func() testbedfile.Manifest {
-		return api[struct{ Manifest testbedfile.Manifest }](s, http.StatusOK, "GET datasets/1", "").Manifest
+		return API[struct{ Manifest testbedfile.Manifest }](s, http.StatusOK, "GET datasets/1", "").Manifest
 	}
 	theyStore(http.StatusCreated, "POST datasets?name=Lab", "Two", `"location": "relay"`)
 	b := signIn(t, s)
-	b.open(s.base + "datasets/1")
+	b.open(s.Base + "datasets/1")
 
 	theyStore(http.StatusOK, "PUT datasets/1", "Renamed", `"location": "relay", "offset": "5s"`)
 	b.keys("#file-2 [name=location]", "master\t")
@@ -106,12 +108,12 @@ func TestAReloadMakesNoSecondSecret(t *testing.T) {
 	s := startServer(t)
 	b := signIn(t, s)
 	for _, form := range []struct{ page, id, list string }{{"people", "#invite", "invitations"}, {"account", "#new-token", "tokens"}} {
-		b.open(s.base + form.page)
+		b.open(s.Base + form.page)
 		b.keys(form.id+" [name=name]", "Ada\r")
 		b.see("#secret")
 		b.eval(`(location.reload(), true)`)
 		b.eval(`!document.querySelector("#secret")`)
-		if made := api[[]linkOrToken](s, http.StatusOK, "GET "+form.list, ""); len(made) != 1 {
+		if made := API[[]LinkOrToken](s, http.StatusOK, "GET "+form.list, ""); len(made) != 1 {
 			t.Errorf("%s: %+v", form.list, made)
 		}
 	}
@@ -122,11 +124,11 @@ func TestAGraphIsEditedFromTwoPlaces(t *testing.T) {
 	const first, second = `{"from": "A", "name": "one", "probability": 0.1}, `, `{"from": "A", "name": "two", "probability": 0.2}`
 	s := startServer(t)
 	theyStore := func(call, name string, value int, exploits string) {
-		api[apiItem](s, http.StatusCreated, call, fmt.Sprintf(model, name, value, exploits))
+		API[Item](s, http.StatusCreated, call, fmt.Sprintf(model, name, value, exploits))
 	}
 	theyStore("POST graphs?name=Pair", "B", 10, first+second)
 	b := signIn(t, s)
-	b.open(s.base + "graphs/1/edit?node=B")
+	b.open(s.Base + "graphs/1/edit?node=B")
 	b.keys(".condition [name=value]", "30")
 	theyStore("POST graphs/1/versions?from=1", "C", 20, second)
 	b.mouse("[data-exploit='1'] summary")
@@ -136,7 +138,7 @@ func TestAGraphIsEditedFromTwoPlaces(t *testing.T) {
 	b.read(".condition .problem", "critical value changed to “20”")
 	b.mouse(".conflict button")
 	b.atVersion(4)
-	if node := s.exportedModel("graphs/1").Nodes[1]; node.Name != "C" || node.Value != 30 || len(node.Exploits) != 1 || node.Exploits[0].Probability != 0.9 {
+	if node := s.ExportedModel("graphs/1").Nodes[1]; node.Name != "C" || node.Value != 30 || len(node.Exploits) != 1 || node.Exploits[0].Probability != 0.9 {
 		t.Errorf("stored %+v", node)
 	}
 }
@@ -147,11 +149,11 @@ func TestUnsavedTextStaysWithItsConditionWhileOthersChangeTheGraph(t *testing.T)
 		for i, name := range names {
 			names[i] = fmt.Sprintf(`{"name": %q, "gate": "entry", "leak": 0.5}`, name)
 		}
-		api[apiItem](s, http.StatusCreated, call, `{"format": 1, "nodes": [`+strings.Join(names, ",")+`]}`)
+		API[Item](s, http.StatusCreated, call, `{"format": 1, "nodes": [`+strings.Join(names, ",")+`]}`)
 	}
 	theyStore("POST graphs?name=Row", "A", "B", "C", "D")
 	b := signIn(t, s)
-	b.open(s.base + "graphs/1/edit?node=C")
+	b.open(s.Base + "graphs/1/edit?node=C")
 	b.keys(".condition [name=description]", "for C")
 	theyStore("POST graphs/1/versions?from=1", "B", "C", "D")
 	theyStore("POST graphs/1/versions?from=2", "B", "C2", "D")

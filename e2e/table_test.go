@@ -18,7 +18,7 @@ func TestOneLabelledTableIsEvaluated(t *testing.T) {
 	}
 	s := startServer(t)
 	b := signIn(t, s)
-	b.open(s.base + "datasets")
+	b.open(s.Base + "datasets")
 	b.upload("#create-table [type=file]", path)
 	b.read("#readiness", "choose the label column")
 	b.fill("#roles [name=label]", "kind")

@@ -10,21 +10,10 @@ import (
 	"net/http"
 	"net/netip"
 	"os"
-	"path/filepath"
-	"sync"
 	"time"
 
-	"credence/internal/auth"
 	"credence/internal/backup"
-	"credence/internal/blob"
-	"credence/internal/datasets"
-	"credence/internal/db"
-	"credence/internal/jobs"
-	"credence/internal/library"
-	"credence/internal/monitor"
-	"credence/internal/runs"
-	"credence/internal/server"
-	"credence/internal/workbench"
+	"credence/internal/site"
 )
 
 type serveCommand struct {
@@ -56,60 +45,37 @@ func (c serveCommand) Run(ctx context.Context, console console) (err error) {
 	if err != nil {
 		return err
 	}
-	database, err := db.Open(ctx, filepath.Join(c.Data, backup.DatabaseFile))
-	if err != nil {
-		return err
-	}
-	defer database.Close()
-	blobs, err := blob.Open(filepath.Join(c.Data, backup.BlobFolder))
-	if err != nil {
-		return err
-	}
-	work := jobs.Config{DB: database, Blobs: blobs, Library: library.New(database, blobs), Folder: c.Data, Methods: console.methods}
-	if !c.NoLocalWorkers {
-		work.Slots = reserveProcessors(c.threads())
-	}
-	if c.WorkersAddr != "" {
-		if work.Listener, err = net.Listen("tcp", c.WorkersAddr); err != nil {
-			return fmt.Errorf("%w; choose another address with --workers-addr", err)
-		}
-	}
-	runner, err := jobs.Start(ctx, work)
-	if err != nil {
-		return err
-	}
-	defer runner.Close()
-	var tending sync.WaitGroup
-	defer tending.Wait()
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	tending.Go(func() { work.Library.Tend(ctx) })
-
 	address := *listener.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	siteURL := scheme + "://" + address.String() + server.BaseOf(c.BasePath)
-	instance, err := database.RecordSite(ctx, siteURL)
+	config := site.Config{
+		Data: c.Data, Origin: scheme + "://" + address.String(), BasePath: c.BasePath, Proxies: c.TrustedProxy,
+		Token: os.Getenv("CREDENCE_TOKEN"), Methods: console.methods,
+	}
+	if !c.NoLocalWorkers {
+		config.Slots = reserveProcessors(c.threads())
+	}
+	if c.WorkersAddr != "" {
+		if config.Workers, err = net.Listen("tcp", c.WorkersAddr); err != nil {
+			return fmt.Errorf("%w; choose another address with --workers-addr", err)
+		}
+	}
+	dashboard, err := site.Open(ctx, config)
 	if err != nil {
 		return err
 	}
-	accounts := auth.New(database, os.Getenv("CREDENCE_TOKEN"))
-	graphs := workbench.NewLibrary(work.Library)
-	monitors := monitor.New(database, blobs, graphs)
-	defer monitors.Close()
-	site := server.New(server.Config{
-		Auth: accounts, Runner: runner, Runs: runs.New(runner), Library: work.Library, Datasets: datasets.New(work.Library),
-		Graphs: graphs, Monitors: monitors, BasePath: c.BasePath, Instance: instance, Proxies: c.TrustedProxy,
-	})
-	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %ssignin?token=%s\n\n", siteURL, accounts.LinkToken)
-	return serve(ctx, listener, site)
+	defer dashboard.Close()
+	fmt.Fprintf(console.err, "Credence is running. Sign in at:\n\n  %s\n\n", dashboard.Link)
+	return serve(ctx, listener, dashboard)
 }
 
 // serve answers requests until ctx ends, which also ends the websockets.
-func serve(ctx context.Context, listener net.Listener, site http.Handler) error {
+func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	web := &http.Server{
-		Handler: site, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
+		Handler: handler, ReadHeaderTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute,
 		BaseContext: func(net.Listener) context.Context { return ctx },
 	}
 	failed := make(chan error, 1)

@@ -1,4 +1,4 @@
-package e2e
+package server_test
 
 import (
 	"net/http"
@@ -11,7 +11,9 @@ import (
 
 	"credence/internal/auth"
 	"credence/internal/jobs"
-	dashboard "credence/internal/server"
+	"credence/internal/server"
+
+	. "credence/internal/site/sitetest"
 )
 
 // access is the least that a caller needs.
@@ -66,31 +68,31 @@ func expectedAccess(route *echo.Route) (access, bool) {
 
 // everyRoute asks the router, and puts signing out last.
 func everyRoute() []*echo.Route {
-	site := dashboard.New(dashboard.Config{Runner: &jobs.Runner{}, Auth: auth.New(nil, "")})
+	site := server.New(server.Config{Runner: &jobs.Runner{}, Auth: auth.New(nil, "")})
 	routes := site.(*echo.Echo).Routes()
 	at := slices.IndexFunc(routes, func(route *echo.Route) bool { return route.Path == "/signout" })
 	return slices.Concat(routes[:at], routes[at+1:], routes[at:at+1])
 }
 
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
-	s := startServer(t, "--log-level", "error")
-	id := s.submit(quickFusion).ID
-	s.trials(id)
-	admin := s.addPerson("Ada", "admin")
-	cookieName, _, _ := strings.Cut(admin.cookie, "=")
-	link := decode[linkOrToken](t, admin.call("POST", "links", `{"runs": ["`+id+`"]}`), http.StatusCreated).URL
-	s.expect("the share link", s.stranger().get(strings.TrimPrefix(link, s.base)), http.StatusOK)
+	s := Serve(t)
+	id := s.Submit(QuickFusion).ID
+	s.Trials(id)
+	admin := s.AddPerson("Ada", "admin")
+	cookieName, _, _ := strings.Cut(admin.Cookie, "=")
+	link := Decode[LinkOrToken](t, admin.Call("POST", "links", `{"runs": ["`+id+`"]}`), http.StatusCreated).URL
+	s.Expect("the share link", s.Stranger().Get(strings.TrimPrefix(link, s.Base)), http.StatusOK)
 	_, shareToken, _ := strings.Cut(link, "/shared/")
 	callers := []struct {
 		name string
-		person
+		Person
 		has   access
 		query string
 	}{
-		{"nobody", s.stranger(), forAnyone, ""},
-		{"a share link", person{s, cookieName + "=" + shareToken, shareToken}, forAnyone, "?token=" + shareToken},
-		{"a viewer", s.addPerson("Vi", "viewer"), forViewers, ""},
-		{"a member", s.addPerson("Mo", "member"), forMembers, ""},
+		{"nobody", s.Stranger(), forAnyone, ""},
+		{"a share link", Person{Site: s, Cookie: cookieName + "=" + shareToken, Token: shareToken}, forAnyone, "?token=" + shareToken},
+		{"a viewer", s.AddPerson("Vi", "viewer"), forViewers, ""},
+		{"a member", s.AddPerson("Mo", "member"), forMembers, ""},
 		{"an admin", admin, forAdmins, ""},
 	}
 	// Nothing has this ID, so a caller who is let in changes nothing.
@@ -107,9 +109,9 @@ func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 		for i, caller := range callers {
 			var got int
 			if call, isCall := strings.CutPrefix(path, "api/v1/"); isCall {
-				got = caller.call(route.Method, call+caller.query, "").status
+				got = caller.Call(route.Method, call+caller.query, "").Status
 			} else {
-				got = caller.send(route.Method, path+caller.query, "").status
+				got = caller.Send(route.Method, path+caller.query, "").Status
 			}
 			if i == 0 {
 				nobodyGot = got
