@@ -26,7 +26,7 @@ linters:
           deny:
             - { pkg: credence/web, desc: only the server draws pages }
         below-services:
-          files: [*all, "**/web/templates/**", *server, &services "!**/internal/{runs,bundle,backup,monitor,workbench,datasets,jobs,library,auth}/**"]
+          files: [*all, "**/web/templates/**", *server, &services "!**/internal/{runs,bundle,backup,monitor,workbench,datasets,jobs,library,auth,intake}/**"]
           deny:
             - { pkg: credence/internal/runs, desc: *down }
             - { pkg: credence/internal/bundle, desc: *down }
@@ -37,6 +37,7 @@ linters:
             - { pkg: credence/internal/jobs, desc: *down }
             - { pkg: credence/internal/library, desc: *down }
             - { pkg: credence/internal/auth, desc: *down }
+            - { pkg: credence/internal/intake, desc: *down }
         outside-storage:
           files: [*all, "**/web/templates/**", "!**/internal/server/*_test.go", *services, &storage "!**/internal/{db,blob,hashzip}/**"]
           deny:

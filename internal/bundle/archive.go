@@ -38,6 +38,20 @@ func damaged(name string, cause error) error {
 	return refusal.Errorf("the bundle is damaged: %s: %.300v", name, cause)
 }
 
+func isHeader(f *zip.File) bool { return path.Base(f.Name) == headerName }
+
+// Peek returns the name of the run in a zip, and whether that is meant as a bundle. It reads only the header.
+func Peek(file io.ReaderAt, size int64) (name string, isBundle bool, _ error) {
+	if zipped, err := zip.NewReader(file, size); err != nil || !slices.ContainsFunc(zipped.File, isHeader) {
+		return "", false, nil //nolint:nilerr // Then it is no bundle.
+	}
+	a, err := openArchive(file, size)
+	if err != nil {
+		return "", true, err
+	}
+	return a.Name, true, nil
+}
+
 func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 	zipped, err := zip.NewReader(file, size)
 	if err != nil {
@@ -47,7 +61,7 @@ func openArchive(file io.ReaderAt, size int64) (*archive, error) {
 		return nil, err
 	}
 	// A bundle that was unpacked and packed again lies in a folder.
-	at := slices.IndexFunc(zipped.File, func(f *zip.File) bool { return path.Base(f.Name) == headerName })
+	at := slices.IndexFunc(zipped.File, isHeader)
 	if at < 0 {
 		return nil, refusal.Errorf("this zip is not a run's bundle: it has no %s", headerName)
 	}

@@ -43,11 +43,12 @@ func New(shelves *library.Service) *Service {
 
 // Create stores a data set with one empty scenario.
 func (s *Service) Create(ctx context.Context, name string) (record.Item, error) {
-	return s.create(ctx, name, Set{Manifest: testbedfile.Manifest{Scenarios: []testbedfile.ManifestScenario{{Name: "Scenario 1"}}}})
+	return s.create(ctx, library.Draft{Name: name}, Set{Manifest: testbedfile.Manifest{Scenarios: []testbedfile.ManifestScenario{{Name: "Scenario 1"}}}})
 }
 
-func (s *Service) create(ctx context.Context, name string, set Set) (record.Item, error) {
-	return s.shelves.Create(ctx, library.Draft{Shelf: record.DatasetShelf, Name: name, Note: summary(set.Manifest), Write: set.encode})
+func (s *Service) create(ctx context.Context, draft library.Draft, set Set) (record.Item, error) {
+	draft.Shelf, draft.Note, draft.Write = record.DatasetShelf, summary(set.Manifest), set.encode
+	return s.shelves.Create(ctx, draft)
 }
 
 // Get returns a data set's latest version.

@@ -1,8 +1,10 @@
 package datasets
 
 import (
+	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -53,10 +55,23 @@ func (s *Service) settle(ctx context.Context, file *testbedfile.ManifestFile) er
 }
 
 // Import stores a manifest of uploads as a new data set.
-func (s *Service) Import(ctx context.Context, name string, manifest io.Reader) (item record.Item, err error) {
+func (s *Service) Import(ctx context.Context, name string, manifest io.Reader) (record.Item, error) {
+	return s.importAs(ctx, library.Draft{Name: name}, manifest)
+}
+
+// ImportNumbered is Import under a name that gets a number if it is taken.
+func (s *Service) ImportNumbered(ctx context.Context, name string, manifest testbedfile.Manifest) (record.Item, error) {
+	text, err := json.Marshal(manifest)
+	if err != nil {
+		return record.Item{}, err
+	}
+	return s.importAs(ctx, library.Draft{Name: name, Numbered: true}, bytes.NewReader(text))
+}
+
+func (s *Service) importAs(ctx context.Context, draft library.Draft, manifest io.Reader) (item record.Item, err error) {
 	sent, err := s.read(ctx, manifest)
 	if err == nil {
-		item, err = s.create(ctx, name, sent)
+		item, err = s.create(ctx, draft, sent)
 	}
 	if err == nil {
 		s.shelves.Used(ctx, sent.uploadsBeyond(Set{})...)

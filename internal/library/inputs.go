@@ -54,21 +54,23 @@ func (s *Service) Used(ctx context.Context, inputs ...experiment.Input) {
 
 // Hold keeps an input and the uploads that it names until ctx ends, and returns the hashes of them all. It refuses one that is gone.
 func (s *Service) Hold(ctx context.Context, input experiment.Input) ([]string, error) {
-	hold := func(hash string) error {
-		s.blobs.Hold(ctx, hash)
-		_, err := s.blobs.Path(hash)
-		return err
-	}
-	if err := hold(input.SHA256); err != nil {
-		return nil, refusal.About(input.Name, err)
+	if err := s.HoldFile(ctx, input); err != nil {
+		return nil, err
 	}
 	inner, err := s.namedIn(ctx, input.SHA256, false)
 	for _, hash := range inner {
-		if err := hold(hash); err != nil {
-			return nil, refusal.About(input.Name+" names the file "+hash, err)
+		if err := s.HoldFile(ctx, experiment.Input{Name: input.Name + " names the file " + hash, SHA256: hash}); err != nil {
+			return nil, err
 		}
 	}
 	return append(slices.Clip(inner), input.SHA256), err
+}
+
+// HoldFile is Hold for one file, which it does not read.
+func (s *Service) HoldFile(ctx context.Context, input experiment.Input) error {
+	s.blobs.Hold(ctx, input.SHA256)
+	_, err := s.blobs.Path(input.SHA256)
+	return refusal.About(input.Name, err)
 }
 
 // Copy returns a function that writes a user's file, or refuses it.

@@ -17,6 +17,7 @@ type Preset struct {
 var Presets = []Preset{
 	{ID: "triage", About: "Fuse three simulated weeks of alerts from three sensors into a few incidents, without labels."},
 	{ID: "alert-logs", About: "Find the chains of attack among the routine alerts of a simulated month at a utility."},
+	{ID: "baseline", About: "Learn a simulated DNP3 testbed's normal traffic, and then apply the detector to another day."},
 	{ID: "learning-sweep", About: "Generate attack graphs, sample alerts from them, and see which learner recovers the graph best."},
 	{ID: "fusion", About: "Detect man-in-the-middle attacks on a simulated DNP3 testbed by fusing three sensors under four rules."},
 	{ID: "lying-sensors", About: "Silence, jam or invert one sensor, or two of the three, and see which rule still tells the truth."},

@@ -42,7 +42,11 @@ func (p formPages) route(e *echo.Echo) {
 
 // formOf returns the empty form of the kind that the URL names.
 func (p formPages) formOf(c echo.Context) (templates.Form, error) {
-	kind, ok := pipelines.Find(c.Param("kind"))
+	return p.formNamed(c.Request().Context(), c.Param("kind"))
+}
+
+func (p formPages) formNamed(ctx context.Context, name string) (templates.Form, error) {
+	kind, ok := pipelines.Find(name)
 	if !ok {
 		return templates.Form{}, refusal.ErrNotFound
 	}
@@ -51,7 +55,7 @@ func (p formPages) formOf(c echo.Context) (templates.Form, error) {
 		if field.Shelf == "" || form.Library[field.Shelf] != nil {
 			continue
 		}
-		items, err := p.library.Items(c.Request().Context(), field.Shelf)
+		items, err := p.library.Items(ctx, field.Shelf)
 		if err != nil {
 			return form, err
 		}
@@ -145,7 +149,7 @@ func (p formPages) fileField(c echo.Context, form templates.Form) (err error) {
 	field := form.Kind.Fields[at]
 	var uploads []experiment.Input
 	if c.Request().Method == http.MethodPost || field.List {
-		if uploads, err = p.receiveFiles(c); err != nil {
+		if uploads, err = p.receiveFiles(c, field.Name); err != nil {
 			return err
 		}
 		form.Values.Set(field.Name, uploads[0].String())
@@ -158,10 +162,10 @@ func (p formPages) fileField(c echo.Context, form templates.Form) (err error) {
 }
 
 // receiveFiles streams at least one file into the library.
-func (p formPages) receiveFiles(c echo.Context) (uploads []experiment.Input, err error) {
+func (p formPages) receiveFiles(c echo.Context, field string) (uploads []experiment.Input, err error) {
 	err = eachFile(c, func(file *multipart.Part, _ url.Values) error {
 		if len(uploads) == experiment.MaxListLength {
-			return refusal.Field(c.Param("field"), "takes at most %d files", experiment.MaxListLength)
+			return refusal.Field(field, "takes at most %d files", experiment.MaxListLength)
 		}
 		// FileName drops the folders, which tell sensors' logs apart. The name is only ever shown.
 		_, disposition, _ := mime.ParseMediaType(file.Header.Get(echo.HeaderContentDisposition))

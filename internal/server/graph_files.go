@@ -30,10 +30,17 @@ func (p graphPages) importForm(request *http.Request) (item record.Item, model *
 
 func (p graphPages) importFromPage(c echo.Context) error {
 	item, model, err := p.importForm(c.Request())
-	if err == nil && len(model.Nodes) > 0 && !model.HasTables() {
-		return p.leadTo(c, templates.GraphAssetsPath(item.ID), nil)
+	if err != nil {
+		return err
 	}
-	return p.leadTo(c, templates.GraphEditPath(item.ID), err)
+	return p.leadTo(c, pageAfterImport(item, model), nil)
+}
+
+func pageAfterImport(item record.Item, model *bayes.Model) string {
+	if len(model.Nodes) > 0 && !model.HasTables() {
+		return templates.GraphAssetsPath(item.ID)
+	}
+	return templates.GraphEditPath(item.ID)
 }
 
 func (p graphPages) addNVD(c echo.Context) error {

@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"net/http"
-	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -18,16 +17,14 @@ import (
 	"credence/web/templates"
 )
 
-var siteLinks = []templates.Link{
-	{Label: "New run", URL: "new"},
-	{Label: "Runs", URL: "runs"},
-	{Label: "Workbench", URL: "graphs"},
-	{Label: "Data sets", URL: "datasets"},
-	{Label: "Detectors", URL: "detectors"},
-	{Label: "Calculator", URL: templates.CalculatorPath},
-	{Label: "Workers", URL: "workers"},
-	{Label: "People", URL: "people"},
+var siteMenus = []templates.Menu{
+	{Label: "Runs", Links: []templates.Link{{Label: "New run", URL: "new"}, {Label: "Runs", URL: "runs"}}},
+	{Label: "Library", Links: []templates.Link{{Label: "Workbench", URL: "graphs"}, {Label: "Data sets", URL: "datasets"}, {Label: "Detectors", URL: "detectors"}}},
 }
+
+var moreMenu = templates.Menu{Label: "More", Links: []templates.Link{
+	{Label: "Calculator", URL: templates.CalculatorPath}, {Label: "Workers", URL: "workers"}, {Label: "People", URL: "people"}, {Label: "Bin", URL: "bin"},
+}}
 
 // common is what the handlers of every area share. An area's struct embeds it,
 // beside the services that it needs.
@@ -49,11 +46,17 @@ func siteURL(ctx context.Context) string {
 }
 
 func (s common) site(c echo.Context) templates.Site {
-	links := slices.DeleteFunc(slices.Clone(siteLinks), func(link templates.Link) bool {
-		return !person.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
-	})
+	allowed := func(group templates.Menu) templates.Menu {
+		group.Links = lists.Where(group.Links, func(link templates.Link) bool {
+			return person.Has(c.Request().Context(), neededRole(http.MethodGet, "/"+link.URL))
+		})
+		return group
+	}
 	kinds := lists.Map(pipelines.Kinds, func(kind *experiment.Kind) menu.Option { return menu.Option{Value: kind.Name, Label: kind.Title} })
-	return templates.Site{Base: s.base, Links: links, Kinds: kinds, Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0}
+	return templates.Site{
+		Base: s.base, Menus: lists.Map(siteMenus, allowed), More: allowed(moreMenu), Kinds: kinds,
+		Here: strings.TrimLeft(c.Request().URL.RequestURI(), "/"), SignedIn: userOf(c).ID != 0,
+	}
 }
 
 // render answers with a page, unless the work behind it failed. So do the other answers that take an error.

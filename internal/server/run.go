@@ -23,8 +23,6 @@ type runPages struct {
 }
 
 func (p runPages) route(e *echo.Echo, api huma.API) {
-	e.GET("/", p.home)
-	e.POST("/presets/:preset", p.runPreset)
 	e.GET("/runs/:id", with(p.runOf, p.show))
 	e.GET("/runs/:id/live", with(p.runOf, p.follow))
 	e.POST("/runs/:id/again", p.again)

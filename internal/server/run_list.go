@@ -10,7 +10,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"credence/internal/lists"
-	"credence/internal/pipelines"
 	"credence/internal/record"
 	"credence/internal/refusal"
 	"credence/web/templates"
@@ -113,28 +112,4 @@ func (p runPages) apiList(ctx context.Context, in *runQuery) (*reply[apiRunList]
 func (p runPages) apiLabel(ctx context.Context, in *labelChange) (*reply[apiRun], error) {
 	run, err := p.runs.Label(ctx, in.ID, in.Body.onto)
 	return replyWith(apiRunOf(ctx, run), err)
-}
-
-const runsOnHome = 8
-
-func (p runPages) home(c echo.Context) error {
-	var cards []templates.PresetCard
-	for _, preset := range pipelines.Presets {
-		spec, err := preset.Spec()
-		if err != nil {
-			return err
-		}
-		cards = append(cards, templates.PresetCard{ID: preset.ID, Name: spec.Name(), Kind: spec.Kind().Name, About: preset.About, NeedsData: preset.NeedsData})
-	}
-	recent, _, err := p.runs.ListExperiments(c.Request().Context(), record.RunFilter{}, 0, runsOnHome)
-	return render(c, templates.Home(p.site(c), cards, recent), err)
-}
-
-func (p runPages) runPreset(c echo.Context) error {
-	spec, err := presetSpec(c.Param("preset"))
-	if err != nil {
-		return err
-	}
-	run, err := p.runs.Submit(c.Request().Context(), spec)
-	return p.redirect(c, templates.RunPath(run.PublicID), err)
 }

@@ -14,6 +14,7 @@ import (
 	"credence/internal/asking"
 	"credence/internal/auth"
 	"credence/internal/datasets"
+	"credence/internal/intake"
 	"credence/internal/jobs"
 	"credence/internal/library"
 	"credence/internal/memo"
@@ -70,7 +71,9 @@ func New(config Config) http.Handler {
 	workerPages{s, config.Runs, config.Runner}.route(e, api)
 	routeSpecAPI(api)
 	s.routeCalculator(e, api)
-	formPages{shelves, config.Runs}.route(e)
+	forms := formPages{shelves, config.Runs}
+	forms.route(e)
+	homePages{forms, intake.New(config.Library), config.Datasets, config.Graphs}.route(e)
 	shelves.route(e, api)
 	binPages{shelves, config.Runs, config.Monitors}.route(e, api)
 	datasetPages{shelves, config.Datasets}.route(e, api)

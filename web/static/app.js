@@ -103,5 +103,9 @@ document.addEventListener("click", ({ target }) => {
   setTimeout(() => (target.textContent = "Copy"), 2000);
 });
 
+document.addEventListener("click", ({ target }) => {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.toggleAttribute("open", menu.contains(/** @type {Node} */ (target)));
+});
+
 // A field at fault may be far down the form.
 document.querySelector("[aria-invalid=true]")?.focus();

@@ -19,6 +19,12 @@ type Link struct {
 	Label, URL string
 }
 
+// Menu is a group of the site's pages.
+type Menu struct {
+	Label string
+	Links []Link
+}
+
 // Site is what every page's frame needs.
 type Site struct {
 	// Base is the site's root path, ending in a slash.
@@ -26,7 +32,9 @@ type Site struct {
 	// Here is the page's own URL, relative to Base.
 	Here     string
 	SignedIn bool
-	Links    []Link
+	Menus    []Menu
+	// More is the menu that opens on a click.
+	More Menu
 	// Kinds gives the title of each kind of experiment.
 	Kinds menu.Options
 }

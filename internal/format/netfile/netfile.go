@@ -79,13 +79,25 @@ func load(ctx context.Context, file File) (document, error) {
 	if err != nil {
 		return d, d.errorf(0, "%w", err)
 	}
+	d.format = formatOf(data)
+	return d, nil
+}
+
+func formatOf(text []byte) format {
 	for _, signature := range signatures {
-		if signature.start.Match(d.data[:min(len(d.data), 64<<10)]) {
-			d.format = signature.format
-			break
+		if signature.start.Match(text[:min(len(text), 64<<10)]) {
+			return signature.format
 		}
 	}
-	return d, nil
+	return edgeList
+}
+
+// Announced names the format that the start of a text shows, if it is neither JSON nor a list of edges.
+// MulVAL's two tables are each half a graph.
+func Announced(head []byte) (name string, isHalf bool) {
+	f := formatOf(head)
+	names := map[format]string{bif: "BIF", xmlGraph: "XML", mulvalVertices: "MulVAL's vertices", mulvalArcs: "MulVAL's arcs"}
+	return names[f], f == mulvalVertices || f == mulvalArcs
 }
 
 func (d document) errorf(line int, format string, args ...any) error {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -68,10 +69,18 @@ func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, 
 	if !info.Mode().IsRegular() {
 		return nil, errWrongFile
 	}
-	archive, err := zip.NewReader(reopened(path), info.Size())
+	archive, err := openZip(reopened(path), info.Size())
 	if errors.Is(err, zip.ErrFormat) {
 		return openManifest(ctx, path, options)
 	}
+	if err != nil {
+		return nil, err
+	}
+	return read(ctx, archive, options)
+}
+
+func openZip(file io.ReaderAt, size int64) (*zip.Reader, error) {
+	archive, err := zip.NewReader(file, size)
 	if err != nil {
 		return nil, cannotRead("the data set", err)
 	}
@@ -79,10 +88,7 @@ func Open(ctx context.Context, path string, options Options) (*testbed.Dataset, 
 		// Windows PowerShell writes backslashes, which archive/zip only half mends.
 		f.Name = strings.ReplaceAll(f.Name, `\`, "/")
 	}
-	if err := checkArchive(archive.File); err != nil {
-		return nil, err
-	}
-	return read(ctx, archive, options)
+	return archive, checkArchive(archive.File)
 }
 
 // reopened is a file that is open only while it is read, so that a sensor's traffic can be read again at any time.

@@ -1,0 +1,171 @@
+package intake
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+
+	"credence/internal/lists"
+	"credence/internal/view"
+)
+
+// pile is the usable files of one drop, and what has been offered for them so far.
+type pile struct {
+	files  []view.Dropped
+	offers []view.DropOffer
+}
+
+func (p *pile) of(contents ...view.Content) []view.Dropped {
+	return lists.Where(p.files, func(file view.Dropped) bool { return slices.Contains(contents, file.Content) })
+}
+
+// only returns the file with a content, unless there are several to choose from.
+func (p *pile) only(content view.Content) []view.Dropped {
+	if files := p.of(content); len(files) == 1 {
+		return files
+	}
+	return nil
+}
+
+// field gives files to a field of a spec.
+type field struct {
+	name  string
+	files []view.Dropped
+}
+
+// add makes an offer, unless its first field has no files.
+func (p *pile) add(offer view.DropOffer, fields ...field) {
+	if len(fields[0].files) == 0 {
+		return
+	}
+	offer.Values = url.Values{}
+	for _, field := range fields {
+		for _, file := range field.files {
+			offer.Values.Add(field.name, file.String())
+		}
+		offer.Files = append(offer.Files, field.files...)
+	}
+	p.offers = append(p.offers, offer)
+}
+
+// maxEach bounds the offers that differ only in their file.
+const maxEach = 3
+
+// addEach makes an offer for each of some files.
+func (p *pile) addEach(offer view.DropOffer, each field, others ...field) {
+	id := offer.ID
+	for i, file := range each.files[:min(len(each.files), maxEach)] {
+		if i > 0 {
+			offer.ID = fmt.Sprint(id, "-", i+1)
+		}
+		p.add(offer, append([]field{{each.name, []view.Dropped{file}}}, others...)...)
+	}
+}
+
+func offersFor(files []view.Dropped, hasDetectors bool) []view.DropOffer {
+	p := &pile{files: lists.Where(files, func(file view.Dropped) bool { return file.Problem == "" })}
+	p.offerDatasets()
+	p.offerForAlerts()
+	p.offerDetection(hasDetectors)
+	p.offerForTables()
+	p.offerImports()
+	return p.offers
+}
+
+func (p *pile) offerDatasets() {
+	p.addEach(view.DropOffer{
+		ID: "manifest", Action: view.ImportManifest, Title: "Import the data set", About: "Joins the manifest to its files, which you drop with it.",
+	}, field{files: p.of(view.ManifestFile)})
+	p.addEach(view.DropOffer{
+		ID: "fusion", Kind: "fusion", Title: "Evaluate fusion", RunName: "Fusion on",
+		About: "Trains a classifier for each sensor, fuses them, and scores the result on the marked attacks.",
+	}, field{"dataset", p.of(view.DatasetZip)})
+	p.addEach(view.DropOffer{
+		ID: "dataset-baseline", Kind: "baseline", Title: "Learn a baseline", RunName: "Baseline of",
+		About: "Learns normal operation, and leaves out the marked attacks.",
+	}, field{"dataset", p.of(view.DatasetZip)})
+}
+
+func (p *pile) offerForAlerts() {
+	logs, tiers := field{"logs", p.of(view.AlertLog)}, field{"node_table", p.only(view.NodeTable)}
+	action := view.StartRun
+	if len(logs.files) == 0 {
+		// The form is where columns are named.
+		logs.files, action = p.of(view.UnclearLog), view.FillForm
+	}
+	p.add(view.DropOffer{
+		ID: "triage", Kind: "triage", Action: action, Title: "Triage the alerts", RunName: "Triage of",
+		About: "Fuses one network's alerts into a few ranked incidents.",
+	}, logs, field{"attacks", p.only(view.MarkedAttacks)})
+	p.add(view.DropOffer{
+		ID: "learn", Kind: "learn", Action: action, Title: "Learn an attack graph", RunName: "Attack graph of",
+		About: "Finds which alerts lead to which, how often and how soon.",
+	}, logs, tiers)
+	p.addEach(view.DropOffer{
+		ID: "samples", Kind: "learn", Title: "Learn an attack graph from samples", RunName: "Attack graph of",
+		About: "Takes each column for a node, and each row for an episode.",
+	}, field{"samples", p.of(view.SampleTable, view.PlainTable)}, tiers)
+}
+
+func (p *pile) offerDetection(hasDetectors bool) {
+	recordings, detectors := field{"files", p.of(view.Capture, view.TimedTable)}, field{"detector", p.of(view.DetectorFile)}
+	judged := field{"files", p.of(view.Capture, view.TimedTable, view.LabelledRows, view.PlainTable)}
+	if len(judged.files) == 0 {
+		judged = field{"dataset", p.only(view.DatasetZip)}
+	}
+	detect := view.DropOffer{
+		ID: "detect", Kind: "detect", Title: "Apply the detector", RunName: "Detection by", About: "Lists the incidents, with their hosts and reasons.",
+	}
+	if len(judged.files) == 0 {
+		detect.Action = view.FillForm
+	}
+	p.addEach(detect, detectors, judged)
+
+	baseline := view.DropOffer{
+		ID: "baseline", Kind: "baseline", Title: "Learn a baseline", RunName: "Baseline of", About: "Takes this for normal operation, and makes a detector of it.",
+	}
+	if len(recordings.files) > 1 {
+		baseline.Action, baseline.About = view.FillForm, "Makes a detector of normal operation. Keep only the files without an attack."
+	}
+	p.add(baseline, recordings)
+	if hasDetectors && len(detectors.files) == 0 {
+		detect.Action, detect.Title = view.FillForm, "Apply a saved detector"
+		p.add(detect, judged)
+	}
+}
+
+func (p *pile) offerForTables() {
+	tables := lists.Where(p.files, func(file view.Dropped) bool { return file.Label != "" || file.Content == view.PlainTable })
+	p.addEach(view.DropOffer{
+		ID: "table", Action: view.MakeTableDataset, Title: "Evaluate on its labels",
+		About: "Makes a data set of the table. You confirm the labels, and see how well classifiers find the attacks.",
+	}, field{files: tables})
+	if recordings := p.of(view.Capture, view.TimedTable); len(recordings) > 0 && len(p.of(view.ManifestFile)) == 0 {
+		p.add(view.DropOffer{
+			ID: "dataset", Action: view.MakeDataset, Title: "Make a data set", About: "You mark the attacks on a timeline, and then evaluate fusion on them.",
+		}, field{files: recordings}, field{files: p.of(view.AlertLog)}, field{files: p.only(view.MarkedAttacks)})
+	}
+}
+
+func (p *pile) offerImports() {
+	open := view.DropOffer{ID: "graph", Action: view.ImportGraph, Title: "Open in the workbench", About: "Edit the graph, ask what is at risk, and watch alerts on it."}
+	p.addEach(open, field{files: p.of(view.GraphFile)})
+	open.ID = "mulval"
+	p.add(open, field{files: p.of(view.HalfGraph)})
+	p.addEach(view.DropOffer{
+		ID: "sweep", Kind: "learning-sweep", Action: view.FillForm, Title: "Test the learners on it",
+		About: "Draws alerts from the graph, and sees which learner recovers it.",
+	}, field{"truth", p.only(view.GraphFile)})
+	p.addEach(view.DropOffer{
+		ID: "detector", Action: view.SaveDetector, Title: "Save the detector", About: "Adds it to the page Detectors, for everyone here.",
+	}, field{files: p.of(view.DetectorFile)})
+	p.addEach(view.DropOffer{
+		ID: "bundle", Action: view.ImportBundle, Title: "Import the run", About: "Adds it to the runs, with its inputs and results.",
+	}, field{files: p.of(view.BundleFile)})
+	p.addEach(view.DropOffer{
+		ID: "spec", Action: view.OpenSpec, Title: "Fill in a run from the spec", About: "Opens its form. Files that it names by a path have to be uploaded there.",
+	}, field{files: p.of(view.SpecFile)})
+	p.add(view.DropOffer{
+		ID: "nvd", Action: view.SaveNVD, Title: "Add to the workbench", About: "An exploit can then take its probability from a CVE's number.",
+	}, field{files: p.of(view.NVDFile)})
+}
