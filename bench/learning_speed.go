@@ -5,7 +5,9 @@ package main
 import (
 	"context"
 	"fmt"
+	"math"
 	"os"
+	"slices"
 	"strings"
 
 	"credence/internal/bayes"
@@ -104,18 +106,34 @@ func (t track) fastest(ctx context.Context, peers []peerLearner) peerLearner {
 	return best
 }
 
-// scaleSuite runs the built command on a large file, as a user would.
+// scaleSuite runs the built command on large files, as a user would, on two threads and on one.
 func scaleSuite(ctx context.Context, s *session) report {
 	binary := s.buildServer(ctx)
 	nodes, rows := sized(s, 2000, 30), sized(s, 100_000, 1000)
 	c := s.attackCase(tens(nodes), rows, 0, seed.Rand(s.seed, "scale"))
-	learned := runLearn(ctx, binary, c.file, "--threads", "1")
+	large := runLearn(ctx, binary, c.file, "--threads", "2")
+
+	middling := s.attackCase(tens(sized(s, 300, 30)), rows/10, 0, seed.Rand(s.seed, "threads"))
+	seconds, differing := map[string]float64{"1": math.Inf(1), "2": math.Inf(1)}, 0.0
+	first := runLearn(ctx, binary, middling.file)
+	for range 5 {
+		for threads, least := range seconds {
+			learned := runLearn(ctx, binary, middling.file, "--threads", threads)
+			seconds[threads] = min(least, learned.elapsed.Seconds())
+			if !slices.Equal(learned.edges, first.edges) {
+				differing++
+			}
+		}
+	}
 	return report{
-		setting: fmt.Sprintf("%d nodes, %d edges and %d rows.", nodes, len(c.truth.Edges()), rows),
+		setting: fmt.Sprintf("%d nodes, %d edges and %d rows on two threads. Threads are compared on %d nodes and %d rows, by the best of five runs.",
+			nodes, len(c.truth.Edges()), rows, len(middling.truth.Names), rows/10),
 		figures: []figure{
-			{name: "Seconds, with reading the file", ours: spentSeconds(learned.process), target: 120},
-			{name: "Peak memory, MB", ours: peakMB(learned.process), target: 1000},
-			{name: "SHD", ours: float64(learned.against(c.truth).SHD)},
+			{name: "Seconds, with reading the file", ours: large.elapsed.Seconds(), target: 20},
+			{name: "Peak memory, MB", ours: peakMB(large.process), target: 1000},
+			{name: "SHD", ours: float64(large.against(c.truth).SHD)},
+			{name: "Two threads, seconds", ours: seconds["2"], peer: "one thread", theirs: seconds["1"], speedUp: true, target: 1.6},
+			{name: "Runs whose result depends on the threads", ours: differing, bound: zero},
 		},
 	}
 }

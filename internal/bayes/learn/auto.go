@@ -25,7 +25,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 		return resultOf(found), err
 	}
 	models := newFamilyModels(t.table)
-	problem := gates.Problem{Terms: t.terms(), Scorer: models, Start: t.order, Fixed: t.order != nil, Effort: effort(len(t.names), t.rows)}
+	problem := gates.Problem{Terms: t.terms(), NewScorer: models.fork, Start: t.order, Fixed: t.order != nil}
 	if !problem.Fixed {
 		problem.Start = consistentOrder(t.byActivity(), t.start)
 	}
@@ -103,11 +103,14 @@ func (t *task) terms() gates.Terms {
 	}
 }
 
-// effort returns the work that a search may spend. Small graphs get more than
-// their share, since it costs little and their orders are averaged the better.
-func effort(nodes, rows int) int {
-	small := min(nodes*nodes*200_000, 90_000_000)
-	return max(small, nodes*min(nodes, 250)*(1000+rows*6/10))
+// effort returns the work that a search may spend. Small graphs get more than their share, since it costs
+// little and their orders are averaged the better. Many rows make gates plain, so that more sweeps find no more.
+func effort(nodes, rows int, tablesOnly bool) int {
+	small, perNode := min(nodes*nodes*200_000, 90_000_000), min(nodes, 250)*(1000+rows*6/10)
+	if tablesOnly {
+		return 2 * max(small, nodes*perNode) // Tables cost more to score.
+	}
+	return max(small, nodes*min(perNode, 1_750_000+25*rows))
 }
 
 func (t *task) noisyProblem() noisy.Problem {

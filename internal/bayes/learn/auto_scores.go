@@ -83,6 +83,12 @@ func (m *familyModels) canBeGate(child int, parents []int) bool {
 	return m.binary[child] && len(parents) <= gates.MaxParents && !slices.ContainsFunc(parents, func(p int) bool { return !m.binary[p] })
 }
 
+// fork returns the same models for another thread.
+func (m *familyModels) fork() gates.FamilyScorer {
+	tables := &counter{table: m.tables.table, priorRows: tablePriorRows}
+	return &familyModels{tables: tables, gates: m.gates.Fork(), binary: m.binary, tabled: m.tabled, tablesOnly: m.tablesOnly}
+}
+
 // Score implements gates.FamilyScorer.
 func (m *familyModels) Score(child int, parents []int) float64 {
 	switch {
@@ -145,9 +151,7 @@ func (m *familyModels) gate(child int, parents []int) bayes.NodeGate {
 
 // search averages over orders with the kinds of family that m now admits.
 func (m *familyModels) search(ctx context.Context, problem gates.Problem) (*gates.Posterior, error) {
-	if m.tablesOnly {
-		problem.Effort *= 2 // Tables cost more to score.
-	}
+	problem.Effort = effort(len(m.binary), m.tables.rows, m.tablesOnly)
 	return gates.Search(ctx, problem)
 }
 
@@ -166,8 +170,7 @@ func (m *familyModels) reconsider(ctx context.Context, problem gates.Problem, fo
 	if !slices.Contains(m.tabled, true) {
 		return found, nil
 	}
-	problem.Start, problem.Effort = found.Order, problem.Effort/2
-	return m.search(ctx, problem)
+	return found.Revise(m.tabled)
 }
 
 // misfitTrials is the number of further parents with which a table is tried.

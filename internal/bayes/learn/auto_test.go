@@ -2,6 +2,7 @@ package learn
 
 import (
 	"math"
+	"reflect"
 	"slices"
 	"strconv"
 	"testing"
@@ -98,5 +99,23 @@ func TestAutoFindsNoise(t *testing.T) {
 	result := learnAuto(t, Problem{Samples: clean.WithErrors(halt.Never, 0.04, 0.04, seed.Rand(1, "flips"))})
 	if n := result.Noise; n == nil || math.Abs(n.FalseAlert-0.04) > 0.02 || math.Abs(n.Miss-0.04) > 0.02 {
 		t.Errorf("got the rates %+v, want 0.04", n)
+	}
+}
+
+// Small graphs keep to one thread, and a table among the gates makes the search revise its scores.
+func TestAutoSharesALargerSearchAmongThreads(t *testing.T) {
+	rng := seed.Rand(1, "threads")
+	drawn := bayes.Generate(bayes.Shape{Clusters: 4, Nodes: 10, MaxParents: 3, ORShare: bayes.DefaultORShare}, rng).Sample(halt.Never, 1000, rng)
+	samples := tabulate(append(drawn.Names(), "either"), drawn.Rows(), func(row int) (cells []string) {
+		for node := range drawn.Names() {
+			cells = append(cells, drawn.Cell(row, node))
+		}
+		return append(cells, map[bool]string{true: "0", false: "1"}[cells[0] == cells[10]])
+	})
+	one, many := DefaultSettings(), DefaultSettings()
+	one.Threads, many.Threads = 1, 8
+	a, b := must(Learn(t.Context(), "auto", Problem{Samples: samples}, one)), must(Learn(t.Context(), "auto", Problem{Samples: samples}, many))
+	if !reflect.DeepEqual(a, b) {
+		t.Errorf("one thread gives %v, and several %v", arrows(a.Graph), arrows(b.Graph))
 	}
 }

@@ -118,7 +118,7 @@ func TestSearchMatchesTheExactPosterior(t *testing.T) {
 	}
 	terms := Free(a.Graph().Names, 2)
 	terms.Seed = 1
-	found, err := Search(t.Context(), Problem{Terms: terms, Scorer: s, Start: []int{2, 1, 0}, Effort: 50_000_000})
+	found, err := Search(t.Context(), Problem{Terms: terms, NewScorer: func() FamilyScorer { return s.Fork() }, Start: []int{2, 1, 0}, Effort: 50_000_000})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -25,6 +25,7 @@ type Posterior struct {
 	Graphs [][][]int
 	// Related holds the possible parents that tell most of each node, best first.
 	Related [][]int
+	search  *search
 }
 
 // Found is what a search for gates ends with, whatever it reads.
@@ -86,39 +87,65 @@ func (r *run) meanRating() float64 { return r.rating / r.sweeps }
 
 func compareRuns(a, b *run) int { return cmp.Compare(a.meanRating(), b.meanRating()) }
 
-// sample records orders until a share of the effort is spent.
-func (s *search) sample(end float64) *run {
-	r := &run{edges: make([][64]float64, len(s.nodes))}
-	masks := make([]uint64, len(s.nodes))
-	for ; r.sweeps < minSweeps || s.spent() < end; r.sweeps++ {
-		s.sweep(1)
-		score := 0.0
-		for node, allowed := range s.allowed {
-			f := &s.nodes[node]
-			var weights [64]float64
-			total := 0.0
-			r.rating += f.weigh(allowed, func(mask uint64, weight float64) {
-				for total += weight; mask != 0; mask &= mask - 1 {
-					weights[bits.TrailingZeros64(mask)] += weight
-				}
-			})
-			for i := range f.candidates {
-				r.edges[node][i] += weights[i] / total
+// sample records each chain's orders until a share of the effort is spent.
+func (s *search) sample(end float64) []*run {
+	n := len(s.nodes)
+	runs, readings := make([]*run, len(s.chains)), make([][]reading, len(s.chains))
+	for i := range runs {
+		runs[i], readings[i] = &run{edges: make([][64]float64, n)}, make([]reading, n)
+	}
+	for runs[0].sweeps < minSweeps || s.spent() < end {
+		s.sweep(s.chains, 1)
+		s.eachNode(func(f *families) {
+			for i, c := range s.chains {
+				readings[i][f.node] = f.read(c.allowed[f.node], &runs[i].edges[f.node])
 			}
-			best := f.list[f.best(allowed)]
-			masks[node], score = best.mask, score+best.score
-		}
-		if len(r.graphs) < graphsPerRun {
-			r.graphs = append(r.graphs, slices.Clone(masks))
-		} else if i := s.rng.IntN(int(r.sweeps) + 1); i < graphsPerRun {
-			copy(r.graphs[i], masks)
-		}
-		if r.sweeps == 0 || score > r.best.score {
-			r.best.masks, r.best.order, r.best.score = slices.Clone(masks), slices.Clone(s.Order), score
+		})
+		for i, c := range s.chains {
+			runs[i].record(c, readings[i])
 		}
 	}
-	r.last = slices.Clone(s.Order)
-	return r
+	return runs
+}
+
+// reading is a node's rating and best family under one order.
+type reading struct {
+	rating float64
+	best   family
+}
+
+// read adds each candidate's probability under an order to edges.
+func (f *families) read(allowed uint64, edges *[64]float64) reading {
+	var weights [64]float64
+	best, total := f.best(allowed), 0.0
+	rating, work := f.weigh(best, allowed, func(mask uint64, weight float64) {
+		for total += weight; mask != 0; mask &= mask - 1 {
+			weights[bits.TrailingZeros64(mask)] += weight
+		}
+	})
+	f.work += work
+	for i := range f.candidates {
+		edges[i] += weights[i] / total
+	}
+	return reading{rating, f.list[best]}
+}
+
+func (r *run) record(c *chain, readings []reading) {
+	masks, score := make([]uint64, len(readings)), 0.0
+	for node, read := range readings {
+		r.rating += read.rating
+		masks[node], score = read.best.mask, score+read.best.score
+	}
+	if len(r.graphs) < graphsPerRun {
+		r.graphs = append(r.graphs, masks)
+	} else if i := c.rng.IntN(int(r.sweeps) + 1); i < graphsPerRun {
+		r.graphs[i] = masks
+	}
+	r.last = slices.Clone(c.Order)
+	if r.sweeps == 0 || score > r.best.score {
+		r.best.masks, r.best.order, r.best.score = masks, r.last, score
+	}
+	r.sweeps++
 }
 
 // posterior pools the runs. One that was stuck among poor orders counts less,
@@ -130,7 +157,7 @@ func (s *search) posterior(runs []*run) *Posterior {
 		total += weights[i] * r.sweeps
 	}
 	best := slices.MaxFunc(runs, func(a, b *run) int { return cmp.Compare(a.best.score, b.best.score) }).best
-	p := &Posterior{Best: s.parentLists(best.masks), Order: best.order, Related: s.pools}
+	p := &Posterior{Best: s.parentLists(best.masks), Order: best.order, Related: s.pools, search: s}
 	for i, r := range runs {
 		for _, masks := range r.graphs[:int(math.Round(weights[i]*float64(len(r.graphs))))] {
 			p.Graphs = append(p.Graphs, s.parentLists(masks))

@@ -50,14 +50,20 @@ func NewScorer(on []bayes.Bits, rows int) *Scorer {
 	for node, set := range on {
 		s.size[node], s.together[node] = set.Count(), map[int]int{}
 	}
-	for k := range s.counts {
-		s.counts[k] = make([]int, 1<<k)
+	return s.Fork()
+}
+
+// Fork returns a scorer for another thread. No two may score the same child at once.
+func (s *Scorer) Fork() *Scorer {
+	fork := &Scorer{on: s.on, rows: s.rows, size: s.size, together: s.together}
+	for k := range fork.counts {
+		fork.counts[k] = make([]int, 1<<k)
 		if k > 0 {
-			s.priors[k] = productPrior(k)
+			fork.priors[k] = productPrior(k)
 		}
 	}
-	s.or.prior = s.priors[1]
-	return s
+	fork.or.prior = fork.priors[1]
+	return fork
 }
 
 // Work returns the work done so far, in units of about a nanosecond.
@@ -155,7 +161,7 @@ func (s *Scorer) count(child int, parents []int) (counts []int, open int) {
 		n := 0
 		if size > 0 {
 			n = set.Overlap(s.levels[last][c*len(set):])
-			s.work += len(set) / 2
+			s.work += len(set) * 2 / 3 // With its share of the splits, which other families may have made.
 		}
 		counts[c], counts[c|1<<last] = size-n, n
 	}
@@ -187,7 +193,6 @@ func (s *Scorer) split(level int, set bayes.Bits) {
 				off[w], on[w] = from[w]^both, both
 				n += bits.OnesCount64(both)
 			}
-			s.work += words
 		}
 		s.counts[level+1][c], s.counts[level+1][c+half] = size-n, n
 	}

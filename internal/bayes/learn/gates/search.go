@@ -1,12 +1,18 @@
 package gates
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"slices"
+	"sync/atomic"
+
+	"golang.org/x/sys/cpu"
 
 	"credence/internal/halt"
+	"credence/internal/parallel"
 	"credence/internal/seed"
 )
 
@@ -15,7 +21,8 @@ type FamilyScorer interface {
 	// Score returns a log marginal likelihood. It must not keep parents.
 	Score(child int, parents []int) float64
 	// Work returns the work done so far, in units of about a nanosecond. It is
-	// a count, so that results do not depend on the machine.
+	// a count that depends only on the families scored, so that results do not
+	// depend on the machine or on its threads.
 	Work() int
 }
 
@@ -52,7 +59,8 @@ func Free(names []string, maxParents int) Terms {
 // Problem is what Search is given.
 type Problem struct {
 	Terms
-	Scorer FamilyScorer
+	// NewScorer is called once for each thread.
+	NewScorer func() FamilyScorer
 	// Start lists every node once, with required parents before their children.
 	// If Fixed is set, no other order is tried, and Allowed must keep to this one.
 	Start []int
@@ -62,109 +70,188 @@ type Problem struct {
 	Effort int
 }
 
-// The schedule. After some greedy climbs, the effort is shared among runs, each
-// of which cools from a high temperature and then samples.
+// The schedule. After some greedy climbs, the effort is shared among rounds, in each
+// of which the chains start from the best order so far, cool from a high temperature and then sample.
 const (
+	chains       = 2
 	maxClimbs    = 8
-	maxRuns      = 6
+	maxRounds    = 3
 	heat         = 8.0
 	coolingShare = 0.5
-	// sweepsPerRun is about the fewest sweeps that make a run worth its heating.
-	sweepsPerRun = 25.0
-	// hopelessLoss is the loss at which a node is moved no further.
-	hopelessLoss = 25.0
+	// sweepsPerRound is about the fewest sweeps that make a round worth its heating.
+	sweepsPerRound = 25.0
 )
 
+// minSharedEffort is the effort below which waking another thread for each sweep costs more than it saves.
+const minSharedEffort = 50_000_000
+
+// search alternates two steps, each of which threads share: the chains move, and then the nodes score
+// the families that the chains missed. No step's outcome depends on who takes which part.
 type search struct {
 	Problem
-	*Ordering
-	stop  halt.Signal
-	nodes []families
+	ctx    context.Context
+	stop   halt.Signal
+	nodes  []families
+	chains []*chain
+	desks  []*desk
 	// alone holds, for each pair, what one node adds to the score of the other
 	// as its only parent, and pools each node's best by that measure.
-	alone   []float32
-	pools   [][]int
-	prior   *parentPrior
-	rng     *rand.Rand
+	alone []float32
+	pools [][]int
+	prior *parentPrior
+	rng   *rand.Rand
+	// before is the work that does not count against the effort.
+	before int
+}
+
+// desk is what one thread scores with.
+type desk struct {
+	FamilyScorer
 	scratch []int
 	work    int
+	_       cpu.CacheLinePad
 }
 
 // Search samples orders of the nodes, and averages over the parent sets that
 // each order permits (Friedman and Koller, 2003).
 func Search(ctx context.Context, p Problem) (_ *Posterior, err error) {
 	defer halt.Catch(&err)
-	s := newSearch(halt.On(ctx), p)
+	s := newSearch(ctx, p)
 	s.shortlist()
-	for round := 0; round < 2 || round < maxClimbs && s.spent() < 0.5; round++ {
-		s.sweep(0)
-		s.recruit()
-	}
-	begin := s.spent()
-	runs := []*run{s.sample(begin)}
-	sweepCost := (s.spent() - begin) / minSweeps
-	count := min(int((1-s.spent())/sweepCost/sweepsPerRun), maxRuns)
-	if count < 1 || s.Fixed { // What effort is left goes into one run, without heat.
-		return s.posterior([]*run{s.run(1, 1)}), nil
-	}
-	for ; count > 0; count-- {
-		s.reset(slices.MaxFunc(runs, compareRuns).last)
-		runs = append(runs, s.run(heat, s.spent()+(1-s.spent())/float64(count)))
-	}
-	return s.posterior(runs), nil
+	return s.anneal(), nil
 }
 
-func newSearch(stop halt.Signal, p Problem) *search {
-	n := len(p.Start)
-	s := &search{
-		Problem: p, stop: stop, nodes: make([]families, n), prior: newParentPrior(n, p.MaxParents),
-		rng: seed.Rand(p.Seed, "orders"), work: -p.Scorer.Work(),
-	}
-	s.Ordering = NewOrdering(slices.Clone(p.Start), nil, func(node int, allowed uint64) float64 { return s.nodes[node].rate(allowed) })
-	s.hopeless = hopelessLoss
-	for node := range s.nodes {
-		f := &s.nodes[node]
-		f.search, f.node, f.required, f.known = s, node, p.Required[node], map[uint64]scored{}
-		for _, parent := range f.required {
-			s.fix(parent, node)
+// Revise goes on from the best order, with half the effort again, after the scores of some nodes have changed.
+func (p *Posterior) Revise(changed []bool) (_ *Posterior, err error) {
+	defer halt.Catch(&err)
+	s := p.search
+	s.eachNode(func(f *families) {
+		if changed[f.node] {
+			f.begin()
 		}
-		f.consider(0, f.required, math.Inf(-1))
+	})
+	s.restart(p.Order)
+	s.before, s.Effort = s.worked(), s.Effort/2
+	return s.anneal(), nil
+}
+
+func newSearch(ctx context.Context, p Problem) *search {
+	n, cores := len(p.Start), runtime.GOMAXPROCS(0)
+	s := &search{Problem: p, ctx: ctx, stop: halt.On(ctx), nodes: make([]families, n), prior: newParentPrior(n, p.MaxParents)}
+	for len(s.desks) == 0 || p.Effort >= minSharedEffort && len(s.desks) < min(cores, cmp.Or(p.Threads, cores)) {
+		s.desks = append(s.desks, &desk{FamilyScorer: p.NewScorer()})
 	}
+	s.rng = seed.Rand(p.Seed, "orders")
+	for range chains {
+		c := newChain(p.Start, s.nodes, s.branch())
+		for node, required := range p.Required {
+			for _, parent := range required {
+				c.fix(parent, node)
+			}
+		}
+		s.chains = append(s.chains, c)
+	}
+	for node := range s.nodes {
+		s.nodes[node] = families{search: s, node: node, required: p.Required[node], rng: s.branch()}
+	}
+	s.eachNode((*families).begin)
 	return s
 }
 
-// spent returns the share of the effort that has been used.
-func (s *search) spent() float64 { return float64(s.work+s.Scorer.Work()) / float64(max(s.Effort, 1)) }
+func (s *search) branch() *rand.Rand { return rand.New(rand.NewPCG(s.rng.Uint64(), s.rng.Uint64())) }
 
-// run cools from a temperature to 1, and samples until a share of the effort is spent.
-func (s *search) run(temperature, end float64) *run {
+// eachNode shares the nodes among the threads.
+func (s *search) eachNode(work func(*families)) {
+	var hired atomic.Int32
+	halt.Raise(parallel.Each(s.ctx, len(s.desks), len(s.nodes), func() *desk { return s.desks[hired.Add(1)-1] }, func(d *desk, node int) {
+		s.nodes[node].desk = d
+		work(&s.nodes[node])
+	}))
+}
+
+func (s *search) worked() (work int) {
+	for _, d := range s.desks {
+		work += d.work + d.Work()
+	}
+	for _, c := range s.chains {
+		work += c.work
+	}
+	return work
+}
+
+// spent returns the share of the effort that has been used.
+func (s *search) spent() float64 { return float64(s.worked()-s.before) / float64(max(s.Effort, 1)) }
+
+func (s *search) restart(order []int) {
+	for _, c := range s.chains {
+		c.reset(order)
+	}
+}
+
+func (s *search) anneal() *Posterior {
+	first := s.chains[:1]
+	s.study(first, true)
+	for climb := 0; climb < 2 || climb < maxClimbs && s.spent() < 0.5; climb++ {
+		s.sweep(first, 0)
+		s.sweep(first, 0) // With the families that the first sweep missed.
+		s.recruit(first)
+	}
+	s.restart(first[0].Order)
+	begin := s.spent()
+	runs := s.sample(begin)
+	sweepCost := (s.spent() - begin) / minSweeps
+	rounds := min(int((1-s.spent())/sweepCost/sweepsPerRound), maxRounds)
+	if rounds < 1 || s.Fixed { // What effort is left goes into one round, without heat.
+		return s.posterior(s.round(1, 1))
+	}
+	for ; rounds > 0; rounds-- {
+		s.restart(slices.MaxFunc(runs, compareRuns).last)
+		runs = append(runs, s.round(heat, s.spent()+(1-s.spent())/float64(rounds))...)
+	}
+	return s.posterior(runs)
+}
+
+// round cools from a temperature to 1, and samples until a share of the effort is spent.
+func (s *search) round(temperature, end float64) []*run {
 	begin := s.spent()
 	cooled := begin + coolingShare*(end-begin)
 	for at := begin; at < cooled; at = s.spent() {
-		s.sweep(math.Pow(temperature, (cooled-at)/(cooled-begin)))
+		s.sweep(s.chains, math.Pow(temperature, (cooled-at)/(cooled-begin)))
 	}
 	if begin < end {
-		s.sweep(1)
-		s.recruit()
-		s.sweep(1)
+		s.sweep(s.chains, 1)
+		s.recruit(s.chains)
+		s.sweep(s.chains, 1)
 	}
 	return s.sample(end)
 }
 
-// sweep resamples every node's place. At a temperature of 1 that leaves the
-// posterior unchanged; at 0 each node takes its best place.
-func (s *search) sweep(temperature float64) {
-	for node := range s.nodes {
-		s.stop.Check()
-		switch {
-		case s.Fixed:
-		case temperature == 0:
-			s.improve(node)
-		default:
-			s.resample(node, temperature, s.rng)
-		}
-		if s.work += 300; temperature <= 1 {
-			s.nodes[node].explore(s.allowed[node])
-		}
+func (s *search) sweep(chains []*chain, temperature float64) {
+	if !s.Fixed {
+		halt.Raise(parallel.Each(s.ctx, len(s.desks), len(chains), func() halt.Signal { return s.stop }, func(stop halt.Signal, i int) {
+			chains[i].sweep(stop, temperature)
+		}))
 	}
+	s.study(chains, temperature <= 1)
+}
+
+// study scores the families that the chains missed, and if it explores, those around where they stand.
+func (s *search) study(chains []*chain, explore bool) {
+	s.eachNode(func(f *families) {
+		for _, c := range chains {
+			for _, allowed := range c.wishes[f.node] {
+				f.best(allowed)
+			}
+			c.wishes[f.node] = c.wishes[f.node][:0]
+			if f.work += 300; explore {
+				f.explore(c.allowed[f.node])
+			}
+		}
+		if f.grown {
+			for _, c := range s.chains {
+				c.forget(f.node)
+			}
+			f.grown = false
+		}
+	})
 }
