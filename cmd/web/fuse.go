@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
+	"credence/internal/method"
 	"credence/internal/pipelines/fusing"
 )
 
@@ -56,6 +58,9 @@ type tableFlags struct {
 }
 
 func (c fuseCommand) Run(ctx context.Context, console console) error {
+	if _, isOwn := console.methods.Find(method.Classifier, c.Classifier); isOwn && c.SaveDetector != "" {
+		return fmt.Errorf("--save-detector: %w", fusing.ErrNoModel)
+	}
 	done, err := console.executeFlags(ctx, fusing.Evaluation, c.threads(), c.after([]flag{
 		set("", "dataset", c.Dataset), set("--classifier", "classifiers", c.Classifier), set("--rule", "rules", c.Rule),
 		set("--architecture", "architectures", c.Architecture), set("--window", "windows", c.Window), set("--labels", "labels", c.Labels),

@@ -21,10 +21,10 @@ import (
 )
 
 type runCommand struct {
-	Spec   string  `arg:"" help:"A spec in JSON, such as examples/fusion.json."`
-	Seed   *uint64 `placeholder:"N" help:"Replaces the spec's seed."`
-	Bundle string  `xor:"where" placeholder:"FILE" help:"Also write the run and its inputs to this zip, which a server imports."`
-	Server string  `xor:"where" placeholder:"URL" help:"Run it on this server, with the API token in CREDENCE_TOKEN. The spec's files are uploaded."`
+	Spec   string `arg:"" help:"A spec in JSON, such as examples/fusion.json."`
+	Seed   string `placeholder:"N" help:"Replaces the spec's seed with one or several."`
+	Bundle string `xor:"where" placeholder:"FILE" help:"Also write the run and its inputs to this zip, which a server imports."`
+	Server string `xor:"where" placeholder:"URL" help:"Run it on this server, with the API token in CREDENCE_TOKEN. The spec's files are uploaded."`
 	methodsFlag
 	threadsFlag
 }
@@ -44,8 +44,10 @@ func (c runCommand) Run(ctx context.Context, console console) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", c.Spec, err)
 	}
-	if c.Seed != nil {
-		experiment.SetSeed(spec, *c.Seed)
+	if c.Seed != "" {
+		if err := experiment.SetSeed(spec, c.Seed); err != nil {
+			return fmt.Errorf("--seed: %w", err)
+		}
 	}
 	local, err := c.beginBundle(ctx, spec)
 	if err != nil {

@@ -11,7 +11,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"strings"
 	"time"
 
@@ -67,7 +66,7 @@ func (c runCommand) runOnServer(ctx context.Context, console console, spec io.Re
 }
 
 // submit leaves every value but the files for the server to check, as it may know methods that this machine lacks.
-func (r remote) submit(ctx context.Context, file io.Reader, seed *uint64) (run remoteRun, _ error) {
+func (r remote) submit(ctx context.Context, file io.Reader, seeds string) (run remoteRun, _ error) {
 	settings, err := experiment.ReadSettings(file)
 	if err != nil {
 		return run, err
@@ -76,8 +75,8 @@ func (r remote) submit(ctx context.Context, file io.Reader, seed *uint64) (run r
 	for _, setting := range settings {
 		fields[setting.Name] = append([]string{}, setting.Texts...) // null would stand for the default
 	}
-	if seed != nil {
-		fields.Set("seed", strconv.FormatUint(*seed, 10))
+	if seeds != "" {
+		fields["seed"] = lists.Map(strings.Split(seeds, ","), strings.TrimSpace)
 	}
 	if kind, known := pipelines.Find(fields.Get("kind")); known {
 		files := lists.Where(settings, func(s experiment.Setting) bool { return kind.Field(s.Name).TakesFiles() })

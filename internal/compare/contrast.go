@@ -53,7 +53,7 @@ func (c *comparer) contrast(e *entry) contrast {
 		}
 	}
 	k.byFingerprint = settled != nil
-	redrawn := k.paired && !k.byFingerprint && !slices.ContainsFunc(c.design.Fixed, e.gives) && !e.sameSetting(base, "seed")
+	redrawn := k.paired && !k.byFingerprint && !slices.ContainsFunc(c.design.Fixed, e.gives) && !e.sharesSeed(base)
 	if redrawn {
 		k.paired = false
 		warn("have different seeds, and so different data: their difference is unpaired, and less sure.")
@@ -64,10 +64,10 @@ func (c *comparer) contrast(e *entry) contrast {
 	}
 	var shared []string
 	for _, column := range c.parameters {
-		if !e.has(column.Name) || !base.has(column.Name) || slices.Contains(c.design.Advantages, column.Name) {
+		if !e.has(column.Name) || !base.has(column.Name) || c.isAside(column.Name) {
 			continue
 		}
-		if redrawn && c.isReplicate(column) {
+		if redrawn && (c.isReplicate(column) || column.Name == experiment.SeedField) {
 			continue // one seed's third repeat is no partner of another's
 		}
 		ours, others := values(column.Name, e), values(column.Name, base)
@@ -86,6 +86,11 @@ func (c *comparer) contrast(e *entry) contrast {
 			warn("are not comparable: they differ in %s.", change)
 		} else {
 			k.changes = append(k.changes, change)
+		}
+	}
+	for _, name := range ownSettings(e, base) {
+		if e.sets(name) && base.sets(name) && len(e.settings[name])+len(base.settings[name]) == 2 && !e.sameSetting(base, name) {
+			k.changes = append(k.changes, fmt.Sprintf("%s (%s against %s)", name, e.shown(name), base.shown(name)))
 		}
 	}
 	k.byMethod = slices.Contains(shared, c.design.Method)

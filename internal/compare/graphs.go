@@ -58,7 +58,7 @@ func (c *comparer) graphs(ctx context.Context) ([]report.Section, error) {
 
 // telling returns the parameters that tell the selected results apart, whatever advantages those have.
 func (c *comparer) telling() []tabular.Column {
-	return lists.Where(c.varying, func(p tabular.Column) bool { return !slices.Contains(c.design.Advantages, p.Name) })
+	return lists.Where(c.varying, func(p tabular.Column) bool { return !c.isAside(p.Name) })
 }
 
 // nearest returns the row of the same unit that agrees in most parameters with one of the baseline's.
@@ -82,7 +82,7 @@ func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 	title := e.title()
 	for _, parameter := range c.parameters {
 		cell := e.column(parameter.Name).At(r)
-		differs := cell != c.baseline.column(parameter.Name).At(wanted) && !slices.Contains(c.design.Advantages, parameter.Name)
+		differs := cell != c.baseline.column(parameter.Name).At(wanted) && !c.isAside(parameter.Name)
 		if !cell.IsEmpty() && (differs || parameter.Name == c.design.Method) {
 			title += " · " + parameter.Label + " " + c.show(parameter.Name, cell)
 		}
@@ -91,7 +91,7 @@ func (c *comparer) labelGraph(e *entry, r, wanted row) report.Graph {
 		title += " · " + c.metric.Label + " " + value.Rounded()
 	}
 	changed := func(field string) bool { return !e.sameSetting(c.baseline, field) }
-	if len(c.design.Units) > 0 && (changed("seed") || slices.ContainsFunc(c.design.Data, changed)) {
+	if len(c.design.Units) > 0 && (!e.sharesSeed(c.baseline) || slices.ContainsFunc(c.design.Data, changed)) {
 		title += " · drawn from other data"
 	}
 	caption := strings.Join(append([]string{"Run " + e.letter()}, c.advantages(e, r)...), ", ")

@@ -51,6 +51,7 @@ func Compare(ctx context.Context, runs []Run, query url.Values) (Comparison, err
 		}
 		c.entries = append(c.entries, e)
 	}
+	spellOutSeeds(c.entries)
 	selection := report.Section{ID: "selection", Title: "What is compared", Controls: c.selectRows()}
 	others := lists.Where(c.entries, func(e *entry) bool { return e != c.baseline })
 	contrasts := lists.Map(lists.Map(others, c.contrast), c.judge)
@@ -126,6 +127,11 @@ func (c *comparer) measuresAlike(e *entry) bool {
 	return e.Kind.Design.Unit == c.design.Unit && e.Kind.Design.Headline == c.design.Headline
 }
 
+// isAside reports whether rows pair whatever a parameter holds.
+func (c *comparer) isAside(parameter string) bool {
+	return parameter == experiment.VersionColumn || slices.Contains(c.design.Advantages, parameter)
+}
+
 // advantages names what the methods of some rows were told.
 func (c *comparer) advantages(e *entry, rows ...row) (named []string) {
 	for _, column := range e.Kind.Design.Advantages {
@@ -198,12 +204,18 @@ func (c *comparer) filter(column tabular.Column) report.Control {
 		}
 		control.Value, c.scope = spell(value), append(c.scope, column.Label+": "+c.show(column.Name, value))
 		for _, e := range c.entries {
-			if e.has(column.Name) {
+			if e.has(column.Name) && !e.triedOnlyOne(column.Name) {
 				e.rows = e.where(e.rows, column.Name, value)
 			}
 		}
 	}
 	return control
+}
+
+// triedOnlyOne reports whether a parameter names a run's only learner or classifier. A filter leaves that, to be held against the chosen one.
+func (e *entry) triedOnlyOne(parameter string) bool {
+	isRole := slices.ContainsFunc(e.Kind.Fields, func(f experiment.Field) bool { return string(f.Role) == parameter })
+	return isRole && len(values(parameter, e)) == 1
 }
 
 // caption goes with every figure and table, so that a download keeps it.

@@ -5,6 +5,7 @@ import (
 
 	"credence/internal/lists"
 	"credence/internal/menu"
+	"credence/internal/method"
 	"credence/internal/report"
 	"credence/internal/tabular"
 )
@@ -42,6 +43,9 @@ func (c *comparer) specs() report.Section {
 			}
 		}
 	}
+	for _, name := range ownSettings(c.entries...) {
+		add(name, name, func(e *entry) setting { return e.setting(name) })
+	}
 	section := report.Section{ID: "specs", Title: "What differs in the specs"}
 	// Two fields may share a value, such as "auto", and then neither's label may stand for it.
 	for letter, options := range labels {
@@ -55,4 +59,17 @@ func (c *comparer) specs() report.Section {
 		section.Tables = []report.Table{{ID: "specs", Title: "Settings that differ", Table: table, Labels: labels}}
 	}
 	return section
+}
+
+// ownSettings names the settings of users' methods in the runs' specs.
+func ownSettings(entries ...*entry) (names []string) {
+	for _, e := range entries {
+		for name := range e.settings {
+			if _, _, isOwn := method.SplitKey(name); isOwn {
+				names = append(names, name)
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -92,7 +92,7 @@ func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 			spec := &typedSpec[S, T, R, D]{of: defined, settings: d.Defaults()}
 			spec.value().FieldByName("Kind").SetString(d.Name)
 			spec.value().FieldByName("TimeLimit").SetInt(int64(defaultTimeLimit))
-			SetSeed(spec, 1)
+			_ = SetSeed(spec, "1")
 			// An empty list is written as a form's is: [], not null.
 			for _, field := range defined.kind.Fields {
 				if list := spec.value().FieldByIndex(field.index); field.List && list.IsNil() {

@@ -250,9 +250,9 @@ func (k *Kind) Field(name string) Field {
 	return Field{}
 }
 
-// SetSeed replaces a spec's seed, or its seeds.
-func SetSeed(spec Spec, seed uint64) {
-	_ = spec.Kind().apply(spec.value(), Setting{Name: SeedField, Texts: []string{fmt.Sprint(seed)}}) // Any such number is one.
+// SetSeed replaces a spec's seed with one or several, as a user types them.
+func SetSeed(spec Spec, seeds string) error {
+	return spec.Kind().apply(spec.value(), Setting{Name: SeedField, Texts: []string{seeds}, Typed: true})
 }
 
 // SetName replaces a spec's name, cut to the length that the field takes.

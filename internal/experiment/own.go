@@ -14,6 +14,9 @@ import (
 	"credence/internal/refusal"
 )
 
+// VersionColumn holds the version of a user's method.
+const VersionColumn = "method_version"
+
 // Own is the part of a trial that says which of the user's methods it runs. It is empty for a built-in one.
 type Own struct {
 	Version string `json:"method_version,omitempty" label:"Own method's version"`
@@ -54,21 +57,27 @@ func (e Env) Call(spec Common, own Own, variant string) (method.Call, error) {
 	return call, nil
 }
 
-// checkMethods refuses the methods and settings that nobody has, and spells the others as their files do. It returns a note on each.
+// checkMethods refuses the methods and settings that nobody has, and spells the others as their files do. It writes their defaults
+// into the spec, which then means the same beside another file. It returns a note on each, and on each list that no method reads.
 func checkMethods(spec Spec, known method.Set) (notes []string, _ error) {
 	var used method.Set
+	var chosen []string
 	for _, field := range spec.Kind().Fields {
 		if field.Role == "" {
 			continue
 		}
 		list := spec.value().FieldByIndex(field.index)
 		for i, name := range field.texts(spec.value()) {
+			chosen = append(chosen, name)
 			if m, found := known.Find(field.Role, name); found {
 				list.Index(i).SetString(m.Name)
 				used = append(used, m)
 			} else if !slices.Contains(field.Choices.Values(), name) {
-				offered := slices.Concat(field.Choices, known.Options(field.Role)).Values()
-				return nil, refusal.Field(field.Name, "%.60q is not one of %s; one of your own needs --methods", name, strings.Join(offered, ", "))
+				offered := strings.Join(slices.Concat(field.Choices, known.Options(field.Role)).Values(), ", ")
+				if len(known) == 0 {
+					offered += "; one of your own needs --methods"
+				}
+				return nil, refusal.Field(field.Name, "%.60q is not one of %s", name, offered)
 			}
 		}
 	}
@@ -76,8 +85,24 @@ func checkMethods(spec Spec, known method.Set) (notes []string, _ error) {
 		if err := v.checkOwn(slices.Concat(used, known)); err != nil {
 			return nil, refusal.Field(v.Name, "%w", err)
 		}
+		if len(v.Values) > 1 && v.methods != nil && chosen != nil && !slices.ContainsFunc(chosen, v.appliesTo) {
+			notes = append(notes, fmt.Sprintf("No chosen method reads “%s”, so its list of values is unused.", v.Label))
+		}
 	}
-	return lists.Map(used, func(m method.Method) string { return describe(m, *variedOf(spec.value())) }), nil
+	for _, m := range used {
+		notes = append(notes, describe(m, *variedOf(spec.value())))
+		writeDefaults(spec, m)
+	}
+	return notes, nil
+}
+
+func writeDefaults(spec Spec, m method.Method) {
+	for _, s := range m.Settings {
+		name := strings.ToLower(m.Name) + "." + s.Name
+		if !slices.ContainsFunc(*variedOf(spec.value()), func(v Variation) bool { return v.Name == name }) && s.Value == strings.TrimSpace(s.Value) {
+			_ = spec.Kind().apply(spec.value(), Setting{Name: name, Texts: []string{s.Value}}) // One that no spec can hold is in the note.
+		}
+	}
 }
 
 func (v Variation) checkOwn(known method.Set) error {

@@ -133,6 +133,9 @@ func Load(path string, builtIn []string) (set Set, _ error) {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(content, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&file); err != nil {
+		if wrong, is := errors.AsType[*json.UnmarshalTypeError](err); is {
+			err = fmt.Errorf("%s cannot be a JSON %s", cmp.Or(strings.ToLower(wrong.Field), "the whole"), wrong.Value)
+		}
 		return nil, fmt.Errorf(`%s: %w; it should be like {"learners": [{"name": "mine", "command": ["python", "mine.py"]}]}`, path, err)
 	}
 	folder, err := filepath.Abs(filepath.Dir(path))

@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -88,7 +89,7 @@ func TestAClassifierScoresEveryRow(t *testing.T) {
 	training := classify.Training{Table: table, Attack: []bool{false, true, true}, Rows: []int{0, 1}}
 	for line, want := range map[string]string{
 		`test "$(cat "$1")" = "$(printf 'x,label\n0.25,0\n0.5,1')" && sed s/x/score/ "$2"`: "",
-		`printf 'score\n1\n'`:      "printed 1 scores for 2 rows",
+		`printf 'score\n1\n'`:      "each of 2 rows, and printed 1",
 		`printf 'score\n1\n2\n'`:   `"2" is not a score from 0 to 1`,
 		`printf 'score\nnan\n1\n'`: `"nan" is not a score`,
 		`printf '0\n1\n'`:          "expected a header with the column score",
@@ -124,4 +125,32 @@ func TestCancellingEndsTheChildren(t *testing.T) {
 	case <-time.After(time.Minute):
 		t.Error("the child lives on")
 	}
+}
+
+func TestLastWordsStartWithAWholeLine(t *testing.T) {
+	var said tail
+	fmt.Fprint(&said, strings.Repeat("noise ", 200)+"\nValueError: no\n")
+	if got := said.quote("it failed").Error(); got != "it failed. Its last words: ValueError: no" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	f.Add(`{"learners": [{"name": "mine", "version": 2, "command": ["python", "mine.py"], "settings": {"least": 0.5, "mode": "a"}}]}`)
+	f.Add(`{"classifiers": [{"name": "mine", "command": "python mine.py"}]}`)
+	path := filepath.Join(f.TempDir(), "methods.json")
+	f.Fuzz(func(t *testing.T, content string) {
+		if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		set, err := Load(path, nil)
+		if err != nil && strings.Contains(err.Error(), "Go struct") {
+			t.Errorf("the message speaks of Go: %v", err)
+		}
+		for _, m := range set {
+			if !IsName(m.Name) || len(m.command) == 0 {
+				t.Errorf("%+v was accepted", m)
+			}
+		}
+	})
 }

@@ -73,7 +73,7 @@ func (c Call) Classify(ctx context.Context, names []string, training classify.Tr
 	toScore := csvFile(ctx, "score.csv", names, len(rows), func(i, column int) string { return number(scored.At(rows[i], column)) })
 	err := c.run(ctx, func(printed io.Reader) (err error) {
 		if scores, err = c.readScores(ctx, printed); err == nil && len(scores) != len(rows) {
-			err = fmt.Errorf("%s printed %d scores for %d rows", c.Name, len(scores), len(rows))
+			err = fmt.Errorf("%s must print a score for each of %d rows, and printed %d", c.Name, len(rows), len(scores))
 		}
 		return err
 	}, learnedFrom, toScore)

@@ -129,7 +129,10 @@ type tail []byte
 
 func (t *tail) Write(p []byte) (int, error) {
 	*t = append(*t, p...)
-	*t = append((*t)[:0], (*t)[max(0, len(*t)-lastWords):]...)
+	if excess := len(*t) - lastWords; excess > 0 {
+		// Whole lines are kept where any fit.
+		*t = slices.Delete(*t, 0, excess+bytes.IndexByte(bytes.TrimRight((*t)[excess:], "\r\n"), '\n')+1)
+	}
 	return len(p), nil
 }
 

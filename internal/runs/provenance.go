@@ -15,17 +15,19 @@ import (
 	"credence/internal/words"
 )
 
-// papers holds only what the papers' own texts state, which lack a year and a venue.
-//
 //go:embed papers.bib
 var papers string
 
 // provenanceOf describes a run by the versions that made it, which need not be this server's.
 func provenanceOf(run record.Run, spec experiment.Spec) view.Provenance {
 	release, commit := version.Split(run.ProductVersion)
-	form := experiment.FormOf(spec)
-	sentences := []string{fmt.Sprintf("We ran the experiment “%s” (kind %s, version %d) in Credence %s (commit %s), with seed %s, in %s.",
-		spec.Kind().Title, run.Kind, run.KindVersion, release, commit, form.Get("seed"), report.Count(run.Total, "trial"))}
+	listed := experiment.FormOf(spec)[experiment.SeedField]
+	seeds := "seed " + strings.Join(listed, "")
+	if strings.Contains(seeds, ",") {
+		seeds = "the seeds " + strings.Join(listed, "")
+	}
+	sentences := []string{fmt.Sprintf("We ran the experiment “%s” (kind %s, version %d) in Credence %s (commit %s), with %s, in %s.",
+		spec.Kind().Title, run.Kind, run.KindVersion, release, commit, seeds, report.Count(run.Total, "trial"))}
 	if succeeded := run.Done - run.Failed; succeeded < run.Total {
 		sentences = append(sentences, fmt.Sprintf("The results rest on the %s that succeeded.", report.Count(succeeded, "trial")))
 	}
@@ -37,8 +39,10 @@ func provenanceOf(run record.Run, spec experiment.Spec) view.Provenance {
 		sentences = append(sentences, "It read "+words.ListSome(inputs, 5)+".")
 	}
 	if settings := mainSettings(spec); settings != nil {
-		sentences = append(sentences, "Its settings were as follows. "+strings.Join(settings, " ")+" The run's spec lists the others.")
+		sentences = append(sentences, "Its spec asked for the following, and lists the other settings. "+strings.Join(settings, " "))
 	}
+	// The notes have the users' own methods, and say where the run departed from its spec.
+	sentences = append(sentences, run.Notes...)
 	return view.Provenance{Release: release, Commit: commit, Methods: strings.Join(sentences, " "), BibTeX: strings.TrimSpace(papers)}
 }
 

@@ -40,7 +40,7 @@ var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, de
 })
 
 var evaluationDesign = experiment.Design{
-	Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted", "method_version"}, Numbers: []string{"alarm_budget"},
+	Unit: "scenario", Units: []string{"scenario"}, Method: "rule", Advantages: []string{"trusted"}, Numbers: []string{"alarm_budget"},
 	Apart: []experiment.Stratum{
 		{Column: "data"}, {Column: "split", Usual: string(evaluate.SplitScenario)}, {Column: "labels", Usual: string(evaluate.LabelIntervals)},
 		{Column: "method", Usual: fused}, {Column: "fault"},

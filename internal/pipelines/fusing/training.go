@@ -58,13 +58,14 @@ func (s spec) configurations() []configuration {
 
 var detectorOffer = report.Keepsake{ID: "detector", Label: "Keep as a detector"}
 
-var errNoModel = refusal.Errorf("a classifier of your own prints only scores, and so leaves no model to keep as a detector")
+// ErrNoModel refuses to keep a user's classifier.
+var ErrNoModel = refusal.Errorf("a classifier of your own prints only scores, and so leaves no model to keep as a detector")
 
 // keepDetector orders the training of the configuration that the query selects.
 func keepDetector(v view) (experiment.Keepsake, error) {
 	chosen, control := chooseContender(v, v.Spec.leaders(v.Rows))
 	if chosen.rows[0].Trial.Version != "" {
-		return experiment.Keepsake{}, errNoModel
+		return experiment.Keepsake{}, ErrNoModel
 	}
 	_, thresholds := report.ByUnit(chosen.rows, scenarioOf, func(r row) float64 { return r.Result.Threshold })
 	slices.Sort(thresholds)
@@ -96,7 +97,7 @@ func planTraining(ctx context.Context, env experiment.Env, s trainSpec) (plan ex
 	}
 	c := all[s.Configuration-1]
 	if ownClassifier(env, c.scoring).Needs != "" {
-		return plan, errNoModel
+		return plan, ErrNoModel
 	}
 	scored, err := s.plan(ctx, env, []scoring{c.scoring}, []deciding{c.deciding})
 	if err != nil {

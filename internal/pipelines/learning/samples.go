@@ -35,7 +35,7 @@ var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTri
 	},
 	Plan: planSamples, Run: runSamplesTrial, Report: reportSamples, Draw: drawLearned,
 	Design: experiment.Design{
-		Method: "learner", Advantages: []string{"method_version"}, Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
+		Method: "learner", Headline: "edges", Lower: lowerIsBetter, Fixed: []string{"samples", "logs"}, Labels: learnerLabels,
 		Data: []string{"samples", "logs", "simulated", "networks", "node", "names", "links", "columns", "year", "zone", "compromised", "numbers", "bins"},
 	},
 	Keep: map[string]func(samplesView) (experiment.Keepsake, error){graphKeepsake: keepGraph},

@@ -43,7 +43,7 @@ var (
 	learnerLabels  = report.ValueLabels{"learner": learnerChoices}
 
 	sweepDesign = experiment.Design{
-		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", "repeat"}, Method: "learner", Advantages: []string{"given", "method_version"},
+		Unit: "graph", Units: []string{"clusters", "nodes", "max_parents", experiment.SeedField, "repeat"}, Method: "learner", Advantages: []string{"given"},
 		Headline: "shd", Lower: lowerIsBetter, Higher: higherIsBetter, Labels: learnerLabels,
 		Data: []string{"truth", "or_share", "data", "shortest_delay", "longest_delay", "routine"},
 	}

@@ -75,7 +75,8 @@ func sharesOf(rows []sweepRow) confidenceShares {
 const maxCalibrated = 100
 
 // calibrationSections is nil without a learner that gives confidences.
-func calibrationSections(view sweepView, rated []learnerRows) ([]report.Section, error) {
+func calibrationSections(view sweepView, summary sweepSummary) ([]report.Section, error) {
+	rated := summary.rated
 	if len(rated) == 0 {
 		return nil, nil
 	}
@@ -95,14 +96,13 @@ func calibrationSections(view sweepView, rated []learnerRows) ([]report.Section,
 	var lines []line
 	var points []calibrationPoint
 	cut := false
-	blank := seriesOf(rated, report.Line)
-	for i, learner := range rated {
+	for _, learner := range rated {
 		own, err := calibrationOf(view, learner)
 		if err != nil {
 			return nil, err
 		}
 		series := func(draw func(calibrationPoint) report.Point) report.Series {
-			drawn := blank[i]
+			drawn := summary.series[learner.Key]
 			drawn.Points = lists.Map(own, draw)
 			return drawn
 		}

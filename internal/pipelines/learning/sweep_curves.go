@@ -84,16 +84,21 @@ var (
 func sweepCurves(view sweepView, varying []sweepAxis, rows []sweepRow) report.Section {
 	section := report.Section{ID: "curves", Title: "Accuracy and time", Note: "Means with 95% confidence bands over graphs."}
 	var across *sweepAxis
+	if len(varying) > 0 && varying[0].Value == experiment.SeedField { // Seeds are pooled until a reader asks for them.
+		varying = slices.Concat(varying[1:], []sweepAxis{{Option: menu.Option{Value: "learner", Label: "Learner"}}}, varying[:1])
+	}
 	if len(varying) > 0 {
 		chosen, control := report.Choose(view.Query, "x", "Horizontal axis", varying, 0, func(a sweepAxis) menu.Option { return a.Option })
-		across, section.Controls = &chosen, report.Varying(control)
+		section.Controls = report.Varying(control)
 		for _, axis := range varying {
-			if axis.Value != chosen.Value {
+			if axis.Value != chosen.Value && axis.of != nil {
 				rows, control = axis.filter(view, rows)
 				section.Controls = append(section.Controls, control)
 			}
 		}
-		section.Note += report.SpacedNote(len(across.split(rows)))
+		if chosen.of != nil {
+			across, section.Note = &chosen, section.Note+report.SpacedNote(len(chosen.split(rows)))
+		}
 	}
 	curves := curvesOf(rows, across)
 	adjacency := curves("The paper's adjacency accuracy", accuracyPlot)

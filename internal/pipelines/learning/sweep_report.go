@@ -85,6 +85,7 @@ func paired(rows []sweepRow) []sweepRow {
 
 // sweepSummary is the part of a sweep's report that no selection changes.
 type sweepSummary struct {
+	series               map[entrant]report.Series
 	all, paired          []sweepRow
 	varying              []sweepAxis
 	answer               report.Page
@@ -104,6 +105,11 @@ func summaryOf(view sweepView) (s sweepSummary) {
 		return slices.ContainsFunc(s.paired, func(r sweepRow) bool { return a.of(r) != first })
 	})
 	s.rated = byLearner(lists.Where(s.paired, isRated))
+	learners := byLearner(s.paired)
+	s.series = map[entrant]report.Series{}
+	for i, series := range seriesOf(learners, report.Line) {
+		s.series[learners[i].Key] = series
+	}
 	ranking := rankBySHD(s.paired)
 	if s.answer, s.means = answerSweep(ranking), summariseSweep(ranking); view.Spec.timed() {
 		s.answer.Support = append(s.answer.Support, view.Spec.describeLogs())
@@ -111,7 +117,7 @@ func summaryOf(view sweepView) (s sweepSummary) {
 	if conditions := conditionsOf(s.varying, s.paired); len(conditions) > 1 && len(conditions) <= maxConditions {
 		s.conditions, s.answer.Support = conditionSections(conditions), append(s.answer.Support, breakdowns(conditions))
 	}
-	s.settings = view.Spec.SettingSections(lists.Map(byLearner(s.paired), func(l learnerRows) experiment.Measured {
+	s.settings = view.Spec.SettingSections(lists.Map(learners, func(l learnerRows) experiment.Measured {
 		plain := builtIn(l.Key.Learner, l.Key.Given)
 		return experiment.Measured{Method: plain.Learner, Title: plain.title(), Variant: l.Key.Settings, Estimate: shdPlot.estimate(l.Items)}
 	}), "SHD", syntheticCaption, experiment.Flattered)
@@ -129,7 +135,7 @@ func reportSweep(view sweepView) (_ report.Page, err error) {
 	if len(summary.paired) == 0 || err != nil {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
-	calibrated, err := calibrationSections(view, summary.rated)
+	calibrated, err := calibrationSections(view, summary)
 	page, curves := summary.answer, sweepCurves(view, summary.varying, summary.paired)
 	shown, _ := report.Navigate(view.Query, summary.all, func(r sweepRow) int { return r.Number }, nil)
 	page.Exports = caseExports(view, summary.all, shown)
