@@ -64,11 +64,13 @@ type climber struct {
 	// minus infinity if it may not. bound[v] is the largest of gains[v].
 	gains [][]float64
 	bound []float64
+	// active lists the nodes by activity.
+	active []int
 }
 
 func newClimber(ctx context.Context, t *task) *climber {
 	n := len(t.columns)
-	c := &climber{task: t, counter: &counter{table: t.table}, graph: newDAG(t.start), spare: newDAG(t.start), bound: make([]float64, n)}
+	c := &climber{task: t, counter: &counter{table: t.table}, graph: newDAG(t.start), spare: newDAG(t.start), bound: make([]float64, n), active: t.byActivity()}
 	c.gains = slices.Collect(slices.Chunk(make([]float64, n*n), n))
 	t.each(ctx, n, c.rescore)
 	return c
@@ -93,8 +95,8 @@ func (c *climber) rescore(counter *counter, v int) {
 	c.bound[v] = slices.Max(gains)
 }
 
-// bestMove returns the legal and admitted move that gains most, the first of
-// equals. If there is none, its gain is minus infinity.
+// bestMove returns the legal and admitted move that gains most. An edge often gains the
+// same in both directions, and then points to the rarer node. If there is no move, its gain is minus infinity.
 func (c *climber) bestMove(admit func(move) bool) move {
 	best := move{gain: math.Inf(-1)}
 	consider := func(m move) {
@@ -102,7 +104,8 @@ func (c *climber) bestMove(admit func(move) bool) move {
 			best = m
 		}
 	}
-	for v, gains := range c.gains {
+	for _, v := range slices.Backward(c.active) {
+		gains := c.gains[v]
 		if c.bound[v] <= best.gain+minGain {
 			continue
 		}

@@ -230,3 +230,13 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		refused(want, "k2", Problem{Samples: good}, settings)
 	}
 }
+
+func TestAClimbPointsAnOpenEdgeToTheRarerNode(t *testing.T) {
+	for _, names := range [][]string{{"a", "b"}, {"b", "a"}} {
+		samples := tabulate(names, 400, func(row int) []string { return []string{strconv.Itoa(row % 2), strconv.Itoa(row % 4 / 3)} })
+		got := must(Learn(t.Context(), "hill-climb", Problem{Samples: samples}, DefaultSettings())).Graph
+		if !slices.Equal(got.Edges(), []bayes.Edge{{From: 0, To: 1}}) {
+			t.Errorf("with the common node called %s, the graph is %v", names[0], arrows(got))
+		}
+	}
+}
