@@ -8,6 +8,7 @@ import (
 )
 
 func TestAPIAndCommandAgreeOnAnyThreadCount(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--threads", "3")
 	for _, name := range []string{"learning-sweep.json", "fusion.json"} {
 		served := s.Trials(s.Submit(string(must(os.ReadFile(Example(name))))).ID)

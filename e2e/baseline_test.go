@@ -56,6 +56,7 @@ func detectBothWays(t *testing.T, detector, file string) Sheet {
 }
 
 func TestABaselineReadsAHistorianAsItComes(t *testing.T) {
+	t.Parallel()
 	normal := WriteFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339))
 	detector := baselineOf(t, normal)
 	want := detectBothWays(t, detector, WriteFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
@@ -105,6 +106,7 @@ func followTable(t *testing.T, detector, table string) (rows Sheet, said string)
 }
 
 func TestABaselineAnnouncesASecondCause(t *testing.T) {
+	t.Parallel()
 	detector := baselineOf(t, WriteFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339)))
 	// The second is the weaker.
 	table := withCell(withCell(historian(1000, 1100, "time", time.RFC3339), 8, 10, 101, "9000"), 6, 60, 70, "0.05")
@@ -118,6 +120,7 @@ func TestABaselineAnnouncesASecondCause(t *testing.T) {
 }
 
 func TestABaselineBearsAHistoriansFaults(t *testing.T) {
+	t.Parallel()
 	normal, later := historian(0, 1000, "time", time.RFC3339), historian(1000, 1300, "time", time.RFC3339)
 	detector := baselineOf(t, WriteFile(t, "normal.csv", withCell(normal, 2, 500, 501, "I/O Timeout")))
 	want := detectBothWays(t, detector, WriteFile(t, "bad.csv", withCell(later, 2, 20, 23, "Bad")))
@@ -143,7 +146,7 @@ func TestABaselineBearsAHistoriansFaults(t *testing.T) {
 func dnp3Packet(at time.Duration, from, to string, sequence uint32, fragment ...byte) []byte {
 	frames := capturetest.Frames(1, 2, fragment)
 	packet := capturetest.TCP(netip.MustParseAddrPort(from), netip.MustParseAddrPort(to), sequence*uint32(len(frames)), 0, frames)
-	return capturetest.AppendPacket(nil, intrusion*1e9+int64(at), packet)
+	return capturetest.AppendPacket(nil, Intrusion*1e9+int64(at), packet)
 }
 
 // dnp3Polls has one a second.
@@ -159,6 +162,7 @@ func dnp3Polls(from, until time.Duration) []byte {
 }
 
 func TestATripFromANewHostIsWrittenWhileTheCaptureIsOpen(t *testing.T) {
+	t.Parallel()
 	detector := baselineOf(t, WriteFile(t, "normal.pcap", string(dnp3Polls(0, 5*time.Minute))))
 	trip := dnp3Packet(time.Hour+time.Minute, "10.0.0.66:40000", "10.0.1.1:20000", 0, 0xc0, 5, 12, 1, 0x17, 1, 7, 0x81, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
 	capture := append(dnp3Polls(time.Hour, time.Hour+time.Minute), trip...)
@@ -185,6 +189,7 @@ func TestATripFromANewHostIsWrittenWhileTheCaptureIsOpen(t *testing.T) {
 }
 
 func TestABaselineExplainsTheModbusAttacks(t *testing.T) {
+	t.Parallel()
 	path := func(name string) string { return sharedtest.Path(t, "process", "modbus", name+".pcap") }
 	detector := baselineOf(t, path("normal"))
 	const want = "192.168.1.101 wrote coil 2 of 192.168.1.102; it has never sent a request before."
@@ -198,6 +203,7 @@ func TestABaselineExplainsTheModbusAttacks(t *testing.T) {
 }
 
 func TestAClassifierExplainsItselfOnBareAndLiveCaptures(t *testing.T) {
+	t.Parallel()
 	detector := filepath.Join(t.TempDir(), "detector.json")
 	command(t, "fuse", sharedtest.Path(t, "mitm"), "--input", "captures", "--classifier", "dt", "--save-detector", detector)
 	capture := sharedtest.Path(t, "mitm", "RawFiles", "router", "Raw", "UC2_router_5OS_poll30_dnp3_arp.json")
@@ -213,6 +219,7 @@ func TestAClassifierExplainsItselfOnBareAndLiveCaptures(t *testing.T) {
 }
 
 func TestABaselineIsLearnedAndAppliedInTheBrowser(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open("http://" + s.Addr + "/detectors")

@@ -2,11 +2,14 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
+	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 
@@ -21,36 +24,59 @@ type browser struct {
 	ctx context.Context
 }
 
-func findChromium(t *testing.T) string {
-	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
+// chromium is started by the first test that needs it, and serves all the others.
+var chromium = sync.OnceValues(func() (context.Context, error) {
+	path, err := findChromium()
+	if err != nil {
+		return nil, err
 	}
-	sharedtest.Skip(t, "no Chromium on PATH or in $CHROMIUM")
-	return ""
-}
-
-// signIn opens the server's sign-in link in a new browser.
-func signIn(t *testing.T, s *server) *browser {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(findChromium(t)), chromedp.WindowSize(1300, 900), chromedp.Flag("disable-component-update", true),
+		chromedp.ExecPath(path), chromedp.WindowSize(1300, 900), chromedp.Flag("disable-component-update", true),
+		// These draw Chromium's own controls, or wait for a page, in processes that cost each window more than most tests do.
+		chromedp.Flag("disable-features", "Translate,SpareRendererForSitePerProcess,PreloadTopChromeWebUI,InitialWebUI,WebUIReloadButton,"+
+			"WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup"),
 		chromedp.Flag("force-prefers-reduced-motion", true)) // a page that is still scrolling would slip from under the mouse
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, closeBrowser := chromedp.NewExecAllocator(context.Background(), options...)
-	t.Cleanup(closeBrowser)
-	ctx, closeTab := chromedp.NewContext(ctx, chromedp.WithListener(func(event any) {
+	ctx, stop := chromedp.NewExecAllocator(context.Background(), options...)
+	stopChromium = stop
+	ctx, _ = chromedp.NewContext(ctx)
+	return ctx, chromedp.Do(ctx)
+})
+
+var stopChromium = func() {}
+
+func findChromium() (path string, err error) {
+	for _, name := range []string{os.Getenv("CHROMIUM"), "chromium", "chromium-browser", "google-chrome"} {
+		if path, err = exec.LookPath(name); err == nil {
+			break
+		}
+	}
+	return path, err
+}
+
+// signIn opens the server's sign-in link in a new window, which shares no cookie, cache or storage with another.
+func signIn(t *testing.T, s *server) *browser {
+	ctx, err := chromium()
+	if errors.Is(err, exec.ErrNotFound) {
+		sharedtest.Skip(t, "no Chromium on PATH or in $CHROMIUM")
+	} else if err != nil {
+		t.Fatal(err)
+	}
+	ctx, closeWindow := chromedp.NewContext(ctx, chromedp.WithNewBrowserContext(), chromedp.WithListener(func(event any) {
 		if thrown, ok := event.(*runtime.EventExceptionThrown); ok {
 			t.Errorf("script error: %v", thrown.ExceptionDetails)
 		}
 	}))
-	t.Cleanup(closeTab)
-	if err := chromedp.Do(ctx, chromedp.Navigate(s.Link)); err != nil {
+	t.Cleanup(closeWindow)
+	// Another test's window would otherwise take the focus.
+	if _, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true}); err != nil {
 		t.Fatal(err)
 	}
-	return &browser{t, ctx}
+	b := &browser{t, ctx}
+	b.open(s.Link)
+	return b
 }
 
 func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {

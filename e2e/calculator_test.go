@@ -10,6 +10,7 @@ import (
 )
 
 func TestCalculatorComparesRulesAndKeepsItsStateInTheURL(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--base-path", "/lab")
 	b := signIn(t, s)
 	b.click(`nav a[href="calculator"]`)

@@ -10,6 +10,7 @@ import (
 )
 
 func TestLearnPrintsEdgesForAnyThreadCount(t *testing.T) {
+	t.Parallel()
 	samples := sharedtest.Path(t, "golden", "learning", "attack-graph.csv")
 	tree := command(t, "learn", samples, "--algorithm", "chow-liu")
 	if tree[0][0] != "from" || tree[0][1] != "to" || len(tree) != 1+19 {
@@ -21,6 +22,7 @@ func TestLearnPrintsEdgesForAnyThreadCount(t *testing.T) {
 }
 
 func TestCommandsNameTheFileThePlaceAndTheCause(t *testing.T) {
+	t.Parallel()
 	samples := WriteFile(t, "alerts.csv", "a,b\n0,1\n1,1\n")
 	for _, c := range []struct{ args, parts []string }{
 		{[]string{"learn", WriteFile(t, "ragged.csv", "a,b\n0,1\n1,1\n0\n")}, []string{"ragged.csv", "line 4"}},
@@ -40,6 +42,7 @@ func TestCommandsNameTheFileThePlaceAndTheCause(t *testing.T) {
 }
 
 func TestSecondServerRefusesAFolderInUse(t *testing.T) {
+	t.Parallel()
 	_, stderr, _ := tryCommand(t, "--addr", "127.0.0.1:0", "--data", startServer(t).Data)
 	WantText(t, stderr, "another Credence is using")
 }

@@ -12,6 +12,7 @@ import (
 )
 
 func TestComparisonPairsRunsAndKeepsItsStateInTheURL(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--base-path", "/lab")
 	const sweep = `{"kind": "learning-sweep", "clusters": [1], "nodes": [6, 8], "max_parents": [3], "repeats": 4, "learners": ["tabu", "k2"], `
 	few, many := s.Submit(sweep+`"name": "<b>few</b>", "samples": [20]}`).ID, s.Submit(sweep+`"name": "many", "samples": [3000]}`).ID

@@ -15,6 +15,7 @@ import (
 )
 
 func TestClickOnAWindowExplainsIt(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Submit(QuickFusion).URL)
@@ -40,6 +41,7 @@ func TestClickOnAWindowExplainsIt(t *testing.T) {
 }
 
 func TestParetoFrontMovesBeforeATrialEnds(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--threads", "1")
 	b := signIn(t, s)
 	b.open(s.Submit(`{"kind": "fusion", "classifiers": "dt", "rules": "dempster", "selections": "nsga2", "generations": 1000, "population": 10}`).URL)
@@ -50,6 +52,7 @@ func TestParetoFrontMovesBeforeATrialEnds(t *testing.T) {
 }
 
 func TestTighterBudgetRaisesFewerFalseAlarms(t *testing.T) {
+	t.Parallel()
 	strict, lax := command(t, "fuse", "--classifier", "dt", "--false-alarms", "0.5"), command(t, "fuse", "--classifier", "dt", "--false-alarms", "30")
 	if strict.Number(0, "false_alarms_per_hour") >= lax.Number(0, "false_alarms_per_hour") {
 		t.Errorf("strict %v, lax %v", strict[1], lax[1])
@@ -59,17 +62,8 @@ func TestTighterBudgetRaisesFewerFalseAlarms(t *testing.T) {
 	}
 }
 
-func TestFusionPaperJudgesSixClaimsUnderThreeProtocols(t *testing.T) {
-	s := startServer(t)
-	id := s.Submit(`{"kind": "fusion-paper", "trees": 2, "population": 4, "generations": 1}`).ID
-	s.Trials(id)
-	claims := ReadSheet(s.Call("GET", "runs/"+id+"/tables/claims.csv", "").Body)
-	if len(claims) != 1+18 || len(slices.Compact(claims.Column("protocol"))) != 3 {
-		t.Errorf("got %v", claims)
-	}
-}
-
 func TestCapturesAreTheDefaultAndFewWindowsAreWrong(t *testing.T) {
+	t.Parallel()
 	detector := filepath.Join(t.TempDir(), "detector.json")
 	stdout, stderr, err := tryCommand(t, "fuse", sharedtest.Path(t, "mitm"), "--save-detector", detector)
 	if err != nil {
@@ -88,6 +82,7 @@ func TestCapturesAreTheDefaultAndFewWindowsAreWrong(t *testing.T) {
 }
 
 func TestDistrustedSensorIsNamedOnTheTimeline(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	started := s.Submit(`{"kind": "fusion", "classifiers": "dt", "faults": "inverted", "faulty": "router"}`)
 	s.Trials(started.ID)
@@ -99,6 +94,7 @@ func TestDistrustedSensorIsNamedOnTheTimeline(t *testing.T) {
 }
 
 func TestKeptDetectorRunsFromThePageAndTheAPI(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	started := s.Submit(QuickFusion)
 	s.Trials(started.ID)

@@ -9,6 +9,7 @@ import (
 )
 
 func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "graphs")
@@ -40,6 +41,7 @@ func TestEvidenceRedrawsTheGraphAndLivesInTheURL(t *testing.T) {
 }
 
 func TestAdviceIsNarrowedAppliedAndPrinted(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "graphs")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestAssetsAreConfirmedAndAnExploitIsPatched(t *testing.T) {
+	t.Parallel()
 	const web = "execCode web root"
 	s := startServer(t)
 	b := signIn(t, s)

@@ -37,6 +37,7 @@ func (b *browser) pickCondition(name string) {
 }
 
 func TestStuxnetGraphIsEdited(t *testing.T) {
+	t.Parallel()
 	const condition, exploit = "#panel .condition", "#panel .new-exploit"
 	s := startServer(t)
 	b := signIn(t, s)
@@ -109,6 +110,7 @@ func TestStuxnetGraphIsEdited(t *testing.T) {
 }
 
 func TestGraphIsBuiltFromNothing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "graphs")
@@ -132,6 +134,7 @@ func TestGraphIsBuiltFromNothing(t *testing.T) {
 }
 
 func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	imports := slices.Collect(slices.Chunk(append(SharedFiles(t, "networks/*"), SharedFiles(t, "mulval/*/*.xml")...), 1))

@@ -45,6 +45,7 @@ func (b *browser) holds(selector, text string) {
 }
 
 func TestEveryFormOfTheEditorKeepsWhatIsUnsaved(t *testing.T) {
+	t.Parallel()
 	const condition, added, first, second = "#panel .condition ", "#panel .new-exploit ", "[data-exploit='0'] ", "[data-exploit='1'] "
 	s := startServer(t)
 	b := signIn(t, s)
@@ -114,6 +115,7 @@ func TestEveryFormOfTheEditorKeepsWhatIsUnsaved(t *testing.T) {
 }
 
 func TestAskKeepsItsEvidenceAndItsVersion(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	s.Call(http.MethodPost, "api/v1/graphs?name=chain", "from,to\na,b\nb,c\nd,c\n")
 	b := signIn(t, s)
@@ -139,6 +141,7 @@ func TestAskKeepsItsEvidenceAndItsVersion(t *testing.T) {
 }
 
 func TestScrollingAcrossANodeSetsNothing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	s.Call(http.MethodPost, "graphs/examples/stuxnet", "")
 	b := signIn(t, s)

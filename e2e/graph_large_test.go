@@ -16,6 +16,7 @@ import (
 )
 
 func TestLargeGraphIsUnfoldedAndFocusedOnEveryPage(t *testing.T) {
+	t.Parallel()
 	model := bayes.Generate(bayes.Shape{Clusters: 20, Nodes: 10, MaxParents: 2, ORShare: 1}, rand.New(rand.NewPCG(1, 2)))
 	name := lists.Where(model.Nodes, func(n bayes.ModelNode) bool { return n.Substation == "cluster 3" })[0].Name
 	s := startServer(t)

@@ -47,6 +47,7 @@ func (b *browser) markAttack(scenario, start, end string) {
 }
 
 func TestImportedCapturesAndAlertsAreEvaluated(t *testing.T) {
+	t.Parallel()
 	mitm := must(filepath.Abs(sharedtest.Path(t, "mitm")))
 	s := startServer(t)
 	b := signIn(t, s)
@@ -83,6 +84,7 @@ func TestImportedCapturesAndAlertsAreEvaluated(t *testing.T) {
 }
 
 func TestImportRefusesBadInputAndKeepsTheRest(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	write := func(name, content string) string {
 		path := filepath.Join(folder, name)

@@ -33,6 +33,7 @@ func posteriors(t *testing.T, args ...string) map[string]float64 {
 }
 
 func TestInferAnswersForEverySharedGraph(t *testing.T) {
+	t.Parallel()
 	files := sharedtest.Path(t, "files")
 	for _, pattern := range []string{"networks/*", "mulval/*", "mulval/*/*"} {
 		for _, path := range must(filepath.Glob(filepath.Join(files, pattern))) {
@@ -53,6 +54,7 @@ func TestInferAnswersForEverySharedGraph(t *testing.T) {
 }
 
 func TestInferAgreesOnBothDogFiles(t *testing.T) {
+	t.Parallel()
 	ask := func(file, evidence string) map[string]float64 {
 		return posteriors(t, sharedtest.Path(t, "files", "networks", file), "--evidence", evidence)
 	}
@@ -65,6 +67,7 @@ func TestInferAgreesOnBothDogFiles(t *testing.T) {
 }
 
 func TestInferNamesImpossibleEvidence(t *testing.T) {
+	t.Parallel()
 	asia := sharedtest.Path(t, "files", "networks", "asia.bif.gz")
 	stdout, stderr, err := tryCommand(t, "infer", asia, "--evidence", "lung=yes", "--evidence", "smoke=no", "--evidence", "either=no")
 	if err == nil || stdout != "" || strings.Contains(stderr, "smoke") {

@@ -15,6 +15,7 @@ import (
 )
 
 func TestPresetsSurviveReloadAndRestart(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--base-path", "/lab")
 	b := signIn(t, s)
 	type page struct{ url, answer, picture string }
@@ -39,6 +40,7 @@ func TestPresetsSurviveReloadAndRestart(t *testing.T) {
 }
 
 func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "new/learning-sweep")
@@ -69,6 +71,7 @@ func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
 }
 
 func TestSelectionsLiveInTheURL(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	started := s.Submit(`{"kind": "learning-sweep", "learners": ["k2", "pc"], "nodes": [5, 12]}`)
 	s.Trials(started.ID)
@@ -94,6 +97,7 @@ func TestSelectionsLiveInTheURL(t *testing.T) {
 }
 
 func TestBadFormComesBackFilledInAndStartsNothing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "new/fusion")
@@ -122,6 +126,7 @@ func zipFolder(t *testing.T, folder string) string {
 }
 
 func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
+	t.Parallel()
 	folder := sharedtest.Path(t, "mitm")
 	windows := filepath.Join(t.TempDir(), "windows.csv")
 	summary := command(t, "fuse", folder, "--input", "tables", "--classifier", "dt", "--rule", "dempster", "--architecture", "fl", "--windows", windows)
@@ -157,6 +162,7 @@ func TestPublishedDataGivesOneResultEverywhere(t *testing.T) {
 }
 
 func TestUploadedSamplesAreLearnedSideBySide(t *testing.T) {
+	t.Parallel()
 	samples := sharedtest.Path(t, "golden", "learning", "attack-graph.csv")
 	s := startServer(t)
 	b := signIn(t, s)

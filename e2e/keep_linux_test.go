@@ -45,6 +45,7 @@ func startOnSmallDisk(t *testing.T) (s *server, fill, free func()) {
 }
 
 func TestFullDiskGivesAClearErrorAndDamagesNothing(t *testing.T) {
+	t.Parallel()
 	s, fill, free := startOnSmallDisk(t)
 	id := s.Submit(longSweep).ID
 	viewer := s.Follow(id)
@@ -75,7 +76,7 @@ func TestFullDiskGivesAClearErrorAndDamagesNothing(t *testing.T) {
 	s.kill()
 	free()
 	s.start()
-	if s.Trials(id).Timeless() != undisturbed(t, longSweep) {
+	if s.Trials(id).Timeless() != undisturbedSweep() {
 		t.Error("the results differ from those of an undisturbed run")
 	}
 	s.kill()

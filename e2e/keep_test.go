@@ -33,6 +33,7 @@ func failsWith(t *testing.T, cause string, args ...string) {
 }
 
 func TestBackupDuringASweepLosesNothing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--threads", "1")
 	const notes = "an upload that no run names yet"
 	upload := Decode[struct{ Input string }](t, s.Call("POST", "api/v1/uploads?name=notes", notes), http.StatusCreated).Input
@@ -73,17 +74,18 @@ func TestBackupDuringASweepLosesNothing(t *testing.T) {
 	if got := s.Call("GET", "detectors/1/detector.json", ""); got.Status != http.StatusOK || got.Body != detector.Body {
 		t.Errorf("the library's detector differs: %d", got.Status)
 	}
-	if s.Trials(trained).Timeless() != finishedBefore.Timeless() || s.Trials(sweep).Timeless() != undisturbed(t, longSweep) {
+	if s.Trials(trained).Timeless() != finishedBefore.Timeless() || s.Trials(sweep).Timeless() != undisturbedSweep() {
 		t.Error("the results differ")
 	}
 }
 
 func TestMetricsNeedATokenAndFollowTheWork(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--threads", "3")
 	if got := s.Request("GET", "metrics", ""); got.Status != http.StatusUnauthorized {
 		t.Errorf("without a token: got %d", got.Status)
 	}
-	s.Trials(s.Submit(`{"kind": "learning-sweep", "learners": "k2", "nodes": 5, "max_parents": 2, "repeats": 7}`).ID)
+	s.Finish(`{"kind": "learning-sweep", "learners": "k2", "nodes": 5, "max_parents": 2, "repeats": 7}`)
 	WantText(t, s.Call("GET", "metrics", "").Body, "credence_trials_finished_total 7\n", "credence_trials_failed_total 0\n", "credence_workers 1\n",
 		"credence_worker_slots 3\n", "go_goroutines", `credence_http_requests_total{method="GET",route="/metrics",status="401"} 1`)
 
@@ -102,6 +104,7 @@ func TestMetricsNeedATokenAndFollowTheWork(t *testing.T) {
 }
 
 func TestLogsAreStructuredAndHoldNoToken(t *testing.T) {
+	t.Parallel()
 	logFile := must(os.Create(filepath.Join(t.TempDir(), "log")))
 	defer logFile.Close()
 	logged := func() string { return string(must(os.ReadFile(logFile.Name()))) }
@@ -135,6 +138,7 @@ func TestLogsAreStructuredAndHoldNoToken(t *testing.T) {
 }
 
 func TestBackupWarnsOfADamagedUpload(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	s.Uploaded("notes", "an upload")
 	s.kill()

@@ -11,6 +11,7 @@ import (
 const listedSweep = `{"kind": "learning-sweep", "learners": "chow-liu", "clusters": 1, "nodes": 3, "max_parents": 1, "samples": 20, "repeats": 1, "name": `
 
 func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
+	t.Parallel()
 	const markup = `<img src=x onerror=alert(1)>`
 	s := startServer(t)
 	other := s.Submit(listedSweep + `"Other"}`)
@@ -58,6 +59,7 @@ func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
 }
 
 func TestTheBinHoldsItemsUntilItIsEmptied(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	s.Call("POST", "graphs/examples/stuxnet", "")

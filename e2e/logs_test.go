@@ -50,6 +50,7 @@ func (b *browser) drop(selector string, files ...string) {
 }
 
 func TestLogsAreDroppedExplainedKeptAndReplayed(t *testing.T) {
+	t.Parallel()
 	folder := sharedtest.Path(t, "alerts", "cptc")
 	s := startServer(t)
 	b := signIn(t, s)

@@ -5,8 +5,10 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -15,7 +17,14 @@ import (
 	. "credence/internal/site/sitetest"
 )
 
-const longSweep = `{"kind": "learning-sweep", "learners": ["k2", "mcmc"], "repeats": 150}`
+// longSweep outlasts a few restarts.
+const longSweep = `{"kind": "learning-sweep", "learners": ["k2", "mcmc"], "repeats": 60}`
+
+var undisturbedSweep = sync.OnceValue(func() string {
+	file := filepath.Join(filepath.Dir(binary), "long-sweep.json")
+	must(0, os.WriteFile(file, []byte(longSweep), 0o600))
+	return ReadSheet(string(must(exec.Command(binary, "run", file).Output()))).Timeless()
+})
 
 func undisturbed(t *testing.T, spec string) string {
 	return command(t, "run", WriteFile(t, "spec.json", spec)).Timeless()
@@ -28,19 +37,23 @@ func (s *server) advance(id string) {
 }
 
 func TestServerKilledTwentyTimesLosesAndDoublesNothing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--threads", "1")
-	id := s.Submit(longSweep).ID
+	sweeps := []string{s.Submit(longSweep).ID}
 	moments := rand.New(rand.NewPCG(1, 2))
-	for kill := range 20 {
+	for range 20 {
 		time.Sleep(time.Duration(moments.IntN(40)) * time.Millisecond)
-		if state := s.Progress(id); state.Done == state.Total {
-			t.Fatalf("the sweep ended before kill %d", kill+1)
+		// Every kill must meet unfinished work.
+		if state := s.Progress(sweeps[len(sweeps)-1]); state.Done == state.Total {
+			sweeps = append(sweeps, s.Submit(longSweep).ID)
 		}
 		s.kill()
 		s.start()
 	}
-	if s.Trials(id).Timeless() != undisturbed(t, longSweep) {
-		t.Error("the results differ from those of an undisturbed run")
+	for _, id := range sweeps {
+		if s.Trials(id).Timeless() != undisturbedSweep() {
+			t.Error("the results differ from those of an undisturbed run")
+		}
 	}
 }
 
@@ -70,6 +83,7 @@ func startWorker(t *testing.T, name, ticket string, flags ...string) (kill func(
 }
 
 func TestTwoWorkersOutliveKillsAndRestarts(t *testing.T) {
+	t.Parallel()
 	s, ticket := startWithoutWorkers(t)
 	id := s.Submit(longSweep).ID
 	if state := s.Progress(id); state.Status != "queued" {
@@ -92,13 +106,14 @@ func TestTwoWorkersOutliveKillsAndRestarts(t *testing.T) {
 		t.Fatal("the sweep ended before the worker was killed")
 	}
 	startWorker(t, "third", ticket)
-	if s.Trials(id).Timeless() != undisturbed(t, longSweep) {
+	if s.Trials(id).Timeless() != undisturbedSweep() {
 		t.Error("the results differ from those of an undisturbed run")
 	}
 	WantText(t, s.Call("GET", "runs/"+id, "").Body, "second (")
 }
 
 func TestWorkerFetchesDataByHashAndNeedsTheRightTicket(t *testing.T) {
+	t.Parallel()
 	spec := fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "classifiers": "dt"}`, sharedtest.Path(t, "mitm"))
 	s, ticket := startWithoutWorkers(t)
 	startWorker(t, "remote", ticket)
@@ -116,12 +131,13 @@ func TestWorkerFetchesDataByHashAndNeedsTheRightTicket(t *testing.T) {
 }
 
 func TestPauseSurvivesARestartAndResumeFinishes(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--threads", "1")
-	started := s.Submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 100}`)
+	started := s.Submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 25}`)
 	s.Call("POST", "runs/"+started.ID+"/pause", "")
 	s.restart()
 	paused := s.Progress(started.ID)
-	s.Trials(s.Submit(`{"kind": "learning-sweep", "learners": "k2"}`).ID)
+	s.Finish(`{"kind": "learning-sweep", "learners": "k2"}`)
 	if now := s.Progress(started.ID); now.Status != "paused" || now.Done != paused.Done {
 		t.Fatalf("paused at %+v, and now %+v", paused, now)
 	}

@@ -32,10 +32,11 @@ func buildAndRun(m *testing.M) int {
 	}
 	defer os.RemoveAll(folder)
 	binary = filepath.Join(folder, "credence.exe")
-	if output, err := exec.Command("go", "build", "-o", binary, "credence/cmd/web").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", "-ldflags=-s", "-o", binary, "credence/cmd/web").CombinedOutput(); err != nil {
 		fmt.Fprintf(os.Stderr, "%v\n%s", err, output)
 		return 1
 	}
+	defer func() { stopChromium() }()
 	return m.Run()
 }
 

@@ -57,6 +57,7 @@ func methodsFile(t *testing.T) string {
 const ownSweep = `{"kind": "learning-sweep", "learners": ["k2", "chain"], "chain.agreement": [0.7, 2], "nodes": 5, "max_parents": 1, "repeats": 3}`
 
 func TestOwnMethodsWaitForAWorkerThatHasThem(t *testing.T) {
+	t.Parallel()
 	methods := methodsFile(t)
 	s, ticket := startWithoutWorkers(t)
 	s.Expect("an unknown method", s.Call("POST", "api/v1/experiments", ownSweep), http.StatusUnprocessableEntity, "learners", "--methods")
@@ -83,7 +84,8 @@ func TestOwnMethodsWaitForAWorkerThatHasThem(t *testing.T) {
 	b.read("#settings", "SHD by chain's agreement")
 	b.read("#table-summary", "with start-up")
 
-	b.open(s.Base + "new/fusion")
+	API[Item](s, http.StatusCreated, "POST datasets?name=Lab", s.UploadedTestbed())
+	b.open(s.Base + "datasets/1/run/fusion")
 	b.click(`[name=classifiers][value=lookup]`)
 	b.click(`[name=classifiers][value=rf]`)
 	b.click(`[name=classifiers][value=gnb]`)
@@ -96,6 +98,7 @@ func TestOwnMethodsWaitForAWorkerThatHasThem(t *testing.T) {
 }
 
 func TestNoMemberOrBundleNamesACommand(t *testing.T) {
+	t.Parallel()
 	witness := filepath.Join(t.TempDir(), "ran")
 	lab, home := startServer(t), startServer(t, "--methods", methodsFile(t))
 	member, touch := home.AddPerson("Ada", "member"), fmt.Sprintf(`["touch", %q]`, witness)
@@ -109,8 +112,7 @@ func TestNoMemberOrBundleNamesACommand(t *testing.T) {
 		home.Expect(fields, member.Call("POST", "experiments", `{"kind": "learning-sweep", `+fields+`}`), http.StatusUnprocessableEntity)
 	}
 
-	id := home.Submit(ownSweep).ID
-	home.Trials(id)
+	id := home.Finish(ownSweep)
 	bundle := home.Call("GET", "api/v1/experiments/"+id+"/bundle.zip", "").Body
 	imported := Decode[Run](t, lab.Call("POST", "api/v1/bundles", bundle), http.StatusCreated).ID
 	WantText(t, lab.Call("GET", "runs/"+imported, "").Body, "Chain (agreement=0.7)", "version 2, agreement=0.7 or 2")
@@ -121,6 +123,7 @@ func TestNoMemberOrBundleNamesACommand(t *testing.T) {
 }
 
 func TestASweepsCaseCanBeLearnedByHand(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	id := s.Submit(`{"kind": "learning-sweep", "learners": "k2", "order": "true", "nodes": 6, "max_parents": 2, "seed": [5, 6], "repeats": 1}`).ID
 	trials := s.Trials(id)

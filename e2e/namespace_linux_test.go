@@ -42,6 +42,7 @@ func newNamespace(t *testing.T) (name, nearEnd string) {
 }
 
 func TestWorkerInAnotherNetworkLearnsFromUploadedLogs(t *testing.T) {
+	t.Parallel()
 	namespace, host := newNamespace(t)
 	s := startServer(t, "--no-local-workers", "--workers-addr", host+":0")
 	var paths, uploads []string

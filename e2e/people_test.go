@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnAdminRecoversWhileTheServerRuns(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	ada := s.AddPerson("Ada", "admin")
 	s.AddPerson("Bo", "member")
@@ -30,6 +31,7 @@ func TestAnAdminRecoversWhileTheServerRuns(t *testing.T) {
 }
 
 func TestSessionsOutliveAPortAndKeepApart(t *testing.T) {
+	t.Parallel()
 	s, neighbour := startServer(t), startServer(t)
 	both := s.Owner().Cookie + "; " + neighbour.Owner().Cookie
 	s.Addr = "127.0.0.1:0"
@@ -40,6 +42,7 @@ func TestSessionsOutliveAPortAndKeepApart(t *testing.T) {
 }
 
 func TestTLS(t *testing.T) {
+	t.Parallel()
 	// Its certificate is for 127.0.0.1, and its client trusts that.
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
@@ -64,6 +67,7 @@ func TestTLS(t *testing.T) {
 }
 
 func TestAnInvitedPersonJoinsAndSignsIn(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.click(`nav a[href="people"]`)
@@ -94,6 +98,7 @@ func TestAnInvitedPersonJoinsAndSignsIn(t *testing.T) {
 }
 
 func TestATrustedProxySaysWhoIsGuessing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t, "--trusted-proxy", "127.0.0.1/32")
 	s.AddPerson("Ada", "member")
 	for range 10 {

@@ -70,6 +70,7 @@ func behindNginx(t *testing.T) *server {
 }
 
 func TestNginxCarriesLivePagesAndAQuietSensor(t *testing.T) {
+	t.Parallel()
 	s := behindNginx(t)
 	b := signIn(t, s)
 	b.open(s.Base + "graphs")
@@ -88,10 +89,10 @@ func TestNginxCarriesLivePagesAndAQuietSensor(t *testing.T) {
 }
 
 func TestTheManualsCurlLinesMoveABundleThroughNginx(t *testing.T) {
+	t.Parallel()
 	findProgram(t, "curl")
 	s := behindNginx(t)
-	id := s.Submit(QuickSweep).ID
-	s.Trials(id)
+	id := s.Finish(QuickSweep)
 	// With --data-binary, curl reads the file into memory, and gives up at 1 GB.
 	script := exec.CommandContext(t.Context(), "sh", "-ec", fromManual(t, `(curl .*bundle\.zip"\ncurl .* -T run\.zip .*)`))
 	site := strings.TrimSuffix(s.Base, "/")

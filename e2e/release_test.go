@@ -205,6 +205,7 @@ func (s *server) wantReleasedAccess(r release) {
 var measuredTimes = regexp.MustCompile(`seconds$|/report\S* |/results\.json \.(rows|finished)$`)
 
 func TestReleasedDataFolderOpensWhole(t *testing.T) {
+	t.Parallel()
 	r := readRelease(t)
 	s := serveReleased(t, unpackReleased(t, "data.zip"))
 	s.wantAnswers(r.Opened)
@@ -228,6 +229,7 @@ func TestReleasedDataFolderOpensWhole(t *testing.T) {
 }
 
 func TestReleasedFilesOutlastAnEmptiedBin(t *testing.T) {
+	t.Parallel()
 	r := readRelease(t)
 	s := serveReleased(t, unpackReleased(t, "data.zip"))
 	blobs := func() (count int) {
@@ -259,6 +261,7 @@ func TestReleasedFilesOutlastAnEmptiedBin(t *testing.T) {
 }
 
 func TestReleasedBackupOpensWhole(t *testing.T) {
+	t.Parallel()
 	r, folder := readRelease(t), filepath.Join(t.TempDir(), "restored")
 	succeeds(t, "restore", releasedFile("backup.zip"), "--data", folder)
 	s := serveReleased(t, folder)
@@ -271,6 +274,7 @@ func TestReleasedBackupOpensWhole(t *testing.T) {
 }
 
 func TestReleasedBundlesOpenWhole(t *testing.T) {
+	t.Parallel()
 	r, s := readRelease(t), startServer(t)
 	for _, name := range []string{"learn", "fusion", "detect", "large"} {
 		imported := s.ImportBundle(string(must(os.ReadFile(releasedFile(name + ".bundle.zip"))))).ID

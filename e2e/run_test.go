@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -25,6 +26,7 @@ func splitAttacks() [2]string {
 }
 
 func TestBackFromARunFindsItsFormFilledIn(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "new/learn")
@@ -53,6 +55,7 @@ func TestBackFromARunFindsItsFormFilledIn(t *testing.T) {
 }
 
 func TestARunSaysWhyItWaitsAndPauseKeepsTheSelections(t *testing.T) {
+	t.Parallel()
 	s, ticket := startWithoutWorkers(t)
 	page := s.Submit(QuickSweep).URL + "?trial=3"
 	b := signIn(t, s)
@@ -70,11 +73,16 @@ func TestARunSaysWhyItWaitsAndPauseKeepsTheSelections(t *testing.T) {
 	b.see(finished)
 }
 
-func TestVerdictsAndRestoreFitAPhone(t *testing.T) {
+func TestFusionPaperJudgesSixClaimsUnderThreeProtocolsOnAPhone(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	paper := s.Submit(`{"kind": "fusion-paper", "trees": 1, "population": 4, "generations": 1}`)
-	b := signIn(t, s)
 	s.Trials(paper.ID)
+	claims := ReadSheet(s.Call("GET", "runs/"+paper.ID+"/tables/claims.csv", "").Body)
+	if len(claims) != 1+18 || len(slices.Compact(claims.Column("protocol"))) != 3 {
+		t.Errorf("got %v", claims)
+	}
+	b := signIn(t, s)
 	b.do(chromedp.EmulateViewport(360, 740))
 	const onScreen = `(all => all.length && all.every(e => e.getBoundingClientRect().right <= 360))([...document.querySelectorAll(%q)])`
 	b.open(paper.URL)

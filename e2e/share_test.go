@@ -8,6 +8,7 @@ import (
 )
 
 func TestShareImportAndRunAgainInABrowser(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	// With another seed in its spec, the bundle's results cannot be repeated.
 	repacked := Altered(s.BundleOf(s.Finish(SmallSweepNamed("Sweep"))), func(name, content string) (string, string) {

@@ -12,6 +12,7 @@ import (
 )
 
 func TestStalePagesUndoNothing(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 
@@ -56,6 +57,7 @@ func TestStalePagesUndoNothing(t *testing.T) {
 }
 
 func TestADataSetIsEditedFromTwoPlaces(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	rows := "time,packets\n"
 	for i := range 120 {
@@ -105,6 +107,7 @@ func TestADataSetIsEditedFromTwoPlaces(t *testing.T) {
 }
 
 func TestAReloadMakesNoSecondSecret(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	for _, form := range []struct{ page, id, list string }{{"people", "#invite", "invitations"}, {"account", "#new-token", "tokens"}} {
@@ -120,6 +123,7 @@ func TestAReloadMakesNoSecondSecret(t *testing.T) {
 }
 
 func TestAGraphIsEditedFromTwoPlaces(t *testing.T) {
+	t.Parallel()
 	const model = `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5}, {"name": %q, "gate": "OR", "value": %d, "exploits": [%s]}]}`
 	const first, second = `{"from": "A", "name": "one", "probability": 0.1}, `, `{"from": "A", "name": "two", "probability": 0.2}`
 	s := startServer(t)
@@ -144,6 +148,7 @@ func TestAGraphIsEditedFromTwoPlaces(t *testing.T) {
 }
 
 func TestUnsavedTextStaysWithItsConditionWhileOthersChangeTheGraph(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	theyStore := func(call string, names ...string) {
 		for i, name := range names {

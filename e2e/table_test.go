@@ -8,6 +8,7 @@ import (
 )
 
 func TestOneLabelledTableIsEvaluated(t *testing.T) {
+	t.Parallel()
 	text := "proto,bytes,kind\n"
 	for row := range 200 {
 		text += fmt.Sprintf("%s,%d,%s\n", []string{"tcp", "udp"}[row%2], row%3/2*100+row%47, []string{"<fine>", "<fine>", "dos"}[row%3])

@@ -29,6 +29,7 @@ func (b *browser) seeRepaint(before string) {
 }
 
 func TestReplayedAlertsMoveTheGraphAndSurviveARestart(t *testing.T) {
+	t.Parallel()
 	s, b := watchStuxnet(t)
 	prior := b.text(watchedGraph)
 	b.fill("#add-rule [name=node]", "G")
@@ -64,6 +65,7 @@ func TestReplayedAlertsMoveTheGraphAndSurviveARestart(t *testing.T) {
 }
 
 func TestAttackersComeApartAndAChosenOneStays(t *testing.T) {
+	t.Parallel()
 	s, b := watchStuxnet(t)
 	s.Call("POST", "api/v1/graphs/1/watch/rules", `[{"node":"G","signature":"\"Scan\"","reliability":0.9},{"node":"D","signature":"exploit"}]`)
 	s.Call("POST", PostAlerts, "time,signature,source,destination\n"+
@@ -92,6 +94,7 @@ func TestAttackersComeApartAndAChosenOneStays(t *testing.T) {
 }
 
 func TestAnsweredAlertsSurviveAKillDuringRuleEdits(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	s.Call("POST", "api/v1/graphs", `{"format": 1, "nodes": [{"name": "G", "gate": "entry", "leak": 0.1}]}`)
 	rules := make([]string, 9000)
@@ -129,6 +132,7 @@ func TestAnsweredAlertsSurviveAKillDuringRuleEdits(t *testing.T) {
 }
 
 func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
+	t.Parallel()
 	s, b := watchStuxnet(t)
 	b.upload("#upload-rules [type=file]", WriteFile(t, "rules.csv", "Node;Signature\nG;spooler\n"))
 	b.click("#upload-rules button")
@@ -152,6 +156,7 @@ func TestStreamedAlertsShowBeforeTheRequestEnds(t *testing.T) {
 }
 
 func TestDetectorsDecisionsFeedAGraph(t *testing.T) {
+	t.Parallel()
 	s, b := watchStuxnet(t)
 	trained := s.Submit(QuickFusion)
 	s.Trials(trained.ID)
@@ -170,6 +175,7 @@ func TestDetectorsDecisionsFeedAGraph(t *testing.T) {
 }
 
 func TestCampaignProposesAnEdgeThatMakesANewVersion(t *testing.T) {
+	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
 	b.open(s.Base + "graphs")

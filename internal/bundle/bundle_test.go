@@ -1,13 +1,10 @@
 package bundle_test
 
 import (
-	"fmt"
-	"math/rand/v2"
 	"net/http"
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	. "credence/internal/site/sitetest"
 )
@@ -19,29 +16,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// uploadedTestbed returns a manifest that names uploads, as a data set does.
-func uploadedTestbed(s *Site) string {
-	noise, start := rand.New(rand.NewPCG(1, 2)), time.Date(2024, 3, 4, 12, 0, 0, 0, time.UTC)
-	var scenarios []string
-	for day := range 3 {
-		var files []string
-		for _, location := range []string{"master", "relay"} {
-			table := "time,packets,delay\n"
-			for second := 0; second < 900; second += 3 {
-				table += fmt.Sprintf("%s,%f,%f\n", start.Add(time.Duration(second)*time.Second).Format(time.RFC3339),
-					noise.NormFloat64()+float64(second/300%2*2), noise.Float64())
-			}
-			files = append(files, fmt.Sprintf(`{"path": %q, "location": %q}`, s.Uploaded(location+".csv", table), location))
-		}
-		scenarios = append(scenarios, fmt.Sprintf(`{"name": "day %d", "files": [%s],
-			"attacks": [{"start": "2024-03-04T12:05:00Z", "end": "2024-03-04T12:10:00Z"}]}`, day, strings.Join(files, ",")))
-	}
-	return s.Uploaded("manifest.json", `{"scenarios": [`+strings.Join(scenarios, ",")+`]}`)
-}
-
 func TestBundlesRerunToTheSameNumbersElsewhere(t *testing.T) {
 	from, to := Serve(t, WithSlots(2)), Serve(t, WithSlots(1))
-	for _, spec := range []string{SmallSweepNamed("Sweep"), `{"kind": "fusion", "classifiers": "dt", "dataset": "` + uploadedTestbed(from) + `"}`} {
+	manifest := from.Uploaded("manifest.json", from.UploadedTestbed())
+	for _, spec := range []string{SmallSweepNamed("Sweep"), `{"kind": "fusion", "classifiers": "dt", "dataset": "` + manifest + `"}`} {
 		id := from.Finish(spec)
 		moved := to.ImportBundle(from.BundleOf(id)).ID
 		if got, want := to.Call("GET", "runs/"+moved+"/results.json", "").Body, from.Call("GET", "runs/"+id+"/results.json", "").Body; got != want {

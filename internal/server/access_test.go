@@ -15,6 +15,7 @@ import (
 )
 
 func TestOnlyHealthAndAssetsAreOpen(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	id := s.Submit(QuickFusion).ID
 	for _, route := range []string{
@@ -35,6 +36,7 @@ func TestOnlyHealthAndAssetsAreOpen(t *testing.T) {
 }
 
 func TestOtherOriginsAreRefused(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	cookie, _, _ := strings.Cut(s.Request("GET", strings.TrimPrefix(s.Link, s.Base), "").Header.Get("Set-Cookie"), ";")
 	live := "ws://" + s.Addr + "/runs/" + s.Submit(QuickFusion).ID + "/live"
@@ -52,6 +54,7 @@ func TestOtherOriginsAreRefused(t *testing.T) {
 }
 
 func TestOpenRequestsEndWithWhatLetThemIn(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		call, body string
 		status     int
@@ -96,6 +99,7 @@ func TestOpenRequestsEndWithWhatLetThemIn(t *testing.T) {
 }
 
 func TestOnlyAdminsNameServerPathsAndSeeTheTicket(t *testing.T) {
+	t.Parallel()
 	s := Serve(t, func(c *site.Config) { c.Workers = must(net.Listen("tcp", "127.0.0.1:0")) })
 	owner, member := s.Owner(), s.AddPerson("Ada", "member")
 	const table, refusal = "a,b\n0,0\n1,1\n0,0\n1,1\n", "only an admin can name a path"
@@ -118,10 +122,10 @@ func TestOnlyAdminsNameServerPathsAndSeeTheTicket(t *testing.T) {
 }
 
 func TestViewersSeeNoButtonsTheyCannotUse(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	owner, viewer := s.Owner(), s.AddPerson("Ada", "viewer")
-	id := s.Submit(QuickFusion).ID
-	s.Trials(id)
+	id := s.Finish(QuickFusion)
 	s.Expect("an example", owner.Post("graphs/examples/stuxnet"), http.StatusSeeOther)
 	changes := regexp.MustCompile(`hx-post="[^"]*"|method="post" action="[^"]*"|href="new[^"]*"`)
 	for _, page := range []string{"", "runs", "runs/" + id, "graphs", "graphs/1", "graphs/1/edit", "graphs/1/watch", "datasets", "detectors"} {

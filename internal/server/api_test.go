@@ -45,6 +45,7 @@ func (r apiReport) table(id string) string {
 }
 
 func TestOpenAPIDescribesEveryRoute(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	sent := s.Call("GET", "api/v1/openapi.json", "")
 	document := Decode[struct {
@@ -79,6 +80,7 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 }
 
 func TestAPIPlansAndSteersRuns(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	spec := string(API[[]struct{ Spec json.RawMessage }](s, http.StatusOK, "GET presets", "")[0].Spec)
 	plan := API[struct{ Trials int }](s, http.StatusOK, "POST experiments/plan", spec)
@@ -111,9 +113,9 @@ func TestAPIPlansAndSteersRuns(t *testing.T) {
 }
 
 func TestAPIReportsAndKeepsADetector(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
-	id := s.Submit(QuickFusion).ID
-	s.Trials(id)
+	id := s.Finish(QuickFusion)
 	report := API[apiReport](s, http.StatusOK, "GET experiments/"+id+"/report", "")
 	summary := ReadSheet(s.Call("GET", "api/v1/experiments/"+id+"/tables/summary.csv", "").Body)
 	if report.Answer == "" {
@@ -134,6 +136,7 @@ func TestAPIReportsAndKeepsADetector(t *testing.T) {
 }
 
 func TestAPIBuildsADataSet(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	scenario := func(name string, day int) string {
 		table := "time,load\n"
@@ -165,10 +168,11 @@ func TestAPIBuildsADataSet(t *testing.T) {
 	if listed := API[[]Item](s, http.StatusOK, "GET datasets", ""); !slices.Equal(listed, []Item{second.Item}) {
 		t.Errorf("listed %+v", listed)
 	}
-	s.Trials(s.Submit(`{"kind": "fusion", "classifiers": "dt", "dataset": "library:Lab"}`).ID)
+	s.Finish(`{"kind": "fusion", "classifiers": "dt", "dataset": "library:Lab"}`)
 }
 
 func TestBadSpecsNameTheCauseAndLeaveNoRun(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	for spec, cause := range map[string]string{
 		``:                                     "line 1",

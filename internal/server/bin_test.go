@@ -11,6 +11,7 @@ import (
 )
 
 func TestWhatIsInTheBinSaysSo(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	owner := s.Owner()
 	owner.Post("graphs/examples/stuxnet")
@@ -30,6 +31,7 @@ func TestWhatIsInTheBinSaysSo(t *testing.T) {
 }
 
 func TestEmptyingTheBinFreesAllButAFormsUpload(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	upload := func(content string) string {
 		return API[struct{ Input string }](s, http.StatusCreated, "POST uploads?name=table.csv", content).Input

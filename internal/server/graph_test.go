@@ -14,6 +14,7 @@ import (
 )
 
 func TestAPIRevisesAndAsksAGraph(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	const model = `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5},
 		{"name": "B", "gate": "OR", "value": 10, "exploits": [{"from": "A", "probability": %v}]}]}`
@@ -46,6 +47,7 @@ func TestAPIRevisesAndAsksAGraph(t *testing.T) {
 }
 
 func TestImportingThroughTheAPI(t *testing.T) {
+	t.Parallel()
 	const edges = "from,to\nnet,a\na,b\nb,a\n"
 	s := Serve(t)
 	if refused := s.Call(http.MethodPost, "api/v1/graphs?asset=c", edges); !strings.Contains(refused.Body, "no condition") {
@@ -71,6 +73,7 @@ func TestImportingThroughTheAPI(t *testing.T) {
 }
 
 func TestExportedGraphsAreImportedThroughTheAPI(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	asia := string(must(os.ReadFile(SharedFiles(t, "networks/asia.bif.gz")[0])))
 	first := Decode[struct{ ID int }](t, s.Call(http.MethodPost, "api/v1/graphs?name=asia", asia), http.StatusCreated)
@@ -92,6 +95,7 @@ func TestExportedGraphsAreImportedThroughTheAPI(t *testing.T) {
 }
 
 func TestLearnedGraphIsKeptAndServesAsTruthAndPrior(t *testing.T) {
+	t.Parallel()
 	samples, edges := sharedtest.Path(t, "golden", "learning", "attack-graph.csv"), sharedtest.Path(t, "golden", "learning", "attack-graph.edges.csv")
 	s := Serve(t)
 	learned := s.Submit(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, samples))

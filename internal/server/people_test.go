@@ -14,6 +14,7 @@ import (
 )
 
 func TestAnInvitationWorksOnce(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	link, revoked := s.Invite("member").URL, s.Invite("admin")
 	s.Expect("a preview", s.Stranger().Get(strings.TrimPrefix(link, s.Base)), http.StatusOK, "Your role is member")
@@ -27,6 +28,7 @@ func TestAnInvitationWorksOnce(t *testing.T) {
 }
 
 func TestSignInLeadsBackToAPageOfTheSite(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	s.AddPerson("Ada", "viewer")
 	s.Expect("a closed page", s.Stranger().Get("runs?page=2"), http.StatusUnauthorized, `name="next" value="runs?page=2"`)
@@ -40,6 +42,7 @@ func TestSignInLeadsBackToAPageOfTheSite(t *testing.T) {
 }
 
 func TestWrongPasswordsAreLimited(t *testing.T) {
+	t.Parallel()
 	for name, test := range map[string]struct {
 		proxies []netip.Prefix
 		// elsewhere is the answer to a right password with another forwarded address.
@@ -68,6 +71,7 @@ func TestWrongPasswordsAreLimited(t *testing.T) {
 }
 
 func TestTokensAndSessionsEnd(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	ada := s.AddPerson("Ada", "member")
 	made := Decode[LinkOrToken](t, ada.Call("POST", "tokens", `{"name": "cron"}`), http.StatusCreated)
@@ -101,6 +105,7 @@ func TestTokensAndSessionsEnd(t *testing.T) {
 }
 
 func TestTheLastAdminStays(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	owner := s.Owner()
 	s.Expect("demoting", owner.Post("people/1", "role", "member"), http.StatusUnprocessableEntity, "last admin")

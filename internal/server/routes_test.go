@@ -75,9 +75,9 @@ func everyRoute() []*echo.Route {
 }
 
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
-	id := s.Submit(QuickFusion).ID
-	s.Trials(id)
+	id := s.Finish(QuickFusion)
 	admin := s.AddPerson("Ada", "admin")
 	cookieName, _, _ := strings.Cut(admin.Cookie, "=")
 	link := Decode[LinkOrToken](t, admin.Call("POST", "links", `{"runs": ["`+id+`"]}`), http.StatusCreated).URL

@@ -10,9 +10,9 @@ import (
 )
 
 func TestRerunsAndClonesFollowTheirOriginal(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
-	original := s.Submit(QuickSweep).ID
-	s.Trials(original)
+	original := s.Finish(QuickSweep)
 	s.Call("PATCH", "api/v1/experiments/"+original, `{"name": "Renamed"}`)
 	WantText(t, s.Call("GET", "new/learning-sweep?clone="+original, "").Body, `value="Renamed"`)
 	again := s.Call("POST", "api/v1/experiments/"+original+"/again", "")
@@ -36,6 +36,7 @@ func TestRerunsAndClonesFollowTheirOriginal(t *testing.T) {
 }
 
 func TestPagesUseTheFormsWordsAndScriptsGetTheSpecs(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	id, other := s.Submit(QuickSweep).ID, s.Submit(strings.Replace(QuickSweep, `, "k2"`, "", 1)).ID
 	WantText(t, strings.Join(s.Trials(id).Column("learner"), " "), "auto")
@@ -53,10 +54,10 @@ func TestPagesUseTheFormsWordsAndScriptsGetTheSpecs(t *testing.T) {
 }
 
 func TestARunShowsUnfoldedHowItsCellsWereRead(t *testing.T) {
+	t.Parallel()
 	samples := "Phishing,Workstation,Historian,Relay\n" + strings.Repeat("compromised,compromised,7,safe\nsafe,safe,0,safe\ncompromised,safe,3,compromised\n", 20)
 	s := Serve(t)
-	id := s.Submit(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, WriteFile(t, "samples.csv", samples))).ID
-	s.Trials(id)
+	id := s.Finish(fmt.Sprintf(`{"kind": "learn", "samples": %q}`, WriteFile(t, "samples.csv", samples)))
 	page := s.Call("GET", "runs/"+id, "").Body
 	if WantText(t, page, "In Phishing, Workstation"); strings.Contains(page, `id="data-notes"`) {
 		t.Error("the notes are folded")
@@ -64,9 +65,9 @@ func TestARunShowsUnfoldedHowItsCellsWereRead(t *testing.T) {
 }
 
 func TestPaperPresetLabelsItsAdvantagesAndJudgesEachClaim(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
-	id := s.Submit(`{"kind": "learning-paper", "protocol": "paper", "repeats": 3}`).ID
-	s.Trials(id)
+	id := s.Finish(`{"kind": "learning-paper", "protocol": "paper", "repeats": 3}`)
 	WantText(t, s.Call("GET", "runs/"+id, "").Body, "K2 (true order)", "PC (oracle)", "Under the paper")
 	claims := ReadSheet(s.Call("GET", "runs/"+id+"/tables/claims.csv", "").Body)
 	if verdict := claims.Column("verdict")[0]; verdict != "holds" {

@@ -37,6 +37,7 @@ func openShared(s *Site, path, query string) string {
 }
 
 func TestLinkOpensItsRunsAndNothingElse(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	first, second, private := s.Finish(SmallSweepNamed("First")), s.Finish(SmallSweepNamed("Follow-up")), s.Finish(SmallSweepNamed("Private"))
 	s.Expect("notes", s.Call("PATCH", "api/v1/experiments/"+first, `{"remarks": "Private remark"}`), http.StatusOK)
@@ -79,6 +80,7 @@ func TestLinkOpensItsRunsAndNothingElse(t *testing.T) {
 }
 
 func TestRevokingEndsLiveUpdates(t *testing.T) {
+	t.Parallel()
 	s := Serve(t, WithSlots(1))
 	id := s.Submit(`{"kind": "learning-sweep", "learners": ["mcmc"], "repeats": 5000}`).ID
 	s.Expect("the bundle of a run in progress", s.Call("GET", "runs/"+id+"/bundle.zip", ""), http.StatusUnprocessableEntity, "has not ended")
@@ -106,6 +108,7 @@ func TestRevokingEndsLiveUpdates(t *testing.T) {
 }
 
 func TestMarkupAndFormulasInNamesStayText(t *testing.T) {
+	t.Parallel()
 	const name, formula, markup = `=1+1 <script>alert(1)</script> \input{x}`, `=SUM(A1)`, `<img src=x>\input{x}`
 	s := Serve(t)
 	input := s.Uploaded("samples.csv", formula+","+markup+"\n"+strings.Repeat("0,0\n1,1\n", 50)+"1,0\n")
@@ -132,6 +135,7 @@ func TestMarkupAndFormulasInNamesStayText(t *testing.T) {
 }
 
 func TestLinksStopWithTheirMakersAndTheirRuns(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	owner, ada := s.Owner(), s.AddPerson("Ada", "member")
 	first, second := s.Finish(SmallSweepNamed("First")), s.Finish(SmallSweepNamed("Second"))

@@ -23,6 +23,7 @@ type watchState struct {
 }
 
 func TestAPIWatchesAStreamOfAlerts(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	API[Item](s, http.StatusCreated, "POST graphs?name=Stuxnet", string(must(os.ReadFile(Example("stuxnet.graph.json")))))
 	API[Fault](s, http.StatusUnprocessableEntity, "POST graphs/1/watch/rules", `[{"node": "A", "reliability": 0.9}]`)
@@ -54,6 +55,7 @@ func TestAPIWatchesAStreamOfAlerts(t *testing.T) {
 }
 
 func TestAPIAcceptsAProposal(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	s.Call("POST", "graphs/examples/campaign", "")
 	var state watchState
@@ -67,6 +69,7 @@ func TestAPIAcceptsAProposal(t *testing.T) {
 }
 
 func TestAPostedLogIsTakenWholeOrNotAtAll(t *testing.T) {
+	t.Parallel()
 	s := Serve(t)
 	s.Call("POST", "api/v1/graphs", `{"format": 1, "nodes": [{"name": "G", "gate": "entry", "leak": 0.1}]}`)
 	WantText(t, s.Call("POST", PostAlerts, strings.Repeat(EveLine, 25_000)+SnortLine).Body, "no year")
@@ -76,14 +79,14 @@ func TestAPostedLogIsTakenWholeOrNotAtAll(t *testing.T) {
 }
 
 func TestLogsAreLearnedKeptAndReplayedThroughTheAPI(t *testing.T) {
+	t.Parallel()
 	log := "time,signature,source,destination\n"
 	for attack := range 40 {
 		at := 1_700_000_000 + 9000*attack
 		log += fmt.Sprintf("%d,<b>Scan,10.9.0.%d,web\n%d,Exploit,10.9.0.%[2]d,plc\n%[4]d,Backup,10.8.0.%[2]d,nas\n", at, attack, at+30+attack, at+4000)
 	}
 	s := Serve(t)
-	id := s.Submit(fmt.Sprintf(`{"kind": "learn", "logs": [%q]}`, WriteFile(t, "alerts.csv", log))).ID
-	s.Trials(id)
+	id := s.Finish(fmt.Sprintf(`{"kind": "learn", "logs": [%q]}`, WriteFile(t, "alerts.csv", log)))
 	run := "api/v1/experiments/" + id
 	WantText(t, s.Call("GET", run+"/report?edge=0-2", "").Body, `"chains":[`, `"id":"why"`, "The effect follows it in 40")
 	if episodes := ReadSheet(s.Call("GET", run+"/tables/episodes.csv", "").Body); episodes.Column("Exploit")[39] != "1" {

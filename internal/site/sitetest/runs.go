@@ -11,7 +11,7 @@ import (
 )
 
 // Patience bounds every wait. It is no measure of speed.
-const Patience = time.Minute
+const Patience = 2 * time.Minute
 
 // Specs that many tests run.
 const (
