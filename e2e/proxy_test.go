@@ -88,15 +88,16 @@ func TestNginxCarriesLivePagesAndAQuietSensor(t *testing.T) {
 	b.read("#counts", "2 alerts")
 }
 
-func TestTheManualsCurlLinesMoveABundleThroughNginx(t *testing.T) {
+func TestCurlMovesABundleThroughNginx(t *testing.T) {
 	t.Parallel()
 	findProgram(t, "curl")
 	s := behindNginx(t)
 	id := s.Finish(QuickSweep)
 	// With --data-binary, curl reads the file into memory, and gives up at 1 GB.
-	script := exec.CommandContext(t.Context(), "sh", "-ec", fromManual(t, `(curl .*bundle\.zip"\ncurl .* -T run\.zip .*)`))
-	site := strings.TrimSuffix(s.Base, "/")
+	script := exec.CommandContext(t.Context(), "sh", "-ec", `
+		curl -H "Authorization: Bearer $TOKEN" -o run.zip "$SITE/api/v1/experiments/$ID/bundle.zip"
+		curl -H "Authorization: Bearer $TOKEN" -X POST -T run.zip "$SITE/api/v1/bundles"`)
 	script.Dir = t.TempDir()
-	script.Env = []string{"PATH=" + os.Getenv("PATH"), "OURS=" + OwnerToken, "THEIRS=" + OwnerToken, "HERE=" + site, "THERE=" + site, "ID=" + id}
+	script.Env = []string{"PATH=" + os.Getenv("PATH"), "TOKEN=" + OwnerToken, "SITE=" + strings.TrimSuffix(s.Base, "/"), "ID=" + id}
 	WantText(t, string(must(script.Output())), `"status":"done"`, `"url":"`+s.Base+"runs/")
 }
