@@ -34,7 +34,7 @@ func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, se
 	for _, work := range folds {
 		scores, err := work.execute(ctx, settings)
 		if err != nil {
-			return nil, fmt.Errorf("rehearsing for scenario %s: %w", scenario, err)
+			return nil, fmt.Errorf("setting the threshold for scenario %s: %w", scenario, err)
 		}
 		rehearsal = append(rehearsal, slices.DeleteFunc(scores, func(s Scored) bool { return len(s.Sources) == 0 })...)
 	}
@@ -76,7 +76,7 @@ func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings)
 		folds = append(folds, work)
 	}
 	if len(folds) == 0 {
-		return nil, settings, refusal.Field("false_alarms_per_hour", "scenario %s has nothing to rehearse on: %s", scenario, reason)
+		return nil, settings, refusal.Field("false_alarms_per_hour", "scenario %s has no other data on which to set its threshold: %s", scenario, reason)
 	}
 	return folds, settings, nil
 }

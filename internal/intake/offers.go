@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"slices"
 
+	"credence/internal/format/testbedfile"
 	"credence/internal/lists"
 	"credence/internal/view"
 )
@@ -62,8 +63,19 @@ func (p *pile) addEach(offer view.DropOffer, each field, others ...field) {
 	}
 }
 
+var evaluateFusion = view.DropOffer{
+	ID: "fusion", Kind: "fusion", Title: "Evaluate fusion", RunName: "Fusion on",
+	About: "Trains a classifier for each sensor, fuses them, and scores the result on the marked attacks.",
+}
+
 func offersFor(files []view.Dropped, hasDetectors bool) []view.DropOffer {
 	p := &pile{files: lists.Where(files, func(file view.Dropped) bool { return file.Problem == "" })}
+	// The published layout tells its scenarios and sensors by the files' paths, so they are of use only together.
+	if slices.ContainsFunc(files, func(file view.Dropped) bool { return testbedfile.IsPublished(file.Name) }) {
+		evaluate := evaluateFusion
+		evaluate.Action, evaluate.Files, evaluate.Values = view.PackAndRun, files, url.Values{}
+		return []view.DropOffer{evaluate}
+	}
 	p.offerDatasets()
 	p.offerForAlerts()
 	p.offerDetection(hasDetectors)
@@ -76,10 +88,7 @@ func (p *pile) offerDatasets() {
 	p.addEach(view.DropOffer{
 		ID: "manifest", Action: view.ImportManifest, Title: "Import the data set", About: "Joins the manifest to its files, which you drop with it.",
 	}, field{files: p.of(view.ManifestFile)})
-	p.addEach(view.DropOffer{
-		ID: "fusion", Kind: "fusion", Title: "Evaluate fusion", RunName: "Fusion on",
-		About: "Trains a classifier for each sensor, fuses them, and scores the result on the marked attacks.",
-	}, field{"dataset", p.of(view.DatasetZip)})
+	p.addEach(evaluateFusion, field{"dataset", p.of(view.DatasetZip)})
 	p.addEach(view.DropOffer{
 		ID: "dataset-baseline", Kind: "baseline", Title: "Learn a baseline", RunName: "Baseline of",
 		About: "Learns normal operation, and leaves out the marked attacks.",
@@ -142,7 +151,8 @@ func (p *pile) offerForTables() {
 	}, field{files: tables})
 	if recordings := p.of(view.Capture, view.TimedTable); len(recordings) > 0 && len(p.of(view.ManifestFile)) == 0 {
 		p.add(view.DropOffer{
-			ID: "dataset", Action: view.MakeDataset, Title: "Make a data set", About: "You mark the attacks on a timeline, and then evaluate fusion on them.",
+			ID: "dataset", Action: view.MakeDataset, Title: "Make a data set",
+			About: "Starts with these as one recording. You mark its attacks, add others, and evaluate fusion.",
 		}, field{files: recordings}, field{files: p.of(view.AlertLog)}, field{files: p.only(view.MarkedAttacks)})
 	}
 }

@@ -1,6 +1,7 @@
 package intake
 
 import (
+	"archive/zip"
 	"cmp"
 	"context"
 	"io"
@@ -8,8 +9,10 @@ import (
 	"strings"
 
 	"credence/internal/detect"
+	"credence/internal/experiment"
 	"credence/internal/format/alertlog"
 	"credence/internal/format/testbedfile"
+	"credence/internal/format/textfile"
 	"credence/internal/library"
 	"credence/internal/lists"
 	"credence/internal/record"
@@ -31,6 +34,27 @@ func (s *Service) Read(file view.Dropped, use func(io.Reader) error) error {
 	}
 	defer content.Close()
 	return use(content)
+}
+
+// Pack uploads a zip of the files of a folder, which is named after that.
+func (s *Service) Pack(ctx context.Context, files []view.Dropped) (experiment.Input, error) {
+	folder, _, _ := strings.Cut(files[0].Name, "/")
+	return s.library.UploadWritten(ctx, folder+".zip", func(w io.Writer) error {
+		archive, room := zip.NewWriter(w), int64(testbedfile.MaxBytes)
+		for _, file := range files {
+			if room -= file.Size; room < 0 {
+				return library.ErrInputTooLarge
+			}
+			member, err := archive.CreateHeader(&zip.FileHeader{Name: file.Name})
+			if err != nil {
+				return refusal.Wrap(err)
+			}
+			if err := s.Read(file, func(content io.Reader) error { return library.Copy(textfile.Guard(ctx, content, file.Size))(member) }); err != nil {
+				return err
+			}
+		}
+		return archive.Close()
+	})
 }
 
 // SaveDetector adds a detector's file to the library.

@@ -29,6 +29,18 @@ var Kinds = []*experiment.Kind{
 	fusing.Training,
 }
 
+// Offered groups the kinds that a user starts from a form, by their purpose. Training starts from an evaluation's page.
+func Offered() []lists.Group[string, *experiment.Kind] {
+	groups := []lists.Group[string, *experiment.Kind]{
+		{Key: "Make sense of alerts", Items: []*experiment.Kind{triaging.Triage, learning.FromAlerts}},
+		{Key: "Detect attacks", Items: []*experiment.Kind{fusing.Baseline, fusing.Evaluation, fusing.Detection}},
+	}
+	rest := lists.Where(Kinds, func(kind *experiment.Kind) bool {
+		return kind != fusing.Training && !slices.Contains(groups[0].Items, kind) && !slices.Contains(groups[1].Items, kind)
+	})
+	return append(groups, lists.Group[string, *experiment.Kind]{Key: "Study the methods", Items: rest})
+}
+
 // Find returns the named kind.
 func Find(name string) (*experiment.Kind, bool) {
 	for _, kind := range Kinds {

@@ -50,3 +50,12 @@ func Percent(p float64) string {
 	}
 	return fmt.Sprintf("%.0f%%", 100*p)
 }
+
+// Rate words how often something happens, to two digits or a whole number: "0.048", "0.8", "262".
+func Rate(rate float64) string {
+	if !(rate < 10) {
+		return humanize.Commaf(math.Round(rate))
+	}
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 2, 64), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
+}

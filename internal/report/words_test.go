@@ -16,3 +16,11 @@ func TestCountsAndTimesReadPlainly(t *testing.T) {
 		}
 	}
 }
+
+func TestRate(t *testing.T) {
+	for rate, want := range map[float64]string{0: "0", 0.04761: "0.048", 0.8: "0.8", 9.99: "10", 3031.4: "3,031"} {
+		if got := Rate(rate); got != want {
+			t.Errorf("Rate(%v) = %q, want %q", rate, got, want)
+		}
+	}
+}

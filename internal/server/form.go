@@ -27,11 +27,7 @@ type formPages struct {
 }
 
 func (p formPages) route(e *echo.Echo) {
-	e.GET("/new", func(c echo.Context) error {
-		// A kind with a shelf is started from another run's page.
-		offered := lists.Where(pipelines.Kinds, func(kind *experiment.Kind) bool { return kind.Shelf == "" })
-		return render(c, templates.Kinds(p.site(c), offered), nil)
-	})
+	e.GET("/new", func(c echo.Context) error { return render(c, templates.Kinds(p.site(c), pipelines.Offered()), nil) })
 	e.GET("/new/:kind", with(p.formOf, p.newForm))
 	e.POST("/new/:kind", with(p.postedForm, p.submitForm))
 	e.POST("/new/:kind/count", with(p.postedForm, p.countTrials))

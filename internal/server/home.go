@@ -128,6 +128,14 @@ func (p homePages) startRun(c echo.Context, offer view.DropOffer, adjusting bool
 	if err != nil {
 		return err
 	}
+	if offer.Action == view.PackAndRun {
+		packed, err := p.intake.Pack(c.Request().Context(), offer.Files)
+		if err != nil {
+			return err
+		}
+		offer.Action, offer.Files = view.StartRun, []view.Dropped{{Input: packed}}
+		offer.Values.Set("dataset", packed.String())
+	}
 	form.Values = experiment.FormOf(form.Kind.Blank())
 	maps.Copy(form.Values, offer.Values)
 	if offer.Action == view.StartRun && !adjusting {

@@ -19,7 +19,7 @@ const keepPatience = 3 * time.Second
 type keepCall struct {
 	Raw
 	ID       string `path:"id"`
-	Keepsake string `path:"keepsake" doc:"The id of a keepsake in the report" example:"detector"`
+	Keepsake string `path:"keepsake" doc:"The id of what the report offers to keep" example:"detector"`
 	Name     string `query:"name" doc:"Its name in the library"`
 }
 

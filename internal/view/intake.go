@@ -51,6 +51,8 @@ type Action int
 const (
 	StartRun Action = iota
 	FillForm
+	// PackAndRun is StartRun on a zip of the Files, as the data set.
+	PackAndRun
 	OpenSpec
 	ImportGraph
 	ImportBundle

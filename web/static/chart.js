@@ -39,7 +39,7 @@ function marksOf(series, dx) {
     case "bars":
       return [Plot.ruleX(points, { x: "x", y: "y", stroke: colour, strokeWidth: 22 }), Plot.ruleY([0])];
     case "spans":
-      return [Plot.rect(points, { x1: "x", x2: "end", ...(banded.length ? { ...band, fillOpacity: 0.7 } : { fill: colour, fillOpacity: 0.13 }) })];
+      return [Plot.rect(points, { x1: "x", x2: "end", ...(banded.length ? { ...band, fillOpacity: 0.7 } : { fill: colour, fillOpacity: 0.15, stroke: colour, strokeOpacity: 0.25 }) })];
     case "lanes":
       return [Plot.ruleY(points, { x1: "x", x2: "end", y: "y", stroke: colour, strokeWidth: 11, strokeLinecap: "round", strokeOpacity: 0.85 })];
     case "level":
@@ -85,7 +85,7 @@ function tooltips(chart, series) {
 /** Ticks at powers of ten, few enough to read. @param {Point[]} points */
 function decades(points) {
   const [low, high] = d3.extent(points.flatMap((p) => [p.y, p.low, p.high]).filter((y) => y > 0), Math.log10);
-  return { ticks: d3.range(Math.floor(low), Math.ceil(high) + 1, Math.ceil((high - low) / 7) || 1).map((power) => 10 ** power), tickFormat: (/** @type {number} */ y) => d3.format(y < 1e-3 || y > 1e5 ? ".0e" : "~g")(y) };
+  return { ticks: d3.range(Math.floor(low), Math.ceil(high) + 1, Math.ceil((high - low) / 7) || 1).map((power) => 10 ** power), tickFormat: (/** @type {number} */ y) => d3.format(y < 1e-3 ? ".0e" : y < 1e4 ? "~g" : "~s")(y) };
 }
 
 /** Plot gives a lone value no range, and a tick with six decimals. @param {Point[]} points */
@@ -120,6 +120,12 @@ function spread(points, gap) {
   });
 }
 
+/** A lane's further rows repeat its name, faintly. @param {string[]} lanes @param {number} room */
+const laneNames = (lanes, room) => Plot.axisY(lanes, {
+  label: null, tickSize: 0, textOverflow: "ellipsis", lineWidth: (room - 8) / 11,
+  text: (/** @type {string} */ lane) => lane.trimEnd(), fillOpacity: (/** @type {string} */ lane) => (lane.endsWith("\n") ? 0.45 : 1),
+});
+
 class ChartFigure extends Figure {
   /** @param {number} width @param {boolean} forPaper */
   async draw(width, forPaper) {
@@ -151,7 +157,7 @@ class ChartFigure extends Figure {
       },
       y: lanes ? { type: "point", domain: lanes, axis: null, grid: true, padding: 0.6 } : { type: chart.y.scale, label: chart.y.label, labelArrow: "none", domain: chart.y.domain ?? (chart.y.scale === "log" ? undefined : aroundConstant(points)), grid: true, nice: !chart.y.domain, ticks: 5, ...(chart.y.scale === "log" && decades(points)),
         ...(series.some((s) => s.mark === "strands") && { axis: null, grid: false }) },
-      marks: [lanes && Plot.axisY({ label: null, ticks: lanes.filter((lane) => !lane.endsWith("\n")), tickSize: 0, textOverflow: "ellipsis", lineWidth: (left - 8) / 11 }), series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
+      marks: [lanes && laneNames(lanes, left), series.map((s, i) => marksOf(s, dodge(i))), forPaper ? null : tooltips(chart, series)],
     });
     // The canvas is one labelled image, and Plot's names for its marks would be noise.
     body.ariaHidden = "true";

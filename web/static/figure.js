@@ -12,13 +12,13 @@ ruler.font = FONT;
 /** @param {string} text */
 export const textWidth = (text) => ruler.measureText(text).width;
 
-/** @param {Drawing} drawing @param {number} width @returns {SVGSVGElement} */
-function compose({ body, height, legend, caption }, width) {
+/** @param {Drawing} drawing @param {number} width @param {number} visible the width that shows without scrolling @returns {SVGSVGElement} */
+function compose({ body, height, legend, caption }, width, visible = width) {
   const svg = d3.create("svg").attr("width", width).style("font", FONT).attr("fill", "currentColor");
   let [x, y] = [0, 4];
   for (const { label, draw } of legend) {
     const room = 42 + textWidth(label);
-    if (x > 0 && x + room - 14 > width) [x, y] = [0, y + 18];
+    if (x > 0 && x + room - 14 > visible) [x, y] = [0, y + 18];
     const entry = svg.append("g").attr("transform", `translate(${x},${y})`);
     draw(entry);
     entry.append("text").attr("x", 28).attr("y", 10).text(label);
@@ -95,7 +95,7 @@ export class Figure extends HTMLElement {
       await this.#released;
       if (turn !== this.#turn) return;
       const focused = canvas.querySelector(":focus")?.dataset.key;
-      canvas.replaceChildren(compose(drawing, drawing.width ?? this.#width));
+      canvas.replaceChildren(compose(drawing, drawing.width ?? this.#width, this.#width));
       if (focused) canvas.querySelector(`[data-key=${focused}]`)?.focus({ preventScroll: true });
       this.shown();
       canvas.role = canvas.querySelector("[data-link]") ? "group" : "img";

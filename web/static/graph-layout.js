@@ -14,6 +14,8 @@ export const LINE_HEIGHT = 14;
 export const TAB = 4;
 /** Text of 12 px is drawn at 11 to 16 px. */
 const [LEAST_SCALE, MOST_SCALE] = [11 / 12, 4 / 3];
+/** A graph that nearly fits goes down to 9.5 px, rather than scroll. */
+const TIGHT_SCALE = 9.5 / 12;
 /** A picture is enlarged only while it stays this low. */
 const GOOD_HEIGHT = 620;
 /** The room between parts, around each, and between a node and its child to the right. */
@@ -114,14 +116,20 @@ async function fit(graph, part, room) {
       if (layout.height < 0.85 * best.height) [best, folded] = [layout, fold];
     }
     tried[0] = await spread(best, 1, folded);
+  } else if (fits(across)) {
+    tried[0] = await spread(across, Math.max(1, GOOD_HEIGHT / across.height));
   }
   const usualWidth = d3.mean(part.nodes, (i) => sizeOf(graph.nodes[i]).width);
   // Where nothing fits, as on a phone, a ribbon of endless edges would be worse than scrolling sideways.
   const narrowest = Math.sqrt(part.nodes.length) / 2.5;
+  // Graphviz straightens edges at any cost in width, unless it is told to compress.
+  const squeezed = (/** @type {Fold} */ fold) =>
+    layOut(graph, part, `nodesep=0.11 ranksep=0.5 ratio=compress size="${(room / LEAST_SCALE - 2 * MARGIN - 2) / POINTS_PER_INCH},10000"`, fold);
+  if (!tried.some(fits)) tried.push(await squeezed());
   for (const fold of part.folds ?? []) {
     if (tried.some(fits) || fold.width < narrowest) break;
     if (fold.width * usualWidth * LEAST_SCALE > room && fold.width > narrowest + 1) continue;
-    tried.push(await layOut(graph, part, "nodesep=0.11 ranksep=0.5", fold));
+    tried.push(await squeezed(fold));
   }
   return d3.least(tried.filter(fits), (layout) => layout.height) ?? d3.least(tried, (layout) => layout.width);
 }
@@ -143,8 +151,8 @@ function pack(layouts, room, scale) {
 /** @param {Graph} graph @param {number} room in pixels, which the result exceeds only if nothing readable fits @returns {Promise<Arrangement>} */
 export async function arrange(graph, room) {
   const layouts = await Promise.all((graph.parts ?? []).map((part) => fit(graph, part, room)));
-  const largest = Math.max(LEAST_SCALE, Math.min(MOST_SCALE, ...layouts.map(({ width }) => room / width)));
-  for (let scale = largest; ; scale = Math.max(1, scale - 0.1)) {
+  const fitting = Math.min(MOST_SCALE, ...layouts.map(({ width }) => room / width));
+  for (let scale = fitting < TIGHT_SCALE ? LEAST_SCALE : fitting; ; scale = Math.max(1, scale - 0.03)) {
     const packed = pack(layouts, room, scale);
     if (scale <= 1 || packed.height * scale <= GOOD_HEIGHT) return packed;
   }

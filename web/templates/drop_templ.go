@@ -396,7 +396,7 @@ func Offers(drop Drop) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if offer.Action == view.StartRun {
+			if verbOf(offer.Action) == "Run" {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<button class=\"link\" name=\"offer\" value=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -514,7 +514,7 @@ func Offers(drop Drop) templ.Component {
 
 func verbOf(action view.Action) string {
 	switch action {
-	case view.StartRun:
+	case view.StartRun, view.PackAndRun:
 		return "Run"
 	case view.FillForm, view.OpenSpec:
 		return "Set up"

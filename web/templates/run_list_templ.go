@@ -471,7 +471,7 @@ func selectableRuns(site Site, list RunList) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "<form id=\"selection\" class=\"scroll\" action=\"compare\"><table><thead><tr><td><input id=\"select-all\" type=\"checkbox\" aria-label=\"Select all runs on this page\"></td>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 34, "<form id=\"selection\" class=\"scroll runs\" action=\"compare\"><table><thead><tr><td><input id=\"select-all\" type=\"checkbox\" aria-label=\"Select all runs on this page\"></td>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -1,6 +1,8 @@
 package templates
 
 import (
+	"time"
+
 	"credence/internal/experiment"
 	"credence/internal/menu"
 	"credence/internal/report"
@@ -8,10 +10,12 @@ import (
 )
 
 const (
-	// In a table with more columns, a parameter that never varies stands below it.
+	// In a table with more columns, or with rows to pick, a parameter that never varies stands below it.
 	maxColumns = 12
 	// A longer text wraps.
 	proseLength = 48
+	// A longer text wraps on a phone.
+	phraseLength = 24
 )
 
 type heading struct {
@@ -20,6 +24,16 @@ type heading struct {
 	numeric        bool
 	format         func(tabular.Cell) string
 	order, sortURL string
+}
+
+// readable spells out a time that downloads keep in RFC 3339.
+func readable(text string) string {
+	if len(text) == len("2006-01-02T15:04:05Z") {
+		if at, err := time.Parse(time.RFC3339, text); err == nil {
+			return at.Format(time.DateTime + " MST")
+		}
+	}
+	return text
 }
 
 // viewTable returns what stands around the rows of a table.
@@ -34,7 +48,7 @@ func viewTable(place Place, table report.Table, shown report.Excerpt) (filters [
 		if column.Parameter {
 			values = series.Distinct(shown.Whole.Rows)
 		}
-		if len(values) == 1 && len(table.Columns) > maxColumns {
+		if len(values) == 1 && (len(table.Columns) > maxColumns || table.Pick != nil) {
 			constants = append(constants, column.Label+": "+table.Labels.Of(column.Name, values[0]).String())
 			continue
 		}

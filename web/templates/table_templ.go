@@ -182,7 +182,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 				return templ_7745c5c3_Err
 			}
 			for i, h := range headings {
-				text := h.format(table.Labels.Of(h.Name, row[h.index]))
+				text := readable(h.format(table.Labels.Of(h.Name, row[h.index])))
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 					templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -191,7 +191,7 @@ func tableExcerpt(place Place, table report.Table, shown report.Excerpt) templ.C
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					var templ_7745c5c3_Var7 = []any{templ.KV("number", h.numeric), templ.KV("prose", len(text) > proseLength)}
+					var templ_7745c5c3_Var7 = []any{templ.KV("number", h.numeric), templ.KV("phrase", len(text) > phraseLength), templ.KV("prose", len(text) > proseLength)}
 					templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var7...)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

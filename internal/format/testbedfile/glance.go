@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 	"math"
+	"strings"
 )
 
 // Signals counts the features of a table over time, and refuses any other table. It is meant for a file's first rows.
@@ -15,6 +16,12 @@ func Signals(ctx context.Context, name string, head []byte) (int, error) {
 		return 0, err
 	}
 	return len(shape.columns), nil
+}
+
+// IsPublished reports whether a file's path, with slashes, places it in the published layout.
+func IsPublished(path string) bool {
+	lower := strings.ToLower(path)
+	return strings.Contains("/"+lower, "/rawfiles/") && scenarioPattern.MatchString(lower)
 }
 
 // SurveyZip counts the files of the data set in a zip, and opens none but its manifest.

@@ -20,12 +20,6 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	if first := view.Spec.Learners[0]; view.Rows[0].Trial.Learner != first {
 		page.Support = append(page.Support, fmt.Sprintf("%s has no result yet, so this is %s's.", learnerTitle(first), learnerTitle(chosen.learner)))
 	}
-	if chains := chosen.chains(selected); len(chains) > 0 {
-		page.Sections = append(page.Sections, report.Section{
-			ID: "chains", Title: "Main chains", Chains: chains,
-			Note: "Each link gives the chance that the step leads on, and the usual delay. Click one to see why it is there.",
-		})
-	}
 	graph := report.Section{ID: report.InspectID, Title: "Attack graph", Wide: true, Controls: report.Varying(picker)}
 	if chosen.rated() {
 		graph.Controls = append(graph.Controls, slider)
@@ -39,6 +33,12 @@ func reportLogs(view samplesView, findings []finding, slider report.Control) rep
 	page.Sections = append(page.Sections, graph)
 	if isSelected {
 		page.Sections = append(page.Sections, chosen.why(selected))
+	}
+	if chains := chosen.chains(selected); len(chains) > 0 {
+		page.Sections = append(page.Sections, report.Section{
+			ID: "chains", Title: "Main chains", Chains: chains,
+			Note: "Each link gives the chance that the step leads on, and the usual delay. Click one to see why it is there.",
+		})
 	}
 	page.Sections = append(page.Sections, chosen.logTables())
 	page.Sections = append(page.Sections, chosen.apart(nounOf(view.Spec.Node))...)

@@ -58,13 +58,13 @@ func judgement(rows []row, days float64, caption string) (verdict string, _ repo
 		all = append(all, standingOf(method.Key, method.Items, days))
 	}
 	verdict = fmt.Sprintf("It finds %d of %s, with %s false incidents a day",
-		all[0].Found, report.Count(all[0].Attacks, "marked attack"), report.Round(all[0].FalseIncidents))
+		all[0].Found, report.Count(all[0].Attacks, "marked attack"), report.Rate(all[0].FalseIncidents))
 	if alone := lists.Where(all, func(s standing) bool { return strings.HasPrefix(s.Method, sensorPrefix) }); alone != nil {
 		best := slices.MinFunc(alone, func(a, b standing) int {
 			return cmp.Or(b.Found-a.Found, cmp.Compare(a.FalseIncidents, b.FalseIncidents))
 		})
 		verdict += fmt.Sprintf("; the best sensor alone, %s, finds %d with %s",
-			strings.TrimPrefix(best.Method, sensorPrefix), best.Found, report.Round(best.FalseIncidents))
+			strings.TrimPrefix(best.Method, sensorPrefix), best.Found, report.Rate(best.FalseIncidents))
 	}
 	return verdict + ".", report.Section{
 		ID: "baselines", Title: "Beside simpler methods", Tables: []report.Table{{ID: "baselines", Title: "Pooled over days. " + caption, Table: tabular.Of(all)}},

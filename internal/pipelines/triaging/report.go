@@ -65,7 +65,7 @@ func reportTriage(v view) (page report.Page, _ error) {
 	caption := v.Spec.caption()
 	page.Answer = answer(f.Overview.Alerts, len(f.Incidents))
 	page.Support = []string{fmt.Sprintf("That is %s a day, from %s over %s.",
-		report.Round(float64(len(f.Incidents))/f.Overview.days()), report.Count(len(f.Overview.Sensors), "sensor"), report.Seconds(f.Overview.days()*86400))}
+		report.Rate(float64(len(f.Incidents))/f.Overview.days()), report.Count(len(f.Overview.Sensors), "sensor"), report.Seconds(f.Overview.days()*86400))}
 	timeline := report.Section{ID: "timeline", Title: "Timeline", Wide: true, Charts: []report.Chart{volumeChart(f.Overview, caption)}}
 	var incidents []report.Section
 	if len(f.ranked) > 0 {
