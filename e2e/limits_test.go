@@ -67,10 +67,10 @@ func series(format string, n int) string {
 }
 
 // wantRefusal runs a command with its memory capped from the start.
-func wantRefusal(t *testing.T, command, path, limit string) {
+func wantRefusal(t *testing.T, limit string, arguments ...string) {
 	t.Helper()
 	script := fmt.Sprintf(`ulimit -d %d && exec "$@"`, memoryCap>>10)
-	process := exec.CommandContext(t.Context(), "sh", "-c", script, "sh", binary, command, path)
+	process := exec.CommandContext(t.Context(), "sh", append([]string{"-c", script, "sh", binary}, arguments...)...)
 	// Each thread's stack counts against the cap.
 	process.Env = append(os.Environ(), "GOMAXPROCS=2")
 	output, _ := process.CombinedOutput()
@@ -82,6 +82,8 @@ func wantRefusal(t *testing.T, command, path, limit string) {
 }
 
 func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	log := WriteFile(t, "log.csv", "time,signature,source,destination\n2024-03-01 10:00:00,Scan,10.0.0.1,10.0.0.2\n")
+	endless := WriteFile(t, "methods.json", `{"learners": [{"name": "endless", "command": ["sh", "-c", "yes"]}]}`)
 	deepJSON := strings.Repeat("[", 200_000)
 	for _, c := range []struct{ name, command, content, limit string }{
 		{"rows", "learn", gzipBomb("a\n", "0\n", 100), "limit of 50000000 rows"},
@@ -104,11 +106,15 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{"states", "learn", "a,b\n" + series("s%[1]d,0\ns%[1]d,1\n", 129), "more than 128 different values"},
 		{"trials", "run", `{"kind": "learning-sweep", "repeats": 1000, "samples": [` + series("1%03d,", 200) + `5000]}`, "at most 100000"},
 		{"spec size", "run", `{"name": "` + strings.Repeat("a", mebibyte) + `"}`, "at most 256 KiB"},
+		{"marks", "triage " + log + " --attacks", "start,end\n" + strings.Repeat("2024-03-01,2024-03-02\n", 100_001), "limit of 100000 attacks"},
+		{"hosts", "triage", "time,signature,source,destination\n" + series("1709287200,Scan,s%[1]d,d%[1]d\n", 1_000_001), "2,000,000 signatures and hosts"},
+		{"graphs", "learn --seed " + series("%d,", 32) + "32", "a,b\n0,1\n1,0\n", "a page draws 32"},
+		{"a method's output", "learn --algorithm endless --methods " + endless, "a,b\n0,1\n1,0\n", "printed more than 256 MiB"},
 		{"manifest size", "fuse", gzipBomb("{", " ", 5000), "limit of 8 MiB"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			wantRefusal(t, c.command, WriteFile(t, "input", c.content), c.limit)
+			wantRefusal(t, c.limit, append(strings.Fields(c.command), WriteFile(t, "input", c.content))...)
 		})
 	}
 }

@@ -3,7 +3,6 @@
 package episode
 
 import (
-	"maps"
 	"math"
 	"slices"
 )
@@ -175,11 +174,17 @@ func (l *Linker[H]) sweep(at float64) {
 	if len(l.hosts) < max(l.sweepAt, fewHosts) {
 		return
 	}
-	maps.DeleteFunc(l.hosts, func(_ H, seen *visits) bool {
-		return !slices.ContainsFunc(seen[:], func(pair [2]visit) bool { return l.admits(pair[0].episode, at) || l.admits(pair[1].episode, at) })
-	})
+	for host, seen := range l.hosts { // With maps.DeleteFunc, Go 1.26 cannot compile this for fuzzing.
+		if !slices.ContainsFunc(seen[:], func(pair [2]visit) bool { return l.admits(pair[0].episode, at) || l.admits(pair[1].episode, at) }) {
+			delete(l.hosts, host)
+		}
+	}
 	for least := 1; l.MaxHosts > 0 && len(l.hosts) > l.MaxHosts/2; least *= 2 {
-		maps.DeleteFunc(l.hosts, func(_ H, seen *visits) bool { return seen.weight() <= least })
+		for host, seen := range l.hosts {
+			if seen.weight() <= least {
+				delete(l.hosts, host)
+			}
+		}
 	}
 	l.sweepAt = 2 * len(l.hosts)
 }

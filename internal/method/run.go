@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -92,10 +93,10 @@ func (c Call) run(ctx context.Context, read func(io.Reader) error, files ...file
 		return said.quote(fmt.Sprintf("%s printed more than %d MiB", c.Name, maxOutput>>20))
 	case err != nil && !errors.Is(err, exec.ErrWaitDelay):
 		return said.quote(fmt.Sprintf("%s failed: %v", c.Name, err))
-	case len(bytes.TrimSpace(printed.content)) == 0:
+	case !printed.worded:
 		return said.quote(c.Name + " printed nothing, not even a header")
 	}
-	if err := read(bytes.NewReader(printed.content)); err != nil {
+	if err := read(&printed.pieces); err != nil {
 		return said.quote(err.Error())
 	}
 	return nil
@@ -110,17 +111,21 @@ func (f file) save(folder string) error {
 	return errors.Join(f.write(buffered), buffered.Flush(), out.Close())
 }
 
+// output keeps what is written in pieces, as one growing slice would take twice the memory.
 type output struct {
-	content []byte
-	full    func()
+	pieces net.Buffers
+	size   int
+	// worded tells that it is not all blank.
+	worded bool
+	full   func()
 }
 
 func (o *output) Write(p []byte) (int, error) {
-	if len(o.content)+len(p) > maxOutput {
+	if o.size += len(p); o.size > maxOutput {
 		o.full()
 		return 0, io.ErrShortWrite
 	}
-	o.content = append(o.content, p...)
+	o.pieces, o.worded = append(o.pieces, slices.Clone(p)), o.worded || len(bytes.TrimSpace(p)) > 0
 	return len(p), nil
 }
 

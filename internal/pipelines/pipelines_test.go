@@ -139,3 +139,19 @@ func TestProblemsNameAFieldAsTheirReaderKnowsIt(t *testing.T) {
 		}
 	}
 }
+
+func FuzzSpec(f *testing.F) {
+	f.Add(`{"kind": "learning-sweep", "seed": [1, 2], "alpha": [0.01, 0.2], "learners": ["pc", "mine"], "mine.least": [0.1, "a b"]}`)
+	f.Add(`{"kind": "fusion", "windows": ["15s", "1m"], "trees": [3, 9], "choose": true}`)
+	f.Add(`{"kind": "triage", "simulated": true, "false_alarms_per_day": 0.5}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		spec, err := Parse(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		stored := encode(t, spec, nil)
+		if again, err := Restore([]byte(stored)); encode(t, again, err) != stored {
+			t.Errorf("%s does not survive storage", stored)
+		}
+	})
+}

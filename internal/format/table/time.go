@@ -24,6 +24,7 @@ var (
 	wholeDate = regexp.MustCompile(`^(\d{8}|\d{13,14}|\d{16}|\d{19})$|\d\D+\d+\D+\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d`)
 	// bareClock is a time of day, which dateparse would take for a date if it could be one.
 	bareClock = regexp.MustCompile(`(?i)^\d\d?:\d\d:\d\d([.,]\d+)? ?([ap]m)?$`)
+	dayNumber = regexp.MustCompile(`^[345]\d{4}([.,]\d+)?$`)
 	// bareHour is as historians write it: 04/07/16 09.
 	bareHour = regexp.MustCompile(`^\d+[/.-]\d+[/.-]\d+ \d\d?$`)
 	zoned    = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
@@ -47,6 +48,9 @@ func ParseTime(text string) (time.Time, error) {
 // parseTimeAs reads a respelling of text, and quotes text in errors.
 func parseTimeAs(text, spelling string) (time.Time, error) {
 	t, ok := parseTime(spelling)
+	if !ok && dayNumber.MatchString(text) {
+		return time.Time{}, fmt.Errorf("%.60q is not a date and time; if it is a spreadsheet's day number, format the column as dates and save it again", text)
+	}
 	if !ok || t.Year() < firstYear || t.Year() > lastYear {
 		return time.Time{}, fmt.Errorf("%.60q is not a date and time such as 2020-10-17 18:05:21", text)
 	}

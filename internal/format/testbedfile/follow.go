@@ -44,9 +44,6 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 		return nil, err
 	}
 	defer rows.Close()
-	if !rows.Next() {
-		return nil, cmp.Or(rows.Err(), rows.NoRows())
-	}
 	file, shape := source{name: name}, &tableShape{}
 	if err := shape.readHeader(file, rows); err != nil {
 		return nil, err
@@ -58,11 +55,16 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 		return nil, err
 	}
 	leftOut := &runningOmissions{say: func(note string) { f.Say(file.about(note)[0]) }}
+	for _, note := range shape.notes {
+		leftOut.say(note)
+	}
 	var waiting []undatedRow
+	timeless, timed := error(nil), false
 	order, sorted := dateOrders[f.Dates], timeOrder{pass: f.Row, leave: leftOut.Add}
 	for more := true; more && err == nil; more = nextSound(rows, leftOut) {
 		monthFirst, dayFirst, shown, fault := table.ParseTimeEitherWay(rows.Row()[shape.time])
-		if fault != nil {
+		if timed = timed || fault == nil; fault != nil {
+			timeless = cmp.Or(timeless, rows.Errorf(rows.Line(), shape.time, "%w", fault))
 			leftOut.Add(omission.Omission{What: "row", Count: 1, Why: "the time cannot be read"})
 			continue
 		}
@@ -92,6 +94,8 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 	}
 	if len(waiting) > 0 {
 		err = rows.Errorf(0, shape.time, "%w", table.ErrDayOrMonth)
+	} else if !timed {
+		err = timeless
 	} else if err == nil {
 		err = sorted.flush()
 	}
@@ -109,16 +113,17 @@ func nextSound(rows *table.Reader, leftOut *runningOmissions) bool {
 	return true
 }
 
-// valueOf counts the words in a column that has had numbers.
+// valueOf counts the words in a column that has had readings.
 func (c *column) valueOf(cell string, leftOut *runningOmissions) float64 {
 	if number, ok := table.Number(cell); ok {
 		c.numbers++
 		return number
 	}
 	if truth, ok := truthValues[strings.ToLower(cell)]; ok {
+		c.truths++
 		return truth
 	}
-	if c.numbers > 0 && !table.IsMissing(cell) && !table.IsNone(cell) {
+	if c.numbers+c.truths > 0 && !table.IsMissing(cell) && !table.IsNone(cell) {
 		leftOut.Add(c.wordCells(1))
 	}
 	return math.NaN()

@@ -48,7 +48,7 @@ func refuseLong(file source, header []string) error {
 
 // wordCells is the omission of what a historian writes in place of a reading, such as Bad.
 func (c *column) wordCells(count int) omission.Omission {
-	return omission.Omission{What: "cell", Count: count, Where: fmt.Sprintf("%.40q", c.Heading), Why: "text among numbers is taken for no reading"}
+	return omission.Omission{What: "cell", Count: count, Where: fmt.Sprintf("%.40q", c.Heading), Why: "text among readings is taken for none"}
 }
 
 // joinRows makes one of the rows of one time, as tables with different columns give them. Rows that disagree stay apart.

@@ -30,9 +30,13 @@ var (
 	labelName = regexp.MustCompile(`^(y|y_true|gt|att_flag|changepoint|fault_?number|is_?fault|` +
 		`target|class|category|outcome|verdict|marker|normal|benign|(is_?)?(anomaly|anomalous|alert))$|` +
 		`label|attack|malicious|intrusion|truth|snort_alert`)
-	scoreName   = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
-	truthValues = map[string]float64{"true": 1, "yes": 1, "false": 0, "no": 0}
-	wordBreaks  = strings.NewReplacer(" ", "_", "-", "_")
+	scoreName  = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
+	wordBreaks = strings.NewReplacer(" ", "_", "-", "_")
+	// truthValues has the states of switches too. A closed breaker is 1, as in DNP3 and IEC 104.
+	truthValues = map[string]float64{
+		"true": 1, "yes": 1, "on": 1, "closed": 1, "running": 1, "active": 1,
+		"false": 0, "no": 0, "off": 0, "open": 0, "stopped": 0, "inactive": 0,
+	}
 )
 
 // featureName gives one name to the spellings of a heading in different files.
@@ -49,13 +53,15 @@ type tableShape struct {
 	// columns are the features, sorted by name.
 	columns []*column
 	notes   []string
+	// units tells that a row of units stands below the header.
+	units bool
 }
 
 type column struct {
 	testbed.Feature
 	index int
-	// The counts of cells that are not missing. While there are only truths,
-	// Values holds them.
+	// The counts of cells that are not missing. While there are no numbers,
+	// Values holds the truths.
 	numbers, truths, words int
 	outsideUnit            bool
 }
@@ -71,7 +77,7 @@ func (c *column) observe(cell string) {
 	} else if !table.IsMissing(cell) && !table.IsNone(cell) {
 		c.words++
 	}
-	if c.numbers+c.words == 0 {
+	if c.numbers == 0 {
 		c.Values = append(c.Values, value)
 	} else {
 		c.Values = nil
@@ -88,7 +94,8 @@ func (c *column) unfit() string {
 		return "an index or a time"
 	case c.numbers+c.truths+c.words == 0:
 		return "empty"
-	case c.Values == nil && c.words+c.truths > c.numbers:
+	case c.numbers == 0 && 20*c.words <= c.truths: // A switch is in transit now and then.
+	case c.words+c.truths > c.numbers:
 		return "text"
 	}
 	return ""
@@ -116,9 +123,6 @@ func (s source) readRows(ctx context.Context, use func(*table.Reader) error) err
 func scanTable(ctx context.Context, file source, maxRows int) (*tableShape, error) {
 	shape := &tableShape{}
 	err := file.readRows(ctx, func(rows *table.Reader) error {
-		if !rows.Next() {
-			return cmp.Or(rows.Err(), rows.NoRows())
-		}
 		if err := shape.readHeader(file, rows); err != nil {
 			return err
 		}
@@ -147,8 +151,21 @@ func errTooManyNumbers(name string) error {
 	return textfile.Errorf(name, 0, "this location has more than the limit of %d numbers", table.MaxSeriesValues)
 }
 
-// readHeader applies the manifest's lists and finds the time, with rows at the first row.
+func isValue(cell string) bool {
+	_, _, _, err := table.ParseTimeEitherWay(cell)
+	return err == nil || table.IsNumber(cell)
+}
+
+// readHeader applies the manifest's lists and finds the time. It leaves rows at the first row of values.
 func (s *tableShape) readHeader(file source, rows *table.Reader) error {
+	more := rows.Next()
+	if s.units = more && !slices.ContainsFunc(rows.Row(), isValue); s.units {
+		s.notes = append(s.notes, omission.Omission{What: "row", Count: 1, Why: "it has no time and no number, as a row of units"}.String())
+		more = rows.Next()
+	}
+	if !more {
+		return cmp.Or(rows.Err(), rows.NoRows())
+	}
 	s.header = rows.Columns()
 	for i, heading := range s.header {
 		s.columns = append(s.columns, &column{Feature: testbed.Feature{Name: featureName(heading), Heading: heading, Domain: testbed.Cyber}, index: i})

@@ -87,6 +87,9 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 	}
 	var series table.Series
 	err = file.readRows(ctx, func(rows *table.Reader) error {
+		if shape.units {
+			rows.Next()
+		}
 		if shape.date >= 0 {
 			rows.JoinDate(shape.date, shape.time)
 		}

@@ -23,7 +23,7 @@ import (
 )
 
 // The limits on the logs of one field: their alerts, and their different signatures and hosts.
-const maxAlerts, maxNames = 100_000_000, 5_000_000
+const maxAlerts, maxNames = 100_000_000, 2_000_000
 
 // logs are those of one field, in time order. They never change.
 type logs []*triage.Log
