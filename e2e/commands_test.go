@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -45,4 +46,25 @@ func TestSecondServerRefusesAFolderInUse(t *testing.T) {
 	t.Parallel()
 	_, stderr, _ := tryCommand(t, "--addr", "127.0.0.1:0", "--data", startServer(t).Data)
 	WantText(t, stderr, "another Credence is using")
+}
+
+func TestEachExampleFileServesItsJob(t *testing.T) {
+	folder := t.TempDir()
+	in := func(name string) string { return filepath.Join(folder, name) }
+	for _, step := range [][]string{
+		{"simulated files", "examples", folder},
+		{"marked attacks", "triage", in("alerts.csv"), "--attacks", in("attacks.csv")},
+		{"The main chain", "learn", in("campaign.csv")},
+		{"among 15 nodes", "learn", in("samples.csv")},
+		{"watches 1 location", "baseline", in("normal.csv"), "--save-detector", in("pump.json")},
+		{"vibration_y has kept at", "detect", in("pump.json"), in("today.csv")},
+		{"from 8 scenarios", "fuse", in("labelled.csv"), "--label-column", "label", "--classifier", "gnb"},
+	} {
+		stdout, stderr, err := tryCommand(t, step[1:]...)
+		if WantText(t, stdout+stderr, step[0]); err != nil {
+			t.Errorf("%s: %v", step[1], err)
+		}
+	}
+	_, refusal, _ := tryCommand(t, "examples", folder)
+	WantText(t, refusal, "is not empty")
 }

@@ -20,13 +20,14 @@ import (
 type commands struct {
 	Serve    serveCommand     `cmd:"" default:"withargs" help:"Start the dashboard (the default)."`
 	Run      runCommand       `cmd:"" help:"Run one experiment from a spec, and print its trials."`
-	Learn    learnCommand     `cmd:"" help:"Learn a graph from a table with one column per node."`
+	Learn    learnCommand     `cmd:"" help:"Learn an attack graph from alert logs, or from a table with one column per node."`
 	Triage   triageCommand    `cmd:"" help:"Fuse alerts into a few incidents, without labels."`
 	Infer    inferCommand     `cmd:"" help:"Print every node's probability in a network or attack graph, given evidence."`
 	Fuse     fuseCommand      `cmd:"" help:"Evaluate one fusion configuration on a data set."`
 	Baseline baselineCommand  `cmd:"" help:"Learn a detector from normal captures or tables alone."`
 	Detect   detectCommand    `cmd:"" help:"Apply a saved detector to new data, and print the incidents."`
 	Extract  extractCommand   `cmd:"" help:"Print what a capture or an alert log yields."`
+	Examples examplesCommand  `cmd:"" help:"Write the example specs, and simulated files to try each job on."`
 	Worker   workerCommand    `cmd:"" help:"Join a server from another machine, and run its trials."`
 	Backup   backupCommand    `cmd:"" help:"Copy the data folder into one file, even while the server runs."`
 	Restore  restoreCommand   `cmd:"" help:"Fill a new data folder from a backup."`
