@@ -31,6 +31,26 @@ func selectionSpec(dataset string) string {
 	return fmt.Sprintf(`{"kind": "fusion", "dataset": %q, "classifiers": "dt", "selections": "nsga2", "population": 4, "generations": 1}`, dataset)
 }
 
+// fileJob is a job that begins with a file, so a server's time includes its upload. The spec has a place for the stored file.
+type fileJob struct {
+	name, file, spec string
+	command          []string
+}
+
+func (v *visit) fileJobs() []fileJob {
+	detector := filepath.Join(v.data, "normal.json")
+	return []fileJob{
+		{"Fusion, more scenarios", v.scenarios, `{"kind": "fusion", "dataset": %q}`, []string{"fuse"}},
+		{"Fusion of a labelled table", v.labelled, `{"kind": "fusion", "dataset": %q, "label_column": "label"}`, []string{"fuse", "--label-column", "label"}},
+		{"Fusion with an own method", v.labelled, `{"kind": "fusion", "dataset": %q, "label_column": "label", "classifiers": "idle"}`,
+			[]string{"fuse", "--label-column", "label", "--methods", v.methods, "--classifier", "idle"}},
+		{"Triage", v.log, `{"kind": "triage", "logs": %q}`, []string{"triage"}},
+		{"Learning from a log", v.log, `{"kind": "learn", "learners": "auto", "logs": %q}`, []string{"learn"}},
+		{"Baseline", v.normal, `{"kind": "baseline", "name": "Normal", "files": %q}`, []string{"baseline", "--save-detector", detector}},
+		{"Detection by a baseline", v.labelled, `{"kind": "detect", "detector": "library:Normal", "files": %q}`, []string{"detect", detector}},
+	}
+}
+
 func commandTour(v *visit) {
 	specFile := func(name, spec string) string {
 		path := filepath.Join(v.data, name)
@@ -47,16 +67,23 @@ func commandTour(v *visit) {
 	v.command("Detection", linear, "detect", detector, v.dataset)
 	v.command("Selection", linear, "run", specFile("selection.json", selectionSpec(v.dataset)))
 	v.command(sweeping, linear, "run", specFile("sweep.json", v.sweepSpec("k2")))
+	for _, job := range v.fileJobs() {
+		v.command(job.name, linear, append(job.command, job.file)...)
+	}
 }
 
 // timeRuns times each kind of run, and returns the ids of two sweeps.
-func (v *visit) timeRuns(through string, run func(spec string) string, keep func(id string), long, wide string) (first, second string) {
+func (v *visit) timeRuns(through string, run func(spec string) string, keep func(id string), upload func(file string) string, long string) (first, second string) {
 	const dataset, learn = "library:Lab", `{"kind": "learn", "learners": "auto", "samples": %q}`
-	var fusion string
+	fusion, wide := "", upload(v.wide)
 	v.time(learningRows+through, linear, func() { run(fmt.Sprintf(learn, long)) })
 	v.time(learningNodes+through, quadratic, func() { run(fmt.Sprintf(learn, wide)) })
 	v.time("Fusion"+through, linear, func() { fusion = run(fmt.Sprintf(`{"kind": "fusion", "dataset": %q}`, dataset)) })
 	v.time("Training a detector"+through, linear, func() { keep(fusion) })
+	v.time("Detection"+through, linear, func() { run(`{"kind": "detect", "detector": "library:Trained", "dataset": "library:Lab"}`) })
+	for _, job := range v.fileJobs() {
+		v.time(job.name+through, linear, func() { run(fmt.Sprintf(job.spec, upload(job.file))) })
+	}
 	v.time("Selection"+through, linear, func() { run(selectionSpec(dataset)) })
 	v.time(sweeping+through, linear, func() { first = run(v.sweepSpec("k2")) })
 	return first, run(v.sweepSpec("hill-climb"))
@@ -85,8 +112,8 @@ func apiTour(v *visit) {
 		}
 		v.post("datasets?name=Lab", must(json.Marshal(manifest)))
 	})
-	keep := func(id string) { v.post("experiments/"+id+"/keep/detector?name=Lab", nil) }
-	first, second := v.timeRuns(", API", v.runByAPI, keep, long, upload(v.wide))
+	keep := func(id string) { v.post("experiments/"+id+"/keep/detector?name=Trained", nil) }
+	first, second := v.timeRuns(", API", v.runByAPI, keep, upload, long)
 	v.time("Comparison, API", linear, func() { v.get(api + "comparison/tables/differences.csv?run=" + first + "&run=" + second) })
 	v.time("Export of a CSV file, API", linear, func() { v.get(api + "experiments/" + first + "/trials.csv") })
 	v.time("Export of a bundle, API", linear, func() { bundle = v.get(api + "experiments/" + first + "/bundle.zip") })
@@ -121,8 +148,8 @@ func pageTour(v *visit) {
 			v.postForm(page+"mark-attack", url.Values{"scenario": {number}, "start": {start}, "end": {end}})
 		}
 	})
-	keep := func(id string) { v.postForm("/runs/"+id+"/keep/detector?name=Lab", nil) }
-	first, second := v.timeRuns(", page", v.runByForm, keep, long, upload(v.wide))
+	keep := func(id string) { v.postForm("/runs/"+id+"/keep/detector?name=Trained", nil) }
+	first, second := v.timeRuns(", page", v.runByForm, keep, upload, long)
 	v.time("Comparison, page", linear, func() { v.get("/compare?run=" + first + "&run=" + second) })
 	v.time("Export of a CSV file, page", linear, func() { v.get("/runs/" + first + "/tables/trials.csv") })
 	v.time("Export of a bundle, page", linear, func() { bundle = v.get("/runs/" + first + "/bundle.zip") })

@@ -58,7 +58,7 @@ func (v *visit) command(name string, limit float64, args ...string) {
 }
 
 func (v *visit) start() {
-	v.server = serve(v.ctx, v.program, v.seed, "--data", v.data, "--threads", "1")
+	v.server = serve(v.ctx, v.program, v.seed, "--data", v.data, "--threads", "1", "--methods", v.methods)
 }
 
 func (v *visit) stop() {
