@@ -15,7 +15,7 @@ import (
 const (
 	scikitLearn = "scikit-learn"
 	// leastSpeedUp is the target of the classifiers that treeSpeedUps lacks.
-	leastSpeedUp = 2
+	leastSpeedUp = 4
 )
 
 var treeSpeedUps = map[string]float64{"dt": 5, "rf": 10}

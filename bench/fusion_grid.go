@@ -40,7 +40,7 @@ func gridSuite(ctx context.Context, s *session) report {
 	writeScenarios(file, dataset.Scenarios)
 	const peer = scikitLearn
 	result := report{setting: fmt.Sprintf("%d labelled scenarios.", len(dataset.Scenarios)), packages: []string{peer}}
-	total := figure{name: "Whole grid, seconds", peer: peer, speedUp: true, target: 5}
+	total := figure{name: "Whole grid, seconds", peer: peer, speedUp: true, target: 15}
 	for _, classifier := range classify.Choices {
 		ours := s.grid(ctx, dataset, classifier.Value)
 		theirs := s.peerGrid(ctx, file, classifier.Value)
@@ -48,7 +48,7 @@ func gridSuite(ctx context.Context, s *session) report {
 		result.figures = append(result.figures,
 			figure{name: classifier.Label + ", F1 held out", ours: stat.Mean(ours.f1[:half], nil), peer: peer, theirs: stat.Mean(theirs.f1[:half], nil)},
 			figure{name: classifier.Label + ", F1 shuffled", ours: stat.Mean(ours.f1[half:], nil), peer: peer, theirs: stat.Mean(theirs.f1[half:], nil)},
-			figure{name: classifier.Label + ", seconds", ours: ours.seconds, peer: peer, theirs: theirs.seconds, speedUp: true, target: 2},
+			figure{name: classifier.Label + ", seconds", ours: ours.seconds, peer: peer, theirs: theirs.seconds, speedUp: true, target: leastSpeedUp},
 		)
 		total.ours += ours.seconds
 		total.theirs += theirs.seconds

@@ -98,10 +98,6 @@ func (m KNN) check(width int) error {
 		slices.ContainsFunc(m.Votes, func(v Votes) bool { return v.Rows < 1 || v.Rows > 1<<31 || !isIndex(v.Attacks, v.Rows+1) }) {
 		return require(false, "points")
 	}
-	if len(m.Spans) != features || len(m.Cells) != (features+groupFeatures-1)/groupFeatures ||
-		slices.ContainsFunc(m.Cells, func(cells []uint32) bool { return len(cells) != points }) {
-		return require(false, "cells")
-	}
 	return require(isTree(len(m.Regions), func(at int) int { return m.Regions[at].Right }) &&
 		!slices.ContainsFunc(m.Regions, func(r Region) bool {
 			return !isIndex(r.Start, r.End) || r.End > points || r.Right == 0 && r.End-r.Start > leafPoints ||

@@ -1,6 +1,9 @@
 package classify
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+)
 
 // tally counts normal rows in its low half, and attacks in its high.
 type tally uint64
@@ -66,6 +69,8 @@ const (
 	// denseLevels is the most levels per row at which walking all the counts is
 	// faster than marking those in use.
 	denseLevels = 4
+	// Among fewer rows than this a feature is often constant, or has few of its ranks.
+	fewRows = 32
 	// Narrowing pays from this many rows, and this many levels to a bin.
 	narrowRows, narrowShift = 48, 4
 )
@@ -89,7 +94,13 @@ func (h *histogram) bestCut(c *ranking, rows []weighted, total tally, toBeat flo
 	s := stretch{rows: rows, high: uint32(len(c.levels))}
 	// There are about twice as many bins as the root of the number of rows.
 	shift := bits.Len32(s.high) - bits.Len(uint(len(rows)))/2 - 2
-	if len(rows) >= narrowRows && shift >= narrowShift {
+	if len(rows) < fewRows {
+		s.low, s.high = rankRange(c.ranks, rows)
+		// Nothing beats a cut that parts the classes.
+		if normals, attacks := total.classes(); s.high-s.low == 1 || toBeat >= float64(normals*attacks) {
+			return cut{gain: toBeat}, s.high-s.low > 1
+		}
+	} else if len(rows) >= narrowRows && shift >= narrowShift {
 		if s = h.narrow(c.ranks, s, uint(shift), total, toBeat); len(s.rows) == 0 {
 			return cut{gain: toBeat}, true
 		}
@@ -102,7 +113,19 @@ func (h *histogram) bestCut(c *ranking, rows []weighted, total tally, toBeat flo
 		h.countAndMark(c.ranks, s.rows)
 		present = h.markedRanks(s.low, s.high)
 	}
-	return scan(h.counts, present, s.before, total, toBeat), len(present) > 1 || len(s.rows) < len(rows)
+	at, left, gain := scan(h.counts, present, s.before, total, toBeat)
+	return cut{present[max(at, 0)], present[at+1], left, gain}, len(present) > 1 || len(s.rows) < len(rows)
+}
+
+// rankRange returns the rows' least rank, and the one after their greatest.
+//
+//go:noinline
+func rankRange(ranks []uint32, rows []weighted) (low, high uint32) {
+	low = math.MaxUint32
+	for _, w := range rows {
+		low, high = min(low, ranks[w.row]), max(high, ranks[w.row])
+	}
+	return low, high + 1
 }
 
 // narrow counts all of a node's rows in bins of 2^shift ranks, and returns the
@@ -202,20 +225,21 @@ func (h *histogram) markedRanks(low, high uint32) []uint32 {
 	return present[:n]
 }
 
-// scan tries a cut after each present rank but the last, and clears the counts.
-func scan(counts []tally, present []uint32, left, total tally, toBeat float64) cut {
-	best := cut{gain: toBeat}
-	last := len(present) - 1
+// scan tries a cut after each present rank but the last, and clears the counts. It returns the
+// best one's place, or −1 if none gains more than toBeat. Inlined, it would compile to branches, which are unpredictable here.
+//
+//go:noinline
+func scan(counts []tally, present []uint32, left, total tally, toBeat float64) (at int, bestLeft tally, gain float64) {
+	// Gains are not negative, so they are ordered as their bits.
+	best, at, last := int64(math.Float64bits(toBeat)), -1, len(present)-1
 	for i, r := range present[:last] {
 		left += counts[r]
 		counts[r] = 0
-		// The product spares most cuts the division.
-		if numerator, denominator := total.gain(left); numerator > best.gain*denominator {
-			if gain := numerator / denominator; gain > best.gain {
-				best = cut{r, present[i+1], left, gain}
-			}
+		numerator, denominator := total.gain(left)
+		if gain := int64(math.Float64bits(numerator / denominator)); gain > best {
+			best, at, bestLeft = gain, i, left
 		}
 	}
 	counts[present[last]] = 0
-	return best
+	return at, bestLeft, math.Float64frombits(uint64(best))
 }

@@ -12,10 +12,7 @@ import (
 
 // KNN scores a row by the share of attacks among its K nearest training rows.
 // Rows that tie for the last places share them equally.
-//
-// The distinct training rows are held in a k-d tree. Trees prune little in many
-// dimensions, so each value is also coded by its cell in a coarse grid, which
-// bounds a distance from below (the VA-file of Weber, Schek and Blott, 1998).
+// The distinct training rows are held in a k-d tree.
 type KNN struct {
 	K int `json:"k"`
 	// Features lists the columns that vary, as no other changes who is nearest.
@@ -26,10 +23,6 @@ type KNN struct {
 	Votes  []Votes   `json:"votes"`
 	// Regions holds the tree, with the root first.
 	Regions []Region `json:"regions"`
-	// Spans holds the least and greatest value in each cell of each feature.
-	Spans [][gridCells][2]float64 `json:"spans"`
-	// Cells holds, by group of features and by point, four bits for each feature.
-	Cells [][]uint32 `json:"cells"`
 }
 
 // Votes counts training rows, and the attacks among them.
@@ -50,11 +43,8 @@ type Region struct {
 	High    []float64 `json:"high"`
 }
 
-const (
-	gridCells     = 16  // per feature, so that a pair fits in a byte
-	groupFeatures = 8   // whose cells fill a uint32
-	leafPoints    = 256 // the most in a region that is not split
-)
+// leafPoints is the most in a region that is not split. Trees prune little in many dimensions, and long leaves scan faster.
+const leafPoints = 2048
 
 func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64) Model {
 	m := KNN{K: min(cmp.Or(settings.Neighbours, defaults.Neighbours), len(training.Rows)), Features: varyingColumns(training)}
@@ -74,7 +64,6 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 	m.divide(halt.On(ctx), order, 0, make([]float64, len(order)))
 	m.Votes = lists.At(votes, order)
 	m.reorder(order)
-	m.layGrid()
 	return m
 }
 
@@ -89,6 +78,9 @@ func (m *KNN) point(i int) []float64 { return m.Points[i*len(m.Features):][:len(
 func (m *KNN) reorder(order []int) {
 	first := make([]float64, len(m.Features))
 	for start := range order {
+		if order[start] == start {
+			continue
+		}
 		copy(first, m.point(start))
 		at := start
 		for order[at] != start {
@@ -105,10 +97,10 @@ func (m *KNN) divide(stop halt.Signal, points []int, start int, keys []float64) 
 	stop.Check()
 	at, first := len(m.Regions), m.point(points[0])
 	m.Regions = append(m.Regions, Region{Start: start, End: start + len(points), Low: slices.Clone(first), High: slices.Clone(first)})
-	// Large leaves scan faster, but each query measures its own leaf in full.
-	if len(points) <= min(48+len(keys)/64, leafPoints) {
-		for _, i := range points {
-			m.Regions[at].include(m.point(i))
+	if len(points) <= leafPoints {
+		// No search skips the root, so it needs no box.
+		for i := 0; at > 0 && i < len(points); i++ {
+			m.Regions[at].include(m.point(points[i]))
 		}
 		return
 	}
@@ -187,7 +179,7 @@ func (m KNN) Predict(ctx context.Context, table *Table, rows []int) ([]float64, 
 	}
 	// Queries from one part of the tree visit much the same regions.
 	slices.SortFunc(order, func(a, b *knnQuery) int { return a.home - b.home })
-	search := knnSearch{KNN: &m, bounds: make([]groupBounds, len(m.Cells))}
+	search := knnSearch{KNN: &m, panels: make([]panel, len(m.Regions)), rough: make([]float32, leafPoints)}
 	for batch := range slices.Chunk(order, batchQueries) {
 		if err := ctx.Err(); err != nil {
 			return nil, err

@@ -2,7 +2,9 @@ package classify
 
 import (
 	"math"
-	"math/bits"
+	"slices"
+
+	"github.com/tphakala/simd/f32"
 )
 
 // knnQuery is a point whose neighbours are sought. Distances are squared.
@@ -12,7 +14,6 @@ type knnQuery struct {
 	nearest []shell // ascending
 	rows    int     // in nearest
 	radius  float64 // no neighbour is farther
-	units   float64 // lane units per distance
 	score   float64
 }
 
@@ -90,197 +91,130 @@ func (q *knnQuery) misses(region *Region) bool {
 	return false
 }
 
-// lanes packs a small integer for each query of a batch, so that one addition
-// serves several queries.
-type lanes [8]uint64
+// batchQueries walk the tree together, so that each leaf serves many while it is in the cache.
+const batchQueries = 64
 
-const (
-	laneBits     = 12
-	wordLanes    = 64 / laneBits
-	batchQueries = len(lanes{}) * wordLanes
-	// A lane's top bit is set once its lower bound has passed the radius.
-	laneTop  = 1 << (laneBits - 1)
-	laneTops = laneTop * ((1<<(wordLanes*laneBits) - 1) / (1<<laneBits - 1))
-	// radiusUnits is a query's first radius in lane units.
-	radiusUnits = 200
-)
-
-func (l *lanes) set(lane, value int) {
-	word, shift := &l[lane/wordLanes], lane%wordLanes*laneBits
-	*word = *word&^((1<<laneBits-1)<<shift) | uint64(value)<<shift
-}
-
-// knnSearch finds the exact neighbours of a batch of queries in one walk.
+// knnSearch finds the exact neighbours of queries. Rough distances to a leaf's points leave few to be measured.
 type knnSearch struct {
 	*KNN
-	batch   []*knnQuery
-	bounds  []groupBounds
-	sums    [leafPoints]lanes
-	pending []candidate
+	// panels is by region, and filled as the leaves are met.
+	panels []panel
+	// rough is allocated apart, which aligns it for vector instructions.
+	rough []float32
+	least [leafPoints / blockPoints]float32
 }
 
-// candidate is a point that the bounds could not rule out for a query.
-type candidate struct {
-	lane, point int
-	distance    float64
+// panel holds a leaf's points in single precision, feature by feature. They are taken from its first point, so that near ones stay apart.
+type panel struct {
+	offsets []float32
+	// norms are squared, and reach is the greatest.
+	norms []float32
+	reach float64
 }
 
-// settle measures the pending candidates together, so that their cache misses overlap.
-func (s *knnSearch) settle() {
-	for i, c := range s.pending {
-		s.pending[i].distance = squaredDistance(s.batch[c.lane].point, s.point(c.point))
+// A panel is padded to whole blocks.
+const blockPoints = 64
+
+func (s *knnSearch) panel(at int) *panel {
+	p, leaf := &s.panels[at], &s.Regions[at]
+	if p.norms != nil {
+		return p
 	}
-	for _, c := range s.pending {
-		if q := s.batch[c.lane]; c.distance <= q.radius {
-			q.admit(s.KNN, c.point, c.distance)
-		}
+	count, origin := leaf.End-leaf.Start, s.point(leaf.Start)
+	n := (count + blockPoints - 1) / blockPoints * blockPoints
+	offsets := make([]float32, n*len(origin))
+	for i := range count {
+		scatter(offsets[i:], n, s.point(leaf.Start+i), origin)
 	}
-	s.pending = s.pending[:0]
+	p.offsets, p.norms = offsets, make([]float32, n)
+	for feature := range slices.Chunk(offsets, n) {
+		f32.MulAdd(p.norms, feature, feature)
+	}
+	p.reach = float64(f32.Max(p.norms))
+	for i := count; i < n; i++ {
+		p.norms[i] = float32(math.Inf(1))
+	}
+	return p
 }
 
-// groupBounds holds the least distance to each cell of each pair of a group's features.
-type groupBounds [groupFeatures / 2][gridCells * gridCells]lanes
+// scatter writes a point's offsets to every stride-th place.
+//
+//go:noinline
+func scatter(into []float32, stride int, point, origin []float64) {
+	at := 0
+	for j, v := range point[:len(origin)] {
+		into[at] = float32(v - origin[j])
+		at += stride
+	}
+}
 
 func (s *knnSearch) run(batch []*knnQuery) {
-	s.batch = batch
-	var open uint64
-	for lane, q := range batch {
+	for _, q := range batch {
 		q.nearest = make([]shell, 0, min(s.K, len(s.Votes))+1)
-		for point, end := s.Regions[q.home].Start, s.Regions[q.home].End; point < end; point++ {
-			if distance := squaredDistance(q.point, s.point(point)); distance <= q.radius {
-				q.admit(s.KNN, point, distance)
-			}
-		}
-		q.units = radiusUnits / max(q.radius, 1e-200)
-		open |= 1 << lane
+		s.visit(q.home, -1, []*knnQuery{q})
 	}
-	s.tabulate()
-	s.visit(0, open)
-	s.settle()
+	s.visit(0, batch[len(batch)/2].home, batch)
 	for _, q := range batch {
 		q.score, q.nearest = q.attackShare(s.K), nil
 	}
 }
 
-// tabulate fills the bounds of the cells that hold points.
-func (s *knnSearch) tabulate() {
-	for pair := range (len(s.Spans) + 1) / 2 {
-		table := &s.bounds[pair/len(groupBounds{})][pair%len(groupBounds{})]
-		var first, second [gridCells]lanes
-		firstUsed, secondUsed := s.cellBounds(2*pair, &first), s.cellBounds(2*pair+1, &second)
-		for ; secondUsed != 0; secondUsed &= secondUsed - 1 {
-			high := bits.TrailingZeros(secondUsed) % gridCells
-			for used := firstUsed; used != 0; used &= used - 1 {
-				low := bits.TrailingZeros(used) % gridCells
-				a, b, sum := &first[low], &second[high], &table[high*gridCells+low]
-				sum[0], sum[1], sum[2], sum[3] = a[0]+b[0], a[1]+b[1], a[2]+b[2], a[3]+b[3]
-				sum[4], sum[5], sum[6], sum[7] = a[4]+b[4], a[5]+b[5], a[6]+b[6], a[7]+b[7]
-			}
+// visit searches a region for some queries, which it reorders. It goes towards the region near first, and if there is one skips their homes.
+func (s *knnSearch) visit(at, near int, queries []*knnQuery) {
+	region, open := &s.Regions[at], 0
+	for i, q := range queries {
+		if (near < 0 || q.home != at) && (at == 0 || !q.misses(region)) {
+			queries[open], queries[i] = q, queries[open]
+			open++
 		}
 	}
-}
-
-// cellBounds rounds down, and caps each bound so that no sum overflows its lane.
-// It returns a bit for each cell that holds points.
-func (s *knnSearch) cellBounds(feature int, bounds *[gridCells]lanes) (used uint) {
-	if feature == len(s.Spans) {
-		return 1
-	}
-	var values, units [len(lanes{})][wordLanes]float64
-	for lane, q := range s.batch {
-		values[lane/wordLanes][lane%wordLanes], units[lane/wordLanes][lane%wordLanes] = q.point[feature], q.units
-	}
-	most, words := math.Float64bits(float64((laneTop-1)/len(s.Spans))), (len(s.batch)+wordLanes-1)/wordLanes
-	for cell, span := range &s.Spans[feature] {
-		if span[0] > span[1] {
-			continue
-		}
-		used |= 1 << cell
-		for word := range values[:words] {
-			v, u := &values[word], &units[word]
-			var packed uint64
-			for lane := wordLanes - 1; lane >= 0; lane-- {
-				below, above := span[0]-v[lane], v[lane]-span[1]
-				// Positive floats are ordered as their bits, which compare without a branch.
-				gap := math.Float64frombits(uint64(max(int64(math.Float64bits(below)), int64(math.Float64bits(above)), 0)))
-				bound := math.Float64frombits(min(math.Float64bits(gap*gap*u[lane]), most))
-				packed = packed<<laneBits | uint64(int(bound))
-			}
-			bounds[cell][word] = packed
-		}
-	}
-	return used
-}
-
-// visit searches a region for the queries whose bits are set in open.
-func (s *knnSearch) visit(at int, open uint64) {
-	region := &s.Regions[at]
-	for lane, q := range s.batch {
-		if q.home == at {
-			open &^= 1 << lane
-		}
-	}
-	// A scan costs the same for one query as for all, so one hit is enough.
-	for open != 0 && s.batch[bits.TrailingZeros64(open)].misses(region) {
-		open &= open - 1
-	}
-	switch {
+	switch queries = queries[:open]; {
 	case open == 0:
 	case region.Right == 0:
-		s.scanLeaf(region, open)
-	case s.batch[len(s.batch)/2].home < region.Right:
-		s.visit(at+1, open)
-		s.visit(region.Right, open)
+		for _, q := range queries {
+			s.scan(at, q)
+		}
+	case near < region.Right:
+		s.visit(at+1, near, queries)
+		s.visit(region.Right, near, queries)
 	default:
-		s.visit(region.Right, open)
-		s.visit(at+1, open)
+		s.visit(region.Right, near, queries)
+		s.visit(at+1, near, queries)
 	}
 }
 
-func (s *knnSearch) scanLeaf(leaf *Region, open uint64) {
-	start := lanes{laneTops, laneTops, laneTops, laneTops, laneTops, laneTops, laneTops, laneTops}
-	for lane, q := range s.batch {
-		if open>>lane&1 != 0 {
-			start.set(lane, laneTop-2-int(q.radius*q.units)) // one unit spare, for rounding
+// scan admits the neighbours that a leaf holds.
+func (s *knnSearch) scan(at int, q *knnQuery) {
+	p, leaf := s.panel(at), &s.Regions[at]
+	rough, norm := s.rough[:len(p.norms)], 0.0
+	copy(rough, p.norms)
+	for j, v := range s.point(leaf.Start) {
+		if offset := q.point[j] - v; offset != 0 {
+			f32.AddScaled(rough, float32(-2*offset), p.offsets[j*len(rough):])
+			norm += offset * offset
 		}
 	}
-	sums := s.sums[:leaf.End-leaf.Start]
-	for i := range sums {
-		sums[i] = start
+	// A rough distance lacks the norm, and errs by less than the slack, however its terms were rounded.
+	slack := float64(len(q.point)+8)*0x1p-22*(norm+p.reach) + 1e-30
+	limit := float32(min(q.radius-norm+slack, math.MaxFloat32))
+	if q.rows >= s.K && f32.Min(rough) > limit {
+		return
 	}
-	for group := range s.bounds {
-		addBounds(sums, &s.bounds[group], s.Cells[group][leaf.Start:leaf.End])
+	// The nearest come first, so that few others are measured. Each is found through the least of each block.
+	least := s.least[:len(rough)/blockPoints]
+	for b := range least {
+		least[b] = f32.Min(rough[b*blockPoints:][:blockPoints])
 	}
-	for i := range sums {
-		sum := &sums[i]
-		if sum[0]&sum[1]&sum[2]&sum[3]&sum[4]&sum[5]&sum[6]&sum[7]&laneTops == laneTops {
-			continue
+	for nearest := f32.Min(least); nearest <= limit; nearest = f32.Min(least) {
+		b := slices.Index(least, nearest)
+		block := rough[b*blockPoints:][:blockPoints]
+		i := slices.Index(block, nearest)
+		point := leaf.Start + b*blockPoints + i
+		if distance := squaredDistance(q.point, s.point(point)); distance <= q.radius {
+			q.admit(s.KNN, point, distance)
+			limit = float32(min(q.radius-norm+slack, math.MaxFloat32))
 		}
-		// One mask for all words, as a loop for each would be mispredicted.
-		near := ^sum[0]&laneTops>>7 | ^sum[1]&laneTops>>6 | ^sum[2]&laneTops>>5 | ^sum[3]&laneTops>>4 |
-			^sum[4]&laneTops>>3 | ^sum[5]&laneTops>>2 | ^sum[6]&laneTops>>1 | ^sum[7]&laneTops
-		for near >>= laneBits - len(sum); near != 0; near &= near - 1 {
-			bit := uint(bits.TrailingZeros64(near))
-			s.pending = append(s.pending, candidate{lane: int(bit%laneBits*wordLanes + bit/laneBits), point: leaf.Start + i})
-		}
-	}
-	if len(s.pending) >= 64 {
-		s.settle()
-	}
-}
-
-// addBounds adds a group of features' bounds to the sums of some points.
-func addBounds(sums []lanes, bounds *groupBounds, cells []uint32) {
-	sums = sums[:len(cells)]
-	for i, c := range cells {
-		sum, p, q, r, s := &sums[i], &bounds[0][byte(c)], &bounds[1][byte(c>>8)], &bounds[2][byte(c>>16)], &bounds[3][c>>24]
-		sum[0] += p[0] + q[0] + r[0] + s[0]
-		sum[1] += p[1] + q[1] + r[1] + s[1]
-		sum[2] += p[2] + q[2] + r[2] + s[2]
-		sum[3] += p[3] + q[3] + r[3] + s[3]
-		sum[4] += p[4] + q[4] + r[4] + s[4]
-		sum[5] += p[5] + q[5] + r[5] + s[5]
-		sum[6] += p[6] + q[6] + r[6] + s[6]
-		sum[7] += p[7] + q[7] + r[7] + s[7]
+		block[i] = float32(math.Inf(1))
+		least[b] = f32.Min(block)
 	}
 }

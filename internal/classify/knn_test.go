@@ -29,7 +29,7 @@ func TestKNNEqualsExhaustiveSearch(t *testing.T) {
 	random := seed.Rand(1, "knn")
 	for range 60 {
 		width, levels := 1+random.IntN(35), []float64{0.4, 2, 1e9}[random.IntN(3)]
-		train := noisySample(random, 100+random.IntN(1500), width, levels).training(t)
+		train := noisySample(random, 100+random.IntN([]int{500, 5 * leafPoints}[random.IntN(2)]), width, levels).training(t)
 		test := noisySample(random, 45, width, levels).training(t)
 		k := min([]int{1, 5, 20, 200}[random.IntN(4)], len(train.Rows))
 		got := predict(t, fit(t, knn, train, Settings{Neighbours: k}), test.Table, test.Rows)
@@ -64,5 +64,18 @@ func TestKNNEqualsScikitLearn(t *testing.T) {
 	got := scores(t, knn, goldenSample(t, "train.csv"), goldenSample(t, "test.csv"))
 	if names, expected := readGolden(t, "expected.csv"); !floats.EqualApprox(got, expected[slices.Index(names, "knn")], 1e-6) {
 		t.Errorf("got %v", got)
+	}
+}
+
+// Single precision cannot tell these rows apart, as the first lies far from them.
+func TestKNNFindsTheNearestOfVeryCloseRows(t *testing.T) {
+	train, test := sample{[][]float64{{-1}}, []bool{false}}, sample{columns: [][]float64{nil}}
+	for i := range 300 {
+		train.columns[0], train.attack = append(train.columns[0], 1+1e-9*float64(i)), append(train.attack, i%2 == 0)
+		test.columns[0], test.attack = append(test.columns[0], 1+1e-9*(float64(i)+0.3)), append(test.attack, i%2 == 0)
+	}
+	scored := test.training(t)
+	if got := accuracy(predict(t, fit(t, Named("knn"), train.training(t), Settings{Neighbours: 1}), scored.Table, scored.Rows), test.attack); got != 1 {
+		t.Errorf("the accuracy is %g", got)
 	}
 }

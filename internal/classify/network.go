@@ -7,30 +7,43 @@ import (
 
 	"credence/internal/lists"
 
+	"github.com/tphakala/simd/f32"
 	"gonum.org/v1/gonum/blas/gonum"
 )
 
 // batchRows keeps a batch and its activations in the nearest caches.
 const batchRows = 512
 
-// vectors has SIMD kernels, which in single precision do twice the work per step.
-var vectors gonum.Implementation
+// dot is gonum's, as simd's adds in an order that depends on the processor's vector width.
+func dot(a, b []float32) float64 {
+	return float64(gonum.Implementation{}.Sdot(len(a), a, 1, b, 1))
+}
+
+// addRounded rounds each product before it adds. That is slower, but a stored model's scores rest on it.
+func addRounded(sums []float32, weight float32, values []float32) {
+	gonum.Implementation{}.Saxpy(min(len(sums), len(values)), weight, values, 1, sums, 1)
+}
 
 // batch is some standardised rows, stored feature by feature so that the long
 // loops run over rows, however narrow the layers are.
 type batch struct {
-	rows     int
-	features []float32
+	rows int
+	// features has nil for one that is 0 throughout, as a constant is.
+	features [][]float32
 	// signs is 1 for an attack and −1 for a normal row.
 	signs []float32
 }
 
 func newBatch(s Standardiser, table *Table, rows []int) batch {
 	scaled, width := s.apply(table, rows), len(s.Mean)
-	b := batch{rows: len(rows), features: make([]float32, len(scaled))}
+	b := batch{rows: len(rows), features: make([][]float32, width)}
 	for j := range width {
-		for i := range rows {
-			b.features[j*b.rows+i] = float32(scaled[i*width+j])
+		feature := make([]float32, len(rows))
+		for i := range feature {
+			feature[i] = float32(scaled[i*width+j])
+		}
+		if f32.MaxAbs(feature) != 0 {
+			b.features[j] = feature
 		}
 	}
 	return b
@@ -50,22 +63,26 @@ type network struct {
 	weights []float32
 	layers  []layer
 	ones    []float32
+	scratch []float32
+	// addScaled serves the forward pass.
+	addScaled func(sums []float32, weight float32, values []float32)
 }
 
 type layer struct {
 	inputs, units int
 	// offset is the place of the layer's first weight.
 	offset int
-	// outputs and slopes are laid out as a batch's features. A slope is the
-	// loss's derivative by the output.
-	outputs, slopes []float32
+	// outputs and slopes are by unit and row. A slope is the loss's derivative by the output.
+	outputs, slopes [][]float32
 }
 
 func newNetwork(widths []int) *network {
-	net, offset := &network{ones: slices.Repeat([]float32{1}, batchRows)}, 0
+	net, offset := &network{ones: slices.Repeat([]float32{1}, batchRows), scratch: make([]float32, batchRows), addScaled: f32.AddScaled}, 0
+	room := func(units int) [][]float32 {
+		return slices.Collect(slices.Chunk(make([]float32, units*batchRows), batchRows))
+	}
 	for l, units := range widths[1:] {
-		size := units * batchRows
-		net.layers = append(net.layers, layer{widths[l], units, offset, make([]float32, size), make([]float32, size)})
+		net.layers = append(net.layers, layer{widths[l], units, offset, room(units), room(units)})
 		offset += units * (widths[l] + 1)
 	}
 	net.weights = make([]float32, offset)
@@ -80,53 +97,54 @@ func (net *network) load(weights []float64) {
 
 // forward returns each row's log odds, which the next pass overwrites.
 func (net *network) forward(b batch) []float32 {
-	n, inputs := b.rows, b.features
+	inputs := b.features
 	for depth, l := range net.layers {
-		for unit := range l.units {
-			weights, sums := net.weights[l.offset+unit*(l.inputs+1):], l.outputs[unit*n:][:n]
-			clear(sums)
-			vectors.Saxpy(n, weights[l.inputs], net.ones, 1, sums, 1)
-			for j, w := range weights[:l.inputs] {
-				vectors.Saxpy(n, w, inputs[j*n:], 1, sums, 1)
+		for unit, sums := range l.outputs {
+			weights, sums := net.weights[l.offset+unit*(l.inputs+1):], sums[:b.rows]
+			f32.Scale(sums, net.ones, weights[l.inputs])
+			for j, input := range inputs {
+				net.addScaled(sums, weights[j], input)
+			}
+			if depth < len(net.layers)-1 {
+				f32.ReLUInPlace(sums)
 			}
 		}
-		inputs = l.outputs[:l.units*n]
-		if depth < len(net.layers)-1 {
-			keepWherePositive(inputs, inputs)
-		}
+		inputs = l.outputs
 	}
-	return inputs
+	return inputs[0][:b.rows]
 }
 
-// backward adds to gradient what follows from the last layer's slopes.
+// backward adds to gradient what follows from the last layer's slopes. It uses up the outputs.
 func (net *network) backward(b batch, gradient []float64) {
-	n := b.rows
 	for depth, l := range slices.Backward(net.layers) {
-		inputs, inputSlopes := b.features, []float32(nil)
+		inputs, inputSlopes := b.features, [][]float32(nil)
 		if depth > 0 {
-			inputs, inputSlopes = net.layers[depth-1].outputs, net.layers[depth-1].slopes[:l.inputs*n]
-			clear(inputSlopes)
+			inputs, inputSlopes = net.layers[depth-1].outputs, net.layers[depth-1].slopes
 		}
-		for unit := range l.units {
-			first, slopes := l.offset+unit*(l.inputs+1), l.slopes[unit*n:]
-			gradient[first+l.inputs] += float64(vectors.Sdot(n, slopes, 1, net.ones, 1))
-			for j := range l.inputs {
-				gradient[first+j] += float64(vectors.Sdot(n, slopes, 1, inputs[j*n:], 1))
-				if depth > 0 {
-					vectors.Saxpy(n, net.weights[first+j], slopes, 1, inputSlopes[j*n:], 1)
+		for _, slopes := range inputSlopes {
+			clear(slopes[:b.rows])
+		}
+		for unit, slopes := range l.slopes {
+			first, slopes := l.offset+unit*(l.inputs+1), slopes[:b.rows]
+			if f32.MaxAbs(slopes) == 0 {
+				continue
+			}
+			gradient[first+l.inputs] += dot(slopes, net.ones)
+			for j, input := range inputs {
+				if input != nil {
+					gradient[first+j] += dot(slopes, input)
 				}
 			}
+			for j, below := range inputSlopes {
+				f32.AddScaled(below, net.weights[first+j], slopes)
+			}
 		}
-		keepWherePositive(inputSlopes, inputs)
-	}
-}
-
-// keepWherePositive zeroes each value whose gate is not positive. It masks bits,
-// as a branch would be unpredictable.
-func keepWherePositive(values, gates []float32) {
-	for i, gate := range gates[:len(values)] {
-		mask := uint32(-int64(int32(math.Float32bits(gate))) >> 63)
-		values[i] = math.Float32frombits(math.Float32bits(values[i]) & mask)
+		for j, slopes := range inputSlopes {
+			// A rectifier's derivative is 1 where its output is positive, and else 0.
+			gates := inputs[j][:b.rows]
+			f32.ClampScale(gates, gates, 0, 0x1p-100, 0x1p100)
+			f32.Mul(slopes, slopes, gates)
+		}
 	}
 }
 
@@ -140,7 +158,7 @@ func (net *network) loss(ctx context.Context, batches []batch, weights, gradient
 		if ctx.Err() != nil {
 			return math.Inf(1)
 		}
-		sum += logLoss(net.forward(b), b.signs, net.layers[len(net.layers)-1].slopes)
+		sum += net.logLoss(net.forward(b), b.signs)
 		net.backward(b, gradient)
 		rows += float64(b.rows)
 	}
@@ -159,24 +177,22 @@ func (net *network) loss(ctx context.Context, batches []batch, weights, gradient
 	return sum / rows
 }
 
-// logLoss returns a batch's summed loss, and sets each row's slope. It takes one
-// logarithm, of a product whose factors are at most 2.
-func logLoss(logOdds, signs, slopes []float32) float64 {
+// logLoss returns a batch's summed loss, and sets each row's slope. It uses up the log odds.
+func (net *network) logLoss(logOdds, signs []float32) float64 {
 	const settled = 30 // a margin beyond which the odds of the other class are negligible
-	// Calls in the main loop would make it spill its registers.
-	var odds [batchRows]float64
-	for i, z := range logOdds {
-		if size := math.Abs(float64(z)); size < settled {
-			odds[i] = math.Exp(-size)
-		}
-	}
-	linear, product := 0.0, 1.0
-	for i, z := range logOdds {
-		margin := float64(z * signs[i])
-		linear += math.Abs(margin) - margin
-		product *= 1 + odds[i]
-		wrong := [2]float64{1, odds[i]}[exceeds(margin, 0)] / (1 + odds[i])
-		slopes[i] = -signs[i] * float32(wrong)
-	}
-	return linear/2 + math.Log(product)
+	errs, terms, slopes := logOdds, net.scratch[:len(signs)], net.layers[len(net.layers)-1].slopes[0][:len(signs)]
+	f32.Mul(errs, errs, signs)
+	f32.Neg(errs, errs) // the log odds of the wrong class
+	f32.Clamp(terms, errs, -settled, settled)
+	f32.Sigmoid(slopes, terms)
+	f32.Mul(slopes, slopes, signs)
+	f32.Neg(slopes, slopes)
+	// log(1 + eˣ) is max(x, 0) + log(1 + e^−|x|), which cannot overflow.
+	f32.Abs(terms, terms)
+	f32.Neg(terms, terms)
+	f32.ExpInPlace(terms)
+	f32.AddScalar(terms, terms, 1)
+	f32.LogInPlace(terms)
+	f32.ReLUInPlace(errs)
+	return dot(terms, net.ones) + dot(errs, net.ones)
 }

@@ -53,6 +53,7 @@ const (
 // Predict returns the network's output.
 func (p Perceptron) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
 	net := newNetwork(p.Widths)
+	net.addScaled = addRounded
 	net.load(p.Weights)
 	logOdds := make([]float64, 0, len(rows))
 	for part := range slices.Chunk(rows, batchRows) {
@@ -142,12 +143,12 @@ func (s stage) descend(ctx context.Context, net *network, start []float64) (best
 		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
 	}
 	limits := &optimize.Settings{
-		MajorIterations:   s.iterations + 1, // gonum counts the start as one.
-		FuncEvaluations:   evaluationsPerIteration*s.iterations + 20,
-		GradientThreshold: gradientTolerance,
-		Converger:         &optimize.FunctionConverge{Absolute: lossTolerance, Iterations: 1},
+		MajorIterations: s.iterations + 1, // gonum counts the start as one.
+		FuncEvaluations: evaluationsPerIteration*s.iterations + 20,
+		Converger:       &optimize.FunctionConverge{Absolute: lossTolerance, Iterations: 1},
 	}
-	method := &optimize.LBFGS{Store: lbfgsMemory, Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-3, StepTolerance: 0.1}}
+	search := &optimize.MoreThuente{DecreaseFactor: 1e-3, StepTolerance: 0.1}
+	method := &optimize.LBFGS{Store: lbfgsMemory, GradStopThreshold: gradientTolerance, Linesearcher: search}
 	// The loss has kinks, so a failed line search is an ordinary end.
 	_, _ = optimize.Minimize(problem, start, limits, method)
 	return best, least

@@ -25,7 +25,11 @@ func mergeEqualRows(values []float64, width int) (points []float64, pointOf []in
 			slot = (slot + 1) & (len(slots) - 1)
 		}
 		if slots[slot] == 0 {
-			points = append(points, row...)
+			if len(points) == i*width {
+				points = values[:len(points)+width] // it is in place
+			} else {
+				points = append(points, row...)
+			}
 			slots[slot] = int32(len(points) / width)
 		}
 		pointOf[i] = int(slots[slot] - 1)

@@ -15,23 +15,25 @@ import (
 // share its cache of the given number of entries. That saves time alone: each
 // still ends at its own optimum.
 func solveWithFolds(stop halt.Signal, kernel *rbfKernel, whole dual, folds []dual, entries int) {
-	cache := newKernelCache(kernel, entries)
+	solver := newChunkSolver(kernel, entries)
+	cache := solver.cache
+	defer cache.release()
 	fits, tolerance := cache.capacity >= len(whole.weight), svcTolerance
 	if !fits {
 		tolerance = 0.3 // enough to tell which points matter
 	}
-	whole.solve(stop, cache, tolerance)
+	whole.solve(stop, solver, tolerance)
 	for _, fold := range folds {
 		fold.startFrom(whole)
 	}
 	updateResiduals(stop, cache.row, folds, slices.Repeat([][]float64{whole.weight}, len(folds)))
 	if !fits {
-		cache.rows.Purge()
+		cache.release()
 		solveShrunk(stop, kernel, append([]dual{whole}, folds...), entries)
 		return
 	}
 	for _, fold := range folds {
-		fold.solve(stop, cache, svcTolerance)
+		fold.solve(stop, solver, svcTolerance)
 	}
 }
 
@@ -71,7 +73,7 @@ func updateResiduals(stop halt.Signal, rowOf func(int) []float32, problems []dua
 // on the points near the first problem's margin, whose rows are short, and adds
 // every other point that then proves not to be optimal.
 func solveShrunk(stop halt.Signal, kernel *rbfKernel, problems []dual, entries int) {
-	all, inCore := FirstRows(len(kernel.norms)), make([]bool, len(kernel.norms))
+	all, inCore := FirstRows(kernel.count), make([]bool, kernel.count)
 	problems[0].markNearMargin(inCore, 0.3)
 	for optimal := false; !optimal; {
 		core, rest := lists.Where(all, func(i int) bool { return inCore[i] }), lists.Where(all, func(i int) bool { return !inCore[i] })
@@ -99,16 +101,17 @@ func (d dual) markNearMargin(marked []bool, slack float64) (grown bool) {
 
 // solveCore optimises the weights of the core points, and holds the rest fixed.
 func solveCore(stop halt.Signal, kernel *rbfKernel, problems []dual, core, rest []int, entries int) {
-	cache := newKernelCache(kernel.subset(core), entries)
+	solver := newChunkSolver(kernel.subset(core), entries)
+	defer solver.cache.release()
 	inner, outer, earlier := make([]dual, len(problems)), make([]dual, len(problems)), make([][]float64, len(problems))
 	for p, d := range problems {
 		inner[p], earlier[p] = d.subset(core), lists.At(d.weight, core)
 		outer[p] = dual{weight: inner[p].weight, residual: lists.At(d.residual, rest)}
-		inner[p].solve(stop, cache, svcTolerance)
+		inner[p].solve(stop, solver, svcTolerance)
 	}
 	if len(rest) > 0 {
 		others, row := kernel.subset(rest), make([]float32, len(rest))
-		updateResiduals(stop, func(c int) []float32 { return others.singleAt(cache.point(c), row) }, outer, earlier)
+		updateResiduals(stop, func(c int) []float32 { return others.singleAt(solver.cache.point(c), row) }, outer, earlier)
 	}
 	for p, d := range problems {
 		for c, i := range core {

@@ -1,103 +1,125 @@
 package classify
 
 import (
-	"math"
+	"sync"
 
-	"credence/internal/halt"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-	"gonum.org/v1/gonum/blas"
-	"gonum.org/v1/gonum/blas/blas64"
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 )
 
 // rbfKernel evaluates exp(−gamma·|x−p|²) for a fixed set of points p.
 type rbfKernel struct {
-	points blas64.General
-	gamma  float64
-	norms  []float64 // squared
-	values []float64
+	points       []float64
+	count, width int
+	gamma        float64
+	// offsets holds, by feature, each point less the first. A feature in which x equals that one then costs nothing.
+	offsets [][]float64
+	norms   []float64 // of the offsets, squared
+	values  []float64
 }
 
 func newRBFKernel(points []float64, width int, gamma float64) *rbfKernel {
 	n := len(points) / width
-	k := &rbfKernel{blas64.General{Rows: n, Cols: width, Stride: width, Data: points}, gamma, make([]float64, n), make([]float64, n)}
-	for i := range k.norms {
-		k.norms[i] = floats.Dot(k.point(i), k.point(i))
+	k := &rbfKernel{points, n, width, gamma, nil, make([]float64, n), make([]float64, n)}
+	for j := range width {
+		feature := make([]float64, n)
+		for i := range feature {
+			feature[i] = points[i*width+j] - points[j]
+		}
+		k.offsets = append(k.offsets, feature)
+		f64.MulAdd(k.norms, feature, feature)
 	}
 	return k
 }
 
-func (k *rbfKernel) point(i int) []float64 { return k.points.Data[i*k.points.Cols:][:k.points.Cols] }
+func (k *rbfKernel) point(i int) []float64 { return k.points[i*k.width:][:k.width] }
 
 func (k *rbfKernel) subset(points []int) *rbfKernel {
-	return newRBFKernel(gatherRows(k.points.Data, k.points.Cols, points), k.points.Cols, k.gamma)
+	return newRBFKernel(gatherRows(k.points, k.width, points), k.width, k.gamma)
 }
 
-const expSteps = 256
-
-// expTable holds the powers of one half from 0 to 1.
-var expTable = func() (table [expSteps]float64) {
-	for i := range table {
-		table[i] = math.Exp2(-float64(i) / expSteps)
-	}
-	return table
-}()
-
-// at returns the kernel of x with every point, valid until the next call. A
-// table and a quadratic give the exponential to 1e-8, several times faster than
-// math.Exp. Values stop falling at 2⁻¹⁰⁰, because subnormal numbers are slow.
+// at returns the kernel of x with every point, valid until the next call. The quick exponential is precise only
+// near 0, so it takes a root, whose power is then right to 1e-8. Values stop falling at e⁻⁶⁴, as subnormal numbers are slow.
 func (k *rbfKernel) at(x []float64) []float64 {
-	const step, last = math.Ln2 / expSteps, 100 * expSteps
-	values, norm, steps := k.values, floats.Dot(x, x), min(k.gamma/step, math.MaxFloat64)
-	copy(values, k.norms)
-	blas64.Gemv(blas.NoTrans, -2, k.points, blas64.Vector{N: len(x), Inc: 1, Data: x}, 1, blas64.Vector{N: len(values), Inc: 1, Data: values})
-	for i, v := range values {
-		t := math.Abs(v+norm) * steps
-		if t > last {
-			t = last
+	const squarings, root = 5, 1 << 5
+	if k.count == 0 {
+		return nil
+	}
+	values, rate := k.values, -k.gamma/root
+	f64.Affine(values, k.norms, rate, rate*squaredDistance(x, k.point(0)))
+	for j, feature := range k.offsets {
+		if offset := x[j] - k.points[j]; offset != 0 {
+			f64.AddScaled(values, -2*rate*offset, feature)
 		}
-		whole := int(t)
-		rest := t - float64(whole)
-		power := math.Float64frombits(math.Float64bits(expTable[uint(whole)%expSteps]) - uint64(whole)/expSteps<<52)
-		values[i] = power * (1 + rest*(rest*(step*step/2)-step))
+	}
+	f64.Clamp(values, values, -64/root, 0)
+	f64.ExpInPlace(values)
+	for range squarings {
+		f64.Mul(values, values, values)
 	}
 	return values
 }
 
 // singleAt fills row with the kernel of x in single precision, and returns it.
 func (k *rbfKernel) singleAt(x []float64, row []float32) []float32 {
-	for j, v := range k.at(x) {
+	row = row[:k.count]
+	for j, v := range k.at(x)[:len(row)] {
 		row[j] = float32(v)
 	}
 	return row
 }
 
-// kernelCache keeps the most recently used rows of a kernel matrix.
+// kernelCache keeps the latest rows that it computed of a kernel matrix.
 type kernelCache struct {
 	*rbfKernel
-	rows     *simplelru.LRU[int, []float32]
+	rows [][]float32 // by point, or nil
+	// kept lists the points that have rows, oldest first.
+	kept     []int
 	capacity int
+	slabs    []*slab
+	free     []float32
 }
 
+// A slab is reused, since collecting a cache takes a fifth as long as a fit.
+type slab [1 << 18]float32
+
+var slabs = sync.Pool{New: func() any { return new(slab) }}
+
 func newKernelCache(kernel *rbfKernel, entries int) *kernelCache {
-	capacity := max(entries/kernel.points.Rows, 1)
-	return &kernelCache{kernel, halt.Must(simplelru.NewLRU[int, []float32](capacity, nil)), capacity}
+	return &kernelCache{rbfKernel: kernel, rows: make([][]float32, kernel.count), capacity: max(entries/kernel.count, 1)}
 }
 
 // row returns a row of the matrix, valid until the next call.
 func (c *kernelCache) row(i int) []float32 {
-	row, cached := c.rows.Get(i)
-	if cached {
+	if c.rows[i] == nil {
+		c.rows[i] = c.singleAt(c.point(i), c.room())
+		c.kept = append(c.kept, i)
+	}
+	return c.rows[i]
+}
+
+func (c *kernelCache) room() (row []float32) {
+	const aligned = 16 // entries, for vector instructions
+	size := (c.count + aligned - 1) / aligned * aligned
+	switch {
+	case len(c.kept) == c.capacity:
+		row, c.rows[c.kept[0]], c.kept = c.rows[c.kept[0]], nil, c.kept[1:]
 		return row
+	case size > len(slab{})/8:
+		return make([]float32, size)
+	case size > len(c.free):
+		c.slabs = append(c.slabs, slabs.Get().(*slab))
+		c.free = c.slabs[len(c.slabs)-1][:]
 	}
-	if c.rows.Len() == c.capacity {
-		_, row, _ = c.rows.RemoveOldest()
-	} else {
-		row = make([]float32, c.points.Rows)
-	}
-	c.rows.Add(i, c.singleAt(c.point(i), row))
+	row, c.free = c.free[:size], c.free[size:]
 	return row
+}
+
+// release ends the cache's use.
+func (c *kernelCache) release() {
+	for _, s := range c.slabs {
+		slabs.Put(s)
+	}
+	c.rows, c.slabs = nil, nil
 }
 
 func subtractRow(from []float64, weight float64, row []float32) {

@@ -7,8 +7,8 @@ import (
 	"credence/internal/halt"
 	"credence/internal/lists"
 
-	"gonum.org/v1/gonum/blas/blas32"
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f32"
+	"github.com/tphakala/simd/f64"
 )
 
 const (
@@ -72,37 +72,36 @@ func (d dual) violation(i int, bias float64) float64 {
 
 // solve optimises one chunk of points after another, so that a step of SMO
 // costs the size of the chunk and not that of the problem.
-func (d dual) solve(stop halt.Signal, cache *kernelCache, tolerance float64) {
+func (d dual) solve(stop halt.Signal, solver *chunkSolver, tolerance float64) {
 	var points []int
-	size := min(chunkPoints, cache.points.Rows)
-	solver := &chunkSolver{cache: cache, matrix: make([]float64, size*size)}
+	cache := solver.cache
 	order, keys := FirstRows(len(d.weight)), make([]float64, len(d.weight))
-	shift := blas32.Vector{N: len(order), Inc: 1, Data: make([]float32, len(order))} // of the margins, by one chunk
+	shift := make([]float32, len(order)) // of the margins, by one chunk
 	for {
 		top, bottom := d.extremes()
 		if top-bottom < tolerance {
 			return
 		}
-		points = d.nextChunk(points, order, keys)
+		points = d.nextChunk(points, order, keys, top, bottom)
 		chunk := d.subset(points)
 		if len(points) == len(order) {
 			top = bottom // nothing outside the chunk can undo its precision
 		}
 		solver.optimise(stop, chunk, points, max(tolerance, (top-bottom)/5))
 		moved := points[:0]
-		clear(shift.Data)
+		clear(shift)
 		for c, i := range points {
 			if change := chunk.weight[c] - d.weight[i]; change != 0 {
 				stop.Check()
 				d.weight[i] = chunk.weight[c]
-				blas32.Axpy(float32(change), blas32.Vector{N: shift.N, Inc: 1, Data: cache.row(i)}, shift)
+				f32.AddScaled(shift, float32(change), cache.row(i))
 				moved = append(moved, i)
 			}
 		}
 		if len(moved) == 0 {
 			return // the steps are below the weights' precision
 		}
-		subtractRow(d.residual, 1, shift.Data)
+		subtractRow(d.residual, 1, shift)
 		points = moved
 	}
 }
@@ -110,7 +109,7 @@ func (d dual) solve(stop halt.Signal, cache *kernelCache, tolerance float64) {
 // nextChunk returns the worst violators in either direction, with some of the
 // points that moved last and are still free, which keeps chunks from undoing
 // each other.
-func (d dual) nextChunk(moved, order []int, keys []float64) []int {
+func (d dual) nextChunk(moved, order []int, keys []float64, top, bottom float64) []int {
 	if len(order) <= chunkPoints {
 		return FirstRows(len(order))
 	}
@@ -119,19 +118,29 @@ func (d dual) nextChunk(moved, order []int, keys []float64) []int {
 	each := (chunkPoints - len(points)) / 2
 	for _, side := range []struct {
 		limit []float64
-		sign  float64
-	}{{d.high, -1}, {d.low, 1}} {
-		movable := order[:0]
+		// Only a key below the bound violates.
+		sign, bound float64
+	}{{d.high, -1, -bottom}, {d.low, 1, top}} {
+		movable := 0
 		for i, w := range d.weight {
-			if w != side.limit[i] {
-				movable, keys[i] = append(movable, i), side.sign*d.residual[i]
-			}
+			keys[i] = side.sign * d.residual[i]
+			order[movable] = i
+			movable += exceeds(side.bound, keys[i]) & exceeds(math.Abs(w-side.limit[i]), 0) // a branch would be unpredictable
 		}
-		moveSmallestFirst(movable, keys, each)
-		points = append(points, movable[:min(each, len(movable))]...)
+		moveSmallestFirst(order[:movable], keys, each)
+		points = append(points, order[:min(each, movable)]...)
 	}
-	slices.Sort(points)
-	return slices.Compact(points)
+	// Marks put them in order, and drop repeats, sooner than sorting does.
+	clear(order)
+	for _, i := range points {
+		order[i] = 1
+	}
+	chosen := 0
+	for i, mark := range order {
+		order[chosen] = i
+		chosen += mark
+	}
+	return append(points[:0], order[:chosen]...)
 }
 
 // chunkSolver is sequential minimal optimisation with the second-order choice
@@ -140,60 +149,78 @@ type chunkSolver struct {
 	cache  *kernelCache
 	matrix []float64
 	filled [chunkPoints]bool
+	// A floor is −∞ for a weight that cannot rise, a ceiling ∞ for one that cannot fall, and the others are 0.
+	floors, ceilings, scratch []float64
 }
 
-func (s *chunkSolver) row(points []int, c int) []float64 {
-	row := s.matrix[c*len(points):][:len(points)]
+// newChunkSolver serves all the problems of a kernel, and caches a number of its entries.
+func newChunkSolver(kernel *rbfKernel, entries int) *chunkSolver {
+	size := min(chunkPoints, kernel.count)
+	vector := func(n int) []float64 { return make([]float64, n) }
+	return &chunkSolver{
+		cache: newKernelCache(kernel, entries), matrix: vector(size * size),
+		floors: vector(size), ceilings: vector(size), scratch: vector(size),
+	}
+}
+
+// curvatures returns the objective's second derivative along each pair with a point.
+func (s *chunkSolver) curvatures(points []int, c int) []float64 {
+	row := s.matrix[c*len(s.scratch):][:len(points)]
 	if !s.filled[c] {
-		whole := s.cache.row(points[c])
-		for j, i := range points {
-			row[j] = float64(whole[i])
-		}
+		pick(row, s.cache.row(points[c]), points)
+		f64.Affine(row, row, -2, 2+1e-12)
 		s.filled[c] = true
 	}
 	return row
 }
 
+//go:noinline
+func pick(into []float64, row []float32, points []int) {
+	for j, i := range points[:len(into)] {
+		into[j] = float64(row[i])
+	}
+}
+
+func (s *chunkSolver) set(d *dual, i int, weight float64) {
+	d.weight[i] = weight
+	s.floors[i] = [2]float64{math.Inf(-1), 0}[exceeds(d.high[i], weight)]
+	s.ceilings[i] = [2]float64{math.Inf(1), 0}[exceeds(weight, d.low[i])]
+}
+
 func (s *chunkSolver) optimise(stop halt.Signal, d dual, points []int, tolerance float64) {
 	clear(s.filled[:])
-	n := len(points)
-	weight, low, high, residual := d.weight[:n], d.low[:n], d.high[:n], d.residual[:n]
+	for i, w := range d.weight {
+		s.set(&d, i, w)
+	}
+	scratch := s.scratch[:len(points)]
 	for range 20 * chunkPoints {
 		stop.Check()
-		rising, top := -1, math.Inf(-1)
-		for i, r := range residual {
-			if r > top && weight[i] < high[i] {
-				rising, top = i, r
-			}
-		}
-		if rising < 0 {
+		f64.Add(scratch, d.residual, s.floors)
+		top := f64.Max(scratch)
+		rising := slices.Index(scratch, top)
+		f64.Add(scratch, d.residual, s.ceilings)
+		if gap := top - f64.Min(scratch); gap < tolerance {
 			return
 		}
-		row := s.row(points, rising)
-		falling, gain, gap, step := -1, 0.0, 0.0, 0.0
-		for j, r := range residual {
-			slope, curvature := top-r, math.Abs(2-2*row[j])+1e-12
-			if (slope > gap || slope*math.Abs(slope) > gain*curvature) && weight[j] > low[j] {
-				gap = max(gap, slope)
-				if g := slope * slope / curvature; g > gain {
-					falling, gain, step = j, g, slope/curvature
-				}
-			}
+		curvatures := s.curvatures(points, rising)
+		// The gain of a pair is its slope squared over its curvature.
+		f64.Clamp(scratch, scratch, math.Inf(-1), top)
+		f64.AddScalar(scratch, scratch, -top)
+		f64.Mul(scratch, scratch, scratch)
+		f64.Div(scratch, scratch, curvatures)
+		falling := slices.Index(scratch, f64.Max(scratch))
+		roomUp, roomDown := d.high[rising]-d.weight[rising], d.weight[falling]-d.low[falling]
+		step := min((top-d.residual[falling])/curvatures[falling], roomUp, roomDown)
+		raised, lowered := d.high[rising], d.low[falling]
+		if step < roomUp {
+			raised = min(d.weight[rising]+step, raised)
 		}
-		if gap < tolerance {
-			return
+		if step < roomDown {
+			lowered = max(d.weight[falling]-step, lowered)
 		}
-		roomUp, roomDown := high[rising]-weight[rising], weight[falling]-low[falling]
-		step = min(step, roomUp, roomDown)
-		weight[rising] = min(weight[rising]+step, high[rising])
-		weight[falling] = max(weight[falling]-step, low[falling])
-		if step == roomUp {
-			weight[rising] = high[rising]
-		}
-		if step == roomDown {
-			weight[falling] = low[falling]
-		}
-		floats.AddScaled(residual, -step, row)
-		floats.AddScaled(residual, step, s.row(points, falling))
+		s.set(&d, rising, raised)
+		s.set(&d, falling, lowered)
+		f64.AddScaled(d.residual, step/2, curvatures)
+		f64.AddScaled(d.residual, -step/2, s.curvatures(points, falling))
 	}
 }

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"sync"
+
+	"github.com/tphakala/simd/f64"
 
 	"credence/internal/lists"
 )
@@ -56,9 +57,9 @@ func FirstRows(n int) []int {
 	return rows
 }
 
-// finite returns values, copied only if some need replacing.
+// finite returns values, copied only if their sum shows that some may need replacing.
 func finite(values []float64) []float64 {
-	if !slices.ContainsFunc(values, func(v float64) bool { return math.IsNaN(v) || math.IsInf(v, 0) }) {
+	if sum := f64.Sum(values); !math.IsNaN(sum) && !math.IsInf(sum, 0) {
 		return values
 	}
 	return lists.Map(values, func(v float64) float64 {

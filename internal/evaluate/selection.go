@@ -92,9 +92,12 @@ func (c Candidate) total() float64 { return c.Errors[0] + c.Errors[1] + c.Errors
 // selectFeatures searches on the rows that the sensors' jobs fit in an outer fold.
 // It returns nil if the settings ask for no selection, or there are no such jobs.
 func selectFeatures(ctx context.Context, jobs []job, outer int, settings Settings) (*Selection, error) {
+	if settings.Selection == nil {
+		return nil, nil
+	}
 	jobs, features := selectable(jobs)
 	selection, bounds, count := Selection{Features: features}, settings.Selection, len(features)
-	if err := bounds.checkFits(jobs); err != nil || bounds == nil || count == 0 {
+	if err := bounds.checkFits(jobs); err != nil || count == 0 {
 		return nil, err
 	}
 	f, err := newFitness(halt.On(ctx), jobs, outer, settings)
