@@ -5,11 +5,14 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/url"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -148,7 +151,12 @@ func pageTour(v *visit) {
 			v.postForm(page+"mark-attack", url.Values{"scenario": {number}, "start": {start}, "end": {end}})
 		}
 	})
-	keep := func(id string) { v.postForm("/runs/"+id+"/keep/detector?name=Trained", nil) }
+	keep := func(id string) {
+		// The page leads to the training's run, unless that ends soon.
+		if next := v.postForm("/runs/"+id+"/keep/detector?name=Trained", nil).path; strings.HasPrefix(next, "/runs/") {
+			v.await(path.Base(next), math.MaxInt, calmly)
+		}
+	}
 	first, second := v.timeRuns(", page", v.runByForm, keep, upload, long)
 	v.time("Comparison, page", linear, func() { v.get("/compare?run=" + first + "&run=" + second) })
 	v.time("Export of a CSV file, page", linear, func() { v.get("/runs/" + first + "/tables/trials.csv") })

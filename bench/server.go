@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
@@ -75,7 +76,7 @@ func (w *server) exchange(ctx context.Context, method, path, contentType string,
 		failf("%s %s: %s: %.500s", method, path, response.Status, must(io.ReadAll(response.Body)))
 	}
 	must(io.Copy(out, response.Body))
-	return response.Request.URL.Path
+	return cmp.Or(response.Header.Get("HX-Redirect"), response.Request.URL.Path)
 }
 
 // skim reads a page or a download, and keeps none of it.
