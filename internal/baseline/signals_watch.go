@@ -14,7 +14,7 @@ import (
 const (
 	// absentNoise is the variance that makes a signal say nothing of the others.
 	absentNoise = 1e4
-	// An alarm holds until the departures fall below holdShare of the threshold, so that it does not flicker.
+	// An alarm on the departures or on a level holds until its strength falls below holdShare, so that it does not flicker.
 	holdShare = 0.7
 )
 
@@ -256,6 +256,9 @@ func (s *Signal) beyond(measure int, x float64, state *signalState, rival float6
 		return Finding{}
 	}
 	strength := (sign*(x-b.Seen[side]) - 2*state.rounding) / (sign * (b.Limit[side] - b.Seen[side]))
+	if state.alarmed && measure == ofLevel && strength >= holdShare {
+		strength = max(strength, 1)
+	}
 	if strength < 1 || strength <= rival {
 		return Finding{Strength: strength}
 	}
