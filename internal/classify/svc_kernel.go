@@ -1,6 +1,7 @@
 package classify
 
 import (
+	"math"
 	"sync"
 
 	"github.com/tphakala/simd/f64"
@@ -37,32 +38,60 @@ func (k *rbfKernel) subset(points []int) *rbfKernel {
 	return newRBFKernel(gatherRows(k.points, k.width, points), k.width, k.gamma)
 }
 
-// at returns the kernel of x with every point, valid until the next call. The quick exponential is precise only
-// near 0, so it takes a root, whose power is then right to 1e-8. Values stop falling at e⁻⁶⁴, as subnormal numbers are slow.
-func (k *rbfKernel) at(x []float64) []float64 {
-	const squarings, root = 5, 1 << 5
+// distances returns each point's squared distance from x, times a factor. It is valid until the next call.
+func (k *rbfKernel) distances(x []float64, factor float64) []float64 {
 	if k.count == 0 {
 		return nil
 	}
-	values, rate := k.values, -k.gamma/root
-	f64.Affine(values, k.norms, rate, rate*squaredDistance(x, k.point(0)))
+	f64.Affine(k.values, k.norms, factor, factor*squaredDistance(x, k.point(0)))
 	for j, feature := range k.offsets {
 		if offset := x[j] - k.points[j]; offset != 0 {
-			f64.AddScaled(values, -2*rate*offset, feature)
+			f64.AddScaled(k.values, -2*factor*offset, feature)
 		}
 	}
+	return k.values
+}
+
+const expSteps = 256
+
+// expTable holds the powers of one half from 0 to 1.
+var expTable = func() (table [expSteps]float64) {
+	for i := range table {
+		table[i] = math.Exp2(-float64(i) / expSteps)
+	}
+	return table
+}()
+
+// at returns the kernel of x with every point, valid until the next call. A table and a quadratic give the
+// exponential to 1e-8, and a stored model's scores rest on just these digits. Values stop falling at 2⁻¹⁰⁰, as subnormal numbers are slow.
+func (k *rbfKernel) at(x []float64) []float64 {
+	const step, last = math.Ln2 / expSteps, 100 * expSteps
+	values := k.distances(x, k.gamma/step)
+	for i, v := range values {
+		t := math.Abs(v)
+		if t > last {
+			t = last
+		}
+		whole := int(t)
+		rest := t - float64(whole)
+		power := math.Float64frombits(math.Float64bits(expTable[uint(whole)%expSteps]) - uint64(whole)/expSteps<<52)
+		values[i] = power * (1 + rest*(rest*(step*step/2)-step))
+	}
+	return values
+}
+
+// singleAt is at for fitting: it fills row in single precision, and returns it.
+// The vector exponential is precise only near 0, so it takes a root.
+func (k *rbfKernel) singleAt(x []float64, row []float32) []float32 {
+	const squarings, root = 5, 1 << 5
+	values := k.distances(x, -k.gamma/root)
 	f64.Clamp(values, values, -64/root, 0)
 	f64.ExpInPlace(values)
 	for range squarings {
 		f64.Mul(values, values, values)
 	}
-	return values
-}
-
-// singleAt fills row with the kernel of x in single precision, and returns it.
-func (k *rbfKernel) singleAt(x []float64, row []float32) []float32 {
-	row = row[:k.count]
-	for j, v := range k.at(x)[:len(row)] {
+	row = row[:len(values)]
+	for j, v := range values {
 		row[j] = float32(v)
 	}
 	return row
