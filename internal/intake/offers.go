@@ -17,7 +17,9 @@ type pile struct {
 }
 
 func (p *pile) of(contents ...view.Content) []view.Dropped {
-	return lists.Where(p.files, func(file view.Dropped) bool { return slices.Contains(contents, file.Content) })
+	return lists.Where(p.files, func(file view.Dropped) bool {
+		return slices.Contains(contents, file.Content) || slices.Contains(contents, file.Or)
+	})
 }
 
 // only returns the file with a content, unless there are several to choose from.
@@ -145,9 +147,12 @@ func (p *pile) offerDetection(hasDetectors bool) {
 
 func (p *pile) offerForTables() {
 	tables := lists.Where(p.files, func(file view.Dropped) bool { return file.Label != "" || file.Content == view.PlainTable })
+	if tables == nil {
+		tables = p.only(view.TimedTable)
+	}
 	p.addEach(view.DropOffer{
 		ID: "table", Action: view.MakeTableDataset, Title: "Evaluate on its labels",
-		About: "Makes a data set of the table. You confirm the labels, and see how well classifiers find the attacks.",
+		About: "If a column marks the attacks, you choose it, and see how well classifiers find them.",
 	}, field{files: tables})
 	if recordings := p.of(view.Capture, view.TimedTable); len(recordings) > 0 && len(p.of(view.ManifestFile)) == 0 {
 		p.add(view.DropOffer{
@@ -158,7 +163,9 @@ func (p *pile) offerForTables() {
 }
 
 func (p *pile) offerImports() {
-	open := view.DropOffer{ID: "graph", Action: view.ImportGraph, Title: "Open in the workbench", About: "Edit the graph, ask what is at risk, and watch alerts on it."}
+	open := view.DropOffer{
+		ID: "graph", Action: view.ImportGraph, Title: "Open in the workbench", About: "Edit the graph, ask what is at risk, and watch alerts on it.",
+	}
 	p.addEach(open, field{files: p.of(view.GraphFile)})
 	open.ID = "mulval"
 	p.add(open, field{files: p.of(view.HalfGraph)})

@@ -89,8 +89,8 @@ func (h head) recognise(ctx context.Context, file *io.SectionReader) (view.Dropp
 	case format != "":
 		return readGraph(ctx, h.name, format, h.reader())
 	}
-	if table, found := h.recogniseTable(ctx); found {
-		return table, nil
+	if table, err := h.recogniseTable(ctx); !errors.Is(err, errNoTable) {
+		return table, err
 	}
 	if alertlog.Detect(ctx, h.reader()) == alertlog.Log {
 		return view.Dropped{Content: view.UnclearLog, Detail: sentence(h.name, notLog)}, nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/csv"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -16,54 +17,67 @@ import (
 	"credence/internal/view"
 )
 
-// recogniseTable tries the readers that ask the most of a table first.
-func (h head) recogniseTable(ctx context.Context) (_ view.Dropped, found bool) {
+var errNoTable = errors.New("no table")
+
+// recogniseTable tries the readers that ask the most of a table first. It gives errNoTable for prose, and for a log with unknown columns.
+func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 	rows, err := table.OpenWithTwins(ctx, h.name, h.reader())
 	if err != nil {
-		return view.Dropped{}, false
+		return view.Dropped{}, errNoTable
 	}
 	defer rows.Close()
-	label := testbedfile.TablePreview{Columns: rows.Columns()}.LikelyLabel()
-	labelled := func(content view.Content, detail string) (view.Dropped, bool) {
-		if label != "" {
-			detail += fmt.Sprintf(", with labels in %.40q", label)
-		}
-		return view.Dropped{Content: content, Detail: detail, Label: label}, true
-	}
 	if marks, err := alertlog.ReadMarks(ctx, h.name, h.reader(), nil); err == nil && len(marks) > 0 && h.whole && rows.Column("from") < 0 {
-		return view.Dropped{Content: view.MarkedAttacks, Detail: report.Count(len(marks), "attack")}, true
+		return view.Dropped{Content: view.MarkedAttacks, Detail: report.Count(len(marks), "attack")}, nil
 	}
 	if nodes, err := samplefile.ReadNodeTable(ctx, h.name, h.reader()); err == nil && h.whole {
-		return view.Dropped{Content: view.NodeTable, Detail: report.Count(len(nodes), "node")}, true
+		return view.Dropped{Content: view.NodeTable, Detail: report.Count(len(nodes), "node")}, nil
 	}
-	if signals, err := testbedfile.Signals(ctx, h.name, h.text); err == nil {
-		return labelled(view.TimedTable, report.Count(signals, "signal"))
+	file := view.Dropped{Label: testbedfile.TablePreview{Columns: rows.Columns()}.LikelyLabel()}
+	as := func(content view.Content, count int, noun string) view.Dropped {
+		if file.Content, file.Detail = content, report.Count(count, noun); file.Label != "" {
+			file.Detail += fmt.Sprintf(", with labels in %.40q", file.Label)
+		}
+		return file
 	}
-	columns := report.Count(len(rows.Columns()), "column")
 	// The reader of logs also tells a table from prose that has commas.
-	holds := alertlog.Detect(ctx, h.reader())
+	holds, states := alertlog.Detect(ctx, h.reader()), h.statesOfSamples(ctx)
+	binary := len(states) > 0 && !slices.ContainsFunc(states, func(of []string) bool { return !slices.Equal(of, []string{"0", "1"}) })
+	if signals, err := testbedfile.Signals(ctx, h.name, h.text); err == nil {
+		if binary {
+			file.Or = view.SampleTable
+		} else if holds == alertlog.Log && file.Label == "" {
+			file.Or = view.UnclearLog
+		}
+		return as(view.TimedTable, signals, "signal"), nil
+	}
 	switch {
 	case holds == alertlog.Other:
-		return view.Dropped{}, false
-	case label != "":
-		return labelled(view.LabelledRows, columns)
+		return file, errNoTable
+	case file.Label != "":
+		return as(view.LabelledRows, len(rows.Columns()), "column"), nil
 	}
 	// Two columns of 0 and 1 would pass for edges without a header.
-	states := h.statesOfSamples(ctx)
-	binary := len(states) > 0 && !slices.ContainsFunc(states, func(of []string) bool { return !slices.Equal(of, []string{"0", "1"}) })
 	if graph, err := readGraph(ctx, h.name, "a list of edges", h.reader()); err == nil && (!binary || rows.Column("from") >= 0) {
 		if !h.whole {
 			graph.Detail = "a list of edges"
 		}
-		return graph, true
+		return graph, nil
 	}
-	if holds == alertlog.Log {
-		return view.Dropped{}, false
+	switch {
+	case holds == alertlog.Log:
+		return file, errNoTable
+	case len(states) > 0 && !slices.ContainsFunc(slices.Concat(states...), samplefile.IsBin):
+		return as(view.SampleTable, len(states), "node"), nil
 	}
-	if len(states) > 0 && !slices.ContainsFunc(slices.Concat(states...), samplefile.IsBin) {
-		return labelled(view.SampleTable, report.Count(len(states), "node"))
+	return as(view.PlainTable, len(rows.Columns()), "column"), h.faultIn(rows)
+}
+
+// faultIn returns what is wrong with the remaining rows, unless the head may have cut one short.
+func (h head) faultIn(rows *table.Reader) error {
+	for h.whole && rows.Next() {
+		continue
 	}
-	return labelled(view.PlainTable, columns)
+	return rows.Err()
 }
 
 // statesOfSamples returns each column's states, or none if the table is not one of samples.

@@ -23,7 +23,10 @@ const eveLine = `{"timestamp":"2024-03-01T10:00:00.000000+0000","event_type":"al
 func described(t *testing.T, content []byte) (said string, read int) {
 	counted := &countingReader{ReaderAt: bytes.NewReader(content)}
 	file, fault := recognise(t.Context(), "file", io.NewSectionReader(counted, 0, int64(len(content))))
-	if said = string(file.Content) + ": " + file.Detail; fault != nil {
+	if said = string(file.Content) + ": " + file.Detail; file.Or != "" {
+		said += "; or " + string(file.Or)
+	}
+	if fault != nil {
 		said += "! " + sentence("file", fault)
 	}
 	return said, counted.read
@@ -67,20 +70,22 @@ func workbookOf(t *testing.T, rows ...[]string) string {
 func TestSmallFilesAreToldApart(t *testing.T) {
 	for content, want := range map[string]string{
 		eveLine: "Alert log: Suricata EVE",
-		"time;signature;host\n2024-03-01 10:00:00;Scan;a\n":             "Alert log: a table",
-		"TIME,Level,Flow\n2024-03-01 10:00:00,1.5,2.5\n":                "Table over time: 2 signals",
-		"proto,bytes,Label\ntcp,12,normal\nudp,900,dos\n":               `Labelled table: 3 columns, with labels in "Label"`,
-		"scan,login\n0,0\n1,1\n1,0\n0,1\n":                              "Table of samples: 2 nodes",
-		"from,to\nscan,login\n":                                         "Graph: a list of edges, 2 nodes",
-		"start,end\n2024-03-01T10:00:00Z,2024-03-01T11:00:00Z\n":        "Marked attacks: 1 attack",
-		"node,tier\nscan,0\n":                                           "Tiers and substations: 1 node",
-		`{"name": "mine", "kind": "triage"}`:                            "Spec: Triage alerts",
-		`{"kind": "nonsense"}`:                                          "Spec: ! Kind",
-		`{"format": 99, "fuse": {}}`:                                    "Detector: ! The detector has format 99",
-		zipOf("bundle.json", "{}"):                                      "Bundle: ! The bundle is damaged",
-		zipOf("notes.txt", "nothing"):                                   "unpack the zip",
-		zipOf("notes.txt", "nothing")[:40]:                              "The zip file is damaged or cut off.",
-		workbookOf(t, []string{"from", "to"}, []string{"scan", "trip"}): "Graph: a list of edges, 2 nodes",
+		"time;signature;host\n2024-03-01 10:00:00;Scan;a\n":                  "Alert log: a table",
+		"TIME,Level,Flow\n2024-03-01 10:00:00,1.5,2.5\n":                     "Table over time: 2 signals",
+		"proto,bytes,Label\ntcp,12,normal\nudp,900,dos\n":                    `Labelled table: 3 columns, with labels in "Label"`,
+		"scan,login\n0,0\n1,1\n1,0\n0,1\n":                                   "Table of samples: 2 nodes",
+		"time,scan,trip\n2024-03-01 10:00:00,0,1\n2024-03-01 10:01:00,1,0\n": "2 signals; or Table of samples",
+		"a,b\n1.5,2.5\n1.7,2.1\n1.1,2.2\n1,2,3,4\n":                          "Table: 2 columns! Line 5",
+		"from,to\nscan,login\n":                                              "Graph: a list of edges, 2 nodes",
+		"start,end\n2024-03-01T10:00:00Z,2024-03-01T11:00:00Z\n":             "Marked attacks: 1 attack",
+		"node,tier\nscan,0\n":                                                "Tiers and substations: 1 node",
+		`{"name": "mine", "kind": "triage"}`:                                 "Spec: Triage alerts",
+		`{"kind": "nonsense"}`:                                               "Spec: ! Kind",
+		`{"format": 99, "fuse": {}}`:                                         "Detector: ! The detector has format 99",
+		zipOf("bundle.json", "{}"):                                           "Bundle: ! The bundle is damaged",
+		zipOf("notes.txt", "nothing"):                                        "unpack the zip",
+		zipOf("notes.txt", "nothing")[:40]:                                   "The zip file is damaged or cut off.",
+		workbookOf(t, []string{"from", "to"}, []string{"scan", "trip"}):      "Graph: a list of edges, 2 nodes",
 		" \n":                   "Not recognised: ! The file is empty.",
 		"\x1f\x8b\x08":          "Not recognised: ! The file is damaged",
 		"%PDF-1.7\n":            "Not recognised: ! This is a PDF document. Credence reads",
@@ -128,6 +133,18 @@ func TestOnlyTheStartOfALargeFileIsRead(t *testing.T) {
 			t.Errorf("want %s, and got %q from %d bytes", c.want, got, read)
 		}
 	}
+}
+
+func FuzzRecognise(f *testing.F) {
+	for _, seed := range []string{eveLine, "time,a\n2024-03-01 10:00:00,1\n", "from,to\na,b\n", `{"nodes": []}`, `{"fuse": {}}`, zipOf("manifest.json", "{}")} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, content []byte) {
+		said, _ := described(t, content)
+		if strings.HasPrefix(said, ":") || strings.HasPrefix(said, string(view.Unknown)) && !strings.Contains(said, "! ") {
+			t.Errorf("%q has neither a content nor a reason: %q", content, said)
+		}
+	})
 }
 
 func TestOffersFollowTheFiles(t *testing.T) {

@@ -19,7 +19,9 @@ import (
 
 var siteMenus = []templates.Menu{
 	{Label: "Runs", Links: []templates.Link{{Label: "New run", URL: "new"}, {Label: "Runs", URL: "runs"}}},
-	{Label: "Library", Links: []templates.Link{{Label: "Workbench", URL: "graphs"}, {Label: "Data sets", URL: "datasets"}, {Label: "Detectors", URL: "detectors"}}},
+	{Label: "Library", Links: []templates.Link{
+		{Label: "Workbench", URL: "graphs"}, {Label: "Data sets", URL: "datasets"}, {Label: "Detectors", URL: "detectors"},
+	}},
 }
 
 var moreMenu = templates.Menu{Label: "More", Links: []templates.Link{

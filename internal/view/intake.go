@@ -36,6 +36,8 @@ type Dropped struct {
 	experiment.Input
 	Size    int64
 	Content Content
+	// Or is what else a table over time may be, if anything.
+	Or Content
 	// Detail names the format, or tells what was seen.
 	Detail string
 	// Label is the column of a table that looks like its labels.

@@ -190,6 +190,6 @@ func faultSections(v view) (sections []report.Section, worst []string) {
 		m := c.pooled
 		return line{c.title, c.Fault, c.Faulty, c.sensors(), shareWrong(m), m.Wrong, m.Windows, m.F1, m.Missed, distrust(c.rows)}
 	})
-	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines)}}
+	section.Tables = []report.Table{{ID: "faults", Title: "Every fault. " + caption(v), Table: tabular.Of(lines), Stacks: true}}
 	return []report.Section{section}, append(whoWasDistrusted(v), worst...)
 }
