@@ -23,8 +23,10 @@ tasks:
   race:
     desc: Run the concurrent packages under the race detector
     cmds:
-      - go test -race ./internal/jobs ./internal/runs ./internal/library ./internal/memo ./internal/monitor ./internal/workbench ./internal/auth ./internal/db ./internal/pipelines/... ./internal/experiment ./internal/compare ./internal/format/testbedfile ./internal/parallel -skip '^TestPublic'
-      - go test -race ./internal/bayes/learn -run 'TestEveryLearner/./threads|TestLogsGiveOneResult'
+      - >-
+        go test -race -skip '^TestPublic|TestInferAnswers' ./cmd/web ./internal/{server,bundle,backup,jobs,runs,library,memo,monitor,workbench,auth,db}
+        ./internal/{method,pipelines/...,experiment,compare,format/testbedfile,parallel}
+      - go test -race ./internal/bayes/learn/... -run 'TestEveryLearner/./threads|Threads'
 
   bench:
     desc: Measure accuracy and speed beside the peers

@@ -3,6 +3,7 @@ package e2e
 import (
 	"path/filepath"
 	"reflect"
+	"strings"
 	"testing"
 
 	"credence/internal/sharedtest"
@@ -49,6 +50,7 @@ func TestSecondServerRefusesAFolderInUse(t *testing.T) {
 }
 
 func TestEachExampleFileServesItsJob(t *testing.T) {
+	t.Parallel()
 	folder := t.TempDir()
 	in := func(name string) string { return filepath.Join(folder, name) }
 	for _, step := range [][]string{
@@ -67,4 +69,14 @@ func TestEachExampleFileServesItsJob(t *testing.T) {
 	}
 	_, refusal, _ := tryCommand(t, "examples", folder)
 	WantText(t, refusal, "is not empty")
+}
+
+func TestInferNamesImpossibleEvidence(t *testing.T) {
+	t.Parallel()
+	asia := sharedtest.Path(t, "files", "networks", "asia.bif.gz")
+	stdout, stderr, err := tryCommand(t, "infer", asia, "--evidence", "lung=yes", "--evidence", "smoke=no", "--evidence", "either=no")
+	if err == nil || stdout != "" || strings.Contains(stderr, "smoke") {
+		t.Errorf("got %v, %q and %q", err, stdout, stderr)
+	}
+	WantText(t, stderr, "lung=yes and either=no cannot hold together")
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -133,14 +132,11 @@ func TestGraphIsBuiltFromNothing(t *testing.T) {
 	}
 }
 
-func TestSharedGraphsAreImportedThroughThePage(t *testing.T) {
+func TestEachFormOfGraphIsImportedThroughThePage(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)
 	b := signIn(t, s)
-	imports := slices.Collect(slices.Chunk(append(SharedFiles(t, "networks/*"), SharedFiles(t, "mulval/*/*.xml")...), 1))
-	for _, vertices := range SharedFiles(t, "mulval/*/VERTICES.CSV") {
-		imports = append(imports, []string{filepath.Join(filepath.Dir(vertices), "ARCS.CSV"), vertices})
-	}
+	imports := [][]string{SharedFiles(t, "networks/asia.bif.gz"), SharedFiles(t, "mulval/substation/*.xml"), SharedFiles(t, "mulval/cyclic/*.CSV")}
 	for _, files := range imports {
 		b.open(s.Base + "graphs")
 		b.upload("#import [type=file]", files...)

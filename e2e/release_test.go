@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"strconv"
@@ -110,7 +111,7 @@ func parseAnswer(body string) (value any) {
 
 // firstLosses lists where now lacks or alters something of then, once for each list. An object may gain fields.
 func firstLosses(place string, then, now any, mayDiffer func(place string) bool) (losses []string) {
-	if mayDiffer(place) {
+	if reflect.DeepEqual(then, now) || mayDiffer(place) {
 		return nil
 	}
 	switch then := then.(type) {

@@ -76,7 +76,8 @@ func TestARunSaysWhyItWaitsAndPauseKeepsTheSelections(t *testing.T) {
 func TestFusionPaperJudgesSixClaimsUnderThreeProtocolsOnAPhone(t *testing.T) {
 	t.Parallel()
 	s := startServer(t)
-	paper := s.Submit(`{"kind": "fusion-paper", "trees": 1, "population": 4, "generations": 1}`)
+	dataset := s.Uploaded("manifest.json", s.UploadedTestbed())
+	paper := s.Submit(`{"kind": "fusion-paper", "dataset": "` + dataset + `", "trees": 1, "population": 4, "generations": 1}`)
 	s.Trials(paper.ID)
 	claims := ReadSheet(s.Call("GET", "runs/"+paper.ID+"/tables/claims.csv", "").Body)
 	if len(claims) != 1+18 || len(slices.Compact(claims.Column("protocol"))) != 3 {

@@ -3,8 +3,12 @@ package server_test
 import (
 	"fmt"
 	"html"
+	"mime/multipart"
 	"net/http"
+	"net/url"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -115,5 +119,42 @@ func TestLearnedGraphIsKeptAndServesAsTruthAndPrior(t *testing.T) {
 	other := s.Trials(s.Submit(fmt.Sprintf(`{"kind": "score", "truth": "library:Learned", "learned": %q}`, edges)).ID)
 	if itself.Number(0, "shd") != 0 || other.Number(0, "shd") == 0 || other.Number(0, "recall") < 0.7 {
 		t.Errorf("against itself %v, against the true edges %v", itself, other)
+	}
+}
+
+func postFiles(s *Site, path string, files []string) Answer {
+	var body strings.Builder
+	form := multipart.NewWriter(&body)
+	for _, file := range files {
+		must(must(form.CreateFormFile("files", filepath.Base(file))).Write(must(os.ReadFile(file))))
+	}
+	must(0, form.Close())
+	return s.Request("POST", path, body.String(), "Authorization", "Bearer "+OwnerToken, "Content-Type", form.FormDataContentType())
+}
+
+func TestEverySharedGraphIsImportedAndShowsItsTables(t *testing.T) {
+	t.Parallel()
+	s := Serve(t)
+	imports := slices.Collect(slices.Chunk(append(SharedFiles(t, "networks/*"), SharedFiles(t, "mulval/*/*.xml")...), 1))
+	for _, vertices := range SharedFiles(t, "mulval/*/VERTICES.CSV") {
+		imports = append(imports, []string{filepath.Join(filepath.Dir(vertices), "ARCS.CSV"), vertices})
+	}
+	for i, files := range imports {
+		graph, next := fmt.Sprint("graphs/", i+1), "/edit"
+		if strings.Contains(files[0], "mulval") {
+			next = "/assets"
+		}
+		if got := postFiles(s, "graphs/import", files); got.Header.Get("Location") != "/"+graph+next {
+			t.Fatalf("%s: got %d to %q", files[0], got.Status, got.Header.Get("Location"))
+		}
+		s.Expect(files[0], s.Call("GET", graph+next, ""), http.StatusOK)
+		editor := s.Call("GET", graph+"/edit?node="+url.QueryEscape(s.ExportedModel(graph).Nodes[0].Name), "")
+		s.Expect(files[0], editor, http.StatusOK, `id="table-probabilities"`, "version 1 of 1")
+		if strings.Contains(files[0], "cyclic") {
+			WantText(t, editor.Body, `id="no-tables"`, "cycle")
+		}
+	}
+	if listed := API[[]Item](s, http.StatusOK, "GET graphs", ""); len(listed) != len(imports) {
+		t.Errorf("the library holds %v after %d imports", listed, len(imports))
 	}
 }

@@ -57,7 +57,17 @@ func TestAPIWatchesAStreamOfAlerts(t *testing.T) {
 func TestAPIAcceptsAProposal(t *testing.T) {
 	t.Parallel()
 	s := Serve(t)
-	s.Call("POST", "graphs/examples/campaign", "")
+	API[Item](s, http.StatusCreated, "POST graphs", `{"format": 1, "nodes": [{"name": "A", "gate": "entry", "leak": 0.5},
+		{"name": "B", "gate": "entry", "leak": 0.5}, {"name": "C", "gate": "OR", "exploits": [{"from": "A", "probability": 0.9}]}]}`)
+	API[watchState](s, http.StatusOK, "POST graphs/1/watch/rules",
+		`[{"node": "A", "signature": "step A"}, {"node": "B", "signature": "step B"}, {"node": "C", "signature": "step C"}]`)
+	log := "time,signature,source,destination\n"
+	for attack := range 120 {
+		for step, node := range []string{"AC", "BC", "A", "BC", "B", "AC", "ABC"}[attack%7] {
+			log += fmt.Sprintf("%d,step %c,10.9.0.%d,plc\n", 1_700_000_000+20_000*attack+60*step, node, attack)
+		}
+	}
+	s.Expect("the alerts", s.Call("POST", PostAlerts, log), http.StatusOK)
 	var state watchState
 	Eventually(t, "a proposal", func() bool {
 		state = API[watchState](s, http.StatusOK, "GET graphs/1/watch", "")

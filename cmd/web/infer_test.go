@@ -1,6 +1,7 @@
-package e2e
+package main
 
 import (
+	"io"
 	"math"
 	"path/filepath"
 	"strings"
@@ -11,10 +12,23 @@ import (
 	. "credence/internal/site/sitetest"
 )
 
+func inferred(t *testing.T, args ...string) (string, error) {
+	var out strings.Builder
+	command, err := newParser(t.Context(), console{out: &out, err: io.Discard}).Parse(append([]string{"infer"}, args...))
+	if err == nil {
+		err = command.Run()
+	}
+	return out.String(), err
+}
+
 // posteriors runs credence infer, and keys its rows by NODE=STATE.
 func posteriors(t *testing.T, args ...string) map[string]float64 {
 	t.Helper()
-	rows := command(t, append([]string{"infer"}, args...)...)
+	stdout, err := inferred(t, args...)
+	if err != nil {
+		t.Fatal(err)
+	}
+	rows := ReadSheet(stdout)
 	if strings.Join(rows[0], ",") != "node,state,probability" || len(rows) < 3 {
 		t.Fatalf("got %v", rows)
 	}
@@ -34,10 +48,9 @@ func posteriors(t *testing.T, args ...string) map[string]float64 {
 
 func TestInferAnswersForEverySharedGraph(t *testing.T) {
 	t.Parallel()
-	files := sharedtest.Path(t, "files")
 	for _, pattern := range []string{"networks/*", "mulval/*", "mulval/*/*"} {
-		for _, path := range must(filepath.Glob(filepath.Join(files, pattern))) {
-			t.Run(must(filepath.Rel(files, path)), func(t *testing.T) {
+		for _, path := range SharedFiles(t, pattern) {
+			t.Run(filepath.Base(path), func(t *testing.T) {
 				// MulVAL's names hold commas, at which the flag must not split.
 				observed := ""
 				for claim, p := range posteriors(t, path) {
@@ -64,14 +77,4 @@ func TestInferAgreesOnBothDogFiles(t *testing.T) {
 			t.Errorf("%s: %v and %v", claim, got[claim], p)
 		}
 	}
-}
-
-func TestInferNamesImpossibleEvidence(t *testing.T) {
-	t.Parallel()
-	asia := sharedtest.Path(t, "files", "networks", "asia.bif.gz")
-	stdout, stderr, err := tryCommand(t, "infer", asia, "--evidence", "lung=yes", "--evidence", "smoke=no", "--evidence", "either=no")
-	if err == nil || stdout != "" || strings.Contains(stderr, "smoke") {
-		t.Errorf("got %v, %q and %q", err, stdout, stderr)
-	}
-	WantText(t, stderr, "lung=yes and either=no cannot hold together")
 }
