@@ -4,10 +4,11 @@ package classify
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"credence/internal/halt"
 	"credence/internal/lists"

@@ -21,8 +21,8 @@ type Node struct {
 	Feature   int32   `json:"feature,omitempty"`
 	Right     int32   `json:"right,omitempty"`
 	Threshold float64 `json:"threshold,omitempty"`
-	// Attack is the share of attacks among the training rows that came here.
-	Attack float64 `json:"attack"`
+	// Attack is the share of attacks among the training rows that came to a leaf.
+	Attack float64 `json:"attack,omitempty"`
 }
 
 // Predict returns the share of attacks in each row's leaf.
@@ -96,8 +96,7 @@ func (g *grower) grow(rows, spare []weighted, total tally, features []int32, dep
 		return
 	}
 	c := &g.columns[feature]
-	g.nodes[at].Feature = feature
-	g.nodes[at].Threshold = midway(c.levels[best.below], c.levels[best.above])
+	g.nodes[at] = Node{Feature: feature, Threshold: midway(c.levels[best.below], c.levels[best.above])}
 	left := partition(rows, spare, c.ranks, best.below)
 	right := len(rows) - left
 	g.grow(rows[:left], spare[right:], best.left, features, depth+1)

@@ -3,11 +3,12 @@ package detect
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	json "github.com/go-json-experiment/json/v1"
 
 	"credence/internal/baseline"
 	"credence/internal/classify"
@@ -57,10 +58,8 @@ type Trained struct {
 	// Optional lists the features that some of the training scenarios lacked.
 	Optional []string `json:"optional,omitempty"`
 	// Medians stand in for the features' missing values. Without them these are 0.
-	Medians []float64       `json:"medians,omitempty"`
-	Model   json.RawMessage `json:"model,omitempty"`
-	// Fitted is Model, decoded once for all scenarios.
-	Fitted classify.Model `json:"-"`
+	Medians []float64      `json:"medians,omitempty"`
+	Fitted  classify.Model `json:"model,omitempty"`
 }
 
 // Protocol returns the only one that the detector's classifiers may read in a capture, if they know no other.
@@ -71,15 +70,25 @@ func (d *Detector) Protocol() string {
 	return ""
 }
 
+// savedSource keeps a model undecoded until its classifier is known.
+type savedSource struct {
+	Trained
+	Model json.RawMessage `json:"model"`
+}
+
 // Read decodes a detector, and checks that it is fit to use.
 func Read(r io.Reader) (*Detector, error) {
-	var d Detector
-	err := json.NewDecoder(r).Decode(&d)
+	var saved struct {
+		Detector
+		Sources []savedSource `json:"sources"`
+	}
+	err := json.NewDecoder(r).Decode(&saved)
+	d := saved.Detector
 	if d.Format > Format {
 		return nil, fmt.Errorf("the detector has format %d, and this version reads up to format %d", d.Format, Format)
 	}
 	if err == nil {
-		err = d.restore()
+		err = d.restore(saved.Sources)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("the file is not a usable detector: %w", err)
@@ -88,31 +97,32 @@ func Read(r io.Reader) (*Detector, error) {
 }
 
 // restore checks a decoded detector, and decodes its models.
-func (d *Detector) restore() error {
+func (d *Detector) restore(sources []savedSource) error {
 	switch {
 	case d.Format < 1:
 		return errors.New("it has no format version")
 	case d.Baseline != nil:
 		return cmp.Or(d.Baseline.Check(), d.Fuse.Validate())
-	case len(d.Sources) == 0:
+	case len(sources) == 0:
 		return errors.New("it has no sources")
 	}
 	if err := cmp.Or(classify.Choices.Check("classifier", d.Classifier), d.Fuse.Validate()); err != nil {
 		return err
 	}
-	for i, source := range d.Sources {
+	for _, source := range sources {
 		err := cmp.Or(source.Rating.Check(), source.Norm.check())
 		if err == nil && !source.ReadyMade {
-			d.Sources[i].Fitted, err = d.model(source)
+			source.Fitted, err = d.model(source)
 		}
 		if err != nil {
 			return fmt.Errorf("source %s: %w", source.Name, err)
 		}
+		d.Sources = append(d.Sources, source.Trained)
 	}
 	return nil
 }
 
-func (d *Detector) model(source Trained) (classify.Model, error) {
+func (d *Detector) model(source savedSource) (classify.Model, error) {
 	if len(source.Features) == 0 || !slices.IsSorted(source.Features) {
 		return nil, errors.New("its features are missing or out of order")
 	}

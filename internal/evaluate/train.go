@@ -3,7 +3,6 @@ package evaluate
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -69,6 +68,5 @@ func (j job) train(ctx context.Context, columns []int, settings Settings) detect
 		trained.Medians = lists.At(j.medians, columns)
 	}
 	trained.Fitted = j.fit(ctx, j.folds[0].fit, columns, settings, seed.Derive(settings.Seed, "detector", trained.Name))
-	trained.Model = halt.Must(json.Marshal(trained.Fitted))
 	return trained
 }
