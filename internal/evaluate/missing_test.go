@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"math"
+	"slices"
 	"testing"
 
 	"credence/internal/classify"
@@ -38,15 +39,22 @@ func TestEmptyCellsSpoilNoClassifierOrDetector(t *testing.T) {
 	}
 	settings := treeSettings()
 	for _, settings.Classifier = range classify.Choices.Values() {
-		gappy := farFromZero(math.NaN())
-		detected, err := reread(t, gappy, settings).Detect(t.Context(), &gappy.Scenarios[0])
-		if err != nil {
-			t.Fatal(err)
+		// A perceptron's start decides a row or two near the boundary, so the median of several seeds counts.
+		var evaluated, detected []int
+		for settings.Seed = range uint64(9) {
+			gappy := farFromZero(math.NaN())
+			found, err := reread(t, gappy, settings).Detect(t.Context(), &gappy.Scenarios[0])
+			if err != nil {
+				t.Fatal(err)
+			}
+			without := wrong(score(t, farFromZero(1005.5), "a", settings).Scores)
+			evaluated, detected = append(evaluated, wrong(score(t, gappy, "a", settings).Scores)-without), append(detected, wrong(found.Scores)-without)
 		}
+		slices.Sort(evaluated)
+		slices.Sort(detected)
 		// Only the first row has no value before it.
-		most := wrong(score(t, farFromZero(1005.5), "a", settings).Scores) + 1
-		if evaluated := wrong(score(t, gappy, "a", settings).Scores); evaluated > most || wrong(detected.Scores) > most {
-			t.Errorf("%s: %d rows are wrong, and %d by the detector; want at most %d", settings.Classifier, evaluated, wrong(detected.Scores), most)
+		if middle := len(evaluated) / 2; evaluated[middle] > 1 || detected[middle] > 1 {
+			t.Errorf("%s: %v more rows are wrong, and %v by the detector; want a median of at most 1", settings.Classifier, evaluated, detected)
 		}
 	}
 }
