@@ -24,7 +24,7 @@ tasks:
     desc: Run the concurrent packages under the race detector
     cmds:
       - >-
-        go test -race -skip '^TestPublic|TestInferAnswers' ./cmd/web ./internal/{server,bundle,backup,jobs,runs,library,memo,monitor,workbench,auth,db}
+        go test -race -skip '^Test(Public|InferAnswers|PaperPreset)' ./cmd/web ./internal/{server,bundle,backup,jobs,runs,library,memo,monitor,workbench,auth,db}
         ./internal/{method,pipelines/...,experiment,compare,format/testbedfile,parallel}
       - go test -race ./internal/bayes/learn/... -run 'TestEveryLearner/./threads|Threads'
 

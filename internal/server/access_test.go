@@ -17,7 +17,7 @@ import (
 func TestOnlyHealthAndAssetsAreOpen(t *testing.T) {
 	t.Parallel()
 	s := Serve(t)
-	id := s.Submit(QuickFusion).ID
+	id := s.Submit(QuickSweep).ID
 	for _, route := range []string{
 		"GET ", "GET runs", "GET runs/" + id, "GET runs/" + id + "/live", "GET runs/" + id + "/spec.json", "GET runs/" + id + "/tables/trials.csv",
 		"POST runs/" + id + "/cancel", "GET new/fusion", "POST new/fusion", "POST presets/fusion", "GET nowhere", "GET signin?token=wrong", "GET signin",
@@ -39,7 +39,7 @@ func TestOtherOriginsAreRefused(t *testing.T) {
 	t.Parallel()
 	s := Serve(t)
 	cookie, _, _ := strings.Cut(s.Request("GET", strings.TrimPrefix(s.Link, s.Base), "").Header.Get("Set-Cookie"), ";")
-	live := "ws://" + s.Addr + "/runs/" + s.Submit(QuickFusion).ID + "/live"
+	live := "ws://" + s.Addr + "/runs/" + s.Submit(QuickSweep).ID + "/live"
 	for origin, allowed := range map[string]bool{"http://" + s.Addr: true, "http://elsewhere.example": false, "http://127.0.0.1:1": false} {
 		form := s.Request("POST", "presets/fusion", "", "Cookie", cookie, "Origin", origin)
 		socket, response, err := websocket.DefaultDialer.Dial(live, http.Header{"Cookie": {cookie}, "Origin": {origin}})

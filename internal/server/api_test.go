@@ -82,7 +82,9 @@ func TestOpenAPIDescribesEveryRoute(t *testing.T) {
 func TestAPIPlansAndSteersRuns(t *testing.T) {
 	t.Parallel()
 	s := Serve(t)
-	spec := string(API[[]struct{ Spec json.RawMessage }](s, http.StatusOK, "GET presets", "")[0].Spec)
+	type preset struct{ Spec json.RawMessage }
+	presets := API[[]preset](s, http.StatusOK, "GET presets", "")
+	spec := string(presets[slices.IndexFunc(presets, func(p preset) bool { return strings.Contains(string(p.Spec), `"kind":"fusion"`) })].Spec)
 	plan := API[struct{ Trials int }](s, http.StatusOK, "POST experiments/plan", spec)
 	started := s.Submit(spec)
 	s.Trials(started.ID)

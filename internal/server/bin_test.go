@@ -45,7 +45,7 @@ func TestEmptyingTheBinFreesAllButAFormsUpload(t *testing.T) {
 	const edges = "from,to\na,b\n"
 	score := fmt.Sprintf(`{"kind": "score", "truth": %q, "learned": %q}`, upload(edges), upload(edges+"b,a\n"))
 	scored := s.Submit(score).ID
-	large := s.Submit(`{"kind": "fusion", "rules": ["dempster"], "windows": ["1s"]}`).ID
+	large := s.Submit(`{"kind": "fusion", "classifiers": "dt", "rules": ["dempster"], "windows": ["1s"]}`).ID
 	s.Trials(scored)
 	s.Trials(large)
 

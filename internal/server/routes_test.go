@@ -77,7 +77,7 @@ func everyRoute() []*echo.Route {
 func TestEveryRouteAgainstEveryCaller(t *testing.T) {
 	t.Parallel()
 	s := Serve(t)
-	id := s.Finish(QuickFusion)
+	id := s.Finish(QuickSweep)
 	admin := s.AddPerson("Ada", "admin")
 	cookieName, _, _ := strings.Cut(admin.Cookie, "=")
 	link := Decode[LinkOrToken](t, admin.Call("POST", "links", `{"runs": ["`+id+`"]}`), http.StatusCreated).URL
