@@ -76,6 +76,9 @@ func (h head) recognise(ctx context.Context, file *io.SectionReader) (view.Dropp
 		if log.Format() != "table" {
 			return view.Dropped{Content: view.AlertLog, Detail: log.Format()}, nil
 		}
+		if err := h.refuseReadings(ctx); err != nil {
+			return view.Dropped{Content: view.TimedTable}, err
+		}
 		return view.Dropped{Content: view.AlertLog, Detail: "a table with a row for each alert"}, nil
 	}
 	if content := h.jsonContent(); content != view.Unknown {

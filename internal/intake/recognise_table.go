@@ -72,6 +72,20 @@ func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 	return as(view.PlainTable, len(rows.Columns()), "column"), h.faultIn(rows)
 }
 
+// refuseReadings refuses a historian's few columns, such as time, name and value, whose names would pass for signatures.
+func (h head) refuseReadings(ctx context.Context) error {
+	const most = 4
+	rows, err := table.Open(ctx, h.name, h.reader())
+	if err != nil {
+		return nil //nolint:nilerr // It is no such table.
+	}
+	defer rows.Close()
+	if len(rows.Columns()) > most {
+		return nil
+	}
+	return testbedfile.RefuseLong(h.name, rows.Columns())
+}
+
 // faultIn returns what is wrong with the remaining rows, unless the head may have cut one short.
 func (h head) faultIn(rows *table.Reader) error {
 	for h.whole && rows.Next() {

@@ -48,7 +48,7 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 	if err := shape.readHeader(file, rows); err != nil {
 		return nil, err
 	}
-	if err := refuseLong(file, shape.header); err != nil && f.ForBaseline {
+	if err := RefuseLong(name, shape.header); err != nil && f.ForBaseline {
 		return nil, err
 	}
 	if err := f.Columns(lists.Map(shape.columns, func(c *column) string { return c.Name })); err != nil {

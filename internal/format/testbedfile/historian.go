@@ -31,16 +31,16 @@ func (s *tableShape) forBaseline(file source, rows *table.Reader) error {
 			}
 		}
 	})
-	return refuseLong(file, s.header)
+	return RefuseLong(file.name, s.header)
 }
 
-// refuseLong refuses a table with a row for each reading, whose signals would pass for one.
-func refuseLong(file source, header []string) error {
+// RefuseLong refuses a table with a row for each reading, whose signals would pass for one.
+func RefuseLong(name string, header []string) error {
 	find := func(pattern *regexp.Regexp) int {
 		return slices.IndexFunc(header, func(heading string) bool { return pattern.MatchString(featureName(heading)) })
 	}
 	if tag, value := find(tagName), find(valueName); tag >= 0 && value >= 0 {
-		return textfile.Errorf(file.name, 0, "the table has a row for each reading, named in %.40q, and a baseline needs a column for each signal; "+
+		return textfile.Errorf(name, 0, "the table has a row for each reading, named in %.40q, and a baseline needs a column for each signal; "+
 			"export or pivot it so, or drop that column if it names one signal", header[tag])
 	}
 	return nil
