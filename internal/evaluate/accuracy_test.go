@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"credence/internal/fusion"
+	"credence/internal/lists"
 	"credence/internal/testbed"
 	"credence/internal/testbed/simulate"
 )
@@ -47,7 +48,7 @@ func worstFault(t *testing.T, all []Scored, kind string, groups [][]string, sett
 func checkFaults(t *testing.T, all []Scored, locations []string) {
 	t.Helper()
 	singles := slices.Collect(slices.Chunk(locations, 1))
-	pair := [][]string{without(locations, slices.Index(locations, "master"))}
+	pair := [][]string{lists.Where(locations, func(location string) bool { return location != "master" })}
 	adaptive, dempster, trusting := fusion.DefaultSettings(), dempsterSettings(), fusion.DefaultSettings()
 	trusting.Trusted = []string{"master"}
 	row := func(kind string) [5]float64 {

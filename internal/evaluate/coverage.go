@@ -42,7 +42,7 @@ func Cover(dataset *testbed.Dataset, settings Settings) (Coverage, error) {
 	scenarios, skipped := label(dataset, settings)
 	scoresAnAttack, groups := false, groupsOf(scenarios, settings)
 	for i, scenario := range scenarios {
-		members, others := groups.divide(scenarios, groups[i])
+		members, others := divide(scenarios, groups, groups[i])
 		work, err := plan(scenarios[i:i+1], others, settings)
 		if err != nil {
 			skip := omission.Of("scenario", scenario.Name, err.Error())

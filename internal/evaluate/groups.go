@@ -60,13 +60,13 @@ func groupsOf(scenarios []labelled, settings Settings) grouping {
 	return groups
 }
 
-// divide returns the scenarios of a group, and the rest.
-func (g grouping) divide(scenarios []labelled, group int) (members, rest []labelled) {
-	for i, scenario := range scenarios {
-		if g[i] == group {
-			members = append(members, scenario)
+// divide returns the items of a group's scenarios, and the rest.
+func divide[T any](items []T, groups grouping, group int) (members, rest []T) {
+	for i, item := range items {
+		if groups[i] == group {
+			members = append(members, item)
 		} else {
-			rest = append(rest, scenario)
+			rest = append(rest, item)
 		}
 	}
 	return members, rest

@@ -93,9 +93,6 @@ func pick(dataset *testbed.Dataset, name string, settings Settings) (targets, ot
 		return nil, nil, fmt.Errorf("the data set has no scenario %q", name)
 	}
 	groups := groupsOf(scenarios, settings)
-	targets, others = groups.divide(scenarios, groups[i])
+	targets, others = divide(scenarios, groups, groups[i])
 	return targets, others, nil
 }
-
-// without returns a copy of items that lacks the one at index i.
-func without[T any](items []T, i int) []T { return slices.Concat(items[:i], items[i+1:]) }

@@ -12,7 +12,7 @@ import (
 
 // weighLog gives a log's job its features, and the norm that the other scenarios teach. No scenario
 // is weighed by its own lesson: its labels would reach its features, and its calm would never look new.
-func (j *job) weighLog(stop halt.Signal, others []labelled) {
+func (j *job) weighLog(stop halt.Signal, others []labelled, settings Settings) {
 	lengths := lists.Map(j.learned.Recordings, func(r *testbed.Sensor) int64 { return r.Span().End - r.Span().Start })
 	slices.Sort(lengths)
 	window, known := detect.WindowFor(time.Duration(lengths[len(lengths)/2])), record(j.view, others)
@@ -20,10 +20,15 @@ func (j *job) weighLog(stop halt.Signal, others []labelled) {
 		return detect.Study(stop, s.Log(j.view.Location), window, s.truth.contains)
 	})
 	j.norm = detect.NormOf(window, lessons)
+	places, groups, norms := lists.Positions(known.names()), groupsOf(known.scenarios, settings), map[int]*detect.Norm{}
 	weigh := func(s labelled) *testbed.Sensor {
 		norm := j.norm
-		if own := slices.Index(known.names(), s.Name); own >= 0 {
-			norm = detect.NormOf(window, without(lessons, own))
+		if place, taught := places[s.Name]; taught {
+			if norm = norms[groups[place]]; norm == nil {
+				_, rest := divide(lessons, groups, groups[place])
+				norm = detect.NormOf(window, rest)
+				norms[groups[place]] = norm
+			}
 		}
 		return norm.Weigh(stop, s.Log(j.view.Location))
 	}

@@ -64,7 +64,7 @@ func planRehearsal(dataset *testbed.Dataset, scenario string, settings Settings)
 	dealt := grouping(lists.Map(classify.FirstRows(len(others)), func(i int) int { return i % groups }))
 	reason := "there is no other labelled scenario"
 	for group := range groups {
-		targets, rest := dealt.divide(others, group)
+		targets, rest := divide(others, dealt, group)
 		work, err := plan(targets, rest, settings)
 		if err != nil {
 			reason = fmt.Sprintf("no other scenario can be scored without it (%s: %v)", targets[0].Name, err)

@@ -72,13 +72,13 @@ func ScoreGroup(ctx context.Context, dataset *testbed.Dataset, scenario string, 
 }
 
 // load returns the jobs with their tables.
-func (w workload) load(stop halt.Signal) (jobs []job) {
+func (w workload) load(stop halt.Signal, settings Settings) (jobs []job) {
 	for _, j := range w.jobs {
 		if j.attack = slices.AppendSeq(make([]bool, 0, j.learned.Rows()), j.learned.labels); j.folds == nil {
 			j.folds = []fold{{fit: classify.FirstRows(len(j.attack)), score: classify.FirstRows(j.scored.Rows())}}
 		}
 		if j.view.Log {
-			j.weighLog(stop, w.others)
+			j.weighLog(stop, w.others, settings)
 		}
 		j.medians, j.scores = j.learned.Medians(stop, j.features), unscored(j.scored.Rows())
 		j.learnedTable, j.scoredTable = j.learned.Table(stop, j.features, j.medians), j.scored.Table(stop, j.features, j.medians)
@@ -94,7 +94,7 @@ func (w workload) execute(ctx context.Context, settings Settings) (results []Sco
 		return w.scoreByBaseline(ctx, settings), nil
 	}
 	settings.RateSources = settings.RateSources && settings.Split == SplitScenario
-	jobs := w.load(halt.On(ctx))
+	jobs := w.load(halt.On(ctx), settings)
 	selection := runFolds(ctx, jobs, w.targets[0].Name, settings)
 	var heard map[string]hearing
 	if settings.RateSources {

@@ -33,7 +33,7 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 	if work.normal != nil {
 		return work.trainBaseline(ctx, dataset, fusing), nil
 	}
-	jobs := work.load(halt.On(ctx))
+	jobs := work.load(halt.On(ctx), settings)
 	selection := halt.Must(selectFeatures(ctx, jobs, 0, settings))
 	d := &detect.Detector{Format: detect.Format, Input: dataset.Input, Simulated: dataset.Simulated, Classifier: settings.Classifier, Fuse: fusing}
 	d.Dates = detect.DatesOf(dataset)

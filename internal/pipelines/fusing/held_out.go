@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"credence/internal/evaluate"
 	"credence/internal/experiment"
@@ -16,6 +17,9 @@ import (
 type heldOut struct {
 	evaluate.Group
 	variant string
+	// locations are the data set's, and the decidings spell them as it does.
+	locations []string
+	decidings []deciding
 	// thresholds has each healthy deciding with a budget, as a fault has no part in setting one.
 	thresholds map[deciding]float64
 }
@@ -40,6 +44,10 @@ func (s spec) holdOutOnce(ctx context.Context, env experiment.Env, dataset *test
 
 func (s spec) holdOut(ctx context.Context, env experiment.Env, dataset *testbed.Dataset, t trial, decidings []deciding) (held heldOut, err error) {
 	defer halt.Catch(&err)
+	held.locations, held.decidings = evaluate.Locations(dataset.Scenarios...), slices.Clone(decidings)
+	for i, d := range decidings {
+		held.decidings[i].Trusted, _ = spelled(d.Trusted, held.locations)
+	}
 	rehearse := func(variant string) []evaluate.Scored {
 		return halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, s.settingsFor(env, dataset, t.scoring, t.Own, variant)))
 	}
@@ -52,7 +60,7 @@ func (s spec) holdOut(ctx context.Context, env experiment.Env, dataset *testbed.
 		return held, err
 	}
 	rehearsal := rehearse(held.variant)
-	for _, d := range decidings {
+	for _, d := range s.withFaults(held.decidings, held.locations) {
 		if _, known := held.thresholds[d.healthy()]; !known {
 			held.thresholds[d.healthy()] = halt.Must(evaluate.OperatingPoint(ctx, rehearsal, s.fuseSettings(d.healthy()), d.Budget.Float()))
 		}

@@ -101,16 +101,11 @@ func (s spec) run(ctx context.Context, env experiment.Env, t trial, decidings []
 	s = s.under(t.scoring)
 	dataset := halt.Must(s.dataset(ctx, env))
 	decidings, d.Untimed = byRow(dataset, decidings), dataset.Untimed()
-	locations := evaluate.Locations(dataset.Scenarios...)
-	decidings = slices.Clone(decidings)
-	for i := range decidings {
-		decidings[i].Trusted, _ = spelled(decidings[i].Trusted, locations)
-	}
-	held := halt.Must(s.holdOutOnce(ctx, env, dataset, t, s.withFaults(decidings, locations)))
+	held := halt.Must(s.holdOutOnce(ctx, env, dataset, t, decidings))
 	scored := held.Of(t.Scenario)
-	baselines, present := s.baselines(ctx, scored, decidings), lists.Where(locations, scored.Hears)
+	baselines, present := s.baselines(ctx, scored, decidings), lists.Where(held.locations, scored.Hears)
 	d.store(scored)
-	results = append(s.decide(ctx, &d, held.thresholds, s.withFaults(decidings, present)), baselines...)
+	results = append(s.decide(ctx, &d, held.thresholds, s.withFaults(held.decidings, present)), baselines...)
 	for i := range results {
 		if results[i].Sensors = len(present); t.chooses() {
 			results[i].Chosen = held.variant
