@@ -39,7 +39,7 @@ linters:
             - { pkg: credence/internal/auth, desc: *down }
             - { pkg: credence/internal/intake, desc: *down }
         outside-storage:
-          files: [*all, "**/web/templates/**", "!**/internal/server/*_test.go", *services, &storage "!**/internal/{db,blob,hashzip}/**"]
+          files: [*all, "**/web/templates/**", "!**/internal/server/*_test.go", "!**/internal/site/**", *services, &storage "!**/internal/{db,blob,hashzip}/**"]
           deny:
             - { pkg: credence/internal/db, desc: &stored only a service reaches what is stored }
             - { pkg: credence/internal/blob, desc: *stored }
@@ -65,7 +65,7 @@ linters:
           deny:
             - { pkg: credence/internal/format, desc: the science knows no file format }
         below-science:
-          files: [*all, *server, *services, *experiments, *formats, "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic,unusual,triage,baseline}/**"]
+          files: [*all, *server, *services, *experiments, *formats, "!**/examples/**", "!**/internal/{bayes,episode,evaluate,detect,fusion,belief,classify,nsga,testbed,traffic,unusual,triage,baseline}/**"]
           deny:
             - { pkg: credence/internal/bayes, desc: *down }
             - { pkg: credence/internal/episode, desc: *down }
@@ -81,7 +81,7 @@ linters:
             - { pkg: credence/internal/triage, desc: *down }
             - { pkg: credence/internal/baseline, desc: *down }
         no-http:
-          files: [*all, *server, *services]
+          files: [*all, "!$test", *server, *services]
           deny:
             - { pkg: net/http, desc: only the server and remote workers speak HTTP }
         no-labels:

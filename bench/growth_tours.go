@@ -76,7 +76,9 @@ func commandTour(v *visit) {
 }
 
 // timeRuns times each kind of run, and returns the ids of two sweeps.
-func (v *visit) timeRuns(through string, run func(spec string) string, keep func(id string), upload func(file string) string, long string) (first, second string) {
+func (v *visit) timeRuns(
+	through string, run func(spec string) string, keep func(id string), upload func(file string) string, long string,
+) (first, second string) {
 	const dataset, learn = "library:Lab", `{"kind": "learn", "learners": "auto", "samples": %q}`
 	fusion, wide := "", upload(v.wide)
 	v.time(learningRows+through, linear, func() { run(fmt.Sprintf(learn, long)) })

@@ -86,7 +86,8 @@ func (c *comparer) answer(contrasts []contrast) report.Page {
 // pooled names the parameters over whose values a contrast averages.
 func (c *comparer) pooled(k contrast) (labels []string) {
 	for _, column := range c.telling() {
-		if !slices.Contains(c.design.Units, column.Name) && max(len(k.column(column.Name).Distinct(k.own)), len(c.baseline.column(column.Name).Distinct(k.theirs))) > 1 {
+		if !slices.Contains(c.design.Units, column.Name) &&
+			max(len(k.column(column.Name).Distinct(k.own)), len(c.baseline.column(column.Name).Distinct(k.theirs))) > 1 {
 			labels = append(labels, column.Label)
 		}
 	}

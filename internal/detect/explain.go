@@ -27,7 +27,8 @@ func loudest(w fusion.Window) []cause {
 	source := slices.MaxFunc(w.Sources, func(a, b fusion.SourceMean) int {
 		return cmp.Or(cmp.Compare((a.Score-0.5)*a.Reliability, (b.Score-0.5)*b.Reliability), cmp.Compare(a.Score, b.Score))
 	})
-	return []cause{{Finding: baseline.Finding{Strength: w.Score, Reason: fmt.Sprintf("%s scores %.2f", source.Name, source.Score)}, source: source.Name, scored: true}}
+	reason := fmt.Sprintf("%s scores %.2f", source.Name, source.Score)
+	return []cause{{Finding: baseline.Finding{Strength: w.Score, Reason: reason}, source: source.Name, scored: true}}
 }
 
 // explainClassifiers gives each incident the top row of its strongest window, and the features that decided that.

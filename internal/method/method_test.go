@@ -121,7 +121,10 @@ func TestCancellingEndsTheChildren(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	select {
-	case <-ended:
+	case err := <-ended:
+		if err != nil {
+			t.Error(err)
+		}
 	case <-time.After(time.Minute):
 		t.Error("the child lives on")
 	}

@@ -70,7 +70,9 @@ func Open(ctx context.Context, c Config) (_ *Site, err error) {
 		return nil, err
 	}
 	items := library.New(database, blobs)
-	runner, err := jobs.Start(ctx, jobs.Config{DB: database, Blobs: blobs, Library: items, Folder: c.Data, Methods: c.Methods, Slots: c.Slots, Listener: c.Workers})
+	runner, err := jobs.Start(ctx, jobs.Config{
+		DB: database, Blobs: blobs, Library: items, Folder: c.Data, Methods: c.Methods, Slots: c.Slots, Listener: c.Workers,
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -14,7 +14,9 @@ import (
 const choiceFolds = 3
 
 // Choose returns the candidate whose graphs best predict held-out rows, and the first of equals. It sees nothing but the samples.
-func Choose(ctx context.Context, samples *bayes.Samples, candidates int, learn func(candidate int, from *bayes.Samples) (*bayes.Graph, error)) (best int, err error) {
+func Choose(
+	ctx context.Context, samples *bayes.Samples, candidates int, learn func(candidate int, from *bayes.Samples) (*bayes.Graph, error),
+) (best int, err error) {
 	defer halt.Catch(&err)
 	likelihoods := make([]float64, candidates)
 	for fold := range min(choiceFolds, samples.Rows()-1) {

@@ -92,11 +92,12 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 			break
 		}
 	}
-	if len(waiting) > 0 {
+	switch {
+	case len(waiting) > 0:
 		err = rows.Errorf(0, shape.time, "%w", table.ErrDayOrMonth)
-	} else if !timed {
+	case !timed:
 		err = timeless
-	} else if err == nil {
+	case err == nil:
 		err = sorted.flush()
 	}
 	return file.about(leftOut.unsaid()...), cmp.Or(err, rows.Err())

@@ -104,7 +104,7 @@ func reportDetection(v detectView) (page report.Page, err error) {
 	page.Support = []string{"An incident is a run of windows decided as attacks. No labels were used, so some may be false alarms."}
 	// Incidents lead only if they explain themselves, which those of a run of version 2 do not.
 	if page.Sections = append(page.Sections, timeline...); chosen.Reason == "" {
-		page.Sections = append(timeline, page.Sections[0])
+		page.Sections = slices.Concat(timeline, page.Sections[:1])
 	}
 	page.Exports = exportWindows(v.Rows, detected(v), func(r detectRow, w Decided) WindowLine { return w.line(r.Trial.Data) })
 	return page, nil

@@ -139,7 +139,8 @@ func reportSweep(view sweepView) (_ report.Page, err error) {
 	page, curves := summary.answer, sweepCurves(view, summary.varying, summary.paired)
 	shown, _ := report.Navigate(view.Query, summary.all, func(r sweepRow) int { return r.Number }, nil)
 	page.Exports = caseExports(view, summary.all, shown)
-	page.Sections = slices.Concat(summary.conditions, summary.settings, []report.Section{curves}, calibrated, []report.Section{inspect, summarySection(summary.means)})
+	page.Sections = slices.Concat(summary.conditions, summary.settings, []report.Section{curves}, calibrated,
+		[]report.Section{inspect, summarySection(summary.means)})
 	return page, err
 }
 
