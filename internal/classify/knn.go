@@ -59,8 +59,12 @@ func fitKNN(ctx context.Context, training Training, settings Settings, _ uint64)
 		votes[pointOf[i]].Rows++
 		votes[pointOf[i]].Attacks += training.class(row)
 	}
+	if m.Points, m.Votes = points, votes; len(votes) <= leafPoints {
+		// The root is the only leaf, and its box is all space.
+		m.Regions = []Region{{End: len(votes), Low: slices.Repeat([]float64{-farthest}, width), High: slices.Repeat([]float64{farthest}, width)}}
+		return m
+	}
 	order := FirstRows(len(votes))
-	m.Points = points
 	m.divide(halt.On(ctx), order, 0, make([]float64, len(order)))
 	m.Votes = lists.At(votes, order)
 	m.reorder(order)
@@ -78,9 +82,6 @@ func (m *KNN) point(i int) []float64 { return m.Points[i*len(m.Features):][:len(
 func (m *KNN) reorder(order []int) {
 	first := make([]float64, len(m.Features))
 	for start := range order {
-		if order[start] == start {
-			continue
-		}
 		copy(first, m.point(start))
 		at := start
 		for order[at] != start {
@@ -98,9 +99,8 @@ func (m *KNN) divide(stop halt.Signal, points []int, start int, keys []float64) 
 	at, first := len(m.Regions), m.point(points[0])
 	m.Regions = append(m.Regions, Region{Start: start, End: start + len(points), Low: slices.Clone(first), High: slices.Clone(first)})
 	if len(points) <= leafPoints {
-		// No search skips the root, so it needs no box.
-		for i := 0; at > 0 && i < len(points); i++ {
-			m.Regions[at].include(m.point(points[i]))
+		for _, i := range points {
+			m.Regions[at].include(m.point(i))
 		}
 		return
 	}
@@ -180,6 +180,7 @@ func (m KNN) Predict(ctx context.Context, table *Table, rows []int) ([]float64, 
 	// Queries from one part of the tree visit much the same regions.
 	slices.SortFunc(order, func(a, b *knnQuery) int { return a.home - b.home })
 	search := knnSearch{KNN: &m, panels: make([]panel, len(m.Regions)), rough: make([]float32, leafPoints)}
+	defer search.memory.release()
 	for batch := range slices.Chunk(order, batchQueries) {
 		if err := ctx.Err(); err != nil {
 			return nil, err

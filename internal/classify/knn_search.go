@@ -99,9 +99,9 @@ type knnSearch struct {
 	*KNN
 	// panels is by region, and filled as the leaves are met.
 	panels []panel
-	// rough is allocated apart, which aligns it for vector instructions.
-	rough []float32
-	least [leafPoints / blockPoints]float32
+	rough  []float32
+	least  [leafPoints / blockPoints]float32
+	memory arena
 }
 
 // panel holds a leaf's points in single precision, feature by feature. They are taken from its first point, so that near ones stay apart.
@@ -122,12 +122,13 @@ func (s *knnSearch) panel(at int) *panel {
 	}
 	count, origin := leaf.End-leaf.Start, s.point(leaf.Start)
 	n := (count + blockPoints - 1) / blockPoints * blockPoints
-	offsets := make([]float32, n*len(origin))
+	offsets := s.memory.take(n * len(origin))
 	for i := range count {
 		scatter(offsets[i:], n, s.point(leaf.Start+i), origin)
 	}
 	p.offsets, p.norms = offsets, make([]float32, n)
 	for feature := range slices.Chunk(offsets, n) {
+		clear(feature[count:])
 		f32.MulAdd(p.norms, feature, feature)
 	}
 	p.reach = float64(f32.Max(p.norms))
@@ -163,7 +164,7 @@ func (s *knnSearch) run(batch []*knnQuery) {
 func (s *knnSearch) visit(at, near int, queries []*knnQuery) {
 	region, open := &s.Regions[at], 0
 	for i, q := range queries {
-		if (near < 0 || q.home != at) && (at == 0 || !q.misses(region)) {
+		if (near < 0 || q.home != at) && (math.IsInf(q.radius, 1) || !q.misses(region)) {
 			queries[open], queries[i] = q, queries[open]
 			open++
 		}
@@ -201,9 +202,11 @@ func (s *knnSearch) scan(at int, q *knnQuery) {
 		return
 	}
 	// The nearest come first, so that few others are measured. Each is found through the least of each block.
-	least := s.least[:len(rough)/blockPoints]
+	least := s.least[:]
 	for b := range least {
-		least[b] = f32.Min(rough[b*blockPoints:][:blockPoints])
+		if least[b] = float32(math.Inf(1)); b*blockPoints < len(rough) {
+			least[b] = f32.Min(rough[b*blockPoints:][:blockPoints])
+		}
 	}
 	for nearest := f32.Min(least); nearest <= limit; nearest = f32.Min(least) {
 		b := slices.Index(least, nearest)

@@ -9,18 +9,13 @@ import (
 // mergeEqualRows moves the distinct rows, each of the given width, to the front
 // of values. It returns them, and each original row's index among them.
 func mergeEqualRows(values []float64, width int) (points []float64, pointOf []int) {
-	const golden = 0x9e3779b97f4a7c15
 	pointOf = make([]int, len(values)/width)
-	slotBits := bits.Len(uint(len(pointOf))) + 1
+	slotBits := bits.Len(uint(len(pointOf))) + 2
 	slots := make([]int32, 1<<slotBits) // a point's index plus one, or 0 if free
 	points = values[:0]
 	for i := range pointOf {
 		row := values[i*width:][:width]
-		var hash uint64
-		for _, v := range row {
-			hash = bits.RotateLeft64(hash, 23) + math.Float64bits(v+0)*golden // −0 + 0 is 0
-		}
-		slot := int((hash ^ hash>>32) * golden >> (64 - slotBits))
+		slot := int(hashOf(row) >> (64 - slotBits))
 		for slots[slot] != 0 && !slices.Equal(row, points[int(slots[slot]-1)*width:][:width]) {
 			slot = (slot + 1) & (len(slots) - 1)
 		}
@@ -35,6 +30,18 @@ func mergeEqualRows(values []float64, width int) (points []float64, pointOf []in
 		pointOf[i] = int(slots[slot] - 1)
 	}
 	return points, pointOf
+}
+
+func hashOf(row []float64) (hash uint64) {
+	const golden = 0x9e3779b97f4a7c15
+	turned := func(v float64, by int) uint64 { return bits.RotateLeft64(math.Float64bits(v+0), by) } // −0 + 0 is 0
+	for ; len(row) >= 4; row = row[4:] {
+		hash = bits.RotateLeft64(hash*golden, 29) + ((turned(row[0], 0) + turned(row[1], 17)) + (turned(row[2], 33) + turned(row[3], 49)))
+	}
+	for _, v := range row {
+		hash = bits.RotateLeft64(hash*golden, 29) + turned(v, 0)
+	}
+	return (hash ^ hash>>32) * golden
 }
 
 // gatherRows returns the rows, each of the given width, at the given indices.

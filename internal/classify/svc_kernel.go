@@ -2,7 +2,6 @@ package classify
 
 import (
 	"math"
-	"sync"
 
 	"github.com/tphakala/simd/f64"
 )
@@ -104,14 +103,8 @@ type kernelCache struct {
 	// kept lists the points that have rows, oldest first.
 	kept     []int
 	capacity int
-	slabs    []*slab
-	free     []float32
+	memory   arena
 }
-
-// A slab is reused, since collecting a cache takes a fifth as long as a fit.
-type slab [1 << 18]float32
-
-var slabs = sync.Pool{New: func() any { return new(slab) }}
 
 func newKernelCache(kernel *rbfKernel, entries int) *kernelCache {
 	return &kernelCache{rbfKernel: kernel, rows: make([][]float32, kernel.count), capacity: max(entries/kernel.count, 1)}
@@ -127,28 +120,17 @@ func (c *kernelCache) row(i int) []float32 {
 }
 
 func (c *kernelCache) room() (row []float32) {
-	const aligned = 16 // entries, for vector instructions
-	size := (c.count + aligned - 1) / aligned * aligned
-	switch {
-	case len(c.kept) == c.capacity:
-		row, c.rows[c.kept[0]], c.kept = c.rows[c.kept[0]], nil, c.kept[1:]
-		return row
-	case size > len(slab{})/8:
-		return make([]float32, size)
-	case size > len(c.free):
-		c.slabs = append(c.slabs, slabs.Get().(*slab))
-		c.free = c.slabs[len(c.slabs)-1][:]
+	if len(c.kept) < c.capacity {
+		return c.memory.take(c.count)
 	}
-	row, c.free = c.free[:size], c.free[size:]
+	row, c.rows[c.kept[0]], c.kept = c.rows[c.kept[0]], nil, c.kept[1:]
 	return row
 }
 
 // release ends the cache's use.
 func (c *kernelCache) release() {
-	for _, s := range c.slabs {
-		slabs.Put(s)
-	}
-	c.rows, c.slabs = nil, nil
+	c.rows = nil
+	c.memory.release()
 }
 
 func subtractRow(from []float64, weight float64, row []float32) {
