@@ -167,7 +167,8 @@ func (m *KNN) widestFeature(points []int) int {
 }
 
 // Predict implements Model.
-func (m KNN) Predict(ctx context.Context, table *Table, rows []int) ([]float64, error) {
+func (m KNN) Predict(ctx context.Context, table *Table, rows []int) (_ []float64, err error) {
+	defer halt.Catch(&err)
 	width := len(m.Features)
 	points, pointOf := mergeEqualRows(m.Standardiser.apply(table.Select(m.Features), rows), width)
 	queries := make([]knnQuery, len(points)/width)
@@ -179,12 +180,9 @@ func (m KNN) Predict(ctx context.Context, table *Table, rows []int) ([]float64, 
 	}
 	// Queries from one part of the tree visit much the same regions.
 	slices.SortFunc(order, func(a, b *knnQuery) int { return a.home - b.home })
-	search := knnSearch{KNN: &m, panels: make([]panel, len(m.Regions)), rough: make([]float32, leafPoints)}
+	search := knnSearch{KNN: &m, stop: halt.On(ctx), panels: make([]panel, len(m.Regions)), rough: make([]float32, leafPoints)}
 	defer search.memory.release()
 	for batch := range slices.Chunk(order, batchQueries) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
 		search.run(batch)
 	}
 	return lists.Map(pointOf, func(query int) float64 { return queries[query].score }), nil

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/tphakala/simd/f32"
+
+	"credence/internal/halt"
 )
 
 // knnQuery is a point whose neighbours are sought. Distances are squared.
@@ -97,6 +99,7 @@ const batchQueries = 64
 // knnSearch finds the exact neighbours of queries. Rough distances to a leaf's points leave few to be measured.
 type knnSearch struct {
 	*KNN
+	stop halt.Signal
 	// panels is by region, and filled as the leaves are met.
 	panels []panel
 	rough  []float32
@@ -186,6 +189,7 @@ func (s *knnSearch) visit(at, near int, queries []*knnQuery) {
 
 // scan admits the neighbours that a leaf holds.
 func (s *knnSearch) scan(at int, q *knnQuery) {
+	s.stop.Check()
 	p, leaf := s.panel(at), &s.Regions[at]
 	rough, norm := s.rough[:len(p.norms)], 0.0
 	copy(rough, p.norms)
@@ -196,7 +200,7 @@ func (s *knnSearch) scan(at int, q *knnQuery) {
 		}
 	}
 	// A rough distance lacks the norm, and errs by less than the slack, however its terms were rounded.
-	slack := float64(len(q.point)+8)*0x1p-22*(norm+p.reach) + 1e-30
+	slack := float64(len(q.point)+8)*(0x1p-22*(p.reach+math.Sqrt(norm*p.reach))+0x1p-50*norm) + 1e-30
 	limit := float32(min(q.radius-norm+slack, math.MaxFloat32))
 	if q.rows >= s.K && f32.Min(rough) > limit {
 		return

@@ -30,7 +30,9 @@ func TestKNNEqualsExhaustiveSearch(t *testing.T) {
 	for range 60 {
 		width, levels := 1+random.IntN(35), []float64{0.4, 2, 1e9}[random.IntN(3)]
 		train := noisySample(random, 100+random.IntN([]int{500, 5 * leafPoints}[random.IntN(2)]), width, levels).training(t)
-		test := noisySample(random, 45, width, levels).training(t)
+		queries := noisySample(random, 45, width, levels)
+		queries.columns[0][0], queries.columns[width-1][1] = 1e4*levels, -1e30 // far from every row
+		test := queries.training(t)
 		k := min([]int{1, 5, 20, 200}[random.IntN(4)], len(train.Rows))
 		got := predict(t, fit(t, knn, train, Settings{Neighbours: k}), test.Table, test.Rows)
 		standardiser := fitStandardiser(train.Table, train.Rows)
