@@ -136,6 +136,8 @@ type Dataset struct {
 	Published bool
 	// Table is set if it is all one table.
 	Table *Layout
+	// Step is the time between that table's rows, if it is so long that shorter windows would not follow each other.
+	Step time.Duration
 	// LeftOut lists the scenarios and files that take no part.
 	LeftOut omission.List
 	// Notes tell the user what was inferred, or left out within a file.

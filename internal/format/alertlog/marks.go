@@ -16,9 +16,12 @@ const maxMarks = 100_000
 type Mark struct {
 	Start, End time.Time
 	Hosts      []string
+	// Scenario tells apart the marks of several logs in one table.
+	Scenario string
 }
 
-// ReadMarks reads a table with the columns start, end and, if it likes, hosts. Times that state no zone are in the given one, or else in UTC.
+// ReadMarks reads a table with the columns start, end and, if it likes, hosts and scenario.
+// Times that state no zone are in the given one, or else in UTC.
 func ReadMarks(ctx context.Context, name string, file io.Reader, zone *time.Location) (marks []Mark, _ error) {
 	rows, err := table.Open(ctx, name, file)
 	if err != nil {
@@ -26,6 +29,7 @@ func ReadMarks(ctx context.Context, name string, file io.Reader, zone *time.Loca
 	}
 	defer rows.Close()
 	columns, hosts := [2]int{rows.Column("start", "from", "begin"), rows.Column("end", "to", "until")}, rows.Column("hosts", "host")
+	scenario := rows.Column("scenario", "network", "log")
 	if columns[0] < 0 || columns[1] < 0 {
 		return nil, textfile.Errorf(name, rows.Line(), "marked attacks need the columns start and end, and this has %.80q", strings.Join(rows.Columns(), ", "))
 	}
@@ -40,7 +44,7 @@ func ReadMarks(ctx context.Context, name string, file io.Reader, zone *time.Loca
 				times[i] = time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 			}
 		}
-		mark := Mark{Start: times[0], End: times[1]}
+		mark := Mark{Start: times[0], End: times[1], Scenario: strings.Clone(rows.Cell(scenario))}
 		for host := range strings.FieldsFuncSeq(rows.Cell(hosts), func(r rune) bool { return r == ';' || r == ',' }) {
 			mark.Hosts = append(mark.Hosts, ParseHost(strings.TrimSpace(host)))
 		}

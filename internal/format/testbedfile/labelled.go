@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"gonum.org/v1/gonum/floats"
 
@@ -47,6 +48,7 @@ type labelledTable struct {
 	cast
 	file    source
 	roles   Roles
+	step    time.Duration
 	columns []*coded
 	// whole holds every row in the file's order, and kept those that have a label, a scenario and a sensor.
 	whole   testbed.Sensor
@@ -79,7 +81,7 @@ func (t *labelledTable) read(ctx context.Context) (_ *testbed.Dataset, err error
 	}
 	halt.Raise(t.readRows(ctx, t.readFeatures))
 	scenarios := t.scenarios(halt.On(ctx))
-	return &testbed.Dataset{Scenarios: scenarios, Input: testbed.Tables, Table: &t.layout, LeftOut: t.leftOut, Notes: t.notes}, nil
+	return &testbed.Dataset{Scenarios: scenarios, Input: testbed.Tables, Table: &t.layout, Step: t.step, LeftOut: t.leftOut, Notes: t.notes}, nil
 }
 
 func (t *labelledTable) readRows(ctx context.Context, use func(*table.Reader) error) error {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"credence/internal/duration"
 	"credence/internal/fusion"
 	"credence/internal/halt"
 	"credence/internal/lists"
@@ -90,7 +91,8 @@ func (t *labelledTable) settleTime(groups []part) {
 		t.note("A time with any attack counts as one, though %d normal rows share such a time; with the time column none, each row is judged alone.", overruled)
 	}
 	if slices.Sort(gaps); len(gaps) > 0 && !fusion.Consecutive(time.Duration(gaps[len(gaps)/2])) {
-		t.note("The rows are %v apart; delays and false alarms an hour need a window as long.", time.Duration(gaps[len(gaps)/2]))
+		t.step = time.Duration(gaps[len(gaps)/2])
+		t.note("The rows are %v apart, so no window is shorter than that.", duration.Duration(t.step))
 	}
 }
 

@@ -35,7 +35,7 @@ func small() map[string]string {
 const smallPrinted = "&{false [{UC2_5OS_30 [" +
 	"{master [1602957601000000000 1602957602000000000] [{frame_len  cyber [42 72]} {value1  physical [1.5 NaN]}] [] false false  <nil>} " +
 	"{outstation [1602957603000000000] [{packets  cyber [7]}] [] false false  <nil>}] " +
-	"true [{1602957601500000000 1602957603000000000}] [{2020-10-17 18:00:04 +0000 UTC Operate snort  Operate }]}] tables true <nil> [] []}"
+	"true [{1602957601500000000 1602957603000000000}] [{2020-10-17 18:00:04 +0000 UTC Operate snort  Operate }]}] tables true <nil> 0s [] []}"
 
 func check(t *testing.T, err error) {
 	t.Helper()

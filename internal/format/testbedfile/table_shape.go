@@ -64,9 +64,16 @@ type column struct {
 	// Values holds the truths.
 	numbers, truths, words int
 	outsideUnit            bool
+	// first is the first cell that is not empty, and varies tells that another differs.
+	first  string
+	varies bool
 }
 
 func (c *column) observe(cell string) {
+	if c.first == "" {
+		c.first = strings.Clone(cell)
+	}
+	c.varies = c.varies || cell != "" && cell != c.first
 	value := math.NaN()
 	if number, ok := table.Number(cell); ok {
 		c.numbers++
@@ -84,12 +91,16 @@ func (c *column) observe(cell string) {
 	}
 }
 
+func (c *column) isLabel() bool {
+	return labelName.MatchString(c.Name) && (!scoreName.MatchString(c.Name) || strings.Contains(c.Name, "label"))
+}
+
 // unfit returns why the column is no feature, or "". A few words among numbers
 // are faults, which the second reading reports.
 func (c *column) unfit() string {
 	switch {
-	case labelName.MatchString(c.Name) && (!scoreName.MatchString(c.Name) || strings.Contains(c.Name, "label")):
-		return "named like a label; rename a real feature"
+	case c.isLabel():
+		return "named like a label, which is never a feature (if it is a reading, rename it)"
 	case indexName.MatchString(c.Name) || slices.ContainsFunc(timeNames, func(p *regexp.Regexp) bool { return p.MatchString(c.Name) }):
 		return "an index or a time"
 	case c.numbers+c.truths+c.words == 0:
@@ -212,6 +223,9 @@ func (s *tableShape) chooseFeatures(file source) error {
 	slices.SortStableFunc(s.columns, func(a, b *column) int { return cmp.Compare(a.Name, b.Name) })
 	var omitted omission.List
 	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool {
+		if file.options.AllNormal && c.isLabel() && c.varies {
+			s.notes = append(s.notes, fmt.Sprintf("the labels in %.40q differ, and every row is learned as normal; remove any rows of attacks", c.Heading))
+		}
 		reason := c.unfit()
 		if reason != "" && (c.Name != "" || c.numbers+c.truths+c.words > 0) {
 			omitted.Add(omission.Of("column", fmt.Sprintf("%.40q", s.header[c.index]), reason))

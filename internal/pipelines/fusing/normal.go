@@ -67,7 +67,7 @@ type (
 )
 
 func (s normalSpec) read(ctx context.Context, env experiment.Env) (dataset *testbed.Dataset, normal []baseline.Recording, err error) {
-	switch options := (testbedfile.Options{AnyTraffic: true}); {
+	switch options := (testbedfile.Options{AnyTraffic: true, AllNormal: len(s.Files) > 0}); {
 	case len(s.Files) > 0 && s.Dataset.Given():
 		err = errFilesAndDataset
 	case len(s.Files) > 0:

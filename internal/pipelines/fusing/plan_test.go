@@ -154,3 +154,22 @@ func TestAlertLogsAloneAreEvaluatedOrRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestRowsAnHourApartAreJudgedByTheHourAndTheirLabelsAreRemarkedOn(t *testing.T) {
+	text := "time,level,label\n"
+	for row := range 500 {
+		attack := row % 100 / 90
+		text += fmt.Sprintf("%d,%d,%d\n", 1_700_000_000+3600*row, row%7+100*attack, attack)
+	}
+	path := filepath.Join(t.TempDir(), "hourly.csv")
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	if got := said(t, Evaluation, "dataset", path, "label_column", "label", "classifiers", "gnb"); !strings.Contains(got, "misses 0 of 5 attacks") {
+		t.Errorf("the evaluation says %s", got)
+	}
+	if note, _ := trained(t, "", "dataset", path, "label_column", "label", "classifiers", "gnb"); !strings.Contains(note, "It scored F1 1") {
+		t.Errorf("its detector has the note %s", note)
+	}
+	if got := said(t, Baseline, "files", path); !strings.Contains(got, "every row is learned as normal") {
+		t.Errorf("the baseline says %s", got)
+	}
+}

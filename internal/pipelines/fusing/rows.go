@@ -58,12 +58,17 @@ func loadTables(ctx context.Context, env experiment.Env, files []experiment.Inpu
 // untimedData is what the Data column says of a table without times.
 const untimedData = "rows"
 
-// byRow gives the decidings of a table without times a window of 0, which stands for one row.
+// byRow makes windows no shorter than the time between a table's rows. Without times they are 0, which stands for one row.
 func byRow(dataset *testbed.Dataset, decidings []deciding) []deciding {
-	if !dataset.Untimed() {
+	if !dataset.Untimed() && dataset.Step == 0 {
 		return decidings
 	}
-	groups := lists.GroupBy(decidings, func(d deciding) deciding { d.Window = 0; return d })
+	groups := lists.GroupBy(decidings, func(d deciding) deciding {
+		if d.Window = max(d.Window, dataset.Step.Seconds()); dataset.Untimed() {
+			d.Window = 0
+		}
+		return d
+	})
 	return lists.Map(groups, func(alike lists.Group[deciding, deciding]) deciding { return alike.Key })
 }
 

@@ -72,10 +72,12 @@ func keepDetector(v view) (experiment.Keepsake, error) {
 	if !slices.Contains(v.Spec.Classifiers, chosen.Classifier) {
 		v.Spec.Classifiers = []string{chosen.Classifier}
 	}
+	listed := slices.ContainsFunc(v.Spec.decidings(), func(d deciding) bool { return d.Window == chosen.Window })
 	place := slices.IndexFunc(v.Spec.configurations(), func(c configuration) bool {
 		// A row spells the trusted locations as the data set does, which the spec need not.
-		if c.Trusted = chosen.Trusted; chosen.Window == 0 {
-			c.Window = 0
+		// A window that the spec does not list was set by the table's rows.
+		if c.Trusted = chosen.Trusted; !listed && (chosen.Window == 0 || c.Window < chosen.Window) {
+			c.Window = chosen.Window
 		}
 		return c == chosen.configuration
 	})

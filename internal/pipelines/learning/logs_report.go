@@ -61,6 +61,9 @@ func (f finding) joined() []bool {
 	return bayes.NewGraph(f.Names, lists.Map(f.unfiltered().listed(), learnedEdge.ends)...).Joined()
 }
 
+// routineChainsADay is how often a chain must come to be called routine.
+const routineChainsADay = 10
+
 func (f finding) answerLogs(noun string) (page report.Page) {
 	log, pairs := f.Log, f.unfiltered().pairs()
 	joined := len(lists.Where(f.joined(), func(is bool) bool { return is }))
@@ -73,6 +76,10 @@ func (f finding) answerLogs(noun string) (page report.Page) {
 		page.Answer = found
 	default:
 		page.Answer, page.Support = f.tell(log.Chains[0].Nodes)+".", []string{found}
+		if daily := float64(log.Chains[0].Episodes) / log.Days; log.Days >= 2 && daily >= routineChainsADay {
+			page.Support = []string{fmt.Sprintf("That chain comes %s times a day, so it is likelier routine than an attack. "+
+				"To learn from unusual alerts alone, triage the logs and learn from the incidents.", report.Round(daily)), found}
+		}
 	}
 	page.Support = append(page.Support, fmt.Sprintf("It rests on %s in %s, %s of them with more than one %s. The alerts set the gap that ends an episode: %s.",
 		report.Count(log.Alerts, "alert"), report.Count(log.Episodes, "episode"), report.Thousands(log.Linked), noun, report.Seconds(log.Gap)))

@@ -20,6 +20,7 @@ import (
 	"credence/internal/report"
 	"credence/internal/triage"
 	"credence/internal/triage/simulate"
+	"credence/internal/words"
 )
 
 // The limits on the logs of one field: their alerts, and their different signatures and hosts.
@@ -104,12 +105,32 @@ func (s spec) readFiles(ctx context.Context, env experiment.Env) *inputs {
 	halt.Raise(logfiles.CheckClocks(lists.Where(r.files, func(f logfiles.File) bool { return f.Alerts > 0 })))
 	halt.Raise(env.Read(ctx, "attacks", s.Attacks, func(name string, file io.Reader) error {
 		marks, err := alertlog.ReadMarks(ctx, name, file, r.options.Clock.Zone)
+		if own := s.marksOfLogs(marks); len(own) < len(marks) {
+			others := omission.List{{What: "attack", Count: len(marks) - len(own), Where: name, Why: "no log is named after the scenario"}}
+			marks, in.notes = own, append(in.notes, others.Notes()...)
+		}
 		in.attacks = lists.Map(marks, func(m alertlog.Mark) triage.Attack {
 			return triage.Attack{Start: triage.InstantOf(m.Start), End: triage.InstantOf(m.End), Hosts: lists.Map(m.Hosts, strings.ToLower)}
 		})
 		return err
 	}))
 	return in
+}
+
+// marksOfLogs drops the marks of other scenarios, if each log is named after one.
+func (s spec) marksOfLogs(marks []alertlog.Mark) []alertlog.Mark {
+	isOf := func(m alertlog.Mark, log experiment.Input) bool {
+		// A scenario called 1 is in too many names.
+		return len(m.Scenario) > 2 && strings.Contains(words.Key(log.Name), words.Key(m.Scenario))
+	}
+	for _, log := range s.Logs {
+		if !slices.ContainsFunc(marks, func(m alertlog.Mark) bool { return isOf(m, log) }) {
+			return marks
+		}
+	}
+	return lists.Where(marks, func(m alertlog.Mark) bool {
+		return m.Scenario == "" || slices.ContainsFunc(s.Logs, func(log experiment.Input) bool { return isOf(m, log) })
+	})
 }
 
 // checkAttacks sorts the attacks, and leaves out those that no method could find.

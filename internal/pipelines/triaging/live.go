@@ -83,7 +83,7 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, log i
 		err = nil
 	}
 	if l.Say(notes...); file.Alerts > 0 || err == nil {
-		l.Say(append([]string{answer(file.Alerts-summary.Late, f.incidents)}, remarks(summary, first)...)...)
+		l.Say(append([]string{answer(file.Alerts-summary.Late, f.incidents, summary)}, remarks(summary, first)...)...)
 		l.Say(f.lateness()...)
 	}
 	return cmp.Or(err, f.failure)

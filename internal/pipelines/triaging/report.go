@@ -63,7 +63,7 @@ func reportTriage(v view) (page report.Page, _ error) {
 		}
 	}
 	caption := v.Spec.caption()
-	page.Answer = answer(f.Overview.Alerts, len(f.Incidents))
+	page.Answer = answer(f.Overview.Alerts, len(f.Incidents), f.Summary)
 	page.Support = []string{fmt.Sprintf("That is %s a day, from %s over %s.",
 		report.Rate(float64(len(f.Incidents))/f.Overview.days()), report.Count(len(f.Overview.Sensors), "sensor"), report.Seconds(f.Overview.days()*86400))}
 	timeline := report.Section{ID: "timeline", Title: "Timeline", Wide: true, Charts: []report.Chart{volumeChart(f.Overview, caption)}}
@@ -106,7 +106,10 @@ func (f findings) lines(yield func(Line, error) bool) {
 	}
 }
 
-func answer(alerts, incidents int) string {
+func answer(alerts, incidents int, s triage.Summary) string {
+	if alerts > 0 && incidents == 0 && s.Learned == 0 {
+		return fmt.Sprintf("%s became 0 incidents, but the logs are too short to judge.", report.Count(alerts, "alert"))
+	}
 	return fmt.Sprintf("%s became %s.", report.Count(alerts, "alert"), report.Count(incidents, "incident"))
 }
 
@@ -117,7 +120,7 @@ func remarks(s triage.Summary, first triage.Instant) (lines []string) {
 	const meanwhile = "Meanwhile it raises nothing for %d hours, and then only the gravest. Give earlier logs as history to avoid that."
 	switch {
 	case s.Learned == 0:
-		lines = append(lines, fmt.Sprintf("It was still learning what is usual when the logs ended, after %d of %d hours. "+meanwhile,
+		lines = append(lines, fmt.Sprintf("It was still learning what is usual when the logs ended, after %d of %d hours, not counting long silences. "+meanwhile,
 			s.Hours, triage.LearningHours, triage.SilentHours))
 	case s.Learned > first:
 		lines = append(lines, fmt.Sprintf("It was still learning what is usual until %s UTC. "+meanwhile, clock(s.Learned), triage.SilentHours))

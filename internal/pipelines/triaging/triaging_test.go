@@ -65,3 +65,17 @@ func TestARunIsCountedByDayLearnedFromAndCompared(t *testing.T) {
 	s.Trials(other)
 	WantText(t, s.Call("GET", "compare?run="+one+"&run="+other, "").Body, "Incidents a day 0.333 against 0.333")
 }
+
+func TestAShortLogIsNoAllClear(t *testing.T) {
+	_, said := triaged(t, AlertHeader+RoutineAlerts(0, 1))
+	WantText(t, said, "too short to judge")
+}
+
+func TestMarksOfOtherScenariosAreLeftOut(t *testing.T) {
+	const always = ",2000-01-01,2100-01-01\n"
+	spec := must(triaging.Triage.New([]experiment.Setting{
+		{Name: "logs", Texts: []string{WriteFile(t, "North.csv", AlertHeader+RoutineAlerts(-60, 2))}},
+		{Name: "attacks", Texts: []string{WriteFile(t, "marks.csv", "scenario,start,end\nnorth"+always+"south"+always+"west"+always)}},
+	}))
+	WantText(t, strings.Join(must(spec.Plan(t.Context(), experiment.Env{})).Notes, " "), "Left out 2 attacks of marks.csv")
+}
