@@ -35,9 +35,9 @@ type Definition[S embedsCommon, T, R, D any] struct {
 	Report func(View[S, T, R, D]) (report.Page, error)
 	// Keep makes what the report offers for the library, by its ID. It is called only once there is a row.
 	Keep map[string]func(View[S, T, R, D]) (Keepsake, error)
-	// Shelf is as in Kind.
-	Shelf  string
-	Design Design
+	// Shelf and RunName are as in Kind.
+	Shelf, RunName string
+	Design         Design
 	// Draw, if set, draws a graph from each of several trials, in one layout.
 	Draw func([]D) []report.Graph
 }
@@ -83,7 +83,7 @@ func Define[S embedsCommon, T, R, D any](d Definition[S, T, R, D]) *Kind {
 		outputs[i].Selects = outputs[i].Parameter
 	}
 	defined.kind = &Kind{
-		Name: d.Name, Title: d.Title, About: d.About, Version: d.Version, Shelf: d.Shelf, Design: d.Design, Draw: drawEncoded(d.Draw),
+		Name: d.Name, Title: d.Title, About: d.About, Version: d.Version, Shelf: d.Shelf, RunName: d.RunName, Design: d.Design, Draw: drawEncoded(d.Draw),
 		Fields: fieldsOf(reflect.TypeFor[S](), d.Choices),
 		Columns: slices.Concat(
 			[]tabular.Column{{Name: TrialColumn, Label: "Trial"}}, parameters,

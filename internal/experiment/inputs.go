@@ -11,6 +11,7 @@ import (
 
 	"credence/internal/record"
 	"credence/internal/refusal"
+	"credence/internal/words"
 )
 
 // Input is a file or folder that a spec reads: a path, or an upload known by
@@ -101,6 +102,21 @@ func Inputs(spec Spec) (inputs []Input) {
 		return nil
 	})
 	return inputs
+}
+
+// NameAfterData names a spec after the files that are its data, unless it has a name.
+func NameAfterData(spec Spec) {
+	var names []string
+	kind := spec.Kind()
+	_ = EachInput(spec, func(field Field, in *Input) error {
+		if slices.Contains(kind.Design.Data, field.Name) {
+			names = append(names, words.Cut(strings.TrimPrefix(filepath.Base(in.Name), record.LatestOf("")), 60))
+		}
+		return nil
+	})
+	if kind.RunName != "" && len(names) > 0 && spec.Name() == kind.Title {
+		SetName(spec, kind.RunName+" "+words.ListSome(names, 2))
+	}
 }
 
 // OpenFolders replaces each folder in the spec's lists of files with the files

@@ -58,6 +58,8 @@ type Kind struct {
 	// Shelf, if set, says that the detail of the kind's one trial is a file, which
 	// a server puts on that shelf under the run's name, with the plan's notes.
 	Shelf string
+	// RunName, if set, stands before the files when a run is named after them, as in "Triage of".
+	RunName string
 	// Draw is nil, or draws a graph from each Outcome.Detail, in one layout.
 	Draw func(details []*io.SectionReader) ([]report.Graph, error)
 }

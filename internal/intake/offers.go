@@ -66,7 +66,7 @@ func (p *pile) addEach(offer view.DropOffer, each field, others ...field) {
 }
 
 var evaluateFusion = view.DropOffer{
-	ID: "fusion", Kind: "fusion", Title: "Evaluate fusion", RunName: "Fusion on",
+	ID: "fusion", Kind: "fusion", Title: "Evaluate fusion",
 	About: "Trains a classifier for each sensor, fuses them, and scores the result on the marked attacks.",
 }
 
@@ -80,8 +80,17 @@ func offersFor(files []view.Dropped, hasDetectors bool) []view.DropOffer {
 	}
 	p.offerDatasets()
 	p.offerForAlerts()
-	p.offerDetection(hasDetectors)
-	p.offerForTables()
+	p.offerDroppedDetectors()
+	p.offerCheck()
+	// A baseline is for normal operation, which a table with several labels is not.
+	if slices.ContainsFunc(p.files, labelVaries) {
+		p.offerEvaluation()
+		p.offerBaseline(hasDetectors)
+	} else {
+		p.offerBaseline(hasDetectors)
+		p.offerEvaluation()
+	}
+	p.offerRecordingAsDataset()
 	p.offerImports()
 	return p.offers
 }
@@ -92,7 +101,7 @@ func (p *pile) offerDatasets() {
 	}, field{files: p.of(view.ManifestFile)})
 	p.addEach(evaluateFusion, field{"dataset", p.of(view.DatasetZip)})
 	p.addEach(view.DropOffer{
-		ID: "dataset-baseline", Kind: "baseline", Title: "Learn a baseline", RunName: "Baseline of",
+		ID: "dataset-baseline", Kind: "baseline", Title: "Learn a baseline",
 		About: "Learns normal operation, and leaves out the marked attacks.",
 	}, field{"dataset", p.of(view.DatasetZip)})
 }
@@ -105,60 +114,96 @@ func (p *pile) offerForAlerts() {
 		logs.files, action = p.of(view.UnclearLog), view.FillForm
 	}
 	p.add(view.DropOffer{
-		ID: "triage", Kind: "triage", Action: action, Title: "Triage the alerts", RunName: "Triage of",
+		ID: "triage", Kind: "triage", Action: action, Title: "Triage the alerts",
 		About: "Fuses one network's alerts into a few ranked incidents.",
 	}, logs, field{"attacks", p.only(view.MarkedAttacks)})
 	p.add(view.DropOffer{
-		ID: "learn", Kind: "learn", Action: action, Title: "Learn an attack graph", RunName: "Attack graph of",
+		ID: "learn", Kind: "learn", Action: action, Title: "Learn an attack graph",
 		About: "Finds which alerts lead to which, how often and how soon.",
 	}, logs, tiers)
 	p.addEach(view.DropOffer{
-		ID: "samples", Kind: "learn", Title: "Learn an attack graph from samples", RunName: "Attack graph of",
+		ID: "samples", Kind: "learn", Title: "Learn an attack graph from samples",
 		About: "Takes each column for a node, and each row for an episode.",
 	}, field{"samples", p.of(view.SampleTable, view.PlainTable)}, tiers)
 }
 
-func (p *pile) offerDetection(hasDetectors bool) {
-	recordings, detectors := field{"files", p.of(view.Capture, view.TimedTable)}, field{"detector", p.of(view.DetectorFile)}
-	judged := field{"files", p.of(view.Capture, view.TimedTable, view.LabelledRows, view.PlainTable)}
-	if len(judged.files) == 0 {
-		judged = field{"dataset", p.only(view.DatasetZip)}
+func labelVaries(file view.Dropped) bool { return file.LabelVaries }
+
+func (p *pile) recordings() []view.Dropped { return p.of(view.Capture, view.TimedTable) }
+
+// judged returns what a detector can be applied to.
+func (p *pile) judged() field {
+	if files := p.of(view.Capture, view.TimedTable, view.LabelledRows, view.PlainTable); len(files) > 0 {
+		return field{"files", files}
 	}
-	detect := view.DropOffer{
-		ID: "detect", Kind: "detect", Title: "Apply the detector", RunName: "Detection by", About: "Lists the incidents, with their hosts and reasons.",
-	}
+	return field{"dataset", p.only(view.DatasetZip)}
+}
+
+var applyDetector = view.DropOffer{ID: "detect", Kind: "detect", Title: "Apply the detector", About: "Lists the incidents, with their hosts and reasons."}
+
+func (p *pile) offerDroppedDetectors() {
+	detect, judged := applyDetector, p.judged()
 	if len(judged.files) == 0 {
 		detect.Action = view.FillForm
 	}
-	p.addEach(detect, detectors, judged)
+	p.addEach(detect, field{"detector", p.of(view.DetectorFile)}, judged)
+}
 
-	baseline := view.DropOffer{
-		ID: "baseline", Kind: "baseline", Title: "Learn a baseline", RunName: "Baseline of", About: "Takes this for normal operation, and makes a detector of it.",
+// maxLater is as many files as fit in the address of a run's page.
+const maxLater = 16
+
+// offerCheck takes the earliest capture and the earliest table for normal operation, if there are later ones to hold against them.
+func (p *pile) offerCheck() {
+	var earliest, later []view.Dropped
+	for _, group := range lists.GroupBy(p.recordings(), func(file view.Dropped) view.Content { return file.Content }) {
+		start := slices.Min(lists.Map(group.Items, func(file view.Dropped) int64 { return file.Start }))
+		if start == 0 {
+			return
+		}
+		earliest = append(earliest, lists.Where(group.Items, func(file view.Dropped) bool { return file.Start == start })...)
+		later = append(later, lists.Where(group.Items, func(file view.Dropped) bool { return file.Start > start })...)
 	}
-	if len(recordings.files) > 1 {
-		baseline.Action, baseline.About = view.FillForm, "Makes a detector of normal operation. Keep only the files without an attack."
-	}
-	p.add(baseline, recordings)
-	if hasDetectors && len(detectors.files) == 0 {
-		detect.Action, detect.Title = view.FillForm, "Apply a saved detector"
-		p.add(detect, judged)
+	if len(later) > 0 && len(later) <= maxLater && !slices.ContainsFunc(earliest, labelVaries) {
+		p.add(view.DropOffer{
+			ID: "check", Kind: "baseline", Title: "Learn from the earliest, then check the rest", Later: later,
+			About: "Takes the earliest recording for normal operation. Its page then offers to apply the baseline to the later ones.",
+		}, field{"files", earliest})
 	}
 }
 
-func (p *pile) offerForTables() {
-	tables := lists.Where(p.files, func(file view.Dropped) bool { return file.Label != "" || file.Content == view.PlainTable })
-	if tables == nil {
+func (p *pile) offerBaseline(hasDetectors bool) {
+	baseline := view.DropOffer{ID: "baseline", Kind: "baseline", Title: "Learn a baseline", About: "Takes this for normal operation, and makes a detector of it."}
+	if len(p.recordings()) > 1 {
+		baseline.Action, baseline.About = view.FillForm, "Makes a detector of normal operation. Keep only the files without an attack."
+	}
+	p.add(baseline, field{"files", p.recordings()})
+	if hasDetectors && len(p.of(view.DetectorFile)) == 0 {
+		detect := applyDetector
+		detect.Action, detect.Title = view.FillForm, "Apply a saved detector"
+		p.add(detect, p.judged())
+	}
+}
+
+func (p *pile) offerEvaluation() {
+	others := lists.Where(p.files, func(file view.Dropped) bool {
+		return !file.LabelVaries && (file.Label != "" || file.Content == view.PlainTable)
+	})
+	tables := slices.Concat(lists.Where(p.files, labelVaries), others)
+	if len(tables) == 0 {
 		tables = p.only(view.TimedTable)
 	}
 	p.addEach(view.DropOffer{
 		ID: "table", Action: view.MakeTableDataset, Title: "Evaluate on its labels",
 		About: "If a column marks the attacks, you choose it, and see how well classifiers find them.",
 	}, field{files: tables})
-	if recordings := p.of(view.Capture, view.TimedTable); len(recordings) > 0 && len(p.of(view.ManifestFile)) == 0 {
+}
+
+func (p *pile) offerRecordingAsDataset() {
+	if len(p.of(view.ManifestFile)) == 0 {
 		p.add(view.DropOffer{
 			ID: "dataset", Action: view.MakeDataset, Title: "Make a data set",
 			About: "Starts with these as one recording. You mark its attacks, add others, and evaluate fusion.",
-		}, field{files: recordings}, field{files: p.of(view.AlertLog)}, field{files: p.only(view.MarkedAttacks)})
+		}, field{files: p.recordings()}, field{files: p.of(view.AlertLog)}, field{files: p.only(view.MarkedAttacks)})
 	}
 }
 

@@ -115,8 +115,10 @@ var errSeenEnough = errors.New("seen enough")
 
 func recogniseCapture(ctx context.Context, name string, file *io.SectionReader) (view.Dropped, error) {
 	var protocols []string
+	var start int64
 	seen := 0
 	_, err := capture.ReadAll(ctx, name, fromStart(file), func(m *traffic.Message) error {
+		start = cmp.Or(start, m.Time)
 		if m.Role != traffic.Claim && m.Role != traffic.Packet && !slices.Contains(protocols, m.Protocol) {
 			protocols = append(protocols, m.Protocol)
 		}
@@ -128,7 +130,7 @@ func recogniseCapture(ctx context.Context, name string, file *io.SectionReader) 
 	if err != nil && !errors.Is(err, errSeenEnough) {
 		return view.Dropped{Content: view.Capture}, err
 	}
-	return view.Dropped{Content: view.Capture, Detail: cmp.Or(strings.Join(protocols, ", "), "no industrial protocol at its start")}, nil
+	return view.Dropped{Content: view.Capture, Start: start, Detail: cmp.Or(strings.Join(protocols, ", "), "no industrial protocol at its start")}, nil
 }
 
 func recogniseZip(ctx context.Context, name string, file *io.SectionReader) (view.Dropped, error) {

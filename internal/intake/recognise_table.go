@@ -2,12 +2,14 @@ package intake
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"credence/internal/format/alertlog"
 	"credence/internal/format/samplefile"
@@ -15,6 +17,7 @@ import (
 	"credence/internal/format/testbedfile"
 	"credence/internal/report"
 	"credence/internal/view"
+	"credence/internal/words"
 )
 
 var errNoTable = errors.New("no table")
@@ -33,6 +36,7 @@ func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 		return view.Dropped{Content: view.NodeTable, Detail: report.Count(len(nodes), "node")}, nil
 	}
 	file := view.Dropped{Label: testbedfile.TablePreview{Columns: rows.Columns()}.LikelyLabel()}
+	file.LabelVaries = file.Label != "" && varies(rows, rows.Column(file.Label))
 	as := func(content view.Content, count int, noun string) view.Dropped {
 		if file.Content, file.Detail = content, report.Count(count, noun); file.Label != "" {
 			file.Detail += fmt.Sprintf(", with labels in %.40q", file.Label)
@@ -48,6 +52,7 @@ func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 		} else if holds == alertlog.Log && file.Label == "" {
 			file.Or = view.UnclearLog
 		}
+		file.Start = testbedfile.Start(ctx, h.name, h.text)
 		return as(view.TimedTable, signals, "signal"), nil
 	}
 	switch {
@@ -70,6 +75,18 @@ func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 		return as(view.SampleTable, len(states), "node"), nil
 	}
 	return as(view.PlainTable, len(rows.Columns()), "column"), h.faultIn(rows)
+}
+
+// varies reports whether the remaining rows hold several values in a column.
+func varies(rows *table.Reader, column int) bool {
+	first := ""
+	for column >= 0 && rows.Next() {
+		value := words.Key(strings.TrimSpace(rows.Row()[column]))
+		if first = cmp.Or(first, value); value != "" && value != first {
+			return true
+		}
+	}
+	return false
 }
 
 // refuseReadings refuses a historian's few columns, such as time, name and value, whose names would pass for signatures.

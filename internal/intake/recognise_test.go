@@ -166,3 +166,30 @@ func TestOffersFollowTheFiles(t *testing.T) {
 		}
 	}
 }
+
+func TestTheLeadingOfferFollowsLabelsAndTimes(t *testing.T) {
+	const first, second = "2024-03-01", "2024-03-02"
+	drop := func(day, label string) view.Dropped {
+		text := "time,level,label\n" + day + " 10:00:00,1.5,normal\n" + day + " 10:01:00,2.5," + label + "\n"
+		file, err := recognise(t.Context(), "file", io.NewSectionReader(strings.NewReader(text), 0, int64(len(text))))
+		if file.Name = day; err != nil {
+			t.Fatal(err)
+		}
+		return file
+	}
+	for _, c := range []struct {
+		files []view.Dropped
+		want  string
+	}{
+		{[]view.Dropped{drop(first, "fault")}, "table " + first},
+		{[]view.Dropped{drop(first, "Normal")}, "baseline " + first},
+		{[]view.Dropped{drop(first, "")}, "baseline " + first},
+		{[]view.Dropped{drop(second, "fault"), drop(first, "normal")}, "check " + first},
+		{[]view.Dropped{drop(second, "normal"), drop(first, "fault")}, "table " + first},
+		{[]view.Dropped{drop(first, "normal"), drop(first, "normal")}, "baseline " + first},
+	} {
+		if lead := offersFor(c.files, true)[0]; lead.ID+" "+lead.Files[0].Name != c.want {
+			t.Errorf("want %s, got %+v", c.want, lead)
+		}
+	}
+}

@@ -123,11 +123,19 @@ func useSpec[T any](ctx context.Context, form *templates.Form, use func(context.
 }
 
 func (p formPages) submitForm(c echo.Context, form templates.Form) error {
-	run, err := useSpec(c.Request().Context(), &form, p.runs.Submit)
+	return p.submit(c, form, nil)
+}
+
+// submit starts a form's run, and leads to its page with a query.
+func (p formPages) submit(c echo.Context, form templates.Form, query url.Values) error {
+	run, err := useSpec(c.Request().Context(), &form, func(ctx context.Context, spec experiment.Spec) (record.Run, error) {
+		experiment.NameAfterData(spec)
+		return p.runs.Submit(ctx, spec)
+	})
 	if form.Problems != nil {
 		return renderAs(c, http.StatusUnprocessableEntity, templates.SpecForm(p.site(c), form))
 	}
-	return p.redirect(c, templates.RunPath(run.PublicID), err)
+	return p.redirect(c, templates.Place{Path: templates.RunPath(run.PublicID), Query: query}.URL(), err)
 }
 
 func (p formPages) countTrials(c echo.Context, form templates.Form) error {

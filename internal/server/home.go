@@ -139,8 +139,8 @@ func (p homePages) startRun(c echo.Context, offer view.DropOffer, adjusting bool
 	form.Values = experiment.FormOf(form.Kind.Blank())
 	maps.Copy(form.Values, offer.Values)
 	if offer.Action == view.StartRun && !adjusting {
-		form.Values.Set("name", templates.RunName(offer))
-		return p.submitForm(c, form)
+		then := templates.Place{}.With(templates.LaterKey, lists.Map(offer.Later, view.Dropped.String)...)
+		return p.submit(c, form, then.Query)
 	}
 	// A page with an address can be reloaded, and come back to.
 	if link := (templates.Place{Path: "new/" + offer.Kind, Query: offer.Values}).URL(); len(link) < maxLinkBytes {

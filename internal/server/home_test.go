@@ -75,3 +75,26 @@ func TestAFolderInThePublishedLayoutIsOneDataSet(t *testing.T) {
 	}
 	s.Expect("the form", take(s.Owner(), "adjust-fusion", files...), http.StatusOK, "lab.zip")
 }
+
+func TestALaterRecordingWaitsForTheBaselineOfAnEarlier(t *testing.T) {
+	s := Serve(t)
+	day := func(name string, start int) string {
+		text := "time,level\n"
+		for row := range 100 {
+			text += fmt.Sprintf("%d,%d.5\n", start+60*row, row*row%7)
+		}
+		return s.Uploaded(name, text)
+	}
+	today, normal := day("today.csv", 1_700_100_000), day("normal.csv", 1_700_000_000)
+	page := s.Owner().Send("POST", "uploads", url.Values{"offer": {"check"}, "files": {today, normal}}.Encode()).Header.Get("Location")
+	var body string
+	Eventually(t, "the baseline", func() bool {
+		body = s.Owner().Get(page[1:]).Body
+		return strings.Contains(body, "Apply to today.csv")
+	})
+	WantText(t, body, "<h1>Baseline of normal.csv</h1>", "files="+url.QueryEscape(today))
+
+	form := url.Values{"detector": {"library:Baseline of normal.csv"}, "files": {today}}
+	page = s.Owner().Send("POST", "new/detect", form.Encode()).Header.Get("Location")
+	WantText(t, s.Owner().Get(strings.TrimPrefix(page, "/")).Body, "<h1>Detection in today.csv</h1>")
+}

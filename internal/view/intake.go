@@ -42,6 +42,10 @@ type Dropped struct {
 	Detail string
 	// Label is the column of a table that looks like its labels.
 	Label string
+	// LabelVaries tells that the column holds several values, so that not every row is normal.
+	LabelVaries bool
+	// Start is when a recording begins, in Unix nanoseconds, or 0.
+	Start int64
 	// Problem says why the file is of no use.
 	Problem string
 }
@@ -75,6 +79,6 @@ type DropOffer struct {
 	// Kind names a kind of experiment, and Values fills its file fields.
 	Kind   string
 	Values url.Values
-	// RunName stands before the files in the name of a run that starts at once.
-	RunName string
+	// Later are the recordings to which the run's detector is then to be applied.
+	Later []Dropped
 }

@@ -865,7 +865,7 @@ func whatWasMade(run RunView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if run.Made.Shelf == record.DetectorShelf && CanEdit(ctx) {
-				templ_7745c5c3_Err = applyDetector(run.Made).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = applyDetector(run.Made, run.Place.Query[LaterKey]).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

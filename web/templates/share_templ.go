@@ -30,7 +30,7 @@ const (
 func (p Place) Shared() bool { return strings.HasPrefix(p.Path, SharedPrefix) }
 
 func shareURL(from Place, runs []record.Run) string {
-	return Place{"share", from.Query}.With(ShareKey, lists.Map(runs, func(run record.Run) string { return run.PublicID })...).URL()
+	return Place{"share", from.Query}.With(LaterKey).With(ShareKey, lists.Map(runs, func(run record.Run) string { return run.PublicID })...).URL()
 }
 
 func shareButton(from Place, runs ...record.Run) templ.Component {

@@ -5,17 +5,30 @@ import (
 	"context"
 	"io"
 	"math"
+	"slices"
 	"strings"
 )
 
 // Signals counts the features of a table over time, and refuses any other table. It is meant for a file's first rows.
 func Signals(ctx context.Context, name string, head []byte) (int, error) {
-	file := source{name: name, open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(head)), nil }}
-	shape, err := scanTable(ctx, file, math.MaxInt)
+	shape, err := scanTable(ctx, sourceOfHead(name, head), math.MaxInt)
 	if err != nil {
 		return 0, err
 	}
 	return len(shape.columns), nil
+}
+
+// Start returns the earliest time in the first rows of a table over time, in Unix nanoseconds. It is 0 if they do not tell.
+func Start(ctx context.Context, name string, head []byte) int64 {
+	sensor, _, err := readTable(ctx, sourceOfHead(name, head))
+	if err != nil || len(sensor.Times) == 0 {
+		return 0
+	}
+	return slices.Min(sensor.Times)
+}
+
+func sourceOfHead(name string, head []byte) source {
+	return source{name: name, open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(head)), nil }}
 }
 
 // IsPublished reports whether a file's path, with slashes, places it in the published layout.

@@ -18,7 +18,7 @@ import (
 
 // Detection applies a saved detector to data that needs no labels.
 var Detection = experiment.Define(experiment.Definition[detectSpec, detectTrial, detectResult, detail]{
-	Name: "detect", Title: "Apply a detector", Version: 3,
+	Name: "detect", Title: "Apply a detector", RunName: "Detection in", Version: 3,
 	About:    "Runs a saved detector on new captures or tables, and lists the incidents with their hosts and reasons.",
 	Defaults: func() detectSpec { return detectSpec{Simulate: true, Files: []experiment.Input{}} },
 	Plan:     planDetection, Run: runDetection, Report: reportDetection,

@@ -21,7 +21,7 @@ import (
 
 // Evaluation is the fusion paper's chain, judged scenario by scenario.
 var Evaluation = experiment.Define(experiment.Definition[spec, trial, result, detail]{
-	Name: "fusion", Title: "Fusion evaluation", Version: 4,
+	Name: "fusion", Title: "Fusion evaluation", RunName: "Fusion on", Version: 4,
 	About: "Trains a classifier for each sensor, fuses their evidence window by window with Dempster-Shafer rules, " +
 		"and judges the decisions against the true attacks.",
 	Defaults: defaultSpec,

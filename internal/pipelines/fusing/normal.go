@@ -25,7 +25,7 @@ import (
 
 // Baseline makes a detector of normal recordings alone.
 var Baseline = experiment.Define(experiment.Definition[normalSpec, normalTrial, normalResult, experiment.Bytes]{
-	Name: "baseline", Title: "Baseline of normal operation", Version: 1, Shelf: record.DetectorShelf,
+	Name: "baseline", Title: "Baseline of normal operation", RunName: "Baseline of", Version: 1, Shelf: record.DetectorShelf,
 	About:    "Learns what is normal from captures or a historian's tables, without any attack, and keeps it as a detector under the run's name.",
 	Defaults: func() normalSpec { return normalSpec{Files: []experiment.Input{}, Input: testbed.Auto} },
 	Choices:  map[string]menu.Options{"input": inputChoices},

@@ -22,7 +22,7 @@ import (
 
 // FromAlerts learns graphs from a user's own alert logs, or table of samples.
 var FromAlerts = experiment.Define(experiment.Definition[samplesSpec, samplesTrial, samplesResult, learnedGraph]{
-	Name: "learn", Title: "Learn from your alerts", Version: 3,
+	Name: "learn", Title: "Learn from your alerts", RunName: "Attack graph of", Version: 3,
 	About: "Finds which alerts lead to which in your logs, with what chance and after what delay, and draws the attack graph.",
 	Defaults: func() samplesSpec {
 		return samplesSpec{

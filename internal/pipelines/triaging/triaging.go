@@ -20,7 +20,7 @@ import (
 
 // Triage fuses a flood of alerts into a few incidents, without labels.
 var Triage = experiment.Define(experiment.Definition[spec, trial, result, detail]{
-	Name: "triage", Title: "Triage alerts", Version: 2,
+	Name: "triage", Title: "Triage alerts", RunName: "Triage of", Version: 2,
 	About:    "Fuses a flood of alerts from several sensors into a few ranked incidents. It needs no labels.",
 	Defaults: func() spec { return spec{FalseAlarms: 1} },
 	Plan:     plan, Run: run, Report: reportTriage,
