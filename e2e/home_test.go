@@ -26,7 +26,7 @@ func TestDroppedFilesLeadToABaselineAndItsUse(t *testing.T) {
 	b.read("#drop .fault", "This is a PDF document.")
 	b.click(`#offers [value="baseline"]`)
 	b.see(finished)
-	b.read("#answer", "The baseline watches 1 location")
+	b.read("#answer", "The baseline watches each signal's range")
 
 	// Going back finds the files still there, and now a detector for them.
 	b.eval("history.back(), true")

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -65,12 +66,20 @@ func newParser(ctx context.Context, console console) *kong.Kong {
 	)
 }
 
+// parse keeps the default command from swallowing a mistyped one, for which kong then suggests the nearest.
+func parse(parser *kong.Kong, args []string) (*kong.Context, error) {
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		parser.Model.DefaultCmd = nil
+	}
+	return parser.Parse(args)
+}
+
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	// A second interrupt ends the process at once.
 	context.AfterFunc(ctx, stop)
 	parser := newParser(ctx, console{out: os.Stdout, err: os.Stderr})
-	command, err := parser.Parse(os.Args[1:])
+	command, err := parse(parser, os.Args[1:])
 	parser.FatalIfErrorf(err)
 	parser.FatalIfErrorf(command.Run())
 }

@@ -45,7 +45,7 @@ func (s *Signals) limitsSummary() string {
 			text += fmt.Sprintf(" %s: %s.", title, words.ListSome(lists.Map(some, func(x Signal) string { return x.Title }), 5))
 		}
 	}
-	add("Constant", func(x Signal) bool { return x.Deviation == 0 })
+	add("Constant", func(x Signal) bool { return x.Deviation == 0 && !x.Counts })
 	add("Counters, and so judged by their increase", func(x Signal) bool { return x.Counts })
 	add("Drifting, and so held against their recent means", func(x Signal) bool { return x.Drifts })
 	return text
@@ -62,11 +62,11 @@ func (s Site) Ignores(view View) string {
 	}
 	var sentences []string
 	if unsettled := lists.Where(s.Traffic.Unsettled, func(kind FactKind) bool { return (kind == bears) == (view == Path) }); unsettled != nil {
-		sentences = append(sentences, fmt.Sprintf("At %s, these kept turning up in the normal data, and so raise no alarm: %s.",
+		sentences = append(sentences, fmt.Sprintf("At the location %q, these raise no alarm: %s. They kept turning up in the normal data.",
 			s.Location, strings.Join(lists.Map(unsettled, func(kind FactKind) string { return unsettledWords[kind] }), ", ")))
 	}
 	if free := lists.Where(s.Traffic.Written, func(w Written) bool { return !w.isJudged() }); free != nil && view == Talk {
-		sentences = append(sentences, fmt.Sprintf("At %s, no value raises an alarm for %s that had fewer than %d writes, or only rose.",
+		sentences = append(sentences, fmt.Sprintf("At the location %q, no value raises an alarm for %s that had fewer than %d writes, or only rose.",
 			s.Location, counted(len(free), "set-point"), minWrites))
 	}
 	return strings.Join(sentences, " ")

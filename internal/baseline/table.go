@@ -10,6 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"credence/internal/duration"
 	"credence/internal/lists"
 	"credence/internal/testbed"
 )
@@ -75,7 +76,7 @@ func (t *table) suffices() error {
 	case t.rows >= minRows:
 		return nil
 	case t.step > 0:
-		return fmt.Errorf("a baseline needs at least %d rows (%v), and there are %d", minRows, minRows*t.step, t.rows)
+		return fmt.Errorf("a baseline needs at least %d rows (%v), and there are %d", minRows, duration.Duration(minRows*t.step), t.rows)
 	}
 	return fmt.Errorf("a baseline needs at least %d rows, and there are %d", minRows, t.rows)
 }

@@ -3,6 +3,7 @@ package intake
 import (
 	"fmt"
 	"net/url"
+	"regexp"
 	"slices"
 
 	"credence/internal/format/testbedfile"
@@ -152,22 +153,30 @@ func (p *pile) offerDroppedDetectors() {
 // maxLater is as many files as fit in the address of a run's page.
 const maxLater = 16
 
-// offerCheck takes the earliest capture and the earliest table for normal operation, if there are later ones to hold against them.
-func (p *pile) offerCheck() {
-	var earliest, later []view.Dropped
-	for _, group := range lists.GroupBy(p.recordings(), func(file view.Dropped) view.Content { return file.Content }) {
-		start := slices.Min(lists.Map(group.Items, func(file view.Dropped) int64 { return file.Start }))
-		if start == 0 {
-			return
-		}
-		earliest = append(earliest, lists.Where(group.Items, func(file view.Dropped) bool { return file.Start == start })...)
-		later = append(later, lists.Where(group.Items, func(file view.Dropped) bool { return file.Start > start })...)
+var namedNormal = regexp.MustCompile(`(?i)(^|[^a-z])(normal|benign|baseline)([^a-z]|$)`)
+
+// splitNormal tells the recordings that are named as normal, or else the earliest, from the others.
+func splitNormal(files []view.Dropped) (normal, others []view.Dropped) {
+	isNormal := func(file view.Dropped) bool { return namedNormal.MatchString(file.Name) }
+	if !slices.ContainsFunc(files, isNormal) {
+		start := slices.Min(lists.Map(files, func(file view.Dropped) int64 { return file.Start }))
+		isNormal = func(file view.Dropped) bool { return start == 0 || file.Start == start }
 	}
-	if len(later) > 0 && len(later) <= maxLater && !slices.ContainsFunc(earliest, labelVaries) {
+	return lists.Where(files, isNormal), slices.DeleteFunc(slices.Clone(files), isNormal)
+}
+
+// offerCheck learns from some captures and tables, if there are others of their kind to hold against them.
+func (p *pile) offerCheck() {
+	var normal, later []view.Dropped
+	for _, group := range lists.GroupBy(p.recordings(), func(file view.Dropped) view.Content { return file.Content }) {
+		some, others := splitNormal(group.Items)
+		normal, later = append(normal, some...), append(later, others...)
+	}
+	if len(later) > 0 && len(later) <= maxLater && !slices.ContainsFunc(normal, labelVaries) {
 		p.add(view.DropOffer{
-			ID: "check", Kind: "baseline", Title: "Learn from the earliest, then check the rest", Later: later,
-			About: "Takes the earliest recording for normal operation. Its page then offers to apply the baseline to the later ones.",
-		}, field{"files", earliest})
+			ID: "check", Kind: "baseline", Title: "Learn a baseline, then check the rest", Later: later,
+			About: "Takes what is named as normal, or else the earliest, for normal operation. The run's page then applies it to the rest.",
+		}, field{"files", normal})
 	}
 }
 

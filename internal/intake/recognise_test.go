@@ -177,6 +177,10 @@ func TestTheLeadingOfferFollowsLabelsAndTimes(t *testing.T) {
 		}
 		return file
 	}
+	named := func(name string, file view.Dropped) view.Dropped {
+		file.Name = name
+		return file
+	}
 	for _, c := range []struct {
 		files []view.Dropped
 		want  string
@@ -185,6 +189,7 @@ func TestTheLeadingOfferFollowsLabelsAndTimes(t *testing.T) {
 		{[]view.Dropped{drop(first, "Normal")}, "baseline " + first},
 		{[]view.Dropped{drop(first, "")}, "baseline " + first},
 		{[]view.Dropped{drop(second, "fault"), drop(first, "normal")}, "check " + first},
+		{[]view.Dropped{named("abnormal", drop(first, "")), named("normal_2", drop(second, ""))}, "check normal_2"},
 		{[]view.Dropped{drop(second, "normal"), drop(first, "fault")}, "table " + first},
 		{[]view.Dropped{drop(first, "normal"), drop(first, "normal")}, "baseline " + first},
 	} {

@@ -17,6 +17,8 @@ import (
 type Page struct {
 	// Answer is one sentence: which method won, and by how much.
 	Answer string
+	// Warnings say what the result leaves out, though a reader would count on it. A page shows them with the omissions.
+	Warnings []string
 	// Support says how sure that is, and what qualifies it.
 	Support  []string
 	Sections []Section

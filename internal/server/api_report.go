@@ -2,6 +2,7 @@ package server
 
 import (
 	"github.com/danielgtaylor/huma/v2"
+	"slices"
 
 	"credence/internal/lists"
 	"credence/internal/menu"
@@ -62,7 +63,7 @@ type apiPicture struct {
 
 func apiReportOf(page report.Page) apiReport {
 	exports := lists.Map(page.Exports, func(e report.Export) apiOffer { return apiOffer{e.ID, e.Title} })
-	return apiReport{page.Answer, page.Support, lists.Map(page.Sections, apiSectionOf), exports}
+	return apiReport{page.Answer, append(slices.Clip(page.Support), page.Warnings...), lists.Map(page.Sections, apiSectionOf), exports}
 }
 
 func apiSectionOf(section report.Section) apiSection {

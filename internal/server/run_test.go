@@ -68,7 +68,7 @@ func TestPaperPresetLabelsItsAdvantagesAndJudgesEachClaim(t *testing.T) {
 	t.Parallel()
 	s := Serve(t)
 	id := s.Finish(`{"kind": "learning-paper", "protocol": "paper", "repeats": 3}`)
-	WantText(t, s.Call("GET", "runs/"+id, "").Body, "K2 (true order)", "PC (oracle)", "Under the paper")
+	WantText(t, s.Call("GET", "runs/"+id, "").Body, "K2 (true order)", "Chow-Liu (true root)", "PC (oracle)", "Under the paper")
 	claims := ReadSheet(s.Call("GET", "runs/"+id+"/tables/claims.csv", "").Body)
 	if verdict := claims.Column("verdict")[0]; verdict != "holds" {
 		t.Errorf("given the true order, K2's lead %s", verdict)

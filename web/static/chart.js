@@ -120,10 +120,10 @@ function spread(points, gap) {
   });
 }
 
-/** A lane's further rows repeat its name, faintly. @param {string[]} lanes @param {number} room */
+/** A lane's further rows are for marks that would overlap. @param {string[]} lanes @param {number} room */
 const laneNames = (lanes, room) => Plot.axisY(lanes, {
   label: null, tickSize: 0, textOverflow: "ellipsis", lineWidth: (room - 8) / 11,
-  text: (/** @type {string} */ lane) => lane.trimEnd(), fillOpacity: (/** @type {string} */ lane) => (lane.endsWith("\n") ? 0.45 : 1),
+  text: (/** @type {string} */ lane) => (lane.endsWith("\n") ? "continued" : lane), fillOpacity: (/** @type {string} */ lane) => (lane.endsWith("\n") ? 0.45 : 1),
 });
 
 class ChartFigure extends Figure {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"credence/internal/baseline"
@@ -134,30 +135,55 @@ func runBaseline(ctx context.Context, env experiment.Env, s normalSpec, _ normal
 	}
 	for _, omitted := range leftOut {
 		if r := common; omitted.Where != "" {
-			r.Location, r.View, r.Ignores = omitted.Where, "none", omitted.String()
+			r.Location, r.View, r.Ignores = omitted.Where, "none", omitted.In(fmt.Sprintf("the location %q", omitted.Where)).String()
 			results = append(results, r)
 		}
 	}
 	return results, halt.Must(json.Marshal(detect.OfBaseline(learned, dataset, fusion.DefaultSettings()))), nil
 }
 
+// viewSubjects says what each view watches.
+var viewSubjects = menu.Options{
+	{Value: baseline.Limits.String(), Label: "each signal's range"}, {Value: baseline.Relations.String(), Label: "how the signals move together"},
+	{Value: baseline.Talk.String(), Label: "who talks to whom"}, {Value: baseline.Pace.String(), Label: "how much they send"},
+	{Value: baseline.Path.String(), Label: "their MAC addresses and response times"},
+}
+
+// describeViews says what a baseline watches, and what the names of its views mean.
+func describeViews(views []normalResult) (answer, legend string) {
+	var subjects, meanings []string
+	for _, view := range viewSubjects {
+		if slices.ContainsFunc(views, func(r normalResult) bool { return r.View == view.Value }) {
+			subjects, meanings = append(subjects, view.Label), append(meanings, fmt.Sprintf("“%s” for %s", view.Value, view.Label))
+		}
+	}
+	if last := len(subjects) - 1; last > 0 {
+		subjects[last] = "and " + subjects[last]
+	}
+	answer = "The baseline watches "
+	if locations := lists.Distinct(lists.Map(views, func(r normalResult) string { return r.Location })); len(locations) > 1 {
+		answer += report.Count(len(locations), "location") + ": "
+	}
+	return answer + strings.Join(subjects, ", ") + ".", "A view is one kind of evidence: " + strings.Join(meanings, ", ") + "."
+}
+
 func reportBaseline(v normalView) (report.Page, error) {
 	results := lists.Map(v.Rows, func(r normalRow) normalResult { return r.Result })
 	views := lists.Where(results, func(r normalResult) bool { return r.LearnedFrom > 0 })
-	locations := lists.Distinct(lists.Map(views, func(r normalResult) string { return r.Location }))
+	answer, legend := describeViews(views)
 	budget := report.Round(results[0].FalseAlarms) + " false alarms a day"
 	if days := 1 / results[0].FalseAlarms; days >= 1.5 {
 		budget = "one false alarm in " + report.Count(int(days+0.5), "day")
 	} else if days == 1 {
 		budget = "one false alarm a day"
 	}
-	table := report.Table{ID: "summary", Title: "The baseline of " + captionOfData(v.Spec.Dataset, v.Spec.Files), Table: tabular.Of(results), Stacks: true}
+	table := report.Table{ID: "summary", Title: "The baseline of " + captionOfData(v.Spec.Dataset, v.Spec.Files), Table: tabular.Of(views), Stacks: true}
 	ignored := lists.Where(lists.Map(results, func(r normalResult) string { return r.Ignores }), func(s string) bool { return s != "" })
 	return report.Page{
-		Answer: fmt.Sprintf("The baseline watches %s in %s.", report.Count(len(locations), "location"), report.Count(len(views), "way")),
-		Support: append([]string{
+		Answer: answer, Warnings: ignored,
+		Support: []string{
 			fmt.Sprintf("It decides every %s. Its limits are set for %s, if new data is like this.", report.Seconds(results[0].Window), budget),
-		}, ignored...),
-		Sections: []report.Section{{ID: "summary", Title: "What it learned", Wide: true, Tables: []report.Table{table}}},
+		},
+		Sections: []report.Section{{ID: "summary", Title: "What it learned", Note: legend, Wide: true, Tables: []report.Table{table}}},
 	}, nil
 }

@@ -179,9 +179,23 @@ func answer(v view, ranking []contender) report.Page {
 		page.Support = append(page.Support, fmt.Sprintf(
 			"Its threshold was set on training data for at most %s false alarms an hour; the simpler methods below keep 0.5.", best.Budget))
 	} else if len(baselines) > 0 {
-		page.Support = append(page.Support, compare("The best simpler method is", best, baselines[0]))
+		page.Support = append(page.Support, compareWithSimpler(best, baselines))
 	}
 	return page
+}
+
+func compareWithSimpler(best contender, simpler []contender) string {
+	const alone = "only "
+	introduction, rival := "The best simpler method is", simpler[0]
+	sources := lists.Where(simpler, func(c contender) bool { return strings.HasPrefix(c.Rule, alone) })
+	if source, isSource := strings.CutPrefix(rival.Rule, alone); isSource {
+		rival.title = "the source “" + source + "” alone"
+	}
+	if len(sources) == 1 && rival.pooled.F1 == sources[0].pooled.F1 {
+		introduction, rival = "With one source there is nothing to fuse. The simpler method is", sources[0]
+		rival.title = "to take its scores as they are"
+	}
+	return compare(introduction, best, rival)
 }
 
 // maxCharted keeps a legend readable.

@@ -108,7 +108,12 @@ func (e entrant) title() string {
 	if e.Given == "" {
 		return learnerTitle(e.key())
 	}
-	return learnerTitle(e.key()) + " (" + e.Given + ")"
+	given := e.Given
+	if e.Learner == "chow-liu" {
+		// A tree takes only its root from an order.
+		given = strings.Replace(given, givenOrder, "true root", 1)
+	}
+	return learnerTitle(e.key()) + " (" + given + ")"
 }
 
 // learnerTitle takes a learner's name, or a setup's key.

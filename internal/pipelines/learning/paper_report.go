@@ -62,6 +62,7 @@ var published = []struct {
 }
 
 const (
+	symbolsNote = "N is the number of nodes in a cluster, and u the most parents that a node can have."
 	figuresNote = "A curve for each parent limit u, with 95% bands. The paper gives PC no accuracy; here it has one."
 	timesNote   = "The authors timed MATLAB on a laptop, so the times show orders of magnitude only. Ours are geometric means."
 )
@@ -92,7 +93,7 @@ func reportPaper(view paperView) (report.Page, error) {
 	return report.Page{
 		Answer: fmt.Sprintf("%s, %s.", name, report.Tally(verdicts)), Support: []string{support},
 		Sections: []report.Section{
-			{ID: "claims", Title: "The claims", Tables: []report.Table{{ID: "claims", Title: caption, Table: tabular.Of(verdicts)}}},
+			{ID: "claims", Title: "The claims", Note: symbolsNote, Tables: []report.Table{{ID: "claims", Title: caption, Table: tabular.Of(verdicts)}}},
 			{ID: "figures", Title: "Figures 3 to 5", Thirds: true, Note: figuresNote, Charts: []report.Chart{
 				figure("3a", k2.samples(paperSamples), nodesAxis, timePlot), figure("3b", chain, samplesAxis, timePlot), figure("3c", tree, nodesAxis, timePlot),
 				figure("4a", k2, nodesAxis, accuracyPlot), figure("4b", chain, samplesAxis, accuracyPlot), figure("4c", tree, nodesAxis, accuracyPlot),
