@@ -130,12 +130,7 @@ func splitNearMiddle(points []int, keys []float64) int {
 	slices.Sort(sample[:])
 	pivot := sample[len(sample)/2]
 	for _, limit := range [2]float64{pivot, math.Nextafter(pivot, farthest)} {
-		below := 0
-		for i, point := range points {
-			points[i], points[below] = points[below], point
-			below += int(math.Float64bits(keys[point]-limit) >> 63) // without a branch
-		}
-		if min(below, len(points)-below) > len(points)/8 {
+		if below := moveBelowFirst(points, keys, limit); min(below, len(points)-below) > len(points)/8 {
 			return below
 		}
 	}

@@ -1,10 +1,9 @@
 package classify
 
 import (
-	"context"
-	"math"
 	"slices"
 
+	"credence/internal/halt"
 	"credence/internal/lists"
 
 	"github.com/tphakala/simd/f32"
@@ -149,15 +148,12 @@ func (net *network) backward(b batch, gradient []float64) {
 }
 
 // loss returns the mean penalised log loss, and sets gradient to its derivatives.
-// Both are void once ctx has ended: gonum calls it in a goroutine that cannot unwind.
-func (net *network) loss(ctx context.Context, batches []batch, weights, gradient []float64) float64 {
+func (net *network) loss(stop halt.Signal, batches []batch, weights, gradient []float64) float64 {
 	net.load(weights)
 	clear(gradient)
 	sum, rows := 0.0, 0.0
 	for _, b := range batches {
-		if ctx.Err() != nil {
-			return math.Inf(1)
-		}
+		stop.Check()
 		sum += net.logLoss(net.forward(b), b.signs)
 		net.backward(b, gradient)
 		rows += float64(b.rows)

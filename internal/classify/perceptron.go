@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/optimize"
 
 	"credence/internal/halt"
@@ -93,14 +94,13 @@ func fitPerceptron(ctx context.Context, training Training, settings Settings, ne
 		early := int(earlyShare * float64(stages[0].iterations))
 		stages = []stage{{labelledBatches(p.Standardiser, training, sample), early}, {all, stages[0].iterations - early}}
 	}
-	constantLoss := net.loss(ctx, all, p.Weights, make([]float64, len(p.Weights)))
+	constantLoss := net.loss(halt.On(ctx), all, p.Weights, make([]float64, len(p.Weights)))
 	least := constantLoss
 	for start := 0; start < mostStarts && least > (1-leastGain)*constantLoss; start++ {
 		weights, loss := glorotWeights(p.Widths, random), 0.0
 		for _, s := range stages {
-			weights, loss = s.descend(ctx, net, weights)
+			weights, loss = s.descend(halt.On(ctx), net, weights)
 		}
-		halt.On(ctx).Check()
 		if loss < least {
 			p.Weights, least = weights, loss
 		}
@@ -125,31 +125,30 @@ type stage struct {
 	iterations int
 }
 
-// descend returns the best weights that L-BFGS meets, and their loss.
-func (s stage) descend(ctx context.Context, net *network, start []float64) (best []float64, least float64) {
-	best, least = slices.Clone(start), math.Inf(1)
-	gradient := make([]float64, len(start))
-	problem := optimize.Problem{
-		Func: func(weights []float64) float64 {
-			loss := net.loss(ctx, s.batches, weights, gradient)
-			if loss < least {
-				least = loss
-				copy(best, weights)
-			}
-			return loss
-		},
-		// The Moré-Thuente search asks for the gradient only just after the loss.
-		Grad:   func(into, _ []float64) { copy(into, gradient) },
-		Status: func() (optimize.Status, error) { return optimize.NotTerminated, ctx.Err() },
+// descend returns the best weights that L-BFGS meets, and their loss. It drives
+// the search itself, as gonum's Minimize hands each step between goroutines.
+func (s stage) descend(stop halt.Signal, net *network, start []float64) (best []float64, least float64) {
+	at := &optimize.Location{X: slices.Clone(start), Gradient: make([]float64, len(start))}
+	at.F = net.loss(stop, s.batches, at.X, at.Gradient)
+	best, least = slices.Clone(start), at.F
+	search := optimize.LinesearchMethod{
+		NextDirectioner: &optimize.LBFGS{Store: lbfgsMemory}, Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-3, StepTolerance: 0.1},
 	}
-	limits := &optimize.Settings{
-		MajorIterations: s.iterations + 1, // gonum counts the start as one.
-		FuncEvaluations: evaluationsPerIteration*s.iterations + 20,
-		Converger:       &optimize.FunctionConverge{Absolute: lossTolerance, Iterations: 1},
-	}
-	search := &optimize.MoreThuente{DecreaseFactor: 1e-3, StepTolerance: 0.1}
-	method := &optimize.LBFGS{Store: lbfgsMemory, GradStopThreshold: gradientTolerance, Linesearcher: search}
+	iterations, evaluations, before := s.iterations, evaluationsPerIteration*s.iterations+20, at.F
 	// The loss has kinks, so a failed line search is an ordinary end.
-	_, _ = optimize.Minimize(problem, start, limits, method)
+	for step, err := search.Init(at); err == nil && iterations > 0 && evaluations > 0; step, err = search.Iterate(at) {
+		if step == optimize.MajorIteration {
+			if f64.MaxAbs(at.Gradient) < gradientTolerance || before-at.F <= lossTolerance {
+				break
+			}
+			iterations, before = iterations-1, at.F
+			continue
+		}
+		evaluations--
+		if at.F = net.loss(stop, s.batches, at.X, at.Gradient); at.F < least {
+			least = at.F
+			copy(best, at.X)
+		}
+	}
 	return best, least
 }

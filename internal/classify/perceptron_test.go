@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/diff/fd"
 
+	"credence/internal/halt"
 	"credence/internal/seed"
 )
 
@@ -17,7 +18,7 @@ func TestGradientEqualsFiniteDifferences(t *testing.T) {
 		batches := labelledBatches(fitStandardiser(training.Table, training.Rows), training, training.Rows)
 		net, weights := newNetwork(widths), glorotWeights(widths, random)
 		got := make([]float64, len(weights))
-		loss := func(at []float64) float64 { return net.loss(t.Context(), batches, at, got) }
+		loss := func(at []float64) float64 { return net.loss(halt.Never, batches, at, got) }
 		want := fd.Gradient(nil, loss, weights, &fd.Settings{Formula: fd.Central, Step: 1e-4})
 		loss(weights)
 		for i := range got {

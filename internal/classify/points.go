@@ -57,27 +57,30 @@ func gatherRows(values []float64, width int, indices []int) []float64 {
 func nonNegative(v float64) float64 { return (v + math.Abs(v)) * 0.5 }
 
 // moveSmallestFirst reorders indices so that no key of the first n exceeds a
-// key of the rest (Hoare's selection).
+// key of the rest. The keys are finite.
 func moveSmallestFirst(indices []int, keys []float64, n int) {
-	for low, high := 0, len(indices)-1; low < high && n <= high; {
-		pivot, i, j := keys[indices[n]], low, high
-		for i <= j {
-			for keys[indices[i]] < pivot {
-				i++
-			}
-			for keys[indices[j]] > pivot {
-				j--
-			}
-			if i <= j {
-				indices[i], indices[j] = indices[j], indices[i]
-				i, j = i+1, j-1
-			}
+	for n > 0 && n < len(indices) {
+		a, b, c := keys[indices[len(indices)/4]], keys[indices[len(indices)/2]], keys[indices[3*len(indices)/4]]
+		pivot := max(min(a, b), min(max(a, b), c))
+		below := moveBelowFirst(indices, keys, pivot)
+		if n <= below {
+			indices = indices[:below]
+			continue
 		}
-		if j < n {
-			low = i
+		if below == 0 {
+			below = moveBelowFirst(indices, keys, math.Nextafter(pivot, math.Inf(1)))
 		}
-		if n < i {
-			high = j
-		}
+		indices, n = indices[below:], n-below
 	}
+}
+
+// moveBelowFirst puts the indices whose keys are below a limit first, and counts them. A branch would be unpredictable.
+//
+//go:noinline
+func moveBelowFirst(indices []int, keys []float64, limit float64) (below int) {
+	for i, index := range indices {
+		indices[i], indices[below] = indices[below], index
+		below += exceeds(limit, keys[index])
+	}
+	return below
 }

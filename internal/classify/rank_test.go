@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"credence/internal/lists"
 	"credence/internal/seed"
 )
 
@@ -25,6 +26,19 @@ func TestRankEqualsSorting(t *testing.T) {
 			if got.levels[r] != values[row] {
 				t.Fatalf("%g has the rank of %g", values[row], got.levels[r])
 			}
+		}
+	}
+}
+
+func TestSmallestComeFirst(t *testing.T) {
+	random := seed.Rand(1, "smallest")
+	for range 500 {
+		keys := noisySample(random, 1+random.IntN(60), 1, []float64{0.4, 1e9}[random.IntN(2)]).columns[0]
+		indices, n := FirstRows(len(keys)), random.IntN(len(keys)+1)
+		moveSmallestFirst(indices, keys, n)
+		got := lists.At(keys, indices)
+		if slices.Sort(got[:n]); !slices.Equal(got[:n], slices.Sorted(slices.Values(keys))[:n]) || len(lists.Distinct(indices)) != len(keys) {
+			t.Fatalf("the first %d of %v are not the smallest", n, got)
 		}
 	}
 }

@@ -82,18 +82,23 @@ func (k *rbfKernel) at(x []float64) []float64 {
 // singleAt is at for fitting: it fills row in single precision, and returns it.
 // The vector exponential is precise only near 0, so it takes a root.
 func (k *rbfKernel) singleAt(x []float64, row []float32) []float32 {
-	const squarings, root = 5, 1 << 5
+	const squarings, root = 4, 1 << 4
 	values := k.distances(x, -k.gamma/root)
 	f64.Clamp(values, values, -64/root, 0)
 	f64.ExpInPlace(values)
 	for range squarings {
 		f64.Mul(values, values, values)
 	}
-	row = row[:len(values)]
+	return narrowed(row, values)
+}
+
+//go:noinline
+func narrowed(into []float32, values []float64) []float32 {
+	into = into[:len(values)]
 	for j, v := range values {
-		row[j] = float32(v)
+		into[j] = float32(v)
 	}
-	return row
+	return into
 }
 
 // kernelCache keeps the latest rows that it computed of a kernel matrix.
@@ -133,6 +138,7 @@ func (c *kernelCache) release() {
 	c.memory.release()
 }
 
+//go:noinline
 func subtractRow(from []float64, weight float64, row []float32) {
 	from = from[:len(row)]
 	for j, v := range row {

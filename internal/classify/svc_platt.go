@@ -54,7 +54,7 @@ func (l plattLoss) at(s Sigmoid) (value float64, newton Sigmoid, descent float64
 		rows, z := float64(m.Rows), s.Slope*m.margin+s.Offset
 		target := float64(m.Attacks)*l.attackTarget + float64(m.Rows-m.Attacks)*l.normalTarget
 		odds := math.Exp(-math.Abs(z))
-		value += rows*(nonNegative(z)+math.Log1p(odds)) - target*z
+		value += rows*(nonNegative(z)+math.Log(1+odds)) - target*z
 		p := 1 / (1 + odds)
 		curvature := rows * p * p * odds
 		if z < 0 {

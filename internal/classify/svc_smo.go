@@ -28,16 +28,21 @@ func (d dual) subset(points []int) dual {
 	return dual{lists.At(d.weight, points), lists.At(d.low, points), lists.At(d.high, points), lists.At(d.residual, points)}
 }
 
+// floorOf rules out a weight that has no room, without an unpredictable branch.
+var floorOf = [2]float64{math.Inf(-1), 0}
+
 // extremes returns the largest residual of a weight that can rise, and the
 // least of one that can fall. At the optimum the first is not above the second.
 func (d dual) extremes() (top, bottom float64) {
 	top, bottom = math.Inf(-1), math.Inf(1)
+	n := len(d.residual)
+	weight, low, high := d.weight[:n], d.low[:n], d.high[:n]
 	for i, r := range d.residual {
-		if r > top && d.weight[i] < d.high[i] {
-			top = r
+		if rising := r + floorOf[exceeds(high[i], weight[i])]; rising > top {
+			top = rising
 		}
-		if r < bottom && d.weight[i] > d.low[i] {
-			bottom = r
+		if falling := r - floorOf[exceeds(weight[i], low[i])]; falling < bottom {
+			bottom = falling
 		}
 	}
 	return top, bottom
@@ -183,8 +188,8 @@ func pick(into []float64, row []float32, points []int) {
 
 func (s *chunkSolver) set(d *dual, i int, weight float64) {
 	d.weight[i] = weight
-	s.floors[i] = [2]float64{math.Inf(-1), 0}[exceeds(d.high[i], weight)]
-	s.ceilings[i] = [2]float64{math.Inf(1), 0}[exceeds(weight, d.low[i])]
+	s.floors[i] = floorOf[exceeds(d.high[i], weight)]
+	s.ceilings[i] = -floorOf[exceeds(weight, d.low[i])]
 }
 
 func (s *chunkSolver) optimise(stop halt.Signal, d dual, points []int, tolerance float64) {
