@@ -16,8 +16,6 @@ const (
 	scikitLearn = "scikit-learn"
 	// leastSpeedUp is the target of the classifiers that treeSpeedUps lacks.
 	leastSpeedUp = 4
-	// On a held-out table, nearest neighbours reach leastSpeedUp only on some draws.
-	heldOutName, heldOutKNN = "held-out scenario", 3
 )
 
 var treeSpeedUps = map[string]float64{"dt": 5, "rf": 10}
@@ -36,7 +34,7 @@ func classifiersSuite(ctx context.Context, s *session) report {
 		random.Shuffle(len(tables), func(a, b int) { tables[a], tables[b] = tables[b], tables[a] })
 		return tables[:min(drawn, len(tables))]
 	}
-	published := []workload{{heldOutName, draw(heldOut)}, {"shuffled rows", draw(shuffled)}}
+	published := []workload{{"held-out scenario", draw(heldOut)}, {"shuffled rows", draw(shuffled)}}
 	scored := sized(s, 10_000, 500)
 	synthetic := func(rows int) workload {
 		table := syntheticTable(rows, scored, seed.Rand(s.seed, "classifiers", "synthetic"))
@@ -63,9 +61,6 @@ func classifiersSuite(ctx context.Context, s *session) report {
 func (s *session) raceClassifier(ctx context.Context, c classify.Classifier, w workload) []figure {
 	name, tables := c.Title+", "+w.name, float64(len(w.tables))
 	speed := figure{name: name + ", seconds", peer: scikitLearn, speedUp: true, target: cmp.Or(treeSpeedUps[c.Name], leastSpeedUp)}
-	if c.Name == "knn" && w.name == heldOutName {
-		speed.target = heldOutKNN
-	}
 	accuracy := figure{name: name + ", accuracy", peer: scikitLearn}
 	args, scored := []string{c.Name, fmt.Sprint(s.seed), fmt.Sprint(steadySeconds / tables)}, 0.0
 	for i, t := range w.tables {
