@@ -11,6 +11,7 @@ import (
 )
 
 func TestDroppedFilesLeadToABaselineAndItsUse(t *testing.T) {
+	t.Parallel()
 	var table strings.Builder
 	table.WriteString("time,level,flow\n")
 	for row := range 400 {

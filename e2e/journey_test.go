@@ -41,7 +41,7 @@ func TestPresetsSurviveReloadAndRestart(t *testing.T) {
 
 func TestRunFillsInLiveAcrossARestartAndIsCancelledAndCloned(t *testing.T) {
 	t.Parallel()
-	s := startServer(t)
+	s := startServer(t, "--threads", "1")
 	b := signIn(t, s)
 	b.open(s.Base + "new/learning-sweep")
 	b.fill("#field-name", "<b>long</b>")

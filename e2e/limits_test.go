@@ -82,6 +82,7 @@ func wantRefusal(t *testing.T, limit string, arguments ...string) {
 }
 
 func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
 	log := WriteFile(t, "log.csv", "time,signature,source,destination\n2024-03-01 10:00:00,Scan,10.0.0.1,10.0.0.2\n")
 	endless := WriteFile(t, "methods.json", `{"learners": [{"name": "endless", "command": ["sh", "-c", "yes"]}]}`)
 	deepJSON := strings.Repeat("[", 200_000)
@@ -120,6 +121,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 }
 
 func TestUploadPastTheLimitIsRefusedUnread(t *testing.T) {
+	t.Parallel()
 	const tooLarge, limit = 8<<30 + 1, "at most 8 GiB"
 
 	s := startServer(t, "--threads", "1")

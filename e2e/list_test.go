@@ -13,11 +13,11 @@ const listedSweep = `{"kind": "learning-sweep", "learners": "chow-liu", "cluster
 func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
 	t.Parallel()
 	const markup = `<img src=x onerror=alert(1)>`
-	s := startServer(t)
+	s := startServer(t, "--threads", "1")
 	other := s.Submit(listedSweep + `"Other"}`)
 	s.Trials(other.ID)
-	long := s.Submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 2000}`)
 	b := signIn(t, s)
+	long := s.Submit(`{"kind": "learning-sweep", "learners": "mcmc", "repeats": 2000}`)
 
 	b.open(long.URL)
 	b.click(`[popovertarget="label-editor"]`)
@@ -37,7 +37,7 @@ func TestRunsAreLabelledFoundDeletedAndRestored(t *testing.T) {
 	b.click("#select-all")
 	b.click("#delete")
 	b.read("#undo", "1 run moved")
-	if state := s.Await(long.ID, func(Run) bool { return true }); state.Status != "cancelled" {
+	if state := s.Progress(long.ID); state.Status != "cancelled" {
 		t.Errorf("the deleted run is %s", state.Status)
 	}
 	if page := s.Call("GET", "runs/"+long.ID, ""); page.Status != http.StatusGone || strings.Contains(page.Body, markup) {
