@@ -58,7 +58,7 @@ func TestEachExampleFileServesItsJob(t *testing.T) {
 		{"marked attacks", "triage", in("alerts.csv"), "--attacks", in("attacks.csv")},
 		{"The main chain", "learn", in("campaign.csv")},
 		{"among 15 nodes", "learn", in("samples.csv")},
-		{"watches 1 location", "baseline", in("normal.csv"), "--save-detector", in("pump.json")},
+		{"The range and steps of 8 signals", "baseline", in("normal.csv"), "--save-detector", in("pump.json")},
 		{"vibration_y has kept at", "detect", in("pump.json"), in("today.csv")},
 		{"from 8 scenarios", "fuse", in("labelled.csv"), "--label-column", "label", "--classifier", "gnb"},
 	} {
