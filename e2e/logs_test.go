@@ -67,6 +67,7 @@ func TestLogsAreDroppedExplainedKeptAndReplayed(t *testing.T) {
 	b.press("#submit")
 	b.see(finished)
 	b.read("#answer", "6 networks")
+	b.see(drawnGraph) // The picture moves what is below it.
 	b.press(".chain a.joint")
 	b.read("#why", "The effect follows it in")
 	b.read("#table-examples", "cptc/team")
