@@ -9,8 +9,10 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"credence/internal/bayes"
+	"credence/internal/bayes/learn"
 	"credence/internal/lists"
 	"credence/internal/seed"
 )
@@ -106,7 +108,7 @@ func (t track) fastest(ctx context.Context, peers []peerLearner) peerLearner {
 	return best
 }
 
-// scaleSuite runs the built command on large files, as a user would, on two threads and on one.
+// scaleSuite runs the built command on a large file, as a user would, and then the search alone on one thread and on two.
 func scaleSuite(ctx context.Context, s *session) report {
 	binary := s.buildServer(ctx)
 	nodes, rows := sized(s, 2000, 30), sized(s, 100_000, 1000)
@@ -114,25 +116,26 @@ func scaleSuite(ctx context.Context, s *session) report {
 	large := runLearn(ctx, binary, c.file, "--threads", "2")
 
 	middling := s.attackCase(tens(sized(s, 300, 30)), rows/10, 0, seed.Rand(s.seed, "threads"))
-	seconds, differing := map[string]float64{"1": math.Inf(1), "2": math.Inf(1)}, 0.0
-	first := runLearn(ctx, binary, middling.file)
-	for range 5 {
-		for threads, least := range seconds {
-			learned := runLearn(ctx, binary, middling.file, "--threads", threads)
-			seconds[threads] = min(least, learned.elapsed.Seconds())
-			if !slices.Equal(learned.edges, first.edges) {
-				differing++
-			}
+	seconds, differing := [2]float64{math.Inf(1), math.Inf(1)}, 0.0
+	settings, problem := learn.DefaultSettings(), learn.Problem{Samples: middling.samples}
+	first := must(learn.Learn(ctx, defaultLearner, problem, settings))
+	for i := range 10 {
+		settings.Threads = 1 + i%2
+		started := time.Now()
+		learned := must(learn.Learn(ctx, defaultLearner, problem, settings))
+		seconds[i%2] = min(seconds[i%2], time.Since(started).Seconds())
+		if !slices.Equal(learned.Probabilities, first.Probabilities) {
+			differing++
 		}
 	}
 	return report{
-		setting: fmt.Sprintf("%d nodes, %d edges and %d rows on two threads. Threads are compared on %d nodes and %d rows, by the best of five runs.",
+		setting: fmt.Sprintf("%d nodes, %d edges and %d rows on two threads. Threads are compared on %d nodes and %d rows in memory, by the best of five.",
 			nodes, len(c.truth.Edges()), rows, len(middling.truth.Names), rows/10),
 		figures: []figure{
 			{name: "Seconds, with reading the file", ours: large.elapsed.Seconds(), target: 20},
 			{name: "Peak memory, MB", ours: peakMB(large.process), target: 1000},
 			{name: "SHD", ours: float64(large.against(c.truth).SHD)},
-			{name: "Two threads, seconds", ours: seconds["2"], peer: "one thread", theirs: seconds["1"], speedUp: true, target: 1.6},
+			{name: "Two threads, seconds", ours: seconds[1], peer: "one thread", theirs: seconds[0], speedUp: true, target: 1.6},
 			{name: "Runs whose result depends on the threads", ours: differing, bound: zero},
 		},
 	}

@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"credence/internal/halt"
 )
 
@@ -22,6 +24,9 @@ type chain struct {
 	// wishes holds, by node, the sets of candidates among which a better family may lie.
 	wishes [][]uint64
 	work   int
+	// source is here, as one of its own would share a cache line with another chain's.
+	source rand.PCG
+	_      cpu.CacheLinePad
 }
 
 // rating is a node's score with parents among allowed. A score of 0 marks an empty one.
@@ -30,11 +35,11 @@ type rating struct {
 	score   float64
 }
 
-func newChain(start []int, nodes []families, rng *rand.Rand) *chain {
+func newChain(start []int, nodes []families, source *rand.PCG) *chain {
 	n := len(nodes)
-	c := &chain{nodes: nodes, rng: rng, present: make([]rating, n), recent: make([][128]rating, n), wishes: make([][]uint64, n)}
+	c := &chain{nodes: nodes, source: *source, present: make([]rating, n), recent: make([][128]rating, n), wishes: make([][]uint64, n)}
 	c.Ordering = NewOrdering(slices.Clone(start), nil, c.rate)
-	c.hopeless = hopelessLoss
+	c.hopeless, c.rng = hopelessLoss, rand.New(&c.source)
 	return c
 }
 

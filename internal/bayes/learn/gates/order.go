@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"credence/internal/bayes"
 	"credence/internal/halt"
 )
@@ -32,6 +34,7 @@ type Ordering struct {
 	// hopeless is the loss at which a move looks no further in its direction.
 	hopeless float64
 	gains    []float64
+	_        cpu.CacheLinePad
 }
 
 // link joins a node to other. Mine is other's bit among the node's candidates
@@ -47,6 +50,7 @@ type link struct {
 func NewOrdering(start []int, candidates [][]int, rate Rater) *Ordering {
 	n := len(start)
 	o := &Ordering{Order: start, place: bayes.Places(start), links: make([][]link, n), rate: rate, allowed: make([]uint64, n), hopeless: math.Inf(1)}
+	o.gains = make([]float64, 0, 256) // A small one would share a cache line with another thread's.
 	for node, others := range candidates {
 		for i, other := range others {
 			o.admit(other, node, i)

@@ -152,20 +152,26 @@ func newSearch(ctx context.Context, p Problem) *search {
 		s.chains = append(s.chains, c)
 	}
 	for node := range s.nodes {
-		s.nodes[node] = families{search: s, node: node, required: p.Required[node], rng: s.branch()}
+		s.nodes[node] = families{search: s, node: node, required: p.Required[node], rng: rand.New(s.branch())}
 	}
 	s.eachNode((*families).begin)
 	return s
 }
 
-func (s *search) branch() *rand.Rand { return rand.New(rand.NewPCG(s.rng.Uint64(), s.rng.Uint64())) }
+func (s *search) branch() *rand.PCG { return rand.NewPCG(s.rng.Uint64(), s.rng.Uint64()) }
 
-// eachNode shares the nodes among the threads.
+// eachNode shares the nodes among the threads, in stretches, as neighbours share cache lines.
 func (s *search) eachNode(work func(*families)) {
 	var hired atomic.Int32
-	halt.Raise(parallel.Each(s.ctx, len(s.desks), len(s.nodes), func() *desk { return s.desks[hired.Add(1)-1] }, func(d *desk, node int) {
-		s.nodes[node].desk = d
-		work(&s.nodes[node])
+	hire := func() *desk { return s.desks[hired.Add(1)-1] }
+	n := len(s.nodes)
+	stretches := min(n, 16*len(s.desks))
+	halt.Raise(parallel.Each(s.ctx, len(s.desks), stretches, hire, func(d *desk, i int) {
+		for node := i * n / stretches; node < (i+1)*n/stretches; node++ {
+			s.stop.Check()
+			s.nodes[node].desk = d
+			work(&s.nodes[node])
+		}
 	}))
 }
 
