@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -116,6 +117,7 @@ func scaleSuite(ctx context.Context, s *session) report {
 	large := runLearn(ctx, binary, c.file, "--threads", "2")
 
 	middling := s.attackCase(tens(sized(s, 300, 30)), rows/10, 0, seed.Rand(s.seed, "threads"))
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(2))
 	seconds, differing := [2]float64{math.Inf(1), math.Inf(1)}, 0.0
 	settings, problem := learn.DefaultSettings(), learn.Problem{Samples: middling.samples}
 	first := must(learn.Learn(ctx, defaultLearner, problem, settings))
