@@ -5,13 +5,13 @@ package main
 import (
 	"bytes"
 	"context"
-	"encoding/csv"
 	"os"
 	"path/filepath"
 	"slices"
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn"
+	"credence/internal/format/samplefile"
 	"credence/internal/lists"
 )
 
@@ -101,6 +101,7 @@ func (b logBench) episodeTable(ctx context.Context, c logCase) learningCase {
 	folder := must(os.MkdirTemp(b.scratch, "episodes"))
 	path := filepath.Join(folder, "episodes.csv")
 	runLearn(ctx, b.program, slices.Concat(c.args, []string{"--algorithm", "chow-liu", "--episodes", path})...)
-	columns := must(csv.NewReader(bytes.NewReader(readFile(path))).Read())
-	return learningCase{truth: graphWith(c.truth, columns), file: path}
+	samples, _, err := samplefile.ReadSamples(ctx, path, bytes.NewReader(readFile(path)), samplefile.Meaning{})
+	check(err)
+	return learningCase{graphWith(c.truth, samples.Names()), samples, path}
 }
