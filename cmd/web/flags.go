@@ -23,9 +23,9 @@ import (
 )
 
 // fieldHelp words the help of flags that stand for fields, as ${KIND_FIELD}.
-// It lists no more kinds than have flags, as kong copies the list for every flag.
-func fieldHelp() kong.Vars {
-	vars := kong.Vars{}
+// They are not kong's own variables, each of which it parses again for every flag.
+func fieldHelp(parser *kong.Kong) error {
+	vars := map[string]string{}
 	for _, kind := range []*experiment.Kind{learning.FromAlerts, fusing.Evaluation, fusing.Baseline, triaging.Triage} {
 		defaults := experiment.FormOf(kind.Defaults())
 		for _, field := range kind.Fields {
@@ -40,7 +40,17 @@ func fieldHelp() kong.Vars {
 			vars[name] = help
 		}
 	}
-	return vars
+	return kong.Visit(parser.Model, func(node kong.Visitable, next kong.Next) error {
+		if value, is := node.(*kong.Value); is {
+			value.Help = os.Expand(value.Help, func(name string) string {
+				if help, known := vars[name]; known {
+					return help
+				}
+				return "${" + name + "}"
+			})
+		}
+		return next(nil)
+	})
 }
 
 // flag is a flag's name, the spec field that it sets, and its values if given.

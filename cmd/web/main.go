@@ -61,7 +61,7 @@ func newParser(ctx context.Context, console console) *kong.Kong {
 	return kong.Must(&commands{},
 		kong.Name("credence"),
 		kong.Description("Learns Bayesian attack graphs and fuses intrusion evidence, for people who defend power grids."),
-		kong.Vars{"version": version.String()}, fieldHelp(),
+		kong.Vars{"version": version.String()}, kong.PostBuild(fieldHelp),
 		kong.BindTo(ctx, (*context.Context)(nil)), kong.Bind(console), kong.Writers(console.out, console.err),
 	)
 }
