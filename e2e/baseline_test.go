@@ -36,6 +36,17 @@ func historian(from, until int, header, layout string) string {
 	return table + "\n"
 }
 
+// byReading turns a wide table into a long one.
+func byReading(wide string) string {
+	rows, long := ReadSheet(wide), []string{"Timestamp,Tag,Value"}
+	for _, row := range rows[1:] {
+		for i, value := range row[1:] {
+			long = append(long, row[0]+","+rows[0][i+1]+","+value)
+		}
+	}
+	return strings.Join(long, "\n")
+}
+
 func baselineOf(t *testing.T, normal ...string) (detector string) {
 	t.Helper()
 	detector = filepath.Join(t.TempDir(), "detector.json")
@@ -64,10 +75,15 @@ func TestABaselineReadsAHistorianAsItComes(t *testing.T) {
 		t.Fatalf("got %q", want)
 	}
 	WantText(t, want.Column("reason")[0], "FLOW has kept at about")
+	ofLong := baselineOf(t, WriteFile(t, "long.csv", byReading(historian(0, 1000, "time", time.RFC3339))))
+	if !bytes.Equal(must(os.ReadFile(ofLong)), must(os.ReadFile(detector))) {
+		t.Error("a long table gives another baseline")
+	}
 	for name, table := range map[string]string{
 		"date and time apart": historian(1000, 1300, "Date,Time", "02/01/2006,15:04:05"),
 		"semicolons":          strings.NewReplacer(",", ";", ".", ",").Replace(historian(1000, 1300, "Timestamp", time.DateTime)),
 		"a title and a label": "Pump 3\n\n" + historian(1000, 1300, "DATETIME,ATT_FLAG", time.DateTime+",-999"),
+		"long":                byReading(historian(1000, 1300, "time", time.RFC3339)),
 	} {
 		if got := detectBothWays(t, detector, WriteFile(t, "new.csv", table)); !slices.EqualFunc(got, want, slices.Equal) {
 			t.Errorf("%s gives %q", name, got)
@@ -77,7 +93,6 @@ func TestABaselineReadsAHistorianAsItComes(t *testing.T) {
 		"64 rows (1m4s), and there are 30":  {"baseline", "--save-detector", detector, WriteFile(t, "few.csv", historian(0, 30, "time", time.RFC3339))},
 		"is an input, and is left as it is": {"baseline", "--save-detector", normal, normal},
 		"none of the baseline's signals":    {"detect", detector, WriteFile(t, "other.csv", "time,x\n1700000000,1\n")},
-		"a row for each reading":            {"baseline", "--save-detector", detector, WriteFile(t, "long.csv", "time,tag,value\n1700000000,a,1\n1700000000,b,2\n")},
 		"the detector learned from none":    {"detect", detector, WriteFile(t, "a.pcap", string(dnp3Polls(0, time.Minute)))},
 	} {
 		if _, said, err := tryCommand(t, args...); err == nil || !strings.Contains(said, want) {

@@ -185,3 +185,30 @@ func TestTooLittleSaysHowMuchIsNeeded(t *testing.T) {
 		t.Errorf("Enough gives %v", err)
 	}
 }
+
+func TestATableThatIsWrittenOnChangeGivesTheSameAlarms(t *testing.T) {
+	rig := simulate.Rig(3, 3000, simulate.Throttled, 2500, 2700)
+	valve := testbed.Feature{Name: "valve"}
+	for row := range rig.Times {
+		valve.Values = append(valve.Values, float64(row/50%2))
+	}
+	rig.Features = append(rig.Features, valve)
+	alarms := func(onChange bool) []string {
+		normal, later := rowsOf(rig, 0, 2000), rowsOf(rig, 2000, 3000)
+		for _, f := range slices.Concat(normal.Features, later.Features) {
+			for row := len(f.Values) - 1; onChange && row > 0; row-- {
+				if f.Values[row] == f.Values[row-1] {
+					f.Values[row] = math.NaN()
+				}
+			}
+		}
+		return reasons(t, learn(t, normal, Settings{}), later)
+	}
+	// A coarser sensor rests for long, which must not pass for its falling silent.
+	for row := 2000; row < 3000; row++ {
+		rig.Features[0].Values[row] = math.Round(rig.Features[0].Values[row])
+	}
+	if want, got := alarms(false), alarms(true); alarming(want) < 0.1 || !slices.Equal(got, want) {
+		t.Errorf("%.3f of the rows alarm, and %.3f of the full table's", alarming(got), alarming(want))
+	}
+}

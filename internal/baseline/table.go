@@ -91,15 +91,39 @@ func isValue(x float64) bool { return math.Abs(x) < 1e100 }
 // fill closes the gaps. It drops the columns without any, and sorts the rest.
 func (t *table) fill() {
 	t.columns = slices.DeleteFunc(t.columns, func(c column) bool { return !slices.ContainsFunc(c.values, isValue) })
+	onChange := false
 	for i, c := range t.columns {
 		if len(c.values) == t.rows && isValue(floats.Dot(c.values, c.values)) {
 			continue
 		}
 		values := padded(slices.Clone(c.values), t.rows)
 		t.columns[i].sparse = float64(floats.Count(isValue, values)) < denseShare*float64(t.rows)
+		onChange = onChange || t.columns[i].sparse && !c.host.IsValid() && isWrittenOnChange(values)
 		t.columns[i].values = filled(values)
 	}
+	// In such a table a gap means no change, even in a signal that has had none.
+	for i := 0; onChange && i < len(t.columns); i++ {
+		t.columns[i].sparse = true
+	}
 	slices.SortFunc(t.columns, func(a, b column) int { return cmp.Compare(a.name, b.name) })
+}
+
+// isWrittenOnChange tells a signal that goes back and forth, and hardly ever has one reading twice running. Polling would give many.
+func isWrittenOnChange(values []float64) bool {
+	const leastReturns = 8
+	repeats, returns, last, before := 0, 0, math.NaN(), math.NaN()
+	for _, value := range values {
+		switch {
+		case !isValue(value):
+			continue
+		case value == last:
+			repeats++
+		case value == before:
+			returns++
+		}
+		last, before = value, last
+	}
+	return returns >= max(leastReturns, 2*repeats)
 }
 
 // filled gives each gap the value before it, or else the first. It is nil if there is none.

@@ -76,8 +76,8 @@ func (h head) recognise(ctx context.Context, file *io.SectionReader) (view.Dropp
 		if log.Format() != "table" {
 			return view.Dropped{Content: view.AlertLog, Detail: log.Format()}, nil
 		}
-		if err := h.refuseReadings(ctx); err != nil {
-			return view.Dropped{Content: view.TimedTable}, err
+		if h.holdsReadings(ctx) {
+			return h.recogniseTable(ctx)
 		}
 		return view.Dropped{Content: view.AlertLog, Detail: "a table with a row for each alert"}, nil
 	}

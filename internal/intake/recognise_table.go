@@ -46,13 +46,16 @@ func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 	// The reader of logs also tells a table from prose that has commas.
 	holds, states := alertlog.Detect(ctx, h.reader()), h.statesOfSamples(ctx)
 	binary := len(states) > 0 && !slices.ContainsFunc(states, func(of []string) bool { return !slices.Equal(of, []string{"0", "1"}) })
-	if signals, err := testbedfile.Signals(ctx, h.name, h.text); err == nil {
+	if signals, long, err := testbedfile.Signals(ctx, h.name, h.text); err == nil {
 		if binary {
 			file.Or = view.SampleTable
 		} else if holds == alertlog.Log && file.Label == "" {
 			file.Or = view.UnclearLog
 		}
-		file.Start = testbedfile.Start(ctx, h.name, h.text)
+		if file.Start = testbedfile.Start(ctx, h.name, h.text); long {
+			file.Content, file.Detail = view.TimedTable, "a row for each reading"
+			return file, nil
+		}
 		return as(view.TimedTable, signals, "signal"), nil
 	}
 	switch {
@@ -89,18 +92,16 @@ func varies(rows *table.Reader, column int) bool {
 	return false
 }
 
-// refuseReadings refuses a historian's few columns, such as time, name and value, whose names would pass for signatures.
-func (h head) refuseReadings(ctx context.Context) error {
+// holdsReadings tells a historian's few columns, such as time, name and value, whose names would pass for signatures.
+func (h head) holdsReadings(ctx context.Context) bool {
 	const most = 4
 	rows, err := table.Open(ctx, h.name, h.reader())
 	if err != nil {
-		return nil //nolint:nilerr // It is no such table.
+		return false
 	}
 	defer rows.Close()
-	if len(rows.Columns()) > most {
-		return nil
-	}
-	return testbedfile.RefuseLong(h.name, rows.Columns())
+	_, long, _ := testbedfile.Signals(ctx, h.name, h.text)
+	return long && len(rows.Columns()) <= most
 }
 
 // faultIn returns what is wrong with the remaining rows, unless the head may have cut one short.

@@ -71,7 +71,7 @@ func TestSmallFilesAreToldApart(t *testing.T) {
 	for content, want := range map[string]string{
 		eveLine: "Alert log: Suricata EVE",
 		"time;signature;host\n2024-03-01 10:00:00;Scan;a\n":                  "Alert log: a table",
-		"time,name,value\n2024-03-01 10:00:00,Level,1.5\n":                   "Table over time: ! The table has a row for each reading",
+		"time,name,value\n2024-03-01 10:00:00,Level,1.5\n":                   "Table over time: a row for each reading",
 		"TIME,Level,Flow\n2024-03-01 10:00:00,1.5,2.5\n":                     "Table over time: 2 signals",
 		"proto,bytes,Label\ntcp,12,normal\nudp,900,dos\n":                    `Labelled table: 3 columns, with labels in "Label"`,
 		"scan,login\n0,0\n1,1\n1,0\n0,1\n":                                   "Table of samples: 2 nodes",

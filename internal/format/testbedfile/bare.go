@@ -50,7 +50,7 @@ func OpenBare(ctx context.Context, files []BareFile, options Options, locate fun
 		if !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s is not a file, and a pipe can be read only once", file.Name)
 		}
-		s := source{name: file.Name, size: info.Size(), open: func() (io.ReadCloser, error) { return os.Open(file.Path) }}
+		s := source{name: file.Name, size: info.Size(), options: options, open: func() (io.ReadCloser, error) { return os.Open(file.Path) }}
 		if err := s.decideKind(ctx); err != nil {
 			return nil, err
 		}

@@ -74,12 +74,17 @@ func sortRows(stop halt.Signal, s *testbed.Sensor) {
 	if slices.IsSorted(s.Times) {
 		return
 	}
-	order := make([]int, len(s.Times))
+	keepRows(stop, s, byTime(stop, s.Times))
+}
+
+// byTime returns the rows in order of time. Those of one time keep theirs.
+func byTime(stop halt.Signal, times []int64) []int {
+	order := make([]int, len(times))
 	for i := range order {
 		order[i] = i
 	}
-	halt.SortStable(stop, order, func(a, b int) int { return cmp.Compare(s.Times[a], s.Times[b]) })
-	keepRows(stop, s, order)
+	halt.SortStable(stop, order, func(a, b int) int { return cmp.Compare(times[a], times[b]) })
+	return order
 }
 
 func keepRows(stop halt.Signal, s *testbed.Sensor, rows []int) {

@@ -22,8 +22,8 @@ const maxUndated = 100_000
 type TableFollower struct {
 	// Dates is as in Options.
 	Dates testbed.DateOrder
-	// ForBaseline refuses a table that has a row for each reading.
-	ForBaseline bool
+	// Signals names a baseline's. With them, a table may have a row for each reading, and they are its columns.
+	Signals []string
 	// Say is told of what is left out, at each tenfold rise, as a table may never end.
 	Say func(note string)
 	// Columns gets the names of all but the time, before any row.
@@ -44,23 +44,29 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 		return nil, err
 	}
 	defer rows.Close()
-	file, shape := source{name: name}, &tableShape{}
+	file, shape := source{name: name, options: Options{AnyTraffic: f.Signals != nil}}, &tableShape{}
 	if err := shape.readHeader(file, rows); err != nil {
 		return nil, err
 	}
-	if err := RefuseLong(name, shape.header); err != nil && f.ForBaseline {
-		return nil, err
-	}
-	if err := f.Columns(lists.Map(shape.columns, func(c *column) string { return c.Name })); err != nil {
-		return nil, err
-	}
 	leftOut := &runningOmissions{say: func(note string) { f.Say(file.about(note)[0]) }}
+	names, sorted := lists.Map(shape.columns, func(c *column) string { return c.Name }), timeOrder{pass: f.Row, leave: leftOut.Add}
+	valuesOf := func(rows *table.Reader) ([]float64, error) {
+		return lists.Map(shape.columns, func(c *column) float64 { return c.valueOf(rows.Row()[c.index], leftOut) }), nil
+	}
+	var long *longFollower
+	if shape.long != nil {
+		long = shape.long.follow(f.Signals, f.Row, leftOut)
+		names, valuesOf, sorted.pass = f.Signals, long.valuesOf, long.add
+	}
+	if err := f.Columns(names); err != nil {
+		return nil, err
+	}
 	for _, note := range shape.notes {
 		leftOut.say(note)
 	}
 	var waiting []undatedRow
 	timeless, timed := error(nil), false
-	order, sorted := dateOrders[f.Dates], timeOrder{pass: f.Row, leave: leftOut.Add}
+	order := dateOrders[f.Dates]
 	for more := true; more && err == nil; more = nextSound(rows, leftOut) {
 		monthFirst, dayFirst, shown, fault := table.ParseTimeEitherWay(rows.Row()[shape.time])
 		if timed = timed || fault == nil; fault != nil {
@@ -68,7 +74,10 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 			leftOut.Add(omission.Omission{What: "row", Count: 1, Why: "the time cannot be read"})
 			continue
 		}
-		values := lists.Map(shape.columns, func(c *column) float64 { return c.valueOf(rows.Row()[c.index], leftOut) })
+		values, fault := valuesOf(rows)
+		if fault != nil {
+			return file.about(leftOut.unsaid()...), fault
+		}
 		waiting = append(waiting, undatedRow{monthFirst.UnixNano(), dayFirst.UnixNano(), values})
 		if shown == table.DayFirst || shown == table.MonthFirst {
 			order = shown
@@ -98,7 +107,9 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 	case !timed:
 		err = timeless
 	case err == nil:
-		err = sorted.flush()
+		if err = sorted.flush(); err == nil && long != nil {
+			err = long.finish()
+		}
 	}
 	return file.about(leftOut.unsaid()...), cmp.Or(err, rows.Err())
 }

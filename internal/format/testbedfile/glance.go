@@ -9,13 +9,16 @@ import (
 	"strings"
 )
 
-// Signals counts the features of a table over time, and refuses any other table. It is meant for a file's first rows.
-func Signals(ctx context.Context, name string, head []byte) (int, error) {
+// Signals counts the features of a table over time, and refuses any other table. It is meant for a file's first rows,
+// which need not name all signals if the table is long.
+func Signals(ctx context.Context, name string, head []byte) (count int, long bool, _ error) {
 	shape, err := scanTable(ctx, sourceOfHead(name, head), math.MaxInt)
-	if err != nil {
-		return 0, err
+	if shape != nil && shape.long != nil {
+		return 0, true, nil
+	} else if err != nil {
+		return 0, false, err
 	}
-	return len(shape.columns), nil
+	return len(shape.columns), false, nil
 }
 
 // Start returns the earliest time in the first rows of a table over time, in Unix nanoseconds. It is 0 if they do not tell.
@@ -28,7 +31,8 @@ func Start(ctx context.Context, name string, head []byte) int64 {
 }
 
 func sourceOfHead(name string, head []byte) source {
-	return source{name: name, open: func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(head)), nil }}
+	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(head)), nil }
+	return source{name: name, options: Options{AnyTraffic: true}, open: open}
 }
 
 // IsPublished reports whether a file's path, with slashes, places it in the published layout.

@@ -27,7 +27,7 @@ func readBothWays(t *testing.T, text string) (whole, followed, notes []string, e
 		}
 	}
 	_, errs[1] = TableFollower{
-		ForBaseline: true, Say: func(string) {}, Columns: func([]string) error { return nil },
+		Signals: []string{"flow", "pump"}, Say: func(string) {}, Columns: func([]string) error { return nil },
 		Row: func(at int64, values []float64) error {
 			followed = append(followed, fmt.Sprint(at, values))
 			return nil
@@ -73,6 +73,7 @@ func TestATableWithoutOneReadableTimeIsRefused(t *testing.T) {
 
 func FuzzHistorian(f *testing.F) {
 	f.Add(plant("time,flow,pump\n,l/s,-", "ON", "OFF", "Bad"))
+	f.Add(longPlant("time,tag,value", plainReading))
 	f.Add("Date;Time;a\n01/02/24;09:00;1,5\n13/02/24;09:00;Bad\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		if whole, _, _, errs := readBothWays(t, text); errs[0] == nil && len(whole) == 0 {

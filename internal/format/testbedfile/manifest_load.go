@@ -76,7 +76,7 @@ func (l *loader) find(ctx context.Context, root fs.FS, entry ManifestFile) (file
 	if err != nil {
 		return source{}, err
 	}
-	file.ManifestFile = entry
+	file.ManifestFile, file.options = entry, l.Options
 	return file, file.decideKind(ctx)
 }
 

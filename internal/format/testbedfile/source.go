@@ -84,7 +84,10 @@ func (s *source) decideKind(ctx context.Context) error {
 	// The first rows tell scores from features.
 	const enough = 1000
 	shape, err := scanTable(ctx, *s, enough)
-	if err == nil {
+	if shape != nil && shape.long != nil {
+		s.Kind = KindFeatures
+		return nil
+	} else if err == nil {
 		s.Kind = shape.kind()
 		return nil
 	}

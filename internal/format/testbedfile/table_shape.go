@@ -55,6 +55,8 @@ type tableShape struct {
 	notes   []string
 	// units tells that a row of units stands below the header.
 	units bool
+	// long is set if a row is one reading. The columns are then its signals.
+	long *longTable
 }
 
 type column struct {
@@ -149,11 +151,22 @@ func scanTable(ctx context.Context, file source, maxRows int) (*tableShape, erro
 			for _, c := range shape.columns {
 				c.observe(row[c.index])
 			}
+			if shape.long == nil {
+				continue
+			}
+			if signal, cell, err := shape.long.read(rows); err != nil {
+				return err
+			} else if signal != nil {
+				signal.observe(cell)
+			}
 		}
 		return rows.Err()
 	})
 	if err != nil {
 		return nil, err
+	}
+	if shape.long != nil {
+		shape.columns = slices.Clone(shape.long.signals)
 	}
 	return shape, shape.chooseFeatures(file)
 }
@@ -216,6 +229,9 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 		s.date = s.columns[at].index
 		s.columns = slices.Delete(s.columns, at, at+1)
 	}
+	if file.options.AnyTraffic {
+		s.findLong()
+	}
 	return nil
 }
 
@@ -228,7 +244,7 @@ func (s *tableShape) chooseFeatures(file source) error {
 		}
 		reason := c.unfit()
 		if reason != "" && (c.Name != "" || c.numbers+c.truths+c.words > 0) {
-			omitted.Add(omission.Of("column", fmt.Sprintf("%.40q", s.header[c.index]), reason))
+			omitted.Add(omission.Of("column", fmt.Sprintf("%.40q", c.Heading), reason))
 		}
 		return reason != ""
 	})
@@ -238,7 +254,7 @@ func (s *tableShape) chooseFeatures(file source) error {
 	}
 	for i, c := range s.columns[1:] {
 		if c.Name == s.columns[i].Name {
-			return textfile.Errorf(file.name, 0, "the columns %.40q and %.40q are named too much alike", s.header[s.columns[i].index], s.header[c.index])
+			return textfile.Errorf(file.name, 0, "the columns %.40q and %.40q are named too much alike", s.columns[i].Heading, c.Heading)
 		}
 	}
 	if file.Kind == KindScores && len(s.columns) > 1 {
@@ -246,7 +262,7 @@ func (s *tableShape) chooseFeatures(file source) error {
 		if len(s.columns) != 1 {
 			return textfile.Errorf(file.name, 0, "several columns could be the score; list the others under ignore")
 		}
-		s.notes = append(s.notes, fmt.Sprintf("the score is the column %.40q", s.header[s.columns[0].index]))
+		s.notes = append(s.notes, fmt.Sprintf("the score is the column %.40q", s.columns[0].Heading))
 	}
 	return nil
 }

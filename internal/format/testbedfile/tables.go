@@ -14,6 +14,7 @@ import (
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -70,14 +71,24 @@ func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, 
 }
 
 func padded(values []float64, length int) []float64 {
-	return append(values, slices.Repeat([]float64{math.NaN()}, length-len(values))...)
+	for values = slices.Grow(values, length-len(values)); len(values) < length; {
+		values = append(values, math.NaN())
+	}
+	return values
 }
 
-// readTable returns the rows of one table, in its own order.
+// readTable returns the rows of one table, in its own order unless it is long.
 func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, error) {
 	shape, err := scanTable(ctx, file, math.MaxInt)
 	if err != nil {
 		return testbed.Sensor{}, nil, err
+	}
+	// A historian writes words in place of readings. For a classifier they are faults.
+	worded := lists.Where(shape.columns, func(c *column) bool { return c.words > 0 && file.options.AnyTraffic })
+	shape.notes = append(shape.notes, omission.List(lists.Map(worded, func(c *column) omission.Omission { return c.wordCells(c.words) })).Notes()...)
+	if shape.long != nil {
+		sensor, err := shape.readLong(ctx, file)
+		return sensor, shape, err
 	}
 	var numeric []int
 	for _, c := range shape.columns {
@@ -85,27 +96,15 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 			numeric = append(numeric, c.index)
 		}
 	}
-	var series table.Series
-	err = file.readRows(ctx, func(rows *table.Reader) error {
-		if shape.units {
-			rows.Next()
-		}
-		if shape.date >= 0 {
-			rows.JoinDate(shape.date, shape.time)
-		}
-		if file.options.AnyTraffic {
-			if err := shape.forBaseline(file, rows); err != nil {
-				return err
+	series, err := shape.readSeries(ctx, file, numeric, func(_ *table.Reader, row []string) {
+		for _, c := range worded {
+			if !table.IsNumber(row[c.index]) {
+				row[c.index] = ""
 			}
 		}
-		series, err = rows.ReadSeries(shape.time, numeric, dateOrders[file.options.Dates])
-		return err
 	})
 	if err != nil {
 		return testbed.Sensor{}, nil, err
-	}
-	if len(series.Times) != len(shape.local) {
-		return testbed.Sensor{}, nil, textfile.Errorf(file.name, 0, "the file changed while it was read")
 	}
 	sensor := testbed.Sensor{Times: series.Times, Dates: datesOf(series.Order)}
 	for _, c := range shape.columns {
@@ -114,14 +113,33 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 		}
 		sensor.Features = append(sensor.Features, c.Feature)
 	}
-	if err := shape.setClock(halt.On(ctx), file, sensor.Times); err != nil {
-		return testbed.Sensor{}, nil, err
-	}
 	if file.Kind == KindScores {
 		err = keepScores(halt.On(ctx), &sensor, file.name)
 	}
 	shape.noteGaps(sensor)
 	return sensor, shape, err
+}
+
+// readSeries reads the file again for its times and some columns, after prepare has seen each row.
+func (s *tableShape) readSeries(ctx context.Context, file source, columns []int, prepare func(*table.Reader, []string)) (series table.Series, err error) {
+	err = file.readRows(ctx, func(rows *table.Reader) error {
+		if s.units {
+			rows.Next()
+		}
+		if s.date >= 0 {
+			rows.JoinDate(s.date, s.time)
+		}
+		rows.OnRow(func(row []string) { prepare(rows, row) })
+		series, err = rows.ReadSeries(s.time, columns, dateOrders[file.options.Dates])
+		return err
+	})
+	if err != nil {
+		return series, err
+	}
+	if len(series.Times) != len(s.local) {
+		return series, textfile.Errorf(file.name, 0, "the file changed while it was read")
+	}
+	return series, s.setClock(halt.On(ctx), file, series.Times)
 }
 
 // noteGaps counts the rows without a score, and the features' empty cells.

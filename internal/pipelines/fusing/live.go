@@ -112,7 +112,7 @@ func (f *following) read(ctx context.Context, detector *detect.Detector, name st
 		return summary.Notes, err
 	}
 	return testbedfile.TableFollower{
-		Dates: detector.Dates, ForBaseline: detector.Baseline != nil,
+		Dates: detector.Dates, Signals: f.work.Signals,
 		Say: func(note string) {
 			f.Lock()
 			defer f.Unlock()
