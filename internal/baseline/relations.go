@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
@@ -14,8 +15,8 @@ const (
 	// maxGroup bounds the signals that are predicted from each other, as the work grows with its square.
 	maxGroup = 128
 	folds    = 4
-	// chunkRows of a group fit in the processor's cache.
-	chunkRows = 512
+	// chunkRows of a group fit in the processor's nearest cache.
+	chunkRows = 64
 	// A residual's scale is its usualShare quantile on held-out rows, and at least leastScale of the signal's deviation.
 	usualShare, leastScale = 0.95, 0.05
 	// A residual counts by the square of its part between these many scales, so that neither noise nor one wild value decides.
@@ -61,11 +62,12 @@ func regress(moments, noise []float64, ridge float64) (weights [][]float64) {
 	return weights
 }
 
-func departure(residual, scale float64) float64 {
-	// Clipped without a branch, which would be mispredicted half the time.
-	x := math.Abs(residual) / scale
-	x = (math.Abs(x-leastResidual) - math.Abs(x-mostResidual) + mostResidual - leastResidual) / 2
-	return x * x
+// departures turns residuals, in units of their scales, into what each counts.
+func departures(residuals []float64) {
+	f64.Abs(residuals, residuals)
+	f64.Clamp(residuals, residuals, leastResidual, mostResidual)
+	f64.AddScalar(residuals, residuals, -leastResidual)
+	f64.Mul(residuals, residuals, residuals)
 }
 
 // learnRelations sets the groups, and the threshold that a held-out block passes with the given chance.
@@ -96,7 +98,7 @@ func (s *Signals) learnRelations(stop halt.Signal, t *table, values [][]float64,
 		}
 	}
 	// The least that counts is one signal that is far off for half the span, or under a generous budget for one row.
-	least := departure(mostResidual, 1) * max(1.0/smoothRows, 0.5-chance)
+	least := (mostResidual - leastResidual) * (mostResidual - leastResidual) * max(1.0/smoothRows, 0.5-chance)
 	s.Threshold = max(extreme(maxima, chance), least)
 }
 
@@ -114,19 +116,21 @@ func (m *movingMean) add(value float64) (mean float64) {
 	return mean / smoothRows
 }
 
-// regression fits one group.
+// regression fits one group. Its sums are VecMat's, which adds in the same order on any processor.
 type regression struct {
 	Group
 	stop   halt.Signal
 	table  *table
 	list   []Signal
 	values [][]float64
+	chunk  []float64
 }
 
-// chunks visits a fold's rows that follow another. The columns are the members' scores there, and then those a row earlier.
+// chunks visits a fold's rows that follow another. The columns are the members' scores there, and then those a row
+// earlier. They lie chunkRows apart in r.chunk.
 func (r *regression) chunks(fold int, visit func(first int, columns [][]float64)) {
 	size := len(r.Members)
-	buffer, columns := make([]float64, size*(chunkRows+1)), make([][]float64, 2*size)
+	columns := make([][]float64, 2*size)
 	r.table.stretches(fold*r.table.rows/folds, (fold+1)*r.table.rows/folds, func(from, until int, fresh bool) {
 		if fresh {
 			from++
@@ -135,11 +139,13 @@ func (r *regression) chunks(fold int, visit func(first int, columns [][]float64)
 			r.stop.Check()
 			rows := min(chunkRows, until-from)
 			for i, member := range r.Members {
-				scores, mean, scale := buffer[i*(chunkRows+1):][:rows+1], r.list[member].Mean, 1/r.list[member].Deviation
-				for row, value := range r.values[member][from-1 : from+rows] {
-					scores[row] = (value - mean) * scale
-				}
-				columns[i], columns[size+i] = scores[1:], scores[:rows]
+				now, before := r.chunk[i*chunkRows:][:rows], r.chunk[(size+i)*chunkRows:][:rows]
+				values, mean, scale := r.values[member], r.list[member].Mean, 1/r.list[member].Deviation
+				f64.AddScalar(now, values[from:], -mean)
+				f64.Scale(now, now, scale)
+				before[0] = (values[from-1] - mean) * scale
+				copy(before[1:], now)
+				columns[i], columns[size+i] = now, before
 			}
 			visit(from, columns)
 		}
@@ -148,21 +154,38 @@ func (r *regression) chunks(fold int, visit func(first int, columns [][]float64)
 
 // products returns the upper triangle of the sums of a fold's products, and its number of rows.
 func (r *regression) products(fold int) (sums []float64, rows float64) {
-	size := len(r.Members)
-	sums = make([]float64, 4*size*size)
-	r.chunks(fold, func(_ int, columns [][]float64) {
-		last := len(columns[0]) - 1
-		rows += float64(last + 1)
-		for i, now := range columns[:size] {
-			for j := i; j < 2*size; j++ {
-				product := floats.Dot(now, columns[j])
-				// The earlier rows are the same but for their ends.
-				if sums[i*2*size+j] += product; j < size {
-					sums[(size+i)*2*size+size+j] += product - now[last]*columns[j][last] + columns[size+i][0]*columns[size+j][0]
-				}
+	size, width := len(r.Members), 2*len(r.Members)
+	sums = make([]float64, width*width)
+	byRow, products := make([]float64, width*chunkRows), make([]float64, width)
+	// The earlier rows are the same but for the ends of each run of chunks.
+	last, next := make([]float64, size), -1
+	addEnd := func(sign float64, scores []float64) {
+		for i, score := range scores {
+			floats.AddScaled(sums[(size+i)*width+size+i:][:size-i], sign*score, scores[i:])
+		}
+	}
+	r.chunks(fold, func(first int, columns [][]float64) {
+		count := len(columns[0])
+		for j, column := range columns {
+			for row, score := range column {
+				byRow[row*width+j] = score
 			}
 		}
+		for i, now := range columns[:size] {
+			f64.VecMat(products[i:], now, byRow[i:], width)
+			f64.Add(sums[i*width+i:], sums[i*width+i:], products[i:])
+		}
+		if first != next {
+			addEnd(-1, last)
+			addEnd(1, byRow[size:width])
+		}
+		copy(last, byRow[(count-1)*width:])
+		rows, next = rows+float64(count), first+count
 	})
+	addEnd(-1, last)
+	for i := range size {
+		floats.Add(sums[(size+i)*width+size+i:][:size-i], sums[i*width+i:][:size-i])
+	}
 	return sums, rows
 }
 
@@ -171,7 +194,7 @@ func (r *regression) fit(sums []float64) {
 	size, rows := len(r.Members), r.table.rows
 	var products [folds][]float64
 	var counts [folds]float64
-	r.Moments = make([]float64, 4*size*size)
+	r.Moments, r.chunk = make([]float64, 4*size*size), make([]float64, 2*size*chunkRows)
 	for fold := range folds {
 		products[fold], counts[fold] = r.products(fold)
 		floats.Add(r.Moments, products[fold])
@@ -186,10 +209,7 @@ func (r *regression) fit(sums []float64) {
 		weights := regress(others, make([]float64, size), r.Ridge)
 		r.chunks(fold, func(first int, columns [][]float64) {
 			for i, row := range weights {
-				into := residuals[i*rows+first:][:len(columns[0])]
-				for j, weight := range row {
-					floats.AddScaled(into, weight, columns[j])
-				}
+				f64.VecMat(residuals[i*rows+first:][:len(columns[0])], row, r.chunk, chunkRows)
 			}
 		})
 	}
@@ -198,9 +218,9 @@ func (r *regression) fit(sums []float64) {
 		own := residuals[i*rows:][:rows]
 		scale := math.Hypot(usualSize(own), leastScale)
 		r.Scales = append(r.Scales, scale)
-		for row, residual := range own {
-			sums[row] += departure(residual, scale)
-		}
+		f64.Scale(own, own, 1/scale)
+		departures(own)
+		f64.Add(sums, sums, own)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
@@ -100,11 +101,13 @@ func learnSignals(stop halt.Signal, t *table, rate float64) (*Signals, error) {
 		if increases := t.increases(c.values, signal.Decimals); increases != nil {
 			c.values, signal.Counts = increases, true
 		}
-		var unsure float64
-		unsure, signal.Drifts = wander(c.values)
-		if steady[i] = c.values; signal.Drifts {
+		mean, spread := variance(c.values)
+		unsure, drifts := wander(c.values, spread)
+		if steady[i] = c.values; drifts {
 			steady[i] = t.detrended(c.values, driftGain)
+			mean, spread = variance(steady[i])
 		}
+		signal.Drifts, signal.Mean, signal.Deviation = drifts, mean, math.Sqrt(spread)
 		signal.learn(t, c.values, steady[i], unsure, chance/float64(2*measureCount*len(t.columns)))
 		s.List = append(s.List, signal)
 	}
@@ -117,7 +120,7 @@ var powersOfTen = [maxDecimals + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
 // decimalsOf returns how many a value was written with, if that is more than least.
 func decimalsOf(value float64, least int) int {
 	for ; least < maxDecimals; least++ {
-		if scaled := value * powersOfTen[least]; math.Abs(scaled-math.Round(scaled)) < 1e-6 {
+		if scaled := value * powersOfTen[least]; math.Abs(scaled-math.RoundToEven(scaled)) < 1e-6 {
 			break
 		}
 	}
@@ -132,9 +135,9 @@ func variance(values []float64) (mean, variance float64) {
 	return mean, variance / float64(len(values))
 }
 
-// wander returns the deviation of a signal's level from block to block, less what noise explains. It drifts if its
-// slowest changes outweigh the faster ones. Then its range so far says little of what is to come.
-func wander(values []float64) (deviation float64, drifts bool) {
+// wander takes the variance of all values. It returns the deviation of a signal's level from block to block, less what
+// noise explains. It drifts if its slowest changes outweigh the faster ones. Then its range so far says little of what is to come.
+func wander(values []float64, all float64) (deviation float64, drifts bool) {
 	const quarters, mostShare, leastShare = 4, 0.5, 0.05
 	var blocks [blockCount]float64
 	var slow [quarters]float64
@@ -143,7 +146,6 @@ func wander(values []float64) (deviation float64, drifts bool) {
 		blocks[block] = floats.Sum(values[from:until]) / float64(until-from)
 		slow[block*quarters/blockCount] += blocks[block] * quarters / blockCount
 	}
-	_, all := variance(values)
 	slowest, between := stat.PopVariance(slow[:], nil), stat.PopVariance(blocks[:], nil)
 	drifts = between > mostShare*all || slowest > mostShare*between && slowest > leastShare*all
 	isSwitch := !slices.ContainsFunc(values, func(x float64) bool { return x != 0 && x != 1 })
@@ -172,41 +174,30 @@ func (r *recentMean) add(value, gain float64) float64 {
 
 // learn sets the bounds so that a block passes each with the given chance.
 func (s *Signal) learn(t *table, raw, values []float64, wandering, chance float64) {
-	s.Mean, s.Deviation = variance(values)
-	s.Deviation = math.Sqrt(s.Deviation)
 	// Each block's farthest value below and above the centre, by measure.
 	var far [measureCount][2][blockCount]float64
 	level, rest, longest := 0.0, 0, 0
+	levels, steps := make([]float64, t.rows/blockCount+1), make([]float64, t.rows/blockCount+1)
 	for block := range blockCount {
-		var lowValue, highValue, lowLevel, highLevel, lowStep, highStep float64
 		first, end := blockOf(block, t.rows)
+		levels, steps := levels[:end-first], steps[:end-first]
+		f64.Sub(steps[1:], raw[first+1:], raw[first:])
+		steps[0] = raw[first] - raw[max(first, 1)-1]
 		t.stretches(first, end, func(from, until int, fresh bool) {
 			if fresh {
-				level, rest = 0, 0
+				level, rest, steps[from-first] = 0, 0, 0
 			}
-			for row := from; row < until; row++ {
-				away, step := values[row]-s.Mean, raw[row]-raw[max(row, 1)-1]
-				if level += levelGain * (away - level); fresh && row == from {
-					step = 0
-				}
-				if rest++; step != 0 {
-					longest, rest = max(longest, rest), 0
-				}
-				widen(&lowValue, &highValue, away)
-				widen(&lowLevel, &highLevel, level)
-				widen(&lowStep, &highStep, step)
-			}
-			longest = max(longest, rest)
+			level = follow(levels[from-first:until-first], values[from:until], s.Mean, level)
+			rest, longest = rests(steps[from-first:until-first], rest, longest)
 		})
-		for measure, ends := range [measureCount][2]float64{{lowValue, highValue}, {lowLevel, highLevel}, {lowStep, highStep}} {
-			far[measure][0][block], far[measure][1][block] = ends[0]*ends[0], ends[1]*ends[1]
+		for measure, all := range [measureCount][]float64{values[first:end], levels, steps} {
+			centre := [measureCount]float64{ofValue: s.Mean}[measure]
+			low, high := min(0, f64.Min(all)-centre), max(0, f64.Max(all)-centre)
+			far[measure][0][block], far[measure][1][block] = low*low, high*high
 		}
 	}
 	// A quantity that moves in whole units may take one more. A switch has no more to take.
-	unit, least, most := 0.0, raw[0], raw[0]
-	for _, value := range raw {
-		widen(&least, &most, value)
-	}
+	unit, least, most := 0.0, f64.Min(raw), f64.Max(raw)
 	if s.Decimals > 0 || most-least > 1 || most > 1 || s.Counts {
 		unit = 1.01 / powersOfTen[s.Decimals]
 	}
@@ -235,13 +226,24 @@ func (s *Signal) learn(t *table, raw, values []float64, wandering, chance float6
 	}
 }
 
-// widen is quicker than min and max, which mind NaN.
-func widen(low, high *float64, x float64) {
-	if x < *low {
-		*low = x
-	} else if x > *high {
-		*high = x
+// follow writes the level of the values' distances from a mean, and returns the last.
+func follow(levels, values []float64, mean, level float64) float64 {
+	for row, value := range values {
+		level += levelGain * (value - mean - level)
+		levels[row] = level
 	}
+	return level
+}
+
+// rests counts on the rows since the last step, and the most so far.
+func rests(steps []float64, rest, longest int) (_, _ int) {
+	for _, step := range steps {
+		rest++
+		if longest = max(longest, rest); step != 0 {
+			rest = 0
+		}
+	}
+	return rest, longest
 }
 
 func (s *Signals) valid() bool {

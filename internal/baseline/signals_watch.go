@@ -5,7 +5,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
+	"github.com/tphakala/simd/f64"
 	"gonum.org/v1/gonum/mat"
 
 	"credence/internal/omission"
@@ -28,12 +28,13 @@ type signalWatch struct {
 	// lead is how many linked rows the relations wait for, as a counter's first increase takes two.
 	lead int
 	// fresh is set for a row that owes nothing to the past.
-	fresh     bool
-	leftOut   omission.List
-	latest    int64
-	recent    movingMean
-	residuals [maxGroup]float64
-	alarmed   bool
+	fresh   bool
+	leftOut omission.List
+	latest  int64
+	recent  movingMean
+	// residuals and offs, their departures, are of the group at hand.
+	residuals, offs [maxGroup]float64
+	alarmed         bool
 	// stale is set while the weights do not allow for how the values are written.
 	stale bool
 }
@@ -60,7 +61,8 @@ type signalState struct {
 
 type groupWatch struct {
 	Group
-	weights [][]float64
+	// weights has a row for each score, and a column for each member.
+	weights []float64
 	scales  []float64
 	// scores holds this row's, and then those of the row before.
 	scores []float64
@@ -97,12 +99,13 @@ func (w *signalWatch) clone() *signalWatch {
 	return &c
 }
 
-func (g *groupWatch) solve(noise []float64) (weights [][]float64, variances []float64) {
-	moments, weights := mat.NewSymDense(2*len(noise), g.Moments), regress(g.Moments, noise, g.Ridge)
-	for _, row := range weights {
+func (g *groupWatch) solve(noise []float64) (weights, variances []float64) {
+	moments, weights := mat.NewSymDense(2*len(noise), g.Moments), make([]float64, 2*len(noise)*len(noise))
+	for k, row := range regress(g.Moments, noise, g.Ridge) {
 		vector := mat.NewVecDense(len(row), row)
 		variance := mat.Inner(vector, moments, vector)
 		for j, weight := range row {
+			weights[j*len(noise)+k] = weight
 			variance += weight * weight * noise[j%len(noise)]
 		}
 		variances = append(variances, variance)
@@ -280,17 +283,16 @@ func (w *signalWatch) relate() float64 {
 		for k, member := range g.Members {
 			if s, signal := &w.states[member], &w.List[member]; s.known && s.blank {
 				s.off = 0
-				g.scores[k] = signal.score(signal.inRange(signal.Mean + signal.Deviation*(g.scores[k]-floats.Dot(g.weights[k], g.scores))))
+				f64.VecMat(w.residuals[k:k+1], g.scores, g.weights[k:], len(g.Members))
+				g.scores[k] = signal.score(signal.inRange(signal.Mean + signal.Deviation*(g.scores[k]-w.residuals[k])))
 			}
 		}
-		// A loop of their own lets the products overlap.
-		for k, weights := range g.weights {
-			w.residuals[k] = floats.Dot(weights, g.scores)
-		}
+		f64.VecMat(w.residuals[:len(g.Members)], g.scores, g.weights, len(g.Members))
+		f64.Div(w.offs[:], w.residuals[:], g.scales)
+		departures(w.offs[:len(g.Members)])
 		for k, member := range g.Members {
 			if s := &w.states[member]; !s.blank && w.linked > w.lead {
-				residual := w.residuals[k]
-				off := departure(residual, g.scales[k])
+				residual, off := w.residuals[k], w.offs[k]
 				// The relations may follow a signal out of its range, which nobody would expect of it.
 				sum, s.residual = sum+off, s.steady-w.List[member].inRange(s.steady-residual*w.List[member].Deviation)
 				// Of those that count alike, the one that is off by more of its range explains better.

@@ -54,7 +54,7 @@ func (l writeLearner) add(key pointKey, p *traffic.Point) {
 	} else if p.Value < past.latest {
 		past.falls++
 	}
-	widen(&past.Seen[0], &past.Seen[1], p.Value)
+	past.Seen = [2]float64{min(past.Seen[0], p.Value), max(past.Seen[1], p.Value)}
 	past.Writes, past.latest, past.Counts = past.Writes+1, p.Value, past.rises >= minRises && past.falls == 0
 }
 
