@@ -85,7 +85,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	t.Parallel()
 	log := WriteFile(t, "log.csv", "time,signature,source,destination\n2024-03-01 10:00:00,Scan,10.0.0.1,10.0.0.2\n")
 	endless := WriteFile(t, "methods.json", `{"learners": [{"name": "endless", "command": ["sh", "-c", "yes"]}]}`)
-	deepJSON := strings.Repeat("[", 200_000)
+	deepJSON, baseline := strings.Repeat("[", 200_000), "baseline --save-detector "+log+".json"
 	for _, c := range []struct{ name, command, content, limit string }{
 		{"rows", "learn", gzipBomb("a\n", "0\n", 100), "limit of 50000000 rows"},
 		{"empty rows", "learn", gzipBomb("a,b\n", "\n", 5000), "limit of 50000000 rows"},
@@ -109,7 +109,8 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{"spec size", "run", `{"name": "` + strings.Repeat("a", mebibyte) + `"}`, "at most 256 KiB"},
 		{"marks", "triage " + log + " --attacks", "start,end\n" + strings.Repeat("2024-03-01,2024-03-02\n", 100_001), "limit of 100000 attacks"},
 		{"hosts", "triage", "time,signature,source,destination\n" + series("1709287200,Scan,s%[1]d,d%[1]d\n", 1_000_001), "2,000,000 signatures and hosts"},
-		{"signals", "baseline --save-detector " + log + ".json", "time,tag,value\n" + series("1709287200,t%d,1\n", 16_385), "limit of 16384 signals"},
+		{"signals", baseline, "time,tag,value\n" + series("1709287200,t%d,1\n", 16_385), "limit of 16384 signals"},
+		{"a long table's numbers", baseline, "time,tag,value\n" + series("1709287200,t%d,1\n", 16_000) + series("17093%05d,t0,1\n", 7000), "100000000 numbers"},
 		{"graphs", "learn --seed " + series("%d,", 32) + "32", "a,b\n0,1\n1,0\n", "a page draws 32"},
 		{"a method's output", "learn --algorithm endless --methods " + endless, "a,b\n0,1\n1,0\n", "printed more than 256 MiB"},
 		{"manifest size", "fuse", gzipBomb("{", " ", 5000), "limit of 8 MiB"},
