@@ -212,3 +212,13 @@ func TestATableThatIsWrittenOnChangeGivesTheSameAlarms(t *testing.T) {
 		t.Errorf("%.3f of the rows alarm, and %.3f of the full table's", alarming(got), alarming(want))
 	}
 }
+
+func TestAConstantThatMovedAlarmsUntilItIsReadAgain(t *testing.T) {
+	rig := simulate.Rig(4, 1100, simulate.NoFault, 0, 0)
+	setPoint := slices.Concat(slices.Repeat([]float64{5}, 1010), []float64{99}, slices.Repeat([]float64{math.NaN()}, 49), slices.Repeat([]float64{5}, 40))
+	rig.Features = append(rig.Features, testbed.Feature{Name: "set_point", Values: setPoint})
+	all := reasons(t, learn(t, rowsOf(rig, 0, 1000), Settings{}), rowsOf(rig, 1000, 1100))
+	if moved := lists.Where(all, func(r string) bool { return strings.Contains(r, "set_point is 99") }); len(moved) != 50 {
+		t.Errorf("%d rows alarm", len(moved))
+	}
+}

@@ -177,7 +177,7 @@ func (w *signalWatch) read(signal *Signal, s *signalState, value float64) (_ flo
 		value, follows = s.increase(signal, value, follows), follows && !s.blank
 	}
 	if s.blank = false; !isValue(value) {
-		value, s.blank = s.value, !s.known || !signal.Sparse || signal.Counts
+		value, s.blank = s.value, !s.known || !signal.Sparse && signal.Deviation > 0 || signal.Counts
 	}
 	return value, follows
 }

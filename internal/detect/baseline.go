@@ -69,6 +69,19 @@ func (d *Detector) sitesFor(isCapture bool) []baseline.Site {
 	return lists.Where(d.Baseline.Sites, func(s baseline.Site) bool { return (s.Traffic != nil) == isCapture })
 }
 
+// Signals names those of a baseline's tables at a location, or with "" at any.
+func (d *Detector) Signals(location string) (names []string) {
+	if d.Baseline == nil {
+		return nil
+	}
+	for _, site := range d.sitesFor(false) {
+		if location == "" || site.Location == location {
+			names = append(names, lists.Map(site.Signals.List, func(s baseline.Signal) string { return s.Name })...)
+		}
+	}
+	return names
+}
+
 func locationsOf(sites []baseline.Site) []string {
 	return lists.Map(sites, func(s baseline.Site) string { return s.Location })
 }

@@ -37,8 +37,6 @@ type Live struct {
 	// OnWindow takes each window once it is decided, and OnIncident each incident as it opens, as a cause or a host joins it, and as it closes.
 	OnWindow   func(fusion.Window)
 	OnIncident func(incident Incident, open bool)
-	// Signals names those of a baseline's table.
-	Signals []string
 
 	settings fusion.Settings
 	ratings  map[string]*fusion.Rating
@@ -55,9 +53,6 @@ func (d *Detector) Follow(ctx context.Context, location string) *Live {
 		site := d.Baseline.Sites[slices.Index(locationsOf(d.Baseline.Sites), location)]
 		o := &siteObserver{site: site, views: d.viewCount()}
 		l.observer, o.Watcher = o, site.Watch(d.Baseline.Window, func(r baseline.Reading) { l.decide(o.observation(r)) })
-		if site.Signals != nil {
-			l.Signals = lists.Map(site.Signals.List, func(s baseline.Signal) string { return s.Name })
-		}
 		for _, view := range site.Views() {
 			l.ratings[sourceName(site, view)] = &baseline.Rating
 		}

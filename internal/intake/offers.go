@@ -199,7 +199,7 @@ func (p *pile) offerEvaluation() {
 	})
 	tables := slices.Concat(lists.Where(p.files, labelVaries), others)
 	if len(tables) == 0 {
-		tables = p.only(view.TimedTable)
+		tables = lists.Where(p.only(view.TimedTable), func(file view.Dropped) bool { return !file.Long })
 	}
 	p.addEach(view.DropOffer{
 		ID: "table", Action: view.MakeTableDataset, Title: "Evaluate on its labels",

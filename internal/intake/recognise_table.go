@@ -53,8 +53,7 @@ func (h head) recogniseTable(ctx context.Context) (view.Dropped, error) {
 			file.Or = view.UnclearLog
 		}
 		if file.Start = testbedfile.Start(ctx, h.name, h.text); long {
-			file.Content, file.Detail = view.TimedTable, "a row for each reading"
-			return file, nil
+			return view.Dropped{Content: view.TimedTable, Detail: "a row for each reading", Start: file.Start, Long: true}, nil
 		}
 		return as(view.TimedTable, signals, "signal"), nil
 	}

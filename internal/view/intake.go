@@ -44,6 +44,8 @@ type Dropped struct {
 	Label string
 	// LabelVaries tells that the column holds several values, so that not every row is normal.
 	LabelVaries bool
+	// Long tells that a table over time has a row for each reading, which only a baseline reads.
+	Long bool
 	// Start is when a recording begins, in Unix nanoseconds, or 0.
 	Start int64
 	// Problem says why the file is of no use.

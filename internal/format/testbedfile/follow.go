@@ -77,6 +77,8 @@ func (f TableFollower) Follow(ctx context.Context, name string, r io.Reader) (no
 		values, fault := valuesOf(rows)
 		if fault != nil {
 			return file.about(leftOut.unsaid()...), fault
+		} else if values == nil && long != nil {
+			continue
 		}
 		waiting = append(waiting, undatedRow{monthFirst.UnixNano(), dayFirst.UnixNano(), values})
 		if shown == table.DayFirst || shown == table.MonthFirst {

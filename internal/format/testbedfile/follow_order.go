@@ -24,7 +24,7 @@ type timeOrder struct {
 func (o *timeOrder) add(at int64, values []float64) error {
 	switch {
 	case o.started && at < o.latest:
-		o.leave(omission.Omission{What: "row", Count: 1, Why: "earlier than one before it"})
+		o.leave(omission.Omission{What: "row", Count: 1, Why: "earlier than one before it; only a named file is sorted"})
 		return nil
 	case o.held != nil && at < o.heldAt:
 		o.held = nil

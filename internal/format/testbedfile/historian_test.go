@@ -11,10 +11,15 @@ import (
 	"credence/internal/format/table"
 )
 
+func atProcess(string, bool) (string, error) { return "process", nil }
+
 // readBothWays returns a historian's rows as a file gives them, and as a growing table does.
-func readBothWays(t *testing.T, text string) (whole, followed, notes []string, errs [2]error) {
+func readBothWays(t *testing.T, text string, signals ...string) (whole, followed, notes []string, errs [2]error) {
+	if signals == nil {
+		signals = []string{"flow", "pump"}
+	}
 	file := BareFile{"t.csv", filepath.Join(folderOf(t, map[string]string{"t.csv": text}), "t.csv")}
-	dataset, err := OpenBare(t.Context(), []BareFile{file}, Options{AnyTraffic: true}, func(string, bool) (string, error) { return "process", nil })
+	dataset, err := OpenBare(t.Context(), []BareFile{file}, Options{AnyTraffic: true, Signals: signals}, atProcess)
 	if errs[0] = err; err == nil {
 		notes = slices.Concat(dataset.Notes, dataset.LeftOut.Notes())
 		sensor := dataset.Scenarios[0].Sensors[0]
@@ -27,7 +32,7 @@ func readBothWays(t *testing.T, text string) (whole, followed, notes []string, e
 		}
 	}
 	_, errs[1] = TableFollower{
-		Signals: []string{"flow", "pump"}, Say: func(string) {}, Columns: func([]string) error { return nil },
+		Signals: signals, Say: func(string) {}, Columns: func([]string) error { return nil },
 		Row: func(at int64, values []float64) error {
 			followed = append(followed, fmt.Sprint(at, values))
 			return nil

@@ -9,8 +9,7 @@ import (
 	"strings"
 
 	"credence/internal/format/table"
-	"credence/internal/format/textfile"
-	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 	"credence/internal/words"
@@ -18,54 +17,58 @@ import (
 
 // The patterns match what featureName returns.
 var (
-	tagName     = regexp.MustCompile(`^_?((tag|point|signal|sensor|item|variable|metric|field|attribute|measurement)_?(name|id|path)?|name)$`)
+	tagName = regexp.MustCompile(`^_?((tag|(pi_)?point|signal|sensor|item|var|variable|metric|field|attribute|measurement|channel|parameter|node)` +
+		`_?(name|id|path)?|name|tags|path|key)$`)
 	ownerName   = regexp.MustCompile(`^(device|host|station|substation|asset|equipment|element|site|location|rtu|plc)_?(name|id)?$`)
-	valueName   = regexp.MustCompile(`^_?(value|val|v?value_?(num|float)|reading)$`)
-	qualityName = regexp.MustCompile(`^(quality|status)(_?(code|string))?$`)
+	valueName   = regexp.MustCompile(`^_?((v|var|int|float)?_?value(_?(num|float))?|val|reading|wert|avg|average|mean)$`)
+	qualityName = regexp.MustCompile(`^((opc_?)?quality|status)(_?(code|string))?$|^(good|data_?integrity)$`)
 )
-
-// mostClashes is the share of readings that may differ from another of their signal and time, as when the clocks go back.
-const mostClashes = 0.1
 
 // maxTitle bounds a signal's name, in bytes.
 const maxTitle = 1024
 
+// OPC DA's codes are bad below opcUncertain, and opcGood tells them from other makers'.
+const opcUncertain, opcGood = 64, 192
+
 var (
-	nameless = omission.Omission{What: "reading", Count: 1, Why: "no signal is named"}
-	clashing = omission.Omission{What: "reading", Count: 1, Why: "the signal has another value at the same time, and the later one stands"}
+	nameless   = omission.Omission{What: "reading", Count: 1, Why: "no signal is named"}
+	badQuality = omission.Omission{What: "reading", Count: 1, Why: "the quality is bad"}
 )
 
 // longTable is the shape of a historian's table with a row for each reading, such as time, tag and value.
 type longTable struct {
-	// names are the columns that name a signal together. quality is -1 if there is none.
-	names          []int
-	value, quality int
+	// names are the columns that name a signal together. Of the values, the first that is filled counts. quality is -1 if there is none.
+	names, values []int
+	quality       int
 	// signals stand for a wide table's columns, in the order in which they came. The index of each is its place here.
 	signals []*column
 	// byTitle holds each as it was spelled, and by its key.
 	byTitle map[string]*column
+	// firstCode is the first quality that is a number. codesVary and isOPC follow from the rest.
+	firstCode        string
+	codesVary, isOPC bool
+	// leave is told of each reading that is left out.
+	leave func(omission.Omission)
 }
 
 // findLong takes the columns for those of a long table, if they are.
 func (s *tableShape) findLong() {
-	named := func(patterns ...*regexp.Regexp) (indexes []int) {
-		for _, c := range s.columns {
-			if slices.ContainsFunc(patterns, func(p *regexp.Regexp) bool { return p.MatchString(c.Name) }) {
-				indexes = append(indexes, c.index)
-			}
-		}
-		return indexes
+	named := func(pattern *regexp.Regexp) []int {
+		return lists.Map(lists.Where(s.columns, func(c *column) bool { return pattern.MatchString(c.Name) }), func(c *column) int { return c.index })
 	}
-	if named(tagName) == nil || named(valueName) == nil {
+	l := &longTable{names: slices.Concat(named(ownerName), named(tagName)), values: named(valueName), quality: append(named(qualityName), -1)[0]}
+	if len(named(tagName)) == 0 || len(l.values) == 0 {
 		return
 	}
-	l := &longTable{names: named(tagName, ownerName), value: named(valueName)[0], quality: append(named(qualityName), -1)[0], byTitle: map[string]*column{}}
-	unused := omission.Omission{What: "column", Why: "the table has a row for each reading, of which only the time, name, value and quality are read"}
+	l.byTitle, l.leave = map[string]*column{}, func(omission.Omission) {}
+	quoted := func(index int) string { return fmt.Sprintf("%.40q", s.header[index]) }
+	unused := omission.Omission{What: "column", Why: "only a reading's time, name, value and quality are read"}
 	for _, c := range s.columns {
-		if c.Name != "" && c.index != l.value && c.index != l.quality && !slices.Contains(l.names, c.index) {
-			unused.Names = append(unused.Names, fmt.Sprintf("%.40q", c.Heading))
+		if c.Name != "" && c.index != l.quality && !slices.Contains(slices.Concat(l.names, l.values), c.index) {
+			unused.Names = append(unused.Names, quoted(c.index))
 		}
 	}
+	s.notes = append(s.notes, "each row is one reading, of the signal that is named in "+strings.Join(lists.Map(l.names, quoted), " and "))
 	s.long, s.columns, s.notes = l, nil, append(s.notes, omission.List{unused}.Notes()...)
 }
 
@@ -73,17 +76,23 @@ func (s *tableShape) findLong() {
 func (l *longTable) read(rows *table.Reader) (signal *column, cell string, _ error) {
 	title := ""
 	for _, i := range l.names {
-		if part := rows.Row()[i]; title == "" {
-			title = part
-		} else if part != "" {
-			title += " " + part
+		// InfluxDB calls a measurement's only field so.
+		if part := rows.Row()[i]; part != "" && (part != "value" || len(l.names) == 1) {
+			title = strings.TrimSpace(title + " " + part)
 		}
 	}
-	// OPC's words for a value that is not to be used all begin so.
-	if cell = rows.Row()[l.value]; strings.HasPrefix(strings.ToLower(rows.Cell(l.quality)), "bad") {
-		cell = "Bad"
+	if title == "" {
+		l.leave(nameless)
+		return nil, "", nil
 	}
-	if signal = l.byTitle[title]; signal != nil || title == "" {
+	for i := 0; cell == "" && i < len(l.values); i++ {
+		cell = rows.Cell(l.values[i])
+	}
+	if l.isBad(rows.Cell(l.quality)) {
+		l.leave(badQuality)
+		cell = ""
+	}
+	if signal = l.byTitle[title]; signal != nil {
 		return signal, cell, nil
 	}
 	title = strings.Clone(title)
@@ -98,58 +107,67 @@ func (l *longTable) read(rows *table.Reader) (signal *column, cell string, _ err
 	return signal, cell, nil
 }
 
-// readLong returns a long table's rows, as the wide one would give them, in time order.
-func (s *tableShape) readLong(ctx context.Context, file source) (testbed.Sensor, error) {
-	var signals []int32
-	series, err := s.readSeries(ctx, file, []int{s.long.value}, func(rows *table.Reader, row []string) {
-		signal, cell, _ := s.long.read(rows) // The first reading has refused what this would.
-		if signals = append(signals, -1); signal != nil {
-			signals[len(signals)-1] = int32(signal.index)
+func (l *longTable) isBad(quality string) bool {
+	if quality == "" {
+		return false
+	}
+	code, isCode := table.Number(quality)
+	if !isCode {
+		quality = strings.ToLower(quality)
+		return strings.HasPrefix(quality, "bad") || quality == "false"
+	}
+	if l.firstCode == "" {
+		l.firstCode = strings.Clone(quality)
+	}
+	l.codesVary, l.isOPC = l.codesVary || quality != l.firstCode, l.isOPC || code == opcGood
+	return l.isOPC && code < opcUncertain
+}
+
+// doubts says what the qualities so far leave open.
+func (l *longTable) doubts() []string {
+	if !l.codesVary || l.isOPC {
+		return nil
+	}
+	return []string{"the codes of quality vary and are not OPC's, so every reading is used; write Bad for the bad ones, or remove them"}
+}
+
+// readLong returns a long table's readings, with its signals as features without values.
+func (s *tableShape) readLong(ctx context.Context, file source) (tablePart, error) {
+	var read tablePart
+	var leftOut omission.List
+	places := slices.Repeat([]int32{-1}, len(s.long.signals))
+	for _, c := range s.columns {
+		if wanted := file.options.Signals; wanted != nil && !slices.Contains(wanted, c.Name) {
+			leftOut.Add(unwanted(c))
+			continue
 		}
-		if row[s.long.value] = ""; table.IsNumber(cell) {
-			row[s.long.value] = cell
+		places[c.index], c.Values = int32(len(read.Features)), nil
+		read.Features = append(read.Features, c.Feature)
+	}
+	if read.Features == nil {
+		return read, fmt.Errorf("%s has none of the baseline's signals: %s", file.name, words.ListSome(file.options.Signals, 5))
+	}
+	s.long.leave = leftOut.Add
+	value := s.long.values[0]
+	series, err := s.readSeries(ctx, file, []int{value}, func(rows *table.Reader, row []string) {
+		signal, cell, _ := s.long.read(rows) // The first reading has refused what this would.
+		if read.signals, row[value] = append(read.signals, -1), ""; signal == nil || signal.index >= len(places) {
+			return
+		}
+		if read.signals[len(read.signals)-1] = places[signal.index]; table.IsNumber(cell) {
+			row[value] = cell
 		} else if truth, ok := truthValues[strings.ToLower(cell)]; ok {
-			row[s.long.value] = strconv.Itoa(int(truth))
+			row[value] = strconv.Itoa(int(truth))
 		}
 	})
 	if err != nil {
-		return testbed.Sensor{}, err
+		return read, err
 	}
-	stop, sensor := halt.On(ctx), testbed.Sensor{Dates: datesOf(series.Order)}
-	for _, c := range s.long.signals {
-		c.Values = nil
-	}
-	rows := pivot{pass: func(at int64, row []reading) error {
-		if sensor.Times = append(sensor.Times, at); len(sensor.Times)*len(s.long.signals) > table.MaxSeriesValues {
-			return errTooManyNumbers(file.name)
-		}
-		for _, r := range row {
-			c := s.long.signals[r.signal]
-			c.Values = append(padded(c.Values, len(sensor.Times)-1), r.value)
-		}
-		return nil
-	}}
-	var leftOut omission.List
-	clashes := 0
-	for _, i := range byTime(stop, series.Times) {
-		if stop.Check(); signals[i] < 0 {
-			leftOut.Add(nameless)
-		} else if clash, err := rows.add(reading{series.Times[i], int(signals[i]), series.Values[0][i]}); err != nil {
-			return testbed.Sensor{}, err
-		} else if clash {
-			leftOut.Add(clashing)
-			clashes++
-		}
-	}
-	if float64(clashes) > mostClashes*float64(len(signals)) {
-		return testbed.Sensor{}, textfile.Errorf(file.name, 0, "%d of the %d readings differ from another with the same time and %.40q; "+
-			"if a further column tells them apart, name it device, and else export finer times", clashes, len(signals), s.header[s.long.names[0]])
-	}
-	err = rows.flush()
-	for _, c := range s.columns {
-		c.Values = padded(c.Values, len(sensor.Times))
-		sensor.Features = append(sensor.Features, c.Feature)
-	}
-	s.notes = append(s.notes, leftOut.Notes()...)
-	return sensor, err
+	read.Times, read.Dates, read.readings = series.Times, datesOf(series.Order), series.Values[0]
+	s.notes = slices.Concat(s.notes, leftOut.Notes(), s.long.doubts())
+	return read, nil
+}
+
+func unwanted(signal *column) omission.Omission {
+	return omission.Of("signal", fmt.Sprintf("%.40q", signal.Heading), "the baseline has none of that name")
 }

@@ -1,7 +1,6 @@
 package testbedfile
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -18,42 +17,45 @@ type longFollower struct {
 	places  []int
 	rows    pivot
 	leftOut *runningOmissions
+	warned  bool
 }
 
 // follow returns a follower that passes rows of the named signals.
 func (l *longTable) follow(names []string, pass func(at int64, values []float64) error, leftOut *runningOmissions) *longFollower {
 	f := &longFollower{longTable: l, wanted: names, leftOut: leftOut}
+	l.leave = leftOut.Add
 	f.rows.pass = func(at int64, row []reading) error {
 		values := slices.Repeat([]float64{math.NaN()}, len(names))
 		for _, r := range row {
-			if place := f.places[r.signal]; place >= 0 {
-				values[place] = r.value
-			}
+			values[r.signal] = r.value
 		}
 		return pass(at, values)
 	}
 	return f
 }
 
-// valuesOf returns the current row's signal and value, so that they can be put in order as any row is. The signal is -1 if it has no name.
+// valuesOf returns the place of the current row's signal and its value, so that they can be put in order as any row is. It is nil if none is wanted.
 func (f *longFollower) valuesOf(rows *table.Reader) ([]float64, error) {
 	signal, cell, err := f.read(rows)
 	if signal == nil {
-		return []float64{-1, 0}, err
+		return nil, err
+	}
+	if !f.warned && f.doubts() != nil {
+		f.warned = true
+		f.leftOut.say(f.doubts()[0])
 	}
 	if signal.index == len(f.places) {
 		if f.places = append(f.places, slices.Index(f.wanted, signal.Name)); f.places[signal.index] < 0 {
-			f.leftOut.say(omission.Of("signal", fmt.Sprintf("%.40q", signal.Heading), "the baseline has none of that name").String())
+			f.leftOut.say(unwanted(signal).String())
 		}
 	}
-	return []float64{float64(signal.index), signal.valueOf(cell, f.leftOut)}, nil
+	if place := f.places[signal.index]; place >= 0 {
+		return []float64{float64(place), signal.valueOf(cell, f.leftOut)}, nil
+	}
+	return nil, nil
 }
 
 func (f *longFollower) add(at int64, values []float64) error {
-	if values[0] < 0 {
-		f.leftOut.Add(nameless)
-		return nil
-	}
 	clash, err := f.rows.add(reading{at, int(values[0]), values[1]})
 	if clash {
 		f.leftOut.Add(clashing)

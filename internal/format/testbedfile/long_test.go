@@ -3,6 +3,7 @@ package testbedfile
 import (
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -32,7 +33,28 @@ func TestALongTableGivesTheRowsOfTheWideOne(t *testing.T) {
 				return plainReading(at, tag, "0,Bad_CommFailure")
 			}
 			return plainReading(at, tag, value+",Good")
-		}), `Left out 1 cell of "pump"`},
+		}), "1 reading: the quality is bad"},
+		"OPC's codes": {longPlant("tagpath,intvalue,floatvalue,dataintegrity,t_stamp", func(at, tag, value string) string {
+			switch {
+			case value == "Bad":
+				return tag + ",-9999,,0," + at
+			case tag == "pump":
+				return tag + "," + value + ",,192," + at
+			}
+			return tag + ",," + value + ",192," + at
+		}), "1 reading: the quality is bad"},
+		"other codes": {longPlant("time,tag,value,status", func(at, tag, value string) string {
+			return plainReading(at, tag, fmt.Sprint(value, ",", len(value)))
+		}), "every reading is used"},
+		"InfluxDB": {longPlant("_start,_time,_value,_field,_measurement", func(at, tag, value string) string {
+			return "2024-01-01T00:00:00Z," + at + "," + value + ",value," + tag
+		}), `named in "_field" and "_measurement"`},
+		"a new and faster signal": {longPlant("time,tag,value", func(at, tag, value string) string {
+			if tag == "pump" {
+				return plainReading(at, tag, value)
+			}
+			return plainReading(at, tag, value) + "\n" + plainReading(at[:17]+"20", "new", "1") + "\n" + plainReading(at[:17]+"40", "new", "2")
+		}), `Left out signal "new"`},
 		"twice": {longPlant("time,tag,value", func(at, tag, value string) string {
 			return plainReading(at, tag, value) + "\n" + plainReading(at, strings.ToUpper(tag), value)
 		}), ""},
@@ -58,11 +80,48 @@ func TestDevicesWithTheSameTagsStayApart(t *testing.T) {
 	ofTwo := func(at, tag, value string) string {
 		return plainReading(at, tag, value) + ",a\n" + plainReading(at, tag, "7") + ",b"
 	}
-	whole, _, _, errs := readBothWays(t, longPlant("time,metric,value,device", ofTwo))
-	if len(whole) != 30 || !strings.HasSuffix(whole[1], "[1.5 7 1 7]") {
+	whole, _, _, errs := readBothWays(t, longPlant("time,metric,value,device", ofTwo), "a_flow", "a_pump", "b_flow", "b_pump")
+	if len(whole) != 30 || !strings.HasSuffix(whole[1], "[1.5 1 7 7]") {
 		t.Errorf("got %v and %v", whole, errs[0])
 	}
 	if _, _, _, errs = readBothWays(t, longPlant("time,metric,value,bay", ofTwo)); !strings.Contains(fmt.Sprint(errs[0]), "59 of the 120 readings differ") {
+		t.Errorf("got %v", errs[0])
+	}
+}
+
+func TestAFileForEachSignalGivesRowsOfAll(t *testing.T) {
+	for header, want := range map[string]string{"time,tag,value": "", "time,%s": "", "time,value": "30 of the 60 rows have the time of another"} {
+		texts := map[string]string{}
+		for second, tag := range []string{"flow", "pump"} {
+			texts[tag] = tableOf(strings.Replace(header, "%s", tag, 1), 30, func(i int) string {
+				switch value := fmt.Sprint(i + 100*second); header {
+				case "time,value":
+					return fmt.Sprintf("2024-03-01 00:%02d:00,%s", i, value)
+				case "time,%s":
+					return fmt.Sprintf("2024-03-01 00:%02d:%02d,%s", i, second, value)
+				default:
+					return plainReading(fmt.Sprintf("2024-03-01 00:%02d:%02d", i, second), tag, value)
+				}
+			})
+		}
+		folder := folderOf(t, texts)
+		files := []BareFile{{"flow", filepath.Join(folder, "flow")}, {"pump", filepath.Join(folder, "pump")}}
+		dataset, err := OpenBare(t.Context(), files, Options{AnyTraffic: true}, atProcess)
+		if want != "" || err != nil {
+			if want == "" || !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%s: got %v", header, err)
+			}
+			continue
+		}
+		if got := dataset.Scenarios[0].Sensors[0]; len(got.Times) != 30 || got.Features[0].Values[29] != 29 || got.Features[1].Values[29] != 129 {
+			t.Errorf("%s: got %v", header, got.Features)
+		}
+	}
+}
+
+func TestALongTableWithUnknownNamesIsRefused(t *testing.T) {
+	_, _, _, errs := readBothWays(t, strings.NewReplacer("ON", "1", "OFF", "0").Replace(longPlant("time,Messstelle,Messung", plainReading)))
+	if !strings.Contains(fmt.Sprint(errs[0]), "name the columns tag and value") {
 		t.Errorf("got %v", errs[0])
 	}
 }

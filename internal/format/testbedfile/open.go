@@ -41,6 +41,8 @@ type Options struct {
 	// AnyTraffic gives a capture no features and a row a second, so that it needs no protocol that is decoded.
 	// It is set for a baseline, whose tables are read as historians write them.
 	AnyTraffic bool
+	// Signals, if set, are the only ones that make the rows of a long table, so that a new and faster one does not part them.
+	Signals []string
 	// AllNormal is set where every row is to be learned as normal, so that labels which differ are remarked on.
 	AllNormal bool
 	// Roles, if it names a label, makes the data set of one table.

@@ -21,9 +21,9 @@ import (
 var (
 	// timeNames are in order of preference.
 	timeNames = []*regexp.Regexp{
-		regexp.MustCompile(`^(timestamp|time_stamp|date_?time|(frame\.)?time_epoch)$`),
+		regexp.MustCompile(`^(timestamp|time_stamp|t_stamp|_time|date_?time|(frame\.)?time_epoch)$`),
 		regexp.MustCompile(`^(time|frame\.time)$`),
-		regexp.MustCompile(`^(@?timestamp|date_?time|time)_?\(?(utc|gmt|local)?\)?$|^(ts|epoch|unix_?time|date)$`),
+		regexp.MustCompile(`^(@?timestamp|date_?time|time)_?\(?(utc|gmt|local)?\)?$|^(ts|epoch|unix_?time|date|time_?string)$`),
 	}
 	dateName  = regexp.MustCompile(`^(date|day)_?\(?(utc|gmt|local)?\)?$`)
 	indexName = regexp.MustCompile(`^(|#|no\.?|nr\.?|id|idx|index|row|row_(id|number)|frame[._]number|unnamed:_\d+)$`)
@@ -238,13 +238,17 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 func (s *tableShape) chooseFeatures(file source) error {
 	slices.SortStableFunc(s.columns, func(a, b *column) int { return cmp.Compare(a.Name, b.Name) })
 	var omitted omission.List
+	noun := "column"
+	if s.long != nil {
+		noun = "signal"
+	}
 	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool {
 		if file.options.AllNormal && c.isLabel() && c.varies {
 			s.notes = append(s.notes, fmt.Sprintf("the labels in %.40q differ, and every row is learned as normal; remove any rows of attacks", c.Heading))
 		}
 		reason := c.unfit()
 		if reason != "" && (c.Name != "" || c.numbers+c.truths+c.words > 0) {
-			omitted.Add(omission.Of("column", fmt.Sprintf("%.40q", c.Heading), reason))
+			omitted.Add(omission.Of(noun, fmt.Sprintf("%.40q", c.Heading), reason))
 		}
 		return reason != ""
 	})

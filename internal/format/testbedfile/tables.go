@@ -3,9 +3,11 @@ package testbedfile
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"math"
 	"slices"
+	"sort"
 	"time"
 
 	"gonum.org/v1/gonum/floats"
@@ -30,11 +32,39 @@ func datesOf(order table.Order) testbed.DateOrder {
 	return ""
 }
 
+// tablePart is what one table gives, in its own order.
+type tablePart struct {
+	testbed.Sensor
+	// A row of a long table has one of the readings, for the feature at its place in signals, or for none at -1.
+	readings []float64
+	signals  []int32
+	// places holds each feature's among those of all parts.
+	places []int
+}
+
+// row yields its values, by their places.
+func (p *tablePart) row(row int) iter.Seq2[int, float64] {
+	return func(yield func(int, float64) bool) {
+		if p.signals != nil {
+			if signal := p.signals[row]; signal >= 0 {
+				yield(p.places[signal], p.readings[row])
+			}
+			return
+		}
+		for i, feature := range p.Features {
+			if !yield(p.places[i], feature.Values[row]) {
+				return
+			}
+		}
+	}
+}
+
 // readTables returns the sensor whose rows are in a lab's own tables of one kind.
-func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, error) {
+func readTables(ctx context.Context, files []source) (_ testbed.Sensor, notes []string, _ error) {
 	joined := testbed.Sensor{Scored: files[0].Kind == KindScores, OwnTable: true}
 	byName := map[string]*testbed.Feature{}
-	var notes []string
+	var parts []tablePart
+	numbers := 0
 	for _, file := range files {
 		part, shape, err := readTable(ctx, file)
 		if err != nil {
@@ -42,32 +72,66 @@ func readTables(ctx context.Context, files []source) (testbed.Sensor, []string, 
 		}
 		notes = append(notes, file.about(shape.notes...)...)
 		file.cover(slices.Min(part.Times), slices.Max(part.Times))
-		if (len(joined.Times)+len(part.Times))*max(len(byName), len(part.Features)) > table.MaxSeriesValues {
-			return testbed.Sensor{}, nil, errTooManyNumbers(file.name)
-		}
+		numbers += len(part.readings)
 		for _, feature := range part.Features {
-			if byName[feature.Name] == nil {
+			if numbers += len(feature.Values); byName[feature.Name] == nil {
 				byName[feature.Name] = &testbed.Feature{Name: feature.Name, Heading: feature.Heading, Domain: testbed.Cyber}
 			}
-			whole := byName[feature.Name]
-			whole.Values = append(padded(whole.Values, len(joined.Times)), feature.Values...)
 			if feature.Domain == testbed.Physical {
-				whole.Domain = testbed.Physical
+				byName[feature.Name].Domain = testbed.Physical
 			}
 		}
-		joined.Times, joined.Dates = append(joined.Times, part.Times...), cmp.Or(joined.Dates, part.Dates)
+		if numbers > table.MaxSeriesValues {
+			return testbed.Sensor{}, nil, errTooManyNumbers(file.name)
+		}
+		parts, joined.Dates = append(parts, part), cmp.Or(joined.Dates, part.Dates)
 	}
-	if len(joined.Times)*len(byName) > table.MaxSeriesValues {
-		return testbed.Sensor{}, nil, errTooManyNumbers(files[0].name)
+	names := slices.Sorted(maps.Keys(byName))
+	joined.Features = lists.Map(names, func(name string) testbed.Feature { return *byName[name] })
+	for i, part := range parts {
+		parts[i].places = lists.Map(part.Features, func(f testbed.Feature) int { return sort.SearchStrings(names, f.Name) })
 	}
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		byName[name].Values = padded(byName[name].Values, len(joined.Times))
-		joined.Features = append(joined.Features, *byName[name])
+	stop, first := halt.On(ctx), files[0]
+	if first.options.AnyTraffic && needPivot(parts) {
+		leftOut, err := pivotInto(stop, &joined, parts, first.name)
+		return joined, append(notes, leftOut.Notes()...), err
 	}
-	if sortRows(halt.On(ctx), &joined); len(files) > 1 && files[0].options.AnyTraffic {
-		joinRows(halt.On(ctx), &joined)
+	if err := concatInto(&joined, parts, first.name); err != nil {
+		return testbed.Sensor{}, nil, err
 	}
-	return joined, notes, nil
+	if sortRows(stop, &joined); !first.options.AnyTraffic || joined.Scored {
+		return joined, notes, nil
+	}
+	if len(files) > 1 {
+		joinRows(stop, &joined)
+	}
+	return joined, notes, refuseMixed(&joined, first.name)
+}
+
+// concatInto gives a sensor, which has the features of all parts, their rows one after another. It uses up the parts.
+func concatInto(s *testbed.Sensor, parts []tablePart, name string) error {
+	for _, part := range parts {
+		s.Times = append(s.Times, part.Times...)
+	}
+	if len(s.Times)*len(s.Features) > table.MaxSeriesValues {
+		return errTooManyNumbers(name)
+	}
+	rows := 0
+	for _, part := range parts {
+		for i, place := range part.places {
+			if whole := &s.Features[place]; rows == 0 {
+				whole.Values = part.Features[i].Values
+			} else {
+				whole.Values = append(padded(whole.Values, rows), part.Features[i].Values...)
+			}
+			part.Features[i].Values = nil
+		}
+		rows += len(part.Times)
+	}
+	for i := range s.Features {
+		s.Features[i].Values = padded(s.Features[i].Values, rows)
+	}
+	return nil
 }
 
 func padded(values []float64, length int) []float64 {
@@ -77,18 +141,18 @@ func padded(values []float64, length int) []float64 {
 	return values
 }
 
-// readTable returns the rows of one table, in its own order unless it is long.
-func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, error) {
+// readTable returns the rows of one table, in its own order.
+func readTable(ctx context.Context, file source) (tablePart, *tableShape, error) {
 	shape, err := scanTable(ctx, file, math.MaxInt)
 	if err != nil {
-		return testbed.Sensor{}, nil, err
+		return tablePart{}, nil, err
 	}
 	// A historian writes words in place of readings. For a classifier they are faults.
 	worded := lists.Where(shape.columns, func(c *column) bool { return c.words > 0 && file.options.AnyTraffic })
 	shape.notes = append(shape.notes, omission.List(lists.Map(worded, func(c *column) omission.Omission { return c.wordCells(c.words) })).Notes()...)
 	if shape.long != nil {
-		sensor, err := shape.readLong(ctx, file)
-		return sensor, shape, err
+		part, err := shape.readLong(ctx, file)
+		return part, shape, err
 	}
 	var numeric []int
 	for _, c := range shape.columns {
@@ -104,7 +168,7 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 		}
 	})
 	if err != nil {
-		return testbed.Sensor{}, nil, err
+		return tablePart{}, nil, err
 	}
 	sensor := testbed.Sensor{Times: series.Times, Dates: datesOf(series.Order)}
 	for _, c := range shape.columns {
@@ -117,7 +181,7 @@ func readTable(ctx context.Context, file source) (testbed.Sensor, *tableShape, e
 		err = keepScores(halt.On(ctx), &sensor, file.name)
 	}
 	shape.noteGaps(sensor)
-	return sensor, shape, err
+	return tablePart{Sensor: sensor}, shape, err
 }
 
 // readSeries reads the file again for its times and some columns, after prepare has seen each row.

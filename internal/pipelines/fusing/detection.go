@@ -74,6 +74,7 @@ func (s detectSpec) read(ctx context.Context, env experiment.Env) (detector *det
 		return nil, nil, err
 	}
 	options := testbedfile.Options{Protocol: detector.Protocol(), Dates: detector.Dates, AnyTraffic: detector.Baseline != nil, Layout: detector.Table}
+	options.Signals = detector.Signals("")
 	switch {
 	case len(s.Files) > 0 && s.Dataset.Given():
 		err = errFilesAndDataset

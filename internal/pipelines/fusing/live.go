@@ -35,7 +35,8 @@ type Live struct {
 type following struct {
 	Live
 	sync.Mutex
-	work *detect.Live
+	work     *detect.Live
+	location string
 	// now is the data's clock, which the ticks move on while nothing comes.
 	now                int64
 	incidents, windows int
@@ -60,7 +61,7 @@ func (l Live) Follow(ctx context.Context, of experiment.Spec, name string, strea
 		return refusal.Errorf("%w", err)
 	}
 	// The last window is still to be decided after an interrupt.
-	f := &following{Live: l, work: detector.Follow(context.WithoutCancel(ctx), location)}
+	f := &following{Live: l, work: detector.Follow(context.WithoutCancel(ctx), location), location: location}
 	f.connect(name, isCapture)
 	if isCapture {
 		l.Say(detector.Ignores()...)
@@ -112,7 +113,7 @@ func (f *following) read(ctx context.Context, detector *detect.Detector, name st
 		return summary.Notes, err
 	}
 	return testbedfile.TableFollower{
-		Dates: detector.Dates, Signals: f.work.Signals,
+		Dates: detector.Dates, Signals: detector.Signals(f.location),
 		Say: func(note string) {
 			f.Lock()
 			defer f.Unlock()

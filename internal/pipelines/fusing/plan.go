@@ -49,8 +49,8 @@ func loadDataset(ctx context.Context, env experiment.Env, file experiment.Input,
 }
 
 func keyOf(options testbedfile.Options, files ...experiment.Input) string {
-	return fmt.Sprintf("%q %q %q %t %t %q %q %q",
-		options.Input, options.Protocol, options.Dates, options.AnyTraffic, options.AllNormal, options.Roles, options.Layout, files)
+	return fmt.Sprintf("%q %q %q %t %q %t %q %q %q",
+		options.Input, options.Protocol, options.Dates, options.AnyTraffic, options.Signals, options.AllNormal, options.Roles, options.Layout, files)
 }
 
 // locator gives a bare file its location.
