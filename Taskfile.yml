@@ -22,11 +22,7 @@ tasks:
 
   race:
     desc: Run the concurrent packages under the race detector
-    cmds:
-      - >-
-        go test -race -skip '^Test(Public|InferAnswers|PaperPreset)' ./cmd/web ./internal/{server,bundle,backup,jobs,runs,library,memo,monitor,workbench,auth,db}
-        ./internal/{method,pipelines/...,experiment,compare,format/testbedfile,parallel}
-      - go test -race ./internal/bayes/learn/... -run 'TestEveryLearner/./threads|Threads'
+    cmd: bash .ci/race
 
   bench:
     desc: Measure accuracy and speed beside the peers
@@ -34,9 +30,7 @@ tasks:
 
   lint:
     desc: Vet and lint all code
-    cmds:
-      - go vet -tags bench ./...
-      - go run github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0 run --allow-parallel-runners
+    cmd: bash .ci/lint
 
   dist:
     desc: Build an archive for each system, in dist/
