@@ -116,3 +116,14 @@ func TestAStreamWaitsOnlySoLongForADateThatSettlesDayAndMonth(t *testing.T) {
 		t.Errorf("got %v, with %d bytes unread", err, rows.Len())
 	}
 }
+
+func TestAHistoriansNameForTheTimeStaysAFeatureForAClassifier(t *testing.T) {
+	file := BareFile{"t.csv", filepath.Join(folderOf(t, map[string]string{"t.csv": "t_stamp,time\n7,1700000000\n"}), "t.csv")}
+	dataset, err := OpenBare(t.Context(), []BareFile{file}, Options{}, atProcess)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if got := dataset.Scenarios[0].Sensors[0]; got.Times[0] != 1700000000e9 || len(got.Features) != 1 || got.Features[0].Name != "t_stamp" {
+		t.Errorf("got %v and %v", got.Times, got.Features)
+	}
+}

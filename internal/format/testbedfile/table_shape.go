@@ -21,13 +21,15 @@ import (
 var (
 	// timeNames are in order of preference.
 	timeNames = []*regexp.Regexp{
-		regexp.MustCompile(`^(timestamp|time_stamp|t_stamp|_time|date_?time|(frame\.)?time_epoch)$`),
+		regexp.MustCompile(`^(timestamp|time_stamp|date_?time|(frame\.)?time_epoch)$`),
 		regexp.MustCompile(`^(time|frame\.time)$`),
-		regexp.MustCompile(`^(@?timestamp|date_?time|time)_?\(?(utc|gmt|local)?\)?$|^(ts|epoch|unix_?time|date|time_?string)$`),
+		regexp.MustCompile(`^(@?timestamp|date_?time|time)_?\(?(utc|gmt|local)?\)?$|^(ts|epoch|unix_?time|date)$`),
 	}
-	dateName  = regexp.MustCompile(`^(date|day)_?\(?(utc|gmt|local)?\)?$`)
-	indexName = regexp.MustCompile(`^(|#|no\.?|nr\.?|id|idx|index|row|row_(id|number)|frame[._]number|unnamed:_\d+)$`)
-	labelName = regexp.MustCompile(`^(y|y_true|gt|att_flag|changepoint|fault_?number|is_?fault|` +
+	// historianTime serves only a baseline, as a stored classifier may have such a column for a feature.
+	historianTime = regexp.MustCompile(`^(_time|t_stamp|time_?string)$`)
+	dateName      = regexp.MustCompile(`^(date|day)_?\(?(utc|gmt|local)?\)?$`)
+	indexName     = regexp.MustCompile(`^(|#|no\.?|nr\.?|id|idx|index|row|row_(id|number)|frame[._]number|unnamed:_\d+)$`)
+	labelName     = regexp.MustCompile(`^(y|y_true|gt|att_flag|changepoint|fault_?number|is_?fault|` +
 		`target|class|category|outcome|verdict|marker|normal|benign|(is_?)?(anomaly|anomalous|alert))$|` +
 		`label|attack|malicious|intrusion|truth|snort_alert`)
 	scoreName  = regexp.MustCompile(`score|probability|confidence|(^|[_.])(p|prob|proba)($|[_.(])`)
@@ -207,8 +209,11 @@ func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 	}
 	s.columns = slices.DeleteFunc(s.columns, func(c *column) bool { return ignored[c.index] })
 
-	found := -1
-	for _, pattern := range timeNames {
+	found, patterns := -1, timeNames
+	if file.options.AnyTraffic {
+		patterns = append(slices.Clip(patterns), historianTime)
+	}
+	for _, pattern := range patterns {
 		if found < 0 {
 			found = slices.IndexFunc(s.columns, func(c *column) bool { return pattern.MatchString(c.Name) })
 		}
