@@ -62,7 +62,7 @@ func tableOf(recordings []Recording) *table {
 			if c := &t.columns[places[feature.Name]]; len(recordings) == 1 && len(rows) == len(r.Times) {
 				c.values = feature.Values
 			} else {
-				c.values = append(padded(c.values, t.rows), lists.At(feature.Values, rows)...)
+				c.values = append(lists.Padded(c.values, t.rows, math.NaN()), lists.At(feature.Values, rows)...)
 			}
 		}
 		t.rows += len(rows)
@@ -81,10 +81,6 @@ func (t *table) suffices() error {
 	return fmt.Errorf("a baseline needs at least %d rows, and there are %d", minRows, t.rows)
 }
 
-func padded(values []float64, length int) []float64 {
-	return append(values, slices.Repeat([]float64{math.NaN()}, length-len(values))...)
-}
-
 // isValue refuses what is missing, and what is so large that its square would be.
 func isValue(x float64) bool { return math.Abs(x) < 1e100 }
 
@@ -96,7 +92,7 @@ func (t *table) fill() {
 		if len(c.values) == t.rows && isValue(floats.Dot(c.values, c.values)) {
 			continue
 		}
-		values := padded(slices.Clone(c.values), t.rows)
+		values := lists.Padded(slices.Clone(c.values), t.rows, math.NaN())
 		t.columns[i].sparse = float64(floats.Count(isValue, values)) < denseShare*float64(t.rows)
 		onChange = onChange || t.columns[i].sparse && !c.host.IsValid() && isWrittenOnChange(values)
 		t.columns[i].values = filled(values)

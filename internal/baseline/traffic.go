@@ -14,6 +14,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/traffic"
 )
 
@@ -153,7 +154,7 @@ func (l *trafficLearner) endWindow() {
 			l.values.starts = append(l.values.starts, l.values.rows)
 		}
 		for i := range l.points {
-			l.points[i].values = append(padded(l.points[i].values, l.values.rows), l.points[i].value)
+			l.points[i].values = append(lists.Padded(l.points[i].values, l.values.rows, math.NaN()), l.points[i].value)
 		}
 		l.values.rows++
 	}

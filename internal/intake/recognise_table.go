@@ -99,8 +99,11 @@ func (h head) holdsReadings(ctx context.Context) bool {
 		return false
 	}
 	defer rows.Close()
+	if len(rows.Columns()) > most {
+		return false
+	}
 	_, long, _ := testbedfile.Signals(ctx, h.name, h.text)
-	return long && len(rows.Columns()) <= most
+	return long
 }
 
 // faultIn returns what is wrong with the remaining rows, unless the head may have cut one short.

@@ -81,3 +81,11 @@ func Spaced[T any](items []T, most int) []T {
 	}
 	return kept
 }
+
+// Padded appends a filler to the items until they have a length.
+func Padded[T any](items []T, length int, filler T) []T {
+	for items = slices.Grow(items, length-len(items)); len(items) < length; {
+		items = append(items, filler)
+	}
+	return items
+}

@@ -8,6 +8,7 @@ import (
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
 	"credence/internal/halt"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 )
@@ -37,7 +38,7 @@ func pivotInto(stop halt.Signal, s *testbed.Sensor, parts []tablePart, name stri
 		}
 		for _, r := range row {
 			f := &s.Features[r.signal]
-			f.Values = append(padded(f.Values, len(s.Times)-1), r.value)
+			f.Values = append(lists.Padded(f.Values, len(s.Times)-1, math.NaN()), r.value)
 		}
 		return nil
 	}}
@@ -66,7 +67,7 @@ func pivotInto(stop halt.Signal, s *testbed.Sensor, parts []tablePart, name stri
 	}
 	err := rows.flush()
 	for i := range s.Features {
-		s.Features[i].Values = padded(s.Features[i].Values, len(s.Times))
+		s.Features[i].Values = lists.Padded(s.Features[i].Values, len(s.Times), math.NaN())
 	}
 	return omission.List{clashes}, err
 }

@@ -122,23 +122,16 @@ func concatInto(s *testbed.Sensor, parts []tablePart, name string) error {
 			if whole := &s.Features[place]; rows == 0 {
 				whole.Values = part.Features[i].Values
 			} else {
-				whole.Values = append(padded(whole.Values, rows), part.Features[i].Values...)
+				whole.Values = append(lists.Padded(whole.Values, rows, math.NaN()), part.Features[i].Values...)
 			}
 			part.Features[i].Values = nil
 		}
 		rows += len(part.Times)
 	}
 	for i := range s.Features {
-		s.Features[i].Values = padded(s.Features[i].Values, rows)
+		s.Features[i].Values = lists.Padded(s.Features[i].Values, rows, math.NaN())
 	}
 	return nil
-}
-
-func padded(values []float64, length int) []float64 {
-	for values = slices.Grow(values, length-len(values)); len(values) < length; {
-		values = append(values, math.NaN())
-	}
-	return values
 }
 
 // readTable returns the rows of one table, in its own order.
