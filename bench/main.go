@@ -48,6 +48,7 @@ var suites = []suite{
 	{"throughput", throughputSuite},
 	{"pages", pagesSuite},
 	{"bounds", boundsSuite},
+	{"largest", largestSuite},
 	{"approximate", approximateSuite},
 	{"workbench", workbenchSuite},
 	{"growth", growthSuite},

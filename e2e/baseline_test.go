@@ -176,11 +176,15 @@ func dnp3Polls(from, until time.Duration) []byte {
 	return file
 }
 
+// dnp3Trip comes from a host that never polls.
+func dnp3Trip(at time.Duration) []byte {
+	return dnp3Packet(at, "10.0.0.66:40000", "10.0.1.1:20000", 0, 0xc0, 5, 12, 1, 0x17, 1, 7, 0x81, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
+}
+
 func TestATripFromANewHostIsWrittenWhileTheCaptureIsOpen(t *testing.T) {
 	t.Parallel()
 	detector := baselineOf(t, WriteFile(t, "normal.pcap", string(dnp3Polls(0, 5*time.Minute))))
-	trip := dnp3Packet(time.Hour+time.Minute, "10.0.0.66:40000", "10.0.1.1:20000", 0, 0xc0, 5, 12, 1, 0x17, 1, 7, 0x81, 1, 0, 0, 0, 0, 0, 0, 0, 0, 0)
-	capture := append(dnp3Polls(time.Hour, time.Hour+time.Minute), trip...)
+	capture := append(dnp3Polls(time.Hour, time.Hour+time.Minute), dnp3Trip(time.Hour+time.Minute)...)
 	if found := detectBothWays(t, detector, WriteFile(t, "new.pcap", string(capture))); len(found) != 2 {
 		t.Errorf("got %q", found)
 	}

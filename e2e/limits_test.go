@@ -12,12 +12,17 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
+
+	"credence/internal/format/capture/capturetest"
 
 	. "credence/internal/site/sitetest"
 )
@@ -66,8 +71,8 @@ func series(format string, n int) string {
 	return text.String()
 }
 
-// wantRefusal runs a command with its memory capped from the start.
-func wantRefusal(t *testing.T, limit string, arguments ...string) {
+// capped runs a command with its memory capped from the start, and returns all that it wrote.
+func capped(t *testing.T, wantStatus int, arguments ...string) string {
 	t.Helper()
 	script := fmt.Sprintf(`ulimit -d %d && exec "$@"`, memoryCap>>10)
 	process := exec.CommandContext(t.Context(), "sh", append([]string{"-c", script, "sh", binary}, arguments...)...)
@@ -75,10 +80,24 @@ func wantRefusal(t *testing.T, limit string, arguments ...string) {
 	process.Env = append(os.Environ(), "GOMAXPROCS=2")
 	output, _ := process.CombinedOutput()
 	// Running out of memory ends a Go program with status 2.
-	if status := process.ProcessState.ExitCode(); status != 1 {
-		t.Errorf("exit status %d, want 1", status)
+	if status := process.ProcessState.ExitCode(); status != wantStatus {
+		t.Errorf("exit status %d, want %d", status, wantStatus)
 	}
-	WantText(t, string(output), limit)
+	return string(output)
+}
+
+// storms returns a log of two calm days and then waves of alerts, each on hosts of its own.
+func storms(waves, alerts int) string {
+	const start, calm, pause = 1709287200, 300, 420
+	var log strings.Builder
+	log.WriteString("time,signature,source,destination\n")
+	for i := range calm {
+		fmt.Fprintf(&log, "%d,Usual,a,b\n", start-600*(calm-i))
+	}
+	for i := range waves * alerts {
+		fmt.Fprintf(&log, "%d,S%[2]d,a%[2]d,b%[2]d\n", start+i/alerts*pause, i)
+	}
+	return log.String()
 }
 
 func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
@@ -109,6 +128,7 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 		{"spec size", "run", `{"name": "` + strings.Repeat("a", mebibyte) + `"}`, "at most 256 KiB"},
 		{"marks", "triage " + log + " --attacks", "start,end\n" + strings.Repeat("2024-03-01,2024-03-02\n", 100_001), "limit of 100000 attacks"},
 		{"hosts", "triage", "time,signature,source,destination\n" + series("1709287200,Scan,s%[1]d,d%[1]d\n", 1_000_001), "2,000,000 signatures and hosts"},
+		{"incidents", "triage --false-alarms 24", storms(18, 3000), "limit of 50,000 incidents"},
 		{"signals", baseline, "time,tag,value\n" + series("1709287200,t%d,1\n", 16_385), "limit of 16384 signals"},
 		{"a long table's numbers", baseline, "time,tag,value\n" + series("1709287200,t%d,1\n", 16_000) + series("17093%05d,t0,1\n", 7000), "100000000 numbers"},
 		{"graphs", "learn --seed " + series("%d,", 32) + "32", "a,b\n0,1\n1,0\n", "a page draws 32"},
@@ -117,9 +137,24 @@ func TestInputPastALimitIsRefusedUnderAMemoryCap(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
-			wantRefusal(t, c.limit, append(strings.Fields(c.command), WriteFile(t, "input", c.content))...)
+			WantText(t, capped(t, 1, append(strings.Fields(c.command), WriteFile(t, "input", c.content))...), c.limit)
 		})
 	}
+}
+
+func TestABaselineOfAScanKeepsToItsLimitsUnderAMemoryCap(t *testing.T) {
+	t.Parallel()
+	const hosts = 500_000
+	capture, scanner := dnp3Polls(0, 5*time.Minute), netip.MustParseAddrPort("10.0.0.9:40000")
+	for n := range hosts {
+		host := netip.AddrPortFrom(netip.AddrFrom4([4]byte{10, byte(100 + n>>15), byte(n >> 7), byte(n & 127)}), 80)
+		capture = capturetest.AppendPacket(capture, Intrusion*1e9+int64(5*time.Minute), capturetest.TCP(scanner, host, 0, 0, []byte("GET")))
+	}
+	detector := filepath.Join(t.TempDir(), "detector.json")
+	said := []string{"Left out 480000 normal messages", "raise no alarm: a new pair of hosts, a new port"}
+	WantText(t, capped(t, 0, "baseline", WriteFile(t, "normal.pcap", string(capture)), "--save-detector", detector), said...)
+	later := WriteFile(t, "new.pcap", string(append(dnp3Polls(time.Hour, time.Hour+time.Minute), dnp3Trip(time.Hour+time.Minute)...)))
+	WantText(t, capped(t, 0, "detect", detector, later), append(said, "10.0.0.66 tripped relay 7")...)
 }
 
 func TestUploadPastTheLimitIsRefusedUnread(t *testing.T) {

@@ -15,12 +15,15 @@ func increase(from, to float64, decimals int) float64 {
 
 // increases returns a signal's from row to row, or nil if it is no counter.
 func (t *table) increases(values []float64, decimals int) []float64 {
+	// A fall across a pause is no reset, as recordings come in any order, but it takes back rises.
 	rises, resets := 0, 0
 	for row, value := range values[1:] {
 		switch before := values[row]; {
 		case value > before:
 			rises++
-		case value == before || t.startsAt(row+1):
+		case value == before:
+		case t.startsAt(row + 1):
+			rises -= 2
 		case isValue(increase(before, value, decimals)):
 			return nil
 		default:

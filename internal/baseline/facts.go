@@ -1,9 +1,11 @@
 package baseline
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"net/netip"
+	"strconv"
 	"strings"
 
 	"credence/internal/traffic"
@@ -59,8 +61,10 @@ var kinds = [kindCount]struct {
 
 func compareFacts(a, b Fact) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), a.A.Compare(b.A), a.B.Compare(b.B), cmp.Compare(a.What, b.What), cmp.Compare(a.Number, b.Number),
-		cmp.Compare(fmt.Sprint(a.Opens, a.MAC), fmt.Sprint(b.Opens, b.MAC)))
+		falseFirst(a.Opens, b.Opens), bytes.Compare(a.MAC[:], b.MAC[:]))
 }
+
+func falseFirst(a, b bool) int { return cmp.Compare(strconv.FormatBool(a), strconv.FormatBool(b)) }
 
 // isBroadcast reports whether a message is for no one host. Such chatter comes and goes.
 func isBroadcast(m *traffic.Message) bool {

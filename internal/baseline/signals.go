@@ -95,8 +95,13 @@ func learnSignals(stop halt.Signal, t *table, rate float64) (*Signals, error) {
 	for i, c := range t.columns {
 		stop.Check()
 		signal := Signal{Name: c.name, Title: c.title, Host: c.host, Sparse: c.sparse}
-		for row := 0; row < t.rows && signal.Decimals < maxDecimals; row += 1 + t.rows/256 {
+		for row := 0; row < len(c.values) && signal.Decimals < maxDecimals; row += 1 + t.rows/256 {
 			signal.Decimals = decimalsOf(c.values[row], signal.Decimals)
+		}
+		if len(c.values) == 1 {
+			signal.fix(c.values[0])
+			s.List = append(s.List, signal)
+			continue
 		}
 		if increases := t.increases(c.values, signal.Decimals); increases != nil {
 			c.values, signal.Counts = increases, true
@@ -104,10 +109,13 @@ func learnSignals(stop halt.Signal, t *table, rate float64) (*Signals, error) {
 		mean, spread := variance(c.values)
 		unsure, drifts := wander(c.values, spread)
 		if steady[i] = c.values; drifts {
-			steady[i] = t.detrended(c.values, driftGain)
-			mean, spread = variance(steady[i])
+			// A setting that moves only between recordings leaves nothing, and is judged by its range.
+			detrended := t.detrended(c.values, driftGain)
+			if centre, left := variance(detrended); left > negligible*negligible {
+				steady[i], signal.Drifts, mean, spread = detrended, true, centre, left
+			}
 		}
-		signal.Drifts, signal.Mean, signal.Deviation = drifts, mean, math.Sqrt(spread)
+		signal.Mean, signal.Deviation = mean, math.Sqrt(spread)
 		signal.learn(t, c.values, steady[i], unsure, chance/float64(2*measureCount*len(t.columns)))
 		s.List = append(s.List, signal)
 	}
@@ -218,12 +226,17 @@ func (s *Signal) learn(t *table, raw, values []float64, wandering, chance float6
 		}
 	}
 	if most-least < negligible {
-		// A constant may not move at all.
-		only := Bounds{Seen: [2]float64{raw[0], raw[0]}}
-		s.Mean, s.Deviation, s.Bounds = raw[0], 0, [measureCount]Bounds{ofValue: only, ofLevel: only}
-	} else if blockCount*longest < t.rows {
+		s.fix(raw[0])
+	} else if blockCount*longest < t.rows && 2*longest < t.longestStretch() {
+		// A rest that fills most of a short recording may have gone on for any time.
 		s.MaxRest = frozenFactor*longest + frozenRows
 	}
+}
+
+// fix makes it a constant, which may not move at all.
+func (s *Signal) fix(value float64) {
+	only := Bounds{Seen: [2]float64{value, value}}
+	s.Mean, s.Deviation, s.Bounds = value, 0, [measureCount]Bounds{ofValue: only, ofLevel: only}
 }
 
 // follow writes the level of the values' distances from a mean, and returns the last.

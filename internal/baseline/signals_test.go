@@ -222,3 +222,25 @@ func TestAConstantThatMovedAlarmsUntilItIsReadAgain(t *testing.T) {
 		t.Errorf("%d rows alarm", len(moved))
 	}
 }
+
+func TestASettingThatMovesOnlyBetweenRecordings(t *testing.T) {
+	const rows = 1200
+	tap := func(recordings int, position func(recording int) int) *testbed.Sensor {
+		sensor := &testbed.Sensor{Location: "tap", Features: []testbed.Feature{{Name: "position"}}}
+		for row := range rows {
+			recording := row * recordings / rows
+			sensor.Times = append(sensor.Times, int64(recording)*int64(24*time.Hour)+int64(row)*int64(time.Second))
+			sensor.Features[0].Values = append(sensor.Features[0].Values, float64(position(recording)))
+		}
+		return sensor
+	}
+	for _, recordings := range []int{3, 40} {
+		b := learn(t, tap(recordings, func(recording int) int { return 5 + recording%3 }), Settings{})
+		if got := reasons(t, b, tap(1, func(int) int { return 6 })); alarming(got) > 0 {
+			t.Errorf("after %d recordings, a usual position gives %q", recordings, lists.Distinct(got))
+		}
+		if got := reasons(t, b, tap(1, func(int) int { return 60 })); !strings.Contains(got[0], "position is 60") {
+			t.Errorf("after %d recordings, a position far off gives %q", recordings, lists.Distinct(got))
+		}
+	}
+}

@@ -4,7 +4,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"credence/internal/lists"
+	"credence/internal/omission"
 	"credence/internal/words"
 )
 
@@ -57,10 +60,13 @@ func (t *Traffic) count(kind FactKind) int {
 
 // Ignores says what raises no alarm in a view, though a reader would expect it to. It is "" for nothing.
 func (s Site) Ignores(view View) string {
-	if view != Talk && view != Path {
+	if s.Traffic == nil {
 		return ""
 	}
-	var sentences []string
+	sentences := s.Traffic.Excess.of(view, fmt.Sprintf("the location %q", s.Location)).Notes()
+	if view != Talk && view != Path {
+		return strings.Join(sentences, " ")
+	}
 	if unsettled := lists.Where(s.Traffic.Unsettled, func(kind FactKind) bool { return (kind == bears) == (view == Path) }); unsettled != nil {
 		sentences = append(sentences, fmt.Sprintf("At the location %q, these raise no alarm: %s. They kept turning up in the normal data.",
 			s.Location, strings.Join(lists.Map(unsettled, func(kind FactKind) string { return unsettledWords[kind] }), ", ")))
@@ -70,6 +76,22 @@ func (s Site) Ignores(view View) string {
 			s.Location, counted(len(free), "set-point"), minWrites))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// of words what a view did not learn from.
+func (e Excess) of(view View, where string) omission.List {
+	first := func(limit int, what string) string {
+		return fmt.Sprintf("only the first %s %s are judged; give the site's parts as locations of their own", humanize.Comma(int64(limit)), what)
+	}
+	late := fmt.Sprintf("their points' values came after the limit of %s; a longer window covers more time", humanize.Comma(maxValues))
+	return [viewCount]omission.List{
+		Limits: {
+			{What: "normal reading", Count: e.Readings, Where: where, Why: first(maxPoints, "points")},
+			{What: "normal window", Count: e.Windows, Where: where, Why: late},
+		},
+		Talk: {{What: "normal write", Count: e.Writes, Where: where, Why: first(maxPoints, "set-points")}},
+		Pace: {{What: "normal message", Count: e.Messages, Where: where, Why: first(maxLinks, "links")}},
+	}[view]
 }
 
 func counted(n int, noun string) string {

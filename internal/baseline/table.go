@@ -34,10 +34,13 @@ type table struct {
 type column struct {
 	name, title string
 	// host is the device, for a value in traffic.
-	host   netip.Addr
+	host netip.Addr
+	// values has one for each row, or one for all.
 	values []float64
 	sparse bool
 }
+
+func isSparse(readings, rows int) bool { return float64(readings) < denseShare*float64(rows) }
 
 func tableOf(recordings []Recording) *table {
 	t, places := &table{spacing: spacingOf(recordings)}, map[string]int{}
@@ -93,14 +96,18 @@ func (t *table) fill() {
 			continue
 		}
 		values := lists.Padded(slices.Clone(c.values), t.rows, math.NaN())
-		t.columns[i].sparse = float64(floats.Count(isValue, values)) < denseShare*float64(t.rows)
-		onChange = onChange || t.columns[i].sparse && !c.host.IsValid() && isWrittenOnChange(values)
+		t.columns[i].sparse = isSparse(floats.Count(isValue, values), t.rows)
+		onChange = onChange || t.columns[i].sparse && isWrittenOnChange(values)
 		t.columns[i].values = filled(values)
 	}
 	// In such a table a gap means no change, even in a signal that has had none.
 	for i := 0; onChange && i < len(t.columns); i++ {
 		t.columns[i].sparse = true
 	}
+	t.sort()
+}
+
+func (t *table) sort() {
 	slices.SortFunc(t.columns, func(a, b column) int { return cmp.Compare(a.name, b.name) })
 }
 
@@ -141,6 +148,11 @@ func filled(values []float64) []float64 {
 func (t *table) startsAt(row int) bool {
 	_, found := slices.BinarySearch(t.starts, row)
 	return found || row == 0
+}
+
+func (t *table) longestStretch() (rows int) {
+	t.stretches(0, t.rows, func(from, until int, _ bool) { rows = max(rows, until-from) })
+	return rows
 }
 
 // stretches visits the parts of some rows that have no pause, and says whether each begins after one.

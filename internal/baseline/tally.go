@@ -1,7 +1,6 @@
 package baseline
 
 import (
-	"fmt"
 	"net/netip"
 	"slices"
 	"time"
@@ -10,7 +9,7 @@ import (
 )
 
 // These bound what is kept of a capture, so that a scan or a flood cannot fill the memory.
-const maxLinks, maxPoints, maxPending, maxDelays = 20_000, 2048, 1 << 16, 256
+const maxPending, maxDelays = 1 << 16, 256
 
 // Link is one direction between two hosts, in the protocols that are decoded or in the others.
 type Link struct {
@@ -36,30 +35,17 @@ type exchange struct {
 	unit, sequence uint16
 }
 
-type pointKey struct {
-	host  netip.Addr
-	unit  uint16
-	kind  traffic.PointKind
-	index uint32
-}
-
-type point struct {
-	column
-	value float64
-}
-
 // tally gathers a window's messages, for learning and watching alike.
 type tally struct {
 	links map[Link]*usage
 	// pending holds when each request was last sent, in two generations.
 	pending [2]map[exchange]int64
-	// points hold their latest values, in the order of their first.
-	points []point
-	places map[pointKey]int
+	// tracks says whether a link is to be counted.
+	tracks func(Link) bool
 }
 
-func newTally() tally {
-	return tally{links: map[Link]*usage{}, pending: [2]map[exchange]int64{{}, {}}, places: map[pointKey]int{}}
+func newTally(tracks func(Link) bool) tally {
+	return tally{links: map[Link]*usage{}, pending: [2]map[exchange]int64{{}, {}}, tracks: tracks}
 }
 
 func (t *tally) add(m *traffic.Message) {
@@ -69,7 +55,7 @@ func (t *tally) add(m *traffic.Message) {
 	link := Link{m.Src.Addr(), m.Dst.Addr(), m.Role == traffic.Packet}
 	used := t.links[link]
 	if used == nil {
-		if used = new(usage); len(t.links) < maxLinks {
+		if used = new(usage); t.tracks(link) {
 			t.links[link] = used
 		}
 	}
@@ -86,9 +72,6 @@ func (t *tally) add(m *traffic.Message) {
 			used.delays = append(used.delays, delay)
 		}
 	}
-	if m.Role.FromServer() {
-		t.addValues(m)
-	}
 }
 
 func (t *tally) answer(id exchange, at int64) (milliseconds float64, answered bool) {
@@ -100,25 +83,4 @@ func (t *tally) answer(id exchange, at int64) (milliseconds float64, answered bo
 		}
 	}
 	return 0, false
-}
-
-func (t *tally) addValues(m *traffic.Message) {
-	for i := range m.Points {
-		p := &m.Points[i]
-		if p.Kind == traffic.OtherPoint || p.Kind == traffic.RelayCommand || p.Kind == traffic.SetPoint || !isValue(p.Value) {
-			continue
-		}
-		key := pointKey{m.Src.Addr(), m.SrcUnit, p.Kind, p.Index}
-		at, known := t.places[key]
-		if !known && len(t.points) == maxPoints {
-			continue
-		} else if !known {
-			at, t.places[key] = len(t.points), len(t.points)
-			t.points = append(t.points, point{column: column{
-				name: fmt.Sprintf("%s %d %d %d", key.host, key.unit, key.kind, key.index), host: key.host,
-				title: fmt.Sprintf("%s of %s (unit %d)", pointName(p), key.host, key.unit),
-			}})
-		}
-		t.points[at].value = p.Value
-	}
 }

@@ -14,7 +14,6 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"credence/internal/halt"
-	"credence/internal/lists"
 	"credence/internal/traffic"
 )
 
@@ -23,8 +22,8 @@ const (
 	countFactor, countSlack     = 3, 10
 	delayFactor, delaySlack     = 2, 5 // milliseconds
 	silenceFactor, silenceSlack = 3, 2 // windows
-	// maxFacts bounds those that are kept, and maxValues the points' values.
-	maxFacts, maxValues = 200_000, 20_000_000
+	// maxLinks holds for the protocols that are decoded and again for the others, so that a scan cannot crowd out the polls.
+	maxFacts, maxLinks = 200_000, 20_000
 )
 
 // Traffic is what is normal on the wire at one location.
@@ -36,6 +35,17 @@ type Traffic struct {
 	Unsettled []FactKind `json:"unsettled,omitempty"`
 	Links     []LinkNorm `json:"links"`
 	Written   []Written  `json:"written,omitempty"`
+	Excess    Excess     `json:"excess,omitzero"`
+}
+
+// Excess counts the normal traffic that a limit kept from being learned.
+type Excess struct {
+	// Messages were on links past maxLinks, and Readings and Writes of points past maxPoints.
+	Messages int `json:"messages,omitempty"`
+	Readings int `json:"readings,omitempty"`
+	Writes   int `json:"writes,omitempty"`
+	// Windows came after maxValues.
+	Windows int `json:"windows,omitempty"`
 }
 
 // LinkNorm is a link's usual pace in a window.
@@ -77,11 +87,15 @@ type trafficLearner struct {
 	windows
 	// count numbers the windows, of which a slot holds width.
 	count, width int
-	// facts holds the slots that had each, as bits.
+	// facts holds the slots that had each, as bits. flooded lists the kinds that were given up to make room.
 	facts   map[Fact]uint32
+	flooded []FactKind
 	past    map[Link]*linkPast
-	written writeLearner
-	values  table
+	// otherLinks counts those of the past whose protocols are not decoded.
+	otherLinks int
+	written    writeLearner
+	values     valueLearner
+	excess     Excess
 	// stretch is the first window since a pause, whose start was previous.
 	stretch  int
 	previous int64
@@ -89,20 +103,18 @@ type trafficLearner struct {
 
 // learnTraffic allows each view so many false alarms a second. Its error says that there is too little, and it raises any other.
 func learnTraffic(ctx context.Context, recordings []Recording, window time.Duration, rate float64) (*Traffic, *table, error) {
-	l := &trafficLearner{tally: newTally(), width: 1, facts: map[Fact]uint32{}, past: map[Link]*linkPast{}, values: table{step: window}}
-	l.written, l.values.spacing = writeLearner{}, [2]time.Duration{window, pauseSteps * window}
-	note := func(f Fact, _ *traffic.Point) {
-		if seen, known := l.facts[f]; known || len(l.facts) < maxFacts {
-			l.facts[f] = seen | 1<<(l.count/l.width)
-		}
-	}
+	l := &trafficLearner{width: 1, facts: map[Fact]uint32{}, past: map[Link]*linkPast{}}
+	l.tally = newTally(l.admit)
+	l.written = writeLearner{past: map[pointKey]*writePast{}, excess: &l.excess}
+	l.values = valueLearner{places: map[pointKey]int{}, room: maxValues, excess: &l.excess}
 	for _, r := range recordings {
 		l.windows, l.previous = windows{length: window}, math.MinInt64
 		halt.Raise(r.Traffic(ctx, func(m *traffic.Message) {
 			if r.isCalmAround(m.Time, window) {
 				l.enter(m.Time, l.endWindow)
-				eachFact(m, note)
+				eachFact(m, l.note)
 				eachWrite(m, l.written.add)
+				eachValue(m, l.values.add)
 				l.add(m)
 			}
 		}))
@@ -113,11 +125,39 @@ func learnTraffic(ctx context.Context, recordings []Recording, window time.Durat
 	if err := sufficeWindows(l.count, window); err != nil {
 		return nil, nil, err
 	}
-	for _, p := range l.points {
-		l.values.columns = append(l.values.columns, p.column)
+	return l.result(rate * window.Seconds() * float64(l.width)), l.values.result(window), nil
+}
+
+func (l *trafficLearner) note(fact Fact, _ *traffic.Point) {
+	if slices.Contains(l.flooded, fact.Kind) {
+		return
 	}
-	l.values.fill()
-	return l.result(rate * window.Seconds() * float64(l.width)), &l.values, nil
+	if l.facts[fact] |= 1 << (l.count / l.width); len(l.facts) <= maxFacts {
+		return
+	}
+	// Only the commonest kind goes, so that a scan of ports leaves a new command its alarm.
+	var counts [kindCount]int
+	for fact := range l.facts {
+		counts[fact.Kind]++
+	}
+	commonest := FactKind(slices.Index(counts[:], slices.Max(counts[:])))
+	l.flooded = append(l.flooded, commonest)
+	maps.DeleteFunc(l.facts, func(fact Fact, _ uint32) bool { return fact.Kind == commonest })
+}
+
+// admit gives a link a past, if there is room.
+func (l *trafficLearner) admit(link Link) bool {
+	if l.past[link] != nil {
+		return true
+	}
+	if link.Other && l.otherLinks == maxLinks || !link.Other && len(l.past)-l.otherLinks == maxLinks {
+		l.excess.Messages++
+		return false
+	}
+	if l.past[link] = (&linkPast{last: -1}); link.Other {
+		l.otherLinks++
+	}
+	return true
 }
 
 func sufficeWindows(count int, window time.Duration) error {
@@ -135,11 +175,6 @@ func (l *trafficLearner) endWindow() {
 	slot := l.count / l.width
 	for link, used := range l.links {
 		p := l.past[link]
-		if p == nil {
-			if p = (&linkPast{last: -1}); len(l.past) < maxLinks {
-				l.past[link] = p
-			}
-		}
 		if p.counts[slot] = max(p.counts[slot], float64(used.count)); len(used.delays) > 0 {
 			p.delays[slot] = max(p.delays[slot], used.delay())
 		}
@@ -149,15 +184,7 @@ func (l *trafficLearner) endWindow() {
 		p.last = l.count
 	}
 	clear(l.links)
-	if (l.values.rows+1)*len(l.points) <= maxValues {
-		if fresh {
-			l.values.starts = append(l.values.starts, l.values.rows)
-		}
-		for i := range l.points {
-			l.points[i].values = append(lists.Padded(l.points[i].values, l.values.rows, math.NaN()), l.points[i].value)
-		}
-		l.values.rows++
-	}
+	l.values.endWindow(fresh)
 	if l.count++; l.count == slots*l.width {
 		l.joinSlots()
 	}
@@ -185,7 +212,7 @@ func (l *trafficLearner) joinSlots() {
 // result takes the chance of a view's false alarm in one slot.
 func (l *trafficLearner) result(chance float64) *Traffic {
 	t, used := &Traffic{Windows: l.count, Facts: slices.SortedFunc(maps.Keys(l.facts), compareFacts)}, (l.count+l.width-1)/l.width
-	t.Written = l.written.result()
+	t.Written, t.Excess = l.written.result(), l.excess
 	// A fact that one slot alone had would have been new there, had that slot been held out.
 	var loners [kindCount]uint32
 	hosts := map[netip.Addr]int{}
@@ -200,7 +227,7 @@ func (l *trafficLearner) result(chance float64) *Traffic {
 		}
 	}
 	for kind := range kindCount {
-		if float64(bits.OnesCount32(loners[kind])) > kinds[kind].loners+chance*float64(used) || len(l.facts) == maxFacts && kind > commands {
+		if float64(bits.OnesCount32(loners[kind])) > kinds[kind].loners+chance*float64(used) || slices.Contains(l.flooded, kind) {
 			t.Unsettled = append(t.Unsettled, kind)
 		}
 	}
@@ -217,7 +244,7 @@ func (l *trafficLearner) result(chance float64) *Traffic {
 		t.Links = append(t.Links, norm)
 	}
 	slices.SortFunc(t.Links, func(a, b LinkNorm) int {
-		return cmp.Or(a.From.Compare(b.From), a.To.Compare(b.To), cmp.Compare(fmt.Sprint(a.Other), fmt.Sprint(b.Other)))
+		return cmp.Or(a.From.Compare(b.From), a.To.Compare(b.To), falseFirst(a.Other, b.Other))
 	})
 	return t
 }

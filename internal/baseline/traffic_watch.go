@@ -25,12 +25,16 @@ type trafficWatch struct {
 	silences []int
 	ended    map[Link]*usage
 	previous int64
-	// columns holds each point's place among the signals, or -1.
-	columns []int
 }
 
 func newTrafficWatch(t *Traffic, window time.Duration) *trafficWatch {
-	w := &trafficWatch{Traffic: t, tally: newTally(), window: window, known: map[Fact]bool{}, usualMAC: map[netip.Addr]traffic.MAC{}}
+	// Only the links that it knows are counted, so that a flood on others cannot hide them.
+	places := lists.Positions(lists.Map(t.Links, func(l LinkNorm) Link { return l.Link }))
+	w := &trafficWatch{Traffic: t, window: window, known: map[Fact]bool{}, usualMAC: map[netip.Addr]traffic.MAC{}}
+	w.tally = newTally(func(link Link) bool {
+		_, known := places[link]
+		return known
+	})
 	w.silences, w.ended = slices.Repeat([]int{-1}, len(t.Links)), map[Link]*usage{}
 	w.written = map[pointKey]Written{}
 	for _, point := range t.Written {
@@ -157,18 +161,6 @@ func (w *trafficWatch) end(start int64) {
 	}
 	w.previous, w.ended, w.links = start, w.links, w.ended
 	clear(w.links)
-}
-
-// fill writes the points' latest values into a row of the signals.
-func (w *trafficWatch) fill(row []float64, signals *Signals) {
-	for i, p := range w.points {
-		if i == len(w.columns) {
-			w.columns = append(w.columns, signals.place(p.name))
-		}
-		if w.columns[i] >= 0 {
-			row[w.columns[i]] = p.value
-		}
-	}
 }
 
 func (w *trafficWatch) sample(signal string) (value, expected float64, found bool) {

@@ -33,6 +33,8 @@ type Watcher struct {
 	traffic *trafficWatch
 	// places holds each column's place among the signals, or -1.
 	places []int
+	// points holds the same for those in traffic, whose latest values stay in the row.
+	points map[pointKey]int
 	row    []float64
 }
 
@@ -62,6 +64,9 @@ func (s Site) Watch(window time.Duration, emit func(Reading)) *Watcher {
 	}
 	if s.Traffic != nil {
 		w.traffic = newTrafficWatch(s.Traffic, window)
+	}
+	if s.Traffic != nil && s.Signals != nil {
+		w.points = lists.Positions(lists.Map(s.Signals.List, func(signal Signal) pointKey { return pointNamed(signal.Name) }))
 	}
 	return w
 }
@@ -101,6 +106,11 @@ func (w *Watcher) Row(at int64, values []float64) {
 func (w *Watcher) Message(m *traffic.Message) {
 	w.enter(m.Time, w.Flush)
 	w.traffic.add(m, &w.reading)
+	eachValue(m, func(key pointKey, p *traffic.Point) {
+		if place, known := w.points[key]; known {
+			w.row[place] = p.Value
+		}
+	})
 }
 
 // Peek returns what the window at hand shows, if there is one, and changes nothing. Until now
@@ -121,7 +131,6 @@ func (w *Watcher) Peek(now int64) (Reading, bool) {
 // judgeTraffic adds what only a whole window shows.
 func (w *Watcher) judgeTraffic(signals *signalWatch, into *Reading) {
 	if w.traffic.judge(into); signals != nil {
-		w.traffic.fill(w.row, signals.Signals)
 		signals.add(w.start, w.row, into)
 	}
 }

@@ -39,16 +39,23 @@ type writePast struct {
 	rises, falls int
 }
 
-type writeLearner map[pointKey]*writePast
+type writeLearner struct {
+	past   map[pointKey]*writePast
+	excess *Excess
+}
 
 func (l writeLearner) add(key pointKey, p *traffic.Point) {
-	if !isValue(p.Value) || l[key] == nil && len(l) == maxPoints {
+	past := l.past[key]
+	switch {
+	case !isValue(p.Value):
 		return
+	case past == nil && len(l.past) == maxPoints:
+		l.excess.Writes++
+		return
+	case past == nil:
+		past = &writePast{Written: Written{Host: key.host, Unit: key.unit, Index: key.index, Seen: [2]float64{p.Value, p.Value}}, latest: p.Value}
+		l.past[key] = past
 	}
-	if l[key] == nil {
-		l[key] = &writePast{Written: Written{Host: key.host, Unit: key.unit, Index: key.index, Seen: [2]float64{p.Value, p.Value}}, latest: p.Value}
-	}
-	past := l[key]
 	if p.Value > past.latest {
 		past.rises++
 	} else if p.Value < past.latest {
@@ -59,7 +66,7 @@ func (l writeLearner) add(key pointKey, p *traffic.Point) {
 }
 
 func (l writeLearner) result() (all []Written) {
-	for _, past := range l {
+	for _, past := range l.past {
 		all = append(all, past.Written)
 	}
 	slices.SortFunc(all, func(a, b Written) int {
