@@ -55,7 +55,7 @@ func IsSensorLog(ctx context.Context, r io.Reader) bool {
 	if magic, _ := text.Peek(len(zipMagic)); string(magic) == zipMagic {
 		return false
 	}
-	log, err := open(ctx, "", text, Options{})
+	log, err := open(ctx, "", text, Options{glance: true})
 	return log.table == nil && (err == nil || errors.Is(err, log.tally.firstFault) && !errors.Is(err, textfile.ErrNotText))
 }
 
@@ -150,7 +150,7 @@ func (r *Reader) refuseColumns(header []string, rows [][]string) error {
 	switch {
 	case lacking == nil:
 		lacking = errors.New("the header spans lines; write it on one")
-	case len(r.named) == 0 && !r.layoutOf(header).holdAlerts(rows):
+	case !r.options.glance && len(r.named) == 0 && !r.layoutOf(header).holdAlerts(rows):
 		return otherTable{textfile.Errorf(r.name, 0, "%w; the columns are %s", errSamples, listNames(header))}
 	}
 	return textfile.Errorf(r.name, 0, "%w", lacking)

@@ -36,6 +36,8 @@ type Options struct {
 	MayBeEmpty bool
 	// MaxWaiting, unless 0, replaces the limit on the alerts that wait in memory for a date to settle day and month.
 	MaxWaiting int
+	// glance spares the work of saying what a table that is no log holds.
+	glance bool
 }
 
 // Reader streams the alerts of one log.

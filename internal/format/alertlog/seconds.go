@@ -15,7 +15,7 @@ import (
 // It takes a lone point or comma for the decimal mark.
 func numberStamp(text string) (stamp, error) {
 	digits := countDigits(text)
-	fraction, rest := cutFraction(text[digits:])
+	fraction, rest := table.CutFraction(text[digits:])
 	if digits == 0 || rest != "" {
 		return unusualNumberStamp(text)
 	}

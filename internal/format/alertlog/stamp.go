@@ -62,7 +62,7 @@ func (r *Reader) readStamp(text string) (stamp, error) {
 		}
 	}
 	// Spellings are slow to try, so each hour is tried once.
-	before, after, within := cutMinutes(text)
+	before, after, within := table.CutMinutes(text)
 	r.scratch = append(append(append(r.scratch[:0], before...), ":00:00"...), after...)
 	if len(before) == len(text) {
 		r.scratch = r.scratch[:len(text)]
@@ -94,45 +94,6 @@ func (r *Reader) otherStamp(text string) *stamp {
 	return &when
 }
 
-// cutMinutes cuts the minutes and any seconds out of a time, as :50:12.25 or :50.
-func cutMinutes(text string) (before, after string, within time.Duration) {
-	sixtieths := func(text string) (time.Duration, bool) {
-		if len(text) < 3 || text[0] != ':' || text[1] < '0' || text[1] > '5' || !isDigit(text[2]) {
-			return 0, false
-		}
-		return time.Duration(text[1]-'0')*10 + time.Duration(text[2]-'0'), true
-	}
-	start := max(strings.IndexByte(text, ':'), 0)
-	minutes, ok := sixtieths(text[start:])
-	if !ok {
-		return text, "", 0
-	}
-	within, after = minutes*time.Minute, text[start+3:]
-	if seconds, ok := sixtieths(after); ok {
-		within, after = within+seconds*time.Second, after[3:]
-		if strings.HasPrefix(after, ":") {
-			// The first colon came before the hour, as in 04/Mar/2024:12:50:12.
-			return text, "", 0
-		}
-		var fraction time.Duration
-		fraction, after = cutFraction(after)
-		within += fraction
-	}
-	return text[:start], after, within
-}
-
-// cutFraction reads the .25 or ,25 of a second with which text may start.
-func cutFraction(text string) (fraction time.Duration, rest string) {
-	if len(text) < 2 || text[0] != '.' && text[0] != ',' || !isDigit(text[1]) {
-		return 0, text
-	}
-	end := 1
-	for unit := time.Second / 10; end < len(text) && isDigit(text[end]); end, unit = end+1, unit/10 {
-		fraction += time.Duration(text[end]-'0') * unit
-	}
-	return fraction, text[end:]
-}
-
 func isDigit(b byte) bool { return '0' <= b && b <= '9' }
 
 func countDigits(text string) (n int) {
@@ -143,15 +104,13 @@ func countDigits(text string) (n int) {
 }
 
 var (
-	// Kibana writes an @ before the time of day, and QRadar and Sentinel a comma.
-	beforeHour  = regexp.MustCompile(`(\d)(?: @|,| at) +(\d\d?:)`)
 	namedOffset = regexp.MustCompile(` ?(UTC|GMT)[+-][\d:]+$`)
 	// An abbreviation such as CST stands for several zones, and so states none.
 	zoneAbbreviation = regexp.MustCompile(`(:\d\d(?: ?[AaPp][Mm])?) \(?[A-Z]{1,4}T\)?( \d{4})?$`)
 )
 
 func dateStamp(text string) (stamp, error) {
-	text = beforeHour.ReplaceAllString(strings.Join(strings.Fields(text), " "), "$1 $2")
+	text = table.JoinClock(strings.Join(strings.Fields(text), " "))
 	if wall, err := time.Parse("Jan 2 15:04:05", text); err == nil {
 		return stamp{wall: wall, lacksYear: true, lacksZone: true}, nil
 	}

@@ -82,6 +82,7 @@ type dateOrder struct {
 	open []rowTime
 	// doubt describes the first of them, as does unsettled unless all are dotted.
 	doubt, unsettled error
+	hour             hourMemo
 }
 
 type rowTime struct {
@@ -89,27 +90,46 @@ type rowTime struct {
 	time int64
 }
 
+// dated is a Unix time in nanoseconds. An open one was read day first, and has another reading.
+type dated struct {
+	time, other int64
+	open        bool
+}
+
+func (d dated) add(by time.Duration) dated {
+	return dated{d.time + int64(by), d.other + int64(by), d.open}
+}
+
 // read returns the time in a column of the current row, which is the given row
 // of the series.
-func (o *dateOrder) read(t *Reader, column, row int) (time.Time, error) {
+func (o *dateOrder) read(t *Reader, column, row int) (int64, error) {
+	when, err := o.hour.read(t.Row()[column], func() (dated, error) { return o.parse(t, column) })
+	if when.open {
+		o.open = append(o.open, rowTime{row, when.other})
+	}
+	return when.time, err
+}
+
+func (o *dateOrder) parse(t *Reader, column int) (dated, error) {
 	cell := t.Row()[column]
 	date, ok := splitDate(cell)
 	if !ok || date.first == date.second || max(date.first, date.second) > 12 {
 		o.dayFirst, o.monthFirst = o.dayFirst || date.first > 12, o.monthFirst || date.second > 12
-		return t.time(cell)
+		when, err := t.time(cell)
+		return dated{time: when.UnixNano(), other: when.UnixNano()}, err
 	}
 	other, err := parseTimeAs(cell, date.asMonthFirst())
 	if err != nil {
-		return time.Time{}, err
+		return dated{}, err
 	}
-	o.open = append(o.open, rowTime{row, other.UnixNano()})
 	if o.doubt == nil {
 		o.doubt = t.Errorf(t.Line(), column, "in %q %w", cell, ErrDayOrMonth)
 	}
 	if !date.dotted {
 		o.unsettled = o.doubt
 	}
-	return parseTimeAs(cell, date.asDayFirst())
+	when, err := parseTimeAs(cell, date.asDayFirst())
+	return dated{when.UnixNano(), other.UnixNano(), true}, err
 }
 
 func (o *dateOrder) order() Order {

@@ -40,7 +40,7 @@ func (t *Reader) ReadSeries(timeColumn int, numberColumns []int, assumed Order) 
 			if err != nil {
 				return Series{}, t.Errorf(t.Line(), timeColumn, "%w", err)
 			}
-			series.Times[row] = when.UnixNano()
+			series.Times[row] = when
 		}
 		for i, column := range numberColumns {
 			cell := t.Row()[column]

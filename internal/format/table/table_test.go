@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"credence/internal/format/textfile"
+	"credence/internal/seed"
 )
 
 // readAll returns the header and the rows.
@@ -144,14 +145,15 @@ func TestNumbersInContext(t *testing.T) {
 
 func TestOtherRowsSettleDayAndMonth(t *testing.T) {
 	for dates, want := range map[string]string{
-		"01/02/2024;13/02/2024":            "Feb 1, Feb 13, ",
-		"1/2/24 10:00;1/13/24 10:00":       "Jan 2, Jan 13, ",
-		"01.02.2024;02.02.2024":            "Feb 1, Feb 2, ",
-		"01.13.2024;01.02.2024":            "Jan 13, Jan 2, ",
-		"13/01/2024;01/14/2024":            "Jan 13, Jan 14, ",
-		"02/02/2024;01/02/2024":            `f, line 3, column 1 (time): in "01/02/2024" the day and month`,
-		"13/01/2024;01/14/2024;01.02.2024": `f, line 4, column 1 (time): in "01.02.2024" the day and month`,
-		"01/02/2024 25:00;13/02/2024":      `f, line 2, column 1 (time): "01/02/2024 25:00" is not a date`,
+		"01/02/2024;13/02/2024":                                "Feb 1, Feb 13, ",
+		"1/2/24 10:00;1/13/24 10:00":                           "Jan 2, Jan 13, ",
+		"1/2/24 10:00;1/2/24 10:01;1/2/24 10:02;1/13/24 10:00": "Jan 2, Jan 2, Jan 2, Jan 13, ",
+		"01.02.2024;02.02.2024":                                "Feb 1, Feb 2, ",
+		"01.13.2024;01.02.2024":                                "Jan 13, Jan 2, ",
+		"13/01/2024;01/14/2024":                                "Jan 13, Jan 14, ",
+		"02/02/2024;01/02/2024":                                `f, line 3, column 1 (time): in "01/02/2024" the day and month`,
+		"13/01/2024;01/14/2024;01.02.2024":                     `f, line 4, column 1 (time): in "01.02.2024" the day and month`,
+		"01/02/2024 25:00;13/02/2024":                          `f, line 2, column 1 (time): "01/02/2024 25:00" is not a date`,
 	} {
 		series, err := readSeries(t, "time;the_value\n"+strings.ReplaceAll(dates, ";", ";1\n")+";1")
 		got := ""
@@ -163,6 +165,28 @@ func TestOtherRowsSettleDayAndMonth(t *testing.T) {
 		}
 		if !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", dates, got, want)
+		}
+	}
+}
+
+func TestASeriesReadsEachTimeAsItWouldAlone(t *testing.T) {
+	for _, layout := range []string{
+		time.DateTime, time.RFC3339Nano, time.RFC1123Z, "2006-01-02T15:04:05.000-0700", "1/2/2006 3:04:05 PM", "02.01.2006 15:04", "02/01/06 15",
+		"Jan 2, 2006 @ 15:04:05.000", "2006:01:02 15:04:05", "02/Jan/2006:15:04:05 -0700",
+	} {
+		random, file := seed.Rand(1, layout), "time;the_value"
+		at := time.Date(2020, 10, 13, 0, 0, 0, 0, time.FixedZone("", 5*3600+1800))
+		var want []int64
+		for range 300 {
+			at = at.Add(time.Duration(random.Float64() * []float64{0, 1e9, 1e12, 1e13}[random.IntN(4)]))
+			alone, err := ParseTime(at.Format(layout))
+			if err != nil {
+				t.Fatal(err)
+			}
+			file, want = file+"\n"+at.Format(layout)+";1", append(want, alone.UnixNano())
+		}
+		if got, err := readSeries(t, file); err != nil || !slices.Equal(got.Times, want) {
+			t.Errorf("%s: the times differ, or %v", layout, err)
 		}
 	}
 }
@@ -181,7 +205,7 @@ func TestParseTime(t *testing.T) {
 	for _, text := range []string{
 		"2020-10-17 18:05:21", "2020-10-17T18:05:21", "2020-10-17T13:05:21-05:00", "2020/10/17 18:05:21", "2020-10-17 18:05:21 UTC",
 		"17/10/2020 18:05:21", "10/17/20 6:05:21 PM", "17.10.2020 18:05:21", "17-10-2020 18:05:21", "Oct 17, 2020 18:05:21",
-		"1602957921", "1602957921.000", "1602957921000",
+		"Oct 17, 2020 @ 18:05:21.000", "1602957921", "1602957921.000", "1602957921000", "1602957921000000", "1602957921000000000", "20201017180521",
 	} {
 		if got, err := ParseTime(text); err != nil || !got.Equal(want) {
 			t.Errorf("%q: got %v, %v", text, got, err)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/araddon/dateparse"
@@ -19,20 +20,46 @@ const maxTimeBytes = 80
 var ErrDayOrMonth = errors.New("the day and month could be either way round; write dates as year-month-day")
 
 var (
-	unixSeconds = regexp.MustCompile(`^(\d{9,10})(?:[.,](\d{1,9})\d*)?$`)
 	// wholeDate keeps dateparse from completing a fragment such as 2020 or 3.5.
-	wholeDate = regexp.MustCompile(`^(\d{8}|\d{13,14}|\d{16}|\d{19})$|\d\D+\d+\D+\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d`)
+	wholeDate = regexp.MustCompile(`^(\d{8}|\d{14})$|\d\D+\d+\D+\d|[A-Za-z]{3}.*\d{4}|\d-[A-Za-z]{3}-\d`)
 	// bareClock is a time of day, which dateparse would take for a date if it could be one.
 	bareClock = regexp.MustCompile(`(?i)^\d\d?:\d\d:\d\d([.,]\d+)? ?([ap]m)?$`)
 	dayNumber = regexp.MustCompile(`^[345]\d{4}([.,]\d+)?$`)
+	// Kibana writes an @ before the time of day, and QRadar and Sentinel a comma.
+	beforeHour = regexp.MustCompile(`(\d)(?: @|,| at) +(\d\d?:)`)
 	// bareHour is as historians write it: 04/07/16 09.
 	bareHour = regexp.MustCompile(`^\d+[/.-]\d+[/.-]\d+ \d\d?$`)
-	zoned    = regexp.MustCompile(`(?i)^(\d{9,10}([.,]\d+)?|\d{13}|\d{16}|\d{19})$|:\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
+	zoned    = regexp.MustCompile(`(?i):\d\d([.,]\d+)?\s*([ap]m\s*)?(z|[+-]\d)|utc|gmt`)
 )
 
 // StatesZone reports whether a time that ParseTime reads is a Unix time or has
 // a zone.
-func StatesZone(text string) bool { return zoned.MatchString(text) }
+func StatesZone(text string) bool {
+	_, isUnix := unixTime(text)
+	return isUnix || zoned.MatchString(text)
+}
+
+// unixTime reads seconds with any fraction, or by their length milli-, micro- or nanoseconds.
+func unixTime(text string) (_ time.Time, ok bool) {
+	digits := len(text) - len(strings.TrimLeft(text, "0123456789"))
+	fraction, rest := CutFraction(text[digits:])
+	if digits < 9 || rest != "" {
+		return time.Time{}, false
+	}
+	whole, err := strconv.ParseInt(text[:digits], 10, 64)
+	switch {
+	case digits <= 10:
+		return time.Unix(whole, int64(fraction)).UTC(), true
+	case len(text) == 13:
+		return time.UnixMilli(whole).UTC(), digits == 13
+	case len(text) == 16:
+		return time.UnixMicro(whole).UTC(), digits == 16
+	}
+	return time.Unix(0, whole).UTC(), len(text) == 19 && digits == 19 && err == nil
+}
+
+// JoinClock leaves only a space between a date and its time of day.
+func JoinClock(text string) string { return beforeHour.ReplaceAllString(text, "$1 $2") }
 
 // ParseTime reads a date with or without a time of day, or a Unix time. A time
 // without a zone is in UTC. A date such as 01/02/2024, whose day and month
@@ -65,16 +92,14 @@ func parseTime(text string) (time.Time, bool) {
 	if len(text) > maxTimeBytes {
 		return time.Time{}, false
 	}
+	if t, ok := unixTime(text); ok {
+		return t, true
+	}
 	if t, err := time.Parse(time.DateTime, text); err == nil {
 		return t, true
 	}
 	if t, err := time.ParseInLocation(time.RFC3339, text, time.UTC); err == nil {
 		return t, true
-	}
-	if parts := unixSeconds.FindStringSubmatch(text); parts != nil {
-		seconds, _ := strconv.ParseInt(parts[1], 10, 64)
-		nanoseconds, _ := strconv.ParseInt((parts[2] + "000000000")[:9], 10, 64)
-		return time.Unix(seconds, nanoseconds).UTC(), true
 	}
 	if !wholeDate.MatchString(text) || bareClock.MatchString(text) {
 		return time.Time{}, false
@@ -82,6 +107,6 @@ func parseTime(text string) (time.Time, bool) {
 	if bareHour.MatchString(text) {
 		text += ":00"
 	}
-	t, err := dateparse.ParseIn(text, time.UTC)
+	t, err := dateparse.ParseIn(JoinClock(text), time.UTC)
 	return t, err == nil
 }

@@ -141,12 +141,18 @@ func scanTable(ctx context.Context, file source, maxRows int) (*tableShape, erro
 		if err := shape.readHeader(file, rows); err != nil {
 			return err
 		}
+		// The times of one hour state their zone alike, and asking is slow.
+		var hour [2]string
+		zoned := false
 		for more := true; more && len(shape.local) < maxRows; more = rows.Next() {
 			row := rows.Row()
 			if len(shape.head) < previewRows {
 				shape.head = append(shape.head, slices.Clone(row))
 			}
-			shape.local = append(shape.local, !table.StatesZone(row[shape.time]))
+			if before, after, _ := table.CutMinutes(row[shape.time]); hour != [2]string{before, after} {
+				hour, zoned = [2]string{before, after}, table.StatesZone(row[shape.time])
+			}
+			shape.local = append(shape.local, !zoned)
 			if len(shape.local)*len(shape.columns) > table.MaxSeriesValues {
 				return errTooManyNumbers(file.name)
 			}
