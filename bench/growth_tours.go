@@ -44,6 +44,8 @@ func (v *visit) fileJobs() []fileJob {
 	detector := filepath.Join(v.data, "normal.json")
 	return []fileJob{
 		{"Fusion, more scenarios", v.scenarios, `{"kind": "fusion", "dataset": %q}`, []string{"fuse"}},
+		{"Fusion, more scenarios, split by time with a budget", v.scenarios, `{"kind": "fusion", "dataset": %q, "splits": "time", "false_alarms_per_hour": 2}`,
+			[]string{"fuse", "--split", "time", "--false-alarms", "2"}},
 		{"Fusion of a labelled table", v.labelled, `{"kind": "fusion", "dataset": %q, "label_column": "label"}`, []string{"fuse", "--label-column", "label"}},
 		{"Fusion with an own method", v.labelled, `{"kind": "fusion", "dataset": %q, "label_column": "label", "classifiers": "idle"}`,
 			[]string{"fuse", "--label-column", "label", "--methods", v.methods, "--classifier", "idle"}},

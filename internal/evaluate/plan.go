@@ -93,6 +93,8 @@ type workload struct {
 	idle            omission.List
 	// normal takes the place of the jobs for a baseline.
 	normal []baseline.Recording
+	// beside, if set, holds the scores of the one target's sources that have no job here.
+	beside *Scored
 }
 
 // plan returns a job for each source that has attacks and normal rows to learn

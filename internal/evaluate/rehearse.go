@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"credence/internal/classify"
+	"credence/internal/detect"
 	"credence/internal/fusion"
 	"credence/internal/lists"
 	"credence/internal/refusal"
@@ -32,14 +33,37 @@ func Rehearse(ctx context.Context, dataset *testbed.Dataset, scenario string, se
 		return nil, err
 	}
 	for _, work := range folds {
-		scores, err := work.execute(ctx, settings)
+		scores, err := work.executeOnce(ctx, settings)
 		if err != nil {
 			return nil, fmt.Errorf("setting the threshold for scenario %s: %w", scenario, err)
 		}
-		rehearsal = append(rehearsal, slices.DeleteFunc(scores, func(s Scored) bool { return len(s.Sources) == 0 })...)
+		rehearsal = append(rehearsal, lists.Where(scores, func(s Scored) bool { return len(s.Sources) > 0 })...)
 	}
 	slices.SortFunc(rehearsal, func(a, b Scored) int { return strings.Compare(a.Scenario, b.Scenario) })
 	return rehearsal, nil
+}
+
+// executeOnce shares the scores that owe nothing to the other scenarios. Only a log's do, as those teach its norm.
+func (w workload) executeOnce(ctx context.Context, settings Settings) ([]Scored, error) {
+	if settings.Once == nil || settings.Split == SplitScenario {
+		return w.execute(ctx, settings)
+	}
+	sensors, logs := w, w
+	sensors.jobs = lists.Where(w.jobs, func(j job) bool { return !j.view.Log })
+	logs.jobs = lists.Where(w.jobs, func(j job) bool { return j.view.Log })
+	shared, err := settings.Once(ctx, w.targets[0].Name, func(ctx context.Context) ([]Scored, error) { return sensors.execute(ctx, settings) })
+	if err != nil || logs.jobs == nil {
+		return shared, err
+	}
+	logs.beside, settings.Selection = &shared[0], nil
+	return logs.execute(ctx, settings)
+}
+
+// scoredBefore is a source whose scores are at hand.
+type scoredBefore fusion.SourceScores
+
+func (s scoredBefore) Score(context.Context, detect.Scenario) (fusion.SourceScores, error) {
+	return fusion.SourceScores(s), nil
 }
 
 // CheckRehearsal says, without training anything, why Rehearse would refuse.

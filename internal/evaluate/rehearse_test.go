@@ -1,9 +1,11 @@
 package evaluate
 
 import (
+	"context"
 	"reflect"
 	"strings"
 	"testing"
+	"time"
 
 	"credence/internal/fusion"
 	"credence/internal/seed"
@@ -30,6 +32,37 @@ func TestRehearsalIgnoresTheScoredScenario(t *testing.T) {
 		dataset.Scenarios = dataset.Scenarios[:1]
 		if _, err := Rehearse(t.Context(), dataset, "a", settings); err == nil || !strings.Contains(err.Error(), "no other labelled") {
 			t.Errorf("%s: a lone scenario gives %v", split, err)
+		}
+	}
+}
+
+func TestRehearsalsShareScoresWithoutChangingThem(t *testing.T) {
+	both := onlyLogs(time.Minute, sameAttack)
+	for i, scenario := range smallDataset(0.3).Scenarios {
+		both.Scenarios[i].Sensors = scenario.Sensors
+	}
+	for _, c := range []struct {
+		dataset *testbed.Dataset
+		split   Split
+		want    int
+	}{{both, SplitScenario, 0}, {both, SplitTime, 3}, {both, SplitShuffle, 3}, {onlyLogs(time.Minute, sameAttack), SplitShuffle, 3}} {
+		dataset, split, want, alone, kept := c.dataset, c.split, c.want, selecting(c.split), map[string][]Scored{}
+		alone.AlertSensor = true
+		sharing := alone
+		sharing.Once = func(ctx context.Context, scenario string, score func(context.Context) ([]Scored, error)) (_ []Scored, err error) {
+			if kept[scenario] == nil {
+				kept[scenario], err = score(ctx)
+			}
+			return kept[scenario], err
+		}
+		for _, scenario := range dataset.Scenarios {
+			got, err := Rehearse(t.Context(), dataset, scenario.Name, sharing)
+			if own, _ := Rehearse(t.Context(), dataset, scenario.Name, alone); err != nil || !reflect.DeepEqual(got, own) {
+				t.Errorf("%s: sharing changes the rehearsal of %s, or %v", split, scenario.Name, err)
+			}
+		}
+		if len(kept) != want {
+			t.Errorf("%s: %d scenarios are shared, want %d", split, len(kept), want)
 		}
 	}
 }

@@ -101,9 +101,9 @@ func (w workload) execute(ctx context.Context, settings Settings) (results []Sco
 		heard = hear(ctx, jobs, selection, w.others, settings)
 	}
 	for _, target := range w.targets {
-		var sources []detect.Source
-		for _, given := range detect.ReadyMadeIn(target.Scenario) {
-			sources = append(sources, given)
+		sources := lists.Map(detect.ReadyMadeIn(target.Scenario), func(given detect.ReadyMade) detect.Source { return given })
+		if w.beside != nil {
+			sources, selection = lists.Map(w.beside.Sources, func(s fusion.SourceScores) detect.Source { return scoredBefore(s) }), w.beside.Selection
 		}
 		for _, j := range jobs {
 			sources = append(sources, j.view.Source(j))

@@ -7,6 +7,7 @@ package evaluate
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"credence/internal/classify"
@@ -79,6 +80,8 @@ type Settings struct {
 	Selection *SelectionSettings
 	// OnGeneration, if set, receives the selection so far after each generation.
 	OnGeneration func(Selection)
+	// Once, if set, may remember a scenario's scores under these settings, which Rehearse needs again for each other scenario.
+	Once func(ctx context.Context, scenario string, score func(context.Context) ([]Scored, error)) ([]Scored, error)
 }
 
 // DefaultSettings returns a rated random forest per location, judged on held-out

@@ -208,7 +208,8 @@ func (p *pile) offerEvaluation() {
 }
 
 func (p *pile) offerRecordingAsDataset() {
-	if len(p.of(view.ManifestFile)) == 0 {
+	// An evaluation needs a column for each signal.
+	if len(p.of(view.ManifestFile)) == 0 && !slices.ContainsFunc(p.files, func(file view.Dropped) bool { return file.Long }) {
 		p.add(view.DropOffer{
 			ID: "dataset", Action: view.MakeDataset, Title: "Make a data set",
 			About: "Starts with these as one recording. You mark its attacks, add others, and evaluate fusion.",

@@ -11,8 +11,11 @@ const maxIdleBytes = 64 << 20
 var inputs []interface{ clear() }
 
 // Inputs is New for a package's variable that holds what trials have read, which Rest may drop.
-func Inputs[K comparable, V any](size int) *Cache[K, V] {
-	c := New[K, V](size)
+func Inputs[K comparable, V any](size int) *Cache[K, V] { return WeighedInputs[K, V](size, 0, nil) }
+
+// WeighedInputs is Inputs with the budget of NewWeighed.
+func WeighedInputs[K comparable, V any](size, budget int, weigh func(V) int) *Cache[K, V] {
+	c := NewWeighed[K](size, budget, weigh)
 	inputs = append(inputs, c)
 	return c
 }

@@ -3,6 +3,7 @@ package table
 import (
 	"errors"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -43,6 +44,7 @@ func (t *Reader) readHeader() error {
 		return textfile.Errorf(t.name, 0, "the file is empty; expected a table with a header")
 	}
 	titles := countTitleRows(head)
+	titles += countRowsAboveTime(head[titles:])
 	for _, title := range head[:titles] {
 		t.titles = append(t.titles, title.cells[:extent(title.cells)])
 	}
@@ -96,6 +98,30 @@ func countTitleRows(head []record) int {
 		return 0
 	}
 	return titles
+}
+
+var timeHeading = regexp.MustCompile(`(?i)^_?(time|time[ _]?stamp|date|date[ _]?time)$`)
+
+// countRowsAboveTime finds titles that are as wide as the table, such as InfluxDB's annotations. They name no time,
+// where a row below them does, above a column of times.
+func countRowsAboveTime(head []record) int {
+	header := slices.IndexFunc(head, func(row record) bool { return slices.ContainsFunc(row.cells, timeHeading.MatchString) })
+	if header <= 0 || slices.ContainsFunc(head[header].cells, IsNumber) {
+		return 0
+	}
+	column := slices.IndexFunc(head[header].cells, timeHeading.MatchString)
+	holdsTime := func(row record) bool {
+		if column >= len(row.cells) {
+			return false
+		}
+		_, _, _, err := ParseTimeEitherWay(row.cells[column])
+		return err == nil
+	}
+	// A title may state a time too, but rows of values do so one after another.
+	if !holdsTime(head[len(head)-1]) || header > 1 && holdsTime(head[header-1]) && holdsTime(head[header-2]) {
+		return 0
+	}
+	return header
 }
 
 // repeatsHeader reports whether the current row is the header of a further

@@ -59,7 +59,12 @@ func unixTime(text string) (_ time.Time, ok bool) {
 }
 
 // JoinClock leaves only a space between a date and its time of day.
-func JoinClock(text string) string { return beforeHour.ReplaceAllString(text, "$1 $2") }
+func JoinClock(text string) string {
+	if !strings.ContainsAny(text, "@,t") {
+		return text
+	}
+	return beforeHour.ReplaceAllString(text, "$1 $2")
+}
 
 // ParseTime reads a date with or without a time of day, or a Unix time. A time
 // without a zone is in UTC. A date such as 01/02/2024, whose day and month

@@ -27,6 +27,14 @@ type heldOut struct {
 // heldOuts has room for the groups of several scorings at once.
 var heldOuts = memo.Inputs[string, heldOut](32)
 
+// rehearsed holds scenarios that were split within themselves, up to 8 million scores of 16 bytes.
+var rehearsed = memo.WeighedInputs[string](4096, 8<<20, func(all []evaluate.Scored) (scores int) {
+	for _, source := range all[0].Sources {
+		scores += len(source.Scores)
+	}
+	return scores
+})
+
 func (d deciding) healthy() deciding {
 	d.Fault, d.Faulty = "", ""
 	return d
@@ -49,7 +57,11 @@ func (s spec) holdOut(ctx context.Context, env experiment.Env, dataset *testbed.
 		held.decidings[i].Trusted, _ = spelled(d.Trusted, held.locations)
 	}
 	rehearse := func(variant string) []evaluate.Scored {
-		return halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, s.settingsFor(env, dataset, t.scoring, t.Own, variant)))
+		settings := s.settingsFor(env, dataset, t.scoring, t.Own, variant)
+		settings.Once = func(ctx context.Context, scenario string, score func(context.Context) ([]evaluate.Scored, error)) ([]evaluate.Scored, error) {
+			return rehearsed.Get(ctx, fmt.Sprintf("%#v %#v %#v %q %q", s, t.scoring, t.Own, variant, scenario), score)
+		}
+		return halt.Must(evaluate.Rehearse(ctx, dataset, t.Scenario, settings))
 	}
 	held.variant, held.thresholds = s.choose(ctx, dataset, t.scoring, rehearse), map[deciding]float64{}
 	scoring := s.settingsFor(env, dataset, t.scoring, t.Own, held.variant)
