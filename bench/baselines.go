@@ -21,6 +21,7 @@ import (
 	"credence/internal/format/capture/capturetest"
 	"credence/internal/format/testbedfile"
 	"credence/internal/fusion"
+	"credence/internal/halt"
 	"credence/internal/lists"
 	"credence/internal/testbed"
 	"credence/internal/testbed/simulate"
@@ -137,8 +138,12 @@ func (s *session) onRigs(ctx context.Context, rigs int) (figures []figure) {
 		for i := range uint64(rigs) {
 			rig := simulate.Rig(s.seed+i, rows, fault, onset, rows)
 			found := learnAndDetect(ctx, rig.Slice(0, learned), rig.Slice(learned, rows))
-			for _, incident := range found.Incidents {
-				share.ours += 100 * max(0, float64(incident.End.UnixNano()-max(incident.Start.UnixNano(), rig.Times[onset]))) / 1e9 / (rows - onset) / float64(rigs)
+			settings := fusion.DefaultSettings()
+			settings.Window = time.Duration(rig.Times[1] - rig.Times[0])
+			for w := range must(fusion.NewFuser(settings, fusion.State{})).Fuse(halt.On(ctx), found.Scores) {
+				if w.Decision == fusion.Attack && w.Start.UnixNano() >= rig.Times[onset] {
+					share.ours += 100.0 / (rows - onset) / float64(rigs)
+				}
 			}
 		}
 		figures = append(figures, share)

@@ -71,7 +71,7 @@ func TestABaselineReadsAHistorianAsItComes(t *testing.T) {
 	normal := WriteFile(t, "normal.csv", historian(0, 1000, "time", time.RFC3339))
 	detector := baselineOf(t, normal)
 	want := detectBothWays(t, detector, WriteFile(t, "new.csv", historian(1000, 1300, "time", time.RFC3339)))
-	if !slices.Equal(want[0][:8], []string{"scenario", "start", "end", "windows", "peak_score", "distrusted", "hosts", "reason"}) || len(want) < 2 {
+	if !slices.Equal(want[0][:8], []string{"scenario", "start", "end", "windows", "peak_score", "distrusted", "hosts", "reason"}) || len(want) != 2 {
 		t.Fatalf("got %q", want)
 	}
 	WantText(t, want.Column("reason")[0], "FLOW has kept at about")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"credence/internal/baseline"
 	"credence/internal/fusion"
@@ -64,7 +65,7 @@ func (d *Detector) Detect(ctx context.Context, scenario *testbed.Scenario) (foun
 }
 
 func (d *Detector) gather(ctx context.Context, scores fusion.Scores, causes func(fusion.Window) []cause) (closed []Incident) {
-	var g gatherer
+	g := d.newGatherer()
 	for w := range halt.Must(fusion.NewFuser(d.Fuse, fusion.State{})).Fuse(halt.On(ctx), scores) {
 		closed = append(closed, g.add(w, d.Fuse, causes)...)
 	}
@@ -78,10 +79,22 @@ type gatherer struct {
 	open *Incident
 }
 
+// newGatherer lets an incident in tables pause, as a fault near the noise comes and goes. In traffic each alarm is an event of its own.
+func (d *Detector) newGatherer() (g gatherer) {
+	const pauseWindows, longestPause = 30, 5 * time.Minute
+	if d.Baseline != nil && d.sitesFor(true) == nil {
+		g.runs.Pause = min(pauseWindows*d.Fuse.Window, longestPause)
+	}
+	return g
+}
+
 // add returns the incident that a window ends, if any.
 func (g *gatherer) add(w fusion.Window, settings fusion.Settings, causes func(fusion.Window) []cause) (closed []Incident) {
 	g.runs.Add(w, settings.Window)
 	if w.Decision != fusion.Attack {
+		if g.runs.Waits(w.Start.Add(settings.Window)) {
+			return nil
+		}
 		return g.close()
 	}
 	run := g.runs.List[len(g.runs.List)-1]

@@ -48,7 +48,7 @@ type Live struct {
 
 // Follow returns the live use of a detector at a location that Locate gave.
 func (d *Detector) Follow(ctx context.Context, location string) *Live {
-	l := &Live{settings: d.Fuse, ratings: map[string]*fusion.Rating{}}
+	l := &Live{settings: d.Fuse, ratings: map[string]*fusion.Rating{}, gatherer: d.newGatherer()}
 	if d.Baseline != nil {
 		site := d.Baseline.Sites[slices.Index(locationsOf(d.Baseline.Sites), location)]
 		o := &siteObserver{site: site, views: d.viewCount()}

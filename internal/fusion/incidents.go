@@ -20,13 +20,20 @@ type Incident struct {
 // Incidents gathers the alarms among one recording's windows.
 type Incidents struct {
 	List []Incident
+	// Pause is the longest time without an alarm that an incident outlasts.
+	Pause time.Duration
 	// open is set while the latest window was an attack.
 	open bool
 }
 
+// Waits reports whether an alarm that starts at a time would come within the Pause of the last incident.
+func (in *Incidents) Waits(start time.Time) bool {
+	return in.Pause > 0 && len(in.List) > 0 && start.Sub(in.List[len(in.List)-1].End) <= in.Pause
+}
+
 // Add takes the next window, which has the given length.
 func (in *Incidents) Add(w Window, length time.Duration) {
-	goesOn := in.open && Consecutive(w.Start.Sub(in.List[len(in.List)-1].End))
+	goesOn := in.open && Consecutive(w.Start.Sub(in.List[len(in.List)-1].End)) || in.Waits(w.Start)
 	if in.open = w.Decision == Attack; !in.open {
 		return
 	}
