@@ -118,16 +118,20 @@ func Learn(ctx context.Context, recordings []Recording, settings Settings) (b *B
 	for _, at := range locations {
 		site := Site{Location: at.Key}
 		var lack error
+		var brief omission.List
 		if captures := lists.Where(at.Items, func(r Recording) bool { return r.Traffic != nil }); captures != nil {
 			var values *table
 			if site.Traffic, values, lack = learnTraffic(ctx, captures, b.Window, rate/4); lack == nil && len(values.columns) > 0 {
-				if site.Signals, lack = learnSignals(halt.On(ctx), values, rate/4); lack != nil {
+				if site.Signals, brief, lack = learnSignals(halt.On(ctx), values, rate/4); lack != nil {
 					leftOut.Add(omission.Omission{What: "point", Count: len(values.columns), Where: at.Key, Why: "to judge their values, " + lack.Error()})
 					lack = nil
 				}
 			}
 		} else {
-			site.Signals, lack = learnSignals(halt.On(ctx), tableOf(at.Items), rate)
+			site.Signals, brief, lack = learnSignals(halt.On(ctx), tableOf(at.Items), rate)
+		}
+		for _, signals := range brief {
+			leftOut.Add(signals.In(at.Key))
 		}
 		if lack == nil {
 			b.Sites = append(b.Sites, site)

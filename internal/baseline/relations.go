@@ -74,7 +74,7 @@ func departures(residuals []float64) {
 func (s *Signals) learnRelations(stop halt.Signal, t *table, values [][]float64, chance float64) {
 	var varying []int
 	for i, signal := range s.List {
-		if signal.Deviation > 0 && !signal.ticks() {
+		if values[i] != nil && signal.Deviation > 0 && !signal.ticks() {
 			varying = append(varying, i)
 		}
 	}

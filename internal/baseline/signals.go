@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"fmt"
 	"math"
 	"net/netip"
 	"slices"
@@ -11,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"credence/internal/halt"
+	"credence/internal/omission"
 )
 
 const (
@@ -59,6 +61,8 @@ type Signal struct {
 	Bounds [measureCount]Bounds `json:"bounds"`
 	// MaxRest is the most rows for which it may keep one value, or 0 for any.
 	MaxRest int `json:"max_rest,omitempty"`
+	// Swing is the farthest that a point's readings in a window strayed from the last ones of that window and the one before.
+	Swing float64 `json:"swing,omitempty"`
 }
 
 // What is bounded: a value, its mean over about smoothRows, and its change from the row before.
@@ -84,43 +88,60 @@ const levelGain = 2.0 / (smoothRows + 1)
 const driftGain = 1.0 / 32
 
 // learnSignals allows so many false alarms a second.
-func learnSignals(stop halt.Signal, t *table, rate float64) (*Signals, error) {
+func learnSignals(stop halt.Signal, t *table, rate float64) (_ *Signals, leftOut omission.List, err error) {
 	if err := t.suffices(); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	s := &Signals{Rows: t.rows, Step: max(t.step, time.Millisecond), Spacing: t.spacing}
 	// chance is that of a false alarm from one of the two views in one block.
-	chance := rate / 2 * s.Step.Seconds() * float64(t.rows) / blockCount
-	steady := make([][]float64, len(t.columns))
-	for i, c := range t.columns {
+	chance := func(rows int) float64 { return rate / 2 * s.Step.Seconds() * float64(rows) / blockCount }
+	// steady is nil for a signal that takes no part in the relations.
+	var steady [][]float64
+	for _, c := range t.columns {
 		stop.Check()
-		signal := Signal{Name: c.name, Title: c.title, Host: c.host, Sparse: c.sparse}
-		for row := 0; row < len(c.values) && signal.Decimals < maxDecimals; row += 1 + t.rows/256 {
-			signal.Decimals = decimalsOf(c.values[row], signal.Decimals)
-		}
-		if len(c.values) == 1 {
-			signal.fix(c.values[0])
-			s.List = append(s.List, signal)
+		own, values := t.present(c)
+		if lack := own.suffices(); lack != nil {
+			leftOut.Add(omission.Of("signal", c.title, fmt.Sprintf("one that moves needs readings in %d rows or windows", minRows)))
+			err = lack
 			continue
 		}
-		if increases := t.increases(c.values, signal.Decimals); increases != nil {
-			c.values, signal.Counts = increases, true
+		signal := Signal{Name: c.name, Title: c.title, Host: c.host, Sparse: c.sparse, Swing: c.swing}
+		if values = signal.learn(own, values, chance(own.rows)/float64(2*measureCount*len(t.columns))); own != t {
+			values = nil
 		}
-		mean, spread := variance(c.values)
-		unsure, drifts := wander(c.values, spread)
-		if steady[i] = c.values; drifts {
-			// A setting that moves only between recordings leaves nothing, and is judged by its range.
-			detrended := t.detrended(c.values, driftGain)
-			if centre, left := variance(detrended); left > negligible*negligible {
-				steady[i], signal.Drifts, mean, spread = detrended, true, centre, left
-			}
-		}
-		signal.Mean, signal.Deviation = mean, math.Sqrt(spread)
-		signal.learn(t, c.values, steady[i], unsure, chance/float64(2*measureCount*len(t.columns)))
-		s.List = append(s.List, signal)
+		s.List, steady = append(s.List, signal), append(steady, values)
 	}
-	s.learnRelations(stop, t, steady, chance)
-	return s, nil
+	if s.List == nil && err != nil {
+		return nil, nil, err
+	}
+	s.learnRelations(stop, t, steady, chance(t.rows))
+	return s, leftOut, nil
+}
+
+// learn takes the chance that a block passes one bound, and returns the values less any count or drift.
+func (s *Signal) learn(t *table, values []float64, chance float64) (steady []float64) {
+	for row := 0; row < len(values) && s.Decimals < maxDecimals; row += 1 + t.rows/256 {
+		s.Decimals = decimalsOf(values[row], s.Decimals)
+	}
+	if len(values) == 1 {
+		s.fix(values[0])
+		return nil
+	}
+	if increases := t.increases(values, s.Decimals); increases != nil {
+		values, s.Counts = increases, true
+	}
+	mean, spread := variance(values)
+	unsure, drifts := wander(values, spread)
+	if steady = values; drifts {
+		// A setting that moves only between recordings leaves nothing, and is judged by its range.
+		detrended := t.detrended(values, driftGain)
+		if centre, left := variance(detrended); left > negligible*negligible {
+			steady, s.Drifts, mean, spread = detrended, true, centre, left
+		}
+	}
+	s.Mean, s.Deviation = mean, math.Sqrt(spread)
+	s.setBounds(t, values, steady, unsure, chance)
+	return steady
 }
 
 var powersOfTen = [maxDecimals + 1]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7}
@@ -180,8 +201,8 @@ func (r *recentMean) add(value, gain float64) float64 {
 	return r.mean
 }
 
-// learn sets the bounds so that a block passes each with the given chance.
-func (s *Signal) learn(t *table, raw, values []float64, wandering, chance float64) {
+// setBounds sets them so that a block passes each with the given chance.
+func (s *Signal) setBounds(t *table, raw, values []float64, wandering, chance float64) {
 	// Each block's farthest value below and above the centre, by measure.
 	var far [measureCount][2][blockCount]float64
 	level, rest, longest := 0.0, 0, 0

@@ -223,6 +223,12 @@ func TestAConstantThatMovedAlarmsUntilItIsReadAgain(t *testing.T) {
 	}
 }
 
+func TestOneWildValueIsToldAsSuch(t *testing.T) {
+	rig := simulate.Rig(1, 1100, simulate.NoFault, 0, 0)
+	rig.Features[0].Values[1050] = 9000
+	wantIn(t, reasons(t, learn(t, rowsOf(rig, 0, 1000), Settings{}), rowsOf(rig, 1000, 1100))[50], " 9000")
+}
+
 func TestASettingThatMovesOnlyBetweenRecordings(t *testing.T) {
 	const rows = 1200
 	tap := func(recordings int, position func(recording int) int) *testbed.Sensor {

@@ -237,7 +237,10 @@ func (s *Signal) lastingFinding(state *signalState, rival float64) (found Findin
 		return found
 	}
 	found = s.beyond(ofValue, state.steady, state, rival)
-	if level := s.beyond(ofLevel, state.level, state, rival); found.beatenBy(level.Strength) {
+	if level := s.beyond(ofLevel, state.level, state, rival); found.Reason != "" {
+		// One wild value lifts the level too, and has kept nowhere.
+		found.Strength = max(found.Strength, level.Strength)
+	} else if found.beatenBy(level.Strength) {
 		found = level
 	}
 	// Coarse values may rest where fine ones would not.

@@ -38,6 +38,10 @@ type column struct {
 	// values has one for each row, or one for all.
 	values []float64
 	sparse bool
+	// absent holds the first row of each long gap, and that after its last.
+	absent [][2]int
+	// swing is the farthest that a point's readings strayed between two rows.
+	swing float64
 }
 
 func isSparse(readings, rows int) bool { return float64(readings) < denseShare*float64(rows) }
@@ -98,11 +102,12 @@ func (t *table) fill() {
 		values := lists.Padded(slices.Clone(c.values), t.rows, math.NaN())
 		t.columns[i].sparse = isSparse(floats.Count(isValue, values), t.rows)
 		onChange = onChange || t.columns[i].sparse && isWrittenOnChange(values)
+		t.columns[i].absent = absences(values)
 		t.columns[i].values = filled(values)
 	}
 	// In such a table a gap means no change, even in a signal that has had none.
 	for i := 0; onChange && i < len(t.columns); i++ {
-		t.columns[i].sparse = true
+		t.columns[i].sparse, t.columns[i].absent = true, nil
 	}
 	t.sort()
 }

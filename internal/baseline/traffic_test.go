@@ -75,12 +75,26 @@ func TestEachViewOfTraffic(t *testing.T) {
 	}
 	packet := message(onset, stations[0], stations[1], traffic.Packet, "")
 	packet.Protocol = "TCP"
+	knock := message(onset, master, stations[0], traffic.Packet, "")
+	knock.Length, knock.Opens = 0, true
+	briefly := func(point int, value float64) func([]traffic.Message) []traffic.Message {
+		return answers(func(m *traffic.Message) {
+			if m.Time < int64(onset+time.Second) {
+				m.Points[point].Value = value
+			}
+		})
+	}
 	for _, c := range []struct {
 		want    string
 		windows int
 		change  func([]traffic.Message) []traffic.Message
 	}{
 		{"", 0, with()},
+		{"", 0, with(knock, knock, knock)},
+		{"10.0.0.1 sent 10.0.1.1 100 packets within 15s; the most had been 0", 1, with(slices.Repeat([]traffic.Message{knock}, 100)...)},
+		{"binary input 0 of 10.0.1.1 (unit 0) was briefly 0, and then 1", 1, briefly(0, 0)},
+		{"analog input 3 of 10.0.1.1 (unit 0) was briefly 260, and then 2", 1, briefly(1, 260)},
+		{"", 0, briefly(1, 233.5)},
 		{"10.0.0.66 tripped relay 7 of 10.0.1.1; it has never sent a request before", 1, ask(stranger, "DIRECT_OPERATE", trip)},
 		{"10.0.0.1 tripped relay 7 of 10.0.1.1; it has never sent a command before", 1, ask(master, "DIRECT_OPERATE", trip)},
 		{"10.0.0.1 sent DNP3 COLD_RESTART to 10.0.1.1; it has never used that function", 1, ask(master, "COLD_RESTART")},

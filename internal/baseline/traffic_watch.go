@@ -30,6 +30,15 @@ type trafficWatch struct {
 func newTrafficWatch(t *Traffic, window time.Duration) *trafficWatch {
 	// Only the links that it knows are counted, so that a flood on others cannot hide them.
 	places := lists.Positions(lists.Map(t.Links, func(l LinkNorm) Link { return l.Link }))
+	t = new(*t)
+	t.Links = slices.Clone(t.Links)
+	// Hosts that only ever polled may connect again, but not knock at port after port.
+	for _, polls := range t.Links {
+		other := Link{polls.From, polls.To, true}
+		if _, known := places[other]; !known {
+			places[other], t.Links = len(t.Links), append(t.Links, LinkNorm{Link: other, Count: Ceiling{Limit: countSlack}})
+		}
+	}
 	w := &trafficWatch{Traffic: t, window: window, known: map[Fact]bool{}, usualMAC: map[netip.Addr]traffic.MAC{}}
 	w.tally = newTally(func(link Link) bool {
 		_, known := places[link]

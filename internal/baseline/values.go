@@ -46,8 +46,10 @@ func eachValue(m *traffic.Message, visit func(pointKey, *traffic.Point)) {
 // point has one value until it moves, and then one for each row. Most points of a grid are switches at rest.
 type point struct {
 	column
-	latest float64
-	// first is the row of its first reading, which stands for those before too.
+	// before ended the last window.
+	latest, before float64
+	readings       extent
+	// first is the row of its first reading.
 	first int
 	moves bool
 }
@@ -71,9 +73,10 @@ func (l *valueLearner) add(key pointKey, p *traffic.Point) {
 	if !known {
 		at, l.places[key] = len(l.points), len(l.points)
 		title := fmt.Sprintf("%s of %s (unit %d)", pointName(p), key.host, key.unit)
-		l.points = append(l.points, point{column: column{name: key.name(), title: title, host: key.host}, first: l.rows})
+		l.points = append(l.points, point{column: column{name: key.name(), title: title, host: key.host}, before: p.Value, readings: noReadings, first: l.rows})
 	}
 	l.points[at].latest = p.Value
+	l.points[at].readings.add(p.Value)
 }
 
 // endWindow takes whether the window came after a pause.
@@ -81,6 +84,10 @@ func (l *valueLearner) endWindow(fresh bool) {
 	moving := 0
 	for i := range l.points {
 		p := &l.points[i]
+		if _, by := p.readings.stray(p.before, p.latest); by > p.swing {
+			p.swing = by
+		}
+		p.before, p.readings = p.latest, noReadings
 		if p.moves = p.moves || p.values != nil && p.latest != p.values[0]; p.moves {
 			moving++
 		}
@@ -106,7 +113,10 @@ func (l *valueLearner) endWindow(fresh bool) {
 func (l *valueLearner) result(window time.Duration) *table {
 	t := &table{rows: l.rows, step: window, spacing: [2]time.Duration{window, pauseSteps * window}, starts: l.starts}
 	for _, p := range l.points {
-		if p.sparse = isSparse(l.rows-p.first, l.rows); p.values != nil {
+		if isLong(p.first, l.rows) {
+			p.absent = [][2]int{{0, p.first}}
+		}
+		if p.values != nil {
 			t.columns = append(t.columns, p.column)
 		}
 	}

@@ -36,6 +36,8 @@ type Watcher struct {
 	// points holds the same for those in traffic, whose latest values stay in the row.
 	points map[pointKey]int
 	row    []float64
+	// readings is by signal too.
+	readings []extent
 }
 
 // windows follows the window at hand. What is stamped earlier counts in it.
@@ -67,6 +69,7 @@ func (s Site) Watch(window time.Duration, emit func(Reading)) *Watcher {
 	}
 	if s.Traffic != nil && s.Signals != nil {
 		w.points = lists.Positions(lists.Map(s.Signals.List, func(signal Signal) pointKey { return pointNamed(signal.Name) }))
+		w.readings = slices.Repeat([]extent{noReadings}, len(w.row))
 	}
 	return w
 }
@@ -109,6 +112,7 @@ func (w *Watcher) Message(m *traffic.Message) {
 	eachValue(m, func(key pointKey, p *traffic.Point) {
 		if place, known := w.points[key]; known {
 			w.row[place] = p.Value
+			w.readings[place].add(p.Value)
 		}
 	})
 }
@@ -131,6 +135,7 @@ func (w *Watcher) Peek(now int64) (Reading, bool) {
 // judgeTraffic adds what only a whole window shows.
 func (w *Watcher) judgeTraffic(signals *signalWatch, into *Reading) {
 	if w.traffic.judge(into); signals != nil {
+		signals.judgeSwings(w.readings, w.row, into)
 		signals.add(w.start, w.row, into)
 	}
 }
@@ -143,6 +148,9 @@ func (w *Watcher) Flush() {
 	if w.reading.Start = w.start; w.traffic != nil {
 		w.judgeTraffic(w.signals, &w.reading)
 		w.traffic.end(w.start)
+		for i := range w.readings {
+			w.readings[i] = noReadings
+		}
 	}
 	w.emit(w.reading)
 	w.reading, w.open = Reading{}, false

@@ -110,7 +110,7 @@ var (
 )
 
 func dateStamp(text string) (stamp, error) {
-	text = table.JoinClock(strings.Join(strings.Fields(text), " "))
+	text = table.JoinClock(text)
 	if wall, err := time.Parse("Jan 2 15:04:05", text); err == nil {
 		return stamp{wall: wall, lacksYear: true, lacksZone: true}, nil
 	}

@@ -100,28 +100,36 @@ func countTitleRows(head []record) int {
 	return titles
 }
 
-var timeHeading = regexp.MustCompile(`(?i)^_?(time|time[ _]?stamp|date|date[ _]?time)$`)
+var timeHeading = regexp.MustCompile(`(?i)^[_@]?(time|time[ _]?stamp|date|date[ _]?time)([ _]?(utc|gmt|local|\(.*\)|\[.*\]))?$`)
 
 // countRowsAboveTime finds titles that are as wide as the table, such as InfluxDB's annotations. They name no time,
 // where a row below them does, above a column of times.
 func countRowsAboveTime(head []record) int {
-	header := slices.IndexFunc(head, func(row record) bool { return slices.ContainsFunc(row.cells, timeHeading.MatchString) })
-	if header <= 0 || slices.ContainsFunc(head[header].cells, IsNumber) {
-		return 0
-	}
-	column := slices.IndexFunc(head[header].cells, timeHeading.MatchString)
-	holdsTime := func(row record) bool {
-		if column >= len(row.cells) {
-			return false
+	last := head[len(head)-1].cells
+	for i, row := range head {
+		for column, cell := range row.cells[:min(len(row.cells), len(last))] {
+			if !timeHeading.MatchString(cell) || !isTime(last[column]) || slices.ContainsFunc(row.cells, isTime) {
+				continue
+			}
+			// A title may state a time too, but rows of values do so one after another.
+			if i > 1 && slices.ContainsFunc(head[i-1].cells, isTime) && slices.ContainsFunc(head[i-2].cells, isTime) {
+				return 0
+			}
+			return i
 		}
-		_, _, _, err := ParseTimeEitherWay(row.cells[column])
-		return err == nil
 	}
-	// A title may state a time too, but rows of values do so one after another.
-	if !holdsTime(head[len(head)-1]) || header > 1 && holdsTime(head[header-1]) && holdsTime(head[header-2]) {
-		return 0
-	}
-	return header
+	return 0
+}
+
+func isTime(cell string) bool {
+	_, _, _, err := ParseTimeEitherWay(cell)
+	return err == nil
+}
+
+// repeatsAnnotation reports whether the current row begins as a title such as #group did.
+func (t *Reader) repeatsAnnotation() bool {
+	first := t.Row()[0]
+	return len(first) > 1 && first[0] == '#' && slices.ContainsFunc(t.titles, func(title []string) bool { return title[0] == first })
 }
 
 // repeatsHeader reports whether the current row is the header of a further

@@ -153,6 +153,9 @@ func (t *Reader) Next() bool {
 		} else if t.current, t.err = t.nextFilled(); t.err != nil {
 			break
 		}
+		if t.repeatsAnnotation() {
+			continue
+		}
 		t.err = t.fitRow()
 		if t.misfit = t.err != nil; !t.misfit && !t.repeatsHeader() {
 			if t.join(); t.onRow != nil {

@@ -58,9 +58,9 @@ func unixTime(text string) (_ time.Time, ok bool) {
 	return time.Unix(0, whole).UTC(), len(text) == 19 && digits == 19 && err == nil
 }
 
-// JoinClock leaves only a space between a date and its time of day.
+// JoinClock leaves only a plain space between the parts of a date and time.
 func JoinClock(text string) string {
-	if !strings.ContainsAny(text, "@,t") {
+	if text = strings.Join(strings.Fields(text), " "); !strings.ContainsAny(text, "@,t") {
 		return text
 	}
 	return beforeHour.ReplaceAllString(text, "$1 $2")
@@ -112,6 +112,10 @@ func parseTime(text string) (time.Time, bool) {
 	if bareHour.MatchString(text) {
 		text += ":00"
 	}
-	t, err := dateparse.ParseIn(JoinClock(text), time.UTC)
+	text = JoinClock(text)
+	t, err := dateparse.ParseIn(text, time.UTC)
+	if err != nil {
+		t, err = time.Parse("01/02/2006 3:04:05 PM -07:00", text) // as .NET writes a time with its offset
+	}
 	return t, err == nil
 }

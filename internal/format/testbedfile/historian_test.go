@@ -58,6 +58,8 @@ func TestAHistoriansSpellingsGiveTheSameRows(t *testing.T) {
 		"switches":   {plant(header, "ON", "Off", ""), ""},
 		"breakers":   {plant(header, "Closed", "OPEN", "Transit"), "text among readings"},
 		"units":      {plant(header+"\n,m3/h,-", "1", "0", ""), "a row of units"},
+		"a logger":   {plant(header+"\nTS,l/s,\n,Avg,Smp", "1", "0", ""), "2 rows"},
+		"titles":     {plant("Site,Date,North\nTime (UTC),flow,pump", "1", "0", ""), ""},
 		"more units": {plant(header+"\nUTC,l/s,state", "running", "stopped", "Bad"), "a row of units"},
 	} {
 		whole, followed, notes, errs := readBothWays(t, c.text)

@@ -22,6 +22,7 @@ func longPlant(header string, line func(at, tag, value string) string) string {
 func plainReading(at, tag, value string) string { return at + "," + tag + "," + value }
 
 func TestALongTableGivesTheRowsOfTheWideOne(t *testing.T) {
+	const annotations = "#group,false,false,true\n#datatype,dateTime:RFC3339,double,string\n#default,,,\n,_time,_value,_field"
 	want, _, _, _ := readBothWays(t, plant("time,flow,pump", "1", "0", ""))
 	for name, c := range map[string]struct{ text, note string }{
 		"plain": {longPlant("timestamp,tag,value", plainReading), `Left out 1 cell of "pump"`},
@@ -49,8 +50,8 @@ func TestALongTableGivesTheRowsOfTheWideOne(t *testing.T) {
 		"InfluxDB": {longPlant("_start,_time,_value,_field,_measurement", func(at, tag, value string) string {
 			return "2024-01-01T00:00:00Z," + at + "," + value + ",value," + tag
 		}), `named in "_field" and "_measurement"`},
-		"annotated": {longPlant("#group,false,false,true\n#datatype,dateTime:RFC3339,double,string\n#default,,,\n,_time,_value,_field", func(at, tag, value string) string {
-			return "," + at + "," + value + "," + tag
+		"annotated": {longPlant(annotations, func(at, tag, value string) string {
+			return "," + at + "," + value + "," + tag + "\n\n" + annotations
 		}), `named in "_field"`},
 		"a wide title": {longPlant("Plant A,Pump 3,by the night shift\n2024-03-02 06:00:00,page 1,of 1\ntimestamp,tag,value", plainReading), ""},
 		"a new and faster signal": {longPlant("time,tag,value", func(at, tag, value string) string {

@@ -12,6 +12,7 @@ import (
 
 	"credence/internal/format/table"
 	"credence/internal/format/textfile"
+	"credence/internal/lists"
 	"credence/internal/omission"
 	"credence/internal/testbed"
 	"credence/internal/words"
@@ -55,8 +56,8 @@ type tableShape struct {
 	// columns are the features, sorted by name.
 	columns []*column
 	notes   []string
-	// units tells that a row of units stands below the header.
-	units bool
+	// units counts the rows of units below the header.
+	units int
 	// long is set if a row is one reading. The columns are then its signals.
 	long *longTable
 }
@@ -183,18 +184,27 @@ func errTooManyNumbers(name string) error {
 	return textfile.Errorf(name, 0, "this location has more than the limit of %d numbers", table.MaxSeriesValues)
 }
 
-func isValue(cell string) bool {
-	_, _, _, err := table.ParseTimeEitherWay(cell)
-	return err == nil || table.IsNumber(cell)
+// maxUnitRows allows for a logger's rows of units and of how each value was sampled.
+const maxUnitRows = 3
+
+// holdsUnits tells a row that has no time, and next to no numbers.
+func holdsUnits(rows *table.Reader) bool {
+	numbers := len(lists.Where(rows.Row(), table.IsNumber))
+	for column := range rows.Row() {
+		if rows.HoldsTime(column) {
+			return false
+		}
+	}
+	return numbers == 0 || 3*numbers < len(lists.Where(rows.Row(), func(cell string) bool { return cell != "" }))
 }
 
 // readHeader applies the manifest's lists and finds the time. It leaves rows at the first row of values.
 func (s *tableShape) readHeader(file source, rows *table.Reader) error {
 	more := rows.Next()
-	if s.units = more && !slices.ContainsFunc(rows.Row(), isValue); s.units {
-		s.notes = append(s.notes, omission.Omission{What: "row", Count: 1, Why: "it has no time and no number, as a row of units"}.String())
-		more = rows.Next()
+	for ; more && s.units < maxUnitRows && holdsUnits(rows); more = rows.Next() {
+		s.units++
 	}
+	s.notes = append(s.notes, omission.List{{What: "row", Count: s.units, Why: "no time and next to no number, as in a row of units"}}.Notes()...)
 	if !more {
 		return cmp.Or(rows.Err(), rows.NoRows())
 	}

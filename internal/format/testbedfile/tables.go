@@ -180,7 +180,7 @@ func readTable(ctx context.Context, file source) (tablePart, *tableShape, error)
 // readSeries reads the file again for its times and some columns, after prepare has seen each row.
 func (s *tableShape) readSeries(ctx context.Context, file source, columns []int, prepare func(*table.Reader, []string)) (series table.Series, err error) {
 	err = file.readRows(ctx, func(rows *table.Reader) error {
-		if s.units {
+		for range s.units {
 			rows.Next()
 		}
 		if s.date >= 0 {
