@@ -41,7 +41,7 @@ func TestAPointThatWasHardlyPolledIsLeftOut(t *testing.T) {
 	all := polls(1, time.Hour)
 	for i, m := range all {
 		if m.Src == stations[0] && m.Time > int64(55*time.Minute) {
-			all[i].Points = append(m.Points, traffic.Point{Kind: traffic.AnalogInput, Index: 9, Value: m.Points[1].Value})
+			all[i].Points = append(all[i].Points, traffic.Point{Kind: traffic.AnalogInput, Index: 9, Value: m.Points[1].Value})
 		}
 	}
 	b, leftOut, err := Learn(t.Context(), []Recording{{Sensor: captureOf(all)}}, Settings{})

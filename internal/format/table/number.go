@@ -77,7 +77,7 @@ func parseNumber(cell string) (number, bool) {
 	if n, ok := parseUngrouped(cell); ok {
 		return n, true
 	}
-	cell = typography.Replace(norm.NFKC.String(cell))
+	cell = minusFirst(typography.Replace(norm.NFKC.String(cell)))
 	if n, ok := parseUngrouped(cell); ok {
 		return n, true
 	}
@@ -96,6 +96,17 @@ func parseNumber(cell string) (number, bool) {
 	}
 	value, err := strconv.ParseFloat(digits, 64)
 	return number{value: value, mark: mark}, err == nil
+}
+
+// minusFirst respells the negatives of spreadsheets and ERP systems, (2.3) and 2.3-.
+func minusFirst(cell string) string {
+	if len(cell) > 2 && cell[0] == '(' && cell[len(cell)-1] == ')' {
+		return "-" + cell[1:len(cell)-1]
+	}
+	if digits, found := strings.CutSuffix(cell, "-"); found {
+		return "-" + digits
+	}
+	return cell
 }
 
 // parseUngrouped reads a number with at most one mark, as a decimal mark.

@@ -126,6 +126,8 @@ func TestNumbersInContext(t *testing.T) {
 		"1,234;2.5":              "[1234 2.5]",
 		"1.234,5;0,125;1 234":    "[1234.5 0.125 1234]",
 		"1,234,567;\u22121e3":    "[1.234567e+06 -1000]",
+		"(2.5);2.5-;(1,234.5)":   "[-2.5 -2.5 -1234.5]",
+		"1;(-2)":                 "f, line 3, column 2",
 		"None;NA;;-":             "[NaN NaN NaN NaN]",
 		"5;1,234":                `f, line 3, column 2 (The Value): in "1,234" the mark could be`,
 		"1.234;1,234":            "f, line 3, column 2",
