@@ -84,9 +84,8 @@ func boundsSuite(ctx context.Context, s *session) report {
 
 // peakDuring returns the most memory, in MB, that the server held during some work.
 func (v *visit) peakDuring(work func()) float64 {
-	const resetPeak = "5" // proc_pid_clear_refs(5)
 	process := fmt.Sprint("/proc/", v.process.Process.Pid)
-	check(os.WriteFile(process+"/clear_refs", []byte(resetPeak), 0))
+	resetPeak(process)
 	work()
 	peak := peakPattern.FindSubmatch(readFile(process + "/status"))
 	if peak == nil {

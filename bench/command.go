@@ -95,3 +95,6 @@ func (l learning) against(truth *bayes.Graph) bayes.Distance {
 func peakMB(process *os.ProcessState) float64 {
 	return float64(process.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 }
+
+// resetPeak takes a folder under /proc. See proc_pid_clear_refs(5).
+func resetPeak(process string) { check(os.WriteFile(process+"/clear_refs", []byte("5"), 0)) }

@@ -58,7 +58,11 @@ func (v *visit) command(name string, limit float64, args ...string) {
 }
 
 func (v *visit) start() {
-	v.server = serve(v.ctx, v.program, v.seed, "--data", v.data, "--threads", "1", "--methods", v.methods)
+	flags := []string{"--data", v.data, "--threads", "1"}
+	if v.methods != "" {
+		flags = append(flags, "--methods", v.methods)
+	}
+	v.server = serve(v.ctx, v.program, v.seed, flags...)
 }
 
 func (v *visit) stop() {

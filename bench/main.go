@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"strconv"
 	"strings"
@@ -116,6 +117,9 @@ func (o options) run(ctx context.Context) {
 
 func (o options) runSuite(ctx context.Context, suite suite, s *session) {
 	fmt.Printf("## %s\n\n", suite.name)
+	// A child's peak of memory starts at ours, which an earlier suite may have raised.
+	debug.FreeOSMemory()
+	resetPeak("/proc/self")
 	result := suite.run(ctx, s)
 	text := result.markdown() + "\n" + s.origin(result.packages) + "\n"
 	fmt.Println(text)
