@@ -74,3 +74,21 @@ func TestPaperPresetLabelsItsAdvantagesAndJudgesEachClaim(t *testing.T) {
 		t.Errorf("given the true order, K2's lead %s", verdict)
 	}
 }
+
+func TestASweepsCurvesFollowTheSelectionAlone(t *testing.T) {
+	s := Serve(t)
+	id := s.Finish(`{"kind": "learning-sweep", "learners": "k2", "repeats": 2, "clusters": 1, "nodes": [4, 6], "max_parents": 2, "samples": [20, 400]}`)
+	curves := func(query string) string {
+		_, section, _ := strings.Cut(s.Owner().Get("runs/"+id+"?"+query).Body, "Wrong edges (lower is better)")
+		section, _, _ = strings.Cut(section, "Time to learn")
+		return section
+	}
+	seen := map[string]string{}
+	for _, query := range []string{"x=samples", "x=nodes", "x=samples&nodes=4", "x=samples&nodes=6"} {
+		drawn := curves(query)
+		if other, twice := seen[drawn]; twice || drawn != curves(query+"&trial=3") {
+			t.Errorf("%s draws the curves of %q, or others for another trial", query, other)
+		}
+		seen[drawn] = query
+	}
+}

@@ -2,6 +2,7 @@ package learning
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"math"
 	"net/url"
@@ -10,6 +11,7 @@ import (
 	"credence/internal/experiment"
 	"credence/internal/halt"
 	"credence/internal/lists"
+	"credence/internal/memo"
 	"credence/internal/menu"
 	"credence/internal/report"
 	"credence/internal/tabular"
@@ -93,10 +95,22 @@ type sweepSummary struct {
 	conditions, settings []report.Section
 	// rated has the learners that give confidences.
 	rated []learnerRows
+	// curves holds the latest that were drawn, as most selections leave them as they are.
+	curves *memo.Cache[string, report.Section]
+}
+
+func (s sweepSummary) curvesFor(view sweepView) report.Section {
+	selection := url.Values{"x": view.Query["x"]}
+	for _, axis := range s.varying {
+		selection[axis.Value] = view.Query[axis.Value]
+	}
+	return halt.Must(s.curves.Get(view.Context, selection.Encode(), func(context.Context) (report.Section, error) {
+		return sweepCurves(view, s.varying, s.paired), nil
+	}))
 }
 
 func summaryOf(view sweepView) (s sweepSummary) {
-	s.all = sweepRows(view.Rows)
+	s.all, s.curves = sweepRows(view.Rows), memo.New[string, report.Section](16)
 	if s.paired = paired(s.all); len(s.paired) == 0 {
 		return s
 	}
@@ -136,7 +150,7 @@ func reportSweep(view sweepView) (_ report.Page, err error) {
 		return report.Page{Sections: []report.Section{inspect}}, err
 	}
 	calibrated, err := calibrationSections(view, summary)
-	page, curves := summary.answer, sweepCurves(view, summary.varying, summary.paired)
+	page, curves := summary.answer, summary.curvesFor(view)
 	shown, _ := report.Navigate(view.Query, summary.all, func(r sweepRow) int { return r.Number }, nil)
 	page.Exports = caseExports(view, summary.all, shown)
 	page.Sections = slices.Concat(summary.conditions, summary.settings, []report.Section{curves}, calibrated,
