@@ -139,6 +139,13 @@ func (b *browser) upload(selector string, files ...string) {
 	b.do(chromedp.SetUploadFiles(chromedp.CSS(selector), files))
 }
 
+// back goes back once. Leaving the page may lose a script's answer, and eval would then run it again.
+func (b *browser) back() {
+	b.t.Helper()
+	from := b.location()
+	b.eval(fmt.Sprintf(`location.href !== %q || window.leaving || (window.leaving = true, history.back(), true)`, from))
+}
+
 func (b *browser) location() string { return b.eval(`location.href`) }
 
 const (

@@ -30,7 +30,7 @@ func TestDroppedFilesLeadToABaselineAndItsUse(t *testing.T) {
 	b.read("#answer", "The baseline watches each signal's range")
 
 	// Going back finds the files still there, and now a detector for them.
-	b.eval("history.back(), true")
+	b.back()
 	b.click(`#offers [value="detect"]`)
 	b.read("#files-files", "<b>plant.csv")
 

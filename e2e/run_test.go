@@ -47,7 +47,7 @@ func TestBackFromARunFindsItsFormFilledIn(t *testing.T) {
 	first, firstRun := submit(), b.location()
 	WantText(t, first, "Twice", "edge.csv", "core.csv", "links.csv")
 
-	b.eval(`(history.back(), true)`)
+	b.back()
 	b.eval(fmt.Sprintf(`%s === %q`, values, filled))
 	if second := submit(); second != first || b.location() == firstRun {
 		t.Errorf("the form gave %s, and after Back %s", first, second)
