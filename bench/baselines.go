@@ -39,11 +39,11 @@ func baselinesSuite(ctx context.Context, s *session) report {
 	}
 }
 
-func learnAndDetect(ctx context.Context, normal, later testbed.Sensor) detect.Detection {
+func learnAndDetect(ctx context.Context, normal, later testbed.Sensor) (*detect.Detector, detect.Detection) {
 	learned, _, err := baseline.Learn(ctx, []baseline.Recording{{Sensor: &normal}}, baseline.Settings{})
 	check(err)
 	detector := detect.OfBaseline(learned, &testbed.Dataset{}, fusion.DefaultSettings())
-	return must(detector.Detect(ctx, &testbed.Scenario{Sensors: []testbed.Sensor{later}}))
+	return detector, must(detector.Detect(ctx, &testbed.Scenario{Sensors: []testbed.Sensor{later}}))
 }
 
 func (s *session) onBATADAL(ctx context.Context, program string) []figure {
@@ -137,10 +137,8 @@ func (s *session) onRigs(ctx context.Context, rigs int) (figures []figure) {
 		share := figure{name: fmt.Sprintf("Rig, fault %s, %% of rows that alarm", fault)}
 		for i := range uint64(rigs) {
 			rig := simulate.Rig(s.seed+i, rows, fault, onset, rows)
-			found := learnAndDetect(ctx, rig.Slice(0, learned), rig.Slice(learned, rows))
-			settings := fusion.DefaultSettings()
-			settings.Window = time.Duration(rig.Times[1] - rig.Times[0])
-			for w := range must(fusion.NewFuser(settings, fusion.State{})).Fuse(halt.On(ctx), found.Scores) {
+			detector, found := learnAndDetect(ctx, rig.Slice(0, learned), rig.Slice(learned, rows))
+			for w := range must(fusion.NewFuser(detector.Fuse, fusion.State{})).Fuse(halt.On(ctx), found.Scores) {
 				if w.Decision == fusion.Attack && w.Start.UnixNano() >= rig.Times[onset] {
 					share.ours += 100.0 / (rows - onset) / float64(rigs)
 				}

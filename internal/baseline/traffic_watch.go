@@ -27,23 +27,27 @@ type trafficWatch struct {
 	previous int64
 }
 
-func newTrafficWatch(t *Traffic, window time.Duration) *trafficWatch {
-	// Only the links that it knows are counted, so that a flood on others cannot hide them.
-	places := lists.Positions(lists.Map(t.Links, func(l LinkNorm) Link { return l.Link }))
-	t = new(*t)
-	t.Links = slices.Clone(t.Links)
-	// Hosts that only ever polled may connect again, but not knock at port after port.
+// withKnocks returns a copy in which hosts that only ever polled may connect again, but not knock at port after port.
+// The set holds all its links.
+func (t Traffic) withKnocks() (*Traffic, map[Link]bool) {
+	links := map[Link]bool{}
+	for _, norm := range t.Links {
+		links[norm.Link] = true
+	}
+	t.Links = slices.Clip(t.Links)
 	for _, polls := range t.Links {
-		other := Link{polls.From, polls.To, true}
-		if _, known := places[other]; !known {
-			places[other], t.Links = len(t.Links), append(t.Links, LinkNorm{Link: other, Count: Ceiling{Limit: countSlack}})
+		if other := (Link{polls.From, polls.To, true}); !links[other] {
+			links[other], t.Links = true, append(t.Links, LinkNorm{Link: other, Count: Ceiling{Limit: countSlack}})
 		}
 	}
+	return &t, links
+}
+
+func newTrafficWatch(learned *Traffic, window time.Duration) *trafficWatch {
+	t, links := learned.withKnocks()
 	w := &trafficWatch{Traffic: t, window: window, known: map[Fact]bool{}, usualMAC: map[netip.Addr]traffic.MAC{}}
-	w.tally = newTally(func(link Link) bool {
-		_, known := places[link]
-		return known
-	})
+	// Only the links that it knows are counted, so that a flood on others cannot hide them.
+	w.tally = newTally(func(link Link) bool { return links[link] })
 	w.silences, w.ended = slices.Repeat([]int{-1}, len(t.Links)), map[Link]*usage{}
 	w.written = map[pointKey]Written{}
 	for _, point := range t.Written {

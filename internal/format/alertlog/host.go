@@ -24,7 +24,7 @@ func isUnstated(text string) bool {
 		return true
 	case 1, 2, 3, 4:
 		// IsMissing is too slow to ask of every port and protocol.
-		return !isDigit(text[0]) && text != "TCP" && text != "UDP" && (text == "-" || table.IsMissing(text))
+		return !table.IsDigit(text[0]) && text != "TCP" && text != "UDP" && (text == "-" || table.IsMissing(text))
 	}
 	return text == "(empty)" || text == "(null)"
 }

@@ -176,7 +176,7 @@ func whole(text string) string {
 // isID reports whether text is a number, or numbers joined as in 1:2010935:3.
 func isID(text string) bool {
 	for i := range len(text) {
-		if !isDigit(text[i]) && (text[i] != ':' || i == 0) {
+		if !table.IsDigit(text[i]) && (text[i] != ':' || i == 0) {
 			return false
 		}
 	}

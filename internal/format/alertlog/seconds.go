@@ -14,7 +14,7 @@ import (
 // numberStamp reads seconds, or by their size Unix milli-, micro- or nanoseconds.
 // It takes a lone point or comma for the decimal mark.
 func numberStamp(text string) (stamp, error) {
-	digits := countDigits(text)
+	digits := table.CountDigits(text)
 	fraction, rest := table.CutFraction(text[digits:])
 	if digits == 0 || rest != "" {
 		return unusualNumberStamp(text)

@@ -134,7 +134,7 @@ func isEndpoint(cell string) bool {
 
 func isDate(cell string) bool {
 	const shortestUnixTime = 10
-	if len(cell) < shortestUnixTime || table.IsNumber(cell) && countDigits(cell) < shortestUnixTime {
+	if len(cell) < shortestUnixTime || table.IsNumber(cell) && table.CountDigits(cell) < shortestUnixTime {
 		return false
 	}
 	_, err := new(Reader).readStamp(cell)

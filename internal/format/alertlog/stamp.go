@@ -94,15 +94,6 @@ func (r *Reader) otherStamp(text string) *stamp {
 	return &when
 }
 
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }
-
-func countDigits(text string) (n int) {
-	for n < len(text) && isDigit(text[n]) {
-		n++
-	}
-	return n
-}
-
 var (
 	namedOffset = regexp.MustCompile(` ?(UTC|GMT)[+-][\d:]+$`)
 	// An abbreviation such as CST stands for several zones, and so states none.

@@ -28,7 +28,7 @@ func (m *hourMemo) read(text string, slow func() (dated, error)) (dated, error) 
 // CutMinutes cuts the minutes and any seconds out of a time, as :50:12.25 or :50.
 func CutMinutes(text string) (before, after string, within time.Duration) {
 	sixtieths := func(text string) (time.Duration, bool) {
-		if len(text) < 3 || text[0] != ':' || text[1] < '0' || text[1] > '5' || !isDigit(text[2]) {
+		if len(text) < 3 || text[0] != ':' || text[1] < '0' || text[1] > '5' || !IsDigit(text[2]) {
 			return 0, false
 		}
 		return time.Duration(text[1]-'0')*10 + time.Duration(text[2]-'0'), true
@@ -54,14 +54,12 @@ func CutMinutes(text string) (before, after string, within time.Duration) {
 
 // CutFraction reads the .25 or ,25 of a second with which text may start.
 func CutFraction(text string) (fraction time.Duration, rest string) {
-	if len(text) < 2 || text[0] != '.' && text[0] != ',' || !isDigit(text[1]) {
+	if len(text) < 2 || text[0] != '.' && text[0] != ',' || !IsDigit(text[1]) {
 		return 0, text
 	}
 	end := 1
-	for unit := time.Second / 10; end < len(text) && isDigit(text[end]); end, unit = end+1, unit/10 {
+	for unit := time.Second / 10; end < len(text) && IsDigit(text[end]); end, unit = end+1, unit/10 {
 		fraction += time.Duration(text[end]-'0') * unit
 	}
 	return fraction, text[end:]
 }
-
-func isDigit(b byte) bool { return '0' <= b && b <= '9' }

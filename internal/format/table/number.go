@@ -56,6 +56,17 @@ func DecimalMark(cell string) (mark byte, ambiguous bool) {
 	return n.mark, n.ambiguous
 }
 
+// IsDigit reports whether a byte is one of 0 to 9.
+func IsDigit(b byte) bool { return '0' <= b && b <= '9' }
+
+// CountDigits returns how many a text starts with.
+func CountDigits(text string) (n int) {
+	for n < len(text) && IsDigit(text[n]) {
+		n++
+	}
+	return n
+}
+
 type number struct {
 	value float64
 	// mark is the decimal mark that gives the value, or 0 if either would.

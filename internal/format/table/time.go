@@ -41,7 +41,7 @@ func StatesZone(text string) bool {
 
 // unixTime reads seconds with any fraction, or by their length milli-, micro- or nanoseconds.
 func unixTime(text string) (_ time.Time, ok bool) {
-	digits := len(text) - len(strings.TrimLeft(text, "0123456789"))
+	digits := CountDigits(text)
 	fraction, rest := CutFraction(text[digits:])
 	if digits < 9 || rest != "" {
 		return time.Time{}, false
