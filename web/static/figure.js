@@ -90,6 +90,7 @@ export class Figure extends HTMLElement {
     if (!this.#width) return;
     if (!this.firstChild) this.#furnish();
     const canvas = this.querySelector(".canvas");
+    canvas.ariaBusy = "true";
     try {
       const drawing = await this.draw(this.#width, false);
       await this.#released;
@@ -111,7 +112,7 @@ export class Figure extends HTMLElement {
     for (const [label, act] of Object.entries(this.actions())) {
       tools.append("button").attr("type", "button").attr("class", "quiet").text(label).on("click", act);
     }
-    d3.select(this).append("div").attr("class", "canvas").attr("role", "img").attr("tabindex", 0).attr("aria-busy", true);
+    d3.select(this).append("div").attr("class", "canvas").attr("role", "img").attr("tabindex", 0);
   }
 
   async #save() {
