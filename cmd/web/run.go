@@ -132,8 +132,8 @@ func (c console) execute(ctx context.Context, spec experiment.Spec, threads int)
 	done.plan, done.outcomes = plan, outcomes
 	done.spec, done.Results, done.trials = spec, experiment.ResultsOf(spec.Kind(), outcomes), experiment.TableOf(spec.Kind(), outcomes)
 	if done.report, err = spec.Report(ctx, done.Results, nil); done.report.Answer != "" {
-		c.say(done.report.Answer)
 		c.say(done.report.Warnings...)
+		c.say(done.report.Answer)
 		c.say(done.report.Support...)
 	}
 	return done, err

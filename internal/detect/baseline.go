@@ -122,8 +122,14 @@ func (d *Detector) matchSites(scenario *testbed.Scenario) (all []watched, leftOu
 		}
 		if all = append(all, watched{sites[at], sensor}); !isCapture {
 			omitted, err := matchColumns(sites[at], featureNames(sensor))
-			if leftOut = slices.Concat(leftOut, omitted, sites[at].Signals.MatchTimes(sensor.Times)); err != nil {
+			if err != nil {
 				return nil, nil, fmt.Errorf("scenario %s: %w", scenario.Name, err)
+			}
+			for _, o := range append(omitted, sites[at].Signals.MatchTimes(sensor.Times)...) {
+				if len(sites) > 1 {
+					o = o.In(sites[at].Location)
+				}
+				leftOut = append(leftOut, o)
 			}
 		}
 	}
@@ -221,11 +227,11 @@ func (d *Detector) scoreByBaseline(ctx context.Context, all []watched) (scores f
 }
 
 // ScoreRows gives each row the score of its window, so that a baseline is judged on the same rows as classifiers.
-func (d *Detector) ScoreRows(ctx context.Context, scenario *testbed.Scenario) (_ fusion.Scores, err error) {
+func (d *Detector) ScoreRows(ctx context.Context, scenario *testbed.Scenario) (_ fusion.Scores, leftOut omission.List, err error) {
 	defer halt.Catch(&err)
-	all, _, err := d.matchSites(scenario)
+	all, leftOut, err := d.matchSites(scenario)
 	if err != nil {
-		return fusion.Scores{}, err
+		return fusion.Scores{}, nil, err
 	}
 	scores, _ := d.scoreByBaseline(ctx, all)
 	for i, source := range scores.Sources {
@@ -235,5 +241,5 @@ func (d *Detector) ScoreRows(ctx context.Context, scenario *testbed.Scenario) (_
 			return source.Scores[max(0, later-1)]
 		})
 	}
-	return scores, nil
+	return scores, leftOut, nil
 }

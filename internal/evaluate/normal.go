@@ -56,20 +56,29 @@ func (w workload) planBaseline(settings Settings) (_ workload, err error) {
 	return w, err
 }
 
-func (w workload) trainBaseline(ctx context.Context, dataset *testbed.Dataset, fusing fusion.Settings) *detect.Detector {
-	learned, _, err := baseline.Learn(ctx, w.normal, baseline.Settings{})
+// trainBaseline also says what the baseline left out, or raises no alarm for.
+func (w workload) trainBaseline(ctx context.Context, dataset *testbed.Dataset, fusing fusion.Settings) (_ *detect.Detector, ignores []string) {
+	learned, leftOut, err := baseline.Learn(ctx, w.normal, baseline.Settings{})
 	halt.Raise(err)
-	return detect.OfBaseline(learned, dataset, fusing)
+	detector := detect.OfBaseline(learned, dataset, fusing)
+	return detector, append(leftOut.Notes(), detector.Ignores()...)
 }
 
 func (w workload) scoreByBaseline(ctx context.Context, settings Settings) []Scored {
-	detector := w.trainBaseline(ctx, &testbed.Dataset{}, fusion.Settings{})
+	detector, ignores := w.trainBaseline(ctx, &testbed.Dataset{}, fusion.Settings{})
+	learned := lists.Map(detector.Baseline.Sites, func(s baseline.Site) string { return s.Location })
 	return lists.Map(w.targets, func(target labelled) Scored {
 		known := *target.Scenario.Scenario
-		known.Sensors = lists.Where(known.Sensors, func(s testbed.Sensor) bool { return !s.Scored && slices.Contains(w.locations(), s.Location) })
-		if known.Sensors == nil {
-			return target.scored(fusion.Scores{}, settings)
+		known.Sensors = lists.Where(known.Sensors, func(s testbed.Sensor) bool { return !s.Scored && slices.Contains(learned, s.Location) })
+		known.Alerts = nil // They are the truth here, or a simpler method's input.
+		scored := target.scored(fusion.Scores{}, settings)
+		var unread omission.List
+		if known.Sensors != nil {
+			var err error
+			scored.Scores, unread, err = detector.ScoreRows(ctx, &known)
+			halt.Raise(err)
 		}
-		return target.scored(halt.Must(detector.ScoreRows(ctx, &known)), settings)
+		scored.Ignores = slices.Concat(ignores, unread.Notes())
+		return scored
 	})
 }

@@ -27,6 +27,8 @@ type Scored struct {
 	// Selection is set if features were selected. Under the splits within a
 	// scenario each fold selects its own, and this is the first fold's.
 	Selection *Selection `json:"selection,omitempty"`
+	// Ignores says what a baseline left out, or raises no alarm for. A plan cannot know that.
+	Ignores []string `json:"ignores,omitempty"`
 }
 
 // Hears reports whether a source is at the location.

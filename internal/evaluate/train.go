@@ -15,23 +15,24 @@ import (
 )
 
 // Train fits a detector on all the labelled scenarios, whatever the split. It
-// rates the sources if the rule is adaptive.
-func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fusing fusion.Settings) (_ *detect.Detector, err error) {
+// rates the sources if the rule is adaptive. The sentences are a baseline's Scored.Ignores.
+func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fusing fusion.Settings) (_ *detect.Detector, ignores []string, err error) {
 	defer halt.Catch(&err)
 	if err := cmp.Or(settings.Validate(), fusing.Validate()); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	settings.Split, settings.RateSources = SplitScenario, fusing.Rule == fusion.Adaptive
 	scenarios, skipped := label(dataset, settings)
 	if len(scenarios) == 0 {
-		return nil, noneScorable("scenario", skipped)
+		return nil, nil, noneScorable("scenario", skipped)
 	}
 	work, err := plan(scenarios, scenarios, settings)
 	if err != nil {
-		return nil, fmt.Errorf("no detector can be trained: %w", err)
+		return nil, nil, fmt.Errorf("no detector can be trained: %w", err)
 	}
 	if work.normal != nil {
-		return work.trainBaseline(ctx, dataset, fusing), nil
+		d, ignores := work.trainBaseline(ctx, dataset, fusing)
+		return d, ignores, nil
 	}
 	jobs := work.load(halt.On(ctx), settings)
 	selection := halt.Must(selectFeatures(ctx, jobs, 0, settings))
@@ -58,7 +59,7 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 	d.Unused = slices.DeleteFunc(Locations(dataset.Scenarios...), func(location string) bool {
 		return slices.ContainsFunc(d.Sources, func(s detect.Trained) bool { return fusion.LocationOf(s.Name) == location })
 	})
-	return d, nil
+	return d, nil, nil
 }
 
 func (j job) train(ctx context.Context, columns []int, settings Settings) detect.Trained {

@@ -17,7 +17,7 @@ import (
 
 func saved(t *testing.T, dataset *testbed.Dataset, settings Settings) []byte {
 	t.Helper()
-	detector, err := Train(t.Context(), dataset, settings, fusion.DefaultSettings())
+	detector, _, err := Train(t.Context(), dataset, settings, fusion.DefaultSettings())
 	if err != nil {
 		t.Fatal(err)
 	}

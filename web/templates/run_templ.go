@@ -788,7 +788,7 @@ func answer(run RunView) templ.Component {
 			}
 		}
 		omissions, notes := omission.Split(run.Notes)
-		templ_7745c5c3_Err = omitted(slices.Concat(run.Report.Warnings, omissions)).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = omitted(slices.Concat(omissions, run.Report.Warnings)).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -69,7 +69,7 @@ func said(t *testing.T, kind *experiment.Kind, fields ...string) string {
 	check(t, err)
 	page, err := spec.Report(t.Context(), experiment.ResultsOf(kind, outcomes), nil)
 	check(t, err)
-	return strings.Join(slices.Concat(plan.Notes, []string{page.Answer}, page.Support), "\n")
+	return strings.Join(slices.Concat(plan.Notes, page.Warnings, []string{page.Answer}, page.Support), "\n")
 }
 
 func shorten(s *testbedfile.ManifestScenario) { s.Attacks[0].End = s.Attacks[0].Start.Add(time.Second) }

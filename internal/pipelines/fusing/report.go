@@ -137,7 +137,7 @@ func reportEvaluation(v view) (page report.Page, err error) {
 		Note:   "The table pools the " + ranking[0].unit() + "s of all scenarios.",
 		Tables: append([]report.Table{{ID: "summary", Title: "Pooled over scenarios. " + caption(v), Table: summarise(all)}}, differences(v, ranking)...),
 	}})
-	page.Exports = allWindows(v)
+	page.Exports, page.Warnings = allWindows(v), ignored(v)
 	return page, nil
 }
 

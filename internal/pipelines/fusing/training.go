@@ -28,7 +28,7 @@ var Training = experiment.Define(experiment.Definition[trainSpec, trainTrial, tr
 		return trainSpec{spec: defaultSpec(), Configuration: 1, OperatingPoint: defaultSpec().Threshold}
 	},
 	Choices: evaluationChoices, Plan: planTraining, Run: runTraining,
-	Report: func(trainView) (report.Page, error) { return report.Page{Answer: "The detector is trained."}, nil },
+	Report: reportTraining,
 	Design: experiment.Design{Headline: "bytes", Data: []string{"dataset"}, Fixed: []string{"dataset"}, Labels: evaluationDesign.Labels},
 })
 
@@ -49,6 +49,8 @@ type trainTrial struct {
 type trainResult struct {
 	Bytes  int    `json:"bytes" label:"Bytes"`
 	SHA256 string `json:"sha256" label:"SHA-256"`
+	// Ignores has a sentence on each line.
+	Ignores string `json:"ignores" label:"What raises no alarm"`
 }
 
 func (s spec) configurations() []configuration {
@@ -147,12 +149,17 @@ func runTraining(ctx context.Context, env experiment.Env, s trainSpec, t trainTr
 		}
 		return scores
 	})
-	detector, err := evaluate.Train(ctx, dataset, under(variant), settings)
+	detector, ignores, err := evaluate.Train(ctx, dataset, under(variant), settings)
 	if err != nil {
 		return nil, nil, blame(err)
 	}
 	detector.Table = dataset.Table
 	var file bytes.Buffer
 	err = json.NewEncoder(&file).Encode(detector)
-	return []trainResult{{file.Len(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes()))}}, file.Bytes(), err
+	return []trainResult{{file.Len(), fmt.Sprintf("%x", sha256.Sum256(file.Bytes())), strings.Join(ignores, "\n")}}, file.Bytes(), err
+}
+
+func reportTraining(v trainView) (report.Page, error) {
+	ignores := strings.FieldsFunc(v.Rows[0].Result.Ignores, func(r rune) bool { return r == '\n' })
+	return report.Page{Answer: "The detector is trained.", Warnings: ignores}, nil
 }
