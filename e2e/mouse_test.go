@@ -6,6 +6,8 @@ import (
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+
+	. "credence/internal/site/sitetest"
 )
 
 // aim brings an element into view, and returns a point at which the mouse is on it.
@@ -25,10 +27,19 @@ func (b *browser) aim(selector string) (x, y float64) {
 	return x, y
 }
 
-// press clicks with the mouse.
+// press clicks with the mouse. A live page may move between the aim and the click. A click
+// that then misses does nothing, and is made again.
 func (b *browser) press(selector string) {
 	b.t.Helper()
-	b.do(chromedp.MouseClickXY(b.aim(selector)))
+	const guard = `(window.guard = new AbortController(), window.missed = false, addEventListener("click", event => {
+		if (guard.abort(), missed = !event.target.closest(%q)) { event.preventDefault(); event.stopImmediatePropagation(); }
+	}, {capture: true, signal: guard.signal}), true)`
+	Eventually(b.t, "a click on "+selector, func() bool {
+		x, y := b.aim(selector)
+		b.eval(fmt.Sprintf(guard, selector))
+		b.do(chromedp.MouseClickXY(x, y))
+		return b.eval(`window.guard?.abort(), window.missed ? "missed" : "hit"`) == "hit"
+	})
 }
 
 // drop drags files or folders onto an element.
