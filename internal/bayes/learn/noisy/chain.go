@@ -187,13 +187,14 @@ func (c *chain) tally(a, b world) {
 	for _, d := range c.descendants {
 		says, lifts := c.says[d], c.busy.lifts[d]
 		alert, quiet := int64(says[0])<<32+int64(lifts[0]), int64(says[1])<<32+int64(lifts[1])
+		others, alerts, quiets := b[d][:len(a[d])], c.alerts[d][:len(a[d])], c.quiets[d][:len(a[d])]
 		for w, word := range a[d] {
-			changed, sums := word^b[d][w], (*[64]int64)(c.sums[64*w:])
+			changed, sums := word^others[w], (*[64]int64)(c.sums[64*w:])
 			cells += bits.OnesCount64(changed)
-			for rows := changed & c.alerts[d][w]; rows != 0; rows &= rows - 1 {
+			for rows := changed & alerts[w]; rows != 0; rows &= rows - 1 {
 				sums[bits.TrailingZeros64(rows)&63] += alert
 			}
-			for rows := changed & c.quiets[d][w]; rows != 0; rows &= rows - 1 {
+			for rows := changed & quiets[w]; rows != 0; rows &= rows - 1 {
 				sums[bits.TrailingZeros64(rows)&63] += quiet
 			}
 		}

@@ -80,21 +80,22 @@ func (t *table) reportsOf(node, w int) [reports]uint64 {
 // of a compromise at even odds. The mean of the logs would take doubtful alerts for false ones.
 func (e *evidence) classify(t *table, node int) {
 	var sums, sizes [classes]float64
+	var chances [64]float64
 	for w := range t.all {
-		var words [classes]uint64
-		var chances [classes]float64
-		for report, rows := range t.reportsOf(node, w) {
-			for ; rows != 0; rows &= rows - 1 {
-				at := tickIndex(e.ticks[64*w+bits.TrailingZeros64(rows)])
-				class := report*grades + int(gradeOf[at])
-				words[class] |= rows & -rows
-				chances[class] += chanceOf[at]
+		// Nothing here is stored at a place that depends on the data, as the loads after it would wait.
+		graded, reported := gradeRows((*[64]int32)(e.ticks[64*w:]), &chances), t.reportsOf(node, w)
+		for report, within := range reported {
+			for grade, rows := range graded {
+				class, sum, rows := report*grades+grade, 0.0, rows&within
+				if e.members[class][w] = rows; rows == 0 {
+					continue
+				}
+				for rest := rows; rest != 0; rest &= rest - 1 {
+					sum += chances[bits.TrailingZeros64(rest)&63]
+				}
+				sums[class] += t.weightOf(w) * sum
+				sizes[class] += t.weightOf(w) * float64(bits.OnesCount64(rows))
 			}
-		}
-		for class, word := range words {
-			e.members[class][w] = word
-			sums[class] += t.weightOf(w) * chances[class]
-			sizes[class] += t.weightOf(w) * float64(bits.OnesCount64(word))
 		}
 	}
 	e.classes = e.classes[:0]
@@ -103,6 +104,18 @@ func (e *evidence) classify(t *table, node int) {
 			e.classes = append(e.classes, class{at / grades, e.members[at], sums[at] / (size - sums[at])})
 		}
 	}
+}
+
+// gradeRows returns a word's rows of each grade, and writes their chances.
+func gradeRows(ticks *[64]int32, chances *[64]float64) [grades]uint64 {
+	var ones, twos, fours uint64
+	for i := 63; i >= 0; i-- {
+		at := tickIndex(ticks[i])
+		grade := uint64(gradeOf[at])
+		chances[i], ones, twos, fours = chanceOf[at], 2*ones+grade&1, 2*twos+grade>>1&1, 2*fours+grade>>2
+	}
+	low := ^(twos | fours)
+	return [grades]uint64{low &^ ones, low & ones, twos &^ ones, twos & ones, fours &^ ones, fours & ones}
 }
 
 // scales returns, for each report, by how much other rates change its likelihood if the node is safe, and if it is compromised.
