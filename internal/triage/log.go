@@ -122,12 +122,14 @@ func Merge(stop halt.Signal, logs ...*Log) iter.Seq[Alert] {
 			}
 		}
 		for cursors.Len() > 0 {
-			stop.Check()
-			c := cursors.Pop()
-			if !yield(c.Alert) {
-				return
+			// Logs are mostly in order, so a block stays off the heap for as long as it leads.
+			c, more := cursors.Pop(), true
+			for ; more && (cursors.Len() == 0 || c.Time <= cursors.First().Time); more = c.next() {
+				if stop.Check(); !yield(c.Alert) {
+					return
+				}
 			}
-			if c.next() {
+			if more {
 				cursors.Push(c)
 			}
 		}
