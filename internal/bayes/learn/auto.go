@@ -25,7 +25,7 @@ func auto(ctx context.Context, t *task) (Result, error) {
 		return resultOf(found), err
 	}
 	models := newFamilyModels(t.table)
-	problem := gates.Problem{Terms: t.terms(), NewScorer: models.fork, Start: t.order, Fixed: t.order != nil}
+	problem := gates.Problem{Terms: t.terms(), NewScorer: models.scorer, Start: t.order, Fixed: t.order != nil}
 	if !problem.Fixed {
 		problem.Start = consistentOrder(t.byActivity(), t.start)
 	}

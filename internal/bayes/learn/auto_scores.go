@@ -7,6 +7,8 @@ import (
 
 	"credence/internal/bayes"
 	"credence/internal/bayes/learn/gates"
+	"credence/internal/halt"
+	"credence/internal/parallel"
 )
 
 // tablePriorRows is the weight of a table's BDeu prior. With one row, tables of
@@ -84,10 +86,12 @@ func (m *familyModels) canBeGate(child int, parents []int) bool {
 }
 
 // fork returns the same models for another thread.
-func (m *familyModels) fork() gates.FamilyScorer {
+func (m *familyModels) fork() *familyModels {
 	tables := &counter{table: m.tables.table, priorRows: tablePriorRows}
 	return &familyModels{tables: tables, gates: m.gates.Fork(), binary: m.binary, tabled: m.tabled, tablesOnly: m.tablesOnly}
 }
+
+func (m *familyModels) scorer() gates.FamilyScorer { return m.fork() }
 
 // Score implements gates.FamilyScorer.
 func (m *familyModels) Score(child int, parents []int) float64 {
@@ -162,11 +166,10 @@ func (m *familyModels) reconsider(ctx context.Context, problem gates.Problem, fo
 		return m.search(ctx, problem)
 	}
 	place := bayes.Places(found.Order)
-	for child, parents := range found.Best {
-		m.tables.stop.Check()
+	halt.Raise(parallel.Each(ctx, problem.Threads, len(found.Best), m.fork, func(own *familyModels, child int) {
 		earlier := slices.DeleteFunc(slices.Clone(found.Related[child]), func(other int) bool { return place[other] > place[child] })
-		m.tabled[child] = m.misfit(child, parents, earlier[:min(len(earlier), misfitTrials)])
-	}
+		m.tabled[child] = own.misfit(child, found.Best[child], earlier[:min(len(earlier), misfitTrials)])
+	}))
 	if !slices.Contains(m.tabled, true) {
 		return found, nil
 	}
