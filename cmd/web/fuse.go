@@ -86,10 +86,10 @@ func (c fuseCommand) Run(ctx context.Context, console console) error {
 	}
 	return errors.Join(
 		done.printTable(ctx, summary, console.out), done.saveTable(ctx, "windows", c.Windows),
-		done.save(c.SaveDetector, func(w io.Writer) error { return c.train(ctx, done, w) }))
+		done.save(c.SaveDetector, func(w io.Writer) error { return c.train(ctx, done, w, console) }))
 }
 
-func (c fuseCommand) train(ctx context.Context, evaluation execution, w io.Writer) error {
+func (c fuseCommand) train(ctx context.Context, evaluation execution, w io.Writer, user console) error {
 	keepsake, err := evaluation.spec.Keep(ctx, evaluation.Results, nil, "detector")
 	if err != nil {
 		return err
@@ -97,6 +97,9 @@ func (c fuseCommand) train(ctx context.Context, evaluation execution, w io.Write
 	trained, err := console{err: io.Discard}.execute(ctx, keepsake.Making, c.threads())
 	if err = cmp.Or(err, trained.failure); err != nil {
 		return err
+	}
+	for _, warning := range trained.report.Warnings {
+		user.say("The saved detector: " + warning)
 	}
 	return trained.copyDetail(ctx, w)
 }

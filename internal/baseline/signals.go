@@ -101,7 +101,7 @@ func learnSignals(stop halt.Signal, t *table, rate float64) (_ *Signals, leftOut
 		stop.Check()
 		own, values := t.present(c)
 		if lack := own.suffices(); lack != nil {
-			leftOut.Add(omission.Of("signal", c.title, fmt.Sprintf("one that moves needs readings in %d rows or windows", minRows)))
+			leftOut.Add(omission.Of("signal", c.title, fmt.Sprintf("unless it is constant, a signal needs readings in %d rows or windows", minRows)))
 			err = lack
 			continue
 		}

@@ -126,7 +126,7 @@ func (d *Detector) matchSites(scenario *testbed.Scenario) (all []watched, leftOu
 				return nil, nil, fmt.Errorf("scenario %s: %w", scenario.Name, err)
 			}
 			for _, o := range append(omitted, sites[at].Signals.MatchTimes(sensor.Times)...) {
-				if len(sites) > 1 {
+				if len(sites)+len(d.Unused) > 1 {
 					o = o.In(sites[at].Location)
 				}
 				leftOut = append(leftOut, o)

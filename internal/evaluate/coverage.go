@@ -130,6 +130,9 @@ func (w workload) leftOut() omission.List {
 	return leftOut
 }
 
+// NoRowThen is why an attack is unseen in windows of any length.
+const NoRowThen = "no sensor has a row then; check its date and zone"
+
 // UnseenAttacks lists the marked attacks that label no window of the given
 // length, and reports whether those are all that there are.
 func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all bool) {
@@ -139,7 +142,7 @@ func (c Coverage) UnseenAttacks(window time.Duration) (unseen omission.List, all
 		for _, attack := range scenario.truth {
 			// These are the starts of the first and the last window whose midpoint lies in the attack.
 			first, last := fusion.WindowStart(attack.Start+int64(window-window/2)-1, window), fusion.WindowStart(attack.End-int64(window/2), window)
-			why := "no sensor has a row then; check its date and zone"
+			why := NoRowThen
 			if first > last {
 				why = fmt.Sprintf("too short to cover the middle of a window of %v; choose a shorter window", window)
 			} else if hasRows(sensors, testbed.Interval{Start: first, End: last + int64(window) - 1}) {

@@ -3,6 +3,7 @@ package evaluate
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"credence/internal/baseline"
@@ -50,22 +51,31 @@ func (w workload) planBaseline(settings Settings) (_ workload, err error) {
 			w.idle.Add(omission.Of("sensor", location, alone))
 		}
 	}
-	var tooLittle omission.List
-	w.normal, tooLittle, err = baseline.Enough(normal, baseline.Settings{})
-	w.idle = append(w.idle, tooLittle...)
-	return w, err
+	if w.normal, w.tooLittle, err = baseline.Enough(normal, baseline.Settings{}); err != nil {
+		return w, fmt.Errorf("in the other scenarios, %w", err)
+	}
+	w.idle = append(w.idle, ofOthers(w.tooLittle)...)
+	return w, nil
 }
 
-// trainBaseline also says what the baseline left out, or raises no alarm for.
-func (w workload) trainBaseline(ctx context.Context, dataset *testbed.Dataset, fusing fusion.Settings) (_ *detect.Detector, ignores []string) {
+// ofOthers says that what was lacking was lacking in the scenarios that were learned from, not in the scored one.
+func ofOthers(leftOut omission.List) omission.List {
+	return lists.Map(leftOut, func(o omission.Omission) omission.Omission {
+		o.Why += " in the other scenarios"
+		return o
+	})
+}
+
+func (w workload) trainBaseline(ctx context.Context, dataset *testbed.Dataset, fusing fusion.Settings) (*detect.Detector, omission.List) {
 	learned, leftOut, err := baseline.Learn(ctx, w.normal, baseline.Settings{})
 	halt.Raise(err)
-	detector := detect.OfBaseline(learned, dataset, fusing)
-	return detector, append(leftOut.Notes(), detector.Ignores()...)
+	return detect.OfBaseline(learned, dataset, fusing), leftOut
 }
 
 func (w workload) scoreByBaseline(ctx context.Context, settings Settings) []Scored {
-	detector, ignores := w.trainBaseline(ctx, &testbed.Dataset{}, fusion.Settings{})
+	targets := &testbed.Dataset{Scenarios: lists.Map(w.targets, func(target labelled) testbed.Scenario { return *target.Scenario.Scenario })}
+	detector, leftOut := w.trainBaseline(ctx, targets, fusion.Settings{})
+	ignores := append(ofOthers(leftOut).Notes(), detector.Ignores()...)
 	learned := lists.Map(detector.Baseline.Sites, func(s baseline.Site) string { return s.Location })
 	return lists.Map(w.targets, func(target labelled) Scored {
 		known := *target.Scenario.Scenario

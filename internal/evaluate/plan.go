@@ -91,8 +91,9 @@ type workload struct {
 	targets, others []labelled
 	jobs            []job
 	idle            omission.List
-	// normal takes the place of the jobs for a baseline.
-	normal []baseline.Recording
+	// normal takes the place of the jobs for a baseline, and tooLittle holds the locations that it lacks.
+	normal    []baseline.Recording
+	tooLittle omission.List
 	// beside, if set, holds the scores of the one target's sources that have no job here.
 	beside *Scored
 }

@@ -15,7 +15,7 @@ import (
 )
 
 // Train fits a detector on all the labelled scenarios, whatever the split. It
-// rates the sources if the rule is adaptive. The sentences are a baseline's Scored.Ignores.
+// rates the sources if the rule is adaptive. The sentences say what a baseline left out, or raises no alarm for.
 func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fusing fusion.Settings) (_ *detect.Detector, ignores []string, err error) {
 	defer halt.Catch(&err)
 	if err := cmp.Or(settings.Validate(), fusing.Validate()); err != nil {
@@ -31,8 +31,8 @@ func Train(ctx context.Context, dataset *testbed.Dataset, settings Settings, fus
 		return nil, nil, fmt.Errorf("no detector can be trained: %w", err)
 	}
 	if work.normal != nil {
-		d, ignores := work.trainBaseline(ctx, dataset, fusing)
-		return d, ignores, nil
+		d, leftOut := work.trainBaseline(ctx, dataset, fusing)
+		return d, slices.Concat(work.tooLittle.Notes(), leftOut.Notes(), d.Ignores()), nil
 	}
 	jobs := work.load(halt.On(ctx), settings)
 	selection := halt.Must(selectFeatures(ctx, jobs, 0, settings))

@@ -40,7 +40,8 @@ func (t *task) tablesPredictBetter(ctx context.Context) (bool, error) {
 	models.tablesOnly = true
 	terms := gates.Free(t.names, t.MaxParents)
 	terms.Seed = t.Seed
-	found, err := gates.Search(ctx, gates.Problem{Terms: terms, NewScorer: models.scorer, Start: t.byActivity(), Effort: effort(len(t.names), known.rows, true) / 4})
+	quarter := effort(len(t.names), known.rows, true) / 4
+	found, err := gates.Search(ctx, gates.Problem{Terms: terms, NewScorer: models.scorer, Start: t.byActivity(), Effort: quarter})
 	if err != nil {
 		return false, err
 	}

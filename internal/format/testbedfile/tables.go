@@ -207,7 +207,7 @@ func (s *tableShape) noteGaps(read testbed.Sensor) {
 	}
 	s.notes = append(s.notes, omission.List{
 		{What: "row", Count: len(s.local) - len(read.Times), Why: "no score"},
-		{What: "cell", Count: cells, Why: "no value, so an estimate stands in"},
+		{What: "cell", Count: cells, Why: "no value; a classifier estimates one, and a baseline alarms if a signal stays unread"},
 	}.Notes()...)
 }
 

@@ -221,7 +221,11 @@ func (s spec) cover(dataset *testbed.Dataset, of scoring, decidings []deciding) 
 		unseen, judged = append(unseen, attacks...), judged || !all
 	}
 	if !judged {
-		return coverage, refusal.Field("windows", "no window would count as an attack. %s", unseen[0])
+		field, skipped := "windows", lists.Where(coverage.LeftOut, func(o omission.Omission) bool { return o.What == "scenario" })
+		if unseen[0].Why == evaluate.NoRowThen {
+			field = "dataset"
+		}
+		return coverage, refusal.Field(field, "no window would count as an attack. %s", strings.Join(append(unseen[:1], skipped...).Notes(), " "))
 	}
 	coverage.LeftOut = append(coverage.LeftOut, unseen...)
 	return coverage, nil
