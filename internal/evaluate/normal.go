@@ -76,10 +76,9 @@ func (w workload) scoreByBaseline(ctx context.Context, settings Settings) []Scor
 	targets := &testbed.Dataset{Scenarios: lists.Map(w.targets, func(target labelled) testbed.Scenario { return *target.Scenario.Scenario })}
 	detector, leftOut := w.trainBaseline(ctx, targets, fusion.Settings{})
 	ignores := append(ofOthers(leftOut).Notes(), detector.Ignores()...)
-	learned := lists.Map(detector.Baseline.Sites, func(s baseline.Site) string { return s.Location })
 	return lists.Map(w.targets, func(target labelled) Scored {
 		known := *target.Scenario.Scenario
-		known.Sensors = lists.Where(known.Sensors, func(s testbed.Sensor) bool { return !s.Scored && slices.Contains(learned, s.Location) })
+		known.Sensors = lists.Where(known.Sensors, func(s testbed.Sensor) bool { return !s.Scored && !slices.Contains(detector.Unused, s.Location) })
 		known.Alerts = nil // They are the truth here, or a simpler method's input.
 		scored := target.scored(fusion.Scores{}, settings)
 		var unread omission.List
