@@ -297,8 +297,8 @@ func (t *labelledTable) readSeries(rows *table.Reader, numeric []int) (table.Ser
 	for _, values := range series.Values {
 		empty += floats.Count(math.IsNaN, values)
 	}
-	t.leftOut.Add(omission.Omission{What: "cell", Count: infinite, Why: "infinite, so an estimate stands in"})
-	t.leftOut.Add(omission.Omission{What: "cell", Count: empty, Why: "no value, so an estimate stands in"})
+	t.leftOut.Add(omission.Omission{What: "cell", Count: infinite, Why: "infinite, and so no value; " + gapEffect})
+	t.leftOut.Add(omission.Omission{What: "cell", Count: empty, Why: "no value; " + gapEffect})
 	return series, err
 }
 

@@ -199,6 +199,9 @@ func (s *tableShape) readSeries(ctx context.Context, file source, columns []int,
 	return series, s.setClock(halt.On(ctx), file, series.Times)
 }
 
+// gapEffect says what becomes of a cell without a usable value.
+const gapEffect = "a classifier estimates one, and a baseline alarms if a signal stays unread"
+
 // noteGaps counts the rows without a score, and the features' empty cells.
 func (s *tableShape) noteGaps(read testbed.Sensor) {
 	cells := 0
@@ -207,7 +210,7 @@ func (s *tableShape) noteGaps(read testbed.Sensor) {
 	}
 	s.notes = append(s.notes, omission.List{
 		{What: "row", Count: len(s.local) - len(read.Times), Why: "no score"},
-		{What: "cell", Count: cells, Why: "no value; a classifier estimates one, and a baseline alarms if a signal stays unread"},
+		{What: "cell", Count: cells, Why: "no value; " + gapEffect},
 	}.Notes()...)
 }
 
